@@ -1,0 +1,29 @@
+# Every target installs what it needs on first use; see tools/env.
+.PHONY: build serve demo test lint format bench clean
+
+build: ## Leaves bin/tensorweir-server and bin/tensorweir.
+	./bazelw build //server:tensorweir-server //client/cli:tensorweir
+	@mkdir -p bin
+	@install -m755 bazel-bin/server/tensorweir-server bazel-bin/client/cli/tensorweir bin/
+
+serve: build ## ARGS are the server's flags.
+	bin/tensorweir-server $(ARGS)
+
+demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in digits.
+	@tools/demo $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+test:
+	@tools/test $(ARGS)
+
+lint: ## clang-tidy sees the files changed since LINT_BASE; see tools/lint.
+	@tools/lint
+
+format:
+	@tools/lint --fix
+
+bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul.
+	./bazelw run //bench -- $(ARGS)
+
+clean:
+	./bazelw clean
+	rm -rf bin

@@ -1,0 +1,24 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - gxx_impl_linux-64=15.3.0
+  - binutils_impl_linux-64=2.46.1
+  - sysroot_linux-64=2.28
+  - libstdcxx=16.2.0
+  - libgcc=16.2.0
+  - mold=2.40.4
+  - libgrpc=1.83.1
+  - libprotobuf=7.35.1
+  - libabseil=20260526.0
+  - eigen=5.0.1
+  - spdlog=1.17.0
+  - fmt=12.1.0
+  - gtest=1.17.0
+  - gmock=1.17.0
+  - benchmark=1.9.5
+  - onednn-cpu-threadpool=3.13.4
+  - libhwy=1.4.0
+  - zlib=1.3.2
+  - libpng=1.6.59
+  - libjpeg-turbo=3.2.0
+  - cli11=2.7.2
+  - grpcurl=1.9.3
