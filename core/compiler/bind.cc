@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <limits>
+
+#include "absl/functional/overload.h"
+#include "core/compiler/passes.h"
+#include "core/compiler/program_builder.h"
+
+namespace tensorweir {
+namespace {
+
+// In the units of ir::EstimateCost: what any step costs, and the work between looks at the clock.
+constexpr double kStepCost = 500;
+constexpr double kCostBetweenStops = 1e6;
+
+class Binder {
+ public:
+  Binder(const Program& program, const MemoryPlan& memory, Environment& environment, Plan& plan)
+      : program_(program),
+        homes_(memory.homes),
+        environment_(environment),
+        plan_(plan),
+        slots_(program.buffers.size(), -1) {
+    plan_.arena_bytes = memory.arena_bytes;
+  }
+
+  absl::Status Run() {
+    for (int argument : program_.arguments) plan_.argument_slots.push_back(NewSlot(argument));
+    plan_.steps.reserve(program_.instructions.size());
+    for (const Instruction& instruction : program_.instructions)
+      RETURN_IF_ERROR(AddStep(instruction));
+    for (const Operand& result : program_.results) {
+      plan_.results.push_back(SourceOf(result));
+      plan_.cost += static_cast<double>(result.view.layout.size());  // For encoding it.
+    }
+    for (size_t buffer = 0; buffer < slots_.size(); ++buffer) {
+      const int last_use = homes_[buffer].last_use;
+      if (slots_[buffer] >= 0 && last_use >= 0 && last_use < std::ssize(plan_.steps))
+        plan_.steps[last_use].releases.push_back(slots_[buffer]);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status AddStep(const Instruction& instruction) {
+    Plan::Step& step = plan_.steps.emplace_back();
+    step.node = instruction.node;
+    double cost = kStepCost;
+    if (instruction.primitive() != nullptr) {
+      RETURN_IF_ERROR(instruction.node->Blame(
+          BindKernel(instruction, std::get<Plan::KernelStep>(step.work), cost)));
+    } else {
+      step.work = BindValues(instruction, cost);
+    }
+    // Once a write has begun, the run goes on to its end, so that it never leaves half an update.
+    step.may_stop = !has_written_ && (unwatched_cost_ += cost) >= kCostBetweenStops;
+    if (step.may_stop) unwatched_cost_ = 0;
+    has_written_ |= Writes(instruction);
+    plan_.cost += cost;
+    return absl::OkStatus();
+  }
+
+  bool Writes(const Instruction& instruction) const {
+    if (std::holds_alternative<Dynamic>(instruction.action))
+      return instruction.node->op->effect == Effect::kWrites;
+    return std::holds_alternative<Store>(instruction.action) ||
+           std::ranges::any_of(instruction.outputs,
+                               [&](int buffer) { return homes_[buffer].variable != nullptr; });
+  }
+
+  absl::Status BindKernel(const Instruction& instruction, Plan::KernelStep& step, double& cost) {
+    for (const Operand& input : instruction.inputs) step.args.push_back(AddressOf(input.buffer));
+    std::vector<TensorType> types;
+    std::vector<int> overwrites;
+    for (int buffer : instruction.outputs) {
+      const MemoryPlan::Home& home = homes_[buffer];
+      types.push_back(*program_.buffers[buffer].type);
+      overwrites.push_back(home.overwrites);
+      if (home.arena_offset < 0) {
+        const int donor =
+            home.variable == nullptr ? -1 : slots_[instruction.inputs[home.overwrites].buffer];
+        step.allocations.push_back({NewSlot(buffer), types.back(), home.variable, donor});
+      }
+      step.args.push_back(AddressOf(buffer));
+    }
+    ir::Call call = MakeCall(*instruction.primitive(), instruction.inputs, types);
+    call.overwrites = std::move(overwrites);
+    cost += ir::EstimateCost(call);
+    plan_.max_kernel_args = std::max(plan_.max_kernel_args, step.args.size());
+    ASSIGN_OR_RETURN(step.kernel, environment_.Bind(instruction.device, call));
+    return absl::OkStatus();
+  }
+
+  Plan::ValueStep BindValues(const Instruction& instruction, double& cost) {
+    Plan::ValueStep step;
+    std::visit(absl::Overload{[](const ir::Primitive&) {},
+                              [&](const auto& action) { step.action = action; }},
+               instruction.action);
+    for (const Operand& input : instruction.inputs) step.inputs.push_back(SourceOf(input));
+    for (int buffer : instruction.outputs)
+      step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
+    if (std::holds_alternative<Dynamic>(instruction.action))
+      cost = std::numeric_limits<double>::infinity();
+    return step;
+  }
+
+  int NewSlot(int buffer) { return slots_[buffer] = plan_.slot_count++; }
+
+  Plan::Address AddressOf(int buffer) {
+    if (slots_[buffer] >= 0) return {slots_[buffer], 0};
+    const Tensor& constant = program_.buffers[buffer].constant.tensor;
+    if (!constant) return {Plan::kArenaSlot, homes_[buffer].arena_offset};
+    plan_.constants.push_back(constant);
+    return {Plan::kAbsoluteSlot, reinterpret_cast<intptr_t>(constant.data())};
+  }
+
+  Plan::Source SourceOf(const Operand& operand) const {
+    const BufferDef& buffer = program_.buffers[operand.buffer];
+    Plan::Source source{slots_[operand.buffer], buffer.constant};
+    if (buffer.type && buffer.type->shape != operand.view.layout.shape)
+      source.shape = operand.view.layout.shape;
+    return source;
+  }
+
+  const Program& program_;
+  const std::vector<MemoryPlan::Home>& homes_;
+  Environment& environment_;
+  Plan& plan_;
+  std::vector<int> slots_;  // For each buffer, or -1.
+  double unwatched_cost_ = 0;
+  bool has_written_ = false;
+};
+
+}  // namespace
+
+absl::Status Bind(const Program& program, const MemoryPlan& memory, Environment& environment,
+                  Plan& plan) {
+  return Binder(program, memory, environment, plan).Run();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,39 @@
+#include "core/compiler/compile.h"
+
+#include <algorithm>
+
+#include "core/compiler/passes.h"
+
+namespace tensorweir {
+namespace {
+
+absl::Status Optimize(Program& program, Environment& environment, Plan& plan) {
+  const Optimizations& enabled = environment.options().optimizations;
+  EliminateDead(program);
+  if (enabled.fuse) Fuse(program);
+  ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
+  return Bind(program, memory, environment, plan);
+}
+
+Plan Finish(const absl::Status& lowered, Program& program, Environment& environment) {
+  Plan plan;
+  plan.refusal = lowered.ok() ? Optimize(program, environment, plan) : lowered;
+  if (!plan.refusal.ok()) plan.steps.clear();
+  plan.variables = std::move(program.variables);
+  std::ranges::sort(plan.variables, {}, [](const VariableUse& use) { return use.variable->id(); });
+  return plan;
+}
+
+}  // namespace
+
+Plan Compile(const Request& request, Environment& environment) {
+  Program program;
+  return Finish(Lower(request, Prune(request), environment, program), program, environment);
+}
+
+Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment) {
+  Program program;
+  return Finish(LowerNode(node, inputs, environment, program), program, environment);
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "core/graph/node.h"
+#include "core/tensor/variable.h"
+#include "kernels/ir/primitive.h"
+
+namespace tensorweir {
+
+struct DeviceInfo {
+  std::string type;  // "CPU" or "GPU"
+  int index = 0;
+  std::string description;
+  int64_t memory_bytes = 0;
+
+  std::string name() const { return absl::StrCat("/device:", type, ":", index); }
+};
+
+// Each can be switched off without changing what a plan computes, rounding aside.
+struct Optimizations {
+  bool fold = true;      // Compute what depends on constants alone while compiling.
+  bool share = true;     // Compute equal things once, and nothing to multiply by one.
+  bool fuse = true;      // Run chains of elementwise functions as one pass.
+  bool in_place = true;  // Write a result over an input that is no longer needed.
+
+  static Optimizations None() { return {false, false, false, false}; }
+};
+
+struct CompileOptions {
+  Optimizations optimizations;
+  bool allow_soft_placement = false;
+};
+
+// What the compiler needs from the session that it compiles for.
+class Environment {
+ public:
+  virtual ~Environment() = default;
+
+  virtual const CompileOptions& options() const = 0;
+  // The first is the host's CPU, which also does the folding.
+  virtual std::span<const DeviceInfo> devices() const = 0;
+  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) = 0;
+
+  // Creates an uninitialised variable if there is none of this name.
+  virtual std::shared_ptr<Variable> FindVariable(std::string_view container,
+                                                 std::string_view name) = 0;
+  // Calls `create` only the first time for each node.
+  virtual std::shared_ptr<Object> NodeState(
+      const Node& node, absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "core/compiler/arena_allocator.h"
+#include "core/compiler/passes.h"
+
+namespace tensorweir {
+namespace {
+
+class MemoryPlanner {
+ public:
+  MemoryPlanner(const Program& program, bool in_place)
+      : program_(program), in_place_(in_place), facts_(program.buffers.size()) {
+    plan_.homes.resize(program.buffers.size());
+  }
+
+  absl::StatusOr<MemoryPlan> Run() {
+    Survey();
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      const Instruction& instruction = program_.instructions[i];
+      if (instruction.primitive() == nullptr) continue;
+      for (size_t output = 0; output < instruction.outputs.size(); ++output) PlaceOutput(i, output);
+      for (const Operand& input : instruction.inputs) FreeIfDead(input.buffer, i);
+      for (int output : instruction.outputs) FreeIfDead(output, i);
+      if (arena_.size() > HostMemoryLimit()) {
+        return instruction.node->Blame(ResourceExhausted("the run needs ", arena_.size(),
+                                                         " bytes at once, and the machine has ",
+                                                         HostMemoryLimit()));
+      }
+    }
+    plan_.arena_bytes = arena_.size();
+    return std::move(plan_);
+  }
+
+ private:
+  struct Facts {
+    bool escapes = false;                // Something other than a kernel takes it.
+    bool released = false;               // Its space has been freed or handed on.
+    const Variable* variable = nullptr;  // The one that it is first loaded from or stored in.
+    bool stored_safely = false;          // Nothing can fail between its definition and that store.
+  };
+
+  void Survey() {
+    std::vector<int> defined_at(program_.buffers.size(), -1);
+    int last_failure = -1;
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      const Instruction& instruction = program_.instructions[i];
+      for (int output : instruction.outputs) defined_at[output] = plan_.homes[output].last_use = i;
+      for (const Operand& input : instruction.inputs) {
+        plan_.homes[input.buffer].last_use = i;
+        facts_[input.buffer].escapes |= instruction.primitive() == nullptr;
+      }
+      if (const auto* load = std::get_if<Load>(&instruction.action)) {
+        facts_[instruction.outputs[0]].variable = load->variable.get();
+      } else if (const auto* store = std::get_if<Store>(&instruction.action)) {
+        const int buffer = instruction.inputs[0].buffer;
+        if (facts_[buffer].variable != nullptr) continue;
+        facts_[buffer].variable = store->variable.get();
+        facts_[buffer].stored_safely = defined_at[buffer] > last_failure;
+      }
+      if (instruction.CanFail()) last_failure = i;
+    }
+    for (const Operand& result : program_.results) {
+      plan_.homes[result.buffer].last_use = static_cast<int>(program_.instructions.size());
+      facts_[result.buffer].escapes = true;
+    }
+  }
+
+  int64_t BytesOf(int buffer) const {
+    const TensorType& type = *program_.buffers[buffer].type;
+    const int64_t bytes = std::max<int64_t>(NumElements(type.shape) * SizeOf(type.dtype), 1);
+    return CeilDiv(bytes, Buffer::kAlignment) * Buffer::kAlignment;
+  }
+
+  // An input that the Map at `position` reads for the last time, once and in order, and that
+  // `suits`. Its number, or -1.
+  int FindDonor(int position, size_t output, const auto& suits) const {
+    const Instruction& instruction = program_.instructions[position];
+    const ir::Map* map = instruction.map();
+    if (!in_place_ || map == nullptr || (map->reduce && output + 1 == instruction.outputs.size()))
+      return -1;
+    const DType dtype = program_.buffers[instruction.outputs[output]].type->dtype;
+    for (int i = 0; i < std::ssize(instruction.inputs); ++i) {
+      const Operand& input = instruction.inputs[i];
+      if (plan_.homes[input.buffer].last_use == position && !facts_[input.buffer].released &&
+          input.view.dtype == dtype && suits(input.buffer) && program_.IsWhole(input) &&
+          std::ranges::count(instruction.inputs, input.buffer, &Operand::buffer) == 1) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  void PlaceOutput(int position, size_t output) {
+    const Instruction& instruction = program_.instructions[position];
+    const int buffer = instruction.outputs[output];
+    const Facts& facts = facts_[buffer];
+    MemoryPlan::Home& home = plan_.homes[buffer];
+    if (facts.stored_safely) {
+      home.overwrites = FindDonor(position, output, [&](int input) {
+        return facts_[input].variable == facts.variable && !program_.buffers[input].is_constant();
+      });
+      if (home.overwrites >= 0) home.variable = facts.variable;
+    } else if (!facts.escapes && program_.buffers[buffer].type->dtype != DType::kString) {
+      home.overwrites = FindDonor(position, output,
+                                  [&](int input) { return plan_.homes[input].arena_offset >= 0; });
+      home.arena_offset = home.overwrites >= 0
+                              ? plan_.homes[instruction.inputs[home.overwrites].buffer].arena_offset
+                              : arena_.Take(BytesOf(buffer));
+    }
+    if (home.overwrites >= 0) facts_[instruction.inputs[home.overwrites].buffer].released = true;
+  }
+
+  void FreeIfDead(int buffer, int position) {
+    const MemoryPlan::Home& home = plan_.homes[buffer];
+    if (home.arena_offset < 0 || home.last_use != position || facts_[buffer].released) return;
+    arena_.Give(home.arena_offset, BytesOf(buffer));
+    facts_[buffer].released = true;
+  }
+
+  const Program& program_;
+  const bool in_place_;
+  std::vector<Facts> facts_;
+  ArenaAllocator arena_;
+  MemoryPlan plan_;
+};
+
+}  // namespace
+
+absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place) {
+  return MemoryPlanner(program, in_place).Run();
+}
+
+}  // namespace tensorweir

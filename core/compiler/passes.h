@@ -1,0 +1,52 @@
+// The passes, in the order in which they run. Each takes time about linear in the graph, and none
+// recurses on its depth.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/compiler/compile.h"
+
+namespace tensorweir {
+
+// The nodes that the request needs, stopping at its feeds, with inputs first. Nodes that write come
+// as late as their edges allow, so that unordered reads see the old values.
+std::vector<const Node*> Prune(const Request& request);
+
+// The position among `devices` of the one that a node's device string asks for.
+absl::StatusOr<int> Place(std::string_view requested, std::span<const DeviceInfo> devices,
+                          bool soft);
+
+// Propagates shapes and constants through `nodes` and lowers them. After an error, `program` still
+// lists the variables that it depends on.
+absl::Status Lower(const Request& request, std::span<const Node* const> nodes,
+                   Environment& environment, Program& program);
+absl::Status LowerNode(const Node& node, std::span<const Value> inputs, Environment& environment,
+                       Program& program);
+
+// Drops the instructions that have no effect, cannot fail, and feed nothing that stays.
+void EliminateDead(Program& program);
+
+// Merges Maps that pass whole buffers to each other.
+void Fuse(Program& program);
+
+// Where each buffer lives, and when it dies.
+struct MemoryPlan {
+  struct Home {
+    int64_t arena_offset = -1;  // If negative it has a slot, or is a constant.
+    int last_use = -1;          // An instruction; past the last one for a result.
+    // For an output of a Map: the input that it may be written over, or -1.
+    int overwrites = -1;
+    const Variable* variable = nullptr;  // Whose present value that input must then be.
+  };
+  std::vector<Home> homes;
+  int64_t arena_bytes = 0;
+};
+absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place);
+
+// Makes the kernels, and turns buffers into addresses and slots.
+absl::Status Bind(const Program& program, const MemoryPlan& memory, Environment& environment,
+                  Plan& plan);
+
+}  // namespace tensorweir

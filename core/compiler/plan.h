@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/compiler/program.h"
+
+namespace tensorweir {
+
+// A compiled request. It never changes, so any number of runs can use it at once.
+//
+// A run has numbered slots, each holding a value and the address of its elements. What only
+// kernels touch needs no slot: it has a place in the run's arena.
+struct Plan {
+  // Two slots hold no value. Their addresses are the arena's start, and zero.
+  static constexpr int kArenaSlot = 0;
+  static constexpr int kAbsoluteSlot = 1;
+
+  struct Address {
+    int slot;
+    intptr_t offset;
+  };
+  struct Source {
+    int slot = -1;  // Or else `constant`.
+    Value constant;
+    std::optional<Dims> shape;  // To give the tensor, if not its own.
+  };
+  struct Destination {
+    int slot;
+    std::optional<TensorType> type;  // What later steps take for granted.
+  };
+  // A kernel's output that leaves the plan, and so cannot be in the arena.
+  struct Allocation {
+    int slot;
+    TensorType type;
+    // If set, the output is the next value of `variable`. It takes over the buffer in slot `donor`
+    // if that is the variable's present value and nobody else has it.
+    const Variable* variable = nullptr;
+    int donor = -1;
+  };
+
+  struct KernelStep {
+    std::unique_ptr<ir::Kernel> kernel;
+    std::vector<Address> args;
+    std::vector<Allocation> allocations;
+  };
+  struct ValueStep {
+    std::variant<Load, Store, Host, Dynamic> action;
+    std::vector<Source> inputs;
+    std::vector<Destination> outputs;
+  };
+  struct Step {
+    std::variant<KernelStep, ValueStep> work;
+    const Node* node = nullptr;
+    bool may_stop = false;      // Whether to look at the deadline first.
+    std::vector<int> releases;  // Slots that no later step reads.
+  };
+
+  // If not OK, the answer to the request while the variables are as assumed. There are no steps.
+  absl::Status refusal;
+  std::vector<VariableUse> variables;  // In order of id.
+  std::vector<int> argument_slots;
+  std::vector<Step> steps;
+  std::vector<Source> results;
+  std::vector<Tensor> constants;  // Those that kernels address.
+  int slot_count = kAbsoluteSlot + 1;
+  size_t max_kernel_args = 0;
+  int64_t arena_bytes = 0;
+  // In the units of ir::EstimateCost; infinite if some shapes are not known in advance.
+  double cost = 0;
+
+  // Needs the variables' locks.
+  bool AssumptionsHold() const {
+    for (const VariableUse& use : variables) {
+      const Tensor& value = use.variable->value();
+      if (value ? value.type() != use.assumed : use.assumed.has_value()) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace tensorweir

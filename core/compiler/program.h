@@ -1,0 +1,87 @@
+// The form that the passes work on: a list of instructions, each of which defines new buffers.
+// Nothing is ever overwritten, so only instructions with an effect have an order of their own.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/graph/node.h"
+#include "core/ops/support/lowering.h"
+#include "core/tensor/variable.h"
+
+namespace tensorweir {
+
+struct BufferDef {
+  // Absent for a value of which nothing is assumed: an object, or a tensor of unknown shape.
+  std::optional<TensorType> type;
+  Value constant;  // If it is known now.
+
+  bool is_constant() const { return constant.tensor || constant.object != nullptr; }
+};
+
+// Only a primitive takes any view. Everything else takes a whole buffer, under the view's shape.
+struct Operand {
+  int buffer = -1;
+  View view;
+
+  bool operator==(const Operand&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Operand& operand) {
+    return H::combine(std::move(hash), operand.buffer, operand.view);
+  }
+};
+
+struct Load {
+  std::shared_ptr<Variable> variable;
+};
+struct Store {
+  std::shared_ptr<Variable> variable;
+};
+struct Host {
+  HostFunction function;
+};
+// Checks, lowers and runs the instruction's node at run time, once its inputs' shapes are known.
+struct Dynamic {};
+
+struct Instruction {
+  std::variant<ir::Primitive, Load, Store, Host, Dynamic> action;
+  std::vector<Operand> inputs;
+  std::vector<int> outputs;
+  const Node* node = nullptr;  // The one to name in an error.
+  int device = 0;
+
+  const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
+  const ir::Map* map() const {
+    return primitive() == nullptr ? nullptr : std::get_if<ir::Map>(primitive());
+  }
+  bool CanFail() const {
+    if (primitive() != nullptr) return ir::CanFail(*primitive());
+    return std::holds_alternative<Host>(action) || std::holds_alternative<Dynamic>(action);
+  }
+};
+
+struct VariableUse {
+  std::shared_ptr<Variable> variable;
+  bool writes = false;
+  // What the variable held when the program was made for it; absent if nothing.
+  std::optional<TensorType> assumed;
+};
+
+struct Program {
+  std::vector<BufferDef> buffers;
+  std::vector<Instruction> instructions;
+  std::vector<int> arguments;
+  std::vector<Operand> results;
+  std::vector<VariableUse> variables;
+
+  // Whether `operand` is all of its buffer, in order.
+  bool IsWhole(const Operand& operand) const {
+    const Layout& layout = operand.view.layout;
+    return layout.offset == 0 && layout.IsDense() &&
+           layout.size() == NumElements(buffers[operand.buffer].type->shape);
+  }
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/compiler/environment.h"
+#include "core/compiler/program.h"
+
+namespace tensorweir {
+
+// Appends instructions to a program, and folds, simplifies and shares primitives on the way in.
+// Doing that at once lets the shapes of later nodes depend on the results.
+class ProgramBuilder final : public Emitter {
+ public:
+  ProgramBuilder(Program& program, Environment& environment)
+      : program_(program),
+        environment_(environment),
+        enabled_(environment.options().optimizations) {}
+
+  // The node and device that the next instructions belong to.
+  void WorkFor(const Node* node, int device) {
+    node_ = node;
+    device_ = device;
+  }
+  // The first failure of an Emit.
+  const absl::Status& status() const { return status_; }
+
+  Array Constant(Tensor value) override;
+  std::vector<Array> Emit(ir::Primitive primitive, std::vector<Array> inputs,
+                          std::vector<TensorType> outputs) override;
+
+  int AddBuffer(BufferDef buffer);
+  // All of a buffer that has a type.
+  Array ArrayOf(int buffer);
+  // Adds an instruction as it is, with a new buffer for each of `outputs`, and returns those.
+  std::vector<int> Append(Instruction instruction,
+                          std::span<const std::optional<TensorType>> outputs);
+  // The array as a whole buffer, which takes a copy if it is not one.
+  Operand Whole(const Array& array);
+
+  bool IsConstant(const Array& array) const { return program_.buffers[array.buffer].is_constant(); }
+  // The elements of an array that IsConstant.
+  absl::StatusOr<Tensor> ValueOf(const Array& array);
+
+ private:
+  std::optional<Array> Simplify(const Instruction& instruction,
+                                const std::vector<Array>& inputs) const;
+  std::optional<std::vector<Array>> Fold(const Instruction& instruction,
+                                         const std::vector<TensorType>& outputs);
+  const Instruction* FindEqual(size_t hash, const Instruction& instruction,
+                               const std::vector<TensorType>& outputs) const;
+  absl::StatusOr<std::vector<Tensor>> RunNow(const ir::Call& call,
+                                             const std::vector<Operand>& inputs);
+  std::vector<Array> ArraysOf(const std::vector<int>& buffers);
+
+  Program& program_;
+  Environment& environment_;
+  const Optimizations enabled_;
+  const Node* node_ = nullptr;
+  int device_ = 0;
+  absl::Status status_;
+  int64_t folded_bytes_ = 0;
+  absl::flat_hash_map<std::pair<DType, std::string>, int> small_constants_;
+  absl::flat_hash_map<size_t, int> by_hash_;  // The latest primitive with each hash.
+};
+
+// What a back end is told about a primitive.
+ir::Call MakeCall(const ir::Primitive& primitive, std::span<const Operand> inputs,
+                  std::span<const TensorType> outputs);
+
+}  // namespace tensorweir

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/tensor/literal.h"
+
+namespace tensorweir {
+
+// The value of a node's attribute.
+using Attr = std::variant<int64_t, float, bool, std::string, DType, PartialShape, Literal, Dims,
+                          std::vector<float>, std::vector<std::string>, std::vector<DType>,
+                          std::vector<PartialShape>>;
+
+// TensorFlow's name for each alternative of Attr.
+inline constexpr std::string_view kAttrKindNames[] = {
+    "int",    "float",     "bool",        "string",       "type",       "shape",
+    "tensor", "list(int)", "list(float)", "list(string)", "list(type)", "list(shape)"};
+static_assert(std::size(kAttrKindNames) == std::variant_size_v<Attr>);
+
+using NamedAttrs = std::vector<std::pair<std::string, Attr>>;
+
+}  // namespace tensorweir

@@ -1,0 +1,130 @@
+#include "core/graph/graph.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "core/graph/op_registry.h"
+#include "core/graph/shape_context.h"
+#include "core/graph/signature.h"
+
+namespace tensorweir {
+
+absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) return NotFound("the graph has no node ", Quote(name));
+  return found->second;
+}
+
+absl::StatusOr<Edge> Graph::FindTensor(std::string_view name) const {
+  const TensorName parsed = ParseTensorName(name);
+  ASSIGN_OR_RETURN(const Node* node, FindNode(parsed.node));
+  return OutputOf(*node, parsed.port);
+}
+
+int64_t Graph::size() const {
+  const std::shared_lock lock(mutex_);
+  return std::ssize(nodes_);
+}
+
+std::vector<const Node*> Graph::nodes() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<const Node*> result;
+  result.reserve(nodes_.size());
+  for (const auto& node : nodes_) result.push_back(node.get());
+  return result;
+}
+
+const Node* GraphEdit::Find(std::string_view name) const {
+  // Only the open edit can change the graph, so it reads without the lock.
+  for (const auto* names : {&by_name_, &std::as_const(graph_.by_name_)}) {
+    if (const auto found = names->find(name); found != names->end()) return found->second;
+  }
+  return nullptr;
+}
+
+std::string GraphEdit::UniqueName(std::string_view base) {
+  for (int64_t& suffix = graph_.suffixes_[base];;) {
+    std::string name = suffix == 0 ? std::string(base) : absl::StrCat(base, "_", suffix);
+    ++suffix;
+    if (Find(name) == nullptr) return name;
+  }
+}
+
+absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
+  if (node.name.empty() || node.name[0] == '^' || node.name.find(':') != std::string::npos) {
+    return node.Blame(InvalidArgument("a name must not be empty, start with '^' or contain ':'"));
+  }
+  if (Find(node.name) != nullptr) return node.Blame(InvalidArgument("another node has this name"));
+  node.id = static_cast<int>(graph_.nodes_.size() + added_.size());
+  node.op = OpRegistry::Global().Find(node.op_name);
+  if (node.op == nullptr)
+    node.defect = Unimplemented("this server has no op ", Quote(node.op_name));
+  if (node.defect.ok()) node.defect = BindSignature(node, std::move(attrs));
+
+  if (node.defect.ok()) {
+    std::vector<const TensorInfo*> inputs;
+    for (const Edge& input : node.inputs) inputs.push_back(&input.info());
+    absl::StatusOr<std::vector<TensorInfo>> outputs = InferOutputs(node, inputs);
+    node.defect = outputs.status();
+    if (outputs.ok()) node.outputs = *std::move(outputs);
+  } else if (absl::IsUnimplemented(node.defect)) {
+    node.op = nullptr;
+    node.attrs.clear();
+    node.outputs.clear();
+  } else {
+    return node.Blame(node.defect);
+  }
+  node.defect = node.Blame(node.defect);
+  const Node* added = added_.emplace_back(std::make_unique<Node>(std::move(node))).get();
+  by_name_.emplace(added->name, added);
+  return added;
+}
+
+void GraphEdit::KeepOnly(std::span<const Node* const> roots) {
+  absl::flat_hash_set<const Node*> used(roots.begin(), roots.end());
+  for (const auto& node : std::views::reverse(added_)) {
+    if (!used.contains(node.get())) {
+      by_name_.erase(node->name);
+      continue;
+    }
+    for (const Edge& input : node->inputs) used.insert(input.node);
+    used.insert(node->controls.begin(), node->controls.end());
+  }
+  std::erase_if(added_, [&](const auto& node) { return !used.contains(node.get()); });
+  for (size_t i = 0; i < added_.size(); ++i)
+    added_[i]->id = static_cast<int>(graph_.nodes_.size() + i);
+}
+
+void GraphEdit::Commit() {
+  const std::unique_lock lock(graph_.mutex_);
+  graph_.by_name_.insert(by_name_.begin(), by_name_.end());
+  std::ranges::move(added_, std::back_inserter(graph_.nodes_));
+  added_.clear();
+  by_name_.clear();
+}
+
+TensorName ParseTensorName(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return {text};
+  const std::string_view digits = text.substr(colon + 1);
+  int port = 0;
+  if (!std::ranges::all_of(digits, absl::ascii_isdigit) || !absl::SimpleAtoi(digits, &port))
+    return {text};
+  return {text.substr(0, colon), port};
+}
+
+absl::StatusOr<Edge> OutputOf(const Node& node, int port) {
+  if (node.op == nullptr || port < std::ssize(node.outputs)) return Edge{&node, port};
+  if (node.outputs.empty()) {
+    return node.Blame(
+        InvalidArgument("has no outputs; it can only be a target or a control input"));
+  }
+  return node.Blame(
+      InvalidArgument("has no output ", port, "; its last is ", node.outputs.size() - 1));
+}
+
+}  // namespace tensorweir

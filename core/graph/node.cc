@@ -1,0 +1,27 @@
+#include "core/graph/node.h"
+
+namespace tensorweir {
+
+const TensorInfo& Edge::info() const {
+  static const auto* const nothing = new TensorInfo;
+  return node->op == nullptr ? *nothing : node->outputs[port];
+}
+
+std::string Edge::name() const { return absl::StrCat(node->name, ":", port); }
+
+int64_t Node::CountOf(const ArgDef& arg) const {
+  if (arg.count_attr >= 0) return std::get<int64_t>(attrs[arg.count_attr]);
+  if (arg.type_attr < 0) return 1;
+  const auto* list = std::get_if<std::vector<DType>>(&attrs[arg.type_attr]);
+  return list == nullptr ? 1 : std::ssize(*list);
+}
+
+const ArgDef& Node::FindArg(const std::vector<ArgDef>& args, int64_t index) const {
+  for (const ArgDef& arg : args) {
+    index -= CountOf(arg);
+    if (index < 0) return arg;
+  }
+  return args.back();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/graph/op_def.h"
+
+namespace tensorweir {
+
+// Every op that is linked in. It is filled before main and constant from then on.
+class OpRegistry {
+ public:
+  static const OpRegistry& Global();
+
+  // Null if there is no such op.
+  const OpDef* Find(std::string_view name) const;
+  const std::map<std::string_view, const OpDef*>& ops() const { return by_name_; }
+
+  OpDef& Add(std::string signature) { return defs_.emplace_back(std::move(signature)); }
+
+ private:
+  friend class OpFamily;
+  static OpRegistry& Mutable();
+
+  std::deque<OpDef> defs_;
+  std::map<std::string_view, const OpDef*> by_name_;
+};
+
+// A global of this type adds the ops that `declare` declares to the registry.
+class OpFamily {
+ public:
+  explicit OpFamily(void (*declare)(OpRegistry&));
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/graph/node.h"
+
+namespace tensorweir {
+
+// The most outputs that one node may have.
+inline constexpr int64_t kMaxOutputs = 1 << 20;
+
+// Matches a node's inputs and the attributes given against its op's signature. Fills in
+// node.attrs, inferring those left out, and the dtypes of node.outputs. UNIMPLEMENTED means that
+// the node may be valid, but that it is beyond this server.
+absl::Status BindSignature(Node& node, NamedAttrs given);
+
+}  // namespace tensorweir

@@ -1,0 +1,171 @@
+#include "core/ops/support/array.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace tensorweir {
+namespace {
+
+using ir::Fn;
+using ir::Reduction;
+
+Dims Broadcasted(Dims a, Dims b) { return BroadcastShapes(std::move(a), std::move(b))->dims(); }
+
+Array EmitMap(Fn fn, std::vector<Array> args, DType result) {
+  Dims shape;
+  for (const Array& arg : args) shape = Broadcasted(shape, arg.shape());
+  for (Array& arg : args) arg = BroadcastTo(arg, shape);
+  // Along an axis where every argument repeats, one result is computed and repeated too.
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const auto repeats = [&](const Array& arg) { return arg.layout.strides[axis] == 0; };
+    if (shape[axis] <= 1 || !std::ranges::all_of(args, repeats)) continue;
+    for (Array& arg : args) arg.layout.shape[axis] = 1;
+  }
+  ir::Map map;
+  ir::Map::Instruction last{fn, result};
+  for (int i = 0; i < std::ssize(args); ++i) {
+    map.program.push_back({Fn::kInput, args[i].dtype, {i}});
+    last.args[i] = i;
+  }
+  map.program.push_back(last);
+  map.results = {static_cast<int>(args.size())};
+  const TensorType type{result, args[0].shape()};
+  Emitter& emitter = *args[0].emitter;
+  return BroadcastTo(emitter.Emit(std::move(map), std::move(args), {type})[0], shape);
+}
+
+ir::Map PassThrough(DType dtype) { return {{{Fn::kInput, dtype}}, {0}}; }
+
+// What reducing no elements gives.
+Tensor Neutral(Reduction reduction, DType dtype) {
+  if (reduction == Reduction::kSum) return Tensor::Scalar(dtype, 0);
+  if (reduction == Reduction::kProduct) return Tensor::Scalar(dtype, 1);
+  const bool lowest = reduction == Reduction::kMax;
+  if (kFloatTypes.contains(dtype)) {
+    return Tensor::Scalar(dtype, (lowest ? -1 : 1) * std::numeric_limits<double>::infinity());
+  }
+  return VisitPlain(dtype, [&]<typename T>(T) {
+    return Tensor::Of<T>({},
+                         {lowest ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max()});
+  });
+}
+
+Array MatrixOperand(const Array& x, const Dims& batch) {
+  const Array usable = TransposeMatrices(x).layout.IsDense() ? x : Packed(x);
+  Dims shape = batch;
+  shape.insert(shape.end(), {x.dim(-2), x.dim(-1)});
+  return BroadcastTo(usable, shape);
+}
+
+void EmitCheck(ir::Check check, const Array& values) {
+  if (values.size() > 0) values.emitter->Emit(std::move(check), {Packed(values)}, {});
+}
+
+}  // namespace
+
+Array Full(Emitter& emitter, DType dtype, const Dims& shape, double value) {
+  const Tensor element =
+      dtype == DType::kString ? Tensor::Of<std::string>({}, {""}) : Tensor::Scalar(dtype, value);
+  return BroadcastTo(emitter.Constant(element), shape);
+}
+
+Array Iota(Emitter& emitter, DType dtype, int64_t size) {
+  return emitter.Emit(ir::Iota{}, {}, {{dtype, {size}}})[0];
+}
+
+Array TransposeMatrices(const Array& x) {
+  Dims order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order.end()[-1], order.end()[-2]);
+  return Transpose(x, order);
+}
+
+Array Reshape(const Array& x, const Dims& shape) {
+  if (std::optional<Layout> layout = x.layout.Reshape(shape))
+    return x.WithLayout(*std::move(layout));
+  return Duplicate(x).WithLayout(Layout::Dense(shape));
+}
+
+Array Packed(const Array& x) { return x.layout.IsDense() ? x : Duplicate(x); }
+
+Array Duplicate(const Array& x) {
+  // A Map can fuse with its neighbours, but cannot move strings.
+  ir::Primitive copy = PassThrough(x.dtype);
+  if (x.dtype == DType::kString) copy = ir::Copy{{Layout::Dense(x.shape())}};
+  return x.emitter->Emit(std::move(copy), {x}, {{x.dtype, x.shape()}})[0];
+}
+
+Array Apply(Fn fn, std::vector<Array> args) {
+  const DType result = ir::Info(fn).result == ir::FnInfo::kBool ? DType::kBool : args.back().dtype;
+  for (Array& arg : args) arg = Widen(arg);
+  const DType computed = kHalfTypes.contains(result) ? DType::kFloat32 : result;
+  return Cast(EmitMap(fn, std::move(args), computed), result);
+}
+
+Array Cast(const Array& x, DType dtype) {
+  return x.dtype == dtype ? x : EmitMap(Fn::kCast, {x}, dtype);
+}
+
+Array Widen(const Array& x) { return kHalfTypes.contains(x.dtype) ? Cast(x, DType::kFloat32) : x; }
+
+Array operator/(const Array& x, const Array& y) {
+  if (kIntegerTypes.contains(y.dtype) && x.size() > 0) {
+    EmitCheck({.test = ir::Check::Test::kIsNonZero, .noun = "integer divisor"}, y);
+  }
+  return Apply(Fn::kDiv, {x, y});
+}
+
+Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
+  Dims shape = x.shape();
+  for (int64_t axis : axes) shape[axis] = 1;
+  if (x.size() == 0) return BroadcastTo(x.emitter->Constant(Neutral(reduction, x.dtype)), shape);
+  if (shape == x.shape()) return x;
+
+  Dims outer;  // The kept axes before the first reduced one.
+  Dims reduced;
+  Dims inner;  // The other kept axes.
+  bool ends_reduced = false;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const bool kept = shape[axis] == x.dim(axis);
+    (!kept ? reduced : reduced.empty() ? outer : inner).push_back(axis);
+    if (x.dim(axis) > 1) ends_reduced = !kept;
+  }
+  const int64_t length = x.size() / NumElements(shape);
+  const Array wide = Widen(x);
+  const auto ordered = [&](const Dims& second, const Dims& third) {
+    Dims order = outer;
+    order.insert(order.end(), second.begin(), second.end());
+    order.insert(order.end(), third.begin(), third.end());
+    return Transpose(wide, order);
+  };
+  // Either way the input's last axis stays last, so that memory is read in order.
+  if (ends_reduced) {
+    ir::Map map = PassThrough(wide.dtype);
+    map.reduce = {reduction, length};
+    return Cast(x.emitter->Emit(map, {ordered(inner, reduced)}, {{wide.dtype, shape}})[0], x.dtype);
+  }
+  int64_t columns = 1;
+  for (int64_t axis : inner) columns *= x.dim(axis);
+  const Array table =
+      Reshape(Packed(ordered(reduced, inner)), {x.size() / length / columns, length, columns});
+  return Cast(x.emitter->Emit(ir::ReduceColumns{reduction}, {table}, {{wide.dtype, shape}})[0],
+              x.dtype);
+}
+
+Array MatMul(const Array& a, const Array& b) {
+  const Dims batch = Broadcasted({a.shape().begin(), a.shape().end() - 2},
+                                 {b.shape().begin(), b.shape().end() - 2});
+  Dims shape = batch;
+  shape.insert(shape.end(), {a.dim(-2), b.dim(-1)});
+  if (a.dim(-1) == 0) return Full(*a.emitter, a.dtype, shape, 0);
+  const Array left = MatrixOperand(Widen(a), batch);
+  const Array right = MatrixOperand(Widen(b), batch);
+  return Cast(a.emitter->Emit(ir::MatMul{}, {left, right}, {{left.dtype, shape}})[0], a.dtype);
+}
+
+void CheckIndices(const Array& indices, int64_t limit, std::string noun) {
+  EmitCheck({ir::Check::Test::kIsIndex, limit, std::move(noun)}, indices);
+}
+
+}  // namespace tensorweir

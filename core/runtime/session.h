@@ -1,0 +1,96 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/autodiff/optimizers.h"
+#include "core/compiler/compile.h"
+#include "core/graph/graph.h"
+#include "core/runtime/evaluator.h"
+#include "core/runtime/plan_cache.h"
+#include "core/runtime/variable_store.h"
+
+namespace tensorweir {
+
+// The names must stay valid during the run.
+struct RunRequest {
+  struct Feed {
+    std::string_view name;
+    Tensor value;
+  };
+  std::vector<Feed> feeds;
+  std::vector<std::string_view> fetches;
+  std::vector<std::string_view> targets;
+};
+
+// One tensor for each fetch.
+using RunResult = absl::StatusOr<std::vector<Tensor>>;
+
+// A graph with its variables and compiled plans. Every method can be called from any thread.
+class Session final : private Environment {
+ public:
+  // The least recently used plan goes when there are more.
+  static constexpr size_t kMaxPlans = 64;
+  static constexpr size_t kMaxNodePlans = 4096;
+
+  struct Stats {
+    int64_t nodes;
+    VariableStore::Usage variables;
+    int64_t runs;
+    int64_t plans;
+  };
+
+  Session(Evaluators evaluators, CompileOptions options,
+          std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>());
+
+  Graph& graph() { return graph_; }
+
+  RunResult Run(const RunRequest& request, const StopToken& stop = {});
+  // Runs only if that needs no compiling, no waiting and at most `max_cost` work, in the units of
+  // ir::EstimateCost. Otherwise does nothing.
+  std::optional<RunResult> RunIfQuick(const RunRequest& request, double max_cost);
+
+  // Returns the name of each x's gradient.
+  absl::StatusOr<std::vector<std::string>> AddGradients(std::span<const std::string_view> ys,
+                                                        std::span<const std::string_view> xs);
+  // Also resets the optimizer's state, so that the step can run at once.
+  absl::StatusOr<TrainingNodes> Minimize(std::string_view loss, const Optimizer& optimizer);
+
+  // Returns how many plans were dropped.
+  int64_t ClearCache();
+  Stats stats() const;
+
+ private:
+  absl::StatusOr<Request> Resolve(const RunRequest& request) const;
+  absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
+  RunResult Execute(const Plan& plan, const RunRequest& request, const StopToken& stop);
+
+  const CompileOptions& options() const override { return options_; }
+  std::span<const DeviceInfo> devices() const override { return devices_; }
+  absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) override;
+  std::shared_ptr<Variable> FindVariable(std::string_view container,
+                                         std::string_view name) override;
+  std::shared_ptr<Object> NodeState(const Node& node,
+                                    absl::FunctionRef<std::shared_ptr<Object>()> create) override;
+
+  const Evaluators evaluators_;
+  const CompileOptions options_;
+  const std::shared_ptr<VariableStore> variables_;
+  std::vector<DeviceInfo> devices_;
+
+  Graph graph_;
+  PlanCache plans_{kMaxPlans};
+  PlanCache node_plans_{kMaxNodePlans};
+  std::atomic<int64_t> runs_ = 0;
+  std::mutex node_states_mutex_;
+  absl::flat_hash_map<const Node*, std::shared_ptr<Object>> node_states_;
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,39 @@
+#include "core/runtime/variable_store.h"
+
+namespace tensorweir {
+namespace {
+
+// TensorFlow's default container is named after the job.
+std::string_view Resolve(std::string_view container) {
+  return container.empty() ? "localhost" : container;
+}
+
+}  // namespace
+
+std::shared_ptr<Variable> VariableStore::Find(std::string_view container, std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Variable>& variable = containers_[Resolve(container)][name];
+  if (variable == nullptr) variable = std::make_shared<Variable>(std::string(name));
+  return variable;
+}
+
+void VariableStore::Drop(std::string_view container) {
+  const std::lock_guard lock(mutex_);
+  containers_.erase(Resolve(container));
+}
+
+VariableStore::Usage VariableStore::usage() const {
+  const std::lock_guard lock(mutex_);
+  Usage usage;
+  for (const auto& [container, variables] : containers_) {
+    for (const auto& [name, variable] : variables) {
+      if (const std::optional<TensorType> type = variable->type()) {
+        ++usage.count;
+        usage.bytes += NumElements(type->shape) * SizeOf(type->dtype);
+      }
+    }
+  }
+  return usage;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,122 @@
+#include "core/tensor/buffer.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/tensor/errors.h"
+#include "kernels/ir/layout.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr int64_t kMinPooledBytes = int64_t{64} << 10;
+constexpr int64_t kMaxIdleBytes = int64_t{256} << 20;
+constexpr size_t kMaxIdleBlocks = 256;
+
+// Counts large blocks against the limit, and keeps the latest freed ones, which are likeliest to
+// be in the processor's caches still.
+class BlockPool {
+ public:
+  void* Take(int64_t capacity) {
+    const std::lock_guard lock(mutex_);
+    if (capacity > HostMemoryLimit() - used_bytes_) return nullptr;
+    void* data = nullptr;
+    const auto found = std::ranges::find(idle_.rbegin(), idle_.rend(), capacity, &Block::capacity);
+    if (found == idle_.rend()) {
+      data = std::aligned_alloc(Buffer::kAlignment, capacity);
+    } else {
+      data = found->data;
+      idle_bytes_ -= capacity;
+      idle_.erase(std::next(found).base());
+    }
+    if (data != nullptr) used_bytes_ += capacity;
+    return data;
+  }
+
+  void Give(void* data, int64_t capacity) {
+    const std::lock_guard lock(mutex_);
+    used_bytes_ -= capacity;
+    if (capacity > kMaxIdleBytes) return std::free(data);
+    idle_.push_back({data, capacity});
+    idle_bytes_ += capacity;
+    while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) {
+      std::free(idle_.front().data);
+      idle_bytes_ -= idle_.front().capacity;
+      idle_.erase(idle_.begin());
+    }
+  }
+
+ private:
+  struct Block {
+    void* data;
+    int64_t capacity;
+  };
+  std::mutex mutex_;  // Guards the rest.
+  std::vector<Block> idle_;
+  int64_t idle_bytes_ = 0;
+  int64_t used_bytes_ = 0;
+};
+
+BlockPool& Pool() {
+  static auto* const pool = new BlockPool;
+  return *pool;
+}
+
+// Rounds up by at most an eighth, so that blocks of nearly the same size can replace each other.
+int64_t CapacityFor(int64_t bytes) {
+  const auto eighth = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(bytes)) / 8);
+  const int64_t step = std::max(Buffer::kAlignment, eighth);
+  return std::max<int64_t>(CeilDiv(bytes, step), 1) * step;
+}
+
+}  // namespace
+
+int64_t HostMemoryLimit() {
+  static const int64_t limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
+  return limit;
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t bytes) {
+  auto buffer = std::make_shared<Buffer>();
+  buffer->capacity_ = CapacityFor(bytes);
+  buffer->data_ = buffer->capacity_ >= kMinPooledBytes
+                      ? Pool().Take(buffer->capacity_)
+                      : std::aligned_alloc(kAlignment, buffer->capacity_);
+  if (buffer->data_ == nullptr) {
+    return ResourceExhausted("cannot allocate ", bytes, " bytes; all tensors together may take ",
+                             HostMemoryLimit());
+  }
+  return buffer;
+}
+
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateStrings(int64_t count) {
+  ASSIGN_OR_RETURN(auto buffer, Allocate(count * static_cast<int64_t>(sizeof(std::string))));
+  std::uninitialized_default_construct_n(static_cast<std::string*>(buffer->data_), count);
+  buffer->strings_ = count;
+  return buffer;
+}
+
+std::shared_ptr<Buffer> Buffer::Borrow(const void* data, std::shared_ptr<const void> owner) {
+  auto buffer = std::make_shared<Buffer>();
+  buffer->data_ = const_cast<void*>(data);
+  buffer->owner_ = std::move(owner);
+  return buffer;
+}
+
+Buffer::~Buffer() {
+  if (borrowed() || data_ == nullptr) return;
+  std::destroy_n(static_cast<std::string*>(data_), strings_);
+  if (capacity_ >= kMinPooledBytes) {
+    Pool().Give(data_, capacity_);
+  } else {
+    std::free(data_);
+  }
+}
+
+}  // namespace tensorweir

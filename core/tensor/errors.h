@@ -1,0 +1,39 @@
+// Builders for statuses. Each joins its arguments as absl::StrCat does.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+namespace tensorweir {
+
+absl::Status InvalidArgument(const auto&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+absl::Status NotFound(const auto&... parts) { return absl::NotFoundError(absl::StrCat(parts...)); }
+absl::Status FailedPrecondition(const auto&... parts) {
+  return absl::FailedPreconditionError(absl::StrCat(parts...));
+}
+absl::Status ResourceExhausted(const auto&... parts) {
+  return absl::ResourceExhaustedError(absl::StrCat(parts...));
+}
+absl::Status Unimplemented(const auto&... parts) {
+  return absl::UnimplementedError(absl::StrCat(parts...));
+}
+
+// A client's text in quotes, cut if long, and escaped so that it cannot break a log line.
+std::string Quote(std::string_view text);
+
+// `status` with "context: " before its message.
+absl::Status WithContext(const absl::Status& status, std::string_view context);
+
+// `status` with the node's name and op before its message, and the name kept for BlamedNode.
+absl::Status BlameNode(const absl::Status& status, std::string_view name, std::string_view op);
+std::optional<std::string> BlamedNode(const absl::Status& status);
+
+}  // namespace tensorweir

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/tensor/buffer.h"
+#include "core/tensor/shape.h"
+
+namespace tensorweir {
+
+struct TensorType {
+  DType dtype = DType::kInvalid;
+  Dims shape;
+
+  bool operator==(const TensorType&) const = default;
+  template <typename Sink>
+  friend void AbslStringify(Sink& sink, const TensorType& type) {
+    sink.Append(DTypeName(type.dtype) + ShapeString(type.shape));
+  }
+};
+
+// Dense row-major elements in host memory. Copies share the elements, so only the one who
+// allocated a tensor may write to it, before handing it on.
+class Tensor {
+ public:
+  Tensor() = default;  // No tensor at all.
+  Tensor(TensorType type, std::shared_ptr<Buffer> buffer)
+      : type_(std::move(type)), buffer_(std::move(buffer)) {}
+
+  // Checks the type and the shape. Plain elements are uninitialised.
+  static absl::StatusOr<Tensor> Allocate(TensorType type);
+
+  // For tensors no larger than what the caller already holds, whose allocation is not refused.
+  template <typename T>
+  static Tensor Of(Dims shape, std::span<const T> elements) {
+    Tensor tensor = Allocate({DTypeOf<T>(), std::move(shape)}).value();
+    std::ranges::copy(elements, tensor.mutable_elements<T>().begin());
+    return tensor;
+  }
+  template <typename T>
+  static Tensor Of(Dims shape, std::initializer_list<T> elements) {
+    return Of(std::move(shape), std::span<const T>(elements));
+  }
+  // These convert to `dtype`, which must be plain.
+  static Tensor Scalar(DType dtype, double value);
+  static Tensor Vector(DType dtype, std::span<const int64_t> values);
+
+  explicit operator bool() const { return buffer_ != nullptr; }
+  const TensorType& type() const { return type_; }
+  DType dtype() const { return type_.dtype; }
+  const Dims& shape() const { return type_.shape; }
+  int64_t size() const { return NumElements(type_.shape); }
+  int64_t byte_size() const { return size() * SizeOf(type_.dtype); }
+  const std::shared_ptr<Buffer>& buffer() const { return buffer_; }
+  void* data() const { return buffer_->data(); }
+
+  // T must be the element type.
+  template <typename T>
+  std::span<const T> elements() const {
+    return {static_cast<const T*>(data()), static_cast<size_t>(size())};
+  }
+  template <typename T>
+  std::span<T> mutable_elements() {
+    return {static_cast<T*>(data()), static_cast<size_t>(size())};
+  }
+  // Of a plain tensor.
+  std::string_view bytes() const {
+    return {static_cast<const char*>(data()), static_cast<size_t>(byte_size())};
+  }
+  // The elements of a plain tensor, converted.
+  Dims ToInts() const;
+  double AsDouble(int64_t index = 0) const;
+
+  // Shares the elements, of which `shape` must have as many.
+  Tensor Reshaped(Dims shape) const { return {{type_.dtype, std::move(shape)}, buffer_}; }
+  absl::StatusOr<Tensor> Clone() const;
+
+ private:
+  TensorType type_;
+  std::shared_ptr<Buffer> buffer_;
+};
+
+// Like VisitPlain, for any of kTensorTypes.
+template <typename Visitor>
+decltype(auto) VisitElement(DType type, Visitor&& visit) {
+  if (type == DType::kString) return visit(std::string());
+  return VisitPlain(type, visit);
+}
+
+}  // namespace tensorweir

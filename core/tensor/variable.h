@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/tensor/errors.h"
+#include "core/tensor/fair_lock.h"
+#include "core/tensor/value.h"
+
+namespace tensorweir {
+
+// A tensor that outlives runs. A run holds lock() while it uses the variable, and takes the locks
+// of several in order of id().
+class Variable final : public Object {
+ public:
+  explicit Variable(std::string name) : name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+  int64_t id() const { return id_; }
+  FairLock& lock() { return lock_; }
+
+  // Needs lock(). No tensor until one is assigned.
+  const Tensor& value() const { return value_; }
+  // Needs lock() exclusively.
+  void Assign(Tensor value) {
+    const std::lock_guard guard(type_mutex_);
+    std::swap(value_, value);
+  }
+
+  // Needs no lock, and so may be out of date at once.
+  std::optional<TensorType> type() const {
+    const std::lock_guard guard(type_mutex_);
+    return value_ ? std::optional(value_.type()) : std::nullopt;
+  }
+
+  absl::Status UninitializedError() const {
+    return FailedPrecondition("variable ", Quote(name_), " is uninitialized: assign it first");
+  }
+
+ private:
+  static inline std::atomic<int64_t> next_id_ = 0;
+
+  const std::string name_;
+  const int64_t id_ = next_id_++;
+  FairLock lock_;
+  mutable std::mutex type_mutex_;
+  Tensor value_;
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,48 @@
+// The CPU's kernel for each primitive. `workers` must outlive the kernel.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "kernels/cpu/workers.h"
+#include "kernels/ir/primitive.h"
+
+namespace tensorweir::cpu {
+
+using KernelOr = absl::StatusOr<std::unique_ptr<ir::Kernel>>;
+
+KernelOr MakeKernel(const ir::Map& map, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::ReduceColumns& reduce, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::Copy& copy, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::Iota& iota, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::Check& check, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::Random& random, const ir::Call& call, Workers& workers);
+
+inline KernelOr MakeKernel(const ir::Call& call, Workers& workers) {
+  return std::visit([&](const auto& primitive) { return MakeKernel(primitive, call, workers); },
+                    call.primitive);
+}
+
+// A kernel that calls run(args), which returns a status or nothing.
+template <typename Function>
+KernelOr KernelFrom(Function run) {
+  class FunctionKernel final : public ir::Kernel {
+   public:
+    explicit FunctionKernel(Function run) : run_(std::move(run)) {}
+    absl::Status Run(void* const* args) const override {
+      if constexpr (std::is_void_v<decltype(run_(args))>) {
+        run_(args);
+        return absl::OkStatus();
+      } else {
+        return run_(args);
+      }
+    }
+
+   private:
+    Function run_;
+  };
+  return std::make_unique<FunctionKernel>(std::move(run));
+}
+
+}  // namespace tensorweir::cpu

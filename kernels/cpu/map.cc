@@ -1,0 +1,104 @@
+// Splits a Map into tiles and threads, and applies its row reduction.
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/container/fixed_array.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/tile_program.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+constexpr int64_t kTile = TileProgram::kTile;
+// A long row is reduced by tile, then by block, then whole. Those are fixed sizes, so the result
+// does not depend on the number of threads, and rounding errors grow slowly.
+constexpr int64_t kTilesPerBlock = 32;
+
+class MapKernel final : public ir::Kernel {
+ public:
+  MapKernel(TileProgram program, RowLoop reduce, const ir::Map& map, const ir::Call& call,
+            Workers& workers)
+      : program_(std::move(program)),
+        reduce_(reduce),
+        workers_(workers),
+        size_(call.inputs[0].layout.size()),
+        length_(map.reduce ? map.reduce->length : 1),
+        cost_(ir::EstimateCost(call)),
+        last_arg_(call.inputs.size() + call.outputs.size() - 1),
+        result_size_(SizeOf(call.outputs.back().dtype)) {}
+
+  absl::Status Run(void* const* args) const override {
+    if (length_ > kTile) {
+      RunLongRows(args);
+    } else {
+      RunWholeRows(args);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  void RunWholeRows(void* const* args) const {
+    const int64_t rows = size_ / length_;
+    const int64_t rows_per_tile = kTile / length_;
+    workers_.Split(CeilDiv(rows, rows_per_tile), cost_, [&](int64_t first, int64_t last) {
+      TileProgram::Runner runner(program_, args);
+      for (int64_t tile = first; tile < last; ++tile) {
+        const int64_t row = tile * rows_per_tile;
+        const int64_t count = std::min(rows_per_tile, rows - row);
+        const void* values = runner.Run(row * length_, count * length_);
+        if (reduce_ != nullptr) reduce_(values, count, length_, At(args[last_arg_], row));
+      }
+    });
+  }
+
+  void RunLongRows(void* const* args) const {
+    const int64_t rows = size_ / length_;
+    const int64_t blocks_per_row = CeilDiv(length_, kTilesPerBlock * kTile);
+    absl::FixedArray<uint64_t> block_totals(rows * blocks_per_row);
+    workers_.Split(rows * blocks_per_row, cost_, [&](int64_t first, int64_t last) {
+      TileProgram::Runner runner(program_, args);
+      for (int64_t block = first; block < last; ++block) {
+        const int64_t row_start = block / blocks_per_row * length_;
+        int64_t column = block % blocks_per_row * kTilesPerBlock * kTile;
+        uint64_t tile_totals[kTilesPerBlock];
+        int64_t tiles = 0;
+        for (; tiles < kTilesPerBlock && column < length_; ++tiles, column += kTile) {
+          const int64_t n = std::min(kTile, length_ - column);
+          reduce_(runner.Run(row_start + column, n), 1, n, At(tile_totals, tiles));
+        }
+        reduce_(tile_totals, 1, tiles, At(block_totals.data(), block));
+      }
+    });
+    reduce_(block_totals.data(), rows, blocks_per_row, args[last_arg_]);
+  }
+
+  void* At(void* results, int64_t index) const {
+    return static_cast<char*>(results) + index * result_size_;
+  }
+
+  const TileProgram program_;
+  const RowLoop reduce_;
+  Workers& workers_;
+  const int64_t size_;
+  const int64_t length_;
+  const double cost_;
+  const size_t last_arg_;
+  const int result_size_;
+};
+
+}  // namespace
+
+KernelOr MakeKernel(const ir::Map& map, const ir::Call& call, Workers& workers) {
+  ASSIGN_OR_RETURN(TileProgram program, TileProgram::Compile(map, call));
+  RowLoop reduce = nullptr;
+  if (map.reduce) {
+    const DType dtype = call.outputs.back().dtype;
+    reduce = FindRowLoop(map.reduce->reduction, dtype);
+    if (reduce == nullptr) return absl::UnimplementedError(absl::StrCat("cannot reduce ", dtype));
+  }
+  return std::make_unique<MapKernel>(std::move(program), reduce, map, call, workers);
+}
+
+}  // namespace tensorweir::cpu

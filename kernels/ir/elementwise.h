@@ -1,0 +1,70 @@
+// The elementwise table: the one definition of each function that a Map program can apply.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+// ROW(name, arity, result, cost, floats, integers)
+//   result    kSame for the type of the arguments, or kBool
+//   cost      in additions, roughly; it decides when work is worth another thread
+//   floats    the value for float32 and float64, of type T, from the arguments a, b and c
+//   integers  the value for integers and bool
+// The expressions keep to what C++ and OpenCL C share. NONE marks a kind of type without a value.
+// clang-format off
+#define TENSORWEIR_ELEMENTWISE(ROW)                                                                \
+  ROW(Neg,          1, kSame, 1,  -a,                                 -a)                          \
+  ROW(Abs,          1, kSame, 1,  fabs(a),                            a < 0 ? -a : a)              \
+  ROW(Sign,         1, kSame, 2,  isnan(a) ? a : (T)((a > 0) - (a < 0)), (a > 0) - (a < 0))        \
+  ROW(Floor,        1, kSame, 1,  floor(a),                           a)                           \
+  ROW(Sqrt,         1, kSame, 6,  sqrt(a),                            NONE)                        \
+  ROW(Exp,          1, kSame, 8,  exp(a),                             NONE)                        \
+  ROW(Log,          1, kSame, 12, log(a),                             NONE)                        \
+  ROW(Tanh,         1, kSame, 12, tanh(a),                            NONE)                        \
+  ROW(Sigmoid,      1, kSame, 12, 1 / (1 + exp(-a)),                  NONE)                        \
+  ROW(Not,          1, kSame, 1,  NONE,                               !a)                          \
+  ROW(Add,          2, kSame, 1,  a + b,                              a + b)                       \
+  ROW(Sub,          2, kSame, 1,  a - b,                              a - b)                       \
+  ROW(Mul,          2, kSame, 1,  a * b,                              a * b)                       \
+  ROW(Div,          2, kSame, 4,  a / b,                              b == 0 ? 0 : (T)-1 < 0 && b == (T)-1 ? -a : a / b) \
+  ROW(Max,          2, kSame, 1,  a > b || isnan(a) ? a : b,          a > b ? a : b)               \
+  ROW(Min,          2, kSame, 1,  a < b || isnan(a) ? a : b,          a < b ? a : b)               \
+  ROW(And,          2, kSame, 1,  NONE,                               a & b)                       \
+  ROW(Or,           2, kSame, 1,  NONE,                               a | b)                       \
+  ROW(Equal,        2, kBool, 1,  a == b,                             a == b)                      \
+  ROW(NotEqual,     2, kBool, 1,  a != b,                             a != b)                      \
+  ROW(Less,         2, kBool, 1,  a < b,                              a < b)                       \
+  ROW(LessEqual,    2, kBool, 1,  a <= b,                             a <= b)                      \
+  ROW(IfPositive,   2, kSame, 1,  a > 0 ? b : 0,                      a > 0 ? b : 0)
+// clang-format on
+
+namespace tensorweir::ir {
+
+enum class Fn : uint8_t {
+  // These three are outside the table, since their arguments and result differ in type.
+  kInput,   // One of the Map's inputs.
+  kCast,    // Convert(a), between any plain types.
+  kSelect,  // a ? b : c, where a is bool.
+#define TENSORWEIR_ROW(name, ...) k##name,
+  TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
+#undef TENSORWEIR_ROW
+};
+
+struct FnInfo {
+  enum Result : uint8_t { kSame, kBool };
+  std::string_view name;
+  int arity;
+  Result result;
+  int cost;
+};
+
+inline constexpr FnInfo kFnTable[] = {{"Input", 0, FnInfo::kSame, 1},
+                                      {"Cast", 1, FnInfo::kSame, 1},
+                                      {"Select", 3, FnInfo::kSame, 1},
+#define TENSORWEIR_ROW(name, arity, result, cost, ...) {#name, arity, FnInfo::result, cost},
+                                      TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
+#undef TENSORWEIR_ROW
+};
+
+constexpr const FnInfo& Info(Fn fn) { return kFnTable[static_cast<int>(fn)]; }
+
+}  // namespace tensorweir::ir

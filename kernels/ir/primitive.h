@@ -1,0 +1,108 @@
+// The primitives: all that a back end has to implement. Ops are lowered to these.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "kernels/ir/elementwise.h"
+#include "kernels/ir/layout.h"
+
+namespace tensorweir::ir {
+
+// kMax and kMin give NaN if any element is NaN, and on bool mean "any" and "all".
+enum class Reduction : uint8_t { kSum, kProduct, kMax, kMin };
+
+// Runs a small program at every position of its inputs, which all have one shape.
+struct Map {
+  struct Instruction {
+    Fn fn;
+    DType dtype;                // Of the result. Only kInput and kCast deal in 16-bit floats.
+    std::array<int, 3> args{};  // Earlier instructions; for kInput, the input's number.
+    bool operator==(const Instruction&) const = default;
+  };
+  // Each run of `length` (at least 1) results becomes one element of the last output.
+  struct RowReduction {
+    Reduction reduction;
+    int64_t length;
+    bool operator==(const RowReduction&) const = default;
+  };
+  std::vector<Instruction> program;
+  std::vector<int> results;  // For each output, the instruction that it stores.
+  std::optional<RowReduction> reduce;
+  bool operator==(const Map&) const = default;
+};
+
+// Dense [outer, rows, columns] to [outer, columns]. There is at least one row.
+struct ReduceColumns {
+  Reduction reduction;
+  bool operator==(const ReduceColumns&) const = default;
+};
+
+// Writes input i to windows[i] of the output, in order. Together the windows cover it.
+// Unlike Map, it also moves strings.
+struct Copy {
+  std::vector<Layout> windows;
+  bool operator==(const Copy&) const = default;
+};
+
+// [batch..., m, k] times [batch..., k, n] to [batch..., m, n], with k at least 1. An operand is
+// dense but for two freedoms: its matrices may be stored by columns, and a batch dimension may be
+// a broadcast, though not in both operands.
+struct MatMul {
+  bool operator==(const MatMul&) const = default;
+};
+
+// Has no input. Element i of the output is i.
+struct Iota {
+  bool operator==(const Iota&) const = default;
+};
+
+// Has no output. Fails unless every element of a dense integer input passes the test.
+struct Check {
+  enum class Test : uint8_t { kIsIndex, kIsNonZero };
+  Test test;
+  int64_t limit = 0;  // For kIsIndex: elements must lie in [0, limit).
+  std::string noun;   // What an element is, for the message.
+  bool operator==(const Check&) const = default;
+};
+
+// Fills the output from TensorFlow's Philox stream. The input is dense uint64[3]: the key, and the
+// low and high halves of the counter.
+struct Random {
+  enum class Distribution : uint8_t { kUniform, kNormal, kTruncatedNormal };
+  Distribution distribution;
+  bool operator==(const Random&) const = default;
+};
+
+using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Iota, Check, Random>;
+
+// A primitive with all that is known of its arguments before it runs. Outputs are dense, and not
+// all empty.
+struct Call {
+  Primitive primitive;
+  std::vector<View> inputs;
+  std::vector<View> outputs;
+  // For each output, an input that may be at the same address, or -1. Empty means none.
+  std::vector<int> overwrites;
+};
+
+// Whether the primitive can fail on some data, so that it must run even if nothing uses it.
+bool CanFail(const Primitive& primitive);
+
+// The work that a call takes, in units of one addition on one element. Only a guide.
+double EstimateCost(const Call& call);
+
+// A call made ready for one device. Any number of threads may run it at once.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  // `args` has the address of each input's buffer (before its layout's offset), then each output's.
+  virtual absl::Status Run(void* const* args) const = 0;
+};
+
+}  // namespace tensorweir::ir
