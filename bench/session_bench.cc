@@ -1,0 +1,123 @@
+// Times Session::Run on compiled plans, in process: everything but the wire.
+#include <random>
+
+#include "benchmark/benchmark.h"
+#include "core/runtime/session.h"
+#include "evaluators/cpu/cpu_evaluator.h"
+
+namespace tensorweir {
+namespace {
+
+class Model {
+ public:
+  Model()
+      : session_({MakeCpuEvaluator(0)}, {}),
+        edit_(std::in_place, session_.graph()),
+        builder_(*edit_, "bench") {}
+
+  Expr Ints(const Dims& values) { return builder_.Ints(values); }
+
+  // A placeholder that is fed the same random numbers at each run.
+  Expr Input(const Dims& shape) {
+    const Expr input = builder_.Op("Placeholder", {}, {{"dtype", DType::kFloat32}});
+    request_.feeds.push_back({input.edge.node->name, Noise(shape)});
+    return input;
+  }
+
+  Expr Weights(const Dims& shape) {
+    const Expr handle = builder_.Variable(DType::kFloat32, shape);
+    initializers_.push_back(Op("AssignVariableOp", {handle, builder_.Constant(Noise(shape))}));
+    return Op("ReadVariableOp", {handle});
+  }
+
+  // Ends the building. With `train`, each run is also a step of Adam on `result`.
+  void Time(benchmark::State& state, const Expr& result, bool train = false) {
+    if (const absl::Status status = Prepare(result, train); !status.ok())
+      return state.SkipWithError(status.ToString());
+    for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(session_.Run(request_));
+  }
+
+ private:
+  Tensor Noise(const Dims& shape) {
+    Tensor tensor = Tensor::Allocate({DType::kFloat32, shape}).value();
+    for (float& value : tensor.mutable_elements<float>())
+      value = std::normal_distribution(0.0F, 0.05F)(random_);
+    return tensor;
+  }
+
+  absl::Status Prepare(const Expr& result, bool train) {
+    const Node* init = builder_.Group("init", initializers_);
+    RETURN_IF_ERROR(builder_.status());
+    edit_->Commit();
+    edit_.reset();
+    RETURN_IF_ERROR(session_.Run({.targets = {init->name}}).status());
+    request_.fetches = {result.edge.node->name};
+    if (train) {
+      ASSIGN_OR_RETURN(const TrainingNodes nodes,
+                       session_.Minimize(result.edge.node->name, Adam()));
+      request_.targets = {nodes.step->name};
+    }
+    return session_.Run(request_).status();
+  }
+
+  Session session_;
+  std::optional<GraphEdit> edit_;
+  GraphBuilder builder_;
+  RunRequest request_;
+  std::vector<Expr> initializers_;
+  std::mt19937 random_{1};
+};
+
+void ScalarAdd(benchmark::State& state) {
+  Model model;
+  model.Time(state, 1 + model.Input({}));
+}
+BENCHMARK(ScalarAdd)->UseRealTime();
+
+void ElementwiseChain(benchmark::State& state) {
+  Model model;
+  const Expr x = model.Input({state.range(0)});
+  const Expr y =
+      Op("Sqrt", {1 + Op("Square", {Op("Tanh", {x})})}) * Op("Sigmoid", {x}) - Op("Exp", {-x});
+  model.Time(state, Op("Sum", {y, model.Ints({0})}));
+  state.SetItemsProcessed(state.iterations() * state.range(0));
+}
+BENCHMARK(ElementwiseChain)->Arg(1 << 12)->Arg(1 << 22)->UseRealTime();
+
+void MatMul(benchmark::State& state) {
+  const int64_t size = state.range(0);
+  Model model;
+  model.Time(state, Op("MatMul", {model.Input({size, size}), model.Weights({size, size})}));
+  state.counters["FLOP"] = {2.0 * static_cast<double>(size * size * size),
+                            benchmark::Counter::kIsIterationInvariantRate};
+}
+BENCHMARK(MatMul)->Arg(64)->Arg(1024)->UseRealTime();
+
+// The mean square of the outputs of a 784-512-256-10 network.
+Expr MlpLoss(Model& model, int64_t batch) {
+  int64_t width = 784;
+  Expr x = model.Input({batch, width});
+  for (int64_t units : {512, 256, 10}) {
+    x = Op("BiasAdd", {Op("MatMul", {x, model.Weights({std::exchange(width, units), units})}),
+                       model.Weights({units})});
+    if (units != 10) x = Op("Relu", {x});
+  }
+  return Op("Mean", {Op("Square", {x}), model.Ints({0, 1})});
+}
+
+void MlpInference(benchmark::State& state) {
+  Model model;
+  model.Time(state, MlpLoss(model, state.range(0)));
+}
+BENCHMARK(MlpInference)->Arg(1)->Arg(128)->UseRealTime();
+
+void MlpTraining(benchmark::State& state) {
+  Model model;
+  model.Time(state, MlpLoss(model, state.range(0)), /*train=*/true);
+}
+BENCHMARK(MlpTraining)->Arg(128)->UseRealTime();
+
+}  // namespace
+}  // namespace tensorweir
+
+BENCHMARK_MAIN();

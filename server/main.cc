@@ -1,0 +1,92 @@
+#include <csignal>
+#include <cstdint>
+#include <filesystem>
+#include <iostream>
+#include <string>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "absl/flags/usage_config.h"
+#include "evaluators/cpu/cpu_evaluator.h"
+#include "server/logging.h"
+#include "server/server.h"
+#include "spdlog/spdlog.h"
+
+ABSL_FLAG(std::string, host, "127.0.0.1", "The address to listen on. There is no authentication.");
+ABSL_FLAG(uint16_t, port, 8500, "The port to listen on; 0 picks a free one.");
+ABSL_FLAG(uint16_t, threads, 0, "Threads that one step may use; 0 means one for each core.");
+ABSL_FLAG(bool, optimize, true, "Fold, share and fuse. --optimize=false runs each op by itself.");
+ABSL_FLAG(std::string, data_dir, "",
+          "The only folder whose files clients may name. No RPC or op names a file so far.");
+ABSL_FLAG(std::string, opencl_devices, "gpu",
+          "The OpenCL devices to use: gpu, all or none. This build has no OpenCL evaluator, and "
+          "uses none.");
+ABSL_FLAG(uint32_t, drain_seconds, 60, "How long running requests may take to finish at shutdown.");
+ABSL_FLAG(std::string, log_level, "info", "debug (every call), info, warn, error or off.");
+
+namespace tensorweir {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+absl::Status CheckFlags(const std::vector<char*>& positional) {
+  if (positional.size() > 1)
+    return InvalidArgument("unexpected argument ", Quote(positional[1]), "; see --help");
+  if (absl::GetFlag(FLAGS_threads) > kMaxThreads)
+    return InvalidArgument("--threads may be at most ", kMaxThreads);
+  const std::string devices = absl::GetFlag(FLAGS_opencl_devices);
+  if (devices != "gpu" && devices != "all" && devices != "none") {
+    return InvalidArgument("--opencl_devices is ", Quote(devices),
+                           ", but must be gpu, all or none");
+  }
+  std::error_code ignored;
+  if (const std::string dir = absl::GetFlag(FLAGS_data_dir);
+      !dir.empty() && !std::filesystem::is_directory(dir, ignored)) {
+    return InvalidArgument("--data_dir ", Quote(dir), " is not a folder");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Serve(const std::vector<char*>& positional) {
+  RETURN_IF_ERROR(CheckFlags(positional));
+  RETURN_IF_ERROR(StartLogging(absl::GetFlag(FLAGS_log_level)));
+  // Blocked before any thread starts, so that only the sigwait below receives them.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
+
+  const Evaluators evaluators = {MakeCpuEvaluator(absl::GetFlag(FLAGS_threads))};
+  Server server(evaluators,
+                absl::GetFlag(FLAGS_optimize) ? Optimizations() : Optimizations::None());
+  ASSIGN_OR_RETURN(const std::string address,
+                   server.Start(absl::GetFlag(FLAGS_host), absl::GetFlag(FLAGS_port)));
+  for (const auto& evaluator : evaluators)
+    spdlog::info("{}: {}", evaluator->device().name(), evaluator->device().description);
+  // The one line on standard output, for scripts that start a server on a free port.
+  std::cout << "listening on " << address << '\n' << std::flush;
+
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  spdlog::info("{}: finishing the running requests", received == SIGINT ? "SIGINT" : "SIGTERM");
+  server.Stop(std::chrono::seconds(absl::GetFlag(FLAGS_drain_seconds)));
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace tensorweir
+
+int main(int argc, char** argv) {
+  absl::FlagsUsageConfig usage;
+  usage.contains_help_flags = [](std::string_view file) {
+    return file.ends_with("server/main.cc");
+  };
+  absl::SetFlagsUsageConfig(usage);
+  absl::SetProgramUsageMessage("Runs TensorFlow-compatible graphs for gRPC clients.");
+  const absl::Status status = tensorweir::Serve(absl::ParseCommandLine(argc, argv));
+  if (!status.ok()) std::cerr << "tensorweir-server: " << status.message() << '\n';
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,145 @@
+#include "server/master.h"
+
+#include "core/graph/graph_codec.h"
+#include "core/tensor/proto_codec.h"
+#include "server/run_call.h"
+
+namespace tensorweir {
+namespace {
+
+// The tag makes Python show where the op was created.
+absl::Status Tagged(const absl::Status& status) {
+  const std::optional<std::string> node = BlamedNode(status);
+  return node ? absl::Status(status.code(),
+                             absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]"))
+              : status;
+}
+
+absl::Status ReportStep(const absl::Status& status, const compat::RunStepRequest& request,
+                        compat::RunStepResponse& response) {
+  if (status.ok()) return status;
+  const absl::Status tagged = Tagged(status);
+  if (!request.store_errors_in_response_body()) return tagged;
+  response.set_status_code(tagged.raw_code());
+  response.set_status_error_message(tagged.message());
+  return absl::OkStatus();
+}
+
+// The client sends its whole graph, most of which a step may not need.
+absl::Status Import(v1::GraphDef& def, OpenSession& open) {
+  return Tagged(ImportGraph(std::move(def), Unsupported::kFailWhenRun, open.session.graph()));
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<OpenSession>> Master::Find(std::string_view handle) const {
+  absl::StatusOr<std::shared_ptr<OpenSession>> open = sessions_.Find(handle);
+  if (!open.ok()) return absl::AbortedError(open.status().message());
+  return open;
+}
+
+absl::Status Master::Remember(int64_t request_id) {
+  if (request_id == 0) return absl::OkStatus();
+  const std::lock_guard lock(mutex_);
+  if (!recent_ids_.insert(request_id).second)
+    return absl::AbortedError(absl::StrCat("request ", request_id, " was received before"));
+  ids_by_age_.push_back(request_id);
+  if (ids_by_age_.size() > kRememberedRequests) {
+    recent_ids_.erase(ids_by_age_.front());
+    ids_by_age_.pop_front();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(compat::CreateSessionRequest& request,
+                            compat::CreateSessionResponse& response) {
+  const compat::ConfigProto& config = request.config();
+  auto open = sessions_.Make(config.allow_soft_placement(), config.isolate_session_state()
+                                                                ? std::make_shared<VariableStore>()
+                                                                : variables_);
+  open->from_master = true;
+  open->step_timeout_ms = config.operation_timeout_in_ms();
+  RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
+  ASSIGN_OR_RETURN(*response.mutable_session_handle(), sessions_.Add("", std::move(open)));
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(compat::ExtendSessionRequest& request,
+                            compat::ExtendSessionResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  const std::lock_guard lock(open->version_mutex);
+  if (request.current_graph_version() != open->graph_version) {
+    return absl::AbortedError(absl::StrCat("the graph is at version ", open->graph_version,
+                                           ", not ", request.current_graph_version()));
+  }
+  RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
+  response.set_new_graph_version(++open->graph_version);
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::ListDevicesRequest& request,
+                            compat::ListDevicesResponse& response) {
+  if (!request.session_handle().empty()) {
+    if (const auto open = Find(request.session_handle()); !open.ok())
+      return InvalidArgument(open.status().message());
+  }
+  for (const auto& evaluator : sessions_.evaluators()) {
+    const DeviceInfo info = evaluator->device();
+    compat::DeviceAttributes& device = *response.add_local_device();
+    device.set_name("/job:localhost/replica:0/task:0" + info.name());
+    device.set_device_type(info.type);
+    device.set_memory_limit(info.memory_bytes);
+    device.set_physical_device_desc(info.description);
+    device.set_incarnation(response.local_device_size());  // Only needs to be other than zero.
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::CloseSessionRequest& request,
+                            compat::CloseSessionResponse&) {
+  const absl::Status status = sessions_.Close(request.session_handle());
+  return status.ok() ? status : absl::AbortedError(status.message());
+}
+
+absl::Status Master::Handle(const compat::ResetRequest& request, compat::ResetResponse&) {
+  for (const auto& [name, open] : sessions_.List()) {
+    if (open->from_master)
+      sessions_.Close(name).IgnoreError();  // Its client may be closing it too.
+  }
+  if (request.container().empty()) variables_->Drop("");
+  for (const std::string& container : request.container()) variables_->Drop(container);
+  return absl::OkStatus();
+}
+
+Progress Master::Begin(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+  Progress progress = BeginStep(request, response);
+  if (progress.ok()) return progress;
+  RETURN_IF_ERROR(ReportStep(progress.status(), request, response));
+  return SlowWork();
+}
+
+Progress Master::BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(auto open, Find(request.session_handle()));
+  if (!request.partial_run_handle().empty()) return Unimplemented("partial runs are not supported");
+  RunRequest run{.fetches = {request.fetch().begin(), request.fetch().end()},
+                 .targets = {request.target().begin(), request.target().end()}};
+  for (compat::NamedTensorProto& feed : *request.mutable_feed()) {
+    absl::StatusOr<Tensor> tensor = TakeTensor(*feed.mutable_tensor());
+    if (!tensor.ok()) return WithContext(tensor.status(), "the feed of " + Quote(feed.name()));
+    run.feeds.push_back({feed.name(), *std::move(tensor)});
+  }
+  const int64_t timeout_ms = request.options().timeout_in_ms() > 0
+                                 ? request.options().timeout_in_ms()
+                                 : open->step_timeout_ms;
+  return BeginRun(std::move(open), std::move(run), timeout_ms, [&](const RunResult& result) {
+    for (int i = 0; result.ok() && i < request.fetch_size(); ++i) {
+      compat::NamedTensorProto& named = *response.add_tensor();
+      named.set_name(request.fetch(i));
+      EncodeTensor((*result)[i], *named.mutable_tensor());
+    }
+    return ReportStep(result.status(), request, response);
+  });
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,47 @@
+#include "server/master.h"
+#include "server/run_call.h"
+#include "server/services.h"
+#include "tensorweir/compat/master_service.grpc.pb.h"
+#include "tensorweir/compat/master_service_alias.grpc.pb.h"
+
+namespace tensorweir {
+namespace {
+
+template <typename Generated>
+class MasterService final : public Generated::CallbackService {
+ public:
+  MasterService(std::shared_ptr<Master> master, Dispatcher& dispatcher)
+      : master_(std::move(master)), dispatcher_(dispatcher) {}
+
+  TENSORWEIR_SLOW_RPC(compat, CreateSession, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, ExtendSession, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, ListDevices, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, CloseSession, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, Reset, master_->Handle)
+
+  grpc::ServerUnaryReactor* RunStep(grpc::CallbackServerContext* context,
+                                    const compat::RunStepRequest* request,
+                                    compat::RunStepResponse* response) override {
+    return dispatcher_.Serve(context, "RunStep",
+                             [&] { return master_->Begin(Owned(request), *response); });
+  }
+
+ private:
+  const std::shared_ptr<Master> master_;
+  Dispatcher& dispatcher_;
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<grpc::Service>> MakeMasterServices(Sessions& sessions,
+                                                               Dispatcher& dispatcher) {
+  const auto master = std::make_shared<Master>(sessions);
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  services.push_back(
+      std::make_unique<MasterService<tensorflow::MasterService>>(master, dispatcher));
+  services.push_back(
+      std::make_unique<MasterService<tensorflow::grpc::MasterService>>(master, dispatcher));
+  return services;
+}
+
+}  // namespace tensorweir

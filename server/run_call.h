@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "server/dispatcher.h"
+#include "server/sessions.h"
+
+namespace tensorweir {
+
+// Encodes a run's result, and returns the call's status.
+using RunReply = absl::AnyInvocable<absl::Status(const RunResult&)>;
+
+// Runs a short, compiled request at once, which saves waking another thread, and returns any other
+// as slow work. A `timeout_ms` above zero tightens the call's deadline.
+Progress BeginRun(std::shared_ptr<OpenSession> open, RunRequest request, int64_t timeout_ms,
+                  RunReply reply);
+
+// gRPC lends a request as const, but nothing else reads it, so its large parts can be taken.
+template <typename Message>
+Message& Owned(const Message* request) {
+  return const_cast<Message&>(*request);
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "grpcpp/impl/service_type.h"
+#include "grpcpp/server.h"
+#include "server/dispatcher.h"
+#include "server/sessions.h"
+
+namespace tensorweir {
+
+// All the services, health and reflection, on one port.
+class Server {
+ public:
+  Server(Evaluators evaluators, Optimizations optimizations)
+      : sessions_(std::move(evaluators), optimizations) {}
+
+  // Returns "HOST:PORT". Port 0 picks a free one.
+  absl::StatusOr<std::string> Start(const std::string& host, int port);
+  // Lets open calls finish, and cancels those that take longer than `grace`.
+  void Stop(std::chrono::seconds grace);
+
+ private:
+  Sessions sessions_;
+  Dispatcher dispatcher_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,112 @@
+#include "tests/support/harness.h"
+
+namespace tensorweir::test {
+namespace {
+
+// Grows a random graph over views of 24 or 24,000 elements, with variables written in between.
+std::vector<Doubles> RunRandomGraph(Optimizations optimizations, unsigned seed) {
+  std::mt19937 random(seed);
+  Harness h(optimizations);
+  const int64_t rows = seed % 8 == 0 ? 4000 : 4;
+  const Dims shape = {rows, 6};
+  const auto fresh = [&](const Dims& of) { return RandomTensor(random, DType::kFloat64, of); };
+  const std::vector<Expr> variables = {h.Variable(fresh(shape)), h.Variable(fresh(shape))};
+  std::vector<Expr> values = {h.Input(fresh(shape)), h.builder().Constant(fresh(shape)),
+                              Read(variables[0]), Read(variables[1])};
+  std::vector<Expr> writes;
+  const auto pick = [&] {
+    return values[random() % 2 == 0 ? values.size() - 1 : random() % values.size()];
+  };
+  const auto reshape = [&](const Expr& x, const Dims& to) {
+    return Op("Reshape", {x, h.Ints(to)});
+  };
+  const auto grow = [&]() -> Expr {
+    const Expr x = pick();
+    const Expr y = pick();
+    const Expr variable = variables[random() % 2];
+    switch (random() % 12) {
+      case 0:
+        return x + y;
+      case 1:
+        return Op("Tanh", {x * y});
+      case 2:
+        return 1 * x - h.Input(fresh({6}));
+      case 3:
+        return reshape(Op("Transpose", {x, h.Ints({1, 0})}), shape);
+      case 4:
+        return reshape(reshape(x, {3, -1}) * h.Input(fresh({3, 1})), shape);
+      case 5:
+        return x -
+               Op("Mean", {y, h.Ints({static_cast<int64_t>(random() % 2)})}, {{"keep_dims", true}});
+      case 6:
+        return Op("Softmax", {x});
+      case 7:
+        return Op("MatMul", {Op("Sigmoid", {x}), h.Input(fresh({6, 6}))});
+      case 8:
+        return Op("SelectV2", {Op("Less", {x, h.Input(fresh({}))}), y, -x});
+      case 9:
+        return Op("Reshape", {x, h.Input(Tensor::Vector(DType::kInt32, shape))});
+      default:
+        writes.push_back(Op(random() % 2 == 0 ? "AssignVariableOp" : "AssignSubVariableOp",
+                            {h.After(writes, variable), x}));
+        return Read(h.After(writes, variable));
+    }
+  };
+  for (int i = 0; i < 25; ++i) values.push_back(grow());
+
+  const std::vector<Expr> fetches = {values.back(), pick(), pick()};
+  std::vector<Tensor> results;  // All are held to the end, to show if one is overwritten.
+  for (int run = 0; run < 3; ++run)
+    std::ranges::copy(Must(h.Run(fetches, writes)), std::back_inserter(results));
+  for (const Expr& variable : variables) results.push_back(h.Fetch(Read(variable)));
+  std::vector<Doubles> all;
+  std::ranges::transform(results, std::back_inserter(all), ValuesOf);
+  return all;
+}
+
+TEST(Passes, NeverChangeAResult) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const std::vector<Doubles> optimized = RunRandomGraph({}, seed);
+    const std::vector<Doubles> plain = RunRandomGraph(Optimizations::None(), seed);
+    for (size_t i = 0; i < plain.size(); ++i)
+      ASSERT_TRUE(AreClose(optimized[i], plain[i], 1e-9)) << "seed " << seed << ", result " << i;
+  }
+}
+
+TEST(Passes, AChainAndItsReductionAreOneKernel) {
+  Harness h;
+  const Expr x = h.Input(Floats({2, 2}, {1, 2, 3, 4}));
+  EXPECT_EQ(h.Values(Op("Sum", {Op("Abs", {-x}) * Op("Square", {x}), h.Ints({1})})),
+            (Doubles{9, 91}));
+  EXPECT_EQ(h.calls().size(), 1);
+}
+
+TEST(Passes, EqualWorkIsDoneOnceAndUnusedWorkNever) {
+  Harness h;
+  const Expr x = h.Input(Floats({1, 1}, {3}));
+  const Expr unused = Op("MatMul", {x, -x});
+  EXPECT_EQ(h.Values(h.After({unused}, Op("MatMul", {x, x}) + Op("MatMul", {x, x}))), Doubles{18});
+  EXPECT_EQ(h.calls().size(), 2);
+}
+
+TEST(Passes, AdamIsOnePassInPlace) {
+  Harness h;
+  const Tensor ones = Floats({100}, Doubles(100, 1));
+  std::vector<Expr> inputs = {h.Variable(ones), h.Variable(ones), h.Variable(ones)};
+  for (double scalar : {0.9, 0.99, 0.1, 0.9, 0.99, 1e-8})
+    inputs.push_back(h.builder().Scalar(DType::kFloat32, scalar));
+  inputs.push_back(h.Input(ones));
+  const Expr step = Op("ResourceApplyAdam", inputs);
+  Must(h.Run({}, {step}));
+  EXPECT_EQ(
+      std::ranges::count_if(
+          h.calls(), [](const ir::Call& call) { return call.outputs[0].layout.size() == 100; }),
+      1);
+  const void* before = h.Fetch(Read(inputs[0])).data();
+  Must(h.Run({}, {step}));
+  EXPECT_EQ(h.Fetch(Read(inputs[0])).data(), before);
+  EXPECT_NEAR(h.Values(Read(inputs[0]))[0], 0.8, 1e-5);
+}
+
+}  // namespace
+}  // namespace tensorweir::test

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "client/cpp/client.h"
+#include "tests/support/status.h"
+
+namespace tensorweir::test {
+
+inline constexpr char kServer[] = "server/tensorweir-server";
+inline constexpr char kCli[] = "client/cli/tensorweir";
+inline constexpr char kGrpcurl[] = "../deps/bin/grpcurl";
+
+struct Outcome {
+  int exit_code;       // Negative if a signal ended it.
+  std::string output;  // Standard output and standard error together.
+};
+
+// A child process, which is killed if it is still running when this goes.
+class Process {
+ public:
+  explicit Process(std::vector<std::string> command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  void Signal(int number) const;
+  // Reads output up to a line that contains `text`, and returns the rest of that line.
+  std::string Await(const std::string& text);
+  Outcome Wait();
+
+ private:
+  pid_t pid_ = 0;
+  FILE* output_ = nullptr;
+};
+
+// The real daemon, on a free port.
+class Daemon : public Process {
+ public:
+  explicit Daemon(const std::string& flag = "--log_level=warn")
+      : Process({kServer, "--port", "0", "--threads", "2", flag}),
+        address(Await("listening on ")),
+        client(address) {}
+
+  const std::string address;
+  const client::Client client;
+};
+
+}  // namespace tensorweir::test

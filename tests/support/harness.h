@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <random>
+#include <vector>
+
+#include "core/runtime/session.h"
+#include "tests/support/status.h"
+
+namespace tensorweir::test {
+
+using Doubles = std::vector<double>;
+
+Tensor MakeTensor(DType dtype, const Dims& shape, const Doubles& values);
+inline Tensor Floats(const Dims& shape, const Doubles& values) {
+  return MakeTensor(DType::kFloat32, shape, values);
+}
+Tensor RandomTensor(std::mt19937& random, DType dtype, const Dims& shape, double low = -2,
+                    double high = 2);
+Doubles ValuesOf(const Tensor& tensor);
+// The position along each axis of element number `flat`.
+Dims Unflatten(int64_t flat, const Dims& shape);
+
+// Passes if each element is within `tolerance`, relative to 1 or to its size if that is larger.
+testing::AssertionResult AreClose(const Doubles& actual, const Doubles& expected, double tolerance);
+
+// A session on the CPU, whose graph is built from expressions.
+class Harness {
+ public:
+  explicit Harness(Optimizations optimizations = {}, int threads = 3);
+
+  GraphBuilder& builder() { return builder_; }
+  Session& session() { return session_; }
+
+  // A placeholder that every run feeds with `value`, until Feed replaces it.
+  Expr Input(const Tensor& value);
+  void Feed(const Expr& target, const Tensor& value);
+  // A variable that has been assigned `value`.
+  Expr Variable(const Tensor& value);
+  Expr Ints(const Dims& values) { return builder_.Ints(values); }
+  // The value of `x`, once all of `first` have run.
+  Expr After(const std::vector<Expr>& first, const Expr& x);
+
+  RunResult Run(const std::vector<Expr>& fetches, const std::vector<Expr>& targets = {},
+                const StopToken& stop = {});
+  Tensor Fetch(const Expr& x) { return Must(Run({x}))[0]; }
+  Doubles Values(const Expr& x) { return ValuesOf(Fetch(x)); }
+
+  // The primitives that the evaluator has been asked for, those for folding too.
+  const std::vector<ir::Call>& calls() const { return calls_; }
+
+ private:
+  std::vector<ir::Call> calls_;
+  Session session_;
+  GraphEdit edit_;
+  GraphBuilder builder_;
+  std::map<std::string, Tensor> feeds_;
+};
+
+inline Expr Read(const Expr& variable) { return Op("ReadVariableOp", {variable}); }
+
+}  // namespace tensorweir::test
