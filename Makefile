@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo test lint format bench clean
+.PHONY: build serve demo test lint format docs bench clean
 
 build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	./bazelw build //server:tensorweir-server //client/cli:tensorweir
@@ -20,6 +20,10 @@ lint: ## clang-tidy sees the files changed since LINT_BASE; see tools/lint.
 
 format:
 	@tools/lint --fix
+
+docs: ## Regenerates docs/ops.md.
+	./bazelw build //tools/op_docs:page
+	@install -m644 bazel-bin/tools/op_docs/ops.md docs/
 
 bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul.
 	./bazelw run //bench -- $(ARGS)

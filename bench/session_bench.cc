@@ -37,14 +37,7 @@ class Model {
     for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(session_.Run(request_));
   }
 
- private:
-  Tensor Noise(const Dims& shape) {
-    Tensor tensor = Tensor::Allocate({DType::kFloat32, shape}).value();
-    for (float& value : tensor.mutable_elements<float>())
-      value = std::normal_distribution(0.0F, 0.05F)(random_);
-    return tensor;
-  }
-
+  // Ends the building, and runs once.
   absl::Status Prepare(const Expr& result, bool train) {
     const Node* init = builder_.Group("init", initializers_);
     RETURN_IF_ERROR(builder_.status());
@@ -58,6 +51,14 @@ class Model {
       request_.targets = {nodes.step->name};
     }
     return session_.Run(request_).status();
+  }
+
+ private:
+  Tensor Noise(const Dims& shape) {
+    Tensor tensor = Tensor::Allocate({DType::kFloat32, shape}).value();
+    for (float& value : tensor.mutable_elements<float>())
+      value = std::normal_distribution(0.0F, 0.05F)(random_);
+    return tensor;
   }
 
   Session session_;
@@ -92,6 +93,23 @@ void MatMul(benchmark::State& state) {
                             benchmark::Counter::kIsIterationInvariantRate};
 }
 BENCHMARK(MatMul)->Arg(64)->Arg(1024)->UseRealTime();
+
+// Building, compiling and running once, which should take time linear in the nodes.
+void LongChain(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) {
+    Model model;
+    Expr x = model.Input({4});
+    for (int64_t i = 0; i < state.range(0); ++i) x = Op(i % 2 == 0 ? "Tanh" : "Neg", {x});
+    if (const absl::Status status = model.Prepare(x, /*train=*/false); !status.ok())
+      state.SkipWithError(status.ToString());
+  }
+}
+BENCHMARK(LongChain)
+    ->Arg(10'000)
+    ->Arg(100'000)
+    ->Arg(1'000'000)
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
 
 // The mean square of the outputs of a 784-512-256-10 network.
 Expr MlpLoss(Model& model, int64_t batch) {

@@ -18,7 +18,7 @@ absl::Status Tagged(const absl::Status& status) {
 absl::Status ReportStep(const absl::Status& status, const compat::RunStepRequest& request,
                         compat::RunStepResponse& response) {
   if (status.ok()) return status;
-  const absl::Status tagged = Tagged(status);
+  absl::Status tagged = Tagged(status);
   if (!request.store_errors_in_response_body()) return tagged;
   response.set_status_code(tagged.raw_code());
   response.set_status_error_message(tagged.message());
@@ -28,6 +28,29 @@ absl::Status ReportStep(const absl::Status& status, const compat::RunStepRequest
 // The client sends its whole graph, most of which a step may not need.
 absl::Status Import(v1::GraphDef& def, OpenSession& open) {
   return Tagged(ImportGraph(std::move(def), Unsupported::kFailWhenRun, open.session.graph()));
+}
+
+RunRequest FetchesOf(const auto& message) {
+  return {.fetches = {message.fetch().begin(), message.fetch().end()},
+          .targets = {message.target().begin(), message.target().end()}};
+}
+
+// With feeds that have no values.
+RunRequest NamesOf(const auto& message) {
+  RunRequest run = FetchesOf(message);
+  for (const std::string& name : message.feed()) run.feeds.push_back({name});
+  return run;
+}
+
+absl::Status AddFeed(std::string_view name, v1::TensorProto& proto, RunRequest& run) {
+  absl::StatusOr<Tensor> tensor = TakeTensor(proto);
+  if (!tensor.ok()) return WithContext(tensor.status(), "the feed of " + Quote(name));
+  run.feeds.push_back({name, *std::move(tensor)});
+  return absl::OkStatus();
+}
+
+int64_t TimeoutOf(const compat::RunOptions& options, const OpenSession& open) {
+  return options.timeout_in_ms() > 0 ? options.timeout_in_ms() : open.step_timeout_ms;
 }
 
 }  // namespace
@@ -120,26 +143,85 @@ Progress Master::Begin(compat::RunStepRequest& request, compat::RunStepResponse&
 
 Progress Master::BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
   RETURN_IF_ERROR(Remember(request.request_id()));
-  ASSIGN_OR_RETURN(auto open, Find(request.session_handle()));
-  if (!request.partial_run_handle().empty()) return Unimplemented("partial runs are not supported");
-  RunRequest run{.fetches = {request.fetch().begin(), request.fetch().end()},
-                 .targets = {request.target().begin(), request.target().end()}};
-  for (compat::NamedTensorProto& feed : *request.mutable_feed()) {
-    absl::StatusOr<Tensor> tensor = TakeTensor(*feed.mutable_tensor());
-    if (!tensor.ok()) return WithContext(tensor.status(), "the feed of " + Quote(feed.name()));
-    run.feeds.push_back({feed.name(), *std::move(tensor)});
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  std::shared_ptr<PartialRun> partial;
+  if (const std::string& handle = request.partial_run_handle(); !handle.empty()) {
+    const std::lock_guard lock(open->handles_mutex);
+    if (!open->partial_runs.contains(handle))
+      return InvalidArgument("there is no partial run ", Quote(handle));
+    partial = open->partial_runs[handle];
   }
-  const int64_t timeout_ms = request.options().timeout_in_ms() > 0
-                                 ? request.options().timeout_in_ms()
-                                 : open->step_timeout_ms;
-  return BeginRun(std::move(open), std::move(run), timeout_ms, [&](const RunResult& result) {
+  RunRequest run = FetchesOf(request);
+  for (compat::NamedTensorProto& feed : *request.mutable_feed())
+    RETURN_IF_ERROR(AddFeed(feed.name(), *feed.mutable_tensor(), run));
+  const auto reply = [&, open, partial](const RunResult& result) {
+    if (partial != nullptr && (!result.ok() || partial->IsFinished())) {
+      const std::lock_guard lock(open->handles_mutex);
+      open->partial_runs.erase(request.partial_run_handle());
+    }
     for (int i = 0; result.ok() && i < request.fetch_size(); ++i) {
       compat::NamedTensorProto& named = *response.add_tensor();
       named.set_name(request.fetch(i));
       EncodeTensor((*result)[i], *named.mutable_tensor());
     }
     return ReportStep(result.status(), request, response);
-  });
+  };
+  return BeginRun(open, std::move(run), TimeoutOf(request.options(), *open), reply, partial);
+}
+
+absl::Status Master::Handle(const compat::PartialRunSetupRequest& request,
+                            compat::PartialRunSetupResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  ASSIGN_OR_RETURN(auto partial, open->session.BeginPartialRun(NamesOf(request)));
+  const std::lock_guard lock(open->handles_mutex);
+  response.set_partial_run_handle(absl::StrCat(open->next_handle++));
+  open->partial_runs[response.partial_run_handle()] = std::move(partial);
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::MakeCallableRequest& request,
+                            compat::MakeCallableResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  if (request.options().tensor_connection_size() > 0)
+    return Unimplemented("tensor connections are not supported");
+  RETURN_IF_ERROR(open->session.Validate(NamesOf(request.options())));
+  const std::lock_guard lock(open->handles_mutex);
+  response.set_handle(open->next_handle++);
+  open->callables[response.handle()] = std::make_shared<compat::CallableOptions>(request.options());
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::ReleaseCallableRequest& request,
+                            compat::ReleaseCallableResponse&) {
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  const std::lock_guard lock(open->handles_mutex);
+  open->callables.erase(request.handle());
+  return absl::OkStatus();
+}
+
+Progress Master::Begin(compat::RunCallableRequest& request, compat::RunCallableResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  std::shared_ptr<const compat::CallableOptions> callable;
+  if (const std::lock_guard lock(open->handles_mutex); open->callables.contains(request.handle()))
+    callable = open->callables[request.handle()];
+  if (callable == nullptr) return InvalidArgument("there is no callable ", request.handle());
+  if (request.feed_size() != callable->feed_size())
+    return InvalidArgument("the callable takes ", callable->feed_size(), " feeds, not ",
+                           request.feed_size());
+  RunRequest run = FetchesOf(*callable);
+  for (int i = 0; i < request.feed_size(); ++i)
+    RETURN_IF_ERROR(AddFeed(callable->feed(i), *request.mutable_feed(i), run));
+  // The reply holds the callable, whose names the run uses.
+  return BeginRun(open, std::move(run), TimeoutOf(callable->run_options(), *open),
+                  [&response, callable](const RunResult& result) {
+                    if (!result.ok()) return Tagged(result.status());
+                    for (const Tensor& tensor : *result)
+                      EncodeTensor(tensor, *response.add_fetch());
+                    return absl::OkStatus();
+                  });
 }
 
 }  // namespace tensorweir

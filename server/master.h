@@ -26,6 +26,13 @@ class Master {
   absl::Status Handle(const compat::CloseSessionRequest& request,
                       compat::CloseSessionResponse& response);
   absl::Status Handle(const compat::ResetRequest& request, compat::ResetResponse& response);
+  absl::Status Handle(const compat::PartialRunSetupRequest& request,
+                      compat::PartialRunSetupResponse& response);
+  absl::Status Handle(const compat::MakeCallableRequest& request,
+                      compat::MakeCallableResponse& response);
+  absl::Status Handle(const compat::ReleaseCallableRequest& request,
+                      compat::ReleaseCallableResponse& response);
+  Progress Begin(compat::RunCallableRequest& request, compat::RunCallableResponse& response);
   Progress Begin(compat::RunStepRequest& request, compat::RunStepResponse& response);
 
  private:

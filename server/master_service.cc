@@ -15,6 +15,9 @@ class MasterService final : public Generated::CallbackService {
 
   TENSORWEIR_SLOW_RPC(compat, CreateSession, master_->Handle)
   TENSORWEIR_SLOW_RPC(compat, ExtendSession, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, PartialRunSetup, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, MakeCallable, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, ReleaseCallable, master_->Handle)
   TENSORWEIR_SLOW_RPC(compat, ListDevices, master_->Handle)
   TENSORWEIR_SLOW_RPC(compat, CloseSession, master_->Handle)
   TENSORWEIR_SLOW_RPC(compat, Reset, master_->Handle)
@@ -23,6 +26,13 @@ class MasterService final : public Generated::CallbackService {
                                     const compat::RunStepRequest* request,
                                     compat::RunStepResponse* response) override {
     return dispatcher_.Serve(context, "RunStep",
+                             [&] { return master_->Begin(Owned(request), *response); });
+  }
+
+  grpc::ServerUnaryReactor* RunCallable(grpc::CallbackServerContext* context,
+                                        const compat::RunCallableRequest* request,
+                                        compat::RunCallableResponse* response) override {
+    return dispatcher_.Serve(context, "RunCallable",
                              [&] { return master_->Begin(Owned(request), *response); });
   }
 

@@ -27,8 +27,9 @@ RunResult Deliverable(RunResult result) {
 }  // namespace
 
 Progress BeginRun(std::shared_ptr<OpenSession> open, RunRequest request, int64_t timeout_ms,
-                  RunReply reply) {
-  if (std::optional<RunResult> result = open->session.RunIfQuick(request, kMaxQuickCost)) {
+                  RunReply reply, std::shared_ptr<PartialRun> partial) {
+  if (std::optional<RunResult> result =
+          partial ? std::nullopt : open->session.RunIfQuick(request, kMaxQuickCost)) {
     RETURN_IF_ERROR(reply(Deliverable(*std::move(result))));
     return SlowWork();
   }
@@ -36,10 +37,11 @@ Progress BeginRun(std::shared_ptr<OpenSession> open, RunRequest request, int64_t
   if (timeout_ms > 0)
     own.deadline = StopToken::Clock::now() +
                    std::chrono::milliseconds(std::min<int64_t>(timeout_ms, int64_t{1} << 40));
-  return [open = std::move(open), request = std::move(request), own,
+  return [open = std::move(open), request = std::move(request), own, partial = std::move(partial),
           reply = std::move(reply)](StopToken stop) mutable {
     stop.deadline = std::min(stop.deadline, own.deadline);
-    return reply(Deliverable(open->session.Run(request, stop)));
+    return reply(Deliverable(partial ? open->session.RunPart(*partial, request, stop)
+                                     : open->session.Run(request, stop)));
   };
 }
 

@@ -11,9 +11,10 @@ namespace tensorweir {
 using RunReply = absl::AnyInvocable<absl::Status(const RunResult&)>;
 
 // Runs a short, compiled request at once, which saves waking another thread, and returns any other
-// as slow work. A `timeout_ms` above zero tightens the call's deadline.
+// as slow work. A `timeout_ms` above zero tightens the call's deadline. With `partial`, the
+// request is a part of that run.
 Progress BeginRun(std::shared_ptr<OpenSession> open, RunRequest request, int64_t timeout_ms,
-                  RunReply reply);
+                  RunReply reply, std::shared_ptr<PartialRun> partial = nullptr);
 
 // gRPC lends a request as const, but nothing else reads it, so its large parts can be taken.
 template <typename Message>

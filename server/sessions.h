@@ -10,6 +10,10 @@
 
 namespace tensorweir {
 
+namespace compat {
+class CallableOptions;
+}
+
 // A session, and what MasterService keeps about one that it opened.
 struct OpenSession {
   OpenSession(Evaluators evaluators, CompileOptions options,
@@ -21,6 +25,10 @@ struct OpenSession {
   int64_t step_timeout_ms = 0;
   std::mutex version_mutex;
   int64_t graph_version = 0;  // Guarded by version_mutex.
+  std::mutex handles_mutex;   // Guards the rest.
+  int64_t next_handle = 0;
+  std::map<int64_t, std::shared_ptr<const compat::CallableOptions>> callables;
+  std::map<std::string, std::shared_ptr<PartialRun>> partial_runs;
 };
 
 // The open sessions by name. A closed session lives on until the last run in it ends.

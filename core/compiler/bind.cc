@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/passes.h"
 #include "core/compiler/program_builder.h"
@@ -8,8 +9,10 @@
 namespace tensorweir {
 namespace {
 
-// In the units of ir::EstimateCost: what any step costs, and the work between looks at the clock.
+// In the units of ir::EstimateCost: what any step costs, what an element costs a host function, and
+// the work between looks at the clock.
 constexpr double kStepCost = 500;
+constexpr double kHostElementCost = 50;
 constexpr double kCostBetweenStops = 1e6;
 
 class Binder {
@@ -21,6 +24,7 @@ class Binder {
         plan_(plan),
         slots_(program.buffers.size(), -1) {
     plan_.arena_bytes = memory.arena_bytes;
+    plan_.guard_count = program.guard_count;
   }
 
   absl::Status Run() {
@@ -44,6 +48,7 @@ class Binder {
   absl::Status AddStep(const Instruction& instruction) {
     Plan::Step& step = plan_.steps.emplace_back();
     step.node = instruction.node;
+    step.guard = instruction.guard;
     double cost = kStepCost;
     if (instruction.primitive() != nullptr) {
       RETURN_IF_ERROR(instruction.node->Blame(
@@ -95,10 +100,19 @@ class Binder {
     std::visit(absl::Overload{[](const ir::Primitive&) {},
                               [&](const auto& action) { step.action = action; }},
                instruction.action);
-    for (const Operand& input : instruction.inputs) step.inputs.push_back(SourceOf(input));
+    absl::flat_hash_map<int, int> reads;
+    for (const Operand& input : instruction.inputs) ++reads[input.buffer];
+    for (const Operand& input : instruction.inputs) {
+      Plan::Source& source = step.inputs.emplace_back(SourceOf(input));
+      source.take = source.slot >= 0 && --reads[input.buffer] == 0 &&
+                    homes_[input.buffer].last_use + 1 == std::ssize(plan_.steps);
+      cost += static_cast<double>(input.view.layout.size()) * kHostElementCost;
+    }
     for (int buffer : instruction.outputs)
       step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
-    if (std::holds_alternative<Dynamic>(instruction.action))
+    const auto* host = std::get_if<Host>(&instruction.action);
+    if (std::holds_alternative<Store>(instruction.action)) cost = kStepCost;
+    if (std::holds_alternative<Dynamic>(instruction.action) || (host != nullptr && host->is_long))
       cost = std::numeric_limits<double>::infinity();
     return step;
   }
@@ -115,7 +129,7 @@ class Binder {
 
   Plan::Source SourceOf(const Operand& operand) const {
     const BufferDef& buffer = program_.buffers[operand.buffer];
-    Plan::Source source{slots_[operand.buffer], buffer.constant};
+    Plan::Source source{slots_[operand.buffer], buffer.constant, {}, operand.guard};
     if (buffer.type && buffer.type->shape != operand.view.layout.shape)
       source.shape = operand.view.layout.shape;
     return source;

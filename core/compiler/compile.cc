@@ -26,9 +26,9 @@ Plan Finish(const absl::Status& lowered, Program& program, Environment& environm
 
 }  // namespace
 
-Plan Compile(const Request& request, Environment& environment) {
+Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment) {
   Program program;
-  return Finish(Lower(request, Prune(request), environment, program), program, environment);
+  return Finish(Lower(region, arguments, environment, program), program, environment);
 }
 
 Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment) {

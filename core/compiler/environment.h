@@ -6,7 +6,8 @@
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
-#include "core/graph/node.h"
+#include "core/compiler/region.h"
+#include "core/graph/graph.h"
 #include "core/tensor/variable.h"
 #include "kernels/ir/primitive.h"
 
@@ -46,9 +47,11 @@ class Environment {
   virtual std::span<const DeviceInfo> devices() const = 0;
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) = 0;
 
-  // Creates an uninitialised variable if there is none of this name.
-  virtual std::shared_ptr<Variable> FindVariable(std::string_view container,
-                                                 std::string_view name) = 0;
+  // The variable that a node names. It is created, uninitialised, if there is none.
+  virtual std::shared_ptr<Variable> FindVariable(const Node& namer) = 0;
+  // The function and its body. NOT_FOUND if the graph has none of this name.
+  virtual absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
+      std::string_view name) = 0;
   // Calls `create` only the first time for each node.
   virtual std::shared_ptr<Object> NodeState(
       const Node& node, absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;

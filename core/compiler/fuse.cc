@@ -78,9 +78,11 @@ class Fuser {
   // Either way, `source` is closed afterwards.
   void Absorb(Group& source, Group& group) {
     source.open = false;
-    const auto device = [&](const Group& g) { return program_.instructions[g.members[0]].device; };
-    if (source.members.size() + group.members.size() > kMaxMembers ||
-        device(source) != device(group))
+    const auto where = [&](const Group& g) {
+      const Instruction& member = program_.instructions[g.members[0]];
+      return std::pair(member.device, member.guard);
+    };
+    if (source.members.size() + group.members.size() > kMaxMembers || where(source) != where(group))
       return;
     if (CanTake(group, source.shape)) {
       group.shape = source.shape;
@@ -94,7 +96,7 @@ class Fuser {
   Instruction Build(Group& group) {
     std::ranges::sort(group.members);
     const Instruction& last = program_.instructions[group.members.back()];
-    Instruction fused{.node = last.node, .device = last.device};
+    Instruction fused{.node = last.node, .device = last.device, .guard = last.guard};
     ir::Map map{.reduce = last.map()->reduce};
     absl::flat_hash_map<int, int> computed;    // From a member's buffer to the value in `map`.
     absl::flat_hash_map<Operand, int> loaded;  // Likewise for what comes from outside.

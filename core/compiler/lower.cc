@@ -1,76 +1,289 @@
 #include <deque>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
-#include "core/compiler/node_lowerer.h"
+#include "core/compiler/lowerer.h"
 #include "core/compiler/passes.h"
 
 namespace tensorweir {
 namespace {
 
-absl::Status CheckFeed(const Request::Feed& feed) {
-  const Node& node = *feed.edge.node;
-  if (node.op == nullptr) return absl::OkStatus();  // Its consumers check the type.
-  const TensorInfo& info = feed.edge.info();
-  if (feed.type.dtype != info.dtype)
-    return InvalidArgument("was fed ", feed.type, ", but needs ", info.dtype);
-  if (node.op->checks_feeds && !info.shape.IsCompatible(feed.type.shape)) {
-    return InvalidArgument("was fed shape ", ShapeString(feed.type.shape), ", but needs ",
-                           info.shape);
+// Past these, a call stays a call. So neither recursion nor a tree of calls can blow a plan up.
+constexpr int kMaxInlineDepth = 16;
+constexpr int64_t kMaxInlinedNodes = 200'000;
+
+// The symbols of one region.
+class Scope {
+ public:
+  explicit Scope(size_t nodes) { by_edge_.reserve(2 * nodes); }
+
+  // The first definition stays, so that a feed wins over the node that it replaces.
+  void Define(const Edge& edge, Symbol symbol) {
+    if (const auto [entry, is_new] = by_edge_.try_emplace(edge); is_new)
+      entry->second = &symbols_.emplace_back(std::move(symbol));
   }
-  return absl::OkStatus();
+  // What a node that is unsupported, or cannot be reached, did not define is dead.
+  Symbol Find(const Edge& edge) const {
+    const auto found = by_edge_.find(edge);
+    return found == by_edge_.end() ? Symbol::Dead() : *found->second;
+  }
+
+  void SetDone(const Node* node, int guard) {
+    if (guard != kAlways) done_[node] = guard;
+  }
+  int Done(const Node* node) const {
+    const auto found = done_.find(node);
+    return found == done_.end() ? kAlways : found->second;
+  }
+
+ private:
+  std::deque<Symbol> symbols_;
+  absl::flat_hash_map<Edge, const Symbol*> by_edge_;
+  absl::flat_hash_map<const Node*, int> done_;
+};
+
+// A NextIteration's output is an argument of its loop. What it computes, for the next iteration,
+// is kept under this port.
+constexpr int kCarriedPort = -1;
+
+absl::Status ReadVariable(HostCall& call) {
+  const auto& variable = static_cast<const Variable&>(*call.inputs[0].object);
+  return variable.value() ? call.Set(variable.value()) : variable.UninitializedError();
 }
 
 }  // namespace
 
-absl::Status Lower(const Request& request, std::span<const Node* const> nodes,
-                   Environment& environment, Program& program) {
-  NodeLowerer lowerer(program, environment);
-  std::deque<Symbol> symbols;
-  absl::flat_hash_map<Edge, const Symbol*> by_edge;
-  by_edge.reserve(nodes.size());
-  const auto define = [&](const Edge& edge, Symbol symbol) {
-    return by_edge.try_emplace(edge, &symbols.emplace_back(std::move(symbol))).second;
+bool Lowerer::MayInline(const Region& body) const {
+  return depth_ < kMaxInlineDepth && inlined_nodes_ + std::ssize(body.items) < kMaxInlinedNodes;
+}
+
+absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols arguments, int guard) {
+  if (depth_++ > 0) inlined_nodes_ += std::ssize(region.items);
+  const absl::Cleanup leave = [&] { --depth_; };
+  Scope scope(region.items.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (region.is_loop) scope.SetDone(region.arguments[i].node, arguments[i].guard);
+    scope.Define(region.arguments[i], std::move(arguments[i]));
+  }
+  const auto find_all = [&](std::span<const Edge> edges) {
+    Symbols symbols;
+    symbols.reserve(edges.size());
+    for (const Edge& edge : edges) symbols.push_back(scope.Find(edge));
+    return symbols;
   };
 
-  for (const Request::Feed& feed : request.feeds) {
-    RETURN_IF_ERROR(feed.edge.node->Blame(CheckFeed(feed)));
-    if (!define(feed.edge, lowerer.Argument(feed.type))) {
-      return feed.edge.node->Blame(InvalidArgument("output ", feed.edge.port, " is fed twice"));
+  for (const Region::Item& item : region.items) {
+    if (const auto* loop = std::get_if<std::shared_ptr<const Region>>(&item)) {
+      const size_t carried = (*loop)->carried;
+      Symbols exits = LowerLoop(
+          *loop,
+          find_all(std::span((*loop)->arguments).first((*loop)->arguments.size() - carried)));
+      for (size_t i = 0; i < exits.size(); ++i) {
+        scope.SetDone((*loop)->results[carried + i].node, exits[i].guard);
+        scope.Define((*loop)->results[carried + i], std::move(exits[i]));
+      }
+      continue;
+    }
+    const Node& node = *std::get<const Node*>(item);
+    const Flow flow = node.op == nullptr ? Flow::kNone : node.op->flow;
+    builder.WorkFor(&node, /*device=*/0);
+    int done = guard;
+    for (const Node* control : node.controls) {
+      if (flow != Flow::kMerge && flow != Flow::kTrigger)
+        done = guards.Both(done, scope.Done(control));
+    }
+    ASSIGN_OR_RETURN(Symbols outputs, LowerGuarded(node, find_all(node.inputs), done, done));
+    scope.SetDone(&node, done);
+    for (int port = 0; port < std::ssize(outputs); ++port) {
+      scope.Define({&node, flow == Flow::kNextIteration ? kCarriedPort : port},
+                   std::move(outputs[port]));
     }
   }
-  for (const Node* node : nodes) {
-    if (node->op == nullptr) return node->defect;
-    std::vector<Symbol> inputs;
-    inputs.reserve(node->inputs.size());
-    for (const Edge& input : node->inputs) inputs.push_back(*by_edge.at(input));
-    ASSIGN_OR_RETURN(std::vector<Symbol> outputs, lowerer.Lower(*node, std::move(inputs)));
-    // An output that is fed is defined already, and stays so.
-    for (int port = 0; port < std::ssize(outputs); ++port)
-      define({node, port}, std::move(outputs[port]));
+
+  Symbols results;
+  for (size_t i = 0; i < region.results.size(); ++i) {
+    const Edge& edge = region.results[i];
+    Symbol& result =
+        results.emplace_back(scope.Find(i < region.carried ? Edge{edge.node, kCarriedPort} : edge));
+    if (region.is_loop || !result.is_ref || result.guard == kNever) continue;
+    builder.WorkFor(edge.node, /*device=*/0);
+    builder.set_guard(result.guard);
+    const absl::StatusOr<Symbol> value = Dereference(result);
+    RETURN_IF_ERROR(DeferError(edge.node->Blame(value.status())));
+    result = value.value_or(Symbol::Dead());
   }
-  for (const Edge& fetch : request.fetches)
-    RETURN_IF_ERROR(fetch.node->Blame(lowerer.AddResult(*by_edge.at(fetch))));
+  return results;
+}
+
+absl::Status Lowerer::DeferError(const absl::Status& status) {
+  if (status.ok() || builder.guard() == kAlways) return status;
+  builder.Append({Host{[status](HostCall&) { return status; }}}, {});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Symbols> Lowerer::LowerGuarded(const Node& node, Symbols inputs, int control_guard,
+                                              int& done) {
+  if (node.op != nullptr && node.op->flow == Flow::kMerge) {
+    builder.set_guard(control_guard);
+    ASSIGN_OR_RETURN(Symbols outputs, LowerMerge(node, std::move(inputs)));
+    done = outputs[0].guard;
+    return outputs;
+  }
+  int guard = control_guard;
+  for (const Symbol& input : inputs) guard = guards.Both(guard, input.guard);
+  done = guard;
+  if (guard == kNever) return Symbols();
+  builder.set_guard(guard);
+  absl::StatusOr<Symbols> outputs = LowerLive(node, std::move(inputs));
+  absl::Status status = builder.TakeStatus();
+  status.Update(outputs.status());
+  builder.set_guard(guard);
+  if (!status.ok()) {
+    RETURN_IF_ERROR(DeferError(node.Blame(status)));
+    done = kNever;
+    return Symbols();
+  }
+  for (Symbol& output : *outputs) output.guard = guards.Both(guard, output.guard);
+  return outputs;
+}
+
+absl::Status Lowerer::PrepareInput(const Node& node, int position, Symbol& input) {
+  const ArgDef& arg = node.input_arg(position);
+  if (input.dtype != node.input_types[position]) {
+    return InvalidArgument("input '", arg.name, "' must be ", node.input_types[position], ", not ",
+                           input.dtype);
+  }
+  if (arg.is_ref && !input.is_ref)
+    return InvalidArgument("input '", arg.name, "' must be a VariableV2, not a plain tensor");
+  // A loop that assigns a variable sees its own writes, even through an Enter that is not a
+  // RefEnter.
+  const bool is_invariant = node.op->flow == Flow::kEnter && node.attr<bool>("is_constant");
+  if (!arg.is_ref && !node.op->passes_references && !is_invariant) {
+    ASSIGN_OR_RETURN(input, Dereference(input));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
+  if (node.op == nullptr) return node.defect;
+  ASSIGN_OR_RETURN(const int device, Place(node.device, environment.devices(),
+                                           environment.options().allow_soft_placement));
+  builder.WorkFor(&node, device);
+  for (int i = 0; i < std::ssize(inputs); ++i) RETURN_IF_ERROR(PrepareInput(node, i, inputs[i]));
+  if (node.op->passes_through) return inputs;
+  if (node.op->flow == Flow::kSwitch) return LowerSwitch(std::move(inputs));
+  return LowerOp(node, std::move(inputs), /*may_defer=*/true);
+}
+
+absl::StatusOr<Symbol> Lowerer::Dereference(const Symbol& symbol) {
+  if (!symbol.is_ref) return symbol;
+  Symbol value;
+  if (symbol.variable != nullptr && variables.IsTracked(symbol.variable)) {
+    ASSIGN_OR_RETURN(const Array array, variables.Read(symbol.variable, symbol.dtype));
+    value = Symbol::Of(array);
+  } else {
+    value = AppendStep({Host{ReadVariable}, {AsOperand(symbol)}}, {{TensorInfo{symbol.dtype}}})[0];
+  }
+  value.guard = symbol.guard;
+  return value;
+}
+
+Operand Lowerer::AsOperand(const Symbol& symbol) {
+  if (symbol.array) return builder.Whole(*symbol.array);
+  if (symbol.variable == nullptr) return {symbol.opaque};
+  variables.Lend(symbol.variable, /*may_write=*/false);
+  return {builder.AddBuffer({.constant = {.object = symbol.variable}})};
+}
+
+Operand Lowerer::AsGuardedOperand(const Symbol& symbol) {
+  if (symbol.guard == kNever) return {.buffer = builder.AddBuffer({}), .guard = kNever};
+  const int current = builder.guard();
+  builder.set_guard(symbol.guard);
+  Operand operand = AsOperand(symbol);
+  builder.set_guard(current);
+  operand.guard = symbol.guard;
+  return operand;
+}
+
+Symbols Lowerer::AppendStep(Instruction step, std::span<const TensorInfo> outputs) {
+  std::vector<std::optional<TensorType>> types(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (kTensorTypes.contains(outputs[i].dtype) && outputs[i].shape.is_known())
+      types[i] = {outputs[i].dtype, outputs[i].shape.dims()};
+  }
+  const std::vector<int> buffers = builder.Append(std::move(step), types);
+  Symbols symbols;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    symbols.push_back(
+        types[i]
+            ? Symbol::Of(builder.ArrayOf(buffers[i]))
+            : Symbol{.dtype = outputs[i].dtype, .shape = outputs[i].shape, .opaque = buffers[i]});
+  }
+  return symbols;
+}
+
+void Lowerer::Lend(std::span<const Symbol> inputs, const Reach& reach) {
+  for (const Node* namer : reach.namers)
+    variables.Lend(environment.FindVariable(*namer), reach.writes);
+  for (const Symbol& input : inputs) {
+    if (input.variable != nullptr) {
+      variables.Lend(input.variable, reach.writes);
+    } else if (input.is_ref || input.dtype == DType::kResource) {
+      variables.LendUntraced(reach.writes);
+    }
+  }
+}
+
+Symbol Lowerer::Argument(const Value& value, DType declared) {
+  const auto type = value.tensor ? std::optional(value.tensor.type()) : std::nullopt;
+  const int buffer = program.arguments.emplace_back(builder.AddBuffer({type}));
+  if (value.is_dead()) return Symbol::Dead();
+  if (type) return Symbol::Of(builder.ArrayOf(buffer));
+  if (auto variable = std::dynamic_pointer_cast<Variable>(value.object))
+    return Symbol::Of(std::move(variable), declared);
+  return {.dtype = value.object->dtype(), .shape = Dims{}, .opaque = buffer};
+}
+
+absl::Status Lowerer::AddResult(const Symbol& symbol) {
+  program.results.push_back(AsGuardedOperand(symbol));
+  return builder.TakeStatus();
+}
+
+absl::Status Lower(const Region& region, std::span<const Value> arguments, Environment& environment,
+                   Program& program) {
+  Lowerer lowerer(program, environment);
+  Symbols symbols;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    symbols.push_back(lowerer.Argument(arguments[i], region.arguments[i].info().dtype));
+  ASSIGN_OR_RETURN(const Symbols results, lowerer.LowerRegion(region, std::move(symbols), kAlways));
+  for (size_t i = 0; i < results.size(); ++i) {
+    lowerer.builder.WorkFor(region.results[i].node, /*device=*/0);
+    RETURN_IF_ERROR(region.results[i].node->Blame(lowerer.AddResult(results[i])));
+  }
   return absl::OkStatus();
 }
 
 absl::Status LowerNode(const Node& node, std::span<const Value> inputs, Environment& environment,
                        Program& program) {
-  NodeLowerer lowerer(program, environment);
-  std::vector<Symbol> symbols;
+  Lowerer lowerer(program, environment);
+  ASSIGN_OR_RETURN(const int device, Place(node.device, environment.devices(),
+                                           environment.options().allow_soft_placement));
+  lowerer.builder.WorkFor(&node, device);
+  Symbols symbols;
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    const auto& [tensor, object] = inputs[i];
-    Symbol& symbol = symbols.emplace_back(
-        lowerer.Argument(tensor ? std::optional(tensor.type()) : std::nullopt));
-    if (!tensor) {
-      symbol = Symbol::Of(std::static_pointer_cast<Variable>(object));
-    } else if (node.input_arg(i).is_constant) {
+    Symbol& symbol = symbols.emplace_back(lowerer.Argument(inputs[i], node.input_types[i]));
+    if (symbol.dtype != node.input_types[i])
+      return InvalidArgument("input ", i, " must be ", node.input_types[i], ", not ", symbol.dtype);
+    if (node.input_arg(i).is_constant) {
       // A copy, since sharing a variable's buffer would stop it from being updated in place.
-      ASSIGN_OR_RETURN(Tensor copy, tensor.Clone());
-      symbol = lowerer.Constant(std::move(copy));
+      ASSIGN_OR_RETURN(Tensor copy, inputs[i].tensor.Clone());
+      symbol = Symbol::Of(lowerer.builder.Constant(std::move(copy)));
     }
   }
-  ASSIGN_OR_RETURN(const std::vector<Symbol> outputs, lowerer.Lower(node, std::move(symbols)));
-  for (const Symbol& output : outputs) RETURN_IF_ERROR(node.Blame(lowerer.AddResult(output)));
+  ASSIGN_OR_RETURN(const Symbols outputs,
+                   lowerer.LowerOp(node, std::move(symbols), /*may_defer=*/false));
+  RETURN_IF_ERROR(lowerer.builder.TakeStatus());
+  for (const Symbol& output : outputs) RETURN_IF_ERROR(lowerer.AddResult(output));
   return absl::OkStatus();
 }
 

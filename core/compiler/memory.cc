@@ -52,12 +52,16 @@ class MemoryPlanner {
       if (const auto* load = std::get_if<Load>(&instruction.action)) {
         facts_[instruction.outputs[0]].variable = load->variable.get();
       } else if (const auto* store = std::get_if<Store>(&instruction.action)) {
+        if (instruction.inputs.empty()) continue;
         const int buffer = instruction.inputs[0].buffer;
         if (facts_[buffer].variable != nullptr) continue;
         facts_[buffer].variable = store->variable.get();
-        facts_[buffer].stored_safely = defined_at[buffer] > last_failure;
+        facts_[buffer].stored_safely =
+            defined_at[buffer] > last_failure &&
+            program_.instructions[defined_at[buffer]].guard == instruction.guard;
       }
-      if (instruction.CanFail()) last_failure = i;
+      // A primitive that can fail does so before it writes.
+      if (instruction.CanFail()) last_failure = instruction.primitive() != nullptr ? i - 1 : i;
     }
     for (const Operand& result : program_.results) {
       plan_.homes[result.buffer].last_use = static_cast<int>(program_.instructions.size());
@@ -71,15 +75,19 @@ class MemoryPlanner {
     return CeilDiv(bytes, Buffer::kAlignment) * Buffer::kAlignment;
   }
 
-  // An input that the Map at `position` reads for the last time, once and in order, and that
+  // An input that the primitive at `position` reads for the last time, once and in order, and that
   // `suits`. Its number, or -1.
   int FindDonor(int position, size_t output, const auto& suits) const {
     const Instruction& instruction = program_.instructions[position];
     const ir::Map* map = instruction.map();
-    if (!in_place_ || map == nullptr || (map->reduce && output + 1 == instruction.outputs.size()))
+    // A Scatter may update its first input.
+    const int candidates = std::holds_alternative<ir::Scatter>(*instruction.primitive()) ? 1
+                           : map == nullptr ? 0
+                                            : static_cast<int>(instruction.inputs.size());
+    if (!in_place_ || (map != nullptr && map->reduce && output + 1 == instruction.outputs.size()))
       return -1;
     const DType dtype = program_.buffers[instruction.outputs[output]].type->dtype;
-    for (int i = 0; i < std::ssize(instruction.inputs); ++i) {
+    for (int i = 0; i < candidates; ++i) {
       const Operand& input = instruction.inputs[i];
       if (plan_.homes[input.buffer].last_use == position && !facts_[input.buffer].released &&
           input.view.dtype == dtype && suits(input.buffer) && program_.IsWhole(input) &&

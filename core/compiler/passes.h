@@ -1,5 +1,5 @@
-// The passes, in the order in which they run. Each takes time about linear in the graph, and none
-// recurses on its depth.
+// The passes that follow Prune, in the order in which they run. Each takes time about linear in the
+// graph, and none recurses on its depth.
 #pragma once
 
 #include <span>
@@ -10,18 +10,14 @@
 
 namespace tensorweir {
 
-// The nodes that the request needs, stopping at its feeds, with inputs first. Nodes that write come
-// as late as their edges allow, so that unordered reads see the old values.
-std::vector<const Node*> Prune(const Request& request);
-
 // The position among `devices` of the one that a node's device string asks for.
 absl::StatusOr<int> Place(std::string_view requested, std::span<const DeviceInfo> devices,
                           bool soft);
 
-// Propagates shapes and constants through `nodes` and lowers them. After an error, `program` still
-// lists the variables that it depends on.
-absl::Status Lower(const Request& request, std::span<const Node* const> nodes,
-                   Environment& environment, Program& program);
+// Propagates shapes and constants through the nodes, and lowers them. After an error, `program`
+// still lists the variables that it depends on.
+absl::Status Lower(const Region& region, std::span<const Value> arguments, Environment& environment,
+                   Program& program);
 absl::Status LowerNode(const Node& node, std::span<const Value> inputs, Environment& environment,
                        Program& program);
 
@@ -36,7 +32,7 @@ struct MemoryPlan {
   struct Home {
     int64_t arena_offset = -1;  // If negative it has a slot, or is a constant.
     int last_use = -1;          // An instruction; past the last one for a result.
-    // For an output of a Map: the input that it may be written over, or -1.
+    // For an output of a primitive: the input that it may be written over, or -1.
     int overwrites = -1;
     const Variable* variable = nullptr;  // Whose present value that input must then be.
   };

@@ -27,6 +27,8 @@ struct Plan {
     int slot = -1;  // Or else `constant`.
     Value constant;
     std::optional<Dims> shape;  // To give the tensor, if not its own.
+    int guard = kAlways;
+    bool take = false;  // Nothing else reads the slot, so a list in it can be updated in place.
   };
   struct Destination {
     int slot;
@@ -48,13 +50,14 @@ struct Plan {
     std::vector<Allocation> allocations;
   };
   struct ValueStep {
-    std::variant<Load, Store, Host, Dynamic> action;
+    std::variant<Load, Store, Host, Decide, Dynamic> action;
     std::vector<Source> inputs;
     std::vector<Destination> outputs;
   };
   struct Step {
     std::variant<KernelStep, ValueStep> work;
     const Node* node = nullptr;
+    int guard = kAlways;
     bool may_stop = false;      // Whether to look at the deadline first.
     std::vector<int> releases;  // Slots that no later step reads.
   };
@@ -67,6 +70,7 @@ struct Plan {
   std::vector<Source> results;
   std::vector<Tensor> constants;  // Those that kernels address.
   int slot_count = kAbsoluteSlot + 1;
+  int guard_count = kNever + 1;
   size_t max_kernel_args = 0;
   int64_t arena_bytes = 0;
   // In the units of ir::EstimateCost; infinite if some shapes are not known in advance.

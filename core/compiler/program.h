@@ -13,6 +13,11 @@
 
 namespace tensorweir {
 
+// A guard is a numbered condition, decided as the run goes. What it guards is skipped, or dead,
+// unless it holds.
+inline constexpr int kAlways = 0;
+inline constexpr int kNever = 1;
+
 struct BufferDef {
   // Absent for a value of which nothing is assumed: an object, or a tensor of unknown shape.
   std::optional<TensorType> type;
@@ -25,6 +30,7 @@ struct BufferDef {
 struct Operand {
   int buffer = -1;
   View view;
+  int guard = kAlways;  // Only for results, and for steps that take dead values.
 
   bool operator==(const Operand&) const = default;
   template <typename H>
@@ -36,21 +42,31 @@ struct Operand {
 struct Load {
   std::shared_ptr<Variable> variable;
 };
+// Without an input, it leaves the variable uninitialised.
 struct Store {
   std::shared_ptr<Variable> variable;
 };
 struct Host {
   HostFunction function;
+  bool may_be_dead = false;  // Whether it may leave outputs unset.
+  bool is_long = false;      // Whether its time depends on more than the size of its inputs.
+};
+// Makes one of two guards hold: `if_true` if the input is live and, with `by_value`, true as well.
+struct Decide {
+  int if_false;
+  int if_true;
+  bool by_value;
 };
 // Checks, lowers and runs the instruction's node at run time, once its inputs' shapes are known.
 struct Dynamic {};
 
 struct Instruction {
-  std::variant<ir::Primitive, Load, Store, Host, Dynamic> action;
+  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic> action;
   std::vector<Operand> inputs;
   std::vector<int> outputs;
   const Node* node = nullptr;  // The one to name in an error.
   int device = 0;
+  int guard = kAlways;
 
   const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
   const ir::Map* map() const {
@@ -58,7 +74,7 @@ struct Instruction {
   }
   bool CanFail() const {
     if (primitive() != nullptr) return ir::CanFail(*primitive());
-    return std::holds_alternative<Host>(action) || std::holds_alternative<Dynamic>(action);
+    return !std::holds_alternative<Load>(action) && !std::holds_alternative<Store>(action);
   }
 };
 
@@ -75,6 +91,7 @@ struct Program {
   std::vector<int> arguments;
   std::vector<Operand> results;
   std::vector<VariableUse> variables;
+  int guard_count = kNever + 1;
 
   // Whether `operand` is all of its buffer, in order.
   bool IsWhole(const Operand& operand) const {

@@ -58,13 +58,14 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
     return unread;
   }
 
-  Instruction instruction{.action = std::move(primitive), .device = device_};
+  Instruction instruction{.action = std::move(primitive), .device = device_, .guard = guard_};
   for (const Array& input : inputs)
     instruction.inputs.push_back({input.buffer, {input.dtype, input.layout}});
-  if (enabled_.fold &&
+  if (enabled_.fold && !awaits_check_ &&
       std::ranges::all_of(inputs, [&](const Array& input) { return IsConstant(input); })) {
     if (auto folded = Fold(instruction, outputs)) return *std::move(folded);
   }
+  awaits_check_ |= std::holds_alternative<ir::Check>(*instruction.primitive());
   if (enabled_.share) {
     if (auto simpler = Simplify(instruction, inputs)) return {*std::move(simpler)};
     const size_t hash = HashOf(instruction, outputs);
@@ -120,6 +121,7 @@ const Instruction* ProgramBuilder::FindEqual(size_t hash, const Instruction& ins
   };
   const bool equal = *other.primitive() == *instruction.primitive() &&
                      other.inputs == instruction.inputs && other.device == instruction.device &&
+                     other.guard == instruction.guard &&
                      std::ranges::equal(other.outputs, outputs, has_type);
   return equal ? &other : nullptr;
 }
@@ -184,6 +186,7 @@ std::vector<int> ProgramBuilder::Append(Instruction instruction,
   for (const auto& type : outputs) instruction.outputs.push_back(AddBuffer({type}));
   instruction.node = node_;
   instruction.device = device_;
+  instruction.guard = guard_;
   return program_.instructions.emplace_back(std::move(instruction)).outputs;
 }
 

@@ -18,13 +18,16 @@ class ProgramBuilder final : public Emitter {
         environment_(environment),
         enabled_(environment.options().optimizations) {}
 
-  // The node and device that the next instructions belong to.
+  // The node, device and guard that the next instructions belong to.
   void WorkFor(const Node* node, int device) {
     node_ = node;
     device_ = device;
+    awaits_check_ = false;
   }
-  // The first failure of an Emit.
-  const absl::Status& status() const { return status_; }
+  int guard() const { return guard_; }
+  void set_guard(int guard) { guard_ = guard; }
+  // The first failure of an Emit since the last call.
+  absl::Status TakeStatus() { return std::exchange(status_, absl::OkStatus()); }
 
   Array Constant(Tensor value) override;
   std::vector<Array> Emit(ir::Primitive primitive, std::vector<Array> inputs,
@@ -59,6 +62,9 @@ class ProgramBuilder final : public Emitter {
   const Optimizations enabled_;
   const Node* node_ = nullptr;
   int device_ = 0;
+  int guard_ = kAlways;
+  // The node has a check that is left to the run. What follows may rely on it, so is not folded.
+  bool awaits_check_ = false;
   absl::Status status_;
   int64_t folded_bytes_ = 0;
   absl::flat_hash_map<std::pair<DType, std::string>, int> small_constants_;

@@ -19,8 +19,13 @@ absl::StatusOr<Array> VariableTracker::Read(const std::shared_ptr<Variable>& var
     return InvalidArgument("variable ", Quote(variable->name()), " holds ", *state.type, ", not ",
                            dtype);
   }
-  if (!state.value)
+  if (!state.value) {
+    // Loaded whatever the guard, so that every later read can use it.
+    const int guard = builder_.guard();
+    builder_.set_guard(kAlways);
     state.value = builder_.ArrayOf(builder_.Append({Load{variable}}, {&state.type, 1})[0]);
+    builder_.set_guard(guard);
+  }
   return *state.value;
 }
 
@@ -29,15 +34,37 @@ void VariableTracker::Write(const std::shared_ptr<Variable>& variable, const Arr
   const Operand whole = builder_.Whole(value);
   builder_.Append({Store{variable}, {whole}}, {});
   program_.variables[state.use].writes = true;
-  state.type = {value.dtype, value.shape()};
-  state.value = builder_.ArrayOf(whole.buffer).WithLayout(whole.view.layout);
+  const TensorType type{value.dtype, value.shape()};
+  if (builder_.guard() == kAlways) {
+    state.type = type;
+    state.value = builder_.ArrayOf(whole.buffer).WithLayout(whole.view.layout);
+  } else {  // Only the run will tell whether it happened.
+    state.tracked = state.type == type;
+    state.value.reset();
+  }
+}
+
+void VariableTracker::Uninitialize(const std::shared_ptr<Variable>& variable) {
+  State& state = Touch(variable);
+  builder_.Append({Store{variable}}, {});
+  program_.variables[state.use].writes = true;
+  state = {.use = state.use, .tracked = builder_.guard() == kAlways, .lent = state.lent};
 }
 
 void VariableTracker::Lend(const std::shared_ptr<Variable>& variable, bool may_write) {
   State& state = Touch(variable);
+  if (may_write) {
+    program_.variables[state.use].writes = true;
+    state = {.use = state.use, .tracked = false, .lent = true};
+  } else if (!std::exchange(state.lent, true)) {
+    lent_for_reading_.push_back(variable);
+  }
+}
+
+void VariableTracker::LendUntraced(bool may_write) {
   if (!may_write) return;
-  program_.variables[state.use].writes = true;
-  state = {.use = state.use, .tracked = false};
+  for (const auto& variable : std::exchange(lent_for_reading_, {}))
+    Lend(variable, /*may_write=*/true);
 }
 
 }  // namespace tensorweir

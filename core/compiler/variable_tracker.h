@@ -25,13 +25,18 @@ class VariableTracker {
   absl::StatusOr<Array> Read(const std::shared_ptr<Variable>& variable, DType dtype);
   void Write(const std::shared_ptr<Variable>& variable, const Array& value);
 
+  void Uninitialize(const std::shared_ptr<Variable>& variable);
+
   // Notes that a run-time step uses the variable, so that the plan locks it.
   void Lend(const std::shared_ptr<Variable>& variable, bool may_write);
+  // Likewise for a handle that cannot be traced. It may be any that has been lent so far.
+  void LendUntraced(bool may_write);
 
  private:
   struct State {
     size_t use;  // Its position in Program::variables.
     bool tracked = true;
+    bool lent = false;
     std::optional<TensorType> type;
     std::optional<Array> value;
   };
@@ -41,6 +46,7 @@ class VariableTracker {
   Program& program_;
   ProgramBuilder& builder_;
   absl::node_hash_map<const Variable*, State> states_;
+  std::vector<std::shared_ptr<Variable>> lent_for_reading_;
 };
 
 }  // namespace tensorweir

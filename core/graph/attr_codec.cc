@@ -38,6 +38,11 @@ absl::StatusOr<Attr> DecodeList(const Proto::ListValue& list, const Attr& kind) 
     }
     return shapes;
   }
+  if (!list.func().empty()) {
+    std::vector<FunctionRef> functions;
+    for (const auto& function : list.func()) functions.push_back({function.name()});
+    return functions;
+  }
   if (fields > 0 || !kAttrKindNames[kind.index()].starts_with("list")) {
     return InvalidArgument("must be of kind ", kAttrKindNames[kind.index()]);
   }
@@ -77,6 +82,10 @@ absl::StatusOr<Attr> DecodeAttr(const Proto& proto, const AttrDef& def,
       return DecodeShape(proto.shape());
     case Proto::kTensor:
       return DecodeLiteral(proto.tensor(), owner);
+    case Proto::kFunc:
+      return FunctionRef{proto.func().name()};
+    case Proto::kPlaceholder:
+      return Unimplemented("functions with attributes of their own are not supported");
     case Proto::kList:
     case Proto::VALUE_NOT_SET:
       return DecodeList(proto.list(), def.value);
@@ -98,6 +107,11 @@ absl::Status EncodeAttr(const Attr& attr, Proto& proto) {
                    const absl::StatusOr<Tensor> tensor = value.Expand();
                    status = tensor.status();
                    if (tensor.ok()) EncodeTensor(*tensor, *proto.mutable_tensor());
+                 },
+                 [&](const FunctionRef& value) { proto.mutable_func()->set_name(value.name); },
+                 [&](const std::vector<FunctionRef>& list) {
+                   Proto::ListValue& out = *proto.mutable_list();
+                   for (const FunctionRef& function : list) out.add_func()->set_name(function.name);
                  },
                  [&](const Dims& list) {
                    proto.mutable_list()->mutable_i()->Assign(list.begin(), list.end());

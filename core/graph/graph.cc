@@ -25,6 +25,19 @@ absl::StatusOr<Edge> Graph::FindTensor(std::string_view name) const {
   return OutputOf(*node, parsed.port);
 }
 
+const Function* Graph::FindFunction(std::string_view name) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : found->second.get();
+}
+
+std::vector<const Function*> Graph::functions() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<const Function*> result;
+  for (const auto& [name, function] : functions_) result.push_back(function.get());
+  return result;
+}
+
 int64_t Graph::size() const {
   const std::shared_lock lock(mutex_);
   return std::ssize(nodes_);
@@ -46,6 +59,25 @@ const Node* GraphEdit::Find(std::string_view name) const {
   return nullptr;
 }
 
+const Function* GraphEdit::FindFunction(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? graph_.FindFunction(name) : found->second.get();
+}
+
+void GraphEdit::AddFunction(std::shared_ptr<const Function> function) {
+  functions_[function->name] = function;
+}
+
+absl::Status GraphEdit::CloseLoop(const Node& merge, int input, const Edge& source) {
+  if (merge.op != nullptr && source.node->op != nullptr &&
+      source.info().dtype != merge.input_types[input]) {
+    return merge.Blame(
+        InvalidArgument("merges ", merge.input_types[input], " with ", source.info().dtype));
+  }
+  added_[merge.id - graph_.nodes_.size()]->inputs[input] = source;
+  return absl::OkStatus();
+}
+
 std::string GraphEdit::UniqueName(std::string_view base) {
   for (int64_t& suffix = graph_.suffixes_[base];;) {
     std::string name = suffix == 0 ? std::string(base) : absl::StrCat(base, "_", suffix);
@@ -60,10 +92,12 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
   }
   if (Find(node.name) != nullptr) return node.Blame(InvalidArgument("another node has this name"));
   node.id = static_cast<int>(graph_.nodes_.size() + added_.size());
-  node.op = OpRegistry::Global().Find(node.op_name);
+  if (node.op == nullptr) node.op = OpRegistry::Global().Find(node.op_name);
+  const bool lenient = unsupported_ == Unsupported::kFailWhenRun;
   if (node.op == nullptr)
     node.defect = Unimplemented("this server has no op ", Quote(node.op_name));
-  if (node.defect.ok()) node.defect = BindSignature(node, std::move(attrs));
+  if (node.defect.ok())
+    node.defect = BindSignature(node, std::move(attrs), /*trust_types=*/lenient);
 
   if (node.defect.ok()) {
     std::vector<const TensorInfo*> inputs;
@@ -71,7 +105,7 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
     absl::StatusOr<std::vector<TensorInfo>> outputs = InferOutputs(node, inputs);
     node.defect = outputs.status();
     if (outputs.ok()) node.outputs = *std::move(outputs);
-  } else if (absl::IsUnimplemented(node.defect)) {
+  } else if (lenient && absl::IsUnimplemented(node.defect)) {
     node.op = nullptr;
     node.attrs.clear();
     node.outputs.clear();
@@ -103,6 +137,7 @@ void GraphEdit::Commit() {
   const std::unique_lock lock(graph_.mutex_);
   graph_.by_name_.insert(by_name_.begin(), by_name_.end());
   std::ranges::move(added_, std::back_inserter(graph_.nodes_));
+  graph_.functions_.merge(functions_);
   added_.clear();
   by_name_.clear();
 }

@@ -6,10 +6,8 @@
 
 namespace tensorweir {
 
-// What to do with a node whose op or element type this server lacks.
-enum class Unsupported : uint8_t { kRefuse, kFailWhenRun };
-
-// Adds all the nodes of `def`, which may come in any order, or none of them.
+// Adds all the nodes of `def`, which may come in any order, or none of them. A function whose name
+// the graph has already is skipped, since TensorFlow sends its whole library each time.
 absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph);
 
 absl::Status ExportGraph(const Graph& graph, v1::GraphDef& def);

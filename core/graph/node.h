@@ -57,7 +57,7 @@ struct Node {
   // `status`, naming this node.
   absl::Status Blame(const absl::Status& status) const { return BlameNode(status, name, op_name); }
 
-  int id = 0;  // Greater than the ids of its inputs.
+  int id = 0;  // Greater than the ids of its inputs, but for those that close a loop.
   std::string name;
   std::string op_name;
   std::string device;

@@ -102,6 +102,26 @@ OpDef& OpDef::PassesThrough() {
   return *this;
 }
 
+OpDef& OpDef::PassesReferences() {
+  passes_references = true;
+  return PassesThrough();
+}
+
+OpDef& OpDef::ControlsFlow(Flow role) {
+  flow = role;
+  return *this;
+}
+
+OpDef& OpDef::TakesObjects() {
+  takes_objects = true;
+  return *this;
+}
+
+OpDef& OpDef::NamesVariable() {
+  names_variable = true;
+  return Has(Effect::kReads);
+}
+
 OpDef& OpDef::ChecksFeeds() {
   checks_feeds = true;
   return *this;
@@ -113,6 +133,7 @@ OpDef& OpDef::Gradient(GradientRule rule) {
 }
 
 OpDef& OpDef::NoGradient() {
+  stops_gradient = true;
   return Gradient([](Backprop&) {});
 }
 
@@ -121,7 +142,11 @@ void OpDef::Finish() {
   name = signature.substr(0, signature.find('('));
   inputs = ParseArgs(sides.first, *this);
   outputs = ParseArgs(sides.second, *this);
-  ABSL_CHECK(passes_through || (shape && lower)) << name << " lacks a shape rule or a lowering";
+  calls_functions = std::ranges::any_of(attrs, [](const AttrDef& def) {
+    return kAttrKindNames[def.value.index()].find("func") != std::string_view::npos;
+  });
+  ABSL_CHECK(passes_through || (shape && (lower || flow != Flow::kNone)))
+      << name << " lacks a shape rule or a lowering";
 }
 
 int OpDef::FindAttr(std::string_view attr_name) const {

@@ -44,6 +44,18 @@ enum class Effect : uint8_t {
   kWrites,  // It changes state that other nodes see, so it is scheduled as late as possible.
 };
 
+// An op's part in TensorFlow 1's control flow, which the compiler carries out itself.
+enum class Flow : uint8_t {
+  kNone,
+  kSwitch,
+  kMerge,
+  kEnter,
+  kExit,
+  kNextIteration,
+  kLoopCond,
+  kTrigger
+};
+
 // Everything about one op. See CONTRIBUTING.md for an example.
 struct OpDef {
   // Checks a node, and sets what can be known of its outputs. It is called with partial shapes
@@ -65,8 +77,8 @@ struct OpDef {
   OpDef& TypeList(std::string name, DTypeSet accepted);
   OpDef& Optional(std::string name, Attr fallback);
   template <typename T>
-  OpDef& Required(std::string name) {
-    attrs.push_back({.name = std::move(name), .value = T{}});
+  OpDef& Required(std::string_view name) {
+ attrs.push_back({.name = std::string(name), .value = T{}});
     return *this;
   }
   // These two restrict the attribute declared last.
@@ -79,6 +91,13 @@ struct OpDef {
   OpDef& Lower(LowerRule rule);
   // Instead of Shape and Lower: each output is the input of the same number, whatever it is.
   OpDef& PassesThrough();
+  // Like PassesThrough, but a reference stays one, and is read by each consumer.
+  OpDef& PassesReferences();
+  OpDef& ControlsFlow(Flow role);
+  // Its lowering takes handles to things other than variables, and hands them to a host function.
+  OpDef& TakesObjects();
+  // Its `container` and `shared_name` name a variable, which is its output.
+  OpDef& NamesVariable();
   // A feed of its output must fit the shape that the node declares.
   OpDef& ChecksFeeds();
   OpDef& Gradient(GradientRule rule);
@@ -98,7 +117,13 @@ struct OpDef {
   std::vector<AttrDef> attrs;
   Effect effect = Effect::kNone;
   bool passes_through = false;
+  bool passes_references = false;
+  bool takes_objects = false;
+  bool names_variable = false;
+  bool calls_functions = false;
   bool checks_feeds = false;
+  bool stops_gradient = false;
+  Flow flow = Flow::kNone;
   int inferred_attr = -1;
   TypeRule infer_type;
   ShapeRule shape;

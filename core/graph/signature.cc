@@ -11,7 +11,8 @@ using DTypes = std::vector<DType>;
 
 class Binder {
  public:
-  explicit Binder(Node& node) : node_(node), op_(*node.op), known_(op_.attrs.size()) {
+  Binder(Node& node, bool trust_types)
+      : node_(node), op_(*node.op), trust_types_(trust_types), known_(op_.attrs.size()) {
     for (const AttrDef& def : op_.attrs) node_.attrs.push_back(def.value);
   }
 
@@ -112,7 +113,7 @@ class Binder {
 
   absl::Status CheckType(const AttrDef& def, DType type) const {
     if (def.types.contains(type)) return absl::OkStatus();
-    const bool foreign = type != DType::kInvalid && !kAllTypes.contains(type);
+    const bool foreign = type != DType::kInvalid && (trust_types_ || !kAllTypes.contains(type));
     return {foreign ? absl::StatusCode::kUnimplemented : absl::StatusCode::kInvalidArgument,
             absl::StrCat("type '", def.name, "' is ", type, ", but must be one of ",
                          absl::StrJoin(def.types.members(), ", "))};
@@ -158,13 +159,14 @@ class Binder {
 
   Node& node_;
   const OpDef& op_;
+  const bool trust_types_;
   std::vector<bool> known_;  // Whether each attribute was given or has been inferred.
 };
 
 }  // namespace
 
-absl::Status BindSignature(Node& node, NamedAttrs given) {
-  return Binder(node).Bind(std::move(given));
+absl::Status BindSignature(Node& node, NamedAttrs given, bool trust_types) {
+  return Binder(node, trust_types).Bind(std::move(given));
 }
 
 }  // namespace tensorweir

@@ -72,7 +72,52 @@ void Declare(OpRegistry& ops) {
   ops.Add("Identity(input: T) -> (output: T)")
       .Summary("Its input.")
       .Type("T", kAllTypes)
+      .PassesReferences()
+      .Gradient(PassGradient);
+
+  ops.Add("RefIdentity(input: ref T) -> (output: ref T)")
+      .Summary("The same reference.")
+      .Type("T", kTensorTypes)
+      .PassesReferences()
+      .Gradient(PassGradient);
+
+  for (const std::string name : {"Snapshot", "GuaranteeConst"}) {
+    ops.Add(name + "(input: T) -> (output: T)")
+        .Summary("The value that its input has now.")
+        .Type("T", kAllTypes)
+        .PassesThrough()
+        .Gradient(PassGradient);
+  }
+
+  ops.Add("IdentityN(input: T) -> (output: T)")
+      .Summary("Its inputs, once all of them are ready.")
+      .TypeList("T", kAllTypes)
       .PassesThrough()
+      .Gradient([](Backprop& g) {
+        for (int i = 0; i < g.num_inputs(); ++i) {
+          if (g.has_grad(i)) g.Set(i, g.grad(i));
+        }
+      });
+
+  ops.Add("PreventGradient(input: T) -> (output: T)")
+      .Summary("Its input. Asking for its gradient is an error.")
+      .Type("T", kAllTypes)
+      .Optional("message", "")
+      .PassesThrough()
+      .Gradient([](Backprop& g) {
+        g.builder().Fail(g.node().Blame(
+            InvalidArgument("forbids gradients: ", Quote(g.attr<std::string>("message")))));
+      });
+
+  ops.Add("EnsureShape(input: T) -> (output: T)")
+      .Summary("Its input, which must fit `shape`.")
+      .Required<PartialShape>("shape")
+      .Type("T", kTensorTypes)
+      .Shape([](ShapeContext& c) -> absl::Status {
+        ASSIGN_OR_RETURN(c.output(0).shape, MergeShapes(c.shape(0), c.attr<PartialShape>("shape")));
+        return absl::OkStatus();
+      })
+      .Lower(ReshapeInput)
       .Gradient(PassGradient);
   ops.Add("StopGradient(input: T) -> (output: T)")
       .Summary("Its input, which gradients then treat as a constant.")

@@ -4,7 +4,7 @@
 namespace tensorweir {
 namespace {
 
-// The two forms differ in name, in their attributes' names and in the ranks that they take.
+// The forms differ in name, in their attributes' names and in the ranks that they take.
 struct Form {
   const char* op;
   const char* flip_a;
@@ -37,37 +37,72 @@ absl::Status ProductShape(ShapeContext& c, const Form& form) {
 
 void ProductGradient(Backprop& g, const Form& form) {
   const auto product = [&](const Expr& x, bool flip_x, const Expr& y, bool flip_y) {
-    return Op(form.op, {x, y}, {{form.flip_a, flip_x}, {form.flip_b, flip_y}});
+    return Op(form.batched ? "BatchMatMulV2" : form.op, {x, y},
+              {{form.flip_a, flip_x}, {form.flip_b, flip_y}});
   };
   const bool flip_a = g.attr<bool>(form.flip_a);
   const bool flip_b = g.attr<bool>(form.flip_b);
-  const Expr a = g.input(0);
-  const Expr b = g.input(1);
+  const Expr a = Cast(g.input(0), g.grad().dtype());
+  const Expr b = Cast(g.input(1), g.grad().dtype());
   const Expr gradients[] = {
       flip_a ? product(b, flip_b, g.grad(), true) : product(g.grad(), false, b, !flip_b),
       flip_b ? product(g.grad(), true, a, flip_a) : product(a, !flip_a, g.grad(), false)};
-  for (int i : {0, 1}) form.batched ? g.SetUnbroadcast(i, gradients[i]) : g.Set(i, gradients[i]);
+  for (int i : {0, 1}) {
+    const Expr gradient = Cast(gradients[i], g.input(i).dtype());
+    form.batched ? g.SetUnbroadcast(i, gradient) : g.Set(i, gradient);
+  }
 }
 
+// The caller declares the types.
 OpDef& Product(OpRegistry& ops, const Form& form, const std::string& args) {
   return ops.Add(form.op + args)
       .Optional(form.flip_a, false)
       .Optional(form.flip_b, false)
-      .Type("T", kNumberTypes)
       .Shape([form](ShapeContext& c) { return ProductShape(c, form); })
       .Lower([form](Lowering& l) {
-        return l.Set(
-            MatMul(l.attr<bool>(form.flip_a) ? TransposeMatrices(l.input(0)) : l.input(0),
-                   l.attr<bool>(form.flip_b) ? TransposeMatrices(l.input(1)) : l.input(1)));
+        const auto operand = [&](int i, const char* flip) {
+          const Array x = Cast(l.input(i), l.inferred(0).dtype);
+          return l.attr<bool>(flip) ? TransposeMatrices(x) : x;
+        };
+        return l.Set(MatMul(operand(0, form.flip_a), operand(1, form.flip_b)));
       })
       .Gradient([form](Backprop& g) { ProductGradient(g, form); });
 }
 
 void Declare(OpRegistry& ops) {
   Product(ops, {"MatMul", "transpose_a", "transpose_b", false}, "(a: T, b: T) -> (product: T)")
-      .Summary("The product of two matrices.");
-  Product(ops, {"BatchMatMulV2", "adj_x", "adj_y", true}, "(x: T, y: T) -> (output: T)")
-      .Summary("Multiplies the matrices in the last two dimensions, and broadcasts the others.");
+      .Summary("The product of two matrices.")
+      .Type("T", kNumberTypes);
+  for (const char* name : {"BatchMatMul", "BatchMatMulV2"}) {
+    Product(ops, {name, "adj_x", "adj_y", true}, "(x: T, y: T) -> (output: T)")
+        .Summary("Multiplies the matrices in the last two dimensions, and broadcasts the others.")
+        .Type("T", kNumberTypes);
+  }
+  Product(ops, {"BatchMatMulV3", "adj_x", "adj_y", true}, "(x: Ta, y: Tb) -> (output: Tout)")
+      .Summary("BatchMatMulV2, after converting both operands to `Tout`.")
+      .Type("Ta", kNumberTypes)
+      .Type("Tb", kNumberTypes)
+      .Type("Tout", kNumberTypes);
+
+  ops.Add("Cross(a: T, b: T) -> (product: T)")
+      .Summary("The cross products of the vectors in the last dimension.")
+      .Type("T", kNumberTypes)
+      .Shape([](ShapeContext& c) {
+        return c.shape(0).rank() == 0 || !DimsAgree(c.shape(0).dim(-1), 3)
+                   ? c.BadShape(0, "end in 3")
+                   : AllInputsAlike(c);
+      })
+      .Lower(Formula([](const Array& a, const Array& b) {
+        const int last = a.rank() - 1;
+        const auto turned = [&](const Array& x, int by) {
+          return Slice(Concat({x, x}, last), last, by, 3);
+        };
+        return turned(a, 1) * turned(b, 2) - turned(a, 2) * turned(b, 1);
+      }))
+      .Gradient([](Backprop& g) {
+        g.Set(0, Op("Cross", {g.input(1), g.grad()}));
+        g.Set(1, Op("Cross", {g.grad(), g.input(0)}));
+      });
 }
 
 const OpFamily kFamily(Declare);

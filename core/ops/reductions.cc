@@ -8,33 +8,6 @@ namespace {
 
 using ir::Reduction;
 
-absl::StatusOr<Dims> Axes(const Tensor& listed, int rank) {
-  Dims axes = listed.ToInts();
-  std::vector<bool> seen(rank);
-  for (int64_t& axis : axes) {
-    ASSIGN_OR_RETURN(axis, NormalizeAxis(axis, rank));
-    if (seen[axis]) return InvalidArgument("axis ", axis, " is listed twice");
-    seen[axis] = true;
-  }
-  return axes;
-}
-
-absl::Status ReducedShape(ShapeContext& c) {
-  RETURN_IF_ERROR(c.RequireRankAtMost(1, 1));
-  const bool keep = c.attr<bool>("keep_dims");
-  const int rank = c.shape(0).rank();
-  if (rank == kUnknown || c.constant(1) == nullptr) {
-    return c.SetShape(keep ? PartialShape::OfRank(rank) : PartialShape());
-  }
-  ASSIGN_OR_RETURN(const Dims axes, Axes(*c.constant(1), rank));
-  Dims shape;
-  for (int axis = 0; axis < rank; ++axis) {
-    const bool reduced = std::ranges::count(axes, axis) > 0;
-    if (!reduced || keep) shape.push_back(reduced ? 1 : c.shape(0).dim(axis));
-  }
-  return c.SetShape(shape);
-}
-
 // `type` is "T", which the caller declares, or a dtype.
 OpDef& Reducer(OpRegistry& ops, const std::string& name, const std::string& type,
                std::function<Array(const Array&, const Dims&)> reduce) {
@@ -44,7 +17,7 @@ OpDef& Reducer(OpRegistry& ops, const std::string& name, const std::string& type
       .Type("Tidx", kIndexTypes, DType::kInt32)
       .Shape(ReducedShape)
       .Lower([reduce = std::move(reduce)](Lowering& l) -> absl::Status {
-        ASSIGN_OR_RETURN(const Dims axes, Axes(l.constant(1), l.input(0).rank()));
+        ASSIGN_OR_RETURN(const Dims axes, NormalizeAxes(l.constant(1).ToInts(), l.input(0).rank()));
         return l.Set(Reshape(reduce(l.input(0), axes), l.output_shape()));
       });
 }
@@ -65,14 +38,10 @@ Array Mean(const Array& x, const Dims& axes) {
   return Cast(sum / ScalarLike(sum, static_cast<double>(count)), x.dtype);
 }
 
-Expr KeptSum(const Backprop& g, const Expr& x) {
-  return Op("Sum", {x, g.input(1)}, {{"keep_dims", true}});
-}
-
 // Gives a tensor shaped like the output its reduced axes back, with size 1. Only the shape of the
 // sum is used, so the compiler never computes it.
 Expr WithAxes(const Backprop& g, const Expr& like_output) {
-  return Op("Reshape", {like_output, ShapeOf(KeptSum(g, g.input()))});
+  return Op("Reshape", {like_output, ShapeOf(KeptSum(g.input(), g.input(1)))});
 }
 
 Expr Spread(const Backprop& g, const Expr& like_output) {
@@ -94,7 +63,27 @@ void MeanGradient(Backprop& g) {
 void ExtremeGradient(Backprop& g) {
   const Expr chosen = Op("Cast", {Op("Equal", {g.input(), WithAxes(g, g.output())})},
                          {{"DstT", g.input().dtype()}});
-  g.Set(0, chosen * (WithAxes(g, g.grad()) / KeptSum(g, chosen)));
+  g.Set(0, chosen * (WithAxes(g, g.grad()) / KeptSum(chosen, g.input(1))));
+}
+
+// Each element's is the product of the others. That takes no division, so zeros are fine.
+void ProductGradient(Backprop& g) {
+  const Expr x = g.input();
+  const Expr reduced =
+      Op("FloorMod", {Flatten(AsInts(g.input(1))), Op("Maximum", {Op("Rank", {x}), g.Int(1)})});
+  const Expr order = Join({reduced, Op("ListDiff", {Range(g.Int(0), Op("Rank", {x})), reduced})});
+  const Expr moved = Op("Transpose", {x, order});
+  const Expr length = Op("Prod", {Op("GatherV2", {ShapeOf(x), reduced, g.Int(0)}), g.Int(0)});
+  const Expr table = Reshape(moved, Join({length, Op("Size", {g.output()})}));
+  const Expr others = Op("Cumprod", {table, g.Int(0)}, {{"exclusive", true}}) *
+                      Op("Cumprod", {table, g.Int(0)}, {{"exclusive", true}, {"reverse", true}});
+  g.Set(0, WithAxes(g, g.grad()) * Op("Transpose", {Reshape(others, ShapeOf(moved)),
+                                                    Op("InvertPermutation", {order})}));
+}
+
+Array EuclideanNorm(const Array& x, const Dims& axes) {
+  const Array sum = Sum(Square(Widen(x)), axes);
+  return Cast(Sqrt(kFloatTypes.contains(x.dtype) ? sum : Cast(sum, DType::kFloat64)), x.dtype);
 }
 
 void Declare(OpRegistry& ops) {
@@ -108,7 +97,8 @@ void Declare(OpRegistry& ops) {
       .Gradient(MeanGradient);
   Reducer(ops, "Prod", "T", By(Reduction::kProduct))
       .Summary("The product along some axes.")
-      .Type("T", kNumberTypes);
+      .Type("T", kNumberTypes)
+      .Gradient(ProductGradient);
   Reducer(ops, "Max", "T", By(Reduction::kMax))
       .Summary("The maximum along some axes.")
       .Type("T", kNumberTypes)
@@ -119,6 +109,18 @@ void Declare(OpRegistry& ops) {
       .Gradient(ExtremeGradient);
   Reducer(ops, "All", "bool", By(Reduction::kMin)).Summary("Whether all are true along some axes.");
   Reducer(ops, "Any", "bool", By(Reduction::kMax)).Summary("Whether any is true along some axes.");
+
+  Reducer(ops, "EuclideanNorm", "T", EuclideanNorm)
+      .Summary("The root of the sum of squares along some axes.")
+      .Type("T", kNumberTypes)
+      .Gradient([](Backprop& g) { g.Set(0, g.input() * WithAxes(g, g.grad() / g.output())); });
+
+  ops.Add("L2Loss(t: T) -> (output: T)")
+      .Summary("Half the sum of squares.")
+      .Type("T", kFloatTypes)
+      .Shape(ScalarShape)
+      .Lower(Formula([](const Array& x) { return Sum(x * x, AxisRange(0, x.rank())) * 0.5; }))
+      .Gradient([](Backprop& g) { g.Set(0, g.input() * g.grad()); });
 }
 
 const OpFamily kFamily(Declare);

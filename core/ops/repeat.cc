@@ -1,4 +1,5 @@
 // Ops that repeat elements. They lower to strides of zero, and copy only when they must.
+#include "core/ops/support/containers.h"
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -53,12 +54,25 @@ absl::Status LowerTile(Lowering& l) {
   return l.Set(Reshape(x.WithLayout(repeated), l.output_shape()));
 }
 
+void TileGradient(Backprop& g) {
+  const Expr pairs =
+      Flatten(Op("Pack", {AsInts(g.input(1)), ShapeOf(g.input())}, {{"axis", int64_t{1}}}));
+  g.Set(0, Op("Sum",
+              {Reshape(g.grad(), pairs), Op("Range", {g.Int(0), Op("Size", {pairs}), g.Int(2)})}));
+}
+
+absl::Status ZeroContainer(HostCall& call) {
+  ASSIGN_OR_RETURN(call.outputs[0], ZerosLike(call.inputs[0]));
+  return absl::OkStatus();
+}
+
 OpDef& FilledLike(OpRegistry& ops, const std::string& name, DTypeSet types, double value) {
   return ops.Add(name + "(x: T) -> (y: T)")
       .Type("T", types)
       .Shape(SameAsInput)
       .NoGradient()
       .Lower([value](Lowering& l) {
+        if (l.inferred(0).dtype == DType::kVariant) return l.Compute(ZeroContainer);
         return l.Set(Full(l.emitter(), l.input(0).dtype, l.output_shape(), value));
       });
 }
@@ -84,9 +98,20 @@ void Declare(OpRegistry& ops) {
       .Type("T", kTensorTypes)
       .Type("Tmultiples", kIndexTypes, DType::kInt32)
       .Shape(TileShape)
-      .Lower(LowerTile);
-  FilledLike(ops, "ZerosLike", kTensorTypes, 0).Summary("Zeros of the type and shape of x.");
+      .Lower(LowerTile)
+      .Gradient(TileGradient);
+  FilledLike(ops, "ZerosLike", kTensorTypes | DTypeSet{DType::kVariant}, 0)
+      .Summary("Zeros of the type and shape of x.");
   FilledLike(ops, "OnesLike", kPlainTypes, 1).Summary("Ones of the type and shape of x.");
+
+  ops.Add("Empty(shape: const int32) -> (output: dtype)")
+      .Summary("Zeros, whether or not `init` asks for them.")
+      .Type("dtype", kTensorTypes)
+      .Optional("init", false)
+      .Shape(ShapeFromFirstInput)
+      .Lower([](Lowering& l) {
+        return l.Set(Full(l.emitter(), l.inferred(0).dtype, l.output_shape(), 0));
+      });
 }
 
 const OpFamily kFamily(Declare);

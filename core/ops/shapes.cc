@@ -40,31 +40,48 @@ absl::Status BroadcastAxes(ShapeContext& c) {
 void Declare(OpRegistry& ops) {
   ops.Add("Shape(input: T) -> (output: out_type)")
       .Summary("The size of each dimension.")
-      .Type("T", kTensorTypes)
+      .Type("T", kAllTypes)
+      .TakesObjects()
       .Type("out_type", kIndexTypes, DType::kInt32)
       .Shape(ShapesOfInputs)
       .Lower(EmitInferredValues);
   ops.Add("ShapeN(input: N * T) -> (output: N * out_type)")
       .Summary("The shape of each input.")
-      .Type("T", kTensorTypes)
+      .Type("T", kAllTypes)
+      .TakesObjects()
       .Type("out_type", kIndexTypes, DType::kInt32)
       .Shape(ShapesOfInputs)
       .Lower(EmitInferredValues);
   ops.Add("Size(input: T) -> (output: out_type)")
       .Summary("The number of elements.")
-      .Type("T", kTensorTypes)
+      .Type("T", kAllTypes)
+      .TakesObjects()
       .Type("out_type", kIndexTypes, DType::kInt32)
       .Shape([](ShapeContext& c) { return ScalarIfKnown(c, c.shape(0).size()); })
       .Lower(EmitInferredValues);
   ops.Add("Rank(input: T) -> (output: int32)")
       .Summary("The number of dimensions.")
-      .Type("T", kTensorTypes)
+      .Type("T", kAllTypes)
+      .TakesObjects()
       .Shape([](ShapeContext& c) { return ScalarIfKnown(c, c.shape(0).rank()); })
       .Lower(EmitInferredValues);
   ops.Add("BroadcastGradientArgs(s0: const T, s1: const T) -> (r0: T, r1: T)")
       .Summary("For each of two shapes, the axes to sum over to undo their broadcast.")
       .Type("T", kIndexTypes, DType::kInt32)
       .Shape(BroadcastAxes)
+      .Lower(EmitInferredValues);
+
+  ops.Add("BroadcastArgs(s0: const T, s1: const T) -> (r0: T)")
+      .Summary("The shape that two shapes broadcast to.")
+      .Type("T", kIndexTypes, DType::kInt32)
+      .Shape([](ShapeContext& c) -> absl::Status {
+        for (int i : {0, 1}) RETURN_IF_ERROR(c.RequireRank(i, 1));
+        if (c.constant(0) == nullptr || c.constant(1) == nullptr)
+          return c.SetShape(PartialShape::OfRank(1));
+        ASSIGN_OR_RETURN(const PartialShape both,
+                         BroadcastShapes(c.constant(0)->ToInts(), c.constant(1)->ToInts()));
+        return SetInts(c, {both.rank()}, both.dims());
+      })
       .Lower(EmitInferredValues);
 }
 

@@ -1,4 +1,7 @@
 // Elementwise functions of one tensor.
+
+#include <numbers>
+
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -42,6 +45,77 @@ OpDef::GradientRule ByResult(OpRegistry& ops, const std::string& name,
         g.Set(1, Op(op, {g.input(0), g.grad()}));
       });
   return [op](Backprop& g) { g.Set(0, Op(op, {g.output(), g.grad()})); };
+}
+
+Expr ErfSlope(const Expr& x) { return 2 * std::numbers::inv_sqrtpi * Op("Exp", {-(x * x)}); }
+
+// Reflects to positive arguments, steps up by 6, and ends with the asymptotic series.
+Expr Trigamma(const Expr& x) {
+  const Expr positive = IsPositive(x);
+  Expr z = Select(positive, x, 1 - x);
+  Expr sum = ScalarLike(x, 0);
+  for (int i = 0; i < 6; ++i, z = 1 + z) sum = sum + 1 / (z * z);
+  Expr series = ScalarLike(x, 0);
+  for (double bernoulli : {5.0 / 66, -1.0 / 30, 1.0 / 42, -1.0 / 30, 1.0 / 6})
+    series = (bernoulli + series) / (z * z);
+  sum = sum + (1 + (0.5 / z + series)) / z;
+  const Expr reflection =
+      std::numbers::pi / Op("Sin", {std::numbers::pi * Select(positive, ScalarLike(x, 0.5), x)});
+  return Select(positive, sum, reflection * reflection - sum);
+}
+
+void DeclareTranscendentals(OpRegistry& ops) {
+  Unary(ops, "Log1p", kFloatTypes, Fn::kLog1p)
+      .Summary("log(1 + x), accurate near 0.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / (1 + x); }));
+  Unary(ops, "Expm1", kFloatTypes, Fn::kExpm1)
+      .Summary("exp(x) - 1, accurate near 0.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Exp", {x}); }));
+  Unary(ops, "Sin", kFloatTypes, Fn::kSin)
+      .Summary("The sine.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Cos", {x}); }));
+  Unary(ops, "Cos", kFloatTypes, Fn::kCos)
+      .Summary("The cosine.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return -dy * Op("Sin", {x}); }));
+  Unary(ops, "Tan", kFloatTypes, Fn::kTan)
+      .Summary("The tangent.")
+      .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy * (1 + y * y); }));
+  Unary(ops, "Asin", kFloatTypes, Fn::kAsin)
+      .Summary("The inverse sine.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Rsqrt", {1 - x * x}); }));
+  Unary(ops, "Acos", kFloatTypes, Fn::kAcos)
+      .Summary("The inverse cosine.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return -dy * Op("Rsqrt", {1 - x * x}); }));
+  Unary(ops, "Atan", kFloatTypes, Fn::kAtan)
+      .Summary("The inverse tangent.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / (1 + x * x); }));
+  Unary(ops, "Sinh", kFloatTypes, Fn::kSinh)
+      .Summary("The hyperbolic sine.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Cosh", {x}); }));
+  Unary(ops, "Cosh", kFloatTypes, Fn::kCosh)
+      .Summary("The hyperbolic cosine.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Sinh", {x}); }));
+  Unary(ops, "Asinh", kFloatTypes, Fn::kAsinh)
+      .Summary("The inverse hyperbolic sine.")
+      .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy / Op("Cosh", {y}); }));
+  Unary(ops, "Acosh", kFloatTypes, Fn::kAcosh)
+      .Summary("The inverse hyperbolic cosine.")
+      .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy / Op("Sinh", {y}); }));
+  Unary(ops, "Atanh", kFloatTypes, Fn::kAtanh)
+      .Summary("The inverse hyperbolic tangent.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / (1 - x * x); }));
+  Unary(ops, "Erf", kFloatTypes, Fn::kErf)
+      .Summary("The error function.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * ErfSlope(x); }));
+  Unary(ops, "Erfc", kFloatTypes, Fn::kErfc)
+      .Summary("1 - erf(x), accurate for large x.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return -dy * ErfSlope(x); }));
+  Unary(ops, "Lgamma", kFloatTypes, Fn::kLgamma)
+      .Summary("The logarithm of the magnitude of the gamma function.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Digamma", {x}); }));
+  Unary(ops, "Digamma", kFloatTypes, Fn::kDigamma)
+      .Summary("The derivative of Lgamma.")
+      .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Trigamma(x); }));
 }
 
 void Declare(OpRegistry& ops) {
@@ -88,18 +162,14 @@ void Declare(OpRegistry& ops) {
           ops, "Sigmoid", [](const Array& y) { return y * (1 - y); },
           [](Expr y) { return 1 - 2 * y; }));
 
-  ops.Add("Cast(x: SrcT) -> (y: DstT)")
-      .Summary("Converts to `DstT`. Floats become integers by rounding toward zero.")
-      .Type("SrcT", kPlainTypes)
-      .Type("DstT", kPlainTypes)
-      .Optional("Truncate", false)
-      .Shape(SameAsInput)
-      .Lower([](Lowering& l) {
-        if (l.attr<bool>("Truncate")) return Unimplemented("'Truncate' is not supported");
-        return l.Set(Cast(l.input(0), l.attr<DType>("DstT")));
-      })
-      .Gradient(
-          [](Backprop& g) { g.Set(0, Op("Cast", {g.grad()}, {{"DstT", g.input().dtype()}})); });
+  Unary(ops, "Ceil", kFloatTypes, Fn::kCeil).Summary("Rounds up.").NoGradient();
+  Unary(ops, "Rint", kFloatTypes, Fn::kRint)
+      .Summary("The nearest integer; halves go to the even one.")
+      .NoGradient();
+  Unary(ops, "Round", kNumberTypes, Fn::kRint)
+      .Summary("The nearest integer; halves go to the even one.")
+      .NoGradient();
+  DeclareTranscendentals(ops);
 }
 
 const OpFamily kFamily(Declare);

@@ -1,4 +1,5 @@
-// Resource variables: a handle names one, and other ops read and write through it.
+// Variables. A handle, or in older graphs a reference, names one, and other ops read and write
+// through it.
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -10,9 +11,7 @@ absl::Status HandleShape(ShapeContext& c) {
   return ScalarShape(c);
 }
 
-absl::Status LowerHandle(Lowering& l) {
-  return l.SetVariable(l.attr<std::string>("container"), VariableName(l.node()));
-}
+absl::Status LowerHandle(Lowering& l) { return l.SetVariable(); }
 
 absl::Status LowerAssign(Lowering& l) {
   const Array value = l.input(1);
@@ -29,16 +28,61 @@ absl::Status LowerAssign(Lowering& l) {
   return absl::OkStatus();
 }
 
-OpDef& Accumulate(OpRegistry& ops, const std::string& name, ir::Fn fn) {
-  return ops.Add(name + "(resource: resource, value: dtype)")
-      .Type("dtype", kNumberTypes)
-      .Has(Effect::kWrites)
-      .Shape([](ShapeContext& c) { return MergeShapes(VariableShape(c, 0), c.shape(1)).status(); })
-      .Lower([fn](Lowering& l) -> absl::Status {
-        ASSIGN_OR_RETURN(const Array old, l.Read(0, l.input(1).dtype));
-        l.Write(0, Apply(fn, {old, l.input(1)}));
-        return absl::OkStatus();
-      });
+absl::Status AssignShape(ShapeContext& c) {
+  if (c.attr<bool>("validate_shape"))
+    RETURN_IF_ERROR(MergeShapes(VariableShape(c, 0), c.shape(1)).status());
+  return c.SetShape(c.shape(1));
+}
+
+absl::Status LowerReferenceAssign(Lowering& l) {
+  if (l.attr<bool>("validate_shape") && !l.VariableType(0)) {
+    RETURN_IF_ERROR(MergeShapes(l.node().inputs[0].info().shape, l.input(1).shape()).status());
+  }
+  return LowerAssign(l);
+}
+
+void Accumulate(OpRegistry& ops, const std::string& name, const std::string& summary, ir::Fn fn) {
+  const auto declare = [&](const std::string& signature, const std::string& type) -> OpDef& {
+    return ops.Add(name + signature)
+        .Summary(summary)
+        .Type(type, kNumberTypes)
+        .Has(Effect::kWrites)
+        .Shape([](ShapeContext& c) -> absl::Status {
+          RETURN_IF_ERROR(MergeShapes(VariableShape(c, 0), c.shape(1)).status());
+          return VariableOutput(c);
+        })
+        .Lower([fn](Lowering& l) -> absl::Status {
+          ASSIGN_OR_RETURN(const Array old, l.Read(0, l.input(1).dtype));
+          l.Write(0, Apply(fn, {old, l.input(1)}));
+          return absl::OkStatus();
+        });
+  };
+  declare("VariableOp(resource: resource, value: dtype)", "dtype");
+  declare("(ref: ref T, value: T) -> (output_ref: ref T)", "T").Optional("use_locking", false);
+}
+
+absl::Status LowerIsInitialized(Lowering& l) {
+  return l.Set(Full(l.emitter(), DType::kBool, {}, l.VariableType(0) ? 1 : 0));
+}
+
+absl::Status LowerVariableShape(Lowering& l) {
+  if (!l.VariableType(0)) return l.Read(0, DType::kInvalid).status();
+  return EmitInferredValues(l);
+}
+
+absl::Status LowerCountUpTo(Lowering& l) {
+  ASSIGN_OR_RETURN(const Array count, l.Read(0, l.attr<DType>("T")));
+  REQUIRE(count.rank() == 0, "the variable must be a scalar, but has shape ",
+          ShapeString(count.shape()));
+  const auto check = [](HostCall& call) {
+    const auto limit = call.attr<int64_t>("limit");
+    return call.integer(0) < limit
+               ? absl::OkStatus()
+               : absl::OutOfRangeError(absl::StrCat("reached its limit of ", limit));
+  };
+  l.RunOnHost(check, {count}, {});
+  l.Write(0, count + 1);
+  return l.Set(count);
 }
 
 void Declare(OpRegistry& ops) {
@@ -48,7 +92,7 @@ void Declare(OpRegistry& ops) {
       .Optional("shared_name", "")
       .Type("dtype", kTensorTypes)
       .Optional("shape", PartialShape())
-      .Has(Effect::kReads)
+      .NamesVariable()
       .Shape(HandleShape)
       .Lower(LowerHandle);
   ops.Add("ReadVariableOp(resource: resource) -> (value: dtype)")
@@ -66,9 +110,7 @@ void Declare(OpRegistry& ops) {
       .Summary("Whether the variable has been assigned.")
       .Has(Effect::kReads)
       .Shape(ScalarShape)
-      .Lower([](Lowering& l) {
-        return l.Set(Full(l.emitter(), DType::kBool, {}, l.VariableType(0) ? 1 : 0));
-      });
+      .Lower(LowerIsInitialized);
   ops.Add("AssignVariableOp(resource: resource, value: dtype)")
       .Summary("Gives the variable a value, which may change its shape unless `validate_shape`.")
       .Type("dtype", kTensorTypes)
@@ -76,8 +118,73 @@ void Declare(OpRegistry& ops) {
       .Has(Effect::kWrites)
       .Shape(NoOutputs)
       .Lower(LowerAssign);
-  Accumulate(ops, "AssignAddVariableOp", ir::Fn::kAdd).Summary("variable += value");
-  Accumulate(ops, "AssignSubVariableOp", ir::Fn::kSub).Summary("variable -= value");
+  Accumulate(ops, "AssignAdd", "variable += value", ir::Fn::kAdd);
+  Accumulate(ops, "AssignSub", "variable -= value", ir::Fn::kSub);
+
+  ops.Add("VariableShape(input: resource) -> (output: out_type)")
+      .Summary("The shape of the variable's value.")
+      .Type("out_type", kIndexTypes, DType::kInt32)
+      .Has(Effect::kReads)
+      .Shape([](ShapeContext& c) {
+        const PartialShape shape = VariableShape(c, 0);
+        return shape.is_known() ? SetInts(c, {shape.rank()}, shape.dims())
+                                : c.SetShape(Dims{shape.rank()});
+      })
+      .Lower(LowerVariableShape);
+
+  ops.Add("DestroyResourceOp(resource: resource)")
+      .Summary("Frees the variable's value, and leaves it uninitialized.")
+      .Optional("ignore_lookup_error", true)
+      .Has(Effect::kWrites)
+      .Shape(NoOutputs)
+      .Lower([](Lowering& l) {
+        if (!l.attr<bool>("ignore_lookup_error") && !l.VariableType(0))
+          return NotFound("the variable has no value to destroy");
+        l.Uninitialize(0);
+        return absl::OkStatus();
+      });
+
+  ops.Add("DisableCopyOnRead(resource: resource)")
+      .Summary("Nothing, since reading a variable never copies it.")
+      .PassesThrough();
+
+  ops.Add("VariableV2() -> (ref: ref dtype)")
+      .Summary("A reference to a variable, which each consumer reads when it runs.")
+      .Required<PartialShape>("shape")
+      .Type("dtype", kTensorTypes)
+      .Optional("container", "")
+      .Optional("shared_name", "")
+      .NamesVariable()
+      .Shape([](ShapeContext& c) { return c.SetShape(c.attr<PartialShape>("shape")); })
+      .Lower(LowerHandle);
+
+  ops.Add("Assign(ref: ref T, value: T) -> (output_ref: ref T)")
+      .Summary("Gives the variable a value, which must have its shape if `validate_shape`.")
+      .Type("T", kTensorTypes)
+      .Optional("validate_shape", true)
+      .Optional("use_locking", true)
+      .Has(Effect::kWrites)
+      .Shape(AssignShape)
+      .Lower(LowerReferenceAssign);
+
+  ops.Add("IsVariableInitialized(ref: ref dtype) -> (is_initialized: bool)")
+      .Summary("Whether the variable has been assigned.")
+      .Type("dtype", kTensorTypes)
+      .Has(Effect::kReads)
+      .Shape(ScalarShape)
+      .Lower(LowerIsInitialized);
+
+  for (const std::string head :
+       {"CountUpTo(ref: ref T)", "ResourceCountUpTo(resource: resource)"}) {
+    ops.Add(head + " -> (output: T)")
+        .Summary(
+            "The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`.")
+        .Required<int64_t>("limit")
+        .Type("T", kIndexTypes)
+        .Has(Effect::kWrites)
+        .Shape(ScalarShape)
+        .Lower(LowerCountUpTo);
+  }
 }
 
 const OpFamily kFamily(Declare);

@@ -1,85 +1,100 @@
 #include "core/runtime/executor.h"
 
-#include <atomic>
-
-#include "absl/container/fixed_array.h"
+#include "absl/cleanup/cleanup.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/compile.h"
 
 namespace tensorweir {
+namespace {
 
-// The slots and the arena of one run of one plan.
-class Executor::Frame {
+absl::Status RunDecide(const Decide& decide, const Value& input, Frame& frame) {
+  bool holds = !input.is_dead();
+  if (holds && decide.by_value) {
+    if (input.tensor.type() != TensorType{DType::kBool})
+      return InvalidArgument("its predicate is ", input.tensor.type(),
+                             ", but must be a bool scalar");
+    holds = input.tensor.elements<bool>()[0];
+  }
+  frame.guard(holds ? decide.if_true : decide.if_false) = true;
+  return absl::OkStatus();
+}
+
+absl::Status RunStore(const Store& store, std::span<Value> inputs) {
+  Tensor value = inputs.empty() ? Tensor() : std::move(inputs[0].tensor);
+  if (value &&
+      value.buffer()->borrowed()) {  // It could not be updated in place, and is ill aligned.
+    ASSIGN_OR_RETURN(value, value.Clone());
+  }
+  store.variable->Assign(std::move(value));
+  return absl::OkStatus();
+}
+
+// Kernels trust the types that were planned. These can be wrong if a node's hints were, or if
+// another run reshaped a variable during a loop.
+absl::Status CheckOutput(const Plan::ValueStep& step, size_t position, const Value& value) {
+  const auto* host = std::get_if<Host>(&step.action);
+  if (value.is_dead() && host != nullptr) {
+    return host->may_be_dead
+               ? absl::OkStatus()
+               : InvalidArgument("output ", position, " comes from a branch that was not taken");
+  }
+  const std::optional<TensorType>& planned = step.outputs[position].type;
+  if (!planned || value.tensor.type() == *planned) return absl::OkStatus();
+  return InvalidArgument("output ", position, " is ", value.tensor.type(),
+                         ", but was expected to be ", *planned);
+}
+
+}  // namespace
+
+class Executor::Call final : public HostCall {
  public:
-  explicit Frame(const Plan& plan)
-      : values_(plan.slot_count), addresses_(plan.slot_count, 0), args_(plan.max_kernel_args) {}
+  Call(Executor& executor, const Node& node, std::span<Value> inputs, std::span<Value> outputs)
+      : HostCall(node, inputs, outputs), executor_(executor) {}
 
-  absl::Status AllocateArena(int64_t bytes) {
-    void* start = small_arena_;
-    if (std::cmp_greater(bytes, sizeof(small_arena_))) {
-      ASSIGN_OR_RETURN(arena_, Buffer::Allocate(bytes));
-      start = arena_->data();
-    }
-    addresses_[Plan::kArenaSlot] = reinterpret_cast<intptr_t>(start);
-    return absl::OkStatus();
+  absl::StatusOr<std::vector<Value>> Run(const Region& region,
+                                         std::vector<Value> arguments) override {
+    if (executor_.depth_ == kMaxDepth)
+      return ResourceExhausted("calls may nest only ", kMaxDepth, " deep");
+    ++executor_.depth_;
+    const absl::Cleanup leave = [&] { --executor_.depth_; };
+    // Recursion can go on as long as a loop can.
+    if (executor_.depth_ > 2) RETURN_IF_ERROR(executor_.stop_.Check());
+    PlanKey key;
+    key.Add(int64_t{0});  // Where a node's plan has the node.
+    key.Add(region.id);
+    for (const Value& argument : arguments) key.Add(argument);
+    const auto plan = executor_.FindOrCompile(
+        key, [&] { return Compile(region, arguments, executor_.environment_); });
+    std::vector<Value> results(region.results.size());
+    RETURN_IF_ERROR(executor_.Run(*plan, arguments, results));
+    return results;
   }
 
-  void Set(int slot, Value value) {
-    if (value.tensor) addresses_[slot] = reinterpret_cast<intptr_t>(value.tensor.data());
-    values_[slot] = std::move(value);
-  }
-
-  Value Get(const Plan::Source& source) const {
-    const Value& value = source.slot < 0 ? source.constant : values_[source.slot];
-    return source.shape ? Value{value.tensor.Reshaped(*source.shape)} : value;
-  }
-
-  absl::Status RunKernel(const Plan::KernelStep& step) {
-    for (const Plan::Allocation& allocation : step.allocations) {
-      ASSIGN_OR_RETURN(Tensor tensor, Allocate(allocation));
-      Set(allocation.slot, {std::move(tensor)});
-    }
-    void** arg = args_.data();
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
-    for (const auto& [slot, offset] : step.args)
-      *arg++ = reinterpret_cast<void*>(addresses_[slot] + offset);
-    return step.kernel->Run(args_.data());
+  absl::Status Pause(bool yield) override {
+    executor_.is_writing_ = false;
+    if (yield) RETURN_IF_ERROR(executor_.locks_.Yield(executor_.stop_));
+    return executor_.stop_.Check();
   }
 
  private:
-  absl::StatusOr<Tensor> Allocate(const Plan::Allocation& allocation) const {
-    if (allocation.variable != nullptr) {
-      const std::shared_ptr<Buffer>& buffer = values_[allocation.donor].tensor.buffer();
-      // The two holders are the variable and the donor's slot. A third, such as a reply that is
-      // still being sent, must go on seeing the old value.
-      if (buffer == allocation.variable->value().buffer() && buffer.use_count() == 2) {
-        std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
-        return Tensor(allocation.type, buffer);
-      }
-    }
-    return Tensor::Allocate(allocation.type);
-  }
-
-  absl::FixedArray<Value, 16> values_;
-  absl::FixedArray<intptr_t, 16> addresses_;
-  absl::FixedArray<void*, 16> args_;
-  std::shared_ptr<Buffer> arena_;
-  alignas(Buffer::kAlignment) char small_arena_[1024];
+  Executor& executor_;
 };
 
-absl::Status Executor::Run(const Plan& plan, std::span<const Value> arguments,
-                           std::span<Value> results) {
+absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
   RETURN_IF_ERROR(plan.refusal);
   Frame frame(plan);
   RETURN_IF_ERROR(frame.AllocateArena(plan.arena_bytes));
-  for (size_t i = 0; i < arguments.size(); ++i) frame.Set(plan.argument_slots[i], arguments[i]);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    frame.Set(plan.argument_slots[i], std::move(arguments[i]));
   for (const Plan::Step& step : plan.steps) {
-    if (step.may_stop) RETURN_IF_ERROR(stop_.Check());
-    const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
-    const absl::Status status =
-        kernel != nullptr ? frame.RunKernel(*kernel)
-                          : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
-    if (!status.ok()) return step.node->Blame(status);
+    if (step.may_stop && !is_writing_) RETURN_IF_ERROR(stop_.Check());
+    if (frame.guard(step.guard)) {
+      const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
+      const absl::Status status =
+          kernel != nullptr ? frame.RunKernel(*kernel)
+                            : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
+      if (!status.ok()) return step.node->Blame(status);
+    }
     for (int slot : step.releases) frame.Set(slot, {});
   }
   for (size_t i = 0; i < results.size(); ++i) results[i] = frame.Get(plan.results[i]);
@@ -87,7 +102,7 @@ absl::Status Executor::Run(const Plan& plan, std::span<const Value> arguments,
 }
 
 absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, Frame& frame) {
-  absl::InlinedVector<Value, 2> inputs;
+  absl::InlinedVector<Value, 3> inputs;
   for (const Plan::Source& source : step.inputs) inputs.push_back(frame.Get(source));
   absl::InlinedVector<Value, 2> outputs(step.outputs.size());
   const auto run = absl::Overload{
@@ -95,44 +110,41 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         outputs[0].tensor = load.variable->value();
         return absl::OkStatus();
       },
-      [&](const Store& store) -> absl::Status {
-        stop_ = {};  // A run that has begun to write is not interrupted.
-        Tensor& value = inputs[0].tensor;
-        if (value.buffer()->borrowed()) {  // It could not be updated in place, and is ill aligned.
-          ASSIGN_OR_RETURN(value, value.Clone());
-        }
-        store.variable->Assign(std::move(value));
-        return absl::OkStatus();
+      [&](const Store& store) {
+        is_writing_ = true;
+        return RunStore(store, inputs);
       },
-      [&](const Host& host) { return host.function(inputs, outputs); },
+      [&](const Host& host) {
+        Call call(*this, node, inputs, outputs);
+        return host.function(call);
+      },
+      [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
       [&](const Dynamic&) { return Evaluate(node, inputs, outputs); },
   };
   RETURN_IF_ERROR(std::visit(run, step.action));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const auto& [slot, type] = step.outputs[i];
-    if (type && outputs[i].tensor.type() != *type) {
-      return absl::InternalError(absl::StrCat("output ", i, " is ", outputs[i].tensor.type(),
-                                              ", but was planned as ", *type));
-    }
-    frame.Set(slot, std::move(outputs[i]));
+    RETURN_IF_ERROR(CheckOutput(step, i, outputs[i]));
+    frame.Set(step.outputs[i].slot, std::move(outputs[i]));
   }
   return absl::OkStatus();
 }
 
-absl::Status Executor::Evaluate(const Node& node, std::span<const Value> inputs,
+absl::Status Executor::Evaluate(const Node& node, std::span<Value> inputs,
                                 std::span<Value> outputs) {
   PlanKey key;
   key.Add(&node);
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    const auto& [tensor, object] = inputs[i];
-    key.Add(tensor.type());
-    key.Add(object.get());
-    if (node.input_arg(i).is_constant) key.Add(tensor.bytes());
+    key.Add(inputs[i]);
+    if (inputs[i].tensor && node.input_arg(i).is_constant) key.Add(inputs[i].tensor.bytes());
   }
-  std::shared_ptr<const Plan> plan = node_plans_.Find(key);
-  if (plan == nullptr || !plan->AssumptionsHold())
-    plan = node_plans_.Insert(key, CompileNode(node, inputs, environment_));
-  return Run(*plan, inputs, outputs);
+  return Run(*FindOrCompile(key, [&] { return CompileNode(node, inputs, environment_); }), inputs,
+             outputs);
+}
+
+std::shared_ptr<const Plan> Executor::FindOrCompile(const PlanKey& key,
+                                                    absl::FunctionRef<Plan()> compile) {
+  std::shared_ptr<const Plan> plan = inner_plans_.Find(key);
+  return plan != nullptr && plan->AssumptionsHold() ? plan : inner_plans_.Insert(key, compile());
 }
 
 }  // namespace tensorweir

@@ -29,6 +29,13 @@ class PlanKey {
     Add(std::ssize(type.shape));
     for (int64_t size : type.shape) Add(size);
   }
+  // What Compile specialises on.
+  void Add(const Value& value) {
+    if (value.tensor) return Add(value.tensor.type());
+    Add(int64_t{-1});
+    Add(static_cast<int64_t>(value.is_dead() ? DType::kInvalid : value.object->dtype()));
+    Add(dynamic_cast<const Variable*>(value.object.get()));
+  }
   const std::string& bytes() const { return bytes_; }
 
  private:

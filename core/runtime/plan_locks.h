@@ -37,6 +37,16 @@ class PlanLocks {
     return true;
   }
 
+  // Lets the runs that are waiting for any of the locks go first.
+  absl::Status Yield(const StopToken& stop) {
+    if (std::ranges::none_of(plan_->variables, [](const VariableUse& use) {
+          return use.variable->lock().HasWaiters();
+        }))
+      return absl::OkStatus();
+    Release();
+    return Acquire(plan_, stop);
+  }
+
  private:
   void Release() {
     while (held_ > 0) plan_->variables[--held_].variable->lock().Unlock();

@@ -1,7 +1,7 @@
 #include "core/runtime/session.h"
 
 #include "core/runtime/executor.h"
-#include "core/runtime/plan_locks.h"
+
 #include "kernels/ir/denormals.h"
 
 namespace tensorweir {
@@ -20,6 +20,27 @@ PlanKey KeyOf(const RunRequest& request) {
   return key;
 }
 
+using Values = absl::InlinedVector<Value, 4>;
+
+Values ArgumentsOf(const RunRequest& request) {
+  Values arguments;
+  for (const RunRequest::Feed& feed : request.feeds) arguments.push_back({feed.value});
+  return arguments;
+}
+
+absl::Status CheckFeed(const Edge& edge, const Tensor& value) {
+  // The consumers of an unsupported node check the type.
+  if (edge.node->op == nullptr || !value) return absl::OkStatus();
+  const TensorInfo& info = edge.info();
+  if (value.dtype() != info.dtype)
+    return InvalidArgument("was fed ", value.type(), ", but needs ", info.dtype);
+  if (edge.node->op->checks_feeds && !info.shape.IsCompatible(value.shape())) {
+    return InvalidArgument("was fed shape ", ShapeString(value.shape()), ", but needs ",
+                           info.shape);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Session::Session(Evaluators evaluators, CompileOptions options,
@@ -30,18 +51,29 @@ Session::Session(Evaluators evaluators, CompileOptions options,
 
 RunResult Session::Run(const RunRequest& request, const StopToken& stop) {
   const PlanKey key = KeyOf(request);
-  std::shared_ptr<const Plan> plan = plans_.Find(key);
+  const auto compile = [&]() -> absl::StatusOr<std::shared_ptr<const Plan>> {
+    ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
+    ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+    return plans_.Insert(key, Compile(region, ArgumentsOf(request), *this));
+  };
   PlanLocks locks;
-  // A plan is compiled without locks, and so for variables that may change before it runs. If
-  // they did, the next attempt compiles with the locks held.
+  ASSIGN_OR_RETURN(const auto plan, Lock(plans_.Find(key), compile, locks, stop));
+  return Execute(*plan, request, locks, stop);
+}
+
+// A plan is compiled without locks, and so for variables that may change before it runs. If they
+// did, the next attempt compiles with the locks held.
+absl::StatusOr<std::shared_ptr<const Plan>> Session::Lock(
+    std::shared_ptr<const Plan> plan,
+    absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Plan>>()> compile, PlanLocks& locks,
+    const StopToken& stop) {
   for (;; plan = nullptr) {
     if (plan == nullptr) {
-      ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
-      plan = plans_.Insert(key, Compile(resolved, *this));
+      ASSIGN_OR_RETURN(plan, compile());
     }
     RETURN_IF_ERROR(locks.Acquire(plan, stop));
     RETURN_IF_ERROR(stop.Check());
-    if (plan->AssumptionsHold()) return Execute(*plan, request, stop);
+    if (plan->AssumptionsHold()) return plan;
   }
 }
 
@@ -51,19 +83,28 @@ std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double m
   if (plan == nullptr || plan->cost > max_cost || !locks.TryAcquire(plan) ||
       !plan->AssumptionsHold())
     return std::nullopt;
-  return Execute(*plan, request, {});
+  return Execute(*plan, request, locks, {});
 }
 
-RunResult Session::Execute(const Plan& plan, const RunRequest& request, const StopToken& stop) {
-  absl::InlinedVector<Value, 4> arguments;
-  for (const RunRequest::Feed& feed : request.feeds) arguments.push_back({feed.value});
-  absl::InlinedVector<Value, 4> results(request.fetches.size());
+RunResult Session::Execute(const Plan& plan, const RunRequest& request, PlanLocks& locks,
+                           const StopToken& stop) {
+  Values arguments = ArgumentsOf(request);
+  Values results(request.fetches.size());
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(*this, node_plans_, stop).Run(plan, arguments, results));
+  RETURN_IF_ERROR(Executor(*this, inner_plans_, locks, stop).Run(plan, arguments, results));
   runs_.fetch_add(1, std::memory_order_relaxed);
+  return Deliver(request, results);
+}
+
+RunResult Session::Deliver(const RunRequest& request, std::span<Value> results) {
   std::vector<Tensor> tensors;
   tensors.reserve(results.size());
-  for (Value& result : results) tensors.push_back(std::move(result.tensor));
+  for (size_t i = 0; i < request.fetches.size(); ++i) {
+    if (!results[i].tensor)
+      return InvalidArgument("the fetch ", Quote(request.fetches[i]),
+                             " is on a branch that was not taken");
+    tensors.push_back(std::move(results[i].tensor));
+  }
   return tensors;
 }
 
@@ -71,12 +112,18 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
   if (request.fetches.empty() && request.targets.empty())
     return InvalidArgument("a run needs at least one fetch or target");
   Request resolved;
+  absl::flat_hash_set<Edge> fed;
   for (const auto& [name, value] : request.feeds) {
     ASSIGN_OR_RETURN(const Edge edge, graph_.FindTensor(name));
-    resolved.feeds.push_back({edge, value.type()});
+    RETURN_IF_ERROR(edge.node->Blame(CheckFeed(edge, value)));
+    if (!fed.insert(edge).second)
+      return edge.node->Blame(InvalidArgument("output ", edge.port, " is fed twice"));
+    resolved.feeds.push_back(edge);
   }
   ASSIGN_OR_RETURN(resolved.fetches, FindTensors(request.fetches));
   for (const Edge& fetch : resolved.fetches) {
+    if (fetch.info().dtype == DType::kVariant)
+      return fetch.node->Blame(InvalidArgument("is a list or an optional, not a tensor"));
     if (fetch.info().dtype != DType::kResource) continue;
     return fetch.node->Blame(
         InvalidArgument("is a handle, not a tensor; fetch a ReadVariableOp of it"));
@@ -97,7 +144,7 @@ absl::StatusOr<std::vector<Edge>> Session::FindTensors(
 }
 
 int64_t Session::ClearCache() {
-  node_plans_.Clear();
+  inner_plans_.Clear();
   return plans_.Clear();
 }
 
@@ -109,13 +156,30 @@ absl::StatusOr<std::unique_ptr<ir::Kernel>> Session::Bind(int device, const ir::
   return evaluators_[device]->Bind(call);
 }
 
-std::shared_ptr<Variable> Session::FindVariable(std::string_view container, std::string_view name) {
-  return variables_->Find(container, name);
+std::shared_ptr<Variable> Session::FindVariable(const Node& namer) {
+  const auto& shared = namer.attr<std::string>("shared_name");
+  return variables_->Find(namer.attr<std::string>("container"),
+                          shared.empty() ? namer.name : shared);
+}
+
+absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> Session::FindFunction(
+    std::string_view name) {
+  const Function* function = graph_.FindFunction(name);
+  if (function == nullptr) return NotFound("the graph has no function ", Quote(name));
+  RETURN_IF_ERROR(function->defect);
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<const Region>& body = bodies_[function];
+  if (body == nullptr) {
+    ASSIGN_OR_RETURN(Region region,
+                     Prune({function->arguments, function->results, function->effects}));
+    body = std::make_shared<const Region>(std::move(region));
+  }
+  return std::pair(function, body);
 }
 
 std::shared_ptr<Object> Session::NodeState(const Node& node,
                                            absl::FunctionRef<std::shared_ptr<Object>()> create) {
-  const std::lock_guard lock(node_states_mutex_);
+  const std::lock_guard lock(mutex_);
   std::shared_ptr<Object>& state = node_states_[&node];
   if (state == nullptr) state = create();
   return state;

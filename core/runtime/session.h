@@ -15,6 +15,7 @@
 #include "core/graph/graph.h"
 #include "core/runtime/evaluator.h"
 #include "core/runtime/plan_cache.h"
+#include "core/runtime/plan_locks.h"
 #include "core/runtime/variable_store.h"
 
 namespace tensorweir {
@@ -33,12 +34,28 @@ struct RunRequest {
 // One tensor for each fetch.
 using RunResult = absl::StatusOr<std::vector<Tensor>>;
 
+// What a run that is made in parts has done so far, and has yet to do.
+struct PartialRun {
+  std::mutex mutex;  // Guards the rest.
+  absl::flat_hash_set<Edge> feeds;
+  absl::flat_hash_set<Edge> fetches;
+  absl::flat_hash_set<const Node*> targets;
+  absl::flat_hash_set<Edge> wanted;  // The edges that some part will read.
+  absl::flat_hash_map<Edge, Value> values;
+  absl::flat_hash_set<const Node*> done;
+
+  bool IsFinished() {
+    const std::lock_guard lock(mutex);
+    return feeds.empty() && fetches.empty() && targets.empty();
+  }
+};
+
 // A graph with its variables and compiled plans. Every method can be called from any thread.
 class Session final : private Environment {
  public:
   // The least recently used plan goes when there are more.
   static constexpr size_t kMaxPlans = 64;
-  static constexpr size_t kMaxNodePlans = 4096;
+  static constexpr size_t kMaxInnerPlans = 4096;
 
   struct Stats {
     int64_t nodes;
@@ -57,6 +74,13 @@ class Session final : private Environment {
   // ir::EstimateCost. Otherwise does nothing.
   std::optional<RunResult> RunIfQuick(const RunRequest& request, double max_cost);
 
+  // Declares a run that is fed and fetched in parts. The request's feeds need no values.
+  absl::StatusOr<std::shared_ptr<PartialRun>> BeginPartialRun(const RunRequest& whole);
+  // Runs what the request needs and no earlier part has run.
+  RunResult RunPart(PartialRun& partial, const RunRequest& request, const StopToken& stop);
+  // Checks the request's names.
+  absl::Status Validate(const RunRequest& request) const { return Resolve(request).status(); }
+
   // Returns the name of each x's gradient.
   absl::StatusOr<std::vector<std::string>> AddGradients(std::span<const std::string_view> ys,
                                                         std::span<const std::string_view> xs);
@@ -70,13 +94,21 @@ class Session final : private Environment {
  private:
   absl::StatusOr<Request> Resolve(const RunRequest& request) const;
   absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
-  RunResult Execute(const Plan& plan, const RunRequest& request, const StopToken& stop);
+  // Takes the locks of a plan whose assumptions then hold. `plan` may be null.
+  absl::StatusOr<std::shared_ptr<const Plan>> Lock(
+      std::shared_ptr<const Plan> plan,
+      absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Plan>>()> compile, PlanLocks& locks,
+      const StopToken& stop);
+  RunResult Execute(const Plan& plan, const RunRequest& request, PlanLocks& locks,
+                    const StopToken& stop);
+  static RunResult Deliver(const RunRequest& request, std::span<Value> results);
 
   const CompileOptions& options() const override { return options_; }
   std::span<const DeviceInfo> devices() const override { return devices_; }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) override;
-  std::shared_ptr<Variable> FindVariable(std::string_view container,
-                                         std::string_view name) override;
+  std::shared_ptr<Variable> FindVariable(const Node& namer) override;
+  absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
+      std::string_view name) override;
   std::shared_ptr<Object> NodeState(const Node& node,
                                     absl::FunctionRef<std::shared_ptr<Object>()> create) override;
 
@@ -87,9 +119,10 @@ class Session final : private Environment {
 
   Graph graph_;
   PlanCache plans_{kMaxPlans};
-  PlanCache node_plans_{kMaxNodePlans};
+  PlanCache inner_plans_{kMaxInnerPlans};
   std::atomic<int64_t> runs_ = 0;
-  std::mutex node_states_mutex_;
+  std::mutex mutex_;  // Guards the rest.
+  absl::flat_hash_map<const Function*, std::shared_ptr<const Region>> bodies_;
   absl::flat_hash_map<const Node*, std::shared_ptr<Object>> node_states_;
 };
 

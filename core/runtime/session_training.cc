@@ -1,8 +1,8 @@
 // The methods of Session that differentiate its graph.
 #include "core/autodiff/gradients.h"
-#include "core/ops/support/op.h"
+
 #include "core/runtime/executor.h"
-#include "core/runtime/plan_locks.h"
+
 #include "core/runtime/session.h"
 
 namespace tensorweir {
@@ -31,8 +31,7 @@ absl::StatusOr<std::vector<std::string>> Session::AddGradients(
 absl::StatusOr<TrainingNodes> Session::Minimize(std::string_view loss, const Optimizer& optimizer) {
   ASSIGN_OR_RETURN(const Edge loss_edge, graph_.FindTensor(loss));
   const auto shape_of = [&](const Node& handle) -> std::optional<Dims> {
-    const std::optional<TensorType> type =
-        FindVariable(handle.attr<std::string>("container"), VariableName(handle))->type();
+    const std::optional<TensorType> type = FindVariable(handle)->type();
     return type ? std::optional(type->shape) : std::nullopt;
   };
   GraphEdit edit(graph_);
@@ -41,10 +40,11 @@ absl::StatusOr<TrainingNodes> Session::Minimize(std::string_view loss, const Opt
   edit.KeepOnly({{nodes.step, nodes.reset}});
 
   // The reset runs before the commit, so that a failure leaves no half-made optimizer.
-  const auto reset = std::make_shared<const Plan>(Compile({.targets = {nodes.reset}}, *this));
+  ASSIGN_OR_RETURN(const Region region, Prune({.targets = {nodes.reset}}));
+  const auto reset = std::make_shared<const Plan>(Compile(region, {}, *this));
   PlanLocks locks;
   RETURN_IF_ERROR(locks.Acquire(reset, {}));
-  RETURN_IF_ERROR(Executor(*this, node_plans_, {}).Run(*reset, {}, {}));
+  RETURN_IF_ERROR(Executor(*this, inner_plans_, locks, {}).Run(*reset, {}, {}));
   edit.Commit();
   return nodes;
 }

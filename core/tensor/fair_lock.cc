@@ -31,6 +31,11 @@ void FairLock::Unlock() {
   GrantWaiters();
 }
 
+bool FairLock::HasWaiters() {
+  const std::lock_guard lock(mutex_);
+  return !waiters_.empty();
+}
+
 bool FairLock::TakeIfFree(bool exclusive) {
   if (holders_ > 0 && (exclusive || exclusive_)) return false;
   ++holders_;

@@ -16,6 +16,7 @@ class FairLock {
   bool TryLock(bool exclusive);
   absl::Status Lock(bool exclusive, const StopToken& stop);
   void Unlock();
+  bool HasWaiters();
 
  private:
   struct Waiter {

@@ -100,6 +100,8 @@ template <typename T>
 absl::StatusOr<Tensor> DecodeListed(const TensorType& type, const v1::TensorProto& proto) {
   const auto& list = ListOf<T>(proto);
   const int64_t size = NumElements(type.shape);
+  if (size == 0)
+    return Tensor::Allocate({type.dtype, {0}});  // TensorFlow lists a fill value even so.
   if (list.size() > size)
     return InvalidArgument(type, " has ", size, " elements, but ", list.size(), " came");
   const int64_t count = std::max<int64_t>(list.size(), std::min<int64_t>(size, 1));

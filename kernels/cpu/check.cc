@@ -6,24 +6,36 @@
 
 namespace tensorweir::cpu {
 
+namespace {
+
+using Test = ir::Check::Test;
+
+bool Passes(const ir::Check& check, auto value) {
+  if (check.test == Test::kIsNonZero || check.test == Test::kHolds) return value != 0;
+  if (std::cmp_less(value, 0)) return check.test == Test::kIsBelow;
+  return check.test == Test::kIsNonNegative || std::cmp_less(value, check.limit);
+}
+
+std::string Complaint(const ir::Check& check, const std::string& value) {
+  if (check.test == Test::kIsNonZero) return "zero";
+  if (check.test == Test::kIsNonNegative) return value + ", which is negative";
+  return absl::StrCat(value, ", outside [0, ", check.limit, ")");
+}
+
+}  // namespace
+
 KernelOr MakeKernel(const ir::Check& check, const ir::Call& call, Workers&) {
   const Layout& layout = call.inputs[0].layout;
   return VisitPlain(call.inputs[0].dtype, [&]<typename T>(T) -> KernelOr {
-    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    if constexpr (std::is_integral_v<T>) {
       return KernelFrom([check, offset = layout.offset, size = layout.size()](void* const* args) {
         const T* values = static_cast<const T*>(args[0]) + offset;
         for (int64_t i = 0; i < size; ++i) {
-          const auto value = +values[i];
-          if (check.test == ir::Check::Test::kIsNonZero) {
-            if (value != 0) continue;
-            return absl::InvalidArgumentError(
-                absl::StrCat("the ", check.noun, " at position ", i, " is zero"));
-          }
-          if (std::cmp_less(value, 0) || std::cmp_greater_equal(value, check.limit)) {
-            return absl::InvalidArgumentError(absl::StrCat("the ", check.noun, " at position ", i,
-                                                           " is ", value, ", outside [0, ",
-                                                           check.limit, ")"));
-          }
+          if (Passes(check, +values[i])) continue;
+          if (check.test == Test::kHolds) return absl::InvalidArgumentError(check.noun);
+          return absl::InvalidArgumentError(
+              absl::StrCat("the ", check.noun, " at position ", i, " is ",
+                           Complaint(check, absl::StrCat(+values[i]))));
         }
         return absl::OkStatus();
       });

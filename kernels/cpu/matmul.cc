@@ -112,7 +112,7 @@ KernelOr MakeDnnl(const ir::Call& call, Workers& workers) {
       extent *= shape[0];
     }
     arguments.push_back({kRoles[i], i, m.batch.offset * static_cast<int64_t>(sizeof(float)),
-                         dnnl::memory::desc(shape, dnnl::memory::data_type::f32, strides)});
+                         dnnl::memory::desc(shape, dnnl::memory::data_type::f32, strides), i == 2});
   }
   const auto describe = [&](const dnnl::engine& engine, dnnl::primitive_attr& attributes) {
     return dnnl::matmul::primitive_desc(engine, arguments[0].desc, arguments[1].desc,

@@ -13,6 +13,8 @@ namespace {
 // oneDNN splits its work evenly and in advance, so it needs more of it than Workers::Split does.
 constexpr double kMinSharedCost = 4 * Workers::kMinSharedCost;
 
+constexpr size_t kAlignment = 64;
+
 const dnnl::engine& Engine() {
   static const auto* const engine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
   return *engine;
@@ -40,14 +42,13 @@ class Threads final : public dnnl::threadpool_interop::threadpool_iface {
 };
 
 // Scratch space belongs to the calling thread, so one primitive can serve many runs at once.
-void* ThreadScratch(size_t bytes) {
-  thread_local std::unique_ptr<char[]> scratch;
-  thread_local size_t capacity = 0;
-  if (capacity < bytes) {
-    scratch = std::make_unique_for_overwrite<char[]>(bytes);
-    capacity = bytes;
-  }
-  return scratch.get();
+char* ThreadScratch(size_t bytes) {
+  struct alignas(kAlignment) Line {
+    char bytes[kAlignment];
+  };
+  thread_local std::vector<Line> scratch;
+  if (scratch.size() * kAlignment < bytes) scratch.resize(bytes / kAlignment);
+  return reinterpret_cast<char*>(scratch.data());
 }
 
 absl::Status ToStatus(const dnnl::error& error) {
@@ -58,24 +59,40 @@ absl::Status ToStatus(const dnnl::error& error) {
 
 class DnnlKernel final : public ir::Kernel {
  public:
-  DnnlKernel(const dnnl::primitive_desc& desc, std::vector<DnnlArgument> arguments,
+  DnnlKernel(const dnnl::primitive_desc& desc, const std::vector<DnnlArgument>& arguments,
              Workers& workers, int threads)
-      : primitive_(desc),
-        scratch_(desc.scratchpad_desc()),
-        scratch_bytes_(scratch_.get_size()),
-        arguments_(std::move(arguments)),
-        threads_(workers, threads) {}
+      : primitive_(desc), scratch_(desc.scratchpad_desc()), threads_(workers, threads) {
+    Reserve(scratch_);
+    for (const DnnlArgument& argument : arguments) {
+      Argument& added =
+          arguments_.emplace_back(argument, desc.query_md(dnnl::query::exec_arg_md, argument.role));
+      if (added.wanted == argument.desc) continue;
+      added.scratch_offset = Reserve(added.wanted);
+      added.reorder = dnnl::reorder(dnnl::reorder::primitive_desc(
+          Engine(), argument.is_output ? added.wanted : argument.desc, Engine(),
+          argument.is_output ? argument.desc : added.wanted));
+    }
+  }
 
   absl::Status Run(void* const* args) const override try {
     std::unique_ptr<Binding> binding = TakeBinding();
-    for (const DnnlArgument& argument : arguments_) {
-      binding->memories[argument.role].set_data_handle(static_cast<char*>(args[argument.arg]) +
-                                                       argument.byte_offset);
-    }
-    if (scratch_bytes_ > 0) {
-      binding->memories[DNNL_ARG_SCRATCHPAD].set_data_handle(ThreadScratch(scratch_bytes_));
+    char* scratch = ThreadScratch(scratch_bytes_);
+    binding->memories[DNNL_ARG_SCRATCHPAD].set_data_handle(scratch);
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      const auto& [given, wanted, reorder, scratch_offset] = arguments_[i];
+      binding->given[i].set_data_handle(static_cast<char*>(args[given.arg]) + given.byte_offset);
+      if (!reorder) continue;
+      binding->memories[given.role].set_data_handle(scratch + scratch_offset);
+      if (!given.is_output)
+        reorder.execute(binding->stream, binding->given[i], binding->memories[given.role]);
     }
     primitive_.execute(binding->stream, binding->memories);
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      const Argument& argument = arguments_[i];
+      if (argument.reorder && argument.given.is_output)
+        argument.reorder.execute(binding->stream, binding->memories[argument.given.role],
+                                 binding->given[i]);
+    }
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(binding));
     return absl::OkStatus();
@@ -84,11 +101,23 @@ class DnnlKernel final : public ir::Kernel {
   }
 
  private:
+  struct Argument {
+    DnnlArgument given;
+    dnnl::memory::desc wanted;
+    dnnl::reorder reorder;  // Between the two, if they differ.
+    size_t scratch_offset = 0;
+  };
   // The objects that one execution needs. Making them costs more than a small product does.
   struct Binding {
     dnnl::stream stream;
+    std::vector<dnnl::memory> given;
     std::unordered_map<int, dnnl::memory> memories;
   };
+
+  size_t Reserve(const dnnl::memory::desc& desc) {
+    return std::exchange(scratch_bytes_,
+                         scratch_bytes_ + (desc.get_size() / kAlignment + 1) * kAlignment);
+  }
 
   std::unique_ptr<Binding> TakeBinding() const {
     if (const std::lock_guard lock(mutex_); !idle_.empty()) {
@@ -98,19 +127,20 @@ class DnnlKernel final : public ir::Kernel {
     }
     auto binding = std::make_unique<Binding>();
     binding->stream = dnnl::threadpool_interop::make_stream(Engine(), &threads_);
-    for (const DnnlArgument& argument : arguments_) {
-      binding->memories[argument.role] = dnnl::memory(argument.desc, Engine(), nullptr);
+    for (const Argument& argument : arguments_) {
+      const dnnl::memory& given =
+          binding->given.emplace_back(argument.given.desc, Engine(), nullptr);
+      binding->memories[argument.given.role] =
+          argument.reorder ? dnnl::memory(argument.wanted, Engine(), nullptr) : given;
     }
-    if (scratch_bytes_ > 0) {
-      binding->memories[DNNL_ARG_SCRATCHPAD] = dnnl::memory(scratch_, Engine(), nullptr);
-    }
+    binding->memories[DNNL_ARG_SCRATCHPAD] = dnnl::memory(scratch_, Engine(), nullptr);
     return binding;
   }
 
   const dnnl::primitive primitive_;
   const dnnl::memory::desc scratch_;
-  const size_t scratch_bytes_;
-  const std::vector<DnnlArgument> arguments_;
+  size_t scratch_bytes_ = 0;
+  std::vector<Argument> arguments_;
   mutable Threads threads_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Binding>> idle_;  // Guarded by mutex_.
@@ -118,15 +148,14 @@ class DnnlKernel final : public ir::Kernel {
 
 }  // namespace
 
-KernelOr MakeDnnlKernel(DnnlFactory describe, std::vector<DnnlArgument> arguments, double cost,
-                        Workers& workers) try {
+KernelOr MakeDnnlKernel(DnnlFactory describe, const std::vector<DnnlArgument>& arguments,
+                        double cost, Workers& workers) try {
   const int threads = cost < kMinSharedCost ? 1 : workers.count();
   dnnl_threadpool_interop_set_max_concurrency(threads);  // For this thread's next primitive.
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
-  return std::make_unique<DnnlKernel>(describe(Engine(), attributes), std::move(arguments), workers,
-                                      threads);
+  return std::make_unique<DnnlKernel>(describe(Engine(), attributes), arguments, workers, threads);
 } catch (const dnnl::error& error) {
   return ToStatus(error);
 }

@@ -58,15 +58,21 @@ std::array<Real, 2> NormalPair(Words& words) {
 
 template <typename T>
 void FillGroup(Distribution distribution, Words words, T* out, int64_t count) {
-  if (distribution == Distribution::kUniform) {
+  if constexpr (std::is_integral_v<T>) {
+    for (int64_t i = 0; i < count; ++i) {
+      const uint64_t low = words.Next();
+      out[i] = static_cast<T>(sizeof(T) == 8 ? low | uint64_t{words.Next()} << 32 : low);
+    }
+  } else if (distribution == Distribution::kUniform) {
     for (int64_t i = 0; i < count; ++i) out[i] = Uniform<T>(words);
-    return;
-  }
-  using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
-  for (int64_t i = 0; i < count;) {
-    for (Real value : NormalPair<Real>(words)) {
-      const bool rejected = distribution == Distribution::kTruncatedNormal && std::abs(value) >= 2;
-      if (i < count && !rejected) out[i++] = Convert<T>(value);
+  } else {
+    using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+    for (int64_t i = 0; i < count;) {
+      for (Real value : NormalPair<Real>(words)) {
+        const bool rejected =
+            distribution == Distribution::kTruncatedNormal && std::abs(value) >= 2;
+        if (i < count && !rejected) out[i++] = Convert<T>(value);
+      }
     }
   }
 }
@@ -75,7 +81,7 @@ template <typename T>
 KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& workers) {
   // A group is what one Philox block yields. Rejection takes an unknown number of blocks, so each
   // truncated group starts at a fixed distance from the last, and groups stay independent.
-  constexpr int64_t kGroup = std::is_same_v<T, double> ? 2 : 4;
+  constexpr int64_t kGroup = sizeof(T) == 8 ? 2 : 4;
   const int64_t spacing = distribution == Distribution::kTruncatedNormal ? 64 * kGroup : 1;
   const int64_t size = call.outputs[0].layout.size();
   const int64_t offset = call.inputs[0].layout.offset;
@@ -98,7 +104,7 @@ KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& work
 KernelOr MakeKernel(const ir::Random& random, const ir::Call& call, Workers& workers) {
   const DType dtype = call.outputs[0].dtype;
   return VisitPlain(dtype, [&]<typename T>(T) -> KernelOr {
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (std::is_integral_v<T> && sizeof(T) < 4) {
       return absl::UnimplementedError(absl::StrCat("cannot draw ", dtype));
     } else {
       return MakeFill<T>(random.distribution, call, workers);

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 #include <type_traits>
 
 #include "kernels/cpu/loops.h"
@@ -12,7 +15,51 @@ namespace tensorweir::cpu {
 namespace {
 
 using ir::Fn;
-using std::exp, std::fabs, std::floor, std::isnan, std::log, std::sqrt, std::tanh;
+using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::atanh, std::ceil,
+    std::cos, std::cosh, std::erf, std::erfc, std::exp, std::expm1, std::fabs, std::floor,
+    std::fmod, std::isnan, std::log, std::log1p, std::pow, std::rint, std::sin, std::sinh,
+    std::sqrt, std::tan, std::tanh, std::trunc;
+
+// std::lgamma writes to a global.
+double log_gamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
+
+// Reflects to positive arguments, steps up to 10, and ends with the asymptotic series.
+double digamma(double x) {
+  if (x <= 0) {
+    if (x == floor(x)) return NAN;
+    return digamma(1 - x) - std::numbers::pi / tan(std::numbers::pi * (x - rint(x)));
+  }
+  double sum = 0;
+  while (x < 10) sum -= 1 / x++;
+  const double z = 1 / (x * x);
+  double series = 0;
+  for (double term :
+       {1.0 / 12, -691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12})
+    series = (series + term) * z;
+  return sum + log(x) - 0.5 / x - series;
+}
+
+template <typename T>
+int popcount(T x) {
+  return std::popcount(static_cast<uint64_t>(x) << (64 - 8 * sizeof(T)));
+}
+
+template <typename T>
+uint64_t integer_power(T base, T exponent) {
+  uint64_t result = 1;
+  auto factor = static_cast<uint64_t>(+base);
+  for (auto left = +exponent; left > 0; left >>= 1, factor *= factor)
+    result *= (left & 1) != 0 ? factor : 1;
+  return result;
+}
+
+template <typename T>
+int clamp_shift(T count) {
+  return count <= 0 ? 0 : static_cast<int>(std::min<uint64_t>(count, 8 * sizeof(T) - 1));
+}
 
 struct Undefined {};
 constexpr Undefined NONE;  // NOLINT(readability-identifier-naming): the table's spelling.

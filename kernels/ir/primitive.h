@@ -57,6 +57,60 @@ struct MatMul {
   bool operator==(const MatMul&) const = default;
 };
 
+// Dense [outer, rows, width] and dense int64 indices [n] to [outer, n, width]. Moves strings too.
+// The indices must be in range.
+struct Gather {
+  bool operator==(const Gather&) const = default;
+};
+
+// Dense [rows, width], dense int64 indices [n] and dense updates [n, width] to [rows, width]: the
+// first input, with each row of updates applied in turn. Negative indices are skipped, and the
+// others must be in range.
+struct Scatter {
+  std::optional<Fn> combine;  // Of the old value and the update. None replaces. kAdd joins strings.
+  bool operator==(const Scatter&) const = default;
+};
+
+// Dense [outer, rows, width] to the same shape: row r is the combination of rows 0 to r.
+struct Scan {
+  Fn combine;
+  bool operator==(const Scan&) const = default;
+};
+
+// Dense [rows, n] to int64 [rows, k]: the positions of each row's first k elements in sorted order.
+// Ties keep their order, and NaN comes last.
+struct Sort {
+  bool descending;
+  bool operator==(const Sort&) const = default;
+};
+
+// A float32 convolution of dense arrays, or one of its gradients. Of the image [n, h, w, in], the
+// filter [h, w, in / groups, out] and the result [n, h, w, out], the output is the one that
+// `yields` names, and the inputs are the other two in that order. None is empty.
+struct Convolution {
+  enum class Role : uint8_t { kImage, kFilter, kResult };
+  using Pair = std::array<int64_t, 2>;  // Height and width.
+  Role yields;
+  Pair strides;
+  Pair dilations;
+  Pair pad_before;
+  Pair pad_after;
+  bool operator==(const Convolution&) const = default;
+};
+
+// Works on dense float64 matrices [batch, n, n], and for a solve on right sides [batch, n, k].
+struct Decompose {
+  enum class Kind : uint8_t {
+    kCholesky,        // The lower factor, from the lower triangle. NaN if there is none.
+    kLogDeterminant,  // Two outputs: the sign, and the logarithm of the magnitude.
+    kSolve,           // Fails if a matrix is singular.
+    kSolveLower,
+    kSolveUpper,
+  };
+  Kind kind;
+  bool operator==(const Decompose&) const = default;
+};
+
 // Has no input. Element i of the output is i.
 struct Iota {
   bool operator==(const Iota&) const = default;
@@ -64,22 +118,23 @@ struct Iota {
 
 // Has no output. Fails unless every element of a dense integer input passes the test.
 struct Check {
-  enum class Test : uint8_t { kIsIndex, kIsNonZero };
+  enum class Test : uint8_t { kIsIndex, kIsBelow, kIsNonZero, kIsNonNegative, kHolds };
   Test test;
-  int64_t limit = 0;  // For kIsIndex: elements must lie in [0, limit).
-  std::string noun;   // What an element is, for the message.
+  int64_t limit = 0;  // Elements must lie in [0, limit) for kIsIndex, or only below it.
+  std::string noun;   // What an element is, for the message. For kHolds, all of the message.
   bool operator==(const Check&) const = default;
 };
 
 // Fills the output from TensorFlow's Philox stream. The input is dense uint64[3]: the key, and the
 // low and high halves of the counter.
 struct Random {
-  enum class Distribution : uint8_t { kUniform, kNormal, kTruncatedNormal };
+  enum class Distribution : uint8_t { kUniform, kNormal, kTruncatedNormal, kBits };
   Distribution distribution;
   bool operator==(const Random&) const = default;
 };
 
-using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Iota, Check, Random>;
+using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort,
+                               Convolution, Decompose, Iota, Check, Random>;
 
 // A primitive with all that is known of its arguments before it runs. Outputs are dense, and not
 // all empty.

@@ -98,5 +98,33 @@ TEST_F(Master, AnswersUnderItsOtherNameToo) {
   EXPECT_EQ(response.local_device(0).name(), "/job:localhost/replica:0/task:0/device:CPU:0");
 }
 
+TEST_F(Master, CallablesArePositionalAndEndWhenReleased) {
+  const std::string session = Open();
+  const auto make = [&](const std::string& options) {
+    return absl::StrCat(
+        session, "handle: ",
+        Must(Call(&Stub::MakeCallable, session + "options {" + options + "}")).handle());
+  };
+  const std::string set = make("feed: 'x:0' target: 'set'");
+  const std::string get = make("fetch: 'get:0'");
+  EXPECT_THAT(Call(&Stub::RunCallable, set), IsInvalid("takes 1 feeds, not 0"));
+  Must(Call(&Stub::RunCallable, set + " feed {dtype: DT_INT8 tensor_content: 'B'}"));
+  EXPECT_EQ(Must(Call(&Stub::RunCallable, get)).fetch(0).tensor_content(), "B");
+  Must(Call(&Stub::ReleaseCallable, get));
+  EXPECT_THAT(Call(&Stub::RunCallable, get), IsInvalid("no callable"));
+}
+
+TEST_F(Master, APartialRunEndsWhenAllOfItHasRun) {
+  const std::string session = Open();
+  const std::string part =
+      session + "partial_run_handle: '" +
+      Must(Call(&Stub::PartialRunSetup, session + "feed: 'x:0' target: 'set' fetch: 'get:0'"))
+          .partial_run_handle() +
+      "' ";
+  Set(part);
+  EXPECT_EQ(Must(Get(part)).tensor(0).tensor().tensor_content(), "A");
+  EXPECT_THAT(Get(part), IsInvalid("no partial run"));
+}
+
 }  // namespace
 }  // namespace tensorweir::test

@@ -112,4 +112,16 @@ RunResult Harness::Run(const std::vector<Expr>& fetches, const std::vector<Expr>
   return session_.Run(request, stop);
 }
 
+RunResult Evaluate(std::string_view op, const std::vector<Tensor>& inputs, NamedAttrs attrs) {
+  Harness h({}, /*threads=*/1);
+  std::vector<Expr> fed;
+  for (const Tensor& input : inputs) fed.push_back(h.Input(input));
+  const Expr first = h.builder().Op(op, fed, std::move(attrs));
+  RETURN_IF_ERROR(h.builder().status());
+  std::vector<Expr> outputs;
+  for (int port = 0; port < std::ssize(first.edge.node->outputs); ++port)
+    outputs.push_back(first.output(port));
+  return h.Run(outputs, {first});
+}
+
 }  // namespace tensorweir::test

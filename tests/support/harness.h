@@ -17,6 +17,16 @@ inline Tensor Floats(const Dims& shape, const Doubles& values) {
 }
 Tensor RandomTensor(std::mt19937& random, DType dtype, const Dims& shape, double low = -2,
                     double high = 2);
+inline Tensor Int32s(const Dims& shape, const Doubles& values) {
+  return MakeTensor(DType::kInt32, shape, values);
+}
+using Strings = std::vector<std::string>;
+inline Tensor Texts(const Dims& shape, const Strings& values) {
+  return Tensor::Of<std::string>(shape, values);
+}
+inline Strings TextsOf(const Tensor& tensor) {
+  return {tensor.elements<std::string>().begin(), tensor.elements<std::string>().end()};
+}
 Doubles ValuesOf(const Tensor& tensor);
 // The position along each axis of element number `flat`.
 Dims Unflatten(int64_t flat, const Dims& shape);
@@ -56,6 +66,14 @@ class Harness {
   GraphBuilder builder_;
   std::map<std::string, Tensor> feeds_;
 };
+
+// All the outputs of one op, whose inputs are fed.
+RunResult Evaluate(std::string_view op, const std::vector<Tensor>& inputs, NamedAttrs attrs = {});
+// The values of its first output.
+inline Doubles ResultOf(std::string_view op, const std::vector<Tensor>& inputs,
+                        NamedAttrs attrs = {}) {
+  return ValuesOf(Must(Evaluate(op, inputs, std::move(attrs)))[0]);
+}
 
 inline Expr Read(const Expr& variable) { return Op("ReadVariableOp", {variable}); }
 

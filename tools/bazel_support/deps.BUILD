@@ -154,6 +154,26 @@ cc_library(
 )
 
 cc_library(
+    name = "icu",
+    linkopts = ["-licuuc"],
+)
+
+cc_library(
+    name = "jpeg",
+    linkopts = ["-lturbojpeg"],
+)
+
+cc_library(
+    name = "png",
+    linkopts = ["-lpng16"],
+)
+
+cc_library(
+    name = "re2",
+    linkopts = ["-lre2"],
+)
+
+cc_library(
     name = "utf8",
     linkopts = ["-lutf8_validity"],
     deps = [":absl"],

@@ -20,5 +20,7 @@ dependencies:
   - zlib=1.3.2
   - libpng=1.6.59
   - libjpeg-turbo=3.2.0
+  - icu=78.3
+  - re2=2025.11.05
   - cli11=2.7.2
   - grpcurl=1.9.3

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "core/ops/support/indexing.h"
+
 namespace tensorweir {
 namespace {
 
@@ -37,29 +39,11 @@ Array EmitMap(Fn fn, std::vector<Array> args, DType result) {
 
 ir::Map PassThrough(DType dtype) { return {{{Fn::kInput, dtype}}, {0}}; }
 
-// What reducing no elements gives.
-Tensor Neutral(Reduction reduction, DType dtype) {
-  if (reduction == Reduction::kSum) return Tensor::Scalar(dtype, 0);
-  if (reduction == Reduction::kProduct) return Tensor::Scalar(dtype, 1);
-  const bool lowest = reduction == Reduction::kMax;
-  if (kFloatTypes.contains(dtype)) {
-    return Tensor::Scalar(dtype, (lowest ? -1 : 1) * std::numeric_limits<double>::infinity());
-  }
-  return VisitPlain(dtype, [&]<typename T>(T) {
-    return Tensor::Of<T>({},
-                         {lowest ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max()});
-  });
-}
-
 Array MatrixOperand(const Array& x, const Dims& batch) {
   const Array usable = TransposeMatrices(x).layout.IsDense() ? x : Packed(x);
   Dims shape = batch;
   shape.insert(shape.end(), {x.dim(-2), x.dim(-1)});
   return BroadcastTo(usable, shape);
-}
-
-void EmitCheck(ir::Check check, const Array& values) {
-  if (values.size() > 0) values.emitter->Emit(std::move(check), {Packed(values)}, {});
 }
 
 }  // namespace
@@ -111,15 +95,39 @@ Array Widen(const Array& x) { return kHalfTypes.contains(x.dtype) ? Cast(x, DTyp
 
 Array operator/(const Array& x, const Array& y) {
   if (kIntegerTypes.contains(y.dtype) && x.size() > 0) {
-    EmitCheck({.test = ir::Check::Test::kIsNonZero, .noun = "integer divisor"}, y);
+    Check({.test = ir::Check::Test::kIsNonZero, .noun = "integer divisor"}, y);
   }
   return Apply(Fn::kDiv, {x, y});
+}
+
+Array Select(const Array& condition, const Array& yes, const Array& no) {
+  if (yes.dtype != DType::kString) return Apply(Fn::kSelect, {condition, yes, no});
+  const Array both = Concat({Flatten(yes), Flatten(no)}, 0);
+  const Array positions = Iota(*yes.emitter, DType::kInt64, both.size());
+  return Gather(both, 0,
+                Select(condition, Reshape(Slice(positions, 0, 0, yes.size()), yes.shape()),
+                       Reshape(Slice(positions, 0, yes.size(), no.size()), no.shape())));
+}
+
+Array Neutral(Emitter& emitter, Reduction reduction, DType dtype, bool finite) {
+  if (reduction == Reduction::kSum) return Full(emitter, dtype, {}, 0);
+  if (reduction == Reduction::kProduct) return Full(emitter, dtype, {}, 1);
+  const bool lowest = reduction == Reduction::kMax;
+  if (kHalfTypes.contains(dtype) || (kFloatTypes.contains(dtype) && !finite)) {
+    const double largest = dtype == DType::kFloat16 ? 0x1.ffcp15 : 0x1.fep127;
+    return Full(emitter, dtype, {},
+                (lowest ? -1 : 1) * (finite ? largest : std::numeric_limits<double>::infinity()));
+  }
+  return emitter.Constant(VisitPlain(dtype, [&]<typename T>(T) {
+    return Tensor::Of<T>(
+        {}, {lowest ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max()});
+  }));
 }
 
 Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
   Dims shape = x.shape();
   for (int64_t axis : axes) shape[axis] = 1;
-  if (x.size() == 0) return BroadcastTo(x.emitter->Constant(Neutral(reduction, x.dtype)), shape);
+  if (x.size() == 0) return BroadcastTo(Neutral(*x.emitter, reduction, x.dtype), shape);
   if (shape == x.shape()) return x;
 
   Dims outer;  // The kept axes before the first reduced one.
@@ -164,8 +172,12 @@ Array MatMul(const Array& a, const Array& b) {
   return Cast(a.emitter->Emit(ir::MatMul{}, {left, right}, {{left.dtype, shape}})[0], a.dtype);
 }
 
+void Check(ir::Check check, const Array& values) {
+  if (values.size() > 0) values.emitter->Emit(std::move(check), {Packed(values)}, {});
+}
+
 void CheckIndices(const Array& indices, int64_t limit, std::string noun) {
-  EmitCheck({ir::Check::Test::kIsIndex, limit, std::move(noun)}, indices);
+  Check({ir::Check::Test::kIsIndex, limit, std::move(noun)}, indices);
 }
 
 }  // namespace tensorweir

@@ -4,6 +4,7 @@
 // Nothing here checks its arguments, since the op's shape rule already has.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -76,21 +77,65 @@ inline Array operator+(double x, const Array& y) { return ScalarLike(y, x) + y; 
 inline Array operator-(double x, const Array& y) { return ScalarLike(y, x) - y; }
 inline Array operator*(double x, const Array& y) { return ScalarLike(y, x) * y; }
 inline Array operator/(double x, const Array& y) { return ScalarLike(y, x) / y; }
+inline Array operator+(const Array& x, double y) { return x + ScalarLike(x, y); }
+inline Array operator-(const Array& x, double y) { return x - ScalarLike(x, y); }
+inline Array operator*(const Array& x, double y) { return x * ScalarLike(x, y); }
+inline Array operator/(const Array& x, double y) { return x / ScalarLike(x, y); }
 inline Array Square(const Array& x) { return x * x; }
 inline Array Sqrt(const Array& x) { return Apply(ir::Fn::kSqrt, {x}); }
 inline Array Exp(const Array& x) { return Apply(ir::Fn::kExp, {x}); }
 inline Array Log(const Array& x) { return Apply(ir::Fn::kLog, {x}); }
-inline Array Select(const Array& condition, const Array& yes, const Array& no) {
-  return Apply(ir::Fn::kSelect, {condition, yes, no});
+inline Array Abs(const Array& x) { return Apply(ir::Fn::kAbs, {x}); }
+inline Array Floor(const Array& x) { return Apply(ir::Fn::kFloor, {x}); }
+inline Array Pow(const Array& x, const Array& y) { return Apply(ir::Fn::kPow, {x, y}); }
+inline Array Max(const Array& x, const Array& y) { return Apply(ir::Fn::kMax, {x, y}); }
+inline Array Min(const Array& x, const Array& y) { return Apply(ir::Fn::kMin, {x, y}); }
+inline Array Max(const Array& x, double y) { return Max(x, ScalarLike(x, y)); }
+inline Array Min(const Array& x, double y) { return Min(x, ScalarLike(x, y)); }
+
+// These give arrays of bool.
+inline Array operator==(const Array& x, const Array& y) { return Apply(ir::Fn::kEqual, {x, y}); }
+inline Array operator!=(const Array& x, const Array& y) { return Apply(ir::Fn::kNotEqual, {x, y}); }
+inline Array operator<(const Array& x, const Array& y) { return Apply(ir::Fn::kLess, {x, y}); }
+inline Array operator<=(const Array& x, const Array& y) {
+  return Apply(ir::Fn::kLessEqual, {x, y});
+}
+inline Array operator>(const Array& x, const Array& y) { return y < x; }
+inline Array operator>=(const Array& x, const Array& y) { return y <= x; }
+inline Array operator<(const Array& x, double y) { return x < ScalarLike(x, y); }
+inline Array operator<=(const Array& x, double y) { return x <= ScalarLike(x, y); }
+inline Array operator>(const Array& x, double y) { return x > ScalarLike(x, y); }
+inline Array operator>=(const Array& x, double y) { return x >= ScalarLike(x, y); }
+inline Array operator&(const Array& x, const Array& y) { return Apply(ir::Fn::kAnd, {x, y}); }
+inline Array operator|(const Array& x, const Array& y) { return Apply(ir::Fn::kOr, {x, y}); }
+inline Array IsZero(const Array& x) { return x == ScalarLike(x, 0); }
+inline Array IsFinite(const Array& x) { return Abs(x) < std::numeric_limits<double>::infinity(); }
+
+// Takes strings too.
+Array Select(const Array& condition, const Array& yes, const Array& no);
+inline Array Select(const Array& condition, const Array& yes, double no) {
+  return Select(condition, yes, ScalarLike(yes, no));
+}
+inline Array Select(const Array& condition, double yes, const Array& no) {
+  return Select(condition, ScalarLike(no, yes), no);
 }
 
+// The scalar that a reduction starts from. With `finite`, that of a maximum is the lowest number.
+Array Neutral(Emitter& emitter, ir::Reduction reduction, DType dtype, bool finite = false);
 // `axes` are not negative, and may repeat. They stay in the result, with size 1.
 Array Reduce(ir::Reduction reduction, const Array& x, const Dims& axes);
+inline Array Sum(const Array& x, const Dims& axes) { return Reduce(ir::Reduction::kSum, x, axes); }
 
 // Multiplies the matrices in the last two dimensions, and broadcasts the others.
 Array MatMul(const Array& a, const Array& b);
 
 // Makes the run fail unless every element is in [0, limit). `noun` says what an element is.
 void CheckIndices(const Array& indices, int64_t limit, std::string noun);
+// Likewise for any test of integers.
+void Check(ir::Check check, const Array& values);
+// Makes the run fail with `message` unless every element is true.
+inline void Ensure(const Array& condition, std::string message) {
+  Check({.test = ir::Check::Test::kHolds, .noun = std::move(message)}, condition);
+}
 
 }  // namespace tensorweir

@@ -9,16 +9,20 @@
 #include "absl/functional/function_ref.h"
 #include "core/graph/node.h"
 #include "core/ops/support/array.h"
-#include "core/tensor/value.h"
+#include "core/ops/support/host_call.h"
 
 namespace tensorweir {
 
-// Code of an op's own that runs on the host at each step, for what no primitive expresses.
-using HostFunction =
-    std::function<absl::Status(std::span<const Value> inputs, std::span<Value> outputs)>;
+// A function of the graph's library, and what calling it may do.
+struct Callee {
+  std::shared_ptr<const Region> region;
+  bool reads = false;  // Variables, directly or through other functions.
+  bool writes = false;
+  std::vector<bool> returns_argument;  // For each result: whether it is that argument, unchanged.
+};
 
 // What an op's lowering sees and sets. The shape rule has accepted the inputs, whose shapes are
-// all known.
+// all known, unless the op calls functions.
 class Lowering {
  public:
   virtual ~Lowering() = default;
@@ -36,19 +40,34 @@ class Lowering {
   virtual Array input(int i) const = 0;
   // Of an input declared `const`.
   virtual const Tensor& constant(int i) const = 0;
+  // The value of any input that is a small constant.
+  virtual std::optional<Tensor> TryConstant(int i) = 0;
   // What the shape rule said.
   virtual const TensorInfo& inferred(int output) const = 0;
   const Dims& output_shape(int output = 0) const { return inferred(output).shape.dims(); }
   // Returns OK, so that a lowering can end with it.
   virtual absl::Status Set(Array value, int output = 0) = 0;
 
-  // Makes the output a handle to the variable of this name, which is created if need be.
-  virtual absl::Status SetVariable(std::string_view container, std::string_view name) = 0;
-  // These take the number of an input that is a handle, and see the writes of earlier nodes.
-  // The type is absent while the variable is uninitialised.
+  // Makes an output whatever an input is.
+  virtual absl::Status Forward(int input, int output = 0) = 0;
+
+  // Makes the output the variable that the node names, which is created if need be.
+  virtual absl::Status SetVariable() = 0;
+  // These take the number of an input that is a handle or a reference, and see the writes of
+  // earlier nodes. The type is absent while the variable is uninitialised.
   virtual std::optional<TensorType> VariableType(int input) = 0;
   virtual absl::StatusOr<Array> Read(int input, DType dtype) = 0;
   virtual void Write(int input, const Array& value) = 0;
+
+  virtual void Uninitialize(int input) = 0;
+
+  // Makes the whole node a call of `function`, with all its inputs and outputs.
+  virtual absl::Status Compute(HostFunction function) = 0;
+  // Checks the function against the node's outputs, and its inputs from `first_input` on.
+  virtual absl::StatusOr<Callee> FindFunction(const FunctionRef& function, int first_input,
+                                              bool same_results = true) = 0;
+  // Makes the node a call of a function that FindFunction returned.
+  virtual absl::Status Call(const Callee& callee, int first_input) = 0;
 
   // Runs `function` at every step, in order with the other effects.
   virtual std::vector<Array> RunOnHost(HostFunction function, std::vector<Array> inputs,

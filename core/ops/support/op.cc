@@ -19,6 +19,44 @@ absl::Status NoOutputs(ShapeContext&) { return absl::OkStatus(); }
 absl::Status AllInputsAlike(ShapeContext& c) { return FoldShapes(c, MergeShapes); }
 absl::Status BroadcastInputs(ShapeContext& c) { return FoldShapes(c, BroadcastShapes); }
 
+absl::Status ShapeFromFirstInput(ShapeContext& c) {
+  ASSIGN_OR_RETURN(const PartialShape shape, ShapeFromInput(c, 0));
+  return c.SetShape(shape);
+}
+
+absl::Status ScalarOutputs(ShapeContext& c) {
+  for (int i = 0; i < c.num_outputs(); ++i) c.output(i).shape = Dims{};
+  return absl::OkStatus();
+}
+
+absl::Status HintedShapes(ShapeContext& c) {
+  const auto& hints = c.attr<std::vector<PartialShape>>("output_shapes");
+  for (int i = 0; i < c.num_outputs() && std::ssize(hints) == c.num_outputs(); ++i) {
+    if (kTensorTypes.contains(c.output(i).dtype)) c.output(i).shape = hints[i];
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReducedShape(ShapeContext& c) {
+  RETURN_IF_ERROR(c.RequireRankAtMost(1, 1));
+  const bool keep = c.attr<bool>("keep_dims");
+  const int rank = c.shape(0).rank();
+  if (rank == kUnknown || c.constant(1) == nullptr) {
+    return c.SetShape(keep ? PartialShape::OfRank(rank) : PartialShape());
+  }
+  ASSIGN_OR_RETURN(const Dims axes, NormalizeAxes(c.constant(1)->ToInts(), rank));
+  Dims shape;
+  for (int axis = 0; axis < rank; ++axis) {
+    const bool reduced = std::ranges::count(axes, axis) > 0;
+    if (!reduced || keep) shape.push_back(reduced ? 1 : c.shape(0).dim(axis));
+  }
+  return c.SetShape(shape);
+}
+
+absl::Status VariableOutput(ShapeContext& c) {
+  return c.num_outputs() == 0 ? absl::OkStatus() : c.SetShape(ValueShape(c, 0));
+}
+
 absl::StatusOr<PartialShape> ShapeFromInput(const ShapeContext& c, int input) {
   RETURN_IF_ERROR(c.RequireRankAtMost(input, 1));
   if (c.constant(input) == nullptr) return PartialShape::OfRank(c.shape(input).size());
@@ -28,7 +66,30 @@ absl::StatusOr<PartialShape> ShapeFromInput(const ShapeContext& c, int input) {
 }
 
 PartialShape VariableShape(const ShapeContext& c, int input) {
-  return c.input(input).held == nullptr ? PartialShape() : c.input(input).held->shape;
+  const TensorInfo& info = c.input(input);
+  if (info.held != nullptr) return info.held->shape;
+  return info.dtype == DType::kResource ? PartialShape() : info.shape;
+}
+
+PartialShape ValueShape(const ShapeContext& c, int input) {
+  return IsVariable(c.node().input_arg(input)) ? VariableShape(c, input) : c.shape(input);
+}
+
+absl::StatusOr<Dims> NormalizeAxes(Dims axes, int rank) {
+  std::vector<bool> seen(rank);
+  for (int64_t& axis : axes) {
+    ASSIGN_OR_RETURN(axis, NormalizeAxis(axis, rank));
+    REQUIRE(!seen[axis], "axis ", axis, " is listed twice");
+    seen[axis] = true;
+  }
+  return axes;
+}
+
+absl::StatusOr<std::optional<int64_t>> IntegerInput(const ShapeContext& c, int input) {
+  const PartialShape& shape = c.shape(input);
+  if (shape.rank() > 1 || !DimsAgree(shape.size(), 1)) return c.BadShape(input, "be a scalar");
+  return c.constant(input) == nullptr ? std::nullopt
+                                      : std::optional(c.constant(input)->ToInts()[0]);
 }
 
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank) {
@@ -47,6 +108,24 @@ absl::Status SetInts(ShapeContext& c, const Dims& shape, const Dims& values, int
   return c.SetShape(shape, output);
 }
 
+OpDef::LowerRule Formula(Array (*f)(const Array& x)) {
+  return [f](Lowering& l) { return SetResult(l, f(Widen(l.input(0)))); };
+}
+
+OpDef::LowerRule Formula(Array (*f)(const Array& x, const Array& y)) {
+  return [f](Lowering& l) { return SetResult(l, f(Widen(l.input(0)), Widen(l.input(1)))); };
+}
+
+std::vector<Array> Inputs(const Lowering& l, int begin, int end) {
+  std::vector<Array> inputs;
+  for (int i = begin; i < end; ++i) inputs.push_back(l.input(i));
+  return inputs;
+}
+
+absl::Status SetResult(Lowering& l, const Array& value, int output) {
+  return l.Set(Reshape(Cast(value, l.inferred(output).dtype), l.output_shape(output)), output);
+}
+
 absl::Status EmitInferredValues(Lowering& l) {
   for (int i = 0; i < l.num_outputs(); ++i) {
     RETURN_IF_ERROR(l.Set(l.emitter().Constant(l.inferred(i).constant), i));
@@ -55,11 +134,6 @@ absl::Status EmitInferredValues(Lowering& l) {
 }
 
 absl::Status ReshapeInput(Lowering& l) { return l.Set(Reshape(l.input(0), l.output_shape())); }
-
-const std::string& VariableName(const Node& handle) {
-  const auto& shared = handle.attr<std::string>("shared_name");
-  return shared.empty() ? handle.name : shared;
-}
 
 DType TypeOfVariable(std::span<const TensorInfo* const> inputs, const NamedAttrs&) {
   return inputs.empty() || inputs[0]->held == nullptr ? DType::kInvalid : inputs[0]->held->dtype;

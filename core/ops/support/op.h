@@ -4,7 +4,12 @@
 #include "core/graph/op_registry.h"     // IWYU pragma: export
 #include "core/graph/shape_context.h"   // IWYU pragma: export
 #include "core/ops/support/backprop.h"  // IWYU pragma: export
+#include "core/ops/support/indexing.h"  // IWYU pragma: export
 #include "core/ops/support/lowering.h"  // IWYU pragma: export
+
+// Returns INVALID_ARGUMENT, with the other arguments as its message, unless `condition` holds.
+#define REQUIRE(condition, ...) \
+  if (!(condition)) return ::tensorweir::InvalidArgument(__VA_ARGS__)
 
 namespace tensorweir {
 
@@ -14,24 +19,49 @@ absl::Status ScalarShape(ShapeContext& c);
 absl::Status NoOutputs(ShapeContext& c);
 absl::Status AllInputsAlike(ShapeContext& c);
 absl::Status BroadcastInputs(ShapeContext& c);
+absl::Status ShapeFromFirstInput(ShapeContext& c);
+// Every output is a scalar, or an object.
+absl::Status ScalarOutputs(ShapeContext& c);
+// The first input without the axes that the second lists, or with `keep_dims` with size 1 there.
+absl::Status ReducedShape(ShapeContext& c);
+// Takes the word of `output_shapes`. The executor checks it once the results exist.
+absl::Status HintedShapes(ShapeContext& c);
+// The output, if there is one, has the shape of the first input or of its variable.
+absl::Status VariableOutput(ShapeContext& c);
 
 // The shape that an input declared `const` spells, as far as it is known.
 absl::StatusOr<PartialShape> ShapeFromInput(const ShapeContext& c, int input);
-// The shape of the variable that an input is a handle to, as far as it is known.
+// The shape of the variable that an input is a handle or a reference to, as far as it is known.
 PartialShape VariableShape(const ShapeContext& c, int input);
 // `axis` in [0, rank), given one in [-rank, rank).
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank);
+// Likewise for a list, in which no axis may appear twice.
+absl::StatusOr<Dims> NormalizeAxes(Dims axes, int rank);
+// The value of a `const` input that must have one element, if it is known.
+absl::StatusOr<std::optional<int64_t>> IntegerInput(const ShapeContext& c, int input);
+// Whether an input is a handle or a reference to a variable.
+inline bool IsVariable(const ArgDef& arg) { return arg.is_ref || arg.type == DType::kResource; }
+// The shape of an input, or of its variable if it is one.
+PartialShape ValueShape(const ShapeContext& c, int input);
 // Gives an output a known value: `values` as the output's integer type, if they fit it.
 absl::Status SetInts(ShapeContext& c, const Dims& shape, const Dims& values, int output = 0);
 
 // Lowerings.
+// For an op that is computed on the host.
+inline OpDef::LowerRule OnHost(HostFunction function) {
+  return [function = std::move(function)](Lowering& l) { return l.Compute(function); };
+}
+// A function of the inputs in order, computed in float32 if they are 16-bit floats.
+OpDef::LowerRule Formula(Array (*f)(const Array& x));
+OpDef::LowerRule Formula(Array (*f)(const Array& x, const Array& y));
+// Inputs [begin, end).
+std::vector<Array> Inputs(const Lowering& l, int begin, int end);
+// Sets an output to `value`, converted and reshaped to what the shape rule said.
+absl::Status SetResult(Lowering& l, const Array& value, int output = 0);
 // For an op whose shape rule works out the values too.
 absl::Status EmitInferredValues(Lowering& l);
 // The first input, reshaped to what the shape rule said.
 absl::Status ReshapeInput(Lowering& l);
-
-// The name, within its container, of the variable that a VarHandleOp stands for.
-const std::string& VariableName(const Node& handle);
 
 // The TypeRule of an attribute that is the type of the variable in the first input.
 DType TypeOfVariable(std::span<const TensorInfo* const> inputs, const NamedAttrs& attrs);

@@ -3,133 +3,64 @@
 #include <set>
 
 #include "core/graph/op_registry.h"
-#include "tests/support/harness.h"
+#include "tests/support/differences.h"
+#include "tests/support/samples.h"
 
 namespace tensorweir::test {
 namespace {
 
-struct Case {
-  std::string op;
-  std::vector<Dims> shapes;  // Of the float64 inputs.
-  NamedAttrs attrs;
-  std::optional<Dims> ints;  // One more input, unless `build` is set.
-  double low = -2;
-  Expr (*build)(Harness&, const std::vector<Expr>&) = nullptr;
-};
-
-std::vector<Case> Cases() {
-  std::vector<Case> cases;
-  for (const char* op :
-       {"Identity", "PlaceholderWithDefault", "Neg", "Abs", "Square", "Exp", "Tanh", "Sigmoid",
-        "Relu", "Softmax", "LogSoftmax", "BiasAddGrad", "Squeeze"}) {
-    cases.push_back({op, {{2, 1, 3}}});
-  }
-  for (const char* op : {"Log", "Sqrt", "Rsqrt", "Reciprocal"})
-    cases.push_back({.op = op, .shapes = {{4}}, .low = 0.5});
-  for (const char* op :
-       {"SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "TanhGrad", "SigmoidGrad", "ReluGrad", "AddN"}) {
-    cases.push_back({.op = op, .shapes = {{4}, {4}}, .low = 0.5});
-  }
-  for (const char* op :
-       {"Add", "AddV2", "Sub", "Mul", "RealDiv", "SquaredDifference", "Maximum", "Minimum"}) {
-    cases.push_back({.op = op, .shapes = {{2, 1, 3}, {4, 1}}, .low = 0.5});
-  }
-  for (const char* op : {"Sum", "Mean", "Max", "Min"}) {
-    for (bool keep : {false, true})
-      cases.push_back({op, {{2, 3, 4}}, {{"keep_dims", keep}}, Dims{0, -1}});
-  }
-  for (bool a : {false, true}) {
-    for (bool b : {false, true}) {
-      const Dims left = a ? Dims{3, 2} : Dims{2, 3};
-      const Dims right = b ? Dims{4, 3} : Dims{3, 4};
-      cases.push_back({"MatMul", {left, right}, {{"transpose_a", a}, {"transpose_b", b}}});
-      cases.push_back(
-          {"BatchMatMulV2", {{2, left[0], left[1]}, right}, {{"adj_x", a}, {"adj_y", b}}});
-    }
-  }
-  cases.insert(
-      cases.end(),
-      {
-          {"Cast", {{3}}, {{"DstT", DType::kFloat64}}},
-          {"BiasAdd", {{2, 3, 4}, {4}}},
-          {"BiasAdd", {{2, 3, 4}, {3}}, {{"data_format", "NCHW"}}},
-          {"Reshape", {{2, 3}}, {}, Dims{3, -1}},
-          {"ExpandDims", {{2, 3}}, {}, Dims{1}},
-          {"Transpose", {{2, 3, 4}}, {}, Dims{1, -1, 0}},
-          {"BroadcastTo", {{3, 1}}, {}, Dims{2, 3, 2}},
-          {"SparseSoftmaxCrossEntropyWithLogits", {{3, 4}}, {}, Dims{3, 0, 1}},
-          {.op = "SoftmaxCrossEntropyWithLogits",
-           .shapes = {{3, 4}, {3, 4}},
-           .build =
-               [](Harness&, const std::vector<Expr>& x) {
-                 return Op("SoftmaxCrossEntropyWithLogits", {x[0], Op("Softmax", {x[1]})});
-               }},
-          {.op = "Fill",
-           .shapes = {{}},
-           .build = [](Harness& h,
-                       const std::vector<Expr>& x) { return Op("Fill", {h.Ints({2, 3}), x[0]}); }},
-          {.op = "SelectV2",
-           .shapes = {{4, 1}, {3}},
-           .build =
-               [](Harness&, const std::vector<Expr>& x) {
-                 return Op("SelectV2", {Op("Less", x), x[0], x[1]});
-               }},
-      });
-  return cases;
-}
-
-// Compares the gradients of a weighted sum of `y` with central differences, and returns them.
-std::vector<Expr> CheckGradients(Harness& h, std::mt19937& random, const Expr& y,
-                                 const std::vector<Expr>& xs, const std::vector<Tensor>& values) {
-  const Expr weighted =
-      y * y * h.builder().Constant(RandomTensor(random, DType::kFloat64, h.Fetch(y).shape()));
-  const Expr total = Op("Sum", {Op("Reshape", {weighted, h.Ints({-1})}), h.Ints({0})});
-  std::vector<Edge> edges;
-  for (const Expr& x : xs) edges.push_back(x.edge);
-  std::vector<Expr> gradients = Must(BuildGradients(h.builder(), {{total.edge}}, edges));
-  for (size_t i = 0; i < xs.size(); ++i) {
-    const auto nudged = [&](int64_t element, double step) {
-      Tensor moved = Must(values[i].Clone());
-      moved.mutable_elements<double>()[element] += step;
-      h.Feed(xs[i], moved);
-      return h.Values(total)[0];
-    };
-    constexpr double kStep = 1e-6;
-    Doubles expected;
-    for (int64_t j = 0; j < values[i].size(); ++j)
-      expected.push_back((nudged(j, kStep) - nudged(j, -kStep)) / (2 * kStep));
-    h.Feed(xs[i], values[i]);
-    if (!gradients[i]) gradients[i] = Op("ZerosLike", {xs[i]});
-    EXPECT_EQ(h.Fetch(gradients[i]).shape(), values[i].shape());
-    EXPECT_TRUE(AreClose(h.Values(gradients[i]), expected, 2e-5)) << "input " << i;
-  }
-  return gradients;
-}
-
 TEST(Gradients, FirstAndSecondMatchFiniteDifferences) {
-  std::mt19937 random(9);
-  for (const Case& test : Cases()) {
-    SCOPED_TRACE(test.op);
-    Harness h;
+  for (const Sample& sample : Samples()) {
+    SCOPED_TRACE(sample.op);
+    std::mt19937 random(9);
+    Harness h({}, /*threads=*/1);
     std::vector<Tensor> values;
     std::vector<Expr> xs;
-    for (const Dims& shape : test.shapes)
-      xs.push_back(
-          h.Input(values.emplace_back(RandomTensor(random, DType::kFloat64, shape, test.low))));
-    std::vector<Expr> inputs = xs;
-    if (test.ints) inputs.push_back(h.Ints(*test.ints));
-    const Expr y = test.build != nullptr ? test.build(h, xs) : Op(test.op, inputs, test.attrs);
-    CheckGradients(h, random, CheckGradients(h, random, y, xs, values)[0], xs, values);
+    std::vector<Expr> inputs;
+    for (const Sample::Input& input : sample.inputs) {
+      if (!input.fixed) xs.push_back(h.Input(values.emplace_back(input.Make(random))));
+      inputs.push_back(input.fixed                ? h.builder().Constant(input.fixed)
+                       : input.prepare != nullptr ? input.prepare(xs.back())
+                                                  : xs.back());
+    }
+    const Expr first = Op(sample.op, inputs, sample.attrs);
+    std::vector<Expr> ys;
+    for (int port : sample.outputs) ys.push_back(first.output(port));
+    EXPECT_NO_THROW(CheckTwoDerivatives(h, random, ys, xs, values));
   }
 }
 
 TEST(Gradients, EveryRuleIsChecked) {
-  // The first is checked below. The others stop gradients.
-  std::set<std::string> checked = {"ReadVariableOp", "Floor",        "OnesLike",
-                                   "Sign",           "StopGradient", "ZerosLike"};
-  for (const Case& test : Cases()) checked.insert(test.op);
+  // Those of variables are checked below.
+  std::set<std::string> checked = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd",
+                                   "RefIdentity", "PreventGradient"};
+  for (const Sample& sample : Samples()) checked.insert(sample.op);
   for (const auto& [name, op] : OpRegistry::Global().ops())
-    EXPECT_TRUE(!op->gradient || checked.contains(op->name)) << name;
+    EXPECT_TRUE(!op->gradient || op->stops_gradient || checked.contains(op->name)) << name;
+}
+
+TEST(Gradients, OfProductsAreExactAtZeros) {
+  Harness h;
+  const Expr x = h.Input(Floats({4}, {2, 0, 3, 0}));
+  const Expr axis = h.builder().Scalar(DType::kInt32, 0);
+  const auto gradient = [&](const Expr& y) {
+    return h.Values(Must(BuildGradients(h.builder(), {{y.edge}}, {{x.edge}}))[0]);
+  };
+  EXPECT_EQ(gradient(Op("Cumprod", {x, axis})), (Doubles{1, 8, 0, 0}));
+  EXPECT_EQ(gradient(Op("Prod", {Op("Slice", {x, h.Ints({0}), h.Ints({3})}), axis})),
+            (Doubles{0, 6, 0, 0}));
+  EXPECT_EQ(gradient(Op("SegmentProd", {x, h.Ints({0, 0, 0, 1})})), (Doubles{0, 6, 0, 1}));
+}
+
+TEST(Gradients, OfAVariablesRowsAreCounts) {
+  Harness h;
+  const Expr v = h.Variable(Floats({3}, {1, 2, 3}));
+  for (const Expr& y :
+       {Op("ResourceGather", {v, h.Ints({2, 0, 2})}),
+        Op("ResourceGatherNd", {v, h.builder().Constant(Int32s({3, 1}, {2, 0, 2}))})}) {
+    EXPECT_EQ(h.Values(Must(BuildGradients(h.builder(), {{y.edge}}, {{v.edge}}))[0]),
+              (Doubles{1, 0, 2}));
+  }
 }
 
 TEST(Gradients, AddUpOverReadsOfAVariableAndStopWhereTold) {
@@ -142,8 +73,11 @@ TEST(Gradients, AddUpOverReadsOfAVariableAndStopWhereTold) {
 TEST(Gradients, AnOpWithoutARuleIsNamed) {
   Harness h;
   const Expr x = h.Input(Floats({1}, {1}));
-  EXPECT_THAT(BuildGradients(h.builder(), {{Op("Tile", {x, h.Ints({2})}).edge}}, {{x.edge}}),
-              Fails(absl::StatusCode::kUnimplemented, "(Tile): this op has no gradient"));
+  EXPECT_THAT(BuildGradients(h.builder(), {{Op("Exit", {x}).edge}}, {{x.edge}}),
+              Fails(absl::StatusCode::kUnimplemented, "(Exit): this op has no gradient"));
+  EXPECT_THAT(BuildGradients(h.builder(), {{Op("PreventGradient", {x}, {{"message", "why"}}).edge}},
+                             {{x.edge}}),
+              IsInvalid("forbids gradients: 'why'"));
 }
 
 }  // namespace

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/graph/node.h"
+
+namespace tensorweir {
+
+// Nodes in the order in which they run. The body of an Enter/Exit loop is a region of its own, and
+// one item of its parent.
+struct Region {
+  using Item = std::variant<const Node*, std::shared_ptr<const Region>>;
+
+  int64_t id = 0;  // No two regions ever have the same.
+  // Of a loop: the outputs of its Enters, and then of its NextIterations.
+  std::vector<Edge> arguments;
+  std::vector<Item> items;
+  // Of a loop: the outputs of its NextIterations, and then of its Exits.
+  std::vector<Edge> results;
+  bool is_loop = false;
+  size_t carried = 0;  // How many NextIterations there are.
+};
+
+struct Request {
+  std::vector<Edge> feeds;
+  std::vector<Edge> fetches;
+  std::vector<const Node*> targets;
+  // Nodes that have run already, so that nothing has to wait for them.
+  absl::flat_hash_set<const Node*> done;
+};
+
+// The first pass: the nodes that a request needs, stopping at its feeds, with inputs first. Nodes
+// that write come as late as their edges allow, so that unordered reads see the old values.
+absl::StatusOr<Region> Prune(const Request& request);
+
+// Calls `visit` for each node of the region and of the loops in it.
+void ForEachNode(const Region& region, const auto& visit) {
+  for (const Region::Item& item : region.items) {
+    if (const auto* node = std::get_if<const Node*>(&item)) {
+      visit(**node);
+    } else {
+      ForEachNode(*std::get<1>(item), visit);
+    }
+  }
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,184 @@
+#include "core/graph/node_codec.h"
+
+#include "absl/strings/strip.h"
+#include "core/graph/attr_codec.h"
+#include "core/graph/op_registry.h"
+
+namespace tensorweir {
+namespace {
+
+using NodeDefs = google::protobuf::RepeatedPtrField<v1::NodeDef>;
+
+std::string_view SourceName(std::string_view input) {
+  absl::ConsumePrefix(&input, "^");
+  return input.substr(0, input.find(':'));
+}
+
+Flow FlowOf(const v1::NodeDef& def) {
+  const OpDef* op = OpRegistry::Global().Find(def.op());
+  return op == nullptr ? Flow::kNone : op->flow;
+}
+
+// The positions of the nodes, with inputs first and otherwise in the order given. The edges from a
+// NextIteration to a Merge do not count.
+absl::StatusOr<std::vector<int>> SortNodes(const NodeDefs& defs) {
+  absl::flat_hash_map<std::string_view, int> positions;
+  positions.reserve(defs.size());
+  for (int i = 0; i < defs.size(); ++i) positions.emplace(defs[i].name(), i);
+
+  enum Mark : uint8_t { kNew, kOnPath, kDone };
+  struct Visit {
+    int node;
+    int next_input = 0;
+  };
+  std::vector<Mark> marks(defs.size(), kNew);
+  std::vector<Visit> path;
+  std::vector<int> order;
+  for (int root = 0; root < defs.size(); ++root) {
+    if (marks[root] == kNew) path.push_back({root});
+    while (!path.empty()) {
+      Visit& visit = path.back();
+      const v1::NodeDef& node = defs[visit.node];
+      marks[visit.node] = kOnPath;
+      if (visit.next_input == node.input_size()) {
+        marks[visit.node] = kDone;
+        order.push_back(visit.node);
+        path.pop_back();
+        continue;
+      }
+      const auto source = positions.find(SourceName(node.input(visit.next_input++)));
+      if (source == positions.end() || marks[source->second] == kDone) continue;
+      if (FlowOf(node) == Flow::kMerge && FlowOf(defs[source->second]) == Flow::kNextIteration)
+        continue;
+      if (marks[source->second] == kOnPath) {
+        return BlameNode(
+            InvalidArgument("is on a cycle: its input ", Quote(source->first), " depends on it"),
+            node.name(), node.op());
+      }
+      path.push_back({source->second});
+    }
+  }
+  return order;
+}
+
+// The port of the first tensor of the output called `name`, or -1.
+int64_t FirstPort(const Node& node, std::string_view name, const GraphEdit& library) {
+  if (node.op == nullptr) return 0;
+  int64_t port = 0;
+  if (node.op->name != node.op_name) {
+    for (const auto& arg : library.FindFunction(node.op_name)->source->signature().output_arg()) {
+      if (arg.name() == name) return port;
+      ++port;
+    }
+    return -1;
+  }
+  for (const ArgDef& arg : node.op->outputs) {
+    if (arg.name == name) return port;
+    port += node.CountOf(arg);
+  }
+  return -1;
+}
+
+absl::Status DecodeAttrs(const Node& node, NamedAttrs& attrs) {
+  for (const AttrDef& def : node.op->attrs) {
+    const auto found = node.source->attr().find(def.name);
+    if (found == node.source->attr().end()) continue;
+    absl::StatusOr<Attr> attr = DecodeAttr(found->second, def, node.source);
+    if (!attr.ok()) return WithContext(attr.status(), absl::StrCat("attribute '", def.name, "'"));
+    attrs.emplace_back(def.name, *std::move(attr));
+  }
+  return absl::OkStatus();
+}
+
+class NodeImporter {
+ public:
+  NodeImporter(const GraphEdit& library, GraphEdit& edit) : library_(library), edit_(edit) {}
+
+  absl::Status Add(v1::NodeDef def) {
+    Node node{.name = def.name(), .op_name = def.op(), .device = def.device()};
+    node.source = std::make_shared<const v1::NodeDef>(std::move(def));
+    node.op = OpRegistry::Global().Find(node.op_name);
+    RETURN_IF_ERROR(node.Blame(ResolveInputs(node)));
+    NamedAttrs attrs;
+    if (node.op != nullptr) {
+      node.defect = DecodeAttrs(node, attrs);
+    } else if (const Function* function = library_.FindFunction(node.op_name)) {
+      // A function's name may stand where an op's does.
+      node.op = OpRegistry::Global().Find("StatefulPartitionedCall");
+      attrs = {{"f", FunctionRef{function->name}},
+               {"Tin", function->argument_types},
+               {"Tout", function->result_types}};
+    }
+    return edit_.Add(std::move(node), std::move(attrs)).status();
+  }
+
+  absl::Status CloseLoops() {
+    for (const auto& [merge_name, input, source_name] : back_edges_) {
+      const Node& merge = *edit_.Find(merge_name);
+      const absl::StatusOr<Edge> source = ResolveTensor(source_name, library_, edit_);
+      RETURN_IF_ERROR(merge.Blame(source.status()));
+      RETURN_IF_ERROR(edit_.CloseLoop(merge, input, *source));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct BackEdge {
+    std::string merge;
+    int input;
+    std::string source;
+  };
+
+  absl::Status ResolveInputs(Node& node) {
+    for (const std::string& input : node.source->input()) {
+      const Node* source = edit_.Find(SourceName(input));
+      if (input.starts_with('^')) {
+        if (source == nullptr)
+          return InvalidArgument("its input ", Quote(input), " is not in the graph");
+        node.controls.push_back(source);
+      } else if (source == nullptr && node.op != nullptr && node.op->flow == Flow::kMerge) {
+        back_edges_.push_back({node.name, static_cast<int>(node.inputs.size()), input});
+        node.inputs.emplace_back();
+      } else {
+        ASSIGN_OR_RETURN(node.inputs.emplace_back(), ResolveTensor(input, library_, edit_));
+      }
+    }
+    // Until its loop is closed, a Merge has one of its other inputs in the place of a later one.
+    const auto known = std::ranges::find_if(node.inputs, &Edge::node);
+    if (known == node.inputs.end())
+      return node.inputs.empty() ? absl::OkStatus()
+                                 : InvalidArgument("has no input from outside its loop");
+    std::ranges::replace(node.inputs, Edge(), Edge(*known));
+    return absl::OkStatus();
+  }
+
+  const GraphEdit& library_;
+  GraphEdit& edit_;
+  std::vector<BackEdge> back_edges_;
+};
+
+}  // namespace
+
+absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& library,
+                                   const GraphEdit& edit) {
+  const Node* source = edit.Find(SourceName(name));
+  if (source == nullptr) return InvalidArgument("its input ", Quote(name), " is not in the graph");
+  const TensorName parsed = ParseTensorName(name);
+  int64_t first = 0;
+  if (parsed.node != source->name)
+    first = FirstPort(*source, parsed.node.substr(source->name.size() + 1), library);
+  if (first < 0 || first + parsed.port > INT32_MAX)
+    return InvalidArgument("its input ", Quote(name), " names no output");
+  const absl::StatusOr<Edge> edge = OutputOf(*source, static_cast<int>(first + parsed.port));
+  if (!edge.ok()) return InvalidArgument("its input ", Quote(name), ": ", edge.status().message());
+  return edge;
+}
+
+absl::Status ImportNodes(NodeDefs defs, const GraphEdit& library, GraphEdit& edit) {
+  ASSIGN_OR_RETURN(const std::vector<int> order, SortNodes(defs));
+  NodeImporter importer(library, edit);
+  for (int position : order) RETURN_IF_ERROR(importer.Add(std::move(defs[position])));
+  return importer.CloseLoops();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,35 @@
+// PNG and JPEG files, to and from tensors [height, width, channels].
+#pragma once
+
+#include <string_view>
+
+#include "core/tensor/errors.h"
+#include "core/tensor/tensor.h"
+
+namespace tensorweir {
+
+// A small file can claim a huge image, so its size is checked before anything is allocated.
+inline absl::StatusOr<Tensor> AllocateImage(DType dtype, int64_t height, int64_t width,
+                                            int64_t channels) {
+  constexpr int64_t kMaxPixels = int64_t{1} << 28;
+  if (height * width > kMaxPixels)
+    return InvalidArgument("the image is ", width, " by ", height, ", and the limit is ",
+                           kMaxPixels, " pixels");
+  return Tensor::Allocate({dtype, {height, width, channels}});
+}
+
+// With 0 channels, the image has as many as the file does. `dtype` is uint8 or uint16.
+absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType dtype);
+// `compression` is zlib's level, or -1.
+absl::StatusOr<std::string> EncodePng(const Tensor& image, int compression);
+
+struct JpegReading {
+  int channels = 0;
+  int shrink = 1;  // 1, 2, 4 or 8.
+  bool smooth_colors = true;
+  bool accurate = false;
+  bool accept_truncated = false;
+};
+absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& options);
+
+}  // namespace tensorweir

@@ -1,0 +1,46 @@
+#include <turbojpeg.h>
+
+#include <cstring>
+
+#include "core/ops/host/image_formats.h"
+
+namespace tensorweir {
+
+absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& options) {
+  // A file of very many progressive scans is small, and takes minutes.
+  constexpr int kMaxScans = 500;
+  const std::unique_ptr<void, decltype(&tj3Destroy)> decoder(tj3Init(TJINIT_DECOMPRESS),
+                                                             tj3Destroy);
+  void* const handle = decoder.get();
+  if (handle == nullptr) return ResourceExhausted("cannot start libjpeg-turbo");
+  const auto failure = [&] {
+    return InvalidArgument("not a valid JPEG: ", Quote(tj3GetErrorStr(handle)));
+  };
+  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
+  tj3Set(handle, TJPARAM_SCANLIMIT, kMaxScans);
+  tj3Set(handle, TJPARAM_FASTUPSAMPLE, options.smooth_colors ? 0 : 1);
+  tj3Set(handle, TJPARAM_FASTDCT, options.accurate ? 0 : 1);
+  if (tj3DecompressHeader(handle, bytes, file.size()) != 0 ||
+      tj3Get(handle, TJPARAM_JPEGWIDTH) <= 0 ||
+      tj3SetScalingFactor(handle, {1, options.shrink}) != 0)
+    return failure();
+  const int channels = options.channels != 0                             ? options.channels
+                       : tj3Get(handle, TJPARAM_COLORSPACE) == TJCS_GRAY ? 1
+                                                                         : 3;
+  if (channels != 1 && channels != 3)
+    return InvalidArgument("a JPEG has 1 or 3 channels, not ", channels);
+  const auto side = [&](int parameter) {
+    return CeilDiv(tj3Get(handle, parameter), options.shrink);
+  };
+  ASSIGN_OR_RETURN(Tensor image, AllocateImage(DType::kUint8, side(TJPARAM_JPEGHEIGHT),
+                                               side(TJPARAM_JPEGWIDTH), channels));
+  std::memset(image.data(), 0, image.byte_size());
+  const bool clean =
+      tj3Decompress8(handle, bytes, file.size(), static_cast<unsigned char*>(image.data()), 0,
+                     channels == 1 ? TJPF_GRAY : TJPF_RGB) == 0;
+  if (!clean && !(options.accept_truncated && tj3GetErrorCode(handle) == TJERR_WARNING))
+    return failure();
+  return image;
+}
+
+}  // namespace tensorweir

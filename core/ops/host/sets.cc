@@ -1,0 +1,202 @@
+// Ops whose results have as many elements as pass some test.
+
+#include <bit>
+#include <cmath>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/ops/support/host_tensor.h"
+#include "core/ops/support/op.h"
+
+namespace tensorweir {
+namespace {
+
+// Gives elements keys that are equal just when the elements are, so one hash table serves all
+// types.
+class Keys {
+ public:
+  std::vector<uint64_t> Of(const Tensor& x) {
+    std::vector<uint64_t> keys(x.size());
+    VisitElement(x.dtype(), [&]<typename T>(const T&) {
+      std::ranges::transform(x.elements<T>(), keys.begin(),
+                             [&](const T& element) { return KeyOf(element); });
+    });
+    return keys;
+  }
+
+ private:
+  template <typename T>
+  uint64_t KeyOf(const T& element) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      return strings_.try_emplace(element, strings_.size()).first->second;
+    } else if constexpr (std::is_integral_v<T>) {
+      return static_cast<uint64_t>(element);
+    } else {
+      const auto value = Convert<double>(element);
+      return std::isnan(value) ? next_nan_++ : value == 0 ? 0 : std::bit_cast<uint64_t>(value);
+    }
+  }
+
+  absl::flat_hash_map<std::string_view, uint64_t> strings_;
+  uint64_t next_nan_ = 0x7FF8000000000000;  // No two NaNs are equal.
+};
+
+absl::Status SetIndices(HostCall& call, int output, const Dims& values) {
+  return call.Set(Tensor::Vector(call.node.outputs[output].dtype, values), output);
+}
+
+// Makes the first output the slices of the first input at `picked` along `axis`.
+absl::Status SetSlices(HostCall& call, int axis, const Dims& picked) {
+  const Tensor& x = call.tensor(0);
+  ASSIGN_OR_RETURN(Tensor result, call.Allocate(WithSize(x.shape(), axis, std::ssize(picked))));
+  const int64_t width = NumElements(Tail(x.shape(), axis + 1));
+  for (int64_t outer = 0, start = 0; start < result.size(); ++outer) {
+    for (int64_t index : picked)
+      CopyElements(x, (outer * x.shape()[axis] + index) * width, result,
+                   std::exchange(start, start + width), width);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> UniqueAxis(const HostCall& call) {
+  const Dims listed = call.inputs.size() > 1 ? call.tensor(1).ToInts() : Dims();
+  const int rank = static_cast<int>(call.tensor(0).shape().size());
+  REQUIRE(listed.size() == 1 || (listed.empty() && rank == 1),
+          "needs a vector, or else one axis, but has ", call.tensor(0).type(), " and axes ",
+          ShapeString(listed));
+  return NormalizeAxis(listed.empty() ? 0 : listed[0], rank);
+}
+
+absl::Status Unique(HostCall& call) {
+  const Tensor& x = call.tensor(0);
+  ASSIGN_OR_RETURN(const int axis, UniqueAxis(call));
+  const int64_t count = x.shape()[axis];
+  RETURN_IF_ERROR(
+      CheckShape(DType::kInt64, {{count, 4}}));  // An empty tensor can have any number of slices.
+  const int64_t width = NumElements(Tail(x.shape(), axis + 1));
+  const std::vector<uint64_t> keys = Keys().Of(x);
+  // Each pass splits the groups of slices that agree so far by one more element.
+  Dims groups(count, 0);
+  for (int64_t outer = 0; outer * count * width < x.size(); ++outer) {
+    for (int64_t inner = 0; inner < width; ++inner) {
+      absl::flat_hash_map<std::pair<int64_t, uint64_t>, int64_t> refined(count);
+      for (int64_t i = 0; i < count; ++i)
+        groups[i] =
+            refined
+                .try_emplace({groups[i], keys[(outer * count + i) * width + inner]}, refined.size())
+                .first->second;
+    }
+  }
+  Dims firsts;
+  for (int64_t i = 0; i < count; ++i) {
+    if (groups[i] == std::ssize(firsts)) firsts.push_back(i);
+  }
+  if (call.outputs.size() > 2) {
+    Dims counts(firsts.size(), 0);
+    for (int64_t group : groups) ++counts[group];
+    RETURN_IF_ERROR(SetIndices(call, 2, counts));
+  }
+  RETURN_IF_ERROR(SetIndices(call, 1, groups));
+  return SetSlices(call, axis, firsts);
+}
+
+absl::Status UniqueShape(ShapeContext& c) {
+  c.output(0).shape = PartialShape::OfRank(c.shape(0).rank());
+  for (int i = 1; i < c.num_outputs(); ++i)
+    c.output(i).shape = Dims{i == 1 && c.shape(0).rank() == 1 ? c.shape(0).dim(0) : kUnknown};
+  return absl::OkStatus();
+}
+
+// Each kept element's gradient goes to its first occurrence.
+void UniqueGradient(Backprop& g) {
+  const Expr axis = PositiveAxis(
+      g.num_inputs() > 1 ? Head(Join({AsInts(g.input(1)), g.Int(0)}), g.Int(1)) : g.Ints({0}),
+      g.input());
+  const Expr scalar = Reshape(axis, g.Ints({}));
+  const Expr groups = g.output(1);
+  const Expr positions = Range(g.Int(0), Op("Size", {groups}));
+  const Expr firsts = Op("UnsortedSegmentMin", {positions, groups, SizeAlong(g.output(), scalar)});
+  const Expr is_first = Op("Equal", {Op("Gather", {firsts, groups}), positions});
+  const Expr along = Op("OneHot", {scalar, Op("Rank", {g.input()}), g.Int(-1), g.Int(1)});
+  g.Set(0, ZeroUnless(Reshape(is_first, along), Op("GatherV2", {g.grad(), groups, scalar})));
+}
+
+absl::Status Difference(HostCall& call) {
+  Keys keys;
+  const std::vector<uint64_t> listed = keys.Of(call.tensor(1));
+  const absl::flat_hash_set<uint64_t> dropped(listed.begin(), listed.end());
+  Dims kept;
+  int64_t position = 0;
+  for (uint64_t key : keys.Of(call.tensor(0))) {
+    if (!dropped.contains(key)) kept.push_back(position);
+    ++position;
+  }
+  RETURN_IF_ERROR(SetIndices(call, 1, kept));
+  return SetSlices(call, 0, kept);
+}
+
+absl::Status Where(HostCall& call) {
+  const Tensor& x = call.tensor(0);
+  Dims found;
+  VisitPlain(x.dtype(), [&]<typename T>(T) {
+    const std::span<const T> elements = x.elements<T>();
+    for (int64_t i = 0; i < std::ssize(elements); ++i) {
+      if (Convert<bool>(elements[i])) found.push_back(i);
+    }
+  });
+  const int64_t rank = std::ssize(x.shape());
+  ASSIGN_OR_RETURN(Tensor result, call.Allocate({std::ssize(found), rank}));
+  int64_t* row = result.mutable_elements<int64_t>().data();
+  for (int64_t flat : found) {
+    for (int64_t axis = rank - 1; axis >= 0; flat /= x.shape()[axis--])
+      row[axis] = flat % x.shape()[axis];
+    row += rank;
+  }
+  return absl::OkStatus();
+}
+
+void Declare(OpRegistry& ops) {
+  for (const bool counts : {false, true}) {
+    for (const bool axis : {false, true}) {
+      OpDef& op =
+          ops.Add(absl::StrCat("Unique", counts ? "WithCounts" : "",
+                               axis ? "V2(x: T, axis: Taxis)" : "(x: T)", " -> (y: T, idx: out_idx",
+                               counts ? ", count: out_idx)" : ")"))
+              .Summary(absl::StrCat("The distinct ", axis ? "slices along an axis" : "elements",
+                                    " in order of first occurrence, and which each one is."))
+              .Type("T", kTensorTypes)
+              .Type("out_idx", kIndexTypes, DType::kInt32)
+              .Shape(UniqueShape)
+              .Lower(OnHost(Unique))
+              .Gradient(UniqueGradient);
+      if (axis) op.Type("Taxis", kIndexTypes, DType::kInt64);
+    }
+  }
+
+  ops.Add("ListDiff(x: T, y: T) -> (out: T, idx: out_idx)")
+      .Summary("The elements of x that are not in y, and their positions.")
+      .Type("T", kTensorTypes)
+      .Type("out_idx", kIndexTypes, DType::kInt32)
+      .Shape([](ShapeContext& c) -> absl::Status {
+        for (int i : {0, 1}) {
+          RETURN_IF_ERROR(c.RequireRank(i, 1));
+          c.output(i).shape = PartialShape::OfRank(1);
+        }
+        return absl::OkStatus();
+      })
+      .Lower(OnHost(Difference))
+      .Gradient([](Backprop& g) {
+        g.Set(0, Op("UnsortedSegmentSum", {g.grad(), g.output(1), Op("Size", {g.input()})}));
+      });
+
+  ops.Add("Where(input: T) -> (index: int64)")
+      .Summary("The coordinates of the elements that are not zero.")
+      .Type("T", kPlainTypes, DType::kBool)
+      .Shape([](ShapeContext& c) { return c.SetShape(Dims{kUnknown, c.shape(0).rank()}); })
+      .Lower(OnHost(Where));
+}
+
+const OpFamily kFamily(Declare);
+
+}  // namespace
+}  // namespace tensorweir

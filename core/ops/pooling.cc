@@ -1,0 +1,306 @@
+// Maximum and average pooling, and their gradients.
+
+#include "core/ops/support/op.h"
+#include "core/ops/support/sliding.h"
+
+namespace tensorweir {
+namespace {
+
+using ir::Reduction;
+
+// The window, from attributes or else from the last two inputs. Pooling across channels is seen as
+// pooling across the width of an image that has one channel and one row of pixels per pixel.
+struct Pool {
+  Sliding sliding;
+  Dims image;  // In canonical order, as is the result.
+  Dims result;
+
+  static absl::StatusOr<Pool> Make(const Node& node, const PartialShape& input, const Dims& size,
+                                   const Dims& strides) {
+    REQUIRE(input.IsCompatible(PartialShape::OfRank(4)),
+            "the image must have rank 4, but has shape ", input);
+    const ImageFormat format(node);
+    const Dims image = format.Canonical(input);
+    REQUIRE(MultiplySizes(MultiplySizes(image[1], image[2]), image[3]) < INT32_MAX,
+            "an image must have fewer than 2^31 elements, but the batch has shape ", input);
+    if (const int64_t depth = size.size() == 4 ? format.Canonical(size)[3] : 0; depth > 1) {
+      if (size != strides || size != format.Native({1, 1, 1, depth}) ||
+          (image[3] != kUnknown && image[3] % depth != 0)) {
+        return InvalidArgument(
+            "pooling across channels needs a window that is only deep, is the stride, and divides "
+            "the channels");
+      }
+      const int64_t pixels = MultiplySizes(image[1], image[2]);
+      const int64_t count = image[3] == kUnknown ? kUnknown : image[3] / depth;
+      return Pool{{.image = {image[0], pixels, image[3], 1},
+                   .size = {1, depth},
+                   .strides = {1, depth},
+                   .dilations = {1, 1},
+                   .result = {pixels, count}},
+                  image,
+                  WithSize(image, 3, count)};
+    }
+    ASSIGN_OR_RETURN(const auto window, Sliding::Spatial(node, size, "ksize"));
+    ASSIGN_OR_RETURN(const auto steps, Sliding::Spatial(node, strides, "strides"));
+    ASSIGN_OR_RETURN(const Sliding sliding, Sliding::Make(node, image, window, steps));
+    if (node.attr<std::string>("padding") == "EXPLICIT") {
+      const auto& listed = node.attr<Dims>("explicit_paddings");
+      for (int i = 0; i < 8; ++i)
+        REQUIRE(listed[i] < size[i / 2], "the paddings ", ShapeString(listed),
+                " must be less than the window ", ShapeString(size));
+    }
+    RETURN_IF_ERROR(sliding.CheckPatches());
+    return Pool{sliding, image, sliding.ResultShape(image[3])};
+  }
+};
+
+bool HasWindowInputs(const Node& node) { return node.op->FindAttr("ksize") < 0; }
+
+absl::StatusOr<PartialShape> PooledShape(const ShapeContext& c, const PartialShape& input) {
+  const int last = c.num_inputs() - 1;
+  const bool from_inputs = HasWindowInputs(c.node());
+  if (from_inputs && (c.constant(last - 1) == nullptr || c.constant(last) == nullptr))
+    return PartialShape::OfRank(4);
+  ASSIGN_OR_RETURN(const Pool pool,
+                   Pool::Make(c.node(), input,
+                              from_inputs ? c.constant(last - 1)->ToInts() : c.attr<Dims>("ksize"),
+                              from_inputs ? c.constant(last)->ToInts() : c.attr<Dims>("strides")));
+  return ImageFormat(c.node()).Native(pool.result);
+}
+
+absl::Status ForwardShape(ShapeContext& c) {
+  for (int i = 0; i < c.num_outputs(); ++i) {
+    ASSIGN_OR_RETURN(c.output(i).shape, PooledShape(c, c.shape(0)));
+  }
+  return absl::OkStatus();
+}
+
+// Checks that the inputs in `pooled` have the shape of the result.
+absl::Status BackwardShape(ShapeContext& c, const PartialShape& image,
+                           std::initializer_list<int> pooled) {
+  ASSIGN_OR_RETURN(const PartialShape result, PooledShape(c, image));
+  for (int i : pooled) {
+    if (!c.shape(i).IsCompatible(result)) return c.BadShape(i, absl::StrCat("be ", result));
+  }
+  return c.SetShape(image);
+}
+
+// Lowers in terms of windows: arrays [batch, height, width, window height, window width, channels].
+class Windows {
+ public:
+  Windows(Lowering& l, const Dims& image) : l_(l), format_(l.node()) {
+    const int last = l.num_inputs() - 1;
+    pool_ = *(
+        HasWindowInputs(l.node())
+            ? Pool::Make(l.node(), image, l.constant(last - 1).ToInts(), l.constant(last).ToInts())
+            : Pool::Make(l.node(), image, l.attr<Dims>("ksize"), l.attr<Dims>("strides")));
+  }
+
+  // Of an input that has the shape of the image. Padding never wins a maximum.
+  Array Of(int input, Reduction reduction) const {
+    const Array x = Widen(Reshape(format_.Canonical(l_.input(input)), sliding().image));
+    return sliding().Patches(x, Neutral(l_.emitter(), reduction, x.dtype));
+  }
+  // Of an input that has the shape of the result: one element for each window.
+  Array PerWindow(int input) const {
+    return Reshape(Widen(format_.Canonical(l_.input(input))), PerWindowShape());
+  }
+  // Each element's position in its image plane, or -1 in the padding.
+  Array Pixels() const {
+    const Dims plane = {1, sliding().image[1], sliding().image[2], 1};
+    const Array pixels = Reshape(Iota(l_.emitter(), DType::kInt32, NumElements(plane)), plane);
+    return sliding().Patches(pixels, ScalarLike(pixels, -1));
+  }
+  Array Counts(DType dtype) const {
+    return Cast(Fold(Reduction::kSum, Cast(Pixels() >= 0, DType::kInt32)), dtype);
+  }
+
+  // The pixel of each window's first maximum.
+  Array Winners(int input) const {
+    const Array x = Of(input, Reduction::kMax);
+    const Array numbers = kFloatTypes.contains(x.dtype)
+                              ? Select(x == x, x, Neutral(l_.emitter(), Reduction::kMax, x.dtype))
+                              : x;
+    const Array pixels = Pixels();
+    return Fold(Reduction::kMin, Select((numbers == Fold(Reduction::kMax, numbers)) & (pixels >= 0),
+                                        pixels, INT32_MAX));
+  }
+
+  // A small window is a chain of elementwise steps, which fuse into one pass with no copy.
+  static Array Fold(Reduction reduction, const Array& x) {
+    constexpr int64_t kMaxChain = 16;
+    if (x.dim(3) * x.dim(4) > kMaxChain) return Reduce(reduction, x, {3, 4});
+    Array total;
+    for (int64_t i = 0; i < x.dim(3) * x.dim(4); ++i) {
+      const Array tap = Slice(Slice(x, 3, i / x.dim(4), 1), 4, i % x.dim(4), 1);
+      total = i == 0                         ? tap
+              : reduction == Reduction::kSum ? total + tap
+              : reduction == Reduction::kMax ? Max(total, tap)
+                                             : Min(total, tap);
+    }
+    return total;
+  }
+
+  absl::Status SetPooled(const Array& per_window, int output = 0) const {
+    return SetResult(l_, format_.Native(Reshape(per_window, pool_.result)), output);
+  }
+  absl::Status SetImage(const Array& windows) const {
+    return SetResult(l_, format_.Native(Reshape(sliding().SumPatches(windows), pool_.image)));
+  }
+
+ private:
+  const Sliding& sliding() const { return pool_.sliding; }
+  Dims PerWindowShape() const {
+    return {sliding().image[0], sliding().result[0], sliding().result[1], 1, 1, sliding().image[3]};
+  }
+
+  Lowering& l_;
+  ImageFormat format_;
+  Pool pool_;
+};
+
+absl::Status LowerMax(Lowering& l) {
+  const Array x = l.input(0);
+  const Windows windows(l, x.shape());
+  if (l.num_outputs() > 1) {
+    const Dims per_window = {x.dim(0), 1, 1, 1, 1, x.dim(3)};
+    Array flat =
+        Cast(windows.Winners(0), DType::kInt64) * x.dim(3) + Positions(l.emitter(), per_window, 5);
+    if (l.attr<bool>("include_batch_in_index"))
+      flat = flat + Positions(l.emitter(), per_window, 0) * NumElements(Tail(x.shape(), 1));
+    RETURN_IF_ERROR(windows.SetPooled(flat, 1));
+  }
+  return windows.SetPooled(Windows::Fold(Reduction::kMax, windows.Of(0, Reduction::kMax)));
+}
+
+absl::Status LowerMaxGrad(Lowering& l) {
+  const Windows windows(l, l.input(0).shape());
+  return windows.SetImage(Select(windows.Pixels() == windows.Winners(0), windows.PerWindow(2), 0));
+}
+
+absl::Status LowerMaxGradGrad(Lowering& l) {
+  const Windows windows(l, l.input(0).shape());
+  return windows.SetPooled(Windows::Fold(
+      Reduction::kSum,
+      Select(windows.Pixels() == windows.Winners(0), windows.Of(2, Reduction::kSum), 0)));
+}
+
+absl::Status LowerGradWithArgmax(Lowering& l) {
+  const Array x = l.input(0);
+  const bool whole = l.attr<bool>("include_batch_in_index");
+  const int64_t per_image = NumElements(Tail(x.shape(), 1));
+  const Array listed = Cast(l.input(2), DType::kInt64);
+  CheckIndices(listed, whole ? x.size() : per_image, "argmax");
+  const Array flat =
+      whole ? listed : listed + Positions(l.emitter(), listed.shape(), 0) * per_image;
+  return SetResult(
+      l, Scatter(Full(l.emitter(), x.dtype, {x.size()}, 0), flat, l.input(1), ir::Fn::kAdd));
+}
+
+// Another of the max pooling ops, with this node's window.
+Expr Related(const Backprop& g, const std::string& name, const Expr& pooled, const Expr& grad) {
+  if (!HasWindowInputs(g.node())) return Op(name, {g.input(0), pooled, grad}, g.options());
+  return Op(name + "V2",
+            {g.input(0), pooled, grad, g.input(g.num_inputs() - 2), g.input(g.num_inputs() - 1)},
+            g.options());
+}
+
+OpDef& Pooling(OpRegistry& ops, const std::string& head, const std::string& results,
+               bool window_inputs, DTypeSet types) {
+  OpDef& op = ops.Add(head + (window_inputs ? ", ksize: const int32, strides: const int32" : "") +
+                      ") -> (output: T" + results + ")")
+                  .Type("T", types);
+  return window_inputs ? op : op.Required<Dims>("ksize").Required<Dims>("strides");
+}
+
+void DeclareMaxPooling(OpRegistry& ops, bool window_inputs) {
+  const auto declare = [&](const std::string& name, const std::string& inputs) -> OpDef& {
+    return WithImageFormat(WithPadding(Pooling(ops, name + (window_inputs ? "V2(" : "(") + inputs,
+                                               "", window_inputs, kNumberTypes),
+                                       !window_inputs));
+  };
+  declare("MaxPool", "input: T")
+      .Summary("The maximum of each window.")
+      .Shape(ForwardShape)
+      .Lower(LowerMax)
+      .Gradient([](Backprop& g) { g.Set(0, Related(g, "MaxPoolGrad", g.output(), g.grad())); });
+  declare("MaxPoolGrad", "orig_input: T, orig_output: T, grad: T")
+      .Summary("The gradient of MaxPool, which goes to each window's first maximum.")
+      .Shape([](ShapeContext& c) { return BackwardShape(c, c.shape(0), {1, 2}); })
+      .Lower(LowerMaxGrad)
+      .Gradient([](Backprop& g) { g.Set(2, Related(g, "MaxPoolGradGrad", g.input(1), g.grad())); });
+  declare("MaxPoolGradGrad", "orig_input: T, orig_output: T, grad: T")
+      .Summary("The gradient of MaxPoolGrad.")
+      .Shape([](ShapeContext& c) -> absl::Status {
+        RETURN_IF_ERROR(MergeShapes(c.shape(0), c.shape(2)).status());
+        RETURN_IF_ERROR(BackwardShape(c, c.shape(0), {1}));
+        return ForwardShape(c);
+      })
+      .Lower(LowerMaxGradGrad)
+      .Gradient([](Backprop& g) { g.Set(2, Related(g, "MaxPoolGrad", g.input(1), g.grad())); });
+}
+
+void DeclareWithArgmax(OpRegistry& ops) {
+  const auto declare = [&](const std::string& head, const std::string& results) -> OpDef& {
+    return WithPadding(Pooling(ops, head, results, /*window_inputs=*/false, kNumberTypes),
+                       /*may_be_explicit=*/false)
+        .Type("Targmax", kIndexTypes, DType::kInt64)
+        .Optional("include_batch_in_index", false);
+  };
+  declare("MaxPoolWithArgmax(input: T", ", argmax: Targmax")
+      .Summary("MaxPool, and the flat position of each maximum.")
+      .Shape(ForwardShape)
+      .Lower(LowerMax)
+      .Gradient([](Backprop& g) {
+        g.Set(0, Op("MaxPoolGradWithArgmax", {g.input(), g.grad(), g.output(1)}, g.options()));
+      });
+  declare("MaxPoolGradWithArgmax(input: T, grad: T, argmax: Targmax", "")
+      .Summary("The gradient of MaxPoolWithArgmax.")
+      .Shape([](ShapeContext& c) { return BackwardShape(c, c.shape(0), {1, 2}); })
+      .Lower(LowerGradWithArgmax)
+      .Gradient([](Backprop& g) {
+        const int64_t batch = g.attr<bool>("include_batch_in_index") ? 0 : 1;
+        const Expr flat =
+            Reshape(g.grad(), Join({Head(ShapeOf(g.grad()), g.Int(batch)), g.Int(-1)}));
+        g.Set(1, Op("GatherV2", {flat, g.input(2), g.Int(batch)}, {{"batch_dims", batch}}));
+      });
+}
+
+void Declare(OpRegistry& ops) {
+  DeclareMaxPooling(ops, /*window_inputs=*/false);
+  DeclareMaxPooling(ops, /*window_inputs=*/true);
+  DeclareWithArgmax(ops);
+
+  const auto average = [&](const std::string& head) -> OpDef& {
+    return WithImageFormat(WithPadding(Pooling(ops, head, "", /*window_inputs=*/false, kFloatTypes),
+                                       /*may_be_explicit=*/false));
+  };
+  average("AvgPool(value: T")
+      .Summary("The mean of each window, padding aside.")
+      .Shape(ForwardShape)
+      .Lower([](Lowering& l) {
+        const Windows windows(l, l.input(0).shape());
+        const Array sums = Windows::Fold(Reduction::kSum, windows.Of(0, Reduction::kSum));
+        return windows.SetPooled(sums / windows.Counts(sums.dtype));
+      })
+      .Gradient([](Backprop& g) {
+        g.Set(0, Op("AvgPoolGrad", {ShapeOf(g.input()), g.grad()}, g.options()));
+      });
+  average("AvgPoolGrad(orig_input_shape: const int32, grad: T")
+      .Summary("The gradient of AvgPool.")
+      .Shape([](ShapeContext& c) -> absl::Status {
+        ASSIGN_OR_RETURN(const PartialShape image, ShapeFromInput(c, 0));
+        return BackwardShape(c, image, {1});
+      })
+      .Lower([](Lowering& l) {
+        const Windows windows(l, l.output_shape());
+        const Array grad = windows.PerWindow(1);
+        return windows.SetImage(grad / windows.Counts(grad.dtype));
+      })
+      .Gradient([](Backprop& g) { g.Set(1, Op("AvgPool", {g.grad()}, g.options())); });
+}
+
+const OpFamily kFamily(Declare);
+
+}  // namespace
+}  // namespace tensorweir

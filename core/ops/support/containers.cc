@@ -1,0 +1,101 @@
+#include "core/ops/support/containers.h"
+
+#include <map>
+
+#include <typeinfo>
+
+#include "core/ops/support/host_tensor.h"
+
+namespace tensorweir {
+
+absl::Status CheckContainerSize(int64_t size) {
+  if (size < 0) return InvalidArgument("a size must not be negative, but is ", size);
+  if (size > kMaxContainerSize)
+    return ResourceExhausted("would hold ", size, " elements, and the limit is ",
+                             kMaxContainerSize);
+  return absl::OkStatus();
+}
+
+absl::Status Container::Admit(const Value& item) {
+  if (item.object == nullptr) return absl::OkStatus();
+  if (item.object->nesting() >= kMaxNesting)
+    return InvalidArgument("cannot hold a stack, or lists nested ", kMaxNesting, " deep");
+  depth = std::max(depth, item.object->nesting() + 1);
+  return absl::OkStatus();
+}
+
+namespace {
+
+// A list can hold another many times over, so results are kept to keep the work linear.
+using Pair = std::pair<const Object*, const Object*>;
+using Results = std::map<Pair, Value>;
+
+absl::StatusOr<Value> ZerosLike(const Value& value, Results& results) {
+  if (value.tensor) {
+    ASSIGN_OR_RETURN(Tensor zeros, Zeros(value.tensor.type()));
+    return Value{std::move(zeros)};
+  }
+  const auto* container = dynamic_cast<const Container*>(value.object.get());
+  if (container == nullptr) return value;
+  Value& result = results[{container, nullptr}];
+  if (result.is_dead()) {
+    const std::shared_ptr<Container> zeros = container->Clone();
+    for (Value& item : zeros->items) {
+      ASSIGN_OR_RETURN(item, ZerosLike(item, results));
+    }
+    result.object = zeros;
+  }
+  return result;
+}
+
+absl::Status AddItems(Container& sum, const Container& other, Results& results);
+
+absl::StatusOr<Value> Add(const Value& a, const Value& b, Results& results) {
+  if (a.is_dead() || b.is_dead()) return a.is_dead() ? b : a;
+  if (a.tensor && b.tensor) {
+    ASSIGN_OR_RETURN(Tensor sum, AddTensors(a.tensor, b.tensor));
+    return Value{std::move(sum)};
+  }
+  const auto* x = dynamic_cast<const Container*>(a.object.get());
+  const auto* y = dynamic_cast<const Container*>(b.object.get());
+  if (x == nullptr || y == nullptr || typeid(*x) != typeid(*y))
+    return InvalidArgument("cannot add values of different kinds, or handles");
+  Value& result = results[{x, y}];
+  if (result.is_dead()) {
+    const std::shared_ptr<Container> sum = x->Clone();
+    RETURN_IF_ERROR(AddItems(*sum, *y, results));
+    result.object = sum;
+  }
+  return result;
+}
+
+absl::Status AddItems(Container& sum, const Container& other, Results& results) {
+  if (auto* list = dynamic_cast<TensorList*>(&sum)) {
+    const auto& second = static_cast<const TensorList&>(other);
+    if (list->element_dtype != second.element_dtype)
+      return InvalidArgument("cannot add lists of ", list->element_dtype, " and ",
+                             second.element_dtype);
+    ASSIGN_OR_RETURN(list->element_shape, MergeShapes(list->element_shape, second.element_shape));
+  }
+  if (sum.items.size() != other.items.size())
+    return InvalidArgument("cannot add ", sum.items.size(), " elements to ", other.items.size());
+  sum.depth = std::max(sum.depth, other.depth);
+  for (size_t i = 0; i < sum.items.size(); ++i) {
+    ASSIGN_OR_RETURN(sum.items[i], Add(sum.items[i], other.items[i], results));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Value> ZerosLike(const Value& value) {
+  Results results;
+  return ZerosLike(value, results);
+}
+
+absl::StatusOr<Value> AddValues(const Value& a, const Value& b) {
+  Results results;
+  return Add(a, b, results);
+}
+
+}  // namespace tensorweir

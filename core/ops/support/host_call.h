@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/graph/node.h"
+#include "core/tensor/value.h"
+
+namespace tensorweir {
+
+// Nodes in the order in which they run: a function's body, or a loop's.
+struct Region;
+
+// What a host function sees and sets, at run time. It owns its inputs, and may move from them.
+class HostCall {
+ public:
+  HostCall(const Node& node, std::span<Value> inputs, std::span<Value> outputs)
+      : node(node), inputs(inputs), outputs(outputs) {}
+  virtual ~HostCall() = default;
+
+  template <typename T>
+  const T& attr(std::string_view name) const {
+    return node.attr<T>(name);
+  }
+  const Tensor& tensor(int input) const { return inputs[input].tensor; }
+  // Of an input that is an integer scalar.
+  int64_t integer(int input) const { return tensor(input).ToInts()[0]; }
+  // The same, for an input that no shape rule has checked.
+  absl::StatusOr<int64_t> CheckedInteger(int input) const {
+    if (tensor(input).size() == 1) return integer(input);
+    return InvalidArgument("input '", node.input_arg(input).name, "' is ", tensor(input).type(),
+                           ", but must be a scalar");
+  }
+
+  // Returns OK, so that a function can end with it.
+  absl::Status Set(Tensor tensor, int output = 0) {
+    outputs[output] = {std::move(tensor)};
+    return absl::OkStatus();
+  }
+  // Makes an output of its declared type, for the caller to fill.
+  absl::StatusOr<Tensor> Allocate(Dims shape, int output = 0) {
+    ASSIGN_OR_RETURN(outputs[output].tensor,
+                     Tensor::Allocate({node.outputs[output].dtype, std::move(shape)}));
+    return outputs[output].tensor;
+  }
+
+  // Runs a region under a plan for these arguments.
+  virtual absl::StatusOr<std::vector<Value>> Run(const Region& region,
+                                                 std::vector<Value> arguments) = 0;
+  // To be called between the iterations of a loop. It fails if the run should stop. With `yield`,
+  // other runs that are waiting for this one's variables get a turn.
+  virtual absl::Status Pause(bool yield) = 0;
+
+  const Node& node;
+  const std::span<Value> inputs;
+  const std::span<Value> outputs;
+};
+
+// Code of an op's own that runs on the host at each step, for what no primitive expresses.
+using HostFunction = std::function<absl::Status(HostCall&)>;
+
+}  // namespace tensorweir

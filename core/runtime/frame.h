@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "core/compiler/plan.h"
+
+namespace tensorweir {
+
+// The slots and the arena of one run of one plan.
+class Frame {
+ public:
+  explicit Frame(const Plan& plan)
+      : values_(plan.slot_count),
+        addresses_(plan.slot_count, 0),
+        args_(plan.max_kernel_args),
+        guards_(plan.guard_count, false) {
+    guards_[kAlways] = true;
+  }
+
+  bool& guard(int number) { return guards_[number]; }
+
+  absl::Status AllocateArena(int64_t bytes) {
+    void* start = small_arena_;
+    if (std::cmp_greater(bytes, sizeof(small_arena_))) {
+      ASSIGN_OR_RETURN(arena_, Buffer::Allocate(bytes));
+      start = arena_->data();
+    }
+    addresses_[Plan::kArenaSlot] = reinterpret_cast<intptr_t>(start);
+    return absl::OkStatus();
+  }
+
+  void Set(int slot, Value value) {
+    if (value.tensor) addresses_[slot] = reinterpret_cast<intptr_t>(value.tensor.data());
+    values_[slot] = std::move(value);
+  }
+
+  Value Get(const Plan::Source& source) {
+    if (!guards_[source.guard]) return {};
+    Value value = source.slot < 0 ? source.constant
+                  : source.take   ? std::move(values_[source.slot])
+                                  : values_[source.slot];
+    if (source.shape) value.tensor = value.tensor.Reshaped(*source.shape);
+    return value;
+  }
+
+  absl::Status RunKernel(const Plan::KernelStep& step) {
+    for (const Plan::Allocation& allocation : step.allocations) {
+      ASSIGN_OR_RETURN(Tensor tensor, Allocate(allocation));
+      Set(allocation.slot, {std::move(tensor)});
+    }
+    void** arg = args_.data();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
+    for (const auto& [slot, offset] : step.args)
+      *arg++ = reinterpret_cast<void*>(addresses_[slot] + offset);
+    return step.kernel->Run(args_.data());
+  }
+
+ private:
+  absl::StatusOr<Tensor> Allocate(const Plan::Allocation& allocation) const {
+    if (allocation.variable != nullptr) {
+      const std::shared_ptr<Buffer>& buffer = values_[allocation.donor].tensor.buffer();
+      // The two holders are the variable and the donor's slot. A third, such as a reply that is
+      // still being sent, must go on seeing the old value.
+      if (buffer == allocation.variable->value().buffer() && buffer.use_count() == 2) {
+        std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
+        return Tensor(allocation.type, buffer);
+      }
+    }
+    return Tensor::Allocate(allocation.type);
+  }
+
+  absl::FixedArray<Value, 16> values_;
+  absl::FixedArray<intptr_t, 16> addresses_;
+  absl::FixedArray<void*, 16> args_;
+  absl::FixedArray<bool, 16> guards_;
+  std::shared_ptr<Buffer> arena_;
+  alignas(Buffer::kAlignment) char small_arena_[1024];
+};
+
+}  // namespace tensorweir

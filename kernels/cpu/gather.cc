@@ -1,0 +1,93 @@
+// Gather and Scatter: whole rows, moved by index.
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/loops.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+// The rows of a dense array.
+class Rows {
+ public:
+  explicit Rows(const View& view)
+      : is_string_(view.dtype == DType::kString),
+        width_(view.layout.shape.back()),
+        bytes_(width_ * SizeOf(view.dtype)),
+        start_(view.layout.offset * SizeOf(view.dtype)) {}
+
+  int64_t width() const { return width_; }
+  char* At(void* buffer, int64_t row) const {
+    return static_cast<char*>(buffer) + start_ + row * bytes_;
+  }
+  void Copy(const char* from, char* to, int64_t rows = 1) const {
+    if (is_string_) {
+      std::copy_n(reinterpret_cast<const std::string*>(from), rows * width_,
+                  reinterpret_cast<std::string*>(to));
+    } else {
+      std::memcpy(to, from, rows * bytes_);
+    }
+  }
+
+ private:
+  bool is_string_;
+  int64_t width_;
+  int64_t bytes_;
+  int64_t start_;
+};
+
+// `out` is `a`.
+void JoinStrings(const void*, const void* b, const void*, void* out, int64_t n) {
+  for (int64_t i = 0; i < n; ++i)
+    static_cast<std::string*>(out)[i] += static_cast<const std::string*>(b)[i];
+}
+
+Rows OutputRows(const ir::Call& call) {
+  return Rows({call.inputs[0].dtype, Layout::Dense(call.inputs[0].layout.shape)});
+}
+
+}  // namespace
+
+KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, Workers& workers) {
+  return KernelFrom([source = Rows(call.inputs[0]), target = OutputRows(call),
+                     shape = call.inputs[0].layout.shape, list = call.inputs[1].layout,
+                     cost = ir::EstimateCost(call), &workers](void* const* args) {
+    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+    const int64_t count = list.size();
+    workers.Split(shape[0] * count, cost, [&](int64_t first, int64_t last) {
+      for (int64_t i = first; i < last; ++i)
+        source.Copy(source.At(args[0], i / count * shape[1] + indices[i % count]),
+                    target.At(args[2], i));
+    });
+  });
+}
+
+KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers&) {
+  const DType dtype = call.inputs[0].dtype;
+  const bool joins = dtype == DType::kString && scatter.combine == ir::Fn::kAdd;
+  const MapLoop combine = joins             ? &JoinStrings
+                          : scatter.combine ? FindMapLoop(*scatter.combine, dtype, dtype)
+                                            : nullptr;
+  if (scatter.combine && combine == nullptr)
+    return absl::UnimplementedError(absl::StrCat("cannot combine ", dtype));
+  return KernelFrom([combine, base = Rows(call.inputs[0]), updates = Rows(call.inputs[2]),
+                     target = OutputRows(call), rows = call.inputs[0].layout.shape[0],
+                     list = call.inputs[1].layout](void* const* args) {
+    if (base.At(args[0], 0) != args[3]) base.Copy(base.At(args[0], 0), target.At(args[3], 0), rows);
+    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+    for (int64_t i = 0, count = list.size(); i < count; ++i) {
+      if (indices[i] < 0) continue;
+      char* row = target.At(args[3], indices[i]);
+      if (combine == nullptr) {
+        updates.Copy(updates.At(args[2], i), row);
+      } else {
+        combine(row, updates.At(args[2], i), nullptr, row, target.width());
+      }
+    }
+  });
+}
+
+}  // namespace tensorweir::cpu

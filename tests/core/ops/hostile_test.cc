@@ -1,0 +1,230 @@
+// Takes every op through wrong ranks, empty sizes, extreme indices and odd attributes.
+#include <cmath>
+
+#include "absl/functional/overload.h"
+#include "core/graph/op_registry.h"
+#include "core/ops/support/host_tensor.h"
+#include "tests/support/samples.h"
+
+namespace tensorweir::test {
+
+namespace {
+
+struct Call {
+  const OpDef* op;
+  std::vector<Tensor> inputs;
+  NamedAttrs attrs;
+};
+
+class Generator {
+ public:
+  explicit Generator(uint32_t seed) : random_(seed) {}
+
+  Call Random(const OpDef& op) {
+    Call call{&op};
+    common_ = FreshShape();
+    for (const AttrDef& def : op.attrs)
+      call.attrs.emplace_back(def.name,
+                              def.has_default && Below(2) == 0 ? def.value : AnyAttr(def));
+    for (const ArgDef& arg : op.inputs) {
+      std::vector<DType> types = {arg.type};
+      if (arg.type_attr >= 0) {
+        const Attr& attr = call.attrs[arg.type_attr].second;
+        types = attr.index() == Attr(DType{}).index() ? std::vector{std::get<DType>(attr)}
+                                                      : std::get<std::vector<DType>>(attr);
+      }
+      if (arg.count_attr >= 0)
+        types.resize(std::get<int64_t>(call.attrs[arg.count_attr].second = int64_t{2}), types[0]);
+      for (DType type : types)
+        call.inputs.push_back(
+            AnyTensor(kTensorTypes.contains(type) ? type : DType::kFloat32, AnyShape()));
+    }
+    return call;
+  }
+
+  // A valid call in float32 or float64, with one thing changed.
+  Call Mutated(const Sample& sample) {
+    Call call{OpRegistry::Global().Find(sample.op), {}, sample.attrs};
+    const DType real = Pick({DType::kFloat32, DType::kFloat64});
+    for (const Sample::Input& input : sample.inputs) {
+      const Tensor value = input.Make(random_);
+      call.inputs.push_back(value.dtype() == DType::kFloat64
+                                ? MakeTensor(real, value.shape(), ValuesOf(value))
+                                : value);
+    }
+    Tensor& victim = call.inputs[Below(std::ssize(call.inputs))];
+    Dims shape = victim.shape();
+    const int64_t kind = Below(4);
+    if (kind == 0) {
+      const AttrDef& def = call.op->attrs[Below(std::ssize(call.op->attrs))];
+      call.attrs.emplace_back(def.name, AnyAttr(def));
+    } else if (kind == 1 &&
+               !shape.empty()) {  // The same size changes everywhere, so that inputs still agree.
+      const int64_t from = shape[Below(std::ssize(shape))];
+      const int64_t to = Below(2);
+      for (Tensor& input : call.inputs) {
+        shape = input.shape();
+        std::ranges::replace(shape, from, to);
+        if (shape != input.shape()) input = AnyTensor(input.dtype(), shape);
+      }
+    } else {
+      victim = AnyTensor(victim.dtype(), kind == 2 ? shape : FreshShape());
+    }
+    return call;
+  }
+
+ private:
+  int64_t Below(int64_t limit) { return static_cast<int64_t>(random_() % limit); }
+  template <typename T>
+  T Pick(std::initializer_list<T> items) {
+    return items.begin()[Below(std::ssize(items))];
+  }
+
+  // Sizes between these extremes would be valid, and only slow.
+  int64_t AnyInt() {
+    return Below(12) > 0
+               ? Below(7) - 2
+               : Pick<int64_t>({INT64_MIN, INT64_MAX - INT32_MAX, int64_t{1} << 62, INT32_MIN});
+  }
+
+  Dims FreshShape() {
+    Dims shape(Below(5));
+    for (int64_t& size : shape) size = Pick({0, 1, 1, 2, 2, 2, 3, 4});
+    return shape;
+  }
+  Dims AnyShape() {
+    return Pick<Dims>({common_, common_, {}, {}, {std::ssize(common_)}, {2}, FreshShape()});
+  }
+
+  Tensor AnyTensor(DType dtype, const Dims& shape) {
+    Tensor tensor = Must(Tensor::Allocate({dtype, shape}));
+    VisitElement(dtype, [&]<typename T>(const T&) {
+      for (T& element : tensor.mutable_elements<T>()) {
+        if constexpr (std::is_same_v<T, std::string>) {
+          element = Pick({"", "12", "a\xC3\xA9", "\xFF\xD8\xFF", "\x89PNG\r\n"});
+        } else if constexpr (std::is_unsigned_v<T>) {
+          element = static_cast<T>(Below(4));
+        } else {
+          element = std::is_integral_v<T>
+                        ? Convert<T>(AnyInt())
+                        : Convert<T>(Pick<double>({-2, -1, 0, 0.5, 1, 2, 3, INFINITY, NAN}));
+        }
+      }
+    });
+    return tensor;
+  }
+
+  Attr AnyAttr(const AttrDef& def) {
+    if (!def.choices.empty()) return def.choices[Below(std::ssize(def.choices))];
+    const std::vector<DType> types = def.types.members();
+    const auto any_type = [&] {
+      return def.types.contains(DType::kFloat32) && Below(2) == 0 ? DType::kFloat32
+                                                                  : types[Below(std::ssize(types))];
+    };
+    return std::visit(
+        absl::Overload{[&](int64_t) -> Attr { return AnyInt(); },
+                       [&](bool) -> Attr { return Below(2) == 0; },
+                       [&](float) -> Attr { return Pick<float>({0, 0.5, -1, NAN}); },
+                       [&](DType) -> Attr { return any_type(); },
+                       [&](const std::vector<DType>&) -> Attr { return std::vector{any_type()}; },
+                       [&](const std::string&) -> Attr {
+                         return Pick({"", "%s", "ii->i", "...a,a.->", "ab,bc->ac"});
+                       },
+                       [&](const PartialShape&) -> Attr { return PartialShape(AnyShape()); },
+                       [&](const Dims&) -> Attr {
+                         return Pick<Dims>(
+                             {{1, AnyInt(), AnyInt(), 1}, {1, 1, 2, 1}, {1, 1, 1, 2}, {AnyInt()}});
+                       },
+                       [&](const Literal&) -> Attr {
+                         return Literal::Of(AnyTensor(DType::kFloat32, AnyShape()));
+                       },
+                       [&](const auto&) { return def.value; }},
+        def.value);
+  }
+
+  std::mt19937 random_;
+  Dims common_;
+};
+
+// Optimized with constant inputs, or unoptimized with fed ones. Variables are fetched afterwards
+// too.
+RunResult Attempt(const Call& call, bool optimize) {
+  Harness h(optimize ? Optimizations() : Optimizations::None(), /*threads=*/1);
+  std::vector<Expr> inputs;
+  std::vector<Expr> variables;
+  for (const Tensor& value : call.inputs) {
+    const ArgDef& arg =
+        call.op->inputs.size() == call.inputs.size() ? call.op->inputs[inputs.size()] : ArgDef();
+    Expr input = optimize ? h.builder().Constant(value) : h.Input(value);
+    if (arg.type == DType::kResource) input = variables.emplace_back(h.Variable(value));
+    if (arg.is_ref)
+      input =
+          Op("Assign",
+             {h.builder().Op("VariableV2", {},
+                             {{"dtype", value.dtype()}, {"shape", PartialShape(value.shape())}}),
+              input});
+    if (arg.type == DType::kVariant)
+      input = Op("TensorListFromTensor", {input, h.builder().Scalar(DType::kInt32, -1)});
+    inputs.push_back(input);
+  }
+  const Expr first = h.builder().Op(call.op->name, inputs, call.attrs);
+  RETURN_IF_ERROR(h.builder().status());
+  std::vector<Expr> fetches;
+  for (const Expr& variable : variables) fetches.push_back(Read(h.After({first}, variable)));
+  for (int port = 0; port < std::ssize(first.edge.node->outputs); ++port) {
+    if (kTensorTypes.contains(first.output(port).dtype())) fetches.push_back(first.output(port));
+  }
+  return h.Run(fetches, {first});
+}
+
+// Returns whether the call was accepted.
+bool CheckCall(const Call& call) {
+  std::string text = call.op->name;
+  for (const Tensor& input : call.inputs)
+    absl::StrAppend(&text, " ", input.type(), Summarize(input, 8));
+  SCOPED_TRACE(text);
+  const RunResult folded = Attempt(call, /*optimize=*/true);
+  const RunResult plain = Attempt(call, /*optimize=*/false);
+  EXPECT_FALSE(absl::IsInternal(folded.status()) || absl::IsInternal(plain.status()))
+      << plain.status();
+  EXPECT_EQ(folded.ok(), plain.ok()) << folded.status() << " against " << plain.status();
+  if (!folded.ok() || !plain.ok()) return false;
+  for (size_t i = 0; i < folded->size(); ++i) {
+    const Tensor& a = (*folded)[i];
+    const Tensor& b = (*plain)[i];
+    EXPECT_EQ(a.type(), b.type());
+    if (call.op->FindAttr("seed") >= 0 || a.type() != b.type()) continue;
+    EXPECT_TRUE(a.dtype() == DType::kString ? testing::AssertionResult(TextsOf(a) == TextsOf(b))
+                                            : AreClose(ValuesOf(a), ValuesOf(b), 1e-2));
+  }
+  return true;
+}
+
+// --gtest_shuffle with --gtest_repeat gives each repetition another seed.
+uint32_t Seed() {
+  return GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 1;
+}
+
+TEST(HostileCalls, OfEveryOpAreRefusedOrAgreeWithAndWithoutPasses) {
+  Generator generator(Seed());
+  int accepted = 0;
+  for (const auto& [name, op] : OpRegistry::Global().ops()) {
+    if (op->calls_functions || op->flow != Flow::kNone || name.starts_with("Print")) continue;
+    for (int i = 0; i < 40; ++i) accepted += CheckCall(generator.Random(*op)) ? 1 : 0;
+  }
+  EXPECT_GT(accepted, 2000);
+}
+
+TEST(HostileCalls, NearValidOnesAreRefusedOrAgreeWithAndWithoutPasses) {
+  Generator generator(Seed());
+  int accepted = 0;
+  for (const Sample& sample : Samples()) {
+    for (int i = 0; i < 25 && sample.op != "Print"; ++i)
+      accepted += CheckCall(generator.Mutated(sample)) ? 1 : 0;
+  }
+  EXPECT_GT(accepted, 2000);
+}
+
+}  // namespace
+
+}  // namespace tensorweir::test

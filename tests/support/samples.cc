@@ -1,0 +1,287 @@
+#include "tests/support/samples.h"
+
+#include "core/ops/support/backprop.h"
+
+namespace tensorweir::test {
+
+namespace {
+
+using Input = Sample::Input;
+using List = std::vector<Sample>;
+
+Input X(Dims shape) { return {.shape = std::move(shape)}; }
+Input Positive(Dims shape) { return {.shape = std::move(shape), .low = 0.5}; }
+Input Single(Dims shape) { return {.shape = std::move(shape), .dtype = DType::kFloat32}; }
+Input I(const Dims& shape, const Doubles& values) { return {Int32s(shape, values)}; }
+Input Ints(const Doubles& values) { return I({std::ssize(values)}, values); }
+Input Int(double value) { return I({}, {value}); }
+Input Fixed(const Dims& shape, const Doubles& values) {
+  return {MakeTensor(DType::kFloat64, shape, values)};
+}
+Input Zeros(const Dims& shape) { return Fixed(shape, Doubles(NumElements(shape))); }
+Input Flags(const Doubles& values) {
+  return {MakeTensor(DType::kBool, {std::ssize(values)}, values)};
+}
+Input Through(Dims shape, Expr (*prepare)(const Expr&)) {
+  return {.shape = std::move(shape), .prepare = prepare};
+}
+std::pair<std::string, Attr> Int(const std::string& name, int64_t value) { return {name, value}; }
+
+NamedAttrs operator+(NamedAttrs a, const NamedAttrs& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+void Add(List& list, std::initializer_list<const char*> ops, const std::vector<Input>& inputs,
+         const NamedAttrs& attrs = {}, const std::vector<int>& outputs = {0}) {
+  for (const char* op : ops) list.push_back({op, inputs, attrs, outputs});
+}
+
+void AddElementwise(List& list) {
+  Add(list,
+      {"Identity",
+       "Snapshot",
+       "GuaranteeConst",
+       "PlaceholderWithDefault",
+       "Neg",
+       "Abs",
+       "Square",
+       "Exp",
+       "Expm1",
+       "Tanh",
+       "Sigmoid",
+       "Sin",
+       "Cos",
+       "Atan",
+       "Sinh",
+       "Cosh",
+       "Asinh",
+       "Erf",
+       "Erfc",
+       "Relu",
+       "Relu6",
+       "LeakyRelu",
+       "Elu",
+       "Selu",
+       "Softplus",
+       "Softsign",
+       "Softmax",
+       "LogSoftmax",
+       "BiasAddGrad",
+       "Squeeze",
+       "L2Loss"},
+      {X({2, 1, 3})});
+  Add(list, {"Log", "Log1p", "Sqrt", "Rsqrt", "Reciprocal", "Lgamma", "Digamma"}, {Positive({4})});
+  Add(list, {"Digamma"}, {{.shape = {3}, .low = -1.8, .high = -1.2}});
+  Add(list, {"Tan", "Asin", "Acos", "Atanh"}, {{.shape = {4}, .low = -0.8, .high = 0.8}});
+  Add(list, {"Acosh"}, {{.shape = {4}, .low = 1.2}});
+  Add(list, {"SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "TanhGrad", "SigmoidGrad", "AddN"},
+      {Positive({4}), X({4})});
+  Add(list,
+      {"ReluGrad", "Relu6Grad", "LeakyReluGrad", "EluGrad", "SeluGrad", "SoftplusGrad",
+       "SoftsignGrad", "Cross"},
+      {X({2, 3}), X({2, 3})});
+  Add(list,
+      {"Add", "AddV2", "Sub", "Mul", "RealDiv", "Div", "SquaredDifference", "Maximum", "Minimum",
+       "Pow", "Atan2", "FloorMod", "TruncateMod", "Mod", "DivNoNan", "MulNoNan", "Xdivy", "Xlogy",
+       "Xlog1py"},
+      {Positive({2, 1, 3}), Positive({4, 1})});
+  Add(list, {"IdentityN"}, {X({2}), X({3})}, {}, {0, 1});
+  Add(list, {"Print"}, {X({2})}, {Int("first_n", 0)});
+  Add(list, {"CheckNumerics"}, {X({2})}, {{"message", "x"}});
+  Add(list, {"EnsureShape"}, {X({2})}, {{"shape", PartialShape(Dims{2})}});
+  Add(list, {"Cast"}, {X({3})}, {{"DstT", DType::kFloat64}});
+  Add(list, {"ClipByValue"}, {X({9}), {.low = -1, .high = -0.5}, Positive({9})});
+  Add(list, {"Select"}, {Flags({1, 0}), X({2, 3}), X({2, 3})});
+  Add(list, {"SelectV2"}, {Flags({1, 0, 1}), X({4, 1}), X({3})});
+}
+
+void AddReductions(List& list) {
+  for (bool flag : {false, true}) {
+    Add(list, {"Sum", "Mean", "Max", "Min", "Prod", "EuclideanNorm"}, {X({2, 3, 2}), Ints({0, -1})},
+        {{"keep_dims", flag}});
+    for (bool reverse : {false, true})
+      Add(list, {"Cumsum", "Cumprod"}, {X({2, 4}), Int(-1)},
+          {{"exclusive", flag}, {"reverse", reverse}});
+    Add(list, {"CumulativeLogsumexp"}, {X({4, 2}), Int(0)}, {{"reverse", flag}});
+  }
+  Add(list, {"SegmentSum", "SegmentMean", "SegmentProd", "SegmentMax", "SegmentMin"},
+      {X({4, 2}), Ints({0, 0, 2, 2})});
+  Add(list,
+      {"UnsortedSegmentSum", "UnsortedSegmentProd", "UnsortedSegmentMax", "UnsortedSegmentMin"},
+      {X({2, 2, 2}), I({2, 2}, {1, -1, 0, 1}), Int(2)});
+  Add(list, {"DenseBincount"}, {I({2, 3}, {0, 2, 2, 1, 7, 0}), Int(3), X({2, 3})});
+  Add(list, {"TopKV2"}, {X({2, 5}), Int(2)});
+  Add(list, {"SparseSoftmaxCrossEntropyWithLogits"}, {X({3, 4}), Ints({3, 0, 1})}, {}, {0, 1});
+  Add(list, {"SoftmaxCrossEntropyWithLogits"},
+      {X({3, 4}), Through({3, 4}, [](const Expr& x) { return Op("Softmax", {x}); })}, {}, {0, 1});
+}
+
+void AddArrays(List& list) {
+  Add(list, {"Reshape"}, {X({2, 3}), Ints({3, -1})});
+  Add(list, {"ExpandDims", "ReverseV2"}, {X({2, 3}), Ints({1})});
+  Add(list, {"Transpose"}, {X({2, 3, 4}), Ints({1, -1, 0})});
+  Add(list, {"BroadcastTo"}, {X({3, 1}), Ints({2, 3, 2})});
+  Add(list, {"Tile"}, {X({2, 3}), Ints({3, 2})});
+  Add(list, {"Fill"}, {Ints({2, 3}), X({})});
+  Add(list, {"Range"}, {{.low = 0.1, .high = 0.2}, Fixed({}, {3}), {.low = 1.1, .high = 1.2}});
+  Add(list, {"OneHot"}, {Ints({2, -1, 0}), Int(3), X({}), X({})}, {Int("axis", 0)});
+  Add(list, {"ConcatV2"}, {X({2, 1}), X({2, 3}), Int(-1)});
+  Add(list, {"Concat"}, {Int(0), X({1, 2}), X({3, 2})});
+  Add(list, {"Pack"}, {X({2, 3}), X({2, 3})}, {Int("axis", -2)});
+  Add(list, {"Unpack"}, {X({2, 3})}, {Int("num", 3), Int("axis", 1)}, {0, 2});
+  Add(list, {"Split"}, {Int(1), X({2, 6})}, {Int("num_split", 3)}, {0, 1});
+  Add(list, {"SplitV"}, {X({5, 2}), Ints({2, -1}), Int(0)}, {Int("num_split", 2)}, {1});
+  Add(list, {"Slice"}, {X({3, 4}), Ints({1, 1}), Ints({-1, 2})});
+  const NamedAttrs masks = {Int("shrink_axis_mask", 1)};
+  Add(list, {"StridedSlice"}, {X({3, 5}), Ints({1, 4}), Ints({2, 0}), Ints({1, -2})}, masks);
+  Add(list, {"StridedSliceGrad"}, {Ints({3, 5}), Ints({1, 4}), Ints({2, 0}), Ints({1, -2}), X({2})},
+      masks);
+  Add(list, {"TensorStridedSliceUpdate"},
+      {X({3, 5}), Ints({1, 4}), Ints({2, 0}), Ints({1, -2}), X({1})}, masks);
+  const Input margins = I({2, 2}, {1, 0, 1, 2});
+  Add(list, {"Pad"}, {X({2, 3}), margins});
+  Add(list, {"PadV2"}, {X({2, 3}), margins, X({})});
+  for (const char* mode : {"REFLECT", "SYMMETRIC"})
+    Add(list, {"MirrorPad", "MirrorPadGrad"}, {X({3, 6}), margins}, {{"mode", mode}});
+  Add(list, {"SpaceToBatchND", "BatchToSpaceND"}, {X({4, 3, 3, 1}), Ints({2, 2}), margins});
+  Add(list, {"SpaceToDepth", "DepthToSpace"}, {X({1, 2, 2, 4})}, {Int("block_size", 2)});
+  Add(list, {"Roll"}, {X({2, 3}), Ints({1, -4}), Ints({0, 1})});
+  Add(list, {"ReverseSequence"}, {X({3, 2}), Ints({2, 3})},
+      {Int("seq_dim", 0), Int("batch_dim", 1)});
+}
+
+void AddIndexing(List& list) {
+  Add(list, {"Gather"}, {X({3, 2}), I({2, 2}, {2, 0, 2, 2})});
+  Add(list, {"GatherV2"}, {X({2, 3, 2}), Ints({2, 0, 2}), Int(-2)});
+  Add(list, {"GatherV2"}, {X({2, 2, 3}), I({2, 2}, {2, 0, 1, 1}), Int(2)}, {Int("batch_dims", 1)});
+  const Input points = I({2, 2}, {0, 1, 1, 2});
+  Add(list, {"GatherNd"}, {X({2, 3, 2}), points});
+  Add(list, {"ScatterNd"}, {points, X({2, 2}), Ints({2, 3, 2})});
+  Add(list,
+      {"TensorScatterUpdate", "TensorScatterAdd", "TensorScatterSub", "TensorScatterMax",
+       "TensorScatterMin"},
+      {X({2, 3, 2}), points, X({2, 2})});
+  Add(list, {"DynamicPartition"}, {X({4, 2}), Ints({1, 0, 1, 2})}, {Int("num_partitions", 3)},
+      {0, 1});
+  Add(list, {"DynamicStitch", "ParallelDynamicStitch"}, {Ints({2, 0}), Int(3), X({2, 2}), X({2})});
+  const Input repeated =
+      Through({2}, [](const Expr& x) { return Op("Tile", {x, x.builder->Ints({2})}); });
+  Add(list, {"Unique", "UniqueWithCounts"}, {repeated});
+  Add(list, {"UniqueV2", "UniqueWithCountsV2"}, {X({2, 3}), Ints({1})});
+  Add(list, {"ListDiff"}, {X({3}), Fixed({1}, {7})});
+}
+
+void AddMatrices(List& list) {
+  for (bool a : {false, true}) {
+    for (bool b : {false, true}) {
+      const Dims left = a ? Dims{3, 2} : Dims{2, 3};
+      const Dims right = b ? Dims{4, 3} : Dims{3, 4};
+      Add(list, {"MatMul"}, {X(left), X(right)}, {{"transpose_a", a}, {"transpose_b", b}});
+      Add(list, {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"},
+          {X({2, left[0], left[1]}), X(right)},
+          {{"adj_x", a}, {"adj_y", b}, {"Tout", DType::kFloat64}});
+    }
+  }
+  const Input definite = Through({2, 3, 3}, [](const Expr& x) {
+    return Op("BatchMatMulV2", {x, x}, {{"adj_x", true}}) +
+           Op("Diag", {Op("Fill", {x.builder->Ints({3}), ScalarLike(x, 3)})});
+  });
+  const Input dominant = Through({2, 3, 3}, [](const Expr& x) {
+    return x + Op("Diag", {Op("Fill", {x.builder->Ints({3}), ScalarLike(x, 6)})});
+  });
+  Add(list, {"Cholesky"}, {definite});
+  Add(list, {"MatrixDeterminant"}, {X({2, 2, 2})});
+  Add(list, {"LogMatrixDeterminant"}, {dominant}, {}, {1});
+  for (bool adjoint : {false, true}) {
+    Add(list, {"MatrixInverse"}, {dominant}, {{"adjoint", adjoint}});
+    for (bool lower : {false, true})
+      Add(list, {"MatrixSolve", "MatrixTriangularSolve"}, {dominant, X({3, 2})},
+          {{"adjoint", adjoint}, {"lower", lower}});
+  }
+  Add(list, {"Diag", "DiagPart"}, {X({2, 2})});
+  Add(list, {"MatrixBandPart"}, {X({3, 4}), Int(0), Int(1)});
+  Add(list, {"MatrixDiagV3"}, {X({2, 3}), Ints({-1, 0}), Int(3), Int(4), X({})});
+  Add(list, {"MatrixDiagPartV3"}, {X({3, 4}), Ints({-1, 2}), X({})}, {{"align", "LEFT_RIGHT"}});
+  Add(list, {"MatrixSetDiagV3"}, {X({3, 4}), X({2, 3}), Ints({-1, 0})});
+  for (const char* equation : {"iij->j", "ijk->kki", "...j->j..."})
+    Add(list, {"Einsum"}, {X({2, 2, 3})}, {{"equation", equation}});
+  for (const char* equation :
+       {"...ij,...jk->...ik", "aij,bcjk->ik", "...j,abjk->...k", "aij,bcjk->abc"})
+    Add(list, {"Einsum"}, {X({2, 2, 3}), X({2, 1, 3, 2})}, {{"equation", equation}});
+}
+
+void AddConvolutions(List& list) {
+  const NamedAttrs strided = {{"strides", Dims{1, 2, 1, 1}}, {"padding", "SAME"}};
+  const Input image = X({1, 3, 3, 2});
+  const Input filter = X({2, 2, 2, 2});
+  Add(list, {"Conv2D", "DepthwiseConv2dNative"}, {image, filter}, strided);
+  Add(list, {"Conv2D"}, {X({1, 2, 3, 3}), X({2, 2, 1, 2})},
+      {{"strides", Dims{1, 1, 1, 1}},
+       {"dilations", Dims{1, 1, 2, 1}},
+       {"padding", "EXPLICIT"},
+       {"explicit_paddings", Dims{0, 0, 0, 0, 1, 0, 0, 2}},
+       {"data_format", "NCHW"}});
+  Add(list, {"Conv2DBackpropInput"}, {Ints({1, 3, 3, 2}), filter, X({1, 2, 3, 2})}, strided);
+  Add(list, {"Conv2DBackpropFilter"}, {image, Ints({2, 2, 2, 2}), X({1, 2, 3, 2})}, strided);
+  Add(list, {"DepthwiseConv2dNativeBackpropInput"}, {Ints({1, 3, 3, 2}), filter, X({1, 2, 3, 4})},
+      strided);
+  Add(list, {"DepthwiseConv2dNativeBackpropFilter"}, {image, Ints({2, 2, 2, 2}), X({1, 2, 3, 4})},
+      strided);
+  Add(list, {"ExtractImagePatches"}, {image},
+      strided + NamedAttrs{{"ksizes", Dims{1, 2, 2, 1}}, {"rates", Dims{1, 1, 1, 1}}});
+
+  const NamedAttrs pool = strided + NamedAttrs{{"ksize", Dims{1, 2, 2, 1}}};
+  const Input pooled = X({1, 2, 3, 2});
+  const Input size = Ints({1, 2, 2, 1});
+  const Input strides = Ints({1, 2, 1, 1});
+  Add(list, {"MaxPool", "AvgPool", "MaxPoolWithArgmax"}, {image}, pool);
+  Add(list, {"MaxPoolV2"}, {image, size, strides}, pool);
+  Add(list, {"MaxPoolGrad"}, {image, pooled, pooled}, pool);
+  Add(list, {"MaxPoolGradV2"}, {image, pooled, pooled, size, strides}, pool);
+  Add(list, {"MaxPoolGradGrad"}, {image, pooled, image}, pool);
+  Add(list, {"MaxPoolGradGradV2"}, {image, pooled, image, size, strides}, pool);
+  Add(list, {"MaxPoolGradWithArgmax"},
+      {image, pooled, I({1, 2, 3, 2}, {0, 1, 2, 3, 2, 3, 12, 13, 16, 15, 16, 17})}, pool);
+  Add(list, {"AvgPoolGrad"}, {Ints({1, 3, 3, 2}), pooled}, pool);
+
+  Add(list, {"ResizeNearestNeighbor", "ResizeNearestNeighborGrad"}, {image, Ints({4, 2})},
+      {{"half_pixel_centers", true}});
+  Add(list, {"ResizeBilinear"}, {Single({1, 2, 3, 1}), Ints({3, 2})}, {{"align_corners", true}});
+  Add(list, {"ResizeBilinearGrad"}, {Single({1, 3, 2, 1}), Single({1, 2, 3, 1})});
+}
+
+void AddNormalizations(List& list) {
+  Add(list, {"BiasAdd"}, {X({2, 3, 4}), X({4})});
+  Add(list, {"BiasAdd"}, {X({2, 3, 4}), X({3})}, {{"data_format", "NCHW"}});
+  const Input image = X({2, 2, 1, 3});
+  const NamedAttrs local = {Int("depth_radius", 1), {"alpha", 0.3F}, {"beta", 0.75F}};
+  Add(list, {"LRN"}, {image}, local);
+  Add(list, {"LRNGrad"}, {image, image, image}, local);
+  for (bool training : {false, true}) {
+    const NamedAttrs attrs = {{"is_training", training},
+                              {"data_format", training ? "NCHW" : "NHWC"}};
+    const Input vector = Positive({training ? 2 : 3});
+    Add(list, {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"},
+        {image, vector, vector, vector, vector}, attrs);
+    // In training the statistics must be those of the image, so only the second derivative of the
+    // above can check that.
+    if (training) continue;
+    Add(list, {"FusedBatchNormGrad", "FusedBatchNormGradV2"},
+        {image, image, vector, vector, vector}, attrs, {0, 1, 2});
+    Add(list, {"FusedBatchNormGradV3"}, {image, image, vector, vector, vector, Zeros({})}, attrs,
+        {0, 1, 2});
+  }
+}
+
+}  // namespace
+
+std::vector<Sample> Samples() {
+  List list;
+  for (const auto add : {AddElementwise, AddReductions, AddArrays, AddIndexing, AddMatrices,
+                         AddConvolutions, AddNormalizations})
+    add(list);
+  return list;
+}
+
+}  // namespace tensorweir::test
