@@ -78,7 +78,7 @@ struct OpDef {
   OpDef& Optional(std::string name, Attr fallback);
   template <typename T>
   OpDef& Required(std::string_view name) {
- attrs.push_back({.name = std::string(name), .value = T{}});
+    attrs.push_back({.name = std::string(name), .value = T{}});
     return *this;
   }
   // These two restrict the attribute declared last.
