@@ -2,7 +2,8 @@
 #include <random>
 
 #include "benchmark/benchmark.h"
-#include "core/runtime/session.h"
+#include "core/runtime/trainer.h"
+#include "core/runtime/training.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 
 namespace tensorweir {
@@ -37,6 +38,23 @@ class Model {
     for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(session_.Run(request_));
   }
 
+  // Ends the building. The inputs are a data set, and an iteration is a step of Adam on a batch of
+  // it.
+  void TimeTraining(benchmark::State& state, const Expr& loss, int64_t batch_size) {
+    constexpr int64_t kSteps = 10'000;
+    absl::Status status = Prepare(loss, /*train=*/true);
+    const TrainOptions options{.step = request_,
+                               .column_feeds = request_.feeds.size(),
+                               .has_loss = true,
+                               .batch_size = batch_size,
+                               .steps = kSteps};
+    while (status.ok() && state.KeepRunningBatch(kSteps))
+      status = Train(session_, options, {}, absl::OkStatus,
+                     [](const TrainProgress&) { return absl::OkStatus(); });
+    if (!status.ok()) state.SkipWithError(status.ToString());
+    state.SetItemsProcessed(state.iterations());
+  }
+
   // Ends the building, and runs once.
   absl::Status Prepare(const Expr& result, bool train) {
     const Node* init = builder_.Group("init", initializers_);
@@ -46,8 +64,7 @@ class Model {
     RETURN_IF_ERROR(session_.Run({.targets = {init->name}}).status());
     request_.fetches = {result.edge.node->name};
     if (train) {
-      ASSIGN_OR_RETURN(const TrainingNodes nodes,
-                       session_.Minimize(result.edge.node->name, Adam()));
+      ASSIGN_OR_RETURN(const TrainingNodes nodes, Minimize(session_, result.edge, {{Adam()}}));
       request_.targets = {nodes.step->name};
     }
     return session_.Run(request_).status();
@@ -93,6 +110,16 @@ void MatMul(benchmark::State& state) {
                             benchmark::Counter::kIsIterationInvariantRate};
 }
 BENCHMARK(MatMul)->Arg(64)->Arg(1024)->UseRealTime();
+
+// Fits a line with Train, which also shuffles and batches.
+void TrainLinearRegression(benchmark::State& state) {
+  constexpr int64_t kRows = 10'000;
+  Model model;
+  const Expr error = Op("MatMul", {model.Input({kRows, 4}), model.Weights({4, 1})}) +
+                     model.Weights({}) - model.Input({kRows, 1});
+  model.TimeTraining(state, Op("Mean", {error * error, model.Ints({0, 1})}), state.range(0));
+}
+BENCHMARK(TrainLinearRegression)->Arg(1)->Arg(32)->UseRealTime();
 
 // Building, compiling and running once, which should take time linear in the nodes.
 void LongChain(benchmark::State& state) {

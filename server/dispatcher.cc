@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "absl/strings/str_cat.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -20,38 +21,38 @@ auto CatchingOutOfMemory(Function&& function) -> decltype(function()) {
   }
 }
 
+grpc::Status Outcome(std::string_view method, const absl::Status& status) {
+  const std::string_view message = status.message().substr(0, kMaxMessageBytes);
+  spdlog::log(absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug, "{}: {} {}",
+              method, absl::StatusCodeToStringView(status.code()), message);
+  // Abseil's codes are gRPC's.
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(message)};
+}
+
+absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+
+}  // namespace
+
 StopToken::Clock::time_point DeadlineOf(const grpc::CallbackServerContext& context) {
   const auto left = context.deadline() - std::chrono::system_clock::now();
   constexpr std::chrono::years kAsGoodAsNever(10);
   return left > kAsGoodAsNever ? StopToken().deadline : StopToken::Clock::now() + left;
 }
 
-}  // namespace
-
 class Dispatcher::Call final : public grpc::ServerUnaryReactor {
  public:
   Call(Dispatcher& dispatcher, std::string_view method) : dispatcher_(dispatcher), method_(method) {
-    const std::lock_guard lock(dispatcher_.mutex_);
-    ++dispatcher_.open_calls_;
+    dispatcher_.CountCall(1);
   }
 
   const std::atomic<bool>* cancelled() const { return &cancelled_; }
 
-  void Reply(const absl::Status& status) {
-    const std::string_view message = status.message().substr(0, kMaxMessageBytes);
-    spdlog::log(absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug, "{}: {} {}",
-                method_, absl::StatusCodeToStringView(status.code()), message);
-    // Abseil's codes are gRPC's.
-    Finish(grpc::Status(static_cast<grpc::StatusCode>(status.code()), std::string(message)));
-  }
+  void Reply(const absl::Status& status) { Finish(Outcome(method_, status)); }
 
  private:
   void OnCancel() override { cancelled_ = true; }
   void OnDone() override {
-    {
-      const std::lock_guard lock(dispatcher_.mutex_);
-      if (--dispatcher_.open_calls_ == 0) dispatcher_.drained_.notify_all();
-    }
+    dispatcher_.CountCall(-1);
     delete this;
   }
 
@@ -64,8 +65,7 @@ grpc::ServerUnaryReactor* Dispatcher::Serve(grpc::CallbackServerContext* context
                                             std::string_view method,
                                             absl::FunctionRef<Progress()> begin) {
   auto* call = new Call(*this, method);
-  Progress progress = draining_ ? absl::UnavailableError("the server is shutting down")
-                                : CatchingOutOfMemory(begin);
+  Progress progress = draining_ ? ShuttingDown() : CatchingOutOfMemory(begin);
   if (!progress.ok() || *progress == nullptr) {
     call->Reply(progress.status());
     return call;
@@ -78,15 +78,42 @@ grpc::ServerUnaryReactor* Dispatcher::Serve(grpc::CallbackServerContext* context
 }
 
 grpc::ServerUnaryReactor* Dispatcher::ServeSlowly(grpc::CallbackServerContext* context,
-                                                  std::string_view method,
-                                                  absl::AnyInvocable<absl::Status()> work) {
+                                                  std::string_view method, SlowWork work) {
   return Serve(context, method, [&]() -> Progress {
     return [work = std::move(work)](StopToken stop) mutable {
       // A caller who has given up will not learn of a change, so none is made.
       const absl::Status wanted = stop.Check();
-      return wanted.ok() ? work() : wanted;
+      return wanted.ok() ? work(stop) : wanted;
     };
   });
+}
+
+void Dispatcher::ServeStream(std::string_view method, bool may_idle,
+                             absl::AnyInvocable<absl::Status()> work,
+                             absl::AnyInvocable<void(const grpc::Status&)> finish) {
+  if (++streams_ > kMaxStreams) {
+    --streams_;
+    return finish(Outcome(method, absl::ResourceExhaustedError(absl::StrCat(
+                                      "only ", kMaxStreams, " streams may be open at once"))));
+  }
+  stream_threads_.Post(
+      [this, method, may_idle, work = std::move(work), finish = std::move(finish)]() mutable {
+        finish(Outcome(method,
+                       may_idle ? CatchingOutOfMemory(work) : AsOpenCall([&] { return work(); })));
+        --streams_;
+      });
+}
+
+absl::Status Dispatcher::AsOpenCall(absl::FunctionRef<absl::Status()> work) {
+  CountCall(1);
+  absl::Status status = draining_ ? ShuttingDown() : CatchingOutOfMemory(work);
+  CountCall(-1);
+  return status;
+}
+
+void Dispatcher::CountCall(int change) {
+  const std::lock_guard lock(mutex_);
+  if ((open_calls_ += change) == 0) drained_.notify_all();
 }
 
 bool Dispatcher::Drain(std::chrono::seconds timeout) {

@@ -1,185 +1,136 @@
-#include <algorithm>
-
-#include "core/graph/attr_codec.h"
-#include "core/graph/graph_codec.h"
-#include "core/graph/op_registry.h"
-#include "core/tensor/native_codec.h"
-#include "server/run_call.h"
+#include "server/handlers.h"
 #include "server/services.h"
+#include "server/stream.h"
 #include "tensorweir/v1/graph_service.grpc.pb.h"
 
 namespace tensorweir {
+
 namespace {
 
-using Names = std::vector<std::string_view>;
-
-template <typename Request>
-absl::Status Import(Request& request, Graph& graph) {
-  return ImportGraph(std::move(*request.mutable_graph()),
-                     request.allow_unknown_ops() ? Unsupported::kFailWhenRun : Unsupported::kRefuse,
-                     graph);
-}
-
-absl::StatusOr<Tensor> TakeFeed(const Graph& graph, std::string_view name, v1::Tensor& proto) {
-  ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(name));
-  const DType dtype =
-      proto.dtype() == v1::DT_INVALID ? edge.info().dtype : static_cast<DType>(proto.dtype());
-  if (!kTensorTypes.contains(dtype))
-    return edge.node->Blame(InvalidArgument("cannot be fed a tensor of ", dtype));
-  absl::StatusOr<Tensor> tensor = TakeNativeTensor(proto, dtype);
-  if (!tensor.ok()) return edge.node->Blame(WithContext(tensor.status(), "its feed"));
-  return tensor;
-}
-
-absl::StatusOr<Optimizer> DecodeOptimizer(const v1::Optimizer& proto) {
-  if (proto.has_sgd()) {
-    Sgd sgd;
-    if (proto.sgd().has_learning_rate()) sgd.learning_rate = proto.sgd().learning_rate();
-    return sgd;
-  }
-  if (proto.has_adam()) {
-    const v1::Optimizer::Adam& given = proto.adam();
-    Adam adam;
-    if (given.has_learning_rate()) adam.learning_rate = given.learning_rate();
-    if (given.has_beta1()) adam.beta1 = given.beta1();
-    if (given.has_beta2()) adam.beta2 = given.beta2();
-    if (given.has_epsilon()) adam.epsilon = given.epsilon();
-    return adam;
-  }
-  return InvalidArgument(R"(`optimizer` must be set, for example to {"adam": {}})");
-}
+using Context = grpc::CallbackServerContext;
 
 class GraphService final : public v1::GraphService::CallbackService {
  public:
   GraphService(Sessions& sessions, Dispatcher& dispatcher)
       : sessions_(sessions), dispatcher_(dispatcher) {}
 
-  TENSORWEIR_SLOW_RPC(v1, CreateSession, Handle)
-  TENSORWEIR_SLOW_RPC(v1, ExtendGraph, Handle)
-  TENSORWEIR_SLOW_RPC(v1, CloseSession, Handle)
-  TENSORWEIR_SLOW_RPC(v1, ListSessions, Handle)
-  TENSORWEIR_SLOW_RPC(v1, ListDevices, Handle)
-  TENSORWEIR_SLOW_RPC(v1, ListOps, Handle)
-  TENSORWEIR_SLOW_RPC(v1, GetGraph, Handle)
-  TENSORWEIR_SLOW_RPC(v1, ClearCache, Handle)
-  TENSORWEIR_SLOW_RPC(v1, AddGradients, Handle)
-  TENSORWEIR_SLOW_RPC(v1, Minimize, Handle)
+  TENSORWEIR_SLOW_RPC(v1, CreateSession, Route)
+  TENSORWEIR_SLOW_RPC(v1, ExtendGraph, Route)
+  TENSORWEIR_SLOW_RPC(v1, RunOp, Route)
+  TENSORWEIR_SLOW_RPC(v1, CloseSession, Route)
+  TENSORWEIR_SLOW_RPC(v1, ListSessions, Route)
+  TENSORWEIR_SLOW_RPC(v1, ListDevices, Route)
+  TENSORWEIR_SLOW_RPC(v1, ListOps, Route)
+  TENSORWEIR_SLOW_RPC(v1, GetGraph, Route)
+  TENSORWEIR_SLOW_RPC(v1, GetNodes, Route)
+  TENSORWEIR_SLOW_RPC(v1, Traverse, Route)
+  TENSORWEIR_SLOW_RPC(v1, SetShape, Route)
+  TENSORWEIR_SLOW_RPC(v1, MakeFunction, Route)
+  TENSORWEIR_SLOW_RPC(v1, ListCollections, Route)
+  TENSORWEIR_SLOW_RPC(v1, ClearCollection, Route)
+  TENSORWEIR_SLOW_RPC(v1, InitializeVariables, Route)
+  TENSORWEIR_SLOW_RPC(v1, ListVariables, Route)
+  TENSORWEIR_SLOW_RPC(v1, ClearCache, Route)
+  TENSORWEIR_SLOW_RPC(v1, AddGradients, Route)
+  TENSORWEIR_SLOW_RPC(v1, Minimize, Route)
+  TENSORWEIR_SLOW_RPC(v1, DeleteDataset, Route)
 
-  grpc::ServerUnaryReactor* Run(grpc::CallbackServerContext* context, const v1::RunRequest* request,
+  grpc::ServerUnaryReactor* ApplyGradients(Context* context,
+                                           const v1::ApplyGradientsRequest* request,
+                                           v1::MinimizeResponse* response) override {
+    return dispatcher_.ServeSlowly(context, "ApplyGradients", [=, this](StopToken stop) {
+      return Route(*request, *response, stop);
+    });
+  }
+
+  grpc::ServerUnaryReactor* Run(Context* context, const v1::RunRequest* request,
                                 v1::RunResponse* response) override {
-    return dispatcher_.Serve(context, "Run", [&] { return Begin(Owned(request), *response); });
+    return dispatcher_.Serve(context, "Run", [&] {
+      return BeginRun(sessions_, Owned(request), *response->mutable_outputs());
+    });
+  }
+
+  using RunReactor = grpc::ServerBidiReactor<v1::RunRequest, v1::RunStreamResponse>;
+  RunReactor* RunStream(Context* context) override {
+    return Stream<RunReactor>::Start(
+        dispatcher_, context, "RunStream",
+        [this](auto& stream, const StopToken& stop) { return RunEach(stream, stop); },
+        /*may_idle=*/true);
+  }
+
+  grpc::ServerWriteReactor<v1::VariableChunk>* ReadVariable(
+      Context* context, const v1::ReadVariableRequest* request) override {
+    return Stream<grpc::ServerWriteReactor<v1::VariableChunk>>::Start(
+        dispatcher_, context, "ReadVariable", [=, this](auto& stream, const StopToken& stop) {
+          return tensorweir::ReadVariable(
+              sessions_, *request, [&](const auto& chunk) { return stream.Write(chunk); }, stop);
+        });
+  }
+
+  grpc::ServerReadReactor<v1::WriteVariableRequest>* WriteVariable(
+      Context* context, v1::WriteVariableResponse*) override {
+    return Stream<grpc::ServerReadReactor<v1::WriteVariableRequest>>::Start(
+        dispatcher_, context, "WriteVariable", [this](auto& stream, const StopToken& stop) {
+          return tensorweir::WriteVariable(
+              sessions_, [&](auto& message) { return stream.Read(message); }, stop);
+        });
+  }
+
+  grpc::ServerReadReactor<v1::UploadDatasetRequest>* UploadDataset(
+      Context* context, v1::UploadDatasetResponse* response) override {
+    return Stream<grpc::ServerReadReactor<v1::UploadDatasetRequest>>::Start(
+        dispatcher_, context, "UploadDataset", [=, this](auto& stream, const StopToken&) {
+          return tensorweir::UploadDataset(
+              sessions_, [&](auto& message) { return stream.Read(message); }, *response);
+        });
+  }
+
+  grpc::ServerWriteReactor<v1::TrainProgress>* Train(Context* context,
+                                                     const v1::TrainRequest* request) override {
+    return Stream<grpc::ServerWriteReactor<v1::TrainProgress>>::Start(
+        dispatcher_, context, "Train", [=, this](auto& stream, const StopToken& stop) {
+          return tensorweir::Train(
+              sessions_, Owned(request),
+              [&](const auto& progress) { return stream.Write(progress); }, stop,
+              dispatcher_.draining());
+        });
   }
 
  private:
-  Progress Begin(v1::RunRequest& request, v1::RunResponse& response) {
-    ASSIGN_OR_RETURN(auto open, sessions_.Find(request.session()));
-    RunRequest run{.fetches = {request.fetches().begin(), request.fetches().end()},
-                   .targets = {request.targets().begin(), request.targets().end()}};
-    for (auto& [name, proto] : *request.mutable_feeds()) {
-      ASSIGN_OR_RETURN(Tensor tensor, TakeFeed(open->session.graph(), name, proto));
-      run.feeds.push_back({name, std::move(tensor)});
+  // A handler takes all the sessions or the one named, and a StopToken if it runs ops.
+  template <typename Request, typename Response>
+  absl::Status Route(Request& request, Response& response, const StopToken& stop) {
+    if constexpr (requires { Handle(sessions_, request, response); }) {
+      return Handle(sessions_, request, response);
+    } else if constexpr (requires { Handle(sessions_, request, response, stop); }) {
+      return Handle(sessions_, request, response, stop);
+    } else {
+      ASSIGN_OR_RETURN(const auto open, sessions_.Find(request.session()));
+      if constexpr (requires { Handle(*open, request, response, stop); }) {
+        return Handle(*open, request, response, stop);
+      } else {
+        return Handle(*open, request, response);
+      }
     }
-    // A map's order varies, and each order would get a plan of its own.
-    std::ranges::sort(run.feeds, {}, &RunRequest::Feed::name);
-    return BeginRun(std::move(open), std::move(run), /*timeout_ms=*/0,
-                    [&](const RunResult& result) {
-                      for (int i = 0; result.ok() && i < request.fetches_size(); ++i) {
-                        const auto [entry, is_new] =
-                            response.mutable_outputs()->try_emplace(request.fetches(i));
-                        if (is_new) EncodeNativeTensor((*result)[i], request.raw(), entry->second);
-                      }
-                      return result.status();
-                    });
   }
 
-  absl::Status Handle(v1::CreateSessionRequest& request, v1::CreateSessionResponse& response) {
-    auto open = sessions_.Make(request.allow_soft_placement(), std::make_shared<VariableStore>());
-    RETURN_IF_ERROR(Import(request, open->session.graph()));
-    ASSIGN_OR_RETURN(*response.mutable_session(),
-                     sessions_.Add(request.session(), std::move(open)));
-    return absl::OkStatus();
-  }
-
-  absl::Status Handle(v1::ExtendGraphRequest& request, v1::ExtendGraphResponse& response) {
-    ASSIGN_OR_RETURN(const auto open, sessions_.Find(request.session()));
-    RETURN_IF_ERROR(Import(request, open->session.graph()));
-    response.set_node_count(open->session.graph().size());
-    return absl::OkStatus();
-  }
-
-  absl::Status Handle(const v1::CloseSessionRequest& request, v1::CloseSessionResponse&) {
-    return sessions_.Close(request.session());
-  }
-
-  absl::Status Handle(const v1::ListSessionsRequest&, v1::ListSessionsResponse& response) {
-    for (const auto& [name, open] : sessions_.List()) {
-      const Session::Stats stats = open->session.stats();
-      v1::SessionInfo& info = *response.add_sessions();
-      info.set_session(name);
-      info.set_node_count(stats.nodes);
-      info.set_variable_count(stats.variables.count);
-      info.set_variable_bytes(stats.variables.bytes);
-      info.set_run_count(stats.runs);
-      info.set_cached_plans(stats.plans);
+  absl::Status RunEach(Stream<RunReactor>& stream, const StopToken& stop) {
+    for (std::string session;;) {
+      v1::RunRequest request;
+      ASSIGN_OR_RETURN(const bool more, stream.Read(request));
+      if (!more) return absl::OkStatus();
+      if (request.session().empty()) request.set_session(session);
+      session = request.session();
+      RETURN_IF_ERROR(dispatcher_.AsOpenCall([&] {
+        v1::RunStreamResponse response;
+        Progress progress = BeginRun(sessions_, request, *response.mutable_outputs());
+        const absl::Status status =
+            progress.ok() && *progress != nullptr ? (*progress)(stop) : progress.status();
+        response.set_error_code(status.raw_code());
+        response.set_error_message(status.message());
+        return stream.Write(response);
+      }));
     }
-    return absl::OkStatus();
-  }
-
-  absl::Status Handle(const v1::ListDevicesRequest&, v1::ListDevicesResponse& response) {
-    for (const auto& evaluator : sessions_.evaluators()) {
-      const DeviceInfo info = evaluator->device();
-      v1::Device& device = *response.add_devices();
-      device.set_name(info.name());
-      device.set_type(info.type);
-      device.set_description(info.description);
-      device.set_memory_bytes(info.memory_bytes);
-    }
-    return absl::OkStatus();
-  }
-
-  static absl::Status Handle(const v1::ListOpsRequest& request, v1::ListOpsResponse& response) {
-    Names names(request.names().begin(), request.names().end());
-    if (names.empty()) {
-      for (const auto& [name, op] : OpRegistry::Global().ops()) names.push_back(name);
-    }
-    for (std::string_view name : names) {
-      const OpDef* op = OpRegistry::Global().Find(name);
-      if (op == nullptr) return Unimplemented("this server has no op ", Quote(name));
-      v1::OpInfo& info = *response.add_ops();
-      info.set_has_gradient(op->gradient != nullptr);
-      RETURN_IF_ERROR(EncodeOpDef(*op, *info.mutable_op()));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Handle(const v1::GetGraphRequest& request, v1::GetGraphResponse& response) {
-    ASSIGN_OR_RETURN(const auto open, sessions_.Find(request.session()));
-    return ExportGraph(open->session.graph(), *response.mutable_graph());
-  }
-
-  absl::Status Handle(const v1::ClearCacheRequest& request, v1::ClearCacheResponse& response) {
-    ASSIGN_OR_RETURN(const auto open, sessions_.Find(request.session()));
-    response.set_dropped_plans(open->session.ClearCache());
-    return absl::OkStatus();
-  }
-
-  absl::Status Handle(const v1::AddGradientsRequest& request, v1::AddGradientsResponse& response) {
-    ASSIGN_OR_RETURN(const auto open, sessions_.Find(request.session()));
-    ASSIGN_OR_RETURN(const std::vector<std::string> names,
-                     open->session.AddGradients(Names(request.ys().begin(), request.ys().end()),
-                                                Names(request.xs().begin(), request.xs().end())));
-    response.mutable_gradients()->Assign(names.begin(), names.end());
-    return absl::OkStatus();
-  }
-
-  absl::Status Handle(const v1::MinimizeRequest& request, v1::MinimizeResponse& response) {
-    ASSIGN_OR_RETURN(const auto open, sessions_.Find(request.session()));
-    ASSIGN_OR_RETURN(const Optimizer optimizer, DecodeOptimizer(request.optimizer()));
-    ASSIGN_OR_RETURN(const TrainingNodes nodes, open->session.Minimize(request.loss(), optimizer));
-    response.set_train_op(nodes.step->name);
-    response.set_reset_op(nodes.reset->name);
-    for (const Node* variable : nodes.variables) response.add_variables(variable->name);
-    return absl::OkStatus();
   }
 
   Sessions& sessions_;

@@ -13,14 +13,14 @@ class MasterService final : public Generated::CallbackService {
   MasterService(std::shared_ptr<Master> master, Dispatcher& dispatcher)
       : master_(std::move(master)), dispatcher_(dispatcher) {}
 
-  TENSORWEIR_SLOW_RPC(compat, CreateSession, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, ExtendSession, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, PartialRunSetup, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, MakeCallable, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, ReleaseCallable, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, ListDevices, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, CloseSession, master_->Handle)
-  TENSORWEIR_SLOW_RPC(compat, Reset, master_->Handle)
+  TENSORWEIR_SLOW_RPC(compat, CreateSession, Route)
+  TENSORWEIR_SLOW_RPC(compat, ExtendSession, Route)
+  TENSORWEIR_SLOW_RPC(compat, PartialRunSetup, Route)
+  TENSORWEIR_SLOW_RPC(compat, MakeCallable, Route)
+  TENSORWEIR_SLOW_RPC(compat, ReleaseCallable, Route)
+  TENSORWEIR_SLOW_RPC(compat, ListDevices, Route)
+  TENSORWEIR_SLOW_RPC(compat, CloseSession, Route)
+  TENSORWEIR_SLOW_RPC(compat, Reset, Route)
 
   grpc::ServerUnaryReactor* RunStep(grpc::CallbackServerContext* context,
                                     const compat::RunStepRequest* request,
@@ -37,6 +37,10 @@ class MasterService final : public Generated::CallbackService {
   }
 
  private:
+  absl::Status Route(auto& request, auto& response, const StopToken&) {
+    return master_->Handle(request, response);
+  }
+
   const std::shared_ptr<Master> master_;
   Dispatcher& dispatcher_;
 };

@@ -19,7 +19,7 @@ void RequestThreads::Post(absl::AnyInvocable<void()> task) {
   if (!idle_.empty()) {
     idle_.back()->notify_one();
     idle_.pop_back();
-  } else if (threads_.size() < kMaxThreads) {
+  } else if (threads_.size() < max_threads_) {
     threads_.emplace_back([this] { Work(); });
   }
 }

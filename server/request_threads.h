@@ -14,7 +14,7 @@ namespace tensorweir {
 // others, so a thread is started whenever none is idle, up to a limit past which requests queue.
 class RequestThreads {
  public:
-  static constexpr size_t kMaxThreads = 256;
+  explicit RequestThreads(size_t max_threads) : max_threads_(max_threads) {}
 
   // Finishes the tasks that were posted.
   ~RequestThreads();
@@ -24,6 +24,7 @@ class RequestThreads {
  private:
   void Work();
 
+  const size_t max_threads_;
   std::mutex mutex_;  // Guards the rest.
   std::deque<absl::AnyInvocable<void()>> tasks_;
   // The last to go idle is woken first, since its memory is likeliest to be in the caches.

@@ -11,6 +11,8 @@ constexpr double kMaxQuickCost = 5e6;
 // What one protobuf message holds, less room for names and shapes.
 constexpr int64_t kMaxReplyBytes = (int64_t{1} << 31) - (int64_t{16} << 20);
 
+}  // namespace
+
 RunResult Deliverable(RunResult result) {
   if (!result.ok()) return result;
   int64_t bytes = 0;
@@ -23,8 +25,6 @@ RunResult Deliverable(RunResult result) {
   return ResourceExhausted("the fetches take ", bytes, " bytes, and a reply holds ",
                            kMaxReplyBytes);
 }
-
-}  // namespace
 
 Progress BeginRun(std::shared_ptr<OpenSession> open, RunRequest request, int64_t timeout_ms,
                   RunReply reply, std::shared_ptr<PartialRun> partial) {

@@ -18,12 +18,13 @@ std::vector<std::unique_ptr<grpc::Service>> MakeMasterServices(Sessions& session
 
 }  // namespace tensorweir
 
-// Overrides the method of a callback service with a call to handler(request, response), as slow
-// work. The service has a `dispatcher_`.
-#define TENSORWEIR_SLOW_RPC(package, Method, handler)                                         \
-  ::grpc::ServerUnaryReactor* Method(::grpc::CallbackServerContext* context,                  \
-                                     const package::Method##Request* request,                 \
-                                     package::Method##Response* response) override {          \
-    return dispatcher_.ServeSlowly(context, #Method,                                          \
-                                   [=, this] { return handler(Owned(request), *response); }); \
+// Overrides the method of a callback service with slow work, which is what `handler` gives for the
+// request, the response and a StopToken. The service has a `dispatcher_`.
+#define TENSORWEIR_SLOW_RPC(package, Method, handler)                                \
+  ::grpc::ServerUnaryReactor* Method(::grpc::CallbackServerContext* context,         \
+                                     const package::Method##Request* request,        \
+                                     package::Method##Response* response) override { \
+    return dispatcher_.ServeSlowly(context, #Method, [=, this](StopToken stop) {     \
+      return handler(Owned(request), *response, stop);                               \
+    });                                                                              \
   }

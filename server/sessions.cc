@@ -46,6 +46,7 @@ absl::Status Sessions::Close(std::string_view name) {
   const std::lock_guard lock(mutex_);
   const auto found = open_.find(name);
   if (found == open_.end()) return NoSuchSession(name);
+  found->second->closed = true;
   closed = open_.extract(found);
   spdlog::debug("closed session {}", Quote(name));
   return absl::OkStatus();

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/runtime/session.h"
+#include "core/runtime/trainer.h"
 
 namespace tensorweir {
 
@@ -22,6 +23,7 @@ struct OpenSession {
 
   Session session;
   bool from_master = false;
+  std::atomic<bool> closed = false;
   int64_t step_timeout_ms = 0;
   std::mutex version_mutex;
   int64_t graph_version = 0;  // Guarded by version_mutex.
@@ -29,6 +31,7 @@ struct OpenSession {
   int64_t next_handle = 0;
   std::map<int64_t, std::shared_ptr<const compat::CallableOptions>> callables;
   std::map<std::string, std::shared_ptr<PartialRun>> partial_runs;
+  std::map<std::string, std::shared_ptr<const Dataset>> datasets;
 };
 
 // The open sessions by name. A closed session lives on until the last run in it ends.

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "core/ops/support/backprop.h"
+#include "core/autodiff/calls.h"
 
 namespace tensorweir {
+
 namespace {
 
 // Nothing is known of an unsupported node's outputs, so they may carry a gradient.
@@ -17,99 +16,164 @@ bool MayCarryGradient(const Edge& edge) {
 
 class ReversePass {
  public:
-  explicit ReversePass(GraphBuilder& builder) : builder_(builder) {}
+  ReversePass(GraphBuilder& builder, const GradientRequest& request, Effort& effort)
+      : builder_(builder),
+        request_(request),
+        effort_(effort),
+        xs_(request.xs.begin(), request.xs.end()) {}
 
-  absl::StatusOr<std::vector<Expr>> Run(std::span<const Edge> ys, std::span<const Edge> xs) {
-    const absl::flat_hash_set<Edge> sources(xs.begin(), xs.end());
-    absl::flat_hash_set<const Node*> downstream;
-    const auto leads_to_x = [&](const Edge& edge) {
-      return sources.contains(edge) || (downstream.contains(edge.node) && MayCarryGradient(edge));
-    };
-    const std::vector<const Node*> nodes = DifferentiableAncestors(ys);
+  absl::StatusOr<std::vector<Gradient>> Run() {
+    const std::vector<const Node*> nodes = DifferentiableAncestors(request_.ys, request_.stops);
     for (const Node* node : nodes) {
-      if (std::ranges::any_of(node->inputs, leads_to_x)) downstream.insert(node);
+      const bool stops = node->op != nullptr && node->op->stops_gradient;
+      if (!stops &&
+          std::ranges::any_of(node->inputs, [&](const Edge& input) { return LeadsToX(input); }))
+        downstream_.insert(node);
     }
-
-    for (const Edge& y : ys) Accumulate(y, Op("OnesLike", {builder_.Wrap(y)}));
+    for (size_t i = 0; i < request_.ys.size(); ++i) {
+      const bool weighted = !request_.weights.empty() && request_.weights[i];
+      Accumulate(request_.ys[i], {weighted ? request_.weights[i]
+                                           : Op("OnesLike", {builder_.Wrap(request_.ys[i])})});
+    }
     for (const Node* node : std::views::reverse(nodes)) {
-      if (!downstream.contains(node) || !reached_.contains(node)) continue;
-      ASSIGN_OR_RETURN(const std::vector<Expr> gradients, Differentiate(*node));
+      if (!downstream_.contains(node) || !reached_.contains(node)) continue;
+      ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, Differentiate(*node));
       for (size_t i = 0; i < gradients.size(); ++i) {
-        if (gradients[i] && leads_to_x(node->inputs[i])) Accumulate(node->inputs[i], gradients[i]);
+        if (gradients[i] && LeadsToX(node->inputs[i])) Accumulate(node->inputs[i], gradients[i]);
       }
     }
-    std::vector<Expr> results;
-    for (const Edge& x : xs) results.push_back(Total(x));
+    std::vector<Gradient> results;
+    for (const Edge& x : request_.xs) results.push_back(Total(x));
     RETURN_IF_ERROR(builder_.status());
     return results;
   }
 
  private:
-  void Accumulate(const Edge& edge, const Expr& gradient) {
+  bool LeadsToX(const Edge& edge) const {
+    return xs_.contains(edge) || (downstream_.contains(edge.node) && MayCarryGradient(edge) &&
+                                  !request_.stops.contains(edge));
+  }
+
+  void Accumulate(const Edge& edge, const Gradient& gradient) {
     parts_[edge].push_back(gradient);
-    reached_.insert(edge.node);
+    if (!request_.stops.contains(edge)) reached_.insert(edge.node);
   }
 
-  Expr Total(const Edge& edge) {
-    std::vector<Expr>& parts = parts_[edge];
+  // It is sparse if all its parts are.
+  Gradient Total(const Edge& edge) {
+    std::vector<Gradient>& parts = parts_[edge];
     builder_.WorkFor(edge.node);
-    if (parts.size() > 1) parts = {builder_.Op("AddN", parts)};
-    return parts.empty() ? Expr() : parts[0];
+    if (parts.size() <= 1) return parts.empty() ? Gradient() : parts[0];
+    const bool sparse = std::ranges::all_of(
+        parts, [](const Gradient& part) { return static_cast<bool>(part.indices); });
+    std::vector<Expr> values;
+    std::vector<Expr> indices;
+    for (const Gradient& part : parts) {
+      values.push_back(sparse ? part.values : Dense(part, builder_.Wrap(edge)));
+      indices.push_back(part.indices);
+    }
+    if (sparse) values.push_back(builder_.Scalar(DType::kInt32, 0));
+    parts = {sparse ? Gradient{Op("ConcatV2", values), Join(indices)}
+                    : Gradient{Op("AddN", values)}};
+    return parts[0];
   }
 
-  absl::StatusOr<std::vector<Expr>> Differentiate(const Node& node) {
+  absl::StatusOr<std::vector<Gradient>> Differentiate(const Node& node) {
     RETURN_IF_ERROR(node.defect);
-    if (!node.op->gradient) return node.Blame(Unimplemented("this op has no gradient"));
+    if (!node.op->has_gradient()) return node.Blame(Unimplemented("this op has no gradient"));
+    if (node.op->passes_gradient) return std::vector{Total({&node, 0})};
     std::vector<Expr> incoming;
-    incoming.reserve(node.outputs.size());
-    for (int port = 0; port < std::ssize(node.outputs); ++port)
-      incoming.push_back(Total({&node, port}));
+    for (int port = 0; port < std::ssize(node.outputs); ++port) {
+      const Edge output{&node, port};
+      incoming.push_back(
+          request_.stops.contains(output) ? Expr() : Dense(Total(output), builder_.Wrap(output)));
+    }
+    builder_.WorkFor(&node);
     Backprop backprop(builder_, node, std::move(incoming));
-    node.op->gradient(backprop);
+    if (node.op->calls_functions) {
+      std::vector<bool> wanted;
+      for (const Edge& input : node.inputs) wanted.push_back(LeadsToX(input));
+      RETURN_IF_ERROR(node.Blame(DifferentiateCall(backprop, wanted, effort_)));
+    } else {
+      node.op->gradient(backprop);
+    }
     RETURN_IF_ERROR(builder_.status());
     return backprop.results();
   }
 
   GraphBuilder& builder_;
-  absl::flat_hash_map<Edge, std::vector<Expr>> parts_;  // What each consumer contributed.
-  absl::flat_hash_set<const Node*> reached_;
+  const GradientRequest& request_;
+  Effort& effort_;
+  const absl::flat_hash_set<Edge> xs_;
+  absl::flat_hash_set<const Node*> downstream_;             // Of some x.
+  absl::flat_hash_set<const Node*> reached_;                // By some gradient.
+  absl::flat_hash_map<Edge, std::vector<Gradient>> parts_;  // What each consumer contributed.
 };
 
 }  // namespace
 
 bool IsDifferentiable(const Edge& edge) {
-  const TensorInfo& info = edge.info();
-  return kFloatTypes.contains(info.held != nullptr ? info.held->dtype : info.dtype);
+  return kFloatTypes.contains(GradientType(edge)) || edge.info().dtype == DType::kVariant;
 }
 
-std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys) {
+std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys,
+                                                 const absl::flat_hash_set<Edge>& stops) {
   absl::flat_hash_set<const Node*> seen;
   std::vector<const Node*> nodes;
   const auto visit = [&](const Edge& edge) {
-    if (MayCarryGradient(edge) && seen.insert(edge.node).second) nodes.push_back(edge.node);
+    if (MayCarryGradient(edge) && !stops.contains(edge) && seen.insert(edge.node).second)
+      nodes.push_back(edge.node);
   };
   std::ranges::for_each(ys, visit);
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows during the loop.
-  for (size_t i = 0; i < nodes.size(); ++i) std::ranges::for_each(nodes[i]->inputs, visit);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i]->op == nullptr || !nodes[i]->op->stops_gradient)
+      std::ranges::for_each(nodes[i]->inputs, visit);
+  }
   std::ranges::sort(nodes, {}, &Node::id);
   return nodes;
 }
 
-absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::span<const Edge> ys,
-                                                 std::span<const Edge> xs) {
-  for (const Edge& y : ys) {
+absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
+                                                     const GradientRequest& request,
+                                                     Effort& effort) {
+  for (size_t i = 0; i < request.ys.size(); ++i) {
+    const Edge& y = request.ys[i];
     RETURN_IF_ERROR(y.node->defect);
-    if (!kFloatTypes.contains(y.info().dtype)) {
+    const Expr weight = request.weights.empty() ? Expr() : request.weights[i];
+    if (!(weight ? IsDifferentiable(y) : kFloatTypes.contains(y.info().dtype))) {
       return y.node->Blame(InvalidArgument("is ", y.info().dtype,
                                            ", but only floating-point tensors have gradients"));
     }
+    if (weight && weight.dtype() != GradientType(y))
+      return y.node->Blame(
+          InvalidArgument("is ", GradientType(y), ", but its gradient is ", weight.dtype()));
   }
-  for (const Edge& x : xs) {
+  for (const Edge& x : request.xs) {
     if (!IsDifferentiable(x))
       return x.node->Blame(
           InvalidArgument("is not a floating-point tensor or variable, so it has no gradient"));
   }
-  return ReversePass(builder).Run(ys, xs);
+  return ReversePass(builder, request, effort).Run();
+}
+
+absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::span<const Edge> ys,
+                                                 std::span<const Edge> xs) {
+  Effort effort;
+  ASSIGN_OR_RETURN(
+      const std::vector<Gradient> gradients,
+      BuildGradients(builder, {{ys.begin(), ys.end()}, {xs.begin(), xs.end()}}, effort));
+  std::vector<Expr> dense;
+  for (size_t i = 0; i < xs.size(); ++i) dense.push_back(Dense(gradients[i], builder.Wrap(xs[i])));
+  RETURN_IF_ERROR(builder.status());
+  return dense;
+}
+
+Expr Dense(const Gradient& gradient, const Expr& x) {
+  if (!gradient.indices) return gradient.values;
+  const Expr zero = x.builder->Scalar(DType::kInt32, 0);
+  return Op("UnsortedSegmentSum",
+            {gradient.values, gradient.indices, Op("GatherV2", {ValueShapeOf(x), zero, zero})});
 }
 
 }  // namespace tensorweir

@@ -3,19 +3,41 @@
 #include <span>
 #include <vector>
 
-#include "core/graph/builder.h"
+#include "core/ops/support/backprop.h"
 
 namespace tensorweir {
 
-// Floating-point tensors, and handles to floating-point variables.
+// Floating-point tensors, handles to floating-point variables, lists and optionals.
 bool IsDifferentiable(const Edge& edge);
 
 // The nodes from which a gradient of `ys` can reach, in order of id.
-std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys);
+std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys,
+                                                 const absl::flat_hash_set<Edge>& stops = {});
 
-// Adds the gradient of the sum of `ys` with respect to each of `xs`. The result for an x that no
-// gradient reaches is a default Expr.
+struct GradientRequest {
+  std::vector<Edge> ys;
+  std::vector<Edge> xs;
+  std::vector<Expr> weights = {};  // None, or for each y its own gradient. An absent one is ones.
+  absl::flat_hash_set<Edge> stops = {};
+};
+
+// How much differentiating functions has taken so far. Recursion, or calls that fan out, would
+// otherwise have no end.
+struct Effort {
+  int depth = 0;
+  int64_t copied_nodes = 0;
+};
+
+// Adds the gradient of the sum of the ys with respect to each x. That of an x which no gradient
+// reaches is absent.
+absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
+                                                     const GradientRequest& request,
+                                                     Effort& effort);
+// The same, with every gradient dense.
 absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::span<const Edge> ys,
                                                  std::span<const Edge> xs);
+
+// The whole gradient of x. An absent one stays absent.
+Expr Dense(const Gradient& gradient, const Expr& x);
 
 }  // namespace tensorweir

@@ -1,136 +1,238 @@
 #include "core/autodiff/optimizers.h"
 
-#include <cmath>
-
-#include "core/autodiff/gradients.h"
+#include "core/autodiff/step_size.h"
+#include "core/graph/variables.h"
 
 namespace tensorweir {
+
 namespace {
 
-struct Update {
-  Expr variable;
-  Expr gradient;
-};
+using Exprs = std::vector<Expr>;
 
-absl::Status Require(bool holds, std::string_view name, double value, std::string_view range) {
-  if (holds && std::isfinite(value)) return absl::OkStatus();
-  return InvalidArgument(name, " is ", value, ", but must be ", range);
-}
-
-absl::Status RequireNonNegative(std::string_view name, double value) {
-  return Require(value >= 0, name, value, "finite and not negative");
-}
-
-absl::Status RequireDecay(std::string_view name, double value) {
-  return Require(value >= 0 && value < 1, name, value, "in [0, 1)");
-}
+bool IsReference(const Node& handle) { return handle.op->outputs[0].is_ref; }
 
 // Collects the nodes of one optimizer's step, and those that reset its state.
 class StepBuilder {
  public:
-  StepBuilder(GraphBuilder& builder, ShapeLookup shape_of, std::vector<Update> updates)
-      : builder_(builder), shape_of_(shape_of), updates_(std::move(updates)) {}
+  StepBuilder(GraphBuilder& builder, ShapeLookup shape_of)
+      : builder_(builder), shape_of_(shape_of) {}
 
-  absl::Status Add(const Sgd& sgd) {
-    RETURN_IF_ERROR(RequireNonNegative("learning_rate", sgd.learning_rate));
-    for (const auto& [variable, gradient] : updates_) {
-      builder_.WorkFor(variable.edge.node);
-      steps_.push_back(Op("ResourceApplyGradientDescent",
-                          {variable, ScalarLike(gradient, sgd.learning_rate), gradient}));
+  absl::StatusOr<TrainingNodes> Build(std::vector<VariableUpdate> updates,
+                                      const Optimizer& optimizer) {
+    RETURN_IF_ERROR(ClipGradients(optimizer, updates));
+    RETURN_IF_ERROR(SetRate(optimizer));
+    for (const VariableUpdate& update : updates) {
+      update_ = &update;
+      builder_.WorkFor(update.handle);
+      nodes_.variables.push_back(update.handle);
+      RETURN_IF_ERROR(std::visit([&](const auto& kind) { return Add(kind); }, optimizer.kind));
     }
-    return absl::OkStatus();
-  }
-
-  absl::Status Add(const Adam& adam) {
-    RETURN_IF_ERROR(RequireNonNegative("learning_rate", adam.learning_rate));
-    RETURN_IF_ERROR(RequireDecay("beta1", adam.beta1));
-    RETURN_IF_ERROR(RequireDecay("beta2", adam.beta2));
-    RETURN_IF_ERROR(RequireNonNegative("epsilon", adam.epsilon));
-    const Expr power1 = Power(adam.beta1);
-    const Expr power2 = Power(adam.beta2);
-    for (const auto& [variable, gradient] : updates_) {
-      builder_.WorkFor(variable.edge.node);
-      ASSIGN_OR_RETURN(const Dims shape, ShapeOfVariable(*variable.edge.node));
-      const auto typed = [&](const Expr& x) {
-        return Op("Cast", {x}, {{"DstT", gradient.dtype()}});
-      };
-      const auto scalar = [&](double value) { return ScalarLike(gradient, value); };
-      steps_.push_back(
-          Op("ResourceApplyAdam",
-             {variable, State(gradient.dtype(), shape, 0), State(gradient.dtype(), shape, 0),
-              typed(power1), typed(power2), scalar(adam.learning_rate), scalar(adam.beta1),
-              scalar(adam.beta2), scalar(adam.epsilon), gradient}));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<TrainingNodes> Finish() {
     builder_.WorkFor(nullptr);
-    TrainingNodes nodes{builder_.Group("step", steps_), builder_.Group("reset", resets_)};
-    for (const Update& update : updates_) nodes.variables.push_back(update.variable.edge.node);
+    if (counter_) {
+      builder_.RunAfter({builder_.Group("updates", steps_)});
+      steps_.push_back(
+          Op(IsReference(*counter_.edge.node) ? "AssignAdd" : "AssignAddVariableOp",
+             {counter_, builder_.Scalar(DeclaredValue(*counter_.edge.node).dtype, 1)}));
+      builder_.RunAfter({});
+    }
+    nodes_.step = builder_.Group("step", steps_);
+    nodes_.reset = builder_.Group("reset", resets_);
+    nodes_.learning_rate = rate_.edge;
     RETURN_IF_ERROR(builder_.status());
-    return nodes;
+    return nodes_;
   }
 
  private:
-  absl::StatusOr<Dims> ShapeOfVariable(const Node& handle) const {
-    if (std::optional<Dims> shape = shape_of_(handle)) return *std::move(shape);
-    const PartialShape& declared = handle.outputs[0].held->shape;
-    if (declared.is_known()) return declared.dims();
-    return handle.Blame(FailedPrecondition(
-        "the optimizer needs its shape: set the `shape` attribute, or assign it first"));
+  absl::Status SetRate(const Optimizer& optimizer) {
+    const double fixed =
+        std::visit([](const auto& kind) { return kind.learning_rate; }, optimizer.kind);
+    RETURN_IF_ERROR(RequireNonNegative("learning_rate", fixed));
+    rate_ = optimizer.learning_rate ? builder_.Wrap(*optimizer.learning_rate)
+                                    : builder_.Scalar(DType::kFloat64, fixed);
+    if (!kFloatTypes.contains(rate_.dtype()) || rate_.shape().rank() > 0) {
+      return rate_.edge.node->Blame(
+          InvalidArgument("is ", rate_.dtype(), rate_.shape(),
+                          ", but a learning rate must be a floating-point scalar"));
+    }
+    rate_ = Cast(rate_, DType::kFloat64);
+    if (const Node* step = optimizer.global_step) {
+      const TensorInfo& value = DeclaredValue(*step);
+      if (!kIntegerTypes.contains(value.dtype) || value.shape.rank() > 0)
+        return step->Blame(InvalidArgument("holds ", value.dtype, value.shape,
+                                           ", but a global step must be an integer scalar"));
+      counter_ = builder_.Wrap({step, 0});
+    }
+    if (optimizer.schedule.warmup_steps == 0 && optimizer.schedule.decay.index() == 0)
+      return absl::OkStatus();
+    if (!counter_) counter_ = State(nullptr, "step", {DType::kInt64}, 0);
+    ASSIGN_OR_RETURN(const Expr factor,
+                     ScheduleFactor(optimizer.schedule, Cast(Read(counter_), DType::kFloat64)));
+    rate_ = rate_ * factor;
+    return absl::OkStatus();
   }
 
-  // A new variable that the reset fills with `start`.
-  Expr State(DType dtype, const Dims& shape, double start) {
-    const Expr handle = builder_.Variable(dtype, shape);
-    const Expr sizes = builder_.Constant(Tensor::Vector(DType::kInt64, shape));
-    resets_.push_back(
-        Op("AssignVariableOp", {handle, Op("Fill", {sizes, builder_.Scalar(dtype, start)})}));
+  absl::Status Add(const Sgd&) {
+    const auto& [values, indices] = update_->gradient;
+    steps_.push_back(
+        indices ? Op(Prefix() + "ScatterSub", {variable(), indices, Typed(rate_) * values})
+                : Op(Prefix() + "ApplyGradientDescent", {variable(), Typed(rate_), values}));
+    return absl::OkStatus();
+  }
+
+  absl::Status Add(const Momentum& settings) {
+    RETURN_IF_ERROR(RequireNonNegative("momentum", settings.momentum));
+    Apply("Momentum", {Slot("momentum", 0), Typed(rate_)}, {Scalar(settings.momentum)},
+          {{"use_nesterov", settings.nesterov}});
+    return absl::OkStatus();
+  }
+
+  absl::Status Add(const Adam& settings) {
+    RETURN_IF_ERROR(RequireDecay("beta1", settings.beta1));
+    RETURN_IF_ERROR(RequireDecay("beta2", settings.beta2));
+    RETURN_IF_ERROR(RequireNonNegative("epsilon", settings.epsilon));
+    RETURN_IF_ERROR(RequireNonNegative("weight_decay", settings.weight_decay));
+    if (powers_.empty())
+      powers_ = {Power("beta1_power", settings.beta1), Power("beta2_power", settings.beta2)};
+    const Exprs inputs = {variable(),
+                          Slot("m", 0),
+                          Slot("v", 0),
+                          Typed(powers_[0]),
+                          Typed(powers_[1]),
+                          Typed(rate_),
+                          Scalar(settings.beta1),
+                          Scalar(settings.beta2),
+                          Scalar(settings.epsilon),
+                          Dense(update_->gradient, variable())};
+    if (settings.weight_decay > 0) {
+      const Expr decay = Typed(settings.weight_decay * rate_) * Read(variable());
+      builder_.RunAfter({inputs.back().edge.node});
+      builder_.RunAfter({Op(IsReference(*update_->handle) ? "AssignSub" : "AssignSubVariableOp",
+                            {variable(), decay})
+                             .edge.node});
+    }
+    steps_.push_back(Op(Prefix() + "ApplyAdam", inputs));
+    builder_.RunAfter({});
+    return absl::OkStatus();
+  }
+
+  absl::Status Add(const Adadelta& settings) {
+    RETURN_IF_ERROR(RequireDecay("rho", settings.rho));
+    RETURN_IF_ERROR(RequireNonNegative("epsilon", settings.epsilon));
+    Apply("Adadelta", {Slot("accum", 0), Slot("accum_update", 0), Typed(rate_),
+                       Scalar(settings.rho), Scalar(settings.epsilon)});
+    return absl::OkStatus();
+  }
+
+  absl::Status Add(const Adagrad& settings) {
+    RETURN_IF_ERROR(RequirePositive("initial_accumulator", settings.initial_accumulator));
+    Apply("Adagrad", {Slot("accumulator", settings.initial_accumulator), Typed(rate_)});
+    return absl::OkStatus();
+  }
+
+  absl::Status Add(const RmsProp& settings) {
+    RETURN_IF_ERROR(RequireDecay("decay", settings.decay));
+    RETURN_IF_ERROR(RequireNonNegative("momentum", settings.momentum));
+    RETURN_IF_ERROR(RequireNonNegative("epsilon", settings.epsilon));
+    Exprs inputs = {Slot("rms", 1),         Slot("momentum", 0),       Typed(rate_),
+                    Scalar(settings.decay), Scalar(settings.momentum), Scalar(settings.epsilon)};
+    if (settings.centered) inputs.insert(inputs.begin(), Slot("mg", 0));
+    Apply(settings.centered ? "CenteredRMSProp" : "RMSProp", inputs);
+    return absl::OkStatus();
+  }
+
+  // The op's inputs are the variable, `before`, the gradient with any indices, and `after`.
+  void Apply(const std::string& name, Exprs before, const Exprs& after = {},
+             NamedAttrs attrs = {}) {
+    const auto& [values, indices] = update_->gradient;
+    before.insert(before.begin(), variable());
+    before.push_back(values);
+    if (indices) before.push_back(indices);
+    before.insert(before.end(), after.begin(), after.end());
+    steps_.push_back(
+        Op(Prefix() + (indices ? "SparseApply" : "Apply") + name, before, std::move(attrs)));
+  }
+
+  Expr variable() const { return builder_.Wrap({update_->handle, 0}); }
+  DType dtype() const { return DeclaredValue(*update_->handle).dtype; }
+  std::string Prefix() const { return IsReference(*update_->handle) ? "" : "Resource"; }
+  Expr Scalar(double value) const { return builder_.Scalar(dtype(), value); }
+  Expr Typed(const Expr& x) const { return Cast(x, dtype()); }
+  static Expr Read(const Expr& handle) {
+    return Op(handle.dtype() == DType::kResource ? "ReadVariableOp" : "Snapshot", {handle});
+  }
+
+  Expr Slot(const std::string& name, double start) {
+    const Node& handle = *update_->handle;
+    const PartialShape shape = shape_of_(handle) ? *shape_of_(handle) : DeclaredValue(handle).shape;
+    if (!shape.is_known())
+      builder_.Fail(handle.Blame(FailedPrecondition(
+          "the optimizer needs its shape: set the `shape` attribute, or assign it first")));
+    return State(&handle, name, {dtype(), shape.dims()}, start);
+  }
+
+  // A new variable that the reset fills with `start`. It is a reference if its owner is.
+  Expr State(const Node* owner, const std::string& name, const TensorType& type, double start) {
+    const bool by_reference = owner != nullptr && IsReference(*owner);
+    const Expr handle = builder_.Variable(type.dtype, type.shape, name,
+                                          by_reference ? "VariableV2" : "VarHandleOp");
+    if (!handle) return handle;
+    const Expr value = Op("Fill", {builder_.Constant(Tensor::Vector(DType::kInt64, type.shape)),
+                                   builder_.Scalar(type.dtype, start)});
+    resets_.push_back(builder_.NamedOp(handle.edge.node->name + "/Assign",
+                                       by_reference ? "Assign" : "AssignVariableOp",
+                                       {handle, value}));
+    builder_.edit().AddToCollection(kOptimizerVariables, *handle.edge.node);
+    nodes_.slots.push_back({owner, name, handle.edge.node});
     return handle;
   }
 
   // `base` raised to the number of the step, counted from 1.
-  Expr Power(double base) {
-    const Expr handle = State(DType::kFloat64, {}, base);
+  Expr Power(const std::string& name, double base) {
+    builder_.WorkFor(nullptr);
+    const Expr handle = State(nullptr, name, {DType::kFloat64}, base);
     const Expr power = Op("ReadVariableOp", {handle});
     steps_.push_back(Op("AssignVariableOp", {handle, base * power}));
+    builder_.WorkFor(update_->handle);
     return power;
   }
 
   GraphBuilder& builder_;
   ShapeLookup shape_of_;
-  std::vector<Update> updates_;
-  std::vector<Expr> steps_;
-  std::vector<Expr> resets_;
+  const VariableUpdate* update_ = nullptr;  // The one being added.
+  Expr rate_;
+  Expr counter_;
+  Exprs powers_;
+  Exprs steps_;
+  Exprs resets_;
+  TrainingNodes nodes_;
 };
+
+absl::Status CheckUpdate(const VariableUpdate& update) {
+  const TensorInfo& value = DeclaredValue(*update.handle);
+  const auto& [values, indices] = update.gradient;
+  if (!kFloatTypes.contains(value.dtype))
+    return InvalidArgument("holds ", value.dtype,
+                           ", but only floating-point variables can be trained");
+  if (values.dtype() != value.dtype || (!indices && !values.shape().IsCompatible(value.shape))) {
+    return InvalidArgument("holds ", value.dtype, value.shape, ", but its gradient is ",
+                           values.dtype(), values.shape());
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
-absl::StatusOr<TrainingNodes> BuildMinimize(GraphBuilder& builder, const Edge& loss,
-                                            const Optimizer& optimizer, ShapeLookup shape_of) {
-  if (loss.info().shape.rank() > 0) {
-    return loss.node->Blame(InvalidArgument("a loss must be a scalar, but has shape ",
-                                            loss.info().shape, "; reduce it with Mean or Sum"));
+absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, std::vector<VariableUpdate> updates,
+                                        const Optimizer& optimizer, ShapeLookup shape_of) {
+  if (updates.empty()) return InvalidArgument("a step needs at least one variable");
+  absl::flat_hash_set<const Node*> seen;
+  for (const VariableUpdate& update : updates) {
+    if (!seen.insert(update.handle).second)
+      return update.handle->Blame(InvalidArgument("is listed twice"));
+    RETURN_IF_ERROR(update.handle->Blame(CheckUpdate(update)));
   }
-  std::vector<Edge> variables;
-  for (const Node* node : DifferentiableAncestors({&loss, 1})) {
-    if (node->op != nullptr && node->op_name == "VarHandleOp") variables.push_back({node, 0});
-  }
-  ASSIGN_OR_RETURN(const std::vector<Expr> gradients,
-                   BuildGradients(builder, {&loss, 1}, variables));
-  std::vector<Update> updates;
-  for (size_t i = 0; i < variables.size(); ++i) {
-    if (gradients[i]) updates.push_back({builder.Wrap(variables[i]), gradients[i]});
-  }
-  if (updates.empty())
-    return loss.node->Blame(
-        InvalidArgument("the loss has no gradient for any floating-point variable"));
-
   builder.WorkFor(nullptr);
-  StepBuilder step(builder, shape_of, std::move(updates));
-  RETURN_IF_ERROR(std::visit([&](const auto& kind) { return step.Add(kind); }, optimizer));
-  return step.Finish();
+  return StepBuilder(builder, shape_of).Build(std::move(updates), optimizer);
 }
 
 }  // namespace tensorweir

@@ -1,11 +1,11 @@
+// The settings of a training step, and the nodes that take one. training.proto explains each field.
 #pragma once
 
 #include <optional>
 #include <variant>
-#include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "core/graph/builder.h"
+#include "core/autodiff/gradients.h"
 
 namespace tensorweir {
 
@@ -13,26 +13,85 @@ struct Sgd {
   double learning_rate = 0.01;
 };
 
+struct Momentum {
+  double learning_rate = 0.01;
+  double momentum = 0.9;
+  bool nesterov = false;
+};
+
 struct Adam {
   double learning_rate = 0.001;
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
+  double weight_decay = 0;
 };
 
-using Optimizer = std::variant<Sgd, Adam>;
+struct Adadelta {
+  double learning_rate = 0.001;
+  double rho = 0.95;
+  double epsilon = 1e-8;
+};
+
+struct Adagrad {
+  double learning_rate = 0.01;
+  double initial_accumulator = 0.1;
+};
+
+struct RmsProp {
+  double learning_rate = 0.001;
+  double decay = 0.9;
+  double momentum = 0;
+  double epsilon = 1e-10;
+  bool centered = false;
+};
+
+struct Schedule {
+  struct Exponential {
+    int64_t steps;
+    double rate;
+    bool staircase = false;
+  };
+  struct Cosine {
+    int64_t steps;
+    double floor = 0;
+  };
+  int64_t warmup_steps = 0;
+  std::variant<std::monostate, Exponential, Cosine> decay = {};
+};
+
+struct Optimizer {
+  std::variant<Sgd, Momentum, Adam, Adadelta, Adagrad, RmsProp> kind;
+  std::optional<Edge> learning_rate = {};
+  Schedule schedule = {};
+  double clip_norm = 0;
+  double global_clip_norm = 0;
+  const Node* global_step = nullptr;  // A handle.
+};
+
+struct VariableUpdate {
+  const Node* handle;
+  Gradient gradient;
+};
 
 struct TrainingNodes {
+  struct Slot {
+    const Node* variable;  // Null if it is for all.
+    std::string name;
+    const Node* handle;
+  };
   const Node* step = nullptr;
   const Node* reset = nullptr;  // Must run before the first step.
+  Edge learning_rate;
   std::vector<const Node*> variables;
+  std::vector<Slot> slots;
 };
 
 // The present shape of the variable that a handle node names, if it has a value.
 using ShapeLookup = absl::FunctionRef<std::optional<Dims>(const Node& handle)>;
 
-// Adds a step that moves every variable which `loss` depends on against its gradient.
-absl::StatusOr<TrainingNodes> BuildMinimize(GraphBuilder& builder, const Edge& loss,
-                                            const Optimizer& optimizer, ShapeLookup shape_of);
+// Adds a step that moves each variable against its gradient.
+absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, std::vector<VariableUpdate> updates,
+                                        const Optimizer& optimizer, ShapeLookup shape_of);
 
 }  // namespace tensorweir

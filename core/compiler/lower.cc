@@ -85,6 +85,12 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
       continue;
     }
     const Node& node = *std::get<const Node*>(item);
+    if (const auto found = region.substitutes.find(&node); found != region.substitutes.end()) {
+      scope.SetDone(&node, scope.Done(found->second));
+      for (int port = 0; port < std::ssize(node.outputs); ++port)
+        scope.Define({&node, port}, scope.Find({found->second, port}));
+      continue;
+    }
     const Flow flow = node.op == nullptr ? Flow::kNone : node.op->flow;
     builder.WorkFor(&node, /*device=*/0);
     int done = guard;

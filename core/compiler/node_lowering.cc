@@ -130,7 +130,12 @@ class NodeLowering final : public Lowering {
   }
 
   absl::Status Call(const Callee& callee, int first_input) override {
-    if (lowerer_.MayInline(*callee.region)) {
+    // Inlined, a body whose arguments have unknown shapes would be compiled node by node at run
+    // time.
+    const auto is_known = [](const Symbol& input) {
+      return input.array || input.variable != nullptr || !kTensorTypes.contains(input.dtype);
+    };
+    if (lowerer_.MayInline(*callee.region) && std::ranges::all_of(inputs_, is_known)) {
       const int guard = builder_.guard();
       ASSIGN_OR_RETURN(outputs_,
                        lowerer_.LowerRegion(*callee.region,

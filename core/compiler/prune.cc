@@ -14,6 +14,15 @@ constexpr int kMaxLoopDepth = 64;
 
 Flow FlowOf(const Node& node) { return node.op == nullptr ? Flow::kNone : node.op->flow; }
 
+// An imported graph may claim anything.
+bool IsExtension(const Node& later, const Node& node) {
+  return later.op == node.op && later.op->calls_functions &&
+         node.inputs.size() <= later.inputs.size() && node.outputs.size() <= later.outputs.size() &&
+         std::equal(node.inputs.begin(), node.inputs.end(), later.inputs.begin()) &&
+         std::ranges::equal(node.outputs, std::span(later.outputs).first(node.outputs.size()), {},
+                            &TensorInfo::dtype, &TensorInfo::dtype);
+}
+
 class Pruner {
  public:
   explicit Pruner(const Request& request)
@@ -31,6 +40,7 @@ class Pruner {
         return root->Blame(
             InvalidArgument("is inside a loop, so it cannot be fetched or be a target"));
     }
+    SubstituteExtensions();
     RETURN_IF_ERROR(Schedule());
     Region region = std::move(*frames_[0].region);
     region.arguments = request_.feeds;
@@ -164,6 +174,24 @@ class Pruner {
     return absl::OkStatus();
   }
 
+  // The latest extension of a node serves all the others that are needed.
+  void SubstituteExtensions() {
+    absl::flat_hash_set<const Node*> seen;
+    for (const Node* latest : std::views::reverse(nodes_)) {
+      if (latest->extends == nullptr || latest->op == nullptr) continue;
+      const int unit = unit_of_[latest];
+      for (const Node* node = latest->extends; node != nullptr && seen.insert(node).second;
+           node = node->extends) {
+        const auto found = unit_of_.find(node);
+        if (found == unit_of_.end() || units_[found->second].frame != units_[unit].frame ||
+            !IsExtension(*latest, *node))
+          continue;
+        frames_[units_[unit].frame].region->substitutes[node] = latest;
+        Order(unit, found->second);
+      }
+    }
+  }
+
   absl::Status Schedule() {
     using Rank = std::pair<bool, int>;  // Whether it writes, and its number, which follows ids.
     std::priority_queue<Rank, std::vector<Rank>, std::greater<>> ready;
@@ -177,6 +205,10 @@ class Pruner {
       for (int consumer : unit.consumers) {
         if (--units_[consumer].waiting_for == 0) ready.emplace(units_[consumer].writes, consumer);
       }
+    }
+    for (const auto& [node, extension] : frames_[0].region->substitutes) {
+      if (units_[unit_of_[node]].waiting_for > 0)
+        return extension->Blame(InvalidArgument("depends on the node that it extends"));
     }
     for (const Frame& frame : std::span(frames_).subspan(1)) {
       Region& loop = *frame.region;

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/graph/node.h"
 
@@ -20,6 +21,8 @@ struct Region {
   // Of a loop: the outputs of its Enters, and then of its NextIterations.
   std::vector<Edge> arguments;
   std::vector<Item> items;
+  // Nodes that do not run, because a node that extends them has run before.
+  absl::flat_hash_map<const Node*, const Node*> substitutes;
   // Of a loop: the outputs of its NextIterations, and then of its Exits.
   std::vector<Edge> results;
   bool is_loop = false;

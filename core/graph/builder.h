@@ -30,13 +30,27 @@ class GraphBuilder {
   // New nodes are named "scope/Op", made unique.
   GraphBuilder(GraphEdit& edit, std::string_view scope)
       : edit_(edit), scope_(edit.UniqueName(scope)) {}
+  // For the nodes that a composite one stands for. They get its device and its control inputs.
+  GraphBuilder(GraphEdit& edit, const Node& composite)
+      : edit_(edit),
+        scope_(composite.name + "/_parts"),
+        device_(composite.device),
+        controls_(composite.controls) {}
+
+  GraphEdit& edit() { return edit_; }
 
   // Returns the node's first output, or just the node if it has none.
   Expr Op(std::string_view op, const std::vector<Expr>& inputs, NamedAttrs attrs = {});
+  // The same, under exactly this name.
+  Expr NamedOp(std::string name, std::string_view op, const std::vector<Expr>& inputs,
+               NamedAttrs attrs = {});
+  // Adds a node that the caller has put together.
+  Expr Add(Node node, NamedAttrs attrs);
   // A NoOp called "scope/NAME" that runs all of `members`.
   const Node* Group(std::string_view name, const std::vector<Expr>& members);
   // A handle to a new variable.
-  Expr Variable(DType dtype, const Dims& shape);
+  Expr Variable(DType dtype, const Dims& shape, std::string_view name = "state",
+                std::string_view op = "VarHandleOp");
   Expr Constant(Tensor value);
   Expr Scalar(DType dtype, double value) { return Constant(Tensor::Scalar(dtype, value)); }
   Expr Ints(const Dims& values) { return Constant(Tensor::Vector(DType::kInt32, values)); }
@@ -44,19 +58,27 @@ class GraphBuilder {
 
   // What the next nodes are named after, within the scope, and the device that they ask for.
   void WorkFor(const Node* node) { subject_ = node; }
+  // Sets the control inputs of the next nodes, and returns those that were set.
+  std::vector<const Node*> RunAfter(std::vector<const Node*> controls) {
+    return std::exchange(controls_, std::move(controls));
+  }
 
   void Fail(const absl::Status& status) { status_.Update(status); }
   const absl::Status& status() const { return status_; }
 
  private:
   Node NewNode(std::string_view op, std::string_view name);
-  Expr Add(Node node, NamedAttrs attrs);
 
   GraphEdit& edit_;
   const std::string scope_;
+  const std::string device_;
+  std::vector<const Node*> controls_;
   const Node* subject_ = nullptr;
   absl::Status status_;
 };
+
+// Adds what a node of a composite op stands for, and returns the node that takes its name.
+absl::StatusOr<const Node*> ExpandComposite(GraphEdit& edit, const Node& composite);
 
 // The builder of the first input adds the node.
 inline Expr Op(std::string_view op, const std::vector<Expr>& inputs, NamedAttrs attrs = {}) {

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "core/graph/builder.h"
 #include "core/graph/op_registry.h"
 #include "core/graph/shape_context.h"
 #include "core/graph/signature.h"
@@ -25,6 +26,15 @@ absl::StatusOr<Edge> Graph::FindTensor(std::string_view name) const {
   return OutputOf(*node, parsed.port);
 }
 
+absl::StatusOr<std::vector<Edge>> Graph::FindTensors(
+    std::span<const std::string_view> names) const {
+  std::vector<Edge> edges;
+  for (std::string_view name : names) {
+    ASSIGN_OR_RETURN(edges.emplace_back(), FindTensor(name));
+  }
+  return edges;
+}
+
 const Function* Graph::FindFunction(std::string_view name) const {
   const std::shared_lock lock(mutex_);
   const auto found = functions_.find(name);
@@ -36,6 +46,16 @@ std::vector<const Function*> Graph::functions() const {
   std::vector<const Function*> result;
   for (const auto& [name, function] : functions_) result.push_back(function.get());
   return result;
+}
+
+Graph::Gradients Graph::gradients() const {
+  const std::shared_lock lock(mutex_);
+  return gradients_;
+}
+
+Graph::Collections Graph::collections() const {
+  const std::shared_lock lock(mutex_);
+  return collections_;
 }
 
 int64_t Graph::size() const {
@@ -60,12 +80,67 @@ const Node* GraphEdit::Find(std::string_view name) const {
 }
 
 const Function* GraphEdit::FindFunction(std::string_view name) const {
-  const auto found = functions_.find(name);
-  return found == functions_.end() ? graph_.FindFunction(name) : found->second.get();
+  const auto found = root_.functions_.find(name);
+  return found == root_.functions_.end() ? root_.graph_.FindFunction(name) : found->second.get();
+}
+
+std::string GraphEdit::FindGradient(std::string_view function) const {
+  for (const Graph::Gradients* gradients : {&root_.gradients_, &root_.graph_.gradients_}) {
+    if (const auto found = gradients->find(function); found != gradients->end())
+      return found->second;
+  }
+  return "";
+}
+
+std::vector<const Node*> GraphEdit::added() const {
+  std::vector<const Node*> nodes;
+  for (const auto& node : added_) nodes.push_back(node.get());
+  return nodes;
+}
+
+std::string GraphEdit::UniqueFunctionName(std::string_view base) {
+  // No node's name has a colon.
+  for (int64_t& suffix = root_.graph_.suffixes_[absl::StrCat(":", base)];;) {
+    std::string name = absl::StrCat(base, "_", suffix++);
+    if (FindFunction(name) == nullptr && OpRegistry::Global().Find(name) == nullptr) return name;
+  }
 }
 
 void GraphEdit::AddFunction(std::shared_ptr<const Function> function) {
-  functions_[function->name] = function;
+  const std::string name = function->name;
+  root_.functions_[name] = std::move(function);
+}
+
+void GraphEdit::SetGradient(std::string function, std::string gradient) {
+  root_.gradients_[std::move(function)] = std::move(gradient);
+}
+
+void GraphEdit::AddToCollection(std::string collection, const Node& node) {
+  memberships_.emplace_back(std::move(collection), &node);
+}
+
+void GraphEdit::ClearCollection(std::string_view collection) {
+  const std::unique_lock lock(graph_.mutex_);
+  const auto found = graph_.collections_.find(collection);
+  if (found == graph_.collections_.end()) return;
+  for (const Node* node : found->second) graph_.members_.erase({found->first, node});
+  graph_.collections_.erase(found);
+}
+
+void GraphEdit::Refine(const Edge& edge, TensorInfo info) {
+  std::vector<TensorInfo>& outputs = graph_.refinements_.emplace_back();
+  for (int port = 0; port < std::ssize(edge.node->outputs); ++port)
+    outputs.push_back(Edge{edge.node, port}.info());
+  outputs[edge.port] = std::move(info);
+  edge.node->refinement.outputs.store(&outputs, std::memory_order_release);
+}
+
+void GraphEdit::Seed(Node& node) {
+  if (root_.graph_.seed_ == 0 || node.op->FindAttr("seed2") < 0 ||
+      node.attr<int64_t>("seed") != 0 || node.attr<int64_t>("seed2") != 0)
+    return;
+  node.attrs[node.op->FindAttr("seed")] = root_.graph_.seed_;
+  node.attrs[node.op->FindAttr("seed2")] = ++root_.seeded_nodes_;
 }
 
 absl::Status GraphEdit::CloseLoop(const Node& merge, int input, const Edge& source) {
@@ -100,6 +175,8 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
     node.defect = BindSignature(node, std::move(attrs), /*trust_types=*/lenient);
 
   if (node.defect.ok()) {
+    if (node.op->expand) return ExpandComposite(*this, node);
+    Seed(node);
     std::vector<const TensorInfo*> inputs;
     for (const Edge& input : node.inputs) inputs.push_back(&input.info());
     absl::StatusOr<std::vector<TensorInfo>> outputs = InferOutputs(node, inputs);
@@ -127,6 +204,7 @@ void GraphEdit::KeepOnly(std::span<const Node* const> roots) {
     }
     for (const Edge& input : node->inputs) used.insert(input.node);
     used.insert(node->controls.begin(), node->controls.end());
+    used.insert(node->extends);
   }
   std::erase_if(added_, [&](const auto& node) { return !used.contains(node.get()); });
   for (size_t i = 0; i < added_.size(); ++i)
@@ -138,8 +216,23 @@ void GraphEdit::Commit() {
   graph_.by_name_.insert(by_name_.begin(), by_name_.end());
   std::ranges::move(added_, std::back_inserter(graph_.nodes_));
   graph_.functions_.merge(functions_);
+  for (auto& [function, gradient] : std::exchange(gradients_, {}))
+    graph_.gradients_[function] = std::move(gradient);
+  for (const auto& membership : std::exchange(memberships_, {})) {
+    if (graph_.members_.insert(membership).second)
+      graph_.collections_[membership.first].push_back(membership.second);
+  }
+  graph_.seeded_nodes_ = seeded_nodes_;
   added_.clear();
   by_name_.clear();
+}
+
+void Function::AddImplicitEffects() {
+  const absl::flat_hash_set<const Node*> listed(effects.begin(), effects.end());
+  for (const Node* node : body.nodes()) {
+    if (node->op == nullptr || node->op->effect == Effect::kNone || listed.contains(node)) continue;
+    if (node->op->effect == Effect::kWrites || node->outputs.empty()) effects.push_back(node);
+  }
 }
 
 TensorName ParseTensorName(std::string_view text) {

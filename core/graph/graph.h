@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/graph/node.h"
 
 namespace tensorweir {
@@ -23,15 +25,23 @@ enum class Unsupported : uint8_t { kRefuse, kFailWhenRun };
 // being edited.
 class Graph {
  public:
+  using Collections = std::map<std::string, std::vector<const Node*>, std::less<>>;
+  using Gradients = std::map<std::string, std::string, std::less<>>;
+
   // NOT_FOUND if there is no such node.
   absl::StatusOr<const Node*> FindNode(std::string_view name) const;
   // Takes "node" or "node:1".
   absl::StatusOr<Edge> FindTensor(std::string_view name) const;
+  absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
 
   // Null if there is none. It lives as long as the graph.
   const Function* FindFunction(std::string_view name) const;
   // In order of name.
   std::vector<const Function*> functions() const;
+
+  // For each function that has one, the function to use as its gradient.
+  Gradients gradients() const;
+  Collections collections() const;
 
   int64_t size() const;
   // In order of id.
@@ -45,7 +55,14 @@ class Graph {
   std::vector<std::unique_ptr<Node>> nodes_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
   std::map<std::string, std::shared_ptr<const Function>, std::less<>> functions_;
-  // The next suffix to try for each name that was made unique. Guarded by edit_mutex_.
+  Gradients gradients_;
+  Collections collections_;
+  absl::flat_hash_set<std::pair<std::string, const Node*>> members_;  // Of the collections.
+  // The rest is guarded by edit_mutex_.
+  std::deque<std::vector<TensorInfo>> refinements_;
+  int64_t seed_ = 0;
+  int64_t seeded_nodes_ = 0;
+  // The next suffix to try for each name that was made unique.
   absl::flat_hash_map<std::string, int64_t> suffixes_;
 };
 
@@ -53,14 +70,26 @@ class Graph {
 // One edit of a graph is open at a time; the constructor waits for its turn.
 class GraphEdit {
  public:
-  explicit GraphEdit(Graph& graph, Unsupported unsupported = Unsupported::kRefuse)
-      : graph_(graph), unsupported_(unsupported), turn_(graph.edit_mutex_) {}
+  // The edit of a function's body takes its functions and seeds from `outer`.
+  explicit GraphEdit(Graph& graph, Unsupported unsupported = Unsupported::kRefuse,
+                     GraphEdit* outer = nullptr)
+      : graph_(graph),
+        unsupported_(unsupported),
+        root_(outer != nullptr ? outer->root_ : *this),
+        turn_(graph.edit_mutex_),
+        seeded_nodes_(graph.seeded_nodes_) {}
 
   // Looks among the new nodes too. Null if there is none.
   const Node* Find(std::string_view name) const;
   const Function* FindFunction(std::string_view name) const;
+  // Empty if the function has no gradient of its own.
+  std::string FindGradient(std::string_view function) const;
+  // The new nodes, in order of id.
+  std::vector<const Node*> added() const;
   // `base`, or `base` with a suffix, which no node has and no earlier call has returned.
   std::string UniqueName(std::string_view base);
+  // Likewise, among functions and ops.
+  std::string UniqueFunctionName(std::string_view base);
 
   // Adds a node of which the name, op_name, inputs, controls, device and source are set, and
   // perhaps the op, or a defect that was found in its attributes.
@@ -69,15 +98,29 @@ class GraphEdit {
   // Makes a later NextIteration an input of a new Merge: the one kind of edge that points back.
   absl::Status CloseLoop(const Node& merge, int input, const Edge& source);
   void AddFunction(std::shared_ptr<const Function> function);
+  void SetGradient(std::string function, std::string gradient);
+  void AddToCollection(std::string collection, const Node& node);
+
+  // These three take effect at once.
+  // Unless it is 0, random nodes without seeds get theirs from this as they are added.
+  void SetSeed(int64_t seed) { graph_.seed_ = seed; }
+  void Refine(const Edge& edge, TensorInfo info);
+  void ClearCollection(std::string_view collection);
 
   // Drops the new nodes that none of `roots` depends on.
   void KeepOnly(std::span<const Node* const> roots);
   void Commit();
 
  private:
+  void Seed(Node& node);
+
   Graph& graph_;
   const Unsupported unsupported_;
+  GraphEdit& root_;
   std::unique_lock<std::mutex> turn_;
+  int64_t seeded_nodes_;
+  Graph::Gradients gradients_;
+  std::vector<std::pair<std::string, const Node*>> memberships_;
   decltype(Graph::functions_) functions_;
   std::vector<std::unique_ptr<Node>> added_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
@@ -91,13 +134,17 @@ struct Function {
   std::string name;
   std::vector<DType> argument_types;
   std::vector<DType> result_types;
+  std::vector<std::string> result_names;
   // Why it cannot be called. The rest is then incomplete.
   absl::Status defect;
   Graph body;
   std::vector<Edge> arguments;
   std::vector<Edge> results;
-  std::vector<const Node*> effects;  // Nodes that every call runs.
-  std::shared_ptr<const v1::FunctionDef> source;
+  std::vector<const Node*> effects;               // Nodes that every call runs.
+  std::shared_ptr<const v1::FunctionDef> source;  // What the client sent, if a client did.
+
+  // Adds to `effects` the nodes of the body that need not be listed to run.
+  void AddImplicitEffects();
 };
 
 struct TensorName {

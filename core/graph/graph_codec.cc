@@ -1,73 +1,10 @@
 #include "core/graph/graph_codec.h"
 
-#include "core/graph/attr_codec.h"
+#include "core/graph/function_codec.h"
 #include "core/graph/node_codec.h"
 
 namespace tensorweir {
 namespace {
-
-std::vector<DType> TypesOf(const google::protobuf::RepeatedPtrField<v1::OpDef::ArgDef>& args) {
-  std::vector<DType> types;
-  for (const auto& arg : args) types.push_back(static_cast<DType>(arg.type()));
-  return types;
-}
-
-absl::Status ImportBody(const GraphEdit& library, Unsupported unsupported, Function& function) {
-  const v1::FunctionDef& def = *function.source;
-  GraphEdit edit(function.body, unsupported);
-  for (const auto& arg : def.signature().input_arg()) {
-    if (arg.type() == v1::DT_INVALID)
-      return Unimplemented("its argument ", Quote(arg.name()), " has no fixed type");
-    ASSIGN_OR_RETURN(const Node* node, edit.Add({.name = arg.name(), .op_name = "Placeholder"},
-                                                {{"dtype", static_cast<DType>(arg.type())}}));
-    function.arguments.push_back({node, 0});
-  }
-  RETURN_IF_ERROR(ImportNodes(def.node_def(), library, edit));
-  for (const auto& arg : def.signature().output_arg()) {
-    const auto found = def.ret().find(arg.name());
-    if (found == def.ret().end())
-      return InvalidArgument("nothing is returned as ", Quote(arg.name()));
-    ASSIGN_OR_RETURN(const Edge result, ResolveTensor(found->second, library, edit));
-    if (result.node->op != nullptr && result.info().dtype != static_cast<DType>(arg.type())) {
-      return InvalidArgument("it returns ", result.info().dtype, " as ", Quote(arg.name()),
-                             ", which is ", static_cast<DType>(arg.type()));
-    }
-    function.results.push_back(result);
-  }
-  for (const auto& [output, name] : def.control_ret()) {
-    if (edit.Find(name) == nullptr)
-      return InvalidArgument("its control output ", Quote(name), " is not in its body");
-    function.effects.push_back(edit.Find(name));
-  }
-  edit.Commit();
-  for (const Node* node : function.body.nodes()) {
-    if (node->op == nullptr || node->op->effect == Effect::kNone) continue;
-    if (node->op->effect == Effect::kWrites || node->outputs.empty())
-      function.effects.push_back(node);
-  }
-  return absl::OkStatus();
-}
-
-// Signatures come first, since bodies may call any function.
-absl::Status ImportFunctions(v1::FunctionDefLibrary& library, Unsupported unsupported,
-                             GraphEdit& edit) {
-  std::vector<std::shared_ptr<Function>> added;
-  for (v1::FunctionDef& def : *library.mutable_function()) {
-    if (edit.FindFunction(def.signature().name()) != nullptr) continue;
-    Function& function = *added.emplace_back(std::make_shared<Function>());
-    function.name = def.signature().name();
-    function.argument_types = TypesOf(def.signature().input_arg());
-    function.result_types = TypesOf(def.signature().output_arg());
-    function.source = std::make_shared<const v1::FunctionDef>(std::move(def));
-    edit.AddFunction(added.back());
-  }
-  for (const auto& function : added) {
-    function->defect =
-        WithContext(ImportBody(edit, unsupported, *function), "function " + Quote(function->name));
-    if (unsupported == Unsupported::kRefuse) RETURN_IF_ERROR(function->defect);
-  }
-  return absl::OkStatus();
-}
 
 // Until version 22, a shape with no dimensions stood for any shape.
 void UpgradeLegacyShapes(v1::GraphDef& def) {
@@ -80,32 +17,55 @@ void UpgradeLegacyShapes(v1::GraphDef& def) {
   }
 }
 
-absl::Status ExportNode(const Node& node, v1::NodeDef& def) {
-  if (node.source != nullptr) def = *node.source;
-  def.set_name(node.name);
-  def.set_op(node.op_name);
-  def.set_device(node.device);
-  def.clear_input();
-  for (const Edge& input : node.inputs)
-    def.add_input(input.port == 0 ? input.node->name : input.name());
-  for (const Node* control : node.controls) def.add_input("^" + control->name);
-  if (node.op == nullptr || node.op->name != node.op_name) return absl::OkStatus();
-  for (size_t i = 0; i < node.attrs.size(); ++i) {
-    v1::AttrValue& attr = (*def.mutable_attr())[node.op->attrs[i].name];
-    if (attr.has_tensor()) continue;  // The client's spelling may be far shorter than ours.
-    attr.Clear();
-    RETURN_IF_ERROR(EncodeAttr(node.attrs[i], attr));
+// Renames what the new nodes define and read, as `options` say.
+absl::Status Relocate(v1::GraphDef& def, const ImportOptions& options, const GraphEdit& edit) {
+  const std::string prefix = options.prefix.empty() ? "" : options.prefix + "/";
+  std::map<std::pair<std::string_view, int>, std::string_view> mapped;
+  absl::flat_hash_set<std::string> names;
+  for (const v1::NodeDef& node : def.node()) names.insert(node.name());
+  for (const auto& [from, to] : options.input_map) {
+    const TensorName source = ParseTensorName(from);
+    if (!names.contains(source.node))
+      return InvalidArgument("`input_map` has ", Quote(from), ", which is not in the new graph");
+    RETURN_IF_ERROR(WithContext(ResolveTensor(to, edit).status(), "`input_map`"));
+    mapped[{source.node, source.port}] = to;
+  }
+  for (v1::NodeDef& node : *def.mutable_node()) {
+    node.set_name(prefix + node.name());
+    for (std::string& input : *node.mutable_input()) {
+      const TensorName source = ParseTensorName(input);
+      const auto found = mapped.find({source.node, source.port});
+      input = found != mapped.end() ? std::string(found->second)
+                                    : input.insert(input.starts_with('^') ? 1 : 0, prefix);
+    }
+    for (const char* key : {"shared_name", "frame_name", kExtendsAttr}) {
+      const auto found = node.mutable_attr()->find(key);
+      if (found == node.mutable_attr()->end()) continue;
+      const std::string name = found->second.has_text() ? found->second.text() : found->second.s();
+      if (!name.empty()) found->second.set_s(prefix + name);
+    }
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph) {
+absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph,
+                         const ImportOptions& options) {
   UpgradeLegacyShapes(def);
   GraphEdit edit(graph, unsupported);
+  if (!options.prefix.empty() || !options.input_map.empty())
+    RETURN_IF_ERROR(Relocate(def, options, edit));
   RETURN_IF_ERROR(ImportFunctions(*def.mutable_library(), unsupported, edit));
-  RETURN_IF_ERROR(ImportNodes(std::move(*def.mutable_node()), edit, edit));
+  RETURN_IF_ERROR(ImportNodes(std::move(*def.mutable_node()), edit));
+  for (const auto& [collection, name] : options.memberships) {
+    const Node* node = edit.Find(absl::StrCat(options.prefix, options.prefix.empty() ? "" : "/",
+                                              ParseTensorName(name).node));
+    if (node == nullptr)
+      return InvalidArgument("collection ", Quote(collection), " lists ", Quote(name),
+                             ", which is not in the graph");
+    edit.AddToCollection(collection, *node);
+  }
   edit.Commit();
   return absl::OkStatus();
 }
@@ -114,9 +74,16 @@ absl::Status ExportGraph(const Graph& graph, v1::GraphDef& def) {
   // TensorFlow reads some attributes differently in graphs that claim an old version or none.
   constexpr int kTensorFlowGraphVersion = 2129;
   def.mutable_versions()->set_producer(kTensorFlowGraphVersion);
+  // Nodes first, since a function is there before any node that calls it.
+  const std::vector<const Node*> nodes = graph.nodes();
   for (const Function* function : graph.functions())
-    *def.mutable_library()->add_function() = *function->source;
-  for (const Node* node : graph.nodes()) RETURN_IF_ERROR(ExportNode(*node, *def.add_node()));
+    RETURN_IF_ERROR(ExportFunction(*function, *def.mutable_library()->add_function()));
+  for (const auto& [function, gradient] : graph.gradients()) {
+    v1::GradientDef& entry = *def.mutable_library()->add_gradient();
+    entry.set_function_name(function);
+    entry.set_gradient_func(gradient);
+  }
+  for (const Node* node : nodes) RETURN_IF_ERROR(ExportNode(*node, *def.add_node()));
   return absl::OkStatus();
 }
 

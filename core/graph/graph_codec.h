@@ -6,9 +6,17 @@
 
 namespace tensorweir {
 
-// Adds all the nodes of `def`, which may come in any order, or none of them. A function whose name
-// the graph has already is skipped, since TensorFlow sends its whole library each time.
-absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph);
+// See ExtendGraphRequest.
+struct ImportOptions {
+  std::string prefix;
+  std::vector<std::pair<std::string, std::string>> input_map;
+  std::vector<std::pair<std::string, std::string>>
+      memberships;  // A collection, and a node to add to it.
+};
+
+// Adds all the nodes and functions of `def`, which may come in any order, or none of them.
+absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph,
+                         const ImportOptions& options = {});
 
 absl::Status ExportGraph(const Graph& graph, v1::GraphDef& def);
 

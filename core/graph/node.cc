@@ -4,7 +4,15 @@ namespace tensorweir {
 
 const TensorInfo& Edge::info() const {
   static const auto* const nothing = new TensorInfo;
-  return node->op == nullptr ? *nothing : node->outputs[port];
+  if (node->op == nullptr) return *nothing;
+  const std::vector<TensorInfo>* refined = node->refinement.outputs.load(std::memory_order_acquire);
+  return (refined != nullptr ? *refined : node->outputs)[port];
+}
+
+NamedAttrs Node::named_attrs() const {
+  NamedAttrs named;
+  for (size_t i = 0; i < attrs.size(); ++i) named.emplace_back(op->attrs[i].name, attrs[i]);
+  return named;
 }
 
 std::string Edge::name() const { return absl::StrCat(node->name, ":", port); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,6 +23,15 @@ struct TensorInfo {
   std::shared_ptr<const TensorInfo> held;  // For a handle: what the variable holds, if known.
 };
 
+// Later knowledge of a node's outputs, which any thread may read while it is being set. A copy of
+// the node starts without.
+struct Refinement {
+  Refinement() = default;
+  Refinement(const Refinement&) {}
+  Refinement& operator=(const Refinement&) = delete;
+  std::atomic<const std::vector<TensorInfo>*> outputs = nullptr;
+};
+
 struct Node;
 
 // One output of a node.
@@ -41,7 +51,8 @@ struct Edge {
   }
 };
 
-// A node never changes once it is in a graph, and lives as long as the graph.
+// A node never changes once it is in a graph, but for its refinement, and lives as long as the
+// graph.
 struct Node {
   // The name and T must be those that the op declares.
   template <typename T>
@@ -51,6 +62,8 @@ struct Node {
   // The declaration that covers input or output number `index`.
   const ArgDef& input_arg(int index) const { return FindArg(op->inputs, index); }
   const ArgDef& output_arg(int index) const { return FindArg(op->outputs, index); }
+  // All of them, as GraphEdit::Add takes them.
+  NamedAttrs named_attrs() const;
   // How many tensors `arg` stands for.
   int64_t CountOf(const ArgDef& arg) const;
 
@@ -73,6 +86,10 @@ struct Node {
   absl::Status defect;
   // What the client sent, if a client did.
   std::shared_ptr<const v1::NodeDef> source;
+  // An earlier call, conditional or loop whose outputs are the first of this one's. A gradient adds
+  // such a node to get at values inside, and a run that needs both runs only this one.
+  const Node* extends = nullptr;
+  mutable Refinement refinement;
 
  private:
   const ArgDef& FindArg(const std::vector<ArgDef>& args, int64_t index) const;

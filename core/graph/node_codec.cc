@@ -46,7 +46,12 @@ absl::StatusOr<std::vector<int>> SortNodes(const NodeDefs& defs) {
         path.pop_back();
         continue;
       }
-      const auto source = positions.find(SourceName(node.input(visit.next_input++)));
+      const std::string_view name = SourceName(node.input(visit.next_input++));
+      auto source = positions.find(name);
+      if (source == positions.end()) {  // It may be a part of a composite node, such as "w/handle".
+        source = positions.find(name.substr(0, name.rfind('/')));
+        if (source != positions.end() && defs[source->second].op() != "DeclareVariable") continue;
+      }
       if (source == positions.end() || marks[source->second] == kDone) continue;
       if (FlowOf(node) == Flow::kMerge && FlowOf(defs[source->second]) == Flow::kNextIteration)
         continue;
@@ -66,8 +71,8 @@ int64_t FirstPort(const Node& node, std::string_view name, const GraphEdit& libr
   if (node.op == nullptr) return 0;
   int64_t port = 0;
   if (node.op->name != node.op_name) {
-    for (const auto& arg : library.FindFunction(node.op_name)->source->signature().output_arg()) {
-      if (arg.name() == name) return port;
+    for (const std::string& result : library.FindFunction(node.op_name)->result_names) {
+      if (result == name) return port;
       ++port;
     }
     return -1;
@@ -92,7 +97,7 @@ absl::Status DecodeAttrs(const Node& node, NamedAttrs& attrs) {
 
 class NodeImporter {
  public:
-  NodeImporter(const GraphEdit& library, GraphEdit& edit) : library_(library), edit_(edit) {}
+  explicit NodeImporter(GraphEdit& edit) : edit_(edit) {}
 
   absl::Status Add(v1::NodeDef def) {
     Node node{.name = def.name(), .op_name = def.op(), .device = def.device()};
@@ -102,20 +107,23 @@ class NodeImporter {
     NamedAttrs attrs;
     if (node.op != nullptr) {
       node.defect = DecodeAttrs(node, attrs);
-    } else if (const Function* function = library_.FindFunction(node.op_name)) {
+    } else if (const Function* function = edit_.FindFunction(node.op_name)) {
       // A function's name may stand where an op's does.
       node.op = OpRegistry::Global().Find("StatefulPartitionedCall");
       attrs = {{"f", FunctionRef{function->name}},
                {"Tin", function->argument_types},
                {"Tout", function->result_types}};
     }
+    if (const auto found = node.source->attr().find(kExtendsAttr);
+        found != node.source->attr().end())
+      node.extends = edit_.Find(found->second.s());
     return edit_.Add(std::move(node), std::move(attrs)).status();
   }
 
   absl::Status CloseLoops() {
     for (const auto& [merge_name, input, source_name] : back_edges_) {
       const Node& merge = *edit_.Find(merge_name);
-      const absl::StatusOr<Edge> source = ResolveTensor(source_name, library_, edit_);
+      const absl::StatusOr<Edge> source = ResolveTensor(source_name, edit_);
       RETURN_IF_ERROR(merge.Blame(source.status()));
       RETURN_IF_ERROR(edit_.CloseLoop(merge, input, *source));
     }
@@ -140,7 +148,7 @@ class NodeImporter {
         back_edges_.push_back({node.name, static_cast<int>(node.inputs.size()), input});
         node.inputs.emplace_back();
       } else {
-        ASSIGN_OR_RETURN(node.inputs.emplace_back(), ResolveTensor(input, library_, edit_));
+        ASSIGN_OR_RETURN(node.inputs.emplace_back(), ResolveTensor(input, edit_));
       }
     }
     // Until its loop is closed, a Merge has one of its other inputs in the place of a later one.
@@ -152,21 +160,19 @@ class NodeImporter {
     return absl::OkStatus();
   }
 
-  const GraphEdit& library_;
   GraphEdit& edit_;
   std::vector<BackEdge> back_edges_;
 };
 
 }  // namespace
 
-absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& library,
-                                   const GraphEdit& edit) {
+absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& edit) {
   const Node* source = edit.Find(SourceName(name));
   if (source == nullptr) return InvalidArgument("its input ", Quote(name), " is not in the graph");
   const TensorName parsed = ParseTensorName(name);
   int64_t first = 0;
   if (parsed.node != source->name)
-    first = FirstPort(*source, parsed.node.substr(source->name.size() + 1), library);
+    first = FirstPort(*source, parsed.node.substr(source->name.size() + 1), edit);
   if (first < 0 || first + parsed.port > INT32_MAX)
     return InvalidArgument("its input ", Quote(name), " names no output");
   const absl::StatusOr<Edge> edge = OutputOf(*source, static_cast<int>(first + parsed.port));
@@ -174,11 +180,36 @@ absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& libra
   return edge;
 }
 
-absl::Status ImportNodes(NodeDefs defs, const GraphEdit& library, GraphEdit& edit) {
+absl::Status ImportNodes(NodeDefs defs, GraphEdit& edit) {
   ASSIGN_OR_RETURN(const std::vector<int> order, SortNodes(defs));
-  NodeImporter importer(library, edit);
+  NodeImporter importer(edit);
   for (int position : order) RETURN_IF_ERROR(importer.Add(std::move(defs[position])));
   return importer.CloseLoops();
+}
+
+absl::Status ExportNode(const Node& node, absl::FunctionRef<std::string(const Edge&)> spell,
+                        v1::NodeDef& def) {
+  if (node.source != nullptr) def = *node.source;
+  def.set_name(node.name);
+  def.set_op(node.op_name);
+  def.set_device(node.device);
+  def.clear_input();
+  for (const Edge& input : node.inputs) def.add_input(spell(input));
+  for (const Node* control : node.controls) def.add_input("^" + control->name);
+  if (node.extends != nullptr) (*def.mutable_attr())[kExtendsAttr].set_s(node.extends->name);
+  if (node.op == nullptr || node.op->name != node.op_name) return absl::OkStatus();
+  for (size_t i = 0; i < node.attrs.size(); ++i) {
+    v1::AttrValue& attr = (*def.mutable_attr())[node.op->attrs[i].name];
+    if (attr.has_tensor()) continue;  // The client's spelling may be far shorter than ours.
+    attr.Clear();
+    RETURN_IF_ERROR(EncodeAttr(node.attrs[i], attr));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ExportNode(const Node& node, v1::NodeDef& def) {
+  return ExportNode(
+      node, [](const Edge& edge) { return edge.port == 0 ? edge.node->name : edge.name(); }, def);
 }
 
 }  // namespace tensorweir

@@ -132,6 +132,16 @@ OpDef& OpDef::Gradient(GradientRule rule) {
   return *this;
 }
 
+OpDef& OpDef::PassesGradient() {
+  passes_gradient = true;
+  return *this;
+}
+
+OpDef& OpDef::Expands(ExpandRule rule) {
+  expand = std::move(rule);
+  return *this;
+}
+
 OpDef& OpDef::NoGradient() {
   stops_gradient = true;
   return Gradient([](Backprop&) {});
@@ -145,7 +155,7 @@ void OpDef::Finish() {
   calls_functions = std::ranges::any_of(attrs, [](const AttrDef& def) {
     return kAttrKindNames[def.value.index()].find("func") != std::string_view::npos;
   });
-  ABSL_CHECK(passes_through || (shape && (lower || flow != Flow::kNone)))
+  ABSL_CHECK(passes_through || expand || (shape && (lower || flow != Flow::kNone)))
       << name << " lacks a shape rule or a lowering";
 }
 

@@ -13,8 +13,11 @@
 namespace tensorweir {
 
 class Backprop;
+class GraphBuilder;
 class Lowering;
 class ShapeContext;
+struct Expr;
+struct Node;
 struct TensorInfo;
 
 // An input or output of an op, or a run of them.
@@ -64,6 +67,10 @@ struct OpDef {
   // Expresses a node that the shape rule accepted in primitives.
   using LowerRule = std::function<absl::Status(Lowering&)>;
   using GradientRule = std::function<void(Backprop&)>;
+  // Adds the nodes that a composite one stands for, and returns its results. Unless one of them has
+  // the composite's name, an Identity gets it.
+  using ExpandRule =
+      std::function<std::vector<Expr>(GraphBuilder&, const Node&, const std::vector<Expr>& inputs)>;
   // Works out a type attribute that no input has as its own type. kInvalid if it cannot.
   using TypeRule = std::function<DType(std::span<const TensorInfo* const>, const NamedAttrs&)>;
 
@@ -101,11 +108,16 @@ struct OpDef {
   // A feed of its output must fit the shape that the node declares.
   OpDef& ChecksFeeds();
   OpDef& Gradient(GradientRule rule);
+  // Its first input's gradient is that of its output, even one of only some rows.
+  OpDef& PassesGradient();
+  // Instead of all the other rules: a node of this op is replaced when it is added.
+  OpDef& Expands(ExpandRule rule);
   // Its outputs count as constants when differentiating.
   OpDef& NoGradient();
 
   // Parses the signature. The registry calls it once the declaration is complete.
   void Finish();
+  bool has_gradient() const { return gradient || passes_gradient || calls_functions || expand; }
   // Its position in `attrs`, or -1.
   int FindAttr(std::string_view attr_name) const;
 
@@ -123,12 +135,14 @@ struct OpDef {
   bool calls_functions = false;
   bool checks_feeds = false;
   bool stops_gradient = false;
+  bool passes_gradient = false;
   Flow flow = Flow::kNone;
   int inferred_attr = -1;
   TypeRule infer_type;
   ShapeRule shape;
   LowerRule lower;
   GradientRule gradient;
+  ExpandRule expand;
 };
 
 }  // namespace tensorweir

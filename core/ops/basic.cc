@@ -38,8 +38,6 @@ absl::Status LowerConst(Lowering& l) {
 
 absl::Status DeclaredShape(ShapeContext& c) { return c.SetShape(c.attr<PartialShape>("shape")); }
 
-void PassGradient(Backprop& g) { g.Set(0, g.grad()); }
-
 void Declare(OpRegistry& ops) {
   ops.Add("Const() -> (output: dtype)")
       .Summary("The tensor in `value`.")
@@ -68,25 +66,25 @@ void Declare(OpRegistry& ops) {
         return DeclaredShape(c);
       })
       .Lower([](Lowering& l) { return l.Set(l.input(0)); })
-      .Gradient(PassGradient);
+      .PassesGradient();
   ops.Add("Identity(input: T) -> (output: T)")
       .Summary("Its input.")
       .Type("T", kAllTypes)
       .PassesReferences()
-      .Gradient(PassGradient);
+      .PassesGradient();
 
   ops.Add("RefIdentity(input: ref T) -> (output: ref T)")
       .Summary("The same reference.")
       .Type("T", kTensorTypes)
       .PassesReferences()
-      .Gradient(PassGradient);
+      .PassesGradient();
 
   for (const std::string name : {"Snapshot", "GuaranteeConst"}) {
     ops.Add(name + "(input: T) -> (output: T)")
         .Summary("The value that its input has now.")
         .Type("T", kAllTypes)
         .PassesThrough()
-        .Gradient(PassGradient);
+        .PassesGradient();
   }
 
   ops.Add("IdentityN(input: T) -> (output: T)")
@@ -118,7 +116,7 @@ void Declare(OpRegistry& ops) {
         return absl::OkStatus();
       })
       .Lower(ReshapeInput)
-      .Gradient(PassGradient);
+      .PassesGradient();
   ops.Add("StopGradient(input: T) -> (output: T)")
       .Summary("Its input, which gradients then treat as a constant.")
       .Type("T", kAllTypes)

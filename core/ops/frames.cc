@@ -18,6 +18,7 @@ absl::Status MergeShape(ShapeContext& c) {
     alike &= c.shape(i) == c.shape(0) && source != nullptr && source->flow != Flow::kEnter;
   }
   if (alike) c.output(0).shape = c.shape(0);
+  c.output(0).held = c.input(0).held;
   return c.SetShape(Dims{}, 1);
 }
 
@@ -35,10 +36,15 @@ void DeclareForm(OpRegistry& ops, bool by_reference) {
           ", output_true: " + type + ")",
       Flow::kSwitch)
       .Summary("Sends the data to one output. The other is dead.")
-      .Shape(SwitchShape);
+      .Shape(SwitchShape)
+      .Gradient([](Backprop& g) { g.Set(0, Op("Merge", {g.grad(0), g.grad(1)})); });
   add("Merge(inputs: N * " + type + ") -> (output: " + type + ", value_index: int32)", Flow::kMerge)
       .Summary("The first input that is not dead, and its number.")
-      .Shape(MergeShape);
+      .Shape(MergeShape)
+      .Gradient([](Backprop& g) {
+        for (int i = 0; i < g.num_inputs(); ++i)
+          g.Set(i, Op("Switch", {g.grad(), Op("Equal", {g.output(1), g.Int(i)})}).output(1));
+      });
   pass("Enter", Flow::kEnter)
       .Summary("Passes a value into a loop: to its first iteration, or with `is_constant` to all.")
       .Required<std::string>("frame_name")

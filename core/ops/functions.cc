@@ -126,6 +126,10 @@ void DeclareForm(OpRegistry& ops, Effect effect) {
       .Required<FunctionRef>("cond")
       .Required<FunctionRef>("body")
       .Optional("parallel_iterations", int64_t{10})
+      .Shape([](ShapeContext& c) {
+        for (int i = 0; i < c.num_outputs(); ++i) c.output(i).held = c.input(i).held;
+        return HintedShapes(c);
+      })
       .Lower(LowerWhile);
 }
 

@@ -67,10 +67,16 @@ absl::Status LowerGather(Lowering& l) {
                                               {batches, 1, indices.size() / batches})));
 }
 
-// Gathers the positions of the rows in the same way, and adds the gradient up by those.
+// That of whole rows stays sparse. Otherwise the positions of the slices are gathered in the same
+// way, and the gradient is added up by those.
 void GatherGradient(Backprop& g) {
   const Expr shape = ValueShapeOf(g.input());
   const auto batch = g.attr<int64_t>("batch_dims");
+  const Tensor* known_axis = g.num_inputs() > 2 ? &g.input(2).edge.info().constant : nullptr;
+  if (batch == 0 && (known_axis == nullptr || (*known_axis && known_axis->AsDouble() == 0))) {
+    const Expr rows = Reshape(g.grad(), Join({Op("Size", {g.input(1)}), Tail(shape, g.Int(1))}));
+    return g.Set(0, rows, Cast(Flatten(g.input(1)), DType::kInt64));
+  }
   const Expr listed = g.num_inputs() > 2 ? AsInts(g.input(2))
                       : batch < 0        ? batch + Op("Rank", {g.input(1)})
                                          : g.Int(batch);

@@ -88,7 +88,11 @@ void TensorGradient(Backprop& g, Combine combine) {
   };
   if (!combine) {
     g.Set(0, scatter("TensorScatterUpdate", g.grad(), ZerosLike(g.input(2))));
-    g.Set(2, gather(g.grad()));
+    // Of updates with the same coordinates, only the last is kept.
+    const Expr numbers = Reshape(Range(g.Int(0), Op("Size", {g.input(2)})), ShapeOf(g.input(2)));
+    const Expr kept = gather(
+        scatter("TensorScatterUpdate", Op("Fill", {ShapeOf(g.input(0)), g.Int(-1)}), numbers));
+    g.Set(2, ZeroUnless(Op("Equal", {kept, numbers}), gather(g.grad())));
   } else if (combine == Fn::kAdd || combine == Fn::kSub) {
     g.Set(0, g.grad());
     g.Set(2, combine == Fn::kAdd ? gather(g.grad()) : -gather(g.grad()));

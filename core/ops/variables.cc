@@ -105,7 +105,7 @@ void Declare(OpRegistry& ops) {
         ASSIGN_OR_RETURN(const Array value, l.Read(0, l.attr<DType>("dtype")));
         return l.Set(value);
       })
-      .Gradient([](Backprop& g) { g.Set(0, g.grad()); });
+      .PassesGradient();
   ops.Add("VarIsInitializedOp(resource: resource) -> (is_initialized: bool)")
       .Summary("Whether the variable has been assigned.")
       .Has(Effect::kReads)

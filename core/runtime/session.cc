@@ -120,7 +120,7 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
       return edge.node->Blame(InvalidArgument("output ", edge.port, " is fed twice"));
     resolved.feeds.push_back(edge);
   }
-  ASSIGN_OR_RETURN(resolved.fetches, FindTensors(request.fetches));
+  ASSIGN_OR_RETURN(resolved.fetches, graph_.FindTensors(request.fetches));
   for (const Edge& fetch : resolved.fetches) {
     if (fetch.info().dtype == DType::kVariant)
       return fetch.node->Blame(InvalidArgument("is a list or an optional, not a tensor"));
@@ -134,13 +134,16 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
   return resolved;
 }
 
-absl::StatusOr<std::vector<Edge>> Session::FindTensors(
-    std::span<const std::string_view> names) const {
-  std::vector<Edge> edges;
-  for (std::string_view name : names) {
-    ASSIGN_OR_RETURN(edges.emplace_back(), graph_.FindTensor(name));
-  }
-  return edges;
+absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken& stop) {
+  ASSIGN_OR_RETURN(const Region region, Prune({.targets = std::move(targets)}));
+  PlanLocks locks;
+  ASSIGN_OR_RETURN(
+      const auto plan,
+      Lock(
+          nullptr, [&] { return std::make_shared<const Plan>(Compile(region, {}, *this)); }, locks,
+          stop));
+  const ir::FlushDenormals flush;
+  return Executor(*this, inner_plans_, locks, stop).Run(*plan, {}, {});
 }
 
 int64_t Session::ClearCache() {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/autodiff/optimizers.h"
+
 #include "core/compiler/compile.h"
 #include "core/graph/graph.h"
 #include "core/runtime/evaluator.h"
@@ -81,11 +81,11 @@ class Session final : private Environment {
   // Checks the request's names.
   absl::Status Validate(const RunRequest& request) const { return Resolve(request).status(); }
 
-  // Returns the name of each x's gradient.
-  absl::StatusOr<std::vector<std::string>> AddGradients(std::span<const std::string_view> ys,
-                                                        std::span<const std::string_view> xs);
-  // Also resets the optimizer's state, so that the step can run at once.
-  absl::StatusOr<TrainingNodes> Minimize(std::string_view loss, const Optimizer& optimizer);
+  // Runs nodes once, without keeping a plan. They may be of an edit that is still open.
+  absl::Status RunOnce(std::vector<const Node*> targets, const StopToken& stop);
+
+  // The variable that a handle node names. It is created, uninitialised, if there is none.
+  std::shared_ptr<Variable> FindVariable(const Node& namer) override;
 
   // Returns how many plans were dropped.
   int64_t ClearCache();
@@ -93,7 +93,7 @@ class Session final : private Environment {
 
  private:
   absl::StatusOr<Request> Resolve(const RunRequest& request) const;
-  absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
+
   // Takes the locks of a plan whose assumptions then hold. `plan` may be null.
   absl::StatusOr<std::shared_ptr<const Plan>> Lock(
       std::shared_ptr<const Plan> plan,
@@ -106,7 +106,6 @@ class Session final : private Environment {
   const CompileOptions& options() const override { return options_; }
   std::span<const DeviceInfo> devices() const override { return devices_; }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) override;
-  std::shared_ptr<Variable> FindVariable(const Node& namer) override;
   absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
       std::string_view name) override;
   std::shared_ptr<Object> NodeState(const Node& node,

@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "core/graph/builder.h"
 #include "core/runtime/session.h"
 #include "tests/support/status.h"
 

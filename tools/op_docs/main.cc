@@ -59,10 +59,12 @@ std::string Escaped(std::string_view text) {
 void PrintPage() {
   std::cout << kIntroduction;
   for (const auto& [name, op] : OpRegistry::Global().ops()) {
-    std::cout << absl::StrCat("| ", name, " | ", Escaped(op->summary), " | ", MainTypes(*op), " | ",
-                              op->stops_gradient ? "zero"
-                              : op->gradient     ? "yes"
-                                                 : "",
+    std::cout << absl::StrCat("| ", name, " | ", Escaped(op->summary),
+                              op->expand ? " [Composite](graphs.md)." : "", " | ", MainTypes(*op),
+                              " | ",
+                              op->stops_gradient   ? "zero"
+                              : op->has_gradient() ? "yes"
+                                                   : "",
                               " |\n");
   }
 }

@@ -99,7 +99,7 @@ void Declare(OpRegistry& ops) {
       .Has(Effect::kReads)
       .Shape(SameAsInput)
       .Lower(LowerPrint)
-      .Gradient([](Backprop& g) { g.Set(0, g.grad()); });
+      .PassesGradient();
 
   ops.Add("PrintV2(input: string)")
       .Summary("Shows a string on the server's standard error, whatever stream it names.")

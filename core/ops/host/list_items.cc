@@ -126,6 +126,23 @@ absl::Status ElementOutput(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+void PushGradient(Backprop& g) {
+  const Expr popped = Op("TensorListPopBack", {g.grad(), ShapeOf(g.input(1))}, ElementType(g));
+  for (int i : {0, 1}) g.Set(i, popped.output(i));
+}
+
+void GetGradient(Backprop& g) {
+  g.Set(0, Op("TensorListSetItem",
+              {Op("TensorListReserve", {g.Int(-1), LengthOf(g.input())}, ElementType(g)),
+               g.input(1), g.grad()}));
+}
+
+void SetGradient(Backprop& g) {
+  g.Set(0,
+        Resized(Op("TensorListSetItem", {g.grad(), g.input(1), ZerosLike(g.input(2))}), g.input()));
+  g.Set(2, Op("TensorListGetItem", {g.grad(), g.input(1), ShapeOf(g.input(2))}, ElementType(g)));
+}
+
 void Declare(OpRegistry& ops) {
   ListOp(ops,
          "EmptyTensorList(element_shape: shape_type, max_num_elements: int32) -> (handle: variant)",
@@ -139,7 +156,8 @@ void Declare(OpRegistry& ops) {
       .Type("element_dtype", kAllTypes);
   ListOp(ops, "TensorListResize(input_handle: variant, size: int32) -> (output_handle: variant)",
          ResizeList)
-      .Summary("The list, cut or lengthened.");
+      .Summary("The list, cut or lengthened.")
+      .Gradient([](Backprop& g) { g.Set(0, Resized(g.grad(), g.input())); });
   ListOp(ops, "TensorListLength(input_handle: variant) -> (length: int32)", Length)
       .Summary("The number of elements.");
   ListOp(ops, "TensorListElementShape(input_handle: variant) -> (element_shape: shape_type)",
@@ -151,23 +169,27 @@ void Declare(OpRegistry& ops) {
          "(item: element_dtype)",
          Get)
       .Summary("One element.")
+      .Gradient(GetGradient)
       .Shape(ElementOutput);
   ListOp(ops,
          "TensorListSetItem(input_handle: variant, index: int32, item: element_dtype) -> "
          "(output_handle: variant)",
          Set)
       .Summary("The list, with one element replaced.")
+      .Gradient(SetGradient)
       .Optional("resize_if_index_out_of_bounds", false);
   ListOp(ops,
          "TensorListPushBack(input_handle: variant, tensor: element_dtype) -> (output_handle: "
          "variant)",
          Push)
-      .Summary("The list, with one more element.");
+      .Summary("The list, with one more element.")
+      .Gradient(PushGradient);
   ListOp(ops,
          "TensorListPopBack(input_handle: variant, element_shape: const int32) -> (output_handle: "
          "variant, tensor: element_dtype)",
          Pop)
       .Summary("The list without its last element, and that element.")
+      .Gradient([](Backprop& g) { g.Set(0, Op("TensorListPushBack", {g.grad(0), g.grad(1)})); })
       .Shape(ElementOutput);
   ListOp(ops,
          "TensorListPushBackBatch(input_handles: variant, tensor: element_dtype) -> "

@@ -152,6 +152,32 @@ absl::Status StackedShape(ShapeContext& c, int64_t count) {
   return element.has_rank() ? c.SetShape(Join({count}, element.dims())) : absl::OkStatus();
 }
 
+Expr RowShapeOf(const Backprop& g, int input) { return Tail(ShapeOf(g.input(input)), g.Int(1)); }
+
+// The input after `rows` is the indices. Of rows with the same index, only the last is kept.
+void RowsGradient(Backprop& g, int rows) {
+  const Expr indices = Flatten(g.input(rows + 1));
+  const Expr positions = Range(g.Int(0), Op("Size", {indices}));
+  const Expr last =
+      Op("Gather", {Op("UnsortedSegmentMax", {positions, indices, LengthOf(g.output())}), indices});
+  const Expr all = Op("TensorListGather", {g.grad(), indices, RowShapeOf(g, rows)}, ElementType(g));
+  g.Set(rows, Op("Select", {Op("Equal", {last, positions}), all, ZerosLike(all)}));
+  if (rows > 0)
+    g.Set(0, Resized(Op("TensorListScatterIntoExistingList", {g.grad(), ZerosLike(all), indices}),
+                     g.input()));
+}
+
+void GatherGradient(Backprop& g) {
+  const Expr distinct = Op("Unique", {Flatten(g.input(1))});
+  const Expr sums =
+      Op("UnsortedSegmentSum", {g.grad(), distinct.output(1), Op("Size", {distinct})});
+  g.Set(0, Op("TensorListScatterV2", {sums, distinct, g.Int(-1), LengthOf(g.input())}));
+}
+
+void ConcatGradient(Backprop& g) {
+  g.Set(0, Op("TensorListSplit", {g.grad(), g.Int(-1), g.output(1)}));
+}
+
 void Declare(OpRegistry& ops) {
   const auto add = [&](const std::string& signature,
                        absl::Status (*function)(HostCall&)) -> OpDef& {
@@ -162,25 +188,36 @@ void Declare(OpRegistry& ops) {
   };
   add("FromTensor(tensor: element_dtype, element_shape: shape_type) -> (output_handle: variant)",
       FromTensor)
-      .Summary("A list of the tensor's rows.");
+      .Summary("A list of the tensor's rows.")
+      .Gradient([](Backprop& g) {
+        g.Set(0, Op("TensorListStack", {g.grad(), RowShapeOf(g, 0)}, ElementType(g)));
+      });
   add("Scatter(tensor: element_dtype, indices: int32, element_shape: shape_type) -> "
       "(output_handle: variant)",
       ScatterToNew)
-      .Summary("A list with the tensor's rows at the indices.");
+      .Summary("A list with the tensor's rows at the indices.")
+      .Gradient([](Backprop& g) { RowsGradient(g, 0); });
   add("ScatterV2(tensor: element_dtype, indices: int32, element_shape: shape_type, num_elements: "
       "int32) -> (output_handle: variant)",
       ScatterToNew)
-      .Summary("TensorListScatter, with a length unless that is -1.");
+      .Summary("TensorListScatter, with a length unless that is -1.")
+      .Gradient([](Backprop& g) { RowsGradient(g, 0); });
   add("ScatterIntoExistingList(input_handle: variant, tensor: element_dtype, indices: int32) -> "
       "(output_handle: variant)",
       ScatterToExisting)
-      .Summary("The list, with the tensor's rows at the indices.");
+      .Summary("The list, with the tensor's rows at the indices.")
+      .Gradient([](Backprop& g) { RowsGradient(g, 1); });
   add("Split(tensor: element_dtype, element_shape: shape_type, lengths: int64) -> (output_handle: "
       "variant)",
       Split)
-      .Summary("A list of runs of the tensor's rows.");
+      .Summary("A list of runs of the tensor's rows.")
+      .Gradient([](Backprop& g) {
+        g.Set(0, Op("TensorListConcatV2",
+                    {g.grad(), Join({g.Int(-1), RowShapeOf(g, 0)}), g.input(2)}, ElementType(g)));
+      });
   add("Stack(input_handle: variant, element_shape: const int32) -> (tensor: element_dtype)", Stack)
       .Summary("The elements as the rows of a tensor.")
+      .Gradient([](Backprop& g) { g.Set(0, Op("TensorListFromTensor", {g.grad(), g.Int(-1)})); })
       .Optional("num_elements", int64_t{-1})
       .AtLeast(-1)
       .Shape([](ShapeContext& c) { return StackedShape(c, c.attr<int64_t>("num_elements")); });
@@ -188,15 +225,18 @@ void Declare(OpRegistry& ops) {
       "element_dtype)",
       GatherItems)
       .Summary("The elements at the indices, as the rows of a tensor.")
+      .Gradient(GatherGradient)
       .Shape([](ShapeContext& c) { return StackedShape(c, c.shape(1).size()); });
   add("Concat(input_handle: variant) -> (tensor: element_dtype, lengths: int64)", ConcatItems)
       .Summary("The elements joined along their first axis.")
+      .Gradient(ConcatGradient)
       .Optional("element_shape", PartialShape())
       .Shape(NoOutputs);
   add("ConcatV2(input_handle: variant, element_shape: shape_type, leading_dims: int64) -> (tensor: "
       "element_dtype, lengths: int64)",
       ConcatItems)
       .Summary("TensorListConcat, with shapes for elements that are not set.")
+      .Gradient(ConcatGradient)
       .Shape(NoOutputs);
 }
 

@@ -28,6 +28,25 @@ absl::Status Unwrap(HostCall& call) {
   return absl::OkStatus();
 }
 
+bool CarriesGradient(DType dtype) {
+  return kFloatTypes.contains(dtype) || dtype == DType::kVariant;
+}
+
+void WrapGradient(Backprop& g) {
+  const Expr parts = Op("OptionalGetValue", {g.grad()},
+                        {{"output_types", g.attr<std::vector<DType>>("Toutput_types")}});
+  for (int i = 0; i < g.num_inputs(); ++i) {
+    if (CarriesGradient(g.input(i).dtype())) g.Set(i, parts.output(i));
+  }
+}
+
+void UnwrapGradient(Backprop& g) {
+  std::vector<Expr> parts;
+  for (int i = 0; i < std::ssize(g.node().outputs); ++i)
+    parts.push_back(CarriesGradient(g.output(i).dtype()) ? g.grad(i) : g.output(i));
+  g.Set(0, Op("OptionalFromValue", parts));
+}
+
 void Declare(OpRegistry& ops) {
   ops.Add("OptionalNone() -> (optional: variant)")
       .Summary("An optional with no value.")
@@ -38,13 +57,15 @@ void Declare(OpRegistry& ops) {
       .TypeList("Toutput_types", kAllTypes)
       .TakesObjects()
       .Shape(ScalarShape)
-      .Lower(OnHost(Wrap));
+      .Lower(OnHost(Wrap))
+      .Gradient(WrapGradient);
   ops.Add("OptionalGetValue(optional: variant) -> (components: output_types)")
       .Summary("What an optional holds.")
       .TypeList("output_types", kAllTypes)
       .Optional("output_shapes", std::vector<PartialShape>())
       .Shape(HintedShapes)
-      .Lower(OnHost(Unwrap));
+      .Lower(OnHost(Unwrap))
+      .Gradient(UnwrapGradient);
   ops.Add("OptionalHasValue(optional: variant) -> (has_value: bool)")
       .Summary("Whether an optional holds anything.")
       .Shape(ScalarShape)

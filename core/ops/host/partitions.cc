@@ -88,9 +88,22 @@ void PartitionGradient(Backprop& g) {
   g.Set(0, Reshape(Op("DynamicStitch", inputs), ShapeOf(g.input())));
 }
 
+// Of rows with the same index, only the last is kept. Stitching the elements' numbers shows which.
 void StitchGradient(Backprop& g) {
-  for (int i = 0, count = g.num_inputs() / 2; i < count; ++i)
-    g.Set(count + i, Op("Gather", {g.grad(), g.input(i)}));
+  const int count = g.num_inputs() / 2;
+  std::vector<Expr> numbered;
+  for (int i = 0; i < count; ++i) numbered.push_back(g.input(i));
+  Expr next = g.Int(0);
+  for (int i = 0; i < count; ++i) {
+    const Expr first = std::exchange(next, next + Op("Size", {g.input(count + i)}));
+    numbered.push_back(Reshape(Range(first, next), ShapeOf(g.input(count + i))));
+  }
+  const Expr kept = Op("DynamicStitch", numbered);
+  for (int i = 0; i < count; ++i) {
+    g.Set(count + i,
+          ZeroUnless(Op("Equal", {Op("Gather", {kept, g.input(i)}), numbered[count + i]}),
+                     Op("Gather", {g.grad(), g.input(i)})));
+  }
 }
 
 enum class Kind : uint8_t { kSum, kMean, kProd, kMax, kMin };

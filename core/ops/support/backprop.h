@@ -6,6 +6,31 @@
 
 namespace tensorweir {
 
+// The gradient of a tensor, of the value of a variable, or of a list.
+struct Gradient {
+  Expr values;
+  // If set, `values` has a row for each of these. Repeated rows add up, and absent ones are zeros.
+  Expr indices = {};
+
+  explicit operator bool() const { return static_cast<bool>(values); }
+};
+
+// The shape of x, or of its variable if it is a handle.
+inline Expr ValueShapeOf(const Expr& x) {
+  return Op(x.dtype() == DType::kResource ? "VariableShape" : "Shape", {x});
+}
+
+// The type that a gradient of `edge` has.
+inline DType GradientType(const Edge& edge) {
+  return edge.info().held != nullptr ? edge.info().held->dtype : edge.info().dtype;
+}
+
+inline Expr ZeroGradient(const Expr& x) {
+  return x.dtype() == DType::kResource
+             ? Op("Fill", {ValueShapeOf(x), x.builder->Scalar(GradientType(x.edge), 0)})
+             : Op("ZerosLike", {x});
+}
+
 // Sums `x` over the axes along which `like` was broadcast to its shape.
 inline Expr Unbroadcast(const Expr& x, const Expr& like) {
   const Expr shape = ShapeOf(like);
@@ -48,21 +73,21 @@ class Backprop {
 
   // The gradient with respect to an output. Only a node with several outputs can lack one.
   bool has_grad(int i) const { return static_cast<bool>(incoming_[i]); }
-  Expr grad(int i = 0) const { return has_grad(i) ? incoming_[i] : Op("ZerosLike", {output(i)}); }
+  Expr grad(int i = 0) const { return has_grad(i) ? incoming_[i] : ZeroGradient(output(i)); }
 
-  void Set(int input, Expr gradient) { results_[input] = gradient; }
+  void Set(int input, Expr gradient, Expr indices = {}) { results_[input] = {gradient, indices}; }
   // For a gradient that has the shape to which the input was broadcast.
   void SetUnbroadcast(int input, const Expr& gradient) {
     Set(input, Unbroadcast(gradient, this->input(input)));
   }
 
-  const std::vector<Expr>& results() const { return results_; }
+  const std::vector<Gradient>& results() const { return results_; }
 
  private:
   GraphBuilder& builder_;
   const Node& node_;
   std::vector<Expr> incoming_;
-  std::vector<Expr> results_;
+  std::vector<Gradient> results_;
 };
 
 // Shorthands for gradient rules. Shapes and axes are int32.
@@ -113,10 +138,6 @@ inline Expr SizeAlong(const Expr& x, const Expr& axis) {
 }
 inline Expr TransposeMatrices(const Expr& x) {
   return Op("Einsum", {x}, {{"equation", "...ij->...ji"}});
-}
-// The shape of x, or of its variable if it is a handle.
-inline Expr ValueShapeOf(const Expr& x) {
-  return Op(x.dtype() == DType::kResource ? "VariableShape" : "Shape", {x});
 }
 
 }  // namespace tensorweir

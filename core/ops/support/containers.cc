@@ -52,6 +52,9 @@ absl::Status AddItems(Container& sum, const Container& other, Results& results);
 
 absl::StatusOr<Value> Add(const Value& a, const Value& b, Results& results) {
   if (a.is_dead() || b.is_dead()) return a.is_dead() ? b : a;
+  // What has no gradient only holds its place in an optional's.
+  if (a.tensor ? !kNumberTypes.contains(a.tensor.dtype()) : a.object->dtype() == DType::kResource)
+    return a;
   if (a.tensor && b.tensor) {
     ASSIGN_OR_RETURN(Tensor sum, AddTensors(a.tensor, b.tensor));
     return Value{std::move(sum)};
@@ -59,7 +62,7 @@ absl::StatusOr<Value> Add(const Value& a, const Value& b, Results& results) {
   const auto* x = dynamic_cast<const Container*>(a.object.get());
   const auto* y = dynamic_cast<const Container*>(b.object.get());
   if (x == nullptr || y == nullptr || typeid(*x) != typeid(*y))
-    return InvalidArgument("cannot add values of different kinds, or handles");
+    return InvalidArgument("cannot add values of different kinds");
   Value& result = results[{x, y}];
   if (result.is_dead()) {
     const std::shared_ptr<Container> sum = x->Clone();

@@ -27,6 +27,16 @@ absl::Status CheckListIndex(const TensorList& list, int64_t index);
 absl::StatusOr<Dims> CommonShape(const TensorList& list, const PartialShape& hint,
                                  std::span<const Value> items);
 
+// For gradient rules. The gradient of a list is a list of the same length, in which an element that
+// is not set is zeros.
+inline Expr LengthOf(const Expr& list) { return Op("TensorListLength", {list}); }
+inline Expr Resized(const Expr& list, const Expr& like) {
+  return Op("TensorListResize", {list, LengthOf(like)});
+}
+inline NamedAttrs ElementType(const Backprop& g) {
+  return {{"element_dtype", g.attr<DType>("element_dtype")}};
+}
+
 // Declares the op, with `element_dtype` and `shape_type` where its signature has them. The caller
 // declares a shape rule if an output is not a list.
 OpDef& ListOp(OpRegistry& ops, const std::string& signature, HostFunction function);

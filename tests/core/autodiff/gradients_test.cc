@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/graph/op_registry.h"
+#include "re2/re2.h"
 #include "tests/support/differences.h"
 #include "tests/support/samples.h"
 
@@ -30,13 +31,35 @@ TEST(Gradients, FirstAndSecondMatchFiniteDifferences) {
   }
 }
 
-TEST(Gradients, EveryRuleIsChecked) {
-  // Those of variables are checked below.
-  std::set<std::string> checked = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd",
-                                   "RefIdentity", "PreventGradient"};
-  for (const Sample& sample : Samples()) checked.insert(sample.op);
-  for (const auto& [name, op] : OpRegistry::Global().ops())
-    EXPECT_TRUE(!op->gradient || op->stops_gradient || checked.contains(op->name)) << name;
+TEST(Gradients, EveryDifferentiableOpHasACheckedRule) {
+  // These are checked below, or in calls_test.cc.
+  const RE2 elsewhere(
+      "ReadVariableOp|ResourceGather(Nd)?|RefIdentity|PreventGradient|(Ref)?(Switch|Merge)|"
+      "Optional(From|Get)Value|"
+      "TensorList(FromTensor|Stack|[GS]etItem|Gather|PushBack|PopBack|Resize|Scatter.*|Split|"
+      "Concat(V2)?)");
+  // Updates of state,  TensorFlow 1's loops, and what TensorFlow does not differentiate either.
+  const RE2 exempt(
+      "(Sparse)?Apply.*|Assign(Add|Sub)?|Scatter.*|StridedSliceAssign|(Ref)?(Enter|Exit|"
+      "NextIteration)|LoopVariable|"
+      "Stack.*V2|TensorArray.*|TensorList(ConcatLists|PushBackBatch)");
+  std::set<std::string> sampled;
+  for (const Sample& sample : Samples()) sampled.insert(sample.op);
+  for (const auto& [name, op] : OpRegistry::Global().ops()) {
+    const auto carries = [&](const ArgDef& arg) {
+      const DTypeSet types =
+          arg.type_attr < 0 ? DTypeSet{arg.type} : op->attrs[arg.type_attr].types;
+      return types.contains(DType::kFloat32) || types.contains(DType::kVariant);
+    };
+    if (op->stops_gradient) continue;
+    if (op->gradient || op->passes_gradient) {
+      EXPECT_TRUE(sampled.contains(op->name) || RE2::FullMatch(name, elsewhere))
+          << name << " has no check";
+    } else if (std::ranges::any_of(op->inputs, carries) &&
+               std::ranges::any_of(op->outputs, carries)) {
+      EXPECT_TRUE(op->has_gradient() || RE2::FullMatch(name, exempt)) << name << " has no gradient";
+    }
+  }
 }
 
 TEST(Gradients, OfProductsAreExactAtZeros) {

@@ -1,4 +1,5 @@
 #include "core/graph/graph_codec.h"
+#include "core/runtime/training.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "tests/support/harness.h"
 #include "tests/support/proto.h"
@@ -107,7 +108,10 @@ TEST(DeepGraph, ImportsDifferentiatesAndRunsWithoutRecursion) {
   Session session({MakeCpuEvaluator(1)}, {});
   Must(ImportGraph(def, Unsupported::kRefuse, session.graph()));
   const std::string last = absl::StrCat("n", kDepth - 1);
-  const std::string gradient = Must(session.AddGradients({{last}}, {{"n0"}}))[0];
+  const std::string gradient =
+      Must(AddGradients(session, {{Must(session.graph().FindTensor(last))},
+                                  {Must(session.graph().FindTensor("n0"))}}))[0]
+          .first.name();
   const std::vector<Tensor> results =
       Must(session.Run({{{"n0", Floats({}, {3})}}, {last, gradient}}));
   EXPECT_EQ(results[0].AsDouble(), -3);

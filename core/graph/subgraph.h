@@ -1,0 +1,59 @@
+// Finding parts of a graph, and copying them into functions.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "core/graph/graph.h"
+
+namespace tensorweir {
+
+using NodeSet = absl::flat_hash_set<const Node*>;
+
+// These two include `roots`. `nodes` is all of the graph.
+NodeSet Upstream(std::span<const Node* const> roots, bool control_edges);
+NodeSet Downstream(std::span<const Node* const> nodes, std::span<const Node* const> roots,
+                   bool control_edges);
+
+struct Subgraph {
+  std::vector<const Node*> nodes;     // In order of id.
+  std::vector<Edge> captures;         // What they read from outside, other than the arguments.
+  std::vector<const Node*> controls;  // What they wait for outside.
+};
+
+// What `results` and `effects` depend on, up to `arguments` and to the nodes that are not `inside`.
+Subgraph FindSubgraph(std::span<const Edge> arguments, std::span<const Edge> results,
+                      std::span<const Node* const> effects,
+                      absl::FunctionRef<bool(const Node&)> inside);
+
+// Copies nodes, under their own names, to another graph.
+class NodeCopier {
+ public:
+  explicit NodeCopier(GraphEdit& target) : target_(target) {}
+
+  // Copies read `copy` where the originals read `original`.
+  void Bind(const Edge& original, const Edge& copy) { bound_.try_emplace(original, copy); }
+  // `nodes` are in order of id, and read only each other and what is bound. Their control inputs
+  // from elsewhere are dropped.
+  absl::Status Copy(std::span<const Node* const> nodes);
+  // These have a null node if there is no copy.
+  Edge Of(const Edge& original) const;
+  const Node* Of(const Node* original) const;
+
+ private:
+  GraphEdit& target_;
+  absl::flat_hash_map<Edge, Edge> bound_;
+  absl::flat_hash_map<const Node*, const Node*> copies_;
+};
+
+struct FunctionParts {
+  std::string name;
+  std::vector<Edge> arguments;
+  std::vector<const Node*> nodes;  // As NodeCopier::Copy takes them.
+  std::vector<Edge> results;
+  std::vector<const Node*> effects = {};
+  std::vector<std::string> result_names = {};  // None, or one for each result.
+};
+
+// Adds a function to the library of `edit`. The parts may be of any graph.
+absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts& parts);
+
+}  // namespace tensorweir

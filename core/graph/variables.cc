@@ -1,0 +1,50 @@
+#include "core/graph/variables.h"
+
+namespace tensorweir {
+
+std::string_view DeclaredName(const Node& handle) {
+  const auto& shared = handle.attr<std::string>("shared_name");
+  return handle.name == shared + "/handle" ? shared : handle.name;
+}
+
+const TensorInfo& DeclaredValue(const Node& handle) {
+  const TensorInfo& info = Edge{&handle, 0}.info();
+  return info.held != nullptr ? *info.held : info;
+}
+
+const Node* HandleOf(Edge edge) {
+  while (edge.node->op != nullptr &&
+         (edge.node->op->passes_references || edge.node->op_name == "ReadVariableOp"))
+    edge = edge.node->inputs[0];
+  return edge.node->op != nullptr && edge.node->op->names_variable ? edge.node : nullptr;
+}
+
+absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name) {
+  ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(name));
+  const Node* handle = HandleOf(edge);
+  if (handle == nullptr) return edge.node->Blame(InvalidArgument("is not a variable"));
+  RETURN_IF_ERROR(handle->defect);
+  return handle;
+}
+
+const Node* FindInitializer(const Graph& graph, const Node& handle) {
+  for (const char* suffix : {"/Assign", "/init"}) {
+    const Node* node = graph.FindNode(absl::StrCat(DeclaredName(handle), suffix)).value_or(nullptr);
+    if (node != nullptr && node->op_name.starts_with("Assign") && !node->inputs.empty() &&
+        HandleOf(node->inputs[0]) == &handle)
+      return node;
+  }
+  return nullptr;
+}
+
+absl::flat_hash_set<const Node*> FrozenHandles(const Graph& graph) {
+  Graph::Collections collections = graph.collections();
+  absl::flat_hash_set<const Node*> frozen;
+  for (const char* name : {kAllVariables, kOptimizerVariables}) {
+    for (const Node* node : collections[name]) frozen.insert(HandleOf({node, 0}));
+  }
+  for (const Node* node : collections[kTrainableVariables]) frozen.erase(HandleOf({node, 0}));
+  return frozen;
+}
+
+}  // namespace tensorweir

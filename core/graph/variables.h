@@ -1,0 +1,27 @@
+// The conventions by which a graph declares variables.
+#pragma once
+
+#include "core/graph/graph.h"
+
+namespace tensorweir {
+
+inline constexpr char kAllVariables[] = "variables";
+inline constexpr char kTrainableVariables[] = "trainable_variables";
+inline constexpr char kOptimizerVariables[] = "optimizer_variables";
+
+// In all of these, a `handle` is a node whose op NamesVariable.
+
+// The name of a DeclareVariable node if the handle is a part of one, and else its own.
+std::string_view DeclaredName(const Node& handle);
+// The type and shape that the handle declares.
+const TensorInfo& DeclaredValue(const Node& handle);
+// The handle that `edge` is, or is a plain read of. Null if there is none.
+const Node* HandleOf(Edge edge);
+// Takes the name of a handle or of a plain read.
+absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name);
+// Null if there is none.
+const Node* FindInitializer(const Graph& graph, const Node& handle);
+// The handles that the collections keep from being trained unasked.
+absl::flat_hash_set<const Node*> FrozenHandles(const Graph& graph);
+
+}  // namespace tensorweir

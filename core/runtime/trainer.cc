@@ -1,0 +1,188 @@
+#include "core/runtime/trainer.h"
+
+#include <cmath>
+#include <random>
+
+#include "core/ops/support/dims.h"
+#include "core/ops/support/host_tensor.h"
+
+namespace tensorweir {
+
+namespace {
+
+using Clock = StopToken::Clock;
+constexpr std::chrono::milliseconds kReportInterval(250);
+
+// The order of the rows, batch by batch.
+class Batches {
+ public:
+  Batches(int64_t rows, const TrainOptions& options)
+      : order_(AxisRange(0, rows)),
+        size_(options.batch_size),
+        usable_(options.drop_remainder ? rows / size_ * size_ : rows),
+        next_(usable_),
+        shuffle_(options.shuffle),
+        random_(options.seed) {}
+
+  int64_t per_epoch() const { return CeilDiv(usable_, size_); }
+
+  std::span<const int64_t> Next() {
+    if (next_ == usable_) {
+      if (shuffle_) std::ranges::shuffle(order_, random_);
+      next_ = 0;
+    }
+    const int64_t count = std::min(size_, usable_ - next_);
+    return std::span(order_).subspan(std::exchange(next_, next_ + count), count);
+  }
+
+ private:
+  Dims order_;
+  const int64_t size_;
+  const int64_t usable_;
+  int64_t next_;
+  const bool shuffle_;
+  std::mt19937_64 random_;
+};
+
+absl::StatusOr<Tensor> PickRows(const Tensor& column, std::span<const int64_t> rows) {
+  ASSIGN_OR_RETURN(Tensor batch, Tensor::Allocate({column.dtype(),
+                                                   WithSize(column.shape(), 0, std::ssize(rows))}));
+  const int64_t width = column.size() / column.shape()[0];
+  for (int64_t i = 0; i < std::ssize(rows); ++i)
+    CopyElements(column, rows[i] * width, batch, i * width, width);
+  return batch;
+}
+
+// Means of the fetches, weighted by rows.
+class Means {
+ public:
+  explicit Means(size_t count) : sums_(count) {}
+
+  void Add(std::span<const double> values, size_t rows) {
+    for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += values[i] * static_cast<double>(rows);
+    rows_ += static_cast<double>(rows);
+  }
+  std::vector<double> Get() const {
+    std::vector<double> means = sums_;
+    for (double& mean : means) mean /= rows_;
+    return means;
+  }
+
+ private:
+  std::vector<double> sums_;
+  double rows_ = 0;
+};
+
+double MeanOf(const Tensor& x) {
+  double sum = 0;
+  for (int64_t i = 0, size = x.size(); i < size; ++i) sum += x.AsDouble(i);
+  return sum / static_cast<double>(x.size());
+}
+
+absl::Status CheckOptions(Session& session, const TrainOptions& options) {
+  if (options.batch_size < 1 || options.epochs < 0 || options.steps < 0 ||
+      options.report_every < 0) {
+    return InvalidArgument(
+        "`batch_size`, `epochs`, `steps` and `report_every` must not be negative");
+  }
+  ASSIGN_OR_RETURN(const std::vector<Edge> fetches,
+                   session.graph().FindTensors(options.step.fetches));
+  for (const Edge& fetch : fetches) {
+    RETURN_IF_ERROR(fetch.node->op == nullptr ? fetch.node->defect : absl::OkStatus());
+    const TensorInfo& info = fetch.info();
+    if (!kPlainTypes.contains(info.dtype))
+      return fetch.node->Blame(InvalidArgument("is ", info.dtype, ", so it has no mean to report"));
+    if (options.has_loss && &fetch == fetches.data() && info.shape.rank() > 0)
+      return fetch.node->Blame(
+          InvalidArgument("a loss must be a scalar, but has shape ", info.shape));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status DatasetBuilder::Append(const std::string& column, Tensor rows) {
+  if (rows.shape().empty())
+    return InvalidArgument("column ", Quote(column),
+                           " is a scalar, but needs a `shape` that starts with its number of rows");
+  std::vector<Tensor>& parts = parts_[column];
+  if (!parts.empty() &&
+      (rows.dtype() != parts[0].dtype() || Tail(rows.shape(), 1) != Tail(parts[0].shape(), 1))) {
+    return InvalidArgument("column ", Quote(column), " began as ", parts[0].type(),
+                           ", and cannot go on as ", rows.type());
+  }
+  parts.push_back(std::move(rows));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Dataset> DatasetBuilder::Finish() {
+  Dataset dataset;
+  for (; !parts_.empty(); parts_.erase(parts_.begin())) {
+    const auto& [name, parts] = *parts_.begin();
+    int64_t rows = 0;
+    for (const Tensor& part : parts) rows = AddSizes(rows, part.shape()[0]);
+    if (!dataset.columns.empty() && rows != dataset.rows) {
+      return InvalidArgument("column ", Quote(name), " has ", rows, " rows, but column ",
+                             Quote(dataset.columns.begin()->first), " has ", dataset.rows);
+    }
+    RETURN_IF_ERROR(CheckShape(
+        DType::kInt64, {{rows}}));  // Their order has to fit in memory, even if they are empty.
+    dataset.rows = rows;
+    ASSIGN_OR_RETURN(dataset.columns[name],
+                     JoinElements({parts[0].dtype(), WithSize(parts[0].shape(), 0, rows)}, parts));
+  }
+  if (dataset.rows == 0) return InvalidArgument("a data set needs at least one column and one row");
+  return dataset;
+}
+
+absl::Status Train(Session& session, const TrainOptions& options, const StopToken& stop,
+                   absl::FunctionRef<absl::Status()> may_go_on,
+                   absl::FunctionRef<absl::Status(const TrainProgress&)> report) {
+  RETURN_IF_ERROR(CheckOptions(session, options));
+  const int64_t rows = options.step.feeds[0].value.shape()[0];
+  Batches batches(rows, options);
+  if (batches.per_epoch() == 0)
+    return InvalidArgument("the data set's ", rows, " rows do not fill a batch of ",
+                           options.batch_size);
+  const int64_t by_epochs =
+      options.epochs > 0 || options.steps == 0
+          ? MultiplySizes(std::max<int64_t>(options.epochs, 1), batches.per_epoch())
+          : INT64_MAX;
+  const int64_t total = std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
+
+  RunRequest request = options.step;
+  std::vector<double> values(request.fetches.size());
+  Means recent(values.size());
+  Means overall(values.size());
+  const Clock::time_point start = Clock::now();
+  Clock::time_point reported = start;
+  for (int64_t step = 1;; ++step) {
+    RETURN_IF_ERROR(may_go_on());
+    const std::span<const int64_t> batch = batches.Next();
+    for (size_t i = 0; i < options.column_feeds; ++i) {
+      ASSIGN_OR_RETURN(request.feeds[i].value, PickRows(options.step.feeds[i].value, batch));
+    }
+    const RunResult results = session.Run(request, stop);
+    if (!results.ok()) return WithContext(results.status(), absl::StrCat("step ", step));
+    std::ranges::transform(*results, values.begin(), MeanOf);
+    if (options.has_loss && !std::isfinite(values[0])) {
+      return absl::OutOfRangeError(
+          absl::StrCat("the loss ", Quote(request.fetches[0]), " is ", values[0], " at step ", step,
+                       "; try a lower learning rate or clipping, and look for NaN in the data"));
+    }
+    recent.Add(values, batch.size());
+    overall.Add(values, batch.size());
+    const Clock::time_point now = Clock::now();
+    if (step < total && (options.report_every > 0 ? step % options.report_every != 0
+                                                  : now - reported < kReportInterval))
+      continue;
+    const double epochs = static_cast<double>(step) / static_cast<double>(batches.per_epoch());
+    RETURN_IF_ERROR(report({step, total, epochs, std::chrono::duration<double>(now - start).count(),
+                            recent.Get(), overall.Get()}));
+    if (step == total) return absl::OkStatus();
+    recent = Means(values.size());
+    reported = now;
+  }
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,54 @@
+// Steps through a data set inside the server. training.proto explains the settings.
+#pragma once
+
+#include "core/runtime/session.h"
+
+namespace tensorweir {
+
+// Named tensors with the same number of rows, at least one.
+struct Dataset {
+  std::map<std::string, Tensor, std::less<>> columns;
+  int64_t rows = 0;
+};
+
+// Collects a data set's rows as they arrive.
+class DatasetBuilder {
+ public:
+  absl::Status Append(const std::string& column, Tensor rows);
+  // Empties the builder.
+  absl::StatusOr<Dataset> Finish();
+
+ private:
+  std::map<std::string, std::vector<Tensor>> parts_;
+};
+
+struct TrainOptions {
+  // What each step runs. Its first feeds are the columns, whole. Its fetches are what is reported.
+  RunRequest step;
+  size_t column_feeds = 0;
+  bool has_loss = false;  // Whether the first fetch is one.
+  int64_t batch_size = 32;
+  int64_t epochs = 0;
+  int64_t steps = 0;
+  bool shuffle = true;
+  int64_t seed = 0;
+  bool drop_remainder = false;
+  int64_t report_every = 0;
+};
+
+struct TrainProgress {
+  int64_t step = 0;
+  int64_t total_steps = 0;
+  double epochs = 0;
+  double seconds = 0;
+  // For each fetch: its mean since the last report, and since the start.
+  std::vector<double> recent;
+  std::vector<double> overall;
+};
+
+// Ends at the first error of a step, of `may_go_on`, which is asked before each, or of `report`.
+absl::Status Train(Session& session, const TrainOptions& options, const StopToken& stop,
+                   absl::FunctionRef<absl::Status()> may_go_on,
+                   absl::FunctionRef<absl::Status(const TrainProgress&)> report);
+
+}  // namespace tensorweir

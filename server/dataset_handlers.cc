@@ -1,0 +1,112 @@
+#include "server/handlers.h"
+
+namespace tensorweir {
+
+namespace {
+
+absl::Status NoDataset(std::string_view name) {
+  return NotFound("the session has no data set ", Quote(name));
+}
+
+absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(OpenSession& open,
+                                                           const std::string& name) {
+  const std::lock_guard lock(open.handles_mutex);
+  if (!open.datasets.contains(name)) return NoDataset(name);
+  return open.datasets[name];
+}
+
+absl::Status AddColumnFeeds(const Dataset& dataset, const v1::TrainRequest& request,
+                            RunRequest& step) {
+  for (const auto& [tensor, name] : request.columns()) {
+    const auto column = dataset.columns.find(name);
+    if (column == dataset.columns.end())
+      return NotFound("the data set has no column ", Quote(name));
+    step.feeds.push_back({tensor, column->second});
+  }
+  if (request.columns().empty()) {
+    for (const auto& [name, column] : dataset.columns) step.feeds.push_back({name, column});
+  }
+  std::ranges::sort(step.feeds, {}, &RunRequest::Feed::name);
+  return absl::OkStatus();
+}
+
+v1::TrainProgress Encode(const TrainProgress& progress, const v1::TrainRequest& request) {
+  v1::TrainProgress proto;
+  proto.set_step(progress.step);
+  proto.set_total_steps(progress.total_steps);
+  proto.set_epochs(progress.epochs);
+  proto.set_seconds(progress.seconds);
+  size_t next = 0;
+  if (!request.loss().empty()) {
+    proto.set_loss(progress.recent[next]);
+    proto.set_overall_loss(progress.overall[next++]);
+  }
+  for (const std::string& name : request.metrics()) {
+    (*proto.mutable_metrics())[name] = progress.recent[next];
+    (*proto.mutable_overall_metrics())[name] = progress.overall[next++];
+  }
+  return proto;
+}
+
+}  // namespace
+
+absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> read,
+                           v1::UploadDatasetResponse& response) {
+  v1::UploadDatasetRequest message;
+  ASSIGN_OR_RETURN(bool more, read(message));
+  if (!more) return InvalidArgument("the stream is empty");
+  ASSIGN_OR_RETURN(const auto open, sessions.Find(message.session()));
+  const std::string name = message.dataset();
+  DatasetBuilder builder;
+  while (more) {
+    for (auto& [column, proto] : *message.mutable_columns()) {
+      const absl::StatusOr<Edge> fed = open->session.graph().FindTensor(column);
+      absl::StatusOr<Tensor> rows =
+          TakeTensorOr(proto, fed.ok() ? fed->info().dtype : DType::kInvalid);
+      RETURN_IF_ERROR(WithContext(rows.status(), "column " + Quote(column)));
+      RETURN_IF_ERROR(builder.Append(column, *std::move(rows)));
+    }
+    ASSIGN_OR_RETURN(more, read(message));
+  }
+  ASSIGN_OR_RETURN(Dataset dataset, builder.Finish());
+  response.set_rows(dataset.rows);
+  const std::lock_guard lock(open->handles_mutex);
+  open->datasets[name] = std::make_shared<const Dataset>(std::move(dataset));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::DeleteDatasetRequest& request,
+                    v1::DeleteDatasetResponse&) {
+  const std::lock_guard lock(open.handles_mutex);
+  return open.datasets.erase(request.dataset()) > 0 ? absl::OkStatus()
+                                                    : NoDataset(request.dataset());
+}
+
+absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::TrainProgress> write,
+                   const StopToken& stop, const std::atomic<bool>& draining) {
+  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+  ASSIGN_OR_RETURN(const auto dataset, FindDataset(*open, request.dataset()));
+  TrainOptions options{
+      .step = {.fetches = NamesIn(request.metrics()), .targets = NamesIn(request.targets())},
+      .has_loss = !request.loss().empty(),
+      .epochs = request.epochs(),
+      .steps = request.steps(),
+      .shuffle = !request.has_shuffle() || request.shuffle(),
+      .seed = request.seed(),
+      .drop_remainder = request.drop_remainder(),
+      .report_every = request.report_every()};
+  if (request.batch_size() != 0) options.batch_size = request.batch_size();
+  if (options.has_loss) options.step.fetches.insert(options.step.fetches.begin(), request.loss());
+  RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, options.step));
+  options.column_feeds = options.step.feeds.size();
+  RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), options.step));
+  const auto may_go_on = [&] {
+    return open->closed ? absl::AbortedError("the session was closed")
+           : draining   ? absl::AbortedError("the server is stopping")
+                        : absl::OkStatus();
+  };
+  return Train(open->session, options, stop, may_go_on,
+               [&](const TrainProgress& progress) { return write(Encode(progress, request)); });
+}
+
+}  // namespace tensorweir

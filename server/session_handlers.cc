@@ -1,0 +1,97 @@
+#include "core/graph/attr_codec.h"
+#include "core/graph/graph_codec.h"
+#include "core/graph/op_registry.h"
+#include "server/handlers.h"
+
+namespace tensorweir {
+
+namespace {
+
+template <typename Request>
+absl::Status Import(Request& request, ImportOptions options, Graph& graph) {
+  for (const v1::Collection& collection : request.collections()) {
+    for (const std::string& node : collection.nodes())
+      options.memberships.emplace_back(collection.name(), node);
+  }
+  return ImportGraph(std::move(*request.mutable_graph()),
+                     request.allow_unknown_ops() ? Unsupported::kFailWhenRun : Unsupported::kRefuse,
+                     graph, options);
+}
+
+}  // namespace
+
+absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
+                    v1::CreateSessionResponse& response) {
+  auto open = sessions.Make(request.allow_soft_placement(), std::make_shared<VariableStore>());
+  GraphEdit(open->session.graph()).SetSeed(request.seed());
+  RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
+  ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), std::move(open)));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions& sessions, v1::ExtendGraphRequest& request,
+                    v1::ExtendGraphResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+  RETURN_IF_ERROR(
+      Import(request, {request.prefix(), {request.input_map().begin(), request.input_map().end()}},
+             open->session.graph()));
+  response.set_node_count(open->session.graph().size());
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions& sessions, const v1::CloseSessionRequest& request,
+                    v1::CloseSessionResponse&) {
+  return sessions.Close(request.session());
+}
+
+absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
+                    v1::ListSessionsResponse& response) {
+  for (const auto& [name, open] : sessions.List()) {
+    const Session::Stats stats = open->session.stats();
+    v1::SessionInfo& info = *response.add_sessions();
+    info.set_session(name);
+    info.set_node_count(stats.nodes);
+    info.set_variable_count(stats.variables.count);
+    info.set_variable_bytes(stats.variables.bytes);
+    info.set_run_count(stats.runs);
+    info.set_cached_plans(stats.plans);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions& sessions, const v1::ListDevicesRequest&,
+                    v1::ListDevicesResponse& response) {
+  for (const auto& evaluator : sessions.evaluators()) {
+    const DeviceInfo info = evaluator->device();
+    v1::Device& device = *response.add_devices();
+    device.set_name(info.name());
+    device.set_type(info.type);
+    device.set_description(info.description);
+    device.set_memory_bytes(info.memory_bytes);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions&, const v1::ListOpsRequest& request, v1::ListOpsResponse& response) {
+  Names names(request.names().begin(), request.names().end());
+  if (names.empty()) {
+    for (const auto& [name, op] : OpRegistry::Global().ops()) names.push_back(name);
+  }
+  for (std::string_view name : names) {
+    const OpDef* op = OpRegistry::Global().Find(name);
+    if (op == nullptr) return Unimplemented("this server has no op ", Quote(name));
+    v1::OpInfo& info = *response.add_ops();
+    info.set_has_gradient(op->has_gradient());
+    info.set_is_composite(op->expand != nullptr);
+    RETURN_IF_ERROR(EncodeOpDef(*op, *info.mutable_op()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::ClearCacheRequest&,
+                    v1::ClearCacheResponse& response) {
+  response.set_dropped_plans(open.session.ClearCache());
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir
