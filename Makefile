@@ -21,9 +21,11 @@ lint: ## clang-tidy sees the files changed since LINT_BASE; see tools/lint.
 format:
 	@tools/lint --fix
 
-docs: ## Regenerates docs/ops.md.
-	./bazelw build //tools/op_docs:page
+docs: build ## Regenerates docs/ops.md and the clients' op wrappers.
+	./bazelw build //tools/op_docs:all
 	@install -m644 bazel-bin/tools/op_docs/ops.md docs/
+	@install -m644 bazel-bin/tools/op_docs/ops.h client/cpp/
+	tools/python tools/python_ops.py bin/tensorweir-server client/python/tensorweir/ops.py
 
 bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul.
 	./bazelw run //bench -- $(ARGS)

@@ -91,7 +91,7 @@ absl::Status Train(const client::Session& session, const Classifier& model, cons
   std::vector<int64_t> rows = AllRows(examples);
   const int64_t batch = std::min(kBatch, examples.count());
   const int64_t steps_per_epoch = examples.count() / batch;
-  ProgressBar progress(steps);
+  ProgressBar progress;
   float smoothed = 0;
   for (int64_t i = 0; i < steps; ++i) {
     if (interrupted != 0) return absl::CancelledError("interrupted");
@@ -101,7 +101,8 @@ absl::Status Train(const client::Session& session, const Classifier& model, cons
                      session.Run(Batch(model, examples, chosen), {model.loss}, {step}));
     ASSIGN_OR_RETURN(const auto loss, results[0].Elements<float>());
     smoothed = std::lerp(smoothed, loss[0], i == 0 ? 1.0F : 0.05F);
-    progress.Show(i + 1, absl::StrFormat("epoch %d  loss %.4f", i / steps_per_epoch + 1, smoothed));
+    progress.Show(i + 1, steps,
+                  absl::StrFormat("epoch %d  loss %.4f", i / steps_per_epoch + 1, smoothed));
   }
   return absl::OkStatus();
 }

@@ -1,40 +1,80 @@
+// Progress, on standard error.
 #pragma once
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "absl/strings/str_format.h"
 
 namespace tensorweir::cli {
 
-// Shows progress on standard error: redrawn in place on a terminal, and elsewhere as a line for
-// each tenth of the work.
+// Redrawn in place on a terminal. Elsewhere it is a line for each tenth of the work, and at least
+// every ten seconds.
 class ProgressBar {
  public:
-  explicit ProgressBar(int64_t total) : total_(total) {}
+  // Work that is over within `delay` is not shown.
+  explicit ProgressBar(std::chrono::milliseconds delay = {}) : due_at_(Clock::now() + delay) {}
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() {
+    if (terminal_ && shown_ >= 0) std::fputc('\n', stderr);
+  }
 
-  void Show(int64_t done, std::string_view note) {
-    const auto now = std::chrono::steady_clock::now();
-    const bool due = terminal_ ? now - shown_at_ > std::chrono::milliseconds(50)
-                               : done * 10 / total_ > shown_ * 10 / total_;
-    if (!due && done < total_) return;
-    shown_at_ = now;
-    shown_ = done;
+  void Show(int64_t done, int64_t total, std::string_view note) {
+    const auto now = Clock::now();
+    const int percent = done >= total
+                            ? 100
+                            : std::clamp(static_cast<int>(100.0 * static_cast<double>(done) /
+                                                          static_cast<double>(total)),
+                                         0, 99);
+    const bool is_milestone = terminal_ ? percent == 100 : percent / 10 > shown_ / 10;
+    if (now < due_at_ && (shown_ < 0 || !is_milestone)) return;
+    due_at_ = now + std::chrono::milliseconds(terminal_ ? 50 : 10'000);
+    shown_ = percent;
     constexpr int kWidth = 30;
-    absl::FPrintF(stderr, "%s[%-*s] %3d%%  %s%s%s", terminal_ ? "\r" : "", kWidth,
-                  std::string(done * kWidth / total_, '#'), done * 100 / total_, note,
-                  terminal_ ? "\x1b[K" : "", terminal_ && done < total_ ? "" : "\n");
+    absl::FPrintF(stderr, "%s[%-*s] %3d%%  %s%s", terminal_ ? "\r" : "", kWidth,
+                  std::string(percent * kWidth / 100, '#'), percent, note,
+                  terminal_ ? "\x1b[K" : "\n");
   }
 
  private:
-  const int64_t total_;
+  using Clock = std::chrono::steady_clock;
+
   const bool terminal_ = isatty(STDERR_FILENO) != 0;
-  int64_t shown_ = 0;
-  std::chrono::steady_clock::time_point shown_at_;
+  int shown_ = -1;
+  Clock::time_point due_at_;
 };
+
+// For work of unknown length: on a terminal, counts the seconds for as long as it lives.
+class Stopwatch {
+ public:
+  explicit Stopwatch(const char* note) {
+    if (isatty(STDERR_FILENO) == 0) return;
+    thread_ = std::jthread([note](const std::stop_token& stop) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any sleeper;
+      int seconds = 0;
+      while (!sleeper.wait_for(lock, stop, std::chrono::seconds(1),
+                               [&] { return stop.stop_requested(); }))
+        absl::FPrintF(stderr, "\r%s: %d s\x1b[K", note, ++seconds);
+      if (seconds > 0) std::fputs("\r\x1b[K", stderr);
+    });
+  }
+
+ private:
+  std::jthread thread_;
+};
+
+// How long a transfer may take before it gets a bar.
+inline constexpr std::chrono::milliseconds kTransferDelay(500);
 
 }  // namespace tensorweir::cli

@@ -1,20 +1,35 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cpp/graph.h"
+#include "client/cpp/training.h"
 #include "grpcpp/client_context.h"
 #include "tensorweir/v1/graph_service.grpc.pb.h"
 
 namespace tensorweir::client {
 
+class RunStream;
 class Session;
+
+// As in CreateSessionRequest.
+struct SessionOptions {
+  int64_t seed = 0;
+  bool allow_soft_placement = false;
+};
+
+inline absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
 
 // A connection to a server. Copies share it, and all can be used from any thread.
 class Client {
@@ -24,28 +39,47 @@ class Client {
   // `target` is HOST:PORT. Nothing is sent until the first call. Each call may take `timeout`.
   explicit Client(const std::string& target, std::optional<std::chrono::milliseconds> timeout = {});
 
-  // The server makes up a name if `name` is empty.
-  absl::StatusOr<Session> CreateSession(const Graph& graph, const std::string& name = "") const;
+  // A copy whose calls, running or later, end with CANCELLED once `stop` is requested.
+  Client StoppedBy(std::stop_token stop) const;
 
-  // Any RPC, as in Call(&Client::Stub::ListDevices, {}).
+  // The server makes up a name if `name` is empty.
+  absl::StatusOr<Session> CreateSession(const Graph& graph, const std::string& name = "",
+                                        const SessionOptions& options = {}) const;
+
+  // Any RPC that does not stream, as in Call(&Client::Stub::ListDevices, {}).
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
                                 const Request& request) const {
-    grpc::ClientContext context;
-    if (timeout_) context.set_deadline(std::chrono::system_clock::now() + *timeout_);
+    Context context(*this);
     Response response;
     const grpc::Status status = (*stub_.*method)(&context, request, &response);
     if (status.ok()) return response;
-    return absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
+    return FromGrpc(status);
   }
 
  private:
+  friend class RunStream;
+  friend class Session;
+
+  // The context of one call, with the client's timeout and stop token.
+  class Context : public grpc::ClientContext {
+   public:
+    explicit Context(const Client& client);
+
+   private:
+    std::stop_callback<std::function<void()>> on_stop_;
+  };
+
   std::shared_ptr<Stub> stub_;
   std::optional<std::chrono::milliseconds> timeout_;
+  std::stop_token stop_;
 };
 
 using Feeds = std::vector<std::pair<Output, Tensor>>;
+
+// Is told after each message how many of a transfer's elements have gone through.
+using TransferCallback = std::function<void(int64_t done, int64_t total)>;
 
 // A name on a server. The session there outlives this object unless Close is called.
 class Session {
@@ -55,31 +89,92 @@ class Session {
 
   const std::string& name() const { return name_; }
 
+  // Client::Call, with this session's name filled in.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Client::Stub::*method)(grpc::ClientContext*,
+                                                                     const Request&, Response*),
+                                Request request = {}) const {
+    request.set_session(name_);
+    return client_.Call(method, request);
+  }
+
   // Sends the nodes that `graph` has gained since CreateSession or the last Extend.
   absl::Status Extend(const Graph& graph);
   // Returns one tensor for each fetch.
   absl::StatusOr<std::vector<Tensor>> Run(Feeds feeds, const std::vector<Output>& fetches,
                                           const std::vector<Output>& targets = {}) const;
+  absl::Status Close() const;
+
+  // None means all.
+  absl::Status InitializeVariables(const std::vector<Output>& variables = {},
+                                   bool only_uninitialized = false) const;
+  // These two stream a value of any size.
+  absl::StatusOr<Tensor> ReadVariable(const Output& variable,
+                                      const TransferCallback& progress = {}) const;
+  absl::Status WriteVariable(const Output& variable, const Tensor& value,
+                             const TransferCallback& progress = {}) const;
+
   // The gradient of the sum of `ys` for each x. The results can be fetched or built upon.
   absl::StatusOr<std::vector<Output>> AddGradients(const std::vector<Output>& ys,
-                                                   const std::vector<Output>& xs) const;
+                                                   const std::vector<Output>& xs,
+                                                   const GradientOptions& options = {}) const;
+  // AddGradients in the form that ApplyGradients takes, where gathered rows stay sparse.
+  absl::StatusOr<std::vector<Update>> ComputeGradients(const std::vector<Output>& ys,
+                                                       const std::vector<Output>& variables,
+                                                       const GradientOptions& options = {}) const;
+  absl::StatusOr<TrainingStep> ApplyGradients(const std::vector<Update>& updates,
+                                              const v1::Optimizer& optimizer,
+                                              const StepOptions& options = {}) const;
   // Returns the target that takes one training step.
   absl::StatusOr<Output> Minimize(const Output& loss, const v1::Optimizer& optimizer) const;
-  absl::Status Close() const;
+  // With no `variables`, it trains all that are trainable and that the loss depends on.
+  absl::StatusOr<TrainingStep> Minimize(const Output& loss, const v1::Optimizer& optimizer,
+                                        const std::vector<Output>& variables,
+                                        const StepOptions& options = {}) const;
+
+  // Streams columns of any size, each for the tensor that it is paired with, and returns how many
+  // rows they have.
+  absl::StatusOr<int64_t> UploadDataset(const std::string& dataset, const Feeds& columns,
+                                        const TransferCallback& progress = {}) const;
+  absl::Status DeleteDataset(const std::string& dataset) const;
+  // Returns the last report. If `report` returns false, training stops and keeps the steps taken,
+  // which may be more than that report counts.
+  absl::StatusOr<v1::TrainProgress> Train(
+      const std::string& dataset, const TrainOptions& options,
+      const std::function<bool(const v1::TrainProgress&)>& report = {}) const;
 
  private:
   friend class Client;
+  friend class RunStream;
 
-  template <typename Request>
-  Request NewRequest() const {
-    Request request;
-    request.set_session(name_);
-    return request;
-  }
+  v1::RunRequest NewRun(Feeds feeds, const std::vector<Output>& fetches,
+                        const std::vector<Output>& targets) const;
+  static std::vector<Tensor> TakeOutputs(
+      const google::protobuf::RepeatedPtrField<std::string>& fetches,
+      google::protobuf::Map<std::string, v1::Tensor>& outputs);
 
   Client client_;
   std::string name_;
   int sent_nodes_ = 0;
+};
+
+// Runs that are sent without waiting for the ones before, and are carried out in order. It is for
+// one thread at a time. Runs whose results have not been received when it goes may be dropped.
+class RunStream {
+ public:
+  explicit RunStream(const Session& session);
+  ~RunStream();
+
+  // As Session::Run. Results wait in memory until they are received.
+  void Send(Feeds feeds, const std::vector<Output>& fetches,
+            const std::vector<Output>& targets = {});
+  // Waits for the oldest run that has not been received. One that fails does not affect the others.
+  absl::StatusOr<std::vector<Tensor>> Receive();
+
+ private:
+  struct State;
+  const Session session_;
+  const std::unique_ptr<State> state_;
 };
 
 }  // namespace tensorweir::client

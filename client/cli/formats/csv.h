@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "client/cli/formats/csv_options.h"
+#include "client/cli/formats/data_file.h"
+
+namespace tensorweir::cli {
+
+// A table as spreadsheets and scripts write it. One column reads as a vector, and more as a matrix.
+absl::StatusOr<std::unique_ptr<DataFile>> ParseCsv(std::string text, const CsvOptions& options);
+
+}  // namespace tensorweir::cli

@@ -1,0 +1,163 @@
+#include "client/cli/workspace.h"
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "client/cli/printing.h"
+#include "client/cli/progress_bar.h"
+
+namespace tensorweir::cli {
+namespace {
+
+using Stub = client::Client::Stub;
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+// A thread waits for the signals, because a handler may not cancel a call. Later threads inherit
+// the mask.
+std::stop_token CatchInterrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A reader that leaves early, such as `head`, must not keep the session from being closed.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::stop_source source;
+  std::thread([signals, source]() mutable {
+    int number = 0;
+    sigwait(&signals, &number);
+    source.request_stop();
+    sigwait(&signals, &number);
+    std::_Exit(128 + number);
+  }).detach();
+  return source.get_token();
+}
+
+}  // namespace
+
+client::Output Named(const std::string& name) { return {.node = name}; }
+
+std::vector<client::Output> Named(const Strings& names) {
+  std::vector<client::Output> outputs;
+  for (const std::string& name : names) outputs.push_back(Named(name));
+  return outputs;
+}
+
+absl::StatusOr<Pairs> ParseSaves(const Strings& saves) {
+  Pairs pairs;
+  for (const std::string& save : saves) {
+    if (!absl::StrContains(save, '=')) return Invalid("--save needs NAME=FILE, not ", Quote(save));
+    pairs.push_back(absl::StrSplit(save, absl::MaxSplits('=', 1)));
+    RETURN_IF_ERROR(CheckSavePath(pairs.back().second));
+  }
+  return pairs;
+}
+
+Workspace::Workspace(const client::Client& client, const std::string& name, std::stop_token stop,
+                     const WorkspaceOptions& options)
+    : stop_(std::move(stop)),
+      session_(client.StoppedBy(stop_), name),
+      uninterrupted_(client, name),
+      is_temporary_(options.session.empty()),
+      sources_(options.csv) {}
+
+Workspace::~Workspace() {
+  if (is_temporary_) uninterrupted_.Close().IgnoreError();
+}
+
+absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOptions& options,
+                                                           bool initialize) {
+  if (options.session.empty() && options.graph.empty())
+    return Invalid("pass --session NAME, --graph FILE, or both");
+  v1::CreateSessionRequest request;
+  if (!options.graph.empty()) {
+    ASSIGN_OR_RETURN(request, ReadGraph(options.graph));
+  }
+  const std::stop_token stop = CatchInterrupts();
+  const client::Client client(options.target);
+  if (options.graph.empty())
+    return absl::WrapUnique(new Workspace(client, options.session, stop, options));
+
+  request.set_session(options.session);
+  if (options.seed != 0) request.set_seed(options.seed);
+  // Not interrupted, since the session could then exist without its name being known.
+  ASSIGN_OR_RETURN(const auto response, client.Call(&Stub::CreateSession, request));
+  auto workspace = absl::WrapUnique(new Workspace(client, response.session(), stop, options));
+  if (initialize || !workspace->is_temporary_) {
+    const Stopwatch stopwatch("Initializing");
+    RETURN_IF_ERROR(workspace->session().InitializeVariables());
+  }
+  return workspace;
+}
+
+absl::StatusOr<Needed> Workspace::Describe(const std::string& tensor) const {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(tensor, absl::MaxSplits(':', 1));
+  v1::GetNodesRequest request;
+  request.add_names(parts.first);
+  ASSIGN_OR_RETURN(const auto response, session_.Call(&Stub::GetNodes, std::move(request)));
+  const int outputs = response.nodes().empty() ? 0 : response.nodes(0).outputs_size();
+  int port = 0;
+  if ((!parts.second.empty() && !absl::SimpleAtoi(parts.second, &port)) || port < 0 ||
+      port >= outputs)
+    return Invalid("there is no tensor ", Quote(tensor), ": its node has ", outputs, " outputs");
+  const v1::OutputInfo& output = response.nodes(0).outputs(port);
+  return Needed{output.dtype(), ShapeOf(output.shape())};
+}
+
+absl::StatusOr<Pairs> Workspace::MatchColumns(const std::string& path) {
+  ASSIGN_OR_RETURN(const Strings columns, sources_.Names(path));
+  if (columns.empty())
+    return Invalid(path, " has no named columns; say what it is for, as in x=", path);
+  ASSIGN_OR_RETURN(const auto response, session_.Call(&Stub::GetNodes));
+  Strings placeholders;
+  for (const v1::NodeInfo& info : response.nodes()) {
+    if (info.node().op().starts_with("Placeholder")) placeholders.push_back(info.node().name());
+  }
+  Pairs pairs;
+  for (const std::string& name : placeholders) {
+    // Where placeholders differ only in letter case, a column is for the one that it spells.
+    const auto matches = [&](const std::string& column) {
+      return column == name || (absl::EqualsIgnoreCase(column, name) &&
+                                std::ranges::count(placeholders, column) == 0);
+    };
+    if (std::ranges::any_of(columns, matches)) pairs.emplace_back(name, path + ":" + name);
+  }
+  if (pairs.empty()) {
+    return Invalid("the columns of ", path, ", such as ", Quote(columns[0]),
+                   ", are not named after the placeholders (", absl::StrJoin(placeholders, ", "),
+                   "); pair them as in NAME=", path, ":COLUMNS");
+  }
+  return pairs;
+}
+
+absl::StatusOr<client::Feeds> Workspace::ReadFeeds(const Strings& assignments) {
+  const Stopwatch stopwatch("Reading");
+  Pairs pairs;
+  for (const std::string& assignment : assignments) {
+    std::error_code error;
+    if (absl::StrContains(assignment, '=') && !std::filesystem::exists(assignment, error)) {
+      pairs.push_back(absl::StrSplit(assignment, absl::MaxSplits('=', 1)));
+    } else {
+      ASSIGN_OR_RETURN(const Pairs matched, MatchColumns(assignment));
+      pairs.insert(pairs.end(), matched.begin(), matched.end());
+    }
+  }
+  client::Feeds feeds;
+  for (const auto& [name, source] : pairs) {
+    if (std::ranges::count(pairs, name, &Pairs::value_type::first) > 1)
+      return Invalid(Quote(name), " is given more than one value");
+    ASSIGN_OR_RETURN(const Needed needed, Describe(name));
+    ASSIGN_OR_RETURN(Tensor value, sources_.Read(source, needed),
+                     _.SetPrepend() << "for " << Quote(name) << ", ");
+    feeds.emplace_back(Named(name), std::move(value));
+  }
+  return feeds;
+}
+
+}  // namespace tensorweir::cli

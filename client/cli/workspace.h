@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/cli/commands.h"
+#include "client/cli/formats/files.h"
+#include "client/cpp/client.h"
+
+namespace tensorweir::cli {
+
+// Tensors, nodes or variables that are known only by name.
+client::Output Named(const std::string& name);
+std::vector<client::Output> Named(const Strings& names);
+
+// Splits each NAME=FILE, and checks that such a file can be written.
+absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ParseSaves(const Strings& saves);
+
+// The session that a command works on, and the files that it reads for it.
+class Workspace {
+ public:
+  // From here on, a first SIGINT or SIGTERM cancels the calls of session(), and a second ends the
+  // program. No thread may have been started. A session that is opened has its variables
+  // initialized if `initialize`.
+  static absl::StatusOr<std::unique_ptr<Workspace>> Open(const WorkspaceOptions& options,
+                                                         bool initialize = true);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  const client::Session& session() const { return session_; }
+  // The same session, for what must still be done after an interrupt.
+  const client::Session& uninterrupted() const { return uninterrupted_; }
+  bool interrupted() const { return stop_.stop_requested(); }
+  Sources& sources() { return sources_; }
+
+  // Each assignment is TENSOR=SOURCE, or a file whose columns are named after placeholders. The
+  // values have the types of the session's tensors.
+  absl::StatusOr<client::Feeds> ReadFeeds(const Strings& assignments);
+
+ private:
+  Workspace(const client::Client& client, const std::string& name, std::stop_token stop,
+            const WorkspaceOptions& options);
+
+  absl::StatusOr<Needed> Describe(const std::string& tensor) const;
+  // The assignments that a file stands for.
+  absl::StatusOr<std::vector<std::pair<std::string, std::string>>> MatchColumns(
+      const std::string& path);
+
+  const std::stop_token stop_;
+  const client::Session session_;
+  const client::Session uninterrupted_;
+  const bool is_temporary_;
+  Sources sources_;
+};
+
+}  // namespace tensorweir::cli

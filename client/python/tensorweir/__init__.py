@@ -1,0 +1,86 @@
+"""Builds, trains and runs graphs on a Tensorweir server."""
+
+from tensorweir import ops
+from tensorweir.attrs import attr
+from tensorweir.client import DEFAULT_TARGET, Client, Error
+from tensorweir.control_flow import cond, group, while_loop
+from tensorweir.graph import (
+    Graph,
+    add_to_collection,
+    control_dependencies,
+    device,
+    get_default_graph,
+    name_scope,
+    reset_default_graph,
+)
+from tensorweir.keys import GraphKeys
+from tensorweir.optimizers import (
+    SGD,
+    Adadelta,
+    Adagrad,
+    Adam,
+    AdamW,
+    CosineDecay,
+    ExponentialDecay,
+    Momentum,
+    Optimizer,
+    RMSProp,
+)
+from tensorweir.results import Function, SparseGradient, TrainStep
+from tensorweir.session import Session
+from tensorweir.tensor import Node, Tensor, TensorLike, apply, constant, convert
+from tensorweir.values import DType
+from tensorweir.variables import (
+    AUTO_REUSE,
+    Initializer,
+    Variable,
+    get_variable,
+    global_step,
+    variable_scope,
+)
+
+__all__ = [
+    "AUTO_REUSE",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "Client",
+    "CosineDecay",
+    "DEFAULT_TARGET",
+    "DType",
+    "Error",
+    "ExponentialDecay",
+    "Function",
+    "Graph",
+    "GraphKeys",
+    "Initializer",
+    "Momentum",
+    "Node",
+    "Optimizer",
+    "RMSProp",
+    "SGD",
+    "Session",
+    "SparseGradient",
+    "Tensor",
+    "TensorLike",
+    "TrainStep",
+    "Variable",
+    "add_to_collection",
+    "apply",
+    "attr",
+    "cond",
+    "constant",
+    "control_dependencies",
+    "convert",
+    "device",
+    "get_default_graph",
+    "get_variable",
+    "global_step",
+    "group",
+    "name_scope",
+    "ops",
+    "reset_default_graph",
+    "variable_scope",
+    "while_loop",
+]

@@ -1,0 +1,107 @@
+"""The connection to a server, its errors, and the RPCs that need no session."""
+
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any, Self
+
+import grpc
+
+from tensorweir import values
+from tensorweir.attrs import encode_attrs
+from tensorweir.v1 import session_pb2 as pb
+from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
+
+DEFAULT_TARGET = "127.0.0.1:8500"
+
+
+class Error(Exception):
+    """A failed call: its `grpc.StatusCode` and the server's message."""
+
+    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    @classmethod
+    def from_number(cls, number: int, message: str) -> Self:
+        return cls(next(code for code in grpc.StatusCode if code.value[0] == number), message)
+
+    def __str__(self) -> str:
+        return f"{self.code.name}: {self.message}"
+
+
+class _Requests:
+    """Remembers why a stream of requests broke off, which gRPC would only log."""
+
+    def __init__(self, requests: Iterable[object]) -> None:
+        self._requests = requests
+        self.failure: Exception | None = None
+
+    def __iter__(self) -> Iterator[object]:
+        try:
+            yield from self._requests
+        except Exception as failure:
+            self.failure = failure
+            raise
+
+
+class Client:
+    """A connection. Use it in a `with` block, or call `close`."""
+
+    def __init__(self, target: str = DEFAULT_TARGET) -> None:
+        self._channel = grpc.insecure_channel(target, [("grpc.max_receive_message_length", -1)])
+        self._stub = GraphServiceStub(self._channel)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, method: str, request: object) -> Any:
+        try:
+            return getattr(self._stub, method)(request)
+        except grpc.RpcError as error:
+            raise Error(error.code(), error.details()) from None
+
+    def _upload(self, method: str, requests: Iterable[object]) -> Any:
+        watched = _Requests(requests)
+        try:
+            return self._call(method, iter(watched))
+        except Error as error:
+            raise watched.failure or error from None
+
+    def _replies(self, method: str, request: object) -> Generator[Any, None, None]:
+        """Starts the call at the first `next`, and cancels it if it is closed before the end."""
+        call = getattr(self._stub, method)(request)
+        try:
+            yield from call
+        except grpc.RpcError as error:
+            raise Error(error.code(), error.details()) from None
+        finally:
+            call.cancel()
+
+    def _exchange(self, method: str, requests: Iterable[object]) -> Generator[Any, None, None]:
+        watched = _Requests(requests)
+        try:
+            yield from self._replies(method, iter(watched))
+        except Error as error:
+            raise watched.failure or error from None
+
+    def run_op(self, op: str, *inputs: object, **attrs: object) -> list[values.Array]:
+        """Runs one op at once, and returns its outputs."""
+        tensors = [values.to_tensor(value) for value in inputs]
+        request = pb.RunOpRequest(op=op, inputs=tensors, attr=encode_attrs(attrs), raw=True)
+        return [values.from_tensor(tensor) for tensor in self._call("RunOp", request).outputs]
+
+    def list_ops(self, *names: str) -> list[pb.OpInfo]:
+        """Describes the named ops, or all."""
+        return list(self._call("ListOps", pb.ListOpsRequest(names=names)).ops)
+
+    def list_devices(self) -> list[pb.Device]:
+        return list(self._call("ListDevices", pb.ListDevicesRequest()).devices)
+
+    def list_sessions(self) -> list[pb.SessionInfo]:
+        return list(self._call("ListSessions", pb.ListSessionsRequest()).sessions)

@@ -1,0 +1,1881 @@
+"""A function for each op. `make docs` generates this file from the server's registry."""
+
+# ruff: noqa: E501
+# fmt: off
+from collections.abc import Sequence
+
+from tensorweir.attrs import attr as _attr
+from tensorweir.graph import Named
+from tensorweir.tensor import Node, Tensor, TensorLike
+from tensorweir.tensor import apply as _apply
+from tensorweir.values import DTypeLike, Shape
+
+
+def abs(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """|x|"""
+    return _apply("Abs", [x], "T", {}, name)[0]
+
+def acos(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse cosine."""
+    return _apply("Acos", [x], "T", {}, name)[0]
+
+def acosh(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse hyperbolic cosine."""
+    return _apply("Acosh", [x], "T", {}, name)[0]
+
+def add(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x + y. Strings are joined."""
+    return _apply("Add", [x, y], "T T", {}, name)[0]
+
+def add_n(inputs: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
+    """The sum of tensors of one shape."""
+    return _apply("AddN", [inputs], "*T", {}, name)[0]
+
+def add_v2(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x + y. Strings are joined."""
+    return _apply("AddV2", [x, y], "T T", {}, name)[0]
+
+def all(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """Whether all are true along some axes."""
+    return _apply("All", [input, reduction_indices], "bool Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def any(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """Whether any is true along some axes."""
+    return _apply("Any", [input, reduction_indices], "bool Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def apply_ada_max(var: TensorLike, m: TensorLike, v: TensorLike, beta1_power: TensorLike, lr: TensorLike, beta1: TensorLike, beta2: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of AdaMax."""
+    return _apply("ApplyAdaMax", [var, m, v, beta1_power, lr, beta1, beta2, epsilon, grad], "T T T T T T T T T", {"use_locking": use_locking}, name)[0]
+
+def apply_adadelta(var: TensorLike, accum: TensorLike, accum_update: TensorLike, lr: TensorLike, rho: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adadelta."""
+    return _apply("ApplyAdadelta", [var, accum, accum_update, lr, rho, epsilon, grad], "T T T T T T T", {"use_locking": use_locking}, name)[0]
+
+def apply_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Tensor:
+    """One step of Adagrad."""
+    return _apply("ApplyAdagrad", [var, accum, lr, grad], "T T T T", {"use_locking": use_locking, "update_slots": update_slots}, name)[0]
+
+def apply_adagrad_da(var: TensorLike, gradient_accumulator: TensorLike, gradient_squared_accumulator: TensorLike, grad: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, global_step: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adagrad with dual averaging."""
+    return _apply("ApplyAdagradDA", [var, gradient_accumulator, gradient_squared_accumulator, grad, lr, l1, l2, global_step], "T T T T T T T int64", {"use_locking": use_locking}, name)[0]
+
+def apply_adagrad_v2(var: TensorLike, accum: TensorLike, lr: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Tensor:
+    """One step of Adagrad, with an epsilon."""
+    return _apply("ApplyAdagradV2", [var, accum, lr, epsilon, grad], "T T T T T", {"use_locking": use_locking, "update_slots": update_slots}, name)[0]
+
+def apply_adam(var: TensorLike, m: TensorLike, v: TensorLike, beta1_power: TensorLike, beta2_power: TensorLike, lr: TensorLike, beta1: TensorLike, beta2: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adam. The powers are the betas raised to the step's number."""
+    return _apply("ApplyAdam", [var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad], "T T T T T T T T T T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)[0]
+
+def apply_centered_rms_prop(var: TensorLike, mg: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of RMSProp, by the gradient's variance."""
+    return _apply("ApplyCenteredRMSProp", [var, mg, ms, mom, lr, rho, momentum, epsilon, grad], "T T T T T T T T T", {"use_locking": use_locking}, name)[0]
+
+def apply_ftrl(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Tensor:
+    """One step of follow-the-regularized-leader."""
+    return _apply("ApplyFtrl", [var, accum, linear, grad, lr, l1, l2, lr_power], "T T T T T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)[0]
+
+def apply_ftrl_v2(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, l2_shrinkage: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Tensor:
+    """One step of Ftrl, with an L2 penalty in the loss."""
+    return _apply("ApplyFtrlV2", [var, accum, linear, grad, lr, l1, l2, l2_shrinkage, lr_power], "T T T T T T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)[0]
+
+def apply_gradient_descent(var: TensorLike, alpha: TensorLike, delta: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """var -= alpha * delta"""
+    return _apply("ApplyGradientDescent", [var, alpha, delta], "T T T", {"use_locking": use_locking}, name)[0]
+
+def apply_momentum(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, momentum: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Tensor:
+    """One step of gradient descent with momentum."""
+    return _apply("ApplyMomentum", [var, accum, lr, grad, momentum], "T T T T T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)[0]
+
+def apply_proximal_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adagrad with L1 and L2 shrinkage."""
+    return _apply("ApplyProximalAdagrad", [var, accum, lr, l1, l2, grad], "T T T T T T", {"use_locking": use_locking}, name)[0]
+
+def apply_proximal_gradient_descent(var: TensorLike, alpha: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of gradient descent with L1 and L2 shrinkage."""
+    return _apply("ApplyProximalGradientDescent", [var, alpha, l1, l2, grad], "T T T T T", {"use_locking": use_locking}, name)[0]
+
+def apply_rms_prop(var: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of RMSProp."""
+    return _apply("ApplyRMSProp", [var, ms, mom, lr, rho, momentum, epsilon, grad], "T T T T T T T T", {"use_locking": use_locking}, name)[0]
+
+def approximate_equal(x: TensorLike, y: TensorLike, *, tolerance: float = 1e-05, name: str | None = None) -> Tensor:
+    """|x - y| <= tolerance"""
+    return _apply("ApproximateEqual", [x, y], "T T", {"tolerance": tolerance}, name)[0]
+
+def arg_max(input: TensorLike, dimension: TensorLike, *, output_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The position of the first maximum along an axis. NaN never wins."""
+    return _apply("ArgMax", [input, dimension], "T Tidx", {"output_type": _attr("type", output_type)}, name)[0]
+
+def arg_min(input: TensorLike, dimension: TensorLike, *, output_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The position of the first minimum along an axis. NaN never wins."""
+    return _apply("ArgMin", [input, dimension], "T Tidx", {"output_type": _attr("type", output_type)}, name)[0]
+
+def as_string(input: TensorLike, *, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str | bytes = '', name: str | None = None) -> Tensor:
+    """Each element as printf writes it."""
+    return _apply("AsString", [input], "T", {"precision": precision, "scientific": scientific, "shortest": shortest, "width": width, "fill": fill}, name)[0]
+
+def asin(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse sine."""
+    return _apply("Asin", [x], "T", {}, name)[0]
+
+def asinh(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse hyperbolic sine."""
+    return _apply("Asinh", [x], "T", {}, name)[0]
+
+def assert_(condition: TensorLike, data: Sequence[TensorLike], *, summarize: int = 3, name: str | None = None) -> Node:
+    """Fails the run, showing the data, unless the condition holds."""
+    return _apply("Assert", [condition, data], "bool *_", {"summarize": summarize}, name)
+
+def assign(ref: TensorLike, value: TensorLike, *, validate_shape: bool = True, use_locking: bool = True, name: str | None = None) -> Tensor:
+    """Gives the variable a value, which must have its shape if `validate_shape`."""
+    return _apply("Assign", [ref, value], "T T", {"validate_shape": validate_shape, "use_locking": use_locking}, name)[0]
+
+def assign_add(ref: TensorLike, value: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable += value"""
+    return _apply("AssignAdd", [ref, value], "T T", {"use_locking": use_locking}, name)[0]
+
+def assign_add_variable_op(resource: TensorLike, value: TensorLike, *, name: str | None = None) -> Node:
+    """variable += value"""
+    return _apply("AssignAddVariableOp", [resource, value], "resource dtype", {}, name)
+
+def assign_sub(ref: TensorLike, value: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable -= value"""
+    return _apply("AssignSub", [ref, value], "T T", {"use_locking": use_locking}, name)[0]
+
+def assign_sub_variable_op(resource: TensorLike, value: TensorLike, *, name: str | None = None) -> Node:
+    """variable -= value"""
+    return _apply("AssignSubVariableOp", [resource, value], "resource dtype", {}, name)
+
+def assign_variable_op(resource: TensorLike, value: TensorLike, *, validate_shape: bool = False, name: str | None = None) -> Node:
+    """Gives the variable a value, which may change its shape unless `validate_shape`."""
+    return _apply("AssignVariableOp", [resource, value], "resource dtype", {"validate_shape": validate_shape}, name)
+
+def atan(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse tangent."""
+    return _apply("Atan", [x], "T", {}, name)[0]
+
+def atan2(y: TensorLike, x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The angle of the point (x, y)."""
+    return _apply("Atan2", [y, x], "T T", {}, name)[0]
+
+def atanh(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse hyperbolic tangent."""
+    return _apply("Atanh", [x], "T", {}, name)[0]
+
+def avg_pool(value: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The mean of each window, padding aside."""
+    return _apply("AvgPool", [value], "T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
+def avg_pool_grad(orig_input_shape: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The gradient of AvgPool."""
+    return _apply("AvgPoolGrad", [orig_input_shape, grad], "int32 T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
+def batch_mat_mul(x: TensorLike, y: TensorLike, *, adj_x: bool = False, adj_y: bool = False, name: str | None = None) -> Tensor:
+    """Multiplies the matrices in the last two dimensions, and broadcasts the others."""
+    return _apply("BatchMatMul", [x, y], "T T", {"adj_x": adj_x, "adj_y": adj_y}, name)[0]
+
+def batch_mat_mul_v2(x: TensorLike, y: TensorLike, *, adj_x: bool = False, adj_y: bool = False, name: str | None = None) -> Tensor:
+    """Multiplies the matrices in the last two dimensions, and broadcasts the others."""
+    return _apply("BatchMatMulV2", [x, y], "T T", {"adj_x": adj_x, "adj_y": adj_y}, name)[0]
+
+def batch_mat_mul_v3(x: TensorLike, y: TensorLike, Tout: DTypeLike, *, adj_x: bool = False, adj_y: bool = False, name: str | None = None) -> Tensor:
+    """BatchMatMulV2, after converting both operands to `Tout`."""
+    return _apply("BatchMatMulV3", [x, y], "Ta Tb", {"adj_x": adj_x, "adj_y": adj_y, "Tout": _attr("type", Tout)}, name)[0]
+
+def batch_to_space_nd(input: TensorLike, block_shape: TensorLike, crops: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse of SpaceToBatchND."""
+    return _apply("BatchToSpaceND", [input, block_shape, crops], "T Tblock_shape Tcrops", {}, name)[0]
+
+def bias_add(value: TensorLike, bias: TensorLike, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """Adds a vector along the channel dimension."""
+    return _apply("BiasAdd", [value, bias], "T T", {"data_format": data_format}, name)[0]
+
+def bias_add_grad(out_backprop: TensorLike, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The sum over every dimension but the channels."""
+    return _apply("BiasAddGrad", [out_backprop], "T", {"data_format": data_format}, name)[0]
+
+def bitcast(input: TensorLike, type: DTypeLike, *, name: str | None = None) -> Tensor:
+    """The same bytes as another type."""
+    return _apply("Bitcast", [input], "T", {"type": _attr("type", type)}, name)[0]
+
+def bitwise_and(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x & y"""
+    return _apply("BitwiseAnd", [x, y], "T T", {}, name)[0]
+
+def bitwise_or(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """The bits that are set in x or in y."""
+    return _apply("BitwiseOr", [x, y], "T T", {}, name)[0]
+
+def bitwise_xor(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x ^ y"""
+    return _apply("BitwiseXor", [x, y], "T T", {}, name)[0]
+
+def broadcast_args(s0: TensorLike, s1: TensorLike, *, name: str | None = None) -> Tensor:
+    """The shape that two shapes broadcast to."""
+    return _apply("BroadcastArgs", [s0, s1], "T T", {}, name)[0]
+
+def broadcast_gradient_args(s0: TensorLike, s1: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """For each of two shapes, the axes to sum over to undo their broadcast."""
+    _node = _apply("BroadcastGradientArgs", [s0, s1], "T T", {}, name)
+    return _node[0], _node[1]
+
+def broadcast_to(input: TensorLike, shape: TensorLike, *, name: str | None = None) -> Tensor:
+    """Repeats a tensor along new leading dimensions and along those of size 1."""
+    return _apply("BroadcastTo", [input, shape], "T Tidx", {}, name)[0]
+
+def bucketize(input: TensorLike, boundaries: Sequence[float], *, name: str | None = None) -> Tensor:
+    """How many of the boundaries each element has reached."""
+    return _apply("Bucketize", [input], "T", {"boundaries": _attr("list(float)", boundaries)}, name)[0]
+
+def case(branch_index: TensorLike, input: Sequence[TensorLike], Tout: Sequence[DTypeLike], branches: Sequence[Named | str], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """Calls the branch with this index, or the last if there is none."""
+    return _apply("Case", [branch_index, input], "int32 *_", {"output_shapes": _attr("list(shape)", output_shapes), "Tout": _attr("list(type)", Tout), "branches": _attr("list(func)", branches)}, name).outputs(len(Tout))
+
+def cast(x: TensorLike, DstT: DTypeLike, *, Truncate: bool = False, name: str | None = None) -> Tensor:
+    """Converts to `DstT`. Floats become integers by rounding toward zero."""
+    return _apply("Cast", [x], "SrcT", {"DstT": _attr("type", DstT), "Truncate": Truncate}, name)[0]
+
+def ceil(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Rounds up."""
+    return _apply("Ceil", [x], "T", {}, name)[0]
+
+def check_numerics(tensor: TensorLike, message: str | bytes, *, name: str | None = None) -> Tensor:
+    """Its input, which must have no NaN or infinity."""
+    return _apply("CheckNumerics", [tensor], "T", {"message": message}, name)[0]
+
+def cholesky(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The lower factor L of L * L', or NaN for a matrix that is not positive definite."""
+    return _apply("Cholesky", [input], "T", {}, name)[0]
+
+def clip_by_value(t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, *, name: str | None = None) -> Tensor:
+    """t, raised or lowered to lie between the bounds."""
+    return _apply("ClipByValue", [t, clip_value_min, clip_value_max], "T T T", {}, name)[0]
+
+def concat(concat_dim: TensorLike, values: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
+    """Joins tensors along an axis."""
+    return _apply("Concat", [concat_dim, values], "int32 *T", {}, name)[0]
+
+def concat_offset(concat_dim: TensorLike, shape: Sequence[TensorLike], *, name: str | None = None) -> list[Tensor]:
+    """Where each of several shapes starts when they are joined."""
+    return _apply("ConcatOffset", [concat_dim, shape], "int32 *shape_type", {}, name).outputs(len(shape))
+
+def concat_v2(values: Sequence[TensorLike], axis: TensorLike, *, name: str | None = None) -> Tensor:
+    """Joins tensors along an axis."""
+    return _apply("ConcatV2", [values, axis], "*T Tidx", {}, name)[0]
+
+def const(value: object, *, name: str | None = None) -> Tensor:
+    """The tensor in `value`."""
+    return _apply("Const", [], "", {"value": _attr("tensor", value)}, name)[0]
+
+def control_trigger(*, name: str | None = None) -> Node:
+    """Like NoOp, but it runs even if its control inputs are dead."""
+    return _apply("ControlTrigger", [], "", {}, name)
+
+def conv2d(input: TensorLike, filter: TensorLike, padding: str | bytes, strides: Sequence[int], *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """Convolves images with a filter [height, width, in / groups, out]."""
+    return _apply("Conv2D", [input, filter], "T T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def conv2d_backprop_filter(input: TensorLike, filter_sizes: TensorLike, out_backprop: TensorLike, padding: str | bytes, strides: Sequence[int], *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """The gradient of Conv2D for its filter."""
+    return _apply("Conv2DBackpropFilter", [input, filter_sizes, out_backprop], "T int32 T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def conv2d_backprop_input(input_sizes: TensorLike, filter: TensorLike, out_backprop: TensorLike, padding: str | bytes, strides: Sequence[int], *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """The gradient of Conv2D for its input."""
+    return _apply("Conv2DBackpropInput", [input_sizes, filter, out_backprop], "int32 T T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def cos(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The cosine."""
+    return _apply("Cos", [x], "T", {}, name)[0]
+
+def cosh(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The hyperbolic cosine."""
+    return _apply("Cosh", [x], "T", {}, name)[0]
+
+def count_up_to(ref: TensorLike, limit: int, *, name: str | None = None) -> Tensor:
+    """The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`."""
+    return _apply("CountUpTo", [ref], "T", {"limit": limit}, name)[0]
+
+def cross(a: TensorLike, b: TensorLike, *, name: str | None = None) -> Tensor:
+    """The cross products of the vectors in the last dimension."""
+    return _apply("Cross", [a, b], "T T", {}, name)[0]
+
+def cumprod(x: TensorLike, axis: TensorLike, *, exclusive: bool = False, reverse: bool = False, name: str | None = None) -> Tensor:
+    """The running product."""
+    return _apply("Cumprod", [x, axis], "T Tidx", {"exclusive": exclusive, "reverse": reverse}, name)[0]
+
+def cumsum(x: TensorLike, axis: TensorLike, *, exclusive: bool = False, reverse: bool = False, name: str | None = None) -> Tensor:
+    """The running sum."""
+    return _apply("Cumsum", [x, axis], "T Tidx", {"exclusive": exclusive, "reverse": reverse}, name)[0]
+
+def cumulative_logsumexp(x: TensorLike, axis: TensorLike, *, exclusive: bool = False, reverse: bool = False, name: str | None = None) -> Tensor:
+    """log(Cumsum(exp(x))), without its overflow."""
+    return _apply("CumulativeLogsumexp", [x, axis], "T Tidx", {"exclusive": exclusive, "reverse": reverse}, name)[0]
+
+def declare_variable(initial_value: Sequence[TensorLike], *, dtype: DTypeLike | None = None, shape: Shape = None, initializer: str | bytes = '', value: float = 0.0, minval: float = -0.05, maxval: float = 0.05, mean: float = 0.0, stddev: float = 0.05, seed: int = 0, trainable: bool = True, collections: Sequence[str | bytes] | None = None, name: str | None = None) -> Tensor:
+    """A new variable's value. InitializeVariables gives it its first. A composite op."""
+    return _apply("DeclareVariable", [initial_value], "*_", {"dtype": _attr("type", dtype), "shape": _attr("shape", shape), "initializer": initializer, "value": value, "minval": minval, "maxval": maxval, "mean": mean, "stddev": stddev, "seed": seed, "trainable": trainable, "collections": _attr("list(string)", collections)}, name)[0]
+
+def decode_base64(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """From web-safe base64, padded or not."""
+    return _apply("DecodeBase64", [input], "string", {}, name)[0]
+
+def decode_image(contents: TensorLike, *, channels: int = 0, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
+    return _apply("DecodeImage", [contents], "string", {"channels": channels, "dtype": _attr("type", dtype)}, name)[0]
+
+def decode_jpeg(contents: TensorLike, *, channels: int = 0, ratio: int = 1, fancy_upscaling: bool = True, try_recover_truncated: bool = False, dct_method: str | bytes = '', name: str | None = None) -> Tensor:
+    """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
+    return _apply("DecodeJpeg", [contents], "string", {"channels": channels, "ratio": ratio, "fancy_upscaling": fancy_upscaling, "try_recover_truncated": try_recover_truncated, "dct_method": dct_method}, name)[0]
+
+def decode_png(contents: TensorLike, *, channels: int = 0, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
+    return _apply("DecodePng", [contents], "string", {"channels": channels, "dtype": _attr("type", dtype)}, name)[0]
+
+def decode_raw(bytes: TensorLike, out_type: DTypeLike, *, little_endian: bool = True, name: str | None = None) -> Tensor:
+    """The bytes of each string, as a vector of numbers."""
+    return _apply("DecodeRaw", [bytes], "string", {"out_type": _attr("type", out_type), "little_endian": little_endian}, name)[0]
+
+def dense_bincount(input: TensorLike, size: TensorLike, weights: TensorLike, *, binary_output: bool = False, name: str | None = None) -> Tensor:
+    """For each row, how often each value below `size` occurs, or the sum of its weights."""
+    return _apply("DenseBincount", [input, size, weights], "Tidx Tidx T", {"binary_output": binary_output}, name)[0]
+
+def depth_to_space(input: TensorLike, block_size: int, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The inverse of SpaceToDepth."""
+    return _apply("DepthToSpace", [input], "T", {"block_size": block_size, "data_format": data_format}, name)[0]
+
+def depthwise_conv2d_native(input: TensorLike, filter: TensorLike, padding: str | bytes, strides: Sequence[int], *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """Convolves each channel with filters of its own."""
+    return _apply("DepthwiseConv2dNative", [input, filter], "T T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def depthwise_conv2d_native_backprop_filter(input: TensorLike, filter_sizes: TensorLike, out_backprop: TensorLike, padding: str | bytes, strides: Sequence[int], *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """The gradient of DepthwiseConv2dNative for its filter."""
+    return _apply("DepthwiseConv2dNativeBackpropFilter", [input, filter_sizes, out_backprop], "T int32 T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def depthwise_conv2d_native_backprop_input(input_sizes: TensorLike, filter: TensorLike, out_backprop: TensorLike, padding: str | bytes, strides: Sequence[int], *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """The gradient of DepthwiseConv2dNative for its input."""
+    return _apply("DepthwiseConv2dNativeBackpropInput", [input_sizes, filter, out_backprop], "int32 T T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def destroy_resource_op(resource: TensorLike, *, ignore_lookup_error: bool = True, name: str | None = None) -> Node:
+    """Frees the variable's value, and leaves it uninitialized."""
+    return _apply("DestroyResourceOp", [resource], "resource", {"ignore_lookup_error": ignore_lookup_error}, name)
+
+def diag(diagonal: TensorLike, *, name: str | None = None) -> Tensor:
+    """output[i..., i...] = diagonal[i...], and zeros elsewhere."""
+    return _apply("Diag", [diagonal], "T", {}, name)[0]
+
+def diag_part(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """diagonal[i...] = input[i..., i...]"""
+    return _apply("DiagPart", [input], "T", {}, name)[0]
+
+def digamma(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The derivative of Lgamma."""
+    return _apply("Digamma", [x], "T", {}, name)[0]
+
+def disable_copy_on_read(resource: TensorLike, *, name: str | None = None) -> Node:
+    """Nothing, since reading a variable never copies it."""
+    return _apply("DisableCopyOnRead", [resource], "resource", {}, name)
+
+def div(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x / y. Integers round toward zero."""
+    return _apply("Div", [x, y], "T T", {}, name)[0]
+
+def div_no_nan(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x / y, or 0 where y is 0."""
+    return _apply("DivNoNan", [x, y], "T T", {}, name)[0]
+
+def dropout(x: TensorLike, rate: TensorLike, noise_shape: Sequence[TensorLike] = (), *, seed: int = 0, name: str | None = None) -> Tensor:
+    """Zeroes each element with probability `rate`, and scales the rest up. A composite op."""
+    return _apply("Dropout", [x, rate, noise_shape], "T Trate *int32", {"seed": seed}, name)[0]
+
+def dynamic_partition(data: TensorLike, partitions: TensorLike, num_partitions: int, *, name: str | None = None) -> list[Tensor]:
+    """Deals each row to the output that its id names."""
+    return _apply("DynamicPartition", [data, partitions], "T int32", {"num_partitions": num_partitions}, name).outputs(num_partitions)
+
+def dynamic_stitch(indices: Sequence[TensorLike], data: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
+    """merged[indices[n][i]] = data[n][i], and zeros elsewhere."""
+    return _apply("DynamicStitch", [indices, data], "*int32 *T", {}, name)[0]
+
+def einsum(inputs: Sequence[TensorLike], equation: str | bytes, *, name: str | None = None) -> Tensor:
+    """Sums of products over labelled axes, such as 'ij,jk->ik'."""
+    return _apply("Einsum", [inputs], "*T", {"equation": equation}, name)[0]
+
+def elu(features: TensorLike, *, name: str | None = None) -> Tensor:
+    """The features where positive, and exp(features) - 1 elsewhere."""
+    return _apply("Elu", [features], "T", {}, name)[0]
+
+def elu_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Elu."""
+    return _apply("EluGrad", [gradients, outputs], "T T", {}, name)[0]
+
+def embedding_lookup(tables: Sequence[TensorLike], ids: TensorLike, *, name: str | None = None) -> Tensor:
+    """The rows at `ids` of a table, or of several that take the rows in turn. A composite op."""
+    return _apply("EmbeddingLookup", [tables, ids], "*T Tindices", {}, name)[0]
+
+def empty(shape: TensorLike, dtype: DTypeLike, *, init: bool = False, name: str | None = None) -> Tensor:
+    """Zeros, whether or not `init` asks for them."""
+    return _apply("Empty", [shape], "int32", {"dtype": _attr("type", dtype), "init": init}, name)[0]
+
+def empty_tensor_list(element_shape: TensorLike, max_num_elements: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """A list with no elements."""
+    return _apply("EmptyTensorList", [element_shape, max_num_elements], "shape_type int32", {"element_dtype": _attr("type", element_dtype)}, name)[0]
+
+def encode_base64(input: TensorLike, *, pad: bool = False, name: str | None = None) -> Tensor:
+    """To web-safe base64."""
+    return _apply("EncodeBase64", [input], "string", {"pad": pad}, name)[0]
+
+def encode_png(image: TensorLike, *, compression: int = -1, name: str | None = None) -> Tensor:
+    """A PNG of each image [height, width, channels]."""
+    return _apply("EncodePng", [image], "T", {"compression": compression}, name)[0]
+
+def ensure_shape(input: TensorLike, shape: Shape, *, name: str | None = None) -> Tensor:
+    """Its input, which must fit `shape`."""
+    return _apply("EnsureShape", [input], "T", {"shape": _attr("shape", shape)}, name)[0]
+
+def enter(data: TensorLike, frame_name: str | bytes, *, is_constant: bool = False, parallel_iterations: int = 10, name: str | None = None) -> Tensor:
+    """Passes a value into a loop: to its first iteration, or with `is_constant` to all."""
+    return _apply("Enter", [data], "T", {"frame_name": frame_name, "is_constant": is_constant, "parallel_iterations": parallel_iterations}, name)[0]
+
+def equal(x: TensorLike, y: TensorLike, *, incompatible_shape_error: bool = True, name: str | None = None) -> Tensor:
+    """x == y"""
+    return _apply("Equal", [x, y], "T T", {"incompatible_shape_error": incompatible_shape_error}, name)[0]
+
+def erf(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The error function."""
+    return _apply("Erf", [x], "T", {}, name)[0]
+
+def erfc(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """1 - erf(x), accurate for large x."""
+    return _apply("Erfc", [x], "T", {}, name)[0]
+
+def euclidean_norm(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """The root of the sum of squares along some axes."""
+    return _apply("EuclideanNorm", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def exit(data: TensorLike, *, name: str | None = None) -> Tensor:
+    """Passes a value out of a loop."""
+    return _apply("Exit", [data], "T", {}, name)[0]
+
+def exp(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """e to the power x."""
+    return _apply("Exp", [x], "T", {}, name)[0]
+
+def expand_dims(input: TensorLike, dim: TensorLike, *, name: str | None = None) -> Tensor:
+    """Inserts a dimension of size 1."""
+    return _apply("ExpandDims", [input, dim], "T Tdim", {}, name)[0]
+
+def expm1(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """exp(x) - 1, accurate near 0."""
+    return _apply("Expm1", [x], "T", {}, name)[0]
+
+def extract_image_patches(images: TensorLike, padding: str | bytes, ksizes: Sequence[int], strides: Sequence[int], rates: Sequence[int], *, name: str | None = None) -> Tensor:
+    """Each window of an image, flattened into the channels."""
+    return _apply("ExtractImagePatches", [images], "T", {"padding": padding, "ksizes": ksizes, "strides": strides, "rates": rates}, name)[0]
+
+def eye(rows: TensorLike, columns: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """An identity matrix. A composite op."""
+    return _apply("Eye", [rows, columns], "int32 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def fake_param(dtype: DTypeLike, shape: Shape, *, name: str | None = None) -> Tensor:
+    """Zeros, for a result of a branch that nothing reads."""
+    return _apply("FakeParam", [], "", {"dtype": _attr("type", dtype), "shape": _attr("shape", shape)}, name)[0]
+
+def fill(dims: TensorLike, value: TensorLike, *, name: str | None = None) -> Tensor:
+    """A tensor of shape `dims` with `value` everywhere."""
+    return _apply("Fill", [dims, value], "index_type T", {}, name)[0]
+
+def floor(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Rounds down."""
+    return _apply("Floor", [x], "T", {}, name)[0]
+
+def floor_div(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x / y, rounded down."""
+    return _apply("FloorDiv", [x, y], "T T", {}, name)[0]
+
+def floor_mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """The remainder of FloorDiv, which has the sign of y."""
+    return _apply("FloorMod", [x, y], "T T", {}, name)[0]
+
+def fused_batch_norm(x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike, variance: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, exponential_avg_factor: float = 1.0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """Normalizes each channel by the batch's statistics, or by the given ones."""
+    _node = _apply("FusedBatchNorm", [x, scale, offset, mean, variance], "T T T T T", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training, "exponential_avg_factor": exponential_avg_factor}, name)
+    return _node[0], _node[1], _node[2], _node[3], _node[4]
+
+def fused_batch_norm_grad(y_backprop: TensorLike, x: TensorLike, scale: TensorLike, reserve_space_1: TensorLike, reserve_space_2: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """The gradient of FusedBatchNorm."""
+    _node = _apply("FusedBatchNormGrad", [y_backprop, x, scale, reserve_space_1, reserve_space_2], "T T T T T", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name)
+    return _node[0], _node[1], _node[2], _node[3], _node[4]
+
+def fused_batch_norm_grad_v2(y_backprop: TensorLike, x: TensorLike, scale: TensorLike, reserve_space_1: TensorLike, reserve_space_2: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """The gradient of FusedBatchNormV2."""
+    _node = _apply("FusedBatchNormGradV2", [y_backprop, x, scale, reserve_space_1, reserve_space_2], "T T U U U", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name)
+    return _node[0], _node[1], _node[2], _node[3], _node[4]
+
+def fused_batch_norm_grad_v3(y_backprop: TensorLike, x: TensorLike, scale: TensorLike, reserve_space_1: TensorLike, reserve_space_2: TensorLike, reserve_space_3: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """The gradient of FusedBatchNormV3."""
+    _node = _apply("FusedBatchNormGradV3", [y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3], "T T U U U U", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name)
+    return _node[0], _node[1], _node[2], _node[3], _node[4]
+
+def fused_batch_norm_v2(x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike, variance: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, exponential_avg_factor: float = 1.0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """Normalizes each channel by the batch's statistics, or by the given ones."""
+    _node = _apply("FusedBatchNormV2", [x, scale, offset, mean, variance], "T U U U U", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training, "exponential_avg_factor": exponential_avg_factor}, name)
+    return _node[0], _node[1], _node[2], _node[3], _node[4]
+
+def fused_batch_norm_v3(x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike, variance: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, exponential_avg_factor: float = 1.0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """Normalizes each channel by the batch's statistics, or by the given ones."""
+    _node = _apply("FusedBatchNormV3", [x, scale, offset, mean, variance], "T U U U U", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training, "exponential_avg_factor": exponential_avg_factor}, name)
+    return _node[0], _node[1], _node[2], _node[3], _node[4], _node[5]
+
+def gather(params: TensorLike, indices: TensorLike, *, batch_dims: int = 0, validate_indices: bool = True, name: str | None = None) -> Tensor:
+    """The rows at the indices."""
+    return _apply("Gather", [params, indices], "Tparams Tindices", {"batch_dims": batch_dims, "validate_indices": validate_indices}, name)[0]
+
+def gather_nd(params: TensorLike, indices: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """The slices at the coordinates in the last dimension of the indices."""
+    return _apply("GatherNd", [params, indices], "Tparams Tindices", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def gather_v2(params: TensorLike, indices: TensorLike, axis: TensorLike, *, batch_dims: int = 0, name: str | None = None) -> Tensor:
+    """The slices at the indices along an axis."""
+    return _apply("GatherV2", [params, indices, axis], "Tparams Tindices Taxis", {"batch_dims": batch_dims}, name)[0]
+
+def greater(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x > y"""
+    return _apply("Greater", [x, y], "T T", {}, name)[0]
+
+def greater_equal(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x >= y"""
+    return _apply("GreaterEqual", [x, y], "T T", {}, name)[0]
+
+def guarantee_const(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The value that its input has now."""
+    return _apply("GuaranteeConst", [input], "T", {}, name)[0]
+
+def identity(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Its input."""
+    return _apply("Identity", [input], "T", {}, name)[0]
+
+def identity_n(input: Sequence[TensorLike], *, name: str | None = None) -> list[Tensor]:
+    """Its inputs, once all of them are ready."""
+    return _apply("IdentityN", [input], "*_", {}, name).outputs(len(input))
+
+def if_(cond: TensorLike, input: Sequence[TensorLike], Tout: Sequence[DTypeLike], then_branch: Named | str, else_branch: Named | str, *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """Calls one of two functions."""
+    return _apply("If", [cond, input], "Tcond *_", {"output_shapes": _attr("list(shape)", output_shapes), "Tout": _attr("list(type)", Tout), "then_branch": _attr("func", then_branch), "else_branch": _attr("func", else_branch)}, name).outputs(len(Tout))
+
+def in_top_k_v2(predictions: TensorLike, targets: TensorLike, k: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether each row's target has one of its k highest scores."""
+    return _apply("InTopKV2", [predictions, targets, k], "float32 T T", {}, name)[0]
+
+def invert(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """~x"""
+    return _apply("Invert", [x], "T", {}, name)[0]
+
+def invert_permutation(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """y[x[i]] = i"""
+    return _apply("InvertPermutation", [x], "T", {}, name)[0]
+
+def is_finite(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether x is neither NaN nor infinite."""
+    return _apply("IsFinite", [x], "T", {}, name)[0]
+
+def is_inf(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether x is infinite."""
+    return _apply("IsInf", [x], "T", {}, name)[0]
+
+def is_nan(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether x is NaN."""
+    return _apply("IsNan", [x], "T", {}, name)[0]
+
+def is_variable_initialized(ref: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether the variable has been assigned."""
+    return _apply("IsVariableInitialized", [ref], "dtype", {}, name)[0]
+
+def l2_loss(t: TensorLike, *, name: str | None = None) -> Tensor:
+    """Half the sum of squares."""
+    return _apply("L2Loss", [t], "T", {}, name)[0]
+
+def l2_normalize(x: TensorLike, *, axes: Sequence[int] | None = None, epsilon: float = 1e-12, name: str | None = None) -> Tensor:
+    """x, scaled to length 1 along some axes. A composite op."""
+    return _apply("L2Normalize", [x], "T", {"axes": axes, "epsilon": epsilon}, name)[0]
+
+def lrn(input: TensorLike, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5, name: str | None = None) -> Tensor:
+    """input / (bias + alpha * the sum of squares over nearby channels) ^ beta"""
+    return _apply("LRN", [input], "T", {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name)[0]
+
+def lrn_grad(input_grads: TensorLike, input_image: TensorLike, output_image: TensorLike, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5, name: str | None = None) -> Tensor:
+    """The gradient of LRN."""
+    return _apply("LRNGrad", [input_grads, input_image, output_image], "T T T", {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name)[0]
+
+def leaky_relu(features: TensorLike, *, alpha: float = 0.2, name: str | None = None) -> Tensor:
+    """The features where positive, and alpha times them elsewhere."""
+    return _apply("LeakyRelu", [features], "T", {"alpha": alpha}, name)[0]
+
+def leaky_relu_grad(gradients: TensorLike, features: TensorLike, *, alpha: float = 0.2, name: str | None = None) -> Tensor:
+    """The gradient of LeakyRelu."""
+    return _apply("LeakyReluGrad", [gradients, features], "T T", {"alpha": alpha}, name)[0]
+
+def left_shift(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x << y, with y clamped to the width of the type."""
+    return _apply("LeftShift", [x, y], "T T", {}, name)[0]
+
+def less(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x < y"""
+    return _apply("Less", [x, y], "T T", {}, name)[0]
+
+def less_equal(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x <= y"""
+    return _apply("LessEqual", [x, y], "T T", {}, name)[0]
+
+def lgamma(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The logarithm of the magnitude of the gamma function."""
+    return _apply("Lgamma", [x], "T", {}, name)[0]
+
+def list_diff(x: TensorLike, y: TensorLike, *, out_idx: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The elements of x that are not in y, and their positions."""
+    _node = _apply("ListDiff", [x, y], "T T", {"out_idx": _attr("type", out_idx)}, name)
+    return _node[0], _node[1]
+
+def literal(like: TensorLike, value: object, *, name: str | None = None) -> Tensor:
+    """`value`, in the type of the input. A composite op."""
+    return _apply("Literal", [like], "T", {"value": _attr("tensor", value)}, name)[0]
+
+def log(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The natural logarithm."""
+    return _apply("Log", [x], "T", {}, name)[0]
+
+def log1p(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """log(1 + x), accurate near 0."""
+    return _apply("Log1p", [x], "T", {}, name)[0]
+
+def log_matrix_determinant(input: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The determinant's sign, and the logarithm of its magnitude."""
+    _node = _apply("LogMatrixDeterminant", [input], "T", {}, name)
+    return _node[0], _node[1]
+
+def log_softmax(logits: TensorLike, *, name: str | None = None) -> Tensor:
+    """The logarithm of Softmax, without its underflow."""
+    return _apply("LogSoftmax", [logits], "T", {}, name)[0]
+
+def logical_and(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x and y"""
+    return _apply("LogicalAnd", [x, y], "bool bool", {}, name)[0]
+
+def logical_not(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """not x"""
+    return _apply("LogicalNot", [x], "bool", {}, name)[0]
+
+def logical_or(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x or y"""
+    return _apply("LogicalOr", [x, y], "bool bool", {}, name)[0]
+
+def loop_cond(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Marks the predicate of a loop."""
+    return _apply("LoopCond", [input], "bool", {}, name)[0]
+
+def lower_bound(sorted_inputs: TensorLike, values: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """How many elements of its sorted row are less than each value."""
+    return _apply("LowerBound", [sorted_inputs, values], "T T", {"out_type": _attr("type", out_type)}, name)[0]
+
+def mat_mul(a: TensorLike, b: TensorLike, *, transpose_a: bool = False, transpose_b: bool = False, name: str | None = None) -> Tensor:
+    """The product of two matrices."""
+    return _apply("MatMul", [a, b], "T T", {"transpose_a": transpose_a, "transpose_b": transpose_b}, name)[0]
+
+def matrix_band_part(input: TensorLike, num_lower: TensorLike, num_upper: TensorLike, *, name: str | None = None) -> Tensor:
+    """Zeroes all but some diagonals. A negative count keeps a whole triangle."""
+    return _apply("MatrixBandPart", [input, num_lower, num_upper], "T Tindex Tindex", {}, name)[0]
+
+def matrix_determinant(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The determinant."""
+    return _apply("MatrixDeterminant", [input], "T", {}, name)[0]
+
+def matrix_diag_part_v3(input: TensorLike, k: TensorLike, padding_value: TensorLike, *, align: str | bytes = 'RIGHT_LEFT', name: str | None = None) -> Tensor:
+    """Diagonals of matrices."""
+    return _apply("MatrixDiagPartV3", [input, k, padding_value], "T int32 T", {"align": align}, name)[0]
+
+def matrix_diag_v3(diagonal: TensorLike, k: TensorLike, num_rows: TensorLike, num_cols: TensorLike, padding_value: TensorLike, *, align: str | bytes = 'RIGHT_LEFT', name: str | None = None) -> Tensor:
+    """Matrices with the given diagonals."""
+    return _apply("MatrixDiagV3", [diagonal, k, num_rows, num_cols, padding_value], "T int32 int32 int32 T", {"align": align}, name)[0]
+
+def matrix_inverse(input: TensorLike, *, adjoint: bool = False, name: str | None = None) -> Tensor:
+    """The inverse, or with `adjoint` its transpose."""
+    return _apply("MatrixInverse", [input], "T", {"adjoint": adjoint}, name)[0]
+
+def matrix_set_diag_v3(input: TensorLike, diagonal: TensorLike, k: TensorLike, *, align: str | bytes = 'RIGHT_LEFT', name: str | None = None) -> Tensor:
+    """Matrices with some diagonals replaced."""
+    return _apply("MatrixSetDiagV3", [input, diagonal, k], "T T int32", {"align": align}, name)[0]
+
+def matrix_solve(matrix: TensorLike, rhs: TensorLike, *, adjoint: bool = False, name: str | None = None) -> Tensor:
+    """The x for which matrix * x = rhs."""
+    return _apply("MatrixSolve", [matrix, rhs], "T T", {"adjoint": adjoint}, name)[0]
+
+def matrix_triangular_solve(matrix: TensorLike, rhs: TensorLike, *, lower: bool = True, adjoint: bool = False, name: str | None = None) -> Tensor:
+    """MatrixSolve, reading only one triangle of the matrix."""
+    return _apply("MatrixTriangularSolve", [matrix, rhs], "T T", {"lower": lower, "adjoint": adjoint}, name)[0]
+
+def max(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """The maximum along some axes."""
+    return _apply("Max", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def max_pool(input: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The maximum of each window."""
+    return _apply("MaxPool", [input], "T", {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name)[0]
+
+def max_pool_grad(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The gradient of MaxPool, which goes to each window's first maximum."""
+    return _apply("MaxPoolGrad", [orig_input, orig_output, grad], "T T T", {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name)[0]
+
+def max_pool_grad_grad(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The gradient of MaxPoolGrad."""
+    return _apply("MaxPoolGradGrad", [orig_input, orig_output, grad], "T T T", {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name)[0]
+
+def max_pool_grad_grad_v2(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: TensorLike, strides: TensorLike, padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The gradient of MaxPoolGrad."""
+    return _apply("MaxPoolGradGradV2", [orig_input, orig_output, grad, ksize, strides], "T T T int32 int32", {"padding": padding, "data_format": data_format}, name)[0]
+
+def max_pool_grad_v2(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: TensorLike, strides: TensorLike, padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The gradient of MaxPool, which goes to each window's first maximum."""
+    return _apply("MaxPoolGradV2", [orig_input, orig_output, grad, ksize, strides], "T T T int32 int32", {"padding": padding, "data_format": data_format}, name)[0]
+
+def max_pool_grad_with_argmax(input: TensorLike, grad: TensorLike, argmax: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, include_batch_in_index: bool = False, name: str | None = None) -> Tensor:
+    """The gradient of MaxPoolWithArgmax."""
+    return _apply("MaxPoolGradWithArgmax", [input, grad, argmax], "T T Targmax", {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index}, name)[0]
+
+def max_pool_v2(input: TensorLike, ksize: TensorLike, strides: TensorLike, padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """The maximum of each window."""
+    return _apply("MaxPoolV2", [input, ksize, strides], "T int32 int32", {"padding": padding, "data_format": data_format}, name)[0]
+
+def max_pool_with_argmax(input: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, Targmax: DTypeLike | None = None, include_batch_in_index: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """MaxPool, and the flat position of each maximum."""
+    _node = _apply("MaxPoolWithArgmax", [input], "T", {"ksize": ksize, "strides": strides, "padding": padding, "Targmax": _attr("type", Targmax), "include_batch_in_index": include_batch_in_index}, name)
+    return _node[0], _node[1]
+
+def maximum(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """The larger of x and y, or NaN if either is."""
+    return _apply("Maximum", [x, y], "T T", {}, name)[0]
+
+def mean(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """The mean along some axes."""
+    return _apply("Mean", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def merge(inputs: Sequence[TensorLike], *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The first input that is not dead, and its number."""
+    _node = _apply("Merge", [inputs], "*T", {}, name)
+    return _node[0], _node[1]
+
+def min(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """The minimum along some axes."""
+    return _apply("Min", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def minimum(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """The smaller of x and y, or NaN if either is."""
+    return _apply("Minimum", [x, y], "T T", {}, name)[0]
+
+def mirror_pad(input: TensorLike, paddings: TensorLike, mode: str | bytes, *, name: str | None = None) -> Tensor:
+    """Pads with the tensor's mirror image, which under REFLECT leaves out the edge."""
+    return _apply("MirrorPad", [input, paddings], "T Tpaddings", {"mode": mode}, name)[0]
+
+def mirror_pad_grad(input: TensorLike, paddings: TensorLike, mode: str | bytes, *, name: str | None = None) -> Tensor:
+    """The gradient of MirrorPad."""
+    return _apply("MirrorPadGrad", [input, paddings], "T Tpaddings", {"mode": mode}, name)[0]
+
+def mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """The remainder of TruncateDiv, which has the sign of x."""
+    return _apply("Mod", [x, y], "T T", {}, name)[0]
+
+def mul(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x * y"""
+    return _apply("Mul", [x, y], "T T", {}, name)[0]
+
+def mul_no_nan(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x * y, or 0 where y is 0."""
+    return _apply("MulNoNan", [x, y], "T T", {}, name)[0]
+
+def multinomial(logits: TensorLike, num_samples: TensorLike, *, seed: int = 0, seed2: int = 0, output_dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """For each row, classes drawn with the softmax of its logits."""
+    return _apply("Multinomial", [logits, num_samples], "T int32", {"seed": seed, "seed2": seed2, "output_dtype": _attr("type", output_dtype)}, name)[0]
+
+def neg(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """-x"""
+    return _apply("Neg", [x], "T", {}, name)[0]
+
+def next_iteration(data: TensorLike, *, name: str | None = None) -> Tensor:
+    """Passes a value to a Merge in the loop's next iteration."""
+    return _apply("NextIteration", [data], "T", {}, name)[0]
+
+def no_op(*, name: str | None = None) -> Node:
+    """Nothing. It groups the nodes that are its control inputs."""
+    return _apply("NoOp", [], "", {}, name)
+
+def not_equal(x: TensorLike, y: TensorLike, *, incompatible_shape_error: bool = True, name: str | None = None) -> Tensor:
+    """x != y"""
+    return _apply("NotEqual", [x, y], "T T", {"incompatible_shape_error": incompatible_shape_error}, name)[0]
+
+def one_hot(indices: TensorLike, depth: TensorLike, on_value: TensorLike, off_value: TensorLike, *, axis: int = -1, name: str | None = None) -> Tensor:
+    """on_value at each index along a new axis, and off_value elsewhere."""
+    return _apply("OneHot", [indices, depth, on_value, off_value], "TI int32 T T", {"axis": axis}, name)[0]
+
+def ones_like(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Ones of the type and shape of x."""
+    return _apply("OnesLike", [x], "T", {}, name)[0]
+
+def optional_from_value(components: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
+    """An optional that holds its inputs."""
+    return _apply("OptionalFromValue", [components], "*_", {}, name)[0]
+
+def optional_get_value(optional: TensorLike, output_types: Sequence[DTypeLike], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """What an optional holds."""
+    return _apply("OptionalGetValue", [optional], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name).outputs(len(output_types))
+
+def optional_has_value(optional: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether an optional holds anything."""
+    return _apply("OptionalHasValue", [optional], "variant", {}, name)[0]
+
+def optional_none(*, name: str | None = None) -> Tensor:
+    """An optional with no value."""
+    return _apply("OptionalNone", [], "", {}, name)[0]
+
+def pack(values: Sequence[TensorLike], *, axis: int = 0, name: str | None = None) -> Tensor:
+    """Stacks tensors of one shape along a new axis."""
+    return _apply("Pack", [values], "*T", {"axis": axis}, name)[0]
+
+def pad(input: TensorLike, paddings: TensorLike, *, name: str | None = None) -> Tensor:
+    """Adds paddings[i] zeros before and after dimension i."""
+    return _apply("Pad", [input, paddings], "T Tpaddings", {}, name)[0]
+
+def pad_v2(input: TensorLike, paddings: TensorLike, constant_values: TensorLike, *, name: str | None = None) -> Tensor:
+    """Pad, with a value other than zero."""
+    return _apply("PadV2", [input, paddings, constant_values], "T Tpaddings T", {}, name)[0]
+
+def parallel_dynamic_stitch(indices: Sequence[TensorLike], data: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
+    """merged[indices[n][i]] = data[n][i], and zeros elsewhere."""
+    return _apply("ParallelDynamicStitch", [indices, data], "*int32 *T", {}, name)[0]
+
+def partitioned_call(args: Sequence[TensorLike], Tout: Sequence[DTypeLike], f: Named | str, *, name: str | None = None) -> list[Tensor]:
+    """Calls the function `f`."""
+    return _apply("PartitionedCall", [args], "*_", {"Tout": _attr("list(type)", Tout), "f": _attr("func", f)}, name).outputs(len(Tout))
+
+def placeholder(dtype: DTypeLike, *, shape: Shape = None, name: str | None = None) -> Tensor:
+    """A tensor that each run which needs it must feed."""
+    return _apply("Placeholder", [], "", {"dtype": _attr("type", dtype), "shape": _attr("shape", shape)}, name)[0]
+
+def placeholder_with_default(input: TensorLike, *, shape: Shape = None, name: str | None = None) -> Tensor:
+    """A placeholder that is `input` when it is not fed."""
+    return _apply("PlaceholderWithDefault", [input], "dtype", {"shape": _attr("shape", shape)}, name)[0]
+
+def population_count(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """How many bits are set."""
+    return _apply("PopulationCount", [x], "T", {}, name)[0]
+
+def pow(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x to the power y. An integer power must not be negative."""
+    return _apply("Pow", [x, y], "T T", {}, name)[0]
+
+def prevent_gradient(input: TensorLike, *, message: str | bytes = '', name: str | None = None) -> Tensor:
+    """Its input. Asking for its gradient is an error."""
+    return _apply("PreventGradient", [input], "T", {"message": message}, name)[0]
+
+def print(input: TensorLike, data: Sequence[TensorLike], *, message: str | bytes = '', first_n: int = -1, summarize: int = 3, name: str | None = None) -> Tensor:
+    """Its input, after showing the data on the server's standard error."""
+    return _apply("Print", [input, data], "T *_", {"message": message, "first_n": first_n, "summarize": summarize}, name)[0]
+
+def print_v2(input: TensorLike, *, name: str | None = None) -> Node:
+    """Shows a string on the server's standard error, whatever stream it names."""
+    return _apply("PrintV2", [input], "string", {}, name)
+
+def prod(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """The product along some axes."""
+    return _apply("Prod", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def random_shuffle(value: TensorLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
+    """The rows in random order."""
+    return _apply("RandomShuffle", [value], "T", {"seed": seed, "seed2": seed2}, name)[0]
+
+def random_standard_normal(shape: TensorLike, dtype: DTypeLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
+    """Normal, with mean 0 and deviation 1."""
+    return _apply("RandomStandardNormal", [shape], "T", {"seed": seed, "seed2": seed2, "dtype": _attr("type", dtype)}, name)[0]
+
+def random_uniform(shape: TensorLike, dtype: DTypeLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
+    """Uniform in [0, 1)."""
+    return _apply("RandomUniform", [shape], "T", {"seed": seed, "seed2": seed2, "dtype": _attr("type", dtype)}, name)[0]
+
+def random_uniform_int(shape: TensorLike, minval: TensorLike, maxval: TensorLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
+    """Uniform integers in [minval, maxval)."""
+    return _apply("RandomUniformInt", [shape, minval, maxval], "T Tout Tout", {"seed": seed, "seed2": seed2}, name)[0]
+
+def range(start: TensorLike, limit: TensorLike, delta: TensorLike, *, name: str | None = None) -> Tensor:
+    """start, start + delta, and so on, short of the limit."""
+    return _apply("Range", [start, limit, delta], "Tidx Tidx Tidx", {}, name)[0]
+
+def rank(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The number of dimensions."""
+    return _apply("Rank", [input], "T", {}, name)[0]
+
+def read_variable_op(resource: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The variable's value."""
+    return _apply("ReadVariableOp", [resource], "resource", {"dtype": _attr("type", dtype)}, name)[0]
+
+def real_div(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x / y. Integers round toward zero."""
+    return _apply("RealDiv", [x, y], "T T", {}, name)[0]
+
+def reciprocal(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """1 / x"""
+    return _apply("Reciprocal", [x], "T", {}, name)[0]
+
+def reciprocal_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Reciprocal, from its result."""
+    return _apply("ReciprocalGrad", [y, dy], "T T", {}, name)[0]
+
+def reduce_join(inputs: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, separator: str | bytes = '', name: str | None = None) -> Tensor:
+    """Joins strings along some axes."""
+    return _apply("ReduceJoin", [inputs, reduction_indices], "string int32", {"keep_dims": keep_dims, "separator": separator}, name)[0]
+
+def ref_enter(data: TensorLike, frame_name: str | bytes, *, is_constant: bool = False, parallel_iterations: int = 10, name: str | None = None) -> Tensor:
+    """Passes a value into a loop: to its first iteration, or with `is_constant` to all."""
+    return _apply("RefEnter", [data], "T", {"frame_name": frame_name, "is_constant": is_constant, "parallel_iterations": parallel_iterations}, name)[0]
+
+def ref_exit(data: TensorLike, *, name: str | None = None) -> Tensor:
+    """Passes a value out of a loop."""
+    return _apply("RefExit", [data], "T", {}, name)[0]
+
+def ref_identity(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The same reference."""
+    return _apply("RefIdentity", [input], "T", {}, name)[0]
+
+def ref_merge(inputs: Sequence[TensorLike], *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The first input that is not dead, and its number."""
+    _node = _apply("RefMerge", [inputs], "*T", {}, name)
+    return _node[0], _node[1]
+
+def ref_next_iteration(data: TensorLike, *, name: str | None = None) -> Tensor:
+    """Passes a value to a Merge in the loop's next iteration."""
+    return _apply("RefNextIteration", [data], "T", {}, name)[0]
+
+def ref_switch(data: TensorLike, pred: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Sends the data to one output. The other is dead."""
+    _node = _apply("RefSwitch", [data, pred], "T bool", {}, name)
+    return _node[0], _node[1]
+
+def relu(features: TensorLike, *, name: str | None = None) -> Tensor:
+    """max(features, 0)"""
+    return _apply("Relu", [features], "T", {}, name)[0]
+
+def relu6(features: TensorLike, *, name: str | None = None) -> Tensor:
+    """min(max(features, 0), 6)"""
+    return _apply("Relu6", [features], "T", {}, name)[0]
+
+def relu6_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Relu6."""
+    return _apply("Relu6Grad", [gradients, outputs], "T T", {}, name)[0]
+
+def relu_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Relu."""
+    return _apply("ReluGrad", [gradients, outputs], "T T", {}, name)[0]
+
+def reshape(tensor: TensorLike, shape: TensorLike, *, name: str | None = None) -> Tensor:
+    """The same elements under a new shape, of which one size may be -1."""
+    return _apply("Reshape", [tensor, shape], "T Tshape", {}, name)[0]
+
+def resize_bilinear(images: TensorLike, size: TensorLike, *, align_corners: bool = False, half_pixel_centers: bool = False, name: str | None = None) -> Tensor:
+    """Resizes images by linear interpolation."""
+    return _apply("ResizeBilinear", [images, size], "T int32", {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name)[0]
+
+def resize_bilinear_grad(grads: TensorLike, original_image: TensorLike, *, align_corners: bool = False, half_pixel_centers: bool = False, name: str | None = None) -> Tensor:
+    """The gradient of ResizeBilinear."""
+    return _apply("ResizeBilinearGrad", [grads, original_image], "float32 T", {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name)[0]
+
+def resize_nearest_neighbor(images: TensorLike, size: TensorLike, *, align_corners: bool = False, half_pixel_centers: bool = False, name: str | None = None) -> Tensor:
+    """Resizes images by repeating or dropping pixels."""
+    return _apply("ResizeNearestNeighbor", [images, size], "T int32", {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name)[0]
+
+def resize_nearest_neighbor_grad(grads: TensorLike, size: TensorLike, *, align_corners: bool = False, half_pixel_centers: bool = False, name: str | None = None) -> Tensor:
+    """The gradient of ResizeNearestNeighbor."""
+    return _apply("ResizeNearestNeighborGrad", [grads, size], "T int32", {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name)[0]
+
+def resource_apply_ada_max(var: TensorLike, m: TensorLike, v: TensorLike, beta1_power: TensorLike, lr: TensorLike, beta1: TensorLike, beta2: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of AdaMax."""
+    return _apply("ResourceApplyAdaMax", [var, m, v, beta1_power, lr, beta1, beta2, epsilon, grad], "resource resource resource T T T T T T", {"use_locking": use_locking}, name)
+
+def resource_apply_adadelta(var: TensorLike, accum: TensorLike, accum_update: TensorLike, lr: TensorLike, rho: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adadelta."""
+    return _apply("ResourceApplyAdadelta", [var, accum, accum_update, lr, rho, epsilon, grad], "resource resource resource T T T T", {"use_locking": use_locking}, name)
+
+def resource_apply_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Node:
+    """One step of Adagrad."""
+    return _apply("ResourceApplyAdagrad", [var, accum, lr, grad], "resource resource T T", {"use_locking": use_locking, "update_slots": update_slots}, name)
+
+def resource_apply_adagrad_da(var: TensorLike, gradient_accumulator: TensorLike, gradient_squared_accumulator: TensorLike, grad: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, global_step: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adagrad with dual averaging."""
+    return _apply("ResourceApplyAdagradDA", [var, gradient_accumulator, gradient_squared_accumulator, grad, lr, l1, l2, global_step], "resource resource resource T T T T int64", {"use_locking": use_locking}, name)
+
+def resource_apply_adagrad_v2(var: TensorLike, accum: TensorLike, lr: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Node:
+    """One step of Adagrad, with an epsilon."""
+    return _apply("ResourceApplyAdagradV2", [var, accum, lr, epsilon, grad], "resource resource T T T", {"use_locking": use_locking, "update_slots": update_slots}, name)
+
+def resource_apply_adam(var: TensorLike, m: TensorLike, v: TensorLike, beta1_power: TensorLike, beta2_power: TensorLike, lr: TensorLike, beta1: TensorLike, beta2: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Node:
+    """One step of Adam. The powers are the betas raised to the step's number."""
+    return _apply("ResourceApplyAdam", [var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad], "resource resource resource T T T T T T T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)
+
+def resource_apply_adam_with_amsgrad(var: TensorLike, m: TensorLike, v: TensorLike, vhat: TensorLike, beta1_power: TensorLike, beta2_power: TensorLike, lr: TensorLike, beta1: TensorLike, beta2: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adam, by the largest v so far."""
+    return _apply("ResourceApplyAdamWithAmsgrad", [var, m, v, vhat, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad], "resource resource resource resource T T T T T T T", {"use_locking": use_locking}, name)
+
+def resource_apply_centered_rms_prop(var: TensorLike, mg: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of RMSProp, by the gradient's variance."""
+    return _apply("ResourceApplyCenteredRMSProp", [var, mg, ms, mom, lr, rho, momentum, epsilon, grad], "resource resource resource resource T T T T T", {"use_locking": use_locking}, name)
+
+def resource_apply_ftrl(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Node:
+    """One step of follow-the-regularized-leader."""
+    return _apply("ResourceApplyFtrl", [var, accum, linear, grad, lr, l1, l2, lr_power], "resource resource resource T T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)
+
+def resource_apply_ftrl_v2(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, l2_shrinkage: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Node:
+    """One step of Ftrl, with an L2 penalty in the loss."""
+    return _apply("ResourceApplyFtrlV2", [var, accum, linear, grad, lr, l1, l2, l2_shrinkage, lr_power], "resource resource resource T T T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)
+
+def resource_apply_gradient_descent(var: TensorLike, alpha: TensorLike, delta: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """var -= alpha * delta"""
+    return _apply("ResourceApplyGradientDescent", [var, alpha, delta], "resource T T", {"use_locking": use_locking}, name)
+
+def resource_apply_keras_momentum(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, momentum: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Node:
+    """One step with momentum, which includes the rate."""
+    return _apply("ResourceApplyKerasMomentum", [var, accum, lr, grad, momentum], "resource resource T T T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)
+
+def resource_apply_momentum(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, momentum: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Node:
+    """One step of gradient descent with momentum."""
+    return _apply("ResourceApplyMomentum", [var, accum, lr, grad, momentum], "resource resource T T T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)
+
+def resource_apply_proximal_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adagrad with L1 and L2 shrinkage."""
+    return _apply("ResourceApplyProximalAdagrad", [var, accum, lr, l1, l2, grad], "resource resource T T T T", {"use_locking": use_locking}, name)
+
+def resource_apply_proximal_gradient_descent(var: TensorLike, alpha: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of gradient descent with L1 and L2 shrinkage."""
+    return _apply("ResourceApplyProximalGradientDescent", [var, alpha, l1, l2, grad], "resource T T T T", {"use_locking": use_locking}, name)
+
+def resource_apply_rms_prop(var: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of RMSProp."""
+    return _apply("ResourceApplyRMSProp", [var, ms, mom, lr, rho, momentum, epsilon, grad], "resource resource resource T T T T T", {"use_locking": use_locking}, name)
+
+def resource_count_up_to(resource: TensorLike, limit: int, *, T: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`."""
+    return _apply("ResourceCountUpTo", [resource], "resource", {"limit": limit, "T": _attr("type", T)}, name)[0]
+
+def resource_gather(resource: TensorLike, indices: TensorLike, *, batch_dims: int = 0, dtype: DTypeLike | None = None, validate_indices: bool = True, name: str | None = None) -> Tensor:
+    """The variable's rows at the indices."""
+    return _apply("ResourceGather", [resource, indices], "resource Tindices", {"batch_dims": batch_dims, "dtype": _attr("type", dtype), "validate_indices": validate_indices}, name)[0]
+
+def resource_gather_nd(resource: TensorLike, indices: TensorLike, *, bad_indices_policy: str | bytes = '', dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The slices at the coordinates in the last dimension of the indices."""
+    return _apply("ResourceGatherNd", [resource, indices], "resource Tindices", {"bad_indices_policy": bad_indices_policy, "dtype": _attr("type", dtype)}, name)[0]
+
+def resource_scatter_add(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] += updates"""
+    return _apply("ResourceScatterAdd", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_scatter_div(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] /= updates"""
+    return _apply("ResourceScatterDiv", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_scatter_max(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] raised to the updates."""
+    return _apply("ResourceScatterMax", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_scatter_min(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] lowered to the updates."""
+    return _apply("ResourceScatterMin", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_scatter_mul(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] *= updates"""
+    return _apply("ResourceScatterMul", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_scatter_nd_add(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Node:
+    """variable[coordinates] += updates"""
+    return _apply("ResourceScatterNdAdd", [ref, indices, updates], "resource Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)
+
+def resource_scatter_nd_max(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Node:
+    """variable[coordinates] raised to the updates."""
+    return _apply("ResourceScatterNdMax", [ref, indices, updates], "resource Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)
+
+def resource_scatter_nd_min(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Node:
+    """variable[coordinates] lowered to the updates."""
+    return _apply("ResourceScatterNdMin", [ref, indices, updates], "resource Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)
+
+def resource_scatter_nd_sub(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Node:
+    """variable[coordinates] -= updates"""
+    return _apply("ResourceScatterNdSub", [ref, indices, updates], "resource Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)
+
+def resource_scatter_nd_update(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Node:
+    """variable[coordinates] = updates"""
+    return _apply("ResourceScatterNdUpdate", [ref, indices, updates], "resource Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)
+
+def resource_scatter_sub(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] -= updates"""
+    return _apply("ResourceScatterSub", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_scatter_update(resource: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None) -> Node:
+    """variable[indices] = updates"""
+    return _apply("ResourceScatterUpdate", [resource, indices, updates], "resource Tindices dtype", {}, name)
+
+def resource_sparse_apply_adadelta(var: TensorLike, accum: TensorLike, accum_update: TensorLike, lr: TensorLike, rho: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adadelta. Only for the listed rows."""
+    return _apply("ResourceSparseApplyAdadelta", [var, accum, accum_update, lr, rho, epsilon, grad, indices], "resource resource resource T T T T Tindices", {"use_locking": use_locking}, name)
+
+def resource_sparse_apply_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Node:
+    """One step of Adagrad. Only for the listed rows."""
+    return _apply("ResourceSparseApplyAdagrad", [var, accum, lr, grad, indices], "resource resource T T Tindices", {"use_locking": use_locking, "update_slots": update_slots}, name)
+
+def resource_sparse_apply_adagrad_da(var: TensorLike, gradient_accumulator: TensorLike, gradient_squared_accumulator: TensorLike, grad: TensorLike, indices: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, global_step: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adagrad with dual averaging. Only for the listed rows."""
+    return _apply("ResourceSparseApplyAdagradDA", [var, gradient_accumulator, gradient_squared_accumulator, grad, indices, lr, l1, l2, global_step], "resource resource resource T Tindices T T T int64", {"use_locking": use_locking}, name)
+
+def resource_sparse_apply_adagrad_v2(var: TensorLike, accum: TensorLike, lr: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Node:
+    """One step of Adagrad, with an epsilon. Only for the listed rows."""
+    return _apply("ResourceSparseApplyAdagradV2", [var, accum, lr, epsilon, grad, indices], "resource resource T T T Tindices", {"use_locking": use_locking, "update_slots": update_slots}, name)
+
+def resource_sparse_apply_centered_rms_prop(var: TensorLike, mg: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of RMSProp, by the gradient's variance. Only for the listed rows."""
+    return _apply("ResourceSparseApplyCenteredRMSProp", [var, mg, ms, mom, lr, rho, momentum, epsilon, grad, indices], "resource resource resource resource T T T T T Tindices", {"use_locking": use_locking}, name)
+
+def resource_sparse_apply_ftrl(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, indices: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Node:
+    """One step of follow-the-regularized-leader. Only for the listed rows."""
+    return _apply("ResourceSparseApplyFtrl", [var, accum, linear, grad, indices, lr, l1, l2, lr_power], "resource resource resource T Tindices T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)
+
+def resource_sparse_apply_ftrl_v2(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, indices: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, l2_shrinkage: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Node:
+    """One step of Ftrl, with an L2 penalty in the loss. Only for the listed rows."""
+    return _apply("ResourceSparseApplyFtrlV2", [var, accum, linear, grad, indices, lr, l1, l2, l2_shrinkage, lr_power], "resource resource resource T Tindices T T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)
+
+def resource_sparse_apply_keras_momentum(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, indices: TensorLike, momentum: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Node:
+    """One step with momentum, which includes the rate. Only for the listed rows."""
+    return _apply("ResourceSparseApplyKerasMomentum", [var, accum, lr, grad, indices, momentum], "resource resource T T Tindices T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)
+
+def resource_sparse_apply_momentum(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, indices: TensorLike, momentum: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Node:
+    """One step of gradient descent with momentum. Only for the listed rows."""
+    return _apply("ResourceSparseApplyMomentum", [var, accum, lr, grad, indices, momentum], "resource resource T T Tindices T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)
+
+def resource_sparse_apply_proximal_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of Adagrad with L1 and L2 shrinkage. Only for the listed rows."""
+    return _apply("ResourceSparseApplyProximalAdagrad", [var, accum, lr, l1, l2, grad, indices], "resource resource T T T T Tindices", {"use_locking": use_locking}, name)
+
+def resource_sparse_apply_proximal_gradient_descent(var: TensorLike, alpha: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of gradient descent with L1 and L2 shrinkage. Only for the listed rows."""
+    return _apply("ResourceSparseApplyProximalGradientDescent", [var, alpha, l1, l2, grad, indices], "resource T T T T Tindices", {"use_locking": use_locking}, name)
+
+def resource_sparse_apply_rms_prop(var: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Node:
+    """One step of RMSProp. Only for the listed rows."""
+    return _apply("ResourceSparseApplyRMSProp", [var, ms, mom, lr, rho, momentum, epsilon, grad, indices], "resource resource resource T T T T T Tindices", {"use_locking": use_locking}, name)
+
+def resource_strided_slice_assign(ref: TensorLike, begin: TensorLike, end: TensorLike, strides: TensorLike, value: TensorLike, *, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, name: str | None = None) -> Node:
+    """Replaces a strided slice of a variable."""
+    return _apply("ResourceStridedSliceAssign", [ref, begin, end, strides, value], "resource Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)
+
+def reverse_sequence(input: TensorLike, seq_lengths: TensorLike, seq_dim: int, *, batch_dim: int = 0, name: str | None = None) -> Tensor:
+    """Reverses the first seq_lengths[i] steps of sequence i."""
+    return _apply("ReverseSequence", [input, seq_lengths], "T Tlen", {"seq_dim": seq_dim, "batch_dim": batch_dim}, name)[0]
+
+def reverse_v2(tensor: TensorLike, axis: TensorLike, *, name: str | None = None) -> Tensor:
+    """Reverses the listed axes."""
+    return _apply("ReverseV2", [tensor, axis], "T Tidx", {}, name)[0]
+
+def right_shift(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x >> y, with y clamped to the width of the type."""
+    return _apply("RightShift", [x, y], "T T", {}, name)[0]
+
+def rint(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The nearest integer; halves go to the even one."""
+    return _apply("Rint", [x], "T", {}, name)[0]
+
+def roll(input: TensorLike, shift: TensorLike, axis: TensorLike, *, name: str | None = None) -> Tensor:
+    """Shifts elements along axes, and wraps them round."""
+    return _apply("Roll", [input, shift, axis], "T Tshift Taxis", {}, name)[0]
+
+def round(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The nearest integer; halves go to the even one."""
+    return _apply("Round", [x], "T", {}, name)[0]
+
+def rsqrt(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """1 / sqrt(x)"""
+    return _apply("Rsqrt", [x], "T", {}, name)[0]
+
+def rsqrt_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Rsqrt, from its result."""
+    return _apply("RsqrtGrad", [y, dy], "T T", {}, name)[0]
+
+def scatter_add(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] += updates"""
+    return _apply("ScatterAdd", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def scatter_div(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] /= updates"""
+    return _apply("ScatterDiv", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def scatter_max(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] raised to the updates."""
+    return _apply("ScatterMax", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def scatter_min(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] lowered to the updates."""
+    return _apply("ScatterMin", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def scatter_mul(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] *= updates"""
+    return _apply("ScatterMul", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def scatter_nd(indices: TensorLike, updates: TensorLike, shape: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """Zeros, with the updates added at the coordinates."""
+    return _apply("ScatterNd", [indices, updates, shape], "Tindices T Tindices", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def scatter_nd_add(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[coordinates] += updates"""
+    return _apply("ScatterNdAdd", [ref, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)[0]
+
+def scatter_nd_max(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[coordinates] raised to the updates."""
+    return _apply("ScatterNdMax", [ref, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)[0]
+
+def scatter_nd_min(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[coordinates] lowered to the updates."""
+    return _apply("ScatterNdMin", [ref, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)[0]
+
+def scatter_nd_sub(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[coordinates] -= updates"""
+    return _apply("ScatterNdSub", [ref, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)[0]
+
+def scatter_nd_update(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[coordinates] = updates"""
+    return _apply("ScatterNdUpdate", [ref, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy, "use_locking": use_locking}, name)[0]
+
+def scatter_sub(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] -= updates"""
+    return _apply("ScatterSub", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def scatter_update(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """variable[indices] = updates"""
+    return _apply("ScatterUpdate", [ref, indices, updates], "T Tindices T", {"use_locking": use_locking}, name)[0]
+
+def segment_max(data: TensorLike, segment_ids: TensorLike, *, name: str | None = None) -> Tensor:
+    """The maximum of the rows with each of some sorted ids."""
+    return _apply("SegmentMax", [data, segment_ids], "T Tindices", {}, name)[0]
+
+def segment_mean(data: TensorLike, segment_ids: TensorLike, *, name: str | None = None) -> Tensor:
+    """The mean of the rows with each of some sorted ids."""
+    return _apply("SegmentMean", [data, segment_ids], "T Tindices", {}, name)[0]
+
+def segment_min(data: TensorLike, segment_ids: TensorLike, *, name: str | None = None) -> Tensor:
+    """The minimum of the rows with each of some sorted ids."""
+    return _apply("SegmentMin", [data, segment_ids], "T Tindices", {}, name)[0]
+
+def segment_prod(data: TensorLike, segment_ids: TensorLike, *, name: str | None = None) -> Tensor:
+    """The product of the rows with each of some sorted ids."""
+    return _apply("SegmentProd", [data, segment_ids], "T Tindices", {}, name)[0]
+
+def segment_sum(data: TensorLike, segment_ids: TensorLike, *, name: str | None = None) -> Tensor:
+    """The sum of the rows with each of some sorted ids."""
+    return _apply("SegmentSum", [data, segment_ids], "T Tindices", {}, name)[0]
+
+def select(condition: TensorLike, t: TensorLike, e: TensorLike, *, name: str | None = None) -> Tensor:
+    """t where the condition holds, and e elsewhere. A vector condition picks rows."""
+    return _apply("Select", [condition, t, e], "bool T T", {}, name)[0]
+
+def select_v2(condition: TensorLike, t: TensorLike, e: TensorLike, *, name: str | None = None) -> Tensor:
+    """t where the condition holds, and e elsewhere. All three broadcast together."""
+    return _apply("SelectV2", [condition, t, e], "bool T T", {}, name)[0]
+
+def selu(features: TensorLike, *, name: str | None = None) -> Tensor:
+    """Elu, scaled so that layers keep their mean and variance."""
+    return _apply("Selu", [features], "T", {}, name)[0]
+
+def selu_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Selu."""
+    return _apply("SeluGrad", [gradients, outputs], "T T", {}, name)[0]
+
+def shape(input: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The size of each dimension."""
+    return _apply("Shape", [input], "T", {"out_type": _attr("type", out_type)}, name)[0]
+
+def shape_n(input: Sequence[TensorLike], *, out_type: DTypeLike | None = None, name: str | None = None) -> list[Tensor]:
+    """The shape of each input."""
+    return _apply("ShapeN", [input], "*T", {"out_type": _attr("type", out_type)}, name).outputs(len(input))
+
+def sharded_filename(basename: TensorLike, shard: TensorLike, num_shards: TensorLike, *, name: str | None = None) -> Tensor:
+    """BASENAME-00001-of-00004"""
+    return _apply("ShardedFilename", [basename, shard, num_shards], "string int32 int32", {}, name)[0]
+
+def sigmoid(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """1 / (1 + exp(-x))"""
+    return _apply("Sigmoid", [x], "T", {}, name)[0]
+
+def sigmoid_cross_entropy_with_logits(logits: TensorLike, labels: TensorLike, *, name: str | None = None) -> Tensor:
+    """Each element's cross-entropy against a probability. A composite op."""
+    return _apply("SigmoidCrossEntropyWithLogits", [logits, labels], "T T", {}, name)[0]
+
+def sigmoid_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Sigmoid, from its result."""
+    return _apply("SigmoidGrad", [y, dy], "T T", {}, name)[0]
+
+def sign(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """-1, 0 or 1."""
+    return _apply("Sign", [x], "T", {}, name)[0]
+
+def sin(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The sine."""
+    return _apply("Sin", [x], "T", {}, name)[0]
+
+def sinh(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The hyperbolic sine."""
+    return _apply("Sinh", [x], "T", {}, name)[0]
+
+def size(input: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The number of elements."""
+    return _apply("Size", [input], "T", {"out_type": _attr("type", out_type)}, name)[0]
+
+def slice(input: TensorLike, begin: TensorLike, size: TensorLike, *, name: str | None = None) -> Tensor:
+    """A block of a tensor. A size of -1 goes to the end."""
+    return _apply("Slice", [input, begin, size], "T Index Index", {}, name)[0]
+
+def snapshot(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The value that its input has now."""
+    return _apply("Snapshot", [input], "T", {}, name)[0]
+
+def softmax(logits: TensorLike, *, name: str | None = None) -> Tensor:
+    """exp(logits), scaled to sum to 1 along the last axis."""
+    return _apply("Softmax", [logits], "T", {}, name)[0]
+
+def softmax_cross_entropy_with_logits(features: TensorLike, labels: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Each row's cross-entropy against probabilities that sum to 1, and its gradient."""
+    _node = _apply("SoftmaxCrossEntropyWithLogits", [features, labels], "T T", {}, name)
+    return _node[0], _node[1]
+
+def softplus(features: TensorLike, *, name: str | None = None) -> Tensor:
+    """log(1 + exp(features))"""
+    return _apply("Softplus", [features], "T", {}, name)[0]
+
+def softplus_grad(gradients: TensorLike, features: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Softplus."""
+    return _apply("SoftplusGrad", [gradients, features], "T T", {}, name)[0]
+
+def softsign(features: TensorLike, *, name: str | None = None) -> Tensor:
+    """features / (1 + abs(features))"""
+    return _apply("Softsign", [features], "T", {}, name)[0]
+
+def softsign_grad(gradients: TensorLike, features: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Softsign."""
+    return _apply("SoftsignGrad", [gradients, features], "T T", {}, name)[0]
+
+def space_to_batch_nd(input: TensorLike, block_shape: TensorLike, paddings: TensorLike, *, name: str | None = None) -> Tensor:
+    """Pads, and moves each position within a block into the batch."""
+    return _apply("SpaceToBatchND", [input, block_shape, paddings], "T Tblock_shape Tpaddings", {}, name)[0]
+
+def space_to_depth(input: TensorLike, block_size: int, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
+    """Moves each square block of an image into the channels."""
+    return _apply("SpaceToDepth", [input], "T", {"block_size": block_size, "data_format": data_format}, name)[0]
+
+def sparse_apply_adadelta(var: TensorLike, accum: TensorLike, accum_update: TensorLike, lr: TensorLike, rho: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adadelta. Only for the listed rows."""
+    return _apply("SparseApplyAdadelta", [var, accum, accum_update, lr, rho, epsilon, grad, indices], "T T T T T T T Tindices", {"use_locking": use_locking}, name)[0]
+
+def sparse_apply_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Tensor:
+    """One step of Adagrad. Only for the listed rows."""
+    return _apply("SparseApplyAdagrad", [var, accum, lr, grad, indices], "T T T T Tindices", {"use_locking": use_locking, "update_slots": update_slots}, name)[0]
+
+def sparse_apply_adagrad_da(var: TensorLike, gradient_accumulator: TensorLike, gradient_squared_accumulator: TensorLike, grad: TensorLike, indices: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, global_step: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adagrad with dual averaging. Only for the listed rows."""
+    return _apply("SparseApplyAdagradDA", [var, gradient_accumulator, gradient_squared_accumulator, grad, indices, lr, l1, l2, global_step], "T T T T Tindices T T T int64", {"use_locking": use_locking}, name)[0]
+
+def sparse_apply_adagrad_v2(var: TensorLike, accum: TensorLike, lr: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, update_slots: bool = True, name: str | None = None) -> Tensor:
+    """One step of Adagrad, with an epsilon. Only for the listed rows."""
+    return _apply("SparseApplyAdagradV2", [var, accum, lr, epsilon, grad, indices], "T T T T T Tindices", {"use_locking": use_locking, "update_slots": update_slots}, name)[0]
+
+def sparse_apply_centered_rms_prop(var: TensorLike, mg: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of RMSProp, by the gradient's variance. Only for the listed rows."""
+    return _apply("SparseApplyCenteredRMSProp", [var, mg, ms, mom, lr, rho, momentum, epsilon, grad, indices], "T T T T T T T T T Tindices", {"use_locking": use_locking}, name)[0]
+
+def sparse_apply_ftrl(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, indices: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Tensor:
+    """One step of follow-the-regularized-leader. Only for the listed rows."""
+    return _apply("SparseApplyFtrl", [var, accum, linear, grad, indices, lr, l1, l2, lr_power], "T T T T Tindices T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)[0]
+
+def sparse_apply_ftrl_v2(var: TensorLike, accum: TensorLike, linear: TensorLike, grad: TensorLike, indices: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, l2_shrinkage: TensorLike, lr_power: TensorLike, *, use_locking: bool = False, multiply_linear_by_lr: bool = False, name: str | None = None) -> Tensor:
+    """One step of Ftrl, with an L2 penalty in the loss. Only for the listed rows."""
+    return _apply("SparseApplyFtrlV2", [var, accum, linear, grad, indices, lr, l1, l2, l2_shrinkage, lr_power], "T T T T Tindices T T T T T", {"use_locking": use_locking, "multiply_linear_by_lr": multiply_linear_by_lr}, name)[0]
+
+def sparse_apply_momentum(var: TensorLike, accum: TensorLike, lr: TensorLike, grad: TensorLike, indices: TensorLike, momentum: TensorLike, *, use_locking: bool = False, use_nesterov: bool = False, name: str | None = None) -> Tensor:
+    """One step of gradient descent with momentum. Only for the listed rows."""
+    return _apply("SparseApplyMomentum", [var, accum, lr, grad, indices, momentum], "T T T T Tindices T", {"use_locking": use_locking, "use_nesterov": use_nesterov}, name)[0]
+
+def sparse_apply_proximal_adagrad(var: TensorLike, accum: TensorLike, lr: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of Adagrad with L1 and L2 shrinkage. Only for the listed rows."""
+    return _apply("SparseApplyProximalAdagrad", [var, accum, lr, l1, l2, grad, indices], "T T T T T T Tindices", {"use_locking": use_locking}, name)[0]
+
+def sparse_apply_proximal_gradient_descent(var: TensorLike, alpha: TensorLike, l1: TensorLike, l2: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of gradient descent with L1 and L2 shrinkage. Only for the listed rows."""
+    return _apply("SparseApplyProximalGradientDescent", [var, alpha, l1, l2, grad, indices], "T T T T T Tindices", {"use_locking": use_locking}, name)[0]
+
+def sparse_apply_rms_prop(var: TensorLike, ms: TensorLike, mom: TensorLike, lr: TensorLike, rho: TensorLike, momentum: TensorLike, epsilon: TensorLike, grad: TensorLike, indices: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
+    """One step of RMSProp. Only for the listed rows."""
+    return _apply("SparseApplyRMSProp", [var, ms, mom, lr, rho, momentum, epsilon, grad, indices], "T T T T T T T T Tindices", {"use_locking": use_locking}, name)[0]
+
+def sparse_softmax_cross_entropy_with_logits(features: TensorLike, labels: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Each row's cross-entropy against a class number, and its gradient."""
+    _node = _apply("SparseSoftmaxCrossEntropyWithLogits", [features, labels], "T Tlabels", {}, name)
+    return _node[0], _node[1]
+
+def split(split_dim: TensorLike, value: TensorLike, num_split: int, *, name: str | None = None) -> list[Tensor]:
+    """Cuts a tensor into equal parts."""
+    return _apply("Split", [split_dim, value], "int32 T", {"num_split": num_split}, name).outputs(num_split)
+
+def split_v(value: TensorLike, size_splits: TensorLike, split_dim: TensorLike, num_split: int, *, name: str | None = None) -> list[Tensor]:
+    """Cuts a tensor into parts of the listed sizes, of which one may be -1."""
+    return _apply("SplitV", [value, size_splits, split_dim], "T Tlen int32", {"num_split": num_split}, name).outputs(num_split)
+
+def sqrt(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The square root."""
+    return _apply("Sqrt", [x], "T", {}, name)[0]
+
+def sqrt_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Sqrt, from its result."""
+    return _apply("SqrtGrad", [y, dy], "T T", {}, name)[0]
+
+def square(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """x * x"""
+    return _apply("Square", [x], "T", {}, name)[0]
+
+def squared_difference(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """(x - y) squared."""
+    return _apply("SquaredDifference", [x, y], "T T", {}, name)[0]
+
+def squeeze(input: TensorLike, *, squeeze_dims: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """Removes the listed dimensions of size 1, or all of them."""
+    return _apply("Squeeze", [input], "T", {"squeeze_dims": squeeze_dims}, name)[0]
+
+def stack_close_v2(handle: TensorLike, *, name: str | None = None) -> Node:
+    """Frees the stack's elements."""
+    return _apply("StackCloseV2", [handle], "resource", {}, name)
+
+def stack_pop_v2(handle: TensorLike, *, elem_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Pops the latest element."""
+    return _apply("StackPopV2", [handle], "resource", {"elem_type": _attr("type", elem_type)}, name)[0]
+
+def stack_push_v2(handle: TensorLike, elem: TensorLike, *, name: str | None = None) -> Tensor:
+    """Pushes an element, and returns it."""
+    return _apply("StackPushV2", [handle, elem], "resource T", {}, name)[0]
+
+def stack_v2(max_size: TensorLike, elem_type: DTypeLike, *, name: str | None = None) -> Tensor:
+    """A new stack. A negative size is no limit."""
+    return _apply("StackV2", [max_size], "int32", {"elem_type": _attr("type", elem_type)}, name)[0]
+
+def stateful_partitioned_call(args: Sequence[TensorLike], Tout: Sequence[DTypeLike], f: Named | str, *, name: str | None = None) -> list[Tensor]:
+    """Calls the function `f`."""
+    return _apply("StatefulPartitionedCall", [args], "*_", {"Tout": _attr("list(type)", Tout), "f": _attr("func", f)}, name).outputs(len(Tout))
+
+def stateless_case(branch_index: TensorLike, input: Sequence[TensorLike], Tout: Sequence[DTypeLike], branches: Sequence[Named | str], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """Calls the branch with this index, or the last if there is none."""
+    return _apply("StatelessCase", [branch_index, input], "int32 *_", {"output_shapes": _attr("list(shape)", output_shapes), "Tout": _attr("list(type)", Tout), "branches": _attr("list(func)", branches)}, name).outputs(len(Tout))
+
+def stateless_if(cond: TensorLike, input: Sequence[TensorLike], Tout: Sequence[DTypeLike], then_branch: Named | str, else_branch: Named | str, *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """Calls one of two functions."""
+    return _apply("StatelessIf", [cond, input], "Tcond *_", {"output_shapes": _attr("list(shape)", output_shapes), "Tout": _attr("list(type)", Tout), "then_branch": _attr("func", then_branch), "else_branch": _attr("func", else_branch)}, name).outputs(len(Tout))
+
+def stateless_multinomial(logits: TensorLike, num_samples: TensorLike, seed: TensorLike, *, output_dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """For each row, classes drawn with the softmax of its logits."""
+    return _apply("StatelessMultinomial", [logits, num_samples, seed], "T int32 Tseed", {"output_dtype": _attr("type", output_dtype)}, name)[0]
+
+def stateless_random_get_alg(*, name: str | None = None) -> Tensor:
+    """1, which stands for Philox."""
+    return _apply("StatelessRandomGetAlg", [], "", {}, name)[0]
+
+def stateless_random_get_key_counter(seed: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The Philox key and counter for a seed."""
+    _node = _apply("StatelessRandomGetKeyCounter", [seed], "Tseed", {}, name)
+    return _node[0], _node[1]
+
+def stateless_random_normal(shape: TensorLike, seed: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Normal, with mean 0 and deviation 1."""
+    return _apply("StatelessRandomNormal", [shape, seed], "T Tseed", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_random_normal_v2(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Normal, with mean 0 and deviation 1."""
+    return _apply("StatelessRandomNormalV2", [shape, key, counter, alg], "Tshape uint64 uint64 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_random_uniform(shape: TensorLike, seed: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Uniform in [0, 1)."""
+    return _apply("StatelessRandomUniform", [shape, seed], "T Tseed", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_random_uniform_full_int(shape: TensorLike, seed: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Random bits."""
+    return _apply("StatelessRandomUniformFullInt", [shape, seed], "T Tseed", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_random_uniform_full_int_v2(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Random bits."""
+    return _apply("StatelessRandomUniformFullIntV2", [shape, key, counter, alg], "Tshape uint64 uint64 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_random_uniform_int(shape: TensorLike, seed: TensorLike, minval: TensorLike, maxval: TensorLike, *, name: str | None = None) -> Tensor:
+    """Uniform integers in [minval, maxval)."""
+    return _apply("StatelessRandomUniformInt", [shape, seed, minval, maxval], "T Tseed dtype dtype", {}, name)[0]
+
+def stateless_random_uniform_int_v2(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, minval: TensorLike, maxval: TensorLike, *, name: str | None = None) -> Tensor:
+    """Uniform integers in [minval, maxval)."""
+    return _apply("StatelessRandomUniformIntV2", [shape, key, counter, alg, minval, maxval], "Tshape uint64 uint64 int32 dtype dtype", {}, name)[0]
+
+def stateless_random_uniform_v2(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Uniform in [0, 1)."""
+    return _apply("StatelessRandomUniformV2", [shape, key, counter, alg], "Tshape uint64 uint64 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_shuffle(value: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, *, name: str | None = None) -> Tensor:
+    """The rows in random order."""
+    return _apply("StatelessShuffle", [value, key, counter, alg], "T uint64 uint64 int32", {}, name)[0]
+
+def stateless_truncated_normal(shape: TensorLike, seed: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Standard normal, drawn again until within (-2, 2)."""
+    return _apply("StatelessTruncatedNormal", [shape, seed], "T Tseed", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_truncated_normal_v2(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Standard normal, drawn again until within (-2, 2)."""
+    return _apply("StatelessTruncatedNormalV2", [shape, key, counter, alg], "Tshape uint64 uint64 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_while(input: Sequence[TensorLike], cond: Named | str, body: Named | str, *, output_shapes: Sequence[Shape] | None = None, parallel_iterations: int = 10, name: str | None = None) -> list[Tensor]:
+    """Replaces its inputs by what `body` makes of them, while `cond` holds."""
+    return _apply("StatelessWhile", [input], "*_", {"output_shapes": _attr("list(shape)", output_shapes), "cond": _attr("func", cond), "body": _attr("func", body), "parallel_iterations": parallel_iterations}, name).outputs(len(input))
+
+def static_regex_full_match(input: TensorLike, pattern: str | bytes, *, name: str | None = None) -> Tensor:
+    """Whether an RE2 pattern matches all of each string."""
+    return _apply("StaticRegexFullMatch", [input], "string", {"pattern": pattern}, name)[0]
+
+def stop_gradient(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Its input, which gradients then treat as a constant."""
+    return _apply("StopGradient", [input], "T", {}, name)[0]
+
+def strided_slice(input: TensorLike, begin: TensorLike, end: TensorLike, strides: TensorLike, *, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, name: str | None = None) -> Tensor:
+    """NumPy's basic indexing. Bit i of each mask is about index i."""
+    return _apply("StridedSlice", [input, begin, end, strides], "T Index Index Index", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)[0]
+
+def strided_slice_assign(ref: TensorLike, begin: TensorLike, end: TensorLike, strides: TensorLike, value: TensorLike, *, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, name: str | None = None) -> Tensor:
+    """Replaces a strided slice of a variable."""
+    return _apply("StridedSliceAssign", [ref, begin, end, strides, value], "T Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)[0]
+
+def strided_slice_grad(shape: TensorLike, begin: TensorLike, end: TensorLike, strides: TensorLike, dy: TensorLike, *, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, name: str | None = None) -> Tensor:
+    """Zeros, with dy in a strided slice of them."""
+    return _apply("StridedSliceGrad", [shape, begin, end, strides, dy], "Index Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)[0]
+
+def string_format(inputs: Sequence[TensorLike], *, template: str | bytes = '%s', placeholder: str | bytes = '%s', summarize: int = 3, name: str | None = None) -> Tensor:
+    """The template, with a summary of each input at a placeholder."""
+    return _apply("StringFormat", [inputs], "*_", {"template": template, "placeholder": placeholder, "summarize": summarize}, name)[0]
+
+def string_join(inputs: Sequence[TensorLike], *, separator: str | bytes = '', name: str | None = None) -> Tensor:
+    """Joins the inputs element by element. Any may be a scalar."""
+    return _apply("StringJoin", [inputs], "*string", {"separator": separator}, name)[0]
+
+def string_length(input: TensorLike, *, unit: str | bytes = 'BYTE', name: str | None = None) -> Tensor:
+    """The length in bytes or characters."""
+    return _apply("StringLength", [input], "string", {"unit": unit}, name)[0]
+
+def string_lower(input: TensorLike, *, encoding: str | bytes = '', name: str | None = None) -> Tensor:
+    """In lower case: ASCII letters, or with 'utf-8' all."""
+    return _apply("StringLower", [input], "string", {"encoding": encoding}, name)[0]
+
+def string_strip(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Without white space at either end."""
+    return _apply("StringStrip", [input], "string", {}, name)[0]
+
+def string_to_number(string_tensor: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Reads each string as a number."""
+    return _apply("StringToNumber", [string_tensor], "string", {"out_type": _attr("type", out_type)}, name)[0]
+
+def string_upper(input: TensorLike, *, encoding: str | bytes = '', name: str | None = None) -> Tensor:
+    """In upper case: ASCII letters, or with 'utf-8' all."""
+    return _apply("StringUpper", [input], "string", {"encoding": encoding}, name)[0]
+
+def sub(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x - y"""
+    return _apply("Sub", [x, y], "T T", {}, name)[0]
+
+def substr(input: TensorLike, pos: TensorLike, len: TensorLike, *, unit: str | bytes = 'BYTE', name: str | None = None) -> Tensor:
+    """Up to `len` units from `pos`, which counts from the end if negative."""
+    return _apply("Substr", [input, pos, len], "string T T", {"unit": unit}, name)[0]
+
+def sum(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
+    """The sum along some axes."""
+    return _apply("Sum", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def switch(data: TensorLike, pred: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Sends the data to one output. The other is dead."""
+    _node = _apply("Switch", [data, pred], "T bool", {}, name)
+    return _node[0], _node[1]
+
+def tan(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The tangent."""
+    return _apply("Tan", [x], "T", {}, name)[0]
+
+def tanh(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The hyperbolic tangent."""
+    return _apply("Tanh", [x], "T", {}, name)[0]
+
+def tanh_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
+    """The gradient of Tanh, from its result."""
+    return _apply("TanhGrad", [y, dy], "T T", {}, name)[0]
+
+def tensor_array_close_v3(handle: TensorLike, *, name: str | None = None) -> Node:
+    """Frees the elements."""
+    return _apply("TensorArrayCloseV3", [handle], "resource", {}, name)
+
+def tensor_array_concat_v3(handle: TensorLike, flow_in: TensorLike, *, dtype: DTypeLike | None = None, element_shape_except0: Shape = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The elements joined along their first axis."""
+    _node = _apply("TensorArrayConcatV3", [handle, flow_in], "resource float32", {"dtype": _attr("type", dtype), "element_shape_except0": _attr("shape", element_shape_except0)}, name)
+    return _node[0], _node[1]
+
+def tensor_array_gather_v3(handle: TensorLike, indices: TensorLike, flow_in: TensorLike, *, dtype: DTypeLike | None = None, element_shape: Shape = None, name: str | None = None) -> Tensor:
+    """The elements at the indices, as the rows of a tensor."""
+    return _apply("TensorArrayGatherV3", [handle, indices, flow_in], "resource int32 float32", {"dtype": _attr("type", dtype), "element_shape": _attr("shape", element_shape)}, name)[0]
+
+def tensor_array_grad_v3(handle: TensorLike, flow_in: TensorLike, source: str | bytes, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The TensorArray that adds up this one's gradients."""
+    _node = _apply("TensorArrayGradV3", [handle, flow_in], "resource float32", {"source": source}, name)
+    return _node[0], _node[1]
+
+def tensor_array_grad_with_shape(handle: TensorLike, flow_in: TensorLike, shape_to_prepend: TensorLike, source: str | bytes, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """TensorArrayGradV3, for a batch of gradients."""
+    _node = _apply("TensorArrayGradWithShape", [handle, flow_in, shape_to_prepend], "resource float32 int32", {"source": source}, name)
+    return _node[0], _node[1]
+
+def tensor_array_read_v3(handle: TensorLike, index: TensorLike, flow_in: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """Reads one element."""
+    return _apply("TensorArrayReadV3", [handle, index, flow_in], "resource int32 float32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def tensor_array_scatter_v3(handle: TensorLike, indices: TensorLike, value: TensorLike, flow_in: TensorLike, *, name: str | None = None) -> Tensor:
+    """Writes a tensor's rows at the indices."""
+    return _apply("TensorArrayScatterV3", [handle, indices, value, flow_in], "resource int32 T float32", {}, name)[0]
+
+def tensor_array_size_v3(handle: TensorLike, flow_in: TensorLike, *, name: str | None = None) -> Tensor:
+    """The number of elements."""
+    return _apply("TensorArraySizeV3", [handle, flow_in], "resource float32", {}, name)[0]
+
+def tensor_array_split_v3(handle: TensorLike, value: TensorLike, lengths: TensorLike, flow_in: TensorLike, *, name: str | None = None) -> Tensor:
+    """Writes runs of a tensor's rows as all the elements."""
+    return _apply("TensorArraySplitV3", [handle, value, lengths, flow_in], "resource T int64 float32", {}, name)[0]
+
+def tensor_array_v3(size: TensorLike, dtype: DTypeLike, *, element_shape: Shape = None, dynamic_size: bool = False, clear_after_read: bool = True, identical_element_shapes: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """A new TensorArray, which lasts for one run."""
+    _node = _apply("TensorArrayV3", [size], "int32", {"dtype": _attr("type", dtype), "element_shape": _attr("shape", element_shape), "dynamic_size": dynamic_size, "clear_after_read": clear_after_read, "identical_element_shapes": identical_element_shapes}, name)
+    return _node[0], _node[1]
+
+def tensor_array_write_v3(handle: TensorLike, index: TensorLike, value: TensorLike, flow_in: TensorLike, *, name: str | None = None) -> Tensor:
+    """Writes one element."""
+    return _apply("TensorArrayWriteV3", [handle, index, value, flow_in], "resource int32 T float32", {}, name)[0]
+
+def tensor_list_concat(input_handle: TensorLike, element_dtype: DTypeLike, *, element_shape: Shape = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The elements joined along their first axis."""
+    _node = _apply("TensorListConcat", [input_handle], "variant", {"element_dtype": _attr("type", element_dtype), "element_shape": _attr("shape", element_shape)}, name)
+    return _node[0], _node[1]
+
+def tensor_list_concat_lists(input_a: TensorLike, input_b: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """One list after another, or that for two vectors of lists."""
+    return _apply("TensorListConcatLists", [input_a, input_b], "variant variant", {"element_dtype": _attr("type", element_dtype)}, name)[0]
+
+def tensor_list_concat_v2(input_handle: TensorLike, element_shape: TensorLike, leading_dims: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """TensorListConcat, with shapes for elements that are not set."""
+    _node = _apply("TensorListConcatV2", [input_handle, element_shape, leading_dims], "variant shape_type int64", {"element_dtype": _attr("type", element_dtype)}, name)
+    return _node[0], _node[1]
+
+def tensor_list_element_shape(input_handle: TensorLike, shape_type: DTypeLike, *, name: str | None = None) -> Tensor:
+    """What is known of the elements' shape."""
+    return _apply("TensorListElementShape", [input_handle], "variant", {"shape_type": _attr("type", shape_type)}, name)[0]
+
+def tensor_list_from_tensor(tensor: TensorLike, element_shape: TensorLike, *, name: str | None = None) -> Tensor:
+    """A list of the tensor's rows."""
+    return _apply("TensorListFromTensor", [tensor, element_shape], "element_dtype shape_type", {}, name)[0]
+
+def tensor_list_gather(input_handle: TensorLike, indices: TensorLike, element_shape: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """The elements at the indices, as the rows of a tensor."""
+    return _apply("TensorListGather", [input_handle, indices, element_shape], "variant int32 int32", {"element_dtype": _attr("type", element_dtype)}, name)[0]
+
+def tensor_list_get_item(input_handle: TensorLike, index: TensorLike, element_shape: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """One element."""
+    return _apply("TensorListGetItem", [input_handle, index, element_shape], "variant int32 int32", {"element_dtype": _attr("type", element_dtype)}, name)[0]
+
+def tensor_list_length(input_handle: TensorLike, *, name: str | None = None) -> Tensor:
+    """The number of elements."""
+    return _apply("TensorListLength", [input_handle], "variant", {}, name)[0]
+
+def tensor_list_pop_back(input_handle: TensorLike, element_shape: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The list without its last element, and that element."""
+    _node = _apply("TensorListPopBack", [input_handle, element_shape], "variant int32", {"element_dtype": _attr("type", element_dtype)}, name)
+    return _node[0], _node[1]
+
+def tensor_list_push_back(input_handle: TensorLike, tensor: TensorLike, *, name: str | None = None) -> Tensor:
+    """The list, with one more element."""
+    return _apply("TensorListPushBack", [input_handle, tensor], "variant element_dtype", {}, name)[0]
+
+def tensor_list_push_back_batch(input_handles: TensorLike, tensor: TensorLike, *, name: str | None = None) -> Tensor:
+    """Adds row i to list i of a vector of lists."""
+    return _apply("TensorListPushBackBatch", [input_handles, tensor], "variant element_dtype", {}, name)[0]
+
+def tensor_list_reserve(element_shape: TensorLike, num_elements: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """A list of elements that are not set yet."""
+    return _apply("TensorListReserve", [element_shape, num_elements], "shape_type int32", {"element_dtype": _attr("type", element_dtype)}, name)[0]
+
+def tensor_list_resize(input_handle: TensorLike, size: TensorLike, *, name: str | None = None) -> Tensor:
+    """The list, cut or lengthened."""
+    return _apply("TensorListResize", [input_handle, size], "variant int32", {}, name)[0]
+
+def tensor_list_scatter(tensor: TensorLike, indices: TensorLike, element_shape: TensorLike, *, name: str | None = None) -> Tensor:
+    """A list with the tensor's rows at the indices."""
+    return _apply("TensorListScatter", [tensor, indices, element_shape], "element_dtype int32 shape_type", {}, name)[0]
+
+def tensor_list_scatter_into_existing_list(input_handle: TensorLike, tensor: TensorLike, indices: TensorLike, *, name: str | None = None) -> Tensor:
+    """The list, with the tensor's rows at the indices."""
+    return _apply("TensorListScatterIntoExistingList", [input_handle, tensor, indices], "variant element_dtype int32", {}, name)[0]
+
+def tensor_list_scatter_v2(tensor: TensorLike, indices: TensorLike, element_shape: TensorLike, num_elements: TensorLike, *, name: str | None = None) -> Tensor:
+    """TensorListScatter, with a length unless that is -1."""
+    return _apply("TensorListScatterV2", [tensor, indices, element_shape, num_elements], "element_dtype int32 shape_type int32", {}, name)[0]
+
+def tensor_list_set_item(input_handle: TensorLike, index: TensorLike, item: TensorLike, *, resize_if_index_out_of_bounds: bool = False, name: str | None = None) -> Tensor:
+    """The list, with one element replaced."""
+    return _apply("TensorListSetItem", [input_handle, index, item], "variant int32 element_dtype", {"resize_if_index_out_of_bounds": resize_if_index_out_of_bounds}, name)[0]
+
+def tensor_list_split(tensor: TensorLike, element_shape: TensorLike, lengths: TensorLike, *, name: str | None = None) -> Tensor:
+    """A list of runs of the tensor's rows."""
+    return _apply("TensorListSplit", [tensor, element_shape, lengths], "element_dtype shape_type int64", {}, name)[0]
+
+def tensor_list_stack(input_handle: TensorLike, element_shape: TensorLike, element_dtype: DTypeLike, *, num_elements: int = -1, name: str | None = None) -> Tensor:
+    """The elements as the rows of a tensor."""
+    return _apply("TensorListStack", [input_handle, element_shape], "variant int32", {"element_dtype": _attr("type", element_dtype), "num_elements": num_elements}, name)[0]
+
+def tensor_scatter_add(tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """A copy of the tensor, with copy[coordinates] += updates"""
+    return _apply("TensorScatterAdd", [tensor, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def tensor_scatter_max(tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """A copy of the tensor, with copy[coordinates] raised to the updates."""
+    return _apply("TensorScatterMax", [tensor, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def tensor_scatter_min(tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """A copy of the tensor, with copy[coordinates] lowered to the updates."""
+    return _apply("TensorScatterMin", [tensor, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def tensor_scatter_sub(tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """A copy of the tensor, with copy[coordinates] -= updates"""
+    return _apply("TensorScatterSub", [tensor, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def tensor_scatter_update(tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
+    """A copy of the tensor, with copy[coordinates] = updates"""
+    return _apply("TensorScatterUpdate", [tensor, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy}, name)[0]
+
+def tensor_strided_slice_update(input: TensorLike, begin: TensorLike, end: TensorLike, strides: TensorLike, value: TensorLike, *, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, name: str | None = None) -> Tensor:
+    """The input, with a strided slice replaced."""
+    return _apply("TensorStridedSliceUpdate", [input, begin, end, strides, value], "T Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)[0]
+
+def tile(input: TensorLike, multiples: TensorLike, *, name: str | None = None) -> Tensor:
+    """Repeats a tensor multiples[i] times along dimension i."""
+    return _apply("Tile", [input, multiples], "T Tmultiples", {}, name)[0]
+
+def to_bool(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether a scalar is not zero, or any other tensor not empty."""
+    return _apply("ToBool", [input], "T", {}, name)[0]
+
+def top_k_v2(input: TensorLike, k: TensorLike, *, sorted: bool = True, index_type: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The k largest of each row, and their positions, always in sorted order."""
+    _node = _apply("TopKV2", [input, k], "T Tk", {"sorted": sorted, "index_type": _attr("type", index_type)}, name)
+    return _node[0], _node[1]
+
+def transpose(x: TensorLike, perm: TensorLike, *, name: str | None = None) -> Tensor:
+    """Dimension i of y is dimension perm[i] of x."""
+    return _apply("Transpose", [x, perm], "T Tperm", {}, name)[0]
+
+def truncate_div(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x / y, rounded toward zero."""
+    return _apply("TruncateDiv", [x, y], "T T", {}, name)[0]
+
+def truncate_mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """The remainder of TruncateDiv, which has the sign of x."""
+    return _apply("TruncateMod", [x, y], "T T", {}, name)[0]
+
+def truncated_normal(shape: TensorLike, dtype: DTypeLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
+    """Standard normal, drawn again until within (-2, 2)."""
+    return _apply("TruncatedNormal", [shape], "T", {"seed": seed, "seed2": seed2, "dtype": _attr("type", dtype)}, name)[0]
+
+def unique(x: TensorLike, *, out_idx: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The distinct elements in order of first occurrence, and which each one is."""
+    _node = _apply("Unique", [x], "T", {"out_idx": _attr("type", out_idx)}, name)
+    return _node[0], _node[1]
+
+def unique_v2(x: TensorLike, axis: TensorLike, *, out_idx: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The distinct slices along an axis in order of first occurrence, and which each one is."""
+    _node = _apply("UniqueV2", [x, axis], "T Taxis", {"out_idx": _attr("type", out_idx)}, name)
+    return _node[0], _node[1]
+
+def unique_with_counts(x: TensorLike, *, out_idx: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """The distinct elements in order of first occurrence, and which each one is."""
+    _node = _apply("UniqueWithCounts", [x], "T", {"out_idx": _attr("type", out_idx)}, name)
+    return _node[0], _node[1], _node[2]
+
+def unique_with_counts_v2(x: TensorLike, axis: TensorLike, *, out_idx: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """The distinct slices along an axis in order of first occurrence, and which each one is."""
+    _node = _apply("UniqueWithCountsV2", [x, axis], "T Taxis", {"out_idx": _attr("type", out_idx)}, name)
+    return _node[0], _node[1], _node[2]
+
+def unpack(value: TensorLike, num: int, *, axis: int = 0, name: str | None = None) -> list[Tensor]:
+    """The tensor's slices along an axis, without that axis."""
+    return _apply("Unpack", [value], "T", {"num": num, "axis": axis}, name).outputs(num)
+
+def unravel_index(indices: TensorLike, dims: TensorLike, *, name: str | None = None) -> Tensor:
+    """The coordinates of flat positions in a tensor of shape `dims`."""
+    return _apply("UnravelIndex", [indices, dims], "Tidx Tidx", {}, name)[0]
+
+def unsorted_segment_max(data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, *, name: str | None = None) -> Tensor:
+    """The maximum of the rows with each id. Rows with a negative id are dropped."""
+    return _apply("UnsortedSegmentMax", [data, segment_ids, num_segments], "T Tindices Tnumsegments", {}, name)[0]
+
+def unsorted_segment_min(data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, *, name: str | None = None) -> Tensor:
+    """The minimum of the rows with each id. Rows with a negative id are dropped."""
+    return _apply("UnsortedSegmentMin", [data, segment_ids, num_segments], "T Tindices Tnumsegments", {}, name)[0]
+
+def unsorted_segment_prod(data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, *, name: str | None = None) -> Tensor:
+    """The product of the rows with each id. Rows with a negative id are dropped."""
+    return _apply("UnsortedSegmentProd", [data, segment_ids, num_segments], "T Tindices Tnumsegments", {}, name)[0]
+
+def unsorted_segment_sum(data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, *, name: str | None = None) -> Tensor:
+    """The sum of the rows with each id. Rows with a negative id are dropped."""
+    return _apply("UnsortedSegmentSum", [data, segment_ids, num_segments], "T Tindices Tnumsegments", {}, name)[0]
+
+def upper_bound(sorted_inputs: TensorLike, values: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """How many elements of its sorted row are at most each value."""
+    return _apply("UpperBound", [sorted_inputs, values], "T T", {"out_type": _attr("type", out_type)}, name)[0]
+
+def var_handle_op(dtype: DTypeLike, *, container: str | bytes = '', shared_name: str | bytes = '', shape: Shape = None, name: str | None = None) -> Tensor:
+    """A handle to the variable called `shared_name`, or else called as the node is."""
+    return _apply("VarHandleOp", [], "", {"container": container, "shared_name": shared_name, "dtype": _attr("type", dtype), "shape": _attr("shape", shape)}, name)[0]
+
+def var_is_initialized_op(resource: TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether the variable has been assigned."""
+    return _apply("VarIsInitializedOp", [resource], "resource", {}, name)[0]
+
+def variable_shape(input: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The shape of the variable's value."""
+    return _apply("VariableShape", [input], "resource", {"out_type": _attr("type", out_type)}, name)[0]
+
+def variable_v2(shape: Shape, dtype: DTypeLike, *, container: str | bytes = '', shared_name: str | bytes = '', name: str | None = None) -> Tensor:
+    """A reference to a variable, which each consumer reads when it runs."""
+    return _apply("VariableV2", [], "", {"shape": _attr("shape", shape), "dtype": _attr("type", dtype), "container": container, "shared_name": shared_name}, name)[0]
+
+def where(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The coordinates of the elements that are not zero."""
+    return _apply("Where", [input], "T", {}, name)[0]
+
+def while_(input: Sequence[TensorLike], cond: Named | str, body: Named | str, *, output_shapes: Sequence[Shape] | None = None, parallel_iterations: int = 10, name: str | None = None) -> list[Tensor]:
+    """Replaces its inputs by what `body` makes of them, while `cond` holds."""
+    return _apply("While", [input], "*_", {"output_shapes": _attr("list(shape)", output_shapes), "cond": _attr("func", cond), "body": _attr("func", body), "parallel_iterations": parallel_iterations}, name).outputs(len(input))
+
+def xdivy(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x / y, or 0 where x is 0."""
+    return _apply("Xdivy", [x, y], "T T", {}, name)[0]
+
+def xlog1py(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x * log(1 + y), or 0 where x is 0."""
+    return _apply("Xlog1py", [x, y], "T T", {}, name)[0]
+
+def xlogy(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
+    """x * log(y), or 0 where x is 0."""
+    return _apply("Xlogy", [x, y], "T T", {}, name)[0]
+
+def zeros_like(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """Zeros of the type and shape of x."""
+    return _apply("ZerosLike", [x], "T", {}, name)[0]

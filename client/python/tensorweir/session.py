@@ -1,0 +1,508 @@
+"""Sessions: a graph's copy on a server, with a method for each RPC."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import grpc
+import numpy as np
+
+from tensorweir import values
+from tensorweir.client import DEFAULT_TARGET, Client, Error
+from tensorweir.graph import Graph, get_default_graph, node_name_of
+from tensorweir.optimizers import Optimizer
+from tensorweir.results import Function, SparseGradient, TrainStep
+from tensorweir.tensor import Node, Tensor
+from tensorweir.v1 import session_pb2, structure_pb2, training_pb2, variables_pb2
+from tensorweir.v1.graph_pb2 import GraphDef
+from tensorweir.values import Array, DType
+
+# A node or tensor, or its name.
+Ref: TypeAlias = Node | Tensor | str
+# From tensors or their names to values.
+Feeds: TypeAlias = Mapping[Any, object]
+
+_CHUNK_BYTES = 1 << 20
+_REFUSALS = (
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.UNIMPLEMENTED,
+    grpc.StatusCode.NOT_FOUND,
+    grpc.StatusCode.ALREADY_EXISTS,
+)
+
+
+def _map_nested(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _map_nested(function, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_map_nested(function, item) for item in value]
+        return getattr(value, "_make", type(value))(items)
+    return function(value)
+
+
+def _row_chunks(array: Array) -> Iterator[Array]:
+    """At least one chunk, so that an array without rows still sends its type and shape."""
+    size = sum(map(len, array.flat)) + array.size if array.dtype == object else array.nbytes
+    rows = max(1, _CHUNK_BYTES * len(array) // max(size, 1))
+    for start in range(0, max(len(array), 1), rows):
+        yield array[start : start + rows]
+
+
+class Session(Client):
+    """A session on a server. Each call first sends the nodes that the graph has gained.
+
+    Nodes that the server makes, such as gradients and imports, exist only in this session.
+    """
+
+    def __init__(
+        self,
+        target: str = DEFAULT_TARGET,
+        graph: Graph | None = None,
+        *,
+        name: str = "",
+        seed: int = 0,
+        allow_soft_placement: bool = False,
+        attach: bool = False,
+    ) -> None:
+        """With `attach`, it joins the open session called `name`, which `close` leaves open."""
+        super().__init__(target)
+        self.graph = graph or get_default_graph()
+        self.name = name
+        self._owned = not attach
+        self._sent = 0
+        self._sending = threading.Lock()
+        self._dtypes: dict[str, DType] = {}
+        try:
+            if attach:
+                nodes = self._call("GetNodes", structure_pb2.GetNodesRequest(session=name)).nodes
+                self.graph.reserve(info.node.name for info in nodes)
+            else:
+                request = session_pb2.CreateSessionRequest(
+                    session=name, seed=seed, allow_soft_placement=allow_soft_placement
+                )
+                self.name = self._call("CreateSession", request).session
+        except Error:
+            super().close()
+            raise
+
+    def close(self) -> None:
+        """Frees the session's variables and data sets. Closing it again does nothing."""
+        owned, self._owned = self._owned, False
+        try:
+            if owned:
+                self._call("CloseSession", session_pb2.CloseSessionRequest(session=self.name))
+        finally:
+            super().close()
+
+    def sync(self) -> None:
+        """Sends the graph's new nodes. If some are refused, it keeps the rest and raises once."""
+        with self._sending:
+            additions = self.graph.additions[self._sent :]
+            refusal = self._extend(additions) if additions else None
+            if refusal is None:
+                self._sent += len(additions)
+                return
+            for addition in additions:
+                self._extend([addition])
+                self._sent += 1
+            raise refusal
+
+    def _extend(self, additions: list[session_pb2.ExtendGraphRequest]) -> Error | None:
+        """Returns a refusal, but raises an error after which the same nodes may yet be taken."""
+        request = session_pb2.ExtendGraphRequest(session=self.name)
+        for addition in additions:
+            request.MergeFrom(addition)
+        try:
+            self._call("ExtendGraph", request)
+        except Error as error:
+            if error.code not in _REFUSALS:
+                raise
+            return error
+        return None
+
+    def _ask(self, method: str, request: Any) -> Any:
+        self.sync()
+        request.session = self.name
+        return self._call(method, request)
+
+    def _name(self, ref: Ref) -> str:
+        if isinstance(ref, str):
+            return ref
+        if not isinstance(ref, Node | Tensor):
+            raise TypeError(f"expected a tensor, a node or a name, got {ref!r}")
+        if ref.graph is not self.graph:
+            raise ValueError(f"{ref.name} is not in this session's graph")
+        return ref.name
+
+    def _names(self, refs: Ref | Iterable[Ref]) -> list[str]:
+        return [self._name(ref) for ref in ([refs] if isinstance(refs, Ref) else refs)]
+
+    def _node_names(self, refs: Ref | Iterable[Ref]) -> list[str]:
+        return [node_name_of(name) for name in self._names(refs)]
+
+    def _feeds(self, feeds: Feeds | None) -> dict[str, Any]:
+        return {
+            self._name(key): values.to_tensor(value, self.dtype(key))
+            for key, value in (feeds or {}).items()
+        }
+
+    # Running
+
+    def _run_request(self, fetches: Any, feeds: Feeds | None) -> session_pb2.RunRequest:
+        request = session_pb2.RunRequest(session=self.name, feeds=self._feeds(feeds), raw=True)
+
+        def add(fetch: Ref) -> None:
+            names = request.targets if isinstance(fetch, Node) else request.fetches
+            names.append(self._name(fetch))
+
+        _map_nested(add, fetches)
+        return request
+
+    def _results(self, fetches: Any, reply: Any) -> Any:
+        def result(fetch: Ref) -> Any:
+            if isinstance(fetch, Node):
+                return None
+            return values.from_tensor(reply.outputs[self._name(fetch)])[()]
+
+        return _map_nested(result, fetches)
+
+    def run(self, fetches: Any, feeds: Feeds | None = None) -> Any:
+        """The value of a tensor, or of nested lists, tuples and dicts of them. A node gives None.
+
+        A string is a tensor's name. Feeds are converted to the types of their tensors.
+        """
+        return self._results(fetches, self._ask("Run", self._run_request(fetches, feeds)))
+
+    def run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> Generator[Any, None, None]:
+        """Runs once for each of `feeds`, without waiting for replies, and yields the results.
+
+        A run that fails yields its Error, and the stream goes on.
+        """
+        self.sync()
+        requests = (self._run_request(fetches, feed) for feed in feeds)
+        for reply in self._exchange("RunStream", requests):
+            if reply.error_code:
+                yield Error.from_number(reply.error_code, reply.error_message)
+            else:
+                yield self._results(fetches, reply)
+
+    def clear_cache(self) -> int:
+        """Drops the compiled plans, and returns how many there were."""
+        return int(self._ask("ClearCache", session_pb2.ClearCacheRequest()).dropped_plans)
+
+    # Variables
+
+    def initialize(
+        self, variables: Ref | Iterable[Ref] = (), *, only_uninitialized: bool = False
+    ) -> list[str]:
+        """Gives these variables, or all, their first values. Returns those that got one."""
+        request = variables_pb2.InitializeVariablesRequest(
+            variables=self._names(variables), only_uninitialized=only_uninitialized
+        )
+        return list(self._ask("InitializeVariables", request).variables)
+
+    def list_variables(self) -> list[variables_pb2.VariableInfo]:
+        return list(self._ask("ListVariables", variables_pb2.ListVariablesRequest()).variables)
+
+    def read_variable(self, variable: Ref) -> Array:
+        """Unlike a fetch, it takes a value of any size."""
+        self.sync()
+        request = variables_pb2.ReadVariableRequest(
+            session=self.name, variable=self._name(variable), raw=True
+        )
+        chunks = self._replies("ReadVariable", request)
+        first = next(chunks)
+        elements = values.from_tensor(first.elements).reshape(-1)
+        result = np.empty(tuple(first.shape), elements.dtype)
+        flat, done = result.reshape(-1), len(elements)
+        flat[:done] = elements
+        for chunk in chunks:
+            elements = values.from_tensor(chunk.elements).reshape(-1)
+            flat[done : done + len(elements)] = elements
+            done += len(elements)
+        return result
+
+    def write_variable(self, variable: Ref, value: object) -> None:
+        """Replaces a value of any size, wholly or not at all."""
+        name, dtype = self._name(variable), self.dtype(variable)
+        if dtype is DType.resource:
+            dtype = next(
+                DType.from_proto(info.dtype)
+                for info in self.list_variables()
+                if info.handle == node_name_of(name)
+            )
+        array = values.as_array(value, dtype)
+
+        def requests() -> Iterator[variables_pb2.WriteVariableRequest]:
+            for i, part in enumerate(_row_chunks(array.reshape(-1))):
+                chunk = variables_pb2.VariableChunk(
+                    shape=() if i else array.shape, elements=values.to_tensor(part, dtype)
+                )
+                yield variables_pb2.WriteVariableRequest(
+                    session=self.name, variable=name, chunk=chunk
+                )
+
+        self._upload("WriteVariable", requests())
+
+    # Training
+
+    def gradients(
+        self,
+        ys: Ref | Iterable[Ref],
+        xs: Ref | Iterable[Ref],
+        *,
+        grad_ys: Iterable[Ref | None] = (),
+        stop_gradients: Ref | Iterable[Ref] = (),
+        zeros_if_unconnected: bool = False,
+        sparse: bool = False,
+        name: str = "gradients",
+    ) -> list[Any]:
+        """For each x, the Tensor d(sum of ys)/dx. With `sparse` some may be SparseGradients."""
+        request = training_pb2.AddGradientsRequest(
+            ys=self._names(ys),
+            xs=self._names(xs),
+            grad_ys=["" if weight is None else self._name(weight) for weight in grad_ys],
+            stop_gradients=self._names(stop_gradients),
+            zeros_if_unconnected=zeros_if_unconnected,
+            sparse=sparse,
+            name=self.graph.unique_name(name),
+        )
+        reply = self._ask("AddGradients", request)
+        gradients = [Tensor(self.graph, name) for name in reply.gradients]
+        return [
+            SparseGradient(gradient, Tensor(self.graph, indices)) if indices else gradient
+            for gradient, indices in zip(
+                gradients, reply.indices or [""] * len(gradients), strict=True
+            )
+        ]
+
+    def minimize(
+        self,
+        loss: Ref,
+        optimizer: Optimizer,
+        variables: Ref | Iterable[Ref] = (),
+        *,
+        global_step: Ref = "",
+        name: str = "train",
+    ) -> TrainStep:
+        """Adds a step over these variables, or all the trainable ones that the loss depends on."""
+        request = training_pb2.MinimizeRequest(
+            loss=self._name(loss),
+            optimizer=optimizer.to_proto(),
+            variables=self._names(variables),
+            global_step=self._name(global_step),
+            name=self.graph.unique_name(name),
+        )
+        return TrainStep(self.graph, self._ask("Minimize", request))
+
+    def apply_gradients(
+        self,
+        pairs: Iterable[tuple[Ref | SparseGradient, Ref]],
+        optimizer: Optimizer,
+        *,
+        global_step: Ref = "",
+        name: str = "train",
+    ) -> TrainStep:
+        """Adds a step from pairs of a gradient and its variable."""
+        request = training_pb2.ApplyGradientsRequest(
+            optimizer=optimizer.to_proto(),
+            global_step=self._name(global_step),
+            name=self.graph.unique_name(name),
+        )
+        for gradient, variable in pairs:
+            update = request.updates.add(variable=self._name(variable))
+            if isinstance(gradient, SparseGradient):
+                update.gradient, update.indices = self._names([gradient.rows, gradient.indices])
+            else:
+                update.gradient = self._name(gradient)
+        return TrainStep(self.graph, self._ask("ApplyGradients", request))
+
+    def upload_dataset(self, name: str, columns: Feeds) -> int:
+        """Keeps a table on the server, and returns its number of rows.
+
+        A column whose key is a tensor is converted to its type, and feeds it by default.
+        """
+        self.sync()
+
+        def requests() -> Iterator[training_pb2.UploadDatasetRequest]:
+            yield training_pb2.UploadDatasetRequest(session=self.name, dataset=name)
+            for column, (array, dtype) in arrays.items():
+                for part in _row_chunks(array):
+                    tensor = values.to_tensor(part, dtype)
+                    yield training_pb2.UploadDatasetRequest(columns={column: tensor})
+
+        arrays = {}
+        for key, value in columns.items():
+            dtype = values.default_dtype(value) if isinstance(key, str) else self.dtype(key)
+            array = values.as_array(value, dtype)
+            if array.ndim == 0:
+                raise ValueError(f"the column {self._name(key)} is a scalar, and needs rows")
+            arrays[self._name(key)] = array, dtype
+        return int(self._upload("UploadDataset", requests()).rows)
+
+    def delete_dataset(self, name: str) -> None:
+        self._ask("DeleteDataset", training_pb2.DeleteDatasetRequest(dataset=name))
+
+    def train(
+        self,
+        dataset: str,
+        targets: Ref | Iterable[Ref],
+        *,
+        loss: Ref = "",
+        metrics: Ref | Iterable[Ref] = (),
+        feeds: Feeds | None = None,
+        columns: Mapping[Any, str] | None = None,
+        batch_size: int = 32,
+        epochs: int = 0,
+        steps: int = 0,
+        shuffle: bool = True,
+        seed: int = 0,
+        drop_remainder: bool = False,
+        report_every: int = 0,
+    ) -> Generator[training_pb2.TrainProgress, None, None]:
+        """Steps through a data set on the server. Iterating starts it, and closing stops it."""
+        self.sync()
+        request = training_pb2.TrainRequest(
+            session=self.name,
+            dataset=dataset,
+            columns={self._name(key): column for key, column in (columns or {}).items()},
+            feeds=self._feeds(feeds),
+            targets=self._node_names(targets),
+            loss=self._name(loss),
+            metrics=self._names(metrics),
+            batch_size=batch_size,
+            epochs=epochs,
+            steps=steps,
+            shuffle=shuffle,
+            seed=seed,
+            drop_remainder=drop_remainder,
+            report_every=report_every,
+        )
+        return self._replies("Train", request)
+
+    def evaluate(
+        self,
+        dataset: str,
+        metrics: Sequence[Ref],
+        *,
+        feeds: Feeds | None = None,
+        columns: Mapping[Any, str] | None = None,
+        batch_size: int = 256,
+    ) -> list[float]:
+        """The mean of each metric over a data set."""
+        reports = self.train(
+            dataset,
+            (),
+            metrics=metrics,
+            feeds=feeds,
+            columns=columns,
+            batch_size=batch_size,
+            shuffle=False,
+        )
+        (last,) = deque(reports, maxlen=1)
+        return [last.overall_metrics[name] for name in self._names(metrics)]
+
+    # Structure
+
+    def get_graph(self) -> GraphDef:
+        """The server's graph, in TensorFlow's ops and format."""
+        graph: GraphDef = self._ask("GetGraph", session_pb2.GetGraphRequest()).graph
+        return graph
+
+    def import_graph(
+        self,
+        graph: GraphDef | bytes,
+        prefix: str = "",
+        *,
+        input_map: Mapping[str, Ref] | None = None,
+        allow_unknown_ops: bool = False,
+    ) -> Callable[[str], Tensor]:
+        """Adds a GraphDef's nodes. Returns a function from their old names to their tensors."""
+        graph = GraphDef.FromString(graph) if isinstance(graph, bytes) else graph
+        prefix = prefix and self.graph.unique_name(prefix)
+        request = session_pb2.ExtendGraphRequest(
+            graph=graph,
+            prefix=prefix,
+            input_map={key: self._name(ref) for key, ref in (input_map or {}).items()},
+            allow_unknown_ops=allow_unknown_ops,
+        )
+        self._ask("ExtendGraph", request)
+        scope = prefix and f"{prefix}/"
+        self.graph.reserve(scope + node.name for node in graph.node)
+        return lambda name: Tensor(self.graph, scope + name)
+
+    def get_nodes(self, *nodes: Ref) -> list[structure_pb2.NodeInfo]:
+        """The inputs, attributes, outputs and consumers of these nodes, or of all."""
+        request = structure_pb2.GetNodesRequest(names=self._node_names(nodes))
+        return list(self._ask("GetNodes", request).nodes)
+
+    def _output(self, tensor: Ref) -> structure_pb2.OutputInfo:
+        node, _, index = self._name(tensor).partition(":")
+        outputs = self.get_nodes(node)[0].outputs
+        if not 0 <= int(index or 0) < len(outputs):
+            raise ValueError(f"{node} has {len(outputs)} outputs, and none numbered {index or 0}")
+        return outputs[int(index or 0)]
+
+    def dtype(self, tensor: Ref) -> DType:
+        name = self._name(tensor)
+        if name not in self._dtypes:
+            self._dtypes[name] = DType.from_proto(self._output(name).dtype)
+        return self._dtypes[name]
+
+    def shape(self, tensor: Ref) -> tuple[int | None, ...] | None:
+        """What the server has inferred. None is an unknown size or rank."""
+        return values.from_shape_proto(self._output(tensor).shape)
+
+    def set_shape(self, tensor: Ref, shape: values.Shape) -> tuple[int | None, ...] | None:
+        """Adds to what is known of a shape, and returns all that is known."""
+        request = structure_pb2.SetShapeRequest(
+            tensor=self._name(tensor), shape=values.to_shape_proto(shape)
+        )
+        return values.from_shape_proto(self._ask("SetShape", request).shape)
+
+    def traverse(
+        self,
+        *,
+        downstream_of: Ref | Iterable[Ref] = (),
+        upstream_of: Ref | Iterable[Ref] = (),
+        control_edges: bool = False,
+    ) -> list[str]:
+        """The nodes after, before or between the given ones, those included, inputs first."""
+        request = structure_pb2.TraverseRequest(
+            downstream_of=self._node_names(downstream_of),
+            upstream_of=self._node_names(upstream_of),
+            control_edges=control_edges,
+        )
+        return list(self._ask("Traverse", request).nodes)
+
+    def make_function(
+        self,
+        name: str,
+        inputs: Ref | Iterable[Ref],
+        outputs: Ref | Iterable[Ref],
+        *,
+        output_names: Sequence[str] = (),
+        targets: Ref | Iterable[Ref] = (),
+        gradient: Function | str = "",
+    ) -> Function:
+        """Copies the nodes between `inputs` and `outputs` into a function."""
+        request = structure_pb2.MakeFunctionRequest(
+            name=name,
+            inputs=self._names(inputs),
+            outputs=self._names(outputs),
+            output_names=output_names,
+            targets=self._node_names(targets),
+            gradient=gradient if isinstance(gradient, str) else gradient.name,
+        )
+        reply = self._ask("MakeFunction", request)
+        shapes = [values.from_shape_proto(shape) for shape in reply.output_shapes]
+        return Function(self.graph, reply.function, shapes)
+
+    def collections(self, *keys: str, scope: str = "") -> dict[str, list[str]]:
+        """The nodes of these collections, or of all."""
+        request = structure_pb2.ListCollectionsRequest(names=keys, scope=scope)
+        return {c.name: list(c.nodes) for c in self._ask("ListCollections", request).collections}
+
+    def clear_collection(self, key: str) -> None:
+        self._ask("ClearCollection", structure_pb2.ClearCollectionRequest(name=key))

@@ -1,0 +1,178 @@
+"""Element types, and conversions between Python values, NumPy arrays and the protos' tensors."""
+
+import enum
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from tensorweir.v1 import tensor_pb2 as pb
+
+Array: TypeAlias = npt.NDArray[Any]
+# None stands for an unknown size, or in place of the whole for an unknown rank.
+Shape: TypeAlias = Sequence[int | None] | None
+
+
+class DType(enum.Enum):
+    float16 = pb.DT_HALF
+    bfloat16 = pb.DT_BFLOAT16
+    float32 = pb.DT_FLOAT
+    float64 = pb.DT_DOUBLE
+    int8 = pb.DT_INT8
+    int16 = pb.DT_INT16
+    int32 = pb.DT_INT32
+    int64 = pb.DT_INT64
+    uint8 = pb.DT_UINT8
+    uint16 = pb.DT_UINT16
+    uint32 = pb.DT_UINT32
+    uint64 = pb.DT_UINT64
+    bool = pb.DT_BOOL
+    string = pb.DT_STRING
+    resource = pb.DT_RESOURCE
+    variant = pb.DT_VARIANT
+
+    @classmethod
+    def from_proto(cls, number: int) -> "DType":
+        """A reference type counts as the type that it refers to."""
+        return cls(number % 100)
+
+    @property
+    def proto(self) -> pb.DataType:
+        number: pb.DataType = self.value
+        return number
+
+    @property
+    def numpy(self) -> np.dtype[Any]:
+        """NumPy has no bfloat16, so those are held as float32. Strings are `bytes` objects."""
+        if self in (DType.resource, DType.variant):
+            raise TypeError(f"a {self.name} tensor has no value outside the server")
+        return np.dtype({"bfloat16": "float32", "string": "object"}.get(self.name, self.name))
+
+
+DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
+
+
+def as_dtype(dtype: DTypeLike) -> DType:
+    if isinstance(dtype, DType):
+        return dtype
+    if isinstance(dtype, str) and dtype in DType.__members__:
+        return DType[dtype]
+    found = np.dtype(dtype)
+    name = "string" if found.kind in "OSU" else found.name
+    if name not in DType.__members__:
+        raise TypeError(f"tensors cannot hold {found}")
+    return DType[name]
+
+
+def _dense_shape(value: object, path: str = "") -> tuple[int, ...]:
+    if not isinstance(value, list | tuple):
+        return tuple(getattr(value, "shape", ()))
+    first = _dense_shape(value[0], f"{path}[0]") if value else ()
+    for i, row in enumerate(value):
+        shape = _dense_shape(row, f"{path}[{i}]")
+        if shape != first:
+            raise ValueError(
+                f"a literal must be dense: expected size {list(first)} at {path}[{i}], "
+                f"got {list(shape)}"
+            )
+    return (len(value), *first)
+
+
+def exact_array(value: object) -> Array:
+    """`value` as a dense array, with all the digits that Python has for it."""
+    try:
+        array = np.asarray(value)
+    except UnicodeDecodeError:  # NumPy would decode bytes that stand beside text.
+        array = np.array(value, dtype=object)
+    except ValueError:
+        _dense_shape(value)  # Says where it is ragged, which NumPy does not.
+        raise
+    if array.dtype.kind not in "OSU":
+        return array
+    # NumPy's own string types drop trailing zero bytes.
+    items = np.array(value, dtype=object)
+    for item in items.flat:
+        if not isinstance(item, str | bytes):
+            raise TypeError(f"cannot put {item!r} in this tensor")
+    encoded = [item.encode() if isinstance(item, str) else item for item in items.flat]
+    return np.array(encoded, dtype=object).reshape(items.shape)
+
+
+def default_dtype(value: object) -> DType:
+    """NumPy values keep their type. Python's are float32, and int32 unless they need more."""
+    array = exact_array(value)
+    if not isinstance(value, np.ndarray | np.generic):
+        if array.dtype.kind == "f":
+            return DType.float32
+        if array.dtype.kind == "i" and np.array_equal(array, array.astype(np.int32)):
+            return DType.int32
+    return as_dtype(array.dtype)
+
+
+def as_array(value: object, dtype: DType) -> Array:
+    """Rounds to a floating-point type, but refuses what any other type cannot hold."""
+    array = exact_array(value)
+    source = as_dtype(array.dtype)
+    if array.size and (source is DType.string) != (dtype is DType.string):
+        raise TypeError(f"expected {dtype.name} elements, got {source.name}")
+    if array.dtype == dtype.numpy:
+        return array
+    with np.errstate(invalid="ignore"):
+        result = array.astype(dtype.numpy)
+    if result.dtype.kind in "iub" and (changed := array[result != array]).size:
+        raise ValueError(f"{dtype.name} cannot hold {changed[0]}")
+    return result
+
+
+def _packed(array: Array, dtype: DType) -> bytes:
+    if dtype is DType.bfloat16:
+        bits = array.reshape(-1).view(np.uint32)
+        nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+        array = np.where(np.isnan(array.reshape(-1)), 0x7FC0, nearest_even).astype(np.uint16)
+    return array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+
+
+def to_tensor(value: object, dtype: DType | None = None) -> pb.Tensor:
+    """The form of feeds, columns and chunks."""
+    dtype = dtype or default_dtype(value)
+    array = as_array(value, dtype)
+    if dtype is DType.string:
+        return pb.Tensor(dtype=dtype.proto, shape=array.shape, blobs=array.flat)
+    return pb.Tensor(dtype=dtype.proto, shape=array.shape, data=_packed(array, dtype))
+
+
+def to_tensor_proto(value: object, dtype: DType | None = None) -> pb.TensorProto:
+    """The form of attributes."""
+    tensor = to_tensor(value, dtype)
+    return pb.TensorProto(
+        dtype=tensor.dtype,
+        tensor_shape=to_shape_proto(tensor.shape),
+        tensor_content=tensor.data,
+        string_val=tensor.blobs,
+    )
+
+
+def from_tensor(tensor: pb.Tensor) -> Array:
+    """Decodes a reply to a request that set `raw`."""
+    dtype = DType.from_proto(tensor.dtype)
+    if dtype is DType.string:
+        flat = np.array([*tensor.blobs, *(text.encode() for text in tensor.strings)], dtype=object)
+    elif dtype is DType.bfloat16:
+        flat = (np.frombuffer(tensor.data, "<u2").astype(np.uint32) << 16).view(np.float32)
+    else:
+        flat = np.frombuffer(tensor.data, dtype.numpy.newbyteorder("<")).astype(dtype.numpy)
+    return flat.reshape(tuple(tensor.shape))
+
+
+def to_shape_proto(shape: Shape) -> pb.TensorShapeProto:
+    if shape is None:
+        return pb.TensorShapeProto(unknown_rank=True)
+    sizes = (-1 if size is None else size for size in shape)
+    return pb.TensorShapeProto(dim=[pb.TensorShapeProto.Dim(size=size) for size in sizes])
+
+
+def from_shape_proto(shape: pb.TensorShapeProto) -> tuple[int | None, ...] | None:
+    if shape.unknown_rank:
+        return None
+    return tuple(None if dim.size < 0 else dim.size for dim in shape.dim)
