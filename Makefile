@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo test lint format docs bench clean
+.PHONY: build serve demo test lint format docs bench compare clean
 
 build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	./bazelw build //server:tensorweir-server //client/cli:tensorweir
@@ -27,8 +27,13 @@ docs: build ## Regenerates docs/ops.md and the clients' op wrappers.
 	@install -m644 bazel-bin/tools/op_docs/ops.h client/cpp/
 	tools/python tools/python_ops.py bin/tensorweir-server client/python/tensorweir/ops.py
 
-bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul.
+bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul. Without any, also compares.
 	./bazelw run //bench -- $(ARGS)
+	$(if $(ARGS),,$(MAKE) compare)
+
+compare: build ## Times models here and on other frameworks. ARGS may name models.
+	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \
+	  --server bin/tensorweir-server --tensorflow "$$(tools/env/ensure tensorflow)/bin/python" $(ARGS)
 
 clean:
 	./bazelw clean

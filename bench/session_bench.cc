@@ -11,8 +11,8 @@ namespace {
 
 class Model {
  public:
-  Model()
-      : session_({MakeCpuEvaluator(0)}, {}),
+  explicit Model(Optimizations optimizations = {})
+      : session_({MakeCpuEvaluator(0)}, {optimizations}),
         edit_(std::in_place, session_.graph()),
         builder_(*edit_, "bench") {}
 
@@ -91,6 +91,38 @@ void ScalarAdd(benchmark::State& state) {
   model.Time(state, 1 + model.Input({}));
 }
 BENCHMARK(ScalarAdd)->UseRealTime();
+
+// An item is an op.
+void ThousandScalarOps(benchmark::State& state) {
+  constexpr int kOps = 1000;
+  Model model(state.range(0) != 0 ? Optimizations() : Optimizations::None());
+  const Expr y = model.Input({});
+  Expr x = model.Input({});
+  for (int i = 0; i < kOps; ++i) x = i % 2 == 0 ? x * y : x + y;
+  model.Time(state, x);
+  state.SetItemsProcessed(state.iterations() * kOps);
+}
+BENCHMARK(ThousandScalarOps)->ArgName("optimize")->Arg(1)->Arg(0)->UseRealTime();
+
+void Softmax(benchmark::State& state) {
+  Model model;
+  model.Time(state, Op("Softmax", {model.Input({(1 << 20) / state.range(0), state.range(0)})}));
+}
+BENCHMARK(Softmax)->Arg(16)->Arg(1024)->UseRealTime();
+
+// 3 x 3, on an image with this side and these channels.
+void Convolution(benchmark::State& state) {
+  const int64_t side = state.range(0);
+  const int64_t channels = state.range(1);
+  Model model;
+  model.Time(state,
+             Op("Conv2D",
+                {model.Input({1, side, side, channels}), model.Weights({3, 3, channels, channels})},
+                {{"strides", Dims{1, 1, 1, 1}}, {"padding", "SAME"}}));
+  state.counters["FLOP"] = {18.0 * static_cast<double>(side * side * channels * channels),
+                            benchmark::Counter::kIsIterationInvariantRate};
+}
+BENCHMARK(Convolution)->Args({56, 64})->Args({7, 512})->UseRealTime();
 
 void ElementwiseChain(benchmark::State& state) {
   Model model;

@@ -113,7 +113,8 @@ absl::Status Dispatcher::AsOpenCall(absl::FunctionRef<absl::Status()> work) {
 
 void Dispatcher::CountCall(int change) {
   const std::lock_guard lock(mutex_);
-  if ((open_calls_ += change) == 0) drained_.notify_all();
+  open_calls_ += change;
+  if (open_calls_ == 0) drained_.notify_all();
 }
 
 bool Dispatcher::Drain(std::chrono::seconds timeout) {

@@ -1,3 +1,4 @@
+#include "server/arena_messages.h"
 #include "server/handlers.h"
 #include "server/services.h"
 #include "server/stream.h"
@@ -12,7 +13,9 @@ using Context = grpc::CallbackServerContext;
 class GraphService final : public v1::GraphService::CallbackService {
  public:
   GraphService(Sessions& sessions, Dispatcher& dispatcher)
-      : sessions_(sessions), dispatcher_(dispatcher) {}
+      : sessions_(sessions), dispatcher_(dispatcher) {
+    SetMessageAllocatorFor_Run(&run_messages_);
+  }
 
   TENSORWEIR_SLOW_RPC(v1, CreateSession, Route)
   TENSORWEIR_SLOW_RPC(v1, ExtendGraph, Route)
@@ -135,6 +138,7 @@ class GraphService final : public v1::GraphService::CallbackService {
 
   Sessions& sessions_;
   Dispatcher& dispatcher_;
+  ArenaMessages<v1::RunRequest, v1::RunResponse> run_messages_;
 };
 
 }  // namespace

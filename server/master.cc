@@ -83,7 +83,7 @@ absl::Status Master::Handle(compat::CreateSessionRequest& request,
   open->from_master = true;
   open->step_timeout_ms = config.operation_timeout_in_ms();
   RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
-  ASSIGN_OR_RETURN(*response.mutable_session_handle(), sessions_.Add("", std::move(open)));
+  ASSIGN_OR_RETURN(*response.mutable_session_handle(), sessions_.Add("", open));
   return absl::OkStatus();
 }
 

@@ -1,3 +1,4 @@
+#include "server/arena_messages.h"
 #include "server/master.h"
 #include "server/run_call.h"
 #include "server/services.h"
@@ -11,7 +12,10 @@ template <typename Generated>
 class MasterService final : public Generated::CallbackService {
  public:
   MasterService(std::shared_ptr<Master> master, Dispatcher& dispatcher)
-      : master_(std::move(master)), dispatcher_(dispatcher) {}
+      : master_(std::move(master)), dispatcher_(dispatcher) {
+    this->SetMessageAllocatorFor_RunStep(&step_messages_);
+    this->SetMessageAllocatorFor_RunCallable(&callable_messages_);
+  }
 
   TENSORWEIR_SLOW_RPC(compat, CreateSession, Route)
   TENSORWEIR_SLOW_RPC(compat, ExtendSession, Route)
@@ -43,6 +47,8 @@ class MasterService final : public Generated::CallbackService {
 
   const std::shared_ptr<Master> master_;
   Dispatcher& dispatcher_;
+  ArenaMessages<compat::RunStepRequest, compat::RunStepResponse> step_messages_;
+  ArenaMessages<compat::RunCallableRequest, compat::RunCallableResponse> callable_messages_;
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
   auto open = sessions.Make(request.allow_soft_placement(), std::make_shared<VariableStore>());
   GraphEdit(open->session.graph()).SetSeed(request.seed());
   RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
-  ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), std::move(open)));
+  ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), open));
   return absl::OkStatus();
 }
 

@@ -18,7 +18,8 @@ std::shared_ptr<OpenSession> Sessions::Make(bool allow_soft_placement,
       evaluators_, CompileOptions{optimizations_, allow_soft_placement}, std::move(variables));
 }
 
-absl::StatusOr<std::string> Sessions::Add(std::string name, std::shared_ptr<OpenSession> session) {
+absl::StatusOr<std::string> Sessions::Add(std::string name,
+                                          const std::shared_ptr<OpenSession>& session) {
   if (name.size() > kMaxNameBytes)
     return InvalidArgument("a session's name may have ", kMaxNameBytes, " bytes, not ",
                            name.size());
@@ -27,7 +28,7 @@ absl::StatusOr<std::string> Sessions::Add(std::string name, std::shared_ptr<Open
     name = absl::StrCat(session->from_master ? "tf-" : "session-",
                         absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
   }
-  if (const std::lock_guard lock(mutex_); !open_.try_emplace(name, std::move(session)).second) {
+  if (const std::lock_guard lock(mutex_); !open_.try_emplace(name, session).second) {
     return absl::AlreadyExistsError(absl::StrCat("there is a session ", Quote(name), " already"));
   }
   spdlog::debug("opened session {}", Quote(name));

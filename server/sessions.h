@@ -50,7 +50,7 @@ class Sessions {
   std::shared_ptr<OpenSession> Make(bool allow_soft_placement,
                                     std::shared_ptr<VariableStore> variables) const;
   // Returns the name, which is made up if `name` is empty.
-  absl::StatusOr<std::string> Add(std::string name, std::shared_ptr<OpenSession> session);
+  absl::StatusOr<std::string> Add(std::string name, const std::shared_ptr<OpenSession>& session);
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name) const;
   absl::Status Close(std::string_view name);

@@ -41,10 +41,10 @@ class Stream final : public Reactor {
  private:
   explicit Stream(const grpc::CallbackServerContext& context) : context_(context) {}
 
-  // NOLINTBEGIN(modernize-use-override): each reactor has only some of these.
+  // NOLINTBEGIN(*-override): each reactor has only some of these.
   void OnReadDone(bool ok) { Wake(ok); }
   void OnWriteDone(bool ok) { Wake(ok); }
-  // NOLINTEND(modernize-use-override)
+  // NOLINTEND(*-override)
   void OnCancel() override { cancelled_ = true; }
   void OnDone() override { delete this; }
 

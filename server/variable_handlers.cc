@@ -123,7 +123,8 @@ absl::Status ReadVariable(Sessions& sessions, const v1::ReadVariableRequest& req
     const int64_t count = ChunkSize(value, start, request.raw());
     EncodeNativeTensor(Piece(value, start, {count}), request.raw(), *chunk.mutable_elements());
     RETURN_IF_ERROR(write(chunk));
-    if ((start += count) == value.size()) return absl::OkStatus();
+    start += count;
+    if (start == value.size()) return absl::OkStatus();
   }
 }
 

@@ -24,7 +24,10 @@ std::string Bytes(int64_t count) {
   if (count < 1024) return absl::StrCat(count, " B");
   auto size = static_cast<double>(count) / 1024;
   const char* prefix = "KMGTPE";
-  for (; size >= 1024; size /= 1024) ++prefix;
+  while (size >= 1024) {
+    size /= 1024;
+    ++prefix;
+  }
   return absl::StrFormat("%.1f %ciB", size, *prefix);
 }
 

@@ -169,7 +169,7 @@ absl::StatusOr<v1::TrainProgress> Session::Train(
     stopped = report && !report(last);
     if (stopped) context.TryCancel();
   }
-  const absl::Status status = FromGrpc(reader->Finish());
+  absl::Status status = FromGrpc(reader->Finish());
   if (status.ok() || (stopped && absl::IsCancelled(status))) return last;
   return status;
 }

@@ -31,7 +31,8 @@ absl::Status Draft::Copy(const Function& function, std::span<const Edge> inputs,
   if (effort.depth >= kMaxDepth)
     return Unimplemented("cannot differentiate a recursive function, or calls nested ", kMaxDepth,
                          " deep");
-  if ((effort.copied_nodes += std::ssize(nodes)) > kMaxCopiedNodes)
+  effort.copied_nodes += std::ssize(nodes);
+  if (effort.copied_nodes > kMaxCopiedNodes)
     return ResourceExhausted("the calls to differentiate have over ", kMaxCopiedNodes,
                              " nodes in all");
   if (!std::ranges::equal(inputs, function.argument_types, {},

@@ -57,7 +57,8 @@ class Binder {
       step.work = BindValues(instruction, cost);
     }
     // Once a write has begun, the run goes on to its end, so that it never leaves half an update.
-    step.may_stop = !has_written_ && (unwatched_cost_ += cost) >= kCostBetweenStops;
+    unwatched_cost_ += cost;
+    step.may_stop = !has_written_ && unwatched_cost_ >= kCostBetweenStops;
     if (step.may_stop) unwatched_cost_ = 0;
     has_written_ |= Writes(instruction);
     plan_.cost += cost;
@@ -111,7 +112,9 @@ class Binder {
     for (int buffer : instruction.outputs)
       step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
     const auto* host = std::get_if<Host>(&instruction.action);
-    if (std::holds_alternative<Store>(instruction.action)) cost = kStepCost;
+    if (std::holds_alternative<Store>(instruction.action) ||
+        std::holds_alternative<Derive>(instruction.action))
+      cost = kStepCost;
     if (std::holds_alternative<Dynamic>(instruction.action) || (host != nullptr && host->is_long))
       cost = std::numeric_limits<double>::infinity();
     return step;

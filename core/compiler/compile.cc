@@ -10,9 +10,13 @@ namespace {
 absl::Status Optimize(Program& program, Environment& environment, Plan& plan) {
   const Optimizations& enabled = environment.options().optimizations;
   EliminateDead(program);
-  if (enabled.fuse) Fuse(program);
-  ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
-  return Bind(program, memory, environment, plan);
+  if (std::ranges::any_of(program.instructions,
+                          [](const Instruction& i) { return i.IsProduct(); })) {
+    if (enabled.products) RETURN_IF_ERROR(ArrangeProducts(program, environment));
+    if (enabled.derive) RETURN_IF_ERROR(DeriveSteady(program, environment));
+    EliminateDead(program);
+  }
+  return Schedule(program, environment, plan);
 }
 
 Plan Finish(const absl::Status& lowered, Program& program, Environment& environment) {
@@ -25,6 +29,13 @@ Plan Finish(const absl::Status& lowered, Program& program, Environment& environm
 }
 
 }  // namespace
+
+absl::Status Schedule(Program& program, Environment& environment, Plan& plan) {
+  const Optimizations& enabled = environment.options().optimizations;
+  if (enabled.fuse) Fuse(program);
+  ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
+  return Bind(program, memory, environment, plan);
+}
 
 Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment) {
   Program program;

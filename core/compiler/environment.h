@@ -28,8 +28,11 @@ struct Optimizations {
   bool share = true;     // Compute equal things once, and nothing to multiply by one.
   bool fuse = true;      // Run chains of elementwise functions as one pass.
   bool in_place = true;  // Write a result over an input that is no longer needed.
+  bool products = true;  // Finish a product in its kernel, and lay its weights out for it.
+  bool derive = true;    // Keep what a product needs of unchanged variables from run to run.
+  bool unroll = true;    // With `fold`: unroll short loops, and follow the elements of short lists.
 
-  static Optimizations None() { return {false, false, false, false}; }
+  static Optimizations None() { return {false, false, false, false, false, false, false}; }
 };
 
 struct CompileOptions {

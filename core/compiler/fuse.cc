@@ -10,7 +10,48 @@ namespace tensorweir {
 namespace {
 
 // Bounds the tiles that must fit in the cache together, and the work of one merge.
-constexpr size_t kMaxMembers = 48;
+constexpr size_t kMaxMembers = 64;
+
+// A ReduceColumns would close the group that it reads from, so it waits for the Maps after it.
+void DelayColumnReductions(Program& program) {
+  constexpr size_t kMaxWaiting = 8;
+  std::vector<Instruction> ordered;
+  ordered.reserve(program.instructions.size());
+  std::vector<Instruction> waiting;
+  const auto release = [&] {
+    std::ranges::move(std::exchange(waiting, {}), std::back_inserter(ordered));
+  };
+  for (Instruction& instruction : program.instructions) {
+    const bool waits = instruction.primitive() != nullptr &&
+                       std::holds_alternative<ir::ReduceColumns>(*instruction.primitive());
+    const auto is_needed = [&](const Instruction& earlier) {
+      return std::ranges::count(instruction.inputs, earlier.outputs[0], &Operand::buffer) > 0;
+    };
+    if ((!waits && instruction.map() == nullptr) || waiting.size() == kMaxWaiting ||
+        std::ranges::any_of(waiting, is_needed))
+      release();
+    (waits ? waiting : ordered).push_back(std::move(instruction));
+  }
+  release();
+  program.instructions = std::move(ordered);
+}
+
+// The positions that a group runs over, and the length of its rows if it has any.
+struct Domain {
+  int64_t size = 0;
+  int64_t row_length = 0;
+
+  // One that covers both. Maps without rows may become per-row work.
+  std::optional<Domain> Join(const Domain& other) const {
+    if (row_length == 0 && other.row_length > 0) return other.Join(*this);
+    const bool fits =
+        other.row_length > 0
+            ? other.size == size && other.row_length == row_length
+            : other.size == size || (has_short_rows() && other.size == size / row_length);
+    return fits ? std::optional(*this) : std::nullopt;
+  }
+  bool has_short_rows() const { return row_length > 0 && row_length <= ir::Map::kMaxShortRow; }
+};
 
 class Fuser {
  public:
@@ -35,7 +76,7 @@ class Fuser {
   // Kept at the position of its last member.
   struct Group {
     std::vector<int> members;
-    Dims shape;  // One that every member's inputs can take without a copy.
+    Domain domain;
     bool open = false;
   };
 
@@ -44,18 +85,18 @@ class Fuser {
     const ir::Map* map = instruction.map();
     Group& group = groups_[position];
     group.members = {position};
-    if (map != nullptr) group.shape = instruction.inputs[0].view.layout.shape;
+    if (map != nullptr) group.domain = DomainOf(instruction);
     for (const Operand& input : instruction.inputs) {
       ++reads_[input.buffer];
       if (Group* source = OpenSource(input);
-          source != nullptr && (map == nullptr || !program_.IsWhole(input)))
+          source != nullptr && (map == nullptr || !CanPass(*source, input)))
         source->open = false;
     }
     for (const Operand& input : instruction.inputs) {
       if (Group* source = OpenSource(input)) Absorb(*source, group);
     }
     if (map == nullptr) return;
-    group.open = !map->reduce;
+    group.open = group.domain.row_length <= ir::Map::kMaxShortRow;
     for (int member : group.members) {
       for (int buffer : program_.instructions[member].outputs) group_of_[buffer] = position;
     }
@@ -66,13 +107,19 @@ class Fuser {
     return group >= 0 && groups_[group].open ? &groups_[group] : nullptr;
   }
 
-  bool CanTake(const Group& group, const Dims& shape) const {
-    return group.shape == shape || std::ranges::all_of(group.members, [&](int member) {
-             return std::ranges::all_of(program_.instructions[member].inputs,
-                                        [&](const Operand& input) {
-                                          return input.view.layout.Reshape(shape).has_value();
-                                        });
-           });
+  static Domain DomainOf(const Instruction& member) {
+    return {ir::PositionsOf(*member.map(), member.inputs[0].view), member.map()->row_length};
+  }
+
+  // Whether a tile of `input` is a tile of what `source` computes, or that spread over its rows.
+  bool CanPass(const Group& source, const Operand& input) const {
+    if (program_.IsWhole(input)) return true;
+    const auto [size, length] = source.domain;
+    if (length == 0 || input.view.layout.size() != size) return false;
+    const int64_t rows = size / length;
+    const std::optional<Layout> table = input.view.layout.Reshape({rows, length});
+    return table && NumElements(program_.buffers[input.buffer].type->shape) == rows &&
+           table->offset == 0 && table->strides[1] == 0 && (rows == 1 || table->strides[0] == 1);
   }
 
   // Either way, `source` is closed afterwards.
@@ -82,13 +129,11 @@ class Fuser {
       const Instruction& member = program_.instructions[g.members[0]];
       return std::pair(member.device, member.guard);
     };
-    if (source.members.size() + group.members.size() > kMaxMembers || where(source) != where(group))
+    const std::optional<Domain> domain = group.domain.Join(source.domain);
+    if (!domain || source.members.size() + group.members.size() > kMaxMembers ||
+        where(source) != where(group))
       return;
-    if (CanTake(group, source.shape)) {
-      group.shape = source.shape;
-    } else if (!CanTake(source, group.shape)) {
-      return;
-    }
+    group.domain = *domain;
     group.members.insert(group.members.end(), source.members.begin(), source.members.end());
     source.members = {};
   }
@@ -97,24 +142,28 @@ class Fuser {
     std::ranges::sort(group.members);
     const Instruction& last = program_.instructions[group.members.back()];
     Instruction fused{.node = last.node, .device = last.device, .guard = last.guard};
-    ir::Map map{.reduce = last.map()->reduce};
+    ir::Map map{.row_length = group.domain.row_length};
     absl::flat_hash_map<int, int> computed;    // From a member's buffer to the value in `map`.
     absl::flat_hash_map<Operand, int> loaded;  // Likewise for what comes from outside.
+    absl::flat_hash_map<int, int> spread;      // From a per-row value to its kSpread.
     const auto append = [&](const ir::Map::Instruction& step) {
       map.program.push_back(step);
       return static_cast<int>(map.program.size()) - 1;
     };
-    const auto value_of = [&](const Operand& input) {
+    const auto value_of = [&](const Operand& input, bool per_row) {
       if (const auto found = computed.find(input.buffer); found != computed.end()) {
         --reads_[input.buffer];
-        return found->second;
+        if (map.program[found->second].per_row == per_row) return found->second;
+        const auto [entry, is_new] = spread.try_emplace(found->second);
+        if (is_new) entry->second = append({ir::Fn::kSpread, input.view.dtype, {found->second}});
+        return entry->second;
       }
-      const Operand outside{input.buffer,
-                            {input.view.dtype, *input.view.layout.Reshape(group.shape)}};
+      Operand outside = input;
+      Coalesce({&outside.view.layout, 1});
       const auto [entry, is_new] = loaded.try_emplace(outside);
       if (is_new) {
-        entry->second =
-            append({ir::Fn::kInput, input.view.dtype, {static_cast<int>(fused.inputs.size())}});
+        entry->second = append(
+            {ir::Fn::kInput, input.view.dtype, {static_cast<int>(fused.inputs.size())}, per_row});
         fused.inputs.push_back(outside);
       }
       return entry->second;
@@ -122,11 +171,14 @@ class Fuser {
 
     for (int position : group.members) {
       const Instruction& member = program_.instructions[position];
+      const bool per_row = DomainOf(member).size < group.domain.size;
       std::vector<int> values;
       for (ir::Map::Instruction step : member.map()->program) {
         for (int a = 0; a < ir::Info(step.fn).arity; ++a) step.args[a] = values[step.args[a]];
-        values.push_back(step.fn == ir::Fn::kInput ? value_of(member.inputs[step.args[0]])
-                                                   : append(step));
+        step.per_row |= per_row;
+        values.push_back(step.fn == ir::Fn::kInput
+                             ? value_of(member.inputs[step.args[0]], step.per_row)
+                             : append(step));
       }
       for (size_t i = 0; i < member.outputs.size(); ++i)
         computed[member.outputs[i]] = values[member.map()->results[i]];
@@ -151,6 +203,9 @@ class Fuser {
 
 }  // namespace
 
-void Fuse(Program& program) { Fuser(program).Run(); }
+void Fuse(Program& program) {
+  DelayColumnReductions(program);
+  Fuser(program).Run();
+}
 
 }  // namespace tensorweir

@@ -53,8 +53,9 @@ absl::Status ReadVariable(HostCall& call) {
 
 }  // namespace
 
-bool Lowerer::MayInline(const Region& body) const {
-  return depth_ < kMaxInlineDepth && inlined_nodes_ + std::ssize(body.items) < kMaxInlinedNodes;
+bool Lowerer::MayInline(const Region& body, int64_t times) const {
+  return depth_ < kMaxInlineDepth &&
+         inlined_nodes_ + times * std::ssize(body.items) < kMaxInlinedNodes;
 }
 
 absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols arguments, int guard) {
@@ -196,6 +197,7 @@ absl::StatusOr<Symbol> Lowerer::Dereference(const Symbol& symbol) {
 
 Operand Lowerer::AsOperand(const Symbol& symbol) {
   if (symbol.array) return builder.Whole(*symbol.array);
+  if (symbol.list != nullptr) return {lists.Build(symbol.list)};
   if (symbol.variable == nullptr) return {symbol.opaque};
   variables.Lend(symbol.variable, /*may_write=*/false);
   return {builder.AddBuffer({.constant = {.object = symbol.variable}})};

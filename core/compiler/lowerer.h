@@ -1,5 +1,5 @@
 // The state that lowering shares. Its methods are in lower.cc (regions and symbols), lower_flow.cc
-// (Switch, Merge and loops) and node_lowering.cc (one node).
+// (Switch, Merge and loops), trip_count.cc and node_lowering.cc (one node).
 #pragma once
 
 #include <memory>
@@ -8,40 +8,22 @@
 #include <vector>
 
 #include "core/compiler/guards.h"
+#include "core/compiler/known_lists.h"
 #include "core/compiler/program_builder.h"
 #include "core/compiler/reach.h"
 #include "core/compiler/variable_tracker.h"
 
 namespace tensorweir {
 
-// What the compiler knows of an edge. Unless it is dead, one of `array`, `variable` and `opaque` is
-// set.
-struct Symbol {
-  DType dtype = DType::kInvalid;
-  PartialShape shape;
-  std::optional<Array> array;          // A tensor whose shape is known.
-  std::shared_ptr<Variable> variable;  // A handle or a reference to a known variable.
-  int opaque = -1;                     // The buffer of anything else.
-  bool is_ref = false;                 // It is a variable that stands for its value, of `dtype`.
-  int guard = kAlways;                 // It is dead unless this holds.
-
-  static Symbol Of(const Array& array) { return {array.dtype, array.shape(), array}; }
-  static Symbol Of(std::shared_ptr<Variable> variable, DType dtype) {
-    return {.dtype = dtype, .variable = std::move(variable), .is_ref = dtype != DType::kResource};
-  }
-  static Symbol Dead() { return {.guard = kNever}; }
-};
-
-using Symbols = std::vector<Symbol>;
-
 class Lowerer {
  public:
   Lowerer(Program& program, Environment& environment)
       : program(program),
         environment(environment),
-        builder(program, environment),
+        builder(program, environment, environment.options().optimizations),
         variables(program, builder),
-        guards(program, builder) {}
+        guards(program, builder),
+        lists(builder) {}
 
   // Adds an argument to the program, for an edge of type `declared`.
   Symbol Argument(const Value& value, DType declared);
@@ -62,13 +44,16 @@ class Lowerer {
   // Notes that a step may do what `reach` says, to these inputs and to the variables that it names.
   void Lend(std::span<const Symbol> inputs, const Reach& reach);
   // Whether there is room to lower a function's body in the place of a call.
-  bool MayInline(const Region& body) const;
+  bool MayInline(const Region& body, int64_t times = 1) const;
+  // How often a While's body runs, if that is seldom and its constant inputs settle it.
+  std::optional<int> CountTrips(const Region& condition, const Region& body, const Symbols& inputs);
 
   Program& program;
   Environment& environment;
   ProgramBuilder builder;
   VariableTracker variables;
   Guards guards;
+  KnownLists lists;
 
  private:
   // `done` is set to the guard under which the node runs.

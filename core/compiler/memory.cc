@@ -6,6 +6,15 @@
 namespace tensorweir {
 namespace {
 
+// The range of a primitive's inputs that it can write an output of the same size over.
+std::pair<int, int> Overwritable(const Instruction& instruction) {
+  const int count = static_cast<int>(instruction.inputs.size());
+  if (instruction.map() != nullptr) return {0, count};
+  if (std::holds_alternative<ir::Scatter>(*instruction.primitive())) return {0, 1};
+  const auto* matmul = std::get_if<ir::MatMul>(instruction.primitive());
+  return {matmul != nullptr && matmul->finish.addend ? count - 1 : count, count};
+}
+
 class MemoryPlanner {
  public:
   MemoryPlanner(const Program& program, bool in_place)
@@ -79,18 +88,13 @@ class MemoryPlanner {
   // `suits`. Its number, or -1.
   int FindDonor(int position, size_t output, const auto& suits) const {
     const Instruction& instruction = program_.instructions[position];
-    const ir::Map* map = instruction.map();
-    // A Scatter may update its first input.
-    const int candidates = std::holds_alternative<ir::Scatter>(*instruction.primitive()) ? 1
-                           : map == nullptr ? 0
-                                            : static_cast<int>(instruction.inputs.size());
-    if (!in_place_ || (map != nullptr && map->reduce && output + 1 == instruction.outputs.size()))
-      return -1;
-    const DType dtype = program_.buffers[instruction.outputs[output]].type->dtype;
-    for (int i = 0; i < candidates; ++i) {
+    const auto [first, end] = Overwritable(instruction);
+    const TensorType& type = *program_.buffers[instruction.outputs[output]].type;
+    for (int i = first; i < end && in_place_; ++i) {
       const Operand& input = instruction.inputs[i];
       if (plan_.homes[input.buffer].last_use == position && !facts_[input.buffer].released &&
-          input.view.dtype == dtype && suits(input.buffer) && program_.IsWhole(input) &&
+          input.view.dtype == type.dtype && input.view.layout.size() == NumElements(type.shape) &&
+          suits(input.buffer) && program_.IsWhole(input) &&
           std::ranges::count(instruction.inputs, input.buffer, &Operand::buffer) == 1) {
         return i;
       }

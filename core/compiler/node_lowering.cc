@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
+#include "core/compiler/compile_time_call.h"
 #include "core/compiler/lowerer.h"
 #include "core/graph/shape_context.h"
 
@@ -12,16 +13,6 @@ namespace {
 constexpr int64_t kMaxConstantInputElements = 1 << 20;
 // Host functions are folded for the sake of shape arithmetic, which is small.
 constexpr int64_t kMaxFoldedElements = 1024;
-
-// A call at compile time, of a function that calls no other.
-class FoldingCall final : public HostCall {
- public:
-  using HostCall::HostCall;
-  absl::StatusOr<std::vector<Value>> Run(const Region&, std::vector<Value>) override {
-    return absl::InternalError("a folded op ran a function");
-  }
-  absl::Status Pause(bool) override { return absl::OkStatus(); }
-};
 
 Edge SkipIdentities(Edge edge) {
   while (edge.node->op != nullptr && edge.node->op->passes_through &&
@@ -103,6 +94,20 @@ class NodeLowering final : public Lowering {
     return absl::OkStatus();
   }
 
+  absl::Status Rearrange(HostFunction function) override {
+    if (MayUnroll()) {
+      std::optional<Symbols> outputs = lowerer_.lists.Evaluate(node_, function, inputs_);
+      const auto fits = [](const Symbol& output, const TensorInfo& info) {
+        return output.shape.IsCompatible(info.shape);
+      };
+      if (outputs && std::ranges::equal(*outputs, inferred_, fits)) {
+        outputs_ = *std::move(outputs);
+        return absl::OkStatus();
+      }
+    }
+    return Compute(std::move(function));
+  }
+
   absl::StatusOr<Callee> FindFunction(const FunctionRef& reference, int first_input,
                                       bool same_results) override {
     ASSIGN_OR_RETURN(const auto found, lowerer_.environment.FindFunction(reference.name));
@@ -130,12 +135,7 @@ class NodeLowering final : public Lowering {
   }
 
   absl::Status Call(const Callee& callee, int first_input) override {
-    // Inlined, a body whose arguments have unknown shapes would be compiled node by node at run
-    // time.
-    const auto is_known = [](const Symbol& input) {
-      return input.array || input.variable != nullptr || !kTensorTypes.contains(input.dtype);
-    };
-    if (lowerer_.MayInline(*callee.region) && std::ranges::all_of(inputs_, is_known)) {
+    if (lowerer_.MayInline(*callee.region) && KnowsInputs()) {
       const int guard = builder_.guard();
       ASSIGN_OR_RETURN(outputs_,
                        lowerer_.LowerRegion(*callee.region,
@@ -151,6 +151,27 @@ class NodeLowering final : public Lowering {
       std::ranges::move(results, call.outputs.begin());
       return absl::OkStatus();
     });
+  }
+
+  absl::StatusOr<bool> Unroll(const Callee& condition, const Callee& body) override {
+    // Other runs get a turn between the iterations of a loop that writes.
+    if (!MayUnroll() || !KnowsInputs() || body.writes || condition.writes || condition.reads)
+      return false;
+    const std::optional<int> trips = lowerer_.CountTrips(*condition.region, *body.region, inputs_);
+    if (!trips || !lowerer_.MayInline(*body.region, *trips) ||
+        !lowerer_.MayInline(*condition.region, *trips))
+      return false;
+    const int guard = builder_.guard();
+    outputs_ = inputs_;
+    for (int trip = 0;; ++trip) {
+      // Its result is known, but it may hold checks.
+      RETURN_IF_ERROR(lowerer_.LowerRegion(*condition.region, outputs_, guard).status());
+      if (trip == *trips) break;
+      ASSIGN_OR_RETURN(outputs_, lowerer_.LowerRegion(*body.region, std::move(outputs_), guard));
+    }
+    builder_.WorkFor(&node_, /*device=*/0);
+    inlined_ = true;
+    return true;
   }
 
   std::vector<Array> RunOnHost(HostFunction function, std::vector<Array> inputs,
@@ -170,6 +191,18 @@ class NodeLowering final : public Lowering {
   }
 
  private:
+  bool MayUnroll() const {
+    const Optimizations& enabled = lowerer_.environment.options().optimizations;
+    return enabled.unroll && enabled.fold;
+  }
+
+  // Inlined, a body whose arguments have unknown shapes would be compiled node by node at run time.
+  bool KnowsInputs() const {
+    return std::ranges::all_of(inputs_, [](const Symbol& input) {
+      return input.array || input.variable != nullptr || !kTensorTypes.contains(input.dtype);
+    });
+  }
+
   absl::Status SetSymbol(int output, Symbol symbol) {
     outputs_[output] = std::move(symbol);
     return absl::OkStatus();
@@ -186,7 +219,7 @@ class NodeLowering final : public Lowering {
       if (inputs.emplace_back(TryConstant(i).value_or(Tensor())).is_dead()) return false;
     }
     std::vector<Value> outputs(outputs_.size());
-    FoldingCall call(node_, inputs, outputs);
+    CompileTimeCall call(node_, inputs, outputs);
     const auto is_small = [](const Value& value) {
       return value.tensor && value.tensor.size() <= kMaxFoldedElements;
     };

@@ -24,8 +24,21 @@ absl::Status LowerNode(const Node& node, std::span<const Value> inputs, Environm
 // Drops the instructions that have no effect, cannot fail, and feed nothing that stays.
 void EliminateDead(Program& program);
 
-// Merges Maps that pass whole buffers to each other.
+// For each buffer, whether it is made cheaply from constants and variables that the program does
+// not write, and so is likely to be the same in the next run.
+std::vector<bool> FindSteady(const Program& program);
+
+// Moves what follows a product into it, and packs weights that are steady or used often.
+absl::Status ArrangeProducts(Program& program, Environment& environment);
+
+// Turns the steady operands of products into Derive instructions.
+absl::Status DeriveSteady(Program& program, Environment& environment);
+
+// Merges Maps that pass whole buffers, or a value for each row, to each other.
 void Fuse(Program& program);
+
+// Runs the passes from Fuse on.
+absl::Status Schedule(Program& program, Environment& environment, Plan& plan);
 
 // Where each buffer lives, and when it dies.
 struct MemoryPlan {

@@ -50,7 +50,7 @@ struct Plan {
     std::vector<Allocation> allocations;
   };
   struct ValueStep {
-    std::variant<Load, Store, Host, Decide, Dynamic> action;
+    std::variant<Load, Store, Host, Decide, Dynamic, Derive> action;
     std::vector<Source> inputs;
     std::vector<Destination> outputs;
   };

@@ -60,8 +60,16 @@ struct Decide {
 // Checks, lowers and runs the instruction's node at run time, once its inputs' shapes are known.
 struct Dynamic {};
 
+class Derivation;
+struct Plan;
+// Gives what `plan` makes of the inputs, and runs it only if they have changed since the last time.
+struct Derive {
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<Derivation> derivation;
+};
+
 struct Instruction {
-  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic> action;
+  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, Derive> action;
   std::vector<Operand> inputs;
   std::vector<int> outputs;
   const Node* node = nullptr;  // The one to name in an error.
@@ -71,6 +79,13 @@ struct Instruction {
   const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
   const ir::Map* map() const {
     return primitive() == nullptr ? nullptr : std::get_if<ir::Map>(primitive());
+  }
+  // Whether its first two inputs are multiplied, and the rest are for an ir::Finish.
+  bool IsProduct() const {
+    return primitive() != nullptr && inputs.size() >= 2 &&
+           inputs[0].view.dtype == DType::kFloat32 &&
+           (std::holds_alternative<ir::MatMul>(*primitive()) ||
+            std::holds_alternative<ir::Depthwise>(*primitive()));
   }
   bool CanFail() const {
     if (primitive() != nullptr) return ir::CanFail(*primitive());

@@ -19,7 +19,7 @@ size_t HashOf(const Instruction& instruction, const std::vector<TensorType>& out
   const ir::Map* map = instruction.map();
   return absl::HashOf(instruction.primitive()->index(), instruction.inputs,
                       map == nullptr ? ir::Fn::kInput : map->program.back().fn,
-                      map != nullptr && map->reduce ? static_cast<int>(map->reduce->reduction) : -1,
+                      map == nullptr ? ir::Reduction::kSum : map->program.back().reduction,
                       outputs.empty() ? View() : View{outputs[0].dtype, {outputs[0].shape}});
 }
 
@@ -81,8 +81,7 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
 std::optional<Array> ProgramBuilder::Simplify(const Instruction& instruction,
                                               const std::vector<Array>& inputs) const {
   const ir::Map* map = instruction.map();
-  if (map == nullptr || map->program.size() != 3 || map->program[2].fn != ir::Fn::kMul ||
-      map->reduce)
+  if (map == nullptr || map->program.size() != 3 || map->program[2].fn != ir::Fn::kMul)
     return std::nullopt;
   for (int i : {0, 1}) {
     const Tensor& constant = program_.buffers[inputs[i].buffer].constant.tensor;

@@ -13,10 +13,8 @@ namespace tensorweir {
 // Doing that at once lets the shapes of later nodes depend on the results.
 class ProgramBuilder final : public Emitter {
  public:
-  ProgramBuilder(Program& program, Environment& environment)
-      : program_(program),
-        environment_(environment),
-        enabled_(environment.options().optimizations) {}
+  ProgramBuilder(Program& program, Environment& environment, const Optimizations& enabled)
+      : program_(program), environment_(environment), enabled_(enabled) {}
 
   // The node, device and guard that the next instructions belong to.
   void WorkFor(const Node* node, int device) {

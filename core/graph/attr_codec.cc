@@ -62,8 +62,7 @@ void EncodeArg(const OpDef& op, const ArgDef& arg, v1::OpDef::ArgDef& proto) {
 
 }  // namespace
 
-absl::StatusOr<Attr> DecodeAttr(const Proto& proto, const AttrDef& def,
-                                const std::shared_ptr<const void>& owner) {
+absl::StatusOr<Attr> DecodeAttr(Proto& proto, const AttrDef& def) {
   switch (proto.value_case()) {
     case Proto::kS:
       return std::string(proto.s());
@@ -81,7 +80,7 @@ absl::StatusOr<Attr> DecodeAttr(const Proto& proto, const AttrDef& def,
     case Proto::kShape:
       return DecodeShape(proto.shape());
     case Proto::kTensor:
-      return DecodeLiteral(proto.tensor(), owner);
+      return DecodeLiteral(*proto.mutable_tensor());
     case Proto::kFunc:
       return FunctionRef{proto.func().name()};
     case Proto::kPlaceholder:

@@ -1,17 +1,14 @@
 // Attributes and op signatures to and from their messages.
 #pragma once
 
-#include <memory>
-
 #include "core/graph/op_def.h"
 #include "tensorweir/v1/graph.pb.h"
 
 namespace tensorweir {
 
-// Reads `proto` as the kind that `def` declares. A tensor may point into `proto`, which `owner`
-// must keep alive.
-absl::StatusOr<Attr> DecodeAttr(const v1::AttrValue& proto, const AttrDef& def,
-                                const std::shared_ptr<const void>& owner);
+// Reads `proto` as the kind that `def` declares. A large tensor in `proto` is made to share the
+// memory of the result, so that keeping both costs no more.
+absl::StatusOr<Attr> DecodeAttr(v1::AttrValue& proto, const AttrDef& def);
 absl::Status EncodeAttr(const Attr& attr, v1::AttrValue& proto);
 
 absl::Status EncodeOpDef(const OpDef& op, v1::OpDef& proto);

@@ -84,11 +84,11 @@ int64_t FirstPort(const Node& node, std::string_view name, const GraphEdit& libr
   return -1;
 }
 
-absl::Status DecodeAttrs(const Node& node, NamedAttrs& attrs) {
+absl::Status DecodeAttrs(const Node& node, v1::NodeDef& source, NamedAttrs& attrs) {
   for (const AttrDef& def : node.op->attrs) {
-    const auto found = node.source->attr().find(def.name);
-    if (found == node.source->attr().end()) continue;
-    absl::StatusOr<Attr> attr = DecodeAttr(found->second, def, node.source);
+    const auto found = source.mutable_attr()->find(def.name);
+    if (found == source.mutable_attr()->end()) continue;
+    absl::StatusOr<Attr> attr = DecodeAttr(found->second, def);
     if (!attr.ok()) return WithContext(attr.status(), absl::StrCat("attribute '", def.name, "'"));
     attrs.emplace_back(def.name, *std::move(attr));
   }
@@ -101,12 +101,13 @@ class NodeImporter {
 
   absl::Status Add(v1::NodeDef def) {
     Node node{.name = def.name(), .op_name = def.op(), .device = def.device()};
-    node.source = std::make_shared<const v1::NodeDef>(std::move(def));
+    const auto source = std::make_shared<v1::NodeDef>(std::move(def));
+    node.source = source;
     node.op = OpRegistry::Global().Find(node.op_name);
     RETURN_IF_ERROR(node.Blame(ResolveInputs(node)));
     NamedAttrs attrs;
     if (node.op != nullptr) {
-      node.defect = DecodeAttrs(node, attrs);
+      node.defect = DecodeAttrs(node, *source, attrs);
     } else if (const Function* function = edit_.FindFunction(node.op_name)) {
       // A function's name may stand where an op's does.
       node.op = OpRegistry::Global().Find("StatefulPartitionedCall");
@@ -175,7 +176,7 @@ absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& edit)
     first = FirstPort(*source, parsed.node.substr(source->name.size() + 1), edit);
   if (first < 0 || first + parsed.port > INT32_MAX)
     return InvalidArgument("its input ", Quote(name), " names no output");
-  const absl::StatusOr<Edge> edge = OutputOf(*source, static_cast<int>(first + parsed.port));
+  absl::StatusOr<Edge> edge = OutputOf(*source, static_cast<int>(first + parsed.port));
   if (!edge.ok()) return InvalidArgument("its input ", Quote(name), ": ", edge.status().message());
   return edge;
 }

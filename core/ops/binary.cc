@@ -36,9 +36,9 @@ absl::Status LowerAdd(Lowering& l) {
 
 absl::Status LowerAddN(Lowering& l) {
   if (l.inferred(0).dtype == DType::kVariant) {
-    return l.Compute([](HostCall& call) -> absl::Status {
+    return l.Rearrange([](HostCall& call) -> absl::Status {
       for (const Value& input : call.inputs) {
-        ASSIGN_OR_RETURN(call.outputs[0], AddValues(call.outputs[0], input));
+        ASSIGN_OR_RETURN(call.outputs[0], AddValues(call, call.outputs[0], input));
       }
       return absl::OkStatus();
     });

@@ -45,7 +45,7 @@ Exprs EmbeddingLookup(GraphBuilder& b, const Node&, const Exprs& inputs) {
 }
 
 absl::StatusOr<Tensor> Converted(const Literal& literal, DType dtype) {
-  ASSIGN_OR_RETURN(const Tensor given, literal.Expand());
+  ASSIGN_OR_RETURN(Tensor given, literal.Expand());
   if (given.dtype() == dtype) return given;
   REQUIRE(kPlainTypes.contains(given.dtype()) && kPlainTypes.contains(dtype), "cannot turn ",
           given.dtype(), " into ", dtype);

@@ -61,7 +61,7 @@ struct Geometry {
 absl::StatusOr<PartialShape> GivenShape(const ShapeContext& c, const Form& form, int input) {
   if (input != static_cast<int>(form.yields)) return c.shape(input);
   RETURN_IF_ERROR(c.RequireRank(input, 1));
-  ASSIGN_OR_RETURN(const PartialShape shape, ShapeFromInput(c, input));
+  ASSIGN_OR_RETURN(PartialShape shape, ShapeFromInput(c, input));
   if (input != 0 || shape.rank() != 2 || form.depthwise) return shape;
   for (int i : {1, 2}) RETURN_IF_ERROR(c.RequireRank(i, 4));
   return ImageFormat(c.node()).Native(
@@ -109,6 +109,65 @@ Array ByProducts(const Geometry& geometry, Role yields, const std::array<Array, 
       Join(Head(geometry.result, 3), {sliding.size[0], sliding.size[1], sliding.image[3]})));
 }
 
+// Whether padding leaves an image about as large as it was, so that a copy of it is cheap.
+bool PadsLightly(const Sliding& sliding) {
+  const auto is_light = [&](int i) {
+    return sliding.before[i] >= 0 && sliding.after[i] >= 0 &&
+           sliding.before[i] + sliding.after[i] <= sliding.image[i + 1] + 2;
+  };
+  return is_light(0) && is_light(1) && sliding.CheckPatches().ok();
+}
+
+// With strides of 1, the image's gradient is a convolution of the result's, by the flipped filter.
+Sliding Backwards(const Geometry& geometry) {
+  const Sliding& forward = geometry.sliding;
+  Sliding sliding = forward;
+  sliding.image = geometry.result;
+  for (int i : {0, 1}) {
+    sliding.result[i] = forward.image[i + 1];
+    sliding.before[i] = (forward.size[i] - 1) * forward.dilations[i] - forward.before[i];
+    sliding.after[i] = forward.image[i + 1] + forward.before[i] - forward.result[i];
+  }
+  return sliding;
+}
+
+// One product, whose first operand is a view of patches.
+std::optional<Array> ByView(const Geometry& geometry, Role yields,
+                            const std::array<Array, 3>& operands) {
+  const auto& [image, filter, result] = operands;
+  const bool backwards = yields == Role::kImage;
+  const Sliding sliding = backwards ? Backwards(geometry) : geometry.sliding;
+  if (geometry.groups() > 1 || !PadsLightly(sliding) ||
+      (backwards && sliding.strides != Sliding::Pair{1, 1}))
+    return std::nullopt;
+  const Array& source = backwards ? result : image;
+  const Array patches = sliding.Patches(source, ScalarLike(source, 0));
+  if (yields == Role::kResult) return Contract(patches, filter, 3, 3);
+  if (backwards) return Contract(patches, TransposeMatrices(Reverse(Reverse(filter, 0), 1)), 3, 3);
+  // A small filter has too few elements to share out among threads, so the images are.
+  constexpr int64_t kMaxSmallFilter = 4096;
+  if (NumElements(geometry.filter) > kMaxSmallFilter)
+    return Contract(Transpose(patches, {3, 4, 5, 0, 1, 2}), result, 3, 3);
+  return Reshape(Sum(Contract(Transpose(patches, {0, 3, 4, 5, 1, 2}), result, 3, 2), {0}),
+                 geometry.filter);
+}
+
+Array ConvolveFloats(const Geometry& geometry, Role yields, const std::array<Array, 3>& operands,
+                     const std::vector<Array>& inputs, const Dims& shape) {
+  if (std::optional<Array> product = ByView(geometry, yields, operands)) return *product;
+  const Sliding& sliding = geometry.sliding;
+  Emitter& emitter = *inputs[0].emitter;
+  if (yields == Role::kResult && geometry.filter[2] == 1 &&
+      geometry.filter[3] == sliding.image[3]) {
+    const Array filter = Reshape(inputs[1], {sliding.size[0], sliding.size[1], sliding.image[3]});
+    return emitter.Emit(ir::Depthwise{sliding.window()}, {inputs[0], filter},
+                        {{DType::kFloat32, shape}})[0];
+  }
+  return emitter.Emit(
+      ir::Convolution{yields, sliding.strides, sliding.dilations, sliding.before, sliding.after},
+      inputs, {{DType::kFloat32, shape}})[0];
+}
+
 absl::Status LowerConvolution(Lowering& l, const Form& form) {
   const int yielded = static_cast<int>(form.yields);
   const auto shape_of = [&](int role) {
@@ -129,9 +188,7 @@ absl::Status LowerConvolution(Lowering& l, const Form& form) {
   }
   Array value;
   if (inputs[0].dtype == DType::kFloat32) {
-    value = l.emitter().Emit(ir::Convolution{form.yields, sliding.strides, sliding.dilations,
-                                             sliding.before, sliding.after},
-                             inputs, {{DType::kFloat32, shapes[yielded]}})[0];
+    value = ConvolveFloats(geometry, form.yields, operands, inputs, shapes[yielded]);
   } else {
     RETURN_IF_ERROR(sliding.CheckPatches());
     value = ByProducts(geometry, form.yields, operands);

@@ -69,6 +69,8 @@ absl::Status LowerWhile(Lowering& l) {
   ASSIGN_OR_RETURN(const Callee condition,
                    l.FindFunction(l.attr<FunctionRef>("cond"), 0, /*same_results=*/false));
   ASSIGN_OR_RETURN(const Callee body, l.FindFunction(l.attr<FunctionRef>("body"), 0));
+  ASSIGN_OR_RETURN(const bool unrolled, l.Unroll(condition, body));
+  if (unrolled) return absl::OkStatus();
   RETURN_IF_ERROR(l.Compute([=](HostCall& call) { return RunWhile(call, condition, body); }));
   // This keeps handles traceable, and constants known, past the loop.
   for (int i = 0; i < l.num_outputs(); ++i) {

@@ -98,7 +98,7 @@ class Windows {
 
   // Of an input that has the shape of the image. Padding never wins a maximum.
   Array Of(int input, Reduction reduction) const {
-    const Array x = Widen(Reshape(format_.Canonical(l_.input(input)), sliding().image));
+    const Array x = Image(input);
     return sliding().Patches(x, Neutral(l_.emitter(), reduction, x.dtype));
   }
   // Of an input that has the shape of the result: one element for each window.
@@ -126,6 +126,23 @@ class Windows {
                                         pixels, INT32_MAX));
   }
 
+  // Whether MaxPool and MaxUnpool can take the node's image.
+  bool HasPrimitives() const {
+    return Image(0).dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
+           NumElements(pool_.result) > 0;
+  }
+  Array MaxPool() const {
+    return l_.emitter().Emit(ir::MaxPool{sliding().window()}, {Packed(Image(0))},
+                             {{DType::kFloat32, PooledShape()}})[0];
+  }
+  absl::Status SetUnpooled(int values) const {
+    const Array image =
+        l_.emitter().Emit(ir::MaxUnpool{sliding().window()},
+                          {Packed(Image(0)), Reshape(Packed(PerWindow(values)), PooledShape())},
+                          {{DType::kFloat32, pool_.image}})[0];
+    return SetResult(l_, format_.Native(image));
+  }
+
   // A small window is a chain of elementwise steps, which fuse into one pass with no copy.
   static Array Fold(Reduction reduction, const Array& x) {
     constexpr int64_t kMaxChain = 16;
@@ -150,6 +167,10 @@ class Windows {
 
  private:
   const Sliding& sliding() const { return pool_.sliding; }
+  Array Image(int input) const {
+    return Widen(Reshape(format_.Canonical(l_.input(input)), sliding().image));
+  }
+  Dims PooledShape() const { return sliding().ResultShape(sliding().image[3]); }
   Dims PerWindowShape() const {
     return {sliding().image[0], sliding().result[0], sliding().result[1], 1, 1, sliding().image[3]};
   }
@@ -170,11 +191,13 @@ absl::Status LowerMax(Lowering& l) {
       flat = flat + Positions(l.emitter(), per_window, 0) * NumElements(Tail(x.shape(), 1));
     RETURN_IF_ERROR(windows.SetPooled(flat, 1));
   }
+  if (windows.HasPrimitives()) return windows.SetPooled(windows.MaxPool());
   return windows.SetPooled(Windows::Fold(Reduction::kMax, windows.Of(0, Reduction::kMax)));
 }
 
 absl::Status LowerMaxGrad(Lowering& l) {
   const Windows windows(l, l.input(0).shape());
+  if (windows.HasPrimitives()) return windows.SetUnpooled(2);
   return windows.SetImage(Select(windows.Pixels() == windows.Winners(0), windows.PerWindow(2), 0));
 }
 

@@ -62,7 +62,7 @@ void TileGradient(Backprop& g) {
 }
 
 absl::Status ZeroContainer(HostCall& call) {
-  ASSIGN_OR_RETURN(call.outputs[0], ZerosLike(call.inputs[0]));
+  ASSIGN_OR_RETURN(call.outputs[0], ZerosLike(call, call.inputs[0]));
   return absl::OkStatus();
 }
 
@@ -72,7 +72,7 @@ OpDef& FilledLike(OpRegistry& ops, const std::string& name, DTypeSet types, doub
       .Shape(SameAsInput)
       .NoGradient()
       .Lower([value](Lowering& l) {
-        if (l.inferred(0).dtype == DType::kVariant) return l.Compute(ZeroContainer);
+        if (l.inferred(0).dtype == DType::kVariant) return l.Rearrange(ZeroContainer);
         return l.Set(Full(l.emitter(), l.input(0).dtype, l.output_shape(), value));
       });
 }

@@ -3,6 +3,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/compile.h"
+#include "core/compiler/derivation.h"
 
 namespace tensorweir {
 namespace {
@@ -120,6 +121,14 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
       },
       [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
       [&](const Dynamic&) { return Evaluate(node, inputs, outputs); },
+      [&](const Derive& derive) -> absl::Status {
+        const auto compute = [&]() -> absl::StatusOr<Tensor> {
+          RETURN_IF_ERROR(Run(*derive.plan, inputs, outputs));
+          return std::move(outputs[0].tensor);
+        };
+        ASSIGN_OR_RETURN(outputs[0].tensor, derive.derivation->Get(inputs, compute));
+        return absl::OkStatus();
+      },
   };
   RETURN_IF_ERROR(std::visit(run, step.action));
   for (size_t i = 0; i < outputs.size(); ++i) {

@@ -51,9 +51,10 @@ class Frame {
       Set(allocation.slot, {std::move(tensor)});
     }
     void** arg = args_.data();
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
-    for (const auto& [slot, offset] : step.args)
+    for (const auto& [slot, offset] : step.args) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
       *arg++ = reinterpret_cast<void*>(addresses_[slot] + offset);
+    }
     return step.kernel->Run(args_.data());
   }
 
@@ -65,6 +66,7 @@ class Frame {
       // still being sent, must go on seeing the old value.
       if (buffer == allocation.variable->value().buffer() && buffer.use_count() == 2) {
         std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
+        buffer->MarkChanged();
         return Tensor(allocation.type, buffer);
       }
     }

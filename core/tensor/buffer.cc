@@ -1,5 +1,6 @@
 #include "core/tensor/buffer.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,6 +20,16 @@ constexpr int64_t kMinPooledBytes = int64_t{64} << 10;
 constexpr int64_t kMaxIdleBytes = int64_t{256} << 20;
 constexpr size_t kMaxIdleBlocks = 256;
 
+// Huge pages take fewer faults to fill, and fewer misses of the TLB to read.
+void* AllocateBlock(int64_t capacity) {
+  constexpr int64_t kHugePage = int64_t{2} << 20;
+  void* data = nullptr;
+  if (posix_memalign(&data, capacity < kHugePage ? Buffer::kAlignment : kHugePage, capacity) != 0)
+    return nullptr;
+  if (capacity >= kHugePage) madvise(data, capacity, MADV_HUGEPAGE);
+  return data;
+}
+
 // Counts large blocks against the limit, and keeps the latest freed ones, which are likeliest to
 // be in the processor's caches still.
 class BlockPool {
@@ -29,7 +40,7 @@ class BlockPool {
     void* data = nullptr;
     const auto found = std::ranges::find(idle_.rbegin(), idle_.rend(), capacity, &Block::capacity);
     if (found == idle_.rend()) {
-      data = std::aligned_alloc(Buffer::kAlignment, capacity);
+      data = AllocateBlock(capacity);
     } else {
       data = found->data;
       idle_bytes_ -= capacity;
@@ -107,6 +118,12 @@ std::shared_ptr<Buffer> Buffer::Borrow(const void* data, std::shared_ptr<const v
   buffer->data_ = const_cast<void*>(data);
   buffer->owner_ = std::move(owner);
   return buffer;
+}
+
+uint64_t Buffer::version() const {
+  static std::atomic<uint64_t> last = 0;
+  if (uint64_t none = 0; version_ == none) version_.compare_exchange_strong(none, ++last);
+  return version_;
 }
 
 Buffer::~Buffer() {

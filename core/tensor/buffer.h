@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -30,11 +31,17 @@ class Buffer {
   void* data() const { return data_; }
   bool borrowed() const { return owner_ != nullptr; }
 
+  // A number that stands for these contents, and that no other buffer ever has.
+  uint64_t version() const;
+  // To be called by whoever writes to a buffer that others have seen.
+  void MarkChanged() { version_.store(0, std::memory_order_relaxed); }
+
  private:
   void* data_ = nullptr;
   int64_t capacity_ = 0;
   int64_t strings_ = 0;
   std::shared_ptr<const void> owner_;
+  mutable std::atomic<uint64_t> version_ = 0;  // Zero until it is asked for.
 };
 
 }  // namespace tensorweir

@@ -30,22 +30,27 @@ absl::StatusOr<TensorType> DecodeType(const v1::TensorProto& proto) {
   return type;
 }
 
-absl::StatusOr<Tensor> DecodePacked(TensorType type, std::string_view content,
-                                    std::shared_ptr<const void> owner) {
+absl::Cord ContentOf(const Tensor& tensor) {
+  if (tensor.bytes().size() < kMinBorrowedBytes) return absl::Cord(tensor.bytes());
+  return absl::MakeCordFromExternal(tensor.bytes(), [holder = tensor.buffer()] {});
+}
+
+absl::Status CheckSize(const TensorType& type, size_t bytes) {
   const size_t needed = NumElements(type.shape) * SizeOf(type.dtype);
-  if (content.size() != needed) {
-    return InvalidArgument(type, " takes ", needed, " bytes, but ", content.size(), " came");
-  }
-  if (owner != nullptr && needed >= kMinBorrowedBytes && type.dtype != DType::kBool) {
-    return Tensor(std::move(type), Buffer::Borrow(content.data(), std::move(owner)));
-  }
+  return bytes == needed ? absl::OkStatus()
+                         : InvalidArgument(type, " takes ", needed, " bytes, but ", bytes, " came");
+}
+
+// `pieces` is a range of string views, which have `bytes` in all.
+absl::StatusOr<Tensor> CopyPacked(TensorType type, const auto& pieces, size_t bytes) {
+  RETURN_IF_ERROR(CheckSize(type, bytes));
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(std::move(type)));
-  if (tensor.dtype() == DType::kBool) {
+  char* out = static_cast<char*>(tensor.data());
+  for (const std::string_view piece : pieces) {
     // Kernels rely on every bool being 0 or 1.
-    std::ranges::transform(content, static_cast<bool*>(tensor.data()),
-                           [](char c) { return c != 0; });
-  } else {
-    std::memcpy(tensor.data(), content.data(), needed);
+    out = tensor.dtype() == DType::kBool
+              ? std::ranges::transform(piece, out, [](char c) { return c != 0; }).out
+              : std::ranges::copy(piece, out).out;
   }
   return tensor;
 }
@@ -135,24 +140,22 @@ void EncodeShape(const PartialShape& shape, v1::TensorShapeProto& proto) {
   for (int64_t size : shape.dims()) proto.add_dim()->set_size(size);
 }
 
-absl::StatusOr<Literal> DecodeLiteral(const v1::TensorProto& proto,
-                                      std::shared_ptr<const void> owner) {
+absl::StatusOr<Literal> DecodeLiteral(v1::TensorProto& proto) {
   ASSIGN_OR_RETURN(const TensorType type, DecodeType(proto));
-  const std::string_view content = proto.tensor_content();
+  const absl::Cord& content = proto.tensor_content();
   const auto listed = [&]<typename T>(const T&) { return DecodeListed<T>(type, proto); };
   ASSIGN_OR_RETURN(Tensor tensor, content.empty() ? VisitElement(type.dtype, listed)
                                   : type.dtype == DType::kString
-                                      ? DecodePackedStrings(type, content)
-                                      : DecodePacked(type, content, std::move(owner)));
+                                      ? DecodePackedStrings(type, std::string(content))
+                                      : CopyPacked(type, content.Chunks(), content.size()));
+  if (content.size() >= kMinBorrowedBytes && type.dtype != DType::kString)
+    proto.set_tensor_content(ContentOf(tensor));
   return Literal{type.shape, std::move(tensor)};
 }
 
 absl::StatusOr<Tensor> TakeTensor(v1::TensorProto& proto) {
-  if (!proto.tensor_content().empty() && proto.dtype() != v1::DT_STRING) {
-    ASSIGN_OR_RETURN(TensorType type, DecodeType(proto));
-    return TakePacked(std::move(type), *proto.mutable_tensor_content());
-  }
-  ASSIGN_OR_RETURN(const Literal literal, DecodeLiteral(proto, nullptr));
+  ASSIGN_OR_RETURN(const Literal literal, DecodeLiteral(proto));
+
   return literal.Expand();
 }
 
@@ -162,15 +165,17 @@ void EncodeTensor(const Tensor& tensor, v1::TensorProto& proto) {
   if (tensor.dtype() == DType::kString) {
     for (const std::string& text : tensor.elements<std::string>()) proto.add_string_val(text);
   } else {
-    proto.set_tensor_content(tensor.bytes());
+    proto.set_tensor_content(ContentOf(tensor));
   }
 }
 
 absl::StatusOr<Tensor> TakePacked(TensorType type, std::string& content) {
   RETURN_IF_ERROR(CheckType(type));
-  if (content.size() < kMinBorrowedBytes) return DecodePacked(std::move(type), content, nullptr);
+  if (content.size() < kMinBorrowedBytes || type.dtype == DType::kBool)
+    return CopyPacked(std::move(type), std::span(&content, 1), content.size());
+  RETURN_IF_ERROR(CheckSize(type, content.size()));
   const auto owner = std::make_shared<const std::string>(std::move(content));
-  return DecodePacked(std::move(type), *owner, owner);
+  return Tensor(std::move(type), Buffer::Borrow(owner->data(), owner));
 }
 
 }  // namespace tensorweir

@@ -13,12 +13,11 @@ namespace tensorweir {
 absl::StatusOr<PartialShape> DecodeShape(const v1::TensorShapeProto& proto);
 void EncodeShape(const PartialShape& shape, v1::TensorShapeProto& proto);
 
-// The result may point into `proto`, which `owner` must keep alive.
-absl::StatusOr<Literal> DecodeLiteral(const v1::TensorProto& proto,
-                                      std::shared_ptr<const void> owner);
-
-// Takes large content out of `proto` instead of copying it.
+// These leave `proto` with the same value, but its packed content may now be the result's memory.
+absl::StatusOr<Literal> DecodeLiteral(v1::TensorProto& proto);
 absl::StatusOr<Tensor> TakeTensor(v1::TensorProto& proto);
+
+// Large content is shared with `tensor`, not copied.
 void EncodeTensor(const Tensor& tensor, v1::TensorProto& proto);
 
 // A plain tensor from its packed little-endian elements. Large content is taken, not copied.

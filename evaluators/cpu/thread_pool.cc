@@ -7,6 +7,8 @@
 #include <mutex>
 
 #include "Eigen/ThreadPool"
+#include "absl/container/fixed_array.h"
+#include "kernels/cpu/scratch.h"
 #include "kernels/ir/denormals.h"
 
 namespace tensorweir {
@@ -26,17 +28,27 @@ bool SpinUntil(const Condition& condition) {
   return true;
 }
 
-// Tasks go to whoever asks first. The caller asks too, so it never waits for a thread to wake.
+// Each thread has a share of the tasks, and takes from the others' when it runs out. So from one
+// kernel to the next a thread tends to get the same part of a tensor, which its cache still holds,
+// and the caller never waits for a thread to wake.
 class Job {
  public:
-  Job(int tasks, absl::FunctionRef<void(int)> task)
-      : tasks_(tasks), task_(task), unfinished_(tasks) {}
-
-  void Help() {
-    for (int i = next_++; i < tasks_; i = next_++) {
-      task_(i);
-      if (--unfinished_ == 0) unfinished_.notify_one();
+  Job(int tasks, int threads, absl::FunctionRef<void(int)> task)
+      : task_(task), shares_(std::min(tasks, threads)), unfinished_(tasks) {
+    const int64_t count = std::ssize(shares_);
+    for (int64_t i = 0; i < count; ++i) {
+      shares_[i].next.store(static_cast<int>(i * tasks / count), std::memory_order_relaxed);
+      shares_[i].end = static_cast<int>((i + 1) * tasks / count);
     }
+  }
+
+  void Help(size_t thread) {
+    int done = 0;
+    for (size_t turn = 0; turn < shares_.size(); ++turn) {
+      Share& share = shares_[(thread + turn) % shares_.size()];
+      for (int i = share.next++; i < share.end; i = share.next++, ++done) task_(i);
+    }
+    if (done > 0 && unfinished_.fetch_sub(done) == done) unfinished_.notify_one();
   }
 
   void Wait() {
@@ -45,9 +57,13 @@ class Job {
   }
 
  private:
-  const int tasks_;
+  struct alignas(cpu::kCacheLine) Share {
+    std::atomic<int> next;
+    int end;
+  };
+
   const absl::FunctionRef<void(int)> task_;  // Dangles once every task has been taken.
-  std::atomic<int> next_ = 0;
+  absl::FixedArray<Share, 4> shares_;
   std::atomic<int> unfinished_;
 };
 
@@ -59,7 +75,7 @@ class ThreadPool final : public cpu::Workers {
   int count() const override { return threads_; }
 
   void Run(int tasks, absl::FunctionRef<void(int)> task) override {
-    const auto job = std::make_shared<Job>(tasks, task);
+    const auto job = std::make_shared<Job>(tasks, threads_, task);
     {
       const std::lock_guard lock(mutex_);
       latest_ = job;
@@ -72,7 +88,7 @@ class ThreadPool final : public cpu::Workers {
         ++awake;
       }
     }
-    job->Help();
+    job->Help(0);
     job->Wait();
   }
 
@@ -85,7 +101,7 @@ class ThreadPool final : public cpu::Workers {
       const std::shared_ptr<Job> job = latest_;
       seen = generation_;
       lock.unlock();
-      job->Help();
+      job->Help(pool_.CurrentThreadId() + 1);
     }
     --awake_;
   }

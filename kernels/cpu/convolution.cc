@@ -64,7 +64,7 @@ KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Wo
                                                                 descs[2], strides, gaps, before,
                                                                 after, forward, attributes);
     }
-    return forward;
+    return {forward};
   };
   const std::array roles = {
       convolution.yields == Role::kImage ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC,

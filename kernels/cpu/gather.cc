@@ -6,9 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/scratch.h"
 
 namespace tensorweir::cpu {
 namespace {
+
+constexpr int64_t kRowsAhead = 4;
 
 // The rows of a dense array.
 class Rows {
@@ -22,6 +25,12 @@ class Rows {
   int64_t width() const { return width_; }
   char* At(void* buffer, int64_t row) const {
     return static_cast<char*>(buffer) + start_ + row * bytes_;
+  }
+  // Rows that are picked by index are seldom in the cache, and the processor cannot guess them.
+  void Prefetch(const char* row) const {
+    constexpr int64_t kMaxBytes = 1024;
+    for (int64_t i = 0; i < std::min(bytes_, kMaxBytes); i += kCacheLine)
+      __builtin_prefetch(row + i);
   }
   void Copy(const char* from, char* to, int64_t rows = 1) const {
     if (is_string_) {
@@ -58,9 +67,15 @@ KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, Workers& workers) {
     const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
     const int64_t count = list.size();
     workers.Split(shape[0] * count, cost, [&](int64_t first, int64_t last) {
-      for (int64_t i = first; i < last; ++i)
-        source.Copy(source.At(args[0], i / count * shape[1] + indices[i % count]),
-                    target.At(args[2], i));
+      int64_t top = first / count * shape[1];
+      for (int64_t row = first, i = first % count; row < last; ++row) {
+        if (i + kRowsAhead < count)
+          source.Prefetch(source.At(args[0], top + indices[i + kRowsAhead]));
+        source.Copy(source.At(args[0], top + indices[i]), target.At(args[2], row));
+        if (++i < count) continue;
+        i = 0;
+        top += shape[1];
+      }
     });
   });
 }

@@ -20,6 +20,9 @@ KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& w
 KernelOr MakeKernel(const ir::Scan& scan, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Sort& sort, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::Depthwise& depthwise, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::MaxPool& pool, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::MaxUnpool& unpool, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Decompose& decompose, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Iota& iota, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Check& check, const ir::Call& call, Workers& workers);
@@ -28,6 +31,11 @@ KernelOr MakeKernel(const ir::Random& random, const ir::Call& call, Workers& wor
 inline KernelOr MakeKernel(const ir::Call& call, Workers& workers) {
   return std::visit([&](const auto& primitive) { return MakeKernel(primitive, call, workers); },
                     call.primitive);
+}
+
+// The first element of a float32 argument.
+inline float* FloatsAt(void* buffer, int64_t offset) {
+  return static_cast<float*>(buffer) + offset;
 }
 
 // A kernel that calls run(args), which returns a status or nothing.

@@ -13,26 +13,46 @@ using MapLoop = void (*)(const void* a, const void* b, const void* c, void* out,
 // out[r] = the reduction of in[r * length] to in[(r + 1) * length - 1], for r below `rows`.
 using RowLoop = void (*)(const void* in, int64_t rows, int64_t length, void* out);
 
+// out[c] = the reduction of in[c], in[stride + c] and so on over `rows` rows, for c below
+// `columns`.
+using ColumnLoop = void (*)(const void* in, int64_t rows, int64_t stride, int64_t columns,
+                            void* out);
+
+// Moves a matrix. Strides are in elements.
+struct Block {
+  int64_t rows;
+  int64_t columns;
+  int64_t from_row_stride;
+  int64_t from_column_stride;
+  int64_t to_row_stride;
+  int64_t to_column_stride;
+};
+using BlockLoop = void (*)(const void* from, void* to, const Block& block);
+
 // The fastest loop for this processor, or null if `fn` is not defined on `argument`, the type of
 // its last argument.
 MapLoop FindMapLoop(ir::Fn fn, DType argument, DType result);
 RowLoop FindRowLoop(ir::Reduction reduction, DType dtype);
+ColumnLoop FindColumnLoop(ir::Reduction reduction, DType dtype);
+BlockLoop FindBlockLoop(DType dtype);
 
 // Portable loops for every function and type, straight from the table.
 MapLoop ScalarMapLoop(ir::Fn fn, DType argument, DType result);
 RowLoop ScalarRowLoop(ir::Reduction reduction, DType dtype);
+ColumnLoop ScalarColumnLoop(ir::Reduction reduction, DType dtype);
 
-// The function that a reduction applies to each pair.
-constexpr ir::Fn CombinerOf(ir::Reduction reduction) {
+// Returns visit.operator()<fn>(), for the function that a reduction applies to each pair.
+template <typename Visitor>
+constexpr auto VisitCombiner(ir::Reduction reduction, const Visitor& visit) {
   switch (reduction) {
     case ir::Reduction::kSum:
-      return ir::Fn::kAdd;
+      return visit.template operator()<ir::Fn::kAdd>();
     case ir::Reduction::kProduct:
-      return ir::Fn::kMul;
+      return visit.template operator()<ir::Fn::kMul>();
     case ir::Reduction::kMax:
-      return ir::Fn::kMax;
+      return visit.template operator()<ir::Fn::kMax>();
     default:
-      return ir::Fn::kMin;
+      return visit.template operator()<ir::Fn::kMin>();
   }
 }
 

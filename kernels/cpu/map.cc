@@ -1,4 +1,4 @@
-// Splits a Map into tiles and threads, and applies its row reduction.
+// Splits a Map into tiles and threads, and reduces long rows.
 #include <algorithm>
 #include <cstdint>
 
@@ -23,33 +23,32 @@ class MapKernel final : public ir::Kernel {
       : program_(std::move(program)),
         reduce_(reduce),
         workers_(workers),
-        size_(call.inputs[0].layout.size()),
-        length_(map.reduce ? map.reduce->length : 1),
+        size_(ir::PositionsOf(map, call.inputs[0])),
+        length_(map.row_length),
         cost_(ir::EstimateCost(call)),
         last_arg_(call.inputs.size() + call.outputs.size() - 1),
         result_size_(SizeOf(call.outputs.back().dtype)) {}
 
   absl::Status Run(void* const* args) const override {
-    if (length_ > kTile) {
+    if (reduce_ != nullptr) {
       RunLongRows(args);
     } else {
-      RunWholeRows(args);
+      RunTiles(args);
     }
     return absl::OkStatus();
   }
 
  private:
-  void RunWholeRows(void* const* args) const {
-    const int64_t rows = size_ / length_;
-    const int64_t rows_per_tile = kTile / length_;
-    workers_.Split(CeilDiv(rows, rows_per_tile), cost_, [&](int64_t first, int64_t last) {
+  void RunTiles(void* const* args) const {
+    const int64_t tile = program_.tile();
+    if (tile == size_) {
+      TileProgram::Runner(program_, args).Run(0, size_);
+      return;
+    }
+    workers_.Split(CeilDiv(size_, tile), cost_, [&](int64_t first, int64_t last) {
       TileProgram::Runner runner(program_, args);
-      for (int64_t tile = first; tile < last; ++tile) {
-        const int64_t row = tile * rows_per_tile;
-        const int64_t count = std::min(rows_per_tile, rows - row);
-        const void* values = runner.Run(row * length_, count * length_);
-        if (reduce_ != nullptr) reduce_(values, count, length_, At(args[last_arg_], row));
-      }
+      for (int64_t begin = first * tile; begin < last * tile; begin += tile)
+        runner.Run(begin, std::min(tile, size_ - begin));
     });
   }
 
@@ -79,7 +78,7 @@ class MapKernel final : public ir::Kernel {
   }
 
   const TileProgram program_;
-  const RowLoop reduce_;
+  const RowLoop reduce_;  // Only for long rows.
   Workers& workers_;
   const int64_t size_;
   const int64_t length_;
@@ -93,9 +92,9 @@ class MapKernel final : public ir::Kernel {
 KernelOr MakeKernel(const ir::Map& map, const ir::Call& call, Workers& workers) {
   ASSIGN_OR_RETURN(TileProgram program, TileProgram::Compile(map, call));
   RowLoop reduce = nullptr;
-  if (map.reduce) {
+  if (map.row_length > ir::Map::kMaxShortRow) {
     const DType dtype = call.outputs.back().dtype;
-    reduce = FindRowLoop(map.reduce->reduction, dtype);
+    reduce = FindRowLoop(map.program[map.results.back()].reduction, dtype);
     if (reduce == nullptr) return absl::UnimplementedError(absl::StrCat("cannot reduce ", dtype));
   }
   return std::make_unique<MapKernel>(std::move(program), reduce, map, call, workers);

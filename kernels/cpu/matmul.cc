@@ -1,13 +1,12 @@
-// float32 products go to oneDNN and float64 ones to Eigen. A plain loop takes integers, and
-// products so small that a library's set-up would cost more than they do.
+// float32 has a kernel of its own, and float64 goes to Eigen. A plain loop takes integers, and
+// products so small that Eigen's set-up would cost more than they do.
 #include <algorithm>
-#include <array>
 #include <type_traits>
 
 #include "Eigen/Core"
 #include "absl/strings/str_cat.h"
+#include "kernels/cpu/float_product.h"
 #include "kernels/cpu/kernels.h"
-#include "kernels/cpu/onednn.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -90,45 +89,14 @@ KernelOr MakeByRows(Product product, const ir::Call& call, Workers& workers) {
   });
 }
 
-KernelOr MakeDnnl(const ir::Call& call, Workers& workers) {
-  std::array matrices = {Matrices(call.inputs[0].layout), Matrices(call.inputs[1].layout),
-                         Matrices(call.outputs[0].layout)};
-  std::array batches = {matrices[0].batch, matrices[1].batch, matrices[2].batch};
-  Coalesce(batches);
-  constexpr std::array kRoles = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST};
-  if (batches[0].rank() + 2 > DNNL_MAX_NDIMS) {
-    return MakeByRows<float>(&PlainProduct<float>, call, workers);
-  }
-  std::vector<DnnlArgument> arguments;
-  for (int i = 0; i < 3; ++i) {
-    const Matrices& m = matrices[i];
-    dnnl::memory::dims shape = {m.rows, m.columns};
-    dnnl::memory::dims strides = {m.row_stride(), m.column_stride()};
-    int64_t extent = m.rows * m.columns;
-    for (int axis = batches[i].rank() - 1; axis >= 0 && batches[2].size() > 1; --axis) {
-      const bool broadcast = batches[i].strides[axis] == 0;
-      shape.insert(shape.begin(), broadcast ? 1 : batches[i].shape[axis]);
-      strides.insert(strides.begin(), extent);
-      extent *= shape[0];
-    }
-    arguments.push_back({kRoles[i], i, m.batch.offset * static_cast<int64_t>(sizeof(float)),
-                         dnnl::memory::desc(shape, dnnl::memory::data_type::f32, strides), i == 2});
-  }
-  const auto describe = [&](const dnnl::engine& engine, dnnl::primitive_attr& attributes) {
-    return dnnl::matmul::primitive_desc(engine, arguments[0].desc, arguments[1].desc,
-                                        arguments[2].desc, attributes);
-  };
-  return MakeDnnlKernel(describe, arguments, ir::EstimateCost(call), workers);
-}
-
 }  // namespace
 
-KernelOr MakeKernel(const ir::MatMul&, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
   const auto& [dtype, product] = call.outputs[0];
-  if (product.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back()) {
-    if (dtype == DType::kFloat32) return MakeDnnl(call, workers);
-    if (dtype == DType::kFloat64) return MakeByRows<double>(&EigenProduct, call, workers);
-  }
+  if (dtype == DType::kFloat32) return MakeFloatProduct(matmul, call, workers);
+  if (dtype == DType::kFloat64 &&
+      product.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back())
+    return MakeByRows<double>(&EigenProduct, call, workers);
   return VisitPlain(dtype, [&]<typename T>(T) -> KernelOr {
     if constexpr (HalfType<T> || std::is_same_v<T, bool>) {
       return absl::UnimplementedError(absl::StrCat("cannot multiply ", call.outputs[0].dtype));

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/cpu/scratch.h"
 #include "oneapi/dnnl/dnnl_threadpool.hpp"
 
 namespace tensorweir::cpu {
@@ -12,8 +13,6 @@ namespace {
 
 // oneDNN splits its work evenly and in advance, so it needs more of it than Workers::Split does.
 constexpr double kMinSharedCost = 4 * Workers::kMinSharedCost;
-
-constexpr size_t kAlignment = 64;
 
 const dnnl::engine& Engine() {
   static const auto* const engine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
@@ -40,16 +39,6 @@ class Threads final : public dnnl::threadpool_interop::threadpool_iface {
   Workers& workers_;
   const int count_;
 };
-
-// Scratch space belongs to the calling thread, so one primitive can serve many runs at once.
-char* ThreadScratch(size_t bytes) {
-  struct alignas(kAlignment) Line {
-    char bytes[kAlignment];
-  };
-  thread_local std::vector<Line> scratch;
-  if (scratch.size() * kAlignment < bytes) scratch.resize(bytes / kAlignment);
-  return reinterpret_cast<char*>(scratch.data());
-}
 
 absl::Status ToStatus(const dnnl::error& error) {
   return {error.status == dnnl_out_of_memory ? absl::StatusCode::kResourceExhausted
@@ -116,7 +105,7 @@ class DnnlKernel final : public ir::Kernel {
 
   size_t Reserve(const dnnl::memory::desc& desc) {
     return std::exchange(scratch_bytes_,
-                         scratch_bytes_ + (desc.get_size() / kAlignment + 1) * kAlignment);
+                         scratch_bytes_ + (desc.get_size() / kCacheLine + 1) * kCacheLine);
   }
 
   std::unique_ptr<Binding> TakeBinding() const {

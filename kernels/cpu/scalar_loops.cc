@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include "kernels/cpu/loops.h"
 
@@ -33,7 +34,7 @@ double digamma(double x) {
     return digamma(1 - x) - std::numbers::pi / tan(std::numbers::pi * (x - rint(x)));
   }
   double sum = 0;
-  while (x < 10) sum -= 1 / x++;
+  while (x < 10) sum -= 1 / std::exchange(x, x + 1);
   const double z = 1 / (x * x);
   double series = 0;
   for (double term :
@@ -131,6 +132,14 @@ void ReduceRows(const void* in, int64_t rows, int64_t length, void* out) {
   }
 }
 
+template <Fn kFn, typename T>
+void ReduceColumns(const void* in, int64_t rows, int64_t stride, int64_t columns, void* out) {
+  const auto* first = static_cast<const T*>(in);
+  std::copy_n(first, columns, static_cast<T*>(out));
+  for (int64_t r = 1; r < rows; ++r)
+    TableLoop<kFn, T>(out, first + r * stride, nullptr, out, columns);
+}
+
 }  // namespace
 
 MapLoop ScalarMapLoop(Fn fn, DType argument, DType result) {
@@ -138,6 +147,8 @@ MapLoop ScalarMapLoop(Fn fn, DType argument, DType result) {
   return VisitPlain(argument, [&]<typename T>(T) -> MapLoop {
     switch (fn) {
       case Fn::kInput:
+      case Fn::kFold:
+      case Fn::kSpread:
         return nullptr;
       case Fn::kCast:
         return VisitPlain(result, []<typename To>(To) -> MapLoop { return &CastLoop<To, T>; });
@@ -157,16 +168,18 @@ RowLoop ScalarRowLoop(ir::Reduction reduction, DType dtype) {
   if (!kPlainTypes.contains(dtype)) return nullptr;
   return VisitPlain(dtype, [&]<typename T>(T) -> RowLoop {
     if constexpr (!HalfType<T>) {
-      switch (reduction) {
-        case ir::Reduction::kSum:
-          return &ReduceRows<Fn::kAdd, T>;
-        case ir::Reduction::kProduct:
-          return &ReduceRows<Fn::kMul, T>;
-        case ir::Reduction::kMax:
-          return &ReduceRows<Fn::kMax, T>;
-        case ir::Reduction::kMin:
-          return &ReduceRows<Fn::kMin, T>;
-      }
+      return VisitCombiner(reduction, []<Fn kFn>() -> RowLoop { return &ReduceRows<kFn, T>; });
+    }
+    return nullptr;
+  });
+}
+
+ColumnLoop ScalarColumnLoop(ir::Reduction reduction, DType dtype) {
+  if (!kPlainTypes.contains(dtype)) return nullptr;
+  return VisitPlain(dtype, [&]<typename T>(T) -> ColumnLoop {
+    if constexpr (!HalfType<T>) {
+      return VisitCombiner(reduction,
+                           []<Fn kFn>() -> ColumnLoop { return &ReduceColumns<kFn, T>; });
     }
     return nullptr;
   });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "kernels/cpu/loops.h"
 #include "kernels/ir/layout.h"
 
 namespace tensorweir::cpu {
@@ -16,12 +17,10 @@ class StridedCopy {
   void Run(const void* from, void* to, int64_t begin, int64_t end, int64_t to_shift = 0) const;
 
  private:
-  using RunLoop = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride,
-                           int64_t n);
-  Layout from_;
+  Layout from_;  // Both have at least two dimensions.
   Layout to_;
   int element_size_;
-  RunLoop loop_;
+  BlockLoop loop_;
 };
 
 }  // namespace tensorweir::cpu

@@ -3,22 +3,31 @@
 #include <algorithm>
 #include <cstring>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "kernels/cpu/scratch.h"
 
 namespace tensorweir::cpu {
 namespace {
 
 using ir::Fn;
 
-struct alignas(64) CacheLine {
-  char bytes[64];
-};
+// The number of elements after which a layout repeats itself.
+int64_t PeriodOf(const Layout& layout) {
+  int axis = 0;
+  while (axis < layout.rank() && (layout.strides[axis] == 0 || layout.shape[axis] == 1)) ++axis;
+  return NumElements(std::span(layout.shape).subspan(axis));
+}
 
-char* ThreadScratch(int64_t bytes) {
-  thread_local std::vector<CacheLine> scratch;
-  const size_t lines = bytes / sizeof(CacheLine);
-  if (scratch.size() < lines) scratch.resize(lines);
-  return reinterpret_cast<char*>(scratch.data());
+// Whole rows if there are any, and else whole periods of an input, such as a bias.
+int64_t ChooseTile(const ir::Call& call, int64_t row_length) {
+  int64_t unit = std::max<int64_t>(row_length, 1);
+  for (const View& input : call.inputs) {
+    if (const int64_t period = PeriodOf(input.layout);
+        unit == 1 && period <= 4 * TileProgram::kTile)
+      unit = period;
+  }
+  return std::max<int64_t>(TileProgram::kTile / unit, 1) * unit;
 }
 
 // For each instruction, the last one that reads it. Results are read after the end.
@@ -35,39 +44,62 @@ std::vector<int> LastUses(const ir::Map& map) {
 }  // namespace
 
 absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::Call& call) {
+  const bool long_rows = map.row_length > ir::Map::kMaxShortRow;
   TileProgram self;
-  self.tile_ = std::min(kTile, call.inputs[0].layout.size());
-  self.last_result_ = map.results.back();
-  self.places_.resize(map.program.size());
-  for (int i = 0; i < static_cast<int>(map.program.size()); ++i) {
-    const auto& [fn, dtype, args] = map.program[i];
-    Place& place = self.places_[i];
-    place.element_size = SizeOf(dtype);
-    if (fn != Fn::kInput) {
-      const DType argument = map.program[args[ir::Info(fn).arity - 1]].dtype;
-      const MapLoop loop = FindMapLoop(fn, argument, dtype);
-      if (loop == nullptr) {
-        return absl::UnimplementedError(
-            absl::StrCat(ir::Info(fn).name, " is not defined on ", argument));
-      }
-      self.computes_.push_back({loop, i, args});
-    } else if (const Layout& layout = call.inputs[args[0]].layout; layout.IsDense()) {
-      place.arg = args[0];
-      place.offset = layout.offset * place.element_size;
+  self.row_length_ = long_rows ? 0 : map.row_length;
+  self.tile_ = std::min(long_rows ? kTile : ChooseTile(call, map.row_length),
+                        ir::PositionsOf(map, call.inputs[0]));
+  for (int i = 0; i < std::ssize(map.program); ++i) {
+    const ir::Map::Instruction& step = map.program[i];
+    self.places_.push_back({.element_size = SizeOf(step.dtype), .per_row = step.per_row});
+    if (step.fn == Fn::kInput) {
+      self.AddInput(i, step.args[0], call.inputs[step.args[0]], !long_rows);
+    } else if (step.fn == Fn::kFold && long_rows) {
+      self.folded_ = step.args[0];
     } else {
-      (layout.IsUniform() ? self.splats_ : self.gathers_)
-          .push_back({i, args[0], {dtype, layout, Layout::Dense(layout.shape)}});
+      RETURN_IF_ERROR(self.AddCompute(i, map));
     }
   }
-  self.PlaceOutputs(map, call);
+  self.PlaceOutputs(map, call, map.results.size() - (long_rows ? 1 : 0));
   self.PlaceScratch(map);
-  for (int i = 0; i < static_cast<int>(map.program.size()); ++i) {
+  for (int i = 0; i < std::ssize(map.program); ++i) {
     if (self.places_[i].arg >= 0) self.direct_.push_back(i);
   }
   return self;
 }
 
-void TileProgram::PlaceOutputs(const ir::Map& map, const ir::Call& call) {
+void TileProgram::AddInput(int value, int arg, const View& view, bool tiles_are_aligned) {
+  Place& place = places_[value];
+  if (view.layout.IsDense()) {
+    place.arg = arg;
+    place.offset = view.layout.offset * place.element_size;
+    return;
+  }
+  const int64_t period = PeriodOf(view.layout);
+  const bool repeats = period == 1 || (tiles_are_aligned && !place.per_row && tile_ % period == 0);
+  (repeats ? repeats_ : gathers_)
+      .push_back({value, arg, {view.dtype, view.layout, Layout::Dense(view.layout.shape)}});
+}
+
+absl::Status TileProgram::AddCompute(int value, const ir::Map& map) {
+  const ir::Map::Instruction& step = map.program[value];
+  const DType argument = map.program[step.args[ir::Info(step.fn).arity - 1]].dtype;
+  Compute& compute = computes_.emplace_back(value, step.args, step.per_row);
+  if (step.fn == Fn::kSpread) {
+    compute.spread = FindBlockLoop(argument);
+    return absl::OkStatus();
+  }
+  if (step.fn == Fn::kFold) {
+    compute.fold = FindRowLoop(step.reduction, argument);
+  } else {
+    compute.map = FindMapLoop(step.fn, argument, step.dtype);
+  }
+  if (compute.fold != nullptr || compute.map != nullptr) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat(ir::Info(step.fn).name, " is not defined on ", argument));
+}
+
+void TileProgram::PlaceOutputs(const ir::Map& map, const ir::Call& call, size_t count) {
   const std::vector<int> last_use = LastUses(map);
   std::vector<int> last_read(call.inputs.size(), -1);
   for (size_t i = 0; i < map.program.size(); ++i) {
@@ -75,8 +107,7 @@ void TileProgram::PlaceOutputs(const ir::Map& map, const ir::Call& call) {
     int& last = last_read[map.program[i].args[0]];
     last = std::max(last, last_use[i]);
   }
-  const size_t stored = map.results.size() - (map.reduce ? 1 : 0);
-  for (size_t i = 0; i < stored; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     const int value = map.results[i];
     const int arg = static_cast<int>(call.inputs.size() + i);
     const int overwritten = call.overwrites.empty() ? -1 : call.overwrites[i];
@@ -94,9 +125,9 @@ void TileProgram::PlaceOutputs(const ir::Map& map, const ir::Call& call) {
 void TileProgram::PlaceScratch(const ir::Map& map) {
   int widest = 1;
   for (const Place& place : places_) widest = std::max(widest, place.element_size);
-  const int64_t tile_bytes = CeilDiv(tile_ * widest, sizeof(CacheLine)) * sizeof(CacheLine);
+  const int64_t tile_bytes = CeilDiv(tile_ * widest, kCacheLine) * kCacheLine;
   const auto fresh = [&] { return std::exchange(scratch_bytes_, scratch_bytes_ + tile_bytes); };
-  for (const Gather& input : splats_) places_[input.value].offset = fresh();
+  for (const Gather& input : repeats_) places_[input.value].offset = fresh();
   for (const Gather& input : gathers_) places_[input.value].offset = fresh();
 
   std::vector<int> last_use = LastUses(map);
@@ -124,30 +155,43 @@ TileProgram::Runner::Runner(const TileProgram& program, void* const* args)
   for (size_t i = 0; i < values_.size(); ++i) {
     if (program.places_[i].arg < 0) values_[i] = scratch + program.places_[i].offset;
   }
-  for (const Gather& splat : program.splats_) {
-    splat.copy.Run(args[splat.arg], values_[splat.value], 0, program.tile_);
+  for (const auto& [value, arg, copy] : program.repeats_) {
+    copy.Run(args[arg], values_[value], 0,
+             program.tile_ / (program.places_[value].per_row ? program.row_length_ : 1));
   }
 }
 
 const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
+  const int64_t length = program_.row_length_;
+  // Indexed by per_row.
+  const std::array<int64_t, 2> firsts = {begin, length == 0 ? 0 : begin / length};
+  const std::array<int64_t, 2> counts = {n, length == 0 ? 0 : n / length};
   char** values = values_.data();
   for (int value : program_.direct_) {
     const Place& place = program_.places_[value];
-    values[value] =
-        static_cast<char*>(args_[place.arg]) + place.offset + begin * place.element_size;
+    values[value] = static_cast<char*>(args_[place.arg]) + place.offset +
+                    firsts[place.per_row] * place.element_size;
   }
-  for (const Gather& gather : program_.gathers_) {
-    gather.copy.Run(args_[gather.arg], values[gather.value], begin, begin + n, /*to_shift=*/begin);
+  for (const auto& [value, arg, copy] : program_.gathers_) {
+    const bool per_row = program_.places_[value].per_row;
+    copy.Run(args_[arg], values[value], firsts[per_row], firsts[per_row] + counts[per_row],
+             /*to_shift=*/firsts[per_row]);
   }
-  for (const auto& [loop, value, args] : program_.computes_) {
-    loop(values[args[0]], values[args[1]], values[args[2]], values[value], n);
+  for (const auto& [value, args, per_row, map, fold, spread] : program_.computes_) {
+    if (map != nullptr) {
+      map(values[args[0]], values[args[1]], values[args[2]], values[value], counts[per_row]);
+    } else if (fold != nullptr) {
+      fold(values[args[0]], counts[1], length, values[value]);
+    } else {
+      spread(values[args[0]], values[value], {counts[1], length, 1, 0, length, 1});
+    }
   }
-  for (const Store& store : program_.stores_) {
-    const int size = program_.places_[store.value].element_size;
-    std::memmove(static_cast<char*>(args_[store.arg]) + begin * size, values[store.value],
-                 n * size);
+  for (const auto& [value, arg] : program_.stores_) {
+    const Place& place = program_.places_[value];
+    std::memmove(static_cast<char*>(args_[arg]) + firsts[place.per_row] * place.element_size,
+                 values[value], counts[place.per_row] * place.element_size);
   }
-  return values[program_.last_result_];
+  return values[program_.folded_];
 }
 
 }  // namespace tensorweir::cpu

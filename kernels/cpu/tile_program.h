@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "absl/container/fixed_array.h"
@@ -13,21 +11,25 @@
 
 namespace tensorweir::cpu {
 
-// A Map's program, arranged to run over one tile of elements at a time. Each instruction is a
+// A Map's program, arranged to run over one tile of positions at a time. Each instruction is a
 // vector loop over the tile, and what passes between them stays in the L1 cache.
 class TileProgram {
  public:
   static constexpr int64_t kTile = 512;
 
+  // The kFold of long rows is left to the caller.
   static absl::StatusOr<TileProgram> Compile(const ir::Map& map, const ir::Call& call);
+
+  // The positions in a tile. It holds whole rows, unless they are long.
+  int64_t tile() const { return tile_; }
 
   // One thread's state while it runs tiles. A thread may have only one at a time.
   class Runner {
    public:
     Runner(const TileProgram& program, void* const* args);
 
-    // Computes and stores positions [begin, begin + n), at most a tile. Returns the values that
-    // the Map's reduction takes, if it has one.
+    // Computes and stores positions [begin, begin + n), at most a tile. Unless rows are long,
+    // `begin` is a multiple of tile(). Returns the values that the kFold of long rows takes.
     const void* Run(int64_t begin, int64_t n);
 
    private:
@@ -43,32 +45,40 @@ class TileProgram {
     int arg = -1;
     int element_size = 0;
     int64_t offset = 0;
+    bool per_row = false;
   };
   struct Gather {
     int value;
     int arg;
     StridedCopy copy;
   };
+  // It has one of the three loops.
   struct Compute {
-    MapLoop loop;
     int value;
     std::array<int, 3> args;
+    bool per_row;
+    MapLoop map = nullptr;
+    RowLoop fold = nullptr;
+    BlockLoop spread = nullptr;
   };
   struct Store {
     int value;
     int arg;
   };
 
-  void PlaceOutputs(const ir::Map& map, const ir::Call& call);
+  void AddInput(int value, int arg, const View& view, bool tiles_are_aligned);
+  absl::Status AddCompute(int value, const ir::Map& map);
+  void PlaceOutputs(const ir::Map& map, const ir::Call& call, size_t count);
   void PlaceScratch(const ir::Map& map);
 
   int64_t tile_ = 0;
+  int64_t row_length_ = 0;  // Zero unless rows are short.
   int64_t scratch_bytes_ = 0;
-  int last_result_ = 0;
+  int folded_ = 0;
   std::vector<Place> places_;
   std::vector<int> direct_;      // Values in the caller's memory, which move with each tile.
-  std::vector<Gather> splats_;   // Inputs that are one element, filled once.
-  std::vector<Gather> gathers_;  // Strided inputs, packed for each tile.
+  std::vector<Gather> repeats_;  // Inputs that are the same in every tile, packed once.
+  std::vector<Gather> gathers_;  // Other strided inputs, packed for each tile.
   std::vector<Compute> computes_;
   std::vector<Store> stores_;  // Results that cannot be computed straight into their output.
 };

@@ -1,18 +1,16 @@
-// Highway loops for the floating-point functions where speed matters most. This file is compiled
-// once for each instruction set, and the best that the processor has is picked at run time.
+// Vector loops for the functions and types where speed matters most.
+#include <functional>
 #include <limits>
 
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/targets.h"
 
-// Each target adds to the build time, and these gain nothing over their neighbours here.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/vector_loops.cc"
 #include "hwy/foreach_target.h"
 // foreach_target.h must come first.
-#include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
+#include "kernels/cpu/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE {
@@ -21,32 +19,19 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using ir::Fn;
 
-// Highway's Exp and Log are accurate to a few ULP, but only inside their domains.
-template <class D, class V>
-HWY_INLINE V SafeExp(D d, V x) {
-  const V limit = hn::Set(d, sizeof(hn::TFromD<D>) == 4 ? 89 : 710);  // Just past overflow.
-  return hn::IfThenElse(hn::Lt(x, limit), hn::Exp(d, x), hn::Add(x, hn::Inf(d)));
-}
-
-template <class D, class V>
-HWY_INLINE V SafeLog(D d, V x) {
-  const V outside = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(hn::Inf(d)), hn::NaN(d));
-  const V inside = hn::IfThenElse(hn::IsInf(x), x, hn::Log(d, x));
-  return hn::IfThenElse(hn::Gt(x, hn::Zero(d)), inside, outside);
-}
-
 template <Fn kFn, class D, class V>
 HWY_INLINE auto Apply(D d, V a, V b) {
   if constexpr (kFn == Fn::kNeg) return hn::Neg(a);
   if constexpr (kFn == Fn::kAbs) return hn::Abs(a);
   if constexpr (kFn == Fn::kFloor) return hn::Floor(a);
   if constexpr (kFn == Fn::kSqrt) return hn::Sqrt(a);
-  if constexpr (kFn == Fn::kExp) return SafeExp(d, a);
-  if constexpr (kFn == Fn::kLog) return SafeLog(d, a);
-  if constexpr (kFn == Fn::kTanh) return hn::IfThenElse(hn::IsNaN(a), a, hn::Tanh(d, a));
-  if constexpr (kFn == Fn::kSigmoid) {
-    return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), SafeExp(d, hn::Neg(a))));
-  }
+  if constexpr (kFn == Fn::kExp) return math::Exp(d, a);
+  if constexpr (kFn == Fn::kExpm1) return math::Expm1(d, a);
+  if constexpr (kFn == Fn::kLog) return math::Log(d, a);
+  if constexpr (kFn == Fn::kLog1p) return math::Log1p(d, a);
+  if constexpr (kFn == Fn::kTanh) return math::Tanh(d, a);
+  if constexpr (kFn == Fn::kSigmoid) return math::Sigmoid(d, a);
+  if constexpr (kFn == Fn::kErf) return math::Erf(d, a);
   if constexpr (kFn == Fn::kAdd) return hn::Add(a, b);
   if constexpr (kFn == Fn::kSub) return hn::Sub(a, b);
   if constexpr (kFn == Fn::kMul) return hn::Mul(a, b);
@@ -64,7 +49,7 @@ void Loop(const void* a, const void* b, const void*, void* out, int64_t n) {
   const auto* y = static_cast<const T*>(ir::Info(kFn).arity > 1 ? b : a);
   auto* z = static_cast<T*>(out);
   int64_t i = 0;
-  HWY_UNROLL(2)
+  HWY_UNROLL(4)
   for (; i + lanes <= n; i += lanes) {
     hn::StoreU(Apply<kFn>(d, hn::LoadU(d, x + i), hn::LoadU(d, y + i)), d, z + i);
   }
@@ -103,38 +88,90 @@ void ReduceRows(const void* in, int64_t rows, int64_t length, void* out) {
   }
 }
 
-template <Fn... kFns>
-MapLoop Among(Fn fn, DType dtype) {
-  MapLoop found = nullptr;
-  const bool single = dtype == DType::kFloat32;
-  ((found = fn != kFns ? found : single ? &Loop<kFns, float> : &Loop<kFns, double>), ...);
-  return found;
+template <Fn kFn, typename T>
+void ReduceColumns(const void* in, int64_t rows, int64_t stride, int64_t columns, void* out) {
+  const hn::ScalableTag<T> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  for (int64_t c = 0; c < columns; c += lanes) {
+    const T* column = static_cast<const T*>(in) + c;
+    const size_t n = columns - c;
+    auto total = hn::LoadN(d, column, n);
+    for (int64_t r = 1; r < rows; ++r)
+      total = Apply<kFn>(d, total, hn::LoadN(d, column + r * stride, n));
+    hn::StoreN(total, d, static_cast<T*>(out) + c, n);
+  }
+}
+
+// These mix bools with wider elements. The compiler vectorizes them for each instruction set.
+template <typename Test, typename T>
+void CompareLoop(const void* a, const void* b, const void*, void* out, int64_t n) {
+  for (int64_t i = 0; i < n; ++i)
+    static_cast<uint8_t*>(out)[i] =
+        Test()(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]) ? 1 : 0;
+}
+
+void SelectWords(const void* a, const void* b, const void* c, void* out, int64_t n) {
+  for (int64_t i = 0; i < n; ++i) {
+    const uint32_t yes = static_cast<const uint32_t*>(b)[i];
+    const uint32_t no = static_cast<const uint32_t*>(c)[i];
+    static_cast<uint32_t*>(out)[i] = static_cast<const uint8_t*>(a)[i] != 0 ? yes : no;
+  }
+}
+
+void BoolsToFloats(const void* a, const void*, const void*, void* out, int64_t n) {
+  for (int64_t i = 0; i < n; ++i) static_cast<float*>(out)[i] = static_cast<const uint8_t*>(a)[i];
 }
 
 template <typename T>
-RowLoop RowLoopOf(ir::Reduction reduction) {
-  switch (reduction) {
-    case ir::Reduction::kSum:
-      return &ReduceRows<Fn::kAdd, T>;
-    case ir::Reduction::kMax:
-      return &ReduceRows<Fn::kMax, T>;
-    case ir::Reduction::kMin:
-      return &ReduceRows<Fn::kMin, T>;
-    default:
-      return nullptr;
-  }
+MapLoop Comparison(Fn fn) {
+  return fn == Fn::kEqual       ? &CompareLoop<std::equal_to<>, T>
+         : fn == Fn::kLess      ? &CompareLoop<std::less<>, T>
+         : fn == Fn::kLessEqual ? &CompareLoop<std::less_equal<>, T>
+                                : nullptr;
+}
+
+template <typename T, Fn... kFns>
+MapLoop Among(Fn fn) {
+  MapLoop found = nullptr;
+  ((found = fn == kFns ? &Loop<kFns, T> : found), ...);
+  return found;
+}
+
+template <typename T, Fn... kMore>
+MapLoop FloatLoop(Fn fn) {
+  using enum Fn;
+  return Among<T, kNeg, kAbs, kFloor, kSqrt, kExp, kLog, kTanh, kSigmoid, kAdd, kSub, kMul, kDiv,
+               kMax, kMin, kIfPositive, kMore...>(fn);
 }
 
 }  // namespace
 
-MapLoop VectorMapLoop(Fn fn, DType dtype) {
-  using enum Fn;
-  return Among<kNeg, kAbs, kFloor, kSqrt, kExp, kLog, kTanh, kSigmoid, kAdd, kSub, kMul, kDiv, kMax,
-               kMin, kIfPositive>(fn, dtype);
+MapLoop VectorMapLoop(Fn fn, DType argument, DType result) {
+  using enum DType;
+  if (fn == Fn::kSelect) return SizeOf(argument) == 4 ? &SelectWords : nullptr;
+  if (fn == Fn::kCast) return argument == kBool && result == kFloat32 ? &BoolsToFloats : nullptr;
+  if (argument == kInt32) return Comparison<int32_t>(fn);
+  if (argument == kInt64) return Comparison<int64_t>(fn);
+  if (argument == kFloat64) return FloatLoop<double>(fn);
+  if (argument != kFloat32) return nullptr;
+  return result == kBool ? Comparison<float>(fn)
+                         : FloatLoop<float, Fn::kExpm1, Fn::kLog1p, Fn::kErf>(fn);
 }
 
 RowLoop VectorRowLoop(ir::Reduction reduction, DType dtype) {
-  return dtype == DType::kFloat32 ? RowLoopOf<float>(reduction) : RowLoopOf<double>(reduction);
+  return VisitCombiner(reduction, [&]<Fn kFn>() -> RowLoop {
+    if constexpr (kFn == Fn::kMul) {
+      return ScalarRowLoop(reduction, dtype);
+    } else {
+      return dtype == DType::kFloat32 ? &ReduceRows<kFn, float> : &ReduceRows<kFn, double>;
+    }
+  });
+}
+
+ColumnLoop VectorColumnLoop(ir::Reduction reduction, DType dtype) {
+  return VisitCombiner(reduction, [&]<Fn kFn>() -> ColumnLoop {
+    return dtype == DType::kFloat32 ? &ReduceColumns<kFn, float> : &ReduceColumns<kFn, double>;
+  });
 }
 
 }  // namespace tensorweir::cpu::HWY_NAMESPACE
@@ -145,21 +182,23 @@ namespace tensorweir::cpu {
 
 HWY_EXPORT(VectorMapLoop);
 HWY_EXPORT(VectorRowLoop);
+HWY_EXPORT(VectorColumnLoop);
 
 constexpr DTypeSet kVectorTypes = {DType::kFloat32, DType::kFloat64};
 
 MapLoop FindMapLoop(ir::Fn fn, DType argument, DType result) {
-  if (kVectorTypes.contains(argument)) {
-    if (MapLoop loop = HWY_DYNAMIC_DISPATCH(VectorMapLoop)(fn, argument)) return loop;
-  }
-  return ScalarMapLoop(fn, argument, result);
+  const MapLoop loop = HWY_DYNAMIC_DISPATCH(VectorMapLoop)(fn, argument, result);
+  return loop != nullptr ? loop : ScalarMapLoop(fn, argument, result);
 }
 
 RowLoop FindRowLoop(ir::Reduction reduction, DType dtype) {
-  if (kVectorTypes.contains(dtype)) {
-    if (RowLoop loop = HWY_DYNAMIC_DISPATCH(VectorRowLoop)(reduction, dtype)) return loop;
-  }
-  return ScalarRowLoop(reduction, dtype);
+  return kVectorTypes.contains(dtype) ? HWY_DYNAMIC_DISPATCH(VectorRowLoop)(reduction, dtype)
+                                      : ScalarRowLoop(reduction, dtype);
+}
+
+ColumnLoop FindColumnLoop(ir::Reduction reduction, DType dtype) {
+  return kVectorTypes.contains(dtype) ? HWY_DYNAMIC_DISPATCH(VectorColumnLoop)(reduction, dtype)
+                                      : ScalarColumnLoop(reduction, dtype);
 }
 
 }  // namespace tensorweir::cpu

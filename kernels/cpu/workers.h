@@ -26,10 +26,11 @@ class Workers {
   void Split(int64_t size, double cost, absl::FunctionRef<void(int64_t, int64_t)> body) {
     if (cost < kMinSharedCost || count() == 1 || size == 1) return body(0, size);
     // More pieces than threads, so that a thread which starts late delays nobody.
-    const double pieces = std::min(4.0 * count(), 2 * cost / kMinSharedCost);
-    const int64_t piece = CeilDiv(size, static_cast<int64_t>(pieces));
-    Run(static_cast<int>(CeilDiv(size, piece)),
-        [&](int i) { body(i * piece, std::min(size, (i + 1) * piece)); });
+    const double per_thread = std::min(4.0, 2 * cost / kMinSharedCost / count());
+    const int64_t pieces =
+        std::min(size, per_thread < 1 ? static_cast<int64_t>(per_thread * count())
+                                      : static_cast<int64_t>(per_thread) * count());
+    Run(static_cast<int>(pieces), [&](int i) { body(size * i / pieces, size * (i + 1) / pieces); });
   }
 };
 

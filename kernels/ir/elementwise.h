@@ -25,8 +25,8 @@
   ROW(Ceil,         1, kSame, 1,  ceil(a),                            a)                           \
   ROW(Rint,         1, kSame, 1,  rint(a),                            a)                           \
   ROW(Trunc,        1, kSame, 1,  trunc(a),                           a)                           \
-  ROW(Log1p,        1, kSame, 60, log1p(a),                           NONE)                        \
-  ROW(Expm1,        1, kSame, 60, expm1(a),                           NONE)                        \
+  ROW(Log1p,        1, kSame, 16, log1p(a),                           NONE)                        \
+  ROW(Expm1,        1, kSame, 12, expm1(a),                           NONE)                        \
   ROW(Sin,          1, kSame, 60, sin(a),                             NONE)                        \
   ROW(Cos,          1, kSame, 60, cos(a),                             NONE)                        \
   ROW(Tan,          1, kSame, 60, tan(a),                             NONE)                        \
@@ -38,7 +38,7 @@
   ROW(Asinh,        1, kSame, 60, asinh(a),                           NONE)                        \
   ROW(Acosh,        1, kSame, 60, acosh(a),                           NONE)                        \
   ROW(Atanh,        1, kSame, 60, atanh(a),                           NONE)                        \
-  ROW(Erf,          1, kSame, 60, erf(a),                             NONE)                        \
+  ROW(Erf,          1, kSame, 16, erf(a),                             NONE)                        \
   ROW(Erfc,         1, kSame, 60, erfc(a),                            NONE)                        \
   ROW(Lgamma,       1, kSame, 100, log_gamma(a),                       NONE)                       \
   ROW(Digamma,      1, kSame, 200, digamma(a),                         NONE)                       \
@@ -70,10 +70,12 @@
 namespace tensorweir::ir {
 
 enum class Fn : uint8_t {
-  // These three are outside the table, since their arguments and result differ in type.
+  // These are outside the table, since their arguments and result differ in type or size.
   kInput,   // One of the Map's inputs.
   kCast,    // Convert(a), between any plain types.
   kSelect,  // a ? b : c, where a is bool.
+  kFold,    // The reduction of each row of a.
+  kSpread,  // The per-row value a, at each position of its row.
 #define TENSORWEIR_ROW(name, ...) k##name,
   TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
 #undef TENSORWEIR_ROW
@@ -87,11 +89,12 @@ struct FnInfo {
   int cost;
 };
 
-inline constexpr FnInfo kFnTable[] = {{"Input", 0, FnInfo::kSame, 1},
-                                      {"Cast", 1, FnInfo::kSame, 1},
-                                      {"Select", 3, FnInfo::kSame, 1},
+inline constexpr FnInfo kFnTable[] = {
+    {"Input", 0, FnInfo::kSame, 1},        {"Cast", 1, FnInfo::kSame, 1},
+    {"Select", 3, FnInfo::kSame, 1},       {"Fold", 1, FnInfo::kSame, 1},
+    {"Spread", 1, FnInfo::kSame, 1},
 #define TENSORWEIR_ROW(name, arity, result, cost, ...) {#name, arity, FnInfo::result, cost},
-                                      TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
+    TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
 #undef TENSORWEIR_ROW
 };
 

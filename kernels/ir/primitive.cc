@@ -2,6 +2,10 @@
 
 namespace tensorweir::ir {
 
+int64_t PositionsOf(const Map& map, const View& first_input) {
+  return first_input.layout.size() * (map.program[0].per_row ? map.row_length : 1);
+}
+
 bool CanFail(const Primitive& primitive) {
   const auto* decompose = std::get_if<Decompose>(&primitive);
   return std::holds_alternative<Check>(primitive) ||
@@ -11,19 +15,37 @@ bool CanFail(const Primitive& primitive) {
 double EstimateCost(const Call& call) {
   const auto size = [](const View& view) { return static_cast<double>(view.layout.size()); };
   if (const auto* map = std::get_if<Map>(&call.primitive)) {
-    int per_element = static_cast<int>(call.outputs.size());
-    for (const Map::Instruction& instruction : map->program) {
-      per_element += Info(instruction.fn).cost;
+    // Each output is a store.
+    double per_position = 0;
+    double per_row = 0;
+    for (const Map::Instruction& step : map->program)
+      (step.per_row ? per_row : per_position) += Info(step.fn).cost;
+    for (int result : map->results) ++(map->program[result].per_row ? per_row : per_position);
+    if (map->row_length > 0) {
+      // Folding or spreading a row has a cost of its own, however short the row is.
+      constexpr double kRowCost = 30;
+      per_position += 1 + (per_row + kRowCost) / static_cast<double>(map->row_length);
     }
-    return per_element * size(call.inputs[0]);
+    return per_position * static_cast<double>(PositionsOf(*map, call.inputs[0]));
   }
   double cost = 0;
   for (const View& view : call.inputs) cost += size(view);
   for (const View& view : call.outputs) cost += size(view);
-  if (std::holds_alternative<MatMul>(call.primitive)) {
+  if (const auto* matmul = std::get_if<MatMul>(&call.primitive)) {
+    const int64_t depth =
+        NumElements(std::span(call.inputs[0].layout.shape).last(matmul->depth_axes));
     // Multiply-adds that stay in registers are several times cheaper than additions in memory.
-    cost += size(call.outputs[0]) * static_cast<double>(call.inputs[0].layout.shape.back()) / 4;
+    cost += size(call.outputs[0]) * static_cast<double>(depth) / 4;
   }
+  const auto slide = [&](const Window& window, const View& windows) {
+    cost += 2 * size(windows) * static_cast<double>(window.size[0] * window.size[1]);
+  };
+  if (const auto* depthwise = std::get_if<Depthwise>(&call.primitive))
+    slide(depthwise->window, call.outputs[0]);
+  if (const auto* pool = std::get_if<MaxPool>(&call.primitive))
+    slide(pool->window, call.outputs[0]);
+  if (const auto* unpool = std::get_if<MaxUnpool>(&call.primitive))
+    slide(unpool->window, call.inputs[1]);
   if (const auto* convolution = std::get_if<Convolution>(&call.primitive)) {
     using enum Convolution::Role;
     const View& filter = convolution->yields == kFilter

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <variant>
@@ -17,23 +18,25 @@ namespace tensorweir::ir {
 // kMax and kMin give NaN if any element is NaN, and on bool mean "any" and "all".
 enum class Reduction : uint8_t { kSum, kProduct, kMax, kMin };
 
-// Runs a small program at every position of its inputs, which all have one shape.
+// Runs a small program at every position of its inputs, each taken in row-major order.
+//
+// With a `row_length`, the positions fall into rows. A value then has an element for each position,
+// or with `per_row` for each row, and kFold and kSpread lead from one kind to the other.
 struct Map {
+  // A program over longer rows has one per-row value: a kFold, which is its last result.
+  static constexpr int64_t kMaxShortRow = 4096;
+
   struct Instruction {
     Fn fn;
     DType dtype;                // Of the result. Only kInput and kCast deal in 16-bit floats.
     std::array<int, 3> args{};  // Earlier instructions; for kInput, the input's number.
+    bool per_row = false;
+    Reduction reduction = Reduction::kSum;  // Of a kFold.
     bool operator==(const Instruction&) const = default;
   };
-  // Each run of `length` (at least 1) results becomes one element of the last output.
-  struct RowReduction {
-    Reduction reduction;
-    int64_t length;
-    bool operator==(const RowReduction&) const = default;
-  };
-  std::vector<Instruction> program;
-  std::vector<int> results;  // For each output, the instruction that it stores.
-  std::optional<RowReduction> reduce;
+  std::vector<Instruction> program;  // It starts with the first input.
+  std::vector<int> results;          // For each output, the instruction that it stores.
+  int64_t row_length = 0;            // Zero, or at least 2.
   bool operator==(const Map&) const = default;
 };
 
@@ -50,11 +53,67 @@ struct Copy {
   bool operator==(const Copy&) const = default;
 };
 
-// [batch..., m, k] times [batch..., k, n] to [batch..., m, n], with k at least 1. An operand is
-// dense but for two freedoms: its matrices may be stored by columns, and a batch dimension may be
-// a broadcast, though not in both operands.
+// What a float32 product does to each result before it stores it. It takes further inputs, in the
+// order of these fields.
+struct Finish {
+  bool bias = false;    // Adds a dense vector to each row.
+  bool addend = false;  // Adds a dense array of the result's size.
+  // Then it clamps to this range. NaN stays.
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+  bool operator==(const Finish&) const = default;
+};
+
+// [batch..., rows..., depth...] times [batch..., depth..., n] to [batch..., rows..., n]. The depth
+// is at least 1.
+//
+// float32 operands may have any strides, so a view of an image's patches makes this a convolution.
+// Other types use only the defaults below, and are dense but for two freedoms: matrices may be
+// stored by columns, and a batch dimension may be a broadcast.
 struct MatMul {
+  static constexpr int64_t kPanel = 64;
+
+  int row_axes = 1;
+  int depth_axes = 1;
+  // If not zero, this is n. There is then no batch, and the second operand is dense
+  // [panels, depth, width]: its columns, padded with zeros, in panels of PanelWidth(n).
+  int64_t packed_columns = 0;
+  Finish finish;
+
+  static int64_t PanelWidth(int64_t n) { return n < kPanel ? CeilDiv(n, 16) * 16 : kPanel; }
   bool operator==(const MatMul&) const = default;
+};
+
+// How a window slides over dense float32 images [n, height, width, channels]. What falls outside
+// an image is left out. No argument of these primitives is empty.
+struct Window {
+  using Pair = std::array<int64_t, 2>;  // Height and width.
+  Pair size;
+  Pair strides;
+  Pair dilations;
+  Pair pad_before;
+  bool operator==(const Window&) const = default;
+};
+
+// Convolves each channel of an image with that of a dense filter [height, width, channels].
+struct Depthwise {
+  Window window;
+  Finish finish;  // Without an addend.
+  bool operator==(const Depthwise&) const = default;
+};
+
+// The maximum of each window, or NaN if it has one.
+struct MaxPool {
+  Window window;
+  bool operator==(const MaxPool&) const = default;
+};
+
+// An image and a value for each of its windows, to an image of zeros in which each value is added
+// at its window's first maximum. NaN counts as minus infinity.
+struct MaxUnpool {
+  Window window;
+  bool only_positive = false;  // Drops the values of windows whose maximum is not above zero.
+  bool operator==(const MaxUnpool&) const = default;
 };
 
 // Dense [outer, rows, width] and dense int64 indices [n] to [outer, n, width]. Moves strings too.
@@ -133,8 +192,9 @@ struct Random {
   bool operator==(const Random&) const = default;
 };
 
-using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort,
-                               Convolution, Decompose, Iota, Check, Random>;
+using Primitive =
+    std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, Convolution,
+                 Depthwise, MaxPool, MaxUnpool, Decompose, Iota, Check, Random>;
 
 // A primitive with all that is known of its arguments before it runs. Outputs are dense, and not
 // all empty.
@@ -144,7 +204,12 @@ struct Call {
   std::vector<View> outputs;
   // For each output, an input that may be at the same address, or -1. Empty means none.
   std::vector<int> overwrites;
+
+  bool operator==(const Call&) const = default;
 };
+
+// How many positions a Map runs over.
+int64_t PositionsOf(const Map& map, const View& first_input);
 
 // Whether the primitive can fail on some data, so that it must run even if nothing uses it.
 bool CanFail(const Primitive& primitive);

@@ -1,12 +1,13 @@
 #include "kernels/cpu/loops.h"
 
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
-#include "hwy/targets.h"
 #include "kernels/cpu/philox.h"
-#include "kernels/ir/denormals.h"
-#include "tests/support/harness.h"
+#include "kernels/cpu/strided.h"
+#include "tests/kernels/each_target.h"
 
 namespace tensorweir::test {
 namespace {
@@ -14,16 +15,7 @@ namespace {
 constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-// Runs each test with dispatch limited to one instruction set.
-class VectorLoops : public testing::TestWithParam<int64_t> {
-  void SetUp() override {
-    if ((hwy::SupportedTargets() & GetParam()) == 0) GTEST_SKIP() << "this processor lacks it";
-    hwy::SetSupportedTargetsForTest(GetParam());
-  }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
-  ir::FlushDenormals flush_;
-};
+TENSORWEIR_ON_EACH_TARGET(VectorLoops);
 
 TEST_P(VectorLoops, AgreeWithTheTable) {
   const Doubles edges = {0,    -0.0, 1,     -1,    1e-20, -1e-20, 20,    -20,  80,    -80, 88.7,
@@ -45,11 +37,12 @@ TEST_P(VectorLoops, AgreeWithTheTable) {
     const Tensor b = MakeTensor(dtype, shape, second);
     for (size_t row = 0; row < std::size(ir::kFnTable); ++row) {
       const auto fn = static_cast<ir::Fn>(row);
-      const cpu::MapLoop scalar = cpu::ScalarMapLoop(fn, dtype, dtype);
-      const cpu::MapLoop vector = cpu::FindMapLoop(fn, dtype, dtype);
+      const DType result = ir::Info(fn).result == ir::FnInfo::kBool ? DType::kBool : dtype;
+      const cpu::MapLoop scalar = cpu::ScalarMapLoop(fn, dtype, result);
+      const cpu::MapLoop vector = cpu::FindMapLoop(fn, dtype, result);
       if (vector == scalar) continue;
-      const Tensor expected = Must(a.Clone());
-      const Tensor actual = Must(a.Clone());
+      const Tensor expected = Must(Tensor::Allocate({result, shape}));
+      const Tensor actual = Must(Tensor::Allocate({result, shape}));
       scalar(a.data(), b.data(), a.data(), expected.data(), shape[0]);
       vector(a.data(), b.data(), a.data(), actual.data(), shape[0]);
       const double epsilon = dtype == DType::kFloat32 ? 0x1p-23 : 0x1p-52;
@@ -81,8 +74,71 @@ TEST_P(VectorLoops, ReduceRowsOfEveryLength) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, VectorLoops, testing::Values(HWY_AVX3, HWY_AVX2, HWY_SSE2),
-                         [](const auto& info) { return hwy::TargetName(info.param); });
+// The bounds that docs/performance.md states, on floats of every exponent.
+TEST_P(VectorLoops, StayWithinTheirErrorBounds) {
+  using enum ir::Fn;
+  std::vector<float> inputs;
+  for (uint32_t bits = 0x01000000; bits < 0x7f800000; bits += 4099)
+    inputs.insert(inputs.end(), {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)});
+  const Doubles wide(inputs.begin(), inputs.end());
+  for (const auto& [fn, bound] : std::map<ir::Fn, double>{
+           {kExp, 2}, {kExpm1, 3}, {kLog, 2}, {kLog1p, 3}, {kTanh, 3}, {kSigmoid, 3}, {kErf, 3}}) {
+    std::vector<float> actual(inputs.size());
+    Doubles exact(inputs.size());
+    cpu::FindMapLoop(fn, DType::kFloat32, DType::kFloat32)(inputs.data(), nullptr, nullptr,
+                                                           actual.data(), std::ssize(inputs));
+    cpu::ScalarMapLoop(fn, DType::kFloat64, DType::kFloat64)(wide.data(), nullptr, nullptr,
+                                                             exact.data(), std::ssize(inputs));
+    double worst = 0;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!std::isnormal(static_cast<float>(exact[i]))) continue;
+      const double ulps = std::ldexp(std::abs(actual[i] - exact[i]), 23 - std::ilogb(exact[i]));
+      worst = std::max(worst, std::isnan(ulps) ? kInf : ulps);
+    }
+    EXPECT_LE(worst, bound) << ir::Info(fn).name;
+  }
+}
+
+TEST_P(VectorLoops, ReduceColumnsOfEveryWidth) {
+  std::mt19937 random(5);
+  for (const auto reduction : {ir::Reduction::kSum, ir::Reduction::kProduct, ir::Reduction::kMax}) {
+    for (int64_t width = 1; width < 40; ++width) {
+      Tensor rows = RandomTensor(random, DType::kFloat32, {5, 40});
+      rows.mutable_elements<float>()[40] = NAN;
+      const Tensor expected = Floats({40}, Doubles(40));
+      const Tensor actual = Floats({40}, Doubles(40));
+      cpu::ScalarColumnLoop(reduction, DType::kFloat32)(rows.data(), 5, 40, width, expected.data());
+      cpu::FindColumnLoop(reduction, DType::kFloat32)(rows.data(), 5, 40, width, actual.data());
+      ASSERT_TRUE(AreClose(ValuesOf(actual), ValuesOf(expected), 0)) << "width " << width;
+    }
+  }
+}
+
+TEST_P(VectorLoops, CopyAnyPieceOfAnyView) {
+  std::mt19937 random(6);
+  const Layout whole = Layout::Dense({3, 5, 37});
+  for (const DType dtype : {DType::kUint8, DType::kInt16, DType::kFloat32, DType::kInt64}) {
+    const Tensor source = RandomTensor(random, dtype, whole.shape, 0, 200);
+    for (const Layout& view :
+         {whole, whole.Permute({{2, 0, 1}}), whole.Slice(2, 1, 33), whole.Slice(1, 4, 3, -2),
+          whole.Slice(2, 7, 1).Broadcast({2, 3, 5, 19})}) {
+      for (int trial = 0; trial < 10; ++trial) {
+        const auto begin = static_cast<int64_t>(random() % view.size());
+        const auto count = static_cast<int64_t>(1 + random() % (view.size() - begin));
+        const Tensor piece = MakeTensor(dtype, {count + 1}, Doubles(count + 1));
+        cpu::StridedCopy(dtype, view, Layout::Dense(view.shape))
+            .Run(source.data(), piece.data(), begin, begin + count, begin);
+        Doubles expected(count + 1);
+        for (int64_t i = 0; i < count; ++i) {
+          const Dims index = Unflatten(begin + i, view.shape);
+          expected[i] = source.AsDouble(
+              std::inner_product(index.begin(), index.end(), view.strides.begin(), view.offset));
+        }
+        ASSERT_EQ(ValuesOf(piece), expected);
+      }
+    }
+  }
+}
 
 // The known answer published with the algorithm.
 TEST(Philox, MatchesTheReferenceVector) {

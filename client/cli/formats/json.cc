@@ -159,7 +159,7 @@ absl::Status FromJson(std::string_view text, google::protobuf::Message& message,
   google::protobuf::json::ParseOptions options;
   options.ignore_unknown_fields = ignore_unknown_fields;
   options.case_insensitive_enum_parsing = true;
-  const absl::Status status = google::protobuf::json::JsonStringToMessage(text, &message, options);
+  absl::Status status = google::protobuf::json::JsonStringToMessage(text, &message, options);
   if (status.ok()) return status;
   // The library varies the spaces in its messages.
   std::string message_text(status.message());

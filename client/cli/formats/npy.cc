@@ -107,6 +107,7 @@ std::vector<std::string> ToStrings(std::string_view data, const Header& header) 
   for (; !data.empty(); data.remove_prefix(header.width)) {
     std::string& text = strings.emplace_back();
     if (header.kind == 'U') {
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its length is given.
       icu::UnicodeString(data.data(), static_cast<int32_t>(header.width), "UTF-32LE")
           .toUTF8String(text);
     } else {

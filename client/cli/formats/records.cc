@@ -44,7 +44,8 @@ class Splitter {
       open_quote_ = line_;
       for (++at_; at_ < text_.size(); text_[end++] = text_[at_++]) {
         if (text_[at_] == '\n') ++line_;
-        if (text_[at_] == '"' && text_[++at_] != '"') {
+        if (text_[at_] != '"') continue;
+        if (text_[++at_] != '"') {
           open_quote_ = 0;
           break;
         }

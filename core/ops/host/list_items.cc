@@ -38,7 +38,7 @@ absl::Status ShapeOfElements(HostCall& call) {
 }
 
 // The last input is a shape for an element that was never set.
-absl::StatusOr<Value> ItemOrZeros(const HostCall& call, const TensorList& list, int64_t index) {
+absl::StatusOr<Value> ItemOrZeros(HostCall& call, const TensorList& list, int64_t index) {
   RETURN_IF_ERROR(CheckListIndex(list, index));
   if (!list.items[index].is_dead()) return list.items[index];
   REQUIRE(kTensorTypes.contains(list.element_dtype), "element ", index, " was never set");
@@ -46,7 +46,7 @@ absl::StatusOr<Value> ItemOrZeros(const HostCall& call, const TensorList& list, 
   absl::StatusOr<Dims> shape = CommonShape(list, hint, {});
   if (!shape.ok()) shape = CommonShape(list, hint, list.items);
   RETURN_IF_ERROR(shape.status());
-  ASSIGN_OR_RETURN(Tensor zeros, Zeros({list.element_dtype, *shape}));
+  ASSIGN_OR_RETURN(Tensor zeros, call.MakeZeros({list.element_dtype, *shape}));
   return Value{std::move(zeros)};
 }
 
@@ -194,7 +194,7 @@ void Declare(OpRegistry& ops) {
   ListOp(ops,
          "TensorListPushBackBatch(input_handles: variant, tensor: element_dtype) -> "
          "(output_handles: variant)",
-         PushToEach)
+         PushToEach, /*on_host=*/true)
       .Summary("Adds row i to list i of a vector of lists.");
   ListOp(ops, "TensorListConcatLists(input_a: variant, input_b: variant) -> (output: variant)",
          JoinLists)

@@ -9,14 +9,19 @@
 namespace tensorweir {
 namespace {
 
-absl::Status RequireTensors(const HostCall& call) {
-  return kTensorTypes.contains(call.attr<DType>("element_dtype"))
-             ? absl::OkStatus()
-             : Unimplemented(
-                   "a list of lists or handles cannot become one tensor, or come from one");
+using ListFunction = absl::Status (*)(HostCall&);
+
+HostFunction OfTensors(ListFunction function) {
+  return [function](HostCall& call) {
+    return kTensorTypes.contains(call.attr<DType>("element_dtype"))
+               ? function(call)
+               : Unimplemented(
+                     "a list of lists or handles cannot become one tensor, or come from one");
+  };
 }
 
-absl::Status ScatterRows(TensorList& list, const Tensor& rows, const Dims& indices) {
+absl::Status ScatterRows(HostCall& call, TensorList& list, const Tensor& rows,
+                         const Dims& indices) {
   REQUIRE(!rows.shape().empty() && rows.shape()[0] == std::ssize(indices),
           "needs a row for each of ", indices.size(), " indices, but has ", rows.type());
   REQUIRE(list.element_shape.IsCompatible(Tail(rows.shape(), 1)), "a list of shape ",
@@ -24,7 +29,7 @@ absl::Status ScatterRows(TensorList& list, const Tensor& rows, const Dims& indic
   for (int64_t i = 0; i < std::ssize(indices); ++i) {
     if (indices[i] >= std::ssize(list.items)) RETURN_IF_ERROR(Resize(list, indices[i] + 1));
     RETURN_IF_ERROR(CheckListIndex(list, indices[i]));
-    list.items[indices[i]] = {Row(rows, i)};
+    list.items[indices[i]] = {call.RowOf(rows, i)};
   }
   return absl::OkStatus();
 }
@@ -33,7 +38,7 @@ absl::Status FromTensor(HostCall& call) {
   ASSIGN_OR_RETURN(TensorList * list, NewList(call, 1));
   const Tensor& rows = call.tensor(0);
   RETURN_IF_ERROR(Resize(*list, rows.shape().empty() ? 0 : rows.shape()[0]));
-  return ScatterRows(*list, rows, AxisRange(0, std::ssize(list->items)));
+  return ScatterRows(call, *list, rows, AxisRange(0, std::ssize(list->items)));
 }
 
 absl::Status ScatterToNew(HostCall& call) {
@@ -44,12 +49,12 @@ absl::Status ScatterToNew(HostCall& call) {
     RETURN_IF_ERROR(Resize(*list, size));
     for (int64_t index : indices) RETURN_IF_ERROR(CheckListIndex(*list, index));
   }
-  return ScatterRows(*list, call.tensor(0), indices);
+  return ScatterRows(call, *list, call.tensor(0), indices);
 }
 
 absl::Status ScatterToExisting(HostCall& call) {
   ASSIGN_OR_RETURN(TensorList * list, UpdateList(call));
-  return ScatterRows(*list, call.tensor(1), call.tensor(2).ToInts());
+  return ScatterRows(call, *list, call.tensor(1), call.tensor(2).ToInts());
 }
 
 absl::Status Split(HostCall& call) {
@@ -66,14 +71,18 @@ absl::Status Split(HostCall& call) {
 // Makes the first output, of `shape`, from the items. Item i takes sizes(i) elements.
 absl::Status JoinItems(HostCall& call, const Dims& shape, std::span<const Value> items,
                        absl::FunctionRef<int64_t(size_t)> sizes) {
-  const bool complete = std::ranges::none_of(items, &Value::is_dead);
   const TensorType type{call.attr<DType>("element_dtype"), shape};
-  ASSIGN_OR_RETURN(Tensor whole, complete ? Tensor::Allocate(type) : Zeros(type));
-  int64_t start = 0;
-  for (size_t i = 0; i < items.size(); start += sizes(i++)) {
-    if (items[i].tensor) CopyElements(items[i].tensor, 0, whole, start, sizes(i));
+  RETURN_IF_ERROR(CheckShape(type.dtype, shape));
+  std::vector<Tensor> parts;
+  Tensor zeros;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (!items[i].tensor && (!zeros || zeros.size() != sizes(i))) {
+      ASSIGN_OR_RETURN(zeros, call.MakeZeros({type.dtype, {sizes(i)}}));
+    }
+    parts.push_back(items[i].tensor ? items[i].tensor : zeros);
   }
-  return call.Set(whole);
+  ASSIGN_OR_RETURN(Tensor whole, call.Join(type, parts));
+  return call.Set(std::move(whole));
 }
 
 // The last input is the elements' shape.
@@ -179,15 +188,18 @@ void ConcatGradient(Backprop& g) {
 }
 
 void Declare(OpRegistry& ops) {
-  const auto add = [&](const std::string& signature,
-                       absl::Status (*function)(HostCall&)) -> OpDef& {
-    return ListOp(ops, "TensorList" + signature, [function](HostCall& call) -> absl::Status {
-      RETURN_IF_ERROR(RequireTensors(call));
-      return function(call);
-    });
+  const auto add = [&](const std::string& signature, ListFunction function,
+                       bool on_host = false) -> OpDef& {
+    return ListOp(ops, "TensorList" + signature, OfTensors(function), on_host);
   };
   add("FromTensor(tensor: element_dtype, element_shape: shape_type) -> (output_handle: variant)",
       FromTensor)
+      .Lower([](Lowering& l) {
+        const bool is_short = kTensorTypes.contains(l.attr<DType>("element_dtype")) &&
+                              l.input(0).rank() > 0 &&
+                              l.input(0).dim(0) <= Lowering::kMaxKnownItems;
+        return is_short ? l.Rearrange(OfTensors(FromTensor)) : l.Compute(OfTensors(FromTensor));
+      })
       .Summary("A list of the tensor's rows.")
       .Gradient([](Backprop& g) {
         g.Set(0, Op("TensorListStack", {g.grad(), RowShapeOf(g, 0)}, ElementType(g)));
@@ -209,7 +221,7 @@ void Declare(OpRegistry& ops) {
       .Gradient([](Backprop& g) { RowsGradient(g, 1); });
   add("Split(tensor: element_dtype, element_shape: shape_type, lengths: int64) -> (output_handle: "
       "variant)",
-      Split)
+      Split, /*on_host=*/true)
       .Summary("A list of runs of the tensor's rows.")
       .Gradient([](Backprop& g) {
         g.Set(0, Op("TensorListConcatV2",

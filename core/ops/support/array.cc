@@ -40,10 +40,29 @@ Array EmitMap(Fn fn, std::vector<Array> args, DType result) {
 ir::Map PassThrough(DType dtype) { return {{{Fn::kInput, dtype}}, {0}}; }
 
 Array MatrixOperand(const Array& x, const Dims& batch) {
-  const Array usable = TransposeMatrices(x).layout.IsDense() ? x : Packed(x);
+  const Array usable =
+      x.dtype == DType::kFloat32 || TransposeMatrices(x).layout.IsDense() ? x : Packed(x);
   Dims shape = batch;
   shape.insert(shape.end(), {x.dim(-2), x.dim(-1)});
   return BroadcastTo(usable, shape);
+}
+
+// The operands have one batch shape.
+Array MultiplyFloats(const Array& a, const Array& b) {
+  const int rank = a.rank();
+  // A lone column would leave most of each vector idle.
+  if (constexpr int64_t kMinLength = 32; b.dim(-1) == 1 && a.dim(-2) > 1) {
+    if (a.layout.strides[rank - 1] == 1 && a.dim(-1) >= kMinLength)
+      return Sum(a * TransposeMatrices(b), {rank - 1});
+    if (a.layout.strides[rank - 2] == 1)
+      return TransposeMatrices(MultiplyFloats(TransposeMatrices(b), TransposeMatrices(a)));
+  }
+  // Matrices that all meet the same one are one tall matrix.
+  if (!Layout{Head(b.shape(), -2), Head(b.layout.strides, -2)}.IsUniform())
+    return Contract(a, b, 1, 1);
+  return Contract(a,
+                  b.WithLayout({Tail(b.shape(), -2), Tail(b.layout.strides, -2), b.layout.offset}),
+                  rank - 1, 1);
 }
 
 }  // namespace
@@ -150,7 +169,9 @@ Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
   // Either way the input's last axis stays last, so that memory is read in order.
   if (ends_reduced) {
     ir::Map map = PassThrough(wide.dtype);
-    map.reduce = {reduction, length};
+    map.program.push_back({Fn::kFold, wide.dtype, {0}, /*per_row=*/true, reduction});
+    map.results = {1};
+    map.row_length = length;
     return Cast(x.emitter->Emit(map, {ordered(inner, reduced)}, {{wide.dtype, shape}})[0], x.dtype);
   }
   int64_t columns = 1;
@@ -166,10 +187,16 @@ Array MatMul(const Array& a, const Array& b) {
                                  {b.shape().begin(), b.shape().end() - 2});
   Dims shape = batch;
   shape.insert(shape.end(), {a.dim(-2), b.dim(-1)});
-  if (a.dim(-1) == 0) return Full(*a.emitter, a.dtype, shape, 0);
+  if (a.size() == 0 || b.size() == 0) return Full(*a.emitter, a.dtype, shape, 0);
   const Array left = MatrixOperand(Widen(a), batch);
   const Array right = MatrixOperand(Widen(b), batch);
+  if (left.dtype == DType::kFloat32) return Cast(MultiplyFloats(left, right), a.dtype);
   return Cast(a.emitter->Emit(ir::MatMul{}, {left, right}, {{left.dtype, shape}})[0], a.dtype);
+}
+
+Array Contract(const Array& a, const Array& b, int row_axes, int depth_axes) {
+  return a.emitter->Emit(ir::MatMul{row_axes, depth_axes}, {a, b},
+                         {{a.dtype, Join(Head(a.shape(), -depth_axes), {b.dim(-1)})}})[0];
 }
 
 void Check(ir::Check check, const Array& values) {

@@ -129,6 +129,9 @@ inline Array Sum(const Array& x, const Dims& axes) { return Reduce(ir::Reduction
 // Multiplies the matrices in the last two dimensions, and broadcasts the others.
 Array MatMul(const Array& a, const Array& b);
 
+// The same for float32 operands whose rows and depth each span several axes: see ir::MatMul.
+Array Contract(const Array& a, const Array& b, int row_axes, int depth_axes);
+
 // Makes the run fail unless every element is in [0, limit). `noun` says what an element is.
 void CheckIndices(const Array& indices, int64_t limit, std::string noun);
 // Likewise for any test of integers.

@@ -1,10 +1,7 @@
 #include "core/ops/support/containers.h"
 
 #include <map>
-
 #include <typeinfo>
-
-#include "core/ops/support/host_tensor.h"
 
 namespace tensorweir {
 
@@ -30,9 +27,9 @@ namespace {
 using Pair = std::pair<const Object*, const Object*>;
 using Results = std::map<Pair, Value>;
 
-absl::StatusOr<Value> ZerosLike(const Value& value, Results& results) {
+absl::StatusOr<Value> ZerosLike(HostCall& call, const Value& value, Results& results) {
   if (value.tensor) {
-    ASSIGN_OR_RETURN(Tensor zeros, Zeros(value.tensor.type()));
+    ASSIGN_OR_RETURN(Tensor zeros, call.MakeZeros(value.tensor.type()));
     return Value{std::move(zeros)};
   }
   const auto* container = dynamic_cast<const Container*>(value.object.get());
@@ -41,22 +38,22 @@ absl::StatusOr<Value> ZerosLike(const Value& value, Results& results) {
   if (result.is_dead()) {
     const std::shared_ptr<Container> zeros = container->Clone();
     for (Value& item : zeros->items) {
-      ASSIGN_OR_RETURN(item, ZerosLike(item, results));
+      ASSIGN_OR_RETURN(item, ZerosLike(call, item, results));
     }
     result.object = zeros;
   }
   return result;
 }
 
-absl::Status AddItems(Container& sum, const Container& other, Results& results);
+absl::Status AddItems(HostCall& call, Container& sum, const Container& other, Results& results);
 
-absl::StatusOr<Value> Add(const Value& a, const Value& b, Results& results) {
+absl::StatusOr<Value> Add(HostCall& call, const Value& a, const Value& b, Results& results) {
   if (a.is_dead() || b.is_dead()) return a.is_dead() ? b : a;
   // What has no gradient only holds its place in an optional's.
   if (a.tensor ? !kNumberTypes.contains(a.tensor.dtype()) : a.object->dtype() == DType::kResource)
     return a;
   if (a.tensor && b.tensor) {
-    ASSIGN_OR_RETURN(Tensor sum, AddTensors(a.tensor, b.tensor));
+    ASSIGN_OR_RETURN(Tensor sum, call.Add(a.tensor, b.tensor));
     return Value{std::move(sum)};
   }
   const auto* x = dynamic_cast<const Container*>(a.object.get());
@@ -66,13 +63,13 @@ absl::StatusOr<Value> Add(const Value& a, const Value& b, Results& results) {
   Value& result = results[{x, y}];
   if (result.is_dead()) {
     const std::shared_ptr<Container> sum = x->Clone();
-    RETURN_IF_ERROR(AddItems(*sum, *y, results));
+    RETURN_IF_ERROR(AddItems(call, *sum, *y, results));
     result.object = sum;
   }
   return result;
 }
 
-absl::Status AddItems(Container& sum, const Container& other, Results& results) {
+absl::Status AddItems(HostCall& call, Container& sum, const Container& other, Results& results) {
   if (auto* list = dynamic_cast<TensorList*>(&sum)) {
     const auto& second = static_cast<const TensorList&>(other);
     if (list->element_dtype != second.element_dtype)
@@ -84,21 +81,21 @@ absl::Status AddItems(Container& sum, const Container& other, Results& results) 
     return InvalidArgument("cannot add ", sum.items.size(), " elements to ", other.items.size());
   sum.depth = std::max(sum.depth, other.depth);
   for (size_t i = 0; i < sum.items.size(); ++i) {
-    ASSIGN_OR_RETURN(sum.items[i], Add(sum.items[i], other.items[i], results));
+    ASSIGN_OR_RETURN(sum.items[i], Add(call, sum.items[i], other.items[i], results));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Value> ZerosLike(const Value& value) {
+absl::StatusOr<Value> ZerosLike(HostCall& call, const Value& value) {
   Results results;
-  return ZerosLike(value, results);
+  return ZerosLike(call, value, results);
 }
 
-absl::StatusOr<Value> AddValues(const Value& a, const Value& b) {
+absl::StatusOr<Value> AddValues(HostCall& call, const Value& a, const Value& b) {
   Results results;
-  return Add(a, b, results);
+  return Add(call, a, b, results);
 }
 
 }  // namespace tensorweir

@@ -27,6 +27,10 @@ struct ContainerOf : Container {
   std::shared_ptr<Container> Clone() const override {
     return std::make_shared<Self>(static_cast<const Self&>(*this));
   }
+
+ private:
+  friend Self;
+  ContainerOf() = default;
 };
 
 struct TensorList final : ContainerOf<TensorList> {
@@ -61,7 +65,7 @@ absl::StatusOr<T*> Unshared(Value& value) {
 }
 
 // These work item by item on containers.
-absl::StatusOr<Value> ZerosLike(const Value& value);
-absl::StatusOr<Value> AddValues(const Value& a, const Value& b);
+absl::StatusOr<Value> ZerosLike(HostCall& call, const Value& value);
+absl::StatusOr<Value> AddValues(HostCall& call, const Value& a, const Value& b);
 
 }  // namespace tensorweir

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/graph/node.h"
+#include "core/ops/support/host_tensor.h"
 #include "core/tensor/value.h"
 
 namespace tensorweir {
@@ -43,6 +44,15 @@ class HostCall {
     ASSIGN_OR_RETURN(outputs[output].tensor,
                      Tensor::Allocate({node.outputs[output].dtype, std::move(shape)}));
     return outputs[output].tensor;
+  }
+
+  // All that ops on lists do with the elements of tensors. The compiler has versions of its own:
+  // see Lowering::Rearrange.
+  virtual absl::StatusOr<Tensor> MakeZeros(TensorType type) { return Zeros(std::move(type)); }
+  virtual absl::StatusOr<Tensor> Add(const Tensor& a, const Tensor& b) { return AddTensors(a, b); }
+  virtual Tensor RowOf(const Tensor& whole, int64_t index) { return Row(whole, index); }
+  virtual absl::StatusOr<Tensor> Join(TensorType type, std::span<const Tensor> parts) {
+    return JoinElements(std::move(type), parts);
   }
 
   // Runs a region under a plan for these arguments.

@@ -76,9 +76,13 @@ absl::StatusOr<Dims> CommonShape(const TensorList& list, const PartialShape& hin
   return shape.dims();
 }
 
-OpDef& ListOp(OpRegistry& ops, const std::string& signature, HostFunction function) {
-  OpDef& op =
-      ops.Add(signature).TakesObjects().Shape(ScalarOutputs).Lower(OnHost(std::move(function)));
+OpDef& ListOp(OpRegistry& ops, const std::string& signature, HostFunction function, bool on_host) {
+  OpDef& op = ops.Add(signature)
+                  .TakesObjects()
+                  .Shape(ScalarOutputs)
+                  .Lower([function = std::move(function), on_host](Lowering& l) {
+                    return on_host ? l.Compute(function) : l.Rearrange(function);
+                  });
   if (signature.find("element_dtype") != std::string::npos) op.Type("element_dtype", kAllTypes);
   return signature.find("shape_type") != std::string::npos ? op.Type("shape_type", kIndexTypes)
                                                            : op;

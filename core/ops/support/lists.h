@@ -38,7 +38,9 @@ inline NamedAttrs ElementType(const Backprop& g) {
 }
 
 // Declares the op, with `element_dtype` and `shape_type` where its signature has them. The caller
-// declares a shape rule if an output is not a list.
-OpDef& ListOp(OpRegistry& ops, const std::string& signature, HostFunction function);
+// declares a shape rule if an output is not a list. The function must suit Lowering::Rearrange,
+// unless `on_host`.
+OpDef& ListOp(OpRegistry& ops, const std::string& signature, HostFunction function,
+              bool on_host = false);
 
 }  // namespace tensorweir

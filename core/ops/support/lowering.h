@@ -63,11 +63,19 @@ class Lowering {
 
   // Makes the whole node a call of `function`, with all its inputs and outputs.
   virtual absl::Status Compute(HostFunction function) = 0;
+  // The same for a function that only moves tensors into, out of and between lists. If these are
+  // short it runs now, on stand-ins for the inputs of the type `element_dtype`, and leaves no step.
+  // It may touch those only through the HostCall's methods.
+  virtual absl::Status Rearrange(HostFunction function) = 0;
+  static constexpr int64_t kMaxKnownItems = 256;
   // Checks the function against the node's outputs, and its inputs from `first_input` on.
   virtual absl::StatusOr<Callee> FindFunction(const FunctionRef& function, int first_input,
                                               bool same_results = true) = 0;
   // Makes the node a call of a function that FindFunction returned.
   virtual absl::Status Call(const Callee& callee, int first_input) = 0;
+
+  // Makes the node a few calls of `body`, if the constants among its inputs settle how many.
+  virtual absl::StatusOr<bool> Unroll(const Callee& condition, const Callee& body) = 0;
 
   // Runs `function` at every step, in order with the other effects.
   virtual std::vector<Array> RunOnHost(HostFunction function, std::vector<Array> inputs,

@@ -39,6 +39,7 @@ struct Sliding {
                                       Pair dilations = {1, 1});
 
   Dims ResultShape(int64_t channels) const { return {image[0], result[0], result[1], channels}; }
+  ir::Window window() const { return {size, strides, dilations, before}; }
   // Refuses a geometry whose Patches would be more work than any tensor has elements.
   absl::Status CheckPatches() const;
   // A view [batch, result height, result width, height, width, channels] of x after padding it.

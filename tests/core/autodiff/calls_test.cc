@@ -131,22 +131,23 @@ TEST(CallGradients, OfListsAndOptionals) {
       )";
   const std::string of_doubles = " element_dtype={type: DT_DOUBLE}\n";
   const std::string stacked = "z = TensorListStack(list, -1)" + of_doubles;
-  for (const std::string& middle :
-       Strings{"z = TensorListGetItem(rows, n, -1)" + of_doubles,
-               "z = TensorListGather(rows, first, -1)" + of_doubles,
-               "pop = TensorListPopBack(rows, -1)" + of_doubles +
-                   "list = TensorListPushBack(pop, e)\nall = TensorListStack(list, -1)" +
-                   of_doubles + "z = Mul(all, pop:1)\n",
-               "list = TensorListSetItem(rows, n, e)\n" + stacked,
-               "list = TensorListResize(rows, two)\n" + stacked,
-               "list = TensorListScatterV2(u, first, -1, 3)\n" + stacked,
-               "list = TensorListScatter(u, first, -1)\n" + stacked,
-               "list = TensorListScatterIntoExistingList(rows, u, first)\n" + stacked,
-               "list = TensorListSplit(u, -1, sizes)\nz = TensorListConcatV2(list, -1, none)" +
-                   of_doubles,
-               "list = TensorListSplit(u, -1, sizes)\nz = TensorListConcat(list)" + of_doubles,
+  for (const std::string& middle : Strings{
+           "z = TensorListGetItem(rows, n, -1)" + of_doubles,
+           "z = TensorListGather(rows, first, -1)" + of_doubles,
+           "pop = TensorListPopBack(rows, -1)" + of_doubles +
+               "list = TensorListPushBack(pop, e)\nall = TensorListStack(list, -1)" + of_doubles +
+               "z = Mul(all, pop:1)\n",
+           "list = TensorListSetItem(rows, n, e)\n" + stacked,
+           "list = TensorListResize(rows, two)\n" + stacked,
+           "list = TensorListScatterV2(u, first, -1, 3)\n" + stacked,
+           "list = TensorListScatter(u, first, -1)\n" + stacked,
+           "list = TensorListScatterIntoExistingList(rows, u, first)\n" + stacked,
+           "list = TensorListSplit(u, -1, sizes)\nz = TensorListConcatV2(list, -1, none)" +
+               of_doubles,
+           "list = TensorListSplit(u, -1, sizes)\nz = TensorListConcat(list)" + of_doubles,
+           std::string(
                "both = OptionalFromValue(x, u)\nout = OptionalGetValue(both) output_types={list "
-               "{type: [DT_DOUBLE, DT_DOUBLE]}}\nz = Mul(out, out:1)\n"}) {
+               "{type: [DT_DOUBLE, DT_DOUBLE]}}\nz = Mul(out, out:1)\n")}) {
     CheckProgram(absl::StrCat(start, middle, "square = Square(z)\ny = Sin(square)"));
   }
 }

@@ -3,16 +3,18 @@
 namespace tensorweir::test {
 namespace {
 
-// Grows a random graph over views of 24 or 24,000 elements, with variables written in between.
-std::vector<Doubles> RunRandomGraph(Optimizations optimizations, unsigned seed) {
+// Grows a random graph over views of one size, with variables written in between.
+std::vector<Doubles> RunRandomGraph(Optimizations optimizations, DType dtype, unsigned seed) {
   std::mt19937 random(seed);
   Harness h(optimizations);
-  const int64_t rows = seed % 8 == 0 ? 4000 : 4;
-  const Dims shape = {rows, 6};
-  const auto fresh = [&](const Dims& of) { return RandomTensor(random, DType::kFloat64, of); };
+  const int64_t rows = seed % 8 == 0 ? 4200 : seed % 8 == 1 ? 60 : 3;
+  const int64_t columns = seed % 8 == 1 ? 70 : 6;
+  const Dims shape = {rows, columns};
+  const auto fresh = [&](const Dims& of) { return RandomTensor(random, dtype, of, -1, 1); };
   const std::vector<Expr> variables = {h.Variable(fresh(shape)), h.Variable(fresh(shape))};
   std::vector<Expr> values = {h.Input(fresh(shape)), h.builder().Constant(fresh(shape)),
                               Read(variables[0]), Read(variables[1])};
+  const Expr weights = h.Variable(fresh({columns, columns}));
   std::vector<Expr> writes;
   const auto pick = [&] {
     return values[random() % 2 == 0 ? values.size() - 1 : random() % values.size()];
@@ -24,13 +26,13 @@ std::vector<Doubles> RunRandomGraph(Optimizations optimizations, unsigned seed) 
     const Expr x = pick();
     const Expr y = pick();
     const Expr variable = variables[random() % 2];
-    switch (random() % 12) {
+    switch (random() % 17) {
       case 0:
         return x + y;
       case 1:
         return Op("Tanh", {x * y});
       case 2:
-        return 1 * x - h.Input(fresh({6}));
+        return 1 * x - h.Input(fresh({columns}));
       case 3:
         return reshape(Op("Transpose", {x, h.Ints({1, 0})}), shape);
       case 4:
@@ -41,11 +43,22 @@ std::vector<Doubles> RunRandomGraph(Optimizations optimizations, unsigned seed) 
       case 6:
         return Op("Softmax", {x});
       case 7:
-        return Op("MatMul", {Op("Sigmoid", {x}), h.Input(fresh({6, 6}))});
+        return Op("MatMul", {Op("Sigmoid", {x}), h.Input(fresh({columns, columns}))});
       case 8:
-        return Op("SelectV2", {Op("Less", {x, h.Input(fresh({}))}), y, -x});
+        return Op("SelectV2", {Op("Less", {h.Input(fresh(shape)), h.Input(fresh({}))}), y, -x});
       case 9:
         return Op("Reshape", {x, h.Input(Tensor::Vector(DType::kInt32, shape))});
+      case 10:
+        return Op("Relu",
+                  {Op("MatMul", {x, Read(weights)}) * h.builder().Constant(fresh({columns})) + y});
+      case 11:
+        return x * Op("Rsqrt", {1 + Op("Mean", {y * y, h.Ints({1})}, {{"keep_dims", true}})});
+      case 12:
+        return x - Op("Mean", {y, h.Ints({0, 1})});
+      case 13:  // The rows' maxima, which are then spread over other rows than their own.
+        return reshape(reshape(x, {columns, rows}) + Op("Max", {x, h.Ints({1})}), shape);
+      case 14:
+        return reshape(Op("LogSoftmax", {reshape(x, {-1, 3})}), shape);
       default:
         writes.push_back(Op(random() % 2 == 0 ? "AssignVariableOp" : "AssignSubVariableOp",
                             {h.After(writes, variable), x}));
@@ -56,8 +69,11 @@ std::vector<Doubles> RunRandomGraph(Optimizations optimizations, unsigned seed) 
 
   const std::vector<Expr> fetches = {values.back(), pick(), pick()};
   std::vector<Tensor> results;  // All are held to the end, to show if one is overwritten.
-  for (int run = 0; run < 3; ++run)
+  const Expr halve = Op("AssignSubVariableOp", {weights, 0.5 * Read(weights)});
+  for (int run = 0; run < 3; ++run) {
     std::ranges::copy(Must(h.Run(fetches, writes)), std::back_inserter(results));
+    if (run == 1) Must(h.Run({}, {halve}));
+  }
   for (const Expr& variable : variables) results.push_back(h.Fetch(Read(variable)));
   std::vector<Doubles> all;
   std::ranges::transform(results, std::back_inserter(all), ValuesOf);
@@ -65,12 +81,56 @@ std::vector<Doubles> RunRandomGraph(Optimizations optimizations, unsigned seed) 
 }
 
 TEST(Passes, NeverChangeAResult) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    const std::vector<Doubles> optimized = RunRandomGraph({}, seed);
-    const std::vector<Doubles> plain = RunRandomGraph(Optimizations::None(), seed);
-    for (size_t i = 0; i < plain.size(); ++i)
-      ASSERT_TRUE(AreClose(optimized[i], plain[i], 1e-9)) << "seed " << seed << ", result " << i;
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    const DType dtype = seed < 200 ? DType::kFloat64 : DType::kFloat32;
+    const std::vector<Doubles> optimized = RunRandomGraph({}, dtype, seed);
+    const std::vector<Doubles> plain = RunRandomGraph(Optimizations::None(), dtype, seed);
+    for (size_t i = 0; i < plain.size(); ++i) {
+      // Sums that are made in another order differ by a share of their largest term.
+      const double scale =
+          std::abs(std::ranges::max(plain[i], {}, [](double x) { return std::abs(x); }));
+      ASSERT_TRUE(
+          AreClose(optimized[i], plain[i], dtype == DType::kFloat64 ? 1e-9 : 1e-4 * (1 + scale)))
+          << "seed " << seed << ", result " << i;
+    }
   }
+}
+
+TEST(Passes, ASoftmaxAndWhatFeedsItAreOneKernel) {
+  Harness h;
+  const Expr x = h.Input(Floats({2, 2}, {1, 1, 0, 3}));
+  EXPECT_TRUE(AreClose(h.Values(Op("Softmax", {Op("Log", {1 + x})})), {0.5, 0.5, 0.2, 0.8}, 1e-6));
+  EXPECT_EQ(h.calls().size(), 1);
+}
+
+TEST(Passes, AProductTakesItsBiasResidualAndActivation) {
+  Harness h;
+  const Expr x = h.Input(Floats({2, 2}, {1, 2, 3, 4}));
+  EXPECT_EQ(h.Values(Op("Relu", {Op("MatMul", {x, x}) + h.Input(Floats({2}, {-10, 1})) + x})),
+            (Doubles{0, 13, 8, 27}));
+  EXPECT_EQ(h.calls().size(), 1);
+}
+
+TEST(Passes, PackedWeightsFollowEveryKindOfWrite) {
+  Harness h;
+  const auto filled = [](const Dims& shape, double value) {
+    return Floats(shape, Doubles(NumElements(shape), value));
+  };
+  const Expr weights = h.Variable(filled({2, 100}, 1));
+  const Expr scale = h.Variable(filled({100}, 1));
+  const Expr x = h.Input(filled({1, 2}, 1));
+  const Expr y = Op("MatMul", {x, Read(weights)}) * Read(scale);
+  EXPECT_EQ(h.Values(y), Doubles(100, 2));
+  const Expr in_place =
+      Op("AssignAddVariableOp", {weights, h.builder().Constant(filled({2, 100}, 1))});
+  for (double expected : {4, 6, 8}) {
+    Must(h.Run({}, {in_place}));
+    EXPECT_EQ(h.Values(y), Doubles(100, expected));
+  }
+  Must(h.Run({}, {Op("AssignVariableOp", {scale, h.builder().Constant(filled({100}, 3))})}));
+  h.Feed(x, filled({3, 2}, 1));  // Another plan, which shares what the first has packed.
+  EXPECT_EQ(h.Values(y), Doubles(300, 24));
+  EXPECT_EQ(h.Values(Op("MatMul", {x, Read(weights)}) * (1 + Read(scale))), Doubles(300, 32));
 }
 
 TEST(Passes, AChainAndItsReductionAreOneKernel) {

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "core/tensor/value.h"
+#include "kernels/ir/primitive.h"
+
+namespace tensorweir {
+
+// The latest value of a computation on variables and constants, such as packed weights. All plans
+// that need it share one, whatever their session, and it lives as long as any of them.
+class Derivation {
+ public:
+  // Equal recipes give equal values.
+  struct Recipe {
+    std::string leaves;  // Spells out the variables and the constants.
+    std::vector<ir::Call> calls;
+    std::vector<int> sources;  // For each input of each call, the number of its leaf or call.
+    bool operator==(const Recipe&) const = default;
+  };
+
+  // `constants` are kept alive, so that the recipe can name them by address.
+  static std::shared_ptr<Derivation> For(Recipe recipe, std::vector<Tensor> constants);
+
+  Derivation(Recipe recipe, std::vector<Tensor> constants)
+      : recipe_(std::move(recipe)), constants_(std::move(constants)) {}
+  ~Derivation();
+
+  // The value for these values of the variables. It can be called from any thread.
+  absl::StatusOr<Tensor> Get(std::span<const Value> variables,
+                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute);
+
+ private:
+  const Recipe recipe_;
+  const std::vector<Tensor> constants_;
+  std::mutex mutex_;  // Guards the rest.
+  absl::InlinedVector<uint64_t, 6> versions_;
+  Tensor value_;
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,132 @@
+// Functions of floating-point vectors, right for every input. float32 has formulas of its own,
+// whose error bounds are in docs/performance.md. float64 uses Highway's, inside their domains.
+
+// Included once for each instruction set.
+#if defined(TENSORWEIR_VECTOR_MATH_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSORWEIR_VECTOR_MATH_INL_H_
+#undef TENSORWEIR_VECTOR_MATH_INL_H_
+#else
+#define TENSORWEIR_VECTOR_MATH_INL_H_
+#endif
+
+#include <numbers>
+
+#include "hwy/contrib/math/math-inl.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorweir::cpu::HWY_NAMESPACE::math {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+inline constexpr bool kIsSingle = sizeof(hn::TFromD<D>) == 4;
+
+// The highest power's coefficient comes first.
+template <class D, class V, typename... Rest>
+HWY_INLINE V Polynomial(D d, V x, float first, Rest... rest) {
+  V sum = hn::Set(d, first);
+  ((sum = hn::MulAdd(sum, x, hn::Set(d, rest))), ...);
+  return sum;
+}
+
+// x86's minimum and maximum return their second argument if either is NaN, so NaN stays.
+template <class D, class V>
+HWY_INLINE V AtMost(D d, V x, float limit) {
+  return hn::Min(hn::Set(d, limit), x);
+}
+template <class D, class V>
+HWY_INLINE V AtLeast(D d, V x, float limit) {
+  return hn::Max(hn::Set(d, limit), x);
+}
+
+// Finds the whole number n for which exp(x) = 2^n * (1 + result) has the smallest result.
+template <class D, class V>
+HWY_INLINE V ExpParts(D d, V x, V& n) {
+  constexpr float kLn2High = 0x1.62ep-1F;  // Short, so that its multiples are exact.
+  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  const V rounder = hn::Set(d, 0x1.8p23F);
+  n = hn::Sub(hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), rounder), rounder);
+  const V r = hn::NegMulAdd(n, hn::Set(d, kLn2Low), hn::NegMulAdd(n, hn::Set(d, kLn2High), x));
+  // A minimax fit of (expm1(r) - r) / r^2 for |r| <= ln(2) / 2.
+  const V fit =
+      Polynomial(d, r, 0.0013882526F, 0.00836654101F, 0.0416672006F, 0.166665435F, 0.49999997F);
+  return hn::MulAdd(hn::Mul(r, r), fit, r);
+}
+
+// For |x| below 80.
+template <class D, class V>
+HWY_INLINE V BoundedExpm1(D d, V x) {
+  V n;
+  const V fraction = ExpParts(d, x, n);
+  // The addition leaves the exponent's bits at the bottom of the mantissa.
+  const V scale =
+      hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(),
+                                                   hn::Add(n, hn::Set(d, 0x1.8p23F + 127)))));
+  return hn::MulAdd(scale, fraction, hn::Sub(scale, hn::Set(d, 1)));
+}
+
+template <class D, class V>
+HWY_INLINE V Exp(D d, V x) {
+  if constexpr (kIsSingle<D>) {
+    V n;
+    const V fraction = ExpParts(d, AtLeast(d, AtMost(d, x, 89), -104), n);
+    return hn::MulByFloorPow2(hn::Add(fraction, hn::Set(d, 1)), n);
+  } else {
+    return hn::IfThenElse(hn::Lt(x, hn::Set(d, 710)), hn::Exp(d, x), hn::Add(x, hn::Inf(d)));
+  }
+}
+
+template <class D, class V>
+HWY_INLINE V Sigmoid(D d, V x) {
+  return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), math::Exp(d, hn::Neg(x))));
+}
+
+template <class D, class V>
+HWY_INLINE V Tanh(D d, V x) {
+  if constexpr (kIsSingle<D>) {
+    const V size = AtMost(d, hn::Abs(x), 10);
+    const V e = BoundedExpm1(d, hn::Add(size, size));
+    return hn::CopySignToAbs(hn::Div(e, hn::Add(e, hn::Set(d, 2))), x);
+  } else {
+    return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(d, x));
+  }
+}
+
+template <class D, class V>
+HWY_INLINE V Log(D d, V x) {
+  const V outside = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(hn::Inf(d)), hn::NaN(d));
+  const V inside = hn::IfThenElse(hn::IsInf(x), x, hn::Log(d, x));
+  return hn::IfThenElse(hn::Gt(x, hn::Zero(d)), inside, outside);
+}
+
+// The rest are for float32 only.
+
+template <class D, class V>
+HWY_INLINE V Expm1(D d, V x) {
+  const V near = BoundedExpm1(d, AtLeast(d, AtMost(d, x, 20), -20));
+  return hn::IfThenElse(hn::Gt(x, hn::Set(d, 20)), math::Exp(d, x), hn::CopySign(near, x));
+}
+
+// Corrects the logarithm for what rounding 1 + x lost.
+template <class D, class V>
+HWY_INLINE V Log1p(D d, V x) {
+  const V sum = hn::Add(x, hn::Set(d, 1));
+  const V lost = hn::Div(hn::Sub(x, hn::Sub(sum, hn::Set(d, 1))), sum);
+  return hn::CopySign(hn::Add(math::Log(d, sum), hn::IfThenElseZero(hn::IsFinite(lost), lost)), x);
+}
+
+template <class D, class V>
+HWY_INLINE V Erf(D d, V x) {
+  const V size = AtMost(d, hn::Abs(x), 4);
+  // A minimax fit of log(erfc(x)) / x up to 4, where erf rounds to 1.
+  const V fit =
+      Polynomial(d, size, -4.07031803e-05F, 0.00038096495F, -0.00125164271F, -0.000205864606F,
+                 0.0193218254F, -0.102814451F, -0.636616468F, -1.12837923F);
+  return hn::CopySign(BoundedExpm1(d, hn::Mul(size, fit)), x);
+}
+
+}  // namespace tensorweir::cpu::HWY_NAMESPACE::math
+HWY_AFTER_NAMESPACE();
+
+#endif
