@@ -31,6 +31,7 @@ absl::StatusOr<std::string> Server::Start(const std::string& host, int port) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 << 20);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 4 << 20);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);  // Nothing serves its counters.
   builder.SetMaxReceiveMessageSize(INT_MAX);
   services_ = MakeMasterServices(sessions_, dispatcher_);
   services_.push_back(MakeGraphService(sessions_, dispatcher_));

@@ -1,6 +1,7 @@
 #include "evaluators/cpu/thread_pool.h"
 
 #include <immintrin.h>
+#include <sched.h>
 
 #include <atomic>
 #include <chrono>
@@ -28,6 +29,24 @@ bool SpinUntil(const Condition& condition) {
   return true;
 }
 
+// The processors that the daemon may use.
+class Processors {
+ public:
+  Processors() { sched_getaffinity(0, sizeof(allowed_), &allowed_); }
+
+  // Linux often wakes a thread on its waker's processor, and takes many milliseconds to part the
+  // two. This moves the calling thread at once. If that fails, they only take turns.
+  void Leave(int processor) const {
+    if (sched_getcpu() != processor) return;
+    cpu_set_t others = allowed_;
+    CPU_CLR(processor, &others);
+    sched_setaffinity(0, sizeof(others), &others);
+  }
+
+ private:
+  cpu_set_t allowed_{};
+};
+
 // Each thread has a share of the tasks, and takes from the others' when it runs out. So from one
 // kernel to the next a thread tends to get the same part of a tensor, which its cache still holds,
 // and the caller never waits for a thread to wake.
@@ -42,7 +61,9 @@ class Job {
     }
   }
 
-  void Help(size_t thread) {
+  int callers_processor() const { return callers_processor_; }
+
+ void Help(size_t thread) {
     int done = 0;
     for (size_t turn = 0; turn < shares_.size(); ++turn) {
       Share& share = shares_[(thread + turn) % shares_.size()];
@@ -65,6 +86,7 @@ class Job {
   const absl::FunctionRef<void(int)> task_;  // Dangles once every task has been taken.
   absl::FixedArray<Share, 4> shares_;
   std::atomic<int> unfinished_;
+ const int callers_processor_ = sched_getcpu();
 };
 
 class ThreadPool final : public cpu::Workers {
@@ -82,12 +104,14 @@ class ThreadPool final : public cpu::Workers {
       ++generation_;
     }
     // Helpers that are awake will see the job. Should one be just leaving, the caller does more.
-    for (int awake = awake_; awake < std::min(tasks, threads_) - 1;) {
+    bool woke = false;
+ for (int awake = awake_; awake < std::min(tasks, threads_) - 1;) {
       if (awake_.compare_exchange_weak(awake, awake + 1)) {
         pool_.Schedule([this] { HelpWhileThereIsWork(); });
         ++awake;
-      }
-    }
+ woke = true; } }
+ // A helper that woke on this processor needs a moment on it to leave.
+ if (woke) sched_yield();
     job->Help(0);
     job->Wait();
   }
@@ -101,12 +125,14 @@ class ThreadPool final : public cpu::Workers {
       const std::shared_ptr<Job> job = latest_;
       seen = generation_;
       lock.unlock();
+ processors_.Leave(job->callers_processor());
       job->Help(pool_.CurrentThreadId() + 1);
     }
     --awake_;
   }
 
   const int threads_;
+ const Processors processors_;
   std::mutex mutex_;
   std::shared_ptr<Job> latest_;  // Guarded by mutex_, as are changes to generation_.
   std::atomic<uint64_t> generation_ = 0;

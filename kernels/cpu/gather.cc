@@ -1,5 +1,6 @@
 // Gather and Scatter: whole rows, moved by index.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <string>
 
@@ -12,6 +13,7 @@ namespace tensorweir::cpu {
 namespace {
 
 constexpr int64_t kRowsAhead = 4;
+constexpr int64_t kMinSharedWidth = 32;
 
 // The rows of a dense array.
 class Rows {
@@ -80,7 +82,7 @@ KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, Workers& workers) {
   });
 }
 
-KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers&) {
+KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& workers) {
   const DType dtype = call.inputs[0].dtype;
   const bool joins = dtype == DType::kString && scatter.combine == ir::Fn::kAdd;
   const MapLoop combine = joins             ? &JoinStrings
@@ -90,18 +92,36 @@ KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers&) 
     return absl::UnimplementedError(absl::StrCat("cannot combine ", dtype));
   return KernelFrom([combine, base = Rows(call.inputs[0]), updates = Rows(call.inputs[2]),
                      target = OutputRows(call), rows = call.inputs[0].layout.shape[0],
-                     list = call.inputs[1].layout](void* const* args) {
-    if (base.At(args[0], 0) != args[3]) base.Copy(base.At(args[0], 0), target.At(args[3], 0), rows);
-    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
-    for (int64_t i = 0, count = list.size(); i < count; ++i) {
-      if (indices[i] < 0) continue;
-      char* row = target.At(args[3], indices[i]);
-      if (combine == nullptr) {
-        updates.Copy(updates.At(args[2], i), row);
-      } else {
-        combine(row, updates.At(args[2], i), nullptr, row, target.width());
-      }
+                     list = call.inputs[1].layout, &workers](void* const* args) {
+    const auto cost_of = [&](int64_t count) { return 4 * static_cast<double>(count * base.width()); };
+    if (base.At(args[0], 0) != args[3]) {
+      workers.Split(rows, cost_of(rows), [&](int64_t first, int64_t last) {
+        base.Copy(base.At(args[0], first), target.At(args[3], first), last - first);
+      });
     }
+    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+    const int64_t count = list.size();
+    // Rows are dealt out to threads, so that each still takes its updates in order. Every thread
+    // reads all the indices, which pays only if rows are wide.
+    const double cost = base.width() >= kMinSharedWidth ? cost_of(count) : 0;
+    const auto hands = static_cast<int64_t>(std::bit_floor<uint64_t>(workers.count()));
+    workers.Split(hands, cost, [&](int64_t first, int64_t last) {
+      const auto is_mine = [&](int64_t i) {
+        const int64_t hand = indices[i] & (hands - 1);
+        return indices[i] >= 0 && hand >= first && hand < last;
+      };
+      for (int64_t i = 0; i < count; ++i) {
+        if (i + kRowsAhead < count && is_mine(i + kRowsAhead))
+          target.Prefetch(target.At(args[3], indices[i + kRowsAhead]));
+        if (!is_mine(i)) continue;
+        char* row = target.At(args[3], indices[i]);
+        if (combine == nullptr) {
+          updates.Copy(updates.At(args[2], i), row);
+        } else {
+          combine(row, updates.At(args[2], i), nullptr, row, target.width());
+        }
+      }
+    });
   });
 }
 

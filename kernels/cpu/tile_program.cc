@@ -12,6 +12,10 @@ namespace {
 
 using ir::Fn;
 
+// Smaller operands are likely to be in the L2 cache.
+constexpr int64_t kMinPrefetchedPositions = 64 << 10;
+constexpr int64_t kPrefetchBytes = 4 * kCacheLine;
+
 // The number of elements after which a layout repeats itself.
 int64_t PeriodOf(const Layout& layout) {
   int axis = 0;
@@ -63,8 +67,8 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
   self.PlaceOutputs(map, call, map.results.size() - (long_rows ? 1 : 0));
   self.PlaceScratch(map);
   for (int i = 0; i < std::ssize(map.program); ++i) {
-    if (self.places_[i].arg >= 0) self.direct_.push_back(i);
-  }
+    if (self.places_[i].arg >= 0) self.direct_.push_back(i); }
+  if (ir::PositionsOf(map, call.inputs[0]) >= kMinPrefetchedPositions) self.SpreadPrefetches(call);
   return self;
 }
 
@@ -149,6 +153,21 @@ void TileProgram::PlaceScratch(const ir::Map& map) {
   }
 }
 
+// Otherwise only the first loop to touch a tile would wait for memory, which would idle meanwhile.
+void TileProgram::SpreadPrefetches(const ir::Call& call) {
+  if (computes_.empty()) return;
+  size_t count = 0;
+  for (int value : direct_) {
+    const Place& place = places_[value];
+    const int64_t output = place.arg - std::ssize(call.inputs);
+    if (place.per_row || (output >= 0 && !call.overwrites.empty() && call.overwrites[output] >= 0))
+      continue;
+    const int64_t bytes = tile_ * place.element_size;
+    for (int64_t offset = bytes; offset < 2 * bytes; offset += kPrefetchBytes)
+      computes_[count++ % computes_.size()].prefetches.push_back({value, offset});
+  }
+}
+
 TileProgram::Runner::Runner(const TileProgram& program, void* const* args)
     : program_(program), args_(args), values_(program.places_.size()) {
   char* scratch = ThreadScratch(program.scratch_bytes_);
@@ -177,7 +196,11 @@ const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
     copy.Run(args_[arg], values[value], firsts[per_row], firsts[per_row] + counts[per_row],
              /*to_shift=*/firsts[per_row]);
   }
-  for (const auto& [value, args, per_row, map, fold, spread] : program_.computes_) {
+  for (const auto& [value, args, per_row, map, fold, spread, prefetches] : program_.computes_) {
+    for (const Upcoming& piece : prefetches) {
+      for (int64_t line = 0; line < kPrefetchBytes; line += kCacheLine)
+        __builtin_prefetch(values[piece.value] + piece.offset + line, /*rw=*/0, /*locality=*/2);
+    }
     if (map != nullptr) {
       map(values[args[0]], values[args[1]], values[args[2]], values[value], counts[per_row]);
     } else if (fold != nullptr) {

@@ -32,7 +32,8 @@ absl::Status UpdateShape(ShapeContext& c) {
   return VariableOutput(c);
 }
 
-// For each index: the position where it first occurs, and itself there or else -1.
+// Gives a repeated index the position where it first occurs, and a first one itself. The other of
+// the two outputs is -1.
 absl::Status FindRepeats(HostCall& call) {
   const std::span<const int64_t> indices = call.tensor(0).elements<int64_t>();
   for (Value& output : call.outputs) {
@@ -41,7 +42,7 @@ absl::Status FindRepeats(HostCall& call) {
   absl::flat_hash_map<int64_t, int64_t> firsts(indices.size());
   for (int64_t i = 0; i < std::ssize(indices); ++i) {
     const auto [first, is_new] = firsts.try_emplace(indices[i], i);
-    call.outputs[0].tensor.mutable_elements<int64_t>()[i] = first->second;
+    call.outputs[0].tensor.mutable_elements<int64_t>()[i] = is_new ? -1 : first->second;
     call.outputs[1].tensor.mutable_elements<int64_t>()[i] = is_new ? indices[i] : -1;
   }
   return absl::OkStatus();
@@ -64,8 +65,7 @@ absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
     // The gradients of a repeated row are summed, so that each row takes one step.
     const std::vector<Array> repeats =
         l.RunOnHost(FindRepeats, {indices}, {2, {DType::kInt64, indices.shape()}});
-    terms["grad"] = Scatter(Full(l.emitter(), dtype, terms["grad"].shape(), 0), repeats[0],
-                            terms["grad"], ir::Fn::kAdd);
+    terms["grad"] = Scatter(terms["grad"], repeats[0], terms["grad"], ir::Fn::kAdd);
     targets = repeats[1];
     for (size_t i = 0; i < old.size(); ++i) terms[args[i].name] = Gather(old[i], 0, indices);
   }
