@@ -50,6 +50,7 @@ absl::Status CheckFlags(const std::vector<char*>& positional) {
 
 absl::Status Serve(const std::vector<char*>& positional) {
   RETURN_IF_ERROR(CheckFlags(positional));
+  Server::ConfigureGrpc();
   RETURN_IF_ERROR(StartLogging(absl::GetFlag(FLAGS_log_level)));
   // Blocked before any thread starts, so that only the sigwait below receives them.
   sigset_t stop_signals;

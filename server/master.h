@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_set.h"
-#include "server/dispatcher.h"
+#include "server/progress.h"
 #include "server/sessions.h"
 #include "tensorweir/compat/master.pb.h"
 

@@ -1,66 +1,47 @@
-#include "server/arena_messages.h"
 #include "server/master.h"
-#include "server/run_call.h"
 #include "server/services.h"
-#include "tensorweir/compat/master_service.grpc.pb.h"
-#include "tensorweir/compat/master_service_alias.grpc.pb.h"
 
 namespace tensorweir {
 namespace {
 
-template <typename Generated>
-class MasterService final : public Generated::CallbackService {
- public:
-  MasterService(std::shared_ptr<Master> master, Dispatcher& dispatcher)
-      : master_(std::move(master)), dispatcher_(dispatcher) {
-    this->SetMessageAllocatorFor_RunStep(&step_messages_);
-    this->SetMessageAllocatorFor_RunCallable(&callable_messages_);
-  }
+std::unique_ptr<Service> MakeMasterService(std::string_view name,
+                                           const std::shared_ptr<Master>& master,
+                                           Dispatcher& dispatcher) {
+  auto service = std::make_unique<Service>(name, dispatcher);
+  const auto begin = [master](auto& request, auto& response) {
+    return master->Begin(request, response);
+  };
+  service->AddQuick<compat::RunStepRequest, compat::RunStepResponse>("RunStep", begin);
+  service->AddQuick<compat::RunCallableRequest, compat::RunCallableResponse>("RunCallable", begin);
 
-  TENSORWEIR_SLOW_RPC(compat, CreateSession, Route)
-  TENSORWEIR_SLOW_RPC(compat, ExtendSession, Route)
-  TENSORWEIR_SLOW_RPC(compat, PartialRunSetup, Route)
-  TENSORWEIR_SLOW_RPC(compat, MakeCallable, Route)
-  TENSORWEIR_SLOW_RPC(compat, ReleaseCallable, Route)
-  TENSORWEIR_SLOW_RPC(compat, ListDevices, Route)
-  TENSORWEIR_SLOW_RPC(compat, CloseSession, Route)
-  TENSORWEIR_SLOW_RPC(compat, Reset, Route)
-
-  grpc::ServerUnaryReactor* RunStep(grpc::CallbackServerContext* context,
-                                    const compat::RunStepRequest* request,
-                                    compat::RunStepResponse* response) override {
-    return dispatcher_.Serve(context, "RunStep",
-                             [&] { return master_->Begin(Owned(request), *response); });
-  }
-
-  grpc::ServerUnaryReactor* RunCallable(grpc::CallbackServerContext* context,
-                                        const compat::RunCallableRequest* request,
-                                        compat::RunCallableResponse* response) override {
-    return dispatcher_.Serve(context, "RunCallable",
-                             [&] { return master_->Begin(Owned(request), *response); });
-  }
-
- private:
-  absl::Status Route(auto& request, auto& response, const StopToken&) {
-    return master_->Handle(request, response);
-  }
-
-  const std::shared_ptr<Master> master_;
-  Dispatcher& dispatcher_;
-  ArenaMessages<compat::RunStepRequest, compat::RunStepResponse> step_messages_;
-  ArenaMessages<compat::RunCallableRequest, compat::RunCallableResponse> callable_messages_;
-};
+  const auto handle = [master](auto& request, auto& response, const StopToken&) {
+    return master->Handle(request, response);
+  };
+  service->AddSlow<compat::CreateSessionRequest, compat::CreateSessionResponse>("CreateSession",
+                                                                                handle);
+  service->AddSlow<compat::ExtendSessionRequest, compat::ExtendSessionResponse>("ExtendSession",
+                                                                                handle);
+  service->AddSlow<compat::PartialRunSetupRequest, compat::PartialRunSetupResponse>(
+      "PartialRunSetup", handle);
+  service->AddSlow<compat::MakeCallableRequest, compat::MakeCallableResponse>("MakeCallable",
+                                                                              handle);
+  service->AddSlow<compat::ReleaseCallableRequest, compat::ReleaseCallableResponse>(
+      "ReleaseCallable", handle);
+  service->AddSlow<compat::ListDevicesRequest, compat::ListDevicesResponse>("ListDevices", handle);
+  service->AddSlow<compat::CloseSessionRequest, compat::CloseSessionResponse>("CloseSession",
+                                                                              handle);
+  service->AddSlow<compat::ResetRequest, compat::ResetResponse>("Reset", handle);
+  return service;
+}
 
 }  // namespace
 
-std::vector<std::unique_ptr<grpc::Service>> MakeMasterServices(Sessions& sessions,
-                                                               Dispatcher& dispatcher) {
+std::vector<std::unique_ptr<Service>> MakeMasterServices(Sessions& sessions,
+                                                         Dispatcher& dispatcher) {
   const auto master = std::make_shared<Master>(sessions);
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(
-      std::make_unique<MasterService<tensorflow::MasterService>>(master, dispatcher));
-  services.push_back(
-      std::make_unique<MasterService<tensorflow::grpc::MasterService>>(master, dispatcher));
+  std::vector<std::unique_ptr<Service>> services;
+  services.push_back(MakeMasterService(kMasterService, master, dispatcher));
+  services.push_back(MakeMasterService("tensorflow.grpc.MasterService", master, dispatcher));
   return services;
 }
 

@@ -5,7 +5,7 @@
 namespace tensorweir {
 namespace {
 
-// Roughly a millisecond. gRPC has only a few threads, and all calls need them.
+// Roughly a millisecond. There are only a few polling threads, and all calls need them.
 constexpr double kMaxQuickCost = 5e6;
 
 // What one protobuf message holds, less room for names and shapes.

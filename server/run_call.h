@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/dispatcher.h"
+#include "server/progress.h"
 #include "server/sessions.h"
 
 namespace tensorweir {
@@ -18,11 +18,5 @@ RunResult Deliverable(RunResult result);
 // request is a part of that run.
 Progress BeginRun(std::shared_ptr<OpenSession> open, RunRequest request, int64_t timeout_ms,
                   RunReply reply, std::shared_ptr<PartialRun> partial = nullptr);
-
-// gRPC lends a request as const, but nothing else reads it, so its large parts can be taken.
-template <typename Message>
-Message& Owned(const Message* request) {
-  return const_cast<Message&>(*request);
-}
 
 }  // namespace tensorweir

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "grpcpp/impl/service_type.h"
 #include "grpcpp/server.h"
 #include "server/dispatcher.h"
+#include "server/service.h"
 #include "server/sessions.h"
 
 namespace tensorweir {
@@ -18,7 +18,10 @@ class Server {
   Server(Evaluators evaluators, Optimizations optimizations)
       : sessions_(std::move(evaluators), optimizations) {}
 
-  // Returns "HOST:PORT". Port 0 picks a free one.
+  // Must be called before any other thread starts, since it sets an environment variable.
+  static void ConfigureGrpc();
+
+  // Returns "HOST:PORT". Port 0 picks a free one. If it succeeds, Stop must follow.
   absl::StatusOr<std::string> Start(const std::string& host, int port);
   // Lets open calls finish, and cancels those that take longer than `grace`.
   void Stop(std::chrono::seconds grace);
@@ -26,7 +29,7 @@ class Server {
  private:
   Sessions sessions_;
   Dispatcher dispatcher_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;
 };
 

@@ -63,7 +63,7 @@ class Job {
 
   int callers_processor() const { return callers_processor_; }
 
- void Help(size_t thread) {
+  void Help(size_t thread) {
     int done = 0;
     for (size_t turn = 0; turn < shares_.size(); ++turn) {
       Share& share = shares_[(thread + turn) % shares_.size()];
@@ -86,7 +86,7 @@ class Job {
   const absl::FunctionRef<void(int)> task_;  // Dangles once every task has been taken.
   absl::FixedArray<Share, 4> shares_;
   std::atomic<int> unfinished_;
- const int callers_processor_ = sched_getcpu();
+  const int callers_processor_ = sched_getcpu();
 };
 
 class ThreadPool final : public cpu::Workers {
@@ -105,13 +105,15 @@ class ThreadPool final : public cpu::Workers {
     }
     // Helpers that are awake will see the job. Should one be just leaving, the caller does more.
     bool woke = false;
- for (int awake = awake_; awake < std::min(tasks, threads_) - 1;) {
+    for (int awake = awake_; awake < std::min(tasks, threads_) - 1;) {
       if (awake_.compare_exchange_weak(awake, awake + 1)) {
         pool_.Schedule([this] { HelpWhileThereIsWork(); });
         ++awake;
- woke = true; } }
- // A helper that woke on this processor needs a moment on it to leave.
- if (woke) sched_yield();
+        woke = true;
+      }
+    }
+    // A helper that woke on this processor needs a moment on it to leave.
+    if (woke) sched_yield();
     job->Help(0);
     job->Wait();
   }
@@ -125,14 +127,14 @@ class ThreadPool final : public cpu::Workers {
       const std::shared_ptr<Job> job = latest_;
       seen = generation_;
       lock.unlock();
- processors_.Leave(job->callers_processor());
+      processors_.Leave(job->callers_processor());
       job->Help(pool_.CurrentThreadId() + 1);
     }
     --awake_;
   }
 
   const int threads_;
- const Processors processors_;
+  const Processors processors_;
   std::mutex mutex_;
   std::shared_ptr<Job> latest_;  // Guarded by mutex_, as are changes to generation_.
   std::atomic<uint64_t> generation_ = 0;

@@ -93,7 +93,9 @@ KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& w
   return KernelFrom([combine, base = Rows(call.inputs[0]), updates = Rows(call.inputs[2]),
                      target = OutputRows(call), rows = call.inputs[0].layout.shape[0],
                      list = call.inputs[1].layout, &workers](void* const* args) {
-    const auto cost_of = [&](int64_t count) { return 4 * static_cast<double>(count * base.width()); };
+    const auto cost_of = [&](int64_t count) {
+      return 4 * static_cast<double>(count * base.width());
+    };
     if (base.At(args[0], 0) != args[3]) {
       workers.Split(rows, cost_of(rows), [&](int64_t first, int64_t last) {
         base.Copy(base.At(args[0], first), target.At(args[3], first), last - first);

@@ -67,7 +67,8 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
   self.PlaceOutputs(map, call, map.results.size() - (long_rows ? 1 : 0));
   self.PlaceScratch(map);
   for (int i = 0; i < std::ssize(map.program); ++i) {
-    if (self.places_[i].arg >= 0) self.direct_.push_back(i); }
+    if (self.places_[i].arg >= 0) self.direct_.push_back(i);
+  }
   if (ir::PositionsOf(map, call.inputs[0]) >= kMinPrefetchedPositions) self.SpreadPrefetches(call);
   return self;
 }

@@ -65,7 +65,7 @@ class TileProgram {
     MapLoop map = nullptr;
     RowLoop fold = nullptr;
     BlockLoop spread = nullptr;
- std::vector<Upcoming> prefetches;
+    std::vector<Upcoming> prefetches;
   };
   struct Store {
     int value;
@@ -76,7 +76,7 @@ class TileProgram {
   absl::Status AddCompute(int value, const ir::Map& map);
   void PlaceOutputs(const ir::Map& map, const ir::Call& call, size_t count);
   void PlaceScratch(const ir::Map& map);
- void SpreadPrefetches(const ir::Call& call);
+  void SpreadPrefetches(const ir::Call& call);
 
   int64_t tile_ = 0;
   int64_t row_length_ = 0;  // Zero unless rows are short.

@@ -1,0 +1,76 @@
+#include "server/call.h"
+
+#include <climits>
+#include <new>
+
+#include "absl/strings/str_cat.h"
+#include "grpcpp/impl/proto_utils.h"
+#include "spdlog/spdlog.h"
+
+namespace tensorweir {
+namespace {
+
+using Codec = grpc::SerializationTraits<Message>;
+
+// Clients refuse a reply whose headers pass 8 KiB, and gRPC may triple a message by escaping it.
+constexpr size_t kMaxMessageBytes = 2500;
+
+}  // namespace
+
+Call::Call(Dispatcher& dispatcher, std::string_view method)
+    : dispatcher_(dispatcher),
+      method_(method),
+      arrived_([this](bool ok) { ok ? Arrive() : delete this; }),
+      finished_([this](bool) { Release(); }),
+      ended_([this](bool) {
+        cancelled_ = context_.IsCancelled();
+        Release();
+      }) {
+  dispatcher_.CountQueueUser(1);
+  context_.AsyncNotifyWhenDone(&ended_);
+}
+
+Call::~Call() { dispatcher_.CountQueueUser(-1); }
+
+void Call::Release() {
+  if (--awaited_ == 0) delete this;
+}
+
+StopToken Call::MakeStopToken() const {
+  const auto left = context_.deadline() - std::chrono::system_clock::now();
+  constexpr std::chrono::years kAsGoodAsNever(10);
+  return {left > kAsGoodAsNever ? StopToken().deadline : StopToken::Clock::now() + left,
+          &cancelled_};
+}
+
+grpc::Status Call::Outcome(const absl::Status& status) const {
+  const std::string_view message = status.message().substr(0, kMaxMessageBytes);
+  spdlog::log(absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug, "{}: {} {}",
+              method_, absl::StatusCodeToStringView(status.code()), message);
+  // Abseil's codes are gRPC's.
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(message)};
+}
+
+absl::Status Call::CatchingOutOfMemory(absl::FunctionRef<absl::Status()> work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("the server is out of memory");
+  }
+}
+
+absl::Status Call::Decode(grpc::ByteBuffer& bytes, Message& message) {
+  if (Codec::Deserialize(&bytes, &message).ok()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the request is not a well-formed ", message.GetTypeName()));
+}
+
+absl::Status Call::Encode(const Message& message, grpc::ByteBuffer& bytes) {
+  const size_t size = message.ByteSizeLong();
+  bool owned = false;
+  if (size <= INT_MAX && Codec::Serialize(message, &bytes, &owned).ok()) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the reply takes ", size, " bytes, and a message holds ", INT_MAX));
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,52 @@
+// gRPC's own health service would bring polling threads of its own, which would read other calls
+// too and have to hand them over.
+#include "server/services.h"
+#include "tensorweir/compat/health.pb.h"
+
+namespace tensorweir {
+namespace {
+
+using grpc::health::v1::HealthCheckRequest;
+using grpc::health::v1::HealthCheckResponse;
+
+HealthCheckResponse::ServingStatus StatusOf(std::string_view service,
+                                            const Dispatcher& dispatcher) {
+  if (!service.empty() && service != kGraphService && service != kMasterService)
+    return HealthCheckResponse::SERVICE_UNKNOWN;
+  return dispatcher.draining() ? HealthCheckResponse::NOT_SERVING : HealthCheckResponse::SERVING;
+}
+
+absl::Status Watch(Stream& stream, const StopToken& stop, Dispatcher& dispatcher) {
+  HealthCheckRequest request;
+  RETURN_IF_ERROR(stream.ReadRequest(request));
+  for (HealthCheckResponse response;; dispatcher.AwaitDraining(std::chrono::seconds(1))) {
+    const bool is_last = dispatcher.draining();
+    if (const auto status = StatusOf(request.service(), dispatcher); status != response.status()) {
+      response.set_status(status);
+      RETURN_IF_ERROR(stream.Write(response));
+    }
+    if (is_last) return dispatcher.Admit();
+    RETURN_IF_ERROR(stop.Check());
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Service> MakeHealthService(Dispatcher& dispatcher) {
+  auto service = std::make_unique<Service>("grpc.health.v1.Health", dispatcher);
+  service->AddQuick<HealthCheckRequest, HealthCheckResponse>(
+      "Check",
+      [&](const HealthCheckRequest& request, HealthCheckResponse& response) -> Progress {
+        response.set_status(StatusOf(request.service(), dispatcher));
+        if (response.status() != HealthCheckResponse::SERVICE_UNKNOWN) return SlowWork();
+        return NotFound("there is no service ", Quote(request.service()));
+      },
+      Service::Drained::kNo);
+  service->AddStream(
+      "Watch",
+      [&](Stream& stream, const StopToken& stop) { return Watch(stream, stop, dispatcher); },
+      Service::Drained::kNo);
+  return service;
+}
+
+}  // namespace tensorweir

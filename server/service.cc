@@ -1,0 +1,177 @@
+#include "server/service.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/arena.h"
+#include "grpc/grpc.h"
+#include "grpcpp/support/async_stream.h"
+#include "grpcpp/support/async_unary_call.h"
+#include "server/call.h"
+
+namespace tensorweir {
+namespace {
+
+// Decoding more than this would hold up a polling thread.
+constexpr size_t kMaxQuickBytes = 1 << 20;
+
+absl::Status BrokenOff() { return absl::CancelledError("the stream broke off"); }
+
+}  // namespace
+
+absl::Status Stream::ReadRequest(Message& message) {
+  ASSIGN_OR_RETURN(const bool came, Read(message));
+  return came ? absl::OkStatus() : absl::InvalidArgumentError("the call ended without a request");
+}
+
+class Service::UnaryCall final : public Call {
+ public:
+  static void Expect(Service& service, const Method& method) {
+    auto* call = new UnaryCall(service, method);
+    grpc::ServerCompletionQueue* queue = service.dispatcher_.queue();
+    service.RequestAsyncUnary(method.index, call->context(), &call->bytes_, &call->writer_, queue,
+                              queue, call->arrived());
+  }
+
+ private:
+  UnaryCall(Service& service, const Method& method)
+      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+  ~UnaryCall() override {
+    if (is_open_) dispatcher().CountOpen(-1);
+  }
+
+  void Arrive() override {
+    Expect(service_, method_);
+    is_open_ = method_.drained == Drained::kYes;
+    if (is_open_) {
+      dispatcher().CountOpen(1);
+      if (const absl::Status admitted = dispatcher().Admit(); !admitted.ok())
+        return Finish(admitted);
+    }
+    if (bytes_.Length() > kMaxQuickBytes) return dispatcher().Post([this] { Complete(Begin()); });
+    const absl::Status status = Begin();
+    if (work_ == nullptr) return Complete(status);
+    dispatcher().Post([this] { Complete(absl::OkStatus()); });
+  }
+
+  absl::Status Begin() {
+    return CatchingOutOfMemory([&]() -> absl::Status {
+      Message* request = method_.request->New(&arena_);
+      response_ = method_.response->New(&arena_);
+      RETURN_IF_ERROR(Decode(bytes_, *request));
+      ASSIGN_OR_RETURN(work_, method_.begin(*request, *response_));
+      return absl::OkStatus();
+    });
+  }
+
+  void Complete(const absl::Status& begun) {
+    Finish(CatchingOutOfMemory([&]() -> absl::Status {
+      RETURN_IF_ERROR(begun);
+      // What the work holds, such as a closed session, is freed on its own thread.
+      if (work_ != nullptr) RETURN_IF_ERROR(std::exchange(work_, nullptr)(MakeStopToken()));
+      RETURN_IF_ERROR(Encode(*response_, bytes_));
+      arena_.Reset();
+      return absl::OkStatus();
+    }));
+  }
+
+  void Finish(const absl::Status& status) { writer_.Finish(bytes_, Outcome(status), finished()); }
+
+  Service& service_;
+  const Method& method_;
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{context()};
+  grpc::ByteBuffer bytes_;  // The request, and then the response.
+  bool is_open_ = false;
+  // Small messages need no allocation of their own.
+  alignas(8) char first_block_[4096];
+  google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
+  Message* response_ = nullptr;
+  SlowWork work_;
+};
+
+class Service::StreamCall final : public Call, public Stream {
+ public:
+  static void Expect(Service& service, const Method& method) {
+    auto* call = new StreamCall(service, method);
+    grpc::ServerCompletionQueue* queue = service.dispatcher_.queue();
+    service.RequestAsyncBidiStreaming(method.index, call->context(), &call->stream_, queue, queue,
+                                      call->arrived());
+  }
+
+  absl::StatusOr<bool> Read(Message& message) override {
+    grpc::ByteBuffer bytes;
+    stream_.Read(&bytes, &operated_);
+    if (!Await()) {
+      // The event that tells of a cancellation may not have come yet.
+      if (grpc_call_failed_before_recv_message(context()->c_call()) != 0) return BrokenOff();
+      return false;
+    }
+    RETURN_IF_ERROR(Decode(bytes, message));
+    return true;
+  }
+
+  absl::Status Write(const Message& message) override {
+    grpc::ByteBuffer bytes;
+    RETURN_IF_ERROR(Encode(message, bytes));
+    stream_.Write(bytes, &operated_);
+    return Await() ? absl::OkStatus() : BrokenOff();
+  }
+
+ private:
+  StreamCall(Service& service, const Method& method)
+      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+
+  void Arrive() override {
+    Expect(service_, method_);
+    const absl::Status posted = dispatcher().PostStream([this] {
+      const auto handle = [&] {
+        return CatchingOutOfMemory([&] { return method_.stream(*this, MakeStopToken()); });
+      };
+      Finish(method_.drained == Drained::kYes ? dispatcher().AsOpenCall(handle) : handle());
+    });
+    if (!posted.ok()) Finish(posted);
+  }
+
+  void Finish(const absl::Status& status) { stream_.Finish(Outcome(status), finished()); }
+
+  bool Await() {
+    std::unique_lock lock(mutex_);
+    done_.wait(lock, [&] { return succeeded_.has_value(); });
+    return *std::exchange(succeeded_, std::nullopt);
+  }
+
+  Service& service_;
+  const Method& method_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{context()};
+  std::mutex mutex_;
+  std::optional<bool> succeeded_;  // Of the read or write under way. Guarded by mutex_.
+  std::condition_variable done_;
+  Event operated_ = [this](bool ok) {
+    const std::lock_guard lock(mutex_);
+    succeeded_ = ok;
+    done_.notify_one();
+  };
+};
+
+void Service::Add(std::string_view name, Method method) {
+  method.path = absl::StrCat("/", name_, "/", name);
+  method.index = static_cast<int>(served_.size());
+  const Method& added = served_.emplace_back(std::move(method));
+  // On the wire, the three kinds of stream differ only in how many messages each side sends.
+  using grpc::internal::RpcMethod;
+  AddMethod(new grpc::internal::RpcServiceMethod(
+      added.path.c_str(), added.stream ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
+      /*handler=*/nullptr));
+  MarkMethodRaw(added.index);
+}
+
+void Service::Listen() {
+  for (const Method& method : served_)
+    method.stream ? StreamCall::Expect(*this, method) : UnaryCall::Expect(*this, method);
+}
+
+}  // namespace tensorweir
