@@ -142,20 +142,21 @@ class FloatProduct final : public ir::Kernel {
         for (int64_t p = first_panel; p < end_panel; ++p) {
           const int64_t left = p * kPanel;
           const int64_t start = (batch * m_ + top) * n_ + left;
-          PanelProduct product{.rows = rows,
-                               .depth = depth,
-                               .columns = std::min(kPanel, n_ - left),
-                               .a = a,
-                               .row_offsets = row_offsets,
-                               .depth_offsets = a_offsets,
-                               .b_stride = b_depth_.inner_stride(),
-                               .out = out + start,
-                               .out_stride = n_,
-                               .addend = k > 0               ? out + start
-                                         : addend != nullptr ? addend + start
-                                                             : nullptr,
-                               .bias = is_last && bias != nullptr ? bias + left : nullptr,
-                               .clamp = is_last && clamps ? &finish_ : nullptr};
+          PanelProduct product{
+              .rows = rows,
+              .depth = depth,
+              .columns = std::min(kPanel, n_ - left),
+              .a = a,
+              .row_offsets = row_offsets,
+              .depth_offsets = a_offsets,
+              .b_stride = packed_ ? ir::MatMul::PanelWidth(n_) : b_depth_.inner_stride(),
+              .out = out + start,
+              .out_stride = n_,
+              .addend = k > 0               ? out + start
+                        : addend != nullptr ? addend + start
+                                            : nullptr,
+              .bias = is_last && bias != nullptr ? bias + left : nullptr,
+              .clamp = is_last && clamps ? &finish_ : nullptr};
           if (packed_) {
             const auto at = [&](int64_t panel_number, int64_t row) {
               return b + (panel_number * k_ + row) * product.b_stride;
