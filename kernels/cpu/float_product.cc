@@ -9,6 +9,7 @@
 
 #include "kernels/cpu/panel.h"
 #include "kernels/cpu/scratch.h"
+#include "kernels/cpu/winograd.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -208,6 +209,7 @@ class FloatProduct final : public ir::Kernel {
 }  // namespace
 
 KernelOr MakeFloatProduct(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
+  if (auto kernel = MakeWinogradProduct(matmul, call, workers)) return kernel;
   return std::make_unique<FloatProduct>(matmul, call, workers);
 }
 

@@ -102,6 +102,26 @@ TEST_P(FloatKernels, ConvolveForwardsAndBackwards) {
   });
 }
 
+// The sizes are those that take Winograd's way: odd edges, and several bands, blocks and panels.
+TEST_P(FloatKernels, ConvolveThreeByThreeInQuads) {
+  ExpectAgreement(40, [](Trial& t) -> std::vector<Expr> {
+    const bool is_wide = t.Toss();
+    const Dims image_shape = {is_wide ? 2 : t.Pick({3, 25}), t.Pick({10, 11}), t.Pick({12, 15}),
+                              is_wide ? t.Pick({64, 83, 150}) : t.Pick({16, 21})};
+    const Dims filter_shape = {3, 3, image_shape[3], t.Pick({30, 40, is_wide ? 135 : 16})};
+    const NamedAttrs attrs = {{"strides", Dims{1, 1, 1, 1}},
+                              {"padding", std::string(t.Toss() ? "SAME" : "VALID")}};
+    const Expr image = t.Input(t.Numbers(image_shape));
+    const Expr filter = t.Operand(filter_shape);
+    const Dims shape = t.Fetch(Op("Conv2D", {image, filter}, attrs)).shape();
+    const Expr grad = t.Input(t.Numbers(shape));
+    return {t.Finished(Op("Conv2D", {image, filter}, attrs), shape),
+            Op("Conv2DBackpropInput", {t.Ints(image_shape), filter, grad}, attrs),
+            t.Finished(Op("Conv2DBackpropFilter", {image, t.Ints(filter_shape), grad}, attrs),
+                       filter_shape)};
+  });
+}
+
 TEST_P(FloatKernels, PoolAndUnpoolWithTiesAndNaN) {
   ExpectAgreement(60, [](Trial& t) -> std::vector<Expr> {
     const Expr fed =
