@@ -40,7 +40,8 @@ class ProductArranger {
         builder_(program, environment, {.fold = false}),
         derives_(environment.options().optimizations.derive),
         steady_(FindSteady(program)),
-        reads_(program.buffers.size()) {}
+        reads_(program.buffers.size()),
+        left_to_fusion_(program.buffers.size()) {}
 
   absl::Status Run() {
     for (const Operand& result : program_.results) ++reads_[result.buffer];
@@ -50,8 +51,11 @@ class ProductArranger {
     }
     std::vector<Instruction> old = std::exchange(program_.instructions, {});
     std::vector<int> outputs;  // Of the instructions that are in a chain, or else -1.
-    for (const Instruction& instruction : old)
+    for (const Instruction& instruction : old) {
       outputs.push_back(Start(instruction) || Extend(instruction) ? instruction.outputs[0] : -1);
+      if (outputs.back() < 0 && instruction.map() != nullptr)
+        left_to_fusion_[instruction.outputs[0]] = reads_[instruction.outputs[0]] == 1;
+    }
     for (size_t i = 0; i < old.size(); ++i) {
       if (outputs[i] < 0) {
         program_.instructions.push_back(std::move(old[i]));
@@ -127,7 +131,8 @@ class ProductArranger {
       chain.by_column.emplace_back(fn, *row);
       return true;
     }
-    if (fn != Fn::kAdd || matmul == nullptr || chain.addend || !other.view.layout.IsDense())
+    if (fn != Fn::kAdd || matmul == nullptr || chain.addend || !other.view.layout.IsDense() ||
+        left_to_fusion_[other.buffer])
       return false;
     chain.addend = other;
     return true;
@@ -214,6 +219,8 @@ class ProductArranger {
   const bool derives_;
   const std::vector<bool> steady_;
   std::vector<int> reads_;  // How many operands name each buffer.
+  // The buffers that Fuse need not store, and so would cost a pass over memory as addends.
+  std::vector<bool> left_to_fusion_;
   absl::flat_hash_map<Operand, int> uses_as_weights_;
   absl::flat_hash_map<int, Chain> by_end_;  // By the buffer that it ends in.
 };
