@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
@@ -48,9 +50,17 @@ absl::Status CheckFlags(const std::vector<char*>& positional) {
   return absl::OkStatus();
 }
 
+// By default the heap would hand back the buffers that gRPC read a request into, and the next
+// request would fault them in again.
+void KeepFreedMemory() {
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+}
+
 absl::Status Serve(const std::vector<char*>& positional) {
   RETURN_IF_ERROR(CheckFlags(positional));
   Server::ConfigureGrpc();
+  KeepFreedMemory();
   RETURN_IF_ERROR(StartLogging(absl::GetFlag(FLAGS_log_level)));
   // Blocked before any thread starts, so that only the sigwait below receives them.
   sigset_t stop_signals;
