@@ -40,7 +40,7 @@ def table(results: list[Result]) -> str:
             [
                 result.model,
                 MODELS[result.model].summary,
-                f"{result.step_ms[OURS]:.3g}",
+                f"{result.step_ms[OURS]:.2f}",
                 *ratios,
                 *pairs,
             ]
