@@ -144,8 +144,8 @@ class CallGradient {
                              0, types.size()));
   }
 
-  // The tape is a list with an optional for each iteration, which a second loop pops until it is
-  // empty.
+  // The tape is a list with an optional for each iteration, which a second loop pops. That counts
+  // down, so that it can be unrolled like the first.
   absl::Status OfLoop() {
     Draft body(edit_);
     Draft condition(edit_);
@@ -166,18 +166,18 @@ class CallGradient {
     const Exprs tape = Extend({Op("EmptyTensorList", {g_.Int(-1), g_.Int(-1)}, of_optionals)},
                               {DType::kVariant}, {{"body", taped_body}, {"cond", taped_condition}});
 
-    const Exprs state = Incoming(carried) + tape;
+    const Exprs state = Incoming(carried) + tape + Exprs{Op("TensorListLength", tape)};
     RETURN_IF_ERROR(builder_.status());
     Draft remains(edit_);
-    remains.results = {
-        IsPositive(Op("TensorListLength", {ArgumentsLike(remains, state).back()})).edge};
+    remains.results = {IsPositive(ArgumentsLike(remains, state).back()).edge};
     Draft step(edit_);
     Exprs gradients = ArgumentsLike(step, state);
+    const Expr left = gradients.back() - ScalarLike(gradients.back(), 1);
     const Expr popped =
-        Op("TensorListPopBack", {gradients.back(), step.builder().Ints({})}, of_optionals);
-    gradients.pop_back();
+        Op("TensorListPopBack", {gradients.end()[-2], step.builder().Ints({})}, of_optionals);
+    gradients.resize(gradients.size() - 2);
     for (const Expr& result :
-         CallWithTape(step.builder(), backward, gradients, popped.output(1)) + Exprs{popped})
+         CallWithTape(step.builder(), backward, gradients, popped.output(1)) + Exprs{popped, left})
       step.results.push_back(result.edge);
     ASSIGN_OR_RETURN(const FunctionRef reversed_condition, remains.Finish("condition"));
     ASSIGN_OR_RETURN(const FunctionRef reversed_body, step.Finish("reversed"));

@@ -38,9 +38,10 @@ class KnownLists::Call final : public CompileTimeCall {
 
 std::optional<Value> KnownLists::Argument(const Node& node, int position, const Symbol& input) {
   const ArgDef& arg = node.input_arg(position);
-  if (arg.type_attr >= 0 && arg.type_attr == node.op->FindAttr("element_dtype"))
-    return input.array ? std::optional<Value>({StandIn(*input.array)}) : std::nullopt;
   if (input.list != nullptr) return Value{.object = input.list};
+  if (arg.type_attr >= 0 && (arg.type_attr == node.op->FindAttr("element_dtype") ||
+                             arg.type_attr == node.op->FindAttr("Toutput_types")))
+    return input.array ? std::optional<Value>({StandIn(*input.array)}) : std::nullopt;
   if (!input.array || !builder_.IsConstant(*input.array) ||
       input.array->size() > Lowering::kMaxKnownItems)
     return std::nullopt;
@@ -77,23 +78,24 @@ std::optional<Symbols> KnownLists::Evaluate(const Node& node, const HostFunction
 }
 
 int KnownLists::Build(const std::shared_ptr<Object>& list) {
-  const auto [entry, is_new] = built_.try_emplace({list, builder_.guard()});
-  if (!is_new) return entry->second;
+  const std::pair key(list, builder_.guard());
+  if (const auto found = built_.find(key); found != built_.end()) return found->second;
   const auto model = std::static_pointer_cast<const Container>(list);
   Instruction step{Host{[model](HostCall& call) {
     const std::shared_ptr<Container> real = model->Clone();
     auto input = call.inputs.begin();
     for (Value& item : real->items) {
-      if (item.tensor) item = std::move(*input++);
+      if (!item.is_dead()) item = std::move(*input++);
     }
     call.outputs[0].object = real;
     return absl::OkStatus();
   }}};
   for (const Value& item : model->items) {
     if (item.tensor) step.inputs.push_back(builder_.Whole(Behind(item.tensor)));
+    if (item.object != nullptr) step.inputs.push_back({Build(item.object)});
   }
   const std::optional<TensorType> untyped;
-  return entry->second = builder_.Append(std::move(step), {&untyped, 1})[0];
+  return built_[key] = builder_.Append(std::move(step), {&untyped, 1})[0];
 }
 
 Tensor KnownLists::StandIn(const Array& array) {

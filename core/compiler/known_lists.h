@@ -9,9 +9,9 @@
 
 namespace tensorweir {
 
-// Follows short lists through a program as it is built, so that taking an element gives the array
-// that was put in. They are ordinary lists, made by the ops' own functions, but hold stand-ins:
-// tensors that have a type and no elements.
+// Follows short lists and optionals through a program as it is built, so that taking an element
+// gives the array that was put in. They are made by the ops' own functions, but hold only each
+// other and stand-ins: tensors that have a type and no elements.
 class KnownLists {
  public:
   explicit KnownLists(ProgramBuilder& builder) : builder_(builder) {}

@@ -28,6 +28,10 @@ absl::Status Unwrap(HostCall& call) {
   return absl::OkStatus();
 }
 
+OpDef::LowerRule Rearranging(absl::Status (*function)(HostCall&)) {
+  return [function](Lowering& l) { return l.Rearrange(function); };
+}
+
 bool CarriesGradient(DType dtype) {
   return kFloatTypes.contains(dtype) || dtype == DType::kVariant;
 }
@@ -51,25 +55,25 @@ void Declare(OpRegistry& ops) {
   ops.Add("OptionalNone() -> (optional: variant)")
       .Summary("An optional with no value.")
       .Shape(ScalarShape)
-      .Lower(OnHost(Wrap));
+      .Lower(Rearranging(Wrap));
   ops.Add("OptionalFromValue(components: Toutput_types) -> (optional: variant)")
       .Summary("An optional that holds its inputs.")
       .TypeList("Toutput_types", kAllTypes)
       .TakesObjects()
       .Shape(ScalarShape)
-      .Lower(OnHost(Wrap))
+      .Lower(Rearranging(Wrap))
       .Gradient(WrapGradient);
   ops.Add("OptionalGetValue(optional: variant) -> (components: output_types)")
       .Summary("What an optional holds.")
       .TypeList("output_types", kAllTypes)
       .Optional("output_shapes", std::vector<PartialShape>())
       .Shape(HintedShapes)
-      .Lower(OnHost(Unwrap))
+      .Lower(Rearranging(Unwrap))
       .Gradient(UnwrapGradient);
   ops.Add("OptionalHasValue(optional: variant) -> (has_value: bool)")
       .Summary("Whether an optional holds anything.")
       .Shape(ScalarShape)
-      .Lower(OnHost([](HostCall& call) -> absl::Status {
+      .Lower(Rearranging([](HostCall& call) -> absl::Status {
         ASSIGN_OR_RETURN(const Optional* optional, ObjectAs<Optional>(call.inputs[0]));
         return call.Set(Tensor::Of<bool>({}, {!optional->items.empty()}));
       }));

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "core/runtime/training.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {
@@ -64,6 +65,20 @@ TEST(Unrolling, LeavesNoLoopAndNoList) {
         .feeds = {{"x", MakeTensor(DType::kFloat64, {2}, {1, 2})}, {"fed", Int(2)}},
         .fetches = {"y"}};
     Must(s.session().Run(request));
+    EXPECT_EQ(s.session().RunIfQuick(request, 1e9).has_value(), limit == "size");
+  }
+}
+
+TEST(Unrolling, TakesInTheLoopOfTheGradientToo) {
+  for (const std::string limit : {"size", "fed"}) {
+    Script s(RunningSquares(limit));
+    const auto edge = [&](const char* name) { return Must(s.session().graph().FindTensor(name)); };
+    const std::string gradient =
+        Must(AddGradients(s.session(), {.ys = {edge("y")}, .xs = {edge("x")}}))[0].first.name();
+    const RunRequest request{
+        .feeds = {{"x", MakeTensor(DType::kFloat64, {3}, {1, 2, 5})}, {"fed", Int(3)}},
+        .fetches = {gradient}};
+    EXPECT_EQ(ValuesOf(Must(s.session().Run(request))[0]), (Doubles{6, 8, 10}));
     EXPECT_EQ(s.session().RunIfQuick(request, 1e9).has_value(), limit == "size");
   }
 }
