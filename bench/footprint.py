@@ -1,4 +1,4 @@
-"""Measures the server's time to a healthy answer, its idle memory, and its memory over many runs."""
+"""Measures the server's time to a healthy answer, and its memory when idle and over many runs."""
 
 import argparse
 import itertools

@@ -50,7 +50,7 @@ class Layers(ABC):
     def conv(
         self, x: Tensor, size: int, channels: int | None, stride: int = 1, bias: bool = False
     ) -> Tensor:
-        """With SAME padding, on [batch, height, width, channels]. Depthwise if `channels` is None."""
+        """With SAME padding, on [batch, height, width, channels]. Depthwise without channels."""
 
     @abstractmethod
     def max_pool(self, x: Tensor, size: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""Times the models on Tensorweir and on its peers, and prints a table. Run it with `make compare`."""
+"""Times the models on Tensorweir and its peers, and prints a table. `make compare` runs it."""
 
 import argparse
 import fcntl

@@ -1,4 +1,4 @@
-"""A process that runs models in one framework, as main.py tells it to. Each line is a JSON value."""
+"""A process that runs models in one framework, as main.py tells it to in lines of JSON."""
 
 import itertools
 import json
