@@ -558,6 +558,9 @@ inline Output PrintV2(Graph& g, In input, const Named& o = {}) { return g.Apply(
 // The product along some axes.
 struct ProdOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Prod(Graph& g, In input, In reduction_indices, const ProdOptions& o = {}) { return g.Apply("Prod", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
+// Orthonormal columns and an upper triangle, whose product is the input. Outputs: q, r
+struct QrOptions { Opt<bool> full_matrices; std::string name; };
+inline Output Qr(Graph& g, In input, const QrOptions& o = {}) { return g.Apply("Qr", {{input, "T"}}, {{"full_matrices", o.full_matrices}}, o.name); }
 // The rows in random order.
 struct RandomShuffleOptions { Opt<int64_t> seed; Opt<int64_t> seed2; std::string name; };
 inline Output RandomShuffle(Graph& g, In value, const RandomShuffleOptions& o = {}) { return g.Apply("RandomShuffle", {{value, "T"}}, {{"seed", o.seed}, {"seed2", o.seed2}}, o.name); }

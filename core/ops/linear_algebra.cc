@@ -1,4 +1,4 @@
-// Factoring, inverting and solving with square matrices. All of it is done in float64.
+// Factoring, inverting and solving with matrices. All of it is done in float64.
 
 #include "core/ops/support/op.h"
 
@@ -36,36 +36,69 @@ absl::Status SolutionShape(ShapeContext& c) {
   return c.SetShape(Join(batch.dims(), Tail(c.shape(1).dims(), -2)));
 }
 
-// Each of the `count` results has `shape`, which starts with `batch`.
+absl::Status QrShape(ShapeContext& c) {
+  RETURN_IF_ERROR(c.RequireRankAtLeast(0, 2));
+  if (!c.shape(0).has_rank()) return absl::OkStatus();
+  const Dims batch = Head(c.shape(0).dims(), -2);
+  const int64_t rows = c.shape(0).dim(-2);
+  const int64_t columns = c.shape(0).dim(-1);
+  // kUnknown is less than any size.
+  const int64_t inner = c.attr<bool>("full_matrices") ? rows : std::min(rows, columns);
+  RETURN_IF_ERROR(c.SetShape(Join(batch, {rows, inner}), 0));
+  return c.SetShape(Join(batch, {inner, columns}), 1);
+}
+
 std::vector<Array> Decompose(Kind kind, std::vector<Array> operands, const Dims& batch,
-                             const Dims& shape, int count = 1) {
+                             const std::vector<Dims>& results) {
   for (Array& x : operands) {
     const Dims matrix = Tail(x.shape(), -2);
     x = Reshape(Packed(BroadcastTo(Cast(x, DType::kFloat64), Join(batch, matrix))),
                 Join({NumElements(batch)}, matrix));
   }
+  std::vector<TensorType> types;
+  for (const Dims& shape : results) types.push_back({DType::kFloat64, shape});
   Emitter& emitter = *operands[0].emitter;
-  return emitter.Emit(ir::Decompose{kind}, std::move(operands),
-                      std::vector<TensorType>(count, {DType::kFloat64, shape}));
+  return emitter.Emit(ir::Decompose{kind}, std::move(operands), std::move(types));
+}
+
+// For the last two dimensions of `shape`.
+Array IdentityMatrix(Emitter& emitter, const Dims& shape) {
+  const Dims grid = Tail(shape, -2);
+  return Positions(emitter, grid, 0) == Positions(emitter, grid, 1);
 }
 
 absl::Status Solve(Lowering& l, Kind kind, const Array& right) {
   const Array left = l.attr<bool>("adjoint") ? TransposeMatrices(l.input(0)) : l.input(0);
-  return SetResult(l,
-                   Decompose(kind, {left, right}, Head(l.output_shape(), -2), l.output_shape())[0]);
+  return SetResult(
+      l, Decompose(kind, {left, right}, Head(l.output_shape(), -2), {l.output_shape()})[0]);
 }
 
 absl::Status LowerInverse(Lowering& l) {
-  const Dims grid = Tail(l.output_shape(), -2);
-  return Solve(l, Kind::kSolve, Positions(l.emitter(), grid, 0) == Positions(l.emitter(), grid, 1));
+  return Solve(l, Kind::kSolve, IdentityMatrix(l.emitter(), l.output_shape()));
+}
+
+absl::Status LowerQr(Lowering& l) {
+  const Dims& q = l.output_shape(0);
+  const Dims& r = l.output_shape(1);
+  if (l.input(0).size() == 0) {
+    RETURN_IF_ERROR(
+        l.Set(BroadcastTo(Cast(IdentityMatrix(l.emitter(), q), l.input(0).dtype), q), 0));
+    return l.Set(Full(l.emitter(), l.input(0).dtype, r, 0), 1);
+  }
+  const Dims batch = Head(q, -2);
+  const auto flat = [&](const Dims& shape) { return Join({NumElements(batch)}, Tail(shape, -2)); };
+  const std::vector<Array> factors = Decompose(Kind::kQr, {l.input(0)}, batch, {flat(q), flat(r)});
+  RETURN_IF_ERROR(SetResult(l, Reshape(factors[0], q)));
+  return SetResult(l, Reshape(factors[1], r), 1);
 }
 
 absl::Status LowerDeterminant(Lowering& l) {
   const Dims& batch = l.output_shape();
   const std::vector<Array> parts =
-      l.input(0).dim(-1) == 0 ? std::vector{Full(l.emitter(), DType::kFloat64, batch, 1),
-                                            Full(l.emitter(), DType::kFloat64, batch, 0)}
-                              : Decompose(Kind::kLogDeterminant, {l.input(0)}, batch, batch, 2);
+      l.input(0).dim(-1) == 0
+          ? std::vector{Full(l.emitter(), DType::kFloat64, batch, 1),
+                        Full(l.emitter(), DType::kFloat64, batch, 0)}
+          : Decompose(Kind::kLogDeterminant, {l.input(0)}, batch, {batch, batch});
   if (l.num_outputs() == 1) return SetResult(l, parts[0] * Exp(parts[1]));
   RETURN_IF_ERROR(SetResult(l, parts[0]));
   return SetResult(l, parts[1], 1);
@@ -77,6 +110,11 @@ Expr Product(const Expr& a, bool flip_a, const Expr& b, bool flip_b) {
 Expr Triangle(const Expr& x, bool lower) {
   return Op("MatrixBandPart", {x, x.builder->Scalar(DType::kInt32, lower ? -1 : 0),
                                x.builder->Scalar(DType::kInt32, lower ? 0 : -1)});
+}
+// The symmetric matrix that has the lower triangle of x.
+Expr MirrorLower(const Expr& x) {
+  const Expr lower = Triangle(x, /*lower=*/true);
+  return lower + TransposeMatrices(lower) - Triangle(lower, /*lower=*/false);
 }
 
 // That of the logarithm of a determinant, times `scale`.
@@ -90,10 +128,26 @@ void CholeskyGradient(Backprop& g) {
   const auto unfactor = [&](const Expr& x) {
     return Op("MatrixTriangularSolve", {g.output(), TransposeMatrices(x)}, {{"adjoint", true}});
   };
-  const Expr middle = Product(g.output(), true, g.grad(), false);
-  const Expr lower = Triangle(middle, /*lower=*/true);
-  g.Set(0, unfactor(unfactor(
-               0.5 * (lower + TransposeMatrices(lower) - Triangle(lower, /*lower=*/false)))));
+  g.Set(0, unfactor(unfactor(0.5 * MirrorLower(Product(g.output(), true, g.grad(), false)))));
+}
+
+// A wide matrix is a square one, and further columns that Q only rotates.
+void QrGradient(Backprop& g) {
+  if (g.attr<bool>("full_matrices"))
+    return g.builder().Fail(absl::UnimplementedError("has no gradient with `full_matrices`"));
+  const Expr q = g.output(0);
+  const auto split = [&, sizes = Join({SizeAlong(q, g.Int(-1)), g.Int(-1)})](const Expr& x) {
+    const Expr left = Op("SplitV", {x, sizes, g.Int(-1)}, {{"num_split", int64_t{2}}});
+    return std::pair(left, left.output(1));
+  };
+  const Expr r = split(g.output(1)).first;
+  const auto [r_grad, further_grad] = split(g.grad(1));
+  const Expr q_grad = g.grad(0) + Product(split(g.input()).second, false, further_grad, true);
+  const Expr middle = Product(r, false, r_grad, true) - Product(q_grad, true, q, false);
+  const Expr sum = q_grad + Product(q, false, MirrorLower(middle), false);
+  const Expr square_grad = TransposeMatrices(
+      Op("MatrixTriangularSolve", {r, TransposeMatrices(sum)}, {{"lower", false}}));
+  g.Set(0, Op("ConcatV2", {square_grad, Product(q, false, further_grad, false), g.Int(-1)}));
 }
 
 void SolveGradient(Backprop& g) {
@@ -115,9 +169,17 @@ void Declare(OpRegistry& ops) {
       .Shape(SquareShape)
       .Lower([](Lowering& l) {
         return SetResult(l, Decompose(Kind::kCholesky, {l.input(0)}, Head(l.output_shape(), -2),
-                                      l.output_shape())[0]);
+                                      {l.output_shape()})[0]);
       })
       .Gradient(CholeskyGradient);
+
+  ops.Add("Qr(input: T) -> (q: T, r: T)")
+      .Summary("Orthonormal columns and an upper triangle, whose product is the input.")
+      .Optional("full_matrices", false)
+      .Type("T", kFloatTypes)
+      .Shape(QrShape)
+      .Lower(LowerQr)
+      .Gradient(QrGradient);
 
   ops.Add("MatrixDeterminant(input: T) -> (output: T)")
       .Summary("The determinant.")

@@ -2,6 +2,7 @@
 
 #include "Eigen/Cholesky"
 #include "Eigen/LU"
+#include "Eigen/QR"
 #include "kernels/cpu/kernels.h"
 
 namespace tensorweir::cpu {
@@ -28,6 +29,14 @@ void LogDeterminant(const Matrix& a, double& sign, double& logarithm) {
   }
 }
 
+void FactorQr(const Matrix& a, ByRows q, ByRows r) {
+  const Eigen::HouseholderQR<Matrix> factors(a);
+  Matrix columns = Matrix::Identity(q.rows(), q.cols());
+  columns.applyOnTheLeft(factors.householderQ());
+  q = columns;
+  r = factors.matrixQR().topRows(r.rows()).triangularView<Eigen::Upper>();
+}
+
 // False if `a` is singular.
 bool Solve(Kind kind, const Matrix& a, Matrix& x) {
   const auto substitute = [&](const Matrix& triangle, bool lower) {
@@ -49,28 +58,31 @@ bool Solve(Kind kind, const Matrix& a, Matrix& x) {
 }  // namespace
 
 KernelOr MakeKernel(const ir::Decompose& decompose, const ir::Call& call, Workers&) {
-  return KernelFrom([kind = decompose.kind, inputs = call.inputs](void* const* args) {
-    const auto matrix = [&](int arg, const Layout& layout, int64_t index, int64_t offset) {
-      return ByRows(
-          static_cast<double*>(args[arg]) + offset + index * layout.shape[1] * layout.shape[2],
-          layout.shape[1], layout.shape[2]);
-    };
-    const Layout& left = inputs[0].layout;
-    for (int64_t i = 0; i < left.shape[0]; ++i) {
-      const Matrix a = matrix(0, left, i, left.offset);
-      if (kind == Kind::kCholesky) {
-        matrix(1, left, i, 0) = Cholesky(a);
-      } else if (kind == Kind::kLogDeterminant) {
-        LogDeterminant(a, static_cast<double*>(args[1])[i], static_cast<double*>(args[2])[i]);
-      } else {
-        const Layout& right = inputs[1].layout;
-        Matrix x = matrix(1, right, i, right.offset);
-        if (!Solve(kind, a, x)) return absl::InvalidArgumentError("a matrix is not invertible");
-        matrix(2, right, i, 0) = x;
-      }
-    }
-    return absl::OkStatus();
-  });
+  return KernelFrom(
+      [kind = decompose.kind, inputs = call.inputs, outputs = call.outputs](void* const* args) {
+        const auto matrix = [&](int arg, const Layout& layout, int64_t index, int64_t offset) {
+          return ByRows(
+              static_cast<double*>(args[arg]) + offset + index * layout.shape[1] * layout.shape[2],
+              layout.shape[1], layout.shape[2]);
+        };
+        const Layout& left = inputs[0].layout;
+        for (int64_t i = 0; i < left.shape[0]; ++i) {
+          const Matrix a = matrix(0, left, i, left.offset);
+          if (kind == Kind::kCholesky) {
+            matrix(1, left, i, 0) = Cholesky(a);
+          } else if (kind == Kind::kLogDeterminant) {
+            LogDeterminant(a, static_cast<double*>(args[1])[i], static_cast<double*>(args[2])[i]);
+          } else if (kind == Kind::kQr) {
+            FactorQr(a, matrix(1, outputs[0].layout, i, 0), matrix(2, outputs[1].layout, i, 0));
+          } else {
+            const Layout& right = inputs[1].layout;
+            Matrix x = matrix(1, right, i, right.offset);
+            if (!Solve(kind, a, x)) return absl::InvalidArgumentError("a matrix is not invertible");
+            matrix(2, right, i, 0) = x;
+          }
+        }
+        return absl::OkStatus();
+      });
 }
 
 }  // namespace tensorweir::cpu

@@ -165,6 +165,9 @@ struct Decompose {
     kSolve,           // Fails if a matrix is singular.
     kSolveLower,
     kSolveUpper,
+    // Of [batch, m, n]. Two outputs: Householder's Q [batch, m, p] and R [batch, p, n], where p is
+    // m or the smaller size.
+    kQr,
   };
   Kind kind;
   bool operator==(const Decompose&) const = default;

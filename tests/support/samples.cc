@@ -191,6 +191,7 @@ void AddMatrices(List& list) {
     return x + Op("Diag", {Op("Fill", {x.builder->Ints({3}), ScalarLike(x, 6)})});
   });
   Add(list, {"Cholesky"}, {definite});
+  for (const Dims& shape : {Dims{2, 4, 2}, Dims{2, 3}}) Add(list, {"Qr"}, {X(shape)}, {}, {0, 1});
   Add(list, {"MatrixDeterminant"}, {X({2, 2, 2})});
   Add(list, {"LogMatrixDeterminant"}, {dominant}, {}, {1});
   for (bool adjoint : {false, true}) {

@@ -886,6 +886,11 @@ def prod(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = 
     """The product along some axes."""
     return _apply("Prod", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
 
+def qr(input: TensorLike, *, full_matrices: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Orthonormal columns and an upper triangle, whose product is the input."""
+    _node = _apply("Qr", [input], "T", {"full_matrices": full_matrices}, name)
+    return _node[0], _node[1]
+
 def random_shuffle(value: TensorLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
     """The rows in random order."""
     return _apply("RandomShuffle", [value], "T", {"seed": seed, "seed2": seed2}, name)[0]

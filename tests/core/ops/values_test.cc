@@ -104,6 +104,10 @@ TEST(KnownValues, OfIndexing) {
 TEST(KnownValues, OfLinearAlgebra) {
   const Tensor square = Floats({2, 2}, {4, 2, 2, 5});
   Check({{"Cholesky", {square}, {2, 0, 1, 2}},
+         {"Qr", {Floats({2, 1}, {3, 4})}, {-0.6, -0.8}},
+         {"Qr", {Floats({2, 1}, {3, 4})}, {-0.6, -0.8, -0.8, 0.6}, {{"full_matrices", true}}},
+         {"Qr", {Floats({2, 3}, {3, 0, 5, 4, 5, 0})}, {-5, -4, -3, 0, 3, -4}, {}, 1},
+         {"Qr", {Floats({2, 0}, {})}, {1, 0, 0, 1}, {{"full_matrices", true}}},
          {"MatrixDeterminant", {square}, {16}},
          {"MatrixSolve", {square, Floats({2, 1}, {8, 12})}, {1, 2}},
          {"MatrixTriangularSolve", {square, Floats({2, 1}, {4, 12})}, {1, 2}},
