@@ -39,7 +39,7 @@ class Service final : public grpc::Service {
 
   // begin(request, response) gives a Progress. It runs on a polling thread, and must not block.
   template <typename Request, typename Response>
-  void AddQuick(std::string_view method, auto begin, Drained drained = Drained::kYes) {
+  void AddQuick(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
     Add(method, {.drained = drained,
                  .request = &Request::default_instance(),
                  .response = &Response::default_instance(),
@@ -50,7 +50,7 @@ class Service final : public grpc::Service {
 
   // handle(request, response, stop) gives a status. It has a thread of its own.
   template <typename Request, typename Response>
-  void AddSlow(std::string_view method, auto handle) {
+  void AddSlow(std::string_view method, const auto& handle) {
     AddQuick<Request, Response>(method, [handle](Request& request, Response& response) {
       return SlowWork([handle, &request, &response](StopToken stop) {
         // A caller who has given up will not learn of a change, so none is made.

@@ -49,7 +49,7 @@ KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Wo
     const auto gaps = list(convolution.dilations, 1);
     const auto before = list(convolution.pad_before);
     const auto after = list(convolution.pad_after);
-    const dnnl::convolution_forward::primitive_desc forward(
+    dnnl::convolution_forward::primitive_desc forward(
         engine,
         convolution.yields == Role::kResult ? dnnl::prop_kind::forward_inference
                                             : dnnl::prop_kind::forward_training,
@@ -64,7 +64,7 @@ KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Wo
                                                                 descs[2], strides, gaps, before,
                                                                 after, forward, attributes);
     }
-    return {forward};
+    return forward;
   };
   const std::array roles = {
       convolution.yields == Role::kImage ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC,

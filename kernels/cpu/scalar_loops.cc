@@ -8,7 +8,9 @@
 #include "kernels/cpu/loops.h"
 
 // The table's integer expressions serve signed types, unsigned ones and bool alike.
+#ifndef __clang__
 #pragma GCC diagnostic ignored "-Wbool-compare"
+#endif
 #pragma GCC diagnostic ignored "-Wbool-operation"
 #pragma GCC diagnostic ignored "-Wint-in-bool-context"
 

@@ -18,7 +18,7 @@ class EachTarget : public testing::TestWithParam<int64_t> {
 };
 
 #define TENSORWEIR_ON_EACH_TARGET(Suite)                                           \
-  class Suite : public EachTarget {};                                              \
+  class Suite : public EachTarget {}; /* NOLINT(bugprone-macro-parentheses) */     \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(HWY_AVX3, HWY_AVX2, HWY_SSE2), \
                            [](const auto& info) { return hwy::TargetName(info.param); })
 

@@ -63,9 +63,9 @@ class Lowering {
 
   // Makes the whole node a call of `function`, with all its inputs and outputs.
   virtual absl::Status Compute(HostFunction function) = 0;
-  // The same for a function that only moves tensors into, out of and between lists. If these are
-  // short it runs now, on stand-ins for the inputs of the type `element_dtype`, and leaves no step.
-  // It may touch those only through the HostCall's methods.
+  // The same for a function that only moves tensors into, out of and between lists or optionals. If
+  // these are short it runs now, on stand-ins for the inputs that `element_dtype` or
+  // `Toutput_types` types, and leaves no step. It may touch those only through the HostCall.
   virtual absl::Status Rearrange(HostFunction function) = 0;
   static constexpr int64_t kMaxKnownItems = 256;
   // Checks the function against the node's outputs, and its inputs from `first_input` on.
