@@ -29,6 +29,8 @@ TENSORFLOW_SETTINGS = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
 }
+# ONNX Runtime's wheel would load the system's C++ library, which may be too old for PyTorch.
+PYTORCH_SETTINGS = {"LD_LIBRARY_PATH": f"{sys.prefix}/lib", "CXX": f"{sys.prefix}/bin/g++"}
 
 
 class Process:
@@ -84,7 +86,8 @@ def measure(name: str, options: argparse.Namespace) -> Result:
             "TF in process": (client, ""),
         }
         if model.framework_test and not options.tensorflow_only:
-            torch = Process(stack, sys.executable, "-Wignore", HERE / "on_pytorch.py")
+            on_pytorch = sys.executable, "-Wignore", HERE / "on_pytorch.py"
+            torch = Process(stack, *on_pytorch, settings=PYTORCH_SETTINGS)
             if model.optimizer:
                 lanes |= {"PyTorch": (torch, "eager"), "PyTorch compiled": (torch, "compiled")}
             else:

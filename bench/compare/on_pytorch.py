@@ -16,6 +16,8 @@ OPTIMIZERS: dict[str, Callable[[list[Tensor]], Any]] = {
     "momentum": lambda weights: torch.optim.SGD(weights, 0.001, momentum=0.9, fused=True),
     "adam": lambda weights: torch.optim.Adam(weights, 0.001, fused=True),
 }
+# As with torch.nn.LSTM, the compiler has to leave this one alone.
+fused_lstm = torch.compiler.disable(torch.lstm)
 
 
 class TorchLayers(Layers):
@@ -106,7 +108,7 @@ class TorchLayers(Layers):
         halves = [half.T.contiguous() for half in kernel.split([features, units])]
         start = torch.zeros(1, batch, units)
         weights = [*halves, bias, torch.zeros_like(bias)]
-        outputs = torch.lstm(x, (start, start), weights, True, 1, 0.0, self.training, False, True)
+        outputs = fused_lstm(x, (start, start), weights, True, 1, 0.0, self.training, False, True)
         return outputs[0].mean(1)
 
     def cross_entropy(self, logits: Tensor, labels: Tensor) -> Tensor:
