@@ -24,6 +24,8 @@ HWY_INLINE auto Apply(D d, V a, V b) {
   if constexpr (kFn == Fn::kNeg) return hn::Neg(a);
   if constexpr (kFn == Fn::kAbs) return hn::Abs(a);
   if constexpr (kFn == Fn::kFloor) return hn::Floor(a);
+  if constexpr (kFn == Fn::kCeil) return hn::Ceil(a);
+  if constexpr (kFn == Fn::kRint) return hn::Round(a);
   if constexpr (kFn == Fn::kSqrt) return hn::Sqrt(a);
   if constexpr (kFn == Fn::kExp) return math::Exp(d, a);
   if constexpr (kFn == Fn::kExpm1) return math::Expm1(d, a);
@@ -32,6 +34,9 @@ HWY_INLINE auto Apply(D d, V a, V b) {
   if constexpr (kFn == Fn::kTanh) return math::Tanh(d, a);
   if constexpr (kFn == Fn::kSigmoid) return math::Sigmoid(d, a);
   if constexpr (kFn == Fn::kErf) return math::Erf(d, a);
+  if constexpr (kFn == Fn::kErfc) return math::Erfc(d, a);
+  if constexpr (kFn == Fn::kSin) return math::SineOrCosine</*kIsSine=*/true>(d, a);
+  if constexpr (kFn == Fn::kCos) return math::SineOrCosine</*kIsSine=*/false>(d, a);
   if constexpr (kFn == Fn::kAdd) return hn::Add(a, b);
   if constexpr (kFn == Fn::kSub) return hn::Sub(a, b);
   if constexpr (kFn == Fn::kMul) return hn::Mul(a, b);
@@ -154,8 +159,9 @@ MapLoop VectorMapLoop(Fn fn, DType argument, DType result) {
   if (argument == kInt64) return Comparison<int64_t>(fn);
   if (argument == kFloat64) return FloatLoop<double>(fn);
   if (argument != kFloat32) return nullptr;
-  return result == kBool ? Comparison<float>(fn)
-                         : FloatLoop<float, Fn::kExpm1, Fn::kLog1p, Fn::kErf>(fn);
+  if (result == kBool) return Comparison<float>(fn);
+  using enum Fn;
+  return FloatLoop<float, kCeil, kRint, kExpm1, kLog1p, kErf, kErfc, kSin, kCos>(fn);
 }
 
 RowLoop VectorRowLoop(ir::Reduction reduction, DType dtype) {

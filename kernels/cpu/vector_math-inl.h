@@ -9,6 +9,7 @@
 #define TENSORWEIR_VECTOR_MATH_INL_H_
 #endif
 
+#include <cmath>
 #include <numbers>
 
 #include "hwy/contrib/math/math-inl.h"
@@ -40,14 +41,17 @@ HWY_INLINE V AtLeast(D d, V x, float limit) {
   return hn::Max(hn::Set(d, limit), x);
 }
 
-// Finds the whole number n for which exp(x) = 2^n * (1 + result) has the smallest result.
-template <class D, class V>
-HWY_INLINE V ExpParts(D d, V x, V& n) {
+// Finds the whole number n for which exp(x) = 2^n * (1 + result) has the smallest result. A small
+// `rest` counts as added to x, without rounding.
+template <class D, class V, typename... Rest>
+HWY_INLINE V ExpParts(D d, V x, V& n, Rest... rest) {
   constexpr float kLn2High = 0x1.62ep-1F;  // Short, so that its multiples are exact.
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   const V rounder = hn::Set(d, 0x1.8p23F);
-  n = hn::Sub(hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), rounder), rounder);
-  const V r = hn::NegMulAdd(n, hn::Set(d, kLn2Low), hn::NegMulAdd(n, hn::Set(d, kLn2High), x));
+  n = hn::Sub(hn::MulAdd((x + ... + rest), hn::Set(d, std::numbers::log2e_v<float>), rounder),
+              rounder);
+  const V r = hn::NegMulAdd(n, hn::Set(d, kLn2Low),
+                            (hn::NegMulAdd(n, hn::Set(d, kLn2High), x) + ... + rest));
   // A minimax fit of (expm1(r) - r) / r^2 for |r| <= ln(2) / 2.
   const V fit =
       Polynomial(d, r, 0.0013882526F, 0.00836654101F, 0.0416672006F, 0.166665435F, 0.49999997F);
@@ -124,6 +128,36 @@ HWY_INLINE V Erf(D d, V x) {
       Polynomial(d, size, -4.07031803e-05F, 0.00038096495F, -0.00125164271F, -0.000205864606F,
                  0.0193218254F, -0.102814451F, -0.636616468F, -1.12837923F);
   return hn::CopySign(BoundedExpm1(d, hn::Mul(size, fit)), x);
+}
+
+template <class D, class V>
+HWY_INLINE V Erfc(D d, V x) {
+  const V two = hn::Set(d, 2);
+  const V size = AtMost(d, hn::Abs(x), 10.2F);  // Beyond it the result rounds to 0.
+  const V scale = hn::Div(hn::Set(d, 1), size + two);
+  // A minimax fit of erfc(x) * exp(x^2) * (x + 2), by (x - 2) / (x + 2).
+  const V fit = Polynomial(d, (size - two) * scale, -4.42594646e-05F, -0.000527799013F,
+                           -0.000731073727F, 0.0030410504F, 0.00643839873F, -0.0215019453F,
+                           -0.0364367738F, 0.279471368F, -0.68716085F, 1.02158272F);
+  // exp magnifies any rounding of x^2, so that is split. The square of 12 bits is exact.
+  const V high = hn::And(size, hn::BitCast(d, hn::Set(hn::RebindToUnsigned<D>(), 0xfffff000)));
+  V n;
+  const V fraction = ExpParts(d, hn::Neg(high * high), n, (high - size) * (high + size));
+  const V factor = fit * scale;
+  const V tail = hn::MulByFloorPow2(hn::MulAdd(factor, fraction, factor), n);
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), two - tail, tail);
+}
+
+// Highway's reduction of the angle is accurate only for moderate ones.
+template <bool kIsSine, class D, class V>
+HWY_INLINE V SineOrCosine(D d, V x) {
+  const auto is_moderate = hn::Lt(hn::Abs(x), hn::Set(d, 1000));
+  const V result = kIsSine ? hn::Sin(d, x) : hn::Cos(d, x);
+  if (hn::AllTrue(d, is_moderate)) return result;
+  HWY_ALIGN float lanes[hn::MaxLanes(d)];
+  hn::Store(x, d, lanes);
+  for (float& lane : lanes) lane = kIsSine ? std::sin(lane) : std::cos(lane);
+  return hn::IfThenElse(is_moderate, result, hn::Load(d, lanes));
 }
 
 }  // namespace tensorweir::cpu::HWY_NAMESPACE::math

@@ -81,8 +81,16 @@ TEST_P(VectorLoops, StayWithinTheirErrorBounds) {
   for (uint32_t bits = 0x01000000; bits < 0x7f800000; bits += 4099)
     inputs.insert(inputs.end(), {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)});
   const Doubles wide(inputs.begin(), inputs.end());
-  for (const auto& [fn, bound] : std::map<ir::Fn, double>{
-           {kExp, 2}, {kExpm1, 3}, {kLog, 2}, {kLog1p, 3}, {kTanh, 3}, {kSigmoid, 3}, {kErf, 3}}) {
+  for (const auto& [fn, bound] : std::map<ir::Fn, double>{{kExp, 2},
+                                                          {kExpm1, 3},
+                                                          {kLog, 2},
+                                                          {kLog1p, 3},
+                                                          {kTanh, 3},
+                                                          {kSigmoid, 3},
+                                                          {kErf, 3},
+                                                          {kErfc, 5},
+                                                          {kSin, 3},
+                                                          {kCos, 3}}) {
     std::vector<float> actual(inputs.size());
     Doubles exact(inputs.size());
     cpu::FindMapLoop(fn, DType::kFloat32, DType::kFloat32)(inputs.data(), nullptr, nullptr,
