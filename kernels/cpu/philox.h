@@ -7,6 +7,10 @@
 
 namespace tensorweir::cpu {
 
+inline constexpr int kPhiloxRounds = 10;
+inline constexpr std::array<uint32_t, 2> kPhiloxFactors = {0xD2511F53, 0xCD9E8D57};
+inline constexpr std::array<uint32_t, 2> kPhiloxKeySteps = {0x9E3779B9, 0xBB67AE85};
+
 // Philox 4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): 128 random bits for each counter value.
 inline std::array<uint32_t, 4> Philox(uint64_t key, absl::uint128 counter) {
   const auto low = [](uint64_t x) { return static_cast<uint32_t>(x); };
@@ -16,14 +20,19 @@ inline std::array<uint32_t, 4> Philox(uint64_t key, absl::uint128 counter) {
   std::array<uint32_t, 4> x = {low(first), high(first), low(second), high(second)};
   uint32_t key0 = low(key);
   uint32_t key1 = high(key);
-  for (int round = 0; round < 10; ++round) {
-    const uint64_t a = uint64_t{0xD2511F53} * x[0];
-    const uint64_t b = uint64_t{0xCD9E8D57} * x[2];
+  for (int round = 0; round < kPhiloxRounds; ++round) {
+    const uint64_t a = uint64_t{kPhiloxFactors[0]} * x[0];
+    const uint64_t b = uint64_t{kPhiloxFactors[1]} * x[2];
     x = {high(b) ^ x[1] ^ key0, low(b), high(a) ^ x[3] ^ key1, low(a)};
-    key0 += 0x9E3779B9;
-    key1 += 0xBB67AE85;
+    key0 += kPhiloxKeySteps[0];
+    key1 += kPhiloxKeySteps[1];
   }
   return x;
 }
+
+// The same for consecutive counters, on vectors. It may fill more of `words` than it is asked to.
+inline constexpr int64_t kPhiloxBatchBlocks = 128;
+using PhiloxBatch = std::array<uint32_t, 4 * kPhiloxBatchBlocks>;
+void FillPhilox(uint64_t key, absl::uint128 counter, int64_t blocks, PhiloxBatch& words);
 
 }  // namespace tensorweir::cpu

@@ -33,9 +33,15 @@ class Words {
   size_t used_ = block_.size();
 };
 
+// A stream whose words are drawn already.
+struct DrawnWords {
+  uint32_t Next() { return *next++; }
+  const uint32_t* next;
+};
+
 // Random bits fill the mantissa of a number in [1, 2).
 template <typename T>
-T Uniform(Words& words) {
+T Uniform(auto& words) {
   const uint32_t word = words.Next();
   if constexpr (std::is_same_v<T, double>) {
     const uint64_t top = uint64_t{0x3FF00000 | (word & 0xFFFFF)} << 32;
@@ -50,14 +56,14 @@ T Uniform(Words& words) {
 
 // Box and Muller's transform.
 template <typename Real>
-std::array<Real, 2> NormalPair(Words& words) {
+std::array<Real, 2> NormalPair(auto& words) {
   const Real radius = std::sqrt(-2 * std::log(std::max(Uniform<Real>(words), Real{1e-7})));
   const auto angle = static_cast<Real>(2 * std::numbers::pi * Uniform<Real>(words));
   return {std::sin(angle) * radius, std::cos(angle) * radius};
 }
 
 template <typename T>
-void FillGroup(Distribution distribution, Words words, T* out, int64_t count) {
+void Fill(Distribution distribution, auto words, T* out, int64_t count) {
   if constexpr (std::is_integral_v<T>) {
     for (int64_t i = 0; i < count; ++i) {
       const uint64_t low = words.Next();
@@ -82,7 +88,7 @@ KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& work
   // A group is what one Philox block yields. Rejection takes an unknown number of blocks, so each
   // truncated group starts at a fixed distance from the last, and groups stay independent.
   constexpr int64_t kGroup = sizeof(T) == 8 ? 2 : 4;
-  const int64_t spacing = distribution == Distribution::kTruncatedNormal ? 64 * kGroup : 1;
+  constexpr int64_t kTruncatedSpacing = 64 * kGroup;
   const int64_t size = call.outputs[0].layout.size();
   const int64_t offset = call.inputs[0].layout.offset;
   const double cost = ir::EstimateCost(call);
@@ -90,10 +96,19 @@ KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& work
     const uint64_t* state = static_cast<const uint64_t*>(args[0]) + offset;
     const absl::uint128 counter = absl::MakeUint128(state[2], state[1]);
     workers.Split(CeilDiv(size, kGroup), cost, [&](int64_t first, int64_t last) {
-      for (int64_t group = first; group < last; ++group) {
-        FillGroup(distribution, Words(state[0], counter + group * spacing),
-                  static_cast<T*>(args[1]) + group * kGroup,
-                  std::min(kGroup, size - group * kGroup));
+      const bool rejects = distribution == Distribution::kTruncatedNormal;
+      const int64_t step = rejects ? 1 : kPhiloxBatchBlocks;
+      PhiloxBatch batch;
+      for (int64_t group = first; group < last; group += step) {
+        const int64_t groups = std::min(step, last - group);
+        const int64_t count = std::min(groups * kGroup, size - group * kGroup);
+        T* out = static_cast<T*>(args[1]) + group * kGroup;
+        if (rejects) {
+          Fill(distribution, Words(state[0], counter + group * kTruncatedSpacing), out, count);
+        } else {
+          FillPhilox(state[0], counter + group, groups, batch);
+          Fill(distribution, DrawnWords{batch.data()}, out, count);
+        }
       }
     });
   });

@@ -1,5 +1,4 @@
 // Vector loops for the functions and types where speed matters most.
-#include <functional>
 #include <limits>
 
 #include "kernels/cpu/loops.h"
@@ -44,23 +43,40 @@ HWY_INLINE auto Apply(D d, V a, V b) {
   if constexpr (kFn == Fn::kMax) return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
   if constexpr (kFn == Fn::kMin) return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
   if constexpr (kFn == Fn::kIfPositive) return hn::IfThenElseZero(hn::Gt(a, hn::Zero(d)), b);
+  if constexpr (kFn == Fn::kAnd) return hn::And(a, b);
+  if constexpr (kFn == Fn::kOr) return hn::Or(a, b);
+  if constexpr (kFn == Fn::kEqual) return hn::Eq(a, b);
+  if constexpr (kFn == Fn::kNotEqual) return hn::Not(hn::Eq(a, b));
+  if constexpr (kFn == Fn::kLess) return hn::Lt(a, b);
+  if constexpr (kFn == Fn::kLessEqual) return hn::Le(a, b);
 }
 
-template <Fn kFn, typename T>
-void Loop(const void* a, const void* b, const void*, void* out, int64_t n) {
-  const hn::ScalableTag<T> d;
-  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-  const auto* x = static_cast<const T*>(a);
-  const auto* y = static_cast<const T*>(ir::Info(kFn).arity > 1 ? b : a);
-  auto* z = static_cast<T*>(out);
+// Calls visit(load, store) for each vector of `lanes` elements. Those take a tag of that many lanes
+// and the start of an array, so arrays may differ in type.
+HWY_INLINE void ForEachVector(int64_t lanes, int64_t n, const auto& visit) {
   int64_t i = 0;
   HWY_UNROLL(4)
   for (; i + lanes <= n; i += lanes) {
-    hn::StoreU(Apply<kFn>(d, hn::LoadU(d, x + i), hn::LoadU(d, y + i)), d, z + i);
+    visit([=]<class D>(D d, const void* from)
+              HWY_ATTR { return hn::LoadU(d, static_cast<const hn::TFromD<D>*>(from) + i); },
+          [=]<class D>(auto value, D d, void* to)
+              HWY_ATTR { hn::StoreU(value, d, static_cast<hn::TFromD<D>*>(to) + i); });
   }
   if (const size_t rest = n - i; rest > 0) {
-    hn::StoreN(Apply<kFn>(d, hn::LoadN(d, x + i, rest), hn::LoadN(d, y + i, rest)), d, z + i, rest);
+    visit([=]<class D>(D d, const void* from)
+              HWY_ATTR { return hn::LoadN(d, static_cast<const hn::TFromD<D>*>(from) + i, rest); },
+          [=]<class D>(auto value, D d, void* to)
+              HWY_ATTR { hn::StoreN(value, d, static_cast<hn::TFromD<D>*>(to) + i, rest); });
   }
+}
+
+template <Fn kFn, typename T>
+HWY_FLATTEN void Loop(const void* a, const void* b, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<T> kTag;
+  const void* second = ir::Info(kFn).arity > 1 ? b : a;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    store(Apply<kFn>(kTag, load(kTag, a), load(kTag, second)), kTag, out);
+  });
 }
 
 template <Fn kFn, typename T>
@@ -107,32 +123,44 @@ void ReduceColumns(const void* in, int64_t rows, int64_t stride, int64_t columns
   }
 }
 
-// These mix bools with wider elements. The compiler vectorizes them for each instruction set.
-template <typename Test, typename T>
-void CompareLoop(const void* a, const void* b, const void*, void* out, int64_t n) {
-  for (int64_t i = 0; i < n; ++i)
-    static_cast<uint8_t*>(out)[i] =
-        Test()(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]) ? 1 : 0;
+template <Fn kFn, typename T>
+HWY_FLATTEN void CompareLoop(const void* a, const void* b, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr hn::RebindToUnsigned<decltype(kTag)> kBits;
+  constexpr hn::Rebind<uint8_t, decltype(kTag)> kBools;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    const auto holds = hn::RebindMask(kBits, Apply<kFn>(kTag, load(kTag, a), load(kTag, b)));
+    store(hn::TruncateTo(kBools, hn::IfThenElseZero(holds, hn::Set(kBits, 1))), kBools, out);
+  });
 }
 
-void SelectWords(const void* a, const void* b, const void* c, void* out, int64_t n) {
-  for (int64_t i = 0; i < n; ++i) {
-    const uint32_t yes = static_cast<const uint32_t*>(b)[i];
-    const uint32_t no = static_cast<const uint32_t*>(c)[i];
-    static_cast<uint32_t*>(out)[i] = static_cast<const uint8_t*>(a)[i] != 0 ? yes : no;
-  }
+template <typename Word>
+HWY_FLATTEN void SelectLoop(const void* a, const void* b, const void* c, void* out, int64_t n) {
+  constexpr hn::ScalableTag<Word> kTag;
+  constexpr hn::Rebind<uint8_t, decltype(kTag)> kBools;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    const auto fails = hn::Eq(hn::PromoteTo(kTag, load(kBools, a)), hn::Zero(kTag));
+    store(hn::IfThenElse(fails, load(kTag, c), load(kTag, b)), kTag, out);
+  });
 }
 
-void BoolsToFloats(const void* a, const void*, const void*, void* out, int64_t n) {
-  for (int64_t i = 0; i < n; ++i) static_cast<float*>(out)[i] = static_cast<const uint8_t*>(a)[i];
+HWY_FLATTEN void BoolsToFloats(const void* a, const void*, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<float> kTag;
+  constexpr hn::Rebind<int32_t, decltype(kTag)> kInts;
+  constexpr hn::Rebind<uint8_t, decltype(kTag)> kBools;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    store(hn::ConvertTo(kTag, hn::PromoteTo(kInts, load(kBools, a))), kTag, out);
+  });
 }
 
 template <typename T>
 MapLoop Comparison(Fn fn) {
-  return fn == Fn::kEqual       ? &CompareLoop<std::equal_to<>, T>
-         : fn == Fn::kLess      ? &CompareLoop<std::less<>, T>
-         : fn == Fn::kLessEqual ? &CompareLoop<std::less_equal<>, T>
-                                : nullptr;
+  using enum Fn;
+  return fn == kEqual       ? &CompareLoop<kEqual, T>
+         : fn == kNotEqual  ? &CompareLoop<kNotEqual, T>
+         : fn == kLess      ? &CompareLoop<kLess, T>
+         : fn == kLessEqual ? &CompareLoop<kLessEqual, T>
+                            : nullptr;
 }
 
 template <typename T, Fn... kFns>
@@ -153,11 +181,15 @@ MapLoop FloatLoop(Fn fn) {
 
 MapLoop VectorMapLoop(Fn fn, DType argument, DType result) {
   using enum DType;
-  if (fn == Fn::kSelect) return SizeOf(argument) == 4 ? &SelectWords : nullptr;
+  if (fn == Fn::kSelect) {
+    const int size = SizeOf(argument);
+    return size == 4 ? &SelectLoop<uint32_t> : size == 8 ? &SelectLoop<uint64_t> : nullptr;
+  }
   if (fn == Fn::kCast) return argument == kBool && result == kFloat32 ? &BoolsToFloats : nullptr;
   if (argument == kInt32) return Comparison<int32_t>(fn);
   if (argument == kInt64) return Comparison<int64_t>(fn);
-  if (argument == kFloat64) return FloatLoop<double>(fn);
+  if (argument == kBool) return Among<uint8_t, Fn::kAnd, Fn::kOr>(fn);
+  if (argument == kFloat64) return result == kBool ? Comparison<double>(fn) : FloatLoop<double>(fn);
   if (argument != kFloat32) return nullptr;
   if (result == kBool) return Comparison<float>(fn);
   using enum Fn;

@@ -40,7 +40,7 @@ TEST_P(VectorLoops, AgreeWithTheTable) {
       const DType result = ir::Info(fn).result == ir::FnInfo::kBool ? DType::kBool : dtype;
       const cpu::MapLoop scalar = cpu::ScalarMapLoop(fn, dtype, result);
       const cpu::MapLoop vector = cpu::FindMapLoop(fn, dtype, result);
-      if (vector == scalar) continue;
+      if (vector == scalar || fn == ir::Fn::kSelect) continue;
       const Tensor expected = Must(Tensor::Allocate({result, shape}));
       const Tensor actual = Must(Tensor::Allocate({result, shape}));
       scalar(a.data(), b.data(), a.data(), expected.data(), shape[0]);
@@ -55,6 +55,36 @@ TEST_P(VectorLoops, AgreeWithTheTable) {
             << DTypeName(dtype);
       }
     }
+  }
+}
+
+TEST_P(VectorLoops, MixBoolsWithWiderElementsAtEveryLength) {
+  using enum ir::Fn;
+  using enum DType;
+  std::mt19937 random(7);
+  for (int64_t n = 1; n < 140; ++n) {
+    const auto draw = [&](DType dtype) {
+      Doubles values(n);
+      for (double& value : values) value = static_cast<double>(random() % 3) - 1;
+      return MakeTensor(dtype, {n}, values);
+    };
+    const auto check = [&](ir::Fn fn, DType first, DType argument, DType result) {
+      const std::array inputs = {draw(first), draw(argument), draw(argument)};
+      const auto values_of = [&](cpu::MapLoop loop) {
+        const Tensor out = MakeTensor(result, {n + 1}, Doubles(n + 1, 1));
+        loop(inputs[0].data(), inputs[1].data(), inputs[2].data(), out.data(), n);
+        return ValuesOf(out);
+      };
+      ASSERT_EQ(values_of(cpu::FindMapLoop(fn, argument, result)),
+                values_of(cpu::ScalarMapLoop(fn, argument, result)))
+          << ir::Info(fn).name << " of " << n << " " << DTypeName(argument);
+    };
+    for (const DType dtype : {kFloat32, kFloat64, kInt32, kInt64}) {
+      for (const ir::Fn fn : {kEqual, kNotEqual, kLess, kLessEqual}) check(fn, dtype, dtype, kBool);
+      check(kSelect, kBool, dtype, dtype);
+    }
+    for (const ir::Fn fn : {kAnd, kOr}) check(fn, kBool, kBool, kBool);
+    check(kCast, kBool, kBool, kFloat32);
   }
 }
 
@@ -144,6 +174,19 @@ TEST_P(VectorLoops, CopyAnyPieceOfAnyView) {
         }
         ASSERT_EQ(ValuesOf(piece), expected);
       }
+    }
+  }
+}
+
+TEST_P(VectorLoops, DrawThePhiloxBlocksOfEachCounter) {
+  constexpr uint64_t kKey = 0xFEDCBA9887654321;
+  for (const absl::uint128 start : {absl::uint128(5), absl::uint128(UINT32_MAX - 2),
+                                    absl::MakeUint128(7, UINT64_MAX - 2), absl::Uint128Max() - 9}) {
+    cpu::PhiloxBatch words;
+    cpu::FillPhilox(kKey, start, 21, words);
+    for (int i = 0; i < 21; ++i) {
+      ASSERT_THAT(cpu::Philox(kKey, start + i), testing::ElementsAreArray(&words[4 * i], 4))
+          << start << " + " << i;
     }
   }
 }
