@@ -143,6 +143,21 @@ class Windows {
     return SetResult(l_, format_.Native(image));
   }
 
+  Array Sums(int input) const {
+    const Array x = Image(input);
+    if (!SumsByDepthwise(x)) return Fold(Reduction::kSum, Of(input, Reduction::kSum));
+    return Reshape(DepthwiseSums(x, sliding().window(), PooledShape()), PerWindowShape());
+  }
+  // Gives each pixel the sum of the values of the windows that it is in.
+  absl::Status SetSpread(const Array& per_window) const {
+    if (!SumsByDepthwise(per_window) || sliding().strides != Sliding::Pair{1, 1})
+      return SetImage(per_window);
+    ir::Window mirrored = sliding().window();
+    for (int i : {0, 1}) mirrored.pad_before[i] = mirrored.size[i] - 1 - mirrored.pad_before[i];
+    return SetResult(l_, format_.Native(DepthwiseSums(Reshape(per_window, PooledShape()), mirrored,
+                                                      pool_.image)));
+  }
+
   // A small window is a chain of elementwise steps, which fuse into one pass with no copy.
   static Array Fold(Reduction reduction, const Array& x) {
     constexpr int64_t kMaxChain = 16;
@@ -169,6 +184,19 @@ class Windows {
   const Sliding& sliding() const { return pool_.sliding; }
   Array Image(int input) const {
     return Widen(Reshape(format_.Canonical(l_.input(input)), sliding().image));
+  }
+  // It needs a filter of ones, and channels to fill its vectors.
+  bool SumsByDepthwise(const Array& x) const {
+    constexpr int64_t kMinChannels = 8;
+    constexpr int64_t kMaxTaps = 64;
+    return x.dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
+           NumElements(pool_.result) > 0 && sliding().image[3] >= kMinChannels &&
+           sliding().size[0] * sliding().size[1] <= kMaxTaps;
+  }
+  Array DepthwiseSums(const Array& x, const ir::Window& window, const Dims& shape) const {
+    const Array ones = Full(l_.emitter(), x.dtype, {window.size[0], window.size[1], x.dim(3)}, 1);
+    return l_.emitter().Emit(ir::Depthwise{window}, {Packed(x), Packed(ones)},
+                             {{x.dtype, shape}})[0];
   }
   Dims PooledShape() const { return sliding().ResultShape(sliding().image[3]); }
   Dims PerWindowShape() const {
@@ -303,7 +331,7 @@ void Declare(OpRegistry& ops) {
       .Shape(ForwardShape)
       .Lower([](Lowering& l) {
         const Windows windows(l, l.input(0).shape());
-        const Array sums = Windows::Fold(Reduction::kSum, windows.Of(0, Reduction::kSum));
+        const Array sums = windows.Sums(0);
         return windows.SetPooled(sums / windows.Counts(sums.dtype));
       })
       .Gradient([](Backprop& g) {
@@ -318,7 +346,7 @@ void Declare(OpRegistry& ops) {
       .Lower([](Lowering& l) {
         const Windows windows(l, l.output_shape());
         const Array grad = windows.PerWindow(1);
-        return windows.SetImage(grad / windows.Counts(grad.dtype));
+        return windows.SetSpread(grad / windows.Counts(grad.dtype));
       })
       .Gradient([](Backprop& g) { g.Set(1, Op("AvgPool", {g.grad()}, g.options())); });
 }

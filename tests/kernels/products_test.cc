@@ -137,5 +137,17 @@ TEST_P(FloatKernels, PoolAndUnpoolWithTiesAndNaN) {
   });
 }
 
+TEST_P(FloatKernels, AverageWindowsForwardsAndBackwards) {
+  ExpectAgreement(60, [](Trial& t) -> std::vector<Expr> {
+    const Dims shape = {t.Pick({1, 2}), t.Pick({4, 7}), t.Pick({5, 6}), t.Pick({3, 8, 37})};
+    const NamedAttrs attrs = {{"ksize", Dims{1, t.Pick({1, 2, 4}), t.Pick({2, 3}), 1}},
+                              {"strides", Dims{1, t.Pick({1, 1, 2}), t.Pick({1, 1, 3}), 1}},
+                              {"padding", std::string(t.Toss() ? "SAME" : "VALID")}};
+    const Expr pooled = Op("AvgPool", {t.Operand(shape)}, attrs);
+    const Expr grad = t.Input(t.Numbers(t.Fetch(pooled).shape()));
+    return {pooled, Op("AvgPoolGrad", {t.Ints(shape), grad}, attrs)};
+  });
+}
+
 }  // namespace
 }  // namespace tensorweir::test

@@ -51,10 +51,10 @@ Array MatrixOperand(const Array& x, const Dims& batch) {
 Array MultiplyFloats(const Array& a, const Array& b) {
   const int rank = a.rank();
   // A lone column would leave most of each vector idle.
-  if (constexpr int64_t kMinLength = 32; b.dim(-1) == 1 && a.dim(-2) > 1) {
+  if (constexpr int64_t kMinLength = 32; b.dim(-1) == 1) {
     if (a.layout.strides[rank - 1] == 1 && a.dim(-1) >= kMinLength)
       return Sum(a * TransposeMatrices(b), {rank - 1});
-    if (a.layout.strides[rank - 2] == 1)
+    if (a.dim(-2) > 1 && a.layout.strides[rank - 2] == 1)
       return TransposeMatrices(MultiplyFloats(TransposeMatrices(b), TransposeMatrices(a)));
   }
   // Matrices that all meet the same one are one tall matrix.
