@@ -80,7 +80,8 @@ Array Power(const Array& x, const Array& y) {
 absl::Status LowerPow(Lowering& l) {
   const std::optional<Tensor> exponent = l.input(1).size() == 1 ? l.TryConstant(1) : std::nullopt;
   const Array x = Widen(l.input(0));
-  // Squares and cubes are the commonest powers, and multiplying is a hundred times quicker.
+  // The commonest powers, and those in their gradients. Multiplying is a hundred times quicker.
+  if (exponent && exponent->AsDouble() == 1) return SetResult(l, x);
   if (exponent && exponent->AsDouble() == 2) return SetResult(l, x * x);
   if (exponent && exponent->AsDouble() == 3) return SetResult(l, x * x * x);
   return l.Set(Power(l.input(0), l.input(1)));

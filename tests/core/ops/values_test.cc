@@ -101,6 +101,15 @@ TEST(KnownValues, OfIndexing) {
           {0, 1, 4, 5}}});
 }
 
+TEST(KnownValues, OfConstantPowers) {
+  Harness h;
+  const Expr x = h.Input(Reals({-2, 0.5}));
+  for (const double power : {1, 2, 3, 4}) {
+    EXPECT_EQ(h.Values(Op("Pow", {x, ScalarLike(x, power)})),
+              (Doubles{std::pow(-2, power), std::pow(0.5, power)}));
+  }
+}
+
 TEST(KnownValues, OfLinearAlgebra) {
   const Tensor square = Floats({2, 2}, {4, 2, 2, 5});
   Check({{"Cholesky", {square}, {2, 0, 1, 2}},
