@@ -127,10 +127,7 @@ class Windows {
   }
 
   // Whether MaxPool and MaxUnpool can take the node's image.
-  bool HasPrimitives() const {
-    return Image(0).dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
-           NumElements(pool_.result) > 0;
-  }
+  bool HasPrimitives() const { return SuitsPrimitives(Image(0)); }
   Array MaxPool() const {
     return l_.emitter().Emit(ir::MaxPool{sliding().window()}, {Packed(Image(0))},
                              {{DType::kFloat32, PooledShape()}})[0];
@@ -185,12 +182,15 @@ class Windows {
   Array Image(int input) const {
     return Widen(Reshape(format_.Canonical(l_.input(input)), sliding().image));
   }
+  bool SuitsPrimitives(const Array& x) const {
+    return x.dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
+           NumElements(pool_.result) > 0;
+  }
   // It needs a filter of ones, and channels to fill its vectors.
   bool SumsByDepthwise(const Array& x) const {
     constexpr int64_t kMinChannels = 8;
     constexpr int64_t kMaxTaps = 64;
-    return x.dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
-           NumElements(pool_.result) > 0 && sliding().image[3] >= kMinChannels &&
+    return SuitsPrimitives(x) && sliding().image[3] >= kMinChannels &&
            sliding().size[0] * sliding().size[1] <= kMaxTaps;
   }
   Array DepthwiseSums(const Array& x, const ir::Window& window, const Dims& shape) const {

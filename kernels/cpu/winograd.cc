@@ -212,16 +212,17 @@ class ResultKernel final : public WinogradKernel {
   void PackTaps(const float* filter, int64_t top, int64_t depth, int64_t left, int64_t columns,
                 const Planes& to) const {
     const Dims& strides = inputs_[1].layout.strides;
-    const std::vector<int64_t> offsets = Multiples(strides[2]);
     for (int tap = 0; tap < kTaps; ++tap) {
       const float* from = filter + tap / 3 * strides[0] + tap % 3 * strides[1] + top * strides[2] +
                           left * strides[3];
-      panel_.pack({depth, columns, from, offsets.data(), strides[3], to.Row(tap, 0)});
+      panel_.pack({depth, columns, from, filter_offsets_.data(), strides[3], to.Row(tap, 0)});
     }
   }
 
   const ir::Finish finish_;
   const bool packed_;
+  // Of the input channels of a filter that is not packed.
+  const std::vector<int64_t> filter_offsets_ = Multiples(inputs_[1].layout.strides[2]);
   int64_t bands_;
 };
 

@@ -28,10 +28,6 @@ absl::Status Unwrap(HostCall& call) {
   return absl::OkStatus();
 }
 
-OpDef::LowerRule Rearranging(absl::Status (*function)(HostCall&)) {
-  return [function](Lowering& l) { return l.Rearrange(function); };
-}
-
 bool CarriesGradient(DType dtype) {
   return kFloatTypes.contains(dtype) || dtype == DType::kVariant;
 }

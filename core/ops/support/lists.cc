@@ -80,9 +80,7 @@ OpDef& ListOp(OpRegistry& ops, const std::string& signature, HostFunction functi
   OpDef& op = ops.Add(signature)
                   .TakesObjects()
                   .Shape(ScalarOutputs)
-                  .Lower([function = std::move(function), on_host](Lowering& l) {
-                    return on_host ? l.Compute(function) : l.Rearrange(function);
-                  });
+                  .Lower((on_host ? OnHost : Rearranging)(std::move(function)));
   if (signature.find("element_dtype") != std::string::npos) op.Type("element_dtype", kAllTypes);
   return signature.find("shape_type") != std::string::npos ? op.Type("shape_type", kIndexTypes)
                                                            : op;

@@ -51,6 +51,10 @@ absl::Status SetInts(ShapeContext& c, const Dims& shape, const Dims& values, int
 inline OpDef::LowerRule OnHost(HostFunction function) {
   return [function = std::move(function)](Lowering& l) { return l.Compute(function); };
 }
+// For one whose function suits Lowering::Rearrange.
+inline OpDef::LowerRule Rearranging(HostFunction function) {
+  return [function = std::move(function)](Lowering& l) { return l.Rearrange(function); };
+}
 // A function of the inputs in order, computed in float32 if they are 16-bit floats.
 OpDef::LowerRule Formula(Array (*f)(const Array& x));
 OpDef::LowerRule Formula(Array (*f)(const Array& x, const Array& y));
