@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo test lint format docs bench compare clean
+.PHONY: build serve demo test lint format docs bench compare test-gpu bench-gpu bundle-gpu clean
 
 build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	./bazelw build //server:tensorweir-server //client/cli:tensorweir
@@ -34,6 +34,18 @@ bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul. Withou
 compare: build ## Times models here and on other frameworks. ARGS may name models.
 	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \
 	  --server bin/tensorweir-server --tensorflow "$$(tools/env/ensure tensorflow)/bin/python" $(ARGS)
+
+test-gpu: ## The OpenCL tests, on the strongest device. ARGS go to GoogleTest.
+	./bazelw build //tests/evaluators:opencl_test
+	bazel-bin/tests/evaluators/opencl_test $(ARGS)
+
+bench-gpu: ## Times models on the strongest OpenCL device. ARGS may name models.
+	tools/gpu/stage bin/gpu
+	bin/gpu/bench-gpu $(ARGS)
+
+bundle-gpu: ## Leaves bin/tensorweir-gpu.tar.xz, which does those two on a machine without tools.
+	tools/gpu/stage bin/gpu
+	tools/gpu/bundle bin/gpu bin/tensorweir-gpu.tar.xz
 
 clean:
 	./bazelw clean

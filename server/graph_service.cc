@@ -23,7 +23,7 @@ absl::Status Route(Sessions& sessions, auto& request, auto& response, const Stop
 void AddUnaryMethods(Service& service, Sessions& sessions) {
   service.AddQuick<v1::RunRequest, v1::RunResponse>(
       "Run", [&](v1::RunRequest& request, v1::RunResponse& response) {
-        return BeginRun(sessions, request, *response.mutable_outputs());
+        return BeginRun(sessions, request, response);
       });
   const auto route = [&](auto& request, auto& response, const StopToken& stop) {
     return Route(sessions, request, response, stop);
@@ -65,7 +65,7 @@ absl::Status RunEach(Sessions& sessions, Dispatcher& dispatcher, Stream& stream,
     session = request.session();
     RETURN_IF_ERROR(dispatcher.AsOpenCall([&] {
       v1::RunStreamResponse response;
-      Progress progress = BeginRun(sessions, request, *response.mutable_outputs());
+      Progress progress = BeginRun(sessions, request, response);
       const absl::Status status =
           progress.ok() && *progress != nullptr ? (*progress)(stop) : progress.status();
       response.set_error_code(status.raw_code());

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <string>
@@ -11,6 +12,7 @@
 #include "absl/flags/usage.h"
 #include "absl/flags/usage_config.h"
 #include "evaluators/cpu/cpu_evaluator.h"
+#include "evaluators/opencl/opencl_evaluator.h"
 #include "server/logging.h"
 #include "server/server.h"
 #include "spdlog/spdlog.h"
@@ -22,8 +24,14 @@ ABSL_FLAG(bool, optimize, true, "Fold, share and fuse. --optimize=false runs eac
 ABSL_FLAG(std::string, data_dir, "",
           "The only folder whose files clients may name. No RPC or op names a file so far.");
 ABSL_FLAG(std::string, opencl_devices, "gpu",
-          "The OpenCL devices to use: gpu, all or none. This build has no OpenCL evaluator, and "
-          "uses none.");
+          "The OpenCL devices to use: gpu, all (those that run on a CPU too) or none.");
+ABSL_FLAG(uint32_t, opencl_memory_mb, 0,
+          "The most MiB to take on each OpenCL device; 0 means nine tenths of its memory.");
+ABSL_FLAG(std::string, opencl_cache_dir, tensorweir::DefaultOpenClCache(),
+          "Where compiled OpenCL programs are kept; empty keeps none on disk.");
+ABSL_FLAG(std::vector<std::string>, evaluators, {},
+          "For sessions that choose none: opencl or cpu, the preferred one first. None places by "
+          "estimated time.");
 ABSL_FLAG(uint32_t, drain_seconds, 60, "How long running requests may take to finish at shutdown.");
 ABSL_FLAG(std::string, log_level, "info", "debug (every call), info, warn, error or off.");
 
@@ -57,6 +65,22 @@ void KeepFreedMemory() {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
 }
 
+Evaluators StartEvaluators() {
+  const std::string devices = absl::GetFlag(FLAGS_opencl_devices);
+  // A GPU's driver is the system's. The loader would also take the PoCL that it was installed with,
+  // which has no GPU and doubles the server's time to start and its idle memory.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+  if (devices == "gpu") setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors", /*replace=*/0);
+  Evaluators evaluators = {MakeCpuEvaluator(absl::GetFlag(FLAGS_threads))};
+  if (devices == "none") return evaluators;
+  std::ranges::move(
+      MakeOpenClEvaluators({.only_gpus = devices == "gpu",
+                            .memory_bytes = int64_t{absl::GetFlag(FLAGS_opencl_memory_mb)} << 20,
+                            .cache_dir = absl::GetFlag(FLAGS_opencl_cache_dir)}),
+      std::back_inserter(evaluators));
+  return evaluators;
+}
+
 absl::Status Serve(const std::vector<char*>& positional) {
   RETURN_IF_ERROR(CheckFlags(positional));
   Server::ConfigureGrpc();
@@ -70,9 +94,13 @@ absl::Status Serve(const std::vector<char*>& positional) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
 
-  const Evaluators evaluators = {MakeCpuEvaluator(absl::GetFlag(FLAGS_threads))};
-  Server server(evaluators,
-                absl::GetFlag(FLAGS_optimize) ? Optimizations() : Optimizations::None());
+  const Evaluators evaluators = StartEvaluators();
+  const SessionDefaults defaults{
+      absl::GetFlag(FLAGS_optimize) ? Optimizations() : Optimizations::None(),
+      absl::GetFlag(FLAGS_evaluators)};
+  RETURN_IF_ERROR(WithContext(ChooseEvaluators(defaults.evaluators, DevicesOf(evaluators)).status(),
+                              "--evaluators"));
+  Server server(evaluators, defaults);
   ASSIGN_OR_RETURN(const std::string address,
                    server.Start(absl::GetFlag(FLAGS_host), absl::GetFlag(FLAGS_port)));
   for (const auto& evaluator : evaluators)

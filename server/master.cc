@@ -3,6 +3,7 @@
 #include "core/graph/graph_codec.h"
 #include "core/tensor/proto_codec.h"
 #include "server/run_call.h"
+#include "server/run_metadata.h"
 
 namespace tensorweir {
 namespace {
@@ -53,6 +54,13 @@ int64_t TimeoutOf(const compat::RunOptions& options, const OpenSession& open) {
   return options.timeout_in_ms() > 0 ? options.timeout_in_ms() : open.step_timeout_ms;
 }
 
+// Null unless the options ask for one.
+std::shared_ptr<RunTrace> StartTrace(const compat::RunOptions& options, RunRequest& run) {
+  auto trace = options.trace_level() > 0 ? std::make_shared<RunTrace>() : nullptr;
+  run.trace = trace.get();
+  return trace;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<OpenSession>> Master::Find(std::string_view handle) const {
@@ -77,9 +85,13 @@ absl::Status Master::Remember(int64_t request_id) {
 absl::Status Master::Handle(compat::CreateSessionRequest& request,
                             compat::CreateSessionResponse& response) {
   const compat::ConfigProto& config = request.config();
-  auto open = sessions_.Make(config.allow_soft_placement(), config.isolate_session_state()
+  SessionOptions options{config.allow_soft_placement(), config.log_device_placement()};
+  if (const auto gpus = config.device_count().find("GPU");
+      gpus != config.device_count().end() && gpus->second == 0)
+    options.evaluators = {"cpu"};
+  ASSIGN_OR_RETURN(const auto open, sessions_.Make(options, config.isolate_session_state()
                                                                 ? std::make_shared<VariableStore>()
-                                                                : variables_);
+                                                                : variables_));
   open->from_master = true;
   open->step_timeout_ms = config.operation_timeout_in_ms();
   RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
@@ -109,7 +121,7 @@ absl::Status Master::Handle(const compat::ListDevicesRequest& request,
   for (const auto& evaluator : sessions_.evaluators()) {
     const DeviceInfo info = evaluator->device();
     compat::DeviceAttributes& device = *response.add_local_device();
-    device.set_name("/job:localhost/replica:0/task:0" + info.name());
+    device.set_name(FullName(info));
     device.set_device_type(info.type);
     device.set_memory_limit(info.memory_bytes);
     device.set_physical_device_desc(info.description);
@@ -154,7 +166,10 @@ Progress Master::BeginStep(compat::RunStepRequest& request, compat::RunStepRespo
   RunRequest run = FetchesOf(request);
   for (compat::NamedTensorProto& feed : *request.mutable_feed())
     RETURN_IF_ERROR(AddFeed(feed.name(), *feed.mutable_tensor(), run));
-  const auto reply = [&, open, partial](const RunResult& result) {
+  const auto reply = [&, open, partial,
+                      trace = StartTrace(request.options(), run)](const RunResult& result) {
+    if (trace != nullptr)
+      EncodeTrace(*trace, open->session.devices(), *response.mutable_metadata());
     if (partial != nullptr && (!result.ok() || partial->IsFinished())) {
       const std::lock_guard lock(open->handles_mutex);
       open->partial_runs.erase(request.partial_run_handle());
@@ -215,13 +230,14 @@ Progress Master::Begin(compat::RunCallableRequest& request, compat::RunCallableR
   for (int i = 0; i < request.feed_size(); ++i)
     RETURN_IF_ERROR(AddFeed(callable->feed(i), *request.mutable_feed(i), run));
   // The reply holds the callable, whose names the run uses.
-  return BeginRun(open, std::move(run), TimeoutOf(callable->run_options(), *open),
-                  [&response, callable](const RunResult& result) {
-                    if (!result.ok()) return Tagged(result.status());
-                    for (const Tensor& tensor : *result)
-                      EncodeTensor(tensor, *response.add_fetch());
-                    return absl::OkStatus();
-                  });
+  const auto reply = [&response, callable, devices = open->session.devices(),
+                      trace = StartTrace(callable->run_options(), run)](const RunResult& result) {
+    if (!result.ok()) return Tagged(result.status());
+    if (trace != nullptr) EncodeTrace(*trace, devices, *response.mutable_metadata());
+    for (const Tensor& tensor : *result) EncodeTensor(tensor, *response.add_fetch());
+    return absl::OkStatus();
+  };
+  return BeginRun(open, std::move(run), TimeoutOf(callable->run_options(), *open), reply);
 }
 
 }  // namespace tensorweir

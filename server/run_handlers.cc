@@ -4,6 +4,7 @@
 #include "core/graph/op_registry.h"
 #include "core/tensor/native_codec.h"
 #include "server/handlers.h"
+#include "server/run_metadata.h"
 
 namespace tensorweir {
 
@@ -62,17 +63,24 @@ absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run) {
   return absl::OkStatus();
 }
 
-Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs) {
+Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
+                  v1::RunMetadata* metadata) {
   ASSIGN_OR_RETURN(auto open, sessions.Find(request.session()));
-  RunRequest run{.fetches = NamesIn(request.fetches()), .targets = NamesIn(request.targets())};
+  auto trace = metadata == nullptr ? nullptr : std::make_unique<RunTrace>();
+  RunRequest run{.fetches = NamesIn(request.fetches()),
+                 .targets = NamesIn(request.targets()),
+                 .trace = trace.get()};
   RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), run));
-  return BeginRun(std::move(open), std::move(run), /*timeout_ms=*/0, [&](const RunResult& result) {
+  auto reply = [&, metadata, trace = std::move(trace),
+                devices = open->session.devices()](const RunResult& result) {
     for (int i = 0; result.ok() && i < request.fetches_size(); ++i) {
       const auto [entry, is_new] = outputs.try_emplace(request.fetches(i));
       if (is_new) EncodeNativeTensor((*result)[i], request.raw(), entry->second);
     }
+    if (trace != nullptr) EncodeTrace(*trace, devices, *metadata);
     return result.status();
-  });
+  };
+  return BeginRun(std::move(open), std::move(run), /*timeout_ms=*/0, std::move(reply));
 }
 
 absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResponse& response,
@@ -83,6 +91,7 @@ absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResp
   v1::NodeDef& node = *def.add_node();
   node.set_name(op->name);
   node.set_op(op->name);
+  node.set_device(request.device());
   node.mutable_attr()->swap(*request.mutable_attr());
   std::deque<std::string> names;
   RunRequest run{.targets = {op->name}};
@@ -98,8 +107,7 @@ absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResp
     placeholder.set_op("Placeholder");
     (*placeholder.mutable_attr())["dtype"].set_type(static_cast<v1::DataType>(input->dtype()));
   }
-  const auto open =
-      sessions.Make(/*allow_soft_placement=*/false, std::make_shared<VariableStore>());
+  ASSIGN_OR_RETURN(const auto open, sessions.Make({}));
   RETURN_IF_ERROR(ImportGraph(std::move(def), Unsupported::kRefuse, open->session.graph()));
   ASSIGN_OR_RETURN(const Node* added, open->session.graph().FindNode(op->name));
   for (int port = 0; port < std::ssize(added->outputs); ++port)

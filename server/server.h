@@ -15,8 +15,8 @@ namespace tensorweir {
 // All the services, health and reflection, on one port.
 class Server {
  public:
-  Server(Evaluators evaluators, Optimizations optimizations)
-      : sessions_(std::move(evaluators), optimizations) {}
+  Server(Evaluators evaluators, SessionDefaults defaults)
+      : sessions_(std::move(evaluators), std::move(defaults)) {}
 
   // Must be called before any other thread starts, since it sets an environment variable.
   static void ConfigureGrpc();

@@ -18,11 +18,25 @@ absl::Status Import(Request& request, ImportOptions options, Graph& graph) {
                      graph, options);
 }
 
+void EncodeUsage(const DeviceCounters& counters, v1::DeviceUsage& usage) {
+  usage.set_steps(counters.steps);
+  usage.set_float32_steps(counters.float32_steps);
+  usage.set_launches(counters.launches);
+  usage.set_bytes_in(counters.bytes_in);
+  usage.set_bytes_out(counters.bytes_out);
+  usage.set_used_bytes(counters.used_bytes);
+  usage.set_programs_built(counters.programs_built);
+  usage.set_programs_loaded(counters.programs_loaded);
+}
+
 }  // namespace
 
 absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
                     v1::CreateSessionResponse& response) {
-  auto open = sessions.Make(request.allow_soft_placement(), std::make_shared<VariableStore>());
+  ASSIGN_OR_RETURN(const auto open,
+                   sessions.Make({request.allow_soft_placement(),
+                                  request.log_device_placement(),
+                                  {request.evaluators().begin(), request.evaluators().end()}}));
   GraphEdit(open->session.graph()).SetSeed(request.seed());
   RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
   ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), open));
@@ -68,6 +82,11 @@ absl::Status Handle(Sessions& sessions, const v1::ListDevicesRequest&,
     device.set_type(info.type);
     device.set_description(info.description);
     device.set_memory_bytes(info.memory_bytes);
+    device.set_evaluator(info.evaluator);
+    device.set_platform(info.platform);
+    device.set_hardware_name(info.hardware_name);
+    device.set_hardware_type(info.hardware_type);
+    EncodeUsage(evaluator->counters, *device.mutable_usage());
   }
   return absl::OkStatus();
 }

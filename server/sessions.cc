@@ -12,10 +12,20 @@ absl::Status NoSuchSession(std::string_view name) {
 
 }  // namespace
 
-std::shared_ptr<OpenSession> Sessions::Make(bool allow_soft_placement,
-                                            std::shared_ptr<VariableStore> variables) const {
-  return std::make_shared<OpenSession>(
-      evaluators_, CompileOptions{optimizations_, allow_soft_placement}, std::move(variables));
+absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
+    const SessionOptions& options, std::shared_ptr<VariableStore> variables) const {
+  CompileOptions compile{defaults_.optimizations, {.soft = options.allow_soft_placement}};
+  ASSIGN_OR_RETURN(
+      compile.placement.evaluators,
+      ChooseEvaluators(options.evaluators.empty() ? defaults_.evaluators : options.evaluators,
+                       devices_));
+  if (options.log_device_placement) {
+    compile.log_placement = [devices = devices_](const NodePlacement& entry) {
+      spdlog::info("node {} ({}): {}: {}", Quote(entry.node->name), entry.node->op_name,
+                   devices[entry.placement.device].name(), Explain(entry.placement.reason));
+    };
+  }
+  return std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables));
 }
 
 absl::StatusOr<std::string> Sessions::Add(std::string name,

@@ -19,7 +19,7 @@ class CallableOptions;
 struct OpenSession {
   OpenSession(Evaluators evaluators, CompileOptions options,
               std::shared_ptr<VariableStore> variables)
-      : session(std::move(evaluators), options, std::move(variables)) {}
+      : session(std::move(evaluators), std::move(options), std::move(variables)) {}
 
   Session session;
   bool from_master = false;
@@ -34,6 +34,19 @@ struct OpenSession {
   std::map<std::string, std::shared_ptr<const Dataset>> datasets;
 };
 
+// What the server's flags set for all sessions.
+struct SessionDefaults {
+  Optimizations optimizations;
+  std::vector<std::string> evaluators;
+};
+
+// What a client may choose for one.
+struct SessionOptions {
+  bool allow_soft_placement = false;
+  bool log_device_placement = false;
+  std::vector<std::string> evaluators;  // None means the server's.
+};
+
 // The open sessions by name. A closed session lives on until the last run in it ends.
 class Sessions {
  public:
@@ -41,14 +54,17 @@ class Sessions {
 
   static constexpr size_t kMaxNameBytes = 256;
 
-  Sessions(Evaluators evaluators, Optimizations optimizations)
-      : evaluators_(std::move(evaluators)), optimizations_(optimizations) {}
+  Sessions(Evaluators evaluators, SessionDefaults defaults)
+      : evaluators_(std::move(evaluators)),
+        devices_(DevicesOf(evaluators_)),
+        defaults_(std::move(defaults)) {}
 
   const Evaluators& evaluators() const { return evaluators_; }
 
   // A session that nobody can find until it is added.
-  std::shared_ptr<OpenSession> Make(bool allow_soft_placement,
-                                    std::shared_ptr<VariableStore> variables) const;
+  absl::StatusOr<std::shared_ptr<OpenSession>> Make(
+      const SessionOptions& options,
+      std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>()) const;
   // Returns the name, which is made up if `name` is empty.
   absl::StatusOr<std::string> Add(std::string name, const std::shared_ptr<OpenSession>& session);
 
@@ -58,7 +74,8 @@ class Sessions {
 
  private:
   const Evaluators evaluators_;
-  const Optimizations optimizations_;
+  const std::vector<DeviceInfo> devices_;
+  const SessionDefaults defaults_;
   mutable std::mutex mutex_;
   Map open_;  // Guarded by mutex_.
 };

@@ -114,8 +114,9 @@ absl::Status ReadVariable(Sessions& sessions, const v1::ReadVariableRequest& req
   const std::shared_ptr<Variable> variable = open->session.FindVariable(*handle);
   // While this reference is held, steps write elsewhere, so the lock need not be.
   RETURN_IF_ERROR(variable->lock().Lock(/*exclusive=*/false, stop));
-  const Tensor value = variable->value();
+  const Tensor held = variable->value();
   variable->lock().Unlock();
+  ASSIGN_OR_RETURN(const Tensor value, held.In(nullptr));
   if (!value) return variable->UninitializedError();
   for (int64_t start = 0;;) {
     v1::VariableChunk chunk;

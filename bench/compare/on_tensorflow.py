@@ -99,10 +99,10 @@ class GraphLayers(Layers):
 
 
 class Graph:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, kind: type[GraphLayers] = GraphLayers) -> None:
         model = MODELS[name]
         steps = model.steps()
-        layers = GraphLayers(model.optimizer is not None)
+        layers = kind(model.optimizer is not None)
         with tf.Graph().as_default() as self.graph:
             inputs = [
                 tf.placeholder(x.dtype, shape)

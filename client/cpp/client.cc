@@ -87,6 +87,8 @@ absl::StatusOr<Session> Client::CreateSession(const Graph& graph, const std::str
   *request.mutable_graph() = graph.def();
   request.set_seed(options.seed);
   request.set_allow_soft_placement(options.allow_soft_placement);
+  request.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
+  request.set_log_device_placement(options.log_device_placement);
   ASSIGN_OR_RETURN(const auto response, Call(&Stub::CreateSession, request));
   Session session(*this, response.session());
   session.sent_nodes_ = graph.def().node_size();

@@ -25,6 +25,8 @@ class Session;
 struct SessionOptions {
   int64_t seed = 0;
   bool allow_soft_placement = false;
+  std::vector<std::string> evaluators = {};  // "opencl" or "cpu", the preferred one first.
+  bool log_device_placement = false;
 };
 
 inline absl::Status FromGrpc(const grpc::Status& status) {

@@ -25,6 +25,8 @@ class Binder {
         slots_(program.buffers.size(), -1) {
     plan_.arena_bytes = memory.arena_bytes;
     plan_.guard_count = program.guard_count;
+    for (const auto& [device, bytes] : memory.blocks)
+      plan_.blocks.push_back({plan_.slot_count++, MemoryOf(device), bytes});
   }
 
   absl::Status Run() {
@@ -41,14 +43,66 @@ class Binder {
       if (slots_[buffer] >= 0 && last_use >= 0 && last_use < std::ssize(plan_.steps))
         plan_.steps[last_use].releases.push_back(slots_[buffer]);
     }
+    FindArgumentDevices();
+    Reserve();
     return absl::OkStatus();
   }
 
  private:
+  DeviceMemory* MemoryOf(int device) const { return environment_.devices()[device].memory; }
+
+  void FindArgumentDevices() {
+    plan_.argument_devices.assign(program_.arguments.size(), kHost);
+    if (environment_.devices().size() == 1) return;
+    std::vector<int> takers(program_.buffers.size(), kAnyDevice);
+    for (const Instruction& instruction : program_.instructions) {
+      const int device = std::holds_alternative<Transfer>(instruction.action)
+                             ? instruction.placement.device
+                             : kHost;
+      for (const Operand& input : instruction.inputs) {
+        int& taker = takers[input.buffer];
+        taker = taker == kAnyDevice || taker == device ? device : kHost;
+      }
+    }
+    for (size_t i = 0; i < program_.arguments.size(); ++i)
+      plan_.argument_devices[i] = std::max(takers[program_.arguments[i]], kHost);
+  }
+
+  void Reserve() {
+    Plan::KernelStep* first = nullptr;
+    for (Plan::Step& step : plan_.steps) {
+      auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
+      if (kernel == nullptr || step.device == kHost || step.guard != kAlways) continue;
+      if (first == nullptr && std::ranges::any_of(kernel->allocations, &Plan::Allocation::variable))
+        first = kernel;
+      if (first != nullptr)
+        std::ranges::copy(kernel->allocations, std::back_inserter(first->reservations));
+    }
+  }
+
+  // A step that touches float32 counts as of that type.
+  void Label(const Instruction& instruction, Plan::Step& step) const {
+    const auto note = [&](DType dtype) {
+      if (step.dtype != DType::kFloat32) step.dtype = dtype;
+    };
+    for (const Operand& input : instruction.inputs) {
+      if (instruction.primitive() != nullptr || instruction.ReadsOnHost(input))
+        note(input.view.dtype);
+    }
+    if (instruction.primitive() != nullptr) {
+      step.kind = ir::NameOf(*instruction.primitive());
+      step.device = instruction.placement.device;
+      for (int output : instruction.outputs) note(program_.buffers[output].type->dtype);
+    } else if (std::holds_alternative<Host>(instruction.action) && step.dtype != DType::kInvalid) {
+      step.kind = "Host";
+    }
+  }
+
   absl::Status AddStep(const Instruction& instruction) {
     Plan::Step& step = plan_.steps.emplace_back();
     step.node = instruction.node;
     step.guard = instruction.guard;
+    Label(instruction, step);
     double cost = kStepCost;
     if (instruction.primitive() != nullptr) {
       RETURN_IF_ERROR(instruction.node->Blame(
@@ -62,6 +116,9 @@ class Binder {
     if (step.may_stop) unwatched_cost_ = 0;
     has_written_ |= Writes(instruction);
     plan_.cost += cost;
+    if (step.device != kHost || (std::holds_alternative<Transfer>(instruction.action) &&
+                                 instruction.placement.device != kHost))
+      plan_.cost = std::numeric_limits<double>::infinity();
     return absl::OkStatus();
   }
 
@@ -81,10 +138,11 @@ class Binder {
       const MemoryPlan::Home& home = homes_[buffer];
       types.push_back(*program_.buffers[buffer].type);
       overwrites.push_back(home.overwrites);
-      if (home.arena_offset < 0) {
+      if (!home.is_planned()) {
         const int donor =
             home.variable == nullptr ? -1 : slots_[instruction.inputs[home.overwrites].buffer];
-        step.allocations.push_back({NewSlot(buffer), types.back(), home.variable, donor});
+        step.allocations.push_back({NewSlot(buffer), types.back(),
+                                    MemoryOf(instruction.placement.device), home.variable, donor});
       }
       step.args.push_back(AddressOf(buffer));
     }
@@ -92,12 +150,12 @@ class Binder {
     call.overwrites = std::move(overwrites);
     cost += ir::EstimateCost(call);
     plan_.max_kernel_args = std::max(plan_.max_kernel_args, step.args.size());
-    ASSIGN_OR_RETURN(step.kernel, environment_.Bind(instruction.device, call));
+    ASSIGN_OR_RETURN(step.kernel, environment_.Bind(instruction.placement.device, call));
     return absl::OkStatus();
   }
 
   Plan::ValueStep BindValues(const Instruction& instruction, double& cost) {
-    Plan::ValueStep step;
+    Plan::ValueStep step{.placement = instruction.placement};
     std::visit(absl::Overload{[](const ir::Primitive&) {},
                               [&](const auto& action) { step.action = action; }},
                instruction.action);
@@ -113,7 +171,8 @@ class Binder {
       step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
     const auto* host = std::get_if<Host>(&instruction.action);
     if (std::holds_alternative<Store>(instruction.action) ||
-        std::holds_alternative<Derive>(instruction.action))
+        std::holds_alternative<Derive>(instruction.action) ||
+        std::holds_alternative<Transfer>(instruction.action))
       cost = kStepCost;
     if (std::holds_alternative<Dynamic>(instruction.action) || (host != nullptr && host->is_long))
       cost = std::numeric_limits<double>::infinity();
@@ -124,6 +183,7 @@ class Binder {
 
   Plan::Address AddressOf(int buffer) {
     if (slots_[buffer] >= 0) return {slots_[buffer], 0};
+    if (homes_[buffer].block >= 0) return {plan_.blocks[homes_[buffer].block].slot, 0};
     const Tensor& constant = program_.buffers[buffer].constant.tensor;
     if (!constant) return {Plan::kArenaSlot, homes_[buffer].arena_offset};
     plan_.constants.push_back(constant);

@@ -10,6 +10,10 @@ namespace {
 absl::Status Optimize(Program& program, Environment& environment, Plan& plan) {
   const Optimizations& enabled = environment.options().optimizations;
   EliminateDead(program);
+  Place(program, environment);
+  plan.placements = ListPlacements(program);
+  if (const auto& log = environment.options().log_placement)
+    std::ranges::for_each(plan.placements, std::cref(log));
   if (std::ranges::any_of(program.instructions,
                           [](const Instruction& i) { return i.IsProduct(); })) {
     if (enabled.products) RETURN_IF_ERROR(ArrangeProducts(program, environment));
@@ -33,18 +37,23 @@ Plan Finish(const absl::Status& lowered, Program& program, Environment& environm
 absl::Status Schedule(Program& program, Environment& environment, Plan& plan) {
   const Optimizations& enabled = environment.options().optimizations;
   if (enabled.fuse) Fuse(program);
+  if (environment.devices().size() > 1) InsertTransfers(program);
   ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
   return Bind(program, memory, environment, plan);
 }
 
-Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment) {
-  Program program;
-  return Finish(Lower(region, arguments, environment, program), program, environment);
+Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
+             const std::optional<Placement>& caller) {
+  Program program{.results_to_host = !caller};
+  for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
+  return Finish(Lower(region, arguments, caller.value_or(Placement()), environment, program),
+                program, environment);
 }
 
-Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment) {
+Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment,
+                 const Placement& placement) {
   Program program;
-  return Finish(LowerNode(node, inputs, environment, program), program, environment);
+  return Finish(LowerNode(node, inputs, placement, environment, program), program, environment);
 }
 
 }  // namespace tensorweir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,11 +10,14 @@
 namespace tensorweir {
 
 // A plan for any arguments that have the types of these, and the same variables. Errors are in
-// Plan::refusal.
-Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment);
+// Plan::refusal. Without a `caller` the region is a request, whose results end on the host. With
+// one it is a body, whose nodes ask for the caller's device unless they name their own.
+Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
+             const std::optional<Placement>& caller = std::nullopt);
 
 // A plan for one node, whose arguments are its inputs. It serves any inputs of the same types that
 // have the same variables, and the same values where the op declares them `const`.
-Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment);
+Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment,
+                 const Placement& placement);
 
 }  // namespace tensorweir

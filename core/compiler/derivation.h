@@ -20,7 +20,8 @@ class Derivation {
   struct Recipe {
     std::string leaves;  // Spells out the variables and the constants.
     std::vector<ir::Call> calls;
-    std::vector<int> sources;  // For each input of each call, the number of its leaf or call.
+    // For each call: the number of each input's leaf or call, and then the device.
+    std::vector<int> sources;
     bool operator==(const Recipe&) const = default;
   };
 

@@ -40,6 +40,7 @@ class Extract {
     for (const Operand& input : instruction.inputs) recipe_.sources.push_back(input.buffer);
     recipe_.calls.push_back(
         MakeCall(*instruction.primitive(), instruction.inputs, {&*def.type, 1}));
+    recipe_.sources.push_back(instruction.placement.device);
     instruction.guard = kAlways;
     instruction.outputs = {Number(buffer)};
     return part_.instructions.emplace_back(std::move(instruction)).outputs[0];

@@ -1,26 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
+#include "core/compiler/placement.h"
 #include "core/compiler/region.h"
 #include "core/graph/graph.h"
 #include "core/tensor/variable.h"
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir {
-
-struct DeviceInfo {
-  std::string type;  // "CPU" or "GPU"
-  int index = 0;
-  std::string description;
-  int64_t memory_bytes = 0;
-
-  std::string name() const { return absl::StrCat("/device:", type, ":", index); }
-};
 
 // Each can be switched off without changing what a plan computes, rounding aside.
 struct Optimizations {
@@ -31,13 +24,16 @@ struct Optimizations {
   bool products = true;  // Finish a product in its kernel, and lay its weights out for it.
   bool derive = true;    // Keep what a product needs of unchanged variables from run to run.
   bool unroll = true;    // With `fold`: unroll short loops, and follow the elements of short lists.
+  bool sparse = true;    // Keep the shapes of a sparse update known, where a device may run it.
 
-  static Optimizations None() { return {false, false, false, false, false, false, false}; }
+  static Optimizations None() { return {false, false, false, false, false, false, false, false}; }
 };
 
 struct CompileOptions {
   Optimizations optimizations;
-  bool allow_soft_placement = false;
+  PlacementPolicy placement;
+  // If set, it is told where each node of each new plan will run.
+  std::function<void(const NodePlacement&)> log_placement;
 };
 
 // What the compiler needs from the session that it compiles for.
@@ -48,6 +44,7 @@ class Environment {
   virtual const CompileOptions& options() const = 0;
   // The first is the host's CPU, which also does the folding.
   virtual std::span<const DeviceInfo> devices() const = 0;
+  virtual bool Supports(int device, const ir::Call& call) const = 0;
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) = 0;
 
   // The variable that a node names. It is created, uninitialised, if there is none.

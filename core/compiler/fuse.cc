@@ -11,6 +11,8 @@ namespace {
 
 // Bounds the tiles that must fit in the cache together, and the work of one merge.
 constexpr size_t kMaxMembers = 64;
+// A device's kernel takes each input and output as a parameter, and has room for only so many.
+constexpr size_t kMaxDeviceMembers = 32;
 
 // A ReduceColumns would close the group that it reads from, so it waits for the Maps after it.
 void DelayColumnReductions(Program& program) {
@@ -127,10 +129,11 @@ class Fuser {
     source.open = false;
     const auto where = [&](const Group& g) {
       const Instruction& member = program_.instructions[g.members[0]];
-      return std::pair(member.device, member.guard);
+      return std::pair(member.placement.device, member.guard);
     };
     const std::optional<Domain> domain = group.domain.Join(source.domain);
-    if (!domain || source.members.size() + group.members.size() > kMaxMembers ||
+    const size_t limit = where(group).first == kHost ? kMaxMembers : kMaxDeviceMembers;
+    if (!domain || source.members.size() + group.members.size() > limit ||
         where(source) != where(group))
       return;
     group.domain = *domain;
@@ -141,7 +144,7 @@ class Fuser {
   Instruction Build(Group& group) {
     std::ranges::sort(group.members);
     const Instruction& last = program_.instructions[group.members.back()];
-    Instruction fused{.node = last.node, .device = last.device, .guard = last.guard};
+    Instruction fused{.node = last.node, .placement = last.placement, .guard = last.guard};
     ir::Map map{.row_length = group.domain.row_length};
     absl::flat_hash_map<int, int> computed;    // From a member's buffer to the value in `map`.
     absl::flat_hash_map<Operand, int> loaded;  // Likewise for what comes from outside.

@@ -21,7 +21,7 @@ class KnownLists::Call final : public CompileTimeCall {
     if (a.type() != b.type()) return InvalidArgument("the types differ");
     return lists_.StandIn(lists_.Behind(a) + lists_.Behind(b));
   }
-  Tensor RowOf(const Tensor& whole, int64_t index) override {
+  absl::StatusOr<Tensor> RowOf(const Tensor& whole, int64_t index) override {
     return lists_.StandIn(
         Reshape(Slice(lists_.Behind(whole), 0, index, 1), Tail(whole.shape(), 1)));
   }

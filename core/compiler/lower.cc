@@ -2,8 +2,10 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
+#include "core/compiler/loose_unique.h"
 #include "core/compiler/lowerer.h"
 #include "core/compiler/passes.h"
+#include "core/ops/support/indexing.h"
 
 namespace tensorweir {
 namespace {
@@ -60,7 +62,12 @@ bool Lowerer::MayInline(const Region& body, int64_t times) const {
 
 absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols arguments, int guard) {
   if (depth_++ > 0) inlined_nodes_ += std::ssize(region.items);
-  const absl::Cleanup leave = [&] { --depth_; };
+  const absl::Cleanup leave = [&, outer = std::exchange(loose_uniques_, {})]() mutable {
+    --depth_;
+    loose_uniques_ = std::move(outer);
+  };
+  if (environment.options().optimizations.sparse && environment.devices().size() > 1)
+    loose_uniques_ = FindLooseUniques(region);
   Scope scope(region.items.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (region.is_loop) scope.SetDone(region.arguments[i].node, arguments[i].guard);
@@ -93,7 +100,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
       continue;
     }
     const Flow flow = node.op == nullptr ? Flow::kNone : node.op->flow;
-    builder.WorkFor(&node, /*device=*/0);
+    builder.WorkFor(&node);
     int done = guard;
     for (const Node* control : node.controls) {
       if (flow != Flow::kMerge && flow != Flow::kTrigger)
@@ -113,7 +120,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
     Symbol& result =
         results.emplace_back(scope.Find(i < region.carried ? Edge{edge.node, kCarriedPort} : edge));
     if (region.is_loop || !result.is_ref || result.guard == kNever) continue;
-    builder.WorkFor(edge.node, /*device=*/0);
+    builder.WorkFor(edge.node);
     builder.set_guard(result.guard);
     const absl::StatusOr<Symbol> value = Dereference(result);
     RETURN_IF_ERROR(DeferError(edge.node->Blame(value.status())));
@@ -171,14 +178,30 @@ absl::Status Lowerer::PrepareInput(const Node& node, int position, Symbol& input
   return absl::OkStatus();
 }
 
+absl::StatusOr<Placement> Lowerer::WishOf(const Node& node, const Symbols& inputs) const {
+  const PlacementPolicy& policy = environment.options().placement;
+  ASSIGN_OR_RETURN(const Placement own, ResolveDevice(node.device, environment.devices(), policy));
+  for (int i = 0; i < std::ssize(inputs) && !node.op->calls_functions; ++i) {
+    // An op that only reads a reference's value takes it like any other.
+    if (inputs[i].variable == nullptr || (inputs[i].is_ref && !node.input_arg(i).is_ref)) continue;
+    const int pinned = inputs[i].variable->pinned_to();
+    if (pinned == kAnyDevice || !policy.Allows(environment.devices()[pinned])) continue;
+    return pinned == own.device ? own : Placement{pinned, Reason::kColocated};
+  }
+  return own.device == kAnyDevice ? inherited : own;
+}
+
 absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
   if (node.op == nullptr) return node.defect;
-  ASSIGN_OR_RETURN(const int device, Place(node.device, environment.devices(),
-                                           environment.options().allow_soft_placement));
-  builder.WorkFor(&node, device);
+  ASSIGN_OR_RETURN(const Placement wish, WishOf(node, inputs));
+  program.nodes.push_back({&node, wish});
+  builder.WorkFor(&node, wish);
   for (int i = 0; i < std::ssize(inputs); ++i) RETURN_IF_ERROR(PrepareInput(node, i, inputs[i]));
   if (node.op->passes_through) return inputs;
   if (node.op->flow == Flow::kSwitch) return LowerSwitch(std::move(inputs));
+  if (loose_uniques_.contains(&node) && inputs[0].array && inputs[0].shape.rank() == 1 &&
+      kIndexTypes.contains(inputs[0].dtype))
+    return Symbols{inputs[0], Symbol::Of(Cast(Firsts(*inputs[0].array), node.outputs[1].dtype))};
   return LowerOp(node, std::move(inputs), /*may_defer=*/true);
 }
 
@@ -189,7 +212,8 @@ absl::StatusOr<Symbol> Lowerer::Dereference(const Symbol& symbol) {
     ASSIGN_OR_RETURN(const Array array, variables.Read(symbol.variable, symbol.dtype));
     value = Symbol::Of(array);
   } else {
-    value = AppendStep({Host{ReadVariable}, {AsOperand(symbol)}}, {{TensorInfo{symbol.dtype}}})[0];
+    value = AppendStep({Host{.function = ReadVariable, .reads = {}}, {AsOperand(symbol)}},
+                       {{TensorInfo{symbol.dtype}}})[0];
   }
   value.guard = symbol.guard;
   return value;
@@ -244,7 +268,8 @@ void Lowerer::Lend(std::span<const Symbol> inputs, const Reach& reach) {
 
 Symbol Lowerer::Argument(const Value& value, DType declared) {
   const auto type = value.tensor ? std::optional(value.tensor.type()) : std::nullopt;
-  const int buffer = program.arguments.emplace_back(builder.AddBuffer({type}));
+  const int buffer = program.arguments.emplace_back(
+      builder.AddBuffer({.type = type, .resides = value.tensor.memory()}));
   if (value.is_dead()) return Symbol::Dead();
   if (type) return Symbol::Of(builder.ArrayOf(buffer));
   if (auto variable = std::dynamic_pointer_cast<Variable>(value.object))
@@ -257,26 +282,26 @@ absl::Status Lowerer::AddResult(const Symbol& symbol) {
   return builder.TakeStatus();
 }
 
-absl::Status Lower(const Region& region, std::span<const Value> arguments, Environment& environment,
-                   Program& program) {
+absl::Status Lower(const Region& region, std::span<const Value> arguments,
+                   const Placement& inherited, Environment& environment, Program& program) {
   Lowerer lowerer(program, environment);
+  lowerer.inherited = inherited;
   Symbols symbols;
   for (size_t i = 0; i < arguments.size(); ++i)
     symbols.push_back(lowerer.Argument(arguments[i], region.arguments[i].info().dtype));
   ASSIGN_OR_RETURN(const Symbols results, lowerer.LowerRegion(region, std::move(symbols), kAlways));
   for (size_t i = 0; i < results.size(); ++i) {
-    lowerer.builder.WorkFor(region.results[i].node, /*device=*/0);
+    lowerer.builder.WorkFor(region.results[i].node);
     RETURN_IF_ERROR(region.results[i].node->Blame(lowerer.AddResult(results[i])));
   }
   return absl::OkStatus();
 }
 
-absl::Status LowerNode(const Node& node, std::span<const Value> inputs, Environment& environment,
-                       Program& program) {
+absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
+                       Environment& environment, Program& program) {
   Lowerer lowerer(program, environment);
-  ASSIGN_OR_RETURN(const int device, Place(node.device, environment.devices(),
-                                           environment.options().allow_soft_placement));
-  lowerer.builder.WorkFor(&node, device);
+  program.nodes.push_back({&node, placement});
+  lowerer.builder.WorkFor(&node, placement);
   Symbols symbols;
   for (int i = 0; i < std::ssize(inputs); ++i) {
     Symbol& symbol = symbols.emplace_back(lowerer.Argument(inputs[i], node.input_types[i]));

@@ -81,7 +81,7 @@ absl::StatusOr<Symbols> Lowerer::LowerMerge(const Node& node, Symbols inputs) {
   const int either = guards.Either(live_guards);
   builder.set_guard(either == kNever ? outer : either);
   Instruction pick{Host{[positions](HostCall& call) { return PickLive(call, positions); },
-                        /*may_be_dead=*/true}};
+                        /*may_be_dead=*/true, /*is_long=*/false, /*reads=*/{}}};
   TensorInfo merged{live[0].dtype, live[0].shape};
   for (const Symbol& input : live) {
     pick.inputs.push_back(AsGuardedOperand(input));
@@ -98,7 +98,7 @@ Symbols Lowerer::LowerLoop(const std::shared_ptr<const Region>& loop, const Symb
   const auto exits = std::span(loop->results).subspan(loop->carried);
   if (std::ranges::all_of(entered, [](const Symbol& symbol) { return symbol.guard == kNever; }))
     return Symbols(exits.size(), Symbol::Dead());
-  builder.WorkFor(loop->arguments[0].node, /*device=*/0);
+  builder.WorkFor(loop->arguments[0].node);
   builder.set_guard(kAlways);
   const Reach reach = ReachOf(*loop, environment);
   std::vector<bool> is_constant;
@@ -110,7 +110,7 @@ Symbols Lowerer::LowerLoop(const std::shared_ptr<const Region>& loop, const Symb
   Lend(entered, reach);
   const bool yield = reach.writes || ConditionReads(*loop, environment);
   step.action = Host{[=](HostCall& call) { return RunLoop(call, *loop, is_constant, yield); },
-                     /*may_be_dead=*/true, /*is_long=*/true};
+                     /*may_be_dead=*/true, /*is_long=*/true, /*reads=*/{}};
   std::vector<TensorInfo> infos;
   for (const Edge& exit : exits) infos.push_back({exit.info().dtype});
   Symbols outputs = AppendStep(std::move(step), infos);

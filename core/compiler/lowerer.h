@@ -54,11 +54,13 @@ class Lowerer {
   VariableTracker variables;
   Guards guards;
   KnownLists lists;
+  Placement inherited;  // For nodes that name no device: what the call around them asked for.
 
  private:
   // `done` is set to the guard under which the node runs.
   absl::StatusOr<Symbols> LowerGuarded(const Node& node, Symbols inputs, int control_guard,
                                        int& done);
+  absl::StatusOr<Placement> WishOf(const Node& node, const Symbols& inputs) const;
   absl::StatusOr<Symbols> LowerLive(const Node& node, Symbols inputs);
   absl::Status PrepareInput(const Node& node, int position, Symbol& input);
   absl::StatusOr<Symbols> LowerSwitch(Symbols inputs);
@@ -71,6 +73,7 @@ class Lowerer {
 
   int depth_ = 0;
   int64_t inlined_nodes_ = 0;
+  absl::flat_hash_set<const Node*> loose_uniques_;  // Of the region that is being lowered.
 };
 
 }  // namespace tensorweir

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "core/compiler/arena_allocator.h"
 #include "core/compiler/passes.h"
@@ -60,6 +61,8 @@ class MemoryPlanner {
       }
       if (const auto* load = std::get_if<Load>(&instruction.action)) {
         facts_[instruction.outputs[0]].variable = load->variable.get();
+      } else if (std::holds_alternative<Transfer>(instruction.action)) {
+        facts_[instruction.outputs[0]].variable = facts_[instruction.inputs[0].buffer].variable;
       } else if (const auto* store = std::get_if<Store>(&instruction.action)) {
         if (instruction.inputs.empty()) continue;
         const int buffer = instruction.inputs[0].buffer;
@@ -113,19 +116,43 @@ class MemoryPlanner {
       });
       if (home.overwrites >= 0) home.variable = facts.variable;
     } else if (!facts.escapes && program_.buffers[buffer].type->dtype != DType::kString) {
-      home.overwrites = FindDonor(position, output,
-                                  [&](int input) { return plan_.homes[input].arena_offset >= 0; });
-      home.arena_offset = home.overwrites >= 0
-                              ? plan_.homes[instruction.inputs[home.overwrites].buffer].arena_offset
-                              : arena_.Take(BytesOf(buffer));
+      home.overwrites =
+          FindDonor(position, output, [&](int input) { return plan_.homes[input].is_planned(); });
+      if (home.overwrites >= 0) {
+        const MemoryPlan::Home& donor = plan_.homes[instruction.inputs[home.overwrites].buffer];
+        home.arena_offset = donor.arena_offset;
+        home.block = donor.block;
+      } else if (instruction.placement.device == kHost) {
+        home.arena_offset = arena_.Take(BytesOf(buffer));
+      } else {
+        home.block = TakeBlock(instruction.placement.device, BytesOf(buffer));
+      }
     }
     if (home.overwrites >= 0) facts_[instruction.inputs[home.overwrites].buffer].released = true;
   }
 
+  // The smallest free block that fits, unless most of it would go to waste.
+  int TakeBlock(int device, int64_t bytes) {
+    if (const auto fit = free_blocks_.lower_bound({device, bytes, 0}); fit != free_blocks_.end()) {
+      const auto [owner, size, block] = *fit;
+      if (owner == device && size / 4 <= bytes) {
+        free_blocks_.erase(fit);
+        return block;
+      }
+    }
+    plan_.blocks.push_back({device, bytes});
+    return static_cast<int>(plan_.blocks.size()) - 1;
+  }
+
   void FreeIfDead(int buffer, int position) {
     const MemoryPlan::Home& home = plan_.homes[buffer];
-    if (home.arena_offset < 0 || home.last_use != position || facts_[buffer].released) return;
-    arena_.Give(home.arena_offset, BytesOf(buffer));
+    if (!home.is_planned() || home.last_use != position || facts_[buffer].released) return;
+    if (home.block >= 0) {
+      free_blocks_.emplace(plan_.blocks[home.block].device, plan_.blocks[home.block].bytes,
+                           home.block);
+    } else {
+      arena_.Give(home.arena_offset, BytesOf(buffer));
+    }
     facts_[buffer].released = true;
   }
 
@@ -133,6 +160,7 @@ class MemoryPlanner {
   const bool in_place_;
   std::vector<Facts> facts_;
   ArenaAllocator arena_;
+  std::set<std::tuple<int, int64_t, int>> free_blocks_;  // Device, size and number.
   MemoryPlan plan_;
 };
 

@@ -1,6 +1,7 @@
 // Checks one node with its shape rule, and gives its lowering what it needs.
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "core/compiler/compile_time_call.h"
 #include "core/compiler/lowerer.h"
@@ -19,6 +20,14 @@ Edge SkipIdentities(Edge edge) {
          edge.node->op->flow == Flow::kNone)
     edge = edge.node->inputs[edge.port];
   return edge;
+}
+
+// While it lasts, the nodes of a body that name no device ask for the present node's.
+[[nodiscard]] auto PassOnPlacement(Lowerer& lowerer) {
+  return absl::Cleanup(
+      [&lowerer, outer = std::exchange(lowerer.inherited, lowerer.builder.placement())] {
+        lowerer.inherited = outer;
+      });
 }
 
 class NodeLowering final : public Lowering {
@@ -69,7 +78,9 @@ class NodeLowering final : public Lowering {
   }
   absl::Status Forward(int input, int output) override { return SetSymbol(output, inputs_[input]); }
   absl::Status SetVariable() override {
-    return SetSymbol(0, Symbol::Of(lowerer_.environment.FindVariable(node_), inferred_[0].dtype));
+    std::shared_ptr<Variable> variable = lowerer_.environment.FindVariable(node_);
+    variable->PinTo(builder_.placement().device);
+    return SetSymbol(0, Symbol::Of(std::move(variable), inferred_[0].dtype));
   }
 
   std::optional<TensorType> VariableType(int input) override {
@@ -83,14 +94,14 @@ class NodeLowering final : public Lowering {
   }
   void Uninitialize(int input) override { variables_.Uninitialize(inputs_[input].variable); }
 
-  absl::Status Compute(HostFunction function) override {
+  absl::Status Compute(HostFunction function, DTypeSet reads) override {
     if (Fold(function)) return absl::OkStatus();
     // Work that grows with an unknown result cannot be estimated.
     const bool is_long =
         node_.op->calls_functions || std::ranges::any_of(inferred_, [](const TensorInfo& info) {
           return !info.shape.is_known();
         });
-    AppendWholeNode({Host{std::move(function), /*may_be_dead=*/false, is_long}});
+    AppendWholeNode({Host{std::move(function), /*may_be_dead=*/false, is_long, reads}});
     return absl::OkStatus();
   }
 
@@ -105,7 +116,7 @@ class NodeLowering final : public Lowering {
         return absl::OkStatus();
       }
     }
-    return Compute(std::move(function));
+    return Compute(std::move(function), /*reads=*/kIndexTypes);
   }
 
   absl::StatusOr<Callee> FindFunction(const FunctionRef& reference, int first_input,
@@ -137,20 +148,22 @@ class NodeLowering final : public Lowering {
   absl::Status Call(const Callee& callee, int first_input) override {
     if (lowerer_.MayInline(*callee.region) && KnowsInputs()) {
       const int guard = builder_.guard();
+      const auto restore = PassOnPlacement(lowerer_);
       ASSIGN_OR_RETURN(outputs_,
                        lowerer_.LowerRegion(*callee.region,
                                             {inputs_.begin() + first_input, inputs_.end()}, guard));
-      builder_.WorkFor(&node_, /*device=*/0);
+      builder_.WorkFor(&node_);
       inlined_ = true;
       return absl::OkStatus();
     }
-    return Compute([region = callee.region, first_input](HostCall& call) -> absl::Status {
+    const auto run = [region = callee.region, first_input](HostCall& call) -> absl::Status {
       ASSIGN_OR_RETURN(std::vector<Value> results,
                        call.Run(*region, {std::move_iterator(call.inputs.begin() + first_input),
                                           std::move_iterator(call.inputs.end())}));
       std::ranges::move(results, call.outputs.begin());
       return absl::OkStatus();
-    });
+    };
+    return Compute(run, /*reads=*/{});
   }
 
   absl::StatusOr<bool> Unroll(const Callee& condition, const Callee& body) override {
@@ -162,6 +175,7 @@ class NodeLowering final : public Lowering {
         !lowerer_.MayInline(*condition.region, *trips))
       return false;
     const int guard = builder_.guard();
+    const auto restore = PassOnPlacement(lowerer_);
     outputs_ = inputs_;
     for (int trip = 0;; ++trip) {
       // Its result is known, but it may hold checks.
@@ -169,7 +183,7 @@ class NodeLowering final : public Lowering {
       if (trip == *trips) break;
       ASSIGN_OR_RETURN(outputs_, lowerer_.LowerRegion(*body.region, std::move(outputs_), guard));
     }
-    builder_.WorkFor(&node_, /*device=*/0);
+    builder_.WorkFor(&node_);
     inlined_ = true;
     return true;
   }

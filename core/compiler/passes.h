@@ -3,26 +3,26 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "core/compiler/compile.h"
 
 namespace tensorweir {
 
-// The position among `devices` of the one that a node's device string asks for.
-absl::StatusOr<int> Place(std::string_view requested, std::span<const DeviceInfo> devices,
-                          bool soft);
-
 // Propagates shapes and constants through the nodes, and lowers them. After an error, `program`
 // still lists the variables that it depends on.
-absl::Status Lower(const Region& region, std::span<const Value> arguments, Environment& environment,
-                   Program& program);
-absl::Status LowerNode(const Node& node, std::span<const Value> inputs, Environment& environment,
-                       Program& program);
+absl::Status Lower(const Region& region, std::span<const Value> arguments,
+                   const Placement& inherited, Environment& environment, Program& program);
+absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
+                       Environment& environment, Program& program);
 
 // Drops the instructions that have no effect, cannot fail, and feed nothing that stays.
 void EliminateDead(Program& program);
+
+// Settles the device of each primitive.
+void Place(Program& program, Environment& environment);
+// Where each node runs, in the order of the graph. One whose steps run on two devices comes twice.
+std::vector<NodePlacement> ListPlacements(const Program& program);
 
 // For each buffer, whether it is made cheaply from constants and variables that the program does
 // not write, and so is likely to be the same in the next run.
@@ -37,18 +37,31 @@ absl::Status DeriveSteady(Program& program, Environment& environment);
 // Merges Maps that pass whole buffers, or a value for each row, to each other.
 void Fuse(Program& program);
 
+// Makes each move of a value between devices a step.
+void InsertTransfers(Program& program);
+
 // Runs the passes from Fuse on.
 absl::Status Schedule(Program& program, Environment& environment, Plan& plan);
 
 // Where each buffer lives, and when it dies.
 struct MemoryPlan {
   struct Home {
-    int64_t arena_offset = -1;  // If negative it has a slot, or is a constant.
-    int last_use = -1;          // An instruction; past the last one for a result.
+    // With neither of these it has a slot, or is a constant.
+    int64_t arena_offset = -1;
+    int block = -1;
+    int last_use = -1;  // An instruction; past the last one for a result.
     // For an output of a primitive: the input that it may be written over, or -1.
     int overwrites = -1;
     const Variable* variable = nullptr;  // Whose present value that input must then be.
+
+    bool is_planned() const { return arena_offset >= 0 || block >= 0; }
   };
+  // A device limits the size of one allocation, so it has blocks in the place of an arena.
+  struct Block {
+    int device;
+    int64_t bytes;
+  };
+  std::vector<Block> blocks;
   std::vector<Home> homes;
   int64_t arena_bytes = 0;
 };

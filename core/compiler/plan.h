@@ -13,7 +13,8 @@ namespace tensorweir {
 // A compiled request. It never changes, so any number of runs can use it at once.
 //
 // A run has numbered slots, each holding a value and the address of its elements. What only
-// kernels touch needs no slot: it has a place in the run's arena.
+// kernels touch needs no slot of its own: it has a place in the run's arena, or on a device in one
+// of the run's blocks.
 struct Plan {
   // Two slots hold no value. Their addresses are the arena's start, and zero.
   static constexpr int kArenaSlot = 0;
@@ -38,25 +39,40 @@ struct Plan {
   struct Allocation {
     int slot;
     TensorType type;
+    DeviceMemory* memory = nullptr;
     // If set, the output is the next value of `variable`. It takes over the buffer in slot `donor`
     // if that is the variable's present value and nobody else has it.
     const Variable* variable = nullptr;
     int donor = -1;
   };
 
+  struct Block {
+    int slot;
+    DeviceMemory* memory;
+    int64_t bytes;
+  };
+
   struct KernelStep {
     std::unique_ptr<ir::Kernel> kernel;
     std::vector<Address> args;
     std::vector<Allocation> allocations;
+    // The first step that may update a variable in place on a device makes the later steps'
+    // allocations there too, since it cannot be undone if they fail.
+    std::vector<Allocation> reservations;
   };
   struct ValueStep {
-    std::variant<Load, Store, Host, Decide, Dynamic, Derive> action;
+    std::variant<Load, Store, Host, Decide, Dynamic, Derive, Transfer> action;
+    Placement placement;  // As in Instruction.
     std::vector<Source> inputs;
     std::vector<Destination> outputs;
   };
   struct Step {
     std::variant<KernelStep, ValueStep> work;
     const Node* node = nullptr;
+    // For traces and counters. A step that computes nothing has no kind.
+    std::string_view kind;
+    DType dtype = DType::kInvalid;
+    int device = kHost;
     int guard = kAlways;
     bool may_stop = false;      // Whether to look at the deadline first.
     std::vector<int> releases;  // Slots that no later step reads.
@@ -73,7 +89,11 @@ struct Plan {
   int guard_count = kNever + 1;
   size_t max_kernel_args = 0;
   int64_t arena_bytes = 0;
-  // In the units of ir::EstimateCost; infinite if some shapes are not known in advance.
+  std::vector<Block> blocks;
+  std::vector<NodePlacement> placements;
+  std::vector<int> argument_devices;  // For each, the only device that takes it, or else the host.
+  // In the units of ir::EstimateCost; infinite if some shapes are not known in advance, or if it
+  // may have to wait for a device.
   double cost = 0;
 
   // Needs the variables' locks.

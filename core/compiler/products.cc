@@ -88,7 +88,8 @@ class ProductArranger {
       const auto found = by_end_.find(input.buffer);
       if (found == by_end_.end() || reads_[input.buffer] != 1 || !program_.IsWhole(input)) continue;
       Chain& chain = found->second;
-      if (chain.head.guard != instruction.guard || chain.head.device != instruction.device ||
+      if (chain.head.guard != instruction.guard ||
+          chain.head.placement.device != instruction.placement.device ||
           !Take(chain, map->program[2].fn, instruction.inputs[1 - side], side == 0))
         continue;
       Chain longer = std::move(chain);
@@ -156,7 +157,7 @@ class ProductArranger {
   void Emit(Chain chain) {
     Instruction& head = chain.head;
     if (head.IsProduct()) {
-      builder_.WorkFor(head.node, head.device);
+      builder_.WorkFor(head.node, head.placement);
       builder_.set_guard(head.guard);
       Array weights = ArrayOf(head.inputs[1]);
       std::optional<Array> bias;
@@ -196,7 +197,7 @@ class ProductArranger {
     // One dense panel is packed already, and a broadcast must not be written out.
     const bool gains =
         columns > ir::MatMul::kPanel || (columns >= 16 && layout.strides.back() != 1);
-    return gains && !HasBatch(matmul, product) &&
+    return gains && product.placement.device == kHost && !HasBatch(matmul, product) &&
            layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape) &&
            ((derives_ && steady_[weights.buffer]) || uses_as_weights_[weights] >= kMinUsesToPack);
   }

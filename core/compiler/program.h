@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/compiler/placement.h"
 #include "core/graph/node.h"
 #include "core/ops/support/lowering.h"
 #include "core/tensor/variable.h"
@@ -22,6 +23,8 @@ struct BufferDef {
   // Absent for a value of which nothing is assumed: an object, or a tensor of unknown shape.
   std::optional<TensorType> type;
   Value constant;  // If it is known now.
+  // Of an argument: where it was in the run that asked for the plan. Null for the host.
+  const DeviceMemory* resides = nullptr;
 
   bool is_constant() const { return constant.tensor || constant.object != nullptr; }
 };
@@ -48,8 +51,9 @@ struct Store {
 };
 struct Host {
   HostFunction function;
-  bool may_be_dead = false;  // Whether it may leave outputs unset.
-  bool is_long = false;      // Whether its time depends on more than the size of its inputs.
+  bool may_be_dead = false;       // Whether it may leave outputs unset.
+  bool is_long = false;           // Whether its time depends on more than the size of its inputs.
+  DTypeSet reads = kTensorTypes;  // Tensors of other types are only passed on.
 };
 // Makes one of two guards hold: `if_true` if the input is live and, with `by_value`, true as well.
 struct Decide {
@@ -59,6 +63,8 @@ struct Decide {
 };
 // Checks, lowers and runs the instruction's node at run time, once its inputs' shapes are known.
 struct Dynamic {};
+// Gives its input in the memory of the instruction's device, where it may be already.
+struct Transfer {};
 
 class Derivation;
 struct Plan;
@@ -69,11 +75,13 @@ struct Derive {
 };
 
 struct Instruction {
-  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, Derive> action;
+  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, Derive, Transfer> action;
   std::vector<Operand> inputs;
   std::vector<int> outputs;
   const Node* node = nullptr;  // The one to name in an error.
-  int device = 0;
+  // Until Place, what the node asked for. It stays so for a step that runs other plans, whose nodes
+  // inherit it.
+  Placement placement;
   int guard = kAlways;
 
   const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
@@ -87,9 +95,23 @@ struct Instruction {
            (std::holds_alternative<ir::MatMul>(*primitive()) ||
             std::holds_alternative<ir::Depthwise>(*primitive()));
   }
+  // Whether some data make it fail. Any step can run out of memory.
   bool CanFail() const {
     if (primitive() != nullptr) return ir::CanFail(*primitive());
-    return !std::holds_alternative<Load>(action) && !std::holds_alternative<Store>(action);
+    return !std::holds_alternative<Load>(action) && !std::holds_alternative<Store>(action) &&
+           !std::holds_alternative<Transfer>(action);
+  }
+  bool ReadsOnHost(const Operand& input) const {
+    if (const auto* decide = std::get_if<Decide>(&action)) return decide->by_value;
+    const auto* host = std::get_if<Host>(&action);
+    return host != nullptr && host->reads.contains(input.view.dtype);
+  }
+  // Where it needs an input to be, which may be on any device.
+  int DeviceFor(const Operand& input) const {
+    if (primitive() != nullptr) return placement.device;
+    if (std::holds_alternative<Store>(action))
+      return kFloatTypes.contains(input.view.dtype) ? placement.device : kAnyDevice;
+    return ReadsOnHost(input) ? kHost : kAnyDevice;
   }
 };
 
@@ -105,6 +127,10 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<int> arguments;
   std::vector<Operand> results;
+  // Set for a request's own program, whose results leave the server. Then each has its node here.
+  bool results_to_host = false;
+  std::vector<const Node*> result_nodes;
+  std::vector<NodePlacement> nodes;  // All that were lowered, with what they asked for.
   std::vector<VariableUse> variables;
   int guard_count = kNever + 1;
 

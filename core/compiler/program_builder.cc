@@ -58,13 +58,14 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
     return unread;
   }
 
-  Instruction instruction{.action = std::move(primitive), .device = device_, .guard = guard_};
+  Instruction instruction{.action = std::move(primitive), .placement = placement_, .guard = guard_};
   for (const Array& input : inputs)
     instruction.inputs.push_back({input.buffer, {input.dtype, input.layout}});
   if (enabled_.fold && !awaits_check_ &&
       std::ranges::all_of(inputs, [&](const Array& input) { return IsConstant(input); })) {
     if (auto folded = Fold(instruction, outputs)) return *std::move(folded);
   }
+  if (enabled_.share && AlwaysPasses(instruction)) return {};
   awaits_check_ |= std::holds_alternative<ir::Check>(*instruction.primitive());
   if (enabled_.share) {
     if (auto simpler = Simplify(instruction, inputs)) return {*std::move(simpler)};
@@ -73,8 +74,34 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
       return ArraysOf(equal->outputs);
     by_hash_[hash] = static_cast<int>(program_.instructions.size());
   }
-  return ArraysOf(Append(std::move(instruction),
-                         std::vector<std::optional<TensorType>>(outputs.begin(), outputs.end())));
+  const std::optional<int64_t> bound = BoundOf(instruction);
+  const std::vector<int> buffers =
+      Append(std::move(instruction),
+             std::vector<std::optional<TensorType>>(outputs.begin(), outputs.end()));
+  if (bound) bounds_[buffers[0]] = *bound;
+  return ArraysOf(buffers);
+}
+
+std::optional<int64_t> ProgramBuilder::BoundOf(const Instruction& instruction) const {
+  if (std::holds_alternative<ir::Firsts>(*instruction.primitive()) ||
+      std::holds_alternative<ir::Sort>(*instruction.primitive()))
+    return instruction.inputs[0].view.layout.shape.back();
+  const ir::Map* map = instruction.map();
+  if (map == nullptr || map->program.size() != 2 || map->program[1].fn != ir::Fn::kCast ||
+      !kIndexTypes.contains(map->program[1].dtype))
+    return std::nullopt;
+  const auto found = bounds_.find(instruction.inputs[0].buffer);
+  if (found == bounds_.end() || found->second > INT32_MAX) return std::nullopt;
+  return found->second;
+}
+
+// The host would have to wait for a device's indices in order to check them.
+bool ProgramBuilder::AlwaysPasses(const Instruction& instruction) const {
+  using enum ir::Check::Test;
+  const auto* check = std::get_if<ir::Check>(instruction.primitive());
+  if (check == nullptr || (check->test != kIsIndex && check->test != kIsBelow)) return false;
+  const auto found = bounds_.find(instruction.inputs[0].buffer);
+  return found != bounds_.end() && found->second <= check->limit;
 }
 
 // Gradients begin as ones, and multiply by them often.
@@ -118,10 +145,10 @@ const Instruction* ProgramBuilder::FindEqual(size_t hash, const Instruction& ins
   const auto has_type = [&](int buffer, const TensorType& type) {
     return program_.buffers[buffer].type == type;
   };
-  const bool equal = *other.primitive() == *instruction.primitive() &&
-                     other.inputs == instruction.inputs && other.device == instruction.device &&
-                     other.guard == instruction.guard &&
-                     std::ranges::equal(other.outputs, outputs, has_type);
+  const bool equal =
+      *other.primitive() == *instruction.primitive() && other.inputs == instruction.inputs &&
+      other.placement.device == instruction.placement.device && other.guard == instruction.guard &&
+      std::ranges::equal(other.outputs, outputs, has_type);
   return equal ? &other : nullptr;
 }
 
@@ -136,7 +163,7 @@ absl::StatusOr<std::vector<Tensor>> ProgramBuilder::RunNow(const ir::Call& call,
     ASSIGN_OR_RETURN(results.emplace_back(), Tensor::Allocate({output.dtype, output.layout.shape}));
     args.push_back(results.back().data());
   }
-  ASSIGN_OR_RETURN(const auto kernel, environment_.Bind(/*device=*/0, call));
+  ASSIGN_OR_RETURN(const auto kernel, environment_.Bind(kHost, call));
   const ir::FlushDenormals flush;
   RETURN_IF_ERROR(kernel->Run(args.data()));
   return results;
@@ -184,7 +211,7 @@ std::vector<int> ProgramBuilder::Append(Instruction instruction,
                                         std::span<const std::optional<TensorType>> outputs) {
   for (const auto& type : outputs) instruction.outputs.push_back(AddBuffer({type}));
   instruction.node = node_;
-  instruction.device = device_;
+  instruction.placement = placement_;
   instruction.guard = guard_;
   return program_.instructions.emplace_back(std::move(instruction)).outputs;
 }

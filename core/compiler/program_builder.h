@@ -17,11 +17,12 @@ class ProgramBuilder final : public Emitter {
       : program_(program), environment_(environment), enabled_(enabled) {}
 
   // The node, device and guard that the next instructions belong to.
-  void WorkFor(const Node* node, int device) {
+  void WorkFor(const Node* node, const Placement& placement = {}) {
     node_ = node;
-    device_ = device;
+    placement_ = placement;
     awaits_check_ = false;
   }
+  const Placement& placement() const { return placement_; }
   int guard() const { return guard_; }
   void set_guard(int guard) { guard_ = guard; }
   // The first failure of an Emit since the last call.
@@ -47,6 +48,9 @@ class ProgramBuilder final : public Emitter {
  private:
   std::optional<Array> Simplify(const Instruction& instruction,
                                 const std::vector<Array>& inputs) const;
+  // For one that yields positions: a number that they are below.
+  std::optional<int64_t> BoundOf(const Instruction& instruction) const;
+  bool AlwaysPasses(const Instruction& instruction) const;
   std::optional<std::vector<Array>> Fold(const Instruction& instruction,
                                          const std::vector<TensorType>& outputs);
   const Instruction* FindEqual(size_t hash, const Instruction& instruction,
@@ -59,13 +63,14 @@ class ProgramBuilder final : public Emitter {
   Environment& environment_;
   const Optimizations enabled_;
   const Node* node_ = nullptr;
-  int device_ = 0;
+  Placement placement_;
   int guard_ = kAlways;
   // The node has a check that is left to the run. What follows may rely on it, so is not folded.
   bool awaits_check_ = false;
   absl::Status status_;
   int64_t folded_bytes_ = 0;
   absl::flat_hash_map<std::pair<DType, std::string>, int> small_constants_;
+  absl::flat_hash_map<int, int64_t> bounds_;  // By buffer.
   absl::flat_hash_map<size_t, int> by_hash_;  // The latest primitive with each hash.
 };
 

@@ -12,7 +12,9 @@ using Values = std::vector<Value>;
 absl::StatusOr<bool> IsTrue(const Tensor& x) {
   REQUIRE(static_cast<bool>(x), "a condition must be a tensor");
   if (!x.shape().empty()) return x.size() > 0;
-  return x.dtype() == DType::kString ? !x.elements<std::string>()[0].empty() : x.AsDouble() != 0;
+  if (x.dtype() == DType::kString) return !x.elements<std::string>()[0].empty();
+  ASSIGN_OR_RETURN(const Tensor here, x.In(nullptr));
+  return here.AsDouble() != 0;
 }
 
 Values Take(std::span<Value> values) {
@@ -31,14 +33,15 @@ absl::Status LowerChoice(Lowering& l, const std::vector<FunctionRef>& functions,
   // A branch that cannot be called fails only the runs that take it.
   std::vector<absl::StatusOr<Callee>> branches;
   for (const FunctionRef& function : functions) branches.push_back(l.FindFunction(function, 1));
-  return l.Compute([branches, choose](HostCall& call) -> absl::Status {
+  const auto run = [branches, choose](HostCall& call) -> absl::Status {
     ASSIGN_OR_RETURN(const size_t chosen, choose(call.tensor(0), branches.size()));
     RETURN_IF_ERROR(branches[chosen].status());
     ASSIGN_OR_RETURN(Values results,
                      call.Run(*branches[chosen]->region, Take(call.inputs.subspan(1))));
     std::ranges::move(results, call.outputs.begin());
     return absl::OkStatus();
-  });
+  };
+  return l.Compute(run, /*reads=*/{});
 }
 
 absl::StatusOr<size_t> ByTruth(const Tensor& condition, size_t) {
@@ -48,7 +51,8 @@ absl::StatusOr<size_t> ByTruth(const Tensor& condition, size_t) {
 
 absl::StatusOr<size_t> ByIndex(const Tensor& index, size_t count) {
   REQUIRE(index.shape().empty(), "'branch_index' is ", index.type(), ", but must be a scalar");
-  return std::min(static_cast<size_t>(index.ToInts()[0]), count - 1);
+  ASSIGN_OR_RETURN(const Tensor here, index.In(nullptr));
+  return std::min(static_cast<size_t>(here.ToInts()[0]), count - 1);
 }
 
 absl::Status RunWhile(HostCall& call, const Callee& condition, const Callee& body) {
@@ -71,7 +75,8 @@ absl::Status LowerWhile(Lowering& l) {
   ASSIGN_OR_RETURN(const Callee body, l.FindFunction(l.attr<FunctionRef>("body"), 0));
   ASSIGN_OR_RETURN(const bool unrolled, l.Unroll(condition, body));
   if (unrolled) return absl::OkStatus();
-  RETURN_IF_ERROR(l.Compute([=](HostCall& call) { return RunWhile(call, condition, body); }));
+  RETURN_IF_ERROR(
+      l.Compute([=](HostCall& call) { return RunWhile(call, condition, body); }, /*reads=*/{}));
   // This keeps handles traceable, and constants known, past the loop.
   for (int i = 0; i < l.num_outputs(); ++i) {
     if (body.returns_argument[i]) RETURN_IF_ERROR(l.Forward(i, i));

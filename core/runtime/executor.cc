@@ -49,8 +49,9 @@ absl::Status CheckOutput(const Plan::ValueStep& step, size_t position, const Val
 
 class Executor::Call final : public HostCall {
  public:
-  Call(Executor& executor, const Node& node, std::span<Value> inputs, std::span<Value> outputs)
-      : HostCall(node, inputs, outputs), executor_(executor) {}
+  Call(Executor& executor, const Node& node, const Placement& placement, std::span<Value> inputs,
+       std::span<Value> outputs)
+      : HostCall(node, inputs, outputs), executor_(executor), placement_(placement) {}
 
   absl::StatusOr<std::vector<Value>> Run(const Region& region,
                                          std::vector<Value> arguments) override {
@@ -63,9 +64,10 @@ class Executor::Call final : public HostCall {
     PlanKey key;
     key.Add(int64_t{0});  // Where a node's plan has the node.
     key.Add(region.id);
+    key.Add(placement_.device);
     for (const Value& argument : arguments) key.Add(argument);
     const auto plan = executor_.FindOrCompile(
-        key, [&] { return Compile(region, arguments, executor_.environment_); });
+        key, [&] { return Compile(region, arguments, executor_.environment_, placement_); });
     std::vector<Value> results(region.results.size());
     RETURN_IF_ERROR(executor_.Run(*plan, arguments, results));
     return results;
@@ -79,21 +81,50 @@ class Executor::Call final : public HostCall {
 
  private:
   Executor& executor_;
+  const Placement placement_;
 };
+
+absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
+                               std::span<Value> results) {
+  absl::Status status = Run(plan, arguments, results);
+  for (size_t device = 0; device < tallies_.size(); ++device) {
+    const auto [steps, float32_steps] = tallies_[device];
+    if (steps == 0) continue;
+    evaluators_[device]->counters.steps.fetch_add(steps, std::memory_order_relaxed);
+    evaluators_[device]->counters.float32_steps.fetch_add(float32_steps, std::memory_order_relaxed);
+    if (device != kHost) status.Update(environment_.devices()[device].memory->Wait());
+  }
+  for (const auto& [source, memory] : copied_) {
+    if (const auto buffer = status.ok() ? nullptr : source.lock()) buffer->DropCopyIn(memory);
+  }
+  return status;
+}
+
+inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
+  const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
+  return kernel != nullptr ? frame.RunKernel(*kernel)
+                           : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
+}
 
 absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
   RETURN_IF_ERROR(plan.refusal);
   Frame frame(plan);
   RETURN_IF_ERROR(frame.AllocateArena(plan.arena_bytes));
+  RETURN_IF_ERROR(frame.AllocateBlocks(plan.blocks));
+  if (trace_ != nullptr) {
+    for (const NodePlacement& entry : plan.placements) trace_->Add(entry);
+  }
   for (size_t i = 0; i < arguments.size(); ++i)
     frame.Set(plan.argument_slots[i], std::move(arguments[i]));
   for (const Plan::Step& step : plan.steps) {
     if (step.may_stop && !is_writing_) RETURN_IF_ERROR(stop_.Check());
     if (frame.guard(step.guard)) {
-      const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
-      const absl::Status status =
-          kernel != nullptr ? frame.RunKernel(*kernel)
-                            : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
+      tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
+      tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
+      const absl::Status status = trace_ == nullptr || step.kind.empty()
+                                      ? RunStep(step, frame)
+                                      : Time({step.node, step.kind, step.dtype, step.device},
+                                             [&] { return RunStep(step, frame); });
       if (!status.ok()) return step.node->Blame(status);
     }
     for (int slot : step.releases) frame.Set(slot, {});
@@ -116,11 +147,16 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         return RunStore(store, inputs);
       },
       [&](const Host& host) {
-        Call call(*this, node, inputs, outputs);
+        Call call(*this, node, step.placement, inputs, outputs);
         return host.function(call);
       },
       [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
-      [&](const Dynamic&) { return Evaluate(node, inputs, outputs); },
+      [&](const Dynamic&) { return Evaluate(node, step.placement, inputs, outputs); },
+      [&](const Transfer&) -> absl::Status {
+        outputs[0] = std::move(inputs[0]);
+        ASSIGN_OR_RETURN(outputs[0].tensor, Move(outputs[0].tensor, step.placement.device, node));
+        return absl::OkStatus();
+      },
       [&](const Derive& derive) -> absl::Status {
         const auto compute = [&]() -> absl::StatusOr<Tensor> {
           RETURN_IF_ERROR(Run(*derive.plan, inputs, outputs));
@@ -138,16 +174,45 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
   return absl::OkStatus();
 }
 
-absl::Status Executor::Evaluate(const Node& node, std::span<Value> inputs,
-                                std::span<Value> outputs) {
+absl::StatusOr<Tensor> Executor::Move(const Tensor& value, int device, const Node& node) {
+  DeviceMemory* const target = environment_.devices()[device].memory;
+  if (!value || value.memory() == target || value.buffer()->HasCopyIn(target))
+    return value.In(target);
+  if (copied_.size() == copied_.capacity()) {  // A loop may copy any number of passing values.
+    std::erase_if(copied_, [](const auto& copy) { return copy.first.expired(); });
+    copied_.reserve(2 * copied_.size());
+  }
+  if (target != nullptr) copied_.emplace_back(value.buffer(), target);
+  if (trace_ == nullptr) return value.In(target);
+  const int source = DeviceWith(value.memory(), environment_.devices());
+  RETURN_IF_ERROR(Time({&node, "Transfer", value.dtype(), device, source, value.byte_size()},
+                       [&] { return value.In(target).status(); }));
+  return value.In(target);
+}
+
+absl::Status Executor::Time(RunTrace::Step step, absl::FunctionRef<absl::Status()> work) {
+  step.start = std::chrono::system_clock::now() - trace_->began;
+  const StopToken::Clock::time_point start = StopToken::Clock::now();
+  RETURN_IF_ERROR(work());
+  if (step.device != kHost) RETURN_IF_ERROR(environment_.devices()[step.device].memory->Wait());
+  step.duration = StopToken::Clock::now() - start;
+  trace_->Add(step);
+  return absl::OkStatus();
+}
+
+absl::Status Executor::Evaluate(const Node& node, const Placement& placement,
+                                std::span<Value> inputs, std::span<Value> outputs) {
   PlanKey key;
   key.Add(&node);
+  key.Add(placement.device);
   for (int i = 0; i < std::ssize(inputs); ++i) {
     key.Add(inputs[i]);
-    if (inputs[i].tensor && node.input_arg(i).is_constant) key.Add(inputs[i].tensor.bytes());
+    if (!inputs[i].tensor || !node.input_arg(i).is_constant) continue;
+    ASSIGN_OR_RETURN(inputs[i].tensor, Move(inputs[i].tensor, kHost, node));
+    key.Add(inputs[i].tensor.bytes());
   }
-  return Run(*FindOrCompile(key, [&] { return CompileNode(node, inputs, environment_); }), inputs,
-             outputs);
+  const auto compile = [&] { return CompileNode(node, inputs, environment_, placement); };
+  return Run(*FindOrCompile(key, compile), inputs, outputs);
 }
 
 std::shared_ptr<const Plan> Executor::FindOrCompile(const PlanKey& key,

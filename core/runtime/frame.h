@@ -31,6 +31,15 @@ class Frame {
     return absl::OkStatus();
   }
 
+  // All are taken before the first step, so that a run that cannot fit does nothing.
+  absl::Status AllocateBlocks(std::span<const Plan::Block> blocks) {
+    for (const auto& [slot, memory, bytes] : blocks) {
+      ASSIGN_OR_RETURN(auto buffer, Buffer::Allocate(bytes, memory));
+      Set(slot, {Tensor({}, std::move(buffer))});
+    }
+    return absl::OkStatus();
+  }
+
   void Set(int slot, Value value) {
     if (value.tensor) addresses_[slot] = reinterpret_cast<intptr_t>(value.tensor.data());
     values_[slot] = std::move(value);
@@ -46,7 +55,17 @@ class Frame {
   }
 
   absl::Status RunKernel(const Plan::KernelStep& step) {
+    for (const Plan::Allocation& allocation : step.reservations) {
+      if (allocation.variable != nullptr) {
+        const std::shared_ptr<Buffer>& held = allocation.variable->value().buffer();
+        if (held != nullptr && held->memory() == allocation.memory && held.use_count() <= 2)
+          continue;
+      }
+      ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(allocation.type, allocation.memory));
+      Set(allocation.slot, {std::move(tensor)});
+    }
     for (const Plan::Allocation& allocation : step.allocations) {
+      if (values_[allocation.slot].tensor) continue;  // It was reserved.
       ASSIGN_OR_RETURN(Tensor tensor, Allocate(allocation));
       Set(allocation.slot, {std::move(tensor)});
     }
@@ -70,7 +89,7 @@ class Frame {
         return Tensor(allocation.type, buffer);
       }
     }
-    return Tensor::Allocate(allocation.type);
+    return Tensor::Allocate(allocation.type, allocation.memory);
   }
 
   absl::FixedArray<Value, 16> values_;

@@ -45,9 +45,10 @@ absl::Status CheckFeed(const Edge& edge, const Tensor& value) {
 
 Session::Session(Evaluators evaluators, CompileOptions options,
                  std::shared_ptr<VariableStore> variables)
-    : evaluators_(std::move(evaluators)), options_(options), variables_(std::move(variables)) {
-  for (const auto& evaluator : evaluators_) devices_.push_back(evaluator->device());
-}
+    : evaluators_(std::move(evaluators)),
+      options_(std::move(options)),
+      variables_(std::move(variables)),
+      devices_(DevicesOf(evaluators_)) {}
 
 RunResult Session::Run(const RunRequest& request, const StopToken& stop) {
   const PlanKey key = KeyOf(request);
@@ -80,10 +81,24 @@ absl::StatusOr<std::shared_ptr<const Plan>> Session::Lock(
 std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double max_cost) {
   const std::shared_ptr<const Plan> plan = plans_.Find(KeyOf(request));
   PlanLocks locks;
+  // Reading one would mean waiting for whatever the device is busy with.
+  const auto is_on_device = [](const VariableUse& use) {
+    return use.variable->value().memory() != nullptr;
+  };
   if (plan == nullptr || plan->cost > max_cost || !locks.TryAcquire(plan) ||
-      !plan->AssumptionsHold())
+      !plan->AssumptionsHold() || std::ranges::any_of(plan->variables, is_on_device))
     return std::nullopt;
   return Execute(*plan, request, locks, {});
+}
+
+std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
+  std::vector<Evaluator*> takers(request.feeds.size());
+  const std::shared_ptr<const Plan> plan = plans_.Find(KeyOf(request));
+  for (size_t i = 0; plan != nullptr && i < takers.size(); ++i) {
+    if (plan->argument_devices[i] != kHost)
+      takers[i] = evaluators_[plan->argument_devices[i]].get();
+  }
+  return takers;
 }
 
 RunResult Session::Execute(const Plan& plan, const RunRequest& request, PlanLocks& locks,
@@ -91,7 +106,8 @@ RunResult Session::Execute(const Plan& plan, const RunRequest& request, PlanLock
   Values arguments = ArgumentsOf(request);
   Values results(request.fetches.size());
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(*this, inner_plans_, locks, stop).Run(plan, arguments, results));
+  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, stop, request.trace)
+                      .Execute(plan, arguments, results));
   runs_.fetch_add(1, std::memory_order_relaxed);
   return Deliver(request, results);
 }
@@ -143,7 +159,7 @@ absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken&
           nullptr, [&] { return std::make_shared<const Plan>(Compile(region, {}, *this)); }, locks,
           stop));
   const ir::FlushDenormals flush;
-  return Executor(*this, inner_plans_, locks, stop).Run(*plan, {}, {});
+  return Executor(*this, evaluators_, inner_plans_, locks, stop).Execute(*plan, {}, {});
 }
 
 int64_t Session::ClearCache() {

@@ -16,6 +16,7 @@
 #include "core/runtime/evaluator.h"
 #include "core/runtime/plan_cache.h"
 #include "core/runtime/plan_locks.h"
+#include "core/runtime/trace.h"
 #include "core/runtime/variable_store.h"
 
 namespace tensorweir {
@@ -29,9 +30,10 @@ struct RunRequest {
   std::vector<Feed> feeds;
   std::vector<std::string_view> fetches;
   std::vector<std::string_view> targets;
+  RunTrace* trace = nullptr;  // If set, the run fills it.
 };
 
-// One tensor for each fetch.
+// One tensor for each fetch, on the host.
 using RunResult = absl::StatusOr<std::vector<Tensor>>;
 
 // What a run that is made in parts has done so far, and has yet to do.
@@ -68,11 +70,15 @@ class Session final : private Environment {
           std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>());
 
   Graph& graph() { return graph_; }
+  std::span<const DeviceInfo> devices() const override { return devices_; }
 
   RunResult Run(const RunRequest& request, const StopToken& stop = {});
   // Runs only if that needs no compiling, no waiting and at most `max_cost` work, in the units of
   // ir::EstimateCost. Otherwise does nothing.
   std::optional<RunResult> RunIfQuick(const RunRequest& request, double max_cost);
+
+  // For each feed of a request that has been run: the device that alone takes it, or else null.
+  std::vector<Evaluator*> TakersOfFeeds(const RunRequest& request);
 
   // Declares a run that is fed and fetched in parts. The request's feeds need no values.
   absl::StatusOr<std::shared_ptr<PartialRun>> BeginPartialRun(const RunRequest& whole);
@@ -104,7 +110,9 @@ class Session final : private Environment {
   static RunResult Deliver(const RunRequest& request, std::span<Value> results);
 
   const CompileOptions& options() const override { return options_; }
-  std::span<const DeviceInfo> devices() const override { return devices_; }
+  bool Supports(int device, const ir::Call& call) const override {
+    return evaluators_[device]->Supports(call);
+  }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) override;
   absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
       std::string_view name) override;
@@ -114,7 +122,7 @@ class Session final : private Environment {
   const Evaluators evaluators_;
   const CompileOptions options_;
   const std::shared_ptr<VariableStore> variables_;
-  std::vector<DeviceInfo> devices_;
+  const std::vector<DeviceInfo> devices_;
 
   Graph graph_;
   PlanCache plans_{kMaxPlans};

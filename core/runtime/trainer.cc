@@ -5,6 +5,7 @@
 
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
+#include "core/runtime/row_picker.h"
 
 namespace tensorweir {
 
@@ -43,15 +44,6 @@ class Batches {
   const bool shuffle_;
   std::mt19937_64 random_;
 };
-
-absl::StatusOr<Tensor> PickRows(const Tensor& column, std::span<const int64_t> rows) {
-  ASSIGN_OR_RETURN(Tensor batch, Tensor::Allocate({column.dtype(),
-                                                   WithSize(column.shape(), 0, std::ssize(rows))}));
-  const int64_t width = column.size() / column.shape()[0];
-  for (int64_t i = 0; i < std::ssize(rows); ++i)
-    CopyElements(column, rows[i] * width, batch, i * width, width);
-  return batch;
-}
 
 // Means of the fetches, weighted by rows.
 class Means {
@@ -151,6 +143,8 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
   const int64_t total = std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
 
   RunRequest request = options.step;
+  std::vector<RowPicker> pickers;
+  for (size_t i = 0; i < options.column_feeds; ++i) pickers.emplace_back(request.feeds[i].value);
   std::vector<double> values(request.fetches.size());
   Means recent(values.size());
   Means overall(values.size());
@@ -160,10 +154,16 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
     RETURN_IF_ERROR(may_go_on());
     const std::span<const int64_t> batch = batches.Next();
     for (size_t i = 0; i < options.column_feeds; ++i) {
-      ASSIGN_OR_RETURN(request.feeds[i].value, PickRows(options.step.feeds[i].value, batch));
+      ASSIGN_OR_RETURN(request.feeds[i].value, pickers[i].Pick(batch));
     }
     const RunResult results = session.Run(request, stop);
     if (!results.ok()) return WithContext(results.status(), absl::StrCat("step ", step));
+    if (step == 1 && total > 1) {
+      const std::vector<Evaluator*> takers = session.TakersOfFeeds(request);
+      for (size_t i = 0; i < pickers.size(); ++i) {
+        if (takers[i] != nullptr) pickers[i].MoveTo(*takers[i]);
+      }
+    }
     std::ranges::transform(*results, values.begin(), MeanOf);
     if (options.has_loss && !std::isfinite(values[0])) {
       return absl::OutOfRangeError(

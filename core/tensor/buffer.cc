@@ -93,8 +93,15 @@ int64_t HostMemoryLimit() {
   return limit;
 }
 
-absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t bytes) {
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t bytes, DeviceMemory* memory) {
   auto buffer = std::make_shared<Buffer>();
+  if (memory != nullptr) {
+    ASSIGN_OR_RETURN(std::shared_ptr<void> block, memory->Allocate(CapacityFor(bytes)));
+    buffer->data_ = block.get();
+    buffer->owner_ = std::move(block);
+    buffer->memory_ = memory;
+    return buffer;
+  }
   buffer->capacity_ = CapacityFor(bytes);
   buffer->data_ = buffer->capacity_ >= kMinPooledBytes
                       ? Pool().Take(buffer->capacity_)
@@ -120,6 +127,27 @@ std::shared_ptr<Buffer> Buffer::Borrow(const void* data, std::shared_ptr<const v
   return buffer;
 }
 
+absl::StatusOr<std::shared_ptr<Buffer>> Buffer::CopyIn(DeviceMemory* memory, int64_t bytes) const {
+  const std::lock_guard lock(copies_mutex_);
+  const auto found = std::ranges::find(copies_, memory, &Buffer::memory_);
+  if (found != copies_.end()) return *found;
+  ASSIGN_OR_RETURN(auto copy, Allocate(bytes, memory));
+  RETURN_IF_ERROR(memory_ == nullptr  ? memory->Upload(data_, copy->data_, bytes)
+                  : memory == nullptr ? memory_->Download(data_, copy->data_, bytes)
+                                      : memory_->Send(data_, *memory, copy->data_, bytes));
+  return copies_.emplace_back(std::move(copy));
+}
+
+bool Buffer::HasCopyIn(const DeviceMemory* memory) const {
+  const std::lock_guard lock(copies_mutex_);
+  return std::ranges::count(copies_, memory, &Buffer::memory_) > 0;
+}
+
+void Buffer::DropCopyIn(const DeviceMemory* memory) const {
+  const std::lock_guard lock(copies_mutex_);
+  std::erase_if(copies_, [&](const auto& copy) { return copy->memory_ == memory; });
+}
+
 uint64_t Buffer::version() const {
   static std::atomic<uint64_t> last = 0;
   if (uint64_t none = 0; version_ == none) version_.compare_exchange_strong(none, ++last);
@@ -127,7 +155,7 @@ uint64_t Buffer::version() const {
 }
 
 Buffer::~Buffer() {
-  if (borrowed() || data_ == nullptr) return;
+  if (owner_ != nullptr || data_ == nullptr) return;
   std::destroy_n(static_cast<std::string*>(data_), strings_);
   if (capacity_ >= kMinPooledBytes) {
     Pool().Give(data_, capacity_);

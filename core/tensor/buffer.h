@@ -3,21 +3,26 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/tensor/device_memory.h"
 
 namespace tensorweir {
 
 // The most bytes that buffers may take together: the machine's memory.
 int64_t HostMemoryLimit();
 
-// A block of host memory. Large blocks are recycled, since fresh pages cost a fault each.
+// A block of the host's memory or of a device's. Large blocks of the host's are recycled, since
+// fresh pages cost a fault each.
 class Buffer {
  public:
   static constexpr int64_t kAlignment = 64;
 
-  // Uninitialised bytes, or RESOURCE_EXHAUSTED.
-  static absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes);
+  // Uninitialised bytes, or RESOURCE_EXHAUSTED. A null `memory` is the host's, here and below.
+  static absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes,
+                                                          DeviceMemory* memory = nullptr);
   // `count` empty std::strings.
   static absl::StatusOr<std::shared_ptr<Buffer>> AllocateStrings(int64_t count);
   // Memory that `owner` keeps alive. It is never written, and may be less aligned.
@@ -28,19 +33,33 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
+  // On a device, this is the block's handle.
   void* data() const { return data_; }
-  bool borrowed() const { return owner_ != nullptr; }
+  DeviceMemory* memory() const { return memory_; }
+  bool borrowed() const { return owner_ != nullptr && memory_ == nullptr; }
+
+  // A copy of all `bytes` in another memory. It is kept until the contents change, so constants and
+  // unchanged variables move once.
+  absl::StatusOr<std::shared_ptr<Buffer>> CopyIn(DeviceMemory* memory, int64_t bytes) const;
+  bool HasCopyIn(const DeviceMemory* memory) const;
+  void DropCopyIn(const DeviceMemory* memory) const;
 
   // A number that stands for these contents, and that no other buffer ever has.
   uint64_t version() const;
-  // To be called by whoever writes to a buffer that others have seen.
-  void MarkChanged() { version_.store(0, std::memory_order_relaxed); }
+  // To be called by whoever writes to a buffer that others have seen, and no longer use.
+  void MarkChanged() {
+    version_.store(0, std::memory_order_relaxed);
+    copies_.clear();
+  }
 
  private:
   void* data_ = nullptr;
   int64_t capacity_ = 0;
   int64_t strings_ = 0;
   std::shared_ptr<const void> owner_;
+  DeviceMemory* memory_ = nullptr;
+  mutable std::mutex copies_mutex_;
+  mutable std::vector<std::shared_ptr<Buffer>> copies_;
   mutable std::atomic<uint64_t> version_ = 0;  // Zero until it is asked for.
 };
 

@@ -4,7 +4,7 @@
 
 namespace tensorweir {
 
-absl::StatusOr<Tensor> Tensor::Allocate(TensorType type) {
+absl::StatusOr<Tensor> Tensor::Allocate(TensorType type, DeviceMemory* memory) {
   if (!kTensorTypes.contains(type.dtype)) {
     return Unimplemented("tensors of ", type.dtype, " are not supported");
   }
@@ -12,8 +12,14 @@ absl::StatusOr<Tensor> Tensor::Allocate(TensorType type) {
   const int64_t size = NumElements(type.shape);
   ASSIGN_OR_RETURN(auto buffer, type.dtype == DType::kString
                                     ? Buffer::AllocateStrings(size)
-                                    : Buffer::Allocate(size * SizeOf(type.dtype)));
+                                    : Buffer::Allocate(size * SizeOf(type.dtype), memory));
   return Tensor(std::move(type), std::move(buffer));
+}
+
+absl::StatusOr<Tensor> Tensor::In(DeviceMemory* target) const {
+  if (memory() == target || !kPlainTypes.contains(dtype())) return *this;
+  ASSIGN_OR_RETURN(auto copy, buffer_->CopyIn(target, byte_size()));
+  return Tensor(type_, std::move(copy));
 }
 
 Tensor Tensor::Scalar(DType dtype, double value) {

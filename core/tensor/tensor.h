@@ -25,8 +25,9 @@ struct TensorType {
   }
 };
 
-// Dense row-major elements in host memory. Copies share the elements, so only the one who
-// allocated a tensor may write to it, before handing it on.
+// Dense row-major elements. Copies share the elements, so only the one who allocated a tensor may
+// write to it, before handing it on. Inside a run and in a variable it may be on a device, and its
+// elements can be reached only after In(nullptr).
 class Tensor {
  public:
   Tensor() = default;  // No tensor at all.
@@ -34,7 +35,7 @@ class Tensor {
       : type_(std::move(type)), buffer_(std::move(buffer)) {}
 
   // Checks the type and the shape. Plain elements are uninitialised.
-  static absl::StatusOr<Tensor> Allocate(TensorType type);
+  static absl::StatusOr<Tensor> Allocate(TensorType type, DeviceMemory* memory = nullptr);
 
   // For tensors no larger than what the caller already holds, whose allocation is not refused.
   template <typename T>
@@ -59,6 +60,10 @@ class Tensor {
   int64_t byte_size() const { return size() * SizeOf(type_.dtype); }
   const std::shared_ptr<Buffer>& buffer() const { return buffer_; }
   void* data() const { return buffer_->data(); }
+  // Null for the host's.
+  DeviceMemory* memory() const { return buffer_ == nullptr ? nullptr : buffer_->memory(); }
+  // The same value in `target`. Strings stay on the host, and no tensor stays none.
+  absl::StatusOr<Tensor> In(DeviceMemory* target) const;
 
   // T must be the element type.
   template <typename T>

@@ -30,11 +30,19 @@ class Variable final : public Object {
     std::swap(value_, value);
   }
 
-  // Needs no lock, and so may be out of date at once.
+  // These need no lock, and so may be out of date at once.
   std::optional<TensorType> type() const {
     const std::lock_guard guard(type_mutex_);
     return value_ ? std::optional(value_.type()) : std::nullopt;
   }
+  const DeviceMemory* memory() const {
+    const std::lock_guard guard(type_mutex_);
+    return value_.memory();
+  }
+
+  // The device that the last node to name it asked for, or -1. Its updates run there.
+  int pinned_to() const { return pinned_to_; }
+  void PinTo(int device) { pinned_to_ = device; }
 
   absl::Status UninitializedError() const {
     return FailedPrecondition("variable ", Quote(name_), " is uninitialized: assign it first");
@@ -46,6 +54,7 @@ class Variable final : public Object {
   const std::string name_;
   const int64_t id_ = next_id_++;
   FairLock lock_;
+  std::atomic<int> pinned_to_ = -1;
   mutable std::mutex type_mutex_;
   Tensor value_;
 };

@@ -25,14 +25,16 @@ class CpuEvaluator final : public Evaluator {
       : workers_(MakeThreadPool(threads)),
         device_{"CPU", 0,
                 absl::StrCat(ProcessorName(), ", ", threads, threads == 1 ? " thread" : " threads"),
-                HostMemoryLimit()} {}
+                HostMemoryLimit()} {
+    device_.hardware_name = ProcessorName();
+  }
 
   DeviceInfo device() const override { return device_; }
   cpu::KernelOr Bind(const ir::Call& call) override { return cpu::MakeKernel(call, *workers_); }
 
  private:
   const std::unique_ptr<cpu::Workers> workers_;
-  const DeviceInfo device_;
+  DeviceInfo device_;
 };
 
 }  // namespace

@@ -1,9 +1,10 @@
+// Sort and Firsts.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/kernels.h"
 
@@ -47,6 +48,16 @@ KernelOr MakeKernel(const ir::Sort& sort, const ir::Call& call, Workers& workers
     default:
       return absl::UnimplementedError(absl::StrCat("cannot sort ", call.inputs[0].dtype));
   }
+}
+
+KernelOr MakeKernel(const ir::Firsts&, const ir::Call& call, Workers&) {
+  return KernelFrom([list = call.inputs[0].layout](void* const* args) {
+    const int64_t* values = static_cast<const int64_t*>(args[0]) + list.offset;
+    const int64_t count = list.size();
+    absl::flat_hash_map<int64_t, int64_t> firsts(count);
+    for (int64_t i = 0; i < count; ++i)
+      static_cast<int64_t*>(args[1])[i] = firsts.try_emplace(values[i], i).first->second;
+  });
 }
 
 }  // namespace tensorweir::cpu

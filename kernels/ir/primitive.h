@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -143,6 +144,11 @@ struct Sort {
   bool operator==(const Sort&) const = default;
 };
 
+// Dense int64 [n] to int64 [n]: for each element, the position of the first that equals it.
+struct Firsts {
+  bool operator==(const Firsts&) const = default;
+};
+
 // A float32 convolution of dense arrays, or one of its gradients. Of the image [n, h, w, in], the
 // filter [h, w, in / groups, out] and the result [n, h, w, out], the output is the one that
 // `yields` names, and the inputs are the other two in that order. None is empty.
@@ -196,7 +202,7 @@ struct Random {
 };
 
 using Primitive =
-    std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, Convolution,
+    std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, Firsts, Convolution,
                  Depthwise, MaxPool, MaxUnpool, Decompose, Iota, Check, Random>;
 
 // A primitive with all that is known of its arguments before it runs. Outputs are dense, and not
@@ -210,6 +216,9 @@ struct Call {
 
   bool operator==(const Call&) const = default;
 };
+
+// "Map", "MatMul" and so on.
+std::string_view NameOf(const Primitive& primitive);
 
 // How many positions a Map runs over.
 int64_t PositionsOf(const Map& map, const View& first_input);

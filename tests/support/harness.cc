@@ -27,6 +27,11 @@ class RecordingEvaluator final : public Evaluator {
 
 }  // namespace
 
+Evaluators Prepend(std::shared_ptr<Evaluator> first, Evaluators rest) {
+  rest.insert(rest.begin(), std::move(first));
+  return rest;
+}
+
 Tensor MakeTensor(DType dtype, const Dims& shape, const Doubles& values) {
   Tensor tensor = Must(Tensor::Allocate({dtype, shape}));
   VisitPlain(dtype, [&]<typename T>(T) {
@@ -72,7 +77,11 @@ testing::AssertionResult AreClose(const Doubles& actual, const Doubles& expected
 }
 
 Harness::Harness(Optimizations optimizations, int threads)
-    : session_({std::make_shared<RecordingEvaluator>(threads, calls_)}, {optimizations}),
+    : Harness({}, CompileOptions{optimizations}, threads) {}
+
+Harness::Harness(const Evaluators& others, CompileOptions options, int threads)
+    : session_(Prepend(std::make_shared<RecordingEvaluator>(threads, calls_), others),
+               std::move(options)),
       edit_(session_.graph()),
       builder_(edit_, "t") {}
 
@@ -93,6 +102,14 @@ Expr Harness::Variable(const Tensor& value) {
   return handle;
 }
 
+Expr Harness::On(const std::string& device, absl::FunctionRef<Expr()> build) {
+  const Node subject{.name = "on", .device = device};
+  builder_.WorkFor(&subject);
+  const Expr result = build();
+  builder_.WorkFor(nullptr);
+  return result;
+}
+
 Expr Harness::After(const std::vector<Expr>& first, const Expr& x) {
   Node node{.name = edit_.UniqueName("after"), .op_name = "Identity", .inputs = {x.edge}};
   for (const Expr& control : first) node.controls.push_back(control.edge.node);
@@ -100,10 +117,10 @@ Expr Harness::After(const std::vector<Expr>& first, const Expr& x) {
 }
 
 RunResult Harness::Run(const std::vector<Expr>& fetches, const std::vector<Expr>& targets,
-                       const StopToken& stop) {
+                       const StopToken& stop, RunTrace* trace) {
   RETURN_IF_ERROR(builder_.status());
   edit_.Commit();
-  RunRequest request;
+  RunRequest request{.trace = trace};
   for (const auto& [name, value] : feeds_) request.feeds.push_back({name, value});
   std::deque<std::string> names;
   for (const Expr& fetch : fetches)

@@ -35,10 +35,14 @@ Dims Unflatten(int64_t flat, const Dims& shape);
 // Passes if each element is within `tolerance`, relative to 1 or to its size if that is larger.
 testing::AssertionResult AreClose(const Doubles& actual, const Doubles& expected, double tolerance);
 
-// A session on the CPU, whose graph is built from expressions.
+Evaluators Prepend(std::shared_ptr<Evaluator> first, Evaluators rest);
+
+// A session whose graph is built from expressions.
 class Harness {
  public:
   explicit Harness(Optimizations optimizations = {}, int threads = 3);
+  // With devices beside the CPU.
+  Harness(const Evaluators& others, CompileOptions options, int threads = 3);
 
   GraphBuilder& builder() { return builder_; }
   Session& session() { return session_; }
@@ -49,11 +53,13 @@ class Harness {
   // A variable that has been assigned `value`.
   Expr Variable(const Tensor& value);
   Expr Ints(const Dims& values) { return builder_.Ints(values); }
+  // The nodes that `build` adds ask for this device.
+  Expr On(const std::string& device, absl::FunctionRef<Expr()> build);
   // The value of `x`, once all of `first` have run.
   Expr After(const std::vector<Expr>& first, const Expr& x);
 
   RunResult Run(const std::vector<Expr>& fetches, const std::vector<Expr>& targets = {},
-                const StopToken& stop = {});
+                const StopToken& stop = {}, RunTrace* trace = nullptr);
   Tensor Fetch(const Expr& x) { return Must(Run({x}))[0]; }
   Doubles Values(const Expr& x) { return ValuesOf(Fetch(x)); }
 

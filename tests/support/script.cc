@@ -81,14 +81,18 @@ void ImportScript(const std::string& text, Graph& target) {
 }
 
 Script::Script(const std::string& text, Optimizations optimizations)
-    : session_({MakeCpuEvaluator(2)}, {optimizations}) {
+    : Script(text, {}, CompileOptions{optimizations}) {}
+
+Script::Script(const std::string& text, const Evaluators& others, CompileOptions options)
+    : session_(Prepend(MakeCpuEvaluator(2), others), std::move(options)) {
   ImportScript(text, session_.graph());
 }
 
 RunResult Script::Run(const Strings& fetches, const Feeds& feeds, const Strings& targets,
-                      const StopToken& stop) {
+                      const StopToken& stop, RunTrace* trace) {
   RunRequest request{.fetches = {fetches.begin(), fetches.end()},
-                     .targets = {targets.begin(), targets.end()}};
+                     .targets = {targets.begin(), targets.end()},
+                     .trace = trace};
   for (const auto& [name, value] : feeds) request.feeds.push_back({name, value});
   return session_.Run(request, stop);
 }

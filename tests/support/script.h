@@ -21,10 +21,12 @@ class Script {
   using Feeds = std::map<std::string, Tensor>;
 
   explicit Script(const std::string& text, Optimizations optimizations = {});
+  // With devices beside the CPU.
+  Script(const std::string& text, const Evaluators& others, CompileOptions options);
 
   Session& session() { return session_; }
   RunResult Run(const Strings& fetches, const Feeds& feeds = {}, const Strings& targets = {},
-                const StopToken& stop = {});
+                const StopToken& stop = {}, RunTrace* trace = nullptr);
   Doubles Values(const std::string& fetch, const Feeds& feeds = {}) {
     return ValuesOf(Must(Run({fetch}, feeds))[0]);
   }

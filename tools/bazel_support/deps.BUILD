@@ -149,8 +149,34 @@ cc_library(
 )
 
 cc_library(
+    name = "opencl",
+    defines = [
+        "CL_TARGET_OPENCL_VERSION=120",
+        "CL_HPP_TARGET_OPENCL_VERSION=120",
+        "CL_HPP_MINIMUM_OPENCL_VERSION=120",
+    ],
+    linkopts = ["-lOpenCL"],
+)
+
+cc_library(
+    name = "clblast",
+    linkopts = ["-lclblast"],
+    deps = [":opencl"],
+)
+
+cc_library(
     name = "zlib",
     linkopts = ["-lz"],
+)
+
+cc_library(
+    name = "leveldb",
+    linkopts = ["-lleveldb"],
+)
+
+cc_library(
+    name = "yaml",
+    linkopts = ["-lyaml-cpp"],
 )
 
 cc_library(

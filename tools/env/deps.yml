@@ -17,7 +17,15 @@ dependencies:
   - benchmark=1.9.5
   - onednn-cpu-threadpool=3.13.4
   - libhwy=1.4.0
+  - opencl-headers=2025.06.13
+  - clhpp=2.0.16
+  - clblast=1.5.2
+  - ocl-icd=2.3.4
+  - ocl-icd-system=1.0.0
+  - pocl-cpu=7.1
   - zlib=1.3.2
+  - leveldb=1.23
+  - yaml-cpp=0.8.0
   - libpng=1.6.59
   - libjpeg-turbo=3.2.0
   - icu=78.3

@@ -19,7 +19,8 @@ Names, inputs and attributes are TensorFlow's. `ListOps` returns each op's full 
 **Types** are those of the op's main type attribute: *floats* are float16, bfloat16, float32 and
 float64, *numbers* are those and every integer width, and *tensors* are numbers, bool and string.
 **Gradient** says whether the server can differentiate the op; *zero* means that its result counts
-as a constant. Every op runs on the CPU, which is the only **device** so far.
+as a constant. Every op runs on the CPU, and [devices.md](devices.md#what-runs-where) says which
+also run on OpenCL.
 
 | Op | Result | Types | Gradient |
 |---|---|---|---|

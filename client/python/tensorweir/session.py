@@ -63,9 +63,14 @@ class Session(Client):
         name: str = "",
         seed: int = 0,
         allow_soft_placement: bool = False,
+        evaluators: str | Sequence[str] = (),
+        log_device_placement: bool = False,
         attach: bool = False,
     ) -> None:
-        """With `attach`, it joins the open session called `name`, which `close` leaves open."""
+        """With `attach`, it joins the open session called `name`, which `close` leaves open.
+
+        `evaluators` are "opencl" or "cpu", the preferred one first.
+        """
         super().__init__(target)
         self.graph = graph or get_default_graph()
         self.name = name
@@ -79,7 +84,11 @@ class Session(Client):
                 self.graph.reserve(info.node.name for info in nodes)
             else:
                 request = session_pb2.CreateSessionRequest(
-                    session=name, seed=seed, allow_soft_placement=allow_soft_placement
+                    session=name,
+                    seed=seed,
+                    allow_soft_placement=allow_soft_placement,
+                    evaluators=[evaluators] if isinstance(evaluators, str) else evaluators,
+                    log_device_placement=log_device_placement,
                 )
                 self.name = self._call("CreateSession", request).session
         except Error:
@@ -173,6 +182,15 @@ class Session(Client):
         A string is a tensor's name. Feeds are converted to the types of their tensors.
         """
         return self._results(fetches, self._ask("Run", self._run_request(fetches, feeds)))
+
+    def trace(
+        self, fetches: Any, feeds: Feeds | None = None
+    ) -> tuple[Any, session_pb2.RunMetadata]:
+        """As `run`, and also tells where each node ran and why, and how long each step took."""
+        request = self._run_request(fetches, feeds)
+        request.trace = True
+        reply = self._ask("Run", request)
+        return self._results(fetches, reply), reply.metadata
 
     def run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> Generator[Any, None, None]:
         """Runs once for each of `feeds`, without waiting for replies, and yields the results.

@@ -29,7 +29,8 @@ absl::Status ScatterRows(HostCall& call, TensorList& list, const Tensor& rows,
   for (int64_t i = 0; i < std::ssize(indices); ++i) {
     if (indices[i] >= std::ssize(list.items)) RETURN_IF_ERROR(Resize(list, indices[i] + 1));
     RETURN_IF_ERROR(CheckListIndex(list, indices[i]));
-    list.items[indices[i]] = {call.RowOf(rows, i)};
+    ASSIGN_OR_RETURN(Tensor row, call.RowOf(rows, i));
+    list.items[indices[i]] = {std::move(row)};
   }
   return absl::OkStatus();
 }

@@ -63,7 +63,9 @@ void Declare(OpRegistry& ops) {
         .TakesObjects()
         .Has(Effect::kReads)
         .Shape(NoOutputs)
-        .Lower(OnHost(std::move(function)));
+        .Lower([function = std::move(function)](Lowering& l) {
+          return l.Compute(function, /*reads=*/kIndexTypes);
+        });
   };
   add("StackV2(max_size: int32) -> (handle: resource)", Create)
       .Summary("A new stack. A negative size is no limit.")

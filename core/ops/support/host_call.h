@@ -46,13 +46,24 @@ class HostCall {
     return outputs[output].tensor;
   }
 
-  // All that ops on lists do with the elements of tensors. The compiler has versions of its own:
-  // see Lowering::Rearrange.
+  // All that ops on lists do with the elements of tensors, which may be on a device. The compiler
+  // has versions of its own: see Lowering::Rearrange.
   virtual absl::StatusOr<Tensor> MakeZeros(TensorType type) { return Zeros(std::move(type)); }
-  virtual absl::StatusOr<Tensor> Add(const Tensor& a, const Tensor& b) { return AddTensors(a, b); }
-  virtual Tensor RowOf(const Tensor& whole, int64_t index) { return Row(whole, index); }
+  virtual absl::StatusOr<Tensor> Add(const Tensor& a, const Tensor& b) {
+    ASSIGN_OR_RETURN(const Tensor left, a.In(nullptr));
+    ASSIGN_OR_RETURN(const Tensor right, b.In(nullptr));
+    return AddTensors(left, right);
+  }
+  virtual absl::StatusOr<Tensor> RowOf(const Tensor& whole, int64_t index) {
+    ASSIGN_OR_RETURN(const Tensor rows, whole.In(nullptr));
+    return Row(rows, index);
+  }
   virtual absl::StatusOr<Tensor> Join(TensorType type, std::span<const Tensor> parts) {
-    return JoinElements(std::move(type), parts);
+    std::vector<Tensor> here;
+    for (const Tensor& part : parts) {
+      ASSIGN_OR_RETURN(here.emplace_back(), part.In(nullptr));
+    }
+    return JoinElements(std::move(type), here);
   }
 
   // Runs a region under a plan for these arguments.

@@ -146,6 +146,10 @@ Array ArgSort(const Array& x, int64_t count, bool descending) {
                          {{DType::kInt64, Join(outer, {count})}})[0];
 }
 
+Array Firsts(const Array& x) {
+  return x.emitter->Emit(ir::Firsts{}, {IndexList(x)}, {{DType::kInt64, x.shape()}})[0];
+}
+
 Array FirstTrue(const Array& condition, int axis) {
   const Array positions = Positions(*condition.emitter, condition.shape(), axis);
   return Reduce(ir::Reduction::kMin, Select(condition, positions, condition.dim(axis)), {axis});

@@ -61,8 +61,9 @@ class Lowering {
 
   virtual void Uninitialize(int input) = 0;
 
-  // Makes the whole node a call of `function`, with all its inputs and outputs.
-  virtual absl::Status Compute(HostFunction function) = 0;
+  // Makes the whole node a call of `function`, with all its inputs and outputs. Inputs of the types
+  // that it `reads` are on the host. It only passes the others on, and they may be on any device.
+  virtual absl::Status Compute(HostFunction function, DTypeSet reads = kTensorTypes) = 0;
   // The same for a function that only moves tensors into, out of and between lists or optionals. If
   // these are short it runs now, on stand-ins for the inputs that `element_dtype` or
   // `Toutput_types` types, and leaves no step. It may touch those only through the HostCall.

@@ -1,6 +1,5 @@
 #include "core/ops/support/update.h"
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
@@ -32,22 +31,6 @@ absl::Status UpdateShape(ShapeContext& c) {
   return VariableOutput(c);
 }
 
-// Gives a repeated index the position where it first occurs, and a first one itself. The other of
-// the two outputs is -1.
-absl::Status FindRepeats(HostCall& call) {
-  const std::span<const int64_t> indices = call.tensor(0).elements<int64_t>();
-  for (Value& output : call.outputs) {
-    ASSIGN_OR_RETURN(output.tensor, Tensor::Allocate(call.tensor(0).type()));
-  }
-  absl::flat_hash_map<int64_t, int64_t> firsts(indices.size());
-  for (int64_t i = 0; i < std::ssize(indices); ++i) {
-    const auto [first, is_new] = firsts.try_emplace(indices[i], i);
-    call.outputs[0].tensor.mutable_elements<int64_t>()[i] = is_new ? -1 : first->second;
-    call.outputs[1].tensor.mutable_elements<int64_t>()[i] = is_new ? indices[i] : -1;
-  }
-  return absl::OkStatus();
-}
-
 absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
   const std::vector<ArgDef>& args = l.node().op->inputs;
   const auto dtype = l.attr<DType>("T");
@@ -60,13 +43,14 @@ absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
   }
   std::optional<Array> targets;
   if (const auto listed = terms.find("indices"); listed != terms.end()) {
+    CheckIndices(listed->second, old[0].dim(0), "index");
     const Array indices = Cast(listed->second, DType::kInt64);
-    CheckIndices(indices, old[0].dim(0), "index");
     // The gradients of a repeated row are summed, so that each row takes one step.
-    const std::vector<Array> repeats =
-        l.RunOnHost(FindRepeats, {indices}, {2, {DType::kInt64, indices.shape()}});
-    terms["grad"] = Scatter(terms["grad"], repeats[0], terms["grad"], ir::Fn::kAdd);
-    targets = repeats[1];
+    const Array firsts = Firsts(indices);
+    const Array repeats = firsts < Iota(l.emitter(), DType::kInt64, indices.size());
+    terms["grad"] =
+        Scatter(terms["grad"], Select(repeats, firsts, -1), terms["grad"], ir::Fn::kAdd);
+    targets = Select(repeats, ScalarLike(indices, -1), indices);
     for (size_t i = 0; i < old.size(); ++i) terms[args[i].name] = Gather(old[i], 0, indices);
   }
   for (auto& [name, term] : terms) term = Widen(term);

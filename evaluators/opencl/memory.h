@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/runtime/evaluator.h"
+#include "evaluators/opencl/block_pool.h"
+#include "evaluators/opencl/staging.h"
+
+namespace tensorweir::opencl {
+
+// A device's memory. A block's handle is its cl_mem.
+class Memory final : public DeviceMemory {
+ public:
+  // `owner` has all the arguments and this object, and each block keeps it alive.
+  Memory(std::string name, const cl::Context& context, Queue& queue, BlockPool::Limits limits,
+         DeviceCounters& counters, std::enable_shared_from_this<Evaluator>& owner)
+      : name_(std::move(name)),
+        context_(context),
+        queue_(queue),
+        counters_(counters),
+        owner_(owner),
+        pool_(context, queue, limits, counters.used_bytes),
+        staging_(context, queue) {}
+
+  absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) override;
+  absl::Status Upload(const void* from, void* block, int64_t bytes) override;
+  absl::Status Download(void* block, void* to, int64_t bytes) override;
+  absl::Status Send(void* block, DeviceMemory& target, void* to, int64_t bytes) override;
+  absl::Status Wait() override { return WithContext(queue_.Wait(), name_); }
+
+ private:
+  // These enqueue a copy, and make it the piece's last use.
+  absl::StatusOr<Staging::Loan> Read(void* block, int64_t offset, int64_t bytes);
+  absl::Status Write(Staging::Piece& piece, void* block, int64_t offset, int64_t bytes,
+                     const cl::Event* gate = nullptr);
+
+  const std::string name_;
+  const cl::Context context_;
+  Queue& queue_;
+  DeviceCounters& counters_;
+  std::enable_shared_from_this<Evaluator>& owner_;
+  BlockPool pool_;
+  Staging staging_;
+};
+
+}  // namespace tensorweir::opencl

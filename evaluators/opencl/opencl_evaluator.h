@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "core/runtime/evaluator.h"
+#include "kernels/opencl/recipe.h"
+
+namespace tensorweir {
+
+struct OpenClOptions {
+  bool only_gpus = true;
+  int64_t memory_bytes = 0;  // The most to take on each device. Zero means nine tenths of it.
+  std::string cache_dir;     // For compiled programs. Empty keeps none on disk.
+  // Changes what kernels are told of a device, so that one device can try the paths of others.
+  std::function<void(opencl::Limits&)> adjust;
+};
+
+// The user's cache folder for programs, or none if the user has no home.
+std::string DefaultOpenClCache();
+
+// One for each usable device, the strongest first. Others are logged and left out, so without a
+// driver there are none.
+Evaluators MakeOpenClEvaluators(const OpenClOptions& options);
+
+}  // namespace tensorweir

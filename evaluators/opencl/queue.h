@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "absl/functional/function_ref.h"
+#include "evaluators/opencl/driver.h"
+
+namespace tensorweir::opencl {
+
+// A device's one queue, which runs commands in order, and its worker. Any thread may call.
+//
+// Runs enqueue their own commands, which saves waking a thread for each. The worker does the
+// waiting that no run should: it tells other devices when this one has got somewhere.
+class Queue {
+ public:
+  explicit Queue(cl::CommandQueue commands);
+  ~Queue();
+
+  const cl::CommandQueue& commands() const { return commands_; }
+
+  // To be called after each command. It waits if the device has fallen far behind, so that a loop
+  // cannot pile up work without end.
+  absl::Status Pace();
+  // Waits for all commands so far, but not for later ones of other runs.
+  absl::Status Wait();
+  // Completes `gate`, an event of another device, once `event` of this one is over.
+  absl::Status Relay(cl::Event event, cl::UserEvent gate);
+
+ private:
+  void Work();
+
+  const cl::CommandQueue commands_;
+  std::atomic<int64_t> count_ = 0;
+  std::mutex mutex_;  // Guards what follows.
+  cl::Event milestone_;
+  std::deque<std::pair<cl::Event, cl::UserEvent>> relays_;
+  bool stopping_ = false;
+  std::condition_variable wake_;
+  std::thread worker_;
+};
+
+}  // namespace tensorweir::opencl

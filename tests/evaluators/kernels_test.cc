@@ -1,0 +1,242 @@
+// Each primitive against the CPU, at sizes that take each of its kernels.
+#include "core/autodiff/gradients.h"
+#include "tests/evaluators/devices.h"
+
+namespace tensorweir::test {
+namespace {
+
+using Exprs = std::vector<Expr>;
+
+// Draws the inputs of a graph. The same calls give the same values.
+class Inputs {
+ public:
+  explicit Inputs(Harness& harness) : h_(harness) {}
+
+  Expr Floats(const Dims& shape) { return Of(DType::kFloat32, shape, -1, 1); }
+  Expr Indices(int64_t count, int64_t limit) {
+    return Of(DType::kInt32, {count}, 0, static_cast<double>(limit));
+  }
+  Expr Of(DType dtype, const Dims& shape, double low, double high) {
+    return h_.Input(RandomTensor(random_, dtype, shape, low, high));
+  }
+  Expr Ints(const Dims& values) { return h_.Ints(values); }
+  Expr Int(int value) { return h_.builder().Scalar(DType::kInt32, value); }
+
+  // `y`, and its gradients under random weights.
+  Exprs WithGradients(const Expr& y, const Exprs& xs) {
+    const Expr loss = y * Floats(h_.Fetch(y).shape());
+    std::vector<Edge> edges;
+    for (const Expr& x : xs) edges.push_back(x.edge);
+    Exprs all = Must(BuildGradients(h_.builder(), {&loss.edge, 1}, edges));
+    all.push_back(y);
+    return all;
+  }
+
+ private:
+  Harness& h_;
+  std::mt19937 random_{1};
+};
+
+// One device stands in for others, whose limits lead to other tiles, splits and index types.
+struct Disguise {
+  std::string name;
+  std::function<void(opencl::Limits&)> adjust;
+};
+
+class Kernels : public testing::TestWithParam<Disguise> {
+ protected:
+  static std::shared_ptr<Evaluator> Device() {
+    static auto* const opened = new std::map<std::string, std::shared_ptr<Evaluator>>;
+    std::shared_ptr<Evaluator>& device = (*opened)[GetParam().name];
+    if (device == nullptr) device = OpenDevice({.adjust = GetParam().adjust});
+    return device;
+  }
+
+  static void ExpectAlike(absl::FunctionRef<Exprs(Inputs&)> build, double slack = 1,
+                          const std::shared_ptr<Evaluator>& device = Device()) {
+    Harness on_cpu;
+    Harness on_device({device}, PreferOpenCl());
+    Inputs for_cpu(on_cpu);
+    Inputs for_device(on_device);
+    const std::vector<Tensor> expected = Must(on_cpu.Run(build(for_cpu)));
+    RunTrace trace;
+    const std::vector<Tensor> actual = Must(on_device.Run(build(for_device), {}, {}, &trace));
+    for (size_t i = 0; i < expected.size(); ++i)
+      EXPECT_TRUE(Match(actual[i], expected[i], slack)) << "result " << i;
+    EXPECT_FALSE(StepsOn(1, trace).empty());
+    for (const RunTrace::Step& step : StepsOn(kHost, trace))
+      EXPECT_NE(step.dtype, DType::kFloat32) << step.node->name << " ran on the host";
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Devices, Kernels,
+                         testing::Values(Disguise{"Large",
+                                                  [](opencl::Limits& limits) {
+                                                    limits.compute_units = 64;
+                                                    limits.unrolls = true;
+                                                  }},
+                                         Disguise{"SmallWith64BitIndices",
+                                                  [](opencl::Limits& limits) {
+                                                    limits = {.group_size = 16,
+                                                              .parameter_bytes = 256,
+                                                              .unrolls = limits.unrolls,
+                                                              .max_narrow_index = 1};
+                                                  }}),
+                         [](const auto& info) { return info.param.name; });
+
+TEST_P(Kernels, MapsTakeBroadcastsSlicesAndVectors) {
+  for (const int64_t width : {7, 132, 133}) {
+    ExpectAlike([&](Inputs& in) {
+      const Expr x = in.Floats({129, width});
+      const Expr shifted =
+          Op("Slice", {in.Floats({130, width + 1}), in.Ints({1, 1}), in.Ints({-1, -1})});
+      const Expr y = Op("Tanh", {x * in.Floats({width}) + in.Floats({129, 1})}) - shifted;
+      return Exprs{y, Op("Less", {y, in.Floats({})})};
+    });
+  }
+}
+
+TEST_P(Kernels, RowsOfAnyLengthAreFolded) {
+  for (const int64_t length : {5, 30, 300, 4096}) {
+    ExpectAlike([&](Inputs& in) {
+      const Expr x = in.Floats({length > 100 ? 3 : 70, length});
+      return Exprs{Op("LogSoftmax", {x * x})};
+    });
+  }
+  ExpectAlike(
+      [&](Inputs& in) {
+        const Expr y = 2 * in.Floats({2, 20001});
+        return Exprs{y, Op("Mean", {y, in.Int(1)}),
+                     Op("Min", {in.Of(DType::kInt64, {9000}, -1e12, 1e12), in.Int(0)})};
+      },
+      10);
+}
+
+TEST_P(Kernels, ColumnsAreReducedAndScanned) {
+  for (const Dims& shape : std::vector<Dims>{{2, 9, 5}, {2, 70, 19}, {1, 9000, 3}}) {
+    ExpectAlike(
+        [&](Inputs& in) {
+          return Exprs{Op("Mean", {in.Floats(shape), in.Int(1)}),
+                       Op("Cumsum", {in.Of(DType::kInt32, shape, -9, 9), in.Int(1)})};
+        },
+        10);
+  }
+}
+
+TEST_P(Kernels, WindowsAreCopiedAndTransposed) {
+  ExpectAlike([](Inputs& in) {
+    Exprs parts;
+    for (int i = 0; i < 11; ++i) parts.push_back(in.Floats({3, i}));
+    parts.push_back(in.Int(1));
+    const Expr margins = Op("Reshape", {in.Ints({1, 2, 4, 0}), in.Ints({2, 2})});
+    return Exprs{Op("ConcatV2", parts), Op("Pad", {in.Floats({130, 128}), margins}),
+                 Op("Transpose", {in.Floats({70, 2, 133}), in.Ints({2, 1, 0})})};
+  });
+}
+
+TEST_P(Kernels, RowsAreGatheredScatteredAndSorted) {
+  for (const int64_t count : {9, 700}) {
+    ExpectAlike([&](Inputs& in) {
+      const Expr table = in.Floats({40, 24});
+      const Expr indices = in.Indices(count, 40);
+      const Expr rows = in.Floats({count, 24});
+      const Expr top = Op("TopKV2", {Op("Round", {9 * in.Floats({2, count})}), in.Int(7)});
+      return Exprs{Op("GatherV2", {table, indices, in.Int(0)}),
+                   Op("UnsortedSegmentSum", {rows, indices - in.Int(1), in.Int(40)}),
+                   Op("TensorScatterUpdate", {table, Op("ExpandDims", {indices, in.Int(1)}), rows}),
+                   top, top.output(1)};
+    });
+  }
+}
+
+TEST_P(Kernels, ProductsTakeAnyStridesAndFinish) {
+  struct Case {
+    int64_t m, k, n;
+    bool transposed;
+  };
+  for (const auto [m, k, n, transposed] : std::vector<Case>{
+           {3, 5, 4, false}, {70, 37, 45, false}, {125, 2100, 120, true}, {200, 19, 3, true}}) {
+    ExpectAlike(
+        [&](Inputs& in) {
+          const Expr product = Op("MatMul",
+                                  {in.Floats(transposed ? Dims{k, m} : Dims{m, k}),
+                                   in.Floats(transposed ? Dims{n, k} : Dims{k, n})},
+                                  {{"transpose_a", transposed}, {"transpose_b", transposed}});
+          return Exprs{Op("Relu6", {product + in.Floats({n}) + in.Floats({m, n})})};
+        },
+        30);
+  }
+  ExpectAlike([](Inputs& in) {
+    return Exprs{Op("BatchMatMulV2", {in.Of(DType::kInt32, {2, 1, 33, 20}, -1e9, 1e9),
+                                      in.Of(DType::kInt32, {3, 20, 18}, -1e9, 1e9)})};
+  });
+}
+
+TEST_P(Kernels, ConvolutionsAndTheirGradients) {
+  struct Case {
+    std::string op;
+    Dims filter;
+    int64_t channels, stride, dilation;
+  };
+  for (const Case& c : std::vector<Case>{{"Conv2D", {3, 3, 9, 10}, 9, 2, 1},
+                                         {"Conv2D", {2, 3, 8, 16}, 16, 1, 2},
+                                         {"Conv2D", {3, 2, 2, 6}, 4, 2, 2},
+                                         {"DepthwiseConv2dNative", {3, 3, 5, 1}, 5, 2, 1}}) {
+    ExpectAlike(
+        [&](Inputs& in) {
+          const Exprs xs = {in.Floats({2, 17, 15, c.channels}), in.Floats(c.filter)};
+          return in.WithGradients(Op(c.op, xs,
+                                     {{"strides", Dims{1, c.stride, c.stride, 1}},
+                                      {"dilations", Dims{1, c.dilation, 1, 1}},
+                                      {"padding", std::string("SAME")}}),
+                                  xs);
+        },
+        10);
+  }
+}
+
+TEST_P(Kernels, OverlappingPoolsWithTies) {
+  ExpectAlike([](Inputs& in) {
+    const Expr x = Op("Round", {2 * in.Floats({2, 9, 8, 3})});
+    return in.WithGradients(Op("MaxPool", {Op("Relu", {x})},
+                               {{"ksize", Dims{1, 3, 3, 1}},
+                                {"strides", Dims{1, 2, 1, 1}},
+                                {"padding", std::string("SAME")}}),
+                            {x});
+  });
+}
+
+TEST_P(Kernels, ASeedGivesTheCpusNumbers) {
+  ExpectAlike([](Inputs& in) {
+    const auto draw = [&](const char* op, DType dtype) {
+      return Op(op, {in.Ints({301})}, {{"dtype", dtype}, {"seed", int64_t{3}}});
+    };
+    return Exprs{
+        draw("RandomUniform", DType::kFloat32),
+        draw("RandomUniform", DType::kFloat16),
+        draw("RandomStandardNormal", DType::kFloat32),
+        draw("TruncatedNormal", DType::kFloat32),
+        draw("TruncatedNormal", DType::kFloat64),
+        Op("RandomUniformInt", {in.Ints({301}), in.Int(0), in.Int(1000)}, {{"seed", int64_t{3}}})};
+  });
+}
+
+class Library : public Kernels {};
+
+TEST_F(Library, MultipliesPlainMatricesIntoBlocksThatHeldNaN) {
+  const auto device =
+      OpenDevice({.adjust = [](opencl::Limits& limits) { limits.min_library_side = 32; }});
+  DeviceMemory* const memory = device->device().memory;
+  Must(Floats({2, 40, 50}, Doubles(4000, std::nan(""))).In(memory));
+  ExpectAlike(
+      [](Inputs& in) {
+        const Expr a = in.Floats({2, 40, 33});
+        return Exprs{Op("BatchMatMulV2", {a, in.Floats({2, 50, 33})}, {{"adj_y", true}}),
+                     Op("Relu", {Op("BatchMatMulV2", {a, in.Floats({33, 35})}) + in.Floats({35})})};
+      },
+      10, device);
+  EXPECT_EQ(device->counters.programs_built, 1);  // The bias and the Relu.
+}
+
+}  // namespace
+}  // namespace tensorweir::test

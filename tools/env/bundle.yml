@@ -1,0 +1,3 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - patchelf=0.17.2
