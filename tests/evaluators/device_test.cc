@@ -51,9 +51,9 @@ TEST(Failure, OfMemoryOrAnIndexFreesWhatItTookAndLeavesVariablesWhole) {
     const Expr grow_small = Op("AssignVariableOp", {small, Read(small) + picked});
     const Expr grow_large = Op("AssignVariableOp", {large, Read(large) + picked});
     Must(h.Run({}, {grow_small}));
-    const int64_t used = device->counters.used_bytes;
 
-    h.Feed(index, Int32s({1}, {2}));
+    h.Feed(index, Int32s({1}, {2}));  // The last feed goes, and its copy on the device with it.
+    const int64_t used = device->counters.used_bytes;
     EXPECT_THAT(h.Run({}, {grow_small}), IsInvalid("2"));
     EXPECT_EQ(device->counters.used_bytes, used);
 

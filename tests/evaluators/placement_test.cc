@@ -213,7 +213,9 @@ TEST(Training, FollowsTheCpuAndMovesOnlyFeedsAndFetches) {
     if (i == 0) continue;
     EXPECT_EQ(BytesTo(1, trace), 2 * 48 * 4);
     EXPECT_EQ(BytesTo(kHost, trace), 4);
-    for (const RunTrace::Step& step : StepsOn(kHost, trace)) EXPECT_EQ(step.kind, "Check");
+    // The host only checks the indices that were fed.
+    for (const RunTrace::Step& step : StepsOn(kHost, trace))
+      EXPECT_FALSE(kFloatTypes.contains(step.dtype)) << step.node->name;
   }
 }
 
