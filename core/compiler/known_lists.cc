@@ -82,14 +82,15 @@ int KnownLists::Build(const std::shared_ptr<Object>& list) {
   if (const auto found = built_.find(key); found != built_.end()) return found->second;
   const auto model = std::static_pointer_cast<const Container>(list);
   Instruction step{Host{[model](HostCall& call) {
-    const std::shared_ptr<Container> real = model->Clone();
-    auto input = call.inputs.begin();
-    for (Value& item : real->items) {
-      if (!item.is_dead()) item = std::move(*input++);
-    }
-    call.outputs[0].object = real;
-    return absl::OkStatus();
-  }}};
+                          const std::shared_ptr<Container> real = model->Clone();
+                          auto input = call.inputs.begin();
+                          for (Value& item : real->items) {
+                            if (!item.is_dead()) item = std::move(*input++);
+                          }
+                          call.outputs[0].object = real;
+                          return absl::OkStatus();
+                        },
+                        /*may_be_dead=*/false, /*is_long=*/false, /*reads=*/kIndexTypes}};
   for (const Value& item : model->items) {
     if (item.tensor) step.inputs.push_back(builder_.Whole(Behind(item.tensor)));
     if (item.object != nullptr) step.inputs.push_back({Build(item.object)});

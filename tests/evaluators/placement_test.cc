@@ -177,6 +177,23 @@ TEST(ControlFlow, PredicatesAndShapesMayComeFromADevice) {
   EXPECT_EQ(s.Values("filled", {{"x", Floats({2}, {1, 2})}}), (Doubles{3, 3}));
 }
 
+TEST(ControlFlow, ATensorArrayKeepsItsElementsOnTheDevice) {
+  Script s(R"(
+      x = Placeholder() dtype={type: DT_FLOAT}
+      array = TensorArrayV3(1) dtype={type: DT_FLOAT} clear_after_read={b: false}
+      negated = Neg(x)
+      written = TensorArrayWriteV3(array, 0, negated, array:1)
+      read = TensorArrayReadV3(array, 0, written) dtype={type: DT_FLOAT}
+      total = Sum(read, 0)
+      joined = TensorArrayConcatV3(array, written) dtype={type: DT_FLOAT})",
+           SharedDevices(), PreferOpenCl());
+  const Script::Feeds feeds = {{"x", Floats({3}, {1, 2, 3})}};
+  RunTrace trace;
+  EXPECT_EQ(ValuesOf(Must(s.Run({"total"}, feeds, {}, {}, &trace))[0]), Doubles{-6});
+  EXPECT_EQ(BytesTo(kHost, trace), 4);
+  EXPECT_EQ(s.Values("joined", feeds), (Doubles{-1, -2, -3}));
+}
+
 // An embedding, a layer and a softmax, trained by Adam.
 struct Model {
   explicit Model(Harness& h) {

@@ -22,7 +22,7 @@ absl::Status TensorArray::Narrow(const PartialShape& shape) {
   return absl::OkStatus();
 }
 
-absl::Status TensorArray::Write(int64_t index, const Tensor& value) {
+absl::Status TensorArray::Write(HostCall& call, int64_t index, const Tensor& value) {
   if (options_.grows && index >= size()) RETURN_IF_ERROR(Resize(index + 1));
   REQUIRE(index >= 0 && index < size(), "index ", index, " is outside a TensorArray of ", size(),
           " elements");
@@ -36,7 +36,7 @@ absl::Status TensorArray::Write(int64_t index, const Tensor& value) {
   REQUIRE(!slot.shape || slot.shape == value.shape(), "element ", index, " has shape ",
           ShapeString(*slot.shape), ", but its gradient is ", value.type());
   has_added_ |= static_cast<bool>(slot.value);
-  ASSIGN_OR_RETURN(slot.value, slot.value ? AddTensors(slot.value, value) : value);
+  ASSIGN_OR_RETURN(slot.value, slot.value ? call.Add(slot.value, value) : value);
   slot.shape = value.shape();
   return absl::OkStatus();
 }

@@ -3,11 +3,11 @@
 #include <map>
 #include <vector>
 
-#include "core/tensor/value.h"
+#include "core/ops/support/host_call.h"
 
 namespace tensorweir {
 
-// Numbered tensors, each written once, that last for one run.
+// Numbered tensors, each written once, that last for one run. They may be on any device.
 class TensorArray final : public Object {
  public:
   static constexpr std::string_view kNoun = "a TensorArray";
@@ -29,7 +29,7 @@ class TensorArray final : public Object {
   // Adds to what is known of the elements' shape.
   absl::Status Narrow(const PartialShape& shape);
 
-  absl::Status Write(int64_t index, const Tensor& value);
+  absl::Status Write(HostCall& call, int64_t index, const Tensor& value);
   // An element that was never written is zeros, if its shape is known.
   absl::StatusOr<Tensor> Read(int64_t index);
   // The array in which one gradient computation, `source`, adds up this one's gradients.

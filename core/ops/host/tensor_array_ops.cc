@@ -33,7 +33,7 @@ absl::Status PassFlow(HostCall& call) { return call.Set(call.inputs.back().tenso
 
 absl::Status Write(HostCall& call, TensorArray& array) {
   ASSIGN_OR_RETURN(const int64_t index, call.CheckedInteger(1));
-  RETURN_IF_ERROR(array.Write(index, call.tensor(2)));
+  RETURN_IF_ERROR(array.Write(call, index, call.tensor(2)));
   return PassFlow(call);
 }
 
@@ -51,7 +51,7 @@ absl::Status ScatterRows(HostCall& call, TensorArray& array) {
           "needs an index for each row of ", rows.type(), ", but has ", call.tensor(1).type());
   int64_t row = 0;
   for (int64_t index : call.tensor(1).ToInts())
-    RETURN_IF_ERROR(array.Write(index, Row(rows, row++)));
+    RETURN_IF_ERROR(array.Write(call, index, Row(rows, row++)));
   return PassFlow(call);
 }
 
@@ -61,7 +61,7 @@ absl::Status Split(HostCall& call, TensorArray& array) {
   REQUIRE(array.size() == count, "has ", count, " lengths for a TensorArray of ", array.size(),
           " elements");
   ASSIGN_OR_RETURN(const std::vector<Tensor> parts, SplitRows(call.tensor(1), call.tensor(2)));
-  for (int64_t i = 0; i < count; ++i) RETURN_IF_ERROR(array.Write(i, parts[i]));
+  for (int64_t i = 0; i < count; ++i) RETURN_IF_ERROR(array.Write(call, i, parts[i]));
   return PassFlow(call);
 }
 
@@ -81,7 +81,7 @@ absl::Status GatherRows(HostCall& call, TensorArray& array) {
     return Unimplemented("gathering no elements needs their whole shape, not ", shape);
   ASSIGN_OR_RETURN(
       call.outputs[0].tensor,
-      JoinElements({array.options().dtype, Join({std::ssize(parts)}, shape.dims())}, parts));
+      call.Join({array.options().dtype, Join({std::ssize(parts)}, shape.dims())}, parts));
   return absl::OkStatus();
 }
 
@@ -100,19 +100,23 @@ absl::Status ConcatRows(HostCall& call, TensorArray& array) {
   if (!row.is_known())
     return Unimplemented("joining no elements needs the whole shape of a row, not ", row);
   ASSIGN_OR_RETURN(call.outputs[0].tensor,
-                   JoinElements({array.options().dtype, Join({rows}, row.dims())}, parts));
+                   call.Join({array.options().dtype, Join({rows}, row.dims())}, parts));
   return call.Set(Tensor::Vector(DType::kInt64, lengths), 1);
 }
 
+// Single elements go in and out as they are, so a loop's values can stay on a device.
 OpDef& ArrayOp(OpRegistry& ops, const std::string& signature, ArrayFunction function) {
+  const bool copies = function == ScatterRows || function == Split || function == GatherRows ||
+                      function == ConcatRows;
+  const auto run = [function](HostCall& call) -> absl::Status {
+    ASSIGN_OR_RETURN(TensorArray * array, ObjectAs<TensorArray>(call.inputs[0]));
+    return function(call, *array);
+  };
   return ops.Add("TensorArray" + signature)
       .TakesObjects()
       .Has(Effect::kReads)
       .Shape(ScalarOutputs)
-      .Lower(OnHost([function](HostCall& call) -> absl::Status {
-        ASSIGN_OR_RETURN(TensorArray * array, ObjectAs<TensorArray>(call.inputs[0]));
-        return function(call, *array);
-      }));
+      .Lower([=](Lowering& l) { return l.Compute(run, copies ? kTensorTypes : kIndexTypes); });
 }
 
 void Declare(OpRegistry& ops) {
