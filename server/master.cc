@@ -85,10 +85,7 @@ absl::Status Master::Remember(int64_t request_id) {
 absl::Status Master::Handle(compat::CreateSessionRequest& request,
                             compat::CreateSessionResponse& response) {
   const compat::ConfigProto& config = request.config();
-  SessionOptions options{config.allow_soft_placement(), config.log_device_placement()};
-  if (const auto gpus = config.device_count().find("GPU");
-      gpus != config.device_count().end() && gpus->second == 0)
-    options.evaluators = {"cpu"};
+  const SessionOptions options{config.allow_soft_placement(), config.log_device_placement()};
   ASSIGN_OR_RETURN(const auto open, sessions_.Make(options, config.isolate_session_state()
                                                                 ? std::make_shared<VariableStore>()
                                                                 : variables_));
