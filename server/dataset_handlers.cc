@@ -1,3 +1,5 @@
+#include "core/formats/events/event_file.h"
+#include "core/formats/events/summaries.h"
 #include "server/handlers.h"
 
 namespace tensorweir {
@@ -48,6 +50,30 @@ v1::TrainProgress Encode(const TrainProgress& progress, const v1::TrainRequest& 
   return proto;
 }
 
+// None if the request asks for none.
+absl::StatusOr<std::optional<EventFile>> StartLog(Session& session,
+                                                  const v1::TrainRequest& request) {
+  for (const std::string& name : request.summaries()) {
+    ASSIGN_OR_RETURN(const Edge edge, session.graph().FindTensor(name));
+    if (edge.info().dtype != DType::kString)
+      return edge.node->Blame(
+          InvalidArgument("is not a summary; put it through ScalarSummary or the like"));
+    if (request.log_dir().empty()) return InvalidArgument("`summaries` need a `log_dir`");
+  }
+  if (request.log_dir().empty()) return std::nullopt;
+  ASSIGN_OR_RETURN(EventFile log, EventFile::Create(session.files(), request.log_dir()));
+  RETURN_IF_ERROR(log.AddGraph(request.first_step(), session.graph()));
+  return log;
+}
+
+absl::Status Log(const TrainProgress& progress, const TrainOptions& options, EventFile& log) {
+  compat::Summary summary;
+  for (size_t i = 0; i < progress.recent.size(); ++i)
+    AddScalar(absl::StripSuffix(options.step.fetches[i], ":0"), progress.recent[i], summary);
+  for (const Tensor& extra : progress.extras) RETURN_IF_ERROR(AddSerialized(extra, summary));
+  return log.Add(options.first_step + progress.step, std::move(summary));
+}
+
 }  // namespace
 
 absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> read,
@@ -94,7 +120,9 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
       .shuffle = !request.has_shuffle() || request.shuffle(),
       .seed = request.seed(),
       .drop_remainder = request.drop_remainder(),
-      .report_every = request.report_every()};
+      .report_every = request.report_every(),
+      .first_step = request.first_step(),
+      .extras = NamesIn(request.summaries())};
   if (request.batch_size() != 0) options.batch_size = request.batch_size();
   if (options.has_loss) options.step.fetches.insert(options.step.fetches.begin(), request.loss());
   RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, options.step));
@@ -105,8 +133,12 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
            : draining   ? absl::AbortedError("the server is stopping")
                         : absl::OkStatus();
   };
+  ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(open->session, request));
   return Train(open->session, options, stop, may_go_on,
-               [&](const TrainProgress& progress) { return write(Encode(progress, request)); });
+               [&](const TrainProgress& progress) -> absl::Status {
+                 if (log) RETURN_IF_ERROR(Log(progress, options, *log));
+                 return write(Encode(progress, request));
+               });
 }
 
 }  // namespace tensorweir

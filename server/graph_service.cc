@@ -52,6 +52,12 @@ void AddUnaryMethods(Service& service, Sessions& sessions) {
   service.AddSlow<v1::MinimizeRequest, v1::MinimizeResponse>("Minimize", route);
   service.AddSlow<v1::DeleteDatasetRequest, v1::DeleteDatasetResponse>("DeleteDataset", route);
   service.AddSlow<v1::ApplyGradientsRequest, v1::MinimizeResponse>("ApplyGradients", route);
+  service.AddSlow<v1::SaveRequest, v1::SaveResponse>("Save", route);
+  service.AddSlow<v1::RestoreRequest, v1::RestoreResponse>("Restore", route);
+  service.AddSlow<v1::ProfileRequest, v1::ProfileResponse>("Profile", route);
+  service.AddSlow<v1::RunRequest, v1::ExplainPlanResponse>("ExplainPlan", route);
+  service.AddSlow<v1::GetFormulaRequest, v1::GetFormulaResponse>("GetFormula", route);
+  service.AddSlow<v1::DrawGraphRequest, v1::DrawGraphResponse>("DrawGraph", route);
 }
 
 // The stream may idle, so a shutdown waits only for the run that is under way.
@@ -107,6 +113,24 @@ void AddStreams(Service& service, Sessions& sessions, Dispatcher& dispatcher) {
     v1::TrainRequest request;
     RETURN_IF_ERROR(stream.ReadRequest(request));
     return Train(sessions, request, WriterOf(stream), stop, dispatcher.draining());
+  });
+  service.AddStream("Load", [&](Stream& stream, const StopToken& stop) -> absl::Status {
+    v1::LoadResponse response;
+    RETURN_IF_ERROR(Load(sessions, ReaderOf(stream), response, stop));
+    return stream.Write(response);
+  });
+  service.AddStream("Inspect", [&](Stream& stream, const StopToken&) -> absl::Status {
+    v1::ModelInfo info;
+    RETURN_IF_ERROR(Inspect(sessions, ReaderOf(stream), info));
+    return stream.Write(info);
+  });
+  service.AddStream("Export", [&](Stream& stream, const StopToken& stop) -> absl::Status {
+    v1::ExportRequest request;
+    RETURN_IF_ERROR(stream.ReadRequest(request));
+    return Export(sessions, request, WriterOf(stream), stop);
+  });
+  service.AddStream("Debug", [&](Stream& stream, const StopToken& stop) {
+    return Debug(sessions, ReaderOf(stream), WriterOf(stream), stop);
   });
 }
 

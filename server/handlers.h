@@ -2,7 +2,10 @@
 // of it, not copied.
 #pragma once
 
+#include "core/runtime/checkpoints.h"
 #include "server/run_call.h"
+#include "tensorweir/v1/inspection.pb.h"
+#include "tensorweir/v1/models.pb.h"
 #include "tensorweir/v1/structure.pb.h"
 #include "tensorweir/v1/training.pb.h"
 #include "tensorweir/v1/variables.pb.h"
@@ -34,6 +37,10 @@ absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResp
                     const StopToken& stop);
 // Appends to `run`. The names stay in `feeds`.
 absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run);
+// The names stay in `request`.
+absl::StatusOr<RunRequest> TakeRun(const Graph& graph, v1::RunRequest& request);
+void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> results,
+                   Outputs& outputs);
 // The tensor's own type, or else `expected`, or else one that suits its list.
 absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected);
 
@@ -96,5 +103,39 @@ absl::Status Handle(OpenSession& open, const v1::DeleteDatasetRequest& request,
                     v1::DeleteDatasetResponse& response);
 absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::TrainProgress> write,
                    const StopToken& stop, const std::atomic<bool>& draining);
+
+// checkpoint_handlers.cc
+absl::Status Handle(OpenSession& open, const v1::SaveRequest& request, v1::SaveResponse& response,
+                    const StopToken& stop);
+absl::Status Handle(OpenSession& open, const v1::RestoreRequest& request,
+                    v1::RestoreResponse& response, const StopToken& stop);
+absl::Status AddKeys(const Graph& graph,
+                     const google::protobuf::Map<std::string, std::string>& keys,
+                     RestoreOptions& options);
+
+// load_handlers.cc
+absl::Status Load(Sessions& sessions, Reader<v1::LoadRequest> read, v1::LoadResponse& response,
+                  const StopToken& stop);
+absl::Status Inspect(Sessions& sessions, Reader<v1::LoadRequest> read, v1::ModelInfo& info);
+
+// export_handler.cc
+absl::Status Export(Sessions& sessions, const v1::ExportRequest& request,
+                    Writer<v1::FileChunk> write, const StopToken& stop);
+
+// profile_handler.cc
+absl::Status Handle(Sessions& sessions, v1::ProfileRequest& request, v1::ProfileResponse& response,
+                    const StopToken& stop);
+
+// debug_handler.cc
+absl::Status Debug(Sessions& sessions, Reader<v1::DebugRequest> read, Writer<v1::DebugEvent> write,
+                   const StopToken& stop);
+
+// report_handlers.cc
+absl::Status Handle(OpenSession& open, const v1::GetFormulaRequest& request,
+                    v1::GetFormulaResponse& response);
+absl::Status Handle(OpenSession& open, v1::DrawGraphRequest& request,
+                    v1::DrawGraphResponse& response, const StopToken& stop);
+absl::Status Handle(OpenSession& open, v1::RunRequest& request, v1::ExplainPlanResponse& response,
+                    const StopToken& stop);
 
 }  // namespace tensorweir

@@ -21,8 +21,9 @@ ABSL_FLAG(std::string, host, "127.0.0.1", "The address to listen on. There is no
 ABSL_FLAG(uint16_t, port, 8500, "The port to listen on; 0 picks a free one.");
 ABSL_FLAG(uint16_t, threads, 0, "Threads that one step may use; 0 means one for each core.");
 ABSL_FLAG(bool, optimize, true, "Fold, share and fuse. --optimize=false runs each op by itself.");
-ABSL_FLAG(std::string, data_dir, "",
-          "The only folder whose files clients may name. No RPC or op names a file so far.");
+ABSL_FLAG(
+    std::string, data_dir, "",
+    "The only folder whose files clients and graphs may name. Without it, they may name none.");
 ABSL_FLAG(std::string, opencl_devices, "gpu",
           "The OpenCL devices to use: gpu, all (those that run on a CPU too) or none.");
 ABSL_FLAG(uint32_t, opencl_memory_mb, 0,
@@ -56,6 +57,11 @@ absl::Status CheckFlags(const std::vector<char*>& positional) {
     return InvalidArgument("--data_dir ", Quote(dir), " is not a folder");
   }
   return absl::OkStatus();
+}
+
+std::string DataFolder() {
+  std::error_code none_was_given;
+  return std::filesystem::canonical(absl::GetFlag(FLAGS_data_dir), none_was_given);
 }
 
 // By default the heap would hand back the buffers that gRPC read a request into, and the next
@@ -93,11 +99,12 @@ absl::Status Serve(const std::vector<char*>& positional) {
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past its limit fails that save alone.
 
   const Evaluators evaluators = StartEvaluators();
   const SessionDefaults defaults{
       absl::GetFlag(FLAGS_optimize) ? Optimizations() : Optimizations::None(),
-      absl::GetFlag(FLAGS_evaluators)};
+      absl::GetFlag(FLAGS_evaluators), DataFolder()};
   RETURN_IF_ERROR(WithContext(ChooseEvaluators(defaults.evaluators, DevicesOf(evaluators)).status(),
                               "--evaluators"));
   Server server(evaluators, defaults);

@@ -2,6 +2,7 @@
 
 #include "core/graph/graph_codec.h"
 #include "core/graph/op_registry.h"
+#include "core/runtime/numerics.h"
 #include "core/tensor/native_codec.h"
 #include "server/handlers.h"
 #include "server/run_metadata.h"
@@ -63,23 +64,38 @@ absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<RunRequest> TakeRun(const Graph& graph, v1::RunRequest& request) {
+  RunRequest run{.fetches = NamesIn(request.fetches()), .targets = NamesIn(request.targets())};
+  RETURN_IF_ERROR(TakeFeeds(graph, *request.mutable_feeds(), run));
+  return run;
+}
+
+void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> results,
+                   Outputs& outputs) {
+  for (int i = 0; i < request.fetches_size(); ++i) {
+    const auto [entry, is_new] = outputs.try_emplace(request.fetches(i));
+    if (is_new) EncodeNativeTensor(results[i], request.raw(), entry->second);
+  }
+}
+
 Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
                   v1::RunMetadata* metadata) {
   ASSIGN_OR_RETURN(auto open, sessions.Find(request.session()));
   auto trace = metadata == nullptr ? nullptr : std::make_unique<RunTrace>();
-  RunRequest run{.fetches = NamesIn(request.fetches()),
-                 .targets = NamesIn(request.targets()),
-                 .trace = trace.get()};
-  RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), run));
+  ASSIGN_OR_RETURN(RunRequest run, TakeRun(open->session.graph(), request));
+  run.trace = trace.get();
   auto reply = [&, metadata, trace = std::move(trace),
                 devices = open->session.devices()](const RunResult& result) {
-    for (int i = 0; result.ok() && i < request.fetches_size(); ++i) {
-      const auto [entry, is_new] = outputs.try_emplace(request.fetches(i));
-      if (is_new) EncodeNativeTensor((*result)[i], request.raw(), entry->second);
-    }
+    if (result.ok()) EncodeOutputs(request, *result, outputs);
     if (trace != nullptr) EncodeTrace(*trace, devices, *metadata);
     return result.status();
   };
+  if (request.check_numerics()) {
+    return SlowWork(
+        [open = std::move(open), run = std::move(run), reply = std::move(reply)](StopToken stop) {
+          return reply(Deliverable(RunCheckingNumerics(open->session, run, stop)));
+        });
+  }
   return BeginRun(std::move(open), std::move(run), /*timeout_ms=*/0, std::move(reply));
 }
 

@@ -23,6 +23,7 @@ void EncodeTrace(const RunTrace& trace, std::span<const DeviceInfo> devices,
     entry.set_bytes(step.bytes);
     entry.set_start_nanos(step.start.count());
     entry.set_duration_nanos(step.duration.count());
+    for (const Node* node : step.note.fused) entry.add_fused_nodes(node->name);
   }
   metadata.set_dropped_steps(trace.dropped_steps);
 }

@@ -69,6 +69,15 @@ absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
     info.set_variable_bytes(stats.variables.bytes);
     info.set_run_count(stats.runs);
     info.set_cached_plans(stats.plans);
+    info.set_cache_hits(stats.cache_hits);
+    info.set_cache_misses(stats.cache_misses);
+    info.set_plan_bytes(stats.plan_bytes);
+    info.set_working_bytes(stats.working_bytes);
+    const std::lock_guard lock(open->handles_mutex);
+    for (const auto& dataset : std::views::values(open->datasets)) {
+      for (const Tensor& column : std::views::values(dataset->columns))
+        info.set_dataset_bytes(info.dataset_bytes() + column.byte_size());
+    }
   }
   return absl::OkStatus();
 }

@@ -15,6 +15,7 @@ absl::Status NoSuchSession(std::string_view name) {
 absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
     const SessionOptions& options, std::shared_ptr<VariableStore> variables) const {
   CompileOptions compile{defaults_.optimizations, {.soft = options.allow_soft_placement}};
+  compile.files = FilesWith(options.uploaded);
   ASSIGN_OR_RETURN(
       compile.placement.evaluators,
       ChooseEvaluators(options.evaluators.empty() ? defaults_.evaluators : options.evaluators,

@@ -14,6 +14,7 @@ namespace tensorweir {
 namespace compat {
 class CallableOptions;
 }
+struct Model;
 
 // A session, and what MasterService keeps about one that it opened.
 struct OpenSession {
@@ -22,6 +23,7 @@ struct OpenSession {
       : session(std::move(evaluators), std::move(options), std::move(variables)) {}
 
   Session session;
+  std::shared_ptr<const Model> model;  // What it was loaded from, if it was.
   bool from_master = false;
   std::atomic<bool> closed = false;
   int64_t step_timeout_ms = 0;
@@ -38,13 +40,15 @@ struct OpenSession {
 struct SessionDefaults {
   Optimizations optimizations;
   std::vector<std::string> evaluators;
+  std::string data_dir;  // As Files takes it.
 };
 
 // What a client may choose for one.
 struct SessionOptions {
   bool allow_soft_placement = false;
   bool log_device_placement = false;
-  std::vector<std::string> evaluators;  // None means the server's.
+  std::vector<std::string> evaluators;                        // None means the server's.
+  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
 };
 
 // The open sessions by name. A closed session lives on until the last run in it ends.
@@ -60,6 +64,9 @@ class Sessions {
         defaults_(std::move(defaults)) {}
 
   const Evaluators& evaluators() const { return evaluators_; }
+  Files FilesWith(std::shared_ptr<const TemporaryFolder> uploaded) const {
+    return Files(defaults_.data_dir, std::move(uploaded));
+  }
 
   // A session that nobody can find until it is added.
   absl::StatusOr<std::shared_ptr<OpenSession>> Make(

@@ -17,7 +17,7 @@ absl::StatusOr<Nodes> FindNodes(const Graph& graph,
                                 const google::protobuf::RepeatedPtrField<std::string>& names) {
   Nodes nodes;
   for (const std::string& name : names) {
-    ASSIGN_OR_RETURN(nodes.emplace_back(), graph.FindNode(ParseTensorName(name).node));
+    ASSIGN_OR_RETURN(nodes.emplace_back(), graph.FindTarget(name));
   }
   return nodes;
 }

@@ -1,4 +1,3 @@
-
 #include "core/graph/variables.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/tensor/native_codec.h"
@@ -11,14 +10,6 @@ namespace {
 
 // A quarter of what a client accepts by default.
 constexpr int64_t kChunkBytes = 1 << 20;
-
-std::vector<const Node*> AllHandles(const Graph& graph) {
-  std::vector<const Node*> handles = graph.nodes();
-  std::erase_if(handles, [](const Node* node) {
-    return node->op == nullptr || !node->op->names_variable || !node->defect.ok();
-  });
-  return handles;
-}
 
 // How many elements from `start` go in the next message.
 int64_t ChunkSize(const Tensor& value, int64_t start, bool raw) {
@@ -77,16 +68,8 @@ absl::Status Handle(OpenSession& open, const v1::InitializeVariablesRequest& req
           FailedPrecondition("has no initializer; use DeclareVariable or WriteVariable"));
     handles.push_back(handle);
   }
-  std::ranges::sort(handles, {}, &Node::id);
-  // One at a time, since a first value may read an earlier variable.
-  for (const Node* handle : handles) {
-    const Node* initializer = FindInitializer(graph, *handle);
-    if (initializer == nullptr ||
-        (request.only_uninitialized() && open.session.FindVariable(*handle)->type()))
-      continue;
-    RETURN_IF_ERROR(open.session.RunOnce({initializer}, stop));
-    response.add_variables(DeclaredName(*handle));
-  }
+  ASSIGN_OR_RETURN(handles, Initialize(open.session, handles, request.only_uninitialized(), stop));
+  for (const Node* handle : handles) response.add_variables(DeclaredName(*handle));
   return absl::OkStatus();
 }
 

@@ -116,6 +116,9 @@ inline Output Atan(Graph& g, In x, const Named& o = {}) { return g.Apply("Atan",
 inline Output Atan2(Graph& g, In y, In x, const Named& o = {}) { return g.Apply("Atan2", {{y, "T"}, {x, "T"}}, {}, o.name); }
 // The inverse hyperbolic tangent.
 inline Output Atanh(Graph& g, In x, const Named& o = {}) { return g.Apply("Atanh", {{x, "T"}}, {}, o.name); }
+// A Summary of the first sounds of a batch.
+struct AudioSummaryV2Options { Opt<int64_t> max_outputs; std::string name; };
+inline Output AudioSummaryV2(Graph& g, In tag, In tensor, In sample_rate, const AudioSummaryV2Options& o = {}) { return g.Apply("AudioSummaryV2", {{tag, v1::DT_STRING}, {tensor, v1::DT_FLOAT}, {sample_rate, v1::DT_FLOAT}}, {{"max_outputs", o.max_outputs}}, o.name); }
 // The mean of each window, padding aside.
 struct AvgPoolOptions { Opt<std::string> data_format; std::string name; };
 inline Output AvgPool(Graph& g, In value, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const AvgPoolOptions& o = {}) { return g.Apply("AvgPool", {{value, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
@@ -169,6 +172,8 @@ inline Output CheckNumerics(Graph& g, In tensor, const std::string& message, con
 inline Output Cholesky(Graph& g, In input, const Named& o = {}) { return g.Apply("Cholesky", {{input, "T"}}, {}, o.name); }
 // t, raised or lowered to lie between the bounds.
 inline Output ClipByValue(Graph& g, In t, In clip_value_min, In clip_value_max, const Named& o = {}) { return g.Apply("ClipByValue", {{t, "T"}, {clip_value_min, "T"}, {clip_value_max, "T"}}, {}, o.name); }
+// Closes a writer's file.
+inline Output CloseSummaryWriter(Graph& g, In writer, const Named& o = {}) { return g.Apply("CloseSummaryWriter", {{writer, v1::DT_RESOURCE}}, {}, o.name); }
 // Joins tensors along an axis.
 inline Output Concat(Graph& g, In concat_dim, Ins values, const Named& o = {}) { return g.Apply("Concat", {{concat_dim, v1::DT_INT32}, {values, "T"}}, {}, o.name); }
 // Where each of several shapes starts when they are joined. Outputs: offset...
@@ -197,6 +202,8 @@ inline Output Cos(Graph& g, In x, const Named& o = {}) { return g.Apply("Cos", {
 inline Output Cosh(Graph& g, In x, const Named& o = {}) { return g.Apply("Cosh", {{x, "T"}}, {}, o.name); }
 // The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`.
 inline Output CountUpTo(Graph& g, In ref, int64_t limit, const Named& o = {}) { return g.Apply("CountUpTo", {{ref, "T"}}, {{"limit", limit}}, o.name); }
+// Gives a writer a new event file, to which each summary goes at once.
+inline Output CreateSummaryFileWriter(Graph& g, In writer, In logdir, In max_queue, In flush_millis, In filename_suffix, const Named& o = {}) { return g.Apply("CreateSummaryFileWriter", {{writer, v1::DT_RESOURCE}, {logdir, v1::DT_STRING}, {max_queue, v1::DT_INT32}, {flush_millis, v1::DT_INT32}, {filename_suffix, v1::DT_STRING}}, {}, o.name); }
 // The cross products of the vectors in the last dimension.
 inline Output Cross(Graph& g, In a, In b, const Named& o = {}) { return g.Apply("Cross", {{a, "T"}, {b, "T"}}, {}, o.name); }
 // The running product.
@@ -319,6 +326,8 @@ inline Output Floor(Graph& g, In x, const Named& o = {}) { return g.Apply("Floor
 inline Output FloorDiv(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("FloorDiv", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // The remainder of FloorDiv, which has the sign of y.
 inline Output FloorMod(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("FloorMod", {{x, "T"}, {y, "T"}}, {}, o.name); }
+// Waits until a writer's events are on the disk.
+inline Output FlushSummaryWriter(Graph& g, In writer, const Named& o = {}) { return g.Apply("FlushSummaryWriter", {{writer, v1::DT_RESOURCE}}, {}, o.name); }
 // Normalizes each channel by the batch's statistics, or by the given ones. Outputs: y, batch_mean, batch_variance, reserve_space_1, reserve_space_2
 struct FusedBatchNormOptions { Opt<double> epsilon; Opt<std::string> data_format; Opt<bool> is_training; Opt<double> exponential_avg_factor; std::string name; };
 inline Output FusedBatchNorm(Graph& g, In x, In scale, In offset, In mean, In variance, const FusedBatchNormOptions& o = {}) { return g.Apply("FusedBatchNorm", {{x, "T"}, {scale, "T"}, {offset, "T"}, {mean, "T"}, {variance, "T"}}, {{"epsilon", o.epsilon}, {"data_format", o.data_format}, {"is_training", o.is_training}, {"exponential_avg_factor", o.exponential_avg_factor}}, o.name); }
@@ -352,6 +361,11 @@ inline Output Greater(Graph& g, In x, In y, const Named& o = {}) { return g.Appl
 inline Output GreaterEqual(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("GreaterEqual", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // The value that its input has now.
 inline Output GuaranteeConst(Graph& g, In input, const Named& o = {}) { return g.Apply("GuaranteeConst", {{input, "T"}}, {}, o.name); }
+// A handle to a lookup table that is filled once.
+struct HashTableV2Options { Opt<std::string> container; Opt<std::string> shared_name; Opt<bool> use_node_name_sharing; std::string name; };
+inline Output HashTableV2(Graph& g, v1::DataType key_dtype, v1::DataType value_dtype, const HashTableV2Options& o = {}) { return g.Apply("HashTableV2", {}, {{"container", o.container}, {"shared_name", o.shared_name}, {"use_node_name_sharing", o.use_node_name_sharing}, {"key_dtype", key_dtype}, {"value_dtype", value_dtype}}, o.name); }
+// A Summary of how values are spread.
+inline Output HistogramSummary(Graph& g, In tag, In values, const Named& o = {}) { return g.Apply("HistogramSummary", {{tag, v1::DT_STRING}, {values, "T"}}, {}, o.name); }
 // Its input.
 inline Output Identity(Graph& g, In input, const Named& o = {}) { return g.Apply("Identity", {{input, "T"}}, {}, o.name); }
 // Its inputs, once all of them are ready. Outputs: output...
@@ -359,8 +373,16 @@ inline Output IdentityN(Graph& g, Ins input, const Named& o = {}) { return g.App
 // Calls one of two functions. Outputs: output...
 struct IfOptions { OptionalList<Attr> output_shapes; std::string name; };
 inline Output If(Graph& g, In cond, Ins input, const std::vector<v1::DataType>& tout, const Attr& then_branch, const Attr& else_branch, const IfOptions& o = {}) { return g.Apply("If", {{cond, "Tcond"}, {input, ""}}, {{"output_shapes", o.output_shapes}, {"Tout", tout}, {"then_branch", then_branch}, {"else_branch", else_branch}}, o.name); }
+// A Summary of the first images of a batch.
+struct ImageSummaryOptions { Opt<int64_t> max_images; Opt<Tensor> bad_color; std::string name; };
+inline Output ImageSummary(Graph& g, In tag, In tensor, const ImageSummaryOptions& o = {}) { return g.Apply("ImageSummary", {{tag, v1::DT_STRING}, {tensor, "T"}}, {{"max_images", o.max_images}, {"bad_color", o.bad_color}}, o.name); }
 // Whether each row's target has one of its k highest scores.
 inline Output InTopKV2(Graph& g, In predictions, In targets, In k, const Named& o = {}) { return g.Apply("InTopKV2", {{predictions, v1::DT_FLOAT}, {targets, "T"}, {k, "T"}}, {}, o.name); }
+// Fills a table from two columns of a file. Column -1 is a line's number, and -2 all of it.
+struct InitializeTableFromTextFileV2Options { Opt<int64_t> vocab_size; Opt<std::string> delimiter; Opt<int64_t> offset; std::string name; };
+inline Output InitializeTableFromTextFileV2(Graph& g, In table_handle, In filename, int64_t key_index, int64_t value_index, const InitializeTableFromTextFileV2Options& o = {}) { return g.Apply("InitializeTableFromTextFileV2", {{table_handle, v1::DT_RESOURCE}, {filename, v1::DT_STRING}}, {{"key_index", key_index}, {"value_index", value_index}, {"vocab_size", o.vocab_size}, {"delimiter", o.delimiter}, {"offset", o.offset}}, o.name); }
+// Fills a table.
+inline Output InitializeTableV2(Graph& g, In table_handle, In keys, In values, const Named& o = {}) { return g.Apply("InitializeTableV2", {{table_handle, v1::DT_RESOURCE}, {keys, "Tkey"}, {values, "Tval"}}, {}, o.name); }
 // ~x
 inline Output Invert(Graph& g, In x, const Named& o = {}) { return g.Apply("Invert", {{x, "T"}}, {}, o.name); }
 // y[x[i]] = i
@@ -417,6 +439,18 @@ inline Output LogicalAnd(Graph& g, In x, In y, const Named& o = {}) { return g.A
 inline Output LogicalNot(Graph& g, In x, const Named& o = {}) { return g.Apply("LogicalNot", {{x, v1::DT_BOOL}}, {}, o.name); }
 // x or y
 inline Output LogicalOr(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("LogicalOr", {{x, v1::DT_BOOL}, {y, v1::DT_BOOL}}, {}, o.name); }
+// All of a table's keys and values. Outputs: keys, values
+inline Output LookupTableExportV2(Graph& g, In table_handle, v1::DataType tkeys, v1::DataType tvalues, const Named& o = {}) { return g.Apply("LookupTableExportV2", {{table_handle, v1::DT_RESOURCE}}, {{"Tkeys", tkeys}, {"Tvalues", tvalues}}, o.name); }
+// The value of each key, or the default.
+inline Output LookupTableFindV2(Graph& g, In table_handle, In keys, In default_value, const Named& o = {}) { return g.Apply("LookupTableFindV2", {{table_handle, v1::DT_RESOURCE}, {keys, "Tin"}, {default_value, "Tout"}}, {}, o.name); }
+// Replaces a table's entries.
+inline Output LookupTableImportV2(Graph& g, In table_handle, In keys, In values, const Named& o = {}) { return g.Apply("LookupTableImportV2", {{table_handle, v1::DT_RESOURCE}, {keys, "Tin"}, {values, "Tout"}}, {}, o.name); }
+// Adds or replaces entries of a table.
+inline Output LookupTableInsertV2(Graph& g, In table_handle, In keys, In values, const Named& o = {}) { return g.Apply("LookupTableInsertV2", {{table_handle, v1::DT_RESOURCE}, {keys, "Tin"}, {values, "Tout"}}, {}, o.name); }
+// Removes entries of a table.
+inline Output LookupTableRemoveV2(Graph& g, In table_handle, In keys, const Named& o = {}) { return g.Apply("LookupTableRemoveV2", {{table_handle, v1::DT_RESOURCE}, {keys, "Tin"}}, {}, o.name); }
+// How many entries a table has.
+inline Output LookupTableSizeV2(Graph& g, In table_handle, const Named& o = {}) { return g.Apply("LookupTableSizeV2", {{table_handle, v1::DT_RESOURCE}}, {}, o.name); }
 // The variables' values once the condition fails. Outputs: output...
 inline Output Loop(Graph& g, In condition, Ins variables, Ins next_values, const Named& o = {}) { return g.Apply("Loop", {{condition, v1::DT_BOOL}, {variables, ""}, {next_values, ""}}, {}, o.name); }
 // Marks the predicate of a loop.
@@ -485,6 +519,11 @@ struct MeanOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Mean(Graph& g, In input, In reduction_indices, const MeanOptions& o = {}) { return g.Apply("Mean", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
 // The first input that is not dead, and its number. Outputs: output, value_index
 inline Output Merge(Graph& g, Ins inputs, const Named& o = {}) { return g.Apply("Merge", {{inputs, "T"}}, {}, o.name); }
+// One Summary with the values of all.
+inline Output MergeSummary(Graph& g, Ins inputs, const Named& o = {}) { return g.Apply("MergeSummary", {{inputs, v1::DT_STRING}}, {}, o.name); }
+// Joins checkpoints into one that has a shard for each.
+struct MergeV2CheckpointsOptions { Opt<bool> delete_old_dirs; Opt<bool> allow_missing_files; std::string name; };
+inline Output MergeV2Checkpoints(Graph& g, In checkpoint_prefixes, In destination_prefix, const MergeV2CheckpointsOptions& o = {}) { return g.Apply("MergeV2Checkpoints", {{checkpoint_prefixes, v1::DT_STRING}, {destination_prefix, v1::DT_STRING}}, {{"delete_old_dirs", o.delete_old_dirs}, {"allow_missing_files", o.allow_missing_files}}, o.name); }
 // The minimum along some axes.
 struct MinOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Min(Graph& g, In input, In reduction_indices, const MinOptions& o = {}) { return g.Apply("Min", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
@@ -503,6 +542,12 @@ inline Output MulNoNan(Graph& g, In x, In y, const Named& o = {}) { return g.App
 // For each row, classes drawn with the softmax of its logits.
 struct MultinomialOptions { Opt<int64_t> seed; Opt<int64_t> seed2; Opt<v1::DataType> output_dtype; std::string name; };
 inline Output Multinomial(Graph& g, In logits, In num_samples, const MultinomialOptions& o = {}) { return g.Apply("Multinomial", {{logits, "T"}, {num_samples, v1::DT_INT32}}, {{"seed", o.seed}, {"seed2", o.seed2}, {"output_dtype", o.output_dtype}}, o.name); }
+// A handle to a lookup table that can change, whose values have a shape.
+struct MutableHashTableOfTensorsV2Options { Opt<std::string> container; Opt<std::string> shared_name; Opt<bool> use_node_name_sharing; OptionalList<int64_t> value_shape; std::string name; };
+inline Output MutableHashTableOfTensorsV2(Graph& g, v1::DataType key_dtype, v1::DataType value_dtype, const MutableHashTableOfTensorsV2Options& o = {}) { return g.Apply("MutableHashTableOfTensorsV2", {}, {{"container", o.container}, {"shared_name", o.shared_name}, {"use_node_name_sharing", o.use_node_name_sharing}, {"key_dtype", key_dtype}, {"value_dtype", value_dtype}, {"value_shape", Attr::OfShape(o.value_shape)}}, o.name); }
+// A handle to a lookup table that can change.
+struct MutableHashTableV2Options { Opt<std::string> container; Opt<std::string> shared_name; Opt<bool> use_node_name_sharing; std::string name; };
+inline Output MutableHashTableV2(Graph& g, v1::DataType key_dtype, v1::DataType value_dtype, const MutableHashTableV2Options& o = {}) { return g.Apply("MutableHashTableV2", {}, {{"container", o.container}, {"shared_name", o.shared_name}, {"use_node_name_sharing", o.use_node_name_sharing}, {"key_dtype", key_dtype}, {"value_dtype", value_dtype}}, o.name); }
 // -x
 inline Output Neg(Graph& g, In x, const Named& o = {}) { return g.Apply("Neg", {{x, "T"}}, {}, o.name); }
 // Passes a value to a Merge in the loop's next iteration.
@@ -535,6 +580,10 @@ inline Output Pad(Graph& g, In input, In paddings, const Named& o = {}) { return
 inline Output PadV2(Graph& g, In input, In paddings, In constant_values, const Named& o = {}) { return g.Apply("PadV2", {{input, "T"}, {paddings, "Tpaddings"}, {constant_values, "T"}}, {}, o.name); }
 // merged[indices[n][i]] = data[n][i], and zeros elsewhere.
 inline Output ParallelDynamicStitch(Graph& g, Ins indices, Ins data, const Named& o = {}) { return g.Apply("ParallelDynamicStitch", {{indices, v1::DT_INT32}, {data, "T"}}, {}, o.name); }
+// Dense or sparse tensors from the features of serialized tf.Examples. Outputs: sparse_indices..., sparse_values..., sparse_shapes..., dense_values...
+inline Output ParseExample(Graph& g, In serialized, In names, Ins sparse_keys, Ins dense_keys, Ins dense_defaults, const std::vector<v1::DataType>& sparse_types, const std::vector<Attr>& dense_shapes, const Named& o = {}) { return g.Apply("ParseExample", {{serialized, v1::DT_STRING}, {names, v1::DT_STRING}, {sparse_keys, v1::DT_STRING}, {dense_keys, v1::DT_STRING}, {dense_defaults, ""}}, {{"sparse_types", sparse_types}, {"dense_shapes", dense_shapes}}, o.name); }
+// Dense, sparse or ragged tensors from the features of serialized tf.Examples. Outputs: sparse_indices..., sparse_values..., sparse_shapes..., dense_values..., ragged_values..., ragged_row_splits...
+inline Output ParseExampleV2(Graph& g, In serialized, In names, In sparse_keys, In dense_keys, In ragged_keys, Ins dense_defaults, const std::vector<v1::DataType>& sparse_types, const std::vector<Attr>& dense_shapes, int64_t num_sparse, const std::vector<v1::DataType>& ragged_value_types, const std::vector<v1::DataType>& ragged_split_types, const Named& o = {}) { return g.Apply("ParseExampleV2", {{serialized, v1::DT_STRING}, {names, v1::DT_STRING}, {sparse_keys, v1::DT_STRING}, {dense_keys, v1::DT_STRING}, {ragged_keys, v1::DT_STRING}, {dense_defaults, ""}}, {{"sparse_types", sparse_types}, {"dense_shapes", dense_shapes}, {"num_sparse", num_sparse}, {"ragged_value_types", ragged_value_types}, {"ragged_split_types", ragged_split_types}}, o.name); }
 // Calls the function `f`. Outputs: output...
 inline Output PartitionedCall(Graph& g, Ins args, const std::vector<v1::DataType>& tout, const Attr& f, const Named& o = {}) { return g.Apply("PartitionedCall", {{args, ""}}, {{"Tout", tout}, {"f", f}}, o.name); }
 // A tensor that each run which needs it must feed.
@@ -577,6 +626,8 @@ inline Output RandomUniformInt(Graph& g, In shape, In minval, In maxval, const R
 inline Output Range(Graph& g, In start, In limit, In delta, const Named& o = {}) { return g.Apply("Range", {{start, "Tidx"}, {limit, "Tidx"}, {delta, "Tidx"}}, {}, o.name); }
 // The number of dimensions.
 inline Output Rank(Graph& g, In input, const Named& o = {}) { return g.Apply("Rank", {{input, "T"}}, {}, o.name); }
+// The bytes of a file.
+inline Output ReadFile(Graph& g, In filename, const Named& o = {}) { return g.Apply("ReadFile", {{filename, v1::DT_STRING}}, {}, o.name); }
 // The variable's value.
 struct ReadVariableOpOptions { Opt<v1::DataType> dtype; std::string name; };
 inline Output ReadVariableOp(Graph& g, In resource, const ReadVariableOpOptions& o = {}) { return g.Apply("ReadVariableOp", {{resource, v1::DT_RESOURCE}}, {{"dtype", o.dtype}}, o.name); }
@@ -748,6 +799,8 @@ inline Output ResourceSparseApplyRMSProp(Graph& g, In var, In ms, In mom, In lr,
 // Replaces a strided slice of a variable.
 struct ResourceStridedSliceAssignOptions { Opt<int64_t> begin_mask; Opt<int64_t> end_mask; Opt<int64_t> ellipsis_mask; Opt<int64_t> new_axis_mask; Opt<int64_t> shrink_axis_mask; std::string name; };
 inline Output ResourceStridedSliceAssign(Graph& g, In ref, In begin, In end, In strides, In value, const ResourceStridedSliceAssignOptions& o = {}) { return g.Apply("ResourceStridedSliceAssign", {{ref, v1::DT_RESOURCE}, {begin, "Index"}, {end, "Index"}, {strides, "Index"}, {value, "T"}}, {{"begin_mask", o.begin_mask}, {"end_mask", o.end_mask}, {"ellipsis_mask", o.ellipsis_mask}, {"new_axis_mask", o.new_axis_mask}, {"shrink_axis_mask", o.shrink_axis_mask}}, o.name); }
+// Tensors, or slices of them, from a checkpoint. Outputs: tensors...
+inline Output RestoreV2(Graph& g, In prefix, In tensor_names, In shape_and_slices, const std::vector<v1::DataType>& dtypes, const Named& o = {}) { return g.Apply("RestoreV2", {{prefix, v1::DT_STRING}, {tensor_names, v1::DT_STRING}, {shape_and_slices, v1::DT_STRING}}, {{"dtypes", dtypes}}, o.name); }
 // Reverses the first seq_lengths[i] steps of sequence i.
 struct ReverseSequenceOptions { Opt<int64_t> batch_dim; std::string name; };
 inline Output ReverseSequence(Graph& g, In input, In seq_lengths, int64_t seq_dim, const ReverseSequenceOptions& o = {}) { return g.Apply("ReverseSequence", {{input, "T"}, {seq_lengths, "Tlen"}}, {{"seq_dim", seq_dim}, {"batch_dim", o.batch_dim}}, o.name); }
@@ -765,6 +818,10 @@ inline Output Round(Graph& g, In x, const Named& o = {}) { return g.Apply("Round
 inline Output Rsqrt(Graph& g, In x, const Named& o = {}) { return g.Apply("Rsqrt", {{x, "T"}}, {}, o.name); }
 // The gradient of Rsqrt, from its result.
 inline Output RsqrtGrad(Graph& g, In y, In dy, const Named& o = {}) { return g.Apply("RsqrtGrad", {{y, "T"}, {dy, "T"}}, {}, o.name); }
+// Writes tensors, or slices of them, as a checkpoint.
+inline Output SaveV2(Graph& g, In prefix, In tensor_names, In shape_and_slices, Ins tensors, const Named& o = {}) { return g.Apply("SaveV2", {{prefix, v1::DT_STRING}, {tensor_names, v1::DT_STRING}, {shape_and_slices, v1::DT_STRING}, {tensors, ""}}, {}, o.name); }
+// A Summary of numbers.
+inline Output ScalarSummary(Graph& g, In tags, In values, const Named& o = {}) { return g.Apply("ScalarSummary", {{tags, v1::DT_STRING}, {values, "T"}}, {}, o.name); }
 // variable[indices] += updates
 struct ScatterAddOptions { Opt<bool> use_locking; std::string name; };
 inline Output ScatterAdd(Graph& g, In ref, In indices, In updates, const ScatterAddOptions& o = {}) { return g.Apply("ScatterAdd", {{ref, "T"}, {indices, "Tindices"}, {updates, "T"}}, {{"use_locking", o.use_locking}}, o.name); }
@@ -901,6 +958,9 @@ struct SparseApplyRMSPropOptions { Opt<bool> use_locking; std::string name; };
 inline Output SparseApplyRMSProp(Graph& g, In var, In ms, In mom, In lr, In rho, In momentum, In epsilon, In grad, In indices, const SparseApplyRMSPropOptions& o = {}) { return g.Apply("SparseApplyRMSProp", {{var, "T"}, {ms, "T"}, {mom, "T"}, {lr, "T"}, {rho, "T"}, {momentum, "T"}, {epsilon, "T"}, {grad, "T"}, {indices, "Tindices"}}, {{"use_locking", o.use_locking}}, o.name); }
 // Each row's cross-entropy against a class number, and its gradient. Outputs: loss, backprop
 inline Output SparseSoftmaxCrossEntropyWithLogits(Graph& g, In features, In labels, const Named& o = {}) { return g.Apply("SparseSoftmaxCrossEntropyWithLogits", {{features, "T"}, {labels, "Tlabels"}}, {}, o.name); }
+// The default everywhere but at the indices, which get the values.
+struct SparseToDenseOptions { Opt<bool> validate_indices; std::string name; };
+inline Output SparseToDense(Graph& g, In sparse_indices, In output_shape, In sparse_values, In default_value, const SparseToDenseOptions& o = {}) { return g.Apply("SparseToDense", {{sparse_indices, "Tindices"}, {output_shape, "Tindices"}, {sparse_values, "T"}, {default_value, "T"}}, {{"validate_indices", o.validate_indices}}, o.name); }
 // Cuts a tensor into equal parts. Outputs: output...
 inline Output Split(Graph& g, In split_dim, In value, int64_t num_split, const Named& o = {}) { return g.Apply("Split", {{split_dim, v1::DT_INT32}, {value, "T"}}, {{"num_split", num_split}}, o.name); }
 // Cuts a tensor into parts of the listed sizes, of which one may be -1. Outputs: output...
@@ -1013,6 +1073,9 @@ inline Output Substr(Graph& g, In input, In pos, In len, const SubstrOptions& o 
 // The sum along some axes.
 struct SumOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Sum(Graph& g, In input, In reduction_indices, const SumOptions& o = {}) { return g.Apply("Sum", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
+// A handle to the summary writer called `shared_name`.
+struct SummaryWriterOptions { Opt<std::string> shared_name; Opt<std::string> container; std::string name; };
+inline Output SummaryWriter(Graph& g, const SummaryWriterOptions& o = {}) { return g.Apply("SummaryWriter", {}, {{"shared_name", o.shared_name}, {"container", o.container}}, o.name); }
 // Sends the data to one output. The other is dead. Outputs: output_false, output_true
 inline Output Switch(Graph& g, In data, In pred, const Named& o = {}) { return g.Apply("Switch", {{data, "T"}, {pred, v1::DT_BOOL}}, {}, o.name); }
 // The tangent.
@@ -1105,6 +1168,8 @@ inline Output TensorScatterUpdate(Graph& g, In tensor, In indices, In updates, c
 // The input, with a strided slice replaced.
 struct TensorStridedSliceUpdateOptions { Opt<int64_t> begin_mask; Opt<int64_t> end_mask; Opt<int64_t> ellipsis_mask; Opt<int64_t> new_axis_mask; Opt<int64_t> shrink_axis_mask; std::string name; };
 inline Output TensorStridedSliceUpdate(Graph& g, In input, In begin, In end, In strides, In value, const TensorStridedSliceUpdateOptions& o = {}) { return g.Apply("TensorStridedSliceUpdate", {{input, "T"}, {begin, "Index"}, {end, "Index"}, {strides, "Index"}, {value, "T"}}, {{"begin_mask", o.begin_mask}, {"end_mask", o.end_mask}, {"ellipsis_mask", o.ellipsis_mask}, {"new_axis_mask", o.new_axis_mask}, {"shrink_axis_mask", o.shrink_axis_mask}}, o.name); }
+// A Summary of any tensor, for the plugin that the metadata names.
+inline Output TensorSummaryV2(Graph& g, In tag, In tensor, In serialized_summary_metadata, const Named& o = {}) { return g.Apply("TensorSummaryV2", {{tag, v1::DT_STRING}, {tensor, "T"}, {serialized_summary_metadata, v1::DT_STRING}}, {}, o.name); }
 // Repeats a tensor multiples[i] times along dimension i.
 inline Output Tile(Graph& g, In input, In multiples, const Named& o = {}) { return g.Apply("Tile", {{input, "T"}, {multiples, "Tmultiples"}}, {}, o.name); }
 // Whether a scalar is not zero, or any other tensor not empty.
@@ -1165,6 +1230,22 @@ inline Output Where(Graph& g, In input, const Named& o = {}) { return g.Apply("W
 // Replaces its inputs by what `body` makes of them, while `cond` holds. Outputs: output...
 struct WhileOptions { OptionalList<Attr> output_shapes; Opt<int64_t> parallel_iterations; std::string name; };
 inline Output While(Graph& g, Ins input, const Attr& cond, const Attr& body, const WhileOptions& o = {}) { return g.Apply("While", {{input, ""}}, {{"output_shapes", o.output_shapes}, {"cond", cond}, {"body", body}, {"parallel_iterations", o.parallel_iterations}}, o.name); }
+// Writes the first sounds of a batch.
+struct WriteAudioSummaryOptions { Opt<int64_t> max_outputs; std::string name; };
+inline Output WriteAudioSummary(Graph& g, In writer, In step, In tag, In tensor, In sample_rate, const WriteAudioSummaryOptions& o = {}) { return g.Apply("WriteAudioSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tag, v1::DT_STRING}, {tensor, v1::DT_FLOAT}, {sample_rate, v1::DT_FLOAT}}, {{"max_outputs", o.max_outputs}}, o.name); }
+// Writes a serialized GraphDef.
+inline Output WriteGraphSummary(Graph& g, In writer, In step, In tensor, const Named& o = {}) { return g.Apply("WriteGraphSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tensor, v1::DT_STRING}}, {}, o.name); }
+// Writes how values are spread.
+inline Output WriteHistogramSummary(Graph& g, In writer, In step, In tag, In values, const Named& o = {}) { return g.Apply("WriteHistogramSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tag, v1::DT_STRING}, {values, "T"}}, {}, o.name); }
+// Writes the first images of a batch.
+struct WriteImageSummaryOptions { Opt<int64_t> max_images; std::string name; };
+inline Output WriteImageSummary(Graph& g, In writer, In step, In tag, In tensor, In bad_color, const WriteImageSummaryOptions& o = {}) { return g.Apply("WriteImageSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tag, v1::DT_STRING}, {tensor, "T"}, {bad_color, v1::DT_UINT8}}, {{"max_images", o.max_images}}, o.name); }
+// Writes serialized summaries.
+inline Output WriteRawProtoSummary(Graph& g, In writer, In step, In tensor, const Named& o = {}) { return g.Apply("WriteRawProtoSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tensor, v1::DT_STRING}}, {}, o.name); }
+// Writes a number.
+inline Output WriteScalarSummary(Graph& g, In writer, In step, In tag, In value, const Named& o = {}) { return g.Apply("WriteScalarSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tag, v1::DT_STRING}, {value, "T"}}, {}, o.name); }
+// Writes any tensor, for the plugin that the metadata names.
+inline Output WriteSummary(Graph& g, In writer, In step, In tensor, In tag, In summary_metadata, const Named& o = {}) { return g.Apply("WriteSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tensor, "T"}, {tag, v1::DT_STRING}, {summary_metadata, v1::DT_STRING}}, {}, o.name); }
 // x / y, or 0 where x is 0.
 inline Output Xdivy(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Xdivy", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // x * log(1 + y), or 0 where x is 0.

@@ -98,11 +98,26 @@ class Binder {
     }
   }
 
+  Plan::Note Describe(const Instruction& instruction) const {
+    Plan::Note note;
+    for (const Node* node : instruction.absorbed) {
+      if (node != instruction.node && std::ranges::count(note.fused, node) == 0)
+        note.fused.push_back(node);
+    }
+    for (int buffer : instruction.outputs) {
+      const BufferDef& def = program_.buffers[buffer];
+      if (def.type)
+        note.outputs.push_back({def.type->dtype, def.node_shape.value_or(def.type->shape)});
+    }
+    return note;
+  }
+
   absl::Status AddStep(const Instruction& instruction) {
     Plan::Step& step = plan_.steps.emplace_back();
     step.node = instruction.node;
     step.guard = instruction.guard;
     Label(instruction, step);
+    plan_.notes.push_back(Describe(instruction));
     double cost = kStepCost;
     if (instruction.primitive() != nullptr) {
       RETURN_IF_ERROR(instruction.node->Blame(

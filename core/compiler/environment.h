@@ -9,7 +9,9 @@
 #include "absl/functional/function_ref.h"
 #include "core/compiler/placement.h"
 #include "core/compiler/region.h"
+#include "core/files/files.h"
 #include "core/graph/graph.h"
+#include "core/ops/support/host_call.h"
 #include "core/tensor/variable.h"
 #include "kernels/ir/primitive.h"
 
@@ -34,6 +36,10 @@ struct CompileOptions {
   PlacementPolicy placement;
   // If set, it is told where each node of each new plan will run.
   std::function<void(const NodePlacement&)> log_placement;
+  // If it gives a node a function, a step calls that after each time that the node has run. The
+  // call's inputs are the node's inputs and then its outputs, dead where they are not tensors.
+  std::function<HostFunction(const Node&)> watch;
+  Files files;
 };
 
 // What the compiler needs from the session that it compiles for.
@@ -55,6 +61,10 @@ class Environment {
   // Calls `create` only the first time for each node.
   virtual std::shared_ptr<Object> NodeState(
       const Node& node, absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+  // Likewise for each container and name.
+  virtual std::shared_ptr<Object> SharedObject(
+      std::string_view container, std::string_view name,
+      absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
 };
 
 }  // namespace tensorweir

@@ -174,6 +174,7 @@ class Fuser {
 
     for (int position : group.members) {
       const Instruction& member = program_.instructions[position];
+      fused.absorbed.push_back(member.node);
       const bool per_row = DomainOf(member).size < group.domain.size;
       std::vector<int> values;
       for (ir::Map::Instruction step : member.map()->program) {

@@ -157,7 +157,13 @@ absl::StatusOr<Symbols> Lowerer::LowerGuarded(const Node& node, Symbols inputs, 
     done = kNever;
     return Symbols();
   }
-  for (Symbol& output : *outputs) output.guard = guards.Both(guard, output.guard);
+  for (Symbol& output : *outputs) {
+    output.guard = guards.Both(guard, output.guard);
+    if (!output.array) continue;
+    BufferDef& buffer = program.buffers[output.array->buffer];
+    if (!buffer.node_shape && output.array->size() == NumElements(buffer.type->shape))
+      buffer.node_shape = output.array->shape();
+  }
   return outputs;
 }
 
@@ -197,6 +203,35 @@ absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
   program.nodes.push_back({&node, wish});
   builder.WorkFor(&node, wish);
   for (int i = 0; i < std::ssize(inputs); ++i) RETURN_IF_ERROR(PrepareInput(node, i, inputs[i]));
+  const auto& watch = environment.options().watch;
+  if (HostFunction function = watch ? watch(node) : nullptr)
+    return LowerWatched(node, std::move(inputs), std::move(function));
+  return LowerPrepared(node, std::move(inputs));
+}
+
+absl::StatusOr<Symbols> Lowerer::LowerWatched(const Node& node, Symbols inputs,
+                                              HostFunction function) {
+  const int guard = builder.guard();
+  const Placement placement = builder.placement();
+  Instruction step{Host{std::move(function)}};
+  const auto show = [&](Symbol symbol) {
+    // Reading a variable that has no value would fail a run that is otherwise valid.
+    if (symbol.is_ref && symbol.variable != nullptr && variables.IsTracked(symbol.variable) &&
+        variables.Type(symbol.variable))
+      symbol = Dereference(symbol).value_or(Symbol::Dead());
+    const bool is_tensor = !symbol.is_ref && kTensorTypes.contains(symbol.dtype);
+    step.inputs.push_back(AsGuardedOperand(is_tensor ? symbol : Symbol::Dead()));
+  };
+  std::ranges::for_each(inputs, show);
+  ASSIGN_OR_RETURN(Symbols outputs, LowerPrepared(node, std::move(inputs)));
+  builder.WorkFor(&node, placement);
+  builder.set_guard(guard);
+  std::ranges::for_each(outputs, show);
+  builder.Append(std::move(step), {});
+  return outputs;
+}
+
+absl::StatusOr<Symbols> Lowerer::LowerPrepared(const Node& node, Symbols inputs) {
   if (node.op->passes_through) return inputs;
   if (node.op->flow == Flow::kSwitch) return LowerSwitch(std::move(inputs));
   if (loose_uniques_.contains(&node) && inputs[0].array && inputs[0].shape.rank() == 1 &&

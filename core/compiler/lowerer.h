@@ -63,6 +63,8 @@ class Lowerer {
   absl::StatusOr<Placement> WishOf(const Node& node, const Symbols& inputs) const;
   absl::StatusOr<Symbols> LowerLive(const Node& node, Symbols inputs);
   absl::Status PrepareInput(const Node& node, int position, Symbol& input);
+  absl::StatusOr<Symbols> LowerPrepared(const Node& node, Symbols inputs);
+  absl::StatusOr<Symbols> LowerWatched(const Node& node, Symbols inputs, HostFunction function);
   absl::StatusOr<Symbols> LowerSwitch(Symbols inputs);
   absl::StatusOr<Symbols> LowerMerge(const Node& node, Symbols inputs);
   Symbols LowerLoop(const std::shared_ptr<const Region>& loop, const Symbols& entered);

@@ -97,10 +97,10 @@ class NodeLowering final : public Lowering {
   absl::Status Compute(HostFunction function, DTypeSet reads) override {
     if (Fold(function)) return absl::OkStatus();
     // Work that grows with an unknown result cannot be estimated.
-    const bool is_long =
-        node_.op->calls_functions || std::ranges::any_of(inferred_, [](const TensorInfo& info) {
-          return !info.shape.is_known();
-        });
+    const bool is_long = node_.op->calls_functions || node_.op->waits ||
+                         std::ranges::any_of(inferred_, [](const TensorInfo& info) {
+                           return !info.shape.is_known();
+                         });
     AppendWholeNode({Host{std::move(function), /*may_be_dead=*/false, is_long, reads}});
     return absl::OkStatus();
   }
@@ -203,6 +203,12 @@ class NodeLowering final : public Lowering {
   std::shared_ptr<Object> State(absl::FunctionRef<std::shared_ptr<Object>()> create) override {
     return lowerer_.environment.NodeState(node_, create);
   }
+  std::shared_ptr<Object> Shared(absl::FunctionRef<std::shared_ptr<Object>()> create) override {
+    const auto& name = attr<std::string>("shared_name");
+    return lowerer_.environment.SharedObject(attr<std::string>("container"),
+                                             name.empty() ? node_.name : name, create);
+  }
+  const Files& files() const override { return lowerer_.environment.options().files; }
 
  private:
   bool MayUnroll() const {

@@ -77,12 +77,18 @@ struct Plan {
     bool may_stop = false;      // Whether to look at the deadline first.
     std::vector<int> releases;  // Slots that no later step reads.
   };
+  // What people are told of a step. A run that nobody traces does not look at it.
+  struct Note {
+    std::vector<const Node*> fused;   // The other nodes whose work it does.
+    std::vector<TensorType> outputs;  // Those whose types are known in advance.
+  };
 
   // If not OK, the answer to the request while the variables are as assumed. There are no steps.
   absl::Status refusal;
   std::vector<VariableUse> variables;  // In order of id.
   std::vector<int> argument_slots;
   std::vector<Step> steps;
+  std::vector<Note> notes;  // One for each step.
   std::vector<Source> results;
   std::vector<Tensor> constants;  // Those that kernels address.
   int slot_count = kAbsoluteSlot + 1;
@@ -95,6 +101,12 @@ struct Plan {
   // In the units of ir::EstimateCost; infinite if some shapes are not known in advance, or if it
   // may have to wait for a device.
   double cost = 0;
+
+  int64_t WorkingBytes() const {
+    int64_t bytes = arena_bytes;
+    for (const Block& block : blocks) bytes += block.bytes;
+    return bytes;
+  }
 
   // Needs the variables' locks.
   bool AssumptionsHold() const {

@@ -95,6 +95,7 @@ class ProductArranger {
       Chain longer = std::move(chain);
       by_end_.erase(found);
       longer.head.outputs = instruction.outputs;
+      longer.head.absorbed.push_back(instruction.node);
       by_end_[instruction.outputs[0]] = std::move(longer);
       return true;
     }

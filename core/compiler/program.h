@@ -25,6 +25,8 @@ struct BufferDef {
   Value constant;  // If it is known now.
   // Of an argument: where it was in the run that asked for the plan. Null for the host.
   const DeviceMemory* resides = nullptr;
+  // That of the first node's output that is all of it. A kernel may have been given a simpler one.
+  std::optional<Dims> node_shape = std::nullopt;
 
   bool is_constant() const { return constant.tensor || constant.object != nullptr; }
 };
@@ -83,6 +85,7 @@ struct Instruction {
   // inherit it.
   Placement placement;
   int guard = kAlways;
+  std::vector<const Node*> absorbed;  // Those whose work it does too. They may repeat.
 
   const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
   const ir::Map* map() const {

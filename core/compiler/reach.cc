@@ -19,10 +19,10 @@ bool EntersReference(const Node& enter) {
 Reach ReachOf(std::vector<const Node*> nodes, Environment& environment) {
   Reach reach;
   absl::flat_hash_set<std::string_view> seen;
-  const auto follow = [&](const FunctionRef& function) {
-    if (!seen.insert(function.name).second) return;
+  const auto follow = [&](std::string_view function) {
+    if (!seen.insert(function).second) return;
     // A function that cannot be found cannot run either.
-    if (const auto found = environment.FindFunction(function.name); found.ok()) {
+    if (const auto found = environment.FindFunction(function); found.ok()) {
       ForEachNode(*found->second, [&](const Node& node) { nodes.push_back(&node); });
     }
   };
@@ -32,11 +32,7 @@ Reach ReachOf(std::vector<const Node*> nodes, Environment& environment) {
     if (node.op == nullptr) continue;
     if (node.op->names_variable) reach.namers.push_back(&node);
     if (node.op->calls_functions) {
-      for (const Attr& attr : node.attrs) {
-        if (const auto* function = std::get_if<FunctionRef>(&attr)) follow(*function);
-        if (const auto* list = std::get_if<std::vector<FunctionRef>>(&attr))
-          std::ranges::for_each(*list, follow);
-      }
+      std::ranges::for_each(node.callees(), follow);
       continue;
     }
     reach.writes |= node.op->effect == Effect::kWrites;

@@ -9,13 +9,15 @@ Node GraphBuilder::NewNode(std::string_view op, std::string_view name) {
       absl::StrCat(scope_, "/", subject_ == nullptr ? "" : subject_->name + "/", name));
   node.device = subject_ != nullptr ? subject_->device : device_;
   node.controls = controls_;
+  node.is_internal = true;
   return node;
 }
 
 Expr GraphBuilder::Add(Node node, NamedAttrs attrs) {
   if (!status_.ok()) return {this};
   const absl::StatusOr<const Node*> added = edit_.Add(std::move(node), std::move(attrs));
-  Fail(added.ok() ? (*added)->defect : added.status());
+  Fail(added.status());
+  if (added.ok() && !(accepts_defects_ && (*added)->op != nullptr)) Fail((*added)->defect);
   return status_.ok() ? Wrap({*added, 0}) : Expr{this};
 }
 
@@ -28,6 +30,7 @@ Expr GraphBuilder::Op(std::string_view op, const std::vector<Expr>& inputs, Name
 Expr GraphBuilder::NamedOp(std::string name, std::string_view op, const std::vector<Expr>& inputs,
                            NamedAttrs attrs) {
   Node node = NewNode(op, op);
+  node.is_internal = scope_ != name + kParts;
   node.name = std::move(name);
   for (const Expr& input : inputs) node.inputs.push_back(input.edge);
   return Add(std::move(node), std::move(attrs));

@@ -33,7 +33,7 @@ class GraphBuilder {
   // For the nodes that a composite one stands for. They get its device and its control inputs.
   GraphBuilder(GraphEdit& edit, const Node& composite)
       : edit_(edit),
-        scope_(composite.name + "/_parts"),
+        scope_(composite.name + kParts),
         device_(composite.device),
         controls_(composite.controls) {}
 
@@ -63,10 +63,15 @@ class GraphBuilder {
     return std::exchange(controls_, std::move(controls));
   }
 
+  // Nodes whose shapes are wrong then fail only the runs that need them, as a client's do.
+  void AcceptShapeDefects() { accepts_defects_ = true; }
+
   void Fail(const absl::Status& status) { status_.Update(status); }
   const absl::Status& status() const { return status_; }
 
  private:
+  static constexpr char kParts[] = "/_parts";
+
   Node NewNode(std::string_view op, std::string_view name);
 
   GraphEdit& edit_;
@@ -74,6 +79,7 @@ class GraphBuilder {
   const std::string device_;
   std::vector<const Node*> controls_;
   const Node* subject_ = nullptr;
+  bool accepts_defects_ = false;
   absl::Status status_;
 };
 

@@ -15,13 +15,24 @@ namespace tensorweir {
 
 absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
   const std::shared_lock lock(mutex_);
-  const auto found = by_name_.find(name);
-  if (found == by_name_.end()) return NotFound("the graph has no node ", Quote(name));
-  return found->second;
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+  if (const auto found = aliases_.find(name); found != aliases_.end()) return found->second;
+  return NotFound("the graph has no node ", Quote(name));
+}
+
+TensorName Graph::Parse(std::string_view name) const {
+  const TensorName parsed = ParseTensorName(name);
+  if (parsed.node.size() == name.size()) return parsed;
+  const std::shared_lock lock(mutex_);
+  return aliases_.contains(name) ? TensorName{name} : parsed;
+}
+
+absl::StatusOr<const Node*> Graph::FindTarget(std::string_view name) const {
+  return FindNode(Parse(name).node);
 }
 
 absl::StatusOr<Edge> Graph::FindTensor(std::string_view name) const {
-  const TensorName parsed = ParseTensorName(name);
+  const TensorName parsed = Parse(name);
   ASSIGN_OR_RETURN(const Node* node, FindNode(parsed.node));
   return OutputOf(*node, parsed.port);
 }
@@ -216,6 +227,7 @@ void GraphEdit::Commit() {
   graph_.by_name_.insert(by_name_.begin(), by_name_.end());
   std::ranges::move(added_, std::back_inserter(graph_.nodes_));
   graph_.functions_.merge(functions_);
+  graph_.aliases_.merge(aliases_);
   for (auto& [function, gradient] : std::exchange(gradients_, {}))
     graph_.gradients_[function] = std::move(gradient);
   for (const auto& membership : std::exchange(memberships_, {})) {

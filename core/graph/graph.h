@@ -18,6 +18,11 @@ namespace tensorweir {
 
 struct Function;
 
+struct TensorName {
+  std::string_view node;
+  int port = 0;
+};
+
 // What to do with a node whose op or element type this server lacks.
 enum class Unsupported : uint8_t { kRefuse, kFailWhenRun };
 
@@ -30,7 +35,8 @@ class Graph {
 
   // NOT_FOUND if there is no such node.
   absl::StatusOr<const Node*> FindNode(std::string_view name) const;
-  // Takes "node" or "node:1".
+  // These take "node" or "node:1".
+  absl::StatusOr<const Node*> FindTarget(std::string_view name) const;
   absl::StatusOr<Edge> FindTensor(std::string_view name) const;
   absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
 
@@ -50,10 +56,13 @@ class Graph {
  private:
   friend class GraphEdit;
 
+  TensorName Parse(std::string_view name) const;
+
   std::mutex edit_mutex_;            // Held for the whole of an edit.
   mutable std::shared_mutex mutex_;  // Guards the rest. An edit takes it only to commit.
   std::vector<std::unique_ptr<Node>> nodes_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
+  absl::flat_hash_map<std::string, const Node*> aliases_;
   std::map<std::string, std::shared_ptr<const Function>, std::less<>> functions_;
   Gradients gradients_;
   Collections collections_;
@@ -100,6 +109,8 @@ class GraphEdit {
   void AddFunction(std::shared_ptr<const Function> function);
   void SetGradient(std::string function, std::string gradient);
   void AddToCollection(std::string collection, const Node& node);
+  // Lets requests call a node by another name too, which may be one that no node can have.
+  void AddAlias(std::string alias, const Node& node) { aliases_.emplace(std::move(alias), &node); }
 
   // These three take effect at once.
   // Unless it is 0, random nodes without seeds get theirs from this as they are added.
@@ -122,6 +133,7 @@ class GraphEdit {
   Graph::Gradients gradients_;
   std::vector<std::pair<std::string, const Node*>> memberships_;
   decltype(Graph::functions_) functions_;
+  decltype(Graph::aliases_) aliases_;
   std::vector<std::unique_ptr<Node>> added_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
 };
@@ -145,11 +157,6 @@ struct Function {
 
   // Adds to `effects` the nodes of the body that need not be listed to run.
   void AddImplicitEffects();
-};
-
-struct TensorName {
-  std::string_view node;
-  int port = 0;
 };
 
 // Splits "node:1". Text without a valid port is all the node's name.

@@ -9,6 +9,17 @@ const TensorInfo& Edge::info() const {
   return (refined != nullptr ? *refined : node->outputs)[port];
 }
 
+std::vector<std::string_view> Node::callees() const {
+  std::vector<std::string_view> names;
+  for (const Attr& attr : attrs) {
+    if (const auto* function = std::get_if<FunctionRef>(&attr)) names.push_back(function->name);
+    if (const auto* list = std::get_if<std::vector<FunctionRef>>(&attr)) {
+      for (const FunctionRef& function : *list) names.push_back(function.name);
+    }
+  }
+  return names;
+}
+
 NamedAttrs Node::named_attrs() const {
   NamedAttrs named;
   for (size_t i = 0; i < attrs.size(); ++i) named.emplace_back(op->attrs[i].name, attrs[i]);

@@ -64,6 +64,8 @@ struct Node {
   const ArgDef& output_arg(int index) const { return FindArg(op->outputs, index); }
   // All of them, as GraphEdit::Add takes them.
   NamedAttrs named_attrs() const;
+  // The functions that its attributes name.
+  std::vector<std::string_view> callees() const;
   // How many tensors `arg` stands for.
   int64_t CountOf(const ArgDef& arg) const;
 
@@ -89,6 +91,8 @@ struct Node {
   // An earlier call, conditional or loop whose outputs are the first of this one's. A gradient adds
   // such a node to get at values inside, and a run that needs both runs only this one.
   const Node* extends = nullptr;
+  // Whether the server made it, as a part of a gradient, an optimizer or a composite node.
+  bool is_internal = false;
   mutable Refinement refinement;
 
  private:

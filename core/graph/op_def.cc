@@ -127,6 +127,11 @@ OpDef& OpDef::ChecksFeeds() {
   return *this;
 }
 
+OpDef& OpDef::Waits() {
+  waits = true;
+  return *this;
+}
+
 OpDef& OpDef::Gradient(GradientRule rule) {
   gradient = std::move(rule);
   return *this;

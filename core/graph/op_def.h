@@ -107,6 +107,8 @@ struct OpDef {
   OpDef& NamesVariable();
   // A feed of its output must fit the shape that the node declares.
   OpDef& ChecksFeeds();
+  // It may wait for a disk, however small its inputs are.
+  OpDef& Waits();
   OpDef& Gradient(GradientRule rule);
   // Its first input's gradient is that of its output, even one of only some rows.
   OpDef& PassesGradient();
@@ -134,6 +136,7 @@ struct OpDef {
   bool names_variable = false;
   bool calls_functions = false;
   bool checks_feeds = false;
+  bool waits = false;
   bool stops_gradient = false;
   bool passes_gradient = false;
   Flow flow = Flow::kNone;

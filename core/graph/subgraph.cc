@@ -43,6 +43,34 @@ NodeSet Downstream(std::span<const Node* const> nodes, std::span<const Node* con
       roots, [&](const Node& node, auto visit) { std::ranges::for_each(consumers[&node], visit); });
 }
 
+std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes) {
+  const Graph::Gradients gradients = graph.gradients();
+  std::vector<const Function*> called;
+  absl::flat_hash_set<const Function*> seen;
+  while (!nodes.empty()) {
+    std::vector<std::string_view> names = nodes.back()->callees();
+    nodes.pop_back();
+    for (size_t i = 0; i < names.size(); ++i) {
+      const Function* function = graph.FindFunction(names[i]);
+      if (function == nullptr || !seen.insert(function).second) continue;
+      std::ranges::copy(called.emplace_back(function)->body.nodes(), std::back_inserter(nodes));
+      if (const auto found = gradients.find(names[i]); found != gradients.end())
+        names.push_back(found->second);
+    }
+  }
+  return called;
+}
+
+std::vector<std::pair<std::string, const Node*>> QualifiedNodes(const Graph& graph) {
+  std::vector<std::pair<std::string, const Node*>> named;
+  for (const Node* node : graph.nodes()) named.emplace_back(node->name, node);
+  for (const Function* function : graph.functions()) {
+    for (const Node* node : function->body.nodes())
+      named.emplace_back(absl::StrCat(function->name, ":", node->name), node);
+  }
+  return named;
+}
+
 Subgraph FindSubgraph(std::span<const Edge> arguments, std::span<const Edge> results,
                       std::span<const Node* const> effects,
                       absl::FunctionRef<bool(const Node&)> inside) {
@@ -92,6 +120,7 @@ absl::Status NodeCopier::Copy(std::span<const Node* const> nodes) {
               .op_name = node->op != nullptr ? node->op->name : node->op_name,
               .device = node->device};
     copy.source = node->source;
+    copy.is_internal = node->is_internal;
     copy.extends = Of(node->extends);
     if (node->op == nullptr) copy.defect = node->defect;
     for (const Node* control : node->controls) {
@@ -106,7 +135,9 @@ absl::Status NodeCopier::Copy(std::span<const Node* const> nodes) {
       copy.inputs[i] = Of(*std::ranges::min_element(
           node->inputs, {}, [](const Edge& edge) { return edge.node->id; }));
     }
-    ASSIGN_OR_RETURN(copies_[node], target_.Add(std::move(copy), node->named_attrs()));
+    NamedAttrs attrs = node->named_attrs();
+    if (rewrite_) RETURN_IF_ERROR(node->Blame(rewrite_(*node, copy, attrs, target_)));
+    ASSIGN_OR_RETURN(copies_[node], target_.Add(std::move(copy), std::move(attrs)));
   }
   for (const auto& [merge, input] : back_edges)
     RETURN_IF_ERROR(target_.CloseLoop(*Of(merge), input, Of(merge->inputs[input])));
@@ -117,17 +148,20 @@ absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts
   const auto function = std::make_shared<Function>();
   function->name = parts.name;
   GraphEdit body(function->body, Unsupported::kFailWhenRun, &edit);
-  NodeCopier copier(body);
+  NodeCopier copier(body, parts.rewrite);
   absl::flat_hash_set<std::string_view> taken;
   for (const Node* node : parts.nodes) taken.insert(node->name);
   for (const Edge& argument : parts.arguments) {
     if (argument.node->op == nullptr) return argument.node->defect;
     std::string name = body.UniqueName("argument");
     while (taken.contains(name)) name = body.UniqueName("argument");
-    ASSIGN_OR_RETURN(const Node* node, body.Add({.name = name, .op_name = "Placeholder"},
-                                                {{"dtype", argument.info().dtype}}));
+    const DType dtype = parts.argument_types.empty()
+                            ? argument.info().dtype
+                            : parts.argument_types[function->arguments.size()];
+    ASSIGN_OR_RETURN(const Node* node,
+                     body.Add({.name = name, .op_name = "Placeholder"}, {{"dtype", dtype}}));
     copier.Bind(argument, function->arguments.emplace_back(node, 0));
-    function->argument_types.push_back(argument.info().dtype);
+    function->argument_types.push_back(dtype);
   }
   RETURN_IF_ERROR(copier.Copy(parts.nodes));
   function->result_names = parts.result_names;
@@ -136,7 +170,7 @@ absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts
     if (parts.result_names.empty())
       function->result_names.push_back(absl::StrCat("result_", function->results.size()));
     function->results.push_back(copier.Of(result));
-    function->result_types.push_back(result.info().dtype);
+    function->result_types.push_back(function->results.back().info().dtype);
   }
   for (const Node* effect : parts.effects) {
     if (copier.Of(effect) != nullptr) function->effects.push_back(copier.Of(effect));

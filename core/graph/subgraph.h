@@ -13,6 +13,12 @@ NodeSet Upstream(std::span<const Node* const> roots, bool control_edges);
 NodeSet Downstream(std::span<const Node* const> nodes, std::span<const Node* const> roots,
                    bool control_edges);
 
+// The functions that `nodes` call, directly or not, and their gradients.
+std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes);
+
+// Every node of the graph and of its functions, with its name: "NODE" or "FUNCTION:NODE".
+std::vector<std::pair<std::string, const Node*>> QualifiedNodes(const Graph& graph);
+
 struct Subgraph {
   std::vector<const Node*> nodes;     // In order of id.
   std::vector<Edge> captures;         // What they read from outside, other than the arguments.
@@ -27,7 +33,12 @@ Subgraph FindSubgraph(std::span<const Edge> arguments, std::span<const Edge> res
 // Copies nodes, under their own names, to another graph.
 class NodeCopier {
  public:
-  explicit NodeCopier(GraphEdit& target) : target_(target) {}
+  // May change a copy, whose inputs are copies, before it is added to `target`.
+  using Rewrite = std::function<absl::Status(const Node& original, Node& copy, NamedAttrs& attrs,
+                                             GraphEdit& target)>;
+
+  explicit NodeCopier(GraphEdit& target, Rewrite rewrite = nullptr)
+      : target_(target), rewrite_(std::move(rewrite)) {}
 
   // Copies read `copy` where the originals read `original`.
   void Bind(const Edge& original, const Edge& copy) { bound_.try_emplace(original, copy); }
@@ -40,6 +51,7 @@ class NodeCopier {
 
  private:
   GraphEdit& target_;
+  const Rewrite rewrite_;
   absl::flat_hash_map<Edge, Edge> bound_;
   absl::flat_hash_map<const Node*, const Node*> copies_;
 };
@@ -51,6 +63,8 @@ struct FunctionParts {
   std::vector<Edge> results;
   std::vector<const Node*> effects = {};
   std::vector<std::string> result_names = {};  // None, or one for each result.
+  std::vector<DType> argument_types = {};      // None, or in the place of the arguments' own.
+  NodeCopier::Rewrite rewrite = nullptr;
 };
 
 // Adds a function to the library of `edit`. The parts may be of any graph.

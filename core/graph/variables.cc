@@ -22,9 +22,25 @@ const Node* HandleOf(Edge edge) {
 absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name) {
   ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(name));
   const Node* handle = HandleOf(edge);
+  // In tensor_stream's graphs, a variable may share its name with an unrelated node.
+  if (const auto part = graph.FindTensor(absl::StrCat(name, "/handle")); !handle && part.ok())
+    handle = HandleOf(*part);
   if (handle == nullptr) return edge.node->Blame(InvalidArgument("is not a variable"));
   RETURN_IF_ERROR(handle->defect);
   return handle;
+}
+
+std::vector<const Node*> AllHandles(const Graph& graph) {
+  std::vector<const Node*> handles = graph.nodes();
+  std::erase_if(handles, [](const Node* node) {
+    return node->op == nullptr || !node->op->names_variable || !node->defect.ok();
+  });
+  return handles;
+}
+
+const std::string& StoredName(const Node& handle) {
+  const auto& shared = handle.attr<std::string>("shared_name");
+  return shared.empty() ? handle.name : shared;
 }
 
 const Node* FindInitializer(const Graph& graph, const Node& handle) {

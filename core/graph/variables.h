@@ -19,6 +19,10 @@ const TensorInfo& DeclaredValue(const Node& handle);
 const Node* HandleOf(Edge edge);
 // Takes the name of a handle or of a plain read.
 absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name);
+// In the order in which they were declared.
+std::vector<const Node*> AllHandles(const Graph& graph);
+// What the variable is called in its container, and in a checkpoint.
+const std::string& StoredName(const Node& handle);
 // Null if there is none.
 const Node* FindInitializer(const Graph& graph, const Node& handle);
 // The handles that the collections keep from being trained unasked.

@@ -1,43 +1,19 @@
 // Random tensors. With the same seeds, or key and counter, a node yields what TensorFlow's does.
 
-#include <atomic>
-#include <random>
-
 #include "core/ops/support/op.h"
+#include "core/ops/support/random_stream.h"
 
 namespace tensorweir {
 namespace {
 
 using Distribution = ir::Random::Distribution;
 
-// A node's position in its Philox stream.
-class Stream final : public Object {
- public:
-  Stream(uint64_t seed, uint64_t seed2) : key_(seed), high_(seed2) {
-    if (seed != 0 || seed2 != 0) return;
-    std::random_device entropy;
-    std::uniform_int_distribution<uint64_t> any;
-    key_ = any(entropy);
-    high_ = any(entropy);
-  }
-
-  // The state from which to draw the next `blocks` blocks.
-  Tensor Reserve(int64_t blocks) {
-    return Tensor::Of<uint64_t>({3}, {key_, low_.fetch_add(blocks), high_});
-  }
-
- private:
-  uint64_t key_;
-  uint64_t high_;
-  std::atomic<uint64_t> low_ = 0;
-};
-
 // TensorFlow sets this many blocks aside for each element.
 constexpr int64_t kBlocksPerElement = 256;
 
 Array NextState(Lowering& l, int64_t blocks) {
-  const auto stream = std::static_pointer_cast<Stream>(l.State(
-      [&] { return std::make_shared<Stream>(l.attr<int64_t>("seed"), l.attr<int64_t>("seed2")); }));
+  const auto stream = std::static_pointer_cast<RandomStream>(
+      l.State([&] { return std::make_shared<RandomStream>(l.node()); }));
   return l.RunOnHost([stream, blocks](HostCall& call) { return call.Set(stream->Reserve(blocks)); },
                      {}, {{DType::kUint64, {3}}})[0];
 }

@@ -121,15 +121,33 @@ absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::sp
     if (frame.guard(step.guard)) {
       tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
       tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
-      const absl::Status status = trace_ == nullptr || step.kind.empty()
-                                      ? RunStep(step, frame)
-                                      : Time({step.node, step.kind, step.dtype, step.device},
-                                             [&] { return RunStep(step, frame); });
+      const absl::Status status =
+          trace_ == nullptr || step.kind.empty()
+              ? RunStep(step, frame)
+              : RunTraced(step, plan.notes[&step - plan.steps.data()], frame);
       if (!status.ok()) return step.node->Blame(status);
     }
     for (int slot : step.releases) frame.Set(slot, {});
   }
   for (size_t i = 0; i < results.size(); ++i) results[i] = frame.Get(plan.results[i]);
+  return absl::OkStatus();
+}
+
+absl::Status Executor::RunTraced(const Plan::Step& step, const Plan::Note& note, Frame& frame) {
+  RunTrace::Step entry{.node = step.node,
+                       .kind = step.kind,
+                       .dtype = step.dtype,
+                       .device = step.device,
+                       .note = note};
+  RETURN_IF_ERROR(Time(entry, [&] { return RunStep(step, frame); }));
+  if (const auto* values = std::get_if<Plan::ValueStep>(&step.work)) {
+    entry.note.outputs.clear();
+    for (const Plan::Destination& output : values->outputs) {
+      if (const Tensor made = frame.Get({output.slot}).tensor)
+        entry.note.outputs.push_back(made.type());
+    }
+  }
+  trace_->Add(entry);
   return absl::OkStatus();
 }
 
@@ -185,18 +203,19 @@ absl::StatusOr<Tensor> Executor::Move(const Tensor& value, int device, const Nod
   if (target != nullptr) copied_.emplace_back(value.buffer(), target);
   if (trace_ == nullptr) return value.In(target);
   const int source = DeviceWith(value.memory(), environment_.devices());
-  RETURN_IF_ERROR(Time({&node, "Transfer", value.dtype(), device, source, value.byte_size()},
-                       [&] { return value.In(target).status(); }));
+  RunTrace::Step entry{&node, "Transfer", value.dtype(), device, source, value.byte_size()};
+  entry.note.outputs = {value.type()};
+  RETURN_IF_ERROR(Time(entry, [&] { return value.In(target).status(); }));
+  trace_->Add(entry);
   return value.In(target);
 }
 
-absl::Status Executor::Time(RunTrace::Step step, absl::FunctionRef<absl::Status()> work) {
+absl::Status Executor::Time(RunTrace::Step& step, absl::FunctionRef<absl::Status()> work) {
   step.start = std::chrono::system_clock::now() - trace_->began;
   const StopToken::Clock::time_point start = StopToken::Clock::now();
   RETURN_IF_ERROR(work());
   if (step.device != kHost) RETURN_IF_ERROR(environment_.devices()[step.device].memory->Wait());
   step.duration = StopToken::Clock::now() - start;
-  trace_->Add(step);
   return absl::OkStatus();
 }
 

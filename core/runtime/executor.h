@@ -42,13 +42,14 @@ class Executor {
 
   absl::Status Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results);
   absl::Status RunStep(const Plan::Step& step, Frame& frame);
+  absl::Status RunTraced(const Plan::Step& step, const Plan::Note& note, Frame& frame);
   absl::Status RunValues(const Plan::ValueStep& step, const Node& node, Frame& frame);
   absl::StatusOr<Tensor> Move(const Tensor& value, int device, const Node& node);
   // Checks, lowers and runs one node.
   absl::Status Evaluate(const Node& node, const Placement& placement, std::span<Value> inputs,
                         std::span<Value> outputs);
-  // Runs `work`, waits for the step's device, and adds the step to the trace.
-  absl::Status Time(RunTrace::Step step, absl::FunctionRef<absl::Status()> work);
+  // Runs `work`, waits for the step's device, and sets the step's times.
+  absl::Status Time(RunTrace::Step& step, absl::FunctionRef<absl::Status()> work);
   std::shared_ptr<const Plan> FindOrCompile(const PlanKey& key, absl::FunctionRef<Plan()> compile);
 
   Environment& environment_;

@@ -34,6 +34,13 @@ int64_t PlanCache::Clear() {
   return std::ssize(dropped);
 }
 
+std::vector<std::shared_ptr<const Plan>> PlanCache::plans() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<const Plan>> plans;
+  for (const Entry& entry : entries_) plans.push_back(entry.plan);
+  return plans;
+}
+
 int64_t PlanCache::size() const {
   const std::lock_guard lock(mutex_);
   return std::ssize(entries_);

@@ -54,6 +54,7 @@ class PlanCache {
   // Returns how many plans there were.
   int64_t Clear();
   int64_t size() const;
+  std::vector<std::shared_ptr<const Plan>> plans() const;
 
  private:
   struct Entry {

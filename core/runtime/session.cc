@@ -1,7 +1,7 @@
 #include "core/runtime/session.h"
 
+#include "core/graph/variables.h"
 #include "core/runtime/executor.h"
-
 #include "kernels/ir/denormals.h"
 
 namespace tensorweir {
@@ -51,15 +51,34 @@ Session::Session(Evaluators evaluators, CompileOptions options,
       devices_(DevicesOf(evaluators_)) {}
 
 RunResult Session::Run(const RunRequest& request, const StopToken& stop) {
+  PlanLocks locks;
+  ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
+  return Execute(*plan, request, locks, stop);
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Session::PlanFor(const RunRequest& request,
+                                                             const StopToken& stop) {
+  PlanLocks locks;
+  ASSIGN_OR_RETURN(auto plan, Prepare(request, locks, stop));
+  RETURN_IF_ERROR(plan->refusal);
+  return plan;
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Session::Prepare(const RunRequest& request,
+                                                             PlanLocks& locks,
+                                                             const StopToken& stop) {
   const PlanKey key = KeyOf(request);
+  bool is_cached = true;
   const auto compile = [&]() -> absl::StatusOr<std::shared_ptr<const Plan>> {
     ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
     ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+    is_cached = false;
     return plans_.Insert(key, Compile(region, ArgumentsOf(request), *this));
   };
-  PlanLocks locks;
-  ASSIGN_OR_RETURN(const auto plan, Lock(plans_.Find(key), compile, locks, stop));
-  return Execute(*plan, request, locks, stop);
+  ASSIGN_OR_RETURN(auto plan, Lock(plans_.Find(key), compile, locks, stop));
+  if (plan->refusal.ok())
+    (is_cached ? cache_hits_ : cache_misses_).fetch_add(1, std::memory_order_relaxed);
+  return plan;
 }
 
 // A plan is compiled without locks, and so for variables that may change before it runs. If they
@@ -88,6 +107,7 @@ std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double m
   if (plan == nullptr || plan->cost > max_cost || !locks.TryAcquire(plan) ||
       !plan->AssumptionsHold() || std::ranges::any_of(plan->variables, is_on_device))
     return std::nullopt;
+  cache_hits_.fetch_add(1, std::memory_order_relaxed);
   return Execute(*plan, request, locks, {});
 }
 
@@ -145,7 +165,7 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
         InvalidArgument("is a handle, not a tensor; fetch a ReadVariableOp of it"));
   }
   for (std::string_view name : request.targets) {
-    ASSIGN_OR_RETURN(resolved.targets.emplace_back(), graph_.FindNode(ParseTensorName(name).node));
+    ASSIGN_OR_RETURN(resolved.targets.emplace_back(), graph_.FindTarget(name));
   }
   return resolved;
 }
@@ -168,7 +188,18 @@ int64_t Session::ClearCache() {
 }
 
 Session::Stats Session::stats() const {
-  return {graph_.size(), variables_->usage(), runs_.load(), plans_.size()};
+  Stats stats{graph_.size(), variables_->usage(), runs_, plans_.size(), cache_hits_, cache_misses_};
+  absl::flat_hash_set<const Buffer*> counted;
+  for (const PlanCache* cache : {&plans_, &inner_plans_}) {
+    for (const auto& plan : cache->plans()) {
+      for (const Tensor& constant : plan->constants) {
+        if (counted.insert(constant.buffer().get()).second)
+          stats.plan_bytes += constant.byte_size();
+      }
+      stats.working_bytes = std::max(stats.working_bytes, plan->WorkingBytes());
+    }
+  }
+  return stats;
 }
 
 absl::StatusOr<std::unique_ptr<ir::Kernel>> Session::Bind(int device, const ir::Call& call) {
@@ -176,9 +207,7 @@ absl::StatusOr<std::unique_ptr<ir::Kernel>> Session::Bind(int device, const ir::
 }
 
 std::shared_ptr<Variable> Session::FindVariable(const Node& namer) {
-  const auto& shared = namer.attr<std::string>("shared_name");
-  return variables_->Find(namer.attr<std::string>("container"),
-                          shared.empty() ? namer.name : shared);
+  return variables_->Find(namer.attr<std::string>("container"), StoredName(namer));
 }
 
 absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> Session::FindFunction(
@@ -202,6 +231,11 @@ std::shared_ptr<Object> Session::NodeState(const Node& node,
   std::shared_ptr<Object>& state = node_states_[&node];
   if (state == nullptr) state = create();
   return state;
+}
+
+absl::flat_hash_map<const Node*, std::shared_ptr<Object>> Session::node_states() {
+  const std::lock_guard lock(mutex_);
+  return node_states_;
 }
 
 }  // namespace tensorweir

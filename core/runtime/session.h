@@ -64,15 +64,27 @@ class Session final : private Environment {
     VariableStore::Usage variables;
     int64_t runs;
     int64_t plans;
+    // Runs that found their plan in the cache, and plans that were compiled for the cache.
+    int64_t cache_hits;
+    int64_t cache_misses;
+    int64_t plan_bytes = 0;     // Of the constants that the cached plans hold.
+    int64_t working_bytes = 0;  // The most that one of them sets aside for a run.
   };
+  using Watch = decltype(CompileOptions::watch);
 
   Session(Evaluators evaluators, CompileOptions options,
           std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>());
 
   Graph& graph() { return graph_; }
   std::span<const DeviceInfo> devices() const override { return devices_; }
+  const Files& files() const { return options_.files; }
 
   RunResult Run(const RunRequest& request, const StopToken& stop = {});
+  // Runs under plans of its own, which show nodes' values as CompileOptions::watch says.
+  RunResult RunWatched(const RunRequest& request, const Watch& watch, const StopToken& stop);
+  // The plan that Run would use now.
+  absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const RunRequest& request,
+                                                      const StopToken& stop);
   // Runs only if that needs no compiling, no waiting and at most `max_cost` work, in the units of
   // ir::EstimateCost. Otherwise does nothing.
   std::optional<RunResult> RunIfQuick(const RunRequest& request, double max_cost);
@@ -92,13 +104,22 @@ class Session final : private Environment {
 
   // The variable that a handle node names. It is created, uninitialised, if there is none.
   std::shared_ptr<Variable> FindVariable(const Node& namer) override;
+  std::shared_ptr<Object> NodeState(const Node& node,
+                                    absl::FunctionRef<std::shared_ptr<Object>()> create) override;
+  // All that NodeState has created.
+  absl::flat_hash_map<const Node*, std::shared_ptr<Object>> node_states();
 
   // Returns how many plans were dropped.
   int64_t ClearCache();
   Stats stats() const;
 
  private:
+  class Watched;
+
   absl::StatusOr<Request> Resolve(const RunRequest& request) const;
+  // Finds or compiles the request's plan, and takes its locks.
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const RunRequest& request, PlanLocks& locks,
+                                                      const StopToken& stop);
 
   // Takes the locks of a plan whose assumptions then hold. `plan` may be null.
   absl::StatusOr<std::shared_ptr<const Plan>> Lock(
@@ -116,8 +137,11 @@ class Session final : private Environment {
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) override;
   absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
       std::string_view name) override;
-  std::shared_ptr<Object> NodeState(const Node& node,
-                                    absl::FunctionRef<std::shared_ptr<Object>()> create) override;
+  std::shared_ptr<Object> SharedObject(
+      std::string_view container, std::string_view name,
+      absl::FunctionRef<std::shared_ptr<Object>()> create) override {
+    return variables_->FindObject(container, name, create);
+  }
 
   const Evaluators evaluators_;
   const CompileOptions options_;
@@ -128,6 +152,8 @@ class Session final : private Environment {
   PlanCache plans_{kMaxPlans};
   PlanCache inner_plans_{kMaxInnerPlans};
   std::atomic<int64_t> runs_ = 0;
+  std::atomic<int64_t> cache_hits_ = 0;
+  std::atomic<int64_t> cache_misses_ = 0;
   std::mutex mutex_;  // Guards the rest.
   absl::flat_hash_map<const Function*, std::shared_ptr<const Region>> bodies_;
   absl::flat_hash_map<const Node*, std::shared_ptr<Object>> node_states_;

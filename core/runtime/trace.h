@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/compiler/placement.h"
+#include "core/compiler/plan.h"
 
 namespace tensorweir {
 
@@ -17,7 +17,7 @@ struct RunTrace {
 
   // A kernel, a host function, or a transfer that moved something.
   struct Step {
-    const Node* node;  // The last of those that were fused into it.
+    const Node* node;  // One of those that were fused into it.
     std::string_view kind;
     DType dtype;
     int device;
@@ -25,6 +25,7 @@ struct RunTrace {
     int64_t bytes = 0;
     std::chrono::nanoseconds start{};  // From `began`.
     std::chrono::nanoseconds duration{};
+    Plan::Note note{};
   };
 
   void Add(const NodePlacement& entry) {

@@ -36,6 +36,16 @@ class Batches {
     return std::span(order_).subspan(std::exchange(next_, next_ + count), count);
   }
 
+  // Each order is made from the last, so none can be left out.
+  absl::Status Skip(int64_t count, absl::FunctionRef<absl::Status()> may_go_on) {
+    for (int64_t epoch = 0; shuffle_ && epoch < count / per_epoch(); ++epoch) {
+      RETURN_IF_ERROR(may_go_on());
+      std::ranges::shuffle(order_, random_);
+    }
+    for (int64_t i = 0; i < count % per_epoch(); ++i) Next();
+    return absl::OkStatus();
+  }
+
  private:
   Dims order_;
   const int64_t size_;
@@ -73,9 +83,9 @@ double MeanOf(const Tensor& x) {
 
 absl::Status CheckOptions(Session& session, const TrainOptions& options) {
   if (options.batch_size < 1 || options.epochs < 0 || options.steps < 0 ||
-      options.report_every < 0) {
+      options.report_every < 0 || options.first_step < 0) {
     return InvalidArgument(
-        "`batch_size`, `epochs`, `steps` and `report_every` must not be negative");
+        "`batch_size`, `epochs`, `steps`, `report_every` and `first_step` must not be negative");
   }
   ASSIGN_OR_RETURN(const std::vector<Edge> fetches,
                    session.graph().FindTensors(options.step.fetches));
@@ -142,6 +152,11 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
           : INT64_MAX;
   const int64_t total = std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
 
+  RETURN_IF_ERROR(batches.Skip(options.first_step, [&] {
+    const absl::Status status = stop.Check();
+    return status.ok() ? may_go_on() : status;
+  }));
+
   RunRequest request = options.step;
   std::vector<RowPicker> pickers;
   for (size_t i = 0; i < options.column_feeds; ++i) pickers.emplace_back(request.feeds[i].value);
@@ -156,6 +171,11 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
     for (size_t i = 0; i < options.column_feeds; ++i) {
       ASSIGN_OR_RETURN(request.feeds[i].value, pickers[i].Pick(batch));
     }
+    const bool is_reported =
+        step == total || (options.report_every > 0 ? step % options.report_every == 0
+                                                   : Clock::now() - reported >= kReportInterval);
+    request.fetches.resize(values.size());
+    if (is_reported) std::ranges::copy(options.extras, std::back_inserter(request.fetches));
     const RunResult results = session.Run(request, stop);
     if (!results.ok()) return WithContext(results.status(), absl::StrCat("step ", step));
     if (step == 1 && total > 1) {
@@ -164,7 +184,7 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
         if (takers[i] != nullptr) pickers[i].MoveTo(*takers[i]);
       }
     }
-    std::ranges::transform(*results, values.begin(), MeanOf);
+    std::ranges::transform(std::span(*results).first(values.size()), values.begin(), MeanOf);
     if (options.has_loss && !std::isfinite(values[0])) {
       return absl::OutOfRangeError(
           absl::StrCat("the loss ", Quote(request.fetches[0]), " is ", values[0], " at step ", step,
@@ -172,13 +192,12 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
     }
     recent.Add(values, batch.size());
     overall.Add(values, batch.size());
+    if (!is_reported) continue;
     const Clock::time_point now = Clock::now();
-    if (step < total && (options.report_every > 0 ? step % options.report_every != 0
-                                                  : now - reported < kReportInterval))
-      continue;
     const double epochs = static_cast<double>(step) / static_cast<double>(batches.per_epoch());
-    RETURN_IF_ERROR(report({step, total, epochs, std::chrono::duration<double>(now - start).count(),
-                            recent.Get(), overall.Get()}));
+    RETURN_IF_ERROR(
+        report({step, total, epochs, std::chrono::duration<double>(now - start).count(),
+                recent.Get(), overall.Get(), std::span(*results).subspan(values.size())}));
     if (step == total) return absl::OkStatus();
     recent = Means(values.size());
     reported = now;

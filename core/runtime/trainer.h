@@ -34,6 +34,8 @@ struct TrainOptions {
   int64_t seed = 0;
   bool drop_remainder = false;
   int64_t report_every = 0;
+  int64_t first_step = 0;
+  std::vector<std::string_view> extras = {};  // What only the steps that are reported fetch.
 };
 
 struct TrainProgress {
@@ -44,6 +46,7 @@ struct TrainProgress {
   // For each fetch: its mean since the last report, and since the start.
   std::vector<double> recent;
   std::vector<double> overall;
+  std::span<const Tensor> extras;
 };
 
 // Ends at the first error of a step, of `may_go_on`, which is asked before each, or of `report`.

@@ -17,9 +17,19 @@ std::shared_ptr<Variable> VariableStore::Find(std::string_view container, std::s
   return variable;
 }
 
+std::shared_ptr<Object> VariableStore::FindObject(
+    std::string_view container, std::string_view name,
+    absl::FunctionRef<std::shared_ptr<Object>()> create) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Object>& object = objects_[Resolve(container)][name];
+  if (object == nullptr) object = create();
+  return object;
+}
+
 void VariableStore::Drop(std::string_view container) {
   const std::lock_guard lock(mutex_);
   containers_.erase(Resolve(container));
+  objects_.erase(Resolve(container));
 }
 
 VariableStore::Usage VariableStore::usage() const {

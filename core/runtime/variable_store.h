@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "core/tensor/variable.h"
 
 namespace tensorweir {
@@ -20,16 +21,21 @@ class VariableStore {
 
   // Creates an uninitialised variable if there is none. An empty container is the default one.
   std::shared_ptr<Variable> Find(std::string_view container, std::string_view name);
-  // Forgets a container's variables. Plans that were compiled before keep theirs.
+  // Something other than a variable, such as a lookup table. `create` is called if there is none.
+  std::shared_ptr<Object> FindObject(std::string_view container, std::string_view name,
+                                     absl::FunctionRef<std::shared_ptr<Object>()> create);
+  // Forgets a container's variables and objects. Plans that were compiled before keep theirs.
   void Drop(std::string_view container);
   // Of the variables that have a value.
   Usage usage() const;
 
  private:
   using Container = absl::flat_hash_map<std::string, std::shared_ptr<Variable>>;
+  using Objects = absl::flat_hash_map<std::string, std::shared_ptr<Object>>;
 
-  mutable std::mutex mutex_;
-  absl::flat_hash_map<std::string, Container> containers_;  // Guarded by mutex_.
+  mutable std::mutex mutex_;  // Guards the rest.
+  absl::flat_hash_map<std::string, Container> containers_;
+  absl::flat_hash_map<std::string, Objects> objects_;
 };
 
 }  // namespace tensorweir

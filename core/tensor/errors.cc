@@ -2,6 +2,7 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
+#include "utf8_validity.h"
 
 namespace tensorweir {
 namespace {
@@ -18,6 +19,10 @@ std::string Escape(std::string_view text) {
 }  // namespace
 
 std::string Quote(std::string_view text) { return absl::StrCat("'", Escape(text), "'"); }
+
+std::string AsText(std::string_view text) {
+  return utf8_range::IsStructurallyValid(text) ? std::string(text) : absl::CHexEscape(text);
+}
 
 absl::Status WithContext(const absl::Status& status, std::string_view context) {
   if (status.ok()) return status;

@@ -29,6 +29,9 @@ absl::Status Unimplemented(const auto&... parts) {
 // A client's text in quotes, cut if long, and escaped so that it cannot break a log line.
 std::string Quote(std::string_view text);
 
+// `text` if it is UTF-8, as a message's string must be, and else with escapes for its bytes.
+std::string AsText(std::string_view text);
+
 // `status` with "context: " before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);
 

@@ -174,6 +174,12 @@ cc_library(
     linkopts = ["-lleveldb"],
 )
 
+# It is installed with LevelDB, whose tables it compresses.
+cc_library(
+    name = "snappy",
+    linkopts = ["-lsnappy"],
+)
+
 cc_library(
     name = "yaml",
     linkopts = ["-lyaml-cpp"],

@@ -163,6 +163,10 @@ def atanh(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The inverse hyperbolic tangent."""
     return _apply("Atanh", [x], "T", {}, name)[0]
 
+def audio_summary_v2(tag: TensorLike, tensor: TensorLike, sample_rate: TensorLike, *, max_outputs: int = 3, name: str | None = None) -> Tensor:
+    """A Summary of the first sounds of a batch."""
+    return _apply("AudioSummaryV2", [tag, tensor, sample_rate], "string float32 float32", {"max_outputs": max_outputs}, name)[0]
+
 def avg_pool(value: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
     """The mean of each window, padding aside."""
     return _apply("AvgPool", [value], "T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
@@ -252,6 +256,10 @@ def clip_by_value(t: TensorLike, clip_value_min: TensorLike, clip_value_max: Ten
     """t, raised or lowered to lie between the bounds."""
     return _apply("ClipByValue", [t, clip_value_min, clip_value_max], "T T T", {}, name)[0]
 
+def close_summary_writer(writer: TensorLike, *, name: str | None = None) -> Node:
+    """Closes a writer's file."""
+    return _apply("CloseSummaryWriter", [writer], "resource", {}, name)
+
 def concat(concat_dim: TensorLike, values: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
     """Joins tensors along an axis."""
     return _apply("Concat", [concat_dim, values], "int32 *T", {}, name)[0]
@@ -295,6 +303,10 @@ def cosh(x: TensorLike, *, name: str | None = None) -> Tensor:
 def count_up_to(ref: TensorLike, limit: int, *, name: str | None = None) -> Tensor:
     """The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`."""
     return _apply("CountUpTo", [ref], "T", {"limit": limit}, name)[0]
+
+def create_summary_file_writer(writer: TensorLike, logdir: TensorLike, max_queue: TensorLike, flush_millis: TensorLike, filename_suffix: TensorLike, *, name: str | None = None) -> Node:
+    """Gives a writer a new event file, to which each summary goes at once."""
+    return _apply("CreateSummaryFileWriter", [writer, logdir, max_queue, flush_millis, filename_suffix], "resource string int32 int32 string", {}, name)
 
 def cross(a: TensorLike, b: TensorLike, *, name: str | None = None) -> Tensor:
     """The cross products of the vectors in the last dimension."""
@@ -496,6 +508,10 @@ def floor_mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tenso
     """The remainder of FloorDiv, which has the sign of y."""
     return _apply("FloorMod", [x, y], "T T", {}, name)[0]
 
+def flush_summary_writer(writer: TensorLike, *, name: str | None = None) -> Node:
+    """Waits until a writer's events are on the disk."""
+    return _apply("FlushSummaryWriter", [writer], "resource", {}, name)
+
 def fused_batch_norm(x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike, variance: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, exponential_avg_factor: float = 1.0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """Normalizes each channel by the batch's statistics, or by the given ones."""
     _node = _apply("FusedBatchNorm", [x, scale, offset, mean, variance], "T T T T T", {"epsilon": epsilon, "data_format": data_format, "is_training": is_training, "exponential_avg_factor": exponential_avg_factor}, name)
@@ -550,6 +566,14 @@ def guarantee_const(input: TensorLike, *, name: str | None = None) -> Tensor:
     """The value that its input has now."""
     return _apply("GuaranteeConst", [input], "T", {}, name)[0]
 
+def hash_table_v2(key_dtype: DTypeLike, value_dtype: DTypeLike, *, container: str | bytes = '', shared_name: str | bytes = '', use_node_name_sharing: bool = False, name: str | None = None) -> Tensor:
+    """A handle to a lookup table that is filled once."""
+    return _apply("HashTableV2", [], "", {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": _attr("type", key_dtype), "value_dtype": _attr("type", value_dtype)}, name)[0]
+
+def histogram_summary(tag: TensorLike, values: TensorLike, *, name: str | None = None) -> Tensor:
+    """A Summary of how values are spread."""
+    return _apply("HistogramSummary", [tag, values], "string T", {}, name)[0]
+
 def identity(input: TensorLike, *, name: str | None = None) -> Tensor:
     """Its input."""
     return _apply("Identity", [input], "T", {}, name)[0]
@@ -562,9 +586,21 @@ def if_(cond: TensorLike, input: Sequence[TensorLike], Tout: Sequence[DTypeLike]
     """Calls one of two functions."""
     return _apply("If", [cond, input], "Tcond *_", {"output_shapes": _attr("list(shape)", output_shapes), "Tout": _attr("list(type)", Tout), "then_branch": _attr("func", then_branch), "else_branch": _attr("func", else_branch)}, name).outputs(len(Tout))
 
+def image_summary(tag: TensorLike, tensor: TensorLike, *, max_images: int = 3, bad_color: object = None, name: str | None = None) -> Tensor:
+    """A Summary of the first images of a batch."""
+    return _apply("ImageSummary", [tag, tensor], "string T", {"max_images": max_images, "bad_color": _attr("tensor", bad_color)}, name)[0]
+
 def in_top_k_v2(predictions: TensorLike, targets: TensorLike, k: TensorLike, *, name: str | None = None) -> Tensor:
     """Whether each row's target has one of its k highest scores."""
     return _apply("InTopKV2", [predictions, targets, k], "float32 T T", {}, name)[0]
+
+def initialize_table_from_text_file_v2(table_handle: TensorLike, filename: TensorLike, key_index: int, value_index: int, *, vocab_size: int = -1, delimiter: str | bytes = '\t', offset: int = 0, name: str | None = None) -> Node:
+    """Fills a table from two columns of a file. Column -1 is a line's number, and -2 all of it."""
+    return _apply("InitializeTableFromTextFileV2", [table_handle, filename], "resource string", {"key_index": key_index, "value_index": value_index, "vocab_size": vocab_size, "delimiter": delimiter, "offset": offset}, name)
+
+def initialize_table_v2(table_handle: TensorLike, keys: TensorLike, values: TensorLike, *, name: str | None = None) -> Node:
+    """Fills a table."""
+    return _apply("InitializeTableV2", [table_handle, keys, values], "resource Tkey Tval", {}, name)
 
 def invert(x: TensorLike, *, name: str | None = None) -> Tensor:
     """~x"""
@@ -668,6 +704,31 @@ def logical_or(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tens
     """x or y"""
     return _apply("LogicalOr", [x, y], "bool bool", {}, name)[0]
 
+def lookup_table_export_v2(table_handle: TensorLike, *, Tkeys: DTypeLike | None = None, Tvalues: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """All of a table's keys and values."""
+    _node = _apply("LookupTableExportV2", [table_handle], "resource", {"Tkeys": _attr("type", Tkeys), "Tvalues": _attr("type", Tvalues)}, name)
+    return _node[0], _node[1]
+
+def lookup_table_find_v2(table_handle: TensorLike, keys: TensorLike, default_value: TensorLike, *, name: str | None = None) -> Tensor:
+    """The value of each key, or the default."""
+    return _apply("LookupTableFindV2", [table_handle, keys, default_value], "resource Tin Tout", {}, name)[0]
+
+def lookup_table_import_v2(table_handle: TensorLike, keys: TensorLike, values: TensorLike, *, name: str | None = None) -> Node:
+    """Replaces a table's entries."""
+    return _apply("LookupTableImportV2", [table_handle, keys, values], "resource Tin Tout", {}, name)
+
+def lookup_table_insert_v2(table_handle: TensorLike, keys: TensorLike, values: TensorLike, *, name: str | None = None) -> Node:
+    """Adds or replaces entries of a table."""
+    return _apply("LookupTableInsertV2", [table_handle, keys, values], "resource Tin Tout", {}, name)
+
+def lookup_table_remove_v2(table_handle: TensorLike, keys: TensorLike, *, name: str | None = None) -> Node:
+    """Removes entries of a table."""
+    return _apply("LookupTableRemoveV2", [table_handle, keys], "resource Tin", {}, name)
+
+def lookup_table_size_v2(table_handle: TensorLike, *, name: str | None = None) -> Tensor:
+    """How many entries a table has."""
+    return _apply("LookupTableSizeV2", [table_handle], "resource", {}, name)[0]
+
 def loop_cond(input: TensorLike, *, name: str | None = None) -> Tensor:
     """Marks the predicate of a loop."""
     return _apply("LoopCond", [input], "bool", {}, name)[0]
@@ -762,6 +823,14 @@ def merge(inputs: Sequence[TensorLike], *, name: str | None = None) -> tuple[Ten
     _node = _apply("Merge", [inputs], "*T", {}, name)
     return _node[0], _node[1]
 
+def merge_summary(inputs: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
+    """One Summary with the values of all."""
+    return _apply("MergeSummary", [inputs], "*string", {}, name)[0]
+
+def merge_v2_checkpoints(checkpoint_prefixes: TensorLike, destination_prefix: TensorLike, *, delete_old_dirs: bool = True, allow_missing_files: bool = False, name: str | None = None) -> Node:
+    """Joins checkpoints into one that has a shard for each."""
+    return _apply("MergeV2Checkpoints", [checkpoint_prefixes, destination_prefix], "string string", {"delete_old_dirs": delete_old_dirs, "allow_missing_files": allow_missing_files}, name)
+
 def min(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
     """The minimum along some axes."""
     return _apply("Min", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
@@ -793,6 +862,14 @@ def mul_no_nan(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tens
 def multinomial(logits: TensorLike, num_samples: TensorLike, *, seed: int = 0, seed2: int = 0, output_dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """For each row, classes drawn with the softmax of its logits."""
     return _apply("Multinomial", [logits, num_samples], "T int32", {"seed": seed, "seed2": seed2, "output_dtype": _attr("type", output_dtype)}, name)[0]
+
+def mutable_hash_table_of_tensors_v2(key_dtype: DTypeLike, value_dtype: DTypeLike, *, container: str | bytes = '', shared_name: str | bytes = '', use_node_name_sharing: bool = False, value_shape: Shape = None, name: str | None = None) -> Tensor:
+    """A handle to a lookup table that can change, whose values have a shape."""
+    return _apply("MutableHashTableOfTensorsV2", [], "", {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": _attr("type", key_dtype), "value_dtype": _attr("type", value_dtype), "value_shape": _attr("shape", value_shape)}, name)[0]
+
+def mutable_hash_table_v2(key_dtype: DTypeLike, value_dtype: DTypeLike, *, container: str | bytes = '', shared_name: str | bytes = '', use_node_name_sharing: bool = False, name: str | None = None) -> Tensor:
+    """A handle to a lookup table that can change."""
+    return _apply("MutableHashTableV2", [], "", {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": _attr("type", key_dtype), "value_dtype": _attr("type", value_dtype)}, name)[0]
 
 def neg(x: TensorLike, *, name: str | None = None) -> Tensor:
     """-x"""
@@ -849,6 +926,14 @@ def pad_v2(input: TensorLike, paddings: TensorLike, constant_values: TensorLike,
 def parallel_dynamic_stitch(indices: Sequence[TensorLike], data: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
     """merged[indices[n][i]] = data[n][i], and zeros elsewhere."""
     return _apply("ParallelDynamicStitch", [indices, data], "*int32 *T", {}, name)[0]
+
+def parse_example(serialized: TensorLike, names: TensorLike, sparse_keys: Sequence[TensorLike], dense_keys: Sequence[TensorLike], dense_defaults: Sequence[TensorLike], sparse_types: Sequence[DTypeLike], dense_shapes: Sequence[Shape], *, name: str | None = None) -> Node:
+    """Dense or sparse tensors from the features of serialized tf.Examples."""
+    return _apply("ParseExample", [serialized, names, sparse_keys, dense_keys, dense_defaults], "string string *string *string *_", {"sparse_types": _attr("list(type)", sparse_types), "dense_shapes": _attr("list(shape)", dense_shapes)}, name)
+
+def parse_example_v2(serialized: TensorLike, names: TensorLike, sparse_keys: TensorLike, dense_keys: TensorLike, ragged_keys: TensorLike, dense_defaults: Sequence[TensorLike], sparse_types: Sequence[DTypeLike], dense_shapes: Sequence[Shape], num_sparse: int, ragged_value_types: Sequence[DTypeLike], ragged_split_types: Sequence[DTypeLike], *, name: str | None = None) -> Node:
+    """Dense, sparse or ragged tensors from the features of serialized tf.Examples."""
+    return _apply("ParseExampleV2", [serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults], "string string string string string *_", {"sparse_types": _attr("list(type)", sparse_types), "dense_shapes": _attr("list(shape)", dense_shapes), "num_sparse": num_sparse, "ragged_value_types": _attr("list(type)", ragged_value_types), "ragged_split_types": _attr("list(type)", ragged_split_types)}, name)
 
 def partitioned_call(args: Sequence[TensorLike], Tout: Sequence[DTypeLike], f: Named | str, *, name: str | None = None) -> list[Tensor]:
     """Calls the function `f`."""
@@ -914,6 +999,10 @@ def range(start: TensorLike, limit: TensorLike, delta: TensorLike, *, name: str 
 def rank(input: TensorLike, *, name: str | None = None) -> Tensor:
     """The number of dimensions."""
     return _apply("Rank", [input], "T", {}, name)[0]
+
+def read_file(filename: TensorLike, *, name: str | None = None) -> Tensor:
+    """The bytes of a file."""
+    return _apply("ReadFile", [filename], "string", {}, name)[0]
 
 def read_variable_op(resource: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """The variable's value."""
@@ -1173,6 +1262,10 @@ def resource_strided_slice_assign(ref: TensorLike, begin: TensorLike, end: Tenso
     """Replaces a strided slice of a variable."""
     return _apply("ResourceStridedSliceAssign", [ref, begin, end, strides, value], "resource Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)
 
+def restore_v2(prefix: TensorLike, tensor_names: TensorLike, shape_and_slices: TensorLike, dtypes: Sequence[DTypeLike], *, name: str | None = None) -> list[Tensor]:
+    """Tensors, or slices of them, from a checkpoint."""
+    return _apply("RestoreV2", [prefix, tensor_names, shape_and_slices], "string string string", {"dtypes": _attr("list(type)", dtypes)}, name).outputs(len(dtypes))
+
 def reverse_sequence(input: TensorLike, seq_lengths: TensorLike, seq_dim: int, *, batch_dim: int = 0, name: str | None = None) -> Tensor:
     """Reverses the first seq_lengths[i] steps of sequence i."""
     return _apply("ReverseSequence", [input, seq_lengths], "T Tlen", {"seq_dim": seq_dim, "batch_dim": batch_dim}, name)[0]
@@ -1204,6 +1297,14 @@ def rsqrt(x: TensorLike, *, name: str | None = None) -> Tensor:
 def rsqrt_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
     """The gradient of Rsqrt, from its result."""
     return _apply("RsqrtGrad", [y, dy], "T T", {}, name)[0]
+
+def save_v2(prefix: TensorLike, tensor_names: TensorLike, shape_and_slices: TensorLike, tensors: Sequence[TensorLike], *, name: str | None = None) -> Node:
+    """Writes tensors, or slices of them, as a checkpoint."""
+    return _apply("SaveV2", [prefix, tensor_names, shape_and_slices, tensors], "string string string *_", {}, name)
+
+def scalar_summary(tags: TensorLike, values: TensorLike, *, name: str | None = None) -> Tensor:
+    """A Summary of numbers."""
+    return _apply("ScalarSummary", [tags, values], "string T", {}, name)[0]
 
 def scatter_add(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
     """variable[indices] += updates"""
@@ -1423,6 +1524,10 @@ def sparse_softmax_cross_entropy_with_logits(features: TensorLike, labels: Tenso
     _node = _apply("SparseSoftmaxCrossEntropyWithLogits", [features, labels], "T Tlabels", {}, name)
     return _node[0], _node[1]
 
+def sparse_to_dense(sparse_indices: TensorLike, output_shape: TensorLike, sparse_values: TensorLike, default_value: TensorLike, *, validate_indices: bool = True, name: str | None = None) -> Tensor:
+    """The default everywhere but at the indices, which get the values."""
+    return _apply("SparseToDense", [sparse_indices, output_shape, sparse_values, default_value], "Tindices Tindices T T", {"validate_indices": validate_indices}, name)[0]
+
 def split(split_dim: TensorLike, value: TensorLike, num_split: int, *, name: str | None = None) -> list[Tensor]:
     """Cuts a tensor into equal parts."""
     return _apply("Split", [split_dim, value], "int32 T", {"num_split": num_split}, name).outputs(num_split)
@@ -1600,6 +1705,10 @@ def sum(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = F
     """The sum along some axes."""
     return _apply("Sum", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
 
+def summary_writer(*, shared_name: str | bytes = '', container: str | bytes = '', name: str | None = None) -> Tensor:
+    """A handle to the summary writer called `shared_name`."""
+    return _apply("SummaryWriter", [], "", {"shared_name": shared_name, "container": container}, name)[0]
+
 def switch(data: TensorLike, pred: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
     """Sends the data to one output. The other is dead."""
     _node = _apply("Switch", [data, pred], "T bool", {}, name)
@@ -1768,6 +1877,10 @@ def tensor_strided_slice_update(input: TensorLike, begin: TensorLike, end: Tenso
     """The input, with a strided slice replaced."""
     return _apply("TensorStridedSliceUpdate", [input, begin, end, strides, value], "T Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)[0]
 
+def tensor_summary_v2(tag: TensorLike, tensor: TensorLike, serialized_summary_metadata: TensorLike, *, name: str | None = None) -> Tensor:
+    """A Summary of any tensor, for the plugin that the metadata names."""
+    return _apply("TensorSummaryV2", [tag, tensor, serialized_summary_metadata], "string T string", {}, name)[0]
+
 def tile(input: TensorLike, multiples: TensorLike, *, name: str | None = None) -> Tensor:
     """Repeats a tensor multiples[i] times along dimension i."""
     return _apply("Tile", [input, multiples], "T Tmultiples", {}, name)[0]
@@ -1868,6 +1981,34 @@ def where(input: TensorLike, *, name: str | None = None) -> Tensor:
 def while_(input: Sequence[TensorLike], cond: Named | str, body: Named | str, *, output_shapes: Sequence[Shape] | None = None, parallel_iterations: int = 10, name: str | None = None) -> list[Tensor]:
     """Replaces its inputs by what `body` makes of them, while `cond` holds."""
     return _apply("While", [input], "*_", {"output_shapes": _attr("list(shape)", output_shapes), "cond": _attr("func", cond), "body": _attr("func", body), "parallel_iterations": parallel_iterations}, name).outputs(len(input))
+
+def write_audio_summary(writer: TensorLike, step: TensorLike, tag: TensorLike, tensor: TensorLike, sample_rate: TensorLike, *, max_outputs: int = 3, name: str | None = None) -> Node:
+    """Writes the first sounds of a batch."""
+    return _apply("WriteAudioSummary", [writer, step, tag, tensor, sample_rate], "resource int64 string float32 float32", {"max_outputs": max_outputs}, name)
+
+def write_graph_summary(writer: TensorLike, step: TensorLike, tensor: TensorLike, *, name: str | None = None) -> Node:
+    """Writes a serialized GraphDef."""
+    return _apply("WriteGraphSummary", [writer, step, tensor], "resource int64 string", {}, name)
+
+def write_histogram_summary(writer: TensorLike, step: TensorLike, tag: TensorLike, values: TensorLike, *, name: str | None = None) -> Node:
+    """Writes how values are spread."""
+    return _apply("WriteHistogramSummary", [writer, step, tag, values], "resource int64 string T", {}, name)
+
+def write_image_summary(writer: TensorLike, step: TensorLike, tag: TensorLike, tensor: TensorLike, bad_color: TensorLike, *, max_images: int = 3, name: str | None = None) -> Node:
+    """Writes the first images of a batch."""
+    return _apply("WriteImageSummary", [writer, step, tag, tensor, bad_color], "resource int64 string T uint8", {"max_images": max_images}, name)
+
+def write_raw_proto_summary(writer: TensorLike, step: TensorLike, tensor: TensorLike, *, name: str | None = None) -> Node:
+    """Writes serialized summaries."""
+    return _apply("WriteRawProtoSummary", [writer, step, tensor], "resource int64 string", {}, name)
+
+def write_scalar_summary(writer: TensorLike, step: TensorLike, tag: TensorLike, value: TensorLike, *, name: str | None = None) -> Node:
+    """Writes a number."""
+    return _apply("WriteScalarSummary", [writer, step, tag, value], "resource int64 string T", {}, name)
+
+def write_summary(writer: TensorLike, step: TensorLike, tensor: TensorLike, tag: TensorLike, summary_metadata: TensorLike, *, name: str | None = None) -> Node:
+    """Writes any tensor, for the plugin that the metadata names."""
+    return _apply("WriteSummary", [writer, step, tensor, tag, summary_metadata], "resource int64 T string string", {}, name)
 
 def xdivy(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x / y, or 0 where x is 0."""

@@ -13,6 +13,8 @@
 
 namespace tensorweir {
 
+class Files;
+
 // A function of the graph's library, and what calling it may do.
 struct Callee {
   std::shared_ptr<const Region> region;
@@ -83,6 +85,10 @@ class Lowering {
                                        std::vector<TensorType> outputs) = 0;
   // An object that belongs to this node in this session, and is shared by all its plans.
   virtual std::shared_ptr<Object> State(absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+  // The one that the node's `container` and `shared_name` name, which other nodes may name too.
+  virtual std::shared_ptr<Object> Shared(absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+  // All that the session may read and write. It outlives the plan.
+  virtual const Files& files() const = 0;
 };
 
 }  // namespace tensorweir

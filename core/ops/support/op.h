@@ -51,6 +51,13 @@ absl::Status SetInts(ShapeContext& c, const Dims& shape, const Dims& values, int
 inline OpDef::LowerRule OnHost(HostFunction function) {
   return [function = std::move(function)](Lowering& l) { return l.Compute(function); };
 }
+// For one whose output is a handle to `object`.
+inline absl::Status SetObject(Lowering& l, std::shared_ptr<Object> object) {
+  return l.Compute([object = std::move(object)](HostCall& call) {
+    call.outputs[0].object = object;
+    return absl::OkStatus();
+  });
+}
 // For one whose function suits Lowering::Rearrange.
 inline OpDef::LowerRule Rearranging(HostFunction function) {
   return [function = std::move(function)](Lowering& l) { return l.Rearrange(function); };

@@ -40,7 +40,8 @@ TEST(Gradients, EveryDifferentiableOpHasACheckedRule) {
       "Concat(V2)?)");
   // Updates of state,  TensorFlow 1's loops, and what TensorFlow does not differentiate either.
   const RE2 exempt(
-      "(Sparse)?Apply.*|Assign(Add|Sub)?|Scatter.*|StridedSliceAssign|(Ref)?(Enter|Exit|"
+      "ParseExample.*|SparseToDense|(Sparse)?Apply.*|Assign(Add|Sub)?|Scatter.*|StridedSliceAssign|"
+      "(Ref)?(Enter|Exit|"
       "NextIteration)|LoopVariable|"
       "Stack.*V2|TensorArray.*|TensorList(ConcatLists|PushBackBatch)");
   std::set<std::string> sampled;

@@ -1,0 +1,109 @@
+// Open files. Only Files opens them, and their errors give the name that the client used.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/tensor/errors.h"
+
+namespace tensorweir {
+
+// A file that is cut short, damaged or not of the format that it should be.
+absl::Status Corrupt(std::string_view file, const auto&... cause) {
+  return absl::DataLossError(absl::StrCat("file ", Quote(file), ": ", cause...));
+}
+// For the present `errno`.
+absl::Status SystemError(std::string_view verb, std::string_view file);
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int operator*() const { return number_; }
+
+ private:
+  int number_;
+};
+
+class InputFile {
+ public:
+  InputFile(Descriptor file, std::string name, int64_t size)
+      : file_(std::move(file)), name_(std::move(name)), size_(size) {}
+
+  const std::string& name() const { return name_; }
+  int64_t size() const { return size_; }
+  // DATA_LOSS unless the file has these bytes.
+  absl::Status CheckRange(int64_t offset, int64_t bytes) const;
+  absl::Status Read(int64_t offset, int64_t bytes, void* to) const;
+  absl::StatusOr<std::string> Read(int64_t offset, int64_t bytes) const;
+
+ private:
+  Descriptor file_;
+  std::string name_;
+  int64_t size_;
+};
+
+// Written under a temporary name, and removed unless it is given its own.
+class OutputFile {
+ public:
+  // Temporary files end with this.
+  static constexpr std::string_view kSuffix = ".tensorweir-part";
+
+  OutputFile(Descriptor file, std::string name, std::string path, std::string temporary)
+      : file_(std::move(file)),
+        name_(std::move(name)),
+        path_(std::move(path)),
+        temporary_(std::move(temporary)) {}
+  OutputFile(OutputFile&&) = default;
+  ~OutputFile();
+
+  int64_t size() const { return size_; }
+  // Its name, without a folder, until Commit.
+  std::string temporary_name() const;
+
+  absl::Status Append(std::string_view bytes);
+  // Waits until all that was appended is on the disk.
+  absl::Status Sync();
+  // Syncs the file and replaces any other of its name in one step. It can still be appended to.
+  absl::Status Commit();
+  // The same without waiting for the disk, for a file that need not outlast a crash.
+  absl::Status Publish();
+
+ private:
+  Descriptor file_;
+  std::string name_;
+  std::string path_;
+  std::string temporary_;  // Empty once it has its name.
+  int64_t size_ = 0;
+  int64_t on_its_way_ = 0;  // How much the disk has been asked to take.
+};
+
+// Waits until the names in the folder of `path` are on the disk.
+absl::Status SyncFolderOf(const std::string& path, std::string_view name);
+
+// A new folder among the system's temporary files, which goes with this object.
+class TemporaryFolder {
+ public:
+  static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> Make();
+  explicit TemporaryFolder(std::string path) : path_(std::move(path)) {}
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  const std::string path_;
+};
+
+}  // namespace tensorweir

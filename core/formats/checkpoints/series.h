@@ -1,0 +1,22 @@
+// The bundles in a folder, as its file "checkpoint" lists them for us and for TensorFlow.
+#pragma once
+
+#include "core/formats/checkpoints/checkpoint.h"
+
+namespace tensorweir {
+
+inline constexpr std::string_view kStateFile = "checkpoint";
+
+// That of "model-12".
+std::optional<int64_t> NumberOf(std::string_view prefix);
+
+// The latest of the bundles BASE-NUMBER, or without a `base` of all. Null if none is listed.
+absl::StatusOr<std::unique_ptr<Checkpoint>> OpenLatest(const Files& files,
+                                                       const std::string& folder,
+                                                       std::string_view base);
+
+// Lists a bundle as its folder's latest. Unless `keep` is 0, it then removes the oldest that differ
+// from it only in their numbers, until `keep` are left.
+absl::Status RecordLatest(const Files& files, const std::string& prefix, int64_t keep);
+
+}  // namespace tensorweir

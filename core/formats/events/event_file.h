@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/files/files.h"
+#include "core/graph/graph.h"
+#include "tensorweir/compat/event.pb.h"
+
+namespace tensorweir {
+
+// A file that TensorBoard reads while it grows. It is for one thread at a time.
+class EventFile {
+ public:
+  // A new one in `folder`, whose name ends with `suffix`.
+  static absl::StatusOr<EventFile> Create(const Files& files, std::string_view folder,
+                                          std::string_view suffix = "");
+
+  absl::Status Add(int64_t step, compat::Summary summary);
+  // A serialized GraphDef.
+  absl::Status AddGraph(int64_t step, std::string graph);
+  // Without the elements of its large constants.
+  absl::Status AddGraph(int64_t step, const Graph& graph);
+  absl::Status Sync() { return file_.Sync(); }
+
+ private:
+  explicit EventFile(OutputFile file) : file_(std::move(file)) {}
+  absl::Status Append(int64_t step, compat::Event& event);
+
+  OutputFile file_;
+  absl::Status broken_;  // Nothing can be read after a record that is cut short.
+};
+
+}  // namespace tensorweir

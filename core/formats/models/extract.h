@@ -1,0 +1,19 @@
+// Pruning and freezing.
+#pragma once
+
+#include "core/formats/checkpoints/checkpoint.h"
+#include "core/graph/graph.h"
+
+namespace tensorweir {
+
+// What `roots` need, in order of id, if `inputs` are fed.
+std::vector<const Node*> NeededFor(std::span<const Node* const> roots,
+                                   std::span<const Edge> inputs);
+
+// Copies such nodes under their own names to an empty graph, which `graph` must outlive. `inputs`
+// become placeholders. With `frozen`, which has the variables' values by StoredName, those become
+// constants, and no node may write one.
+absl::Status Extract(const Graph& graph, std::span<const Node* const> nodes,
+                     std::span<const Edge> inputs, const NamedTensors* frozen, Graph& part);
+
+}  // namespace tensorweir

@@ -1,0 +1,54 @@
+// Reading a model of any format into a graph.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/files/files.h"
+#include "core/graph/graph.h"
+#include "tensorweir/compat/saved_model.pb.h"
+
+namespace tensorweir {
+
+using Signatures = std::map<std::string, compat::SignatureDef>;
+
+// What a model's files say beside its graph.
+struct Model {
+  struct Asset {
+    std::string tensor;  // It is fed `path` while the model is restored and initialized.
+    std::string name;
+    std::string path;
+  };
+  // Which nodes a server must be able to run if the model is to be of use.
+  enum class Needs : uint8_t { kAll, kSignatures, kNone };
+
+  std::string format;
+  Needs needs = Needs::kAll;
+  std::vector<std::string> tags;
+  Signatures signatures;
+  std::vector<Asset> assets;
+  std::string checkpoint;  // Its own, if it has one.
+  compat::SaverDef saver;  // How its graph restores a bundle, if it can.
+  std::string init_op;
+  std::vector<std::string> warnings;
+  absl::Status defect;  // Why it can only be inspected.
+};
+
+// As in LoadRequest.
+struct ModelSource {
+  std::string path;
+  std::string checkpoint;
+  std::vector<std::string> tags;
+};
+
+// Fills an empty graph, and runs nothing. Nodes that this server cannot run are let in.
+absl::StatusOr<Model> ReadModel(const Files& files, const ModelSource& source, Graph& graph);
+
+// The graph's tensors that a signature feeds or fetches.
+std::vector<std::string> TensorsOf(const compat::TensorInfo& info);
+
+// UNIMPLEMENTED, naming the ops, if a node that the model needs cannot run.
+absl::Status CheckRunnable(const Model& model, const Graph& graph);
+
+}  // namespace tensorweir

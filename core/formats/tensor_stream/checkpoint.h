@@ -1,0 +1,21 @@
+// tensor_stream's checkpoints: JSON of lists, or YAML of packed bytes in base64, later compressed.
+#pragma once
+
+#include "core/formats/checkpoints/checkpoint.h"
+
+namespace tensorweir {
+
+// The file that says which checkpoint in its folder is the latest.
+inline constexpr std::string_view kTensorStreamMeta = "model.meta";
+
+absl::StatusOr<std::unique_ptr<Checkpoint>> OpenTensorStreamCheckpoint(const Files& files,
+                                                                       const std::string& path);
+absl::StatusOr<std::unique_ptr<Checkpoint>> OpenTensorStreamFolder(const Files& files,
+                                                                   const std::string& folder);
+
+// As the gem has written it since 1.0.
+absl::Status WriteTensorStreamFolder(const Files& files, const std::string& folder,
+                                     const NamedTensors& tensors, std::optional<int64_t> step,
+                                     const StopToken& stop);
+
+}  // namespace tensorweir

@@ -1,0 +1,28 @@
+// The nodes of a tensor_stream graph, as its YAML and its pbtext list them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/formats/tensor_stream/values.h"
+
+namespace tensorweir {
+
+struct GemNode {
+  // In lower case and without underscores, since the two formats spell it differently.
+  std::string op;
+  std::string spelled_op;
+  std::string name;
+  DType dtype = DType::kInvalid;  // For most ops it cannot be trusted.
+  std::vector<std::string> inputs;
+  Tree attrs;
+};
+
+// The gem's pbtext looks like a text GraphDef, but has its own ops and is not valid protobuf.
+bool IsGemYaml(std::string_view text);
+bool IsGemText(std::string_view text);
+
+absl::StatusOr<std::vector<GemNode>> ParseGemYaml(std::string_view file, const std::string& text);
+absl::StatusOr<std::vector<GemNode>> ParseGemText(std::string_view file, std::string_view text);
+
+}  // namespace tensorweir

@@ -1,0 +1,166 @@
+#include "core/formats/tensor_stream/graph_outline.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "core/files/file.h"
+
+namespace tensorweir {
+namespace {
+
+class Outliner {
+ public:
+  explicit Outliner(const std::vector<GemNode>& nodes) : nodes_(nodes) {
+    outline_.entries.resize(nodes.size());
+  }
+
+  absl::StatusOr<GemOutline> Run(std::string_view file) && {
+    for (int i = 0; i < std::ssize(nodes_); ++i) {
+      if (!positions_.try_emplace(nodes_[i].name, i).second)
+        return Corrupt(file, "two nodes are called ", Quote(nodes_[i].name));
+    }
+    for (int i = 0; i < std::ssize(nodes_); ++i) Connect(i);
+    for (int i = 0; i < std::ssize(nodes_); ++i) FindTarget(i);
+    RETURN_IF_ERROR(Sort(file));
+    FindInitializers();
+    RETURN_IF_ERROR(Sort(file));  // Now with each variable after its first value.
+    return std::move(outline_);
+  }
+
+ private:
+  GemOutline::Entry& entry(int i) { return outline_.entries[i]; }
+  int VariableAt(int i) { return i >= 0 && IsGemVariable(nodes_[i]) ? entry(i).variable : -1; }
+
+  void Connect(int i) {
+    const GemNode& node = nodes_[i];
+    std::string& name = entry(i).name = LegalName(node.name);
+    // The position makes it unlike any other that was changed.
+    if (name != node.name && (positions_.contains(name) || !changed_.insert(name).second)) {
+      do absl::StrAppend(&name, "_", i);
+      while (positions_.contains(name) || !changed_.insert(name).second);
+    }
+    for (const std::string& input : node.inputs) {
+      const auto found = positions_.find(input);
+      entry(i).inputs.push_back(found == positions_.end() ? -1 : found->second);
+      if (found != positions_.end()) ++entry(found->second).uses;
+    }
+    if (!IsGemVariable(node)) return;
+    const Tree& own =
+        node.attrs["var_name"] ? node.attrs["var_name"] : node.attrs["container"]["name"];
+    const auto [known, is_new] =
+        variables_.try_emplace(own ? own.text : node.name, outline_.variables.size());
+    if (is_new) outline_.variables.push_back({known->first, i});
+    entry(i).variable = known->second;
+  }
+
+  void FindTarget(int i) {
+    const std::vector<int>& inputs = entry(i).inputs;
+    if (const GemUpdate* update = FindGemUpdate(nodes_[i].op)) {
+      for (int slot = 1; slot < std::min<int64_t>(update->variables, std::ssize(inputs)); ++slot) {
+        if (VariableAt(inputs[slot]) >= 0)
+          outline_.variables[VariableAt(inputs[slot])].primary = VariableAt(inputs[0]);
+      }
+    }
+    if (!IsGemAssignment(nodes_[i]) || inputs.empty() || inputs[0] < 0) return;
+    if (const auto named = variables_.find(nodes_[i].attrs["var_name"].text);
+        named != variables_.end()) {
+      entry(i).variable = named->second;
+    } else if (inputs.size() > 1) {
+      entry(i).variable = VariableAt(inputs[0]);
+    } else if (nodes_[i].op == "assign" && !nodes_[i].attrs["var_name"]) {
+      // The pbtext loses the name. But a variable follows its first value, which is assigned twice.
+      const int next = inputs[0] + 1 < std::ssize(nodes_) ? inputs[0] + 1 : -1;
+      entry(i).variable =
+          nodes_[inputs[0]].op == "assign" ? entry(inputs[0]).variable : VariableAt(next);
+    }
+  }
+
+  absl::Status Sort(std::string_view file) {
+    enum Mark : uint8_t { kNew, kOnPath, kDone };
+    outline_.order.clear();
+    std::vector<Mark> marks(nodes_.size(), kNew);
+    std::vector<std::pair<int, std::vector<int>>> path;  // Each with what it still waits for.
+    const auto enter = [&](int i) {
+      marks[i] = kOnPath;
+      std::vector<int>& needs = path.emplace_back(i, entry(i).inputs).second;
+      if (entry(i).variable < 0) return;
+      const GemOutline::Variable& variable = outline_.variables[entry(i).variable];
+      if (variable.node == i && variable.initializer >= 0)
+        needs.push_back(entry(variable.initializer).inputs.back());
+      if (variable.node != i && (IsGemVariable(nodes_[i]) || IsGemAssignment(nodes_[i])))
+        needs.push_back(variable.node);
+    };
+    for (int root = 0; root < std::ssize(nodes_); ++root) {
+      if (marks[root] == kNew) enter(root);
+      while (!path.empty()) {
+        auto& [i, needs] = path.back();
+        if (needs.empty()) {
+          marks[outline_.order.emplace_back(i)] = kDone;
+          path.pop_back();
+          continue;
+        }
+        const int next = needs.back();
+        needs.pop_back();
+        if (next < 0 || marks[next] == kDone) continue;
+        if (marks[next] == kOnPath)
+          return Corrupt(file, "node ", Quote(nodes_[next].name), " is on a cycle");
+        enter(next);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // The first assignment of something that needs no feed and no variable.
+  void FindInitializers() {
+    std::vector<bool> is_fixed(nodes_.size());
+    for (int i : outline_.order) {
+      const std::vector<int>& inputs = entry(i).inputs;
+      is_fixed[i] =
+          nodes_[i].op != "placeholder" && entry(i).variable < 0 &&
+          std::ranges::all_of(inputs, [&](int input) { return input >= 0 && is_fixed[input]; });
+      if (nodes_[i].op != "assign" || entry(i).variable < 0 || inputs.back() < 0 ||
+          !is_fixed[inputs.back()])
+        continue;
+      GemOutline::Variable& variable = outline_.variables[entry(i).variable];
+      if (variable.initializer >= 0) continue;
+      variable.initializer = i;
+      entry(inputs.back()).variable = entry(i).variable;
+    }
+  }
+
+  const std::vector<GemNode>& nodes_;
+  GemOutline outline_;
+  absl::flat_hash_map<std::string_view, int> positions_;
+  absl::flat_hash_set<std::string> changed_;
+  absl::flat_hash_map<std::string, int> variables_;
+};
+
+}  // namespace
+
+absl::StatusOr<GemOutline> GemOutline::Of(std::string_view file,
+                                          const std::vector<GemNode>& nodes) {
+  return Outliner(nodes).Run(file);
+}
+
+const GemUpdate* FindGemUpdate(std::string_view op) {
+  static const absl::flat_hash_map<std::string_view, GemUpdate> kUpdates = {
+      {"applygradientdescent", {"ResourceApplyGradientDescent", 1}},
+      {"applymomentum", {"ResourceApplyMomentum", 2}},
+      {"applyadagrad", {"ResourceApplyAdagrad", 2}},
+      {"applyadam", {"ResourceApplyAdam", 3}},
+      {"applyadadelta", {"ResourceApplyAdadelta", 3}},
+      {"applyrmsprop", {"ResourceApplyRMSProp", 3}},
+      {"applycenteredrmsprop", {"ResourceApplyCenteredRMSProp", 4}}};
+  const auto found = kUpdates.find(op);
+  return found == kUpdates.end() ? nullptr : &found->second;
+}
+
+std::string LegalName(std::string_view name) {
+  std::string legal(name);
+  for (char& letter : legal) {
+    if (!absl::ascii_isalnum(letter) && !absl::StrContains("_./-", letter)) letter = '_';
+  }
+  return !legal.empty() && (absl::ascii_isalnum(legal[0]) || legal[0] == '.') ? legal
+                                                                              : "ts" + legal;
+}
+
+}  // namespace tensorweir

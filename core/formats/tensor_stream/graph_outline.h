@@ -1,0 +1,48 @@
+// What has to be known of a whole tensor_stream graph before any node is translated.
+#pragma once
+
+#include "absl/container/flat_hash_map.h"
+#include "core/formats/tensor_stream/graph_file.h"
+
+namespace tensorweir {
+
+// Nodes are given by their positions in the file, and -1 is none.
+struct GemOutline {
+  struct Entry {
+    std::string name;         // One that a GraphDef may have.
+    std::vector<int> inputs;  // -1 for one that the file lacks.
+    int uses = 0;
+    int variable = -1;  // The one that it declares, assigns, or gives the first value of.
+  };
+  struct Variable {
+    std::string name;
+    int node;
+    int initializer = -1;  // The assignment of its first value.
+    int primary = -1;      // For an optimizer's slot, the variable that it belongs to.
+  };
+
+  static absl::StatusOr<GemOutline> Of(std::string_view file, const std::vector<GemNode>& nodes);
+
+  std::vector<Entry> entries;
+  std::vector<Variable> variables;
+  std::vector<int> order;  // Inputs first, and a variable between its first value and its writers.
+};
+
+inline bool IsGemVariable(const GemNode& node) {
+  return node.op == "variablev2" || node.op == "variable";
+}
+inline bool IsGemAssignment(const GemNode& node) {
+  return node.op == "assign" || node.op == "assignadd" || node.op == "assignsub";
+}
+
+// The op for one of the gem's optimizers, whose first `variables` inputs are variables.
+struct GemUpdate {
+  const char* op;
+  int variables;
+};
+const GemUpdate* FindGemUpdate(std::string_view op);
+
+// With underscores in the place of what TensorFlow does not allow in a name.
+std::string LegalName(std::string_view name);
+
+}  // namespace tensorweir

@@ -1,0 +1,68 @@
+// How each of tensor_stream's ops is said in TensorFlow's.
+#pragma once
+
+#include <functional>
+
+#include "core/formats/tensor_stream/graph_file.h"
+#include "core/graph/builder.h"
+
+namespace tensorweir {
+
+using Exprs = std::vector<Expr>;
+
+// Adds what one of the gem's nodes stands for. After a failure, calls do nothing.
+class GemCall {
+ public:
+  // `name` is one that a GraphDef may have.
+  GemCall(GraphEdit& edit, const GemNode& node, std::string name, std::vector<const Node*> inputs);
+
+  const GemNode& node() const { return node_; }
+  const Tree& attr(std::string_view name) const { return node_.attrs[name]; }
+  double number(std::string_view name, double fallback) const {
+    return attr(name).number().value_or(fallback);
+  }
+  int64_t integer(std::string_view name, int64_t fallback) const {
+    return attr(name).integer().value_or(fallback);
+  }
+  DType type(std::string_view name, DType fallback) const;
+  Dims integers(std::string_view name);
+
+  GraphBuilder& builder() { return builder_; }
+  void Fail(const auto&... cause) { builder_.Fail(InvalidArgument(cause...)); }
+
+  int size() const { return static_cast<int>(inputs_.size()); }
+  const std::vector<const Node*>& input_nodes() const { return inputs_; }
+  Expr in(int i);
+  // From `begin` on, and of one type: the gem mixes types freely.
+  Exprs Alike(int begin = 0, int end = INT32_MAX);
+  Expr Floats(int i);
+  Expr Ints(int i) { return As(DType::kInt32, in(i)); }
+  Expr As(DType dtype, const Expr& x);
+  // The value of an input that is a constant integer.
+  std::optional<int64_t> Known(int i);
+
+  // The node that takes the name.
+  Expr Result(std::string_view op, const Exprs& inputs, NamedAttrs attrs = {},
+              std::vector<const Node*> controls = {});
+  Expr Result(const Expr& x) { return Result("Identity", {x}); }
+
+  // For an initializer without inputs, the shape of its variable, if anything tells.
+  Expr borrowed_shape;
+
+ private:
+  const GemNode& node_;
+  const std::string name_;
+  const std::vector<const Node*> inputs_;
+  GraphBuilder builder_;
+};
+
+using GemRule = std::function<Expr(GemCall&)>;
+
+// For the ops that need to know nothing but their inputs. Null for any other.
+const GemRule* FindGemRule(std::string_view op);
+// Whether `index` picks one of the op's results, rather than a row.
+bool HasSeveralResults(std::string_view op);
+// The position of the first true predicate, or else their number.
+Expr FirstTrue(GemCall& c, const Expr& predicates);
+
+}  // namespace tensorweir

@@ -1,0 +1,24 @@
+// Element types and tensors as tensor_stream spells them.
+#pragma once
+
+#include "core/formats/tensor_stream/tree.h"
+#include "core/tensor/tensor.h"
+
+namespace tensorweir {
+
+// From ":float32" or "DT_FLOAT". kInvalid for anything else.
+DType GemType(const Tree& name);
+
+// From a list of sizes, where a null is unknown. Anything else is a shape of unknown rank.
+PartialShape GemShape(const Tree& sizes);
+
+// From a scalar, or from lists that nest evenly.
+Dims ShapeOfLists(const Tree& value);
+absl::StatusOr<Tensor> TensorOfLists(const Tree& value, DType dtype);
+
+// The gem writes neither the type nor its width, and some versions write every number in 4 bytes.
+// So elements are taken to be of the kind of `type`, as wide as `bytes` makes them.
+absl::StatusOr<Tensor> Unpack(const std::string& bytes, const TensorType& type);
+absl::StatusOr<std::string> Pack(const Tensor& value);
+
+}  // namespace tensorweir

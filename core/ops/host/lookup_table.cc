@@ -1,0 +1,120 @@
+#include "core/ops/host/lookup_table.h"
+
+#include <cstring>
+
+#include "core/ops/support/dims.h"
+#include "core/ops/support/op.h"
+
+namespace tensorweir {
+namespace {
+
+// The bytes of item number `index`, where each has `width` elements.
+std::string_view Item(const Tensor& tensor, int64_t index, int64_t width = 1) {
+  if (tensor.dtype() == DType::kString) return tensor.elements<std::string>()[index];
+  const int64_t bytes = width * SizeOf(tensor.dtype());
+  return tensor.bytes().substr(index * bytes, bytes);
+}
+
+void SetItem(Tensor& tensor, int64_t index, std::string_view bytes) {
+  if (tensor.dtype() == DType::kString) {
+    tensor.mutable_elements<std::string>()[index] = bytes;
+  } else {
+    std::ranges::copy(bytes, static_cast<char*>(tensor.data()) + index * bytes.size());
+  }
+}
+
+}  // namespace
+
+absl::Status LookupTable::CheckKeys(const Tensor& keys) const {
+  REQUIRE(keys.dtype() == key_type_, "the table's keys are ", key_type_, ", not ", keys.dtype());
+  return absl::OkStatus();
+}
+
+absl::Status LookupTable::CheckMutable() const {
+  return is_mutable_ ? absl::OkStatus() : Unimplemented("only a MutableHashTableV2 can be changed");
+}
+
+absl::StatusOr<LookupTable::Entries> LookupTable::Pair(const Tensor& keys,
+                                                       const Tensor& values) const {
+  RETURN_IF_ERROR(CheckKeys(keys));
+  const TensorType needed{value_type_.dtype, Join(keys.shape(), value_type_.shape)};
+  REQUIRE(values.type() == needed, "the values are ", values.type(), ", but must be ", needed);
+  Entries entries;
+  entries.reserve(keys.size());
+  for (int64_t i = 0, size = keys.size(); i < size; ++i) {
+    const std::string_view value = Item(values, i, NumElements(value_type_.shape));
+    const auto [entry, is_new] = entries.try_emplace(Item(keys, i), value);
+    if (is_new || entry->second == value) continue;
+    if (!is_mutable_)
+      return FailedPrecondition("key number ", i, " came before with another value");
+    entry->second = value;
+  }
+  return entries;
+}
+
+absl::Status LookupTable::Fill(const Tensor& keys, const Tensor& values) {
+  ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
+  const std::unique_lock lock(mutex_);
+  if (is_ready_ && !is_mutable_ && entries != entries_)
+    return FailedPrecondition("the table is already initialized, with other entries");
+  entries_.swap(entries);
+  is_ready_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
+  RETURN_IF_ERROR(CheckMutable());
+  ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
+  const std::unique_lock lock(mutex_);
+  for (auto& [key, value] : entries) entries_[key] = std::move(value);
+  return absl::OkStatus();
+}
+
+absl::Status LookupTable::Remove(const Tensor& keys) {
+  RETURN_IF_ERROR(CheckMutable());
+  RETURN_IF_ERROR(CheckKeys(keys));
+  const std::unique_lock lock(mutex_);
+  for (int64_t i = 0, size = keys.size(); i < size; ++i) entries_.erase(Item(keys, i));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallback) const {
+  RETURN_IF_ERROR(CheckKeys(keys));
+  const TensorType type{value_type_.dtype, Join(keys.shape(), value_type_.shape)};
+  const bool is_shared = fallback.type() == value_type_;
+  REQUIRE(is_shared || fallback.type() == type, "the default is ", fallback.type(),
+          ", but the table's values are ", value_type_);
+  ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate(type));
+  const int64_t width = NumElements(value_type_.shape);
+  const std::shared_lock lock(mutex_);
+  if (!is_ready_)
+    return FailedPrecondition("the table is not initialized: run its initializer first");
+  for (int64_t i = 0, size = keys.size(); i < size; ++i) {
+    const auto found = entries_.find(Item(keys, i));
+    SetItem(values, i,
+            found != entries_.end() ? found->second : Item(fallback, is_shared ? 0 : i, width));
+  }
+  return values;
+}
+
+int64_t LookupTable::size() const {
+  const std::shared_lock lock(mutex_);
+  return std::ssize(entries_);
+}
+
+absl::StatusOr<std::pair<Tensor, Tensor>> LookupTable::Export() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<std::pair<std::string_view, std::string_view>> sorted(entries_.begin(),
+                                                                    entries_.end());
+  std::ranges::sort(sorted);
+  ASSIGN_OR_RETURN(Tensor keys, Tensor::Allocate({key_type_, {std::ssize(sorted)}}));
+  ASSIGN_OR_RETURN(Tensor values,
+                   Tensor::Allocate({value_type_.dtype, Join(keys.shape(), value_type_.shape)}));
+  for (int64_t i = 0; i < std::ssize(sorted); ++i) {
+    SetItem(keys, i, sorted[i].first);
+    SetItem(values, i, sorted[i].second);
+  }
+  return std::pair(keys, values);
+}
+
+}  // namespace tensorweir

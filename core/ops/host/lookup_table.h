@@ -1,0 +1,53 @@
+#pragma once
+
+#include <shared_mutex>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/tensor/value.h"
+
+namespace tensorweir {
+
+// A map from integers or strings to values of one type and shape. It can be used from any thread.
+class LookupTable final : public Object {
+ public:
+  static constexpr std::string_view kNoun = "a lookup table";
+  static constexpr DTypeSet kKeyTypes = kIndexTypes | DTypeSet{DType::kString};
+
+  LookupTable(DType key_type, TensorType value_type, bool is_mutable)
+      : key_type_(key_type),
+        value_type_(std::move(value_type)),
+        is_mutable_(is_mutable),
+        is_ready_(is_mutable) {}
+
+  DType key_type() const { return key_type_; }
+  DType value_dtype() const { return value_type_.dtype; }
+
+  // Replaces all the entries. A table that is not mutable takes only the same ones again.
+  absl::Status Fill(const Tensor& keys, const Tensor& values);
+  absl::Status Insert(const Tensor& keys, const Tensor& values);
+  absl::Status Remove(const Tensor& keys);
+
+  // `fallback` is one value, or one for each key.
+  absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback) const;
+  int64_t size() const;
+  // In order of the keys' bytes.
+  absl::StatusOr<std::pair<Tensor, Tensor>> Export() const;
+
+ private:
+  // From a key's bytes to those of its value.
+  using Entries = absl::flat_hash_map<std::string, std::string>;
+
+  absl::Status CheckKeys(const Tensor& keys) const;
+  absl::Status CheckMutable() const;
+  absl::StatusOr<Entries> Pair(const Tensor& keys, const Tensor& values) const;
+
+  const DType key_type_;
+  const TensorType value_type_;  // Strings are scalars.
+  const bool is_mutable_;
+  mutable std::shared_mutex mutex_;  // Guards the rest.
+  bool is_ready_;
+  Entries entries_;
+};
+
+}  // namespace tensorweir

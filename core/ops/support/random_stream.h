@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+#include <random>
+
+#include "core/graph/node.h"
+#include "core/tensor/value.h"
+
+namespace tensorweir {
+
+// A random node's position in its Philox stream.
+class RandomStream final : public Object {
+ public:
+  struct Position {
+    uint64_t key;
+    uint64_t low;
+    uint64_t high;
+  };
+
+  static bool IsUsedBy(const Node& node) {
+    return node.op != nullptr && node.op->FindAttr("seed2") >= 0;
+  }
+
+  explicit RandomStream(const Node& node)
+      : position_(node.attr<int64_t>("seed"), 0, node.attr<int64_t>("seed2")) {
+    if (position_.key != 0 || position_.high != 0) return;
+    std::random_device entropy;
+    std::uniform_int_distribution<uint64_t> any;
+    position_ = {any(entropy), 0, any(entropy)};
+  }
+
+  // The state from which to draw the next `blocks` blocks.
+  Tensor Reserve(int64_t blocks) {
+    const std::lock_guard lock(mutex_);
+    const uint64_t low = std::exchange(position_.low, position_.low + blocks);
+    return Tensor::Of<uint64_t>({3}, {position_.key, low, position_.high});
+  }
+
+  Position position() {
+    const std::lock_guard lock(mutex_);
+    return position_;
+  }
+  void MoveTo(const Position& position) {
+    const std::lock_guard lock(mutex_);
+    position_ = position;
+  }
+
+ private:
+  std::mutex mutex_;
+  Position position_;  // Guarded by mutex_.
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,29 @@
+// Whole models into and out of sessions. models.proto explains the settings.
+#pragma once
+
+#include "core/formats/models/graph_file.h"
+#include "core/formats/models/model.h"
+#include "core/runtime/checkpoints.h"
+
+namespace tensorweir {
+
+// Gives values to the variables and tables of a model that was read into the session. `restore`
+// may have no path. Adds to the model's warnings.
+absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
+                        const StopToken& stop);
+
+struct ExportOptions {
+  std::string path;
+  std::optional<GraphEncoding> encoding;  // None for a SavedModel.
+  std::vector<std::string_view> outputs;
+  std::vector<std::string_view> inputs;
+  bool freeze = false;
+  Signatures signatures;  // Their tensors need only names.
+  std::vector<std::string> tags;
+};
+
+// `loaded` is the model that the session came from, or an empty one.
+absl::Status Export(Session& session, const Model& loaded, const Files& files,
+                    const ExportOptions& options, const StopToken& stop);
+
+}  // namespace tensorweir

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/runtime/session.h"
+
+namespace tensorweir {
+
+// These two fail with OUT_OF_RANGE if a feed, or the node of a call that Session::RunWatched
+// makes, brings in a NaN or an infinity.
+absl::Status CheckNumerics(const RunRequest& request);
+absl::Status CheckNumerics(const HostCall& call);
+
+// A run with both checks.
+RunResult RunCheckingNumerics(Session& session, const RunRequest& request, const StopToken& stop);
+
+}  // namespace tensorweir

@@ -1,0 +1,188 @@
+// All of a checkpoint is checked before any variable changes. Keeping what was read until then
+// would take room for a second model, so large values are read twice, the second time into their
+// places.
+#include "core/graph/subgraph.h"
+#include "core/graph/variables.h"
+#include "core/ops/support/random_stream.h"
+#include "core/runtime/checkpoints.h"
+#include "core/runtime/variable_locks.h"
+#include "tensorweir/compat/checkpoint.pb.h"
+
+namespace tensorweir {
+namespace {
+
+// The most that is kept beside the values that it will replace.
+constexpr int64_t kMaxStagedBytes = 32 << 20;
+
+struct Change {
+  std::shared_ptr<Variable> variable;
+  std::string key;
+  TensorType type;
+  Tensor value;
+  std::optional<Checkpoint::Bytes> bytes;  // If the value has yet to be read.
+};
+
+class Restorer {
+ public:
+  Restorer(Session& session, const Checkpoint& checkpoint, const RestoreOptions& options)
+      : session_(session), checkpoint_(checkpoint), options_(options) {}
+
+  absl::StatusOr<Restored> Run(const StopToken& stop) {
+    Restored restored{checkpoint_.path, checkpoint_.step};
+    RETURN_IF_ERROR(Match(restored));
+    RETURN_IF_ERROR(Stage(stop));
+    RETURN_IF_ERROR(Apply(stop));
+    return restored;
+  }
+
+ private:
+  // Empty if the checkpoint lacks it.
+  std::string KeyOf(const Node& handle, const std::map<std::string, std::string>& by_name) const {
+    if (const auto given = options_.keys.find(&handle); given != options_.keys.end())
+      return checkpoint_.entries.contains(given->second) ? given->second : "";
+    for (const std::string& name : {StoredName(handle), handle.name}) {
+      if (checkpoint_.entries.contains(name)) return name;
+      const auto found = by_name.find(name);
+      if (found != by_name.end() && checkpoint_.entries.contains(found->second))
+        return found->second;
+    }
+    return "";
+  }
+
+  absl::Status Match(Restored& restored) {
+    ASSIGN_OR_RETURN(const auto by_name, checkpoint_.KeysByName());
+    absl::flat_hash_set<const Variable*> seen;
+    absl::flat_hash_set<std::string> used;
+    for (const Node* handle :
+         options_.handles.empty() ? AllHandles(session_.graph()) : options_.handles) {
+      std::shared_ptr<Variable> variable = session_.FindVariable(*handle);
+      if (!seen.insert(variable.get()).second) continue;
+      const std::string key = KeyOf(*handle, by_name);
+      (key.empty() ? restored.missing : restored.variables).push_back(handle);
+      if (key.empty()) continue;
+      const TensorInfo& declared = DeclaredValue(*handle);
+      TensorType type = checkpoint_.entries.at(key);
+      if (type.dtype == DType::kInvalid) type.dtype = declared.dtype;
+      if (type.dtype != declared.dtype || !declared.shape.IsCompatible(type.shape)) {
+        return InvalidArgument(Quote(key), " in ", Quote(checkpoint_.path), " is ", type,
+                               ", but variable ", Quote(DeclaredName(*handle)), " is ",
+                               declared.dtype, declared.shape);
+      }
+      used.insert(key);
+      changes_.push_back({std::move(variable), key, std::move(type)});
+    }
+    for (const auto& [key, type] : checkpoint_.entries) {
+      if (!used.contains(key)) restored.unused_keys.push_back(key);
+    }
+    // The gem's own habit is followed, short of restoring nothing at all.
+    const bool may_lack = options_.allow_missing ||
+                          (checkpoint_.is_partial && options_.handles.empty() && !changes_.empty());
+    if (restored.missing.empty() || may_lack) return absl::OkStatus();
+    const size_t others = restored.missing.size() - 1;
+    return NotFound("checkpoint ", Quote(checkpoint_.path), " lacks the variable ",
+                    Quote(DeclaredName(*restored.missing[0])),
+                    others > 0 ? absl::StrCat(" and ", others, " more") : "",
+                    restored.unused_keys.empty()
+                        ? ""
+                        : ", and has others such as " + Quote(restored.unused_keys[0]));
+  }
+
+  absl::Status Stage(const StopToken& stop) {
+    int64_t staged = 0;
+    for (Change& change : changes_) {
+      RETURN_IF_ERROR(CheckShape(change.type.dtype, change.type.shape));
+      const int64_t bytes = NumElements(change.type.shape) * SizeOf(change.type.dtype);
+      if (change.variable->type() == change.type && change.variable->memory() == nullptr) {
+        if (staged + bytes <= kMaxStagedBytes) {
+          staged += bytes;
+        } else {
+          ASSIGN_OR_RETURN(change.bytes, checkpoint_.Verify(change.key, stop));
+          if (change.bytes) continue;
+        }
+      }
+      ASSIGN_OR_RETURN(change.value, checkpoint_.Read(change.key, change.type.dtype, stop));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Apply(const StopToken& stop) {
+    std::vector<std::shared_ptr<Variable>> variables;
+    for (const Change& change : changes_) variables.push_back(change.variable);
+    VariableLocks locks;
+    RETURN_IF_ERROR(locks.Acquire(std::move(variables), /*exclusive=*/true, stop));
+    for (Change& change : changes_) {
+      if (!change.bytes) continue;
+      // Whoever else holds the old value, such as a save under way, must go on seeing it.
+      const Tensor& old = change.variable->value();
+      const bool is_free = old && old.type() == change.type && old.memory() == nullptr &&
+                           old.buffer().use_count() == 1 && !old.buffer()->borrowed();
+      ASSIGN_OR_RETURN(change.value, is_free ? old : Tensor::Allocate(change.type));
+    }
+    RETURN_IF_ERROR(stop.Check());
+    std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
+    for (Change& change : changes_) {
+      if (!change.bytes) continue;
+      change.value.buffer()->MarkChanged();
+      const absl::Status status = change.bytes->file->Read(
+          change.bytes->offset, change.value.byte_size(), change.value.data());
+      if (!status.ok()) return Abandon(status);
+    }
+    for (Change& change : changes_) change.variable->Assign(std::move(change.value));
+    if (options_.handles.empty() && checkpoint_.session_state() != nullptr) MoveRandomStreams();
+    return absl::OkStatus();
+  }
+
+  // The disk has failed between the two readings. Nobody may take the mixture for a model.
+  absl::Status Abandon(const absl::Status& cause) {
+    for (Change& change : changes_) change.variable->Assign({});
+    return absl::DataLossError(absl::StrCat(
+        cause.message(), "; the variables were being replaced, and are now uninitialized"));
+  }
+
+  void MoveRandomStreams() {
+    absl::flat_hash_map<std::string_view, RandomStream::Position> saved;
+    for (const auto& stream : checkpoint_.session_state()->random_streams())
+      saved[stream.node()] = {stream.key(), stream.counter_low(), stream.counter_high()};
+    const auto existing = session_.node_states();
+    for (const auto& [name, node] : QualifiedNodes(session_.graph())) {
+      const auto found = saved.find(name);
+      if (!RandomStream::IsUsedBy(*node) || (found == saved.end() && !existing.contains(node)))
+        continue;
+      const auto state =
+          session_.NodeState(*node, [&] { return std::make_shared<RandomStream>(*node); });
+      if (auto* stream = dynamic_cast<RandomStream*>(state.get()))
+        stream->MoveTo(found != saved.end() ? found->second : RandomStream(*node).position());
+    }
+  }
+
+  Session& session_;
+  const Checkpoint& checkpoint_;
+  const RestoreOptions& options_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace
+
+absl::StatusOr<Restored> Restore(Session& session, const RestoreOptions& options,
+                                 const StopToken& stop) {
+  if (options.path.empty()) return InvalidArgument("a checkpoint needs a `path`");
+  ASSIGN_OR_RETURN(const auto checkpoint, OpenCheckpoint(session.files(), options.path));
+  return Restorer(session, *checkpoint, options).Run(stop);
+}
+
+absl::StatusOr<Handles> Initialize(Session& session, Handles handles, bool only_uninitialized,
+                                   const StopToken& stop) {
+  std::ranges::sort(handles, {}, &Node::id);
+  Handles initialized;
+  // One at a time, since a first value may read an earlier variable.
+  for (const Node* handle : handles) {
+    const Node* initializer = FindInitializer(session.graph(), *handle);
+    if (initializer == nullptr || (only_uninitialized && session.FindVariable(*handle)->type()))
+      continue;
+    RETURN_IF_ERROR(session.RunOnce({initializer}, stop));
+    initialized.push_back(handle);
+  }
+  return initialized;
+}
+
+}  // namespace tensorweir
