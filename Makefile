@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo test lint format docs bench compare test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo test lint format docs bench compare test-interop bench-checkpoint test-gpu bench-gpu bundle-gpu clean
 
 build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	./bazelw build //server:tensorweir-server //client/cli:tensorweir
@@ -14,6 +14,11 @@ demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in dig
 
 test:
 	@tools/test $(ARGS)
+
+test-interop: build ## Files to and from TensorFlow, Keras and TensorBoard. See tests/interop.
+	tools/python -c ''
+	PYTHONPATH=client/python "$$(tools/env/ensure tensorflow)/bin/python" -Wignore \
+	  -m unittest discover -s tests/interop $(ARGS)
 
 lint: ## clang-tidy sees the files changed since LINT_BASE; see tools/lint.
 	@tools/lint
@@ -34,6 +39,11 @@ bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul. Withou
 compare: build ## Times models here and on other frameworks. ARGS may name models.
 	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \
 	  --server bin/tensorweir-server --tensorflow "$$(tools/env/ensure tensorflow)/bin/python" $(ARGS)
+
+bench-checkpoint: build ## Saves and restores 3 GiB, here and in TensorFlow. ARGS may name a folder.
+	tools/python -c ''
+	PYTHONPATH=client/python "$$(tools/env/ensure tensorflow)/bin/python" bench/checkpoint.py \
+	  bin/tensorweir-server $(ARGS)
 
 test-gpu: ## The OpenCL tests, on the strongest device. ARGS go to GoogleTest.
 	./bazelw build //tests/evaluators:opencl_test

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,26 @@ absl::Status ListSessions(const CommonOptions& common, const Strings& close);
 // Describes the named ops in full, or else lists all.
 absl::Status ListOps(const CommonOptions& common, const Strings& names);
 
+struct RestoreOptions {
+  std::string path;
+  Strings variables;
+  bool allow_missing = false;
+  Strings keys;  // Each is VARIABLE=KEY.
+};
+
+struct ModelOptions {
+  std::string path;
+  RestoreOptions restore;
+  Strings tags;
+  bool allow_unknown_ops = false;
+};
+
 // Which session to work on, and how to read tables.
 struct WorkspaceOptions : CommonOptions {
   std::string session;
-  std::string graph;  // A file from which to open the session. Without a name, it is closed again.
+  std::string graph;   // A file from which to open the session. Without a name, it is closed again.
+  ModelOptions model;  // Likewise.
+  bool on_server = false;  // Whether models' files are in its data folder.
   int64_t seed = 0;
   CsvOptions csv;
 };
@@ -70,6 +87,9 @@ struct TrainOptions {
   bool no_shuffle = false;
   bool drop_remainder = false;
   Strings saves;
+  std::string log_dir;
+  Strings summaries;
+  int64_t first_step = 0;
 };
 absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options);
 
@@ -87,6 +107,69 @@ struct GraphOptions {
   Strings downstream_of;
 };
 absl::Status ShowGraph(const WorkspaceOptions& where, const GraphOptions& options);
+
+absl::Status Load(const WorkspaceOptions& where);
+absl::Status Inspect(const WorkspaceOptions& where);
+absl::Status Restore(const WorkspaceOptions& where, const RestoreOptions& options);
+
+struct SaveOptions {
+  std::string path;
+  Strings variables;
+  int format = 0;  // A CheckpointFormat.
+  std::optional<int64_t> step;
+  std::string global_step;
+  int64_t keep = 0;
+};
+absl::Status Save(const WorkspaceOptions& where, const SaveOptions& options);
+
+struct ExportOptions {
+  std::string path;
+  int format = 0;  // A ModelFormat.
+  bool freeze = false;
+  Strings inputs;  // Each is TENSOR or KEY=TENSOR, as are the outputs.
+  Strings outputs;
+  std::string signature;
+  Strings tags;
+};
+absl::Status Export(const WorkspaceOptions& where, const ExportOptions& options);
+
+struct ProfileOptions {
+  int64_t warmup_runs = 0;
+  int64_t top = 30;
+  std::string chrome_trace;  // Files to write.
+  std::string step_stats;
+};
+absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run,
+                     const ProfileOptions& options);
+
+struct DebugOptions {
+  Strings watch;
+  bool user = false;
+  bool internal = false;
+  Strings breakpoints;
+  bool check_numerics = false;
+  int64_t max_elements = 10;
+};
+absl::Status Debug(const WorkspaceOptions& where, const RunOptions& run,
+                   const DebugOptions& options);
+
+absl::Status ShowPlan(const WorkspaceOptions& where, const RunOptions& run);
+
+struct FormulaOptions {
+  std::string tensor;
+  int depth = 0;
+  bool names_only = false;
+};
+absl::Status ShowFormula(const WorkspaceOptions& where, const FormulaOptions& options);
+
+struct DrawOptions {
+  Strings nodes;
+  std::string output;
+  bool graphml = false;
+  bool values = false;
+  Strings feeds;
+};
+absl::Status Draw(const WorkspaceOptions& where, const DrawOptions& options);
 
 struct DemoOptions {
   std::string data;  // A folder of MNIST-format files, or empty for the built-in digits.

@@ -20,17 +20,6 @@ using client::Client;
 // A server that takes longer than this over a listing is as good as absent.
 constexpr std::chrono::seconds kTimeout(10);
 
-std::string Bytes(int64_t count) {
-  if (count < 1024) return absl::StrCat(count, " B");
-  auto size = static_cast<double>(count) / 1024;
-  const char* prefix = "KMGTPE";
-  while (size >= 1024) {
-    size /= 1024;
-    ++prefix;
-  }
-  return absl::StrFormat("%.1f %ciB", size, *prefix);
-}
-
 Strings ListItems(const v1::AttrValue::ListValue& list) {
   Strings items;
   for (const std::string& text : list.s()) items.push_back(Quote(text));
@@ -150,7 +139,7 @@ absl::Status ListDevices(const CommonOptions& common) {
   Table table = {{"DEVICE", "TYPE", "MEMORY", "DESCRIPTION"}};
   for (const v1::Device& device : response.devices())
     table.push_back(
-        {device.name(), device.type(), Bytes(device.memory_bytes()), device.description()});
+        {device.name(), device.type(), BytesText(device.memory_bytes()), device.description()});
   PrintTable(std::move(table));
   return absl::OkStatus();
 }
@@ -160,11 +149,15 @@ absl::Status ListSessions(const CommonOptions& common, const Strings& close) {
   for (const std::string& name : close) RETURN_IF_ERROR(client::Session(client, name).Close());
   ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::ListSessions, {}));
   if (common.json) return PrintJson(response);
-  Table table = {{"SESSION", "NODES", "VARIABLES", "MEMORY", "RUNS", "PLANS"}};
+  Table table = {{"SESSION", "NODES", "VARIABLES", "MEMORY", "RUNS", "PLANS", "HITS", "MISSES",
+                  "PLAN MEMORY", "DATA SETS"}};
   for (const v1::SessionInfo& info : response.sessions()) {
     table.push_back({info.session(), absl::StrCat(info.node_count()),
-                     absl::StrCat(info.variable_count()), Bytes(info.variable_bytes()),
-                     absl::StrCat(info.run_count()), absl::StrCat(info.cached_plans())});
+                     absl::StrCat(info.variable_count()), BytesText(info.variable_bytes()),
+                     absl::StrCat(info.run_count()), absl::StrCat(info.cached_plans()),
+                     absl::StrCat(info.cache_hits()), absl::StrCat(info.cache_misses()),
+                     BytesText(info.plan_bytes() + info.working_bytes()),
+                     BytesText(info.dataset_bytes())});
   }
   PrintTable(std::move(table));
   return absl::OkStatus();

@@ -1,74 +1,17 @@
 #include <cerrno>
-#include <functional>
 #include <iostream>
 
-#include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
-#include "client/cli/commands.h"
+#include "client/cli/flags.h"
 #include "client/cli/printable.h"
 
 namespace tensorweir::cli {
 namespace {
 
-// What the flags fill in.
-struct Options {
-  WorkspaceOptions where{{.target = "127.0.0.1:8500"}};
-  Strings names;
-  RunOptions run;
-  TrainOptions train;
-  VarsOptions vars;
-  GraphOptions graph;
-  DemoOptions demo;
-};
-
-const CLI::Validator kCount = CLI::Range(int64_t{1}, int64_t{1} << 50).description("");
-
-// A flag that may be repeated. CLI11 would otherwise take the words after it too, and split a value
-// that is in brackets.
-CLI::Option* AddList(CLI::App* command, const char* flag, Strings& values, const char* type,
-                     const char* help) {
-  return command->add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
-}
-
-CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
-                            WorkspaceOptions& where) {
-  CLI::App* command = app.add_subcommand(name, help);
-  command->add_option("--session", where.session, "A session on the server")->type_name("NAME");
-  command
-      ->add_option(
-          "--graph", where.graph,
-          "A GraphDef in JSON from which to open it. Without --session, it is closed again")
-      ->type_name("FILE");
-  command->add_option("--seed", where.seed, "For a new session's random ops, and for shuffling");
-  return command;
-}
-
-void AddTableFlags(CLI::App* command, CsvOptions& csv) {
-  const auto add = [&](const char* flag, std::optional<bool>& setting, bool value,
-                       const char* help) {
-    return command->add_flag_callback(
-                      flag, [&setting, value] { setting = value; }, help)
-        ->group("CSV");
-  };
-  add("--header", csv.header, true, "The first row names the columns")
-      ->excludes(add("--no_header", csv.header, false, "The first row is data"));
-  add("--decimal_comma", csv.decimal_comma, true, "1,234 is a little over one")
-      ->excludes(add("--decimal_point", csv.decimal_comma, false, "1,234 is over a thousand"));
-  command->footer(
-      "A SOURCE is a value in JSON, a .npy, CSV or JSON file, or FILE:COLUMNS. COLUMNS are names, "
-      "numbers from 1 and ranges, as in data.csv:age,3..7. A file without NAME= gives each "
-      "placeholder the column of its name.");
-}
-
 CLI::App* AddRun(CLI::App& app, Options& options) {
-  CLI::App* command = AddSessionCommand(app, "run", "Compute tensors", options.where);
-  RunOptions& run = options.run;
-  command->add_option("tensors", run.fetches, "The tensors to print");
-  AddList(command, "--feed", run.feeds, "NAME=SOURCE", "A value for a tensor");
-  AddList(command, "--do", run.targets, "NODE", "A node to run for its effect");
-  AddList(command, "--save", run.saves, "NAME=FILE", "Write a tensor as .npy or .json");
-  AddTableFlags(command, options.where.csv);
+  CLI::App* command = AddRunCommand(app, "run", "Compute tensors", options);
+  AddList(command, "--save", options.run.saves, "NAME=FILE", "Write a tensor as .npy or .json");
   return command;
 }
 
@@ -130,6 +73,13 @@ CLI::App* AddTrain(CLI::App& app, Options& options) {
   command->add_flag("--no_shuffle", train.no_shuffle, "Keep the rows in order");
   command->add_flag("--drop_remainder", train.drop_remainder, "Skip a last, smaller batch");
   AddList(command, "--save", train.saves, "NAME=FILE", "Write a variable as .npy or .json");
+  command
+      ->add_option("--log_dir", train.log_dir,
+                   "A folder in the server's --data_dir, for TensorBoard")
+      ->type_name("DIR");
+  AddList(command, "--summary", train.summaries, "TENSOR", "A summary to write there too");
+  command->add_option("--first_step", train.first_step, "Steps that were taken before")
+      ->check(CLI::NonNegativeNumber);
   CLI::Option* targets = AddList(command, "--do", train.targets, "NODE",
                                  "A training step that the graph has, in place of an optimizer");
   CLI::Option* evaluate =
@@ -207,7 +157,7 @@ int Main(int argc, char** argv) {
   ops->add_option("ops", options.names, "Those to describe in full");
   CLI::App* sessions = app.add_subcommand("sessions", "List the open sessions");
   AddList(sessions, "--close", options.names, "NAME", "A session to close first");
-  const std::pair<CLI::App*, std::function<absl::Status()>> commands[] = {
+  Commands commands = {
       {ops, [&] { return ListOps(where, options.names); }},
       {sessions, [&] { return ListSessions(where, options.names); }},
       {app.add_subcommand("devices", "List the server's devices"),
@@ -217,6 +167,8 @@ int Main(int argc, char** argv) {
       {AddVars(app, options), [&] { return Vars(where, options.vars); }},
       {AddGraph(app, options), [&] { return ShowGraph(where, options.graph); }},
       {AddDemo(app, options.demo), [&] { return Demo(where.target, options.demo); }}};
+  AddModelCommands(app, options, commands);
+  AddInspectionCommands(app, options, commands);
 
   CLI11_PARSE(app, argc, argv);
   absl::Status status;

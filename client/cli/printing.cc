@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "absl/strings/str_format.h"
 #include "client/cli/formats/json.h"
 #include "client/cli/printable.h"
 #include "tensorweir/v1/session.pb.h"
@@ -81,6 +82,17 @@ absl::Status PrintTensors(const std::vector<std::pair<std::string, Tensor>>& ten
     }
   }
   return json ? PrintJson(response, /*with_defaults=*/false) : absl::OkStatus();
+}
+
+std::string BytesText(int64_t count) {
+  if (count < 1024) return absl::StrCat(count, " B");
+  auto size = static_cast<double>(count) / 1024;
+  const char* prefix = "KMGTPE";
+  while (size >= 1024) {
+    size /= 1024;
+    ++prefix;
+  }
+  return absl::StrFormat("%.1f %ciB", size, *prefix);
 }
 
 std::optional<Shape> ShapeOf(const v1::TensorShapeProto& shape) {

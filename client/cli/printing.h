@@ -21,6 +21,9 @@ absl::Status PrintJson(const google::protobuf::Message& message, bool with_defau
 // As tables in the given order, or as the JSON of a RunResponse.
 absl::Status PrintTensors(const std::vector<std::pair<std::string, Tensor>>& tensors, bool json);
 
+// "1.5 MiB"
+std::string BytesText(int64_t count);
+
 // None if its rank is unknown.
 std::optional<Shape> ShapeOf(const v1::TensorShapeProto& shape);
 // "[?, 3]", or "?" if its rank is unknown.

@@ -140,7 +140,10 @@ absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options) {
                             .steps = options.steps,
                             .shuffle = !options.no_shuffle,
                             .seed = where.seed,
-                            .drop_remainder = options.drop_remainder};
+                            .drop_remainder = options.drop_remainder,
+                            .first_step = options.first_step,
+                            .log_dir = options.log_dir,
+                            .summaries = Named(options.summaries)};
   ASSIGN_OR_RETURN(plan.feeds, workspace->ReadFeeds(options.feeds));
 
   // Others may be training in the same session.

@@ -73,14 +73,18 @@ Workspace::~Workspace() {
 
 absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOptions& options,
                                                            bool initialize) {
-  if (options.session.empty() && options.graph.empty())
-    return Invalid("pass --session NAME, --graph FILE, or both");
+  if (options.session.empty() && options.graph.empty() && options.model.path.empty())
+    return Invalid("pass --session NAME, --graph FILE or --model PATH");
   v1::CreateSessionRequest request;
   if (!options.graph.empty()) {
     ASSIGN_OR_RETURN(request, ReadGraph(options.graph));
   }
   const std::stop_token stop = CatchInterrupts();
   const client::Client client(options.target);
+  if (!options.model.path.empty()) {
+    ASSIGN_OR_RETURN(const v1::LoadResponse loaded, LoadModel(client, options));
+    return absl::WrapUnique(new Workspace(client, loaded.session(), stop, options));
+  }
   if (options.graph.empty())
     return absl::WrapUnique(new Workspace(client, options.session, stop, options));
 
@@ -97,14 +101,15 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
 }
 
 absl::StatusOr<Needed> Workspace::Describe(const std::string& tensor) const {
-  const std::pair<std::string, std::string> parts = absl::StrSplit(tensor, absl::MaxSplits(':', 1));
   v1::GetNodesRequest request;
-  request.add_names(parts.first);
+  request.add_names(tensor);
   ASSIGN_OR_RETURN(const auto response, session_.Call(&Stub::GetNodes, std::move(request)));
   const int outputs = response.nodes().empty() ? 0 : response.nodes(0).outputs_size();
+  // In a graph of tensor_stream's, a colon can be a part of the node's name.
+  std::string_view rest = tensor;
   int port = 0;
-  if ((!parts.second.empty() && !absl::SimpleAtoi(parts.second, &port)) || port < 0 ||
-      port >= outputs)
+  if (outputs == 0 || (absl::ConsumePrefix(&rest, response.nodes(0).node().name() + ":") &&
+                       (!absl::SimpleAtoi(rest, &port) || port >= outputs)))
     return Invalid("there is no tensor ", Quote(tensor), ": its node has ", outputs, " outputs");
   const v1::OutputInfo& output = response.nodes(0).outputs(port);
   return Needed{output.dtype(), ShapeOf(output.shape())};

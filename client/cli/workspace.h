@@ -19,6 +19,10 @@ std::vector<client::Output> Named(const Strings& names);
 // Splits each NAME=FILE, and checks that such a file can be written.
 absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ParseSaves(const Strings& saves);
 
+// Opens the session of `where.model`.
+absl::StatusOr<v1::LoadResponse> LoadModel(const client::Client& client,
+                                           const WorkspaceOptions& where);
+
 // The session that a command works on, and the files that it reads for it.
 class Workspace {
  public:

@@ -33,6 +33,12 @@ inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
+// Is told after each message how many of a transfer's elements or bytes have gone through.
+using TransferCallback = std::function<void(int64_t done, int64_t total)>;
+
+// Whether a model's paths are on this machine, or in the server's data folder.
+enum class Where : uint8_t { kHere, kOnServer };
+
 // A connection to a server. Copies share it, and all can be used from any thread.
 class Client {
  public:
@@ -47,6 +53,13 @@ class Client {
   // The server makes up a name if `name` is empty.
   absl::StatusOr<Session> CreateSession(const Graph& graph, const std::string& name = "",
                                         const SessionOptions& options = {}) const;
+
+  // These two send the files that belong to the request's `path` and `checkpoint`, if those are
+  // here.
+  absl::StatusOr<v1::LoadResponse> Load(v1::LoadRequest request, Where where = Where::kHere,
+                                        const TransferCallback& progress = {}) const;
+  absl::StatusOr<v1::ModelInfo> Inspect(v1::LoadRequest request, Where where = Where::kHere,
+                                        const TransferCallback& progress = {}) const;
 
   // Any RPC that does not stream, as in Call(&Client::Stub::ListDevices, {}).
   template <typename Request, typename Response>
@@ -73,15 +86,16 @@ class Client {
     std::stop_callback<std::function<void()>> on_stop_;
   };
 
+  template <typename Response, typename Start>
+  absl::StatusOr<Response> SendModel(Start start, v1::LoadRequest request, Where where,
+                                     const TransferCallback& progress) const;
+
   std::shared_ptr<Stub> stub_;
   std::optional<std::chrono::milliseconds> timeout_;
   std::stop_token stop_;
 };
 
 using Feeds = std::vector<std::pair<Output, Tensor>>;
-
-// Is told after each message how many of a transfer's elements have gone through.
-using TransferCallback = std::function<void(int64_t done, int64_t total)>;
 
 // A name on a server. The session there outlives this object unless Close is called.
 class Session {
@@ -90,6 +104,7 @@ class Session {
   Session(Client client, std::string name) : client_(std::move(client)), name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }
+  const Client& client() const { return client_; }
 
   // Client::Call, with this session's name filled in.
   template <typename Request, typename Response>
@@ -144,6 +159,11 @@ class Session {
   absl::StatusOr<v1::TrainProgress> Train(
       const std::string& dataset, const TrainOptions& options,
       const std::function<bool(const v1::TrainProgress&)>& report = {}) const;
+
+  absl::Status Export(v1::ExportRequest request, Where where = Where::kHere) const;
+  // Returns one tensor for each fetch. At a breakpoint, the run goes on when `show` returns.
+  absl::StatusOr<std::vector<Tensor>> Debug(
+      v1::DebugRequest request, const std::function<void(const v1::DebugEvent&)>& show) const;
 
  private:
   friend class Client;

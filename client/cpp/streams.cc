@@ -158,6 +158,9 @@ absl::StatusOr<v1::TrainProgress> Session::Train(
   request.set_seed(options.seed);
   request.set_drop_remainder(options.drop_remainder);
   request.set_report_every(options.report_every);
+  request.set_first_step(options.first_step);
+  request.set_log_dir(options.log_dir);
+  for (const Output& summary : options.summaries) request.add_summaries(summary.name());
 
   Client::Context context(client_);
   const auto reader = client_.stub_->Train(&context, request);

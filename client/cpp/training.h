@@ -53,6 +53,9 @@ struct TrainOptions {
   int64_t seed = 0;
   bool drop_remainder = false;
   int64_t report_every = 0;
+  int64_t first_step = 0;
+  std::string log_dir = {};
+  std::vector<Output> summaries = {};
 };
 
 }  // namespace tensorweir::client

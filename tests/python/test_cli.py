@@ -1,7 +1,6 @@
 """The `tensorweir` command, on files that NumPy and spreadsheets write."""
 
 import json
-import os
 import signal
 import subprocess
 
@@ -10,24 +9,6 @@ import pytest
 
 import tensorweir as tw
 from tensorweir import ops
-
-
-@pytest.fixture
-def command(root, target):
-    return [os.environ.get("TENSORWEIR_CLI", root / "bin/tensorweir"), "--target", target]
-
-
-@pytest.fixture
-def cli(command, tmp_path, monkeypatch):
-    """Returns what the command printed, or with `fails` its message."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*args, fails=False):
-        done = subprocess.run([*command, *args], capture_output=True, text=True, timeout=60)
-        assert (done.returncode != 0) == fails, done.stderr
-        return done.stderr if fails else done.stdout
-
-    return run
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ from tensorweir.optimizers import (
 )
 from tensorweir.results import Function, SparseGradient, TrainStep
 from tensorweir.session import Session
+from tensorweir.session_inspection import NodeValues
 from tensorweir.tensor import Node, Tensor, TensorLike, apply, constant, convert
 from tensorweir.values import DType
 from tensorweir.variables import (
@@ -57,6 +58,7 @@ __all__ = [
     "Initializer",
     "Momentum",
     "Node",
+    "NodeValues",
     "Optimizer",
     "RMSProp",
     "SGD",

@@ -1,12 +1,14 @@
 """The connection to a server, its errors, and the RPCs that need no session."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, Self
 
 import grpc
 
-from tensorweir import values
+from tensorweir import model_files, values
 from tensorweir.attrs import encode_attrs
+from tensorweir.v1 import models_pb2
 from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
@@ -48,6 +50,7 @@ class Client:
     """A connection. Use it in a `with` block, or call `close`."""
 
     def __init__(self, target: str = DEFAULT_TARGET) -> None:
+        self.target = target
         self._channel = grpc.insecure_channel(target, [("grpc.max_receive_message_length", -1)])
         self._stub = GraphServiceStub(self._channel)
 
@@ -105,3 +108,12 @@ class Client:
 
     def list_sessions(self) -> list[pb.SessionInfo]:
         return list(self._call("ListSessions", pb.ListSessionsRequest()).sessions)
+
+    def inspect(
+        self, path: model_files.StrPath, *, on_server: bool = False, **options: Any
+    ) -> models_pb2.ModelInfo:
+        """Describes a model without running any of it. `options` are LoadRequest's."""
+        request = models_pb2.LoadRequest(path=os.fspath(path), **options)
+        requests = [request] if on_server else model_files.with_files(request)
+        info: models_pb2.ModelInfo = self._upload("Inspect", requests)
+        return info

@@ -1,0 +1,233 @@
+#include "client/cli/flags.h"
+
+namespace tensorweir::cli {
+namespace {
+
+void AddMatchingFlags(CLI::App* command, RestoreOptions& restore) {
+  command->add_flag("--allow_missing", restore.allow_missing,
+                    "Pass over variables that the checkpoint lacks");
+  AddList(command, "--key", restore.keys, "VARIABLE=KEY", "A variable's name in the checkpoint");
+}
+
+// The numbers are those of an enum in models.proto.
+void AddFormatFlag(CLI::App* command, int& format, const std::map<std::string, int>& formats) {
+  std::string names;
+  for (const auto& [name, number] : formats) names += (names.empty() ? "" : ", ") + name;
+  command->add_option("--format", format, names + " (default: by the end of PATH)")
+      ->type_name("FORMAT")
+      ->transform(CLI::CheckedTransformer(formats, CLI::ignore_case).description(""));
+}
+
+CLI::App* AddSourceCommand(CLI::App& app, const char* name, const char* help,
+                           WorkspaceOptions& where) {
+  CLI::App* command = app.add_subcommand(name, help);
+  command->add_option("model", where.model.path, "A file or folder of any format")
+      ->type_name("PATH");
+  command->add_option("--session", where.session, "The session's name")->type_name("NAME");
+  command
+      ->add_option("--checkpoint", where.model.restore.path,
+                   "Variables, in place of the model's own")
+      ->type_name("PATH");
+  AddList(command, "--tag", where.model.tags, "TAG", "Which of a SavedModel's graphs");
+  command->add_flag("--on_server", where.on_server, "The paths are in the server's --data_dir");
+  return command;
+}
+
+CLI::App* AddLoad(CLI::App& app, WorkspaceOptions& where) {
+  CLI::App* command = AddSourceCommand(app, "load", "Open a model as a session", where);
+  command->get_option("model")->required();
+  command->add_flag("--allow_unknown_ops", where.model.allow_unknown_ops,
+                    "Fail only the runs that need one");
+  command->add_option("--seed", where.seed, "For its random ops");
+  AddMatchingFlags(command, where.model.restore);
+  return command;
+}
+
+CLI::App* AddExport(CLI::App& app, const char* name, const char* help, Options& options) {
+  CLI::App* command = AddSessionCommand(app, name, help, options.where);
+  ExportOptions& exported = options.exported;
+  command
+      ->add_option("path", exported.path,
+                   "FILE.pb, .pbtxt, .json or .safetensors, or a SavedModel's folder")
+      ->type_name("PATH")
+      ->required();
+  AddList(command, "--output", exported.outputs, "[KEY=]TENSOR", "Keep only what these need");
+  AddList(command, "--input", exported.inputs, "[KEY=]TENSOR", "A tensor that will be fed");
+  command
+      ->add_option("--signature", exported.signature,
+                   "Their name together (default: serving_default)")
+      ->type_name("NAME");
+  AddList(command, "--tag", exported.tags, "TAG", "For a SavedModel (default: serve)");
+  AddFormatFlag(command, exported.format,
+                {{"saved_model", 1},
+                 {"binary", 2},
+                 {"text", 3},
+                 {"json", 4},
+                 {"safetensors", 5},
+                 {"bundle", 6},
+                 {"tensor_stream", 7}});
+  command->add_flag("--on_server", options.where.on_server,
+                    "The paths are in the server's --data_dir");
+  return command;
+}
+
+CLI::App* AddCheckpointCommand(CLI::App& app, const char* name, const char* help,
+                               WorkspaceOptions& where, std::string& path, Strings& variables) {
+  CLI::App* command = app.add_subcommand(name, help);
+  command->add_option("path", path, "In the server's --data_dir")->type_name("PATH")->required();
+  command->add_option("--session", where.session, "A session on the server")
+      ->type_name("NAME")
+      ->required();
+  AddList(command, "--variable", variables, "NAME", "Only the variables so named");
+  return command;
+}
+
+CLI::App* AddSave(CLI::App& app, Options& options) {
+  SaveOptions& save = options.save;
+  CLI::App* command = AddCheckpointCommand(app, "save", "Write a checkpoint", options.where,
+                                           save.path, save.variables);
+  AddFormatFlag(command, save.format, {{"bundle", 1}, {"safetensors", 2}, {"tensor_stream", 3}});
+  command->add_option("--step", save.step, "A number to put after PATH")
+      ->excludes(command->add_option("--global_step", save.global_step, "Or a variable that has it")
+                     ->type_name("NAME"));
+  command->add_option("--keep", save.keep, "Remove all but so many numbered ones")->check(kCount);
+  return command;
+}
+
+CLI::App* AddProfile(CLI::App& app, Options& options) {
+  CLI::App* command = AddRunCommand(app, "profile", "Time each node of a run", options);
+  ProfileOptions& profile = options.profile;
+  command->add_option("--warmup_runs", profile.warmup_runs, "Run it so many times first")
+      ->check(CLI::NonNegativeNumber);
+  command->add_option("--top", profile.top, "How many nodes to list")
+      ->check(kCount)
+      ->capture_default_str();
+  command->add_option("--chrome_trace", profile.chrome_trace, "Write JSON for Perfetto")
+      ->type_name("FILE");
+  command->add_option("--step_stats", profile.step_stats, "Write TensorFlow's StepStats")
+      ->type_name("FILE");
+  return command;
+}
+
+CLI::App* AddDebug(CLI::App& app, Options& options) {
+  CLI::App* command = AddRunCommand(app, "debug", "Show the values inside a run", options);
+  DebugOptions& debug = options.debug;
+  AddList(command, "--watch", debug.watch, "NODE", "Show its values");
+  command->add_flag("--user", debug.user, "Show all that a client made (default)");
+  command->add_flag("--internal", debug.internal, "Show all that the server made");
+  AddList(command, "--break", debug.breakpoints, "NODE", "Show its inputs too, and pause");
+  command->add_flag("--check_numerics", debug.check_numerics, "Stop at the first NaN or infinity");
+  command->add_option("--max_elements", debug.max_elements, "Of each tensor")
+      ->check(kCount)
+      ->capture_default_str();
+  return command;
+}
+
+CLI::App* AddFormula(CLI::App& app, Options& options) {
+  CLI::App* command =
+      AddSessionCommand(app, "formula", "Write a tensor as a formula", options.where);
+  command->add_option("tensor", options.formula.tensor)->required();
+  command->add_option("--depth", options.formula.depth, "How many ops to follow (default: 8)")
+      ->check(kCount);
+  command->add_flag("--names_only", options.formula.names_only, "Give constants by their names");
+  return command;
+}
+
+CLI::App* AddDraw(CLI::App& app, Options& options) {
+  CLI::App* command =
+      AddSessionCommand(app, "draw", "Write the graph as DOT or GraphML", options.where);
+  DrawOptions& draw = options.draw;
+  command->add_option("nodes", draw.nodes, "Draw only these and what they need");
+  command->add_option("--to", draw.output, "FILE.dot or FILE.graphml (default: standard output)")
+      ->type_name("FILE");
+  command->add_flag("--graphml", draw.graphml, "GraphML, for yEd");
+  AddList(command, "--feed", draw.feeds, "NAME=SOURCE", "A value for a tensor")
+      ->needs(command->add_flag("--values", draw.values, "Run the nodes, and show their values"));
+  AddTableFlags(command, options.where.csv);
+  return command;
+}
+
+}  // namespace
+
+CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
+                            WorkspaceOptions& where) {
+  CLI::App* command = app.add_subcommand(name, help);
+  command->add_option("--session", where.session, "A session on the server")->type_name("NAME");
+  command
+      ->add_option(
+          "--graph", where.graph,
+          "A GraphDef in JSON from which to open it. Without --session, it is closed again")
+      ->type_name("FILE");
+  command->add_option("--model", where.model.path, "Or a model of any format, as `load` takes")
+      ->type_name("PATH")
+      ->excludes("--graph");
+  command->add_option("--checkpoint", where.model.restore.path, "Variables for that model")
+      ->type_name("PATH")
+      ->needs("--model");
+  command->add_option("--seed", where.seed, "For a new session's random ops, and for shuffling");
+  return command;
+}
+
+void AddTableFlags(CLI::App* command, CsvOptions& csv) {
+  const auto add = [&](const char* flag, std::optional<bool>& setting, bool value,
+                       const char* help) {
+    return command->add_flag_callback(
+                      flag, [&setting, value] { setting = value; }, help)
+        ->group("CSV");
+  };
+  add("--header", csv.header, true, "The first row names the columns")
+      ->excludes(add("--no_header", csv.header, false, "The first row is data"));
+  add("--decimal_comma", csv.decimal_comma, true, "1,234 is a little over one")
+      ->excludes(add("--decimal_point", csv.decimal_comma, false, "1,234 is over a thousand"));
+  command->footer(
+      "A SOURCE is a value in JSON, a .npy, CSV or JSON file, or FILE:COLUMNS. COLUMNS are names, "
+      "numbers from 1 and ranges, as in data.csv:age,3..7. A file without NAME= gives each "
+      "placeholder the column of its name.");
+}
+
+CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options) {
+  CLI::App* command = AddSessionCommand(app, name, help, options.where);
+  RunOptions& run = options.run;
+  command->add_option("tensors", run.fetches, "The tensors to compute");
+  AddList(command, "--feed", run.feeds, "NAME=SOURCE", "A value for a tensor");
+  AddList(command, "--do", run.targets, "NODE", "A node to run for its effect");
+  AddTableFlags(command, options.where.csv);
+  return command;
+}
+
+void AddModelCommands(CLI::App& app, Options& options, Commands& commands) {
+  WorkspaceOptions& where = options.where;
+  RestoreOptions& restore = options.restore;
+  commands.emplace_back(AddLoad(app, where), [&] { return Load(where); });
+  commands.emplace_back(
+      AddSourceCommand(app, "inspect", "Show a model's signatures, variables and missing ops",
+                       where),
+      [&] { return Inspect(where); });
+  commands.emplace_back(AddSave(app, options), [&] { return Save(where, options.save); });
+  commands.emplace_back(AddCheckpointCommand(app, "restore", "Read a checkpoint", where,
+                                             restore.path, restore.variables),
+                        [&] { return Restore(where, restore); });
+  AddMatchingFlags(commands.back().first, restore);
+  commands.emplace_back(AddExport(app, "export", "Write a model or its variables", options),
+                        [&] { return Export(where, options.exported); });
+  commands.emplace_back(
+      AddExport(app, "freeze", "Write a model with constants for its variables", options), [&] {
+        options.exported.freeze = true;
+        return Export(where, options.exported);
+      });
+}
+
+void AddInspectionCommands(CLI::App& app, Options& options, Commands& commands) {
+  WorkspaceOptions& where = options.where;
+  commands.emplace_back(AddProfile(app, options),
+                        [&] { return Profile(where, options.run, options.profile); });
+  commands.emplace_back(AddDebug(app, options),
+                        [&] { return Debug(where, options.run, options.debug); });
+  commands.emplace_back(AddRunCommand(app, "plan", "Show the steps that a run would take", options),
+                        [&] { return ShowPlan(where, options.run); });
+  commands.emplace_back(AddFormula(app, options),
+                        [&] { return ShowFormula(where, options.formula); });
+  commands.emplace_back(AddDraw(app, options), [&] { return Draw(where, options.draw); });
+}
+
+}  // namespace tensorweir::cli

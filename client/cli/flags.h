@@ -1,0 +1,51 @@
+// The flags of the subcommands, and what several of them share.
+#pragma once
+
+#include <functional>
+
+#include "CLI/CLI.hpp"
+#include "client/cli/commands.h"
+
+namespace tensorweir::cli {
+
+// What the flags fill in.
+struct Options {
+  WorkspaceOptions where{{.target = "127.0.0.1:8500"}};
+  Strings names;
+  RunOptions run;
+  TrainOptions train;
+  VarsOptions vars;
+  GraphOptions graph;
+  DemoOptions demo;
+  SaveOptions save;
+  RestoreOptions restore;
+  ExportOptions exported;
+  ProfileOptions profile;
+  DebugOptions debug;
+  FormulaOptions formula;
+  DrawOptions draw;
+};
+
+// Each subcommand, and what it does.
+using Commands = std::vector<std::pair<CLI::App*, std::function<absl::Status()>>>;
+
+void AddModelCommands(CLI::App& app, Options& options, Commands& commands);
+void AddInspectionCommands(CLI::App& app, Options& options, Commands& commands);
+
+inline const CLI::Validator kCount = CLI::Range(int64_t{1}, int64_t{1} << 50).description("");
+
+// A flag that may be repeated. CLI11 would otherwise take the words after it too, and split a value
+// that is in brackets.
+inline CLI::Option* AddList(CLI::App* command, const char* flag, Strings& values, const char* type,
+                            const char* help) {
+  return command->add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+// One that works on a session, which it may open from a file.
+CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
+                            WorkspaceOptions& where);
+// One that takes fetches, feeds and targets.
+CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options);
+void AddTableFlags(CLI::App* command, CsvOptions& csv);
+
+}  // namespace tensorweir::cli

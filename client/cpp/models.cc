@@ -1,0 +1,167 @@
+// The calls that move a model's files, and Debug.
+#include <filesystem>
+#include <fstream>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/strip.h"
+#include "client/cpp/client.h"
+
+namespace tensorweir::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kChunkBytes = 1 << 20;
+
+// Local files, by the names under which they are sent.
+using Manifest = std::map<std::string, fs::path>;
+
+// Lists what belongs to the model or checkpoint at `given`, and returns what to call it.
+absl::StatusOr<std::string> Gather(const std::string& given, const std::string& scope,
+                                   Manifest& manifest) {
+  std::error_code error;
+  fs::path path = fs::absolute(given, error).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  const std::string base = path.filename();
+  const bool names_folder = base == "saved_model.pb" || base == "saved_model.pbtxt" ||
+                            base == "model.meta" || base == "checkpoint";
+  const bool is_folder = fs::is_directory(path, error);
+  const fs::path folder = is_folder ? path : path.parent_path();
+  const fs::path name = fs::path(scope) / (is_folder || names_folder ? folder.filename() : "");
+  const size_t before = manifest.size();
+  if (is_folder || names_folder) {
+    for (fs::recursive_directory_iterator entry(folder, error); entry != fs::end(entry);
+         entry.increment(error)) {
+      const fs::path relative = entry->path().lexically_relative(folder);
+      if (relative.filename().native().starts_with('.')) entry.disable_recursion_pending();
+      if (std::error_code ignored; entry->is_regular_file(ignored))
+        manifest[name / relative] = *entry;
+    }
+  } else {  // A bundle is several files that start alike.
+    const std::string stem(absl::StripSuffix(absl::StripSuffix(base, ".index"), ".meta"));
+    const std::string prefix = stem.substr(0, stem.rfind(".data-"));
+    for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);
+         entry.increment(error)) {
+      const std::string file = entry->path().filename();
+      if (file == base || file == prefix + ".index" || file.starts_with(prefix + ".data-"))
+        manifest[name / file] = *entry;
+    }
+  }
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + given);
+  if (manifest.size() == before) return absl::NotFoundError("there is no file in or at " + given);
+  return (is_folder ? name : name / base).string();
+}
+
+absl::Status Send(const Manifest& manifest, grpc::ClientWriterInterface<v1::LoadRequest>& writer,
+                  const TransferCallback& progress) {
+  int64_t total = 0;
+  int64_t done = 0;
+  for (std::error_code ignored; const auto& [name, path] : manifest)
+    total += fs::file_size(path, ignored);
+  for (const auto& [name, path] : manifest) {
+    std::ifstream file(path, std::ios::binary);
+    do {
+      v1::LoadRequest message;
+      v1::FileChunk& chunk = *message.add_files();
+      chunk.set_name(name);
+      chunk.mutable_data()->resize(kChunkBytes);
+      file.read(chunk.mutable_data()->data(), kChunkBytes);
+      if (!file && !file.eof()) return absl::ErrnoToStatus(errno, "cannot read " + path.string());
+      chunk.mutable_data()->resize(file.gcount());
+      if (!writer.Write(message)) return absl::OkStatus();  // Finish says why.
+      if (progress) progress(done += file.gcount(), total);
+    } while (file);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+template <typename Response, typename Start>
+absl::StatusOr<Response> Client::SendModel(Start start, v1::LoadRequest request, Where where,
+                                           const TransferCallback& progress) const {
+  Manifest manifest;
+  if (where == Where::kHere && !request.path().empty()) {
+    ASSIGN_OR_RETURN(*request.mutable_path(), Gather(request.path(), "", manifest));
+    if (!request.checkpoint().empty()) {
+      ASSIGN_OR_RETURN(*request.mutable_checkpoint(),
+                       Gather(request.checkpoint(), "(checkpoint)", manifest));
+    }
+  }
+  Context context(*this);
+  Response response;
+  const auto writer = (*stub_.*start)(&context, &response);
+  const absl::Status sent =
+      writer->Write(request) ? Send(manifest, *writer, progress) : absl::OkStatus();
+  sent.ok() ? void(writer->WritesDone()) : context.TryCancel();
+  const absl::Status status = FromGrpc(writer->Finish());
+  RETURN_IF_ERROR(sent);
+  RETURN_IF_ERROR(status);
+  return response;
+}
+
+absl::StatusOr<v1::LoadResponse> Client::Load(v1::LoadRequest request, Where where,
+                                              const TransferCallback& progress) const {
+  return SendModel<v1::LoadResponse>(&Stub::Load, std::move(request), where, progress);
+}
+
+absl::StatusOr<v1::ModelInfo> Client::Inspect(v1::LoadRequest request, Where where,
+                                              const TransferCallback& progress) const {
+  return SendModel<v1::ModelInfo>(&Stub::Inspect, std::move(request), where, progress);
+}
+
+// Files get their names only once all have come, so a broken stream leaves an older model whole.
+absl::Status Session::Export(v1::ExportRequest request, Where where) const {
+  request.set_session(name_);
+  request.set_download(where == Where::kHere);
+  const fs::path folder = fs::path(absl::StripSuffix(request.path(), "/")).parent_path();
+  const auto partial = [](const fs::path& path) { return path.string() + ".part"; };
+  std::vector<fs::path> paths;
+  std::error_code error;
+  const absl::Cleanup tidy = [&] {
+    for (const fs::path& path : paths) fs::remove(partial(path), error);
+  };
+  Client::Context context(client_);
+  const auto reader = client_.stub_->Export(&context, request);
+  std::ofstream file;
+  absl::Status written;
+  for (v1::FileChunk chunk; written.ok() && reader->Read(&chunk);) {
+    if (const fs::path name = fs::path(chunk.name()).lexically_normal(); !name.empty()) {
+      if (name.is_absolute() || *name.begin() == "..") {
+        written = absl::DataLossError("the server named a file outside the model");
+        break;
+      }
+      fs::create_directories(paths.emplace_back(folder / name).parent_path(), error);
+      file = std::ofstream(partial(paths.back()), std::ios::binary);
+    }
+    if (!(file << chunk.data() << std::flush))
+      written = absl::ErrnoToStatus(errno, "cannot write " + request.path());
+  }
+  if (!written.ok()) context.TryCancel();
+  written.Update(FromGrpc(reader->Finish()));
+  RETURN_IF_ERROR(written);
+  for (const fs::path& path : paths) {
+    fs::rename(partial(path), path, error);
+    if (error) return absl::ErrnoToStatus(error.value(), "cannot write " + path.string());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Tensor>> Session::Debug(
+    v1::DebugRequest request, const std::function<void(const v1::DebugEvent&)>& show) const {
+  request.mutable_run()->set_session(name_);
+  Client::Context context(client_);
+  const auto stream = client_.stub_->Debug(&context);
+  stream->Write(request);
+  v1::DebugEvent event;
+  while (stream->Read(&event) && !event.has_result()) {
+    show(event);
+    if (event.paused()) stream->Write({});
+  }
+  stream->WritesDone();
+  RETURN_IF_ERROR(FromGrpc(stream->Finish()));
+  return TakeOutputs(request.run().fetches(), *event.mutable_result()->mutable_outputs());
+}
+
+}  // namespace tensorweir::client

@@ -1,0 +1,69 @@
+"""A model's files on their way to and from a server."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from tensorweir.v1.models_pb2 import FileChunk, LoadRequest
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+_CHUNK_BYTES = 1 << 20
+# These stand for the folder that they are in.
+_FOLDER_FILES = ("saved_model.pb", "saved_model.pbtxt", "model.meta", "checkpoint")
+
+
+def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
+    """Lists what belongs to the model or checkpoint at `given`, and returns what to call it."""
+    path = Path(os.path.abspath(given))
+    folder = path if path.is_dir() else path.parent
+    if path.is_dir() or path.name in _FOLDER_FILES:
+        name = Path(scope, folder.name)
+        files = [file for file in folder.rglob("*") if file.is_file()]
+    else:  # A bundle is several files that start alike.
+        name = Path(scope)
+        prefix = path.name.removesuffix(".index").removesuffix(".meta").rsplit(".data-", 1)[0]
+        files = [
+            file
+            for file in folder.iterdir()
+            if file.name in (path.name, f"{prefix}.index")
+            or file.name.startswith(f"{prefix}.data-")
+        ]
+    if not files:
+        raise FileNotFoundError(f"there is no file in or at {given}")
+    manifest.update({name / file.relative_to(folder): file for file in files})
+    return (name / path.relative_to(folder)).as_posix()
+
+
+def with_files(request: LoadRequest) -> Iterator[LoadRequest]:
+    """The request, and then the local files that its `path` and `checkpoint` name."""
+    manifest: dict[Path, Path] = {}
+    request.path = _gather(request.path, "", manifest)
+    if request.checkpoint:
+        request.checkpoint = _gather(request.checkpoint, "(checkpoint)", manifest)
+    yield request
+    for name, path in manifest.items():
+        yield LoadRequest(files=[FileChunk(name=name.as_posix())])
+        with path.open("rb") as file:
+            while data := file.read(_CHUNK_BYTES):
+                yield LoadRequest(files=[FileChunk(data=data)])
+
+
+def receive(chunks: Iterable[FileChunk], folder: Path) -> None:
+    """Files get their names only once all have come, so a broken stream changes none."""
+    parts: list[Path] = []
+    try:
+        for chunk in chunks:
+            if Path(chunk.name).is_absolute() or ".." in Path(chunk.name).parts:
+                raise ValueError("the server named a file outside the model")
+            if chunk.name:
+                parts.append(folder / f"{chunk.name}.part")
+                parts[-1].parent.mkdir(parents=True, exist_ok=True)
+            with parts[-1].open("wb" if chunk.name else "ab") as file:
+                file.write(chunk.data)
+        for part in parts:
+            part.replace(part.with_suffix(""))
+    finally:
+        for part in parts:
+            part.unlink(missing_ok=True)

@@ -1,0 +1,174 @@
+"""What all of a session's methods share: its life, and its copy of the graph."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import grpc
+
+from tensorweir import values
+from tensorweir.client import DEFAULT_TARGET, Client, Error
+from tensorweir.graph import Graph, get_default_graph, node_name_of
+from tensorweir.tensor import Node, Tensor
+from tensorweir.v1 import session_pb2, structure_pb2
+from tensorweir.values import DType
+
+# A node or tensor, or its name.
+Ref: TypeAlias = Node | Tensor | str
+# From tensors or their names to values.
+Feeds: TypeAlias = Mapping[Any, object]
+
+_REFUSALS = (
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.UNIMPLEMENTED,
+    grpc.StatusCode.NOT_FOUND,
+    grpc.StatusCode.ALREADY_EXISTS,
+)
+
+
+def _map_nested(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _map_nested(function, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_map_nested(function, item) for item in value]
+        return getattr(value, "_make", type(value))(items)
+    return function(value)
+
+
+class SessionBase(Client):
+    def __init__(
+        self,
+        target: str = DEFAULT_TARGET,
+        graph: Graph | None = None,
+        *,
+        name: str = "",
+        seed: int = 0,
+        allow_soft_placement: bool = False,
+        evaluators: str | Sequence[str] = (),
+        log_device_placement: bool = False,
+        attach: bool = False,
+    ) -> None:
+        """With `attach`, it joins the open session called `name`, which `close` leaves open.
+
+        `evaluators` are "opencl" or "cpu", the preferred one first.
+        """
+        super().__init__(target)
+        self.graph = graph or get_default_graph()
+        self.name = name
+        self._owned = not attach
+        self._sent = 0
+        self._sending = threading.Lock()
+        self._dtypes: dict[str, DType] = {}
+        try:
+            if attach:
+                nodes = self._call("GetNodes", structure_pb2.GetNodesRequest(session=name)).nodes
+                self.graph.reserve(info.node.name for info in nodes)
+            else:
+                request = session_pb2.CreateSessionRequest(
+                    session=name,
+                    seed=seed,
+                    allow_soft_placement=allow_soft_placement,
+                    evaluators=[evaluators] if isinstance(evaluators, str) else evaluators,
+                    log_device_placement=log_device_placement,
+                )
+                self.name = self._call("CreateSession", request).session
+        except Error:
+            super().close()
+            raise
+
+    def close(self) -> None:
+        """Frees the session's variables and data sets. Closing it again does nothing."""
+        owned, self._owned = self._owned, False
+        try:
+            if owned:
+                self._call("CloseSession", session_pb2.CloseSessionRequest(session=self.name))
+        finally:
+            super().close()
+
+    def sync(self) -> None:
+        """Sends the graph's new nodes. If some are refused, it keeps the rest and raises once."""
+        with self._sending:
+            additions = self.graph.additions[self._sent :]
+            refusal = self._extend(additions) if additions else None
+            if refusal is None:
+                self._sent += len(additions)
+                return
+            for addition in additions:
+                self._extend([addition])
+                self._sent += 1
+            raise refusal
+
+    def _extend(self, additions: list[session_pb2.ExtendGraphRequest]) -> Error | None:
+        """Returns a refusal, but raises an error after which the same nodes may yet be taken."""
+        request = session_pb2.ExtendGraphRequest(session=self.name)
+        for addition in additions:
+            request.MergeFrom(addition)
+        try:
+            self._call("ExtendGraph", request)
+        except Error as error:
+            if error.code not in _REFUSALS:
+                raise
+            return error
+        return None
+
+    def _ask(self, method: str, request: Any) -> Any:
+        self.sync()
+        request.session = self.name
+        return self._call(method, request)
+
+    def _name(self, ref: Ref) -> str:
+        if isinstance(ref, str):
+            return ref
+        if not isinstance(ref, Node | Tensor):
+            raise TypeError(f"expected a tensor, a node or a name, got {ref!r}")
+        if ref.graph is not self.graph:
+            raise ValueError(f"{ref.name} is not in this session's graph")
+        return ref.name
+
+    def _names(self, refs: Ref | Iterable[Ref]) -> list[str]:
+        return [self._name(ref) for ref in ([refs] if isinstance(refs, Ref) else refs)]
+
+    def _node_names(self, refs: Ref | Iterable[Ref]) -> list[str]:
+        refs = [refs] if isinstance(refs, Ref) else refs
+        return [ref if isinstance(ref, str) else node_name_of(self._name(ref)) for ref in refs]
+
+    def _feeds(self, feeds: Feeds | None) -> dict[str, Any]:
+        return {
+            self._name(key): values.to_tensor(value, self.dtype(key))
+            for key, value in (feeds or {}).items()
+        }
+
+    def _run_request(self, fetches: Any, feeds: Feeds | None) -> session_pb2.RunRequest:
+        request = session_pb2.RunRequest(session=self.name, feeds=self._feeds(feeds), raw=True)
+
+        def add(fetch: Ref) -> None:
+            names = request.targets if isinstance(fetch, Node) else request.fetches
+            names.append(self._name(fetch))
+
+        _map_nested(add, fetches)
+        return request
+
+    def _results(self, fetches: Any, reply: Any) -> Any:
+        def result(fetch: Ref) -> Any:
+            if isinstance(fetch, Node):
+                return None
+            return values.from_tensor(reply.outputs[self._name(fetch)])[()]
+
+        return _map_nested(result, fetches)
+
+    def _output(self, tensor: Ref) -> structure_pb2.OutputInfo:
+        name = self._name(tensor)
+        (info,) = self._ask("GetNodes", structure_pb2.GetNodesRequest(names=[name])).nodes
+        # In a graph of tensor_stream's, a colon can be a part of the node's name.
+        node, outputs = info.node.name, info.outputs
+        index = name.removeprefix(f"{node}:") if name.startswith(f"{node}:") else ""
+        if not 0 <= int(index or 0) < len(outputs):
+            raise ValueError(f"{node} has {len(outputs)} outputs, and none numbered {index or 0}")
+        output: structure_pb2.OutputInfo = outputs[int(index or 0)]
+        return output
+
+    def dtype(self, tensor: Ref) -> DType:
+        name = self._name(tensor)
+        if name not in self._dtypes:
+            self._dtypes[name] = DType.from_proto(self._output(name).dtype)
+        return self._dtypes[name]

@@ -1,0 +1,124 @@
+"""A session's methods for checkpoints and models. models.proto explains their arguments."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from tensorweir import model_files
+from tensorweir.client import DEFAULT_TARGET, Client
+from tensorweir.graph import Graph
+from tensorweir.model_files import StrPath
+from tensorweir.session_base import Ref, SessionBase
+from tensorweir.v1 import models_pb2 as pb
+
+# The tensors of a signature's inputs and of its outputs, by key.
+Signature = tuple[Mapping[str, Ref], Mapping[str, Ref]]
+
+
+class StoringSession(SessionBase):
+    @classmethod
+    def load(
+        cls,
+        path: StrPath,
+        target: str = DEFAULT_TARGET,
+        *,
+        checkpoint: StrPath = "",
+        name: str = "",
+        on_server: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Opens a model of any format, with a graph of its own. `options` are LoadRequest's.
+
+        The files are sent from here, unless they are `on_server`, in its data folder.
+        """
+        request = pb.LoadRequest(
+            session=name, path=os.fspath(path), checkpoint=os.fspath(checkpoint), **options
+        )
+        with Client(target) as client:
+            reply = client._upload(
+                "Load", [request] if on_server else model_files.with_files(request)
+            )
+        session = cls(target, Graph(), name=reply.session, attach=True)
+        session._owned = True
+        return session
+
+    def describe(self) -> pb.ModelInfo:
+        """Its signatures, placeholders, variables and ops, and the warnings of `load`."""
+        self.sync()
+        info: pb.ModelInfo = self._upload("Inspect", [pb.LoadRequest(session=self.name)])
+        return info
+
+    def save(
+        self,
+        path: str,
+        variables: Ref | Iterable[Ref] = (),
+        *,
+        step: int | Ref | None = None,
+        keep: int = 0,
+        format: str = "",
+    ) -> str:
+        """Writes a checkpoint in the server's data folder, and returns its path.
+
+        `step` is a number or a variable. `format` is "bundle", "safetensors" or "tensor_stream".
+        """
+        request = pb.SaveRequest(
+            path=path,
+            variables=self._names(variables),
+            format=f"CHECKPOINT_{format.upper()}" if format else None,
+            keep=keep,
+        )
+        if isinstance(step, Ref):
+            request.global_step = self._name(step)
+        elif step is not None:
+            request.step = step
+        return str(self._ask("Save", request).path)
+
+    def restore(
+        self,
+        path: str,
+        variables: Ref | Iterable[Ref] = (),
+        *,
+        allow_missing: bool = False,
+        keys: Mapping[Any, str] | None = None,
+    ) -> pb.RestoreResponse:
+        """Sets all the variables, or none, from a checkpoint in the server's data folder."""
+        request = pb.RestoreRequest(
+            path=path,
+            variables=self._names(variables),
+            allow_missing=allow_missing,
+            keys={self._name(variable): key for variable, key in (keys or {}).items()},
+        )
+        reply: pb.RestoreResponse = self._ask("Restore", request)
+        return reply
+
+    def export(
+        self,
+        path: StrPath,
+        outputs: Ref | Iterable[Ref] = (),
+        *,
+        inputs: Ref | Iterable[Ref] = (),
+        signatures: Mapping[str, Signature] | None = None,
+        tags: Sequence[str] = (),
+        freeze: bool = False,
+        format: str = "",
+        on_server: bool = False,
+    ) -> None:
+        """Writes a SavedModel, or what the end of `path` or a `format` such as "bundle" says."""
+        self.sync()
+        request = pb.ExportRequest(
+            session=self.name,
+            path=os.fspath(path),
+            format=f"MODEL_{format.upper()}" if format else None,
+            download=not on_server,
+            outputs=self._names(outputs),
+            inputs=self._names(inputs),
+            freeze=freeze,
+            tags=tags,
+        )
+        for name, (fed, fetched) in (signatures or {}).items():
+            for key, tensor in fed.items():
+                request.signatures[name].inputs[key].name = self._name(tensor)
+            for key, tensor in fetched.items():
+                request.signatures[name].outputs[key].name = self._name(tensor)
+        model_files.receive(self._replies("Export", request), Path(path).parent)
