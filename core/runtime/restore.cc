@@ -1,6 +1,9 @@
 // All of a checkpoint is checked before any variable changes. Keeping what was read until then
 // would take room for a second model, so large values are read twice, the second time into their
 // places.
+#include <future>
+#include <thread>
+
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
 #include "core/ops/support/random_stream.h"
@@ -13,14 +16,42 @@ namespace {
 
 // The most that is kept beside the values that it will replace.
 constexpr int64_t kMaxStagedBytes = 32 << 20;
+constexpr int64_t kMaxReaders = 8;
+constexpr int64_t kBytesPerReader = 16 << 20;
 
 struct Change {
   std::shared_ptr<Variable> variable;
   std::string key;
   TensorType type;
+  bool is_read_twice = false;  // If the checkpoint can do that.
   Tensor value;
   std::optional<Checkpoint::Bytes> bytes;  // If the value has yet to be read.
+
+  int64_t byte_size() const { return NumElements(type.shape) * SizeOf(type.dtype); }
 };
+
+// Stops at a failure, and gives that of the earliest change. The threads are its own, because they
+// wait for the disk, which the evaluators' must not.
+absl::Status ForEach(std::span<Change> changes, absl::FunctionRef<absl::Status(Change&)> action) {
+  int64_t bytes = 0;
+  for (const Change& change : changes) bytes += change.byte_size();
+  const auto readers = std::min<int64_t>({kMaxReaders, std::thread::hardware_concurrency(),
+                                          std::ssize(changes), bytes / kBytesPerReader});
+  std::vector<absl::Status> results(changes.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < changes.size(); i = next++) {
+      results[i] = action(changes[i]);
+      if (!results[i].ok()) next = changes.size();
+    }
+  };
+  std::vector<std::future<void>> others;
+  for (int64_t i = 1; i < readers; ++i) others.push_back(std::async(work));
+  work();
+  for (std::future<void>& other : others) other.get();
+  for (const absl::Status& result : results) RETURN_IF_ERROR(result);
+  return absl::OkStatus();
+}
 
 class Restorer {
  public:
@@ -91,18 +122,18 @@ class Restorer {
     int64_t staged = 0;
     for (Change& change : changes_) {
       RETURN_IF_ERROR(CheckShape(change.type.dtype, change.type.shape));
-      const int64_t bytes = NumElements(change.type.shape) * SizeOf(change.type.dtype);
-      if (change.variable->type() == change.type && change.variable->memory() == nullptr) {
-        if (staged + bytes <= kMaxStagedBytes) {
-          staged += bytes;
-        } else {
-          ASSIGN_OR_RETURN(change.bytes, checkpoint_.Verify(change.key, stop));
-          if (change.bytes) continue;
-        }
+      if (change.variable->type() != change.type || change.variable->memory() != nullptr) continue;
+      change.is_read_twice = staged + change.byte_size() > kMaxStagedBytes;
+      if (!change.is_read_twice) staged += change.byte_size();
+    }
+    return ForEach(changes_, [&](Change& change) -> absl::Status {
+      if (change.is_read_twice) {
+        ASSIGN_OR_RETURN(change.bytes, checkpoint_.Verify(change.key, stop));
+        if (change.bytes) return absl::OkStatus();
       }
       ASSIGN_OR_RETURN(change.value, checkpoint_.Read(change.key, change.type.dtype, stop));
-    }
-    return absl::OkStatus();
+      return absl::OkStatus();
+    });
   }
 
   absl::Status Apply(const StopToken& stop) {
@@ -120,13 +151,13 @@ class Restorer {
     }
     RETURN_IF_ERROR(stop.Check());
     std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
-    for (Change& change : changes_) {
-      if (!change.bytes) continue;
+    const absl::Status status = ForEach(changes_, [](Change& change) {
+      if (!change.bytes) return absl::OkStatus();
       change.value.buffer()->MarkChanged();
-      const absl::Status status = change.bytes->file->Read(
-          change.bytes->offset, change.value.byte_size(), change.value.data());
-      if (!status.ok()) return Abandon(status);
-    }
+      return change.bytes->file->Read(change.bytes->offset, change.byte_size(),
+                                      change.value.data());
+    });
+    if (!status.ok()) return Abandon(status);
     for (Change& change : changes_) change.variable->Assign(std::move(change.value));
     if (options_.handles.empty() && checkpoint_.session_state() != nullptr) MoveRandomStreams();
     return absl::OkStatus();

@@ -170,6 +170,11 @@ cc_library(
 )
 
 cc_library(
+    name = "crc32c",
+    linkopts = ["-lcrc32c"],
+)
+
+cc_library(
     name = "leveldb",
     linkopts = ["-lleveldb"],
 )

@@ -25,6 +25,7 @@ dependencies:
   - pocl-cpu=7.1
   - zlib=1.3.2
   - leveldb=1.23
+  - libcrc32c=1.1.2
   - yaml-cpp=0.8.0
   - libpng=1.6.59
   - libjpeg-turbo=3.2.0

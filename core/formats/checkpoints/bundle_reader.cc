@@ -1,6 +1,6 @@
 #include "core/formats/checkpoints/bundle.h"
+#include "core/formats/checkpoints/checksum.h"
 #include "core/formats/checkpoints/series.h"
-#include "core/formats/checkpoints/table.h"
 #include "core/tensor/proto_codec.h"
 
 namespace tensorweir {
@@ -132,13 +132,13 @@ absl::Status Bundle::Scan(std::string_view key, const Entry& entry, char* to,
                           const StopToken& stop) const {
   const InputFile& file = shards_.at(entry.shard_id());
   std::string scratch(to == nullptr ? kPieceBytes : 0, '\0');
-  absl::crc32c_t crc{0};
+  uint32_t crc = 0;
   for (int64_t done = 0; done < entry.size(); done += kPieceBytes) {
     RETURN_IF_ERROR(stop.Check());
     const int64_t bytes = std::min(kPieceBytes, entry.size() - done);
     char* const piece = to == nullptr ? scratch.data() : to + done;
     RETURN_IF_ERROR(file.Read(entry.offset() + done, bytes, piece));
-    crc = absl::ExtendCrc32c(crc, std::string_view(piece, bytes));
+    crc = Checksum(std::string_view(piece, bytes), crc);
   }
   return Masked(crc) == entry.crc32c() ? absl::OkStatus() : WrongChecksum(file, key);
 }
@@ -157,9 +157,9 @@ absl::StatusOr<Tensor> Bundle::ReadStrings(std::string_view key, const Entry& en
   for (int32_t& length : lengths) {
     if (!in.ReadVarintSizeAsInt(&length)) return WrongChecksum(file, key);
   }
-  const absl::crc32c_t crc = absl::ExtendCrc32c(
-      absl::ComputeCrc32c({reinterpret_cast<const char*>(lengths.data()), 4 * lengths.size()}),
-      std::string_view(bytes).substr(in.CurrentPosition()));
+  const uint32_t crc =
+      Checksum(std::string_view(bytes).substr(in.CurrentPosition()),
+               Checksum({reinterpret_cast<const char*>(lengths.data()), 4 * lengths.size()}));
   if (Masked(crc) != entry.crc32c() || !in.Skip(4)) return WrongChecksum(file, key);
   ASSIGN_OR_RETURN(Tensor value, Tensor::Allocate({DType::kString, shape}));
   for (size_t i = 0; i < lengths.size(); ++i) {

@@ -1,5 +1,5 @@
 #include "core/formats/checkpoints/bundle.h"
-#include "core/formats/checkpoints/table.h"
+#include "core/formats/checkpoints/checksum.h"
 #include "core/tensor/proto_codec.h"
 #include "google/protobuf/io/coded_stream.h"
 
@@ -19,27 +19,26 @@ std::string_view BytesOf(const uint32_t& word) {
   return {reinterpret_cast<const char*>(&word), sizeof(word)};
 }
 
-absl::StatusOr<absl::crc32c_t> AppendPlain(std::string_view bytes, OutputFile& file,
-                                           const StopToken& stop) {
-  absl::crc32c_t crc{0};
+absl::StatusOr<uint32_t> AppendPlain(std::string_view bytes, OutputFile& file,
+                                     const StopToken& stop) {
+  uint32_t crc = 0;
   for (size_t done = 0; done < bytes.size(); done += kPieceBytes) {
     RETURN_IF_ERROR(stop.Check());
-    crc = absl::ExtendCrc32c(crc, bytes.substr(done, kPieceBytes));
+    crc = Checksum(bytes.substr(done, kPieceBytes), crc);
     RETURN_IF_ERROR(file.Append(bytes.substr(done, kPieceBytes)));
   }
   return crc;
 }
 
 // As Bundle::ReadStrings has it.
-absl::StatusOr<absl::crc32c_t> AppendStrings(std::span<const std::string> strings,
-                                             OutputFile& file) {
+absl::StatusOr<uint32_t> AppendStrings(std::span<const std::string> strings, OutputFile& file) {
   std::string bytes;
-  absl::crc32c_t crc{0};
+  uint32_t crc = 0;
   for (const std::string& text : strings) {
     uint8_t varint[10];
     bytes.append(
         varint, google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(text.size(), varint));
-    crc = absl::ExtendCrc32c(crc, BytesOf(text.size()));
+    crc = Checksum(BytesOf(text.size()), crc);
   }
   const size_t lengths = bytes.size();
   bytes += BytesOf(Masked(crc));
@@ -47,7 +46,7 @@ absl::StatusOr<absl::crc32c_t> AppendStrings(std::span<const std::string> string
   if (std::ssize(bytes) > Files::kMaxWholeFile)
     return ResourceExhausted("its strings take over 2 GiB");
   RETURN_IF_ERROR(file.Append(bytes));
-  return absl::ExtendCrc32c(crc, std::string_view(bytes).substr(lengths));
+  return Checksum(std::string_view(bytes).substr(lengths), crc);
 }
 
 }  // namespace
@@ -62,10 +61,9 @@ absl::Status BundleWriter::Add(const std::string& key, const Tensor& value, cons
   ASSIGN_OR_RETURN(const Tensor here, FetchOnce(value));
   compat::BundleEntryProto entry = Describe(value.dtype(), value.shape());
   entry.set_offset(data_.size());
-  ASSIGN_OR_RETURN(const absl::crc32c_t crc,
-                   value.dtype() == DType::kString
-                       ? AppendStrings(here.elements<std::string>(), data_)
-                       : AppendPlain(here.bytes(), data_, stop));
+  ASSIGN_OR_RETURN(const uint32_t crc, value.dtype() == DType::kString
+                                           ? AppendStrings(here.elements<std::string>(), data_)
+                                           : AppendPlain(here.bytes(), data_, stop));
   entry.set_size(data_.size() - entry.offset());
   entry.set_crc32c(Masked(crc));
   return index_.Add(key, entry);

@@ -20,7 +20,8 @@ class SessionState;
 // They may be on any device.
 using NamedTensors = std::map<std::string, Tensor, std::less<>>;
 
-// An open checkpoint. It goes on reading the same contents if its files are replaced.
+// An open checkpoint. It goes on reading the same contents if its files are replaced, and
+// several threads may read it at once.
 class Checkpoint {
  public:
   virtual ~Checkpoint() = default;

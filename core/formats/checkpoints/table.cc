@@ -4,6 +4,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/files/file.h"
+#include "core/formats/checkpoints/checksum.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "leveldb/env.h"
 #include "leveldb/table_builder.h"
@@ -75,7 +76,7 @@ class TableReader {
         size > bytes_.size() || offset + size + kTrailerBytes > bytes_.size())
       return Damaged();
     RETURN_IF_ERROR(Spend(size));
-    if (Masked(absl::ComputeCrc32c(bytes_.substr(offset, size + 1))) !=
+    if (Masked(Checksum(bytes_.substr(offset, size + 1))) !=
         Fixed32(bytes_.substr(offset + size + 1)))
       return Corrupt(file_, "the checksum of its block at byte ", offset, " is wrong");
     const std::string_view stored = bytes_.substr(offset, size);

@@ -2,7 +2,7 @@
 
 #include "absl/random/random.h"
 #include "absl/time/clock.h"
-#include "core/formats/checkpoints/table.h"
+#include "core/formats/checkpoints/checksum.h"
 #include "core/graph/graph_codec.h"
 
 namespace tensorweir {
@@ -67,10 +67,10 @@ absl::Status EventFile::Append(int64_t step, compat::Event& event) {
     return ResourceExhausted("an event cannot take ", length, " bytes");
   std::string record;
   AppendRaw(length, record);
-  AppendRaw(Masked(absl::ComputeCrc32c(record)), record);
+  AppendRaw(Masked(Checksum(record)), record);
   const size_t start = record.size();
   record += event.SerializeAsString();
-  AppendRaw(Masked(absl::ComputeCrc32c(std::string_view(record).substr(start))), record);
+  AppendRaw(Masked(Checksum(std::string_view(record).substr(start))), record);
   return broken_ = file_.Append(record);
 }
 
