@@ -11,7 +11,7 @@ from worker import Lane
 
 
 def step_ms(name: str, device: str) -> float:
-    """As for Tensorweir, a step starts with its inputs on the host and ends with its result there."""
+    """As for Tensorweir, the inputs of a step start on the host, and its result ends there."""
     model = MODELS[name]
     steps = [[torch.from_numpy(x) for x in model.steps()[0]]]
     network = Network(model, steps[0], device)

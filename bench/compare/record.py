@@ -14,7 +14,7 @@ from tensorweir.v1.session_pb2 import CreateSessionRequest, RunRequest
 
 
 class SeededLayers(GraphLayers):
-    """The server draws the weights, which keeps the files small. A seed gives any device the same."""
+    """The server draws the weights, which keeps the files small. A seed makes devices agree."""
 
     def weights(self, *shape: int, mean: float = 0, spread: float | None = None) -> Tensor:
         spread = np.prod(shape[:-1]) ** -0.5 if spread is None else spread
