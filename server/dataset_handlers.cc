@@ -121,6 +121,7 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
       .seed = request.seed(),
       .drop_remainder = request.drop_remainder(),
       .report_every = request.report_every(),
+      .min_reports = request.log_dir().empty() ? 1 : 100,
       .first_step = request.first_step(),
       .extras = NamesIn(request.summaries())};
   if (request.batch_size() != 0) options.batch_size = request.batch_size();

@@ -151,6 +151,9 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
           ? MultiplySizes(std::max<int64_t>(options.epochs, 1), batches.per_epoch())
           : INT64_MAX;
   const int64_t total = std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
+  const int64_t period = options.report_every > 0
+                             ? options.report_every
+                             : std::max<int64_t>(total / options.min_reports, 1);
 
   RETURN_IF_ERROR(batches.Skip(options.first_step, [&] {
     const absl::Status status = stop.Check();
@@ -172,8 +175,8 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
       ASSIGN_OR_RETURN(request.feeds[i].value, pickers[i].Pick(batch));
     }
     const bool is_reported =
-        step == total || (options.report_every > 0 ? step % options.report_every == 0
-                                                   : Clock::now() - reported >= kReportInterval);
+        step == total || step % period == 0 ||
+        (options.report_every == 0 && Clock::now() - reported >= kReportInterval);
     request.fetches.resize(values.size());
     if (is_reported) std::ranges::copy(options.extras, std::back_inserter(request.fetches));
     const RunResult results = session.Run(request, stop);

@@ -34,6 +34,7 @@ struct TrainOptions {
   int64_t seed = 0;
   bool drop_remainder = false;
   int64_t report_every = 0;
+  int64_t min_reports = 1;  // If `report_every` leaves them to the clock.
   int64_t first_step = 0;
   std::vector<std::string_view> extras = {};  // What only the steps that are reported fetch.
 };

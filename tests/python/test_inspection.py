@@ -207,6 +207,18 @@ def test_train_logs_the_graph_the_loss_and_summaries(session, folder):
         assert fields(values["w"][5][0])[3] == [struct.pack("<d", 1)]
 
 
+@pytest.mark.parametrize(("steps", "period"), [(7, 1), (500, 5)])
+def test_a_quick_training_still_logs_a_curve(session, folder, steps, period):
+    x = ops.placeholder("float32", shape=[None], name="x")
+    loss = ops.mean(ops.square(x * tw.Variable([3.0])), 0)
+    step = session.minimize(loss, tw.SGD(0.1))
+    session.initialize()
+    session.upload_dataset("ones", {x: np.ones(4)})
+    list(session.train("ones", step, loss=loss, steps=steps, log_dir=folder.name))
+    logged = {event[2][0] for event in events_in(folder) if 5 in event}
+    assert logged >= set(range(period, steps + 1, period))
+
+
 def test_images_and_sounds_go_through_a_writer(session, folder):
     writer = ops.summary_writer(shared_name="w")
     session.run(ops.create_summary_file_writer(writer, folder.name, 1, 1, ".v2"))
