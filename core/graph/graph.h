@@ -110,7 +110,7 @@ class GraphEdit {
   void SetGradient(std::string function, std::string gradient);
   void AddToCollection(std::string collection, const Node& node);
   // Lets requests call a node by another name too, which may be one that no node can have.
-  void AddAlias(std::string alias, const Node& node) { aliases_.emplace(std::move(alias), &node); }
+  void AddAlias(const std::string& alias, const Node& node) { aliases_.emplace(alias, &node); }
 
   // These three take effect at once.
   // Unless it is 0, random nodes without seeds get theirs from this as they are added.

@@ -60,8 +60,8 @@ absl::Status CheckNumerics(const RunRequest& request) {
 
 RunResult RunCheckingNumerics(Session& session, const RunRequest& request, const StopToken& stop) {
   RETURN_IF_ERROR(CheckNumerics(request));
-  const HostFunction check = [](HostCall& call) { return CheckNumerics(call); };
-  return session.RunWatched(request, [&](const Node&) { return check; }, stop);
+  const auto check = [](HostCall& call) { return CheckNumerics(call); };
+  return session.RunWatched(request, [&](const Node&) { return HostFunction(check); }, stop);
 }
 
 }  // namespace tensorweir

@@ -89,9 +89,11 @@ class BoundRecipe final : public ir::Kernel {
     const std::lock_guard lock(program.mutex);
     for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
       const auto& [buffer, bytes] = launch.arguments[i];
-      RETURN_IF_ERROR(Check(buffer >= 0 ? program.kernel.setArg(i, sizeof(cl_mem), &blocks[buffer])
-                                        : program.kernel.setArg(i, bytes.size(), bytes.data()),
-                            "set a kernel's argument"));
+      RETURN_IF_ERROR(Check(
+          buffer >= 0
+              ? program.kernel.setArg(i, sizeof(cl_mem), static_cast<const void*>(&blocks[buffer]))
+              : program.kernel.setArg(i, bytes.size(), bytes.data()),
+          "set a kernel's argument"));
     }
     const size_t group = machine_.limits.group_size;
     return Check(machine_.queue.commands().enqueueNDRangeKernel(program.kernel, cl::NullRange,

@@ -63,7 +63,7 @@ absl::StatusOr<cl::Program> ProgramCache::Build(const std::string& source) {
     return *std::move(loaded);
   }
   cl_int error = CL_SUCCESS;
-  const cl::Program program(context_, source, /*build=*/false, &error);
+  cl::Program program(context_, source, /*build=*/false, &error);
   RETURN_IF_ERROR(Check(error, "create a program"));
   if (const absl::Status status =
           Check(program.build({device_}, options_.c_str()), "build a kernel");

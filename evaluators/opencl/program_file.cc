@@ -73,7 +73,9 @@ void TrimPrograms(const fs::path& folder, int64_t bytes) {
   std::ranges::sort(files, std::greater());
   for (const auto& [time, path] : files) {
     const auto size = static_cast<int64_t>(fs::file_size(path, error));
-    if (!error && (bytes -= size) < 0) fs::remove(path, error);
+    if (error) continue;
+    bytes -= size;
+    if (bytes < 0) fs::remove(path, error);
   }
 }
 

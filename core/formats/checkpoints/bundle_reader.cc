@@ -19,7 +19,7 @@ absl::Status WrongChecksum(const InputFile& file, std::string_view key) {
 absl::StatusOr<TensorType> TypeOf(const compat::BundleEntryProto& entry) {
   ASSIGN_OR_RETURN(const PartialShape shape, DecodeShape(entry.shape()));
   if (!shape.is_known()) return InvalidArgument("its shape is ", shape);
-  const TensorType type{static_cast<DType>(entry.dtype()), shape.dims()};
+  TensorType type{static_cast<DType>(entry.dtype()), shape.dims()};
   if (type.dtype == DType::kInvalid) return InvalidArgument("it has no element type");
   if (entry.slices_size() > kMaxSlices)
     return ResourceExhausted("it has ", entry.slices_size(), " slices, and the limit is ",
@@ -66,7 +66,8 @@ absl::StatusOr<std::unique_ptr<Bundle>> Bundle::Open(const Files& files, std::st
     }
     const InputFile& shard = bundle->shards_.at(entry.shard_id());
     RETURN_IF_ERROR(shard.CheckRange(entry.offset(), entry.size()));
-    if ((claimed[entry.shard_id()] += entry.size()) > shard.size())
+    claimed[entry.shard_id()] += entry.size();
+    if (claimed[entry.shard_id()] > shard.size())
       return Corrupt(shard.name(), "its tensors overlap");
   }
   return bundle;

@@ -84,10 +84,11 @@ class TableReader {
     size_t expanded = 0;
     std::string block;
     if (bytes_[offset + size] != leveldb::kSnappyCompression ||
-        !snappy::GetUncompressedLength(stored.data(), size, &expanded) || expanded > INT32_MAX)
+        !snappy::GetUncompressedLength(stored.data(), stored.size(), &expanded) ||
+        expanded > INT32_MAX)
       return Damaged();
     RETURN_IF_ERROR(Spend(expanded));
-    if (!snappy::Uncompress(stored.data(), size, &block)) return Damaged();
+    if (!snappy::Uncompress(stored.data(), stored.size(), &block)) return Damaged();
     return block;
   }
 
@@ -116,8 +117,8 @@ absl::StatusOr<Table> DecodeTable(std::string_view file, std::string_view bytes)
   CodedInputStream footer = StreamOf(bytes.substr(bytes.size() - kFooterBytes));
   TableReader reader(file, bytes);
   Table table;
-  const auto add = [&](const std::string& key, std::string value) {
-    const bool is_new = table.try_emplace(key, std::move(value)).second;
+  const auto add = [&](const std::string& key, const std::string& value) {
+    const bool is_new = table.try_emplace(key, value).second;
     return is_new ? absl::OkStatus() : Corrupt(file, "it has the key ", Quote(key), " twice");
   };
   // The first handle is that of a block of filters, which a bundle does not use.
