@@ -109,7 +109,7 @@ absl::StatusOr<Needed> Workspace::Describe(const std::string& tensor) const {
   std::string_view rest = tensor;
   int port = 0;
   if (outputs == 0 || (absl::ConsumePrefix(&rest, response.nodes(0).node().name() + ":") &&
-                       (!absl::SimpleAtoi(rest, &port) || port >= outputs)))
+                       (!absl::SimpleAtoi(rest, &port) || port < 0 || port >= outputs)))
     return Invalid("there is no tensor ", Quote(tensor), ": its node has ", outputs, " outputs");
   const v1::OutputInfo& output = response.nodes(0).outputs(port);
   return Needed{output.dtype(), ShapeOf(output.shape())};
