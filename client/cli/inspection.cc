@@ -1,12 +1,12 @@
 // The commands that look inside a run: `profile`, `debug`, `plan`, `formula` and `draw`.
 #include <unistd.h>
 
-#include <fstream>
 #include <iostream>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "client/cli/formats/files.h"
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
@@ -36,13 +36,6 @@ absl::StatusOr<std::unique_ptr<Workspace>> Prepare(const WorkspaceOptions& where
   request.mutable_targets()->Assign(options.targets.begin(), options.targets.end());
   RETURN_IF_ERROR(AddFeeds(*workspace, options.feeds, request));
   return workspace;
-}
-
-absl::Status WriteFile(const std::string& path, std::string_view content) {
-  std::ofstream file(path, std::ios::binary);
-  file << content;
-  file.close();
-  return file ? absl::OkStatus() : absl::ErrnoToStatus(errno, "cannot write " + path);
 }
 
 void PrintLines(std::string_view text) {
@@ -90,8 +83,8 @@ absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run,
     return workspace->session().client().Call(&Stub::Profile, request);
   }());
   if (request.chrome_trace())
-    RETURN_IF_ERROR(WriteFile(options.chrome_trace, response.chrome_trace()));
-  if (request.step_stats()) RETURN_IF_ERROR(WriteFile(options.step_stats, response.step_stats()));
+    RETURN_IF_ERROR(WriteFile(options.chrome_trace, {response.chrome_trace()}));
+  if (request.step_stats()) RETURN_IF_ERROR(WriteFile(options.step_stats, {response.step_stats()}));
   response.clear_chrome_trace();
   response.clear_step_stats();
   if (where.json) return PrintJson(response);
@@ -170,7 +163,7 @@ absl::Status Draw(const WorkspaceOptions& where, const DrawOptions& options) {
   RETURN_IF_ERROR(AddFeeds(*workspace, options.feeds, request));
   ASSIGN_OR_RETURN(const auto response,
                    workspace->session().Call(&Stub::DrawGraph, std::move(request)));
-  if (!options.output.empty()) return WriteFile(options.output, response.text());
+  if (!options.output.empty()) return WriteFile(options.output, {response.text()});
   if (where.json) return PrintJson(response);
   PrintLines(response.text());
   return absl::OkStatus();

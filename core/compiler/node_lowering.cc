@@ -6,6 +6,7 @@
 #include "core/compiler/compile_time_call.h"
 #include "core/compiler/lowerer.h"
 #include "core/graph/shape_context.h"
+#include "core/graph/variables.h"
 
 namespace tensorweir {
 namespace {
@@ -204,9 +205,8 @@ class NodeLowering final : public Lowering {
     return lowerer_.environment.NodeState(node_, create);
   }
   std::shared_ptr<Object> Shared(absl::FunctionRef<std::shared_ptr<Object>()> create) override {
-    const auto& name = attr<std::string>("shared_name");
-    return lowerer_.environment.SharedObject(attr<std::string>("container"),
-                                             name.empty() ? node_.name : name, create);
+    return lowerer_.environment.SharedObject(attr<std::string>("container"), StoredName(node_),
+                                             create);
   }
   const Files& files() const override { return lowerer_.environment.options().files; }
 

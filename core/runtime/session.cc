@@ -20,14 +20,6 @@ PlanKey KeyOf(const RunRequest& request) {
   return key;
 }
 
-using Values = absl::InlinedVector<Value, 4>;
-
-Values ArgumentsOf(const RunRequest& request) {
-  Values arguments;
-  for (const RunRequest::Feed& feed : request.feeds) arguments.push_back({feed.value});
-  return arguments;
-}
-
 absl::Status CheckFeed(const Edge& edge, const Tensor& value) {
   // The consumers of an unsupported node check the type.
   if (edge.node->op == nullptr || !value) return absl::OkStatus();
@@ -53,7 +45,7 @@ Session::Session(Evaluators evaluators, CompileOptions options,
 RunResult Session::Run(const RunRequest& request, const StopToken& stop) {
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
-  return Execute(*plan, request, locks, stop);
+  return Execute(*this, inner_plans_, *plan, request, locks, stop);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Session::PlanFor(const RunRequest& request,
@@ -108,7 +100,7 @@ std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double m
       !plan->AssumptionsHold() || std::ranges::any_of(plan->variables, is_on_device))
     return std::nullopt;
   cache_hits_.fetch_add(1, std::memory_order_relaxed);
-  return Execute(*plan, request, locks, {});
+  return Execute(*this, inner_plans_, *plan, request, locks, {});
 }
 
 std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
@@ -121,12 +113,18 @@ std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
   return takers;
 }
 
-RunResult Session::Execute(const Plan& plan, const RunRequest& request, PlanLocks& locks,
-                           const StopToken& stop) {
+Session::Values Session::ArgumentsOf(const RunRequest& request) {
+  Values arguments;
+  for (const RunRequest::Feed& feed : request.feeds) arguments.push_back({feed.value});
+  return arguments;
+}
+
+RunResult Session::Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
+                           const RunRequest& request, PlanLocks& locks, const StopToken& stop) {
   Values arguments = ArgumentsOf(request);
   Values results(request.fetches.size());
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, stop, request.trace)
+  RETURN_IF_ERROR(Executor(environment, evaluators_, inner_plans, locks, stop, request.trace)
                       .Execute(plan, arguments, results));
   runs_.fetch_add(1, std::memory_order_relaxed);
   return Deliver(request, results);

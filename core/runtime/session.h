@@ -115,6 +115,7 @@ class Session final : private Environment {
 
  private:
   class Watched;
+  using Values = absl::InlinedVector<Value, 4>;
 
   absl::StatusOr<Request> Resolve(const RunRequest& request) const;
   // Finds or compiles the request's plan, and takes its locks.
@@ -126,8 +127,9 @@ class Session final : private Environment {
       std::shared_ptr<const Plan> plan,
       absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Plan>>()> compile, PlanLocks& locks,
       const StopToken& stop);
-  RunResult Execute(const Plan& plan, const RunRequest& request, PlanLocks& locks,
-                    const StopToken& stop);
+  RunResult Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
+                    const RunRequest& request, PlanLocks& locks, const StopToken& stop);
+  static Values ArgumentsOf(const RunRequest& request);
   static RunResult Deliver(const RunRequest& request, std::span<Value> results);
 
   const CompileOptions& options() const override { return options_; }

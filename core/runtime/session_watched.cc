@@ -1,7 +1,6 @@
 // Runs whose nodes show their values.
 #include "core/runtime/executor.h"
 #include "core/runtime/session.h"
-#include "kernels/ir/denormals.h"
 
 namespace tensorweir {
 
@@ -51,20 +50,13 @@ RunResult Session::RunWatched(const RunRequest& request, const Watch& watch,
   ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
   ASSIGN_OR_RETURN(const Region region, Prune(resolved));
   Watched environment(*this, watch);
-  std::vector<Value> arguments;
-  for (const RunRequest::Feed& feed : request.feeds) arguments.push_back({feed.value});
   const auto compile = [&] {
-    return std::make_shared<const Plan>(Compile(region, arguments, environment));
+    return std::make_shared<const Plan>(Compile(region, ArgumentsOf(request), environment));
   };
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Lock(nullptr, compile, locks, stop));
   PlanCache inner_plans(kMaxInnerPlans);
-  std::vector<Value> results(request.fetches.size());
-  const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(environment, evaluators_, inner_plans, locks, stop, request.trace)
-                      .Execute(*plan, arguments, results));
-  runs_.fetch_add(1, std::memory_order_relaxed);
-  return Deliver(request, results);
+  return Execute(environment, inner_plans, *plan, request, locks, stop);
 }
 
 }  // namespace tensorweir

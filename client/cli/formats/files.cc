@@ -217,8 +217,12 @@ absl::Status SaveTensor(const Tensor& tensor, const std::string& path) {
     ASSIGN_OR_RETURN(const v1::Tensor readable, Readable(tensor));
     ASSIGN_OR_RETURN(text, ToJson(readable, /*with_defaults=*/false));
   }
+  return WriteFile(path, {text, is_npy ? std::string_view(tensor.proto().data()) : ""});
+}
+
+absl::Status WriteFile(const std::string& path, std::initializer_list<std::string_view> pieces) {
   std::ofstream file(path, std::ios::binary);
-  file << text << (is_npy ? std::string_view(tensor.proto().data()) : "");
+  for (std::string_view piece : pieces) file << piece;
   file.close();
   return file ? absl::OkStatus() : absl::ErrnoToStatus(errno, "cannot write " + path);
 }

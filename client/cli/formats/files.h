@@ -45,5 +45,6 @@ absl::StatusOr<v1::CreateSessionRequest> ReadGraph(const std::string& path);
 absl::Status CheckSavePath(const std::string& path);
 // As .npy or .json. Numbers must be packed.
 absl::Status SaveTensor(const Tensor& tensor, const std::string& path);
+absl::Status WriteFile(const std::string& path, std::initializer_list<std::string_view> pieces);
 
 }  // namespace tensorweir::cli

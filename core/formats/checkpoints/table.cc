@@ -31,7 +31,7 @@ uint32_t Fixed32(std::string_view bytes) {
 
 class TableReader {
  public:
-  using Visitor = absl::FunctionRef<absl::Status(const std::string& key, std::string value)>;
+  using Visitor = absl::FunctionRef<absl::Status(const std::string& key, const std::string& value)>;
 
   TableReader(std::string_view file, std::string_view bytes)
       : file_(file), bytes_(bytes), budget_(64 * bytes.size() + (1 << 20)) {}
@@ -54,7 +54,7 @@ class TableReader {
         return Damaged();
       key.replace(shared, std::string::npos, suffix);
       RETURN_IF_ERROR(Spend(key.size()));
-      RETURN_IF_ERROR(visit(key, std::move(value)));
+      RETURN_IF_ERROR(visit(key, value));
     }
     return absl::OkStatus();
   }
