@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo test lint format docs bench compare test-interop bench-checkpoint test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo test lint format docs bench compare test-interop bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
 
 build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	./bazelw build //server:tensorweir-server //client/cli:tensorweir
@@ -15,9 +15,10 @@ demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in dig
 test:
 	@tools/test $(ARGS)
 
-test-interop: build ## Files to and from TensorFlow, Keras and TensorBoard. See tests/interop.
+test-interop: build ## Files to and from TensorFlow, Keras and TensorBoard, and Serving's client. See tests/interop.
 	tools/python -c ''
-	PYTHONPATH=client/python "$$(tools/env/ensure tensorflow)/bin/python" -Wignore \
+	PYTHONPATH="client/python:$$(tools/env/serving-client)" \
+	  "$$(tools/env/ensure tensorflow)/bin/python" -Wignore \
 	  -m unittest discover -s tests/interop $(ARGS)
 
 lint: ## clang-tidy sees the files changed since LINT_BASE; see tools/lint.
@@ -44,6 +45,9 @@ bench-checkpoint: build ## Saves and restores 3 GiB, here and in TensorFlow. ARG
 	tools/python -c ''
 	PYTHONPATH=client/python "$$(tools/env/ensure tensorflow)/bin/python" bench/checkpoint.py \
 	  bin/tensorweir-server $(ARGS)
+
+bench-serving: build ## Batching, fair shares, quotas and swaps under load. ARGS=--opencl uses a device.
+	tools/python bench/serving.py bin $(ARGS)
 
 test-gpu: ## The OpenCL tests, on the strongest device. ARGS go to GoogleTest.
 	./bazelw build //tests/evaluators:opencl_test

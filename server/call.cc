@@ -1,11 +1,11 @@
 #include "server/call.h"
 
 #include <climits>
-#include <new>
 
 #include "absl/strings/str_cat.h"
+#include "grpc/grpc_security_constants.h"
 #include "grpcpp/impl/proto_utils.h"
-#include "spdlog/spdlog.h"
+#include "server/logging.h"
 
 namespace tensorweir {
 namespace {
@@ -43,20 +43,26 @@ StopToken Call::MakeStopToken() const {
           &cancelled_};
 }
 
-grpc::Status Call::Outcome(const absl::Status& status) const {
-  const std::string_view message = status.message().substr(0, kMaxMessageBytes);
-  spdlog::log(absl::IsInternal(status) ? spdlog::level::err : spdlog::level::debug, "{}: {} {}",
-              method_, absl::StatusCodeToStringView(status.code()), message);
-  // Abseil's codes are gRPC's.
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(message)};
+absl::StatusOr<Tenant*> Call::Identify(const Tenants& tenants) const {
+  if (tenants.sole() != nullptr) return tenants.sole();
+  Credentials credentials;
+  const auto& headers = context_.client_metadata();
+  if (const auto found = headers.find("authorization"); found != headers.end()) {
+    credentials.authorization = {found->second.data(), found->second.size()};
+  } else if (const auto peer = context_.auth_context(); peer && peer->IsPeerAuthenticated()) {
+    const auto names = peer->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+    if (!names.empty()) credentials.certificate_name.assign(names[0].data(), names[0].size());
+  }
+  return tenants.Identify(credentials);
 }
 
-absl::Status Call::CatchingOutOfMemory(absl::FunctionRef<absl::Status()> work) {
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("the server is out of memory");
-  }
+grpc::Status Call::Outcome(const absl::Status& status) {
+  LogCall(method_, visit_ ? std::string_view(visit_->tenant().terms.name) : "", status);
+  if (visit_) visit_->Record(status);
+  visit_.reset();
+  // Abseil's codes are gRPC's.
+  return {static_cast<grpc::StatusCode>(status.code()),
+          std::string(status.message().substr(0, kMaxMessageBytes))};
 }
 
 absl::Status Call::Decode(grpc::ByteBuffer& bytes, Message& message) {

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string_view>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "core/tensor/stop_token.h"
 #include "google/protobuf/message.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "server/dispatcher.h"
+#include "server/tenants/tenants.h"
 
 namespace tensorweir {
 
@@ -37,11 +38,13 @@ class Call {
   Event* finished() { return &finished_; }
 
   StopToken MakeStopToken() const;
-  // Logs the status, and makes it fit to send.
-  grpc::Status Outcome(const absl::Status& status) const;
+  absl::StatusOr<Tenant*> Identify(const Tenants& tenants) const;
+  // Begins the visit, and refuses it if the tenant's queue is full.
+  absl::Status Enter(Tenant& tenant) { return visit_.emplace(tenant, method_).Admit(); }
+  Tenant::Visit& visit() { return *visit_; }
+  // Ends the visit, logs the status, and makes it fit to send.
+  grpc::Status Outcome(const absl::Status& status);
 
-  // The standard containers report exhausted memory by throwing.
-  static absl::Status CatchingOutOfMemory(absl::FunctionRef<absl::Status()> work);
   // Empties `bytes`.
   static absl::Status Decode(grpc::ByteBuffer& bytes, Message& message);
   static absl::Status Encode(const Message& message, grpc::ByteBuffer& bytes);
@@ -52,6 +55,7 @@ class Call {
   Dispatcher& dispatcher_;
   const std::string_view method_;
   grpc::ServerContext context_;
+  std::optional<Tenant::Visit> visit_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<int> awaited_ = 2;  // Of the last two events.
   Event arrived_;

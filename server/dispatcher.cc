@@ -1,26 +1,12 @@
 #include "server/dispatcher.h"
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
 
 namespace tensorweir {
 
 void Dispatcher::Start(std::unique_ptr<grpc::ServerCompletionQueue> queue) {
   queue_ = std::move(queue);
   pollers_.emplace(*queue_);
-}
-
-absl::Status Dispatcher::PostStream(absl::AnyInvocable<void()> task) {
-  if (++streams_ > kMaxStreams) {
-    --streams_;
-    return absl::ResourceExhaustedError(
-        absl::StrCat("only ", kMaxStreams, " streams may be open at once"));
-  }
-  stream_threads_.Post([this, task = std::move(task)]() mutable {
-    task();
-    --streams_;
-  });
-  return absl::OkStatus();
 }
 
 absl::Status Dispatcher::Admit() const {

@@ -7,25 +7,19 @@
 #include <mutex>
 #include <optional>
 
-#include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "grpcpp/completion_queue.h"
 #include "server/pollers.h"
-#include "server/request_threads.h"
 
 namespace tensorweir {
 
-// The threads that serve calls, and the count of those that are still open.
+// The threads that poll for calls, and the count of those that are still open.
 class Dispatcher {
  public:
   // Starts the polling threads.
   void Start(std::unique_ptr<grpc::ServerCompletionQueue> queue);
   grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
-
-  // These run `task` on a thread of its own. The second refuses it if too many streams are open.
-  void Post(absl::AnyInvocable<void()> task) { threads_.Post(std::move(task)); }
-  absl::Status PostStream(absl::AnyInvocable<void()> task);
 
   // A shutdown lets open calls finish. The queue lasts until no call is left that may use it.
   void CountOpen(int change) { Count(open_calls_, change); }
@@ -44,9 +38,6 @@ class Dispatcher {
   void Stop();
 
  private:
-  static constexpr int kMaxUnaryThreads = 256;
-  static constexpr int kMaxStreams = 4096;
-
   void Count(int& counter, int change);
 
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
@@ -56,9 +47,6 @@ class Dispatcher {
   int open_calls_ = 0;
   int queue_users_ = 0;
   std::condition_variable changed_;
-  std::atomic<int> streams_ = 0;
-  RequestThreads threads_{kMaxUnaryThreads};
-  RequestThreads stream_threads_{kMaxStreams};
 };
 
 }  // namespace tensorweir

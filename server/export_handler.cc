@@ -2,6 +2,7 @@
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/runtime/models.h"
 #include "server/handlers.h"
+#include "server/signatures.h"
 #include "server/transfer.h"
 
 namespace tensorweir {
@@ -56,14 +57,7 @@ absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const
     default:
       return InvalidArgument("there is no model format ", static_cast<int>(request.format()));
   }
-  for (const auto& [name, given] : request.signatures()) {
-    compat::SignatureDef& signature = options.signatures[name];
-    signature.set_method_name(given.method());
-    for (const auto& [key, tensor] : given.inputs())
-      (*signature.mutable_inputs())[key].set_name(tensor.name());
-    for (const auto& [key, tensor] : given.outputs())
-      (*signature.mutable_outputs())[key].set_name(tensor.name());
-  }
+  options.signatures = DecodeSignatures(request.signatures());
   return Export(open.session, open.model != nullptr ? *open.model : Model(), files, options, stop);
 }
 

@@ -1,5 +1,6 @@
 #include "server/handlers.h"
 #include "server/services.h"
+#include "server/serving/serving_handlers.h"
 
 namespace tensorweir {
 namespace {
@@ -20,13 +21,13 @@ absl::Status Route(Sessions& sessions, auto& request, auto& response, const Stop
   }
 }
 
-void AddUnaryMethods(Service& service, Sessions& sessions) {
+void AddUnaryMethods(Service& service) {
   service.AddQuick<v1::RunRequest, v1::RunResponse>(
-      "Run", [&](v1::RunRequest& request, v1::RunResponse& response) {
-        return BeginRun(sessions, request, response);
+      "Run", [](Tenant& tenant, v1::RunRequest& request, v1::RunResponse& response) {
+        return BeginRun(tenant.sessions, request, response);
       });
-  const auto route = [&](auto& request, auto& response, const StopToken& stop) {
-    return Route(sessions, request, response, stop);
+  const auto route = [](Tenant& tenant, auto& request, auto& response, const StopToken& stop) {
+    return Route(tenant.sessions, request, response, stop);
   };
   service.AddSlow<v1::CreateSessionRequest, v1::CreateSessionResponse>("CreateSession", route);
   service.AddSlow<v1::ExtendGraphRequest, v1::ExtendGraphResponse>("ExtendGraph", route);
@@ -58,10 +59,28 @@ void AddUnaryMethods(Service& service, Sessions& sessions) {
   service.AddSlow<v1::RunRequest, v1::ExplainPlanResponse>("ExplainPlan", route);
   service.AddSlow<v1::GetFormulaRequest, v1::GetFormulaResponse>("GetFormula", route);
   service.AddSlow<v1::DrawGraphRequest, v1::DrawGraphResponse>("DrawGraph", route);
+  service.AddSlow<v1::PinSessionRequest, v1::PinSessionResponse>("PinSession", route);
+}
+
+void AddServingMethods(Service& service, Serving& serving) {
+  service.AddQuick<v1::PredictRequest, v1::PredictResponse>(
+      "Predict", std::bind_front(BeginPredict, std::ref(serving)));
+  const auto route = [&](Tenant& tenant, auto& request, auto& response, const StopToken& stop) {
+    return Handle(serving, tenant, request, response, stop);
+  };
+  service.AddSlow<v1::PublishRequest, v1::PublishResponse>("Publish", route);
+  service.AddSlow<v1::UnpublishRequest, v1::UnpublishResponse>("Unpublish", route);
+  service.AddSlow<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels", route);
+  // Quick, so that it answers while the tenant's threads are all busy.
+  service.AddQuick<v1::GetUsageRequest, v1::GetUsageResponse>(
+      "GetUsage", [route](Tenant& tenant, auto& request, auto& response) -> Progress {
+        RETURN_IF_ERROR(route(tenant, request, response, {}));
+        return SlowWork();
+      });
 }
 
 // The stream may idle, so a shutdown waits only for the run that is under way.
-absl::Status RunEach(Sessions& sessions, Dispatcher& dispatcher, Stream& stream,
+absl::Status RunEach(Tenant& tenant, Dispatcher& dispatcher, Stream& stream,
                      const StopToken& stop) {
   for (std::string session;;) {
     v1::RunRequest request;
@@ -71,9 +90,10 @@ absl::Status RunEach(Sessions& sessions, Dispatcher& dispatcher, Stream& stream,
     session = request.session();
     RETURN_IF_ERROR(dispatcher.AsOpenCall([&] {
       v1::RunStreamResponse response;
-      Progress progress = BeginRun(sessions, request, response);
+      Tenant::Visit visit(tenant, "a run of RunStream");
       const absl::Status status =
-          progress.ok() && *progress != nullptr ? (*progress)(stop) : progress.status();
+          visit.Work([&] { return Finish(BeginRun(tenant.sessions, request, response), stop); });
+      visit.Record(status);
       response.set_error_code(status.raw_code());
       response.set_error_message(status.message());
       return stream.Write(response);
@@ -88,58 +108,66 @@ auto WriterOf(Stream& stream) {
   return [&](const auto& message) { return stream.Write(message); };
 }
 
-void AddStreams(Service& service, Sessions& sessions, Dispatcher& dispatcher) {
+void AddStreams(Service& service, Dispatcher& dispatcher) {
   service.AddStream(
       "RunStream",
-      [&](Stream& stream, const StopToken& stop) {
-        return RunEach(sessions, dispatcher, stream, stop);
+      [&](Tenant& tenant, Stream& stream, const StopToken& stop) {
+        return RunEach(tenant, dispatcher, stream, stop);
       },
       Service::Drained::kNo);
-  service.AddStream("ReadVariable", [&](Stream& stream, const StopToken& stop) -> absl::Status {
-    v1::ReadVariableRequest request;
-    RETURN_IF_ERROR(stream.ReadRequest(request));
-    return ReadVariable(sessions, request, WriterOf(stream), stop);
-  });
-  service.AddStream("WriteVariable", [&](Stream& stream, const StopToken& stop) -> absl::Status {
-    RETURN_IF_ERROR(WriteVariable(sessions, ReaderOf(stream), stop));
-    return stream.Write(v1::WriteVariableResponse());
-  });
-  service.AddStream("UploadDataset", [&](Stream& stream, const StopToken&) -> absl::Status {
-    v1::UploadDatasetResponse response;
-    RETURN_IF_ERROR(UploadDataset(sessions, ReaderOf(stream), response));
-    return stream.Write(response);
-  });
-  service.AddStream("Train", [&](Stream& stream, const StopToken& stop) -> absl::Status {
-    v1::TrainRequest request;
-    RETURN_IF_ERROR(stream.ReadRequest(request));
-    return Train(sessions, request, WriterOf(stream), stop, dispatcher.draining());
-  });
-  service.AddStream("Load", [&](Stream& stream, const StopToken& stop) -> absl::Status {
-    v1::LoadResponse response;
-    RETURN_IF_ERROR(Load(sessions, ReaderOf(stream), response, stop));
-    return stream.Write(response);
-  });
-  service.AddStream("Inspect", [&](Stream& stream, const StopToken&) -> absl::Status {
-    v1::ModelInfo info;
-    RETURN_IF_ERROR(Inspect(sessions, ReaderOf(stream), info));
-    return stream.Write(info);
-  });
-  service.AddStream("Export", [&](Stream& stream, const StopToken& stop) -> absl::Status {
-    v1::ExportRequest request;
-    RETURN_IF_ERROR(stream.ReadRequest(request));
-    return Export(sessions, request, WriterOf(stream), stop);
-  });
-  service.AddStream("Debug", [&](Stream& stream, const StopToken& stop) {
-    return Debug(sessions, ReaderOf(stream), WriterOf(stream), stop);
+  service.AddStream("ReadVariable",
+                    [&](Tenant& tenant, Stream& stream, const StopToken& stop) -> absl::Status {
+                      v1::ReadVariableRequest request;
+                      RETURN_IF_ERROR(stream.ReadRequest(request));
+                      return ReadVariable(tenant.sessions, request, WriterOf(stream), stop);
+                    });
+  service.AddStream("WriteVariable",
+                    [&](Tenant& tenant, Stream& stream, const StopToken& stop) -> absl::Status {
+                      RETURN_IF_ERROR(WriteVariable(tenant.sessions, ReaderOf(stream), stop));
+                      return stream.Write(v1::WriteVariableResponse());
+                    });
+  service.AddStream("UploadDataset",
+                    [&](Tenant& tenant, Stream& stream, const StopToken&) -> absl::Status {
+                      v1::UploadDatasetResponse response;
+                      RETURN_IF_ERROR(UploadDataset(tenant.sessions, ReaderOf(stream), response));
+                      return stream.Write(response);
+                    });
+  service.AddStream(
+      "Train", [&](Tenant& tenant, Stream& stream, const StopToken& stop) -> absl::Status {
+        v1::TrainRequest request;
+        RETURN_IF_ERROR(stream.ReadRequest(request));
+        return Train(tenant.sessions, request, WriterOf(stream), stop, dispatcher.draining());
+      });
+  service.AddStream("Load",
+                    [&](Tenant& tenant, Stream& stream, const StopToken& stop) -> absl::Status {
+                      v1::LoadResponse response;
+                      RETURN_IF_ERROR(Load(tenant.sessions, ReaderOf(stream), response, stop));
+                      return stream.Write(response);
+                    });
+  service.AddStream("Inspect",
+                    [&](Tenant& tenant, Stream& stream, const StopToken&) -> absl::Status {
+                      v1::ModelInfo info;
+                      RETURN_IF_ERROR(Inspect(tenant.sessions, ReaderOf(stream), info));
+                      return stream.Write(info);
+                    });
+  service.AddStream("Export",
+                    [&](Tenant& tenant, Stream& stream, const StopToken& stop) -> absl::Status {
+                      v1::ExportRequest request;
+                      RETURN_IF_ERROR(stream.ReadRequest(request));
+                      return Export(tenant.sessions, request, WriterOf(stream), stop);
+                    });
+  service.AddStream("Debug", [&](Tenant& tenant, Stream& stream, const StopToken& stop) {
+    return Debug(tenant.sessions, ReaderOf(stream), WriterOf(stream), stop);
   });
 }
 
 }  // namespace
 
-std::unique_ptr<Service> MakeGraphService(Sessions& sessions, Dispatcher& dispatcher) {
-  auto service = std::make_unique<Service>(kGraphService, dispatcher);
-  AddUnaryMethods(*service, sessions);
-  AddStreams(*service, sessions, dispatcher);
+std::unique_ptr<Service> MakeGraphService(Serving& serving, Dispatcher& dispatcher) {
+  auto service = std::make_unique<Service>(kGraphService, dispatcher, serving.tenants);
+  AddUnaryMethods(*service);
+  AddServingMethods(*service, serving);
+  AddStreams(*service, dispatcher);
   return service;
 }
 

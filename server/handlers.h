@@ -59,6 +59,8 @@ absl::Status Handle(Sessions& sessions, const v1::ListOpsRequest& request,
                     v1::ListOpsResponse& response);
 
 // The rest are given the session that the request names.
+absl::Status Handle(OpenSession& open, const v1::PinSessionRequest& request,
+                    v1::PinSessionResponse& response);
 absl::Status Handle(OpenSession& open, const v1::ClearCacheRequest& request,
                     v1::ClearCacheResponse& response);
 

@@ -11,8 +11,9 @@ using grpc::health::v1::HealthCheckResponse;
 
 HealthCheckResponse::ServingStatus StatusOf(std::string_view service,
                                             const Dispatcher& dispatcher) {
-  if (!service.empty() && service != kGraphService && service != kMasterService)
-    return HealthCheckResponse::SERVICE_UNKNOWN;
+  constexpr std::string_view kKnown[] = {"", kGraphService, kMasterService, kPredictionService,
+                                         kModelService};
+  if (std::ranges::count(kKnown, service) == 0) return HealthCheckResponse::SERVICE_UNKNOWN;
   return dispatcher.draining() ? HealthCheckResponse::NOT_SERVING : HealthCheckResponse::SERVING;
 }
 
@@ -32,11 +33,12 @@ absl::Status Watch(Stream& stream, const StopToken& stop, Dispatcher& dispatcher
 
 }  // namespace
 
-std::unique_ptr<Service> MakeHealthService(Dispatcher& dispatcher) {
-  auto service = std::make_unique<Service>("grpc.health.v1.Health", dispatcher);
+std::unique_ptr<Service> MakeHealthService(Tenants& tenants, Dispatcher& dispatcher) {
+  auto service = std::make_unique<Service>("grpc.health.v1.Health", dispatcher, tenants,
+                                           Service::Public::kYes);
   service->AddQuick<HealthCheckRequest, HealthCheckResponse>(
       "Check",
-      [&](const HealthCheckRequest& request, HealthCheckResponse& response) -> Progress {
+      [&](Tenant&, const HealthCheckRequest& request, HealthCheckResponse& response) -> Progress {
         response.set_status(StatusOf(request.service(), dispatcher));
         if (response.status() != HealthCheckResponse::SERVICE_UNKNOWN) return SlowWork();
         return NotFound("there is no service ", Quote(request.service()));
@@ -44,7 +46,9 @@ std::unique_ptr<Service> MakeHealthService(Dispatcher& dispatcher) {
       Service::Drained::kNo);
   service->AddStream(
       "Watch",
-      [&](Stream& stream, const StopToken& stop) { return Watch(stream, stop, dispatcher); },
+      [&](Tenant&, Stream& stream, const StopToken& stop) {
+        return Watch(stream, stop, dispatcher);
+      },
       Service::Drained::kNo);
   return service;
 }

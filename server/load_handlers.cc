@@ -4,6 +4,7 @@
 #include "core/runtime/models.h"
 #include "core/tensor/proto_codec.h"
 #include "server/handlers.h"
+#include "server/signatures.h"
 #include "server/transfer.h"
 
 namespace tensorweir {
@@ -48,26 +49,10 @@ void Describe(std::string_view name, DType dtype, const PartialShape& shape,
   EncodeShape(shape, *description.mutable_shape());
 }
 
-void DescribeSide(const google::protobuf::Map<std::string, compat::TensorInfo>& side,
-                  google::protobuf::Map<std::string, v1::TensorDescription>& descriptions) {
-  for (const auto& [key, info] : side) {
-    v1::TensorDescription& description = descriptions[key];
-    description.set_name(absl::StrJoin(TensorsOf(info), ","));
-    description.set_dtype(
-        static_cast<v1::DataType>(info.dtype() % 100));  // A reference's is 100 more.
-    *description.mutable_shape() = info.tensor_shape();
-  }
-}
-
 void Describe(const Model& model, const Graph& graph, v1::ModelInfo& info) {
   info.set_format(model.format.empty() ? "session" : model.format);
   info.mutable_tags()->Assign(model.tags.begin(), model.tags.end());
-  for (const auto& [name, signature] : model.signatures) {
-    v1::Signature& described = (*info.mutable_signatures())[name];
-    described.set_method(signature.method_name());
-    DescribeSide(signature.inputs(), *described.mutable_inputs());
-    DescribeSide(signature.outputs(), *described.mutable_outputs());
-  }
+  EncodeSignatures(model.signatures, *info.mutable_signatures());
   for (const Node* node : graph.nodes()) {
     if (node->op != nullptr && node->op_name == "Placeholder")
       Describe(node->name, node->outputs[0].dtype, node->outputs[0].shape,
@@ -117,6 +102,7 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
       sessions.Make({.allow_soft_placement = true,
                      .evaluators = {request.evaluators().begin(), request.evaluators().end()},
                      .uploaded = upload.folder}));
+  open->pinned = request.pinned();
   Graph& graph = open->session.graph();
   GraphEdit(graph).SetSeed(request.seed());
   const ModelSource source = upload.source();

@@ -6,7 +6,11 @@
 
 namespace tensorweir {
 
-// Sends our log, and gRPC's, to standard error. `level` is one of spdlog's names.
-absl::Status StartLogging(const std::string& level);
+// Sends our log, and gRPC's, to standard error. `level` is one of spdlog's names, and `format` is
+// "text" or "json".
+absl::Status StartLogging(const std::string& level, const std::string& format);
+
+// `tenant` is empty if the caller is not known.
+void LogCall(std::string_view method, std::string_view tenant, const absl::Status& outcome);
 
 }  // namespace tensorweir

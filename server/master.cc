@@ -61,6 +61,14 @@ std::shared_ptr<RunTrace> StartTrace(const compat::RunOptions& options, RunReque
   return trace;
 }
 
+// The same object, which counts against the tenant's quota for as long as it is kept.
+template <typename T>
+absl::StatusOr<std::shared_ptr<T>> Charged(const std::shared_ptr<T>& object, size_t bytes) {
+  const auto holder = std::make_shared<std::pair<std::shared_ptr<T>, Charge>>(object, Charge());
+  RETURN_IF_ERROR(holder->second.Add(static_cast<int64_t>(bytes)));
+  return std::shared_ptr<T>(holder, object.get());
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<OpenSession>> Master::Find(std::string_view handle) const {
@@ -88,7 +96,7 @@ absl::Status Master::Handle(compat::CreateSessionRequest& request,
   const SessionOptions options{config.allow_soft_placement(), config.log_device_placement()};
   ASSIGN_OR_RETURN(const auto open, sessions_.Make(options, config.isolate_session_state()
                                                                 ? std::make_shared<VariableStore>()
-                                                                : variables_));
+                                                                : sessions_.SharedVariables()));
   open->from_master = true;
   open->step_timeout_ms = config.operation_timeout_in_ms();
   RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
@@ -138,8 +146,9 @@ absl::Status Master::Handle(const compat::ResetRequest& request, compat::ResetRe
     if (open->from_master)
       sessions_.Close(name).IgnoreError();  // Its client may be closing it too.
   }
-  if (request.container().empty()) variables_->Drop("");
-  for (const std::string& container : request.container()) variables_->Drop(container);
+  const std::shared_ptr<VariableStore> variables = sessions_.SharedVariables();
+  if (request.container().empty()) variables->Drop("");
+  for (const std::string& container : request.container()) variables->Drop(container);
   return absl::OkStatus();
 }
 
@@ -178,7 +187,8 @@ Progress Master::BeginStep(compat::RunStepRequest& request, compat::RunStepRespo
     }
     return ReportStep(result.status(), request, response);
   };
-  return BeginRun(open, std::move(run), TimeoutOf(request.options(), *open), reply, partial);
+  return BeginRun(sessions_.meter(), open, std::move(run), TimeoutOf(request.options(), *open),
+                  reply, partial);
 }
 
 absl::Status Master::Handle(const compat::PartialRunSetupRequest& request,
@@ -186,6 +196,8 @@ absl::Status Master::Handle(const compat::PartialRunSetupRequest& request,
   RETURN_IF_ERROR(Remember(request.request_id()));
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
   ASSIGN_OR_RETURN(auto partial, open->session.BeginPartialRun(NamesOf(request)));
+  ASSIGN_OR_RETURN(
+      partial, Charged(partial, sizeof(PartialRun) + partial->wanted.capacity() * sizeof(Edge)));
   const std::lock_guard lock(open->handles_mutex);
   response.set_partial_run_handle(absl::StrCat(open->next_handle++));
   open->partial_runs[response.partial_run_handle()] = std::move(partial);
@@ -199,9 +211,12 @@ absl::Status Master::Handle(const compat::MakeCallableRequest& request,
   if (request.options().tensor_connection_size() > 0)
     return Unimplemented("tensor connections are not supported");
   RETURN_IF_ERROR(open->session.Validate(NamesOf(request.options())));
+  ASSIGN_OR_RETURN(auto callable,
+                   Charged(std::make_shared<compat::CallableOptions>(request.options()),
+                           request.options().SpaceUsedLong()));
   const std::lock_guard lock(open->handles_mutex);
   response.set_handle(open->next_handle++);
-  open->callables[response.handle()] = std::make_shared<compat::CallableOptions>(request.options());
+  open->callables[response.handle()] = std::move(callable);
   return absl::OkStatus();
 }
 
@@ -234,7 +249,8 @@ Progress Master::Begin(compat::RunCallableRequest& request, compat::RunCallableR
     for (const Tensor& tensor : *result) EncodeTensor(tensor, *response.add_fetch());
     return absl::OkStatus();
   };
-  return BeginRun(open, std::move(run), TimeoutOf(callable->run_options(), *open), reply);
+  return BeginRun(sessions_.meter(), open, std::move(run),
+                  TimeoutOf(callable->run_options(), *open), reply);
 }
 
 }  // namespace tensorweir

@@ -44,8 +44,6 @@ class Master {
   absl::Status Remember(int64_t request_id);
 
   Sessions& sessions_;
-  // As in TensorFlow, sessions share variables, which outlive them.
-  const std::shared_ptr<VariableStore> variables_ = std::make_shared<VariableStore>();
   std::mutex mutex_;  // Guards the rest.
   absl::flat_hash_set<int64_t> recent_ids_;
   std::deque<int64_t> ids_by_age_;

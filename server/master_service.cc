@@ -4,18 +4,20 @@
 namespace tensorweir {
 namespace {
 
+using Masters = std::map<const Tenant*, Master>;
+
 std::unique_ptr<Service> MakeMasterService(std::string_view name,
-                                           const std::shared_ptr<Master>& master,
-                                           Dispatcher& dispatcher) {
-  auto service = std::make_unique<Service>(name, dispatcher);
-  const auto begin = [master](auto& request, auto& response) {
-    return master->Begin(request, response);
+                                           const std::shared_ptr<Masters>& masters,
+                                           Tenants& tenants, Dispatcher& dispatcher) {
+  auto service = std::make_unique<Service>(name, dispatcher, tenants);
+  const auto begin = [masters](Tenant& tenant, auto& request, auto& response) {
+    return masters->at(&tenant).Begin(request, response);
   };
   service->AddQuick<compat::RunStepRequest, compat::RunStepResponse>("RunStep", begin);
   service->AddQuick<compat::RunCallableRequest, compat::RunCallableResponse>("RunCallable", begin);
 
-  const auto handle = [master](auto& request, auto& response, const StopToken&) {
-    return master->Handle(request, response);
+  const auto handle = [masters](Tenant& tenant, auto& request, auto& response, const StopToken&) {
+    return masters->at(&tenant).Handle(request, response);
   };
   service->AddSlow<compat::CreateSessionRequest, compat::CreateSessionResponse>("CreateSession",
                                                                                 handle);
@@ -36,12 +38,13 @@ std::unique_ptr<Service> MakeMasterService(std::string_view name,
 
 }  // namespace
 
-std::vector<std::unique_ptr<Service>> MakeMasterServices(Sessions& sessions,
-                                                         Dispatcher& dispatcher) {
-  const auto master = std::make_shared<Master>(sessions);
+std::vector<std::unique_ptr<Service>> MakeMasterServices(Tenants& tenants, Dispatcher& dispatcher) {
+  const auto masters = std::make_shared<Masters>();
+  for (Tenant& tenant : tenants.all()) masters->try_emplace(&tenant, tenant.sessions);
   std::vector<std::unique_ptr<Service>> services;
-  services.push_back(MakeMasterService(kMasterService, master, dispatcher));
-  services.push_back(MakeMasterService("tensorflow.grpc.MasterService", master, dispatcher));
+  services.push_back(MakeMasterService(kMasterService, masters, tenants, dispatcher));
+  services.push_back(
+      MakeMasterService("tensorflow.grpc.MasterService", masters, tenants, dispatcher));
   return services;
 }
 

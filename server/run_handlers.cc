@@ -96,7 +96,8 @@ Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
           return reply(Deliverable(RunCheckingNumerics(open->session, run, stop)));
         });
   }
-  return BeginRun(std::move(open), std::move(run), /*timeout_ms=*/0, std::move(reply));
+  return BeginRun(sessions.meter(), std::move(open), std::move(run), /*timeout_ms=*/0,
+                  std::move(reply));
 }
 
 absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResponse& response,

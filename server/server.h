@@ -7,30 +7,53 @@
 
 #include "grpcpp/server.h"
 #include "server/dispatcher.h"
+#include "server/rest/rest_api.h"
 #include "server/service.h"
-#include "server/sessions.h"
+#include "server/serving/serving.h"
 
 namespace tensorweir {
 
-// All the services, health and reflection, on one port.
+// The flags of like names explain these.
+struct ServerSettings {
+  std::string host;
+  int port = 0;
+  std::string socket_path;
+  int rest_port = 0;
+  RestSettings rest;
+  TlsSettings tls;
+  std::string tenants_file;
+  int64_t max_requests = 0;
+  std::chrono::seconds session_idle{};
+  SessionDefaults sessions;
+  FolderSettings folders;
+  bool packs_outputs = false;
+};
+
+// All the gRPC services, health and reflection on one port, and the REST API on another.
 class Server {
  public:
-  Server(Evaluators evaluators, SessionDefaults defaults)
-      : sessions_(std::move(evaluators), std::move(defaults)) {}
+  explicit Server(ServerSettings settings) : settings_(std::move(settings)) {}
 
   // Must be called before any other thread starts, since it sets an environment variable.
   static void ConfigureGrpc();
 
-  // Returns "HOST:PORT". Port 0 picks a free one. If it succeeds, Stop must follow.
-  absl::StatusOr<std::string> Start(const std::string& host, int port);
+  // Loads the models, and returns gRPC's "HOST:PORT". If it succeeds, Stop must follow.
+  absl::StatusOr<std::string> Start(const Evaluators& evaluators);
   // Lets open calls finish, and cancels those that take longer than `grace`.
   void Stop(std::chrono::seconds grace);
 
  private:
-  Sessions sessions_;
+  absl::StatusOr<std::string> StartGrpc();
+  void CloseIdleSessions();
+
+  const ServerSettings settings_;
   Dispatcher dispatcher_;
+  std::unique_ptr<Tenants> tenants_;
+  std::optional<Serving> serving_;
   std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<HttpServer> http_;
+  std::jthread sweeper_;
 };
 
 }  // namespace tensorweir

@@ -19,6 +19,9 @@ namespace {
 // Decoding more than this would hold up a polling thread.
 constexpr size_t kMaxQuickBytes = 1 << 20;
 
+// A tenant that is at its quota must still be able to close sessions.
+constexpr size_t kMaxFreeBytes = 4096;
+
 absl::Status BrokenOff() { return absl::CancelledError("the stream broke off"); }
 
 }  // namespace
@@ -28,7 +31,23 @@ absl::Status Stream::ReadRequest(Message& message) {
   return came ? absl::OkStatus() : absl::InvalidArgumentError("the call ended without a request");
 }
 
-class Service::UnaryCall final : public Call {
+class Service::ServedCall : public Call {
+ protected:
+  ServedCall(Service& service, const Method& method)
+      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+
+  absl::Status Admit() {
+    if (service_.is_public_ == Public::kYes) return Enter(service_.tenants_.house());
+    ASSIGN_OR_RETURN(Tenant * tenant, Identify(service_.tenants_));
+    return Enter(*tenant);
+  }
+  Tenant& tenant() { return visit().tenant(); }
+
+  Service& service_;
+  const Method& method_;
+};
+
+class Service::UnaryCall final : public ServedCall {
  public:
   static void Expect(Service& service, const Method& method) {
     auto* call = new UnaryCall(service, method);
@@ -38,8 +57,7 @@ class Service::UnaryCall final : public Call {
   }
 
  private:
-  UnaryCall(Service& service, const Method& method)
-      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+  UnaryCall(Service& service, const Method& method) : ServedCall(service, method) {}
   ~UnaryCall() override {
     if (is_open_) dispatcher().CountOpen(-1);
   }
@@ -52,40 +70,70 @@ class Service::UnaryCall final : public Call {
       if (const absl::Status admitted = dispatcher().Admit(); !admitted.ok())
         return Finish(admitted);
     }
-    if (bytes_.Length() > kMaxQuickBytes) return dispatcher().Post([this] { Complete(Begin()); });
+    if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
+    if (const absl::Status held = Hold(); !held.ok()) return Finish(held);
+    if (bytes_.Length() > kMaxQuickBytes) {
+      return tenant().Post([this] {
+        Dequeue();
+        Complete(Begin());
+      });
+    }
     const absl::Status status = Begin();
     if (work_ == nullptr) return Complete(status);
-    dispatcher().Post([this] { Complete(absl::OkStatus()); });
+    tenant().Post([this] {
+      Dequeue();
+      Complete(absl::OkStatus());
+    });
+  }
+
+  // A request that waits for a thread counts against its tenant's memory.
+  absl::Status Hold() {
+    if (bytes_.Length() <= kMaxFreeBytes) return absl::OkStatus();
+    const Account::Scope payer(tenant().account);
+    return waiting_.emplace().Add(static_cast<int64_t>(bytes_.Length()));
+  }
+
+  void Dequeue() {
+    waiting_.reset();
+    visit().Dequeue();
   }
 
   absl::Status Begin() {
-    return CatchingOutOfMemory([&]() -> absl::Status {
+    return visit().Work([&]() -> absl::Status {
+      RETURN_IF_ERROR(MakeStopToken().Check());
       Message* request = method_.request->New(&arena_);
       response_ = method_.response->New(&arena_);
       RETURN_IF_ERROR(Decode(bytes_, *request));
-      ASSIGN_OR_RETURN(work_, method_.begin(*request, *response_));
+      ASSIGN_OR_RETURN(work_, method_.begin(tenant(), *request, *response_));
       return absl::OkStatus();
     });
   }
 
   void Complete(const absl::Status& begun) {
-    Finish(CatchingOutOfMemory([&]() -> absl::Status {
+    Finish(visit().Work([&]() -> absl::Status {
       RETURN_IF_ERROR(begun);
       // What the work holds, such as a closed session, is freed on its own thread.
-      if (work_ != nullptr) RETURN_IF_ERROR(std::exchange(work_, nullptr)(MakeStopToken()));
+      if (SlowWork work = std::exchange(work_, nullptr)) {
+        // A caller who has given up will not learn of a change, so none is made.
+        const StopToken stop = MakeStopToken();
+        RETURN_IF_ERROR(stop.Check());
+        RETURN_IF_ERROR(work(stop));
+      }
       RETURN_IF_ERROR(Encode(*response_, bytes_));
       arena_.Reset();
       return absl::OkStatus();
     }));
   }
 
-  void Finish(const absl::Status& status) { writer_.Finish(bytes_, Outcome(status), finished()); }
+  void Finish(const absl::Status& status) {
+    waiting_.reset();
+    writer_.Finish(bytes_, Outcome(status), finished());
+  }
 
-  Service& service_;
-  const Method& method_;
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{context()};
   grpc::ByteBuffer bytes_;  // The request, and then the response.
   bool is_open_ = false;
+  std::optional<Charge> waiting_;
   // Small messages need no allocation of their own.
   alignas(8) char first_block_[4096];
   google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
@@ -93,7 +141,7 @@ class Service::UnaryCall final : public Call {
   SlowWork work_;
 };
 
-class Service::StreamCall final : public Call, public Stream {
+class Service::StreamCall final : public ServedCall, public Stream {
  public:
   static void Expect(Service& service, const Method& method) {
     auto* call = new StreamCall(service, method);
@@ -122,14 +170,14 @@ class Service::StreamCall final : public Call, public Stream {
   }
 
  private:
-  StreamCall(Service& service, const Method& method)
-      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+  StreamCall(Service& service, const Method& method) : ServedCall(service, method) {}
 
   void Arrive() override {
     Expect(service_, method_);
-    const absl::Status posted = dispatcher().PostStream([this] {
+    if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
+    const absl::Status posted = tenant().PostStream([this] {
       const auto handle = [&] {
-        return CatchingOutOfMemory([&] { return method_.stream(*this, MakeStopToken()); });
+        return visit().Work([&] { return method_.stream(tenant(), *this, MakeStopToken()); });
       };
       Finish(method_.drained == Drained::kYes ? dispatcher().AsOpenCall(handle) : handle());
     });
@@ -144,8 +192,6 @@ class Service::StreamCall final : public Call, public Stream {
     return *std::exchange(succeeded_, std::nullopt);
   }
 
-  Service& service_;
-  const Method& method_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{context()};
   std::mutex mutex_;
   std::optional<bool> succeeded_;  // Of the read or write under way. Guarded by mutex_.

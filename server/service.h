@@ -9,6 +9,7 @@
 #include "grpcpp/impl/service_type.h"
 #include "server/dispatcher.h"
 #include "server/progress.h"
+#include "server/tenants/tenants.h"
 
 namespace tensorweir {
 
@@ -30,34 +31,40 @@ class Stream {
 class Service final : public grpc::Service {
  public:
   using Message = google::protobuf::Message;
-  using StreamHandler = std::function<absl::Status(Stream&, const StopToken&)>;
+  using StreamHandler = std::function<absl::Status(Tenant&, Stream&, const StopToken&)>;
 
   // Whether a method's calls are refused once a shutdown has begun, and are waited for.
   enum class Drained : bool { kNo, kYes };
 
-  Service(std::string_view name, Dispatcher& dispatcher) : name_(name), dispatcher_(dispatcher) {}
+  // Whether a service is for tenants, or for anybody. Its calls are then the house's.
+  enum class Public : bool { kNo, kYes };
 
-  // begin(request, response) gives a Progress. It runs on a polling thread, and must not block.
+  Service(std::string_view name, Dispatcher& dispatcher, Tenants& tenants,
+          Public is_public = Public::kNo)
+      : name_(name), dispatcher_(dispatcher), tenants_(tenants), is_public_(is_public) {}
+
+  // begin(tenant, request, response) gives a Progress. It runs on a polling thread, and must not
+  // block.
   template <typename Request, typename Response>
   void AddQuick(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
     Add(method, {.drained = drained,
                  .request = &Request::default_instance(),
                  .response = &Response::default_instance(),
-                 .begin = [begin](Message& request, Message& response) -> Progress {
-                   return begin(static_cast<Request&>(request), static_cast<Response&>(response));
+                 .begin = [begin](Tenant& tenant, Message& request, Message& response) -> Progress {
+                   return begin(tenant, static_cast<Request&>(request),
+                                static_cast<Response&>(response));
                  }});
   }
 
-  // handle(request, response, stop) gives a status. It has a thread of its own.
+  // handle(tenant, request, response, stop) gives a status. It has a thread of its own.
   template <typename Request, typename Response>
   void AddSlow(std::string_view method, const auto& handle) {
-    AddQuick<Request, Response>(method, [handle](Request& request, Response& response) {
-      return SlowWork([handle, &request, &response](StopToken stop) {
-        // A caller who has given up will not learn of a change, so none is made.
-        const absl::Status wanted = stop.Check();
-        return wanted.ok() ? handle(request, response, stop) : wanted;
-      });
-    });
+    AddQuick<Request, Response>(
+        method, [handle](Tenant& tenant, Request& request, Response& response) {
+          return SlowWork([handle, &tenant, &request, &response](StopToken stop) {
+            return handle(tenant, request, response, stop);
+          });
+        });
   }
 
   // For a method that streams in either direction. `handle` has a thread of its own.
@@ -69,6 +76,7 @@ class Service final : public grpc::Service {
   void Listen();
 
  private:
+  class ServedCall;
   class UnaryCall;
   class StreamCall;
 
@@ -79,7 +87,7 @@ class Service final : public grpc::Service {
     // Either these three,
     const Message* request = nullptr;
     const Message* response = nullptr;
-    std::function<Progress(Message&, Message&)> begin;
+    std::function<Progress(Tenant&, Message&, Message&)> begin;
     // or this.
     StreamHandler stream;
   };
@@ -88,6 +96,8 @@ class Service final : public grpc::Service {
 
   const std::string name_;
   Dispatcher& dispatcher_;
+  Tenants& tenants_;
+  const Public is_public_;
   std::deque<Method> served_;  // gRPC keeps pointers to the paths.
 };
 

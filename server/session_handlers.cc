@@ -37,6 +37,7 @@ absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
                    sessions.Make({request.allow_soft_placement(),
                                   request.log_device_placement(),
                                   {request.evaluators().begin(), request.evaluators().end()}}));
+  open->pinned = request.pinned();
   GraphEdit(open->session.graph()).SetSeed(request.seed());
   RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
   ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), open));
@@ -64,6 +65,7 @@ absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
     const Session::Stats stats = open->session.stats();
     v1::SessionInfo& info = *response.add_sessions();
     info.set_session(name);
+    info.set_pinned(open->pinned);
     info.set_node_count(stats.nodes);
     info.set_variable_count(stats.variables.count);
     info.set_variable_bytes(stats.variables.bytes);
@@ -113,6 +115,12 @@ absl::Status Handle(Sessions&, const v1::ListOpsRequest& request, v1::ListOpsRes
     info.set_is_composite(op->expand != nullptr);
     RETURN_IF_ERROR(EncodeOpDef(*op, *info.mutable_op()));
   }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::PinSessionRequest& request,
+                    v1::PinSessionResponse&) {
+  open.pinned = request.pinned();
   return absl::OkStatus();
 }
 

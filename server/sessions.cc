@@ -1,5 +1,7 @@
 #include "server/sessions.h"
 
+#include <malloc.h>
+
 #include "absl/random/random.h"
 #include "spdlog/spdlog.h"
 
@@ -7,7 +9,8 @@ namespace tensorweir {
 namespace {
 
 absl::Status NoSuchSession(std::string_view name) {
-  return NotFound("there is no session ", Quote(name), ": it was closed, or never created");
+  return NotFound("there is no session ", Quote(name),
+                  ": it was closed, expired, or never created");
 }
 
 }  // namespace
@@ -15,7 +18,8 @@ absl::Status NoSuchSession(std::string_view name) {
 absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
     const SessionOptions& options, std::shared_ptr<VariableStore> variables) const {
   CompileOptions compile{defaults_.optimizations, {.soft = options.allow_soft_placement}};
-  compile.files = FilesWith(options.uploaded);
+  compile.files = options.served_from.value_or(FilesWith(options.uploaded));
+  compile.checks_feeds = !options.served_from;
   ASSIGN_OR_RETURN(
       compile.placement.evaluators,
       ChooseEvaluators(options.evaluators.empty() ? defaults_.evaluators : options.evaluators,
@@ -26,7 +30,13 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
                    devices[entry.placement.device].name(), Explain(entry.placement.reason));
     };
   }
-  return std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables));
+  return std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables),
+                                       defaults_.batches);
+}
+
+std::shared_ptr<OpenSession> Sessions::MakeLike(const OpenSession& other) const {
+  return std::make_shared<OpenSession>(evaluators_, other.session.options(),
+                                       std::make_shared<VariableStore>(), defaults_.batches);
 }
 
 absl::StatusOr<std::string> Sessions::Add(std::string name,
@@ -39,8 +49,14 @@ absl::StatusOr<std::string> Sessions::Add(std::string name,
     name = absl::StrCat(session->from_master ? "tf-" : "session-",
                         absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
   }
-  if (const std::lock_guard lock(mutex_); !open_.try_emplace(name, session).second) {
+  RETURN_IF_ERROR(session->charge.Add(sizeof(OpenSession)));
+  if (const std::lock_guard lock(mutex_); open_.contains(name)) {
     return absl::AlreadyExistsError(absl::StrCat("there is a session ", Quote(name), " already"));
+  } else if (std::ssize(open_) >= defaults_.max_sessions) {
+    return ResourceExhausted("the tenant has ", open_.size(),
+                             " sessions, which is its quota (max_sessions)");
+  } else {
+    open_.emplace(name, session);
   }
   spdlog::debug("opened session {}", Quote(name));
   return name;
@@ -50,6 +66,7 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view nam
   const std::lock_guard lock(mutex_);
   const auto found = open_.find(name);
   if (found == open_.end()) return NoSuchSession(name);
+  found->second->was_used = true;
   return found->second;
 }
 
@@ -67,6 +84,48 @@ absl::Status Sessions::Close(std::string_view name) {
 Sessions::Map Sessions::List() const {
   const std::lock_guard lock(mutex_);
   return open_;
+}
+
+int64_t Sessions::size() const {
+  const std::lock_guard lock(mutex_);
+  return std::ssize(open_);
+}
+
+std::shared_ptr<VariableStore> Sessions::SharedVariables() {
+  const std::lock_guard lock(mutex_);
+  if (shared_variables_ == nullptr) shared_variables_ = std::make_shared<VariableStore>();
+  shared_last_used_ = StopToken::Clock::now();
+  return shared_variables_;
+}
+
+bool Sessions::CloseIdle(std::chrono::seconds limit) {
+  Map closed;  // These two are freed after the lock is released.
+  std::shared_ptr<VariableStore> dropped;
+  const std::lock_guard lock(mutex_);
+  const auto now = StopToken::Clock::now();
+  for (auto next = open_.begin(); next != open_.end();) {
+    const auto entry = next++;
+    OpenSession& open = *entry->second;
+    // Another holder is a call that is running in it, or a model that follows it.
+    const bool is_held = entry->second.use_count() > 1 || open.pinned;
+    if (std::exchange(open.was_used, is_held) || is_held) open.last_used = now;
+    if (open.from_master) shared_last_used_ = std::max(shared_last_used_, open.last_used);
+    if (now - open.last_used < limit) continue;
+    spdlog::info("session {} was idle for {} s, and is closed", Quote(entry->first), limit.count());
+    open.closed = true;
+    closed.insert(open_.extract(entry));
+  }
+  if (shared_variables_.use_count() == 1 && now - shared_last_used_ >= limit)
+    dropped = std::move(shared_variables_);
+  return !closed.empty() || dropped != nullptr;
+}
+
+void Sessions::ReleaseIdleMemory() const {
+  ReleaseIdleBlocks();
+  for (const DeviceInfo& device : devices_) {
+    if (device.memory != nullptr) device.memory->ReleaseIdleBlocks();
+  }
+  malloc_trim(0);
 }
 
 }  // namespace tensorweir

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/runtime/rows/batcher.h"
 #include "core/runtime/session.h"
 #include "core/runtime/trainer.h"
 
@@ -14,15 +15,25 @@ namespace tensorweir {
 namespace compat {
 class CallableOptions;
 }
+class Meter;
 struct Model;
 
 // A session, and what MasterService keeps about one that it opened.
 struct OpenSession {
   OpenSession(Evaluators evaluators, CompileOptions options,
-              std::shared_ptr<VariableStore> variables)
-      : session(std::move(evaluators), std::move(options), std::move(variables)) {}
+              std::shared_ptr<VariableStore> variables, bool joins_requests)
+      : session(std::move(evaluators), std::move(options), std::move(variables)),
+        batches(joins_requests) {}
 
   Session session;
+  const bool batches;
+  Batcher batcher{session};
+  std::atomic<StopToken::Clock::time_point> crowded_until;  // See run_call.cc.
+  std::atomic<bool> pinned = false;
+  // Guarded by the mutex of its Sessions. Each sweep turns the first into the second.
+  bool was_used = true;
+  StopToken::Clock::time_point last_used;
+  Charge charge;                       // For itself, apart from what it holds.
   std::shared_ptr<const Model> model;  // What it was loaded from, if it was.
   bool from_master = false;
   std::atomic<bool> closed = false;
@@ -36,11 +47,13 @@ struct OpenSession {
   std::map<std::string, std::shared_ptr<const Dataset>> datasets;
 };
 
-// What the server's flags set for all sessions.
+// What the server's flags and a tenant's terms set for all its sessions.
 struct SessionDefaults {
   Optimizations optimizations;
   std::vector<std::string> evaluators;
   std::string data_dir;  // As Files takes it.
+  bool batches = true;
+  int64_t max_sessions = INT64_MAX;
 };
 
 // What a client may choose for one.
@@ -49,21 +62,27 @@ struct SessionOptions {
   bool log_device_placement = false;
   std::vector<std::string> evaluators;                        // None means the server's.
   std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
+  // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
+  // hold feeds to their declared shapes and its clients count on that, so neither does this.
+  std::optional<Files> served_from = std::nullopt;
 };
 
-// The open sessions by name. A closed session lives on until the last run in it ends.
+// One tenant's open sessions by name. A closed session lives on until the last run in it ends.
 class Sessions {
  public:
   using Map = std::map<std::string, std::shared_ptr<OpenSession>, std::less<>>;
 
   static constexpr size_t kMaxNameBytes = 256;
 
-  Sessions(Evaluators evaluators, SessionDefaults defaults)
+  Sessions(Evaluators evaluators, SessionDefaults defaults, Meter& meter)
       : evaluators_(std::move(evaluators)),
         devices_(DevicesOf(evaluators_)),
-        defaults_(std::move(defaults)) {}
+        defaults_(std::move(defaults)),
+        meter_(meter) {}
 
   const Evaluators& evaluators() const { return evaluators_; }
+  const SessionDefaults& defaults() const { return defaults_; }
+  Meter& meter() const { return meter_; }
   Files FilesWith(std::shared_ptr<const TemporaryFolder> uploaded) const {
     return Files(defaults_.data_dir, std::move(uploaded));
   }
@@ -72,19 +91,34 @@ class Sessions {
   absl::StatusOr<std::shared_ptr<OpenSession>> Make(
       const SessionOptions& options,
       std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>()) const;
+  // Likewise, empty, with the options of another.
+  std::shared_ptr<OpenSession> MakeLike(const OpenSession& other) const;
   // Returns the name, which is made up if `name` is empty.
   absl::StatusOr<std::string> Add(std::string name, const std::shared_ptr<OpenSession>& session);
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name) const;
   absl::Status Close(std::string_view name);
   Map List() const;
+  int64_t size() const;
+
+  // Those of TensorFlow's clients, which as in TensorFlow outlive their sessions.
+  std::shared_ptr<VariableStore> SharedVariables();
+
+  // Closes the sessions that are not pinned and have not been used for `limit`, and likewise drops
+  // the shared variables. Use is noticed at each call of this. Returns whether it freed anything.
+  bool CloseIdle(std::chrono::seconds limit);
+  // Gives the system what the server keeps for recycling.
+  void ReleaseIdleMemory() const;
 
  private:
   const Evaluators evaluators_;
   const std::vector<DeviceInfo> devices_;
   const SessionDefaults defaults_;
-  mutable std::mutex mutex_;
-  Map open_;  // Guarded by mutex_.
+  Meter& meter_;
+  mutable std::mutex mutex_;  // Guards the rest.
+  Map open_;
+  std::shared_ptr<VariableStore> shared_variables_;
+  StopToken::Clock::time_point shared_last_used_;
 };
 
 }  // namespace tensorweir

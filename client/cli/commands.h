@@ -20,8 +20,15 @@ struct CommonOptions {
 };
 
 absl::Status ListDevices(const CommonOptions& common);
-// Closes the sessions in `close` first.
-absl::Status ListSessions(const CommonOptions& common, const Strings& close);
+// Sessions to change before they are listed.
+struct SessionsOptions {
+  Strings close;
+  Strings pin;
+  Strings unpin;
+};
+absl::Status ListSessions(const CommonOptions& common, const SessionsOptions& options);
+// Withdraws those in `unpublish` first.
+absl::Status ListModels(const CommonOptions& common, const Strings& unpublish);
 // Describes the named ops in full, or else lists all.
 absl::Status ListOps(const CommonOptions& common, const Strings& names);
 
@@ -132,6 +139,34 @@ struct ExportOptions {
   Strings tags;
 };
 absl::Status Export(const WorkspaceOptions& where, const ExportOptions& options);
+
+struct PublishOptions {
+  std::string model;
+  bool snapshot = false;
+  int64_t version = 0;
+  Strings shared_with;
+};
+// Of `tensors`, only the inputs, the outputs and the signature count.
+absl::Status Publish(const WorkspaceOptions& where, const ExportOptions& tensors,
+                     const PublishOptions& options);
+
+struct TopOptions {
+  double interval = 1;
+  int64_t count = 0;
+};
+absl::Status Top(const CommonOptions& common, const TopOptions& options);
+
+struct BenchOptions {
+  std::string served;
+  std::string signature = "serving_default";
+  int64_t rows = 1;
+  int clients = 1;
+  double seconds = 5;
+  double warmup_seconds = 1;
+  double pause_ms = 0;
+};
+absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run,
+                   const BenchOptions& options);
 
 struct ProfileOptions {
   int64_t warmup_runs = 0;

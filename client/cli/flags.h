@@ -24,6 +24,10 @@ struct Options {
   DebugOptions debug;
   FormulaOptions formula;
   DrawOptions draw;
+  SessionsOptions sessions;
+  PublishOptions publish;
+  TopOptions top;
+  BenchOptions bench;
 };
 
 // Each subcommand, and what it does.
@@ -31,6 +35,7 @@ using Commands = std::vector<std::pair<CLI::App*, std::function<absl::Status()>>
 
 void AddModelCommands(CLI::App& app, Options& options, Commands& commands);
 void AddInspectionCommands(CLI::App& app, Options& options, Commands& commands);
+void AddServingCommands(CLI::App& app, Options& options, Commands& commands);
 
 inline const CLI::Validator kCount = CLI::Range(int64_t{1}, int64_t{1} << 50).description("");
 

@@ -144,20 +144,50 @@ absl::Status ListDevices(const CommonOptions& common) {
   return absl::OkStatus();
 }
 
-absl::Status ListSessions(const CommonOptions& common, const Strings& close) {
+absl::Status ListSessions(const CommonOptions& common, const SessionsOptions& options) {
   const Client client(common.target, kTimeout);
-  for (const std::string& name : close) RETURN_IF_ERROR(client::Session(client, name).Close());
+  for (const std::string& name : options.close)
+    RETURN_IF_ERROR(client::Session(client, name).Close());
+  for (const bool pinned : {true, false}) {
+    v1::PinSessionRequest request;
+    request.set_pinned(pinned);
+    for (const std::string& name : pinned ? options.pin : options.unpin)
+      RETURN_IF_ERROR(
+          client::Session(client, name).Call(&Client::Stub::PinSession, request).status());
+  }
   ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::ListSessions, {}));
   if (common.json) return PrintJson(response);
   Table table = {{"SESSION", "NODES", "VARIABLES", "MEMORY", "RUNS", "PLANS", "HITS", "MISSES",
-                  "PLAN MEMORY", "DATA SETS"}};
+                  "PLAN MEMORY", "DATA SETS", "PINNED"}};
   for (const v1::SessionInfo& info : response.sessions()) {
     table.push_back({info.session(), absl::StrCat(info.node_count()),
                      absl::StrCat(info.variable_count()), BytesText(info.variable_bytes()),
                      absl::StrCat(info.run_count()), absl::StrCat(info.cached_plans()),
                      absl::StrCat(info.cache_hits()), absl::StrCat(info.cache_misses()),
                      BytesText(info.plan_bytes() + info.working_bytes()),
-                     BytesText(info.dataset_bytes())});
+                     BytesText(info.dataset_bytes()), info.pinned() ? "yes" : "no"});
+  }
+  PrintTable(std::move(table));
+  return absl::OkStatus();
+}
+
+absl::Status ListModels(const CommonOptions& common, const Strings& unpublish) {
+  const Client client(common.target, kTimeout);
+  for (const std::string& name : unpublish) {
+    v1::UnpublishRequest request;
+    request.set_model(name);
+    RETURN_IF_ERROR(client.Call(&Client::Stub::Unpublish, request).status());
+  }
+  ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::ListModels, {}));
+  if (common.json) return PrintJson(response);
+  Table table = {{"MODEL", "SOURCE", "VERSIONS", "LABELS", "SIGNATURES"}};
+  for (const v1::ServedModel& model : response.models()) {
+    const std::map<std::string, int64_t> labels(model.labels().begin(), model.labels().end());
+    std::set<std::string> signatures;
+    for (const auto& [name, signature] : model.signatures()) signatures.insert(name);
+    table.push_back({model.model(), model.source(), absl::StrJoin(model.versions(), ", "),
+                     absl::StrJoin(labels, ", ", absl::PairFormatter("=")),
+                     absl::StrJoin(signatures, ", ")});
   }
   PrintTable(std::move(table));
   return absl::OkStatus();

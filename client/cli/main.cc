@@ -137,7 +137,8 @@ int Report(absl::Status status, const std::string& target) {
     return 130;
   }
   std::cerr << "tensorweir: ";
-  if (absl::IsUnavailable(status))
+  if (absl::IsUnauthenticated(status)) std::cerr << "put a valid token in TENSORWEIR_TOKEN: ";
+  if (absl::IsUnavailable(status) && !absl::StrContains(status.message(), "max_requests"))
     std::cerr << "no server answers at " << target << " (start one with `tensorweir-server`): ";
   std::cerr << Printable(status.message()) << '\n';
   return 1;
@@ -156,10 +157,12 @@ int Main(int argc, char** argv) {
   CLI::App* ops = app.add_subcommand("ops", "List or describe ops");
   ops->add_option("ops", options.names, "Those to describe in full");
   CLI::App* sessions = app.add_subcommand("sessions", "List the open sessions");
-  AddList(sessions, "--close", options.names, "NAME", "A session to close first");
+  AddList(sessions, "--close", options.sessions.close, "NAME", "A session to close first");
+  AddList(sessions, "--pin", options.sessions.pin, "NAME", "One to keep however long it is idle");
+  AddList(sessions, "--unpin", options.sessions.unpin, "NAME", "One that may expire again");
   Commands commands = {
       {ops, [&] { return ListOps(where, options.names); }},
-      {sessions, [&] { return ListSessions(where, options.names); }},
+      {sessions, [&] { return ListSessions(where, options.sessions); }},
       {app.add_subcommand("devices", "List the server's devices"),
        [&] { return ListDevices(where); }},
       {AddRun(app, options), [&] { return Run(where, options.run); }},
@@ -169,6 +172,8 @@ int Main(int argc, char** argv) {
       {AddDemo(app, options.demo), [&] { return Demo(where.target, options.demo); }}};
   AddModelCommands(app, options, commands);
   AddInspectionCommands(app, options, commands);
+  AddServingCommands(app, options, commands);
+  app.footer("On a server that has tenants, put your token in TENSORWEIR_TOKEN.");
 
   CLI11_PARSE(app, argc, argv);
   absl::Status status;

@@ -1,5 +1,5 @@
-// The commands that move models and checkpoints: `load`, `inspect`, `export`, `freeze`, `save` and
-// `restore`.
+// The commands that move models and checkpoints: `load`, `inspect`, `export`, `freeze`, `publish`,
+// `save` and `restore`.
 #include <iostream>
 
 #include "absl/strings/str_join.h"
@@ -32,6 +32,30 @@ absl::Status AddKeys(const RestoreOptions& options, auto& request) {
                   [&](const std::string& variable, const std::string& key) {
                     (*request.mutable_keys())[variable] = key;
                   });
+}
+
+absl::Status AddTensors(const ExportOptions& options, auto& request) {
+  // Keys of their own make a signature. Otherwise the server makes one, if the format has any.
+  const auto has_key = [](const std::string& given) { return absl::StrContains(given, '='); };
+  if (!options.signature.empty() || std::ranges::any_of(options.inputs, has_key) ||
+      std::ranges::any_of(options.outputs, has_key)) {
+    if (options.inputs.empty() || options.outputs.empty())
+      return Invalid("a signature needs each --input and --output");
+    v1::Signature& signature =
+        (*request.mutable_signatures())[options.signature.empty() ? "serving_default"
+                                                                  : options.signature];
+    for (const auto& [given, side] : {std::pair(&options.inputs, signature.mutable_inputs()),
+                                      {&options.outputs, signature.mutable_outputs()}}) {
+      RETURN_IF_ERROR(AddPairs(*given, "", /*bare=*/true,
+                               [&](const std::string& key, const std::string& tensor) {
+                                 (*side)[key].set_name(tensor);
+                               }));
+    }
+  } else {
+    request.mutable_inputs()->Assign(options.inputs.begin(), options.inputs.end());
+    request.mutable_outputs()->Assign(options.outputs.begin(), options.outputs.end());
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::LoadRequest> LoadRequestOf(const WorkspaceOptions& where) {
@@ -136,29 +160,25 @@ absl::Status Export(const WorkspaceOptions& where, const ExportOptions& options)
   request.set_freeze(options.freeze);
   request.set_format(static_cast<v1::ModelFormat>(options.format));
   request.mutable_tags()->Assign(options.tags.begin(), options.tags.end());
-  // Keys of their own make a signature. Otherwise the server makes one, if the format has any.
-  const auto has_key = [](const std::string& given) { return absl::StrContains(given, '='); };
-  if (!options.signature.empty() || std::ranges::any_of(options.inputs, has_key) ||
-      std::ranges::any_of(options.outputs, has_key)) {
-    if (options.inputs.empty() || options.outputs.empty())
-      return Invalid("a signature needs each --input and --output");
-    v1::Signature& signature =
-        (*request.mutable_signatures())[options.signature.empty() ? "serving_default"
-                                                                  : options.signature];
-    for (const auto& [given, side] : {std::pair(&options.inputs, signature.mutable_inputs()),
-                                      {&options.outputs, signature.mutable_outputs()}}) {
-      RETURN_IF_ERROR(AddPairs(*given, "", /*bare=*/true,
-                               [&](const std::string& key, const std::string& tensor) {
-                                 (*side)[key].set_name(tensor);
-                               }));
-    }
-  } else {
-    request.mutable_inputs()->Assign(options.inputs.begin(), options.inputs.end());
-    request.mutable_outputs()->Assign(options.outputs.begin(), options.outputs.end());
-  }
+  RETURN_IF_ERROR(AddTensors(options, request));
   ASSIGN_OR_RETURN(const auto workspace, Workspace::Open(where));
   const Stopwatch stopwatch("Exporting");
   return workspace->session().Export(std::move(request), PlaceOfFiles(where));
+}
+
+absl::Status Publish(const WorkspaceOptions& where, const ExportOptions& tensors,
+                     const PublishOptions& options) {
+  v1::PublishRequest request;
+  request.set_model(options.model);
+  request.set_snapshot(options.snapshot);
+  request.set_version(options.version);
+  request.mutable_shared_with()->Assign(options.shared_with.begin(), options.shared_with.end());
+  RETURN_IF_ERROR(AddTensors(tensors, request));
+  ASSIGN_OR_RETURN(const auto workspace, Workspace::Open(where));
+  ASSIGN_OR_RETURN(const auto response, workspace->session().Call(&Stub::Publish, request));
+  if (where.json) return PrintJson(response);
+  PrintTable({{absl::StrCat("Serving version ", response.version(), " of ", options.model)}});
+  return absl::OkStatus();
 }
 
 absl::Status Save(const WorkspaceOptions& where, const SaveOptions& options) {

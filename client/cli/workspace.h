@@ -39,6 +39,7 @@ class Workspace {
   // The same session, for what must still be done after an interrupt.
   const client::Session& uninterrupted() const { return uninterrupted_; }
   bool interrupted() const { return stop_.stop_requested(); }
+  const std::stop_token& stop() const { return stop_; }
   Sources& sources() { return sources_; }
 
   // Each assignment is TENSOR=SOURCE, or a file whose columns are named after placeholders. The

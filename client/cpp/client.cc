@@ -2,6 +2,7 @@
 #include "client/cpp/client.h"
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "grpcpp/create_channel.h"
@@ -65,12 +66,24 @@ Client::Client(const std::string& target, std::optional<std::chrono::millisecond
     : timeout_(timeout) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or else all clients share a socket.
+  if (const char* token = std::getenv("TENSORWEIR_TOKEN")) *this = WithToken(token);
   stub_ = v1::GraphService::NewStub(
       grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments));
 }
 
 Client::Context::Context(const Client& client) : on_stop_(client.stop_, [this] { TryCancel(); }) {
   if (client.timeout_) set_deadline(std::chrono::system_clock::now() + *client.timeout_);
+  if (!client.token_.empty()) AddMetadata("authorization", "Bearer " + client.token_);
+}
+
+Client Client::WithToken(std::string token) const {
+  // A token that was read from a file ends with a line break. gRPC aborts on such a header.
+  absl::StripAsciiWhitespace(&token);
+  std::ranges::replace_if(token, std::not_fn(absl::ascii_isprint), ' ');
+  Client copy = *this;
+  copy.token_ = std::move(token);
+  return copy;
 }
 
 Client Client::StoppedBy(std::stop_token stop) const {
@@ -86,6 +99,7 @@ absl::StatusOr<Session> Client::CreateSession(const Graph& graph, const std::str
   request.set_session(name);
   *request.mutable_graph() = graph.def();
   request.set_seed(options.seed);
+  request.set_pinned(options.pinned);
   request.set_allow_soft_placement(options.allow_soft_placement);
   request.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
   request.set_log_device_placement(options.log_device_placement);

@@ -27,6 +27,7 @@ struct SessionOptions {
   bool allow_soft_placement = false;
   std::vector<std::string> evaluators = {};  // "opencl" or "cpu", the preferred one first.
   bool log_device_placement = false;
+  bool pinned = false;
 };
 
 inline absl::Status FromGrpc(const grpc::Status& status) {
@@ -47,6 +48,8 @@ class Client {
   // `target` is HOST:PORT. Nothing is sent until the first call. Each call may take `timeout`.
   explicit Client(const std::string& target, std::optional<std::chrono::milliseconds> timeout = {});
 
+  // A copy that is the tenant of this token. At first it is that of TENSORWEIR_TOKEN, if any.
+  Client WithToken(std::string token) const;
   // A copy whose calls, running or later, end with CANCELLED once `stop` is requested.
   Client StoppedBy(std::stop_token stop) const;
 
@@ -77,7 +80,7 @@ class Client {
   friend class RunStream;
   friend class Session;
 
-  // The context of one call, with the client's timeout and stop token.
+  // The context of one call, with the client's timeout, stop token and tenant.
   class Context : public grpc::ClientContext {
    public:
     explicit Context(const Client& client);
@@ -93,6 +96,7 @@ class Client {
   std::shared_ptr<Stub> stub_;
   std::optional<std::chrono::milliseconds> timeout_;
   std::stop_token stop_;
+  std::string token_;
 };
 
 using Feeds = std::vector<std::pair<Output, Tensor>>;

@@ -44,6 +44,7 @@ absl::Status Schedule(Program& program, Environment& environment, Plan& plan) {
 
 Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
              const std::optional<Placement>& caller) {
+  const Account::Scope payer(*environment.options().owner);
   Program program{.results_to_host = !caller};
   for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
   return Finish(Lower(region, arguments, caller.value_or(Placement()), environment, program),
@@ -52,6 +53,7 @@ Plan Compile(const Region& region, std::span<const Value> arguments, Environment
 
 Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment,
                  const Placement& placement) {
+  const Account::Scope payer(*environment.options().owner);
   Program program;
   return Finish(LowerNode(node, inputs, placement, environment, program), program, environment);
 }

@@ -40,6 +40,10 @@ struct CompileOptions {
   // call's inputs are the node's inputs and then its outputs, dead where they are not tensors.
   std::function<HostFunction(const Node&)> watch;
   Files files;
+  // Whether a feed must fit the shape that its placeholder declares.
+  bool checks_feeds = true;
+  // It pays for what plans keep, whoever asked for the run that made them.
+  Account* owner = &Account::Current();
 };
 
 // What the compiler needs from the session that it compiles for.

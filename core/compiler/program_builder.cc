@@ -183,7 +183,7 @@ absl::StatusOr<Tensor> ProgramBuilder::ValueOf(const Array& array) {
 Operand ProgramBuilder::Whole(const Array& array) {
   Array whole = array;
   if (array.size() == 0) {
-    whole = Constant(Tensor::Allocate({array.dtype, {0}}).value());
+    whole = Constant(Tensor::AllocateSmall({array.dtype, {0}}));
   } else if (!program_.IsWhole({array.buffer, {array.dtype, array.layout}})) {
     whole = Duplicate(array);
   }

@@ -53,7 +53,7 @@ absl::StatusOr<std::string> Files::Resolve(std::string_view name, bool writing) 
     return InvalidArgument(Quote(name), " is not a file's name");
   std::string_view rest = name;
   const bool is_uploaded = uploaded_ != nullptr && absl::ConsumePrefix(&rest, kUploaded);
-  if (is_uploaded && writing)
+  if ((is_uploaded || is_read_only_) && writing)
     return absl::PermissionDeniedError(Quote(name) +
                                        " is among a model's own files, which can only be read");
   if (!is_uploaded && root_.empty())
@@ -66,8 +66,9 @@ absl::StatusOr<std::string> Files::Resolve(std::string_view name, bool writing) 
   if (error && IsInside((root / rest).lexically_normal(), root))
     return Failure(error, "find", name);
   if (error || !IsInside(path, root)) {
-    return absl::PermissionDeniedError(absl::StrCat(
-        Quote(name), " leads out of ", is_uploaded ? "the model's own files" : "--data_dir"));
+    return absl::PermissionDeniedError(
+        absl::StrCat(Quote(name), " leads out of ",
+                     is_uploaded || is_read_only_ ? "the model's own files" : "--data_dir"));
   }
   if (writing && (!path.has_filename() || path == root))
     return InvalidArgument(Quote(name), " names a folder, but a file's name is needed");

@@ -24,6 +24,13 @@ class Files {
   explicit Files(std::string root, std::shared_ptr<const TemporaryFolder> uploaded = nullptr)
       : root_(std::move(root)), uploaded_(std::move(uploaded)) {}
 
+  // The same files, of which none can be written.
+  Files ReadOnly() const {
+    Files files = *this;
+    files.is_read_only_ = true;
+    return files;
+  }
+
   // Fails for a name that is out of reach, whether or not there is such a file.
   absl::Status Check(std::string_view name) const { return Resolve(name, false).status(); }
   bool AreSame(std::string_view a, std::string_view b) const {
@@ -55,6 +62,7 @@ class Files {
   absl::StatusOr<std::string> ResolveNew(std::string_view name) const;
 
   std::string root_;
+  bool is_read_only_ = false;
   std::shared_ptr<const TemporaryFolder> uploaded_;
 };
 

@@ -177,6 +177,8 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
     return node.Blame(InvalidArgument("a name must not be empty, start with '^' or contain ':'"));
   }
   if (Find(node.name) != nullptr) return node.Blame(InvalidArgument("another node has this name"));
+  constexpr int64_t kNodeBytes = 1024;  // Roughly, with its attributes and outputs.
+  RETURN_IF_ERROR(node.Blame(Hold(kNodeBytes + std::ssize(node.name))));
   node.id = static_cast<int>(graph_.nodes_.size() + added_.size());
   if (node.op == nullptr) node.op = OpRegistry::Global().Find(node.op_name);
   const bool lenient = unsupported_ == Unsupported::kFailWhenRun;
@@ -235,6 +237,7 @@ void GraphEdit::Commit() {
       graph_.collections_[membership.first].push_back(membership.second);
   }
   graph_.seeded_nodes_ = seeded_nodes_;
+  graph_.charge_.Absorb(charge_);
   added_.clear();
   by_name_.clear();
 }

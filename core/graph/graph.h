@@ -69,6 +69,7 @@ class Graph {
   absl::flat_hash_set<std::pair<std::string, const Node*>> members_;  // Of the collections.
   // The rest is guarded by edit_mutex_.
   std::deque<std::vector<TensorInfo>> refinements_;
+  Charge charge_;
   int64_t seed_ = 0;
   int64_t seeded_nodes_ = 0;
   // The next suffix to try for each name that was made unique.
@@ -104,6 +105,9 @@ class GraphEdit {
   // perhaps the op, or a defect that was found in its attributes.
   absl::StatusOr<const Node*> Add(Node node, NamedAttrs attrs);
 
+  // Charges for memory that the graph will keep. Add does so for a node, but not for its source.
+  absl::Status Hold(int64_t bytes) { return charge_.Add(bytes); }
+
   // Makes a later NextIteration an input of a new Merge: the one kind of edge that points back.
   absl::Status CloseLoop(const Node& merge, int input, const Edge& source);
   void AddFunction(std::shared_ptr<const Function> function);
@@ -129,6 +133,7 @@ class GraphEdit {
   const Unsupported unsupported_;
   GraphEdit& root_;
   std::unique_lock<std::mutex> turn_;
+  Charge charge_;
   int64_t seeded_nodes_;
   Graph::Gradients gradients_;
   std::vector<std::pair<std::string, const Node*>> memberships_;

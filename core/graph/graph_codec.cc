@@ -64,6 +64,7 @@ absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph
     if (node == nullptr)
       return InvalidArgument("collection ", Quote(collection), " lists ", Quote(name),
                              ", which is not in the graph");
+    RETURN_IF_ERROR(edit.Hold(std::ssize(collection) + int64_t{sizeof(collection)}));
     edit.AddToCollection(collection, *node);
   }
   edit.Commit();

@@ -118,6 +118,13 @@ class NodeImporter {
     if (const auto found = node.source->attr().find(kExtendsAttr);
         found != node.source->attr().end())
       node.extends = edit_.Find(found->second.s());
+    auto bytes = static_cast<int64_t>(source->ByteSizeLong());
+    for (const auto& [name, value] : source->attr()) {
+      // Large content is by now the memory of a tensor, which has been paid for.
+      if (node.op != nullptr && node.defect.ok() && node.op->FindAttr(name) >= 0)
+        bytes -= static_cast<int64_t>(value.tensor().tensor_content().size());
+    }
+    RETURN_IF_ERROR(node.Blame(edit_.Hold(bytes)));
     return edit_.Add(std::move(node), std::move(attrs)).status();
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/compiler/environment.h"
+#include "core/runtime/fair_share.h"
 
 namespace tensorweir {
 
@@ -34,6 +35,7 @@ class Evaluator {
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;
 
   DeviceCounters counters;
+  FairShare share;
 };
 
 // The host's CPU comes first.

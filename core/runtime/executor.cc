@@ -60,7 +60,10 @@ class Executor::Call final : public HostCall {
     ++executor_.depth_;
     const absl::Cleanup leave = [&] { --executor_.depth_; };
     // Recursion can go on as long as a loop can.
-    if (executor_.depth_ > 2) RETURN_IF_ERROR(executor_.stop_.Check());
+    if (executor_.depth_ > 2) {
+      RETURN_IF_ERROR(executor_.stop_.Check());
+      executor_.turns_.Offer();
+    }
     PlanKey key;
     key.Add(int64_t{0});  // Where a node's plan has the node.
     key.Add(region.id);
@@ -75,7 +78,11 @@ class Executor::Call final : public HostCall {
 
   absl::Status Pause(bool yield) override {
     executor_.is_writing_ = false;
-    if (yield) RETURN_IF_ERROR(executor_.locks_.Yield(executor_.stop_));
+    executor_.turns_.Offer();
+    if (yield && executor_.locks_.HaveWaiters()) {
+      executor_.turns_.Leave();
+      RETURN_IF_ERROR(executor_.locks_.Yield(executor_.stop_));
+    }
     return executor_.stop_.Check();
   }
 
@@ -86,6 +93,13 @@ class Executor::Call final : public HostCall {
 
 absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
                                std::span<Value> results) {
+  // A run that waits for its first turn has allocated nothing, and can still be given up.
+  if (!turns_.holds_any() && !plan.steps.empty()) {
+    const auto off_host = std::ranges::find_if(
+        plan.steps, [](const Plan::Step& step) { return step.device != kHost; });
+    RETURN_IF_ERROR(turns_.Take(off_host == plan.steps.end() ? kHost : off_host->device, stop_));
+    RETURN_IF_ERROR(stop_.Check());
+  }
   absl::Status status = Run(plan, arguments, results);
   for (size_t device = 0; device < tallies_.size(); ++device) {
     const auto [steps, float32_steps] = tallies_[device];
@@ -94,10 +108,22 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
     evaluators_[device]->counters.float32_steps.fetch_add(float32_steps, std::memory_order_relaxed);
     if (device != kHost) status.Update(environment_.devices()[device].memory->Wait());
   }
+  status.Update(turns_.status());
   for (const auto& [source, memory] : copied_) {
     if (const auto buffer = status.ok() ? nullptr : source.lock()) buffer->DropCopyIn(memory);
   }
   return status;
+}
+
+absl::Status Executor::AwaitTurn(const Plan::Step& step) {
+  const bool may_stop = step.may_stop && !is_writing_;
+  if (may_stop) RETURN_IF_ERROR(stop_.Check());
+  if (step.may_stop) turns_.Offer();
+  // Between the steps of a device, the host's small ones are not worth a turn.
+  if (step.device == turns_.latest() ||
+      (step.device == kHost && turns_.holds_any() && !step.may_stop))
+    return absl::OkStatus();
+  return turns_.Take(step.device, may_stop ? stop_ : StopToken());
 }
 
 inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
@@ -117,7 +143,7 @@ absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::sp
   for (size_t i = 0; i < arguments.size(); ++i)
     frame.Set(plan.argument_slots[i], std::move(arguments[i]));
   for (const Plan::Step& step : plan.steps) {
-    if (step.may_stop && !is_writing_) RETURN_IF_ERROR(stop_.Check());
+    if (step.may_stop || step.device != turns_.latest()) RETURN_IF_ERROR(AwaitTurn(step));
     if (frame.guard(step.guard)) {
       tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
       tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
@@ -153,7 +179,8 @@ absl::Status Executor::RunTraced(const Plan::Step& step, const Plan::Note& note,
 
 absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, Frame& frame) {
   absl::InlinedVector<Value, 3> inputs;
-  for (const Plan::Source& source : step.inputs) inputs.push_back(frame.Get(source));
+  for (const Plan::Source& source : step.inputs)
+    RETURN_IF_ERROR(inputs.emplace_back(frame.Get(source)).tensor.ChargeForText());
   absl::InlinedVector<Value, 2> outputs(step.outputs.size());
   const auto run = absl::Overload{
       [&](const Load& load) {
@@ -165,6 +192,8 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         return RunStore(store, inputs);
       },
       [&](const Host& host) {
+        // It may wait for a disk, or for a person at a breakpoint.
+        if ((node.op != nullptr && node.op->waits) || environment_.options().watch) turns_.Leave();
         Call call(*this, node, step.placement, inputs, outputs);
         return host.function(call);
       },
@@ -177,16 +206,21 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
       },
       [&](const Derive& derive) -> absl::Status {
         const auto compute = [&]() -> absl::StatusOr<Tensor> {
+          const Account::Scope payer(*environment_.options().owner);
           RETURN_IF_ERROR(Run(*derive.plan, inputs, outputs));
           return std::move(outputs[0].tensor);
         };
-        ASSIGN_OR_RETURN(outputs[0].tensor, derive.derivation->Get(inputs, compute));
+        ASSIGN_OR_RETURN(outputs[0].tensor, turns_.WithoutWaiting([&] {
+          return derive.derivation->Get(inputs, compute);
+        }));
         return absl::OkStatus();
       },
   };
   RETURN_IF_ERROR(std::visit(run, step.action));
   for (size_t i = 0; i < outputs.size(); ++i) {
     RETURN_IF_ERROR(CheckOutput(step, i, outputs[i]));
+    RETURN_IF_ERROR(outputs[i].tensor.ChargeForText());
+    if (outputs[i].object.use_count() == 1) RETURN_IF_ERROR(outputs[i].object->Recharge());
     frame.Set(step.outputs[i].slot, std::move(outputs[i]));
   }
   return absl::OkStatus();

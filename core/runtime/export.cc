@@ -3,6 +3,7 @@
 #include "core/formats/models/saved_model.h"
 #include "core/graph/graph_codec.h"
 #include "core/graph/subgraph.h"
+#include "core/graph/variables.h"
 #include "core/runtime/models.h"
 #include "core/tensor/proto_codec.h"
 
@@ -61,6 +62,41 @@ absl::Status WriteGraph(const Files& files, const ExportOptions& options, const 
 
 }  // namespace
 
+absl::StatusOr<Signatures> ChooseSignatures(const Graph& graph, const Model& loaded,
+                                            const ExportOptions& options, Nodes& roots) {
+  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindTensors(options.inputs));
+  for (std::string_view name : options.outputs) {
+    ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
+  }
+  Signatures signatures = options.signatures;
+  if (signatures.empty() && roots.empty()) signatures = loaded.signatures;
+  if (signatures.empty() && roots.empty())
+    return InvalidArgument("name the `outputs` to keep, or give `signatures`");
+  if (signatures.empty() && !options.encoding)
+    signatures["serving_default"] = DefaultSignature(options.outputs, roots, inputs);
+  RETURN_IF_ERROR(Complete(graph, signatures, roots));
+  return signatures;
+}
+
+absl::Status CopyModel(Session& from, std::span<const Node* const> roots, Session& to,
+                       const StopToken& stop) {
+  const Nodes nodes = NeededFor(roots, {});
+  Graph part;
+  RETURN_IF_ERROR(Extract(from.graph(), nodes, {}, nullptr, part));
+  // By way of a message, since `part` refers to the graph that it was taken from.
+  v1::GraphDef def;
+  RETURN_IF_ERROR(ExportUsedGraph(part, def));
+  RETURN_IF_ERROR(ImportGraph(std::move(def), Unsupported::kFailWhenRun, to.graph()));
+  Handles handles;
+  std::ranges::copy_if(nodes, std::back_inserter(handles), [](const Node* node) {
+    return node->op != nullptr && node->op->names_variable;
+  });
+  ASSIGN_OR_RETURN(NamedTensors values, Snapshot(from, handles, stop));
+  for (const Node* handle : handles) to.FindVariable(*handle)->Assign(values[StoredName(*handle)]);
+  to.variables().ShareObjectsOf(from.variables());
+  return absl::OkStatus();
+}
+
 absl::Status Export(Session& session, const Model& loaded, const Files& files,
                     const ExportOptions& options, const StopToken& stop) {
   const Graph& graph = session.graph();
@@ -74,16 +110,8 @@ absl::Status Export(Session& session, const Model& loaded, const Files& files,
 
   ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindTensors(options.inputs));
   Nodes roots;
-  for (std::string_view name : options.outputs) {
-    ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
-  }
-  Model model{.tags = options.tags, .signatures = options.signatures};
-  if (model.signatures.empty() && roots.empty()) model.signatures = loaded.signatures;
-  if (model.signatures.empty() && roots.empty())
-    return InvalidArgument("name the `outputs` to keep, or give `signatures`");
-  if (model.signatures.empty() && is_saved_model)
-    model.signatures["serving_default"] = DefaultSignature(options.outputs, roots, inputs);
-  RETURN_IF_ERROR(Complete(graph, model.signatures, roots));
+  Model model{.tags = options.tags};
+  ASSIGN_OR_RETURN(model.signatures, ChooseSignatures(graph, loaded, options, roots));
   // A frozen variable needs no initializing, but a table does.
   const auto is_table = [](const Node* node) {
     return absl::StrContains(node->op_name, "HashTable");

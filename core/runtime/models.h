@@ -22,6 +22,16 @@ struct ExportOptions {
   std::vector<std::string> tags;
 };
 
+// The signatures that a SavedModel would get. Adds the nodes that they need to `roots`.
+absl::StatusOr<Signatures> ChooseSignatures(const Graph& graph, const Model& loaded,
+                                            const ExportOptions& options,
+                                            std::vector<const Node*>& roots);
+
+// Gives an empty session what `roots` need of another: its nodes, the values that its variables
+// have at this moment, and its tables. Neither session's later runs change the other's variables.
+absl::Status CopyModel(Session& from, std::span<const Node* const> roots, Session& to,
+                       const StopToken& stop);
+
 // `loaded` is the model that the session came from, or an empty one.
 absl::Status Export(Session& session, const Model& loaded, const Files& files,
                     const ExportOptions& options, const StopToken& stop);

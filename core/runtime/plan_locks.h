@@ -37,12 +37,13 @@ class PlanLocks {
     return true;
   }
 
+  bool HaveWaiters() const {
+    return std::ranges::any_of(
+        plan_->variables, [](const VariableUse& use) { return use.variable->lock().HasWaiters(); });
+  }
+
   // Lets the runs that are waiting for any of the locks go first.
   absl::Status Yield(const StopToken& stop) {
-    if (std::ranges::none_of(plan_->variables, [](const VariableUse& use) {
-          return use.variable->lock().HasWaiters();
-        }))
-      return absl::OkStatus();
     Release();
     return Acquire(plan_, stop);
   }

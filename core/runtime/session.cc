@@ -20,13 +20,13 @@ PlanKey KeyOf(const RunRequest& request) {
   return key;
 }
 
-absl::Status CheckFeed(const Edge& edge, const Tensor& value) {
+absl::Status CheckFeed(const Edge& edge, const Tensor& value, bool checks_shape) {
   // The consumers of an unsupported node check the type.
   if (edge.node->op == nullptr || !value) return absl::OkStatus();
   const TensorInfo& info = edge.info();
   if (value.dtype() != info.dtype)
     return InvalidArgument("was fed ", value.type(), ", but needs ", info.dtype);
-  if (edge.node->op->checks_feeds && !info.shape.IsCompatible(value.shape())) {
+  if (checks_shape && edge.node->op->checks_feeds && !info.shape.IsCompatible(value.shape())) {
     return InvalidArgument("was fed shape ", ShapeString(value.shape()), ", but needs ",
                            info.shape);
   }
@@ -45,7 +45,8 @@ Session::Session(Evaluators evaluators, CompileOptions options,
 RunResult Session::Run(const RunRequest& request, const StopToken& stop) {
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
-  return Execute(*this, inner_plans_, *plan, request, locks, stop);
+  Turns turns = TurnsFor(*plan);
+  return Execute(*this, inner_plans_, *plan, request, locks, turns, stop);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Session::PlanFor(const RunRequest& request,
@@ -68,9 +69,14 @@ absl::StatusOr<std::shared_ptr<const Plan>> Session::Prepare(const RunRequest& r
     return plans_.Insert(key, Compile(region, ArgumentsOf(request), *this));
   };
   ASSIGN_OR_RETURN(auto plan, Lock(plans_.Find(key), compile, locks, stop));
-  if (plan->refusal.ok())
-    (is_cached ? cache_hits_ : cache_misses_).fetch_add(1, std::memory_order_relaxed);
+  if (plan->refusal.ok()) CountLookup(is_cached);
   return plan;
+}
+
+void Session::CountLookup(bool hit) {
+  Account& account = Account::Current();
+  (hit ? cache_hits_ : cache_misses_).fetch_add(1, std::memory_order_relaxed);
+  (hit ? account.cache_hits : account.cache_misses).fetch_add(1, std::memory_order_relaxed);
 }
 
 // A plan is compiled without locks, and so for variables that may change before it runs. If they
@@ -99,8 +105,25 @@ std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double m
   if (plan == nullptr || plan->cost > max_cost || !locks.TryAcquire(plan) ||
       !plan->AssumptionsHold() || std::ranges::any_of(plan->variables, is_on_device))
     return std::nullopt;
-  cache_hits_.fetch_add(1, std::memory_order_relaxed);
-  return Execute(*this, inner_plans_, *plan, request, locks, {});
+  Turns turns = TurnsFor(*plan);
+  if (!turns.TryKeepHost()) return std::nullopt;
+  CountLookup(/*hit=*/true);
+  return Execute(*this, inner_plans_, *plan, request, locks, turns, {});
+}
+
+absl::StatusOr<RowProof> Session::ProveRowwise(const RunRequest& request) {
+  ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
+  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+  std::vector<TensorType> feeds;
+  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
+  const auto evaluate = [&](const Node& node, std::span<Value> inputs, std::span<Value> outputs) {
+    const Plan plan = CompileNode(node, inputs, *this, {.device = kHost});
+    PlanLocks none;
+    Turns turns = TurnsFor(plan);
+    return Executor(*this, evaluators_, inner_plans_, none, turns, {})
+        .Execute(plan, inputs, outputs);
+  };
+  return tensorweir::ProveRowwise(region, feeds, *this, evaluate);
 }
 
 std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
@@ -120,11 +143,12 @@ Session::Values Session::ArgumentsOf(const RunRequest& request) {
 }
 
 RunResult Session::Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
-                           const RunRequest& request, PlanLocks& locks, const StopToken& stop) {
+                           const RunRequest& request, PlanLocks& locks, Turns& turns,
+                           const StopToken& stop) {
   Values arguments = ArgumentsOf(request);
   Values results(request.fetches.size());
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(environment, evaluators_, inner_plans, locks, stop, request.trace)
+  RETURN_IF_ERROR(Executor(environment, evaluators_, inner_plans, locks, turns, stop, request.trace)
                       .Execute(plan, arguments, results));
   runs_.fetch_add(1, std::memory_order_relaxed);
   return Deliver(request, results);
@@ -149,7 +173,7 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
   absl::flat_hash_set<Edge> fed;
   for (const auto& [name, value] : request.feeds) {
     ASSIGN_OR_RETURN(const Edge edge, graph_.FindTensor(name));
-    RETURN_IF_ERROR(edge.node->Blame(CheckFeed(edge, value)));
+    RETURN_IF_ERROR(edge.node->Blame(CheckFeed(edge, value, options_.checks_feeds)));
     if (!fed.insert(edge).second)
       return edge.node->Blame(InvalidArgument("output ", edge.port, " is fed twice"));
     resolved.feeds.push_back(edge);
@@ -177,7 +201,8 @@ absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken&
           nullptr, [&] { return std::make_shared<const Plan>(Compile(region, {}, *this)); }, locks,
           stop));
   const ir::FlushDenormals flush;
-  return Executor(*this, evaluators_, inner_plans_, locks, stop).Execute(*plan, {}, {});
+  Turns turns = TurnsFor(*plan);
+  return Executor(*this, evaluators_, inner_plans_, locks, turns, stop).Execute(*plan, {}, {});
 }
 
 int64_t Session::ClearCache() {

@@ -16,7 +16,9 @@
 #include "core/runtime/evaluator.h"
 #include "core/runtime/plan_cache.h"
 #include "core/runtime/plan_locks.h"
+#include "core/runtime/rows/row_proof.h"
 #include "core/runtime/trace.h"
+#include "core/runtime/turns.h"
 #include "core/runtime/variable_store.h"
 
 namespace tensorweir {
@@ -78,6 +80,7 @@ class Session final : private Environment {
   Graph& graph() { return graph_; }
   std::span<const DeviceInfo> devices() const override { return devices_; }
   const Files& files() const { return options_.files; }
+  const CompileOptions& options() const override { return options_; }
 
   RunResult Run(const RunRequest& request, const StopToken& stop = {});
   // Runs under plans of its own, which show nodes' values as CompileOptions::watch says.
@@ -88,6 +91,10 @@ class Session final : private Environment {
   // Runs only if that needs no compiling, no waiting and at most `max_cost` work, in the units of
   // ir::EstimateCost. Otherwise does nothing.
   std::optional<RunResult> RunIfQuick(const RunRequest& request, double max_cost);
+
+  // Shows that requests like this one can be joined along their feeds' first axis, or says why it
+  // cannot be shown. Scalar feeds are taken to be the same in all.
+  absl::StatusOr<RowProof> ProveRowwise(const RunRequest& request);
 
   // For each feed of a request that has been run: the device that alone takes it, or else null.
   std::vector<Evaluator*> TakersOfFeeds(const RunRequest& request);
@@ -106,6 +113,7 @@ class Session final : private Environment {
   std::shared_ptr<Variable> FindVariable(const Node& namer) override;
   std::shared_ptr<Object> NodeState(const Node& node,
                                     absl::FunctionRef<std::shared_ptr<Object>()> create) override;
+  VariableStore& variables() { return *variables_; }
   // All that NodeState has created.
   absl::flat_hash_map<const Node*, std::shared_ptr<Object>> node_states();
 
@@ -128,11 +136,13 @@ class Session final : private Environment {
       absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Plan>>()> compile, PlanLocks& locks,
       const StopToken& stop);
   RunResult Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
-                    const RunRequest& request, PlanLocks& locks, const StopToken& stop);
+                    const RunRequest& request, PlanLocks& locks, Turns& turns,
+                    const StopToken& stop);
+  Turns TurnsFor(const Plan& plan) const { return {evaluators_, devices_, plan.cost}; }
+  void CountLookup(bool hit);
   static Values ArgumentsOf(const RunRequest& request);
   static RunResult Deliver(const RunRequest& request, std::span<Value> results);
 
-  const CompileOptions& options() const override { return options_; }
   bool Supports(int device, const ir::Call& call) const override {
     return evaluators_[device]->Supports(call);
   }

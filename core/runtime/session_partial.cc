@@ -85,7 +85,8 @@ RunResult Session::RunPart(PartialRun& partial, const RunRequest& request, const
   ASSIGN_OR_RETURN(const auto plan, Lock(nullptr, compile, locks, stop));
   std::vector<Value> results(region.results.size());
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, stop, request.trace)
+  Turns turns = TurnsFor(*plan);
+  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, turns, stop, request.trace)
                       .Execute(*plan, arguments, results));
   partial.done.insert(ran.begin(), ran.end());
   for (size_t i = request.fetches.size(); i < results.size(); ++i)

@@ -56,7 +56,8 @@ RunResult Session::RunWatched(const RunRequest& request, const Watch& watch,
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Lock(nullptr, compile, locks, stop));
   PlanCache inner_plans(kMaxInnerPlans);
-  return Execute(environment, inner_plans, *plan, request, locks, stop);
+  Turns turns = TurnsFor(*plan);
+  return Execute(environment, inner_plans, *plan, request, locks, turns, stop);
 }
 
 }  // namespace tensorweir

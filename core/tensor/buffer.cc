@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdlib>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -56,14 +57,21 @@ class BlockPool {
     if (capacity > kMaxIdleBytes) return std::free(data);
     idle_.push_back({data, capacity});
     idle_bytes_ += capacity;
-    while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) {
-      std::free(idle_.front().data);
-      idle_bytes_ -= idle_.front().capacity;
-      idle_.erase(idle_.begin());
-    }
+    while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) FreeOldest();
+  }
+
+  void Empty() {
+    const std::lock_guard lock(mutex_);
+    while (!idle_.empty()) FreeOldest();
   }
 
  private:
+  void FreeOldest() {
+    std::free(idle_.front().data);
+    idle_bytes_ -= idle_.front().capacity;
+    idle_.erase(idle_.begin());
+  }
+
   struct Block {
     void* data;
     int64_t capacity;
@@ -93,9 +101,13 @@ int64_t HostMemoryLimit() {
   return limit;
 }
 
+void ReleaseIdleBlocks() { Pool().Empty(); }
+
 absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t bytes, DeviceMemory* memory) {
   auto buffer = std::make_shared<Buffer>();
   if (memory != nullptr) {
+    buffer->charge_ = Charge(Quota::kDevices);
+    RETURN_IF_ERROR(buffer->charge_.Add(CapacityFor(bytes)));
     ASSIGN_OR_RETURN(std::shared_ptr<void> block, memory->Allocate(CapacityFor(bytes)));
     buffer->data_ = block.get();
     buffer->owner_ = std::move(block);
@@ -103,6 +115,7 @@ absl::StatusOr<std::shared_ptr<Buffer>> Buffer::Allocate(int64_t bytes, DeviceMe
     return buffer;
   }
   buffer->capacity_ = CapacityFor(bytes);
+  RETURN_IF_ERROR(buffer->charge_.Add(buffer->capacity_ + int64_t{sizeof(Buffer)}));
   buffer->data_ = buffer->capacity_ >= kMinPooledBytes
                       ? Pool().Take(buffer->capacity_)
                       : std::aligned_alloc(kAlignment, buffer->capacity_);
@@ -120,17 +133,30 @@ absl::StatusOr<std::shared_ptr<Buffer>> Buffer::AllocateStrings(int64_t count) {
   return buffer;
 }
 
-std::shared_ptr<Buffer> Buffer::Borrow(const void* data, std::shared_ptr<const void> owner) {
+std::shared_ptr<Buffer> Buffer::Borrow(const void* data, std::shared_ptr<const void> owner,
+                                       Charge charge) {
   auto buffer = std::make_shared<Buffer>();
+  buffer->charge_ = std::move(charge);
   buffer->data_ = const_cast<void*>(data);
   buffer->owner_ = std::move(owner);
   return buffer;
+}
+
+absl::Status Buffer::ChargeForText() {
+  if (strings_ == 0 || is_text_charged_.exchange(true)) return absl::OkStatus();
+  int64_t bytes = 0;
+  for (const std::string& text : std::span(static_cast<const std::string*>(data_), strings_))
+    bytes += std::ssize(text);
+  const absl::Status status = charge_.Add(bytes);
+  is_text_charged_ = status.ok();
+  return status;
 }
 
 absl::StatusOr<std::shared_ptr<Buffer>> Buffer::CopyIn(DeviceMemory* memory, int64_t bytes) const {
   const std::lock_guard lock(copies_mutex_);
   const auto found = std::ranges::find(copies_, memory, &Buffer::memory_);
   if (found != copies_.end()) return *found;
+  const Account::Scope payer(charge_.account());  // The copy lasts as long as the original.
   ASSIGN_OR_RETURN(auto copy, Allocate(bytes, memory));
   RETURN_IF_ERROR(memory_ == nullptr  ? memory->Upload(data_, copy->data_, bytes)
                   : memory == nullptr ? memory_->Download(data_, copy->data_, bytes)

@@ -7,15 +7,18 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/tensor/account.h"
 #include "core/tensor/device_memory.h"
 
 namespace tensorweir {
 
 // The most bytes that buffers may take together: the machine's memory.
 int64_t HostMemoryLimit();
+// Frees the blocks that are kept for recycling.
+void ReleaseIdleBlocks();
 
 // A block of the host's memory or of a device's. Large blocks of the host's are recycled, since
-// fresh pages cost a fault each.
+// fresh pages cost a fault each. The account of the thread that makes it pays for it.
 class Buffer {
  public:
   static constexpr int64_t kAlignment = 64;
@@ -25,8 +28,10 @@ class Buffer {
                                                           DeviceMemory* memory = nullptr);
   // `count` empty std::strings.
   static absl::StatusOr<std::shared_ptr<Buffer>> AllocateStrings(int64_t count);
-  // Memory that `owner` keeps alive. It is never written, and may be less aligned.
-  static std::shared_ptr<Buffer> Borrow(const void* data, std::shared_ptr<const void> owner);
+  // Memory that `owner` keeps alive. It is never written, and may be less aligned. `charge` pays
+  // for it, unless `owner` does.
+  static std::shared_ptr<Buffer> Borrow(const void* data, std::shared_ptr<const void> owner,
+                                        Charge charge = {});
 
   Buffer() = default;
   Buffer(const Buffer&) = delete;
@@ -37,6 +42,9 @@ class Buffer {
   void* data() const { return data_; }
   DeviceMemory* memory() const { return memory_; }
   bool borrowed() const { return owner_ != nullptr && memory_ == nullptr; }
+
+  // Charges for the characters of its strings, once they have been written. Later calls do nothing.
+  absl::Status ChargeForText();
 
   // A copy of all `bytes` in another memory. It is kept until the contents change, so constants and
   // unchanged variables move once.
@@ -56,6 +64,8 @@ class Buffer {
   void* data_ = nullptr;
   int64_t capacity_ = 0;
   int64_t strings_ = 0;
+  std::atomic<bool> is_text_charged_ = false;
+  Charge charge_;
   std::shared_ptr<const void> owner_;
   DeviceMemory* memory_ = nullptr;
   mutable std::mutex copies_mutex_;

@@ -24,6 +24,9 @@ class DeviceMemory {
   // Copies to a block of another device of the same evaluator, without waiting for either.
   virtual absl::Status Send(void* block, DeviceMemory& target, void* to, int64_t bytes) = 0;
 
+  // Frees the blocks that are kept for recycling.
+  virtual void ReleaseIdleBlocks() = 0;
+
   // Waits for all that has been asked for so far.
   virtual absl::Status Wait() = 0;
 };

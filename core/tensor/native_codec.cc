@@ -105,8 +105,13 @@ absl::StatusOr<Tensor> TakeNativeTensor(v1::Tensor& proto, DType dtype) {
   if (!proto.ints().empty()) return FromList(type, "ints", proto.ints());
   if (!proto.uints().empty()) return FromList(type, "uints", proto.uints());
   if (!proto.bools().empty()) return FromList(type, "bools", proto.bools());
-  if (!proto.strings().empty()) return FromList(type, "strings", proto.strings());
-  if (!proto.blobs().empty()) return FromList(type, "blobs", proto.blobs());
+  if (!proto.strings().empty() || !proto.blobs().empty()) {
+    ASSIGN_OR_RETURN(Tensor tensor, proto.blobs().empty()
+                                        ? FromList(type, "strings", proto.strings())
+                                        : FromList(type, "blobs", proto.blobs()));
+    RETURN_IF_ERROR(tensor.ChargeForText());
+    return tensor;
+  }
   return FromList(type, "values", proto.values());
 }
 

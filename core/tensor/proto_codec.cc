@@ -79,30 +79,30 @@ absl::StatusOr<Tensor> DecodePackedStrings(const TensorType& type, std::string_v
 
 // The list that holds elements of type T.
 template <typename T>
-const auto& ListOf(const v1::TensorProto& proto) {
+auto& ListOf(v1::TensorProto& proto) {
   if constexpr (std::is_same_v<T, float>) {
-    return proto.float_val();
+    return *proto.mutable_float_val();
   } else if constexpr (std::is_same_v<T, double>) {
-    return proto.double_val();
+    return *proto.mutable_double_val();
   } else if constexpr (std::is_same_v<T, bool>) {
-    return proto.bool_val();
+    return *proto.mutable_bool_val();
   } else if constexpr (std::is_same_v<T, std::string>) {
-    return proto.string_val();
+    return *proto.mutable_string_val();
   } else if constexpr (std::is_same_v<T, int64_t>) {
-    return proto.int64_val();
+    return *proto.mutable_int64_val();
   } else if constexpr (std::is_same_v<T, uint32_t>) {
-    return proto.uint32_val();
+    return *proto.mutable_uint32_val();
   } else if constexpr (std::is_same_v<T, uint64_t>) {
-    return proto.uint64_val();
+    return *proto.mutable_uint64_val();
   } else if constexpr (HalfType<T>) {
-    return proto.half_val();
+    return *proto.mutable_half_val();
   } else {
-    return proto.int_val();
+    return *proto.mutable_int_val();
   }
 }
 
 template <typename T>
-absl::StatusOr<Tensor> DecodeListed(const TensorType& type, const v1::TensorProto& proto) {
+absl::StatusOr<Tensor> DecodeListed(const TensorType& type, v1::TensorProto& proto) {
   const auto& list = ListOf<T>(proto);
   const int64_t size = NumElements(type.shape);
   if (size == 0)
@@ -148,6 +148,7 @@ absl::StatusOr<Literal> DecodeLiteral(v1::TensorProto& proto) {
                                   : type.dtype == DType::kString
                                       ? DecodePackedStrings(type, std::string(content))
                                       : CopyPacked(type, content.Chunks(), content.size()));
+  RETURN_IF_ERROR(tensor.ChargeForText());
   if (content.size() >= kMinBorrowedBytes && type.dtype != DType::kString)
     proto.set_tensor_content(ContentOf(tensor));
   return Literal{type.shape, std::move(tensor)};
@@ -169,13 +170,29 @@ void EncodeTensor(const Tensor& tensor, v1::TensorProto& proto) {
   }
 }
 
+void EncodeListed(const Tensor& tensor, v1::TensorProto& proto) {
+  proto.set_dtype(static_cast<v1::DataType>(tensor.dtype()));
+  EncodeShape(tensor.shape(), *proto.mutable_tensor_shape());
+  VisitElement(tensor.dtype(), [&]<typename T>(const T&) {
+    auto& list = ListOf<T>(proto);
+    const std::span<const T> elements = tensor.elements<T>();
+    if constexpr (HalfType<T>) {
+      for (const T element : elements) list.Add(element.bits);
+    } else {
+      list.Add(elements.begin(), elements.end());
+    }
+  });
+}
+
 absl::StatusOr<Tensor> TakePacked(TensorType type, std::string& content) {
   RETURN_IF_ERROR(CheckType(type));
   if (content.size() < kMinBorrowedBytes || type.dtype == DType::kBool)
     return CopyPacked(std::move(type), std::span(&content, 1), content.size());
   RETURN_IF_ERROR(CheckSize(type, content.size()));
+  Charge charge;
+  RETURN_IF_ERROR(charge.Add(std::ssize(content)));
   const auto owner = std::make_shared<const std::string>(std::move(content));
-  return Tensor(std::move(type), Buffer::Borrow(owner->data(), owner));
+  return Tensor(std::move(type), Buffer::Borrow(owner->data(), owner, std::move(charge)));
 }
 
 }  // namespace tensorweir

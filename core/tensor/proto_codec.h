@@ -20,6 +20,9 @@ absl::StatusOr<Tensor> TakeTensor(v1::TensorProto& proto);
 // Large content is shared with `tensor`, not copied.
 void EncodeTensor(const Tensor& tensor, v1::TensorProto& proto);
 
+// With the elements in the list for their type.
+void EncodeListed(const Tensor& tensor, v1::TensorProto& proto);
+
 // A plain tensor from its packed little-endian elements. Large content is taken, not copied.
 absl::StatusOr<Tensor> TakePacked(TensorType type, std::string& content);
 

@@ -16,6 +16,11 @@ absl::StatusOr<Tensor> Tensor::Allocate(TensorType type, DeviceMemory* memory) {
   return Tensor(std::move(type), std::move(buffer));
 }
 
+Tensor Tensor::AllocateSmall(TensorType type) {
+  const Account::Overdraft overdraft;
+  return Allocate(std::move(type)).value();
+}
+
 absl::StatusOr<Tensor> Tensor::In(DeviceMemory* target) const {
   if (memory() == target || !kPlainTypes.contains(dtype())) return *this;
   ASSIGN_OR_RETURN(auto copy, buffer_->CopyIn(target, byte_size()));
@@ -27,7 +32,7 @@ Tensor Tensor::Scalar(DType dtype, double value) {
 }
 
 Tensor Tensor::Vector(DType dtype, std::span<const int64_t> values) {
-  Tensor tensor = Allocate({dtype, {static_cast<int64_t>(values.size())}}).value();
+  Tensor tensor = AllocateSmall({dtype, {static_cast<int64_t>(values.size())}});
   VisitPlain(dtype, [&]<typename T>(T) {
     std::ranges::transform(values, tensor.mutable_elements<T>().begin(), Convert<T, int64_t>);
   });

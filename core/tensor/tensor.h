@@ -38,9 +38,10 @@ class Tensor {
   static absl::StatusOr<Tensor> Allocate(TensorType type, DeviceMemory* memory = nullptr);
 
   // For tensors no larger than what the caller already holds, whose allocation is not refused.
+  static Tensor AllocateSmall(TensorType type);
   template <typename T>
   static Tensor Of(Dims shape, std::span<const T> elements) {
-    Tensor tensor = Allocate({DTypeOf<T>(), std::move(shape)}).value();
+    Tensor tensor = AllocateSmall({DTypeOf<T>(), std::move(shape)});
     std::ranges::copy(elements, tensor.mutable_elements<T>().begin());
     return tensor;
   }
@@ -85,6 +86,10 @@ class Tensor {
   // Shares the elements, of which `shape` must have as many.
   Tensor Reshaped(Dims shape) const { return {{type_.dtype, std::move(shape)}, buffer_}; }
   absl::StatusOr<Tensor> Clone() const;
+  // For a finished tensor of any type, or none. See Buffer::ChargeForText.
+  absl::Status ChargeForText() const {
+    return *this && dtype() == DType::kString ? buffer_->ChargeForText() : absl::OkStatus();
+  }
 
  private:
   TensorType type_;

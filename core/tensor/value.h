@@ -17,6 +17,8 @@ class Object {
   // How deep objects nest in it. Nothing may hold one at kMaxNesting, so there is no cycle of
   // objects, and no long chain to recurse along.
   virtual int nesting() const { return 0; }
+  // Charges for what it has grown by. Only its sole holder may call this.
+  virtual absl::Status Recharge() { return absl::OkStatus(); }
 };
 
 // What travels along an edge at run time: a tensor, an object, or neither if the edge is dead.

@@ -27,6 +27,7 @@ class CpuEvaluator final : public Evaluator {
                 absl::StrCat(ProcessorName(), ", ", threads, threads == 1 ? " thread" : " threads"),
                 HostMemoryLimit()} {
     device_.hardware_name = ProcessorName();
+    share.set_slots(threads);
   }
 
   DeviceInfo device() const override { return device_; }

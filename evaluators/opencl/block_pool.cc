@@ -41,6 +41,11 @@ void BlockPool::Give(cl::Buffer block, int64_t bytes) {
   idle_.emplace(bytes, std::move(block));
 }
 
+void BlockPool::Empty() {
+  const std::lock_guard lock(mutex_);
+  Trim(0);
+}
+
 absl::StatusOr<cl::Buffer> BlockPool::Create(int64_t bytes) {
   const std::string action = absl::StrCat("allocate ", bytes, " bytes");
   cl_int error = CL_SUCCESS;

@@ -24,6 +24,8 @@ class BlockPool {
   // The block has exactly this size.
   absl::StatusOr<cl::Buffer> Take(int64_t bytes);
   void Give(cl::Buffer block, int64_t bytes);
+  // Frees all the kept blocks.
+  void Empty();
 
  private:
   absl::StatusOr<cl::Buffer> Create(int64_t bytes);

@@ -27,6 +27,7 @@ class Memory final : public DeviceMemory {
   absl::Status Upload(const void* from, void* block, int64_t bytes) override;
   absl::Status Download(void* block, void* to, int64_t bytes) override;
   absl::Status Send(void* block, DeviceMemory& target, void* to, int64_t bytes) override;
+  void ReleaseIdleBlocks() override { pool_.Empty(); }
   absl::Status Wait() override { return WithContext(queue_.Wait(), name_); }
 
  private:

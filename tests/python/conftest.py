@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from servers import Server
 
 import tensorweir as tw
 
@@ -40,6 +41,19 @@ def target(server_binary, data_dir):
         finally:
             server.terminate()
     assert server.returncode == 0
+
+
+@pytest.fixture
+def serve(server_binary, tmp_path):
+    """Starts servers of the test's own, each with a REST port and the given flags."""
+    started = []
+
+    def start(*flags):
+        started.append(Server(server_binary, tmp_path / f"log{len(started)}", flags))
+        return started[-1]
+
+    yield start
+    assert [server.stop() for server in started] == [0] * len(started)
 
 
 @pytest.fixture(autouse=True)

@@ -218,6 +218,26 @@ cc_library(
 
 cc_library(name = "cli11")
 
+cc_library(name = "rapidjson")
+
+cc_library(
+    name = "openssl",
+    linkopts = [
+        "-lssl",
+        "-lcrypto",
+    ],
+)
+
+cc_library(
+    name = "httplib",
+    deps = [":openssl"],
+)
+
+cc_library(
+    name = "prometheus",
+    linkopts = ["-lprometheus-cpp-core"],
+)
+
 cc_library(
     name = "gtest",
     linkopts = [

@@ -32,4 +32,7 @@ dependencies:
   - icu=78.3
   - re2=2025.11.05
   - cli11=2.7.2
+  - cpp-httplib=0.43.2
+  - rapidjson=1.1.0.post20250205
+  - prometheus-cpp=1.3.0
   - grpcurl=1.9.3

@@ -7,6 +7,7 @@ dependencies:
   - protobuf=5.29.3
   - numpy=2.4.6
   - pytest=9.1.1
+  - prometheus_client=0.26.0
   - types-protobuf=7.34.1.20260518
   - pip=26.2.1
   - setuptools=84.0.0

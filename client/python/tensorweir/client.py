@@ -1,14 +1,14 @@
 """The connection to a server, its errors, and the RPCs that need no session."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import grpc
 
 from tensorweir import model_files, values
 from tensorweir.attrs import encode_attrs
-from tensorweir.v1 import models_pb2
+from tensorweir.v1 import models_pb2, serving_pb2, tenants_pb2
 from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
@@ -49,9 +49,14 @@ class _Requests:
 class Client:
     """A connection. Use it in a `with` block, or call `close`."""
 
-    def __init__(self, target: str = DEFAULT_TARGET) -> None:
+    def __init__(self, target: str = DEFAULT_TARGET, *, token: str | None = None) -> None:
+        """`token` is a tenant's. The default is in the variable TENSORWEIR_TOKEN, if any."""
         self.target = target
-        self._channel = grpc.insecure_channel(target, [("grpc.max_receive_message_length", -1)])
+        token = (os.environ.get("TENSORWEIR_TOKEN", "") if token is None else token).strip()
+        self._headers = [("authorization", f"Bearer {token}")] if token else None
+        # Without a pool of its own, it would share a socket with every other client.
+        options = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
+        self._channel = grpc.insecure_channel(target, options)
         self._stub = GraphServiceStub(self._channel)
 
     def close(self) -> None:
@@ -65,7 +70,7 @@ class Client:
 
     def _call(self, method: str, request: object) -> Any:
         try:
-            return getattr(self._stub, method)(request)
+            return getattr(self._stub, method)(request, metadata=self._headers)
         except grpc.RpcError as error:
             raise Error(error.code(), error.details()) from None
 
@@ -78,7 +83,7 @@ class Client:
 
     def _replies(self, method: str, request: object) -> Generator[Any, None, None]:
         """Starts the call at the first `next`, and cancels it if it is closed before the end."""
-        call = getattr(self._stub, method)(request)
+        call = getattr(self._stub, method)(request, metadata=self._headers)
         try:
             yield from call
         except grpc.RpcError as error:
@@ -108,6 +113,31 @@ class Client:
 
     def list_sessions(self) -> list[pb.SessionInfo]:
         return list(self._call("ListSessions", pb.ListSessionsRequest()).sessions)
+
+    def list_models(self) -> list[serving_pb2.ServedModel]:
+        return list(self._call("ListModels", serving_pb2.ListModelsRequest()).models)
+
+    def predict(
+        self, model: str, inputs: Mapping[str, object], outputs: Sequence[str] = (), **choice: Any
+    ) -> dict[str, values.Array]:
+        """Calls a model that is served. `choice` may have a `signature`, `version` or `label`.
+
+        An array or a NumPy scalar must have the model's type. Other values are converted to it.
+        """
+        tensors = {key: values.to_untyped(value) for key, value in inputs.items()}
+        request = serving_pb2.PredictRequest(
+            model=model, inputs=tensors, outputs=outputs, raw=True, **choice
+        )
+        results = self._call("Predict", request).outputs
+        return {key: values.from_tensor(tensor) for key, tensor in results.items()}
+
+    def unpublish(self, model: str) -> None:
+        self._call("Unpublish", serving_pb2.UnpublishRequest(model=model))
+
+    def usage(self) -> dict[str, tenants_pb2.TenantUsage]:
+        """What this tenant holds and has used, or for an administrator every tenant."""
+        tenants = self._call("GetUsage", tenants_pb2.GetUsageRequest()).tenants
+        return {usage.tenant: usage for usage in tenants}
 
     def inspect(
         self, path: model_files.StrPath, *, on_server: bool = False, **options: Any

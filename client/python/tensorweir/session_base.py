@@ -47,12 +47,14 @@ class SessionBase(Client):
         evaluators: str | Sequence[str] = (),
         log_device_placement: bool = False,
         attach: bool = False,
+        pinned: bool = False,
+        token: str | None = None,
     ) -> None:
         """With `attach`, it joins the open session called `name`, which `close` leaves open.
 
         `evaluators` are "opencl" or "cpu", the preferred one first.
         """
-        super().__init__(target)
+        super().__init__(target, token=token)
         self.graph = graph or get_default_graph()
         self.name = name
         self._owned = not attach
@@ -70,6 +72,7 @@ class SessionBase(Client):
                     allow_soft_placement=allow_soft_placement,
                     evaluators=[evaluators] if isinstance(evaluators, str) else evaluators,
                     log_device_placement=log_device_placement,
+                    pinned=pinned,
                 )
                 self.name = self._call("CreateSession", request).session
         except Error:
@@ -84,6 +87,10 @@ class SessionBase(Client):
                 self._call("CloseSession", session_pb2.CloseSessionRequest(session=self.name))
         finally:
             super().close()
+
+    def pin(self, pinned: bool = True) -> None:
+        """Keeps the session however long it is idle, or stops doing so."""
+        self._call("PinSession", session_pb2.PinSessionRequest(session=self.name, pinned=pinned))
 
     def sync(self) -> None:
         """Sends the graph's new nodes. If some are refused, it keeps the rest and raises once."""

@@ -11,6 +11,7 @@ from tensorweir.graph import Graph
 from tensorweir.model_files import StrPath
 from tensorweir.session_base import Ref, SessionBase
 from tensorweir.v1 import models_pb2 as pb
+from tensorweir.v1 import serving_pb2
 
 # The tensors of a signature's inputs and of its outputs, by key.
 Signature = tuple[Mapping[str, Ref], Mapping[str, Ref]]
@@ -26,6 +27,7 @@ class StoringSession(SessionBase):
         checkpoint: StrPath = "",
         name: str = "",
         on_server: bool = False,
+        token: str | None = None,
         **options: Any,
     ) -> Self:
         """Opens a model of any format, with a graph of its own. `options` are LoadRequest's.
@@ -35,11 +37,11 @@ class StoringSession(SessionBase):
         request = pb.LoadRequest(
             session=name, path=os.fspath(path), checkpoint=os.fspath(checkpoint), **options
         )
-        with Client(target) as client:
+        with Client(target, token=token) as client:
             reply = client._upload(
                 "Load", [request] if on_server else model_files.with_files(request)
             )
-        session = cls(target, Graph(), name=reply.session, attach=True)
+        session = cls(target, Graph(), name=reply.session, attach=True, token=token)
         session._owned = True
         return session
 
@@ -114,11 +116,39 @@ class StoringSession(SessionBase):
             outputs=self._names(outputs),
             inputs=self._names(inputs),
             freeze=freeze,
+            signatures=self._signatures(signatures or {}),
             tags=tags,
         )
-        for name, (fed, fetched) in (signatures or {}).items():
-            for key, tensor in fed.items():
-                request.signatures[name].inputs[key].name = self._name(tensor)
-            for key, tensor in fetched.items():
-                request.signatures[name].outputs[key].name = self._name(tensor)
         model_files.receive(self._replies("Export", request), Path(path).parent)
+
+    def publish(
+        self,
+        model: str,
+        outputs: Ref | Iterable[Ref] = (),
+        *,
+        inputs: Ref | Iterable[Ref] = (),
+        signatures: Mapping[str, Signature] | None = None,
+        snapshot: bool = False,
+        version: int = 0,
+        shared_with: str | Sequence[str] = (),
+    ) -> int:
+        """Serves it as a model that follows training, or a `snapshot`. Returns the version."""
+        request = serving_pb2.PublishRequest(
+            model=model,
+            outputs=self._names(outputs),
+            inputs=self._names(inputs),
+            signatures=self._signatures(signatures or {}),
+            snapshot=snapshot,
+            version=version,
+            shared_with=[shared_with] if isinstance(shared_with, str) else shared_with,
+        )
+        return int(self._ask("Publish", request).version)
+
+    def _signatures(self, signatures: Mapping[str, Signature]) -> dict[str, pb.Signature]:
+        def describe(side: Mapping[str, Ref]) -> dict[str, pb.TensorDescription]:
+            return {key: pb.TensorDescription(name=self._name(ref)) for key, ref in side.items()}
+
+        return {
+            name: pb.Signature(inputs=describe(fed), outputs=describe(fetched))
+            for name, (fed, fetched) in signatures.items()
+        }

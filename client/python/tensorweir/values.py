@@ -142,6 +142,16 @@ def to_tensor(value: object, dtype: DType | None = None) -> pb.Tensor:
     return pb.Tensor(dtype=dtype.proto, shape=array.shape, data=_packed(array, dtype))
 
 
+def to_untyped(value: object) -> pb.Tensor:
+    """Like `to_tensor`, but leaves the type of Python's own numbers to the server."""
+    if not isinstance(value, np.ndarray | np.generic):
+        array = np.asarray(value)
+        field = {"f": "values", "i": "ints", "u": "uints"}.get(array.dtype.kind)
+        if field is not None:
+            return pb.Tensor(shape=array.shape, **{field: array.ravel().tolist()})
+    return to_tensor(value)
+
+
 def to_tensor_proto(value: object, dtype: DType | None = None) -> pb.TensorProto:
     """The form of attributes."""
     tensor = to_tensor(value, dtype)

@@ -2,17 +2,13 @@
 
 #include "absl/random/random.h"
 #include "absl/time/clock.h"
-#include "core/formats/checkpoints/checksum.h"
+#include "core/formats/events/records.h"
 #include "core/graph/graph_codec.h"
 
 namespace tensorweir {
 namespace {
 
 constexpr size_t kMaxShownConstantBytes = 1024;
-
-void AppendRaw(const auto& number, std::string& bytes) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof(number));
-}
 
 }  // namespace
 
@@ -57,7 +53,6 @@ absl::Status EventFile::AddGraph(int64_t step, const Graph& graph) {
   return AddGraph(step, def.SerializeAsString());
 }
 
-// A record is its length, the checksum of that, the event, and the checksum of that.
 absl::Status EventFile::Append(int64_t step, compat::Event& event) {
   RETURN_IF_ERROR(broken_);
   event.set_wall_time(absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch()));
@@ -65,13 +60,7 @@ absl::Status EventFile::Append(int64_t step, compat::Event& event) {
   const uint64_t length = event.ByteSizeLong();
   if (length > Files::kMaxWholeFile)
     return ResourceExhausted("an event cannot take ", length, " bytes");
-  std::string record;
-  AppendRaw(length, record);
-  AppendRaw(Masked(Checksum(record)), record);
-  const size_t start = record.size();
-  record += event.SerializeAsString();
-  AppendRaw(Masked(Checksum(std::string_view(record).substr(start))), record);
-  return broken_ = file_.Append(record);
+  return broken_ = file_.Append(FrameRecord(event.SerializeAsString()));
 }
 
 }  // namespace tensorweir

@@ -25,6 +25,12 @@ void SetItem(Tensor& tensor, int64_t index, std::string_view bytes) {
 
 }  // namespace
 
+int64_t LookupTable::BytesOf(const Entries& entries) {
+  int64_t bytes = 0;
+  for (const auto& entry : entries) bytes += BytesOf(entry);
+  return bytes;
+}
+
 absl::Status LookupTable::CheckKeys(const Tensor& keys) const {
   REQUIRE(keys.dtype() == key_type_, "the table's keys are ", key_type_, ", not ", keys.dtype());
   return absl::OkStatus();
@@ -57,6 +63,7 @@ absl::Status LookupTable::Fill(const Tensor& keys, const Tensor& values) {
   const std::unique_lock lock(mutex_);
   if (is_ready_ && !is_mutable_ && entries != entries_)
     return FailedPrecondition("the table is already initialized, with other entries");
+  RETURN_IF_ERROR(charge_.Set(BytesOf(entries)));
   entries_.swap(entries);
   is_ready_ = true;
   return absl::OkStatus();
@@ -66,7 +73,12 @@ absl::Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
   RETURN_IF_ERROR(CheckMutable());
   ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
   const std::unique_lock lock(mutex_);
-  for (auto& [key, value] : entries) entries_[key] = std::move(value);
+  RETURN_IF_ERROR(charge_.Add(BytesOf(entries)));
+  for (auto& [key, value] : entries) {
+    const auto [entry, is_new] = entries_.try_emplace(key);
+    if (!is_new) charge_.Remove(BytesOf(*entry));
+    entry->second = std::move(value);
+  }
   return absl::OkStatus();
 }
 
@@ -74,7 +86,12 @@ absl::Status LookupTable::Remove(const Tensor& keys) {
   RETURN_IF_ERROR(CheckMutable());
   RETURN_IF_ERROR(CheckKeys(keys));
   const std::unique_lock lock(mutex_);
-  for (int64_t i = 0, size = keys.size(); i < size; ++i) entries_.erase(Item(keys, i));
+  for (int64_t i = 0, size = keys.size(); i < size; ++i) {
+    if (const auto found = entries_.find(Item(keys, i)); found != entries_.end()) {
+      charge_.Remove(BytesOf(*found));
+      entries_.erase(found);
+    }
+  }
   return absl::OkStatus();
 }
 

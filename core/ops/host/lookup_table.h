@@ -38,6 +38,11 @@ class LookupTable final : public Object {
   // From a key's bytes to those of its value.
   using Entries = absl::flat_hash_map<std::string, std::string>;
 
+  static int64_t BytesOf(const Entries::value_type& entry) {
+    return int64_t{sizeof(entry)} + std::ssize(entry.first) + std::ssize(entry.second);
+  }
+  static int64_t BytesOf(const Entries& entries);
+
   absl::Status CheckKeys(const Tensor& keys) const;
   absl::Status CheckMutable() const;
   absl::StatusOr<Entries> Pair(const Tensor& keys, const Tensor& values) const;
@@ -48,6 +53,7 @@ class LookupTable final : public Object {
   mutable std::shared_mutex mutex_;  // Guards the rest.
   bool is_ready_;
   Entries entries_;
+  Charge charge_;
 };
 
 }  // namespace tensorweir

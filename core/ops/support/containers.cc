@@ -10,7 +10,10 @@ absl::Status CheckContainerSize(int64_t size) {
   if (size > kMaxContainerSize)
     return ResourceExhausted("would hold ", size, " elements, and the limit is ",
                              kMaxContainerSize);
-  return absl::OkStatus();
+  // The executor charges for it only once it exists.
+  const int64_t quota = Account::Current().terms.host_bytes;
+  if (size <= quota / int64_t{sizeof(Value)}) return absl::OkStatus();
+  return ResourceExhausted(size, " elements would pass the tenant's quota of ", quota, " bytes");
 }
 
 absl::Status Container::Admit(const Value& item) {

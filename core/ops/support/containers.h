@@ -12,6 +12,13 @@ inline constexpr int64_t kMaxContainerSize = 1 << 24;
 absl::Status CheckContainerSize(int64_t size);
 
 struct Container : Object {
+  Container() = default;
+  Container(const Container& other) : Object(other), items(other.items), depth(other.depth) {}
+  Container& operator=(const Container&) = delete;
+
+  absl::Status Recharge() override {
+    return charge.Set(static_cast<int64_t>(items.capacity() * sizeof(Value)));
+  }
   DType dtype() const override { return DType::kVariant; }
   int nesting() const override { return depth; }
   virtual std::shared_ptr<Container> Clone() const = 0;
@@ -20,6 +27,7 @@ struct Container : Object {
 
   std::vector<Value> items;  // A dead one has not been set.
   int depth = 1;
+  Charge charge;
 };
 
 template <typename Self>

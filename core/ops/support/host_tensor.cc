@@ -59,6 +59,7 @@ absl::StatusOr<Tensor> JoinElements(TensorType type, std::span<const Tensor> par
     CopyElements(part, 0, whole, start, part.size());
     start += part.size();
   }
+  RETURN_IF_ERROR(whole.ChargeForText());
   return whole;
 }
 

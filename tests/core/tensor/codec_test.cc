@@ -99,6 +99,17 @@ TEST(NativeCodec, IntegersMustBeExact) {
   EXPECT_THAT(FromNative(DType::kUint64, "ints: -1"), IsInvalid("uint64"));
 }
 
+TEST(ProtoCodec, ListedElementsSurviveTheWire) {
+  for (DType dtype : {DType::kFloat32, DType::kFloat64, DType::kFloat16, DType::kInt8,
+                      DType::kInt64, DType::kUint32, DType::kUint64, DType::kBool}) {
+    v1::TensorProto sent, received;
+    EncodeListed(MakeTensor(dtype, {3}, {1, 0, 1}), sent);
+    ASSERT_TRUE(received.ParseFromString(sent.SerializeAsString()));
+    EXPECT_TRUE(received.tensor_content().empty());
+    EXPECT_EQ(ValuesOf(Must(TakeTensor(received))), (Doubles{1, 0, 1}));
+  }
+}
+
 TEST(NativeCodec, RefusesElementsThatDoNotFit) {
   EXPECT_THAT(FromNative(DType::kFloat32, "shape: [2, 2] values: [1, 2, 3]"),
               IsInvalid("needs 4 elements, but `values` has 3"));

@@ -1,0 +1,105 @@
+// Who pays for memory and for time on a device.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status.h"
+
+namespace tensorweir {
+
+enum class Quota : uint8_t { kHost, kDevices };
+
+// What one tenant may use, and has used. A thread works for one account at a time, which pays for
+// what it allocates until that is freed, by any thread.
+class Account {
+ public:
+  struct Terms {
+    double weight = 1;  // Of its share of a busy device.
+    int64_t host_bytes = INT64_MAX;
+    int64_t device_bytes = INT64_MAX;  // On all devices together.
+  };
+  class Scope;
+  class Overdraft;
+
+  // It lasts as long as the process, since caches may hold its buffers for that long.
+  static Account& Open(const Terms& terms);
+  // That of the thread's innermost scope, or else the server's own, which has no limits.
+  static Account& Current();
+  static Account& OfServer();
+  // The time that this thread has spent in queues. Whoever waits in one adds to it.
+  static std::chrono::nanoseconds& TimeQueued();
+
+  explicit Account(const Terms& given) : terms(given) {}
+
+  int64_t used(Quota quota) const { return used_[static_cast<int>(quota)]; }
+
+  const Terms terms;
+  // Runs that found their plan in a cache, and plans that were compiled for one.
+  std::atomic<int64_t> cache_hits = 0;
+  std::atomic<int64_t> cache_misses = 0;
+
+ private:
+  friend class Charge;
+
+  std::atomic<int64_t> used_[2] = {0, 0};
+};
+
+class Account::Scope {
+ public:
+  explicit Scope(Account& account);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+ private:
+  Account* const outer_;
+};
+
+// While one lives, the thread's charges are counted but never refused.
+class Account::Overdraft {
+ public:
+  Overdraft();
+  Overdraft(const Overdraft&) = delete;
+  Overdraft& operator=(const Overdraft&) = delete;
+  ~Overdraft();
+
+ private:
+  const bool outer_;
+};
+
+// Bytes that count against an account for as long as this lives. The account is the one that was
+// current when it was made.
+class Charge {
+ public:
+  Charge() = default;
+  explicit Charge(Quota quota) : quota_(quota) {}
+  Charge(Charge&& other) noexcept
+      : account_(other.account_), quota_(other.quota_), bytes_(std::exchange(other.bytes_, 0)) {}
+  Charge& operator=(Charge&& other) noexcept {
+    std::swap(account_, other.account_);
+    std::swap(quota_, other.quota_);
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Charge() { Remove(bytes_); }
+
+  Account& account() const { return *account_; }
+  int64_t bytes() const { return bytes_; }
+
+  // RESOURCE_EXHAUSTED, and no change, if the account would then be over its quota.
+  absl::Status Add(int64_t bytes);
+  void Remove(int64_t bytes);
+  absl::Status Set(int64_t bytes);
+  // Takes over all of `other`, whatever the quota.
+  void Absorb(Charge& other);
+
+ private:
+  Account* account_ = &Account::Current();
+  Quota quota_ = Quota::kHost;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace tensorweir

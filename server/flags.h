@@ -1,0 +1,22 @@
+#pragma once
+
+#include "evaluators/opencl/opencl_evaluator.h"
+#include "server/server.h"
+
+namespace tensorweir {
+
+// What the command line says.
+struct Flags {
+  std::string log_level;
+  std::string log_format;
+  int threads = 0;
+  std::optional<OpenClOptions> opencl;
+  std::chrono::seconds drain{};
+  ServerSettings server;
+  std::vector<std::string> ignored;  // Flags that mean nothing here.
+};
+
+// Also reads the small files that flags name. It exits after --help or an unknown flag.
+absl::StatusOr<Flags> ReadFlags(int argc, char** argv);
+
+}  // namespace tensorweir

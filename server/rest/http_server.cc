@@ -1,0 +1,163 @@
+#include "server/rest/http_server.h"
+
+#define CPPHTTPLIB_OPENSSL_SUPPORT
+#define CPPHTTPLIB_LISTEN_BACKLOG 1024
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "httplib.h"
+#include "server/periodic.h"
+#include "server/request_threads.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr int kMaxConnections = 4096;
+constexpr std::chrono::seconds kPatience(60);
+constexpr std::chrono::milliseconds kLookForGoneClients(100);
+
+class ConnectionThreads final : public httplib::TaskQueue {
+ public:
+  // A connection that is refused here is closed.
+  bool enqueue(std::function<void()> serve) override {
+    if (open_ >= kMaxConnections) return false;
+    ++open_;
+    threads_->Post([this, serve = std::move(serve)] {
+      serve();
+      --open_;
+    });
+    return true;
+  }
+  void shutdown() override { threads_.reset(); }
+
+ private:
+  std::atomic<int> open_ = 0;
+  std::optional<RequestThreads> threads_{kMaxConnections};
+};
+
+std::unique_ptr<httplib::Server> MakeServer(const TlsSettings& tls) {
+  if (tls.key.empty()) return std::make_unique<httplib::Server>();
+  const std::string& authority = tls.client_authority;
+  auto server = std::make_unique<httplib::SSLServer>(httplib::SSLServer::PemMemory{
+      tls.certificate.c_str(), tls.certificate.size(), tls.key.c_str(), tls.key.size(),
+      authority.empty() ? nullptr : authority.c_str(), authority.size(), nullptr});
+  if (!server->is_valid() || authority.empty()) return server;
+  auto* context = static_cast<SSL_CTX*>(server->tls_context());
+  SSL_CTX_set_verify(
+      context,
+      SSL_VERIFY_PEER | (tls.requires_client_certificate ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0),
+      nullptr);
+  // OpenSSL refuses to resume a verified session that has no context.
+  const unsigned char name[] = "tensorweir";
+  SSL_CTX_set_session_id_context(context, name, sizeof(name));
+  return server;
+}
+
+class Listener final : public HttpServer {
+ public:
+  Listener(const TlsSettings& tls, Handler handler)
+      : server_(MakeServer(tls)), handler_(std::move(handler)) {
+    server_->new_task_queue = [] { return new ConnectionThreads; };
+    server_->set_tcp_nodelay(true);
+    server_->set_keep_alive_max_count(SIZE_MAX);
+    server_->set_keep_alive_timeout(kPatience);
+    server_->set_payload_max_length(SIZE_MAX);  // The handler has a limit, and a message for it.
+    // By default two servers would share a port silently.
+    server_->set_socket_options([](socket_t socket) {
+      const int on = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+    });
+    // For any other method the library would read a body before the caller is known.
+    server_->set_pre_routing_handler([this](const auto& request, auto& response) {
+      if (request.method == "POST") return httplib::Server::HandlerResponse::Unhandled;
+      Answer(request, nullptr, response);
+      return httplib::Server::HandlerResponse::Handled;
+    });
+    server_->Post("[^]*", [this](const httplib::Request& request, httplib::Response& response,
+                                 const httplib::ContentReader& reader) {
+      Answer(request, &reader, response);
+    });
+  }
+
+  ~Listener() override {
+    server_->stop();
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+    for (const auto& [request, cancelled] : running_) *cancelled = true;
+  }
+
+  absl::Status Listen(const std::string& host, int port) {
+    if (!server_->is_valid())
+      return absl::InvalidArgumentError("cannot use the key or a certificate");
+    if (!server_->bind_to_port(std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]")),
+                               port))
+      return absl::UnavailableError(absl::StrCat("cannot listen on port ", port, " of ", host,
+                                                 ": it is in use or not permitted"));
+    accepting_ = std::jthread([this] { server_->listen_after_bind(); });
+    server_->wait_until_ready();
+    watching_ = Periodically(kLookForGoneClients, [this] {
+      const std::lock_guard lock(mutex_);
+      for (const auto& [request, cancelled] : running_) {
+        if (request->is_connection_closed()) *cancelled = true;
+      }
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  void Answer(const httplib::Request& request, const httplib::ContentReader* reader,
+              httplib::Response& response) {
+    std::atomic<bool> cancelled = false;
+    {
+      const std::lock_guard lock(mutex_);
+      cancelled = is_stopping_;
+      running_[&request] = &cancelled;
+    }
+    const absl::Cleanup forget = [&] {
+      const std::lock_guard lock(mutex_);
+      running_.erase(&request);
+    };
+    bool is_read = reader == nullptr;
+    const auto read = [&](absl::FunctionRef<absl::Status(std::string_view)> take) {
+      if (reader == nullptr || request.is_multipart_form_data())
+        return absl::InvalidArgumentError("the body must be JSON, not a form");
+      absl::Status status;
+      is_read = (*reader)([&](const char* data, size_t size) {
+        status = take({data, size});
+        return status.ok();
+      });
+      if (!is_read)
+        status.Update(absl::InvalidArgumentError("the body is cut short or compressed"));
+      return status;
+    };
+    const std::string authorization = request.get_header_value("Authorization");
+    HttpReply reply =
+        handler_({request.method, request.path, authorization,
+                  request.ssl == nullptr ? "" : request.peer_cert().subject_cn(), read, cancelled});
+    response.status = reply.status;
+    response.set_content(std::move(reply.body), reply.type);
+    if (reply.status == httplib::Unauthorized_401)
+      response.set_header("WWW-Authenticate", "Bearer");
+    if (!is_read) response.set_header("Connection", "close");
+  }
+
+  const std::unique_ptr<httplib::Server> server_;
+  const Handler handler_;
+  std::mutex mutex_;  // Guards the next two.
+  std::map<const httplib::Request*, std::atomic<bool>*> running_;
+  bool is_stopping_ = false;
+  std::jthread watching_;
+  std::jthread accepting_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string& host, int port,
+                                                              const TlsSettings& tls,
+                                                              Handler handler) {
+  auto listener = std::make_unique<Listener>(tls, std::move(handler));
+  RETURN_IF_ERROR(listener->Listen(host, port));
+  return listener;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,50 @@
+// JSON as TensorFlow Serving's REST API has it: with NaN and Infinity, and {"b64": ...} for bytes.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/tensor/tensor.h"
+#include "rapidjson/document.h"
+#include "rapidjson/writer.h"
+
+namespace tensorweir::json {
+
+using Value = rapidjson::Value;
+using Writer = rapidjson::Writer<rapidjson::StringBuffer>;
+
+// The text must be an object.
+absl::Status Parse(std::string_view text, rapidjson::Document& document);
+
+inline std::string_view TextOf(const Value& string) {
+  return {string.GetString(), string.GetStringLength()};
+}
+// Null if the object has none.
+const Value* Find(const Value& object, std::string_view key);
+// An object that does not stand for bytes.
+bool HasNames(const Value& value);
+// Of a string, or of an object that stands for bytes.
+absl::StatusOr<std::string> BytesOf(const Value& value);
+
+// From nested lists.
+absl::StatusOr<Tensor> ToTensor(const Value& value, DType dtype);
+// With a new first axis.
+absl::StatusOr<Tensor> Stack(std::span<const Value* const> rows, DType dtype);
+
+void WriteText(std::string_view text, Writer& writer);
+void WriteFloat(float value, Writer& writer);
+// Refuses a tensor that would be a great many empty lists.
+absl::Status CheckWritable(const Tensor& tensor);
+// Strings are written as bytes with `as_bytes`, or if they are not UTF-8.
+void Write(const Tensor& tensor, bool as_bytes, Writer& writer);
+
+// What `write` writes.
+std::string Render(const auto& write) {
+  rapidjson::StringBuffer buffer;
+  Writer writer(buffer);
+  write(writer);
+  return {buffer.GetString(), buffer.GetSize()};
+}
+
+}  // namespace tensorweir::json

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+
+#include "server/dispatcher.h"
+#include "server/rest/http_server.h"
+
+namespace tensorweir {
+
+struct Serving;
+
+struct RestSettings {
+  std::chrono::milliseconds timeout{};
+  std::vector<std::string> metrics_paths;
+};
+
+// TensorFlow Serving's REST API, and the metrics.
+HttpReply AnswerRest(Serving& serving, Dispatcher& dispatcher, const RestSettings& settings,
+                     const HttpRequest& request);
+
+}  // namespace tensorweir

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "server/request_threads.h"
+#include "server/sessions.h"
+#include "server/tenants/meter.h"
+
+namespace tensorweir {
+
+// Those who share sessions, files, quotas and queues.
+class Tenant {
+ public:
+  class Visit;
+
+  struct Terms {
+    std::string name;
+    bool is_admin = false;
+    int64_t max_requests = INT64_MAX;
+  };
+
+  Tenant(Terms given, Account& payer, Evaluators evaluators, SessionDefaults defaults)
+      : terms(std::move(given)),
+        account(payer),
+        meter(terms.name),
+        sessions(std::move(evaluators), std::move(defaults), meter) {}
+
+  // These run `task` on a thread of its own. The second refuses it if too many streams are open.
+  void Post(absl::AnyInvocable<void()> task) { threads_.Post(std::move(task)); }
+  absl::Status PostStream(absl::AnyInvocable<void()> task);
+
+  v1::TenantUsage Usage();
+
+  const Terms terms;
+  Account& account;
+  Meter meter;
+  Sessions sessions;
+
+ private:
+  static constexpr int kMaxUnaryThreads = 256;
+  static constexpr int kMaxStreams = 4096;
+
+  std::atomic<int64_t> open_requests_ = 0;
+  std::atomic<int> streams_ = 0;
+  RequestThreads threads_{kMaxUnaryThreads};
+  RequestThreads stream_threads_{kMaxStreams};
+};
+
+// One call of a tenant, from its arrival to its reply.
+class Tenant::Visit {
+ public:
+  // `method` is as Meter::RecordCall takes it.
+  Visit(Tenant& tenant, std::string_view method)
+      : tenant_(tenant), method_(method), position_(++tenant.open_requests_) {}
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { --tenant_.open_requests_; }
+
+  Tenant& tenant() const { return tenant_; }
+  // UNAVAILABLE if too many of the tenant's calls were open when it arrived.
+  absl::Status Admit() const;
+  // Counts the time since it arrived as spent in a queue.
+  void Dequeue() { queued_ = StopToken::Clock::now() - arrived_; }
+  // Does a part of the call at the tenant's expense.
+  absl::Status Work(absl::FunctionRef<absl::Status()> work);
+  void Record(const absl::Status& outcome) const;
+
+ private:
+  Tenant& tenant_;
+  const std::string_view method_;
+  const int64_t position_;
+  const StopToken::Clock::time_point arrived_ = StopToken::Clock::now();
+  std::chrono::nanoseconds queued_{};
+};
+
+}  // namespace tensorweir
