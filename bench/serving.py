@@ -159,8 +159,9 @@ def shares(rig: Rig) -> None:
             own, other = np.subtract(device_seconds(), before)
             done, others_done = few.result()["requests"], many.result()["requests"]
             print(
-                f"tenant {first} with {clients} connections beside {10 * clients}, {rows} rows a request: "
-                f"{own / (own + other):.1%} of the time, {done / (done + others_done):.1%} of the requests"
+                f"tenant {first} with {clients} connections beside {10 * clients}, "
+                f"{rows} rows a request: {own / (own + other):.1%} of the time, "
+                f"{done / (done + others_done):.1%} of the requests"
             )
 
 
@@ -189,7 +190,8 @@ def training(rig: Rig) -> None:
         with meanwhile(train):
             beside = rig.load("a", pause_ms=5, seconds=2 * rig.seconds)["p99_ms"]
         print(
-            f"light client's p99: {idle:.2f} ms idle, {beside:.2f} ms beside steps of {step_ms:.1f} ms"
+            f"light client's p99: {idle:.2f} ms idle, "
+            f"{beside:.2f} ms beside steps of {step_ms:.1f} ms"
         )
 
 
@@ -209,8 +211,9 @@ def quota(rig: Rig) -> None:
         with meanwhile(allocate):
             beside, resident = rig.load("a", pause_ms=5), resident_mib(rig.pid)
     print(
-        f"endless allocation: {len(refusals)} times {set(refusals)}, server at {resident:.0f} MiB; a neighbour had "
-        f"{beside['failures']:.0f} failures and a p99 of {beside['p99_ms']:.2f} ms ({idle['p99_ms']:.2f} idle)"
+        f"endless allocation: {len(refusals)} times {set(refusals)}, "
+        f"server at {resident:.0f} MiB; a neighbour had {beside['failures']:.0f} failures "
+        f"and a p99 of {beside['p99_ms']:.2f} ms ({idle['p99_ms']:.2f} idle)"
     )
 
 
@@ -244,7 +247,8 @@ def expiry(rig: Rig) -> None:
         before = crowd(1)[1]
         peak, after = crowd(1000)
     print(
-        f"resident MiB: {fresh:.1f} at the start, {before:.1f} after one client, {peak:.0f} with 1,000, {after:.1f} after them"
+        f"resident MiB: {fresh:.1f} at the start, {before:.1f} after one client, "
+        f"{peak:.0f} with 1,000, {after:.1f} after them"
     )
 
 

@@ -69,10 +69,19 @@ class Binder {
   }
 
   void Reserve() {
+    // Without a quota the host hardly ever refuses, and memory that is taken late is reused more.
+    const bool host_may_refuse = environment_.options().owner->terms.host_bytes < INT64_MAX;
     Plan::KernelStep* first = nullptr;
+    Plan::KernelStep* latest = nullptr;
     for (Plan::Step& step : plan_.steps) {
       auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
-      if (kernel == nullptr || step.device == kHost || step.guard != kAlways) continue;
+      // A write that is not in place cannot be undone either.
+      if (first == nullptr && kernel == nullptr &&
+          std::holds_alternative<Store>(std::get<Plan::ValueStep>(step.work).action))
+        first = latest;
+      if (kernel == nullptr || (step.device == kHost && !host_may_refuse) || step.guard != kAlways)
+        continue;
+      latest = kernel;
       if (first == nullptr && std::ranges::any_of(kernel->allocations, &Plan::Allocation::variable))
         first = kernel;
       if (first != nullptr)

@@ -56,8 +56,8 @@ struct Plan {
     std::unique_ptr<ir::Kernel> kernel;
     std::vector<Address> args;
     std::vector<Allocation> allocations;
-    // The first step that may update a variable in place on a device makes the later steps'
-    // allocations there too, since it cannot be undone if they fail.
+    // Where memory may be refused, the kernel with which writing begins makes the later steps'
+    // allocations too, since a write cannot be undone if they fail.
     std::vector<Allocation> reservations;
   };
   struct ValueStep {

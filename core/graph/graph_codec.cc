@@ -64,7 +64,8 @@ absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph
     if (node == nullptr)
       return InvalidArgument("collection ", Quote(collection), " lists ", Quote(name),
                              ", which is not in the graph");
-    RETURN_IF_ERROR(edit.Hold(std::ssize(collection) + int64_t{sizeof(collection)}));
+    constexpr int64_t kEntryBytes = 64;
+    RETURN_IF_ERROR(edit.Hold(std::ssize(collection) + kEntryBytes));
     edit.AddToCollection(collection, *node);
   }
   edit.Commit();

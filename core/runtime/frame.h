@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -56,11 +57,7 @@ class Frame {
 
   absl::Status RunKernel(const Plan::KernelStep& step) {
     for (const Plan::Allocation& allocation : step.reservations) {
-      if (allocation.variable != nullptr) {
-        const std::shared_ptr<Buffer>& held = allocation.variable->value().buffer();
-        if (held != nullptr && held->memory() == allocation.memory && held.use_count() <= 2)
-          continue;
-      }
+      if (allocation.variable != nullptr && WillReuse(allocation)) continue;
       ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(allocation.type, allocation.memory));
       Set(allocation.slot, {std::move(tensor)});
     }
@@ -78,6 +75,16 @@ class Frame {
   }
 
  private:
+  // Whether only the variable and this run hold its buffer. The run may not have loaded it yet.
+  bool WillReuse(const Plan::Allocation& allocation) const {
+    const std::shared_ptr<Buffer>& held = allocation.variable->value().buffer();
+    if (held == nullptr || held->memory() != allocation.memory || held.use_count() > 2)
+      return false;
+    const auto holds = [&](const Value& value) { return value.tensor.buffer() == held; };
+    return held.use_count() == 1 || holds(values_[allocation.donor]) ||
+           std::ranges::any_of(values_, holds);
+  }
+
   absl::StatusOr<Tensor> Allocate(const Plan::Allocation& allocation) const {
     if (allocation.variable != nullptr) {
       const std::shared_ptr<Buffer>& buffer = values_[allocation.donor].tensor.buffer();

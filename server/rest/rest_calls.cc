@@ -26,14 +26,14 @@ absl::StatusOr<Query::Keys> KeysIn(const json::Value& value,
                          " inputs, so they must be given by name, in an object");
 }
 
-const json::Value& InputIn(const json::Value& value, std::string_view key) {
-  return json::HasNames(value) ? *json::Find(value, key) : value;
+const json::Value* InputIn(const json::Value& value, std::string_view key) {
+  return json::HasNames(value) ? json::Find(value, key) : &value;
 }
 
 absl::Status FeedColumns(const json::Value& inputs, Query& query) {
   ASSIGN_OR_RETURN(const Query::Keys keys, KeysIn(inputs, query.signature()));
   return query.Feed(keys, [&](std::string_view key, DType dtype) {
-    return json::ToTensor(InputIn(inputs, key), dtype);
+    return json::ToTensor(*InputIn(inputs, key), dtype);
   });
 }
 
@@ -47,8 +47,7 @@ absl::Status FeedRows(const json::Value& instances, Query& query) {
   }
   return query.Feed(keys, [&](std::string_view key, DType dtype) {
     std::vector<const json::Value*> rows;
-    for (const json::Value& instance : instances.GetArray())
-      rows.push_back(&InputIn(instance, key));
+    for (const json::Value& instance : instances.GetArray()) rows.push_back(InputIn(instance, key));
     return json::Stack(rows, dtype);
   });
 }

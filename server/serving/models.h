@@ -46,7 +46,7 @@ class Models {
   using Entry = std::shared_ptr<const ServedModel>;
 
   // The owner of those that are served from folders.
-  static constexpr std::string_view kServer = "";
+  static constexpr std::string_view kServer = {};
 
   // NOT_FOUND also for one that `caller` may not use.
   absl::StatusOr<Entry> Find(std::string_view caller, std::string_view name) const;

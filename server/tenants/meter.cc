@@ -34,7 +34,9 @@ void AddUsage(const v1::TenantUsage& usage, Registry& registry) {
   const auto add = [&](auto builder, const char* name, const char* help, auto value,
                        Labels labels = {}) {
     labels["tenant"] = usage.tenant();
-    FamilyOf(builder, name, help, registry).Add(labels).Increment(static_cast<double>(value));
+    FamilyOf(std::move(builder), name, help, registry)
+        .Add(labels)
+        .Increment(static_cast<double>(value));
   };
   add(BuildGauge(), "sessions", "Open sessions.", usage.sessions());
   add(BuildGauge(), "open_requests", "Calls that are running or waiting.", usage.open_requests());

@@ -10,10 +10,8 @@ from pathlib import Path
 
 import grpc
 import numpy as np
-from support import ROOT, new_folder
-from test_recorded import array, arrays, check
-
 import tensorflow as tf
+from support import ROOT, new_folder
 from tensorflow_serving.apis import (
     classification_pb2,
     get_model_metadata_pb2,
@@ -26,6 +24,7 @@ from tensorflow_serving.apis import (
     prediction_service_pb2_grpc,
     regression_pb2,
 )
+from test_recorded import array, arrays, check
 
 Code = grpc.StatusCode
 

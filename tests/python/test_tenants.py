@@ -90,7 +90,8 @@ def test_a_model_is_seen_only_by_those_it_is_shared_with(serve, target, tmp_path
     export_scale(target, tmp_path / "models/1", 2)
     listed = f"base_path: '{tmp_path}/models'"
     (tmp_path / "config").write_text(
-        f"model_config_list {{ config {{ name: 'all' {listed} }} config {{ name: 'few' {listed} tenants: 'lab' }} }}"
+        f"model_config_list {{ config {{ name: 'all' {listed} }} "
+        f"config {{ name: 'few' {listed} tenants: 'lab' }} }}"
     )
     server = serve(TENANTS, f"--model_config_file={tmp_path}/config")
     with session_of(server, "lab") as lab, session_of(server, "small") as small:

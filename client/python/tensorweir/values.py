@@ -148,7 +148,9 @@ def to_untyped(value: object) -> pb.Tensor:
         array = np.asarray(value)
         field = {"f": "values", "i": "ints", "u": "uints"}.get(array.dtype.kind)
         if field is not None:
-            return pb.Tensor(shape=array.shape, **{field: array.ravel().tolist()})
+            tensor = pb.Tensor(shape=array.shape)
+            getattr(tensor, field).extend(array.ravel().tolist())
+            return tensor
     return to_tensor(value)
 
 

@@ -88,6 +88,7 @@ constexpr char kPrelude[] = R"(
 
 TEST(RowProof, FollowsShapeArithmeticAndCalls) {
   std::mt19937 random(2);
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a long script takes several literals.
   for (const char* lines : {
            "m = Mean(x, 1) keep_dims={b: true}\n y = Sub(x, m)",
            "s = Pack(n, 2, 3)\n y = Reshape(x, s)",
@@ -102,6 +103,7 @@ TEST(RowProof, FollowsShapeArithmeticAndCalls) {
            "def f(a: DOUBLE, w: DOUBLE) -> (b: DOUBLE)\n b = MatMul(a, w)\n end\n y = f(x, square)",
            "y = Neg(square)",
        }) {
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     SCOPED_TRACE(lines);
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", RandomTensor(random, DType::kFloat64, {9, 6})}}, {"y"}};
@@ -110,6 +112,7 @@ TEST(RowProof, FollowsShapeArithmeticAndCalls) {
 }
 
 TEST(RowProof, RefusesWhatOnlyLooksRowwise) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a long script takes several literals.
   for (const char* lines : {
            "m = Mean(x, 0)\n y = Sub(x, m)",
            "count = Cast(n) DstT={type: DT_DOUBLE}\n y = RealDiv(x, count)",
@@ -135,6 +138,7 @@ TEST(RowProof, RefusesWhatOnlyLooksRowwise) {
            "set = AssignVariableOp(v, 1.0)\n y = Neg(x, ^set)",
            "y = Identity(n)",
        }) {
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     SCOPED_TRACE(lines);
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", MakeTensor(DType::kFloat64, {2, 6}, Doubles(12, 1))}}, {"y"}};

@@ -114,6 +114,35 @@ TEST(Quota, CoversWhatRunsMakeAndIsGivenBack) {
   }
 }
 
+TEST(Quota, AStepThatMustCopyItsVariablesIsRefusedWhole) {
+  constexpr int64_t kSize = 1 << 16;
+  const Account::Scope scope(Account::Open({.host_bytes = kSize * 4 * 7 / 2}));
+  Script script(R"(
+    size = Pack(65536)
+    a = VarHandleOp() dtype={type: DT_INT32} shape={shape {dim {size: 65536}}}
+    b = VarHandleOp() dtype={type: DT_INT32} shape={shape {dim {size: 65536}}}
+    by = Placeholder() dtype={type: DT_INT32}
+    filled = Fill(size, by)
+    set_a = AssignVariableOp(a, filled)
+    set_b = AssignVariableOp(b, filled)
+    read_a = ReadVariableOp(a) dtype={type: DT_INT32}
+    read_b = ReadVariableOp(b) dtype={type: DT_INT32}
+    add_to_a = AssignAddVariableOp(a, filled)
+    add_to_both = AssignAddVariableOp(b, filled, ^add_to_a)
+    double_a = AssignAddVariableOp(a, read_a)
+    double_both = AssignAddVariableOp(b, read_b, ^double_a)
+  )");
+  for (const char* set : {"set_a", "set_b"}) Must(script.Run({}, {{"by", Int(1)}}, {set}));
+  std::vector<Tensor> snapshot = Must(script.Run({"read_a", "read_b"}));
+  for (const char* step : {"add_to_both", "double_both"})
+    EXPECT_EQ(script.Run({}, {{"by", Int(1)}}, {step}).status().code(),
+              StatusCode::kResourceExhausted);
+  for (const char* read : {"read_a", "read_b"}) EXPECT_EQ(script.Values(read), Doubles(kSize, 1));
+  snapshot.clear();
+  Must(script.Run({}, {{"by", Int(1)}}, {"add_to_both"}));
+  for (const char* read : {"read_a", "read_b"}) EXPECT_EQ(script.Values(read), Doubles(kSize, 2));
+}
+
 TEST(Quota, AnExhaustedOneStillAllowsTheServersOwnSmallTensors) {
   Account& account = Account::Open({.host_bytes = 0});
   const Account::Scope scope(account);
