@@ -151,11 +151,12 @@ def shares(rig: Rig) -> None:
                 return [max(usage[tenant].device_seconds.values()) for tenant in tenants]
 
             rig.load("b", clients=10 * clients, rows=rows)  # Compiles the plans.
-            few = pool.submit(rig.load, first, clients=clients, rows=rows)
-            many = pool.submit(rig.load, "b", clients=10 * clients, rows=rows)
+            seconds = 3 * rig.seconds  # One turn on a slow device can take half a second.
+            few = pool.submit(rig.load, first, clients=clients, rows=rows, seconds=seconds)
+            many = pool.submit(rig.load, "b", clients=10 * clients, rows=rows, seconds=seconds)
             time.sleep(1)
             before = device_seconds()
-            time.sleep(rig.seconds)
+            time.sleep(seconds)
             own, other = np.subtract(device_seconds(), before)
             done, others_done = few.result()["requests"], many.result()["requests"]
             print(

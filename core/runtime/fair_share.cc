@@ -10,8 +10,15 @@ using namespace std::chrono_literals;
 
 // An account that was away this long no longer limits the others.
 constexpr auto kAbsence = 1s;
-// How much time an account can save up. It covers the gaps between a client's requests.
+// How much time an account can save up while it is away.
 constexpr double kCreditSeconds = 0.1;
+// One that is back within the gap was only between two runs, and keeps more of what it is owed.
+constexpr auto kGap = 10ms;
+constexpr double kOwedSeconds = 1;
+// An account's batches come one at a time. If it is owed time, the device is kept for its next one
+// this long, or else two accounts would simply alternate. That is worth it only after a long turn.
+constexpr auto kGrace = 2ms;
+constexpr double kLongTurnSeconds = 0.02;
 // How far an account may be ahead of a waiting one. Each change of turn wakes a thread.
 constexpr double kLeadSeconds = 0.001;
 // A long run lets the other runs of its own account go after this.
@@ -43,7 +50,8 @@ FairShare::Party& FairShare::Arrive(const Account& account) {
     if (other.slots > 0 || !other.waiters.empty()) least = std::min(least, other.rank);
   }
   if (least != INFINITY) rank_ = std::max(rank_, least);
-  party.rank = std::max(party.rank, rank_ - kCreditSeconds / account.terms.weight);
+  const double credit = now_ - party.left < kGap ? kOwedSeconds : kCreditSeconds;
+  party.rank = std::max(party.rank, rank_ - credit / account.terms.weight);
   return party;
 }
 
@@ -75,6 +83,11 @@ void FairShare::GrantWaiters() {
     Party& party = *Neediest();
     Waiter& waiter = *party.waiters.front();
     if (!Fits(party, waiter.slots)) return;
+    const auto is_expected = [&](const Party& other) {
+      return other.rank < party.rank && other.last_turn_seconds > kLongTurnSeconds &&
+             now_ - other.left < kGrace;
+    };
+    if (std::ranges::any_of(parties_, is_expected)) return waiter.wake.notify_one();
     Grant(party, waiter.slots, waiter.turn);
     party.waiters.pop_front();
     --waiting_;
@@ -99,8 +112,10 @@ absl::Status FairShare::Enter(Account& account, int slots, const StopToken& stop
   ++waiting_;
   GrantWaiters();
   absl::Status status;
-  while (status.ok() &&
-         !self.wake.wait_for(lock, kPollInterval, [&] { return turn.party != nullptr; })) {
+  for (auto pause = kPollInterval; status.ok() && turn.party == nullptr;) {
+    // It is woken without a turn when it is next, but for another's grace.
+    pause = self.wake.wait_for(lock, pause) == std::cv_status::timeout ? kPollInterval : kGrace;
+    if (turn.party != nullptr) break;
     Accrue();
     if (status = stop.Check(); !status.ok()) {
       party.waiters.erase(position);
@@ -118,6 +133,7 @@ void FairShare::Leave(Turn& turn) {
   Party& party = *std::exchange(turn.party, nullptr);
   party.slots -= turn.slots;
   party.left = now_;
+  party.last_turn_seconds = std::chrono::duration<double>(now_ - turn.since).count();
   taken_ -= turn.slots;
   GrantWaiters();
 }

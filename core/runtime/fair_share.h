@@ -57,6 +57,7 @@ class FairShare {
     double rank = 0;  // Seconds over weight, raised for time that it did not want.
     int slots = 0;
     Clock::time_point left = {};
+    double last_turn_seconds = 0;
     std::list<Waiter*> waiters = {};
   };
 
