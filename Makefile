@@ -1,5 +1,7 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo test lint format docs bench compare test-interop bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare test-interop bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
+
+PREFIX ?= /usr/local
 
 build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	./bazelw build //server:tensorweir-server //client/cli:tensorweir
@@ -12,8 +14,29 @@ serve: build ## ARGS are the server's flags.
 demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in digits.
 	@tools/demo $(if $(DATA),--data "$(DATA)") $(ARGS)
 
+install: build ## Into PREFIX, or into DESTDIR/PREFIX.
+	tools/packaging/install "$(DESTDIR)$(PREFIX)" "$(PREFIX)"
+
+dist: build ## Leaves bin/tensorweir-VERSION-linux-x86_64.tar.xz, which runs wherever it is unpacked.
+	rm -rf bin/dist bin/tensorweir-*-linux-x86_64.tar.xz
+	tools/packaging/install bin/dist/tensorweir /opt/tensorweir
+	XZ_OPT=-T0 tar -C bin/dist --owner=0 --group=0 -cJf "bin/tensorweir-$$(cat VERSION)-linux-x86_64.tar.xz" tensorweir
+	rm -rf bin/dist
+
+wheel: ## Leaves the Python client's wheel in bin.
+	tools/python -m pip wheel -q --no-index --no-deps --no-build-isolation -w bin client/python
+
 test:
 	@tools/test $(ARGS)
+
+test-tsan: ## Many threads in one session, under ThreadSanitizer.
+	./bazelw test --config=tsan //tests/stress:all
+
+fuzz: ## Ten minutes of each fuzzer. ARGS may be a number of seconds, and then some targets.
+	tools/fuzz $(or $(ARGS),600)
+
+soak: build ## Half an hour of 32 clients. ARGS may be --minutes N.
+	tools/python bench/soak.py bin/tensorweir-server $(ARGS)
 
 test-interop: build ## Files to and from TensorFlow, Keras and TensorBoard, and Serving's client. See tests/interop.
 	tools/python -c ''

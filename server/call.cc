@@ -66,6 +66,9 @@ grpc::Status Call::Outcome(const absl::Status& status) {
 }
 
 absl::Status Call::Decode(grpc::ByteBuffer& bytes, Message& message) {
+  if (std::cmp_greater(bytes.Length(), limits.message_bytes))
+    return ResourceExhausted("a request may have ", limits.message_bytes, " bytes, not ",
+                             bytes.Length(), " (--max_message_mb)");
   if (Codec::Deserialize(&bytes, &message).ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("the request is not a well-formed ", message.GetTypeName()));

@@ -1,14 +1,20 @@
+// Files that the server's operator has named. They may be anywhere.
 #pragma once
 
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
 
 namespace tensorweir {
 
-// Reads a file in protobuf's text format that the server's operator has named. It may be anywhere.
+// Without a byte order mark.
+absl::StatusOr<std::string> ReadOperatorsFile(const std::string& path);
+
+// For a file in protobuf's text format.
 absl::Status ReadConfigFile(const std::string& path, google::protobuf::Message& message,
                             bool skip_unknown = false);
+// Likewise, but a message gives only the line of a fault, since its text may be a token or a key.
+absl::Status ReadSecretConfigFile(const std::string& path, google::protobuf::Message& message);
 
 }  // namespace tensorweir

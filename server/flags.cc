@@ -6,11 +6,12 @@
 #include "absl/flags/parse.h"
 #include "absl/flags/usage.h"
 #include "absl/flags/usage_config.h"
+#include "server/access_flags.h"
 #include "server/config_file.h"
+#include "server/limit_flags.h"
 #include "server/serving/foreign_flags.h"
+#include "version.h"
 
-ABSL_FLAG(std::string, host, "127.0.0.1", "The address to listen on.");
-ABSL_FLAG(uint16_t, port, 8500, "The port to listen on; 0 picks a free one.");
 ABSL_FLAG(uint16_t, threads, 0, "Threads that one step may use; 0 means one for each core.");
 ABSL_FLAG(bool, optimize, true, "Fold, share and fuse. --optimize=false runs each op by itself.");
 ABSL_FLAG(
@@ -29,8 +30,11 @@ ABSL_FLAG(uint32_t, drain_seconds, 60, "How long running requests may take to fi
 ABSL_FLAG(std::string, log_level, "info", "debug (every call), info, warn, error or off.");
 ABSL_FLAG(std::string, log_format, "text", "text, or json for one object on each line.");
 
-ABSL_FLAG(std::string, tenants_file, "",
-          "The tenants, their tokens and their quotas. Without it, all callers are one tenant.");
+ABSL_FLAG(std::string, state_dir, "", "The folder in which durable sessions are kept.");
+ABSL_FLAG(uint32_t, state_save_seconds, 60,
+          "The time between saves of durable sessions; 0 saves them only when asked, and at "
+          "shutdown.");
+
 ABSL_FLAG(uint32_t, max_requests, 10000,
           "The most calls of a tenant that may be running or waiting.");
 ABSL_FLAG(std::optional<uint32_t>, session_idle_seconds, std::nullopt,
@@ -39,10 +43,7 @@ ABSL_FLAG(std::optional<uint32_t>, session_idle_seconds, std::nullopt,
 
 // These have TensorFlow Serving's names.
 ABSL_FLAG(bool, enable_batching, true, "Run waiting requests as one where that is proved safe.");
-ABSL_FLAG(uint16_t, rest_api_port, 0, "The port of the REST API and the metrics; 0 means none.");
 ABSL_FLAG(uint32_t, rest_api_timeout_in_ms, 30000, "How long a REST call may take.");
-ABSL_FLAG(std::string, grpc_socket_path, "", "A Unix socket on which to serve gRPC too.");
-ABSL_FLAG(std::string, ssl_config_file, "", "The key and the certificates for TLS on both ports.");
 ABSL_FLAG(std::string, monitoring_config_file, "", "Moves the metrics, or turns them off.");
 ABSL_FLAG(std::string, model_name, "default", "The name of the model in --model_base_path.");
 ABSL_FLAG(std::string, model_base_path, "", "A folder of numbered SavedModels to serve.");
@@ -94,20 +95,6 @@ absl::StatusOr<SessionDefaults> ReadSessionDefaults() {
                          GetFlag(FLAGS_enable_batching)};
 }
 
-absl::StatusOr<TlsSettings> ReadTls() {
-  const std::string file = GetFlag(FLAGS_ssl_config_file);
-  if (file.empty()) return TlsSettings();
-  compat::SSLConfig config;
-  RETURN_IF_ERROR(ReadConfigFile(file, config));
-  const auto is_pem = [](std::string_view text) { return absl::StrContains(text, "-----BEGIN "); };
-  if (!is_pem(config.server_key()) || !is_pem(config.server_cert()))
-    return InvalidArgument(Quote(file), " needs a server_key and a server_cert, as PEM text");
-  if ((config.client_verify() || !config.custom_ca().empty()) && !is_pem(config.custom_ca()))
-    return InvalidArgument(Quote(file), " needs a custom_ca, as PEM text, to verify clients");
-  return TlsSettings{config.server_key(), config.server_cert(), config.custom_ca(),
-                     config.client_verify()};
-}
-
 absl::StatusOr<RestSettings> ReadRest() {
   RestSettings settings{std::chrono::milliseconds(GetFlag(FLAGS_rest_api_timeout_in_ms)),
                         {kMetricsPath, "/metrics"}};
@@ -142,20 +129,17 @@ FolderSettings ReadFolders() {
 }
 
 absl::StatusOr<ServerSettings> ReadServer() {
-  ServerSettings server{.host = GetFlag(FLAGS_host),
-                        .port = GetFlag(FLAGS_port),
-                        .socket_path = GetFlag(FLAGS_grpc_socket_path),
-                        .rest_port = GetFlag(FLAGS_rest_api_port),
-                        .tenants_file = GetFlag(FLAGS_tenants_file),
-                        .max_requests = GetFlag(FLAGS_max_requests),
+  ServerSettings server{.max_requests = GetFlag(FLAGS_max_requests),
                         .folders = ReadFolders(),
-                        .packs_outputs = GetFlag(FLAGS_enable_serialization_as_tensor_content)};
+                        .packs_outputs = GetFlag(FLAGS_enable_serialization_as_tensor_content),
+                        .state_dir = GetFlag(FLAGS_state_dir),
+                        .state_pause = seconds(GetFlag(FLAGS_state_save_seconds))};
+  ASSIGN_OR_RETURN(server.access, ReadAccessFlags());
   // A program that was written for a server without tenants may count on its sessions to stay.
   server.session_idle =
       seconds(GetFlag(FLAGS_session_idle_seconds)
-                  .value_or(server.tenants_file.empty() ? 0 : kTenantsIdleSeconds));
+                  .value_or(server.access.callers.tenants_file.empty() ? 0 : kTenantsIdleSeconds));
   ASSIGN_OR_RETURN(server.sessions, ReadSessionDefaults());
-  ASSIGN_OR_RETURN(server.tls, ReadTls());
   ASSIGN_OR_RETURN(server.rest, ReadRest());
   return server;
 }
@@ -164,8 +148,9 @@ absl::StatusOr<ServerSettings> ReadServer() {
 
 absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
   absl::FlagsUsageConfig usage;
-  usage.contains_help_flags = [](std::string_view file) {
-    return file.ends_with("server/flags.cc");
+  usage.contains_help_flags = [](std::string_view file) { return file.starts_with("server/"); };
+  usage.version_string = [] {
+    return absl::StrCat("tensorweir-server ", kTensorweirVersion, "\n");
   };
   absl::SetFlagsUsageConfig(usage);
   absl::SetProgramUsageMessage("Runs TensorFlow-compatible graphs for gRPC clients.");
@@ -180,6 +165,7 @@ absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
   flags.threads = GetFlag(FLAGS_threads);
   if (flags.threads == 0) flags.threads = GetFlag(FLAGS_tensorflow_intra_op_parallelism);
   if (flags.threads > kMaxThreads) return InvalidArgument("--threads may be at most ", kMaxThreads);
+  ASSIGN_OR_RETURN(flags.limits, ReadLimitFlags());
   ASSIGN_OR_RETURN(flags.opencl, ReadOpenCl());
   ASSIGN_OR_RETURN(flags.server, ReadServer());
   return flags;

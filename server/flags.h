@@ -12,11 +12,12 @@ struct Flags {
   int threads = 0;
   std::optional<OpenClOptions> opencl;
   std::chrono::seconds drain{};
+  Limits limits;
   ServerSettings server;
   std::vector<std::string> ignored;  // Flags that mean nothing here.
 };
 
-// Also reads the small files that flags name. It exits after --help or an unknown flag.
+// Also reads the small files that flags name. It exits after --help, --version or an unknown flag.
 absl::StatusOr<Flags> ReadFlags(int argc, char** argv);
 
 }  // namespace tensorweir

@@ -60,6 +60,7 @@ void AddUnaryMethods(Service& service) {
   service.AddSlow<v1::GetFormulaRequest, v1::GetFormulaResponse>("GetFormula", route);
   service.AddSlow<v1::DrawGraphRequest, v1::DrawGraphResponse>("DrawGraph", route);
   service.AddSlow<v1::PinSessionRequest, v1::PinSessionResponse>("PinSession", route);
+  service.AddSlow<v1::SetDurableRequest, v1::SetDurableResponse>("SetDurable", route);
 }
 
 void AddServingMethods(Service& service, Serving& serving) {

@@ -46,11 +46,13 @@ absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected);
 
 // session_handlers.cc
 absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
-                    v1::CreateSessionResponse& response);
+                    v1::CreateSessionResponse& response, const StopToken& stop);
 absl::Status Handle(Sessions& sessions, v1::ExtendGraphRequest& request,
                     v1::ExtendGraphResponse& response);
 absl::Status Handle(Sessions& sessions, const v1::CloseSessionRequest& request,
                     v1::CloseSessionResponse& response);
+absl::Status Handle(Sessions& sessions, const v1::SetDurableRequest& request,
+                    v1::SetDurableResponse& response, const StopToken& stop);
 absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest& request,
                     v1::ListSessionsResponse& response);
 absl::Status Handle(Sessions& sessions, const v1::ListDevicesRequest& request,

@@ -93,6 +93,7 @@ void KeepOnlyAssets(const Upload& upload, const Model& model) {
 absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadResponse& response,
                         const StopToken& stop) {
   const v1::LoadRequest& request = upload.request;
+  if (request.durable()) RETURN_IF_ERROR(sessions.CheckDurablesAreKept());
   if (sessions.Find(request.session()).ok())
     return absl::AlreadyExistsError(
         absl::StrCat("there is a session ", Quote(request.session()), " already"));
@@ -116,7 +117,9 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
   Describe(model, graph, *response.mutable_model());
   open->model = std::make_shared<const Model>(std::move(model));
   RETURN_IF_ERROR(stop.Check());
-  ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), open));
+  ASSIGN_OR_RETURN(*response.mutable_session(),
+                   request.durable() ? sessions.AddDurable(request.session(), open, stop)
+                                     : sessions.Add(request.session(), open));
   return absl::OkStatus();
 }
 

@@ -34,6 +34,7 @@ Evaluators StartEvaluators(const Flags& flags) {
 
 absl::Status Serve(int argc, char** argv) {
   ASSIGN_OR_RETURN(const Flags flags, ReadFlags(argc, argv));
+  limits = flags.limits;
   Server::ConfigureGrpc();
   KeepFreedMemory();
   RETURN_IF_ERROR(StartLogging(flags.log_level, flags.log_format));
@@ -62,8 +63,7 @@ absl::Status Serve(int argc, char** argv) {
   int received = 0;
   sigwait(&stop_signals, &received);
   spdlog::info("{}: finishing the running requests", received == SIGINT ? "SIGINT" : "SIGTERM");
-  server.Stop(flags.drain);
-  return absl::OkStatus();
+  return server.Stop(flags.drain);
 }
 
 }  // namespace

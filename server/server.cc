@@ -6,17 +6,13 @@
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 
 #include "grpcpp/server_builder.h"
+#include "server/addresses.h"
 #include "server/periodic.h"
 #include "server/services.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
-
-std::string Address(const std::string& host, int port) {
-  const bool bare_ipv6 = host.find(':') != std::string::npos && !host.starts_with('[');
-  return absl::StrCat(bare_ipv6 ? "[" + host + "]" : host, ":", port);
-}
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsSettings& tls) {
   if (tls.key.empty()) return grpc::InsecureServerCredentials();
@@ -38,16 +34,21 @@ void Server::ConfigureGrpc() {
 }
 
 absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
-  ASSIGN_OR_RETURN(tenants_, Tenants::Open(settings_.tenants_file, settings_.max_requests,
-                                           evaluators, settings_.sessions));
+  const Access& access = settings_.access;
+  ASSIGN_OR_RETURN(tenants_, Tenants::Open(access.callers, settings_.max_requests, evaluators,
+                                           settings_.sessions));
+  RETURN_IF_ERROR(CheckExposure());
+  if (!settings_.state_dir.empty()) {
+    auto state = StateDir::Open(settings_.state_dir, settings_.state_pause, *tenants_);
+    RETURN_IF_ERROR(WithContext(state.status(), "--state_dir"));
+    state_ = *std::move(state);
+  }
   RETURN_IF_ERROR(
       serving_.emplace(*tenants_, settings_.folders, settings_.packs_outputs).folders.Start());
-  if (settings_.rest_port != 0) {
-    ASSIGN_OR_RETURN(http_,
-                     HttpServer::Start(settings_.host, settings_.rest_port, settings_.tls,
-                                       std::bind_front(AnswerRest, std::ref(*serving_),
-                                                       std::ref(dispatcher_), settings_.rest)));
-    spdlog::info("REST API on {}", Address(settings_.host, settings_.rest_port));
+  if (access.rest_port != 0) RETURN_IF_ERROR(StartHttp(access.host, access.rest_port));
+  if (!access.rest_socket_path.empty()) {
+    RETURN_IF_ERROR(ClearSocket(access.rest_socket_path));
+    RETURN_IF_ERROR(StartHttp(absl::StrCat(kUnixScheme, access.rest_socket_path), 0));
   }
   if (settings_.session_idle.count() > 0) {
     constexpr int kSweepsPerLimit = 10;
@@ -55,6 +56,32 @@ absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
                             [this] { CloseIdleSessions(); });
   }
   return StartGrpc();
+}
+
+absl::Status Server::CheckExposure() const {
+  const Access& access = settings_.access;
+  if (IsLocal(access.host)) return absl::OkStatus();
+  if (tenants_->admits_anybody() && !access.tls.requires_client_certificate) {
+    if (!access.is_insecure) {
+      return FailedPrecondition(
+          "--host ", Quote(access.host),
+          " is not loopback, and callers need show nothing: add --token_file, --tls_client_ca or a "
+          "--tenants_file with no anonymous tenant, or else say --insecure");
+    }
+    spdlog::warn("--insecure: whoever can reach this machine can use the server");
+  } else if (access.tls.key.empty()) {
+    spdlog::warn("without --tls_cert, tokens and data cross the network in the clear");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Server::StartHttp(const std::string& host, int port) {
+  ASSIGN_OR_RETURN(http_.emplace_back(),
+                   HttpServer::Start(host, port, settings_.access.tls,
+                                     std::bind_front(AnswerRest, std::ref(*serving_),
+                                                     std::ref(dispatcher_), settings_.rest)));
+  spdlog::info("REST API on {}", Address(host, port));
+  return absl::OkStatus();
 }
 
 void Server::CloseIdleSessions() {
@@ -65,14 +92,19 @@ void Server::CloseIdleSessions() {
 }
 
 absl::StatusOr<std::string> Server::StartGrpc() {
-  const std::string address = Address(settings_.host, settings_.port);
+  const Access& access = settings_.access;
+  const std::string address = Address(access.host, access.port);
+  // gRPC would take a socket away from a server that is running.
+  if (access.host.starts_with(kUnixScheme))
+    RETURN_IF_ERROR(ClearSocket(access.host.substr(kUnixScheme.size())));
+  if (!access.socket_path.empty()) RETURN_IF_ERROR(ClearSocket(access.socket_path));
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int bound_port = 0;
-  const auto credentials = CredentialsFor(settings_.tls);
+  const auto credentials = CredentialsFor(access.tls);
   builder.AddListeningPort(address, credentials, &bound_port);
-  if (!settings_.socket_path.empty())
-    builder.AddListeningPort("unix:" + settings_.socket_path, credentials);
+  if (!access.socket_path.empty())
+    builder.AddListeningPort("unix:" + access.socket_path, credentials);
   // By default two servers would share a port silently, each getting some of the connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // A window that is wide from the start lets a large feed arrive without pauses, and needs no
@@ -84,7 +116,10 @@ absl::StatusOr<std::string> Server::StartGrpc() {
   // gRPC would refuse calls that come faster than a polling thread can take them.
   builder.AddChannelArgument(GRPC_ARG_SERVER_MAX_PENDING_REQUESTS, INT_MAX - 1);
   builder.AddChannelArgument(GRPC_ARG_SERVER_MAX_PENDING_REQUESTS_HARD_LIMIT, INT_MAX);
-  builder.SetMaxReceiveMessageSize(INT_MAX);
+  // gRPC's own refusal names no flag, so it is left for what is far too large.
+  constexpr int64_t kSlackBytes = 64 << 20;
+  builder.SetMaxReceiveMessageSize(
+      static_cast<int>(std::min<int64_t>(limits.message_bytes + kSlackBytes, INT_MAX)));
   services_ = MakeMasterServices(*tenants_, dispatcher_);
   services_.push_back(MakeGraphService(*serving_, dispatcher_));
   services_.push_back(MakePredictionService(*serving_, dispatcher_));
@@ -94,23 +129,23 @@ absl::StatusOr<std::string> Server::StartGrpc() {
   std::unique_ptr<grpc::ServerCompletionQueue> queue = builder.AddCompletionQueue();
   server_ = builder.BuildAndStart();
   if (server_ == nullptr) {
-    return absl::UnavailableError(
-        absl::StrCat("cannot listen on ", address, settings_.socket_path.empty() ? "" : " and ",
-                     settings_.socket_path,
-                     ": the port is in use or not permitted, or the host is not this machine",
-                     settings_.tls.key.empty() ? "" : ", or the key does not fit the certificate"));
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen on ", address, access.socket_path.empty() ? "" : " and ", access.socket_path,
+        ": the port is in use or not permitted, or the host is not this machine",
+        access.tls.key.empty() ? "" : ", or the key does not fit the certificate"));
   }
   dispatcher_.Start(std::move(queue));
   for (const auto& service : services_) service->Listen();
-  return Address(settings_.host, bound_port);
+  return Address(access.host, bound_port);
 }
 
-void Server::Stop(std::chrono::seconds grace) {
+absl::Status Server::Stop(std::chrono::seconds grace) {
   if (!dispatcher_.Drain(grace)) spdlog::warn("cancelling the calls that are still running");
   // A moment for the last replies to leave. Idle clients never end by themselves.
   server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
-  http_.reset();
+  http_.clear();
   dispatcher_.Stop();
+  return state_ == nullptr ? absl::OkStatus() : state_->Stop();
 }
 
 }  // namespace tensorweir

@@ -7,26 +7,34 @@
 
 #include "grpcpp/server.h"
 #include "server/dispatcher.h"
+#include "server/durable/state_dir.h"
 #include "server/rest/rest_api.h"
 #include "server/service.h"
 #include "server/serving/serving.h"
 
 namespace tensorweir {
 
-// The flags of like names explain these.
-struct ServerSettings {
+// The flags of like names explain these two.
+struct Access {
   std::string host;
   int port = 0;
   std::string socket_path;
   int rest_port = 0;
-  RestSettings rest;
+  std::string rest_socket_path;
   TlsSettings tls;
-  std::string tenants_file;
+  Callers callers;
+  bool is_insecure = false;
+};
+struct ServerSettings {
+  Access access;
+  RestSettings rest;
   int64_t max_requests = 0;
   std::chrono::seconds session_idle{};
   SessionDefaults sessions;
   FolderSettings folders;
   bool packs_outputs = false;
+  std::string state_dir;
+  std::chrono::seconds state_pause{};
 };
 
 // All the gRPC services, health and reflection on one port, and the REST API on another.
@@ -37,22 +45,27 @@ class Server {
   // Must be called before any other thread starts, since it sets an environment variable.
   static void ConfigureGrpc();
 
-  // Loads the models, and returns gRPC's "HOST:PORT". If it succeeds, Stop must follow.
+  // Loads the models and the durable sessions, and returns gRPC's "HOST:PORT". If it succeeds, Stop
+  // must follow.
   absl::StatusOr<std::string> Start(const Evaluators& evaluators);
-  // Lets open calls finish, and cancels those that take longer than `grace`.
-  void Stop(std::chrono::seconds grace);
+  // Lets open calls finish, and cancels those that take longer than `grace`. Fails if a
+  // durable session could not then be saved.
+  absl::Status Stop(std::chrono::seconds grace);
 
  private:
+  absl::Status CheckExposure() const;
+  absl::Status StartHttp(const std::string& host, int port);
   absl::StatusOr<std::string> StartGrpc();
   void CloseIdleSessions();
 
   const ServerSettings settings_;
   Dispatcher dispatcher_;
   std::unique_ptr<Tenants> tenants_;
+  std::unique_ptr<StateDir> state_;
   std::optional<Serving> serving_;
   std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;
-  std::unique_ptr<HttpServer> http_;
+  std::vector<std::unique_ptr<HttpServer>> http_;
   std::jthread sweeper_;
 };
 

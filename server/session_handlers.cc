@@ -32,7 +32,8 @@ void EncodeUsage(const DeviceCounters& counters, v1::DeviceUsage& usage) {
 }  // namespace
 
 absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
-                    v1::CreateSessionResponse& response) {
+                    v1::CreateSessionResponse& response, const StopToken& stop) {
+  if (request.durable()) RETURN_IF_ERROR(sessions.CheckDurablesAreKept());
   ASSIGN_OR_RETURN(const auto open,
                    sessions.Make({request.allow_soft_placement(),
                                   request.log_device_placement(),
@@ -40,7 +41,9 @@ absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
   open->pinned = request.pinned();
   GraphEdit(open->session.graph()).SetSeed(request.seed());
   RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
-  ASSIGN_OR_RETURN(*response.mutable_session(), sessions.Add(request.session(), open));
+  ASSIGN_OR_RETURN(*response.mutable_session(),
+                   request.durable() ? sessions.AddDurable(request.session(), open, stop)
+                                     : sessions.Add(request.session(), open));
   return absl::OkStatus();
 }
 
@@ -59,6 +62,11 @@ absl::Status Handle(Sessions& sessions, const v1::CloseSessionRequest& request,
   return sessions.Close(request.session());
 }
 
+absl::Status Handle(Sessions& sessions, const v1::SetDurableRequest& request,
+                    v1::SetDurableResponse&, const StopToken& stop) {
+  return sessions.SetDurable(request.session(), request.durable(), stop);
+}
+
 absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
                     v1::ListSessionsResponse& response) {
   for (const auto& [name, open] : sessions.List()) {
@@ -66,6 +74,7 @@ absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
     v1::SessionInfo& info = *response.add_sessions();
     info.set_session(name);
     info.set_pinned(open->pinned);
+    info.set_durable(open->durable);
     info.set_node_count(stats.nodes);
     info.set_variable_count(stats.variables.count);
     info.set_variable_bytes(stats.variables.bytes);
@@ -76,6 +85,7 @@ absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
     info.set_plan_bytes(stats.plan_bytes);
     info.set_working_bytes(stats.working_bytes);
     const std::lock_guard lock(open->handles_mutex);
+    if (open->durable) info.set_save_error(AsText(open->save_error));
     for (const auto& dataset : std::views::values(open->datasets)) {
       for (const Tensor& column : std::views::values(dataset->columns))
         info.set_dataset_bytes(info.dataset_bytes() + column.byte_size());

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "absl/random/random.h"
+#include "server/durable/durable_sessions.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -30,8 +31,10 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
                    devices[entry.placement.device].name(), Explain(entry.placement.reason));
     };
   }
-  return std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables),
-                                       defaults_.batches);
+  auto open = std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables),
+                                            defaults_.batches);
+  open->options = options;
+  return open;
 }
 
 std::shared_ptr<OpenSession> Sessions::MakeLike(const OpenSession& other) const {
@@ -62,6 +65,33 @@ absl::StatusOr<std::string> Sessions::Add(std::string name,
   return name;
 }
 
+absl::StatusOr<std::string> Sessions::AddDurable(std::string name,
+                                                 const std::shared_ptr<OpenSession>& session,
+                                                 const StopToken& stop) {
+  RETURN_IF_ERROR(CheckDurablesAreKept());
+  ASSIGN_OR_RETURN(name, Add(std::move(name), session));
+  const absl::Status status = durables_->Keep(name, session, stop);
+  if (status.ok()) return name;
+  if (!session->closed) Close(name).IgnoreError();
+  return status;
+}
+
+absl::Status Sessions::CheckDurablesAreKept() const {
+  if (durables_ != nullptr) return absl::OkStatus();
+  return FailedPrecondition(
+      "no session can be durable: the server was started without --state_dir");
+}
+
+absl::Status Sessions::SetDurable(const std::string& name, bool durable, const StopToken& stop) {
+  ASSIGN_OR_RETURN(const auto open, Find(name));
+  if (!durable) return durables_ == nullptr ? absl::OkStatus() : durables_->Forget(name, *open);
+  RETURN_IF_ERROR(CheckDurablesAreKept());
+  if (open->from_master)
+    return InvalidArgument("session ", Quote(name),
+                           " is a TensorFlow client's, which cannot go on after a restart");
+  return durables_->Keep(name, open, stop);
+}
+
 absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) const {
   const std::lock_guard lock(mutex_);
   const auto found = open_.find(name);
@@ -72,13 +102,17 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view nam
 
 absl::Status Sessions::Close(std::string_view name) {
   Map::node_type closed;  // Freed after the lock is released.
-  const std::lock_guard lock(mutex_);
-  const auto found = open_.find(name);
-  if (found == open_.end()) return NoSuchSession(name);
-  found->second->closed = true;
-  closed = open_.extract(found);
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = open_.find(name);
+    if (found == open_.end()) return NoSuchSession(name);
+    found->second->closed = true;
+    closed = open_.extract(found);
+  }
   spdlog::debug("closed session {}", Quote(name));
-  return absl::OkStatus();
+  if (durables_ == nullptr) return absl::OkStatus();
+  return WithContext(durables_->Forget(closed.key(), *closed.mapped()),
+                     "the session is closed, but will be back after a restart");
 }
 
 Sessions::Map Sessions::List() const {
@@ -106,7 +140,7 @@ bool Sessions::CloseIdle(std::chrono::seconds limit) {
   for (auto next = open_.begin(); next != open_.end();) {
     const auto entry = next++;
     OpenSession& open = *entry->second;
-    // Another holder is a call that is running in it, or a model that follows it.
+    // Another holder is a call that is running in it, a model that follows it, or its saver.
     const bool is_held = entry->second.use_count() > 1 || open.pinned;
     if (std::exchange(open.was_used, is_held) || is_held) open.last_used = now;
     if (open.from_master) shared_last_used_ = std::max(shared_last_used_, open.last_used);

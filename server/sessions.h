@@ -15,21 +15,35 @@ namespace tensorweir {
 namespace compat {
 class CallableOptions;
 }
+class DurableSessions;
 class Meter;
 struct Model;
 
+// What a client may choose for one.
+struct SessionOptions {
+  bool allow_soft_placement = false;
+  bool log_device_placement = false;
+  std::vector<std::string> evaluators;                        // None means the server's.
+  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
+  // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
+  // hold feeds to their declared shapes and its clients count on that, so neither does this.
+  std::optional<Files> served_from = std::nullopt;
+};
+
 // A session, and what MasterService keeps about one that it opened.
 struct OpenSession {
-  OpenSession(Evaluators evaluators, CompileOptions options,
+  OpenSession(Evaluators evaluators, CompileOptions compile,
               std::shared_ptr<VariableStore> variables, bool joins_requests)
-      : session(std::move(evaluators), std::move(options), std::move(variables)),
+      : session(std::move(evaluators), std::move(compile), std::move(variables)),
         batches(joins_requests) {}
 
   Session session;
+  SessionOptions options;  // As it was made.
   const bool batches;
   Batcher batcher{session};
   std::atomic<StopToken::Clock::time_point> crowded_until;  // See run_call.cc.
   std::atomic<bool> pinned = false;
+  std::atomic<bool> durable = false;  // Only DurableSessions changes it.
   // Guarded by the mutex of its Sessions. Each sweep turns the first into the second.
   bool was_used = true;
   StopToken::Clock::time_point last_used;
@@ -41,6 +55,7 @@ struct OpenSession {
   std::mutex version_mutex;
   int64_t graph_version = 0;  // Guarded by version_mutex.
   std::mutex handles_mutex;   // Guards the rest.
+  std::string save_error;
   int64_t next_handle = 0;
   std::map<int64_t, std::shared_ptr<const compat::CallableOptions>> callables;
   std::map<std::string, std::shared_ptr<PartialRun>> partial_runs;
@@ -54,17 +69,6 @@ struct SessionDefaults {
   std::string data_dir;  // As Files takes it.
   bool batches = true;
   int64_t max_sessions = INT64_MAX;
-};
-
-// What a client may choose for one.
-struct SessionOptions {
-  bool allow_soft_placement = false;
-  bool log_device_placement = false;
-  std::vector<std::string> evaluators;                        // None means the server's.
-  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
-  // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
-  // hold feeds to their declared shapes and its clients count on that, so neither does this.
-  std::optional<Files> served_from = std::nullopt;
 };
 
 // One tenant's open sessions by name. A closed session lives on until the last run in it ends.
@@ -95,6 +99,15 @@ class Sessions {
   std::shared_ptr<OpenSession> MakeLike(const OpenSession& other) const;
   // Returns the name, which is made up if `name` is empty.
   absl::StatusOr<std::string> Add(std::string name, const std::shared_ptr<OpenSession>& session);
+  // The same, and saves it too. After a failure there is no such session.
+  absl::StatusOr<std::string> AddDurable(std::string name,
+                                         const std::shared_ptr<OpenSession>& session,
+                                         const StopToken& stop);
+
+  // Must come before the first call is served. Without it, no session can be durable.
+  void KeepDurablesIn(DurableSessions& durables) { durables_ = &durables; }
+  absl::Status CheckDurablesAreKept() const;
+  absl::Status SetDurable(const std::string& name, bool durable, const StopToken& stop);
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name) const;
   absl::Status Close(std::string_view name);
@@ -115,6 +128,7 @@ class Sessions {
   const std::vector<DeviceInfo> devices_;
   const SessionDefaults defaults_;
   Meter& meter_;
+  DurableSessions* durables_ = nullptr;
   mutable std::mutex mutex_;  // Guards the rest.
   Map open_;
   std::shared_ptr<VariableStore> shared_variables_;

@@ -87,7 +87,7 @@ Request Sending(auto method, Message message) {
 
 absl::StatusOr<Request> ForServed(const WorkspaceOptions& where, const RunOptions& run,
                                   const BenchOptions& options) {
-  ASSIGN_OR_RETURN(const auto listed, Client(where.target).Call(&Client::Stub::ListModels, {}));
+  ASSIGN_OR_RETURN(const auto listed, where.Connect().Call(&Client::Stub::ListModels, {}));
   const auto model = std::ranges::find(listed.models(), options.served, &v1::ServedModel::model);
   if (model == listed.models().end()) return Invalid("there is no model ", Quote(options.served));
   ASSIGN_OR_RETURN(const v1::Signature signature, Choose(model->signatures(), options.signature));
@@ -193,7 +193,7 @@ absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run,
   ASSIGN_OR_RETURN(const Request request, workspace ? ForSession(*workspace, where, run, options)
                                                     : ForServed(where, run, options));
   const std::stop_token stop = workspace ? workspace->stop() : std::stop_token();
-  RETURN_IF_ERROR(request(Client(where.target).StoppedBy(stop)));
+  RETURN_IF_ERROR(request(where.Connect().StoppedBy(stop)));
   const auto after = [now = Clock::now()](double seconds) {
     return now + std::chrono::duration_cast<Clock::duration>(Seconds(seconds));
   };
@@ -203,7 +203,7 @@ absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run,
     std::vector<std::jthread> threads;
     for (Tally& tally : tallies) {
       threads.emplace_back([&] {
-        Drive(Client(where.target).StoppedBy(stop), request, after(options.warmup_seconds),
+        Drive(where.Connect().StoppedBy(stop), request, after(options.warmup_seconds),
               after(options.warmup_seconds + options.seconds), options.pause_ms, tally);
       });
     }

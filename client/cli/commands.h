@@ -1,6 +1,7 @@
 // The subcommands. Each prints its result to standard output, and its progress to standard error.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,14 +10,22 @@
 
 #include "absl/status/status.h"
 #include "client/cli/formats/csv_options.h"
+#include "client/cpp/credentials.h"
+
+namespace tensorweir::client {
+class Client;
+}
 
 namespace tensorweir::cli {
 
 using Strings = std::vector<std::string>;
 
 struct CommonOptions {
+  client::Client Connect(std::optional<std::chrono::milliseconds> timeout = {}) const;
+
   std::string target;
   bool json = false;
+  client::Credentials credentials = {};
 };
 
 absl::Status ListDevices(const CommonOptions& common);
@@ -25,6 +34,8 @@ struct SessionsOptions {
   Strings close;
   Strings pin;
   Strings unpin;
+  Strings durable;
+  Strings transient;
 };
 absl::Status ListSessions(const CommonOptions& common, const SessionsOptions& options);
 // Withdraws those in `unpublish` first.
@@ -44,6 +55,7 @@ struct ModelOptions {
   RestoreOptions restore;
   Strings tags;
   bool allow_unknown_ops = false;
+  bool durable = false;
 };
 
 // Which session to work on, and how to read tables.
@@ -211,6 +223,6 @@ struct DemoOptions {
   int steps = 0;     // Zero picks a number to suit the data.
   int seed = 1;
 };
-absl::Status Demo(const std::string& target, const DemoOptions& options);
+absl::Status Demo(const CommonOptions& common, const DemoOptions& options);
 
 }  // namespace tensorweir::cli

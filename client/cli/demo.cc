@@ -127,7 +127,7 @@ absl::StatusOr<int64_t> CountCorrect(const client::Session& session, const Class
 
 }  // namespace
 
-absl::Status Demo(const std::string& target, const DemoOptions& options) {
+absl::Status Demo(const CommonOptions& common, const DemoOptions& options) {
   ASSIGN_OR_RETURN(const Dataset data,
                    options.data.empty() ? LoadDigits() : LoadMnist(options.data));
   // Ten passes over the data, or more if it is small.
@@ -142,8 +142,7 @@ absl::Status Demo(const std::string& target, const DemoOptions& options) {
   std::fflush(stdout);
 
   const Classifier model(data, options.seed);
-  ASSIGN_OR_RETURN(const client::Session session,
-                   client::Client(target).CreateSession(model.graph));
+  ASSIGN_OR_RETURN(const client::Session session, common.Connect().CreateSession(model.graph));
   // The session would otherwise stay on the server. A second Ctrl-C ends the program at once.
   const absl::Cleanup close = [&] { session.Close().IgnoreError(); };
   std::signal(SIGINT, [](int) {

@@ -38,6 +38,7 @@ CLI::App* AddLoad(CLI::App& app, WorkspaceOptions& where) {
   command->get_option("model")->required();
   command->add_flag("--allow_unknown_ops", where.model.allow_unknown_ops,
                     "Fail only the runs that need one");
+  command->add_flag("--durable", where.model.durable, "Keep it across the server's restarts");
   command->add_option("--seed", where.seed, "For its random ops");
   AddMatchingFlags(command, where.model.restore);
   return command;

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
+#include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/workspace.h"
 #include "client/cpp/client.h"
@@ -134,7 +135,7 @@ void DescribeEach(const google::protobuf::RepeatedPtrField<Item>& items,
 
 absl::Status ListDevices(const CommonOptions& common) {
   ASSIGN_OR_RETURN(const auto response,
-                   Client(common.target, kTimeout).Call(&Client::Stub::ListDevices, {}));
+                   common.Connect(kTimeout).Call(&Client::Stub::ListDevices, {}));
   if (common.json) return PrintJson(response);
   Table table = {{"DEVICE", "TYPE", "MEMORY", "DESCRIPTION"}};
   for (const v1::Device& device : response.devices())
@@ -145,7 +146,7 @@ absl::Status ListDevices(const CommonOptions& common) {
 }
 
 absl::Status ListSessions(const CommonOptions& common, const SessionsOptions& options) {
-  const Client client(common.target, kTimeout);
+  const Client client = common.Connect(kTimeout);
   for (const std::string& name : options.close)
     RETURN_IF_ERROR(client::Session(client, name).Close());
   for (const bool pinned : {true, false}) {
@@ -155,24 +156,33 @@ absl::Status ListSessions(const CommonOptions& common, const SessionsOptions& op
       RETURN_IF_ERROR(
           client::Session(client, name).Call(&Client::Stub::PinSession, request).status());
   }
+  for (const bool durable : {true, false}) {  // A save may take longer than other calls.
+    for (const std::string& name : durable ? options.durable : options.transient)
+      RETURN_IF_ERROR(client::Session(common.Connect(), name).SetDurable(durable));
+  }
   ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::ListSessions, {}));
   if (common.json) return PrintJson(response);
   Table table = {{"SESSION", "NODES", "VARIABLES", "MEMORY", "RUNS", "PLANS", "HITS", "MISSES",
-                  "PLAN MEMORY", "DATA SETS", "PINNED"}};
+                  "PLAN MEMORY", "DATA SETS", "PINNED", "DURABLE"}};
   for (const v1::SessionInfo& info : response.sessions()) {
     table.push_back({info.session(), absl::StrCat(info.node_count()),
                      absl::StrCat(info.variable_count()), BytesText(info.variable_bytes()),
                      absl::StrCat(info.run_count()), absl::StrCat(info.cached_plans()),
                      absl::StrCat(info.cache_hits()), absl::StrCat(info.cache_misses()),
                      BytesText(info.plan_bytes() + info.working_bytes()),
-                     BytesText(info.dataset_bytes()), info.pinned() ? "yes" : "no"});
+                     BytesText(info.dataset_bytes()), info.pinned() ? "yes" : "no",
+                     info.durable() ? "yes" : "no"});
   }
   PrintTable(std::move(table));
+  for (const v1::SessionInfo& info : response.sessions()) {
+    if (!info.save_error().empty())
+      std::cerr << "warning: " << Printable(info.save_error()) << '\n';
+  }
   return absl::OkStatus();
 }
 
 absl::Status ListModels(const CommonOptions& common, const Strings& unpublish) {
-  const Client client(common.target, kTimeout);
+  const Client client = common.Connect(kTimeout);
   for (const std::string& name : unpublish) {
     v1::UnpublishRequest request;
     request.set_model(name);
@@ -197,7 +207,7 @@ absl::Status ListOps(const CommonOptions& common, const Strings& names) {
   v1::ListOpsRequest request;
   request.mutable_names()->Assign(names.begin(), names.end());
   ASSIGN_OR_RETURN(const auto response,
-                   Client(common.target, kTimeout).Call(&Client::Stub::ListOps, request));
+                   common.Connect(kTimeout).Call(&Client::Stub::ListOps, request));
   if (common.json) return PrintJson(response, /*with_defaults=*/false);
   if (!names.empty()) {
     DescribeEach(response.ops(), DescribeOp);

@@ -3,8 +3,10 @@
 
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
+#include "client/cli/completion.h"
 #include "client/cli/flags.h"
 #include "client/cli/printable.h"
+#include "version.h"
 
 namespace tensorweir::cli {
 namespace {
@@ -127,6 +129,14 @@ CLI::App* AddDemo(CLI::App& app, DemoOptions& options) {
   return demo;
 }
 
+void AddCredentialFlags(CLI::App& app, client::CredentialFiles& files) {
+  app.add_option("--token_file", files.token_file, "A file that has your token")->type_name("FILE");
+  app.add_option("--tls_ca", files.tls_ca, "Use TLS, and trust these authorities")
+      ->type_name("FILE");
+  app.add_option("--tls_cert", files.tls_cert, "Your certificate")->type_name("FILE");
+  app.add_option("--tls_key", files.tls_key, "Its key")->type_name("FILE");
+}
+
 // Returns the exit code.
 int Report(absl::Status status, const std::string& target) {
   if (!std::cout.flush() && errno != EPIPE)
@@ -137,9 +147,11 @@ int Report(absl::Status status, const std::string& target) {
     return 130;
   }
   std::cerr << "tensorweir: ";
-  if (absl::IsUnauthenticated(status)) std::cerr << "put a valid token in TENSORWEIR_TOKEN: ";
+  if (absl::IsUnauthenticated(status))
+    std::cerr << "give a valid token in --token_file or TENSORWEIR_TOKEN: ";
   if (absl::IsUnavailable(status) && !absl::StrContains(status.message(), "max_requests"))
-    std::cerr << "no server answers at " << target << " (start one with `tensorweir-server`): ";
+    std::cerr << "no server answers at " << target
+              << " (start one with `tensorweir-server`, or check the settings of TLS): ";
   std::cerr << Printable(status.message()) << '\n';
   return 1;
 }
@@ -149,10 +161,13 @@ int Main(int argc, char** argv) {
   app.require_subcommand(1)->fallthrough();
   Options options;
   WorkspaceOptions& where = options.where;
-  app.add_option("--target", where.target, "The server")
+  app.add_option("--target", where.target, "The server; also grpcs://HOST:PORT or unix:PATH")
       ->type_name("HOST:PORT")
       ->capture_default_str();
   app.add_flag("--json", where.json, "Print JSON instead of tables");
+  app.set_version_flag("--version", absl::StrCat("tensorweir ", kTensorweirVersion));
+  client::CredentialFiles files = client::CredentialFiles::FromEnvironment();
+  AddCredentialFlags(app, files);
 
   CLI::App* ops = app.add_subcommand("ops", "List or describe ops");
   ops->add_option("ops", options.names, "Those to describe in full");
@@ -160,22 +175,37 @@ int Main(int argc, char** argv) {
   AddList(sessions, "--close", options.sessions.close, "NAME", "A session to close first");
   AddList(sessions, "--pin", options.sessions.pin, "NAME", "One to keep however long it is idle");
   AddList(sessions, "--unpin", options.sessions.unpin, "NAME", "One that may expire again");
-  Commands commands = {
-      {ops, [&] { return ListOps(where, options.names); }},
-      {sessions, [&] { return ListSessions(where, options.sessions); }},
-      {app.add_subcommand("devices", "List the server's devices"),
-       [&] { return ListDevices(where); }},
-      {AddRun(app, options), [&] { return Run(where, options.run); }},
-      {AddTrain(app, options), [&] { return Train(where, options.train); }},
-      {AddVars(app, options), [&] { return Vars(where, options.vars); }},
-      {AddGraph(app, options), [&] { return ShowGraph(where, options.graph); }},
-      {AddDemo(app, options.demo), [&] { return Demo(where.target, options.demo); }}};
+  AddList(sessions, "--durable", options.sessions.durable, "NAME",
+          "One to save now, and to keep across restarts");
+  AddList(sessions, "--transient", options.sessions.transient, "NAME",
+          "One that need no longer be kept so");
+  Commands commands = {{ops, [&] { return ListOps(where, options.names); }},
+                       {sessions, [&] { return ListSessions(where, options.sessions); }},
+                       {app.add_subcommand("devices", "List the server's devices"),
+                        [&] { return ListDevices(where); }},
+                       {AddRun(app, options), [&] { return Run(where, options.run); }},
+                       {AddTrain(app, options), [&] { return Train(where, options.train); }},
+                       {AddVars(app, options), [&] { return Vars(where, options.vars); }},
+                       {AddGraph(app, options), [&] { return ShowGraph(where, options.graph); }},
+                       {AddDemo(app, options.demo), [&] { return Demo(where, options.demo); }}};
   AddModelCommands(app, options, commands);
   AddInspectionCommands(app, options, commands);
   AddServingCommands(app, options, commands);
-  app.footer("On a server that has tenants, put your token in TENSORWEIR_TOKEN.");
+  std::string shell;
+  CLI::App* completion = app.add_subcommand("completion", "Print a shell's completion script");
+  completion->add_option("shell", shell)->required()->check(CLI::IsMember({"bash", "zsh"}));
+  app.footer(
+      "A token may also be in TENSORWEIR_TOKEN, and the four files may be named by\n"
+      "TENSORWEIR_TOKEN_FILE, TENSORWEIR_TLS_CA, TENSORWEIR_TLS_CERT and TENSORWEIR_TLS_KEY.");
 
   CLI11_PARSE(app, argc, argv);
+  if (completion->parsed()) {
+    std::cout << CompletionScript(app, shell);
+    return Report(absl::OkStatus(), where.target);
+  }
+  const absl::StatusOr<client::Credentials> credentials = client::Credentials::Read(files);
+  if (!credentials.ok()) return Report(credentials.status(), where.target);
+  where.credentials = *credentials;
   absl::Status status;
   try {
     for (const auto& [command, action] : commands) {

@@ -62,6 +62,7 @@ absl::StatusOr<v1::LoadRequest> LoadRequestOf(const WorkspaceOptions& where) {
   v1::LoadRequest request;
   request.set_session(where.session);
   request.set_seed(where.seed);
+  request.set_durable(where.model.durable);
   request.set_path(where.model.path);
   request.set_checkpoint(where.model.restore.path);
   request.mutable_tags()->Assign(where.model.tags.begin(), where.model.tags.end());
@@ -117,7 +118,7 @@ void PrintFaults(const v1::ModelInfo& info, std::ostream& out) {
 }  // namespace
 
 absl::Status Load(const WorkspaceOptions& where) {
-  ASSIGN_OR_RETURN(const v1::LoadResponse response, LoadModel(client::Client(where.target), where));
+  ASSIGN_OR_RETURN(const v1::LoadResponse response, LoadModel(where.Connect(), where));
   if (where.json) return PrintJson(response);
   std::cout << "Session " << Printable(response.session()) << ", from ";
   PrintHeading(response.model());
@@ -140,7 +141,7 @@ absl::Status Inspect(const WorkspaceOptions& where) {
     return Invalid("name a model, or else pass --session NAME");
   ASSIGN_OR_RETURN(v1::LoadRequest request, LoadRequestOf(where));
   ASSIGN_OR_RETURN(const v1::ModelInfo info,
-                   client::Client(where.target).Inspect(std::move(request), PlaceOfFiles(where)));
+                   where.Connect().Inspect(std::move(request), PlaceOfFiles(where)));
   if (where.json) return PrintJson(info);
   PrintHeading(info);
   PrintSignatures(info);

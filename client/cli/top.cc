@@ -71,7 +71,7 @@ void Show(const v1::GetUsageResponse& before, const v1::GetUsageResponse& now) {
 }  // namespace
 
 absl::Status Top(const CommonOptions& common, const TopOptions& options) {
-  const client::Client client(common.target, std::chrono::seconds(30));
+  const client::Client client = common.Connect(std::chrono::seconds(30));
   ASSIGN_OR_RETURN(auto before, client.Call(&client::Client::Stub::GetUsage, {}));
   if (common.json) return PrintJson(before);
   const bool is_live = isatty(STDOUT_FILENO) != 0;

@@ -41,6 +41,10 @@ std::stop_token CatchInterrupts() {
 
 }  // namespace
 
+client::Client CommonOptions::Connect(std::optional<std::chrono::milliseconds> timeout) const {
+  return {target, credentials, timeout};
+}
+
 client::Output Named(const std::string& name) { return {.node = name}; }
 
 std::vector<client::Output> Named(const Strings& names) {
@@ -80,7 +84,7 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
     ASSIGN_OR_RETURN(request, ReadGraph(options.graph));
   }
   const std::stop_token stop = CatchInterrupts();
-  const client::Client client(options.target);
+  const client::Client client = options.Connect();
   if (!options.model.path.empty()) {
     ASSIGN_OR_RETURN(const v1::LoadResponse loaded, LoadModel(client, options));
     return absl::WrapUnique(new Workspace(client, loaded.session(), stop, options));

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "grpcpp/create_channel.h"
 
 namespace tensorweir::client {
@@ -63,13 +64,23 @@ TrainingStep ParseStep(Graph* graph, const v1::MinimizeResponse& response) {
 }  // namespace
 
 Client::Client(const std::string& target, std::optional<std::chrono::milliseconds> timeout)
+    : Client(target, *Credentials::Read({}), timeout) {}
+
+Client::Client(const std::string& target, const Credentials& credentials,
+               std::optional<std::chrono::milliseconds> timeout)
     : timeout_(timeout) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or else all clients share a socket.
-  if (const char* token = std::getenv("TENSORWEIR_TOKEN")) *this = WithToken(token);
-  stub_ = v1::GraphService::NewStub(
-      grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments));
+  *this = WithToken(credentials.token);
+  std::string_view address = target;
+  const bool is_secure = absl::ConsumePrefix(&address, "grpcs://") || !credentials.ca.empty() ||
+                         !credentials.certificate.empty() || !credentials.key.empty();
+  stub_ = v1::GraphService::NewStub(grpc::CreateCustomChannel(
+      std::string(address),
+      is_secure ? grpc::SslCredentials({credentials.ca, credentials.key, credentials.certificate})
+                : grpc::InsecureChannelCredentials(),
+      arguments));
 }
 
 Client::Context::Context(const Client& client) : on_stop_(client.stop_, [this] { TryCancel(); }) {
@@ -100,6 +111,7 @@ absl::StatusOr<Session> Client::CreateSession(const Graph& graph, const std::str
   *request.mutable_graph() = graph.def();
   request.set_seed(options.seed);
   request.set_pinned(options.pinned);
+  request.set_durable(options.durable);
   request.set_allow_soft_placement(options.allow_soft_placement);
   request.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
   request.set_log_device_placement(options.log_device_placement);
@@ -149,6 +161,12 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(Feeds feeds, const std::vector<
   const v1::RunRequest request = NewRun(std::move(feeds), fetches, targets);
   ASSIGN_OR_RETURN(auto response, client_.Call(&Stub::Run, request));
   return TakeOutputs(request.fetches(), *response.mutable_outputs());
+}
+
+absl::Status Session::SetDurable(bool durable) const {
+  v1::SetDurableRequest request;
+  request.set_durable(durable);
+  return Call(&Stub::SetDurable, request).status();
 }
 
 absl::Status Session::Close() const { return Call(&Stub::CloseSession).status(); }

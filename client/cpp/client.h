@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/cpp/credentials.h"
 #include "client/cpp/graph.h"
 #include "client/cpp/training.h"
 #include "grpcpp/client_context.h"
@@ -28,6 +29,7 @@ struct SessionOptions {
   std::vector<std::string> evaluators = {};  // "opencl" or "cpu", the preferred one first.
   bool log_device_placement = false;
   bool pinned = false;
+  bool durable = false;
 };
 
 inline absl::Status FromGrpc(const grpc::Status& status) {
@@ -45,10 +47,14 @@ class Client {
  public:
   using Stub = v1::GraphService::Stub;
 
-  // `target` is HOST:PORT. Nothing is sent until the first call. Each call may take `timeout`.
+  // `target` is HOST:PORT, unix:PATH, or grpcs://HOST:PORT for TLS. Nothing is sent until the first
+  // call. Each call may take `timeout`.
+  Client(const std::string& target, const Credentials& credentials,
+         std::optional<std::chrono::milliseconds> timeout);
+  // With the token of TENSORWEIR_TOKEN, if any.
   explicit Client(const std::string& target, std::optional<std::chrono::milliseconds> timeout = {});
 
-  // A copy that is the tenant of this token. At first it is that of TENSORWEIR_TOKEN, if any.
+  // A copy that is the tenant of this token.
   Client WithToken(std::string token) const;
   // A copy whose calls, running or later, end with CANCELLED once `stop` is requested.
   Client StoppedBy(std::stop_token stop) const;
@@ -125,6 +131,8 @@ class Session {
   absl::StatusOr<std::vector<Tensor>> Run(Feeds feeds, const std::vector<Output>& fetches,
                                           const std::vector<Output>& targets = {}) const;
   absl::Status Close() const;
+  // With true, it saves the session now, and keeps it across the server's restarts.
+  absl::Status SetDurable(bool durable) const;
 
   // None means all.
   absl::Status InitializeVariables(const std::vector<Output>& variables = {},

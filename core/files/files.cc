@@ -161,6 +161,19 @@ absl::Status Files::Write(std::string_view name, std::string_view content) const
   return file.Commit();
 }
 
+absl::Status Files::Copy(const Files& sources, std::string_view from, std::string_view to) const {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  ASSIGN_OR_RETURN(const InputFile input, sources.Open(from));
+  ASSIGN_OR_RETURN(OutputFile output, Create(to));
+  while (output.size() < input.size()) {
+    ASSIGN_OR_RETURN(
+        const std::string piece,
+        input.Read(output.size(), std::min(kPieceBytes, input.size() - output.size())));
+    RETURN_IF_ERROR(output.Append(piece));
+  }
+  return output.Commit();
+}
+
 absl::Status Files::Move(std::string_view from, std::string_view to) const {
   ASSIGN_OR_RETURN(const std::string source, Resolve(from, /*writing=*/true));
   ASSIGN_OR_RETURN(const std::string target, ResolveNew(to));

@@ -50,6 +50,7 @@ class Files {
   // remove what a server that died was writing there.
   absl::StatusOr<OutputFile> Create(std::string_view name, bool tidies = true) const;
   absl::Status Write(std::string_view name, std::string_view content) const;
+  absl::Status Copy(const Files& sources, std::string_view from, std::string_view to) const;
   // These two replace `to` in one step, and wait for the disk.
   absl::Status Move(std::string_view from, std::string_view to) const;
   absl::Status Link(std::string_view from, std::string_view to) const;

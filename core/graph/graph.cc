@@ -10,6 +10,7 @@
 #include "core/graph/op_registry.h"
 #include "core/graph/shape_context.h"
 #include "core/graph/signature.h"
+#include "core/tensor/limits.h"
 
 namespace tensorweir {
 
@@ -69,6 +70,11 @@ Graph::Collections Graph::collections() const {
   return collections_;
 }
 
+Graph::Aliases Graph::aliases() const {
+  const std::shared_lock lock(mutex_);
+  return aliases_;
+}
+
 int64_t Graph::size() const {
   const std::shared_lock lock(mutex_);
   return std::ssize(nodes_);
@@ -111,7 +117,7 @@ std::vector<const Node*> GraphEdit::added() const {
 
 std::string GraphEdit::UniqueFunctionName(std::string_view base) {
   // No node's name has a colon.
-  for (int64_t& suffix = root_.graph_.suffixes_[absl::StrCat(":", base)];;) {
+  for (int64_t& suffix = root_.graph_.counters_.suffixes[absl::StrCat(":", base)];;) {
     std::string name = absl::StrCat(base, "_", suffix++);
     if (FindFunction(name) == nullptr && OpRegistry::Global().Find(name) == nullptr) return name;
   }
@@ -138,6 +144,19 @@ void GraphEdit::ClearCollection(std::string_view collection) {
   graph_.collections_.erase(found);
 }
 
+void GraphEdit::SetCounters(Graph::Counters counters) {
+  seeded_nodes_ = counters.seeded_nodes;
+  graph_.counters_ = std::move(counters);
+}
+
+absl::Status GraphEdit::CheckRoom(int64_t nodes) const {
+  nodes += root_.graph_.all_nodes_ + root_.function_nodes_ + std::ssize(root_.added_);
+  if (&root_ != this) nodes += std::ssize(added_);
+  if (nodes <= limits.nodes) return absl::OkStatus();
+  return ResourceExhausted("a graph may have ", limits.nodes, " nodes with its functions, not ",
+                           nodes, " (--max_nodes)");
+}
+
 void GraphEdit::Refine(const Edge& edge, TensorInfo info) {
   std::vector<TensorInfo>& outputs = graph_.refinements_.emplace_back();
   for (int port = 0; port < std::ssize(edge.node->outputs); ++port)
@@ -147,10 +166,10 @@ void GraphEdit::Refine(const Edge& edge, TensorInfo info) {
 }
 
 void GraphEdit::Seed(Node& node) {
-  if (root_.graph_.seed_ == 0 || node.op->FindAttr("seed2") < 0 ||
+  if (root_.graph_.counters_.seed == 0 || node.op->FindAttr("seed2") < 0 ||
       node.attr<int64_t>("seed") != 0 || node.attr<int64_t>("seed2") != 0)
     return;
-  node.attrs[node.op->FindAttr("seed")] = root_.graph_.seed_;
+  node.attrs[node.op->FindAttr("seed")] = root_.graph_.counters_.seed;
   node.attrs[node.op->FindAttr("seed2")] = ++root_.seeded_nodes_;
 }
 
@@ -165,7 +184,7 @@ absl::Status GraphEdit::CloseLoop(const Node& merge, int input, const Edge& sour
 }
 
 std::string GraphEdit::UniqueName(std::string_view base) {
-  for (int64_t& suffix = graph_.suffixes_[base];;) {
+  for (int64_t& suffix = graph_.counters_.suffixes[base];;) {
     std::string name = suffix == 0 ? std::string(base) : absl::StrCat(base, "_", suffix);
     ++suffix;
     if (Find(name) == nullptr) return name;
@@ -177,6 +196,7 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
     return node.Blame(InvalidArgument("a name must not be empty, start with '^' or contain ':'"));
   }
   if (Find(node.name) != nullptr) return node.Blame(InvalidArgument("another node has this name"));
+  RETURN_IF_ERROR(node.Blame(CheckRoom(1)));
   constexpr int64_t kNodeBytes = 1024;  // Roughly, with its attributes and outputs.
   RETURN_IF_ERROR(node.Blame(Hold(kNodeBytes + std::ssize(node.name))));
   node.id = static_cast<int>(graph_.nodes_.size() + added_.size());
@@ -236,7 +256,9 @@ void GraphEdit::Commit() {
     if (graph_.members_.insert(membership).second)
       graph_.collections_[membership.first].push_back(membership.second);
   }
-  graph_.seeded_nodes_ = seeded_nodes_;
+  graph_.counters_.seeded_nodes = seeded_nodes_;
+  (&root_ == this ? graph_.all_nodes_ : root_.function_nodes_) +=
+      std::ssize(added_) + std::exchange(function_nodes_, 0);
   graph_.charge_.Absorb(charge_);
   added_.clear();
   by_name_.clear();

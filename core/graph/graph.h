@@ -33,6 +33,15 @@ class Graph {
   using Collections = std::map<std::string, std::vector<const Node*>, std::less<>>;
   using Gradients = std::map<std::string, std::string, std::less<>>;
 
+  // What edits go by when they name and seed new nodes.
+  struct Counters {
+    int64_t seed = 0;
+    int64_t seeded_nodes = 0;
+    // The next suffix to try for each name that was made unique.
+    absl::flat_hash_map<std::string, int64_t> suffixes;
+  };
+  using Aliases = absl::flat_hash_map<std::string, const Node*>;
+
   // NOT_FOUND if there is no such node.
   absl::StatusOr<const Node*> FindNode(std::string_view name) const;
   // These take "node" or "node:1".
@@ -48,6 +57,7 @@ class Graph {
   // For each function that has one, the function to use as its gradient.
   Gradients gradients() const;
   Collections collections() const;
+  Aliases aliases() const;
 
   int64_t size() const;
   // In order of id.
@@ -62,7 +72,7 @@ class Graph {
   mutable std::shared_mutex mutex_;  // Guards the rest. An edit takes it only to commit.
   std::vector<std::unique_ptr<Node>> nodes_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
-  absl::flat_hash_map<std::string, const Node*> aliases_;
+  Aliases aliases_;
   std::map<std::string, std::shared_ptr<const Function>, std::less<>> functions_;
   Gradients gradients_;
   Collections collections_;
@@ -70,10 +80,8 @@ class Graph {
   // The rest is guarded by edit_mutex_.
   std::deque<std::vector<TensorInfo>> refinements_;
   Charge charge_;
-  int64_t seed_ = 0;
-  int64_t seeded_nodes_ = 0;
-  // The next suffix to try for each name that was made unique.
-  absl::flat_hash_map<std::string, int64_t> suffixes_;
+  Counters counters_;
+  int64_t all_nodes_ = 0;  // With those of its functions.
 };
 
 // Nodes on their way into a graph: nobody else sees them until Commit, and without it they vanish.
@@ -87,7 +95,7 @@ class GraphEdit {
         unsupported_(unsupported),
         root_(outer != nullptr ? outer->root_ : *this),
         turn_(graph.edit_mutex_),
-        seeded_nodes_(graph.seeded_nodes_) {}
+        seeded_nodes_(graph.counters_.seeded_nodes) {}
 
   // Looks among the new nodes too. Null if there is none.
   const Node* Find(std::string_view name) const;
@@ -105,6 +113,8 @@ class GraphEdit {
   // perhaps the op, or a defect that was found in its attributes.
   absl::StatusOr<const Node*> Add(Node node, NamedAttrs attrs);
 
+  // RESOURCE_EXHAUSTED if so many more nodes would be past the limit. Add checks for itself.
+  absl::Status CheckRoom(int64_t nodes) const;
   // Charges for memory that the graph will keep. Add does so for a node, but not for its source.
   absl::Status Hold(int64_t bytes) { return charge_.Add(bytes); }
 
@@ -116,9 +126,14 @@ class GraphEdit {
   // Lets requests call a node by another name too, which may be one that no node can have.
   void AddAlias(const std::string& alias, const Node& node) { aliases_.emplace(alias, &node); }
 
-  // These three take effect at once.
+  const Graph::Counters& counters() const { return graph_.counters_; }
+
+  // These five take effect at once.
   // Unless it is 0, random nodes without seeds get theirs from this as they are added.
-  void SetSeed(int64_t seed) { graph_.seed_ = seed; }
+  void SetSeed(int64_t seed) { graph_.counters_.seed = seed; }
+  void SetCounters(Graph::Counters counters);
+  // Only for a graph that no other thread can see yet.
+  void MarkInternal(const Node& node) { graph_.nodes_[node.id]->is_internal = true; }
   void Refine(const Edge& edge, TensorInfo info);
   void ClearCollection(std::string_view collection);
 
@@ -135,10 +150,11 @@ class GraphEdit {
   std::unique_lock<std::mutex> turn_;
   Charge charge_;
   int64_t seeded_nodes_;
+  int64_t function_nodes_ = 0;  // Of the bodies that were built within this edit.
   Graph::Gradients gradients_;
   std::vector<std::pair<std::string, const Node*>> memberships_;
   decltype(Graph::functions_) functions_;
-  decltype(Graph::aliases_) aliases_;
+  Graph::Aliases aliases_;
   std::vector<std::unique_ptr<Node>> added_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
 };

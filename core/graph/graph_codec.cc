@@ -54,6 +54,12 @@ absl::Status ImportGraph(v1::GraphDef def, Unsupported unsupported, Graph& graph
                          const ImportOptions& options) {
   UpgradeLegacyShapes(def);
   GraphEdit edit(graph, unsupported);
+  int64_t nodes = def.node_size();
+  for (const v1::FunctionDef& function : def.library().function()) {
+    if (edit.FindFunction(function.signature().name()) == nullptr)
+      nodes += function.node_def_size() + function.signature().input_arg_size();
+  }
+  RETURN_IF_ERROR(edit.CheckRoom(nodes));
   if (!options.prefix.empty() || !options.input_map.empty())
     RETURN_IF_ERROR(Relocate(def, options, edit));
   RETURN_IF_ERROR(ImportFunctions(*def.mutable_library(), unsupported, edit));

@@ -55,8 +55,9 @@ class Executor::Call final : public HostCall {
 
   absl::StatusOr<std::vector<Value>> Run(const Region& region,
                                          std::vector<Value> arguments) override {
-    if (executor_.depth_ == kMaxDepth)
-      return ResourceExhausted("calls may nest only ", kMaxDepth, " deep");
+    if (executor_.depth_ == limits.call_depth)
+      return ResourceExhausted("calls may nest only ", limits.call_depth,
+                               " deep (--max_call_depth)");
     ++executor_.depth_;
     const absl::Cleanup leave = [&] { --executor_.depth_; };
     // Recursion can go on as long as a loop can.

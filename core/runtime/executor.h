@@ -16,9 +16,6 @@ namespace tensorweir {
 // variables, and has seen that the plan's assumptions hold.
 class Executor {
  public:
-  // Calls and loops may nest this deep.
-  static constexpr int kMaxDepth = 500;
-
   // `inner_plans` keeps the plans of what is compiled during runs: nodes, functions and loops.
   // With a `trace`, each step on a device is waited for, so that it can be timed.
   Executor(Environment& environment, const Evaluators& evaluators, PlanCache& inner_plans,

@@ -42,7 +42,8 @@ Session::Session(Evaluators evaluators, CompileOptions options,
       variables_(std::move(variables)),
       devices_(DevicesOf(evaluators_)) {}
 
-RunResult Session::Run(const RunRequest& request, const StopToken& stop) {
+RunResult Session::Run(const RunRequest& request, const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
   Turns turns = TurnsFor(*plan);
@@ -192,7 +193,8 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
   return resolved;
 }
 
-absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken& stop) {
+absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
   ASSIGN_OR_RETURN(const Region region, Prune({.targets = std::move(targets)}));
   PlanLocks locks;
   ASSIGN_OR_RETURN(

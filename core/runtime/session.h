@@ -58,7 +58,6 @@ struct PartialRun {
 class Session final : private Environment {
  public:
   // The least recently used plan goes when there are more.
-  static constexpr size_t kMaxPlans = 64;
   static constexpr size_t kMaxInnerPlans = 4096;
 
   struct Stats {
@@ -82,9 +81,9 @@ class Session final : private Environment {
   const Files& files() const { return options_.files; }
   const CompileOptions& options() const override { return options_; }
 
-  RunResult Run(const RunRequest& request, const StopToken& stop = {});
+  RunResult Run(const RunRequest& request, const StopToken& caller = {});
   // Runs under plans of its own, which show nodes' values as CompileOptions::watch says.
-  RunResult RunWatched(const RunRequest& request, const Watch& watch, const StopToken& stop);
+  RunResult RunWatched(const RunRequest& request, const Watch& watch, const StopToken& caller);
   // The plan that Run would use now.
   absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const RunRequest& request,
                                                       const StopToken& stop);
@@ -102,12 +101,12 @@ class Session final : private Environment {
   // Declares a run that is fed and fetched in parts. The request's feeds need no values.
   absl::StatusOr<std::shared_ptr<PartialRun>> BeginPartialRun(const RunRequest& whole);
   // Runs what the request needs and no earlier part has run.
-  RunResult RunPart(PartialRun& partial, const RunRequest& request, const StopToken& stop);
+  RunResult RunPart(PartialRun& partial, const RunRequest& request, const StopToken& caller);
   // Checks the request's names.
   absl::Status Validate(const RunRequest& request) const { return Resolve(request).status(); }
 
   // Runs nodes once, without keeping a plan. They may be of an edit that is still open.
-  absl::Status RunOnce(std::vector<const Node*> targets, const StopToken& stop);
+  absl::Status RunOnce(std::vector<const Node*> targets, const StopToken& caller);
 
   // The variable that a handle node names. It is created, uninitialised, if there is none.
   std::shared_ptr<Variable> FindVariable(const Node& namer) override;
@@ -161,7 +160,7 @@ class Session final : private Environment {
   const std::vector<DeviceInfo> devices_;
 
   Graph graph_;
-  PlanCache plans_{kMaxPlans};
+  PlanCache plans_{static_cast<size_t>(limits.plans)};
   PlanCache inner_plans_{kMaxInnerPlans};
   std::atomic<int64_t> runs_ = 0;
   std::atomic<int64_t> cache_hits_ = 0;

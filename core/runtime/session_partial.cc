@@ -34,7 +34,9 @@ absl::StatusOr<std::shared_ptr<PartialRun>> Session::BeginPartialRun(const RunRe
   return partial;
 }
 
-RunResult Session::RunPart(PartialRun& partial, const RunRequest& request, const StopToken& stop) {
+RunResult Session::RunPart(PartialRun& partial, const RunRequest& request,
+                           const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
   ASSIGN_OR_RETURN(Request part, Resolve(request));
   const std::lock_guard lock(partial.mutex);
   RETURN_IF_ERROR(TakeEach(part.feeds, partial.feeds, "feed"));

@@ -46,7 +46,8 @@ class Session::Watched final : public Environment {
 };
 
 RunResult Session::RunWatched(const RunRequest& request, const Watch& watch,
-                              const StopToken& stop) {
+                              const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
   ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
   ASSIGN_OR_RETURN(const Region region, Prune(resolved));
   Watched environment(*this, watch);

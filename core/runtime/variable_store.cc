@@ -3,9 +3,17 @@
 namespace tensorweir {
 namespace {
 
-// TensorFlow's default container is named after the job.
 std::string_view Resolve(std::string_view container) {
-  return container.empty() ? "localhost" : container;
+  return container.empty() ? VariableStore::kDefaultContainer : container;
+}
+
+template <typename T>
+VariableStore::Listing<T> List(const auto& containers) {
+  VariableStore::Listing<T> listing;
+  for (const auto& [container, members] : containers) {
+    for (const auto& [name, member] : members) listing[{container, name}] = member;
+  }
+  return listing;
 }
 
 }  // namespace
@@ -35,6 +43,16 @@ void VariableStore::Drop(std::string_view container) {
   const std::lock_guard lock(mutex_);
   containers_.erase(Resolve(container));
   objects_.erase(Resolve(container));
+}
+
+VariableStore::Listing<Variable> VariableStore::variables() const {
+  const std::lock_guard lock(mutex_);
+  return List<Variable>(containers_);
+}
+
+VariableStore::Listing<Object> VariableStore::objects() const {
+  const std::lock_guard lock(mutex_);
+  return List<Object>(objects_);
 }
 
 VariableStore::Usage VariableStore::usage() const {

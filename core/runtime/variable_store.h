@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -14,10 +15,17 @@ namespace tensorweir {
 // Variables by container and name. One session may own a store, or many may share it.
 class VariableStore {
  public:
+  // TensorFlow's default container is named after the job.
+  static constexpr std::string_view kDefaultContainer = "localhost";
+
   struct Usage {
     int64_t count = 0;
     int64_t bytes = 0;
   };
+
+  // By container and name.
+  template <typename T>
+  using Listing = std::map<std::pair<std::string, std::string>, std::shared_ptr<T>>;
 
   // Creates an uninitialised variable if there is none. An empty container is the default one.
   std::shared_ptr<Variable> Find(std::string_view container, std::string_view name);
@@ -28,6 +36,8 @@ class VariableStore {
   void ShareObjectsOf(const VariableStore& other);
   // Forgets a container's variables and objects. Plans that were compiled before keep theirs.
   void Drop(std::string_view container);
+  Listing<Variable> variables() const;
+  Listing<Object> objects() const;
   // Of the variables that have a value.
   Usage usage() const;
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "core/tensor/buffer.h"
 #include "core/tensor/errors.h"
+#include "core/tensor/limits.h"
 
 namespace tensorweir {
 
@@ -13,8 +14,9 @@ std::string ShapeString(std::span<const int64_t> shape) {
 }
 
 absl::Status CheckShape(DType dtype, std::span<const int64_t> shape) {
-  if (shape.size() > kMaxRank) {
-    return InvalidArgument("a tensor may have ", kMaxRank, " dimensions, not ", shape.size());
+  if (std::ssize(shape) > limits.rank) {
+    return InvalidArgument("a tensor may have ", limits.rank, " dimensions, not ", shape.size(),
+                           " (--max_rank)");
   }
   int64_t product = 1;  // Zeros are skipped: an empty tensor still has strides.
   for (int64_t size : shape) {
@@ -22,6 +24,10 @@ absl::Status CheckShape(DType dtype, std::span<const int64_t> shape) {
     if (size > 0 && __builtin_mul_overflow(product, size, &product)) {
       return InvalidArgument("shape ", ShapeString(shape), " has more than 2^63 elements");
     }
+  }
+  if (NumElements(shape) > limits.tensor_bytes / std::max(SizeOf(dtype), 1)) {
+    return ResourceExhausted("a ", dtype, " tensor of shape ", ShapeString(shape),
+                             " is larger than ", limits.tensor_bytes, " bytes (--max_tensor_mb)");
   }
   if (NumElements(shape) > HostMemoryLimit() / std::max(SizeOf(dtype), 1)) {
     return ResourceExhausted("a ", dtype, " tensor of shape ", ShapeString(shape),

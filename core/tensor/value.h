@@ -6,7 +6,8 @@
 
 namespace tensorweir {
 
-inline constexpr int kMaxNesting = 32;
+// The highest that the limit on nesting can be set.
+inline constexpr int kMaxNesting = 1000;
 
 // Something other than a tensor that a graph can pass around or keep, such as a variable.
 class Object {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "httplib.h"
+#include "server/addresses.h"
 #include "server/periodic.h"
 #include "server/request_threads.h"
 
@@ -89,9 +90,16 @@ class Listener final : public HttpServer {
   absl::Status Listen(const std::string& host, int port) {
     if (!server_->is_valid())
       return absl::InvalidArgumentError("cannot use the key or a certificate");
-    if (!server_->bind_to_port(std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]")),
-                               port))
-      return absl::UnavailableError(absl::StrCat("cannot listen on port ", port, " of ", host,
+    std::string_view name = host;
+    const bool is_socket = absl::ConsumePrefix(&name, kUnixScheme);
+    if (is_socket) {
+      server_->set_address_family(AF_UNIX);
+    } else {
+      name = absl::StripSuffix(absl::StripPrefix(name, "["), "]");
+    }
+    // The library wants a port even for a socket.
+    if (!server_->bind_to_port(std::string(name), is_socket ? 1 : port))
+      return absl::UnavailableError(absl::StrCat("cannot listen on ", Address(host, port),
                                                  ": it is in use or not permitted"));
     accepting_ = std::jthread([this] { server_->listen_after_bind(); });
     server_->wait_until_ready();

@@ -12,7 +12,6 @@
 namespace tensorweir {
 namespace {
 
-constexpr size_t kMaxBodyBytes = size_t{256} << 20;
 // What a body takes at most for each of its bytes, once it is parsed.
 constexpr int64_t kParsedBytesPerByte = 16;
 
@@ -108,8 +107,9 @@ absl::StatusOr<std::string> Call(Serving& serving, Tenant& tenant, const Route& 
   Charge charge;
   if (route.call != nullptr) {
     RETURN_IF_ERROR(request.read([&](std::string_view piece) -> absl::Status {
-      if (text.size() + piece.size() > kMaxBodyBytes)
-        return InvalidArgument("a body may have ", kMaxBodyBytes, " bytes; use gRPC for more");
+      if (std::ssize(text) + std::ssize(piece) > limits.rest_body_bytes)
+        return InvalidArgument("a body may have ", limits.rest_body_bytes,
+                               " bytes (--max_rest_body_mb); use gRPC for more");
       RETURN_IF_ERROR(charge.Add(kParsedBytesPerByte * std::ssize(piece)));
       text += piece;
       return stop.Check();

@@ -3,9 +3,10 @@
 #include <filesystem>
 
 #include "absl/strings/match.h"
-#include "openssl/sha.h"
+#include "absl/strings/str_split.h"
 #include "re2/re2.h"
 #include "server/config_file.h"
+#include "server/digest.h"
 #include "tensorweir/v1/tenants.pb.h"
 
 namespace tensorweir {
@@ -15,12 +16,7 @@ constexpr int kFileVersion = 1;
 constexpr double kMinWeight = 0.001;
 constexpr double kMaxWeight = 1000;
 
-std::string Digest(std::string_view token) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
-}
+bool IsToken(std::string_view text) { return RE2::FullMatch(text, "[!-~]+"); }
 
 absl::StatusOr<Account::Terms> TermsOf(const v1::TenantSettings& settings) {
   Account::Terms terms;
@@ -45,18 +41,23 @@ absl::StatusOr<std::string> MakeFolder(const std::string& data_dir, const std::s
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Tenants>> Tenants::Open(const std::string& file,
-                                                       int64_t max_requests,
+absl::StatusOr<std::unique_ptr<Tenants>> Tenants::Open(const Callers& callers, int64_t max_requests,
                                                        const Evaluators& evaluators,
                                                        const SessionDefaults& defaults) {
   std::unique_ptr<Tenants> tenants(new Tenants(evaluators, defaults));
+  const std::string& file = callers.tenants_file;
   if (file.empty()) {
-    tenants->sole_ = &tenants->tenants_.emplace_back(Tenant::Terms{"default", true, max_requests},
-                                                     Account::Open({}), evaluators, defaults);
+    Tenant& only = tenants->tenants_.emplace_back(Tenant::Terms{"default", true, max_requests},
+                                                  Account::Open({}), evaluators, defaults);
+    if (callers.token_file.empty()) {
+      tenants->sole_ = &only;
+    } else {
+      RETURN_IF_ERROR(WithContext(tenants->AddTokens(callers.token_file, only), "--token_file"));
+    }
     return tenants;
   }
   v1::TenantsFile listed;
-  RETURN_IF_ERROR(ReadConfigFile(file, listed));
+  RETURN_IF_ERROR(ReadSecretConfigFile(file, listed));
   if (listed.version() < 0 || listed.version() > kFileVersion)
     return Unimplemented(Quote(file), " is of version ", listed.version(),
                          ", and this server reads version ", kFileVersion);
@@ -66,6 +67,21 @@ absl::StatusOr<std::unique_ptr<Tenants>> Tenants::Open(const std::string& file,
                                 absl::StrCat(Quote(file), ": tenant ", Quote(settings.name()))));
   }
   return tenants;
+}
+
+absl::Status Tenants::AddTokens(const std::string& file, Tenant& tenant) {
+  ASSIGN_OR_RETURN(const std::string text, ReadOperatorsFile(file));
+  int number = 0;
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    line = absl::StripAsciiWhitespace(line);
+    if (line.empty() || line.starts_with('#')) continue;
+    if (!IsToken(line))
+      return InvalidArgument("line ", number, " of ", Quote(file),
+                             " must be one token, of printable ASCII without spaces");
+    by_token_[Digest(line)] = &tenant;
+  }
+  return by_token_.empty() ? InvalidArgument(Quote(file), " has no token") : absl::OkStatus();
 }
 
 absl::Status Tenants::Add(const v1::TenantSettings& settings, int64_t max_requests,
@@ -85,8 +101,7 @@ absl::Status Tenants::Add(const v1::TenantSettings& settings, int64_t max_reques
       &tenants_.emplace_back(Tenant::Terms{settings.name(), settings.admin(), max_requests},
                              Account::Open(terms), house_.sessions.evaluators(), defaults);
   for (const std::string& token : settings.token()) {
-    if (!RE2::FullMatch(token, "[!-~]+"))
-      return InvalidArgument("a token must be printable ASCII without spaces");
+    if (!IsToken(token)) return InvalidArgument("a token must be printable ASCII without spaces");
     if (!by_token_.try_emplace(Digest(token), tenant).second)
       return InvalidArgument("one of its tokens is listed before");
   }
@@ -113,11 +128,13 @@ absl::StatusOr<Tenant*> Tenants::Identify(const Credentials& credentials) const 
   if (const std::string& name = credentials.certificate_name; !name.empty()) {
     const auto found = by_certificate_.find(name);
     if (found != by_certificate_.end()) return found->second;
-    return absl::UnauthenticatedError("no tenant has the certificate name " + Quote(name));
+    return absl::UnauthenticatedError(
+        absl::StrCat("no token came, and no tenant has the certificate name ", Quote(name)));
   }
   if (anonymous_ != nullptr) return anonymous_;
   return absl::UnauthenticatedError(
-      "this server has tenants: send 'authorization: Bearer TOKEN' or a client certificate");
+      absl::StrCat("this server must know its callers: send 'authorization: Bearer TOKEN'",
+                   by_certificate_.empty() ? "" : " or a client certificate"));
 }
 
 bool Tenants::Has(std::string_view name) const {

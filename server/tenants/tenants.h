@@ -19,18 +19,24 @@ struct Credentials {
   std::string certificate_name;    // Of a certificate that has been verified.
 };
 
+// The files that say who may call. At most one is named.
+struct Callers {
+  std::string tenants_file;
+  std::string token_file;
+};
+
 // A server's tenants. They are fixed at its start, so any thread may look them up.
 class Tenants {
  public:
-  // Without a `file` there is one tenant, "default", which all callers are.
-  static absl::StatusOr<std::unique_ptr<Tenants>> Open(const std::string& file,
-                                                       int64_t max_requests,
+  // Without a tenants file there is one tenant, "default", which all that are let in are.
+  static absl::StatusOr<std::unique_ptr<Tenants>> Open(const Callers& callers, int64_t max_requests,
                                                        const Evaluators& evaluators,
                                                        const SessionDefaults& defaults);
 
   // The tenant that all callers are, or null if they have to be identified.
   Tenant* sole() const { return sole_; }
   absl::StatusOr<Tenant*> Identify(const Credentials& credentials) const;
+  bool admits_anybody() const { return sole_ != nullptr || anonymous_ != nullptr; }
   bool Has(std::string_view name) const;
   // For the server's own work. No caller is this one.
   Tenant& house() { return house_; }
@@ -44,6 +50,7 @@ class Tenants {
   Tenants(const Evaluators& evaluators, const SessionDefaults& defaults)
       : house_({}, Account::OfServer(), evaluators, defaults) {}
 
+  absl::Status AddTokens(const std::string& file, Tenant& tenant);
   absl::Status Add(const v1::TenantSettings& settings, int64_t max_requests,
                    SessionDefaults defaults);
 

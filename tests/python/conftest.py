@@ -1,6 +1,7 @@
 """Starts the real server once, and gives each test an empty graph and a session."""
 
 import os
+import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -54,6 +55,63 @@ def serve(server_binary, tmp_path):
 
     yield start
     assert [server.stop() for server in started] == [0] * len(started)
+
+
+@pytest.fixture
+def launch(server_binary):
+    """Starts servers that the test may kill. Gives each one's process and target."""
+    started = []
+
+    def start(*flags, is_capped=False):
+        command = [server_binary, "--port=0", "--log_level=warn", "--opencl_devices=none", *flags]
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        started.append(process)
+        target = process.stdout.readline().split()[-1]
+        if is_capped:
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (60, 60))
+            # A sanitizer has reserved terabytes.
+            if "libasan" not in Path(f"/proc/{process.pid}/maps").read_text():
+                resource.prlimit(process.pid, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        return process, target
+
+    yield start
+    for process in started:
+        was_running = process.returncode is None
+        process.terminate()
+        process.communicate(timeout=60)
+        assert process.returncode == 0 or not was_running
+
+
+@pytest.fixture
+def refusal(server_binary):
+    """What a server says when it will not start."""
+
+    def start(*flags):
+        command = [server_binary, "--port=0", *flags]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        assert (done.returncode, done.stdout) == (1, ""), done.stderr
+        return done.stderr
+
+    return start
+
+
+@pytest.fixture
+def certificates(tmp_path, monkeypatch):
+    """Moves to a folder that has NAME.pem and NAME.key for each name below."""
+    monkeypatch.chdir(tmp_path)
+
+    def issue(name, subject, *more):
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
+        command = ["openssl", "req", "-x509", *key, *files, "-subj", f"/CN={subject}", *more]
+        subprocess.run(command, check=True, capture_output=True)
+
+    signed = ["-CA", "ca.pem", "-CAkey", "ca.key"]
+    issue("ca", "ca")
+    issue("server", "server", "-addext", "subjectAltName=IP:127.0.0.1", *signed)
+    issue("lab", "lab.example", *signed)
+    issue("stranger", "stranger", *signed)
+    issue("self_signed", "lab.example")
 
 
 @pytest.fixture(autouse=True)

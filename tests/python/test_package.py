@@ -1,9 +1,11 @@
-"""The package installs from a clone, and its generated wrappers match the registry."""
+"""What is shipped: the Python package, versions, completion and the released protos."""
 
 import os
 import shutil
 import subprocess
 import sys
+
+import pytest
 
 
 def test_ops_are_current(root, server_binary, tmp_path):
@@ -28,3 +30,51 @@ def test_pip_installs_a_working_typed_package(root, target, tmp_path):
     assert output == b"42\n"
     assert (site / "tensorweir/py.typed").exists()
     assert (site / "tensorweir/v1/graph_pb2.pyi").exists()
+
+
+def test_all_parts_have_one_version(root, server_binary, cli):
+    version = (root / "VERSION").read_text().strip()
+    said = subprocess.check_output([server_binary, "--version"], text=True)
+    assert (said, cli("--version")) == (f"tensorweir-server {version}\n", f"tensorweir {version}\n")
+    assert f'\nversion = "{version}"\n' in (root / "client/python/pyproject.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "offers"),
+    [
+        ("tensorweir se", "sessions"),
+        (
+            "tensorweir --target x sessions --t",
+            "--transient --target --token_file --tls_ca --tls_cert --tls_key",
+        ),
+        ("tensorweir load se", ""),
+        ("SERVER --state_", "--state_dir --state_save_seconds"),
+    ],
+)
+def test_completion(cli, server_binary, line, offers):
+    words = line.replace("SERVER", str(server_binary)).split()
+    function = "_tensorweir_server" if "SERVER" in line else "_tensorweir"
+    script = cli("completion", "bash")
+    script += f'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); {function}; echo "${{COMPREPLY[@]}}"'
+    assert subprocess.check_output(["bash", "-c", script, "-", *words], text=True).strip() == offers
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "breaks"),
+    [
+        ("session", "bool durable = 10;", "bool durable = 10; bool other = 999;", False),
+        ("session", "bool durable = 10;", "", True),
+        ("session", "bool durable = 10;", "bool lasting = 10;", True),
+        ("session", "bool durable = 10;", "string durable = 10;", True),
+        ("session", "bool durable = 10;", "bool durable = 999;", True),
+        ("graph_service", "rpc SetDurable(", "rpc MakeDurable(", True),
+        ("graph_service", "rpc SetDurable(", "rpc SetDurable(stream ", True),
+    ],
+)
+def test_a_released_field_or_rpc_cannot_change(root, tmp_path, file, old, new, breaks):
+    path = shutil.copytree(root / "proto", tmp_path / "proto") / f"tensorweir/v1/{file}.proto"
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    check = [root / "tools/released_protos", tmp_path / "proto"]
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert (done.returncode != 0, "urable" in done.stdout) == (breaks, breaks), done.stderr

@@ -233,31 +233,7 @@ def test_idle_sessions_expire_unless_pinned_used_or_served(serve):
         sessions["idle"].run(one)
 
 
-def test_a_client_certificate_names_a_tenant(serve, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def issue(name, *more):
-        key = [
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-            "-nodes",
-            "-keyout",
-            f"{name}.key",
-        ]
-        subprocess.run(
-            ["openssl", "req", "-x509", *key, "-out", f"{name}.pem", *more],
-            check=True,
-            capture_output=True,
-        )
-
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key"]
-    issue("ca", "-subj", "/CN=ca")
-    issue("server", "-subj", "/CN=server", "-addext", "subjectAltName=IP:127.0.0.1", *signed)
-    issue("lab", "-subj", "/CN=lab.example", *signed)
-    issue("stranger", "-subj", "/CN=stranger", *signed)
-    issue("self_signed", "-subj", "/CN=lab.example")
+def test_a_client_certificate_names_a_tenant(serve, certificates):
     files = {"server_key": "server.key", "server_cert": "server.pem", "custom_ca": "ca.pem"}
     Path("tls").write_text(
         "\n".join(f"{field}: {Path(file).read_text()!r}" for field, file in files.items())
@@ -315,10 +291,7 @@ def test_one_tenant_may_be_anonymous(serve, tmp_path):
         ),
     ],
 )
-def test_a_bad_file_of_tenants_stops_the_start(server_binary, tmp_path, text, message):
+def test_a_bad_file_of_tenants_stops_the_start(refusal, tmp_path, text, message):
     (tmp_path / "tenants").write_text(text)
-    command = [server_binary, "--port=0", f"--tenants_file={tmp_path}/tenants"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert (done.returncode, message in done.stderr, "secret" in done.stderr) == (1, True, False), (
-        done.stderr
-    )
+    said = refusal(f"--tenants_file={tmp_path}/tenants")
+    assert message in said and "secret" not in said

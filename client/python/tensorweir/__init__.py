@@ -4,6 +4,7 @@ from tensorweir import ops
 from tensorweir.attrs import attr
 from tensorweir.client import DEFAULT_TARGET, Client, Error
 from tensorweir.control_flow import cond, group, while_loop
+from tensorweir.credentials import Credentials
 from tensorweir.graph import (
     Graph,
     add_to_collection,
@@ -48,6 +49,7 @@ __all__ = [
     "AdamW",
     "Client",
     "CosineDecay",
+    "Credentials",
     "DEFAULT_TARGET",
     "DType",
     "Error",

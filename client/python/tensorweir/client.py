@@ -8,6 +8,7 @@ import grpc
 
 from tensorweir import model_files, values
 from tensorweir.attrs import encode_attrs
+from tensorweir.credentials import Credentials
 from tensorweir.v1 import models_pb2, serving_pb2, tenants_pb2
 from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
@@ -49,14 +50,24 @@ class _Requests:
 class Client:
     """A connection. Use it in a `with` block, or call `close`."""
 
-    def __init__(self, target: str = DEFAULT_TARGET, *, token: str | None = None) -> None:
-        """`token` is a tenant's. The default is in the variable TENSORWEIR_TOKEN, if any."""
+    def __init__(
+        self,
+        target: str = DEFAULT_TARGET,
+        *,
+        token: str | None = None,
+        credentials: Credentials | None = None,
+    ) -> None:
+        """`target` is HOST:PORT, unix:PATH, or grpcs://HOST:PORT for TLS.
+
+        `token` takes the place of that of `credentials`, which by default are the environment's.
+        """
         self.target = target
-        token = (os.environ.get("TENSORWEIR_TOKEN", "") if token is None else token).strip()
+        credentials = credentials or Credentials.from_environment()
+        token = (credentials.read_token() if token is None else token).strip()
         self._headers = [("authorization", f"Bearer {token}")] if token else None
         # Without a pool of its own, it would share a socket with every other client.
         options = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
-        self._channel = grpc.insecure_channel(target, options)
+        self._channel = credentials.open_channel(target, options)
         self._stub = GraphServiceStub(self._channel)
 
     def close(self) -> None:
@@ -113,6 +124,10 @@ class Client:
 
     def list_sessions(self) -> list[pb.SessionInfo]:
         return list(self._call("ListSessions", pb.ListSessionsRequest()).sessions)
+
+    def close_session(self, name: str) -> None:
+        """Closes any session, even a durable one, and removes what was saved of it."""
+        self._call("CloseSession", pb.CloseSessionRequest(session=name))
 
     def list_models(self) -> list[serving_pb2.ServedModel]:
         return list(self._call("ListModels", serving_pb2.ListModelsRequest()).models)

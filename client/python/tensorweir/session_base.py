@@ -8,6 +8,7 @@ import grpc
 
 from tensorweir import values
 from tensorweir.client import DEFAULT_TARGET, Client, Error
+from tensorweir.credentials import Credentials
 from tensorweir.graph import Graph, get_default_graph, node_name_of
 from tensorweir.tensor import Node, Tensor
 from tensorweir.v1 import session_pb2, structure_pb2
@@ -48,16 +49,19 @@ class SessionBase(Client):
         log_device_placement: bool = False,
         attach: bool = False,
         pinned: bool = False,
+        durable: bool = False,
         token: str | None = None,
+        credentials: Credentials | None = None,
     ) -> None:
         """With `attach`, it joins the open session called `name`, which `close` leaves open.
 
+        It leaves a `durable` one open too; see `set_durable`.
         `evaluators` are "opencl" or "cpu", the preferred one first.
         """
-        super().__init__(target, token=token)
+        super().__init__(target, token=token, credentials=credentials)
         self.graph = graph or get_default_graph()
         self.name = name
-        self._owned = not attach
+        self._owned = not (attach or durable)
         self._sent = 0
         self._sending = threading.Lock()
         self._dtypes: dict[str, DType] = {}
@@ -73,6 +77,7 @@ class SessionBase(Client):
                     evaluators=[evaluators] if isinstance(evaluators, str) else evaluators,
                     log_device_placement=log_device_placement,
                     pinned=pinned,
+                    durable=durable,
                 )
                 self.name = self._call("CreateSession", request).session
         except Error:
@@ -84,13 +89,22 @@ class SessionBase(Client):
         owned, self._owned = self._owned, False
         try:
             if owned:
-                self._call("CloseSession", session_pb2.CloseSessionRequest(session=self.name))
+                self.close_session(self.name)
         finally:
             super().close()
 
     def pin(self, pinned: bool = True) -> None:
         """Keeps the session however long it is idle, or stops doing so."""
         self._call("PinSession", session_pb2.PinSessionRequest(session=self.name, pinned=pinned))
+
+    def set_durable(self, durable: bool = True) -> None:
+        """Saves the session now and keeps it across the server's restarts, or stops doing so.
+
+        Once it has been durable, only `close_session` closes it.
+        """
+        self.sync()
+        self._call("SetDurable", session_pb2.SetDurableRequest(session=self.name, durable=durable))
+        self._owned &= not durable
 
     def sync(self) -> None:
         """Sends the graph's new nodes. If some are refused, it keeps the rest and raises once."""

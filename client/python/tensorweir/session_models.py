@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from tensorweir import model_files
 from tensorweir.client import DEFAULT_TARGET, Client
+from tensorweir.credentials import Credentials
 from tensorweir.graph import Graph
 from tensorweir.model_files import StrPath
 from tensorweir.session_base import Ref, SessionBase
@@ -28,6 +29,7 @@ class StoringSession(SessionBase):
         name: str = "",
         on_server: bool = False,
         token: str | None = None,
+        credentials: Credentials | None = None,
         **options: Any,
     ) -> Self:
         """Opens a model of any format, with a graph of its own. `options` are LoadRequest's.
@@ -37,12 +39,14 @@ class StoringSession(SessionBase):
         request = pb.LoadRequest(
             session=name, path=os.fspath(path), checkpoint=os.fspath(checkpoint), **options
         )
-        with Client(target, token=token) as client:
+        with Client(target, token=token, credentials=credentials) as client:
             reply = client._upload(
                 "Load", [request] if on_server else model_files.with_files(request)
             )
-        session = cls(target, Graph(), name=reply.session, attach=True, token=token)
-        session._owned = True
+        session = cls(
+            target, Graph(), name=reply.session, attach=True, token=token, credentials=credentials
+        )
+        session._owned = not request.durable
         return session
 
     def describe(self) -> pb.ModelInfo:

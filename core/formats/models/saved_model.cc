@@ -121,20 +121,6 @@ absl::Status AddSaver(Graph& graph, const NamedTensors& variables, compat::MetaG
   return absl::OkStatus();
 }
 
-absl::Status CopyFile(const Files& sources, const std::string& from, const Files& files,
-                      const std::string& to) {
-  constexpr int64_t kPieceBytes = 1 << 20;
-  ASSIGN_OR_RETURN(const InputFile input, sources.Open(from));
-  ASSIGN_OR_RETURN(OutputFile output, files.Create(to));
-  while (output.size() < input.size()) {
-    ASSIGN_OR_RETURN(
-        const std::string piece,
-        input.Read(output.size(), std::min(kPieceBytes, input.size() - output.size())));
-    RETURN_IF_ERROR(output.Append(piece));
-  }
-  return output.Commit();
-}
-
 }  // namespace
 
 absl::Status ImportMetaGraph(const std::string& file, compat::MetaGraphDef& meta, Graph& graph,
@@ -205,7 +191,7 @@ absl::Status WriteSavedModel(const Files& files, const std::string& folder, Grap
   ASSIGN_OR_RETURN(const std::string bytes, Serialize(saved, GraphEncoding::kBinary));
 
   for (const Model::Asset& asset : model.assets)
-    RETURN_IF_ERROR(CopyFile(sources, asset.path, files, JoinPath(folder, "assets/" + asset.name)));
+    RETURN_IF_ERROR(files.Copy(sources, asset.path, JoinPath(folder, "assets/" + asset.name)));
   if (!variables.empty()) {
     ASSIGN_OR_RETURN(BundleWriter bundle,
                      BundleWriter::Create(files, JoinPath(folder, kVariablesPrefix)));

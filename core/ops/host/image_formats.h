@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/tensor/errors.h"
+#include "core/tensor/limits.h"
 #include "core/tensor/tensor.h"
 
 namespace tensorweir {
@@ -11,10 +12,9 @@ namespace tensorweir {
 // A small file can claim a huge image, so its size is checked before anything is allocated.
 inline absl::StatusOr<Tensor> AllocateImage(DType dtype, int64_t height, int64_t width,
                                             int64_t channels) {
-  constexpr int64_t kMaxPixels = int64_t{1} << 28;
-  if (height * width > kMaxPixels)
+  if (height * width > limits.image_pixels)
     return InvalidArgument("the image is ", width, " by ", height, ", and the limit is ",
-                           kMaxPixels, " pixels");
+                           limits.image_pixels, " pixels (--max_image_pixels)");
   return Tensor::Allocate({dtype, {height, width, channels}});
 }
 

@@ -66,6 +66,7 @@ absl::Status LookupTable::Fill(const Tensor& keys, const Tensor& values) {
   RETURN_IF_ERROR(charge_.Set(BytesOf(entries)));
   entries_.swap(entries);
   is_ready_ = true;
+  ++revision_;
   return absl::OkStatus();
 }
 
@@ -74,6 +75,7 @@ absl::Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
   ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
   const std::unique_lock lock(mutex_);
   RETURN_IF_ERROR(charge_.Add(BytesOf(entries)));
+  ++revision_;
   for (auto& [key, value] : entries) {
     const auto [entry, is_new] = entries_.try_emplace(key);
     if (!is_new) charge_.Remove(BytesOf(*entry));
@@ -86,6 +88,7 @@ absl::Status LookupTable::Remove(const Tensor& keys) {
   RETURN_IF_ERROR(CheckMutable());
   RETURN_IF_ERROR(CheckKeys(keys));
   const std::unique_lock lock(mutex_);
+  ++revision_;
   for (int64_t i = 0, size = keys.size(); i < size; ++i) {
     if (const auto found = entries_.find(Item(keys, i)); found != entries_.end()) {
       charge_.Remove(BytesOf(*found));
@@ -112,6 +115,11 @@ absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallb
             found != entries_.end() ? found->second : Item(fallback, is_shared ? 0 : i, width));
   }
   return values;
+}
+
+bool LookupTable::is_ready() const {
+  const std::shared_lock lock(mutex_);
+  return is_ready_;
 }
 
 int64_t LookupTable::size() const {

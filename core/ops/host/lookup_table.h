@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <shared_mutex>
 #include <string>
 
@@ -22,6 +23,10 @@ class LookupTable final : public Object {
 
   DType key_type() const { return key_type_; }
   DType value_dtype() const { return value_type_.dtype; }
+  bool is_mutable() const { return is_mutable_; }
+  bool is_ready() const;
+  // It grows with each change.
+  int64_t revision() const { return revision_; }
 
   // Replaces all the entries. A table that is not mutable takes only the same ones again.
   absl::Status Fill(const Tensor& keys, const Tensor& values);
@@ -50,6 +55,7 @@ class LookupTable final : public Object {
   const DType key_type_;
   const TensorType value_type_;  // Strings are scalars.
   const bool is_mutable_;
+  std::atomic<int64_t> revision_ = 0;
   mutable std::shared_mutex mutex_;  // Guards the rest.
   bool is_ready_;
   Entries entries_;

@@ -56,10 +56,11 @@ absl::StatusOr<Tensor> TensorArray::Read(int64_t index) {
 
 absl::StatusOr<std::shared_ptr<TensorArray>> TensorArray::Gradient(const std::string& source,
                                                                    const Dims& leading) {
+  constexpr int kMaxOrder = 32;
   REQUIRE(
-      !has_added_ && order_ < kMaxNesting,
+      !has_added_ && order_ < kMaxOrder,
       "a TensorArray in which writes were added up has no gradient, nor has a derivative of order ",
-      kMaxNesting);
+      kMaxOrder);
   options_.grows = false;
   std::shared_ptr<TensorArray>& gradient = gradients_[source];
   if (gradient != nullptr) return gradient;

@@ -3,6 +3,8 @@
 #include <map>
 #include <typeinfo>
 
+#include "core/tensor/limits.h"
+
 namespace tensorweir {
 
 absl::Status CheckContainerSize(int64_t size) {
@@ -18,8 +20,9 @@ absl::Status CheckContainerSize(int64_t size) {
 
 absl::Status Container::Admit(const Value& item) {
   if (item.object == nullptr) return absl::OkStatus();
-  if (item.object->nesting() >= kMaxNesting)
-    return InvalidArgument("cannot hold a stack, or lists nested ", kMaxNesting, " deep");
+  if (item.object->nesting() >= limits.nesting)
+    return InvalidArgument("cannot hold a stack, or lists nested ", limits.nesting,
+                           " deep (--max_nesting)");
   depth = std::max(depth, item.object->nesting() + 1);
   return absl::OkStatus();
 }

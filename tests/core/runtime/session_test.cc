@@ -33,7 +33,7 @@ TEST(Session, PlansAreCachedByShapeUpToALimit) {
     h.Feed(x, Floats({size}, Doubles(size, 1)));
     ASSERT_EQ(h.Values(y), Doubles(size, -1));
   }
-  EXPECT_EQ(h.session().ClearCache(), Session::kMaxPlans);
+  EXPECT_EQ(h.session().ClearCache(), limits.plans);
 }
 
 TEST(Variables, AnUnorderedReadComesFirstAndAnOrderedOneAfter) {

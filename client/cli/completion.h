@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "CLI/CLI.hpp"
+
+namespace tensorweir::cli {
+
+// A script that completes the subcommands and flags of `app`, and those of the server. `shell` is
+// "bash" or "zsh".
+std::string CompletionScript(const CLI::App& app, const std::string& shell);
+
+}  // namespace tensorweir::cli

@@ -1,0 +1,26 @@
+// All that a session's runs change: variables, lookup tables and random streams.
+#pragma once
+
+#include "core/formats/checkpoints/checkpoint.h"
+#include "core/runtime/session.h"
+#include "tensorweir/state/session_image.pb.h"
+
+namespace tensorweir {
+
+struct Contents {
+  state::Contents listing;
+  // Within one process, equal stamps stand for equal tensors.
+  std::string stamp;
+  NamedTensors tensors;
+};
+
+// The contents at one moment. The tensors are left out if their stamp is `known`. Runs go on
+// afterwards, and leave the tensors as they are.
+absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
+                                      const StopToken& stop);
+
+// For a session that has its graph, and that no other thread can see yet.
+absl::Status PutContents(const state::Contents& listing, const Checkpoint& tensors,
+                         Session& session);
+
+}  // namespace tensorweir

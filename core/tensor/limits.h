@@ -1,0 +1,25 @@
+// The limits that an operator can move. Each refusal names the flag that does so.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace tensorweir {
+
+struct Limits {
+  int64_t message_bytes = int64_t{2} << 30;
+  int64_t rest_body_bytes = 256 << 20;
+  int64_t nodes = 10'000'000;  // In one graph, with its functions.
+  int rank = 254;              // At most kMaxRank.
+  int64_t tensor_bytes = INT64_MAX;
+  int nesting = 32;      // Of lists and optionals. At most kMaxNesting.
+  int call_depth = 500;  // Of calls, conditionals and loops.
+  int64_t image_pixels = int64_t{1} << 28;
+  int plans = 64;  // That one session keeps.
+  std::chrono::seconds run_time = std::chrono::days(1);
+};
+
+// The process's own. They are set before a second thread starts, and only read after that.
+inline constinit Limits limits;
+
+}  // namespace tensorweir

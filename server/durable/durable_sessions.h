@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "server/durable/session_folder.h"
+
+namespace tensorweir {
+
+// Those of one tenant's sessions that outlast the process. Any thread may use it.
+class DurableSessions {
+ public:
+  // Adds to `sessions` all that can be read from `folder`, and saves them after each `pause`,
+  // unless that is zero. What cannot be read is logged and left as it is.
+  static absl::StatusOr<std::unique_ptr<DurableSessions>> Open(const std::string& folder,
+                                                               Sessions& sessions, Account& account,
+                                                               std::chrono::seconds pause);
+
+  // Saves the session now, and from now on. After a failure it is as durable as it was before.
+  absl::Status Keep(const std::string& name, const std::shared_ptr<OpenSession>& open,
+                    const StopToken& stop);
+  // Removes what was saved of the session, if anything was.
+  absl::Status Forget(const std::string& name, OpenSession& open);
+  // Saves them all for the last time. It goes on after a failure, and returns the first.
+  absl::Status Stop();
+
+ private:
+  struct Kept {
+    Kept(std::shared_ptr<OpenSession> session, std::string path)
+        : open(std::move(session)), folder(std::move(path)) {}
+
+    std::shared_ptr<OpenSession> open;
+    SessionFolder folder;
+  };
+
+  DurableSessions(std::string folder, Account& account)
+      : folder_(std::move(folder)), account_(account) {}
+
+  absl::Status Revive(const std::string& id, Sessions& sessions);
+  // Needs the mutex.
+  absl::Status Save(const std::string& name, Kept& kept, const StopToken& patience,
+                    const StopToken& stop);
+  absl::Status SaveAll();
+
+  const std::string folder_;
+  Account& account_;
+  std::map<std::string, absl::Status> unreadable_;  // By the folder's name. Fixed after Open.
+  std::mutex mutex_;                                // Guards `kept_`, and the files.
+  std::map<std::string, std::unique_ptr<Kept>> kept_;
+  std::jthread saver_;
+};
+
+}  // namespace tensorweir

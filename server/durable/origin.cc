@@ -1,0 +1,34 @@
+#include "server/durable/origin.h"
+
+namespace tensorweir {
+
+state::Origin EncodeOrigin(const Model& model) {
+  state::Origin origin;
+  origin.set_format(model.format);
+  origin.set_needs(static_cast<int>(model.needs));
+  origin.mutable_tags()->Assign(model.tags.begin(), model.tags.end());
+  origin.mutable_signatures()->insert(model.signatures.begin(), model.signatures.end());
+  for (const Model::Asset& asset : model.assets) {
+    state::Origin::Asset& listed = *origin.add_assets();
+    listed.set_tensor(asset.tensor);
+    listed.set_name(asset.name);
+    listed.set_path(asset.path);
+  }
+  origin.set_init_op(model.init_op);
+  for (const std::string& warning : model.warnings) origin.add_warnings(AsText(warning));
+  return origin;
+}
+
+Model DecodeOrigin(const state::Origin& origin) {
+  Model model{.format = origin.format(),
+              .needs = static_cast<Model::Needs>(origin.needs()),
+              .tags = {origin.tags().begin(), origin.tags().end()},
+              .signatures = {origin.signatures().begin(), origin.signatures().end()},
+              .init_op = origin.init_op(),
+              .warnings = {origin.warnings().begin(), origin.warnings().end()}};
+  for (const state::Origin::Asset& asset : origin.assets())
+    model.assets.push_back({asset.tensor(), asset.name(), asset.path()});
+  return model;
+}
+
+}  // namespace tensorweir
