@@ -1,5 +1,6 @@
 // Takes every op through wrong ranks, empty sizes, extreme indices and odd attributes.
 #include <cmath>
+#include <iostream>
 
 #include "absl/functional/overload.h"
 #include "core/graph/op_registry.h"
@@ -80,16 +81,20 @@ class Generator {
     return items.begin()[Below(std::ssize(items))];
   }
 
-  // Sizes between these extremes would be valid, and only slow.
   int64_t AnyInt() {
-    return Below(12) > 0
-               ? Below(7) - 2
-               : Pick<int64_t>({INT64_MIN, INT64_MAX - INT32_MAX, int64_t{1} << 62, INT32_MIN});
+    return Below(10) > 0 ? Below(7) - 2
+                         : Pick<int64_t>({INT64_MIN, INT64_MAX - INT32_MAX, int64_t{1} << 62,
+                                          INT32_MIN, INT32_MAX, INT64_MAX});
   }
 
   Dims FreshShape() {
     Dims shape(Below(5));
     for (int64_t& size : shape) size = Pick({0, 1, 1, 2, 2, 2, 3, 4});
+    // A tensor with no elements can have any other sizes.
+    if (const auto zero = std::ranges::find(shape, 0); zero != shape.end() && Below(3) == 0) {
+      int64_t& other = shape[Below(std::ssize(shape))];
+      if (&other != &*zero) other = Pick<int64_t>({INT32_MAX, int64_t{1} << 40});
+    }
     return shape;
   }
   Dims AnyShape() {
@@ -113,6 +118,8 @@ class Generator {
     });
     return tensor;
   }
+
+  FunctionRef AnyFunction() { return {Pick({"same", "same", "never", "lacking"})}; }
 
   Attr AnyAttr(const AttrDef& def) {
     if (!def.choices.empty()) return def.choices[Below(std::ssize(def.choices))];
@@ -138,6 +145,10 @@ class Generator {
                        [&](const Literal&) -> Attr {
                          return Literal::Of(AnyTensor(DType::kFloat32, AnyShape()));
                        },
+                       [&](const FunctionRef&) -> Attr { return AnyFunction(); },
+                       [&](const std::vector<FunctionRef>&) -> Attr {
+                         return std::vector{AnyFunction(), AnyFunction()};
+                       },
                        [&](const auto&) { return def.value; }},
         def.value);
   }
@@ -146,10 +157,30 @@ class Generator {
   Dims common_;
 };
 
+void AddFunctions(GraphEdit& library) {
+  for (const auto& [name, op] : {std::pair("same", "Identity"), {"never", "IsInf"}}) {
+    const auto function = std::make_shared<Function>();
+    function->name = name;
+    GraphEdit edit(function->body, Unsupported::kRefuse, &library);
+    GraphBuilder body(edit, name);
+    const Expr x = body.Op("Placeholder", {}, {{"dtype", DType::kFloat32}});
+    const Expr y = Op(op, {function->name == "same" ? x : Op("ZerosLike", {x})});
+    Must(body.status());
+    edit.Commit();
+    function->arguments = {x.edge};
+    function->argument_types = {x.dtype()};
+    function->results = {y.edge};
+    function->result_types = {y.dtype()};
+    function->result_names = {"y"};
+    library.AddFunction(function);
+  }
+}
+
 // Optimized with constant inputs, or unoptimized with fed ones. Variables are fetched afterwards
 // too.
 RunResult Attempt(const Call& call, bool optimize) {
   Harness h(optimize ? Optimizations() : Optimizations::None(), /*threads=*/1);
+  if (call.op->calls_functions) AddFunctions(h.builder().edit());
   std::vector<Expr> inputs;
   std::vector<Expr> variables;
   for (const Tensor& value : call.inputs) {
@@ -174,7 +205,11 @@ RunResult Attempt(const Call& call, bool optimize) {
   for (int port = 0; port < std::ssize(first.edge.node->outputs); ++port) {
     if (kTensorTypes.contains(first.output(port).dtype())) fetches.push_back(first.output(port));
   }
-  return h.Run(fetches, {first});
+  // A loop may well be endless.
+  StopToken stop;
+  if (call.op->calls_functions)
+    stop.deadline = StopToken::Clock::now() + std::chrono::milliseconds(20);
+  return h.Run(fetches, {first}, stop);
 }
 
 // Returns whether the call was accepted.
@@ -187,6 +222,10 @@ bool CheckCall(const Call& call) {
   const RunResult plain = Attempt(call, /*optimize=*/false);
   EXPECT_FALSE(absl::IsInternal(folded.status()) || absl::IsInternal(plain.status()))
       << plain.status();
+  // The passes may spare a run the work or the memory that it is refused for.
+  for (const absl::Status& status : {folded.status(), plain.status()}) {
+    if (absl::IsDeadlineExceeded(status) || absl::IsResourceExhausted(status)) return false;
+  }
   EXPECT_EQ(folded.ok(), plain.ok()) << folded.status() << " against " << plain.status();
   if (!folded.ok() || !plain.ok()) return false;
   for (size_t i = 0; i < folded->size(); ++i) {
@@ -205,22 +244,41 @@ uint32_t Seed() {
   return GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 1;
 }
 
-TEST(HostileCalls, OfEveryOpAreRefusedOrAgreeWithAndWithoutPasses) {
+// Under this limit a huge size is refused, where it would otherwise be valid and only slow.
+class HostileCalls : public testing::Test {
+ protected:
+  HostileCalls() { limits.tensor_bytes = 1 << 20; }
+  ~HostileCalls() override { limits = {}; }
+
+  // With --gtest_repeat, the last line has the count of all repetitions.
+  static void TearDownTestSuite() { std::cout << refused << " calls were refused so far\n"; }
+
+  static int Accepts(const Call& call) {
+    const bool is_accepted = CheckCall(call);
+    refused += is_accepted ? 0 : 1;
+    return is_accepted ? 1 : 0;
+  }
+
+ private:
+  static inline int64_t refused = 0;
+};
+
+TEST_F(HostileCalls, OfEveryOpAreRefusedOrAgreeWithAndWithoutPasses) {
   Generator generator(Seed());
   int accepted = 0;
   for (const auto& [name, op] : OpRegistry::Global().ops()) {
-    if (op->calls_functions || op->flow != Flow::kNone || name.starts_with("Print")) continue;
-    for (int i = 0; i < 40; ++i) accepted += CheckCall(generator.Random(*op)) ? 1 : 0;
+    const int tries = name.starts_with("Print") ? 2 : 40;
+    for (int i = 0; i < tries; ++i) accepted += Accepts(generator.Random(*op));
   }
   EXPECT_GT(accepted, 2000);
 }
 
-TEST(HostileCalls, NearValidOnesAreRefusedOrAgreeWithAndWithoutPasses) {
+TEST_F(HostileCalls, NearValidOnesAreRefusedOrAgreeWithAndWithoutPasses) {
   Generator generator(Seed());
   int accepted = 0;
   for (const Sample& sample : Samples()) {
     for (int i = 0; i < 25 && sample.op != "Print"; ++i)
-      accepted += CheckCall(generator.Mutated(sample)) ? 1 : 0;
+      accepted += Accepts(generator.Mutated(sample));
   }
   EXPECT_GT(accepted, 2000);
 }
