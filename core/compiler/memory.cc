@@ -110,12 +110,14 @@ class MemoryPlanner {
     const int buffer = instruction.outputs[output];
     const Facts& facts = facts_[buffer];
     MemoryPlan::Home& home = plan_.homes[buffer];
+    // Text is charged by the buffer, and making it can fail half-way.
+    if (program_.buffers[buffer].type->dtype == DType::kString) return;
     if (facts.stored_safely) {
       home.overwrites = FindDonor(position, output, [&](int input) {
         return facts_[input].variable == facts.variable && !program_.buffers[input].is_constant();
       });
       if (home.overwrites >= 0) home.variable = facts.variable;
-    } else if (!facts.escapes && program_.buffers[buffer].type->dtype != DType::kString) {
+    } else if (!facts.escapes) {
       home.overwrites =
           FindDonor(position, output, [&](int input) { return plan_.homes[input].is_planned(); });
       if (home.overwrites >= 0) {

@@ -7,6 +7,7 @@
 #include "core/compiler/lowerer.h"
 #include "core/graph/shape_context.h"
 #include "core/graph/variables.h"
+#include "core/tensor/text_limit.h"
 
 namespace tensorweir {
 namespace {
@@ -96,6 +97,7 @@ class NodeLowering final : public Lowering {
   void Uninitialize(int input) override { variables_.Uninitialize(inputs_[input].variable); }
 
   absl::Status Compute(HostFunction function, DTypeSet reads) override {
+    function = LimitingText(std::move(function));
     if (Fold(function)) return absl::OkStatus();
     // Work that grows with an unknown result cannot be estimated.
     const bool is_long = node_.op->calls_functions || node_.op->waits ||
@@ -191,7 +193,7 @@ class NodeLowering final : public Lowering {
 
   std::vector<Array> RunOnHost(HostFunction function, std::vector<Array> inputs,
                                std::vector<TensorType> outputs) override {
-    Instruction step{Host{std::move(function)}};
+    Instruction step{Host{LimitingText(std::move(function))}};
     for (const Array& input : inputs) step.inputs.push_back(builder_.Whole(input));
     std::vector<TensorInfo> infos;
     for (const TensorType& type : outputs) infos.push_back({type.dtype, type.shape});
@@ -211,6 +213,16 @@ class NodeLowering final : public Lowering {
   const Files& files() const override { return lowerer_.environment.options().files; }
 
  private:
+  HostFunction LimitingText(HostFunction function) const {
+    const bool has_text = std::ranges::count(node_.input_types, DType::kString) > 0 ||
+                          std::ranges::count(node_.outputs, DType::kString, &TensorInfo::dtype) > 0;
+    // The ops in a function each have a limit of their own.
+    if (!has_text || node_.op->calls_functions) return function;
+    return [function = std::move(function)](HostCall& call) {
+      return WithinTextLimit([&] { return function(call); });
+    };
+  }
+
   bool MayUnroll() const {
     const Optimizations& enabled = lowerer_.environment.options().optimizations;
     return enabled.unroll && enabled.fold;

@@ -1,6 +1,7 @@
 // Elementwise arithmetic on tensors that broadcast together.
 #include "core/ops/support/containers.h"
 #include "core/ops/support/op.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
 namespace {
@@ -24,9 +25,11 @@ absl::Status LowerAdd(Lowering& l) {
   if (l.input(0).dtype != DType::kString) return l.Set(l.input(0) + l.input(1));
   const auto join = [](HostCall& call) -> absl::Status {
     ASSIGN_OR_RETURN(Tensor joined, call.Allocate(call.tensor(0).shape()));
-    std::ranges::transform(call.tensor(0).elements<std::string>(),
-                           call.tensor(1).elements<std::string>(),
-                           joined.mutable_elements<std::string>().begin(), std::plus());
+    for (int input : {0, 1}) {
+      std::string* out = joined.mutable_elements<std::string>().data();
+      for (const std::string& text : call.tensor(input).elements<std::string>())
+        ir::AppendText(text, *out++);
+    }
     return absl::OkStatus();
   };
   const Dims& shape = l.output_shape();

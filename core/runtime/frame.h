@@ -71,7 +71,10 @@ class Frame {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
       *arg++ = reinterpret_cast<void*>(addresses_[slot] + offset);
     }
-    return step.kernel->Run(args_.data());
+    RETURN_IF_ERROR(step.kernel->Run(args_.data()));
+    for (const Plan::Allocation& allocation : step.allocations)
+      RETURN_IF_ERROR(values_[allocation.slot].tensor.ChargeForText());
+    return absl::OkStatus();
   }
 
  private:

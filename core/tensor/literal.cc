@@ -1,6 +1,7 @@
 #include "core/tensor/literal.h"
 
 #include "core/tensor/errors.h"
+#include "core/tensor/text_limit.h"
 
 namespace tensorweir {
 
@@ -9,11 +10,11 @@ absl::StatusOr<Tensor> Literal::Expand() const {
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate({listed.dtype(), shape}));
   // Long strings live outside the buffer, where the allocation above did not count them.
   if (listed.dtype() == DType::kString) {
-    const auto length = static_cast<int64_t>(listed.elements<std::string>().back().size());
-    if (length > HostMemoryLimit() / tensor.size()) {
-      return ResourceExhausted(tensor.size(), " strings of ", length,
-                               " bytes do not fit in memory");
-    }
+    int64_t bytes = 0;
+    if (__builtin_mul_overflow(listed.elements<std::string>().back().size(),
+                               tensor.size() - listed.size(), &bytes))
+      bytes = INT64_MAX;
+    RETURN_IF_ERROR(CheckTextSize(bytes));
   }
   VisitElement(listed.dtype(), [&]<typename T>(const T&) {
     const std::span<T> all = tensor.mutable_elements<T>();

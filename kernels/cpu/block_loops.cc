@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/targets.h"
+#include "kernels/ir/text_allowance.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/block_loops.cc"
@@ -23,8 +24,13 @@ void CopyEach(const void* from, void* to, const Block& given) {
   for (int64_t r = 0; r < block.rows; ++r) {
     const T* in = static_cast<const T*>(from) + r * block.from_row_stride;
     T* out = static_cast<T*>(to) + r * block.to_row_stride;
-    for (int64_t c = 0; c < block.columns; ++c)
-      out[c * block.to_column_stride] = in[c * block.from_column_stride];
+    for (int64_t c = 0; c < block.columns; ++c) {
+      if constexpr (std::is_same_v<T, std::string>) {
+        ir::AssignText(in[c * block.from_column_stride], out[c * block.to_column_stride]);
+      } else {
+        out[c * block.to_column_stride] = in[c * block.from_column_stride];
+      }
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/scratch.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -36,8 +37,9 @@ class Rows {
   }
   void Copy(const char* from, char* to, int64_t rows = 1) const {
     if (is_string_) {
-      std::copy_n(reinterpret_cast<const std::string*>(from), rows * width_,
-                  reinterpret_cast<std::string*>(to));
+      for (int64_t i = 0; i < rows * width_; ++i)
+        ir::AssignText(reinterpret_cast<const std::string*>(from)[i],
+                       reinterpret_cast<std::string*>(to)[i]);
     } else {
       std::memcpy(to, from, rows * bytes_);
     }
@@ -53,7 +55,7 @@ class Rows {
 // `out` is `a`.
 void JoinStrings(const void*, const void* b, const void*, void* out, int64_t n) {
   for (int64_t i = 0; i < n; ++i)
-    static_cast<std::string*>(out)[i] += static_cast<const std::string*>(b)[i];
+    ir::AppendText(static_cast<const std::string*>(b)[i], static_cast<std::string*>(out)[i]);
 }
 
 Rows OutputRows(const ir::Call& call) {

@@ -8,9 +8,6 @@
 namespace tensorweir {
 namespace {
 
-// A run that is paused in the debugger holds its variables, and must not hold up other sessions.
-constexpr std::chrono::seconds kPatience(30);
-
 // A session's name may be any text, and longer than a file's.
 std::string FolderName(std::string_view session) {
   return absl::BytesToHexString(Digest(session).substr(0, 16));
@@ -72,7 +69,7 @@ absl::Status DurableSessions::Keep(const std::string& name,
   // One that was closed under this name may be yet to be forgotten.
   if (kept != nullptr && kept->open != open) status = kept->folder.Remove();
   if (!was_durable) kept = std::make_unique<Kept>(open, JoinPath(folder_, id));
-  if (status.ok()) status = Save(name, *kept, stop, stop);
+  if (status.ok()) status = Save(name, *kept, stop);
   if (status.ok() || was_durable) return status;
   open->durable = false;
   kept->folder.Remove().IgnoreError();
@@ -91,13 +88,12 @@ absl::Status DurableSessions::Forget(const std::string& name, OpenSession& open)
   return absl::OkStatus();
 }
 
-absl::Status DurableSessions::Save(const std::string& name, Kept& kept, const StopToken& patience,
-                                   const StopToken& stop) {
+absl::Status DurableSessions::Save(const std::string& name, Kept& kept, const StopToken& stop) {
   // A tenant that is at its quota must not lose its work for that.
   const Account::Scope payer(account_);
   const Account::Overdraft overdraft;
-  const absl::Status status = WithContext(kept.folder.Write(name, *kept.open, patience, stop),
-                                          "saving session " + Quote(name));
+  const absl::Status status =
+      WithContext(kept.folder.Write(name, *kept.open, stop), "saving session " + Quote(name));
   const std::lock_guard lock(kept.open->handles_mutex);
   kept.open->save_error = status.message();
   return status;
@@ -112,8 +108,7 @@ absl::Status DurableSessions::SaveAll() {
     if (next == kept_.end()) return first;
     name = next->first;
     if (next->second->open->closed) continue;
-    const absl::Status status =
-        Save(name, *next->second, {StopToken::Clock::now() + kPatience}, {});
+    const absl::Status status = Save(name, *next->second, {});
     if (!status.ok()) spdlog::error("{}", status.message());
     first.Update(status);
   }

@@ -39,8 +39,7 @@ class DurableSessions {
 
   absl::Status Revive(const std::string& id, Sessions& sessions);
   // Needs the mutex.
-  absl::Status Save(const std::string& name, Kept& kept, const StopToken& patience,
-                    const StopToken& stop);
+  absl::Status Save(const std::string& name, Kept& kept, const StopToken& stop);
   absl::Status SaveAll();
 
   const std::string folder_;

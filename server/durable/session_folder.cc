@@ -50,6 +50,17 @@ state::SessionImage Describe(const std::string& name, const OpenSession& open) {
   return image;
 }
 
+// A run that is paused in the debugger holds its variables, and must not hold up other sessions.
+absl::StatusOr<Contents> TakeSoon(Session& session, std::string_view known, const StopToken& stop) {
+  constexpr std::chrono::seconds kPatience(30);
+  absl::StatusOr<Contents> contents =
+      TakeContents(session, known,
+                   {std::min(stop.deadline, StopToken::Clock::now() + kPatience), stop.cancelled});
+  if (!absl::IsDeadlineExceeded(contents.status()) || !stop.Check().ok()) return contents;
+  return absl::AbortedError(
+      absl::StrCat("a run has held its variables for ", kPatience.count(), " seconds"));
+}
+
 absl::Status WriteTensors(const Files& files, const std::string& prefix, NamedTensors tensors,
                           const StopToken& stop) {
   ASSIGN_OR_RETURN(BundleWriter bundle, BundleWriter::Create(files, prefix));
@@ -67,8 +78,8 @@ bool SessionFolder::HasImage() const {
 }
 
 absl::Status SessionFolder::Write(const std::string& name, OpenSession& open,
-                                  const StopToken& patience, const StopToken& stop) {
-  const absl::Status status = WriteChanges(name, open, patience, stop);
+                                  const StopToken& stop) {
+  const absl::Status status = WriteChanges(name, open, stop);
   if (status.ok()) return status;
   // Or else failures would fill the disk. The last one may have come after the image was replaced.
   const absl::StatusOr<state::SessionImage> on_disk = ReadImage();
@@ -77,7 +88,7 @@ absl::Status SessionFolder::Write(const std::string& name, OpenSession& open,
 }
 
 absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& open,
-                                         const StopToken& patience, const StopToken& stop) {
+                                         const StopToken& stop) {
   state::SessionImage image = Describe(name, open);
   Graph& graph = open.session.graph();
   std::string graph_stamp;
@@ -88,7 +99,7 @@ absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& o
     graph_stamp = StampOf(graph);
     if (graph_stamp != graph_stamp_) RETURN_IF_ERROR(ExportGraph(graph, def));
     *image.mutable_notes() = TakeNotes(graph, still);
-    ASSIGN_OR_RETURN(contents, TakeContents(open.session, values_stamp_, patience));
+    ASSIGN_OR_RETURN(contents, TakeSoon(open.session, values_stamp_, stop));
   }
   *image.mutable_contents() = std::move(contents.listing);
 

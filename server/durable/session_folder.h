@@ -16,18 +16,15 @@ class SessionFolder {
 
   // False if its first save or its removal was cut short.
   bool HasImage() const;
-  // Writes only the parts that have changed since this object last wrote or read them. `patience`
-  // bounds the wait for the session's variables, and `stop` the writing.
-  absl::Status Write(const std::string& name, OpenSession& open, const StopToken& patience,
-                     const StopToken& stop);
+  // Writes only the parts that have changed since this object last wrote or read them.
+  absl::Status Write(const std::string& name, OpenSession& open, const StopToken& stop);
   // Gives the session's name, and a session that has not been added.
   absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> Read(
       const Sessions& sessions);
   absl::Status Remove();
 
  private:
-  absl::Status WriteChanges(const std::string& name, OpenSession& open, const StopToken& patience,
-                            const StopToken& stop);
+  absl::Status WriteChanges(const std::string& name, OpenSession& open, const StopToken& stop);
   absl::StatusOr<state::SessionImage> ReadImage() const;
   absl::Status ReadGraph(Graph& graph) const;
   absl::Status WriteUploads(const OpenSession& open, state::SessionImage& image) const;

@@ -76,6 +76,55 @@ def test_tensor_bytes(limited):
             session.run(ones, {shape: [size]})
 
 
+def stack_copies(text, count):
+    (items, _) = tw.while_loop(
+        lambda items, i: i < count,
+        lambda items, i: [ops.tensor_list_push_back(items, text), i + 1],
+        [ops.empty_tensor_list(-1, -1, "string"), 0],
+    )
+    return ops.tensor_list_stack(items, -1, "string")
+
+
+def double(text, _):
+    return tw.while_loop(
+        lambda text: ops.string_length(text) > 0, lambda text: [text + text], [text]
+    )[0]
+
+
+def look_up(text, count):
+    table = ops.mutable_hash_table_v2("int32", "string")
+    return ops.lookup_table_find_v2(table, ops.range(0, count, 1), text)
+
+
+REPEATERS = {
+    "fill": lambda text, count: ops.fill([count], text),
+    "gather": lambda text, count: ops.gather(ops.pack([text]), ops.fill([count], 0)),
+    "join": lambda text, count: ops.reduce_join(ops.fill([count], ""), 0, separator="x" * 100_000),
+    "sparse": lambda text, count: ops.sparse_to_dense([0], [count], "", text),
+    "format": lambda text, count: ops.string_format([text] * count, template="%s" * count),
+    "summary": lambda text, count: ops.merge_summary([ops.scalar_summary(text, 1.0)] * count),
+    "list": stack_copies,
+    "table": look_up,
+    "loop": double,
+}
+
+
+@pytest.mark.parametrize("is_fed", [False, True])
+@pytest.mark.parametrize("bound", ["--max_tensor_mb", "host_memory_mb"])
+def test_one_long_string_cannot_be_repeated_without_end(limited, tmp_path, bound, is_fed):
+    (tmp_path / "tenants").write_text("tenant { name: 'a' anonymous: true host_memory_mb: 50 }")
+    session = limited(
+        f"{bound}=8" if bound.startswith("-") else f"--tenants_file={tmp_path}/tenants"
+    )
+    text = tw.constant("x" * 100_000)
+    feeds = {text: "y" * 100_000} if is_fed else {}
+    for name, repeat in REPEATERS.items():
+        with refused("RESOURCE_EXHAUSTED", bound):
+            session.run(ops.string_length(repeat(text, 20_000)), feeds)
+        if name not in ("loop", "summary"):
+            assert session.run(ops.string_length(repeat(text, 10)), feeds).sum() >= 900_000, name
+
+
 @pytest.mark.parametrize("limit", [3, 1000])
 def test_nesting(limited, limit):
     session = limited(f"--max_nesting={limit}")

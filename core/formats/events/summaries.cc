@@ -6,6 +6,7 @@
 #include "core/ops/host/image_formats.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/tensor/proto_codec.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
 namespace {
@@ -169,6 +170,7 @@ void AddTensor(std::string_view tag, const Tensor& value, std::string_view metad
 
 absl::Status AddSerialized(const Tensor& summaries, compat::Summary& summary) {
   for (const std::string& bytes : summaries.elements<std::string>()) {
+    if (!ir::TextAllowance::Spend(std::ssize(bytes))) break;
     if (!summary.MergeFromString(bytes))
       return InvalidArgument(Quote(bytes), " is not a serialized Summary");
   }

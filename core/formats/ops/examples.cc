@@ -3,6 +3,7 @@
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "kernels/ir/text_allowance.h"
 #include "tensorweir/compat/example.pb.h"
 
 namespace tensorweir {
@@ -81,7 +82,10 @@ absl::StatusOr<Column> Collect(const std::vector<compat::Example>& examples, con
       };
       if constexpr (std::is_same_v<T, float>) append(feature.float_list());
       if constexpr (std::is_same_v<T, int64_t>) append(feature.int64_list());
-      if constexpr (std::is_same_v<T, std::string>) append(feature.bytes_list());
+      if constexpr (std::is_same_v<T, std::string>) {
+        for (const std::string& text : feature.bytes_list().value())
+          ir::AssignText(text, values.emplace_back());
+      }
       lengths.back() += std::ssize(values);
     }
     ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate({dtype, {std::ssize(values)}}));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/support/op.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
 
@@ -11,7 +12,11 @@ absl::Status MapStrings(HostCall& call,
   ASSIGN_OR_RETURN(Tensor result, call.Allocate(call.tensor(0).shape()));
   auto next = result.mutable_elements<Result>().begin();
   for (const std::string& text : call.tensor(0).elements<std::string>()) {
-    ASSIGN_OR_RETURN(*next++, convert(text));
+    ASSIGN_OR_RETURN(*next, convert(text));
+    if constexpr (std::is_same_v<Result, std::string>) {
+      if (!ir::TextAllowance::Spend(std::ssize(*next))) break;
+    }
+    ++next;
   }
   return absl::OkStatus();
 }
@@ -26,14 +31,6 @@ inline OpDef& StringMap(OpRegistry& ops, const std::string& name,
         return MapStrings<std::string>(
             call, [&](const std::string& text) { return convert(call, text); });
       }));
-}
-
-// Text lives outside a tensor's buffer, so an op that multiplies it has to check its size itself.
-inline absl::Status CheckTextSize(int64_t bytes) {
-  constexpr int64_t kMaxBytes = INT32_MAX;  // No reply can carry more.
-  return bytes <= kMaxBytes ? absl::OkStatus()
-                            : ResourceExhausted("would make ", bytes,
-                                                " bytes of text, and the limit is ", kMaxBytes);
 }
 
 }  // namespace tensorweir

@@ -4,6 +4,7 @@
 
 #include "core/ops/support/dims.h"
 #include "core/ops/support/op.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
 namespace {
@@ -17,7 +18,7 @@ std::string_view Item(const Tensor& tensor, int64_t index, int64_t width = 1) {
 
 void SetItem(Tensor& tensor, int64_t index, std::string_view bytes) {
   if (tensor.dtype() == DType::kString) {
-    tensor.mutable_elements<std::string>()[index] = bytes;
+    ir::AssignText(bytes, tensor.mutable_elements<std::string>()[index]);
   } else {
     std::ranges::copy(bytes, static_cast<char*>(tensor.data()) + index * bytes.size());
   }

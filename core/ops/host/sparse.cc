@@ -2,6 +2,7 @@
 
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
 namespace {
@@ -27,7 +28,12 @@ absl::Status ToDense(HostCall& call) {
           " values for ", count, " indices");
   ASSIGN_OR_RETURN(Tensor dense, call.Allocate(shape));
   VisitElement(dense.dtype(), [&]<typename T>(const T&) {
-    std::ranges::fill(dense.mutable_elements<T>(), call.tensor(3).elements<T>()[0]);
+    const T& fallback = call.tensor(3).elements<T>()[0];
+    if constexpr (std::is_same_v<T, std::string>) {
+      for (std::string& text : dense.mutable_elements<T>()) ir::AssignText(fallback, text);
+    } else {
+      std::ranges::fill(dense.mutable_elements<T>(), fallback);
+    }
   });
   for (int64_t i = 0, last = -1; i < count; ++i) {
     const std::span<const int64_t> index =

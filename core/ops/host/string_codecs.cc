@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "core/ops/host/each_string.h"
 #include "core/ops/support/op.h"
+#include "core/tensor/text_limit.h"
 
 namespace tensorweir {
 namespace {

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "core/ops/host/each_string.h"
 #include "core/ops/support/op.h"
+#include "kernels/ir/text_allowance.h"
 #include "re2/re2.h"
 #include "unicode/bytestream.h"
 #include "unicode/casemap.h"
@@ -57,12 +58,14 @@ Array JoinRows(Lowering& l, const Array& rows) {
   const auto join = [](HostCall& call) -> absl::Status {
     const auto& separator = call.attr<std::string>("separator");
     const Tensor& parts = call.tensor(0);
-    RETURN_IF_ERROR(CheckTextSize(MultiplySizes(parts.size(), std::ssize(separator))));
     ASSIGN_OR_RETURN(Tensor joined, call.Allocate({parts.shape()[0]}));
     const int64_t width = parts.shape()[1];
-    for (int64_t i = 0; i < joined.size(); ++i)
-      joined.mutable_elements<std::string>()[i] =
-          absl::StrJoin(parts.elements<std::string>().subspan(i * width, width), separator);
+    int64_t i = 0;
+    for (const std::string& part : parts.elements<std::string>()) {
+      std::string& row = joined.mutable_elements<std::string>()[i / width];
+      if (i++ % width > 0) ir::AppendText(separator, row);
+      ir::AppendText(part, row);
+    }
     return absl::OkStatus();
   };
   return l.RunOnHost(join, {rows}, {{DType::kString, {rows.dim(0)}}})[0];
@@ -102,7 +105,9 @@ template <bool kUpper>
 absl::StatusOr<std::string> Recase(const HostCall& call, const std::string& text) {
   if (call.attr<std::string>("encoding").empty())
     return kUpper ? absl::AsciiStrToUpper(text) : absl::AsciiStrToLower(text);
-  RETURN_IF_ERROR(CheckTextSize(3 * std::ssize(text)));
+  // ICU counts in 32 bits, and a character's other case may have three times its bytes.
+  REQUIRE(text.size() <= INT32_MAX / 3, "cannot change the case of a string of ", text.size(),
+          " bytes");
   std::string result;
   icu::StringByteSink sink(&result);
   UErrorCode error = U_ZERO_ERROR;

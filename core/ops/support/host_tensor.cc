@@ -4,6 +4,7 @@
 
 #include "core/ops/support/dims.h"
 #include "core/tensor/errors.h"
+#include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
 
@@ -30,8 +31,9 @@ absl::StatusOr<Tensor> AddTensors(const Tensor& a, const Tensor& b) {
 void CopyElements(const Tensor& from, int64_t from_start, Tensor& to, int64_t to_start,
                   int64_t count) {
   if (from.dtype() == DType::kString) {
-    std::copy_n(from.elements<std::string>().begin() + from_start, count,
-                to.mutable_elements<std::string>().begin() + to_start);
+    std::string* out = to.mutable_elements<std::string>().data() + to_start;
+    for (const std::string& text : from.elements<std::string>().subspan(from_start, count))
+      ir::AssignText(text, *out++);
   } else if (count > 0) {
     const int size = SizeOf(from.dtype());
     std::memcpy(static_cast<char*>(to.data()) + to_start * size,
@@ -98,7 +100,7 @@ std::string Summarize(const Tensor& tensor, int64_t limit) {
     VisitElement(tensor.dtype(), [&]<typename T>(const T&) {
       const T& element = tensor.elements<T>()[i];
       if constexpr (std::is_same_v<T, std::string>) {
-        text.append(element);
+        ir::AppendText(element, text);
       } else if constexpr (HalfType<T>) {
         absl::StrAppend(&text, static_cast<float>(element));
       } else {
