@@ -48,7 +48,7 @@ absl::StatusOr<std::string> ReadPem(const absl::Flag<std::string>& flag) {
   if (file.empty()) return "";
   const std::string name = absl::StrCat("--", absl::GetFlagReflectionHandle(flag).Name());
   if (IsPem(file)) return InvalidArgument(name, " must name a file, and not be its text");
-  const absl::StatusOr<std::string> text = ReadOperatorsFile(file);
+  absl::StatusOr<std::string> text = ReadOperatorsFile(file);
   RETURN_IF_ERROR(WithContext(text.status(), name));
   if (!IsPem(*text)) return InvalidArgument(name, ": ", Quote(file), " is not a PEM file");
   // OpenSSL would wait for somebody to type it.

@@ -70,7 +70,7 @@ absl::StatusOr<std::string> Sessions::AddDurable(std::string name,
                                                  const StopToken& stop) {
   RETURN_IF_ERROR(CheckDurablesAreKept());
   ASSIGN_OR_RETURN(name, Add(std::move(name), session));
-  const absl::Status status = durables_->Keep(name, session, stop);
+  absl::Status status = durables_->Keep(name, session, stop);
   if (status.ok()) return name;
   if (!session->closed) Close(name).IgnoreError();
   return status;

@@ -26,7 +26,7 @@ extern "C" {
 
 int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t*, size_t));
 
-[[gnu::no_sanitize_address, gnu::no_sanitize_undefined]] void __wrap___sanitizer_cov_trace_pc() {
+[[gnu::no_sanitize("address", "undefined")]] void __wrap___sanitizer_cov_trace_pc() {
   ++counters[reinterpret_cast<uintptr_t>(__builtin_return_address(0)) / 4 % sizeof(counters)];
 }
 void __sanitizer_cov_trace_cmpf(float, float) {}

@@ -82,7 +82,7 @@ absl::StatusOr<std::shared_ptr<Object>> ReadTable(const state::Contents::Table& 
   ASSIGN_OR_RETURN(const Tensor values, Read(tensors, listed.values()));
   if (!LookupTable::kKeyTypes.contains(keys.dtype()) || values.shape().empty())
     return Corrupt(tensors.path, "no table maps ", keys.type(), " to ", values.type());
-  const auto table = std::make_shared<LookupTable>(
+  auto table = std::make_shared<LookupTable>(
       keys.dtype(), TensorType{values.dtype(), {values.shape().begin() + 1, values.shape().end()}},
       listed.is_mutable());
   RETURN_IF_ERROR(table->Fill(keys, values));
@@ -154,7 +154,7 @@ absl::Status PutContents(const state::Contents& listing, const Checkpoint& tenso
   for (const state::Contents::RandomStream& listed : listing.random_streams()) {
     ASSIGN_OR_RETURN(const Node* node, find(listed.node()));
     if (!RandomStream::IsUsedBy(*node)) return node->Blame(InvalidArgument("is not random"));
-    const auto stream = std::make_shared<RandomStream>(*node);
+    auto stream = std::make_shared<RandomStream>(*node);
     stream->MoveTo({listed.key(), listed.counter_low(), listed.counter_high()});
     session.NodeState(*node, [&] { return stream; });
   }
