@@ -29,9 +29,13 @@ std::string Address(const std::string& host, int port) {
   return absl::StrCat(bare_ipv6 ? "[" + host + "]" : host, ":", port);
 }
 
+std::string_view WithoutBrackets(std::string_view host) {
+  return absl::StripSuffix(absl::StripPrefix(host, "["), "]");
+}
+
 bool IsLocal(const std::string& host) {
   if (host.starts_with(kUnixScheme)) return true;
-  const std::string bare(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
+  const std::string bare(WithoutBrackets(host));
   addrinfo* found = nullptr;
   if (getaddrinfo(bare.c_str(), nullptr, nullptr, &found) != 0) return false;
   const absl::Cleanup free = [found] { freeaddrinfo(found); };

@@ -14,6 +14,9 @@ inline constexpr std::string_view kUnixScheme = "unix:";
 // As a gRPC client spells it.
 std::string Address(const std::string& host, int port);
 
+// An IPv6 address as the system takes it. Any other host is unchanged.
+std::string_view WithoutBrackets(std::string_view host);
+
 // Whether only programs on this machine can reach the host.
 bool IsLocal(const std::string& host);
 

@@ -95,7 +95,7 @@ class Listener final : public HttpServer {
     if (is_socket) {
       server_->set_address_family(AF_UNIX);
     } else {
-      name = absl::StripSuffix(absl::StripPrefix(name, "["), "]");
+      name = WithoutBrackets(name);
     }
     // The library wants a port even for a socket.
     if (!server_->bind_to_port(std::string(name), is_socket ? 1 : port))

@@ -106,8 +106,8 @@ absl::StatusOr<std::string> Recase(const HostCall& call, const std::string& text
   if (call.attr<std::string>("encoding").empty())
     return kUpper ? absl::AsciiStrToUpper(text) : absl::AsciiStrToLower(text);
   // ICU counts in 32 bits, and a character's other case may have three times its bytes.
-  REQUIRE(text.size() <= INT32_MAX / 3, "cannot change the case of a string of ", text.size(),
-          " bytes");
+  if (text.size() > INT32_MAX / 3)
+    return ResourceExhausted("can change the case of ", INT32_MAX / 3, " bytes, not ", text.size());
   std::string result;
   icu::StringByteSink sink(&result);
   UErrorCode error = U_ZERO_ERROR;

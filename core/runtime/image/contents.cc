@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "core/graph/subgraph.h"
 #include "core/ops/host/lookup_table.h"
+#include "core/ops/support/dims.h"
 #include "core/ops/support/random_stream.h"
 #include "core/runtime/variable_locks.h"
 
@@ -83,8 +84,7 @@ absl::StatusOr<std::shared_ptr<Object>> ReadTable(const state::Contents::Table& 
   if (!LookupTable::kKeyTypes.contains(keys.dtype()) || values.shape().empty())
     return Corrupt(tensors.path, "no table maps ", keys.type(), " to ", values.type());
   auto table = std::make_shared<LookupTable>(
-      keys.dtype(), TensorType{values.dtype(), {values.shape().begin() + 1, values.shape().end()}},
-      listed.is_mutable());
+      keys.dtype(), TensorType{values.dtype(), Tail(values.shape(), 1)}, listed.is_mutable());
   RETURN_IF_ERROR(table->Fill(keys, values));
   return table;
 }
