@@ -49,6 +49,30 @@ class Taker {
     listed.set_counter_high(position.high);
   }
 
+  void AddObjects(Session& session, const std::vector<std::pair<std::string, const Node*>>& nodes) {
+    for (const auto& [place, object] : session.variables().objects()) {
+      if (state::Contents::Table* listed = AddTable(object)) {
+        listed->set_container(place.first);
+        listed->set_name(place.second);
+      }
+    }
+    auto states = session.node_states();
+    for (const auto& [name, node] : nodes) {
+      const auto found = states.find(node);
+      const std::shared_ptr<Object> state = found == states.end() ? nullptr : found->second;
+      if (state::Contents::Table* listed = AddTable(state)) {
+        listed->set_node(name);
+      } else if (auto* stream = dynamic_cast<RandomStream*>(state.get())) {
+        AddRandomStream(name, stream->position());
+      } else if (RandomStream::IsUsedBy(*node) && node->attr<int64_t>("seed") != 0) {
+        // A client's function is saved as it was sent, without the seeds that its nodes were given.
+        AddRandomStream(name, RandomStream(*node).position());
+      }
+    }
+  }
+
+  const std::string& stamp() const { return contents_.stamp; }
+
   absl::StatusOr<Contents> Finish(std::string_view known) && {
     if (contents_.stamp == known) {
       contents_.tensors.clear();
@@ -71,18 +95,12 @@ class Taker {
   int64_t keys_ = 0;
 };
 
-absl::StatusOr<Tensor> Read(const Checkpoint& tensors, const std::string& key) {
-  const auto found = tensors.entries.find(key);
-  if (found == tensors.entries.end()) return Corrupt(tensors.path, "it lacks ", Quote(key));
-  return tensors.Read(key, found->second.dtype, {});
-}
-
 absl::StatusOr<std::shared_ptr<Object>> ReadTable(const state::Contents::Table& listed,
-                                                  const Checkpoint& tensors) {
-  ASSIGN_OR_RETURN(const Tensor keys, Read(tensors, listed.keys()));
-  ASSIGN_OR_RETURN(const Tensor values, Read(tensors, listed.values()));
+                                                  TensorSource read) {
+  ASSIGN_OR_RETURN(const Tensor keys, read(listed.keys()));
+  ASSIGN_OR_RETURN(const Tensor values, read(listed.values()));
   if (!LookupTable::kKeyTypes.contains(keys.dtype()) || values.shape().empty())
-    return Corrupt(tensors.path, "no table maps ", keys.type(), " to ", values.type());
+    return Corrupt("a lookup table", "none maps ", keys.type(), " to ", values.type());
   auto table = std::make_shared<LookupTable>(
       keys.dtype(), TensorType{values.dtype(), Tail(values.shape(), 1)}, listed.is_mutable());
   RETURN_IF_ERROR(table->Fill(keys, values));
@@ -106,30 +124,25 @@ absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
 
   Taker taker;
   for (const auto& [place, variable] : variables) taker.AddVariable(place.first, *variable);
-  for (const auto& [place, object] : session.variables().objects()) {
-    if (state::Contents::Table* listed = taker.AddTable(object)) {
-      listed->set_container(place.first);
-      listed->set_name(place.second);
-    }
-  }
-  auto states = session.node_states();
-  for (const auto& [name, node] : nodes) {
-    const auto found = states.find(node);
-    const std::shared_ptr<Object> state = found == states.end() ? nullptr : found->second;
-    if (state::Contents::Table* listed = taker.AddTable(state)) {
-      listed->set_node(name);
-    } else if (auto* stream = dynamic_cast<RandomStream*>(state.get())) {
-      taker.AddRandomStream(name, stream->position());
-    } else if (RandomStream::IsUsedBy(*node) && node->attr<int64_t>("seed") != 0) {
-      // A client's function is saved as it was sent, without the seeds that its nodes were given.
-      taker.AddRandomStream(name, RandomStream(*node).position());
-    }
-  }
+  taker.AddObjects(session, nodes);
   return std::move(taker).Finish(known);
 }
 
-absl::Status PutContents(const state::Contents& listing, const Checkpoint& tensors,
-                         Session& session) {
+absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known) {
+  Taker taker;
+  taker.AddObjects(session, QualifiedNodes(session.graph()));
+  return std::move(taker).Finish(known);
+}
+
+std::string StampOfContents(Session& session) {
+  Taker taker;
+  for (const auto& [place, variable] : session.variables().variables())
+    taker.AddVariable(place.first, *variable);
+  taker.AddObjects(session, QualifiedNodes(session.graph()));
+  return taker.stamp();
+}
+
+absl::Status PutContents(const state::Contents& listing, TensorSource read, Session& session) {
   const auto named = QualifiedNodes(session.graph());
   const absl::flat_hash_map<std::string, const Node*> nodes(named.begin(), named.end());
   const auto find = [&](const std::string& name) -> absl::StatusOr<const Node*> {
@@ -138,11 +151,11 @@ absl::Status PutContents(const state::Contents& listing, const Checkpoint& tenso
     return found->second;
   };
   for (const state::Contents::Variable& listed : listing.variables()) {
-    ASSIGN_OR_RETURN(Tensor value, Read(tensors, listed.value()));
+    ASSIGN_OR_RETURN(Tensor value, read(listed.value()));
     session.variables().Find(listed.container(), listed.name())->Assign(std::move(value));
   }
   for (const state::Contents::Table& listed : listing.tables()) {
-    ASSIGN_OR_RETURN(std::shared_ptr<Object> table, ReadTable(listed, tensors));
+    ASSIGN_OR_RETURN(std::shared_ptr<Object> table, ReadTable(listed, read));
     const auto give = [&] { return table; };
     if (listed.node().empty()) {
       session.variables().FindObject(listed.container(), listed.name(), give);
@@ -159,6 +172,16 @@ absl::Status PutContents(const state::Contents& listing, const Checkpoint& tenso
     session.NodeState(*node, [&] { return stream; });
   }
   return absl::OkStatus();
+}
+
+absl::Status PutContents(const state::Contents& listing, const Checkpoint& tensors,
+                         Session& session) {
+  const auto read = [&](const std::string& key) -> absl::StatusOr<Tensor> {
+    const auto found = tensors.entries.find(key);
+    if (found == tensors.entries.end()) return Corrupt(tensors.path, "it lacks ", Quote(key));
+    return tensors.Read(key, found->second.dtype, {});
+  };
+  return PutContents(listing, read, session);
 }
 
 }  // namespace tensorweir

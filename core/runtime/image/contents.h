@@ -19,7 +19,14 @@ struct Contents {
 absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
                                       const StopToken& stop);
 
+// Likewise, without the variables.
+absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known);
+// What TakeContents would give, for a session that no other thread can see yet.
+std::string StampOfContents(Session& session);
+
 // For a session that has its graph, and that no other thread can see yet.
+using TensorSource = absl::FunctionRef<absl::StatusOr<Tensor>(const std::string& key)>;
+absl::Status PutContents(const state::Contents& listing, TensorSource read, Session& session);
 absl::Status PutContents(const state::Contents& listing, const Checkpoint& tensors,
                          Session& session);
 
