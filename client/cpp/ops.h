@@ -174,6 +174,22 @@ inline Output Cholesky(Graph& g, In input, const Named& o = {}) { return g.Apply
 inline Output ClipByValue(Graph& g, In t, In clip_value_min, In clip_value_max, const Named& o = {}) { return g.Apply("ClipByValue", {{t, "T"}, {clip_value_min, "T"}, {clip_value_max, "T"}}, {}, o.name); }
 // Closes a writer's file.
 inline Output CloseSummaryWriter(Graph& g, In writer, const Named& o = {}) { return g.Apply("CloseSummaryWriter", {{writer, v1::DT_RESOURCE}}, {}, o.name); }
+// Joins the inputs of all ranks along the first axis, in which they may differ.
+inline Output CollectiveAllGather(Graph& g, In input, const Named& o = {}) { return g.Apply("CollectiveAllGather", {{input, "T"}}, {}, o.name); }
+// Reduces the inputs of all ranks, by element. A mean weights each by its share.
+struct CollectiveAllReduceOptions { Opt<std::string> reduction; std::string name; };
+inline Output CollectiveAllReduce(Graph& g, In input, const CollectiveAllReduceOptions& o = {}) { return g.Apply("CollectiveAllReduce", {{input, "T"}}, {{"reduction", o.reduction}}, o.name); }
+// The input of the rank `root`. Those of the others have its shape.
+struct CollectiveBroadcastOptions { Opt<int64_t> root; std::string name; };
+inline Output CollectiveBroadcast(Graph& g, In input, const CollectiveBroadcastOptions& o = {}) { return g.Apply("CollectiveBroadcast", {{input, "T"}}, {{"root", o.root}}, o.name); }
+// Waits for the result of a CollectiveStart, whose input `like` is.
+struct CollectiveDoneOptions { Opt<bool> gathers; std::string name; };
+inline Output CollectiveDone(Graph& g, In pending, In like, const CollectiveDoneOptions& o = {}) { return g.Apply("CollectiveDone", {{pending, v1::DT_RESOURCE}, {like, "T"}}, {{"gathers", o.gathers}}, o.name); }
+// This rank's number, how many there are, and its fraction of the batch's rows. Outputs: rank, size, share
+inline Output CollectiveRank(Graph& g, const Named& o = {}) { return g.Apply("CollectiveRank", {}, {}, o.name); }
+// Begins to reduce or gather. A run gets to it as early as it can, and goes on.
+struct CollectiveStartOptions { Opt<std::string> merge; std::string name; };
+inline Output CollectiveStart(Graph& g, In input, const CollectiveStartOptions& o = {}) { return g.Apply("CollectiveStart", {{input, "T"}}, {{"merge", o.merge}}, o.name); }
 // Joins tensors along an axis.
 inline Output Concat(Graph& g, In concat_dim, Ins values, const Named& o = {}) { return g.Apply("Concat", {{concat_dim, v1::DT_INT32}, {values, "T"}}, {}, o.name); }
 // Where each of several shapes starts when they are joined. Outputs: offset...

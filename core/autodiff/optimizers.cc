@@ -1,5 +1,6 @@
 #include "core/autodiff/optimizers.h"
 
+#include "core/autodiff/averaging.h"
 #include "core/autodiff/step_size.h"
 #include "core/graph/variables.h"
 
@@ -19,6 +20,7 @@ class StepBuilder {
 
   absl::StatusOr<TrainingNodes> Build(std::vector<VariableUpdate> updates,
                                       const Optimizer& optimizer) {
+    if (optimizer.is_data_parallel) AverageOverRanks(builder_, updates);
     RETURN_IF_ERROR(ClipGradients(optimizer, updates));
     RETURN_IF_ERROR(SetRate(optimizer));
     for (const VariableUpdate& update : updates) {

@@ -67,6 +67,7 @@ struct Optimizer {
   double clip_norm = 0;
   double global_clip_norm = 0;
   const Node* global_step = nullptr;  // A handle.
+  bool is_data_parallel = false;
 };
 
 struct VariableUpdate {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <climits>
 #include <map>
 #include <queue>
 
@@ -54,6 +55,7 @@ class Pruner {
     Region::Item item;
     int frame;
     bool writes = false;
+    int due = INT_MAX;  // The first CollectiveStart that needs it.
     int waiting_for = 0;
     int entered = -1;  // For an Enter: the frame that its output is in.
     absl::InlinedVector<int, 4> consumers;
@@ -119,6 +121,7 @@ class Pruner {
     const int self = unit_of_[&node] = static_cast<int>(units_.size());
     units_.push_back(
         {&node, /*frame=*/-1, node.op != nullptr && node.op->effect == Effect::kWrites});
+    if (node.op_name == "CollectiveStart") units_[self].due = self;
     bool mixed = false;
     ForEachSource(node.inputs, node.controls, [&](const Node* source) {
       if (source != nullptr && FlowOf(*source) == Flow::kNextIteration &&
@@ -192,20 +195,43 @@ class Pruner {
     }
   }
 
-  absl::Status Schedule() {
-    using Rank = std::pair<bool, int>;  // Whether it writes, and its number, which follows ids.
+  // Leaves out the units that wait for themselves, whose `waiting_for` stays above zero.
+  std::vector<int> Sort() {
+    using Rank = std::tuple<bool, int, int>;  // It ends with the unit's number, which follows ids.
     std::priority_queue<Rank, std::vector<Rank>, std::greater<>> ready;
-    for (int i = 0; i < std::ssize(units_); ++i) {
-      if (units_[i].waiting_for == 0) ready.emplace(units_[i].writes, i);
-    }
+    const auto offer = [&](int i) {
+      if (units_[i].waiting_for == 0) ready.emplace(units_[i].writes, units_[i].due, i);
+    };
+    for (int i = 0; i < std::ssize(units_); ++i) offer(i);
+    std::vector<int> order;
     while (!ready.empty()) {
-      const Unit& unit = units_[ready.top().second];
+      order.push_back(std::get<2>(ready.top()));
       ready.pop();
-      frames_[unit.frame].region->items.push_back(unit.item);
-      for (int consumer : unit.consumers) {
-        if (--units_[consumer].waiting_for == 0) ready.emplace(units_[consumer].writes, consumer);
+      for (int consumer : units_[order.back()].consumers) {
+        --units_[consumer].waiting_for;
+        offer(consumer);
       }
     }
+    return order;
+  }
+
+  // What a CollectiveStart needs comes first, so that the rest runs while it is under way.
+  std::vector<int> SortWithStartsFirst() {
+    std::vector<int> order = Sort();
+    if (std::ranges::all_of(units_, [](const Unit& unit) { return unit.due == INT_MAX; }))
+      return order;
+    for (int i : std::views::reverse(order)) {
+      for (int consumer : units_[i].consumers) {
+        units_[i].due = std::min(units_[i].due, units_[consumer].due);
+        ++units_[consumer].waiting_for;
+      }
+    }
+    return Sort();
+  }
+
+  absl::Status Schedule() {
+    for (int i : SortWithStartsFirst())
+      frames_[units_[i].frame].region->items.push_back(units_[i].item);
     for (const auto& [node, extension] : frames_[0].region->substitutes) {
       if (units_[unit_of_[node]].waiting_for > 0)
         return extension->Blame(InvalidArgument("depends on the node that it extends"));

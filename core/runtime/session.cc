@@ -42,12 +42,16 @@ Session::Session(Evaluators evaluators, CompileOptions options,
       variables_(std::move(variables)),
       devices_(DevicesOf(evaluators_)) {}
 
-RunResult Session::Run(const RunRequest& request, const StopToken& caller) {
+RunResult Session::Run(const RunRequest& request, const StopToken& caller,
+                       const Enclosure& enclosure) {
   const StopToken stop = caller.ForRun();
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
-  Turns turns = TurnsFor(*plan);
-  return Execute(*this, inner_plans_, *plan, request, locks, turns, stop);
+  const auto execute = [&](const StopToken& token) {
+    Turns turns = TurnsFor(*plan);
+    return Execute(*this, inner_plans_, *plan, request, locks, turns, token);
+  };
+  return enclosure && plan->refusal.ok() ? enclosure(*plan, stop, execute) : execute(stop);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Session::PlanFor(const RunRequest& request,

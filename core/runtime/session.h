@@ -72,6 +72,9 @@ class Session final : private Environment {
     int64_t working_bytes = 0;  // The most that one of them sets aside for a run.
   };
   using Watch = decltype(CompileOptions::watch);
+  // Called in place of a plan's steps, while its variables are locked. `execute` runs them.
+  using Execution = absl::FunctionRef<RunResult(const StopToken&)>;
+  using Enclosure = std::function<RunResult(const Plan&, const StopToken&, Execution execute)>;
 
   Session(Evaluators evaluators, CompileOptions options,
           std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>());
@@ -81,7 +84,8 @@ class Session final : private Environment {
   const Files& files() const { return options_.files; }
   const CompileOptions& options() const override { return options_; }
 
-  RunResult Run(const RunRequest& request, const StopToken& caller = {});
+  RunResult Run(const RunRequest& request, const StopToken& caller = {},
+                const Enclosure& enclosure = nullptr);
   // Runs under plans of its own, which show nodes' values as CompileOptions::watch says.
   RunResult RunWatched(const RunRequest& request, const Watch& watch, const StopToken& caller);
   // The plan that Run would use now.

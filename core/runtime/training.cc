@@ -1,6 +1,8 @@
 #include "core/runtime/training.h"
 
+#include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
+#include "core/ops/collective/group.h"
 
 namespace tensorweir {
 
@@ -115,6 +117,29 @@ absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
   for (const GivenGradient& given : gradients)
     updates.push_back({given.handle, {builder.Wrap(given.values), builder.Wrap(given.indices)}});
   return FinishStep(session, builder, std::move(updates), options.optimizer);
+}
+
+absl::Status CheckDataParallel(const Graph& graph, const RunRequest& step) {
+  std::vector<const Node*> roots;
+  ASSIGN_OR_RETURN(const std::vector<Edge> fetches, graph.FindTensors(step.fetches));
+  for (const Edge& fetch : fetches) roots.push_back(fetch.node);
+  for (std::string_view name : step.targets) {
+    ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
+  }
+  const NodeSet upstream = Upstream(roots, /*control_edges=*/true);
+  std::vector<const Node*> nodes(upstream.begin(), upstream.end());
+  std::ranges::sort(nodes, {}, &Node::id);
+  for (const Function* function : CalledFunctions(graph, nodes))
+    std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
+  const auto writer = std::ranges::find_if(nodes, [](const Node* node) {
+    return node->op != nullptr && node->op->effect == Effect::kWrites;
+  });
+  if (writer == nodes.end() ||
+      std::ranges::any_of(nodes, [](const Node* node) { return Group::IsUsedBy(*node); }))
+    return absl::OkStatus();
+  return (*writer)->Blame(FailedPrecondition(
+      "each rank would write what it made of its own rows: in a data-parallel session, make the "
+      "step with Minimize or ApplyGradients, or add a collective op"));
 }
 
 }  // namespace tensorweir

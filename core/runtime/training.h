@@ -40,4 +40,8 @@ absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
                                              std::span<const GivenGradient> gradients,
                                              const StepOptions& options);
 
+// Refuses a step that writes but has no collective op. On several ranks it would learn from the
+// rows of the first alone.
+absl::Status CheckDataParallel(const Graph& graph, const RunRequest& step);
+
 }  // namespace tensorweir

@@ -275,12 +275,18 @@ void AddNormalizations(List& list) {
   }
 }
 
+void AddCollectives(List& list) {
+  for (const char* reduction : {"sum", "mean"})
+    Add(list, {"CollectiveAllReduce"}, {X({2, 3})}, {{"reduction", reduction}});
+  Add(list, {"CollectiveAllGather", "CollectiveBroadcast"}, {X({2, 3})});
+}
+
 }  // namespace
 
 std::vector<Sample> Samples() {
   List list;
   for (const auto add : {AddElementwise, AddReductions, AddArrays, AddIndexing, AddMatrices,
-                         AddConvolutions, AddNormalizations})
+                         AddConvolutions, AddNormalizations, AddCollectives})
     add(list);
   return list;
 }

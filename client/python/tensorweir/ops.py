@@ -260,6 +260,31 @@ def close_summary_writer(writer: TensorLike, *, name: str | None = None) -> Node
     """Closes a writer's file."""
     return _apply("CloseSummaryWriter", [writer], "resource", {}, name)
 
+def collective_all_gather(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Joins the inputs of all ranks along the first axis, in which they may differ."""
+    return _apply("CollectiveAllGather", [input], "T", {}, name)[0]
+
+def collective_all_reduce(input: TensorLike, *, reduction: str | bytes = 'sum', name: str | None = None) -> Tensor:
+    """Reduces the inputs of all ranks, by element. A mean weights each by its share."""
+    return _apply("CollectiveAllReduce", [input], "T", {"reduction": reduction}, name)[0]
+
+def collective_broadcast(input: TensorLike, *, root: int = 0, name: str | None = None) -> Tensor:
+    """The input of the rank `root`. Those of the others have its shape."""
+    return _apply("CollectiveBroadcast", [input], "T", {"root": root}, name)[0]
+
+def collective_done(pending: TensorLike, like: TensorLike, *, gathers: bool = False, name: str | None = None) -> Tensor:
+    """Waits for the result of a CollectiveStart, whose input `like` is."""
+    return _apply("CollectiveDone", [pending, like], "resource T", {"gathers": gathers}, name)[0]
+
+def collective_rank(*, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """This rank's number, how many there are, and its fraction of the batch's rows."""
+    _node = _apply("CollectiveRank", [], "", {}, name)
+    return _node[0], _node[1], _node[2]
+
+def collective_start(input: TensorLike, *, merge: str | bytes = 'sum', name: str | None = None) -> Tensor:
+    """Begins to reduce or gather. A run gets to it as early as it can, and goes on."""
+    return _apply("CollectiveStart", [input], "T", {"merge": merge}, name)[0]
+
 def concat(concat_dim: TensorLike, values: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
     """Joins tensors along an axis."""
     return _apply("Concat", [concat_dim, values], "int32 *T", {}, name)[0]

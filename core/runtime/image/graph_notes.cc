@@ -34,6 +34,14 @@ state::GraphNotes TakeNotes(const Graph& graph, const GraphEdit& edit) {
   return notes;
 }
 
+// Nodes and functions are only ever added, but a function's gradient can be replaced.
+std::string StampOf(const Graph& graph) {
+  std::string stamp = absl::StrCat(graph.size(), " ", graph.functions().size());
+  for (const auto& [function, gradient] : graph.gradients())
+    absl::StrAppend(&stamp, " ", function, " ", gradient);
+  return stamp;
+}
+
 absl::Status ApplyNotes(const state::GraphNotes& notes, Graph& graph) {
   GraphEdit edit(graph);
   edit.SetCounters(

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/autodiff/optimizers.h"
+
+namespace tensorweir {
+
+// Replaces each gradient with its mean over the ranks, each of which counts by its share of the
+// batch. Gradients set out in buckets as soon as they are made, while the backward pass goes on.
+void AverageOverRanks(GraphBuilder& builder, std::span<VariableUpdate> updates);
+
+}  // namespace tensorweir
