@@ -43,13 +43,11 @@ class Model {
   void TimeTraining(benchmark::State& state, const Expr& loss, int64_t batch_size) {
     constexpr int64_t kSteps = 10'000;
     absl::Status status = Prepare(loss, /*train=*/true);
-    const TrainOptions options{.step = request_,
-                               .column_feeds = request_.feeds.size(),
-                               .has_loss = true,
-                               .batch_size = batch_size,
-                               .steps = kSteps};
+    const StepSpec spec{request_, request_.feeds.size()};
+    Stepper stepper(session_, spec);
+    const TrainOptions options{.has_loss = true, .batch_size = batch_size, .steps = kSteps};
     while (status.ok() && state.KeepRunningBatch(kSteps))
-      status = Train(session_, options, {}, absl::OkStatus,
+      status = Train(stepper, options, {}, absl::OkStatus,
                      [](const TrainProgress&) { return absl::OkStatus(); });
     if (!status.ok()) state.SkipWithError(status.ToString());
     state.SetItemsProcessed(state.iterations());

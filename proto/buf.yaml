@@ -2,3 +2,4 @@
 version: v2
 breaking:
   use: [FILE]
+  ignore: [tensorweir/cluster]

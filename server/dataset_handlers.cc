@@ -1,5 +1,6 @@
 #include "core/formats/events/event_file.h"
 #include "core/formats/events/summaries.h"
+#include "core/runtime/training.h"
 #include "server/handlers.h"
 
 namespace tensorweir {
@@ -66,12 +67,13 @@ absl::StatusOr<std::optional<EventFile>> StartLog(Session& session,
   return log;
 }
 
-absl::Status Log(const TrainProgress& progress, const TrainOptions& options, EventFile& log) {
+absl::Status Log(const TrainProgress& progress, const RunRequest& step, int64_t first_step,
+                 EventFile& log) {
   compat::Summary summary;
   for (size_t i = 0; i < progress.recent.size(); ++i)
-    AddScalar(absl::StripSuffix(options.step.fetches[i], ":0"), progress.recent[i], summary);
+    AddScalar(absl::StripSuffix(step.fetches[i], ":0"), progress.recent[i], summary);
   for (const Tensor& extra : progress.extras) RETURN_IF_ERROR(AddSerialized(extra, summary));
-  return log.Add(options.first_step + progress.step, std::move(summary));
+  return log.Add(first_step + progress.step, std::move(summary));
 }
 
 }  // namespace
@@ -112,32 +114,34 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
                    const StopToken& stop, const std::atomic<bool>& draining) {
   ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
   ASSIGN_OR_RETURN(const auto dataset, FindDataset(*open, request.dataset()));
-  TrainOptions options{
-      .step = {.fetches = NamesIn(request.metrics()), .targets = NamesIn(request.targets())},
-      .has_loss = !request.loss().empty(),
-      .epochs = request.epochs(),
-      .steps = request.steps(),
-      .shuffle = !request.has_shuffle() || request.shuffle(),
-      .seed = request.seed(),
-      .drop_remainder = request.drop_remainder(),
-      .report_every = request.report_every(),
-      .min_reports = request.log_dir().empty() ? 1 : 100,
-      .first_step = request.first_step(),
-      .extras = NamesIn(request.summaries())};
+  TrainOptions options{.has_loss = !request.loss().empty(),
+                       .epochs = request.epochs(),
+                       .steps = request.steps(),
+                       .shuffle = !request.has_shuffle() || request.shuffle(),
+                       .seed = request.seed(),
+                       .drop_remainder = request.drop_remainder(),
+                       .report_every = request.report_every(),
+                       .min_reports = request.log_dir().empty() ? 1 : 100,
+                       .first_step = request.first_step()};
   if (request.batch_size() != 0) options.batch_size = request.batch_size();
-  if (options.has_loss) options.step.fetches.insert(options.step.fetches.begin(), request.loss());
-  RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, options.step));
-  options.column_feeds = options.step.feeds.size();
-  RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), options.step));
+  StepSpec spec{
+      .request = {.fetches = NamesIn(request.metrics()), .targets = NamesIn(request.targets())},
+      .extras = NamesIn(request.summaries())};
+  RunRequest& step = spec.request;
+  if (options.has_loss) step.fetches.insert(step.fetches.begin(), request.loss());
+  RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, step));
+  spec.column_feeds = step.feeds.size();
+  RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), step));
+  if (open->options.data_parallel) RETURN_IF_ERROR(CheckDataParallel(open->session.graph(), step));
   const auto may_go_on = [&] {
     return open->closed ? absl::AbortedError("the session was closed")
            : draining   ? absl::AbortedError("the server is stopping")
                         : absl::OkStatus();
   };
   ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(open->session, request));
-  return Train(open->session, options, stop, may_go_on,
+  return Train(*sessions.MakeStepper(open, spec, /*refreshes=*/true), options, stop, may_go_on,
                [&](const TrainProgress& progress) -> absl::Status {
-                 if (log) RETURN_IF_ERROR(Log(progress, options, *log));
+                 if (log) RETURN_IF_ERROR(Log(progress, step, options.first_step, *log));
                  return write(Encode(progress, request));
                });
 }

@@ -27,8 +27,19 @@ ABSL_FLAG(std::vector<std::string>, evaluators, {},
           "For sessions that choose none: opencl or cpu, the preferred one first. None places by "
           "estimated time.");
 ABSL_FLAG(uint32_t, drain_seconds, 60, "How long running requests may take to finish at shutdown.");
+ABSL_FLAG(uint32_t, drain_delay_seconds, 0,
+          "How long before that the server still takes requests, while health says NOT_SERVING.");
 ABSL_FLAG(std::string, log_level, "info", "debug (every call), info, warn, error or off.");
 ABSL_FLAG(std::string, log_format, "text", "text, or json for one object on each line.");
+
+ABSL_FLAG(bool, mpi, false,
+          "Be one rank of the job that mpirun or srun starts. Only rank 0 listens.");
+ABSL_FLAG(
+    std::string, mpi_library, "",
+    "The Open MPI to load for that. By default the launcher's, or the system's libmpi.so.40.");
+ABSL_FLAG(uint32_t, mpi_timeout_seconds, 300,
+          "A step fails once a rank has waited this long for another, and the job ends after as "
+          "long again.");
 
 ABSL_FLAG(std::string, state_dir, "", "The folder in which durable sessions are kept.");
 ABSL_FLAG(uint32_t, state_save_seconds, 60,
@@ -162,6 +173,11 @@ absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
   flags.log_level = GetFlag(FLAGS_log_level);
   flags.log_format = GetFlag(FLAGS_log_format);
   flags.drain = seconds(GetFlag(FLAGS_drain_seconds));
+  flags.drain_delay = seconds(GetFlag(FLAGS_drain_delay_seconds));
+  if (GetFlag(FLAGS_mpi))
+    flags.mpi = {GetFlag(FLAGS_mpi_library), seconds(GetFlag(FLAGS_mpi_timeout_seconds))};
+  if (GetFlag(FLAGS_mpi_timeout_seconds) == 0)
+    return InvalidArgument("--mpi_timeout_seconds must be at least 1");
   flags.threads = GetFlag(FLAGS_threads);
   if (flags.threads == 0) flags.threads = GetFlag(FLAGS_tensorflow_intra_op_parallelism);
   if (flags.threads > kMaxThreads) return InvalidArgument("--threads may be at most ", kMaxThreads);

@@ -5,12 +5,19 @@
 
 namespace tensorweir {
 
+struct MpiFlags {
+  std::string library;
+  std::chrono::seconds timeout{};
+};
+
 // What the command line says.
 struct Flags {
   std::string log_level;
   std::string log_format;
   int threads = 0;
   std::optional<OpenClOptions> opencl;
+  std::optional<MpiFlags> mpi;
+  std::chrono::seconds drain_delay{};
   std::chrono::seconds drain{};
   Limits limits;
   ServerSettings server;

@@ -65,13 +65,14 @@ void AddUnaryMethods(Service& service) {
 
 void AddServingMethods(Service& service, Serving& serving) {
   service.AddQuick<v1::PredictRequest, v1::PredictResponse>(
-      "Predict", std::bind_front(BeginPredict, std::ref(serving)));
+      "Predict", std::bind_front(BeginPredict, std::ref(serving)), Service::Drained::kLast);
   const auto route = [&](Tenant& tenant, auto& request, auto& response, const StopToken& stop) {
     return Handle(serving, tenant, request, response, stop);
   };
   service.AddSlow<v1::PublishRequest, v1::PublishResponse>("Publish", route);
   service.AddSlow<v1::UnpublishRequest, v1::UnpublishResponse>("Unpublish", route);
-  service.AddSlow<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels", route);
+  service.AddSlow<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels", route,
+                                                                 Service::Drained::kLast);
   // Quick, so that it answers while the tenant's threads are all busy.
   service.AddQuick<v1::GetUsageRequest, v1::GetUsageResponse>(
       "GetUsage", [route](Tenant& tenant, auto& request, auto& response) -> Progress {

@@ -14,19 +14,20 @@ HealthCheckResponse::ServingStatus StatusOf(std::string_view service,
   constexpr std::string_view kKnown[] = {"", kGraphService, kMasterService, kPredictionService,
                                          kModelService};
   if (std::ranges::count(kKnown, service) == 0) return HealthCheckResponse::SERVICE_UNKNOWN;
-  return dispatcher.draining() ? HealthCheckResponse::NOT_SERVING : HealthCheckResponse::SERVING;
+  return dispatcher.has_given_notice() ? HealthCheckResponse::NOT_SERVING
+                                       : HealthCheckResponse::SERVING;
 }
 
 absl::Status Watch(Stream& stream, const StopToken& stop, Dispatcher& dispatcher) {
   HealthCheckRequest request;
   RETURN_IF_ERROR(stream.ReadRequest(request));
-  for (HealthCheckResponse response;; dispatcher.AwaitDraining(std::chrono::seconds(1))) {
-    const bool is_last = dispatcher.draining();
+  for (HealthCheckResponse response;; dispatcher.AwaitNotice(std::chrono::seconds(1))) {
+    const bool is_last = dispatcher.has_given_notice();
     if (const auto status = StatusOf(request.service(), dispatcher); status != response.status()) {
       response.set_status(status);
       RETURN_IF_ERROR(stream.Write(response));
     }
-    if (is_last) return dispatcher.Admit();
+    if (is_last) return absl::UnavailableError("the server is shutting down");
     RETURN_IF_ERROR(stop.Check());
   }
 }

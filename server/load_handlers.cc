@@ -102,7 +102,8 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
       const auto open,
       sessions.Make({.allow_soft_placement = true,
                      .evaluators = {request.evaluators().begin(), request.evaluators().end()},
-                     .uploaded = upload.folder}));
+                     .uploaded = upload.folder,
+                     .data_parallel = request.data_parallel()}));
   open->pinned = request.pinned();
   Graph& graph = open->session.graph();
   GraphEdit(graph).SetSeed(request.seed());

@@ -43,6 +43,15 @@ DType FixedType(const OpDef& op, int position, int count) {
   return count - position <= trailing ? op.inputs.end()[position - count].type : DType::kInvalid;
 }
 
+RunResult RunOnAllRanks(const Sessions& sessions, const std::shared_ptr<OpenSession>& open,
+                        const RunRequest& run, const StopToken& stop) {
+  StepSpec spec{run};
+  std::swap(spec.extras, spec.request.fetches);
+  const auto stepper = sessions.MakeStepper(open, spec, /*refreshes=*/false);
+  RETURN_IF_ERROR(stepper->Take({}, /*with_extras=*/true, stop));
+  return std::vector(stepper->extras().begin(), stepper->extras().end());
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected) {
@@ -90,6 +99,15 @@ Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
     if (trace != nullptr) EncodeTrace(*trace, devices, *metadata);
     return result.status();
   };
+  if (request.all_ranks()) {
+    if (!open->options.data_parallel || request.check_numerics())
+      return InvalidArgument(
+          "`all_ranks` needs a data-parallel session, and excludes `check_numerics`");
+    return SlowWork([&sessions, open = std::move(open), run = std::move(run),
+                     reply = std::move(reply)](StopToken stop) {
+      return reply(Deliverable(RunOnAllRanks(sessions, open, run, stop)));
+    });
+  }
   if (request.check_numerics()) {
     return SlowWork(
         [open = std::move(open), run = std::move(run), reply = std::move(reply)](StopToken stop) {

@@ -7,6 +7,7 @@
 
 #include "grpcpp/server_builder.h"
 #include "server/addresses.h"
+#include "server/hang_up.h"
 #include "server/periodic.h"
 #include "server/services.h"
 #include "spdlog/spdlog.h"
@@ -96,13 +97,13 @@ absl::StatusOr<std::string> Server::StartGrpc() {
   const std::string address = Address(access.host, access.port);
   // gRPC would take a socket away from a server that is running.
   if (access.host.starts_with(kUnixScheme))
-    RETURN_IF_ERROR(ClearSocket(access.host.substr(kUnixScheme.size())));
-  if (!access.socket_path.empty()) RETURN_IF_ERROR(ClearSocket(access.socket_path));
+    socket_paths_.push_back(access.host.substr(kUnixScheme.size()));
+  if (!access.socket_path.empty()) socket_paths_.push_back(access.socket_path);
+  for (const std::string& path : socket_paths_) RETURN_IF_ERROR(ClearSocket(path));
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  int bound_port = 0;
   const auto credentials = CredentialsFor(access.tls);
-  builder.AddListeningPort(address, credentials, &bound_port);
+  builder.AddListeningPort(address, credentials, &bound_port_);
   if (!access.socket_path.empty())
     builder.AddListeningPort("unix:" + access.socket_path, credentials);
   // By default two servers would share a port silently, each getting some of the connections.
@@ -136,11 +137,18 @@ absl::StatusOr<std::string> Server::StartGrpc() {
   }
   dispatcher_.Start(std::move(queue));
   for (const auto& service : services_) service->Listen();
-  return Address(access.host, bound_port);
+  return Address(access.host, bound_port_);
 }
 
-absl::Status Server::Stop(std::chrono::seconds grace) {
+absl::Status Server::Stop(std::chrono::seconds delay, std::chrono::seconds grace) {
+  dispatcher_.GiveNotice();
+  std::this_thread::sleep_for(delay);
+  const auto deadline = std::chrono::steady_clock::now() + grace;
   if (!dispatcher_.Drain(grace)) spdlog::warn("cancelling the calls that are still running");
+  dispatcher_.EndQueries(deadline, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));  // For the last replies to leave.
+    HangUp(bound_port_, socket_paths_);
+  });
   // A moment for the last replies to leave. Idle clients never end by themselves.
   server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
   http_.clear();

@@ -48,9 +48,10 @@ class Server {
   // Loads the models and the durable sessions, and returns gRPC's "HOST:PORT". If it succeeds, Stop
   // must follow.
   absl::StatusOr<std::string> Start(const Evaluators& evaluators);
-  // Lets open calls finish, and cancels those that take longer than `grace`. Fails if a
-  // durable session could not then be saved.
-  absl::Status Stop(std::chrono::seconds grace);
+  // Goes on serving for `delay`, while health tells balancers to look elsewhere. Then lets open
+  // calls finish, and cancels those that take longer than `grace`. Fails if a durable session could
+  // not then be saved.
+  absl::Status Stop(std::chrono::seconds delay, std::chrono::seconds grace);
 
  private:
   absl::Status CheckExposure() const;
@@ -65,6 +66,8 @@ class Server {
   std::optional<Serving> serving_;
   std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  int bound_port_ = 0;
+  std::vector<std::string> socket_paths_;  // gRPC's.
   std::vector<std::unique_ptr<HttpServer>> http_;
   std::jthread sweeper_;
 };

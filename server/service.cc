@@ -60,12 +60,17 @@ class Service::UnaryCall final : public ServedCall {
   UnaryCall(Service& service, const Method& method) : ServedCall(service, method) {}
   ~UnaryCall() override {
     if (is_open_) dispatcher().CountOpen(-1);
+    if (is_late_) dispatcher().EndLate();
   }
 
   void Arrive() override {
     Expect(service_, method_);
-    is_open_ = method_.drained == Drained::kYes;
-    if (is_open_) {
+    if (method_.drained == Drained::kLast) {
+      is_open_ = dispatcher().AdmitQuery();
+      if (!is_open_ && !dispatcher().AdmitLate([this] { Finish(dispatcher().Admit()); })) return;
+      is_late_ = !is_open_;
+    } else if (method_.drained == Drained::kYes) {
+      is_open_ = true;
       dispatcher().CountOpen(1);
       if (const absl::Status admitted = dispatcher().Admit(); !admitted.ok())
         return Finish(admitted);
@@ -133,6 +138,7 @@ class Service::UnaryCall final : public ServedCall {
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{context()};
   grpc::ByteBuffer bytes_;  // The request, and then the response.
   bool is_open_ = false;
+  bool is_late_ = false;
   std::optional<Charge> waiting_;
   // Small messages need no allocation of their own.
   alignas(8) char first_block_[4096];

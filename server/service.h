@@ -33,8 +33,9 @@ class Service final : public grpc::Service {
   using Message = google::protobuf::Message;
   using StreamHandler = std::function<absl::Status(Tenant&, Stream&, const StopToken&)>;
 
-  // Whether a method's calls are refused once a shutdown has begun, and are waited for.
-  enum class Drained : bool { kNo, kYes };
+  // Whether a method's calls are refused once a shutdown has begun, and are waited for. kLast is
+  // for the queries that any replica can answer: see Dispatcher::AdmitLate.
+  enum class Drained : uint8_t { kNo, kYes, kLast };
 
   // Whether a service is for tenants, or for anybody. Its calls are then the house's.
   enum class Public : bool { kNo, kYes };
@@ -58,13 +59,15 @@ class Service final : public grpc::Service {
 
   // handle(tenant, request, response, stop) gives a status. It has a thread of its own.
   template <typename Request, typename Response>
-  void AddSlow(std::string_view method, const auto& handle) {
+  void AddSlow(std::string_view method, const auto& handle, Drained drained = Drained::kYes) {
     AddQuick<Request, Response>(
-        method, [handle](Tenant& tenant, Request& request, Response& response) {
+        method,
+        [handle](Tenant& tenant, Request& request, Response& response) {
           return SlowWork([handle, &tenant, &request, &response](StopToken stop) {
             return handle(tenant, request, response, stop);
           });
-        });
+        },
+        drained);
   }
 
   // For a method that streams in either direction. `handle` has a thread of its own.

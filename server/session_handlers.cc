@@ -34,10 +34,13 @@ void EncodeUsage(const DeviceCounters& counters, v1::DeviceUsage& usage) {
 absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
                     v1::CreateSessionResponse& response, const StopToken& stop) {
   if (request.durable()) RETURN_IF_ERROR(sessions.CheckDurablesAreKept());
-  ASSIGN_OR_RETURN(const auto open,
-                   sessions.Make({request.allow_soft_placement(),
-                                  request.log_device_placement(),
-                                  {request.evaluators().begin(), request.evaluators().end()}}));
+  ASSIGN_OR_RETURN(
+      const auto open,
+      sessions.Make({.allow_soft_placement = request.allow_soft_placement(),
+                     .log_device_placement = request.log_device_placement(),
+                     .evaluators = {request.evaluators().begin(), request.evaluators().end()},
+                     .data_parallel = request.data_parallel()}));
+  response.set_ranks(sessions.RanksOf(*open));
   open->pinned = request.pinned();
   GraphEdit(open->session.graph()).SetSeed(request.seed());
   RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
@@ -75,6 +78,7 @@ absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
     info.set_session(name);
     info.set_pinned(open->pinned);
     info.set_durable(open->durable);
+    info.set_ranks(sessions.RanksOf(*open));
     info.set_node_count(stats.nodes);
     info.set_variable_count(stats.variables.count);
     info.set_variable_bytes(stats.variables.bytes);

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "absl/random/random.h"
+#include "server/cluster/leader.h"
 #include "server/durable/durable_sessions.h"
 #include "spdlog/spdlog.h"
 
@@ -34,6 +35,7 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
   auto open = std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables),
                                             defaults_.batches);
   open->options = options;
+  open->data_dir = defaults_.data_dir;
   return open;
 }
 
@@ -74,6 +76,17 @@ absl::StatusOr<std::string> Sessions::AddDurable(std::string name,
   if (status.ok()) return name;
   if (!session->closed) Close(name).IgnoreError();
   return status;
+}
+
+int Sessions::RanksOf(const OpenSession& open) const {
+  if (!open.options.data_parallel) return 0;
+  return defaults_.leader == nullptr ? 1 : defaults_.leader->ranks();
+}
+
+std::unique_ptr<Stepper> Sessions::MakeStepper(const std::shared_ptr<OpenSession>& open,
+                                               const StepSpec& spec, bool refreshes) const {
+  return RanksOf(*open) > 1 ? defaults_.leader->MakeStepper(open, spec, refreshes)
+                            : std::make_unique<Stepper>(open->session, spec);
 }
 
 absl::Status Sessions::CheckDurablesAreKept() const {
@@ -154,9 +167,9 @@ bool Sessions::CloseIdle(std::chrono::seconds limit) {
   return !closed.empty() || dropped != nullptr;
 }
 
-void Sessions::ReleaseIdleMemory() const {
+void ReleaseIdleMemory(std::span<const DeviceInfo> devices) {
   ReleaseIdleBlocks();
-  for (const DeviceInfo& device : devices_) {
+  for (const DeviceInfo& device : devices) {
     if (device.memory != nullptr) device.memory->ReleaseIdleBlocks();
   }
   malloc_trim(0);

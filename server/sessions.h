@@ -16,6 +16,7 @@ namespace compat {
 class CallableOptions;
 }
 class DurableSessions;
+class Leader;
 class Meter;
 struct Model;
 
@@ -28,6 +29,7 @@ struct SessionOptions {
   // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
   // hold feeds to their declared shapes and its clients count on that, so neither does this.
   std::optional<Files> served_from = std::nullopt;
+  bool data_parallel = false;
 };
 
 // A session, and what MasterService keeps about one that it opened.
@@ -39,6 +41,7 @@ struct OpenSession {
 
   Session session;
   SessionOptions options;  // As it was made.
+  std::string data_dir;
   const bool batches;
   Batcher batcher{session};
   std::atomic<StopToken::Clock::time_point> crowded_until;  // See run_call.cc.
@@ -69,7 +72,11 @@ struct SessionDefaults {
   std::string data_dir;  // As Files takes it.
   bool batches = true;
   int64_t max_sessions = INT64_MAX;
+  Leader* leader = nullptr;  // Null unless the server is rank 0 of a job.
 };
+
+// Gives the system what the process keeps for recycling.
+void ReleaseIdleMemory(std::span<const DeviceInfo> devices);
 
 // One tenant's open sessions by name. A closed session lives on until the last run in it ends.
 class Sessions {
@@ -104,6 +111,12 @@ class Sessions {
                                          const std::shared_ptr<OpenSession>& session,
                                          const StopToken& stop);
 
+  // How many ranks the session trains on if it is data-parallel, and else 0.
+  int RanksOf(const OpenSession& open) const;
+  // It steps on all of those. See Leader::MakeStepper.
+  std::unique_ptr<Stepper> MakeStepper(const std::shared_ptr<OpenSession>& open,
+                                       const StepSpec& spec, bool refreshes) const;
+
   // Must come before the first call is served. Without it, no session can be durable.
   void KeepDurablesIn(DurableSessions& durables) { durables_ = &durables; }
   absl::Status CheckDurablesAreKept() const;
@@ -120,8 +133,7 @@ class Sessions {
   // Closes the sessions that are not pinned and have not been used for `limit`, and likewise drops
   // the shared variables. Use is noticed at each call of this. Returns whether it freed anything.
   bool CloseIdle(std::chrono::seconds limit);
-  // Gives the system what the server keeps for recycling.
-  void ReleaseIdleMemory() const;
+  void ReleaseIdleMemory() const { tensorweir::ReleaseIdleMemory(devices_); }
 
  private:
   const Evaluators evaluators_;

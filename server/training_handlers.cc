@@ -73,11 +73,13 @@ Schedule Decode(const v1::Schedule& proto) {
   return schedule;
 }
 
-absl::StatusOr<StepOptions> DecodeStep(const Graph& graph, const auto& request) {
+absl::StatusOr<StepOptions> DecodeStep(OpenSession& open, const auto& request) {
+  const Graph& graph = open.session.graph();
   const v1::Optimizer& proto = request.optimizer();
   StepOptions options{{.schedule = Decode(proto.schedule()),
                        .clip_norm = proto.clip_norm(),
-                       .global_clip_norm = proto.global_clip_norm()}};
+                       .global_clip_norm = proto.global_clip_norm(),
+                       .is_data_parallel = open.options.data_parallel}};
   ASSIGN_OR_RETURN(options.optimizer.kind, DecodeKind(proto));
   if (!request.name().empty()) options.scope = request.name();
   if (!proto.learning_rate_tensor().empty()) {
@@ -135,7 +137,7 @@ absl::Status Handle(OpenSession& open, const v1::AddGradientsRequest& request,
 absl::Status Handle(OpenSession& open, const v1::MinimizeRequest& request,
                     v1::MinimizeResponse& response) {
   const Graph& graph = open.session.graph();
-  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(graph, request));
+  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(open, request));
   ASSIGN_OR_RETURN(const Edge loss, graph.FindTensor(request.loss()));
   std::vector<const Node*> handles;
   for (const std::string& name : request.variables()) {
@@ -147,7 +149,7 @@ absl::Status Handle(OpenSession& open, const v1::MinimizeRequest& request,
 absl::Status Handle(OpenSession& open, const v1::ApplyGradientsRequest& request,
                     v1::MinimizeResponse& response) {
   const Graph& graph = open.session.graph();
-  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(graph, request));
+  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(open, request));
   std::vector<GivenGradient> gradients;
   for (const v1::ApplyGradientsRequest::Update& update : request.updates()) {
     GivenGradient& given = gradients.emplace_back();

@@ -5,7 +5,6 @@
 
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
-#include "core/runtime/row_picker.h"
 
 namespace tensorweir {
 
@@ -75,20 +74,14 @@ class Means {
   double rows_ = 0;
 };
 
-double MeanOf(const Tensor& x) {
-  double sum = 0;
-  for (int64_t i = 0, size = x.size(); i < size; ++i) sum += x.AsDouble(i);
-  return sum / static_cast<double>(x.size());
-}
-
-absl::Status CheckOptions(Session& session, const TrainOptions& options) {
+absl::Status CheckOptions(const Stepper& stepper, const TrainOptions& options) {
   if (options.batch_size < 1 || options.epochs < 0 || options.steps < 0 ||
       options.report_every < 0 || options.first_step < 0) {
     return InvalidArgument(
         "`batch_size`, `epochs`, `steps`, `report_every` and `first_step` must not be negative");
   }
   ASSIGN_OR_RETURN(const std::vector<Edge> fetches,
-                   session.graph().FindTensors(options.step.fetches));
+                   stepper.session().graph().FindTensors(stepper.spec().request.fetches));
   for (const Edge& fetch : fetches) {
     RETURN_IF_ERROR(fetch.node->op == nullptr ? fetch.node->defect : absl::OkStatus());
     const TensorInfo& info = fetch.info();
@@ -137,11 +130,12 @@ absl::StatusOr<Dataset> DatasetBuilder::Finish() {
   return dataset;
 }
 
-absl::Status Train(Session& session, const TrainOptions& options, const StopToken& stop,
+absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                    absl::FunctionRef<absl::Status()> may_go_on,
                    absl::FunctionRef<absl::Status(const TrainProgress&)> report) {
-  RETURN_IF_ERROR(CheckOptions(session, options));
-  const int64_t rows = options.step.feeds[0].value.shape()[0];
+  RETURN_IF_ERROR(CheckOptions(stepper, options));
+  const RunRequest& request = stepper.spec().request;
+  const int64_t rows = request.feeds[0].value.shape()[0];
   Batches batches(rows, options);
   if (batches.per_epoch() == 0)
     return InvalidArgument("the data set's ", rows, " rows do not fill a batch of ",
@@ -160,10 +154,7 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
     return status.ok() ? may_go_on() : status;
   }));
 
-  RunRequest request = options.step;
-  std::vector<RowPicker> pickers;
-  for (size_t i = 0; i < options.column_feeds; ++i) pickers.emplace_back(request.feeds[i].value);
-  std::vector<double> values(request.fetches.size());
+  const std::span<const double> values = stepper.means();
   Means recent(values.size());
   Means overall(values.size());
   const Clock::time_point start = Clock::now();
@@ -171,23 +162,11 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
   for (int64_t step = 1;; ++step) {
     RETURN_IF_ERROR(may_go_on());
     const std::span<const int64_t> batch = batches.Next();
-    for (size_t i = 0; i < options.column_feeds; ++i) {
-      ASSIGN_OR_RETURN(request.feeds[i].value, pickers[i].Pick(batch));
-    }
     const bool is_reported =
         step == total || step % period == 0 ||
         (options.report_every == 0 && Clock::now() - reported >= kReportInterval);
-    request.fetches.resize(values.size());
-    if (is_reported) std::ranges::copy(options.extras, std::back_inserter(request.fetches));
-    const RunResult results = session.Run(request, stop);
-    if (!results.ok()) return WithContext(results.status(), absl::StrCat("step ", step));
-    if (step == 1 && total > 1) {
-      const std::vector<Evaluator*> takers = session.TakersOfFeeds(request);
-      for (size_t i = 0; i < pickers.size(); ++i) {
-        if (takers[i] != nullptr) pickers[i].MoveTo(*takers[i]);
-      }
-    }
-    std::ranges::transform(std::span(*results).first(values.size()), values.begin(), MeanOf);
+    if (const absl::Status status = stepper.Take(batch, is_reported, stop); !status.ok())
+      return WithContext(status, absl::StrCat("step ", step));
     if (options.has_loss && !std::isfinite(values[0])) {
       return absl::OutOfRangeError(
           absl::StrCat("the loss ", Quote(request.fetches[0]), " is ", values[0], " at step ", step,
@@ -198,9 +177,8 @@ absl::Status Train(Session& session, const TrainOptions& options, const StopToke
     if (!is_reported) continue;
     const Clock::time_point now = Clock::now();
     const double epochs = static_cast<double>(step) / static_cast<double>(batches.per_epoch());
-    RETURN_IF_ERROR(
-        report({step, total, epochs, std::chrono::duration<double>(now - start).count(),
-                recent.Get(), overall.Get(), std::span(*results).subspan(values.size())}));
+    RETURN_IF_ERROR(report({step, total, epochs, std::chrono::duration<double>(now - start).count(),
+                            recent.Get(), overall.Get(), stepper.extras()}));
     if (step == total) return absl::OkStatus();
     recent = Means(values.size());
     reported = now;

@@ -1,7 +1,7 @@
 // Steps through a data set inside the server. training.proto explains the settings.
 #pragma once
 
-#include "core/runtime/session.h"
+#include "core/runtime/stepper.h"
 
 namespace tensorweir {
 
@@ -23,9 +23,6 @@ class DatasetBuilder {
 };
 
 struct TrainOptions {
-  // What each step runs. Its first feeds are the columns, whole. Its fetches are what is reported.
-  RunRequest step;
-  size_t column_feeds = 0;
   bool has_loss = false;  // Whether the first fetch is one.
   int64_t batch_size = 32;
   int64_t epochs = 0;
@@ -36,7 +33,6 @@ struct TrainOptions {
   int64_t report_every = 0;
   int64_t min_reports = 1;  // If `report_every` leaves them to the clock.
   int64_t first_step = 0;
-  std::vector<std::string_view> extras = {};  // What only the steps that are reported fetch.
 };
 
 struct TrainProgress {
@@ -50,8 +46,9 @@ struct TrainProgress {
   std::span<const Tensor> extras;
 };
 
+// Only the steps that are reported fetch the extras.
 // Ends at the first error of a step, of `may_go_on`, which is asked before each, or of `report`.
-absl::Status Train(Session& session, const TrainOptions& options, const StopToken& stop,
+absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                    absl::FunctionRef<absl::Status()> may_go_on,
                    absl::FunctionRef<absl::Status(const TrainProgress&)> report);
 

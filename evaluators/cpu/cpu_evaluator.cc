@@ -10,11 +10,6 @@
 namespace tensorweir {
 namespace {
 
-int UsableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 std::string ProcessorName() {
   char name[100];
   return hwy::platform::GetCpuString(name) ? name : "CPU";
@@ -60,6 +55,11 @@ class CpuEvaluator final : public Evaluator {
 };
 
 }  // namespace
+
+int UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
 
 std::shared_ptr<Evaluator> MakeCpuEvaluator(int threads) {
   return std::make_shared<CpuEvaluator>(threads > 0 ? threads : UsableCores());

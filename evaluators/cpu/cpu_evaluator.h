@@ -6,7 +6,10 @@
 
 namespace tensorweir {
 
-// `threads` counts the caller of a kernel. Zero means one for each core that the process may use.
+// How many the calling thread may run on.
+int UsableCores();
+
+// `threads` counts the caller of a kernel. Zero means one for each usable core.
 std::shared_ptr<Evaluator> MakeCpuEvaluator(int threads);
 
 }  // namespace tensorweir

@@ -144,7 +144,9 @@ std::string DefaultOpenClCache() {
 
 Evaluators MakeOpenClEvaluators(const OpenClOptions& options) {
   Evaluators evaluators;
-  for (const cl::Device& device : FindDevices(options.only_gpus)) {
+  std::vector<cl::Device> devices = FindDevices(options.only_gpus);
+  if (options.only_one && !devices.empty()) devices = {devices[*options.only_one % devices.size()]};
+  for (const cl::Device& device : devices) {
     if (auto opened = Open(device, static_cast<int>(evaluators.size()), options); opened.ok()) {
       evaluators.push_back(*std::move(opened));
     } else {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "core/runtime/evaluator.h"
@@ -13,6 +14,8 @@ struct OpenClOptions {
   bool only_gpus = true;
   int64_t memory_bytes = 0;  // The most to take on each device. Zero means nine tenths of it.
   std::string cache_dir;     // For compiled programs. Empty keeps none on disk.
+  // Takes the device of this number alone, counting round again past the last.
+  std::optional<int> only_one;
   // Changes what kernels are told of a device, so that one device can try the paths of others.
   std::function<void(opencl::Limits&)> adjust;
 };

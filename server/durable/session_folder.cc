@@ -29,14 +29,6 @@ std::string ValuesName(const state::SessionImage& image) {
   return absl::StrCat("values-", image.values_number());
 }
 
-// Nodes and functions are only ever added, but a function's gradient can be replaced.
-std::string StampOf(const Graph& graph) {
-  std::string stamp = absl::StrCat(graph.size(), " ", graph.functions().size());
-  for (const auto& [function, gradient] : graph.gradients())
-    absl::StrAppend(&stamp, " ", function, " ", gradient);
-  return stamp;
-}
-
 state::SessionImage Describe(const std::string& name, const OpenSession& open) {
   state::SessionImage image;
   image.set_version(SessionFolder::kVersion);
@@ -45,6 +37,7 @@ state::SessionImage Describe(const std::string& name, const OpenSession& open) {
   image.set_allow_soft_placement(options.allow_soft_placement);
   image.set_log_device_placement(options.log_device_placement);
   image.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
+  image.set_data_parallel(options.data_parallel);
   image.set_pinned(open.pinned);
   if (open.model != nullptr) *image.mutable_origin() = EncodeOrigin(*open.model);
   return image;
@@ -190,6 +183,7 @@ absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> SessionFold
   SessionOptions options{image_.allow_soft_placement(),
                          image_.log_device_placement(),
                          {image_.evaluators().begin(), image_.evaluators().end()}};
+  options.data_parallel = image_.data_parallel();
   ASSIGN_OR_RETURN(options.uploaded, ReadUploads());
   ASSIGN_OR_RETURN(auto open, sessions.Make(options));
   open->pinned = image_.pinned();
@@ -199,8 +193,7 @@ absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> SessionFold
   ASSIGN_OR_RETURN(const auto bundle, Bundle::Open(files_, ValuesName(image_)));
   RETURN_IF_ERROR(PutContents(image_.contents(), *bundle, open->session));
   graph_stamp_ = StampOf(open->session.graph());
-  ASSIGN_OR_RETURN(const Contents contents, TakeContents(open->session, "", {}));
-  values_stamp_ = contents.stamp;
+  values_stamp_ = StampOfContents(open->session);
   Tidy();
   return std::pair(image_.name(), std::move(open));
 }

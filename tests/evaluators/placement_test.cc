@@ -246,12 +246,12 @@ TEST(Training, ADataSetMovesToTheDeviceOnce) {
     const std::string fed = x.edge.name();
     const std::string fetched = y.edge.name();
     double mean = 0;
-    Must(Train(h.session(),
-               {.step = {{{fed, column}}, {fetched}}, .column_feeds = 1, .epochs = epochs}, {},
-               absl::OkStatus, [&](const TrainProgress& progress) {
-                 mean = progress.overall[0];
-                 return absl::OkStatus();
-               }));
+    const StepSpec spec{{{{fed, column}}, {fetched}}, /*column_feeds=*/1};
+    Stepper stepper(h.session(), spec);
+    Must(Train(stepper, {.epochs = epochs}, {}, absl::OkStatus, [&](const TrainProgress& progress) {
+      mean = progress.overall[0];
+      return absl::OkStatus();
+    }));
     return mean;
   };
   Harness on_cpu;

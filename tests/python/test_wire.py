@@ -4,6 +4,7 @@ import subprocess
 
 import grpc
 import pytest
+from servers import until
 
 import tensorweir as tw
 from tensorweir import ops
@@ -43,6 +44,17 @@ def test_a_watcher_learns_of_a_shutdown(server_binary):
             server.terminate()
         assert next(watch) == NOT_SERVING
     assert server.returncode == 0
+
+
+def test_health_turns_first_and_calls_are_still_answered(launch):
+    process, target = launch("--drain_delay_seconds=600")
+    with grpc.insecure_channel(target) as channel:
+        process.terminate()
+        until(lambda: channel.unary_unary(CHECK)(b"") == NOT_SERVING)
+    with tw.Session(target) as session:
+        assert session.run(ops.square(3)) == 9
+    process.kill()
+    process.wait()
 
 
 @pytest.mark.parametrize("size", [3, 3 << 20])

@@ -1,0 +1,140 @@
+#include "server/cluster/follower.h"
+
+#include "core/graph/graph_codec.h"
+#include "core/runtime/image/contents.h"
+#include "core/runtime/image/graph_notes.h"
+#include "core/runtime/stepper.h"
+#include "server/cluster/parcel.h"
+#include "server/cluster/shard.h"
+
+namespace tensorweir {
+namespace {
+
+// Far from any seed that a node is likely to have, so that no two ranks draw the same numbers.
+constexpr uint64_t kStreamStride = 0x9E3779B97F4A7C15;
+
+// This rank's copy of one of rank 0's sessions.
+class Replica {
+ public:
+  absl::Status TakeModel(cluster::Model& model, const IncomingParcel& parcel, int rank,
+                         const Evaluators& evaluators, const SessionDefaults& defaults) {
+    CompileOptions options{defaults.optimizations, {.soft = model.allow_soft_placement()}};
+    options.files = Files(model.data_dir()).ReadOnly();
+    const std::vector<std::string> chosen(model.evaluators().begin(), model.evaluators().end());
+    ASSIGN_OR_RETURN(
+        options.placement.evaluators,
+        ChooseEvaluators(chosen.empty() ? defaults.evaluators : chosen, DevicesOf(evaluators)));
+    stepper_.reset();
+    session_.emplace(evaluators, std::move(options));
+    RETURN_IF_ERROR(ImportGraph(std::move(*model.mutable_graph()), Unsupported::kFailWhenRun,
+                                session_->graph()));
+    RETURN_IF_ERROR(ApplyNotes(model.notes(), session_->graph()));
+    for (auto& stream : *model.mutable_contents()->mutable_random_streams())
+      stream.set_counter_high(stream.counter_high() + rank * kStreamStride);
+    const auto read = [&](const std::string& key) { return parcel.Find(model.tables().at(key)); };
+    return PutContents(model.contents(), read, *session_);
+  }
+
+  absl::Status TakeJob(cluster::Job job, const IncomingParcel& parcel) {
+    stepper_.reset();
+    job_ = std::move(job);
+    for (int64_t column : job_.dropped_columns()) columns_.erase(column);
+    spec_ = {{.fetches = {job_.fetches().begin(), job_.fetches().end()},
+              .targets = {job_.targets().begin(), job_.targets().end()}},
+             /*column_feeds=*/0,
+             {job_.extras().begin(), job_.extras().end()}};
+    for (const cluster::Job::Feed& feed : job_.feeds()) {
+      ASSIGN_OR_RETURN(const Tensor value,
+                       feed.has_value() ? parcel.Find(feed.value()) : columns_[feed.column()]);
+      spec_.request.feeds.push_back({feed.name(), value});
+      if (feed.column() == 0) continue;
+      columns_[feed.column()] = value;
+      ++spec_.column_feeds;
+    }
+    stepper_.emplace(*session_, spec_);
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeVariable(const cluster::Order::Variable& sent, const IncomingParcel& parcel) {
+    ASSIGN_OR_RETURN(Tensor value, sent.has_value() ? parcel.Find(sent.value()) : Tensor());
+    // No lock is needed, since one thread runs all of this rank's steps.
+    session_->variables().Find(sent.container(), sent.name())->Assign(std::move(value));
+    return absl::OkStatus();
+  }
+
+  Stepper& stepper() { return *stepper_; }
+
+ private:
+  std::optional<Session> session_;
+  absl::flat_hash_map<int64_t, Tensor> columns_;
+  cluster::Job job_;  // It holds the names in `spec_`.
+  StepSpec spec_;
+  std::optional<Stepper> stepper_;
+};
+
+class Follower {
+ public:
+  Follower(Exchange& exchange, const Evaluators& evaluators, const SessionDefaults& defaults)
+      : exchange_(exchange), evaluators_(evaluators), defaults_(defaults) {}
+
+  absl::Status Obey(IncomingParcel parcel, std::vector<double>& terms) {
+    cluster::Order order;
+    RETURN_IF_ERROR(parcel.Open(order));
+    if (!order.dropped_replicas().empty()) Drop(order.dropped_replicas());
+    if (order.replica() == 0) return absl::OkStatus();
+    Replica& replica = replicas_[order.replica()];
+    RETURN_IF_ERROR(Update(replica, order, std::move(parcel)));
+    const Shard shard(order.rows(), exchange_.place());
+    RETURN_IF_ERROR(exchange_.Within(shard.share, [&](const StopToken& failure) {
+      return replica.stepper().Take(shard.rows, order.with_extras(), failure);
+    }));
+    terms.assign(replica.stepper().means().begin(), replica.stepper().means().end());
+    shard.Weigh(terms);
+    return absl::OkStatus();
+  }
+
+ private:
+  // It takes the parcel, so that the variables are left as the only holders of their values.
+  absl::Status Update(Replica& replica, cluster::Order& order, IncomingParcel&& given) {
+    const IncomingParcel parcel = std::move(given);
+    if (order.has_model()) {
+      RETURN_IF_ERROR(replica.TakeModel(*order.mutable_model(), parcel, exchange_.place().rank,
+                                        evaluators_, defaults_));
+    }
+    if (order.has_job()) RETURN_IF_ERROR(replica.TakeJob(std::move(*order.mutable_job()), parcel));
+    for (const auto& variable : order.variables())
+      RETURN_IF_ERROR(replica.TakeVariable(variable, parcel));
+    return absl::OkStatus();
+  }
+
+  void Drop(std::span<const int64_t> dropped) {
+    for (int64_t replica : dropped) replicas_.erase(replica);
+    ReleaseIdleMemory(DevicesOf(evaluators_));
+  }
+
+  Exchange& exchange_;
+  const Evaluators& evaluators_;
+  const SessionDefaults& defaults_;
+  std::map<int64_t, Replica> replicas_;
+};
+
+}  // namespace
+
+absl::Status Follow(Exchange& exchange, const Evaluators& evaluators,
+                    const SessionDefaults& defaults) {
+  for (Follower follower(exchange, evaluators, defaults);;) {
+    IncomingParcel parcel;
+    ASSIGN_OR_RETURN(const bool goes_on, parcel.Receive(exchange));
+    if (!goes_on) return absl::OkStatus();
+    std::vector<double> terms;
+    absl::Status own;
+    try {
+      own = follower.Obey(std::move(parcel), terms);
+    } catch (const std::bad_alloc&) {
+      own = ResourceExhausted("out of memory");
+    }
+    exchange.End(own, terms).IgnoreError();  // Rank 0 tells the client.
+  }
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,118 @@
+#include "server/cluster/leader.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "server/cluster/shard.h"
+#include "server/periodic.h"
+
+namespace tensorweir {
+
+class Leader::RanksStepper final : public Stepper {
+ public:
+  RanksStepper(Leader& leader, std::shared_ptr<OpenSession> open, const StepSpec& spec,
+               bool refreshes)
+      : Stepper(open->session, spec),
+        leader_(leader),
+        open_(std::move(open)),
+        job_(++leader.last_number_),
+        refreshes_(refreshes) {}
+
+  absl::Status Take(std::span<const int64_t> rows, bool with_extras,
+                    const StopToken& stop) override {
+    RETURN_IF_ERROR(leader_.turn_.Lock(/*exclusive=*/true, stop));
+    bool is_in_step = false;
+    const absl::Cleanup end = [&] {
+      // There is no telling what the ranks hold after a failure.
+      if (!is_in_step) leader_.Drop(leader_.ledgers_.find(open_));
+      leader_.EndTurn();
+    };
+    Ledger& ledger = leader_.LedgerOf(open_);
+    if (std::exchange(refreshes_, false)) ledger.DistrustWrites();
+    const absl::Status status = Lead(ledger, rows, with_extras, stop);
+    is_in_step = status.ok();
+    return status;
+  }
+
+ private:
+  absl::Status Lead(Ledger& ledger, std::span<const int64_t> rows, bool with_extras,
+                    const StopToken& caller) {
+    Exchange& exchange = leader_.exchange_;
+    OutgoingParcel parcel;
+    parcel.order.set_replica(ledger.replica());
+    parcel.order.mutable_rows()->Assign(rows.begin(), rows.end());
+    parcel.order.set_with_extras(with_extras);
+    RETURN_IF_ERROR(ledger.SendJob(*open_, job_, spec(), parcel));
+    const Shard shard(rows, exchange.place());
+    bool has_begun = false;
+    // The order goes out under the variables' locks, so every rank sees what rank 0 sees.
+    const auto enclosure = [&](const Plan& plan, const StopToken& stop,
+                               Session::Execution execute) -> RunResult {
+      RETURN_IF_ERROR(ledger.SendVariables(session(), plan, parcel));
+      RETURN_IF_ERROR(std::move(parcel).Send(exchange, stop));
+      has_begun = true;
+      RunResult result;
+      RETURN_IF_ERROR(exchange.Within(shard.share, [&](const StopToken& failure) {
+        result = execute(failure);
+        ledger.NoteWrites(plan);
+        return result.status();
+      }));
+      return result;
+    };
+    absl::Status own = TakeWithin(enclosure, shard.rows, with_extras, caller);
+    if (!has_begun) return own;
+    shard.Weigh(mutable_means());
+    return exchange.End(own, mutable_means());
+  }
+
+  Leader& leader_;
+  const std::shared_ptr<OpenSession> open_;
+  const int64_t job_;
+  bool refreshes_;
+};
+
+Leader::Leader(Exchange& exchange, std::function<void()> on_loss)
+    : exchange_(exchange),
+      on_loss_(std::move(on_loss)),
+      sweeper_(Periodically(std::chrono::seconds(1), [this] { Sweep(); })) {}
+
+std::unique_ptr<Stepper> Leader::MakeStepper(std::shared_ptr<OpenSession> open,
+                                             const StepSpec& spec, bool refreshes) {
+  return std::make_unique<RanksStepper>(*this, std::move(open), spec, refreshes);
+}
+
+Ledger& Leader::LedgerOf(const std::shared_ptr<OpenSession>& open) {
+  return ledgers_.try_emplace(open, ++last_number_).first->second;
+}
+
+void Leader::Drop(Ledgers::iterator ledger) {
+  if (ledger == ledgers_.end()) return;
+  dropped_.push_back(ledger->second.replica());
+  ledgers_.erase(ledger);
+}
+
+void Leader::EndTurn() {
+  // At once, since the next step would otherwise need room for two replicas.
+  if (!dropped_.empty()) {
+    OutgoingParcel parcel;
+    parcel.order.mutable_dropped_replicas()->Assign(dropped_.begin(), dropped_.end());
+    dropped_.clear();
+    if (std::move(parcel).Send(exchange_, {}).ok())
+      exchange_.End(absl::OkStatus(), {}).IgnoreError();
+  }
+  if (!exchange_.status().ok()) on_loss_();
+  turn_.Unlock();
+}
+
+void Leader::Sweep() {
+  if (!turn_.Lock(/*exclusive=*/true, {}).ok()) return;
+  const absl::Cleanup end = [&] { EndTurn(); };
+  for (auto next = ledgers_.begin(); next != ledgers_.end();) {
+    if (const auto ledger = next++; ledger->first.expired()) Drop(ledger);
+  }
+}
+
+absl::Status Leader::Dismiss() {
+  sweeper_ = {};
+  return exchange_.Send({}, {});
+}
+
+}  // namespace tensorweir

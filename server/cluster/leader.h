@@ -1,0 +1,45 @@
+#pragma once
+
+#include "server/cluster/ledger.h"
+
+namespace tensorweir {
+
+// Rank 0 of a job, which has the sessions. The other ranks hold replicas that it brings up to date
+// before each step, so no call but those that step needs to know of them. Any thread may use it.
+class Leader {
+ public:
+  // `on_loss` is called once the ranks cannot go on together.
+  Leader(Exchange& exchange, std::function<void()> on_loss);
+
+  int ranks() const { return exchange_.place().size; }
+
+  // Its steps split their rows among the ranks, and its means are over all. Its extras are rank
+  // 0's. With `refreshes`, the ranks start from rank 0's values of all variables, and else they
+  // keep what their own steps wrote.
+  std::unique_ptr<Stepper> MakeStepper(std::shared_ptr<OpenSession> open, const StepSpec& spec,
+                                       bool refreshes);
+  // Tells the other ranks to exit. No step may be under way.
+  absl::Status Dismiss();
+
+ private:
+  class RanksStepper;
+  using Ledgers = std::map<std::weak_ptr<OpenSession>, Ledger, std::owner_less<>>;
+
+  // These three need `turn_`.
+  Ledger& LedgerOf(const std::shared_ptr<OpenSession>& open);
+  void Drop(Ledgers::iterator ledger);
+  void EndTurn();
+  // Frees the replicas of closed sessions.
+  void Sweep();
+
+  Exchange& exchange_;
+  const std::function<void()> on_loss_;
+  std::atomic<int64_t> last_number_ = 0;
+  // The ranks take one step at a time. It is taken before any variable's lock, and guards the rest.
+  FairLock turn_;
+  Ledgers ledgers_;
+  std::vector<int64_t> dropped_;
+  std::jthread sweeper_;
+};
+
+}  // namespace tensorweir
