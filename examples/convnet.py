@@ -27,16 +27,7 @@ def dense(name: str, x: tw.Tensor, inputs: int, outputs: int) -> tw.Tensor:
         return x @ weights + tw.get_variable("bias", [outputs], initializer="zeros")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--target", default=tw.DEFAULT_TARGET, help="the server")
-    parser.add_argument("--data", type=Path, help="a folder of MNIST-format files")
-    parser.add_argument("--epochs", type=int, help="by default 20, or 5 with --data")
-    args = parser.parse_args()
-    train, test = read_mnist(args.data) if args.data else read_digits()
-    epochs = args.epochs or (5 if args.data else 20)
-    count, height, width = train.pixels.shape
-
+def build(height: int, width: int) -> tuple[tw.Tensor, ...]:
     pixels = ops.placeholder("float32", shape=[None, height, width])
     labels = ops.placeholder("int64", shape=[None])
     dropout = ops.placeholder_with_default(0.0, shape=[])
@@ -48,10 +39,23 @@ def main() -> None:
     losses, _ = ops.sparse_softmax_cross_entropy_with_logits(logits, labels)
     loss = ops.mean(losses, 0)
     correct = ops.cast(ops.equal(ops.arg_max(logits, 1), labels), "float32")
+    return pixels, labels, dropout, loss, correct
 
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--target", default=tw.DEFAULT_TARGET, help="the server")
+    parser.add_argument("--data", type=Path, help="a folder of MNIST-format files")
+    parser.add_argument("--epochs", type=int, help="by default 20, or 5 with --data")
+    parser.add_argument("--data_parallel", action="store_true", help="on all ranks of a job")
+    args = parser.parse_args()
+    train, test = read_mnist(args.data) if args.data else read_digits()
+    epochs = args.epochs or (5 if args.data else 20)
+    count, height, width = train.pixels.shape
+    pixels, labels, dropout, loss, correct = build(height, width)
     steps_per_epoch = math.ceil(count / BATCH)
     optimizer = tw.Adam(0.004, warmup_steps=50, schedule=tw.CosineDecay(epochs * steps_per_epoch))
-    with tw.Session(args.target, seed=1) as session:
+    with tw.Session(args.target, seed=1, data_parallel=args.data_parallel) as session:
         step = session.minimize(loss, optimizer)
         session.initialize()
         session.upload_dataset("train", {pixels: train.pixels, labels: train.labels})

@@ -56,6 +56,7 @@ struct ModelOptions {
   Strings tags;
   bool allow_unknown_ops = false;
   bool durable = false;
+  bool data_parallel = false;
 };
 
 // Which session to work on, and how to read tables.

@@ -39,6 +39,7 @@ CLI::App* AddLoad(CLI::App& app, WorkspaceOptions& where) {
   command->add_flag("--allow_unknown_ops", where.model.allow_unknown_ops,
                     "Fail only the runs that need one");
   command->add_flag("--durable", where.model.durable, "Keep it across the server's restarts");
+  AddDataParallelFlag(command, where);
   command->add_option("--seed", where.seed, "For its random ops");
   AddMatchingFlags(command, where.model.restore);
   return command;
@@ -149,6 +150,11 @@ CLI::App* AddDraw(CLI::App& app, Options& options) {
 }
 
 }  // namespace
+
+void AddDataParallelFlag(CLI::App* command, WorkspaceOptions& where) {
+  command->add_flag("--data_parallel", where.model.data_parallel,
+                    "A new session trains on all ranks of a server with --mpi");
+}
 
 CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
                             WorkspaceOptions& where) {

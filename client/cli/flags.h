@@ -53,4 +53,6 @@ CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
 CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options);
 void AddTableFlags(CLI::App* command, CsvOptions& csv);
 
+void AddDataParallelFlag(CLI::App* command, WorkspaceOptions& where);
+
 }  // namespace tensorweir::cli

@@ -97,7 +97,7 @@ absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run,
   }
   PrintTable(std::move(table));
   std::cout << Micros(response.total_nanos()) << " microseconds in all, over "
-            << response.nodes_size() << " nodes\n";
+            << response.nodes_size() << (response.nodes_size() == 1 ? " node\n" : " nodes\n");
   if (response.dropped_steps() > 0)
     std::cout << "The last " << response.dropped_steps() << " steps are left out\n";
   return absl::OkStatus();

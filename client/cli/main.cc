@@ -63,6 +63,7 @@ void AddOptimizerFlags(CLI::App* command, TrainOptions& train) {
 
 CLI::App* AddTrain(CLI::App& app, Options& options) {
   CLI::App* command = AddSessionCommand(app, "train", "Minimize a loss over data", options.where);
+  AddDataParallelFlag(command, options.where);
   TrainOptions& train = options.train;
   AddList(command, "--data", train.data, "NAME=SOURCE", "Rows for a tensor")->required();
   AddList(command, "--feed", train.feeds, "NAME=SOURCE", "A value that is the same at each step");

@@ -92,9 +92,10 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
   if (options.graph.empty())
     return absl::WrapUnique(new Workspace(client, options.session, stop, options));
 
-  request.set_session(options.session);
+  request.set_session(options.session.empty() ? client::NewSessionName() : options.session);
+  if (options.model.data_parallel) request.set_data_parallel(true);
   if (options.seed != 0) request.set_seed(options.seed);
-  // Not interrupted, since the session could then exist without its name being known.
+  // Not interrupted, since the session could then be left open.
   ASSIGN_OR_RETURN(const auto response, client.Call(&Stub::CreateSession, request));
   auto workspace = absl::WrapUnique(new Workspace(client, response.session(), stop, options));
   if (initialize || !workspace->is_temporary_) {

@@ -1,9 +1,11 @@
 // The calls that do not stream.
 #include "client/cpp/client.h"
 
+#include "absl/random/random.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "grpcpp/create_channel.h"
@@ -12,6 +14,8 @@ namespace tensorweir::client {
 namespace {
 
 using Stub = Client::Stub;
+
+constexpr size_t kMaxRouteBytes = 256;
 
 Output ParseOutput(Graph* graph, std::string_view name) {
   const std::pair<std::string, std::string_view> parts = absl::StrSplit(name, ':');
@@ -63,6 +67,11 @@ TrainingStep ParseStep(Graph* graph, const v1::MinimizeResponse& response) {
 
 }  // namespace
 
+std::string NewSessionName() {
+  return absl::StrCat("session-",
+                      absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
+}
+
 Client::Client(const std::string& target, std::optional<std::chrono::milliseconds> timeout)
     : Client(target, *Credentials::Read({}), timeout) {}
 
@@ -83,9 +92,14 @@ Client::Client(const std::string& target, const Credentials& credentials,
       arguments));
 }
 
-Client::Context::Context(const Client& client) : on_stop_(client.stop_, [this] { TryCancel(); }) {
+Client::Context::Context(const Client& client, std::string_view session)
+    : on_stop_(client.stop_, [this] { TryCancel(); }) {
   if (client.timeout_) set_deadline(std::chrono::system_clock::now() + *client.timeout_);
   if (!client.token_.empty()) AddMetadata("authorization", "Bearer " + client.token_);
+  // It has only to be the same for each call, and a header cannot hold every name.
+  std::string route(session.empty() ? client.session_ : session);
+  std::ranges::replace_if(route, std::not_fn(absl::ascii_isgraph), '_');
+  if (!route.empty()) AddMetadata("tensorweir-session", route.substr(0, kMaxRouteBytes));
 }
 
 Client Client::WithToken(std::string token) const {
@@ -107,11 +121,12 @@ absl::StatusOr<Session> Client::CreateSession(const Graph& graph, const std::str
                                               const SessionOptions& options) const {
   RETURN_IF_ERROR(graph.status());
   v1::CreateSessionRequest request;
-  request.set_session(name);
+  request.set_session(name.empty() ? NewSessionName() : name);
   *request.mutable_graph() = graph.def();
   request.set_seed(options.seed);
   request.set_pinned(options.pinned);
   request.set_durable(options.durable);
+  request.set_data_parallel(options.data_parallel);
   request.set_allow_soft_placement(options.allow_soft_placement);
   request.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
   request.set_log_device_placement(options.log_device_placement);

@@ -30,11 +30,16 @@ struct SessionOptions {
   bool log_device_placement = false;
   bool pinned = false;
   bool durable = false;
+  bool data_parallel = false;
 };
 
 inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
+
+// One that no other session has. A proxy routes by the name, so it must be known before the first
+// call.
+std::string NewSessionName();
 
 // Is told after each message how many of a transfer's elements or bytes have gone through.
 using TransferCallback = std::function<void(int64_t done, int64_t total)>;
@@ -59,7 +64,7 @@ class Client {
   // A copy whose calls, running or later, end with CANCELLED once `stop` is requested.
   Client StoppedBy(std::stop_token stop) const;
 
-  // The server makes up a name if `name` is empty.
+  // It makes up a name if `name` is empty, as Load does.
   absl::StatusOr<Session> CreateSession(const Graph& graph, const std::string& name = "",
                                         const SessionOptions& options = {}) const;
 
@@ -75,7 +80,9 @@ class Client {
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
                                 const Request& request) const {
-    Context context(*this);
+    std::string_view session;
+    if constexpr (requires { request.session(); }) session = request.session();
+    Context context(*this, session);
     Response response;
     const grpc::Status status = (*stub_.*method)(&context, request, &response);
     if (status.ok()) return response;
@@ -86,10 +93,11 @@ class Client {
   friend class RunStream;
   friend class Session;
 
-  // The context of one call, with the client's timeout, stop token and tenant.
+  // The context of one call, with the client's timeout, stop token and tenant. A header names its
+  // `session`, or else the client's, if any.
   class Context : public grpc::ClientContext {
    public:
-    explicit Context(const Client& client);
+    explicit Context(const Client& client, std::string_view session = "");
 
    private:
     std::stop_callback<std::function<void()>> on_stop_;
@@ -103,6 +111,7 @@ class Client {
   std::optional<std::chrono::milliseconds> timeout_;
   std::stop_token stop_;
   std::string token_;
+  std::string session_;  // Of the Session that holds this copy.
 };
 
 using Feeds = std::vector<std::pair<Output, Tensor>>;
@@ -111,7 +120,9 @@ using Feeds = std::vector<std::pair<Output, Tensor>>;
 class Session {
  public:
   // Joins a session that exists.
-  Session(Client client, std::string name) : client_(std::move(client)), name_(std::move(name)) {}
+  Session(Client client, std::string name) : client_(std::move(client)), name_(std::move(name)) {
+    client_.session_ = name_;
+  }
 
   const std::string& name() const { return name_; }
   const Client& client() const { return client_; }

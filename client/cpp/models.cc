@@ -89,7 +89,7 @@ absl::StatusOr<Response> Client::SendModel(Start start, v1::LoadRequest request,
                        Gather(request.checkpoint(), "(checkpoint)", manifest));
     }
   }
-  Context context(*this);
+  Context context(*this, request.session());
   Response response;
   const auto writer = (*stub_.*start)(&context, &response);
   const absl::Status sent =
@@ -103,6 +103,7 @@ absl::StatusOr<Response> Client::SendModel(Start start, v1::LoadRequest request,
 
 absl::StatusOr<v1::LoadResponse> Client::Load(v1::LoadRequest request, Where where,
                                               const TransferCallback& progress) const {
+  if (request.session().empty()) request.set_session(NewSessionName());
   return SendModel<v1::LoadResponse>(&Stub::Load, std::move(request), where, progress);
 }
 

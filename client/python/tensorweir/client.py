@@ -1,6 +1,8 @@
 """The connection to a server, its errors, and the RPCs that need no session."""
 
 import os
+import re
+import secrets
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -14,6 +16,9 @@ from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
 DEFAULT_TARGET = "127.0.0.1:8500"
+
+_MAX_ROUTE_BYTES = 256
+_UNPRINTABLE = re.compile(b"[^!-~]")
 
 
 class Error(Exception):
@@ -30,6 +35,11 @@ class Error(Exception):
 
     def __str__(self) -> str:
         return f"{self.code.name}: {self.message}"
+
+
+def new_session_name() -> str:
+    """A proxy routes by the name, so it must be known before the first call."""
+    return f"session-{secrets.token_hex(8)}"
 
 
 class _Requests:
@@ -64,7 +74,8 @@ class Client:
         self.target = target
         credentials = credentials or Credentials.from_environment()
         token = (credentials.read_token() if token is None else token).strip()
-        self._headers = [("authorization", f"Bearer {token}")] if token else None
+        self._headers = [("authorization", f"Bearer {token}")] if token else []
+        self._route = ""  # The session of the calls whose request names none.
         # Without a pool of its own, it would share a socket with every other client.
         options = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
         self._channel = credentials.open_channel(target, options)
@@ -79,9 +90,17 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _metadata(self, request: object) -> list[tuple[str, str]]:
+        session = getattr(request, "session", "") or self._route
+        if not session:
+            return self._headers
+        # It has only to be the same in each call and client, and a header cannot hold every name.
+        route = _UNPRINTABLE.sub(b"_", session.encode()[:_MAX_ROUTE_BYTES]).decode()
+        return [*self._headers, ("tensorweir-session", route)]
+
     def _call(self, method: str, request: object) -> Any:
         try:
-            return getattr(self._stub, method)(request, metadata=self._headers)
+            return getattr(self._stub, method)(request, metadata=self._metadata(request))
         except grpc.RpcError as error:
             raise Error(error.code(), error.details()) from None
 
@@ -94,7 +113,7 @@ class Client:
 
     def _replies(self, method: str, request: object) -> Generator[Any, None, None]:
         """Starts the call at the first `next`, and cancels it if it is closed before the end."""
-        call = getattr(self._stub, method)(request, metadata=self._headers)
+        call = getattr(self._stub, method)(request, metadata=self._metadata(request))
         try:
             yield from call
         except grpc.RpcError as error:

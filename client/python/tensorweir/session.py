@@ -40,14 +40,23 @@ class Session(StoringSession, InspectingSession):
 
     # Running
 
-    def run(self, fetches: Any, feeds: Feeds | None = None, *, check_numerics: bool = False) -> Any:
+    def run(
+        self,
+        fetches: Any,
+        feeds: Feeds | None = None,
+        *,
+        check_numerics: bool = False,
+        all_ranks: bool = False,
+    ) -> Any:
         """The value of a tensor, or of nested lists, tuples and dicts of them. A node gives None.
 
         A string is a tensor's name. Feeds are converted to the types of their tensors.
         With `check_numerics`, it fails at the first node that makes a NaN or an infinity.
+        With `all_ranks`, each rank of a data-parallel session runs it, and rank 0 answers.
         """
         request = self._run_request(fetches, feeds)
         request.check_numerics = check_numerics
+        request.all_ranks = all_ranks
         return self._results(fetches, self._ask("Run", request))
 
     def trace(

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import grpc
 
 from tensorweir import values
-from tensorweir.client import DEFAULT_TARGET, Client, Error
+from tensorweir.client import DEFAULT_TARGET, Client, Error, new_session_name
 from tensorweir.credentials import Credentials
 from tensorweir.graph import Graph, get_default_graph, node_name_of
 from tensorweir.tensor import Node, Tensor
@@ -50,6 +50,7 @@ class SessionBase(Client):
         attach: bool = False,
         pinned: bool = False,
         durable: bool = False,
+        data_parallel: bool = False,
         token: str | None = None,
         credentials: Credentials | None = None,
     ) -> None:
@@ -57,10 +58,11 @@ class SessionBase(Client):
 
         It leaves a `durable` one open too; see `set_durable`.
         `evaluators` are "opencl" or "cpu", the preferred one first.
+        One that is `data_parallel` trains on all ranks of a server that was started with --mpi.
         """
         super().__init__(target, token=token, credentials=credentials)
         self.graph = graph or get_default_graph()
-        self.name = name
+        self.name = self._route = name if name or attach else new_session_name()
         self._owned = not (attach or durable)
         self._sent = 0
         self._sending = threading.Lock()
@@ -71,15 +73,16 @@ class SessionBase(Client):
                 self.graph.reserve(info.node.name for info in nodes)
             else:
                 request = session_pb2.CreateSessionRequest(
-                    session=name,
+                    session=self.name,
                     seed=seed,
                     allow_soft_placement=allow_soft_placement,
                     evaluators=[evaluators] if isinstance(evaluators, str) else evaluators,
                     log_device_placement=log_device_placement,
                     pinned=pinned,
                     durable=durable,
+                    data_parallel=data_parallel,
                 )
-                self.name = self._call("CreateSession", request).session
+                self._call("CreateSession", request)
         except Error:
             super().close()
             raise

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tensorweir import model_files
-from tensorweir.client import DEFAULT_TARGET, Client
+from tensorweir.client import DEFAULT_TARGET, Client, new_session_name
 from tensorweir.credentials import Credentials
 from tensorweir.graph import Graph
 from tensorweir.model_files import StrPath
@@ -36,10 +36,12 @@ class StoringSession(SessionBase):
 
         The files are sent from here, unless they are `on_server`, in its data folder.
         """
+        name = name or new_session_name()
         request = pb.LoadRequest(
             session=name, path=os.fspath(path), checkpoint=os.fspath(checkpoint), **options
         )
         with Client(target, token=token, credentials=credentials) as client:
+            client._route = name
             reply = client._upload(
                 "Load", [request] if on_server else model_files.with_files(request)
             )
