@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare test-interop bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
 
 PREFIX ?= /usr/local
 
@@ -44,6 +44,9 @@ test-interop: build ## Files to and from TensorFlow, Keras and TensorBoard, and 
 	  "$$(tools/env/ensure tensorflow)/bin/python" -Wignore \
 	  -m unittest discover -s tests/interop $(ARGS)
 
+test-cluster: build ## Training under mpirun, and serving behind nginx. ARGS go to pytest.
+	tools/cluster/run tools/python -m pytest -q -rfEs -p no:cacheprovider tests/cluster $(ARGS)
+
 lint: ## clang-tidy sees the files changed since LINT_BASE; see tools/lint.
 	@tools/lint
 
@@ -71,6 +74,9 @@ bench-checkpoint: build ## Saves and restores 3 GiB, here and in TensorFlow. ARG
 
 bench-serving: build ## Batching, fair shares, quotas and swaps under load. ARGS=--opencl uses a device.
 	tools/python bench/serving.py bin $(ARGS)
+
+bench-cluster: build ## The convolutional example on one rank and on two.
+	tools/cluster/run tools/python bench/cluster.py bin/tensorweir-server $(ARGS)
 
 test-gpu: ## The OpenCL tests, on the strongest device. ARGS go to GoogleTest.
 	./bazelw build //tests/evaluators:opencl_test
