@@ -4,9 +4,13 @@
 
 namespace tensorweir {
 
-void Dispatcher::Start(std::unique_ptr<grpc::ServerCompletionQueue> queue) {
+void Dispatcher::Start(std::unique_ptr<grpc::ServerCompletionQueue> queue,
+                       std::chrono::microseconds busy_poll) {
   queue_ = std::move(queue);
-  pollers_.emplace(*queue_);
+  pollers_.emplace(*queue_, busy_poll, [this] {
+    const std::lock_guard lock(mutex_);
+    return open_calls_ == 0;
+  });
 }
 
 absl::Status Dispatcher::Admit() const {

@@ -19,8 +19,9 @@ namespace tensorweir {
 // The threads that poll for calls, and the count of those that are still open.
 class Dispatcher {
  public:
-  // Starts the polling threads.
-  void Start(std::unique_ptr<grpc::ServerCompletionQueue> queue);
+  // Starts the polling threads. Pollers explains `busy_poll`.
+  void Start(std::unique_ptr<grpc::ServerCompletionQueue> queue,
+             std::chrono::microseconds busy_poll);
   grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
 
   // A shutdown lets open calls finish. The queue lasts until no call is left that may use it.

@@ -26,6 +26,10 @@ ABSL_FLAG(std::string, opencl_cache_dir, tensorweir::DefaultOpenClCache(),
 ABSL_FLAG(std::vector<std::string>, evaluators, {},
           "For sessions that choose none: opencl or cpu, the preferred one first. None places by "
           "estimated time.");
+ABSL_FLAG(
+    uint16_t, busy_poll_us, 1000,
+    "While calls follow each other this closely, a thread watches for the next one instead of "
+    "sleeping. 0 spends no processor time on that.");
 ABSL_FLAG(uint32_t, drain_seconds, 60, "How long running requests may take to finish at shutdown.");
 ABSL_FLAG(uint32_t, drain_delay_seconds, 0,
           "How long before that the server still takes requests, while health says NOT_SERVING.");
@@ -141,6 +145,7 @@ FolderSettings ReadFolders() {
 
 absl::StatusOr<ServerSettings> ReadServer() {
   ServerSettings server{.max_requests = GetFlag(FLAGS_max_requests),
+                        .busy_poll = std::chrono::microseconds(GetFlag(FLAGS_busy_poll_us)),
                         .folders = ReadFolders(),
                         .packs_outputs = GetFlag(FLAGS_enable_serialization_as_tensor_content),
                         .state_dir = GetFlag(FLAGS_state_dir),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 namespace tensorweir {
 namespace {
@@ -20,7 +21,9 @@ std::chrono::nanoseconds ThreadTime() {
 
 }  // namespace
 
-Pollers::Pollers(grpc::CompletionQueue& queue) : queue_(queue) {
+Pollers::Pollers(grpc::CompletionQueue& queue, std::chrono::microseconds busy_poll,
+                 absl::AnyInvocable<bool()> is_idle)
+    : queue_(queue), busy_poll_(busy_poll), is_idle_(std::move(is_idle)) {
   threads_.emplace_back([this] { Lead(); });
   while (threads_.size() < std::min(std::thread::hardware_concurrency(), kMaxThreads))
     threads_.emplace_back([this] { Assist(); });
@@ -36,15 +39,30 @@ Pollers::~Pollers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
+bool Pollers::Await(void*& tag, bool& ok) {
+  if (!is_idle_()) return queue_.Next(&tag, &ok);
+  const auto start = std::chrono::steady_clock::now();
+  for (auto before = start; came_soon_ && before - start < busy_poll_ && is_idle_();) {
+    const auto found = queue_.AsyncNext(&tag, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC));
+    if (found != grpc::CompletionQueue::TIMEOUT) return found == grpc::CompletionQueue::GOT_EVENT;
+    std::this_thread::yield();  // The client may be waiting for this very processor.
+    const auto after = std::chrono::steady_clock::now();
+    watched_ += after - std::exchange(before, after);
+  }
+  const bool is_open = queue_.Next(&tag, &ok);
+  came_soon_ = std::chrono::steady_clock::now() - start < busy_poll_;
+  return is_open;
+}
+
 void Pollers::Lead() {
   Clock::time_point window_start = Clock::now();
   std::chrono::nanoseconds worked_before = ThreadTime();
   void* tag = nullptr;
-  for (bool ok = false; queue_.Next(&tag, &ok);) {
+  for (bool ok = false; Await(tag, ok);) {
     (*static_cast<Event*>(tag))(ok);
     const Clock::time_point now = Clock::now();
     if (std::chrono::abs(now - window_start) < kWindow) continue;
-    const std::chrono::nanoseconds worked = ThreadTime();
+    const std::chrono::nanoseconds worked = ThreadTime() - watched_;
     if (worked - worked_before > kCrowdedShare * (now - window_start)) {
       const std::lock_guard lock(mutex_);
       crowded_until_ = now + kAssistance;

@@ -19,7 +19,11 @@ using Event = absl::AnyInvocable<void(bool ok)>;
 // each other several times for each call, so one polls alone until it can hardly keep up.
 class Pollers {
  public:
-  explicit Pollers(grpc::CompletionQueue& queue);
+  // While calls follow each other within `busy_poll`, the first thread watches for the next and
+  // does not sleep, since waking takes longer than a small step. It does so only if `is_idle`,
+  // which says that no call needs the processor.
+  Pollers(grpc::CompletionQueue& queue, std::chrono::microseconds busy_poll,
+          absl::AnyInvocable<bool()> is_idle);
   // Shuts the queue down, and runs its last events.
   ~Pollers();
 
@@ -29,9 +33,16 @@ class Pollers {
 
   void Lead();
   void Assist();
+  // The leader's CompletionQueue::Next.
+  bool Await(void*& tag, bool& ok);
 
   grpc::CompletionQueue& queue_;
-  std::mutex mutex_;  // Guards the next two.
+  const std::chrono::microseconds busy_poll_;
+  // The next three are the leader's.
+  absl::AnyInvocable<bool()> is_idle_;
+  bool came_soon_ = false;              // Whether the last idle wait ended within busy_poll_.
+  std::chrono::nanoseconds watched_{};  // The time spent in polls that found nothing.
+  std::mutex mutex_;                    // Guards the next two.
   Clock::time_point crowded_until_;
   bool stopping_ = false;
   std::condition_variable changed_;

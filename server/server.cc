@@ -135,7 +135,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
         ": the port is in use or not permitted, or the host is not this machine",
         access.tls.key.empty() ? "" : ", or the key does not fit the certificate"));
   }
-  dispatcher_.Start(std::move(queue));
+  dispatcher_.Start(std::move(queue), settings_.busy_poll);
   for (const auto& service : services_) service->Listen();
   return Address(access.host, bound_port_);
 }

@@ -29,6 +29,7 @@ struct ServerSettings {
   Access access;
   RestSettings rest;
   int64_t max_requests = 0;
+  std::chrono::microseconds busy_poll{};
   std::chrono::seconds session_idle{};
   SessionDefaults sessions;
   FolderSettings folders;

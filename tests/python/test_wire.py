@@ -57,6 +57,15 @@ def test_health_turns_first_and_calls_are_still_answered(launch):
     process.wait()
 
 
+@pytest.mark.parametrize("microseconds", [0, 65535])
+def test_calls_and_a_shutdown_are_seen_whether_or_not_it_polls(launch, microseconds):
+    process, target = launch(f"--busy_poll_us={microseconds}")
+    with tw.Session(target) as session:
+        assert [session.run(ops.square(i)) for i in range(20)] == [i * i for i in range(20)]
+    process.terminate()
+    assert process.wait(timeout=60) == 0
+
+
 @pytest.mark.parametrize("size", [3, 3 << 20])
 def test_a_malformed_request_is_refused(channel, size):
     calls = [
