@@ -28,6 +28,10 @@ constexpr int kMaxVectors = kLanes == 16 ? 4 : 2;
 constexpr int kMaxRows = 8;
 constexpr int MaxRows(int vectors) { return 2 * vectors <= kMaxVectors ? kMaxRows : 6; }
 
+// How far ahead operands are fetched: in rows of the first, and of the second while it is packed.
+constexpr int64_t kRowsAhead = 32;
+constexpr int64_t kDepthAhead = 12;
+
 template <int kRows, int kVectors>
 void MultiplyTile(const PanelProduct& p, int64_t top, int64_t left, const float* prefetch) {
   Vector sums[kRows][kVectors];
@@ -45,6 +49,8 @@ void MultiplyTile(const PanelProduct& p, int64_t top, int64_t left, const float*
   do {
     if constexpr (kVectors == kMaxVectors) {
       __builtin_prefetch(prefetch, /*rw=*/0, /*locality=*/2);
+      // If the first operand is stored by columns, the processor cannot guess a later tile's rows.
+      __builtin_prefetch(rows[0] + *offset + kRowsAhead, /*rw=*/0, /*locality=*/2);
       prefetch += 16;
     }
     Vector columns[kVectors];
@@ -162,6 +168,8 @@ void Pack(const PanelPacking& given) {
     const float* in = from + offsets[k];
     float* out = to + k * width;
     if (stride == 1) {
+      for (int64_t c = 0; c < columns && k + kDepthAhead < depth; c += 16)
+        __builtin_prefetch(from + offsets[k + kDepthAhead] + c);
       int64_t c = 0;
       for (; c + kLanes <= columns; c += kLanes) hn::Store(hn::LoadU(kTag, in + c), kTag, out + c);
       if (c < columns) hn::Store(hn::LoadN(kTag, in + c, columns - c), kTag, out + c);
