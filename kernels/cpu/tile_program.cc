@@ -66,6 +66,7 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
   }
   self.PlaceOutputs(map, call, map.results.size() - (long_rows ? 1 : 0));
   self.PlaceScratch(map);
+  if (self.tile_ >= self.chain_loop_.block) self.FormChains(map);
   for (int i = 0; i < std::ssize(map.program); ++i) {
     if (self.places_[i].arg >= 0) self.direct_.push_back(i);
   }
@@ -154,19 +155,75 @@ void TileProgram::PlaceScratch(const ir::Map& map) {
   }
 }
 
+void TileProgram::FormChains(const ir::Map& map) {
+  const std::vector<int> last_use = LastUses(map);
+  const auto can_link = [&](const Compute& compute) {
+    const ir::Map::Instruction& step = map.program[compute.value];
+    return CanLink(step.fn) && step.dtype == DType::kFloat32 && !step.per_row;
+  };
+  for (auto first = computes_.begin(); first != computes_.end();) {
+    const auto end = std::find_if_not(first, computes_.end(), can_link);
+    int held = -1;
+    for (auto member = first; end - first > 1 && member != end; held = member++->value) {
+      const Fn fn = map.program[member->value].fn;
+      const int a = member->args[0];
+      const int b = member->args[ir::Info(fn).arity - 1];
+      const bool swaps = b == held && a != held;
+      const int own = swaps ? b : a;
+      if (own == held && last_use[held] == member->value) first->chain.back().store = -1;
+      first->chain.push_back({.fn = fn,
+                              .load = own == held ? -1 : own,
+                              .other = a == b  ? -1
+                                       : swaps ? a
+                                               : b,
+                              .other_is_first = swaps,
+                              .store = member->value});
+      member->is_linked = true;
+    }
+    first = std::find_if(end, computes_.end(), can_link);
+  }
+}
+
 // Otherwise only the first loop to touch a tile would wait for memory, which would idle meanwhile.
 void TileProgram::SpreadPrefetches(const ir::Call& call) {
   if (computes_.empty()) return;
-  size_t count = 0;
+  std::vector<int> floats;
+  std::vector<int> others;
   for (int value : direct_) {
     const Place& place = places_[value];
     const int64_t output = place.arg - std::ssize(call.inputs);
     if (place.per_row || (output >= 0 && !call.overwrites.empty() && call.overwrites[output] >= 0))
       continue;
-    const int64_t bytes = tile_ * place.element_size;
+    (place.element_size == sizeof(float) ? floats : others).push_back(value);
+  }
+  if (!PrefetchInChains(floats)) others.insert(others.end(), floats.begin(), floats.end());
+  size_t count = 0;
+  for (int value : others) {
+    const int64_t bytes = tile_ * places_[value].element_size;
     for (int64_t offset = bytes; offset < 2 * bytes; offset += kPrefetchBytes)
       computes_[count++ % computes_.size()].prefetches.push_back({value, offset});
   }
+}
+
+// Each value gets several links, since a burst of prefetches would stall.
+bool TileProgram::PrefetchInChains(std::span<const int> values) {
+  std::vector<Link*> links;
+  for (Compute& compute : computes_) {
+    for (Link& link : compute.chain) links.push_back(&link);
+  }
+  if (values.empty() || links.size() < values.size()) return false;
+  constexpr int kLine = kCacheLine / sizeof(float);
+  const int lines = static_cast<int>(chain_loop_.block) / kLine;
+  const int each = static_cast<int>(links.size() / values.size());
+  for (size_t v = 0; v < values.size(); ++v) {
+    for (int i = 0; i < each; ++i) {
+      Link& link = *links[v * links.size() / values.size() + i];
+      link.prefetch = values[v];
+      link.prefetch_begin = i * lines / each * kLine;
+      link.prefetch_end = (i + 1) * lines / each * kLine;
+    }
+  }
+  return true;
 }
 
 TileProgram::Runner::Runner(const TileProgram& program, void* const* args)
@@ -197,12 +254,18 @@ const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
     copy.Run(args_[arg], values[value], firsts[per_row], firsts[per_row] + counts[per_row],
              /*to_shift=*/firsts[per_row]);
   }
-  for (const auto& [value, args, per_row, map, fold, spread, prefetches] : program_.computes_) {
+  int64_t chained = 0;
+  for (const auto& [value, args, per_row, map, fold, spread, prefetches, chain, is_linked] :
+       program_.computes_) {
     for (const Upcoming& piece : prefetches) {
       for (int64_t line = 0; line < kPrefetchBytes; line += kCacheLine)
         __builtin_prefetch(values[piece.value] + piece.offset + line, /*rw=*/0, /*locality=*/2);
     }
-    if (map != nullptr) {
+    if (is_linked) {
+      if (!chain.empty()) chained = program_.chain_loop_.run(chain, values, n);
+      const auto rest = [&](int of) { return reinterpret_cast<float*>(values[of]) + chained; };
+      if (chained < n) map(rest(args[0]), rest(args[1]), nullptr, rest(value), n - chained);
+    } else if (map != nullptr) {
       map(values[args[0]], values[args[1]], values[args[2]], values[value], counts[per_row]);
     } else if (fold != nullptr) {
       fold(values[args[0]], counts[1], length, values[value]);

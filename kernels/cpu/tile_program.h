@@ -5,14 +5,16 @@
 
 #include "absl/container/fixed_array.h"
 #include "absl/status/statusor.h"
+#include "kernels/cpu/chain.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/strided.h"
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir::cpu {
 
-// A Map's program, arranged to run over one tile of positions at a time. Each instruction is a
-// vector loop over the tile, and what passes between them stays in the L1 cache.
+// A Map's program, arranged to run over one tile of positions at a time. Each instruction, or
+// chain of them, is a vector loop over the tile, and what passes between them stays in the L1
+// cache.
 class TileProgram {
  public:
   static constexpr int64_t kTile = 512;
@@ -66,6 +68,9 @@ class TileProgram {
     RowLoop fold = nullptr;
     BlockLoop spread = nullptr;
     std::vector<Upcoming> prefetches;
+    // The first of a chain has all of its links. The members' loops then take what is left over.
+    std::vector<Link> chain;
+    bool is_linked = false;
   };
   struct Store {
     int value;
@@ -76,12 +81,15 @@ class TileProgram {
   absl::Status AddCompute(int value, const ir::Map& map);
   void PlaceOutputs(const ir::Map& map, const ir::Call& call, size_t count);
   void PlaceScratch(const ir::Map& map);
+  void FormChains(const ir::Map& map);
   void SpreadPrefetches(const ir::Call& call);
+  bool PrefetchInChains(std::span<const int> values);
 
   int64_t tile_ = 0;
   int64_t row_length_ = 0;  // Zero unless rows are short.
   int64_t scratch_bytes_ = 0;
   int folded_ = 0;
+  ChainLoop chain_loop_ = FindChainLoop();
   std::vector<Place> places_;
   std::vector<int> direct_;      // Values in the caller's memory, which move with each tile.
   std::vector<Gather> repeats_;  // Inputs that are the same in every tile, packed once.

@@ -17,39 +17,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using ir::Fn;
-
-template <Fn kFn, class D, class V>
-HWY_INLINE auto Apply(D d, V a, V b) {
-  if constexpr (kFn == Fn::kNeg) return hn::Neg(a);
-  if constexpr (kFn == Fn::kAbs) return hn::Abs(a);
-  if constexpr (kFn == Fn::kFloor) return hn::Floor(a);
-  if constexpr (kFn == Fn::kCeil) return hn::Ceil(a);
-  if constexpr (kFn == Fn::kRint) return hn::Round(a);
-  if constexpr (kFn == Fn::kSqrt) return hn::Sqrt(a);
-  if constexpr (kFn == Fn::kExp) return math::Exp(d, a);
-  if constexpr (kFn == Fn::kExpm1) return math::Expm1(d, a);
-  if constexpr (kFn == Fn::kLog) return math::Log(d, a);
-  if constexpr (kFn == Fn::kLog1p) return math::Log1p(d, a);
-  if constexpr (kFn == Fn::kTanh) return math::Tanh(d, a);
-  if constexpr (kFn == Fn::kSigmoid) return math::Sigmoid(d, a);
-  if constexpr (kFn == Fn::kErf) return math::Erf(d, a);
-  if constexpr (kFn == Fn::kErfc) return math::Erfc(d, a);
-  if constexpr (kFn == Fn::kSin) return math::SineOrCosine</*kIsSine=*/true>(d, a);
-  if constexpr (kFn == Fn::kCos) return math::SineOrCosine</*kIsSine=*/false>(d, a);
-  if constexpr (kFn == Fn::kAdd) return hn::Add(a, b);
-  if constexpr (kFn == Fn::kSub) return hn::Sub(a, b);
-  if constexpr (kFn == Fn::kMul) return hn::Mul(a, b);
-  if constexpr (kFn == Fn::kDiv) return hn::Div(a, b);
-  if constexpr (kFn == Fn::kMax) return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
-  if constexpr (kFn == Fn::kMin) return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
-  if constexpr (kFn == Fn::kIfPositive) return hn::IfThenElseZero(hn::Gt(a, hn::Zero(d)), b);
-  if constexpr (kFn == Fn::kAnd) return hn::And(a, b);
-  if constexpr (kFn == Fn::kOr) return hn::Or(a, b);
-  if constexpr (kFn == Fn::kEqual) return hn::Eq(a, b);
-  if constexpr (kFn == Fn::kNotEqual) return hn::Not(hn::Eq(a, b));
-  if constexpr (kFn == Fn::kLess) return hn::Lt(a, b);
-  if constexpr (kFn == Fn::kLessEqual) return hn::Le(a, b);
-}
+using math::Apply;
 
 // Calls visit(load, store) for each vector of `lanes` elements. Those take a tag of that many lanes
 // and the start of an array, so arrays may differ in type.

@@ -14,6 +14,7 @@
 
 #include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
+#include "kernels/ir/elementwise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE::math {
@@ -158,6 +159,41 @@ HWY_INLINE V SineOrCosine(D d, V x) {
   hn::Store(x, d, lanes);
   for (float& lane : lanes) lane = kIsSine ? std::sin(lane) : std::cos(lane);
   return hn::IfThenElse(is_moderate, result, hn::Load(d, lanes));
+}
+
+// The function of the elementwise table. One of a single argument ignores `b`.
+template <ir::Fn kFn, class D, class V>
+HWY_INLINE auto Apply(D d, V a, V b) {
+  using ir::Fn;
+  if constexpr (kFn == Fn::kNeg) return hn::Neg(a);
+  if constexpr (kFn == Fn::kAbs) return hn::Abs(a);
+  if constexpr (kFn == Fn::kFloor) return hn::Floor(a);
+  if constexpr (kFn == Fn::kCeil) return hn::Ceil(a);
+  if constexpr (kFn == Fn::kRint) return hn::Round(a);
+  if constexpr (kFn == Fn::kSqrt) return hn::Sqrt(a);
+  if constexpr (kFn == Fn::kExp) return math::Exp(d, a);
+  if constexpr (kFn == Fn::kExpm1) return math::Expm1(d, a);
+  if constexpr (kFn == Fn::kLog) return math::Log(d, a);
+  if constexpr (kFn == Fn::kLog1p) return math::Log1p(d, a);
+  if constexpr (kFn == Fn::kTanh) return math::Tanh(d, a);
+  if constexpr (kFn == Fn::kSigmoid) return math::Sigmoid(d, a);
+  if constexpr (kFn == Fn::kErf) return math::Erf(d, a);
+  if constexpr (kFn == Fn::kErfc) return math::Erfc(d, a);
+  if constexpr (kFn == Fn::kSin) return math::SineOrCosine</*kIsSine=*/true>(d, a);
+  if constexpr (kFn == Fn::kCos) return math::SineOrCosine</*kIsSine=*/false>(d, a);
+  if constexpr (kFn == Fn::kAdd) return hn::Add(a, b);
+  if constexpr (kFn == Fn::kSub) return hn::Sub(a, b);
+  if constexpr (kFn == Fn::kMul) return hn::Mul(a, b);
+  if constexpr (kFn == Fn::kDiv) return hn::Div(a, b);
+  if constexpr (kFn == Fn::kMax) return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
+  if constexpr (kFn == Fn::kMin) return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+  if constexpr (kFn == Fn::kIfPositive) return hn::IfThenElseZero(hn::Gt(a, hn::Zero(d)), b);
+  if constexpr (kFn == Fn::kAnd) return hn::And(a, b);
+  if constexpr (kFn == Fn::kOr) return hn::Or(a, b);
+  if constexpr (kFn == Fn::kEqual) return hn::Eq(a, b);
+  if constexpr (kFn == Fn::kNotEqual) return hn::Not(hn::Eq(a, b));
+  if constexpr (kFn == Fn::kLess) return hn::Lt(a, b);
+  if constexpr (kFn == Fn::kLessEqual) return hn::Le(a, b);
 }
 
 }  // namespace tensorweir::cpu::HWY_NAMESPACE::math
