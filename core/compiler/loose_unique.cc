@@ -19,19 +19,31 @@ class Idiom {
 
   // Whether all that depends on the number of distinct indices ends in updates of those rows.
   bool Holds(const Readers& readers, const absl::flat_hash_set<Edge>& exposed) {
-    std::vector<const Node*> visited;
     for (size_t next = 0; next < edges_.size(); ++next) {
       const Edge edge = edges_[next];
       if (edges_.size() > kMaxEdges || exposed.contains(edge)) return false;
       const auto found = readers.find(edge);
       if (found == readers.end()) continue;
       for (const Node* reader : found->second) {
-        if (reader->op == nullptr || visited.size() > 4 * kMaxEdges) return false;
-        visited.push_back(reader);
+        if (reader->op == nullptr || visited_.size() > 4 * kMaxEdges) return false;
+        visited_.push_back(reader);
         if (!IsUpdate(*reader) && !Has({reader, 0})) edges_.push_back({reader, 0});
       }
     }
-    return std::ranges::all_of(visited, [&](const Node* node) { return Fits(*node); });
+    return std::ranges::all_of(visited_, [&](const Node* node) { return Fits(*node); });
+  }
+
+  // Of an idiom that holds: the sums, if nothing but SparseApply ops takes them.
+  std::vector<const Node*> NeedlessSums() const {
+    std::vector<const Node*> sums;
+    for (const Node* node : visited_) {
+      if (node->op_name == "UnsortedSegmentSum") {
+        sums.push_back(node);
+      } else if (IsRows({node, 0}) || absl::StrContains(node->op_name, "Scatter")) {
+        return {};
+      }
+    }
+    return sums;
   }
 
  private:
@@ -74,26 +86,34 @@ class Idiom {
   const Edge indices_;
   const Edge positions_;
   std::vector<Edge> edges_ = {indices_, positions_};
+  std::vector<const Node*> visited_;
 };
 
 }  // namespace
 
-absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region) {
-  absl::flat_hash_set<const Node*> uniques;
+absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region, bool only_without_sums) {
+  std::vector<const Node*> uniques;
   for (const Region::Item& item : region.items) {
     const auto* node = std::get_if<const Node*>(&item);
     if (node != nullptr && (*node)->op != nullptr && (*node)->op_name == "Unique")
-      uniques.insert(*node);
+      uniques.push_back(*node);
   }
-  if (uniques.empty()) return uniques;
+  if (uniques.empty()) return {};
   Readers readers;
   ForEachNode(region, [&](const Node& node) {
     for (const Edge& input : node.inputs) readers[input].push_back(&node);
   });
   absl::flat_hash_set<Edge> exposed(region.arguments.begin(), region.arguments.end());
   exposed.insert(region.results.begin(), region.results.end());
-  absl::erase_if(uniques, [&](const Node* node) { return !Idiom(*node).Holds(readers, exposed); });
-  return uniques;
+  absl::flat_hash_set<const Node*> loose;
+  for (const Node* unique : uniques) {
+    Idiom idiom(*unique);
+    if (!idiom.Holds(readers, exposed)) continue;
+    const std::vector<const Node*> sums = idiom.NeedlessSums();
+    if (!sums.empty() || !only_without_sums) loose.insert(unique);
+    loose.insert(sums.begin(), sums.end());
+  }
+  return loose;
 }
 
 }  // namespace tensorweir

@@ -10,6 +10,10 @@ namespace tensorweir {
 //
 // Each may keep its input as it is, and send every row to the first with the same index. The rows
 // that are left are zeros, which change nothing, and all shapes stay known.
-absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region);
+//
+// A SparseApply op adds up repeated rows itself. So where those are the only updates and take the
+// sums as they are, the set has the UnsortedSegmentSum nodes too, which may pass their rows on.
+// Other cases cost a CPU more than shapes that vary do, and `only_without_sums` leaves them out.
+absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region, bool only_without_sums);
 
 }  // namespace tensorweir

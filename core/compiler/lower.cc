@@ -14,6 +14,17 @@ namespace {
 constexpr int kMaxInlineDepth = 16;
 constexpr int64_t kMaxInlinedNodes = 200'000;
 
+// Of the inputs of an UnsortedSegmentSum, the first of which is an array.
+bool HasSegmentForEachRow(const Symbols& inputs, ProgramBuilder& builder) {
+  const std::optional<Array>& ids = inputs[1].array;
+  const std::optional<Array>& count = inputs[2].array;
+  if (!ids || !count || count->rank() != 0 || !builder.IsConstant(*count) ||
+      inputs[0].array->rank() == 0 || ids->shape() != Dims{inputs[0].array->dim(0)})
+    return false;
+  const absl::StatusOr<Tensor> value = builder.ValueOf(*count);
+  return value.ok() && value->ToInts()[0] == ids->size();
+}
+
 // The symbols of one region.
 class Scope {
  public:
@@ -66,8 +77,8 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
     --depth_;
     loose_uniques_ = std::move(outer);
   };
-  if (environment.options().optimizations.sparse && environment.devices().size() > 1)
-    loose_uniques_ = FindLooseUniques(region);
+  if (environment.options().optimizations.sparse)
+    loose_uniques_ = FindLooseUniques(region, environment.devices().size() == 1);
   Scope scope(region.items.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (region.is_loop) scope.SetDone(region.arguments[i].node, arguments[i].guard);
@@ -234,9 +245,13 @@ absl::StatusOr<Symbols> Lowerer::LowerWatched(const Node& node, Symbols inputs,
 absl::StatusOr<Symbols> Lowerer::LowerPrepared(const Node& node, Symbols inputs) {
   if (node.op->passes_through) return inputs;
   if (node.op->flow == Flow::kSwitch) return LowerSwitch(std::move(inputs));
-  if (loose_uniques_.contains(&node) && inputs[0].array && inputs[0].shape.rank() == 1 &&
-      kIndexTypes.contains(inputs[0].dtype))
-    return Symbols{inputs[0], Symbol::Of(Cast(Firsts(*inputs[0].array), node.outputs[1].dtype))};
+  if (loose_uniques_.contains(&node) && inputs[0].array) {
+    const Array& first = *inputs[0].array;
+    if (node.op_name == "Unique" && first.rank() == 1 && kIndexTypes.contains(first.dtype))
+      return Symbols{inputs[0], Symbol::Of(Cast(Firsts(first), node.outputs[1].dtype))};
+    if (node.op_name != "Unique" && HasSegmentForEachRow(inputs, builder))
+      return Symbols{inputs[0]};
+  }
   return LowerOp(node, std::move(inputs), /*may_defer=*/true);
 }
 
