@@ -7,8 +7,11 @@
 namespace tensorweir {
 namespace {
 
-absl::Status Optimize(Program& program, Environment& environment, Plan& plan) {
+enum class Runs : bool { kOnce, kInLoop };
+
+absl::Status Optimize(Program& program, Runs runs, Environment& environment, Plan& plan) {
   const Optimizations& enabled = environment.options().optimizations;
+  const bool hoists = enabled.derive && runs == Runs::kInLoop;
   EliminateDead(program);
   Place(program, environment);
   plan.placements = ListPlacements(program);
@@ -16,16 +19,21 @@ absl::Status Optimize(Program& program, Environment& environment, Plan& plan) {
     std::ranges::for_each(plan.placements, std::cref(log));
   if (std::ranges::any_of(program.instructions,
                           [](const Instruction& i) { return i.IsProduct(); })) {
-    if (enabled.products) RETURN_IF_ERROR(ArrangeProducts(program, environment));
+    if (enabled.products) RETURN_IF_ERROR(ArrangeProducts(program, hoists, environment));
     if (enabled.derive) RETURN_IF_ERROR(DeriveSteady(program, environment));
+    EliminateDead(program);
+  }
+  if (hoists) {
+    RETURN_IF_ERROR(HoistInvariants(program, environment));
     EliminateDead(program);
   }
   return Schedule(program, environment, plan);
 }
 
-Plan Finish(const absl::Status& lowered, Program& program, Environment& environment) {
+Plan Finish(const absl::Status& lowered, Program& program, Environment& environment,
+            Runs runs = Runs::kOnce) {
   Plan plan;
-  plan.refusal = lowered.ok() ? Optimize(program, environment, plan) : lowered;
+  plan.refusal = lowered.ok() ? Optimize(program, runs, environment, plan) : lowered;
   if (!plan.refusal.ok()) plan.steps.clear();
   plan.variables = std::move(program.variables);
   std::ranges::sort(plan.variables, {}, [](const VariableUse& use) { return use.variable->id(); });
@@ -49,6 +57,18 @@ Plan Compile(const Region& region, std::span<const Value> arguments, Environment
   for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
   return Finish(Lower(region, arguments, caller.value_or(Placement()), environment, program),
                 program, environment);
+}
+
+Plan CompileIteration(const Region& region, std::span<const Value> arguments,
+                      const std::vector<bool>& invariant, Environment& environment,
+                      const Placement& caller) {
+  const Account::Scope payer(*environment.options().owner);
+  Program program;
+  for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
+  const absl::Status lowered = Lower(region, arguments, caller, environment, program);
+  for (size_t i = 0; i < program.arguments.size(); ++i)
+    program.buffers[program.arguments[i]].is_invariant = invariant[i];
+  return Finish(lowered, program, environment, Runs::kInLoop);
 }
 
 Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment,

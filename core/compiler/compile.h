@@ -15,6 +15,12 @@ namespace tensorweir {
 Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
              const std::optional<Placement>& caller = std::nullopt);
 
+// As Compile, for the body or condition of a loop. What depends only on `invariant` arguments and
+// on variables that it does not write is computed again only if one of those changes after all.
+Plan CompileIteration(const Region& region, std::span<const Value> arguments,
+                      const std::vector<bool>& invariant, Environment& environment,
+                      const Placement& caller);
+
 // A plan for one node, whose arguments are its inputs. It serves any inputs of the same types that
 // have the same variables, and the same values where the op declares them `const`.
 Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment,

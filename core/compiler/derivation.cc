@@ -47,9 +47,14 @@ Derivation::~Derivation() {
 
 absl::StatusOr<Tensor> Derivation::Get(std::span<const Value> variables,
                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
-  decltype(versions_) versions;
-  for (const Value& variable : variables) versions.push_back(variable.tensor.buffer()->version());
   const std::lock_guard lock(mutex_);
+  return latest_.Get(variables, compute);
+}
+
+absl::StatusOr<Tensor> LatestValue::Get(std::span<const Value> inputs,
+                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
+  decltype(versions_) versions;
+  for (const Value& input : inputs) versions.push_back(input.tensor.buffer()->version());
   if (!value_ || versions != versions_) {
     value_ = {};  // So that the new value can have its memory.
     ASSIGN_OR_RETURN(value_, compute());

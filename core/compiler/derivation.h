@@ -12,6 +12,17 @@
 
 namespace tensorweir {
 
+// The value of a computation for the inputs that it was last asked about.
+class LatestValue {
+ public:
+  absl::StatusOr<Tensor> Get(std::span<const Value> inputs,
+                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute);
+
+ private:
+  absl::InlinedVector<uint64_t, 6> versions_;
+  Tensor value_;
+};
+
 // The latest value of a computation on variables and constants, such as packed weights. All plans
 // that need it share one, whatever their session, and it lives as long as any of them.
 class Derivation {
@@ -39,9 +50,8 @@ class Derivation {
  private:
   const Recipe recipe_;
   const std::vector<Tensor> constants_;
-  std::mutex mutex_;  // Guards the rest.
-  absl::InlinedVector<uint64_t, 6> versions_;
-  Tensor value_;
+  std::mutex mutex_;
+  LatestValue latest_;  // Guarded by mutex_.
 };
 
 }  // namespace tensorweir

@@ -1,5 +1,7 @@
-// Finds what stays the same from run to run, and gives it plans of its own.
+// Finds what stays the same from run to run, or from iteration to iteration, and gives it plans of
+// its own.
 #include <algorithm>
+#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -14,8 +16,13 @@ namespace {
 constexpr size_t kMaxInstructions = 64;
 // Folding gives each plan small constants of its own, so those are told apart by their contents.
 constexpr int64_t kMaxSpelledBytes = 64 << 10;
+// Below this, looking a value up takes as long as computing it.
+constexpr double kMinHoistedCost = 5000;
+// Hoisted values are all held at once.
+constexpr int64_t kMaxHoistedBytes = int64_t{256} << 20;
 
-// The instructions behind one buffer, as a program whose arguments are the variables' values.
+// The instructions behind one buffer, as a program whose arguments are the values that no primitive
+// makes.
 class Extract {
  public:
   Extract(const Program& whole, const std::vector<int>& definers)
@@ -26,10 +33,12 @@ class Extract {
     if (const auto found = numbers_.find(buffer); found != numbers_.end()) return found->second;
     const BufferDef& def = whole_.buffers[buffer];
     if (def.is_constant()) return AddConstant(buffer);
-    Instruction instruction = whole_.instructions[definers_[buffer]];
-    if (const auto* load = std::get_if<Load>(&instruction.action)) {
+    const int definer = definers_[buffer];
+    Instruction instruction = definer < 0 ? Instruction{Host()} : whole_.instructions[definer];
+    if (const auto* load = std::get_if<Load>(&instruction.action))
       absl::StrAppend(&recipe_.leaves, "v", load->variable->id(), ":", *def.type);
-      variables_.push_back({buffer, {def.type->dtype, Layout::Dense(def.type->shape)}});
+    if (instruction.primitive() == nullptr) {
+      inputs_.push_back({buffer, {def.type->dtype, Layout::Dense(def.type->shape)}});
       return part_.arguments.emplace_back(AddLeaf(buffer));
     }
     if (++visited_ > kMaxInstructions) return -1;
@@ -51,16 +60,28 @@ class Extract {
     return NumElements(type.shape) <= 2 * leaf_elements_;
   }
 
-  absl::StatusOr<Instruction> Replace(const Instruction& root, Environment& environment) && {
+  double cost() const {
+    double sum = 0;
+    for (const ir::Call& call : recipe_.calls) sum += ir::EstimateCost(call);
+    return sum;
+  }
+
+  // Only if all the arguments are variables.
+  std::shared_ptr<Derivation> Share() {
+    return Derivation::For(std::move(recipe_), std::move(constants_));
+  }
+
+  absl::StatusOr<Instruction> Replace(const Instruction& root,
+                                      std::shared_ptr<Derivation> derivation,
+                                      Environment& environment) {
     const TensorType& type = *part_.buffers.back().type;
     part_.results = {
         {part_.instructions.back().outputs[0], {type.dtype, Layout::Dense(type.shape)}}};
     auto plan = std::make_shared<Plan>();
     RETURN_IF_ERROR(Schedule(part_, environment, *plan));
     Instruction derive = root;
-    derive.action =
-        Derive{std::move(plan), Derivation::For(std::move(recipe_), std::move(constants_))};
-    derive.inputs = std::move(variables_);
+    derive.action = Derive{std::move(plan), std::move(derivation)};
+    derive.inputs = std::move(inputs_);
     return derive;
   }
 
@@ -94,32 +115,84 @@ class Extract {
   absl::flat_hash_map<int, int> numbers_;
   Derivation::Recipe recipe_;
   std::vector<Tensor> constants_;
-  std::vector<Operand> variables_;
+  std::vector<Operand> inputs_;
   size_t visited_ = 0;
   int64_t leaf_elements_ = 0;
 };
 
-}  // namespace
-
-std::vector<bool> FindSteady(const Program& program) {
+// The buffers that are made from those that `is_source` accepts and from variables that the program
+// does not write, by instructions that `carries` accepts.
+std::vector<bool> FindUnchanging(const Program& program,
+                                 absl::FunctionRef<bool(const BufferDef&)> is_source,
+                                 absl::FunctionRef<bool(const Instruction&)> carries) {
   absl::flat_hash_set<const Variable*> written;
   for (const VariableUse& use : program.variables) {
     if (use.writes) written.insert(use.variable.get());
   }
   std::vector<bool> steady;
-  for (const BufferDef& buffer : program.buffers)
-    steady.push_back(static_cast<bool>(buffer.constant.tensor));
+  for (const BufferDef& buffer : program.buffers) steady.push_back(is_source(buffer));
   for (const Instruction& instruction : program.instructions) {
     if (const auto* load = std::get_if<Load>(&instruction.action)) {
       steady[instruction.outputs[0]] = !written.contains(load->variable.get());
-    } else if (const ir::Primitive* primitive = instruction.primitive();
-               primitive != nullptr &&
-               (instruction.map() != nullptr || std::holds_alternative<ir::Copy>(*primitive))) {
+    } else if (instruction.outputs.size() == 1 && carries(instruction)) {
       steady[instruction.outputs[0]] = std::ranges::all_of(
           instruction.inputs, [&](const Operand& input) { return steady[input.buffer]; });
     }
   }
   return steady;
+}
+
+}  // namespace
+
+std::vector<bool> FindInvariant(const Program& program) {
+  return FindUnchanging(
+      program,
+      [](const BufferDef& buffer) { return buffer.constant.tensor || buffer.is_invariant; },
+      [](const Instruction& instruction) {
+        return std::holds_alternative<Derive>(instruction.action) ||
+               (instruction.primitive() != nullptr && !instruction.CanFail());
+      });
+}
+
+std::vector<bool> FindSteady(const Program& program) {
+  return FindUnchanging(
+      program, [](const BufferDef& buffer) { return static_cast<bool>(buffer.constant.tensor); },
+      [](const Instruction& instruction) {
+        const ir::Primitive* primitive = instruction.primitive();
+        return instruction.map() != nullptr ||
+               (primitive != nullptr && std::holds_alternative<ir::Copy>(*primitive));
+      });
+}
+
+absl::Status HoistInvariants(Program& program, Environment& environment) {
+  const std::vector<bool> invariant = FindInvariant(program);
+  std::vector<int> definers(program.buffers.size(), -1);
+  std::vector<bool> is_needed(program.buffers.size());  // By what stays in the loop.
+  for (int i = 0; i < std::ssize(program.instructions); ++i) {
+    const Instruction& instruction = program.instructions[i];
+    for (int output : instruction.outputs) definers[output] = i;
+    if (instruction.outputs.size() == 1 && invariant[instruction.outputs[0]]) continue;
+    for (const Operand& input : instruction.inputs) is_needed[input.buffer] = true;
+  }
+  for (const Operand& result : program.results) is_needed[result.buffer] = true;
+  int64_t room = kMaxHoistedBytes;
+  // From the end, so that an instruction that stays can ask for its inputs in turn.
+  for (Instruction& root : std::views::reverse(program.instructions)) {
+    if (root.primitive() == nullptr || root.outputs.size() != 1) continue;
+    const int buffer = root.outputs[0];
+    if (!invariant[buffer] || !is_needed[buffer]) continue;
+    Extract extract(program, definers);
+    const TensorType& type = *program.buffers[buffer].type;
+    const int64_t bytes = NumElements(type.shape) * SizeOf(type.dtype);
+    if (bytes <= room && extract.Add(buffer) >= 0 && extract.cost() >= kMinHoistedCost &&
+        extract.IsWorthKeeping(type)) {
+      room -= bytes;
+      ASSIGN_OR_RETURN(root, extract.Replace(root, nullptr, environment));
+    } else {
+      for (const Operand& input : root.inputs) is_needed[input.buffer] = true;
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status DeriveSteady(Program& program, Environment& environment) {
@@ -140,8 +213,8 @@ absl::Status DeriveSteady(Program& program, Environment& environment) {
       if (extract.Add(input.buffer) < 0 ||
           !extract.IsWorthKeeping(*program.buffers[input.buffer].type))
         continue;
-      ASSIGN_OR_RETURN(Instruction derive,
-                       std::move(extract).Replace(program.instructions[definer], environment));
+      ASSIGN_OR_RETURN(Instruction derive, extract.Replace(program.instructions[definer],
+                                                           extract.Share(), environment));
       replacements.emplace_back(definer, std::move(derive));
     }
   }

@@ -24,9 +24,9 @@ struct Optimizations {
   bool fuse = true;      // Run chains of elementwise functions as one pass.
   bool in_place = true;  // Write a result over an input that is no longer needed.
   bool products = true;  // Finish a product in its kernel, and lay its weights out for it.
-  bool derive = true;    // Keep what a product needs of unchanged variables from run to run.
+  bool derive = true;    // Keep what is made of unchanged values, between runs or iterations.
   bool unroll = true;    // With `fold`: unroll short loops, and follow the elements of short lists.
-  bool sparse = true;    // Keep the shapes of a sparse update known, where a device may run it.
+  bool sparse = true;    // Keep the shapes of a sparse update known.
 
   static Optimizations None() { return {false, false, false, false, false, false, false, false}; }
 };

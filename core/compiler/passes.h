@@ -28,11 +28,17 @@ std::vector<NodePlacement> ListPlacements(const Program& program);
 // not write, and so is likely to be the same in the next run.
 std::vector<bool> FindSteady(const Program& program);
 
+// For each buffer of a loop's body, whether every iteration is likely to give it the same value.
+std::vector<bool> FindInvariant(const Program& program);
+
 // Moves what follows a product into it, and packs weights that are steady or used often.
-absl::Status ArrangeProducts(Program& program, Environment& environment);
+absl::Status ArrangeProducts(Program& program, bool will_hoist, Environment& environment);
 
 // Turns the steady operands of products into Derive instructions.
 absl::Status DeriveSteady(Program& program, Environment& environment);
+
+// In a loop, does the same for any costly value that each iteration would compute alike.
+absl::Status HoistInvariants(Program& program, Environment& environment);
 
 // Merges Maps that pass whole buffers, or a value for each row, to each other.
 void Fuse(Program& program);

@@ -35,11 +35,12 @@ bool HasBatch(const ir::MatMul& matmul, const Instruction& product) {
 class ProductArranger {
  public:
   // Folding would give each plan a copy of the weights, where DeriveSteady shares one.
-  ProductArranger(Program& program, Environment& environment)
+  ProductArranger(Program& program, bool will_hoist, Environment& environment)
       : program_(program),
         builder_(program, environment, {.fold = false}),
         derives_(environment.options().optimizations.derive),
         steady_(FindSteady(program)),
+        invariant_(will_hoist ? FindInvariant(program) : std::vector<bool>(steady_.size())),
         reads_(program.buffers.size()),
         left_to_fusion_(program.buffers.size()) {}
 
@@ -87,6 +88,8 @@ class ProductArranger {
       const Operand& input = instruction.inputs[side];
       const auto found = by_end_.find(input.buffer);
       if (found == by_end_.end() || reads_[input.buffer] != 1 || !program_.IsWhole(input)) continue;
+      // That would keep the product in its loop.
+      if (invariant_[input.buffer] && !invariant_[instruction.outputs[0]]) continue;
       Chain& chain = found->second;
       if (chain.head.guard != instruction.guard ||
           chain.head.placement.device != instruction.placement.device ||
@@ -200,7 +203,8 @@ class ProductArranger {
         columns > ir::MatMul::kPanel || (columns >= 16 && layout.strides.back() != 1);
     return gains && product.placement.device == kHost && !HasBatch(matmul, product) &&
            layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape) &&
-           ((derives_ && steady_[weights.buffer]) || uses_as_weights_[weights] >= kMinUsesToPack);
+           ((derives_ && steady_[weights.buffer]) || invariant_[weights.buffer] ||
+            uses_as_weights_[weights] >= kMinUsesToPack);
   }
 
   static Array Panels(const Array& weights) {
@@ -220,6 +224,7 @@ class ProductArranger {
   ProgramBuilder builder_;
   const bool derives_;
   const std::vector<bool> steady_;
+  const std::vector<bool> invariant_;
   std::vector<int> reads_;  // How many operands name each buffer.
   // The buffers that Fuse need not store, and so would cost a pass over memory as addends.
   std::vector<bool> left_to_fusion_;
@@ -229,8 +234,8 @@ class ProductArranger {
 
 }  // namespace
 
-absl::Status ArrangeProducts(Program& program, Environment& environment) {
-  return ProductArranger(program, environment).Run();
+absl::Status ArrangeProducts(Program& program, bool will_hoist, Environment& environment) {
+  return ProductArranger(program, will_hoist, environment).Run();
 }
 
 }  // namespace tensorweir

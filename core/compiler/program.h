@@ -27,6 +27,8 @@ struct BufferDef {
   const DeviceMemory* resides = nullptr;
   // That of the first node's output that is all of it. A kernel may have been given a simpler one.
   std::optional<Dims> node_shape = std::nullopt;
+  // Of an argument of a loop's body or condition: whether it has been the same in each iteration.
+  bool is_invariant = false;
 
   bool is_constant() const { return constant.tensor || constant.object != nullptr; }
 };
@@ -73,7 +75,7 @@ struct Plan;
 // Gives what `plan` makes of the inputs, and runs it only if they have changed since the last time.
 struct Derive {
   std::shared_ptr<const Plan> plan;
-  std::shared_ptr<Derivation> derivation;
+  std::shared_ptr<Derivation> derivation;  // Null if the value is kept only until its loop ends.
 };
 
 struct Instruction {

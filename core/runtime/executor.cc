@@ -1,9 +1,12 @@
 #include "core/runtime/executor.h"
 
+#include <map>
+
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/derivation.h"
+#include "core/runtime/iterations.h"
 
 namespace tensorweir {
 namespace {
@@ -70,8 +73,19 @@ class Executor::Call final : public HostCall {
     key.Add(region.id);
     key.Add(placement_.device);
     for (const Value& argument : arguments) key.Add(argument);
-    const auto plan = executor_.FindOrCompile(
-        key, [&] { return Compile(region, arguments, executor_.environment_, placement_); });
+    Environment& environment = executor_.environment_;
+    Iterations& iterations = iterations_[region.id];
+    const bool repeats = environment.options().optimizations.derive && iterations.Begin(arguments);
+    if (repeats) key.Add(iterations.invariant());
+    const auto plan = executor_.FindOrCompile(key, [&] {
+      return repeats ? CompileIteration(region, arguments, iterations.invariant(), environment,
+                                        placement_)
+                     : Compile(region, arguments, environment, placement_);
+    });
+    iterations.Use(plan);
+    const absl::Cleanup restore = [&, outer = std::exchange(executor_.iterations_, &iterations)] {
+      executor_.iterations_ = outer;
+    };
     std::vector<Value> results(region.results.size());
     RETURN_IF_ERROR(executor_.Run(*plan, arguments, results));
     return results;
@@ -90,6 +104,7 @@ class Executor::Call final : public HostCall {
  private:
   Executor& executor_;
   const Placement placement_;
+  std::map<int64_t, Iterations> iterations_;  // By the region's id.
 };
 
 absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
@@ -207,13 +222,16 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
       },
       [&](const Derive& derive) -> absl::Status {
         const auto compute = [&]() -> absl::StatusOr<Tensor> {
-          const Account::Scope payer(*environment_.options().owner);
           RETURN_IF_ERROR(Run(*derive.plan, inputs, outputs));
           return std::move(outputs[0].tensor);
         };
-        ASSIGN_OR_RETURN(outputs[0].tensor, turns_.WithoutWaiting([&] {
+        const auto find_shared = [&] {
+          const Account::Scope payer(*environment_.options().owner);
           return derive.derivation->Get(inputs, compute);
-        }));
+        };
+        ASSIGN_OR_RETURN(outputs[0].tensor, derive.derivation == nullptr
+                                                ? iterations_->ValueOf(derive).Get(inputs, compute)
+                                                : turns_.WithoutWaiting(find_shared));
         return absl::OkStatus();
       },
   };

@@ -12,6 +12,8 @@
 
 namespace tensorweir {
 
+class Iterations;
+
 // Runs the plans of one request on the calling thread. The caller holds the locks of the
 // variables, and has seen that the plan's assumptions hold.
 class Executor {
@@ -64,6 +66,7 @@ class Executor {
   std::vector<std::pair<std::weak_ptr<const Buffer>, const DeviceMemory*>> copied_;
   bool is_writing_ = false;  // Once it is, only a loop or a call can interrupt the run.
   int depth_ = 0;
+  Iterations* iterations_ = nullptr;  // Of the innermost function or loop that is running.
 };
 
 }  // namespace tensorweir

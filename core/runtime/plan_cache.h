@@ -29,6 +29,10 @@ class PlanKey {
     Add(std::ssize(type.shape));
     for (int64_t size : type.shape) Add(size);
   }
+  void Add(const std::vector<bool>& flags) {
+    Add(std::ssize(flags));
+    bytes_.append(flags.begin(), flags.end());
+  }
   // What Compile specialises on.
   void Add(const Value& value) {
     if (value.tensor) return Add(value.tensor.type());

@@ -300,5 +300,28 @@ TEST(SparseUpdate, StaysOnTheDeviceUnlessTheDistinctRowsCanBeSeen) {
   }
 }
 
+TEST(Hoisting, KeepsAnInvariantOnTheDevice) {
+  const char* const text = R"(
+    def more(i: INT32, n: INT32, w: FLOAT, x: FLOAT) -> (go: BOOL)
+      go = Less(i, n)
+    end
+    def turn(i: INT32, n: INT32, w: FLOAT, x: FLOAT) -> (j: INT32, m: INT32, same: FLOAT, next: FLOAT)
+      j = AddV2(i, 1)
+      m = Identity(n)
+      same = Identity(w)
+      square = MatMul(w, w)
+      next = AddV2(x, square)
+    end
+    n = Placeholder() dtype={type: DT_INT32}
+    w = Placeholder() dtype={type: DT_FLOAT}
+    y = While(0, n, w, w) cond={func {name: "more"}} body={func {name: "turn"}})";
+  Script s(text, SharedDevices(), PreferOpenCl());
+  RunTrace trace;
+  const Tensor y = Must(s.Run({"y:3"}, {{"n", Int(5)}, {"w", Ones({40, 40})}}, {}, {}, &trace))[0];
+  EXPECT_EQ(ValuesOf(y), Doubles(1600, 201));
+  EXPECT_EQ(std::ranges::count(trace.steps, "MatMul", &RunTrace::Step::kind), 2);
+  EXPECT_TRUE(StepsOn(kHost, trace, "MatMul").empty());
+}
+
 }  // namespace
 }  // namespace tensorweir::test

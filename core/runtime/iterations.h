@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/container/node_hash_map.h"
+#include "core/compiler/derivation.h"
+#include "core/compiler/plan.h"
+
+namespace tensorweir {
+
+// What one execution of a loop knows of its body, or of its condition, from one iteration to the
+// next. It goes by the arguments that come, so it serves every form of loop.
+class Iterations {
+ public:
+  // Notes an iteration's arguments. False for the first, of which nothing is known.
+  bool Begin(std::span<const Value> arguments) {
+    const bool is_first = !std::exchange(has_begun_, true);
+    versions_.resize(arguments.size());
+    if (is_first) invariant_.assign(arguments.size(), true);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (!invariant_[i]) continue;
+      const uint64_t version = arguments[i].tensor ? arguments[i].tensor.buffer()->version() : 0;
+      invariant_[i] = version != 0 && (is_first || version == versions_[i]);
+      versions_[i] = version;
+    }
+    return !is_first;
+  }
+  // For each argument, whether it has been the same tensor in every iteration.
+  const std::vector<bool>& invariant() const { return invariant_; }
+
+  // Only the values of the latest plan are kept, since a loop may need a new one each time.
+  void Use(const std::shared_ptr<const Plan>& plan) {
+    if (plan == plan_) return;
+    hoisted_.clear();
+    plan_ = plan;
+  }
+  // For a step of that plan.
+  LatestValue& ValueOf(const Derive& step) { return hoisted_[&step]; }
+
+ private:
+  bool has_begun_ = false;
+  std::vector<bool> invariant_;
+  std::vector<uint64_t> versions_;
+  std::shared_ptr<const Plan> plan_;
+  absl::node_hash_map<const Derive*, LatestValue> hoisted_;
+};
+
+}  // namespace tensorweir
