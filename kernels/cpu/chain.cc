@@ -11,11 +11,12 @@
 #include "kernels/cpu/vector_math-inl.h"
 
 // The common functions. Each more adds to the build time.
-#define TENSORWEIR_LINKED(UNARY, BINARY)                                                      \
-  UNARY(kNeg)                                                                                 \
-  UNARY(kAbs)                                                                                 \
-  UNARY(kSqrt) UNARY(kExp) UNARY(kTanh) UNARY(kSigmoid) UNARY(kErf) BINARY(kAdd) BINARY(kSub) \
-      BINARY(kMul) BINARY(kDiv) BINARY(kMax) BINARY(kMin) BINARY(kIfPositive)
+// clang-format off
+#define TENSORWEIR_LINKED(UNARY, BINARY)                                                    \
+  UNARY(kNeg) UNARY(kAbs) UNARY(kSqrt) UNARY(kExp) UNARY(kTanh) UNARY(kSigmoid) UNARY(kErf) \
+  BINARY(kAdd) BINARY(kSub) BINARY(kMul) BINARY(kDiv) BINARY(kMax) BINARY(kMin)             \
+  BINARY(kIfPositive)
+// clang-format on
 
 // One vector's exp is a long line of dependent steps. This has GCC interleave those of several.
 #if HWY_COMPILER_GCC_ACTUAL
