@@ -64,7 +64,6 @@ Plan CompileIteration(const Region& region, std::span<const Value> arguments,
                       const Placement& caller) {
   const Account::Scope payer(*environment.options().owner);
   Program program;
-  for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
   const absl::Status lowered = Lower(region, arguments, caller, environment, program);
   for (size_t i = 0; i < program.arguments.size(); ++i)
     program.buffers[program.arguments[i]].is_invariant = invariant[i];

@@ -33,14 +33,11 @@ class Extract {
     if (const auto found = numbers_.find(buffer); found != numbers_.end()) return found->second;
     const BufferDef& def = whole_.buffers[buffer];
     if (def.is_constant()) return AddConstant(buffer);
-    const int definer = definers_[buffer];
-    Instruction instruction = definer < 0 ? Instruction{Host()} : whole_.instructions[definer];
+    if (definers_[buffer] < 0) return AddArgument(buffer);
+    Instruction instruction = whole_.instructions[definers_[buffer]];
     if (const auto* load = std::get_if<Load>(&instruction.action))
       absl::StrAppend(&recipe_.leaves, "v", load->variable->id(), ":", *def.type);
-    if (instruction.primitive() == nullptr) {
-      inputs_.push_back({buffer, {def.type->dtype, Layout::Dense(def.type->shape)}});
-      return part_.arguments.emplace_back(AddLeaf(buffer));
-    }
+    if (instruction.primitive() == nullptr) return AddArgument(buffer);
     if (++visited_ > kMaxInstructions) return -1;
     for (Operand& input : instruction.inputs) {
       input.buffer = Add(input.buffer);
@@ -86,6 +83,12 @@ class Extract {
   }
 
  private:
+  int AddArgument(int buffer) {
+    const TensorType& type = *whole_.buffers[buffer].type;
+    inputs_.push_back({buffer, {type.dtype, Layout::Dense(type.shape)}});
+    return part_.arguments.emplace_back(AddLeaf(buffer));
+  }
+
   int AddConstant(int buffer) {
     const Tensor& value = whole_.buffers[buffer].constant.tensor;
     absl::StrAppend(&recipe_.leaves, "c", value.type());
