@@ -91,7 +91,10 @@ absl::Status OutputFile::Publish() {
 absl::Status SyncFolderOf(const std::string& path, std::string_view name) {
   const Descriptor folder(
       open(fs::path(path).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return folder && fsync(*folder) == 0 ? absl::OkStatus() : SystemError("write", name);
+  // Some network and FUSE file systems cannot sync a folder, and answer with one of these two.
+  if (folder && (fsync(*folder) == 0 || errno == EINVAL || errno == ENOTSUP))
+    return absl::OkStatus();
+  return SystemError("write", name);
 }
 
 absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::Make() {
