@@ -61,14 +61,17 @@ absl::StatusOr<std::string> Files::Resolve(std::string_view name, bool writing) 
                               ": the server was started without --data_dir");
   const fs::path root = is_uploaded ? uploaded_->path() : root_;
   std::error_code error;
-  const fs::path path = fs::weakly_canonical((root / rest).lexically_normal(), error);
+  const fs::path named = (root / rest).lexically_normal();
+  const fs::path path = fs::weakly_canonical(named, error);
+  const bool is_named_inside = IsInside(named, root);
   // Why a name outside cannot be followed is none of the client's business.
-  if (error && IsInside((root / rest).lexically_normal(), root))
-    return Failure(error, "find", name);
-  if (error || !IsInside(path, root)) {
+  if (error && is_named_inside) return Failure(error, "find", name);
+  const bool is_linked = is_named_inside && !linked_.empty() && IsInside(path, linked_);
+  if (error || !(IsInside(path, root) || is_linked)) {
     return absl::PermissionDeniedError(
         absl::StrCat(Quote(name), " leads out of ",
-                     is_uploaded || is_read_only_ ? "the model's own files" : "--data_dir"));
+                     is_uploaded || is_read_only_ ? "the model's own files" : "--data_dir",
+                     is_named_inside ? ", by a link" : ""));
   }
   if (writing && (!path.has_filename() || path == root))
     return InvalidArgument(Quote(name), " names a folder, but a file's name is needed");

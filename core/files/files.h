@@ -31,6 +31,14 @@ class Files {
     return files;
   }
 
+  // The same files, among which a link may also lead into `folder`, which is given as `root` is.
+  // A name must still lie in `root`.
+  Files WithLinksInto(std::string folder) const {
+    Files files = *this;
+    files.linked_ = std::move(folder);
+    return files;
+  }
+
   // Fails for a name that is out of reach, whether or not there is such a file.
   absl::Status Check(std::string_view name) const { return Resolve(name, false).status(); }
   bool AreSame(std::string_view a, std::string_view b) const {
@@ -63,6 +71,7 @@ class Files {
   absl::StatusOr<std::string> ResolveNew(std::string_view name) const;
 
   std::string root_;
+  std::string linked_;
   bool is_read_only_ = false;
   std::shared_ptr<const TemporaryFolder> uploaded_;
 };

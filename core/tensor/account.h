@@ -32,11 +32,22 @@ class Account {
   // The time that this thread has spent in queues. Whoever waits in one adds to it.
   static std::chrono::nanoseconds& TimeQueued();
 
-  explicit Account(const Terms& given) : terms(given) {}
+  explicit Account(const Terms& given) { Amend(given); }
+
+  // A quota that is lowered takes nothing away, and refuses more until the account is below it.
+  void Amend(const Terms& given) {
+    terms.weight = given.weight;
+    terms.host_bytes = given.host_bytes;
+    terms.device_bytes = given.device_bytes;
+  }
 
   int64_t used(Quota quota) const { return used_[static_cast<int>(quota)]; }
 
-  const Terms terms;
+  struct {
+    std::atomic<double> weight;
+    std::atomic<int64_t> host_bytes;
+    std::atomic<int64_t> device_bytes;
+  } terms;
   // Runs that found their plan in a cache, and plans that were compiled for one.
   std::atomic<int64_t> cache_hits = 0;
   std::atomic<int64_t> cache_misses = 0;
