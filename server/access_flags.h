@@ -5,7 +5,7 @@
 
 namespace tensorweir {
 
-// The flags must have been parsed. This also reads the keys and certificates that they name.
+// The flags must have been parsed.
 absl::StatusOr<Access> ReadAccessFlags();
 
 }  // namespace tensorweir

@@ -11,9 +11,8 @@ namespace tensorweir {
 // Without a byte order mark.
 absl::StatusOr<std::string> ReadOperatorsFile(const std::string& path);
 
-// For a file in protobuf's text format.
-absl::Status ReadConfigFile(const std::string& path, google::protobuf::Message& message,
-                            bool skip_unknown = false);
+// For a file in protobuf's text format. An unknown field is an error, which names the nearest one.
+absl::Status ReadConfigFile(const std::string& path, google::protobuf::Message& message);
 // Likewise, but a message gives only the line of a fault, since its text may be a token or a key.
 absl::Status ReadSecretConfigFile(const std::string& path, google::protobuf::Message& message);
 

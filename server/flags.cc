@@ -4,11 +4,13 @@
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
+#include "absl/flags/reflection.h"
 #include "absl/flags/usage.h"
 #include "absl/flags/usage_config.h"
 #include "server/access_flags.h"
 #include "server/config_file.h"
 #include "server/limit_flags.h"
+#include "server/nearest_name.h"
 #include "server/serving/foreign_flags.h"
 #include "version.h"
 
@@ -58,15 +60,18 @@ ABSL_FLAG(std::optional<uint32_t>, session_idle_seconds, std::nullopt,
 
 // These have TensorFlow Serving's names.
 ABSL_FLAG(bool, enable_batching, true, "Run waiting requests as one where that is proved safe.");
-ABSL_FLAG(uint32_t, rest_api_timeout_in_ms, 30000, "How long a REST call may take.");
+ABSL_FLAG(uint32_t, rest_api_timeout_in_ms, 30000, "How long a REST call may take; 0 is no limit.");
+ABSL_FLAG(bool, rest_api_enable_cors_support, false, "Let pages of any origin call the REST API.");
+ABSL_FLAG(std::vector<std::string>, grpc_channel_arguments, {},
+          "Settings of gRPC's own, as NAME=VALUE,NAME=VALUE.");
 ABSL_FLAG(std::string, monitoring_config_file, "", "Moves the metrics, or turns them off.");
 ABSL_FLAG(std::string, model_name, "default", "The name of the model in --model_base_path.");
 ABSL_FLAG(std::string, model_base_path, "", "A folder of numbered SavedModels to serve.");
 ABSL_FLAG(std::string, model_config_file, "", "The models to serve, in place of those two flags.");
 ABSL_FLAG(uint32_t, model_config_file_poll_wait_seconds, 0,
-          "The time between readings of that file; 0 reads it once.");
-ABSL_FLAG(uint32_t, file_system_poll_wait_seconds, 1,
-          "The time between looks for new versions; 0 looks once.");
+          "The time between readings of that file; 0 reads it only at the start and on SIGHUP.");
+ABSL_FLAG(int32_t, file_system_poll_wait_seconds, 1,
+          "The time between looks for new versions; 0 or less looks once.");
 ABSL_FLAG(std::vector<std::string>, saved_model_tags, {"serve"}, "Those of the graph to serve.");
 ABSL_FLAG(bool, enable_model_warmup, true, "Replay a model's warm-up requests before serving it.");
 ABSL_FLAG(uint16_t, max_num_load_retries, 5,
@@ -112,7 +117,8 @@ absl::StatusOr<SessionDefaults> ReadSessionDefaults() {
 
 absl::StatusOr<RestSettings> ReadRest() {
   RestSettings settings{std::chrono::milliseconds(GetFlag(FLAGS_rest_api_timeout_in_ms)),
-                        {kMetricsPath, "/metrics"}};
+                        {kMetricsPath, "/metrics"},
+                        GetFlag(FLAGS_rest_api_enable_cors_support)};
   const std::string file = GetFlag(FLAGS_monitoring_config_file);
   if (file.empty()) return settings;
   compat::MonitoringConfig config;
@@ -128,12 +134,12 @@ FolderSettings ReadFolders() {
       .config_file = GetFlag(FLAGS_model_config_file),
       .config_pause = seconds(GetFlag(FLAGS_model_config_file_poll_wait_seconds)),
       .folder_pause = seconds(GetFlag(FLAGS_file_system_poll_wait_seconds)),
-      .load = {GetFlag(FLAGS_saved_model_tags), GetFlag(FLAGS_enable_model_warmup)},
-      .max_retries = GetFlag(FLAGS_max_num_load_retries),
-      .retry_pause = std::chrono::microseconds(
-          std::clamp<int64_t>(GetFlag(FLAGS_load_retry_interval_micros), 0, int64_t{1} << 50)),
-      .allows_labels_of_absent_versions =
-          GetFlag(FLAGS_allow_version_labels_for_unavailable_models)};
+      .versions = {.load = {GetFlag(FLAGS_saved_model_tags), GetFlag(FLAGS_enable_model_warmup)},
+                   .max_retries = GetFlag(FLAGS_max_num_load_retries),
+                   .retry_pause = std::chrono::microseconds(std::clamp<int64_t>(
+                       GetFlag(FLAGS_load_retry_interval_micros), 0, int64_t{1} << 50)),
+                   .allows_labels_of_absent_versions =
+                       GetFlag(FLAGS_allow_version_labels_for_unavailable_models)}};
   auto& list = *settings.config.mutable_model_config_list();
   if (const std::string path = GetFlag(FLAGS_model_base_path); !path.empty()) {
     compat::ModelConfig& model = *list.add_config();
@@ -160,6 +166,23 @@ absl::StatusOr<ServerSettings> ReadServer() {
   return server;
 }
 
+absl::Status Parse(std::vector<char*>& arguments) {
+  std::vector<char*> positional;
+  std::vector<absl::UnrecognizedFlag> unknown;
+  absl::ParseAbseilFlagsOnly(static_cast<int>(arguments.size()), arguments.data(), positional,
+                             unknown);
+  if (!unknown.empty()) {
+    std::vector<std::string_view> known(ForeignFlags().begin(), ForeignFlags().end());
+    for (const auto& [name, flag] : absl::GetAllFlags()) known.push_back(name);
+    const std::string& typed = unknown[0].flag_name;
+    return InvalidArgument("unknown flag ", Quote("--" + typed), "; the nearest is --",
+                           NearestName(typed, known));
+  }
+  if (positional.size() > 1)
+    return InvalidArgument("unexpected argument ", Quote(positional[1]), "; see --help");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
@@ -172,9 +195,7 @@ absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
   absl::SetProgramUsageMessage("Runs TensorFlow-compatible graphs for gRPC clients.");
   std::vector<char*> arguments(argv, argv + argc);
   Flags flags{.ignored = TakeForeignFlags(arguments)};
-  arguments = absl::ParseCommandLine(static_cast<int>(arguments.size()), arguments.data());
-  if (arguments.size() > 1)
-    return InvalidArgument("unexpected argument ", Quote(arguments[1]), "; see --help");
+  RETURN_IF_ERROR(Parse(arguments));
   flags.log_level = GetFlag(FLAGS_log_level);
   flags.log_format = GetFlag(FLAGS_log_format);
   flags.drain = seconds(GetFlag(FLAGS_drain_seconds));
@@ -189,6 +210,9 @@ absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
   ASSIGN_OR_RETURN(flags.limits, ReadLimitFlags());
   ASSIGN_OR_RETURN(flags.opencl, ReadOpenCl());
   ASSIGN_OR_RETURN(flags.server, ReadServer());
+  ASSIGN_OR_RETURN(
+      flags.server.channel_arguments,
+      ChooseChannelArguments(GetFlag(FLAGS_grpc_channel_arguments), flags.limits.message_bytes));
   return flags;
 }
 

@@ -24,7 +24,7 @@ struct Flags {
   std::vector<std::string> ignored;  // Flags that mean nothing here.
 };
 
-// Also reads the small files that flags name. It exits after --help, --version or an unknown flag.
+// Also reads --monitoring_config_file. It exits after --help, --version or a malformed value.
 absl::StatusOr<Flags> ReadFlags(int argc, char** argv);
 
 }  // namespace tensorweir

@@ -38,6 +38,7 @@ Evaluators StartEvaluators(const Flags& flags, const Mpi* mpi) {
 }
 
 absl::Status Serve(int argc, char** argv) {
+  BlockSignals();
   ASSIGN_OR_RETURN(const Flags flags, ReadFlags(argc, argv));
   limits = flags.limits;
   Server::ConfigureGrpc();
@@ -46,7 +47,6 @@ absl::Status Serve(int argc, char** argv) {
   RETURN_IF_ERROR(StartLogging(flags.log_level, flags.log_format));
   for (const std::string& flag : flags.ignored)
     spdlog::warn("{} is a flag of TensorFlow Serving that has no effect here", flag);
-  BlockStopSignals();
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
   std::signal(SIGXFSZ, SIG_IGN);  // A file past its limit fails that save alone.
 

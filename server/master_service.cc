@@ -4,20 +4,31 @@
 namespace tensorweir {
 namespace {
 
-using Masters = std::map<const Tenant*, Master>;
+// A tenant's is made at its first call, since a reload can add tenants.
+class Masters {
+ public:
+  Master& Of(Tenant& tenant) {
+    const std::lock_guard lock(mutex_);
+    return masters_.try_emplace(&tenant, tenant.sessions).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<const Tenant*, Master> masters_;  // Guarded by mutex_.
+};
 
 std::unique_ptr<Service> MakeMasterService(std::string_view name,
                                            const std::shared_ptr<Masters>& masters,
                                            Tenants& tenants, Dispatcher& dispatcher) {
   auto service = std::make_unique<Service>(name, dispatcher, tenants);
   const auto begin = [masters](Tenant& tenant, auto& request, auto& response) {
-    return masters->at(&tenant).Begin(request, response);
+    return masters->Of(tenant).Begin(request, response);
   };
   service->AddQuick<compat::RunStepRequest, compat::RunStepResponse>("RunStep", begin);
   service->AddQuick<compat::RunCallableRequest, compat::RunCallableResponse>("RunCallable", begin);
 
   const auto handle = [masters](Tenant& tenant, auto& request, auto& response, const StopToken&) {
-    return masters->at(&tenant).Handle(request, response);
+    return masters->Of(tenant).Handle(request, response);
   };
   service->AddSlow<compat::CreateSessionRequest, compat::CreateSessionResponse>("CreateSession",
                                                                                 handle);
@@ -40,7 +51,6 @@ std::unique_ptr<Service> MakeMasterService(std::string_view name,
 
 std::vector<std::unique_ptr<Service>> MakeMasterServices(Tenants& tenants, Dispatcher& dispatcher) {
   const auto masters = std::make_shared<Masters>();
-  for (Tenant& tenant : tenants.all()) masters->try_emplace(&tenant, tenant.sessions);
   std::vector<std::unique_ptr<Service>> services;
   services.push_back(MakeMasterService(kMasterService, masters, tenants, dispatcher));
   services.push_back(

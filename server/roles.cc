@@ -13,18 +13,18 @@
 namespace tensorweir {
 namespace {
 
-sigset_t StopSignals() {
+sigset_t HandledSignals() {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
   return signals;
 }
 
-std::string_view AwaitStopSignal() {
-  const sigset_t signals = StopSignals();
+// Calls `reload` for each SIGHUP until then.
+std::string_view AwaitStopSignal(absl::FunctionRef<void()> reload) {
+  const sigset_t signals = HandledSignals();
   int received = 0;
-  sigwait(&signals, &received);
+  while (sigwait(&signals, &received) == 0 && received == SIGHUP) reload();
   return received == SIGINT ? "SIGINT" : "SIGTERM";
 }
 
@@ -45,7 +45,7 @@ absl::Status Serve(const Flags& flags, const Evaluators& evaluators, Leader* lea
   LogDevices(evaluators, 0, leader == nullptr ? 1 : leader->ranks());
   // The one line on standard output, for scripts that start a server on a free port.
   std::cout << "listening on " << address << '\n' << std::flush;
-  const std::string_view signal = AwaitStopSignal();
+  const std::string_view signal = AwaitStopSignal([&] { server.Reload(); });
   spdlog::info("{}: finishing the running requests", signal);
   on_signal();
   return server.Stop(flags.drain_delay, flags.drain);
@@ -67,7 +67,8 @@ absl::Status FollowUntilDismissed(Exchange& exchange, const Flags& flags,
     RaiseStopSignal();
     return status;
   });
-  const std::string_view signal = AwaitStopSignal();
+  const std::string_view signal = AwaitStopSignal(
+      [&] { spdlog::info("SIGHUP: rank {} has nothing to reload", exchange.place().rank); });
   if (followed.wait_for(flags.drain_delay + flags.drain) == std::future_status::ready)
     return followed.get();
   spdlog::error("rank {} got {}, and rank 0 has not ended the job within --drain_seconds",
@@ -78,8 +79,8 @@ absl::Status FollowUntilDismissed(Exchange& exchange, const Flags& flags,
 
 }  // namespace
 
-void BlockStopSignals() {
-  const sigset_t signals = StopSignals();
+void BlockSignals() {
+  const sigset_t signals = HandledSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 

@@ -7,8 +7,9 @@
 
 namespace tensorweir {
 
-// To be called before any thread starts, so that only the functions below receive them.
-void BlockStopSignals();
+// To be called before any thread starts, so that only the functions below receive SIGINT, SIGTERM
+// and SIGHUP.
+void BlockSignals();
 
 // Each returns when the process should exit.
 absl::Status ServeAlone(const Flags& flags, const Evaluators& evaluators);

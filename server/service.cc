@@ -42,6 +42,13 @@ class Service::ServedCall : public Call {
     return Enter(*tenant);
   }
   Tenant& tenant() { return visit().tenant(); }
+  // A stream can outlast the token that it was admitted with.
+  absl::Status CheckStillAdmitted() {
+    if (service_.is_public_ == Public::kYes) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const Tenant* now, Identify(service_.tenants_));
+    if (now == &tenant()) return absl::OkStatus();
+    return absl::UnauthenticatedError("the caller is now another tenant than when the call began");
+  }
 
   Service& service_;
   const Method& method_;
@@ -164,6 +171,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
       if (grpc_call_failed_before_recv_message(context()->c_call()) != 0) return BrokenOff();
       return false;
     }
+    RETURN_IF_ERROR(CheckStillAdmitted());
     RETURN_IF_ERROR(Decode(bytes, message));
     return true;
   }

@@ -22,6 +22,6 @@ std::unique_ptr<Service> MakePredictionService(Serving& serving, Dispatcher& dis
 std::unique_ptr<Service> MakeModelService(Serving& serving, Dispatcher& dispatcher);
 // One service for each of MasterService's two names.
 std::vector<std::unique_ptr<Service>> MakeMasterServices(Tenants& tenants, Dispatcher& dispatcher);
-std::unique_ptr<Service> MakeHealthService(Tenants& tenants, Dispatcher& dispatcher);
+std::unique_ptr<Service> MakeHealthService(Serving& serving, Dispatcher& dispatcher);
 
 }  // namespace tensorweir

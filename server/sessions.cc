@@ -57,7 +57,7 @@ absl::StatusOr<std::string> Sessions::Add(std::string name,
   RETURN_IF_ERROR(session->charge.Add(sizeof(OpenSession)));
   if (const std::lock_guard lock(mutex_); open_.contains(name)) {
     return absl::AlreadyExistsError(absl::StrCat("there is a session ", Quote(name), " already"));
-  } else if (std::ssize(open_) >= defaults_.max_sessions) {
+  } else if (std::ssize(open_) >= max_sessions_) {
     return ResourceExhausted("the tenant has ", open_.size(),
                              " sessions, which is its quota (max_sessions)");
   } else {

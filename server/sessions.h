@@ -71,7 +71,6 @@ struct SessionDefaults {
   std::vector<std::string> evaluators;
   std::string data_dir;  // As Files takes it.
   bool batches = true;
-  int64_t max_sessions = INT64_MAX;
   Leader* leader = nullptr;  // Null unless the server is rank 0 of a job.
 };
 
@@ -93,6 +92,9 @@ class Sessions {
 
   const Evaluators& evaluators() const { return evaluators_; }
   const SessionDefaults& defaults() const { return defaults_; }
+  // Lowering it closes none.
+  void set_max_sessions(int64_t limit) { max_sessions_ = limit; }
+  int64_t max_sessions() const { return max_sessions_; }
   Meter& meter() const { return meter_; }
   Files FilesWith(std::shared_ptr<const TemporaryFolder> uploaded) const {
     return Files(defaults_.data_dir, std::move(uploaded));
@@ -140,6 +142,7 @@ class Sessions {
   const std::vector<DeviceInfo> devices_;
   const SessionDefaults defaults_;
   Meter& meter_;
+  std::atomic<int64_t> max_sessions_ = INT64_MAX;
   DurableSessions* durables_ = nullptr;
   mutable std::mutex mutex_;  // Guards the rest.
   Map open_;

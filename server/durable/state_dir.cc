@@ -36,13 +36,8 @@ absl::StatusOr<std::unique_ptr<StateDir>> StateDir::Open(const std::string& path
   if (flock(*lock, LOCK_EX | LOCK_NB) != 0)
     return FailedPrecondition("another server is using ", Quote(path));
 
-  std::unique_ptr<StateDir> dir(new StateDir(std::move(lock)));
-  for (Tenant& tenant : tenants.all()) {
-    ASSIGN_OR_RETURN(const std::string folder, MakeFolder(JoinPath(root, tenant.terms.name)));
-    ASSIGN_OR_RETURN(dir->tenants_.emplace_back(),
-                     DurableSessions::Open(folder, tenant.sessions, tenant.account, pause));
-    tenant.sessions.KeepDurablesIn(*dir->tenants_.back());
-  }
+  std::unique_ptr<StateDir> dir(new StateDir(root, std::move(lock), pause));
+  for (Tenant* tenant : tenants.all()) RETURN_IF_ERROR(dir->Add(*tenant));
   const Files files(root);
   for (const std::string& name : files.List("").value_or(std::vector<std::string>())) {
     if (!tenants.Has(name) && !files.List(name).value_or(std::vector<std::string>()).empty())
@@ -51,9 +46,20 @@ absl::StatusOr<std::unique_ptr<StateDir>> StateDir::Open(const std::string& path
   return dir;
 }
 
+absl::Status StateDir::Add(Tenant& tenant) {
+  const std::string& name = tenant.terms.name;
+  if (tenants_.contains(name)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string folder, MakeFolder(JoinPath(root_, name)));
+  ASSIGN_OR_RETURN(auto durables,
+                   DurableSessions::Open(folder, tenant.sessions, tenant.account, pause_));
+  tenant.sessions.KeepDurablesIn(*durables);
+  tenants_[name] = std::move(durables);
+  return absl::OkStatus();
+}
+
 absl::Status StateDir::Stop() {
   absl::Status first;
-  for (const auto& tenant : tenants_) first.Update(tenant->Stop());
+  for (const auto& tenant : std::views::values(tenants_)) first.Update(tenant->Stop());
   return first;
 }
 

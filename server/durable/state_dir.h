@@ -13,14 +13,21 @@ class StateDir {
                                                         std::chrono::seconds pause,
                                                         Tenants& tenants);
 
+  // Brings back the sessions of a tenant that has come since, and keeps them from now on. It does
+  // nothing for any other.
+  absl::Status Add(Tenant& tenant);
+
   // As DurableSessions::Stop, for all tenants.
   absl::Status Stop();
 
  private:
-  explicit StateDir(Descriptor lock) : lock_(std::move(lock)) {}
+  StateDir(std::string root, Descriptor lock, std::chrono::seconds pause)
+      : root_(std::move(root)), lock_(std::move(lock)), pause_(pause) {}
 
+  const std::string root_;
   const Descriptor lock_;
-  std::vector<std::unique_ptr<DurableSessions>> tenants_;
+  const std::chrono::seconds pause_;
+  std::map<std::string, std::unique_ptr<DurableSessions>> tenants_;
 };
 
 }  // namespace tensorweir

@@ -1,14 +1,18 @@
 #include "server/rest/http_server.h"
 
 #define CPPHTTPLIB_OPENSSL_SUPPORT
+#define CPPHTTPLIB_ZLIB_SUPPORT
 #define CPPHTTPLIB_LISTEN_BACKLOG 1024
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "core/tensor/errors.h"
 #include "httplib.h"
 #include "server/addresses.h"
 #include "server/periodic.h"
 #include "server/request_threads.h"
+#include "server/tls.h"
 
 namespace tensorweir {
 namespace {
@@ -36,28 +40,31 @@ class ConnectionThreads final : public httplib::TaskQueue {
   std::optional<RequestThreads> threads_{kMaxConnections};
 };
 
-std::unique_ptr<httplib::Server> MakeServer(const TlsSettings& tls) {
-  if (tls.key.empty()) return std::make_unique<httplib::Server>();
-  const std::string& authority = tls.client_authority;
-  auto server = std::make_unique<httplib::SSLServer>(httplib::SSLServer::PemMemory{
-      tls.certificate.c_str(), tls.certificate.size(), tls.key.c_str(), tls.key.size(),
-      authority.empty() ? nullptr : authority.c_str(), authority.size(), nullptr});
-  if (!server->is_valid() || authority.empty()) return server;
-  auto* context = static_cast<SSL_CTX*>(server->tls_context());
-  SSL_CTX_set_verify(
-      context,
-      SSL_VERIFY_PEER | (tls.requires_client_certificate ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0),
-      nullptr);
-  // OpenSSL refuses to resume a verified session that has no context.
-  const unsigned char name[] = "tensorweir";
-  SSL_CTX_set_session_id_context(context, name, sizeof(name));
-  return server;
+std::unique_ptr<httplib::Server> MakeServer(Tls* tls) {
+  if (tls == nullptr) return std::make_unique<httplib::Server>();
+  return std::make_unique<httplib::SSLServer>([tls](void* context) {
+    tls->Govern(static_cast<SSL_CTX*>(context));
+    return true;
+  });
+}
+
+// The library has no settings for encodings, and goes by the headers of a request that it lends
+// out as const.
+void ChooseEncodings(const httplib::Request& request) {
+  httplib::Headers& headers = const_cast<httplib::Request&>(request).headers;
+  // Most clients offer gzip unasked, and compressing a reply takes longer than computing it.
+  headers.erase("Accept-Encoding");
+  const auto encoding = headers.find("Content-Encoding");
+  if (encoding == headers.end()) return;
+  absl::AsciiStrToLower(&encoding->second);
+  if (encoding->second == "x-gzip") encoding->second = "gzip";
+  // Some clients give the character set here, and TensorFlow Serving lets them.
+  if (encoding->second == "identity" || encoding->second == "utf-8") headers.erase(encoding);
 }
 
 class Listener final : public HttpServer {
  public:
-  Listener(const TlsSettings& tls, Handler handler)
-      : server_(MakeServer(tls)), handler_(std::move(handler)) {
+  Listener(Tls* tls, Handler handler) : server_(MakeServer(tls)), handler_(std::move(handler)) {
     server_->new_task_queue = [] { return new ConnectionThreads; };
     server_->set_tcp_nodelay(true);
     server_->set_keep_alive_max_count(SIZE_MAX);
@@ -70,6 +77,7 @@ class Listener final : public HttpServer {
     });
     // For any other method the library would read a body before the caller is known.
     server_->set_pre_routing_handler([this](const auto& request, auto& response) {
+      ChooseEncodings(request);
       if (request.method == "POST") return httplib::Server::HandlerResponse::Unhandled;
       Answer(request, nullptr, response);
       return httplib::Server::HandlerResponse::Handled;
@@ -88,8 +96,7 @@ class Listener final : public HttpServer {
   }
 
   absl::Status Listen(const std::string& host, int port) {
-    if (!server_->is_valid())
-      return absl::InvalidArgumentError("cannot use the key or a certificate");
+    if (!server_->is_valid()) return ResourceExhausted("OpenSSL cannot make a context");
     std::string_view name = host;
     const bool is_socket = absl::ConsumePrefix(&name, kUnixScheme);
     if (is_socket) {
@@ -134,16 +141,23 @@ class Listener final : public HttpServer {
         status = take({data, size});
         return status.ok();
       });
-      if (!is_read)
-        status.Update(absl::InvalidArgumentError("the body is cut short or compressed"));
-      return status;
+      if (is_read || !status.ok()) return status;
+      const std::string encoding = request.get_header_value("Content-Encoding");
+      if (encoding.empty()) return InvalidArgument("the body is cut short");
+      if (encoding == "gzip" || encoding == "deflate")
+        return InvalidArgument("the body is cut short, or is not ", encoding, " data");
+      return InvalidArgument("the Content-Encoding is ", Quote(encoding),
+                             ", but must be gzip or deflate");
     };
     const std::string authorization = request.get_header_value("Authorization");
+    const std::string origin = request.get_header_value("Origin");
+    const std::string path = request.target.substr(0, request.target.find('?'));
     HttpReply reply =
-        handler_({request.method, request.path, authorization,
+        handler_({request.method, path, origin, authorization,
                   request.ssl == nullptr ? "" : request.peer_cert().subject_cn(), read, cancelled});
     response.status = reply.status;
     response.set_content(std::move(reply.body), reply.type);
+    for (const auto& [name, value] : reply.headers) response.set_header(name, value);
     if (reply.status == httplib::Unauthorized_401)
       response.set_header("WWW-Authenticate", "Bearer");
     if (!is_read) response.set_header("Connection", "close");
@@ -160,9 +174,10 @@ class Listener final : public HttpServer {
 
 }  // namespace
 
+std::string DecodePercents(const std::string& text) { return httplib::decode_path_component(text); }
+
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string& host, int port,
-                                                              const TlsSettings& tls,
-                                                              Handler handler) {
+                                                              Tls* tls, Handler handler) {
   auto listener = std::make_unique<Listener>(tls, std::move(handler));
   RETURN_IF_ERROR(listener->Listen(host, port));
   return listener;

@@ -5,18 +5,22 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace tensorweir {
 
+class Tls;
+
 struct HttpRequest {
   std::string_view method;
-  std::string_view path;
+  std::string_view path;  // As it was sent, with its escapes.
+  std::string_view origin;
   std::string_view authorization;
   std::string certificate_name;
-  // Gives each piece of the body to a function that may refuse it.
+  // Gives each piece of the body, inflated if it was compressed, to a function that may refuse it.
   absl::FunctionRef<absl::Status(absl::FunctionRef<absl::Status(std::string_view)>)> read;
   // Set soon after the client has gone, and when the server stops.
   const std::atomic<bool>& cancelled;
@@ -26,23 +30,20 @@ struct HttpReply {
   int status = 200;
   std::string body;
   std::string type = "application/json";
+  std::vector<std::pair<const char*, const char*>> headers;
 };
 
-// PEM text. Without a key there is no TLS.
-struct TlsSettings {
-  std::string key;
-  std::string certificate;
-  std::string client_authority;
-  bool requires_client_certificate = false;
-};
+// Turns each %XX into its byte.
+std::string DecodePercents(const std::string& text);
 
 // Each connection has a thread. It listens until it is destroyed, which cancels what is running.
 class HttpServer {
  public:
   using Handler = std::function<HttpReply(const HttpRequest&)>;
 
+  // `tls` may be null, and must outlive the result.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const std::string& host, int port,
-                                                           const TlsSettings& tls, Handler handler);
+                                                           Tls* tls, Handler handler);
   virtual ~HttpServer() = default;
 };
 

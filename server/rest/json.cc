@@ -1,7 +1,11 @@
 #include "server/rest/json.h"
 
+#include <bit>
+#include <cfenv>
+#include <charconv>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
@@ -9,6 +13,7 @@
 #include "core/ops/support/dims.h"
 #include "core/tensor/errors.h"
 #include "rapidjson/error/en.h"
+#include "rapidjson/memorystream.h"
 #include "utf8_validity.h"
 
 namespace tensorweir::json {
@@ -18,11 +23,36 @@ constexpr int64_t kMaxEmptyLists = int64_t{1} << 24;
 
 using Leaves = std::vector<const Value*>;
 
+// Passes the reader's events on to a document. A string is copied, with a NUL after it. A number
+// points into the text, where a space, a comma or a bracket follows it.
+class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+ public:
+  using Size = rapidjson::SizeType;
+
+  Builder(const rapidjson::MemoryStream& stream, rapidjson::Document& document)
+      : stream_(stream), document_(document) {}
+
+  bool RawNumber(const char*, Size size, bool) {
+    return document_.RawNumber(stream_.src_ - size, size, /*copy=*/false);
+  }
+  bool String(const char* text, Size size, bool) {
+    return document_.String(text, size, /*copy=*/true);
+  }
+  bool Null() { return document_.Null(); }
+  bool Bool(bool value) { return document_.Bool(value); }
+  bool StartObject() { return document_.StartObject(); }
+  bool EndObject(Size size) { return document_.EndObject(size); }
+  bool StartArray() { return document_.StartArray(); }
+  bool EndArray(Size size) { return document_.EndArray(size); }
+
+ private:
+  const rapidjson::MemoryStream& stream_;
+  rapidjson::Document& document_;
+};
+
 std::string Describe(const Value& value) {
-  if (value.IsString()) return "the string " + Quote(TextOf(value));
-  if (value.IsInt64()) return absl::StrCat(value.GetInt64());
-  if (value.IsUint64()) return absl::StrCat(value.GetUint64());
-  if (value.IsNumber()) return absl::StrFormat("%#g", value.GetDouble());
+  if (value.IsString())
+    return (IsNumber(value) ? "the number " : "the string ") + Quote(TextOf(value));
   if (value.IsBool()) return value.GetBool() ? "true" : "false";
   if (value.IsArray()) return absl::StrCat("a list of ", value.Size());
   return value.IsNull() ? "null" : "an object";
@@ -43,23 +73,47 @@ absl::Status Collect(const Value& value, std::span<const int64_t> shape, Leaves&
   return absl::OkStatus();
 }
 
-// False if the value is of another kind, or too large.
+// Of the two floats around a number, the one whose last bit is set. Rounding that to fewer bits
+// gives what rounding the number would.
+float RoundToOdd(const std::string& number) {
+  const int mode = std::fegetround();
+  std::fesetround(FE_DOWNWARD);
+  const float below = std::strtof(number.c_str(), nullptr);
+  std::fesetround(FE_UPWARD);
+  const float above = std::strtof(number.c_str(), nullptr);
+  std::fesetround(mode);
+  return (std::bit_cast<uint32_t>(below) & 1) != 0 ? below : above;
+}
+
+// False if the value is of another kind, or too large. As in TensorFlow Serving, one that is too
+// large for float32 is infinity.
 template <typename T>
 bool Read(const Value& value, T& element) {
   if constexpr (std::is_same_v<T, bool>) {
     element = value.IsTrue();
     return value.IsBool();
-  } else if constexpr (std::is_integral_v<T>) {
-    const auto take = [&](auto number) {
-      element = static_cast<T>(number);
-      return std::in_range<T>(number);
-    };
-    return value.IsInt64() ? take(value.GetInt64()) : value.IsUint64() && take(value.GetUint64());
   } else {
-    if (!value.IsNumber()) return false;
-    element = Convert<T>(value.GetDouble());
-    return std::isfinite(Convert<double>(element)) || !std::isfinite(value.GetDouble());
+    if (!IsNumber(value)) return false;
+    std::string_view text = TextOf(value);
+    if constexpr (std::is_integral_v<T>) {
+      if (text == "-0") text = "0";
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), element);
+      return error == std::errc() && end == text.end();
+    } else if constexpr (std::is_same_v<T, float>) {
+      return absl::SimpleAtof(text, &element);
+    } else if constexpr (std::is_same_v<T, double>) {
+      return absl::SimpleAtod(text, &element) &&
+             (std::isfinite(element) || !absl::ascii_isdigit(text.back()));
+    } else {
+      const float wide = RoundToOdd(std::string(text));
+      element = Convert<T>(wide);
+      return std::isfinite(Convert<float>(element)) || !std::isfinite(wide);
+    }
   }
+}
+
+absl::Status NotOfType(const Value& value, DType dtype) {
+  return InvalidArgument(Describe(value), " is not a value of ", dtype);
 }
 
 template <typename T>
@@ -109,15 +163,44 @@ void WriteLists(std::span<const int64_t> shape, absl::FunctionRef<void()> write_
 
 absl::Status Parse(std::string_view text, rapidjson::Document& document) {
   text = SkipByteOrderMark(text);
-  document.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag |
-                 rapidjson::kParseFullPrecisionFlag | rapidjson::kParseValidateEncodingFlag>(
-      text.data(), text.size());
-  if (document.HasParseError())
-    return InvalidArgument("the body is not JSON, at byte ", document.GetErrorOffset(), ": ",
-                           rapidjson::GetParseError_En(document.GetParseError()));
-  if (!document.IsObject())
-    return InvalidArgument("the body is ", Describe(document), ", but must be an object");
-  return absl::OkStatus();
+  constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag |
+                              rapidjson::kParseNumbersAsStringsFlag |
+                              rapidjson::kParseStopWhenDoneFlag;
+  rapidjson::ParseResult result;
+  auto read = [&](rapidjson::Document& target) {
+    rapidjson::MemoryStream stream(text.data(), text.size());
+    Builder builder(stream, target);
+    result = rapidjson::Reader().Parse<kFlags>(stream, builder);
+    return !result.IsError();
+  };
+  document.Populate(read);
+  if (result.IsError())
+    return InvalidArgument("the body is not JSON, at byte ", result.Offset(), ": ",
+                           rapidjson::GetParseError_En(result.Code()));
+  if (document.IsObject()) return absl::OkStatus();
+  // Nothing need follow a lone number, so IsNumber cannot look at it.
+  return InvalidArgument("the body is ", document.IsArray() ? "a list" : "a single value",
+                         ", but must be an object");
+}
+
+bool IsNumber(const Value& value) {
+  return value.IsString() && value.GetString()[value.GetStringLength()] != '\0';
+}
+
+bool IsText(const Value& value) { return value.IsString() && !IsNumber(value); }
+
+bool IsInteger(const Value& value) {
+  return IsNumber(value) && TextOf(value).find_first_not_of("-0123456789") == std::string::npos;
+}
+
+absl::StatusOr<int64_t> ToInt64(const Value& value) {
+  if (int64_t number = 0; Read(value, number)) return number;
+  return NotOfType(value, DType::kInt64);
+}
+
+absl::StatusOr<float> ToFloat(const Value& value) {
+  if (float number = 0; Read(value, number)) return number;
+  return NotOfType(value, DType::kFloat32);
 }
 
 const Value* Find(const Value& object, std::string_view key) {
@@ -130,12 +213,12 @@ bool HasNames(const Value& value) {
 }
 
 absl::StatusOr<std::string> BytesOf(const Value& value) {
-  if (value.IsString()) return std::string(TextOf(value));
+  if (IsText(value)) return std::string(TextOf(value));
   if (!value.IsObject() || HasNames(value))
     return InvalidArgument(Describe(value), R"( is neither a string nor {"b64": ...})");
   const Value& encoded = *Find(value, "b64");
   std::string bytes;
-  if (!encoded.IsString() || !absl::Base64Unescape(TextOf(encoded), &bytes))
+  if (!IsText(encoded) || !absl::Base64Unescape(TextOf(encoded), &bytes))
     return InvalidArgument(Describe(encoded), " is not base64");
   return bytes;
 }
@@ -157,7 +240,7 @@ absl::StatusOr<Tensor> Stack(std::span<const Value* const> rows, DType dtype) {
       if constexpr (std::is_same_v<T, std::string>) {
         ASSIGN_OR_RETURN(*element++, BytesOf(*leaf));
       } else if (!Read(*leaf, *element++)) {
-        return InvalidArgument(Describe(*leaf), " is not a value of ", dtype);
+        return NotOfType(*leaf, dtype);
       }
     }
     return tensor.ChargeForText();

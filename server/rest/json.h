@@ -14,12 +14,25 @@ namespace tensorweir::json {
 using Value = rapidjson::Value;
 using Writer = rapidjson::Writer<rapidjson::StringBuffer>;
 
-// The text must be an object.
+// The text must start with an object, and outlive the document. As in TensorFlow Serving, what
+// follows the object is passed over, and a string may have any bytes.
+//
+// A number stays text until its type is known, so that it is rounded at most once. To rapidjson it
+// is then a string, and only the two functions below tell them apart.
 absl::Status Parse(std::string_view text, rapidjson::Document& document);
 
-inline std::string_view TextOf(const Value& string) {
-  return {string.GetString(), string.GetStringLength()};
+bool IsNumber(const Value& value);
+bool IsText(const Value& value);
+
+// Of either of those.
+inline std::string_view TextOf(const Value& value) {
+  return {value.GetString(), value.GetStringLength()};
 }
+// Whether it is a number without a fraction or an exponent.
+bool IsInteger(const Value& value);
+absl::StatusOr<int64_t> ToInt64(const Value& value);
+absl::StatusOr<float> ToFloat(const Value& value);
+
 // Null if the object has none.
 const Value* Find(const Value& object, std::string_view key);
 // An object that does not stand for bytes.

@@ -29,12 +29,17 @@ constexpr Route kRoutes[] = {{"REST status", "GET", ""},
 
 absl::StatusOr<const Route*> Match(const HttpRequest& request, compat::ModelSpec& spec) {
   static const RE2 path(
-      "(?i)/v1/models/([^/:]+)(?:/versions/([0-9]+)|/labels/([^/:]+))?(/metadata|:[a-z]+)?",
+      "(?i)/v1/models/([^/:]+?)(?:/versions/([0-9]+)|/labels/([^/:]+?))?"
+      "(/metadata|(?::|%3A)(?:predict|classify|regress))?",
       RE2::Latin1);
+  std::string name;
   std::string version;
   std::string label;
   std::string ending;
-  if (RE2::FullMatch(request.path, path, spec.mutable_name(), &version, &label, &ending)) {
+  if (RE2::FullMatch(request.path, path, &name, &version, &label, &ending)) {
+    // Escapes are undone only now, so that a name may have a slash or a colon.
+    for (std::string* part : {&name, &label, &ending}) *part = DecodePercents(*part);
+    spec.set_name(name);
     int64_t number = 0;
     if (!version.empty() && !absl::SimpleAtoi(version, &number))
       return InvalidArgument("version ", Quote(version), " is too large");
@@ -133,16 +138,23 @@ HttpReply MetricsFor(Tenants& tenants, const Tenant& viewer) {
   return {200, Meter::Expose(meters, usages), "text/plain; version=0.0.4; charset=utf-8"};
 }
 
+bool AsksForMetrics(const RestSettings& settings, const HttpRequest& request) {
+  return request.method == "GET" &&
+         std::ranges::count(settings.metrics_paths, DecodePercents(std::string(request.path))) > 0;
+}
+
 absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
                                  const RestSettings& settings, const HttpRequest& request) {
+  // A browser sends no credentials when it asks whether it may call.
+  if (request.method == "OPTIONS" && !request.origin.empty()) return HttpReply();
   ASSIGN_OR_RETURN(Tenant * tenant,
                    serving.tenants.Identify({request.authorization, request.certificate_name}));
-  if (request.method == "GET" && std::ranges::count(settings.metrics_paths, request.path) > 0)
-    return MetricsFor(serving.tenants, *tenant);
+  if (AsksForMetrics(settings, request)) return MetricsFor(serving.tenants, *tenant);
   compat::ModelSpec spec;
   ASSIGN_OR_RETURN(const Route* route, Match(request, spec));
   Tenant::Visit visit(*tenant, route->name);
-  const StopToken stop{StopToken::Clock::now() + settings.timeout, &request.cancelled};
+  StopToken stop{.cancelled = &request.cancelled};
+  if (settings.timeout.count() > 0) stop.deadline = StopToken::Clock::now() + settings.timeout;
   HttpReply reply;
   const absl::Status status = dispatcher.AsOpenCall([&] {
     return visit.Work([&]() -> absl::Status {
@@ -161,9 +173,17 @@ absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
 HttpReply AnswerRest(Serving& serving, Dispatcher& dispatcher, const RestSettings& settings,
                      const HttpRequest& request) {
   absl::StatusOr<HttpReply> reply = Answer(serving, dispatcher, settings, request);
-  if (reply.ok()) return *std::move(reply);
-  LogCall("REST", "", reply.status());
-  return Failure(reply.status());
+  if (!reply.ok()) {
+    LogCall("REST", "", reply.status());
+    reply = Failure(reply.status());
+  }
+  if (settings.allows_cors && !AsksForMetrics(settings, request)) {
+    reply->headers = {
+        {"Access-Control-Allow-Origin", "*"},
+        {"Access-Control-Allow-Methods", "POST, GET"},
+        {"Access-Control-Allow-Headers", "Content-Type, Content-Encoding, Authorization"}};
+  }
+  return *std::move(reply);
 }
 
 }  // namespace tensorweir

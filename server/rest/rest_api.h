@@ -10,8 +10,9 @@ namespace tensorweir {
 struct Serving;
 
 struct RestSettings {
-  std::chrono::milliseconds timeout{};
+  std::chrono::milliseconds timeout{};  // Zero is no limit.
   std::vector<std::string> metrics_paths;
+  bool allows_cors = false;
 };
 
 // TensorFlow Serving's REST API, and the metrics.

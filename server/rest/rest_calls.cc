@@ -8,7 +8,7 @@ namespace {
 absl::StatusOr<std::string> SignatureIn(const json::Value& body) {
   const json::Value* name = json::Find(body, "signature_name");
   if (name == nullptr) return "";
-  if (!name->IsString()) return InvalidArgument("`signature_name` must be a string");
+  if (!json::IsText(*name)) return InvalidArgument("`signature_name` must be a string");
   return std::string(json::TextOf(*name));
 }
 
@@ -31,7 +31,11 @@ const json::Value* InputIn(const json::Value& value, std::string_view key) {
 }
 
 absl::Status FeedColumns(const json::Value& inputs, Query& query) {
-  ASSIGN_OR_RETURN(const Query::Keys keys, KeysIn(inputs, query.signature()));
+  ASSIGN_OR_RETURN(Query::Keys keys, KeysIn(inputs, query.signature()));
+  // TensorFlow Serving passes over other keys. While an input is absent, one of them may be a slip
+  // for it, which a default would hide.
+  if (const auto& known = query.signature().inputs(); std::ranges::includes(keys, KeysOf(known)))
+    std::erase_if(keys, [&](std::string_view key) { return !known.contains(key); });
   return query.Feed(keys, [&](std::string_view key, DType dtype) {
     return json::ToTensor(*InputIn(inputs, key), dtype);
   });
@@ -96,12 +100,14 @@ absl::StatusOr<std::string> RenderRows(const Query::Keys& keys, std::span<const 
 // How a value is spelled decides its type.
 absl::Status AddValue(const json::Value& value, compat::Feature& feature) {
   const compat::Feature::KindCase before = feature.kind_case();
-  if (value.IsDouble()) {
-    feature.mutable_float_list()->add_value(Convert<float>(value.GetDouble()));
-  } else if (value.IsInt64() || value.IsBool()) {
-    feature.mutable_int64_list()->add_value(value.IsBool() ? value.GetBool() : value.GetInt64());
-  } else if (value.IsNumber()) {
-    return InvalidArgument(value.GetUint64(), " is not a value of int64");
+  if (value.IsBool()) {
+    feature.mutable_int64_list()->add_value(value.GetBool());
+  } else if (json::IsInteger(value)) {
+    ASSIGN_OR_RETURN(const int64_t number, json::ToInt64(value));
+    feature.mutable_int64_list()->add_value(number);
+  } else if (json::IsNumber(value)) {
+    ASSIGN_OR_RETURN(const float number, json::ToFloat(value));
+    feature.mutable_float_list()->add_value(number);
   } else {
     ASSIGN_OR_RETURN(*feature.mutable_bytes_list()->add_value(), json::BytesOf(value));
   }

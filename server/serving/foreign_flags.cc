@@ -12,7 +12,6 @@ constexpr std::string_view kForeignFlags[] = {"batching_parameters_file",
                                               "enable_profiler",
                                               "enable_signature_method_name_check",
                                               "flush_filesystem_caches",
-                                              "grpc_channel_arguments",
                                               "grpc_max_threads",
                                               "mixed_precision",
                                               "num_load_threads",
@@ -24,7 +23,6 @@ constexpr std::string_view kForeignFlags[] = {"batching_parameters_file",
                                               "platform_config_file",
                                               "prefer_tflite_model",
                                               "remove_unused_fields_from_bundle_metagraph",
-                                              "rest_api_enable_cors_support",
                                               "rest_api_num_threads",
                                               "skip_initialize_tpu",
                                               "tensorflow_inter_op_parallelism",
@@ -36,6 +34,8 @@ constexpr std::string_view kForeignFlags[] = {"batching_parameters_file",
                                               "xla_gpu_compilation_enabled"};
 
 }  // namespace
+
+std::span<const std::string_view> ForeignFlags() { return kForeignFlags; }
 
 std::vector<std::string> TakeForeignFlags(std::vector<char*>& arguments) {
   std::vector<std::string> taken;

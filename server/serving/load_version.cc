@@ -7,6 +7,7 @@
 namespace tensorweir {
 namespace {
 
+constexpr char kVariablesIndex[] = "variables/variables.index";
 constexpr char kWarmupFile[] = "assets.extra/tf_serving_warmup_requests";
 constexpr size_t kMaxWarmupRequests = 1000;
 
@@ -25,9 +26,12 @@ absl::Status Replay(Meter& meter, const ServablePtr& model, compat::PredictionLo
   return Unimplemented("it is not a call of Predict, Classify, Regress or MultiInference");
 }
 
-absl::Status WarmUp(Meter& meter, const ServablePtr& model, const Files& files,
+absl::Status WarmUp(Meter& meter, const ServablePtr& model, const VersionFolder& folder,
                     const StopToken& stop) {
-  ASSIGN_OR_RETURN(const std::string bytes, files.Read(kWarmupFile));
+  const Files files = folder.ServersFiles();
+  const std::string path = JoinPath(folder.path(), kWarmupFile);
+  if (!files.IsFile(path)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string bytes, files.Read(path));
   ASSIGN_OR_RETURN(const std::vector<std::string_view> records, SplitRecords(kWarmupFile, bytes));
   if (records.size() > kMaxWarmupRequests)
     return InvalidArgument("the model has ", records.size(), " warm-up requests, and may have ",
@@ -44,12 +48,13 @@ absl::Status WarmUp(Meter& meter, const ServablePtr& model, const Files& files,
 
 }  // namespace
 
-absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const std::string& folder,
+absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder& folder,
                                         int64_t version, const LoadSettings& settings,
                                         const StopToken& stop) {
-  const Files files = Files(folder).ReadOnly();
-  const char* file = files.IsFile("saved_model.pb") ? "saved_model.pb" : "saved_model.pbtxt";
-  if (!files.IsFile(file)) return NotFound("the folder has no saved_model.pb");
+  ASSIGN_OR_RETURN(const std::string file, folder.FindGraph());
+  const Files files = folder.GraphsFiles();
+  // Weights that are out of reach would otherwise be said to be absent.
+  RETURN_IF_ERROR(files.Check(kVariablesIndex));
   ASSIGN_OR_RETURN(const auto open,
                    sessions.Make({.allow_soft_placement = true, .served_from = files}));
   Session& session = open->session;
@@ -57,14 +62,14 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const std::string& f
                    ReadModel(files, {.path = file, .tags = settings.tags}, session.graph()));
   if (model.needs != Model::Needs::kSignatures) return Corrupt(file, "it is not a SavedModel");
   for (const Model::Asset& asset : model.assets) {
+    RETURN_IF_ERROR(files.Check(asset.path));
     if (!files.IsFile(asset.path) && !files.IsFolder(asset.path))
       return NotFound("the folder lacks ", Quote(asset.path));
   }
   RETURN_IF_ERROR(CheckRunnable(model, session.graph()));
   RETURN_IF_ERROR(StartModel(session, model, {}, stop));
   auto servable = std::make_shared<const Servable>(version, open, std::move(model.signatures));
-  if (settings.warms_up && files.IsFile(kWarmupFile))
-    RETURN_IF_ERROR(WarmUp(sessions.meter(), servable, files, stop));
+  if (settings.warms_up) RETURN_IF_ERROR(WarmUp(sessions.meter(), servable, folder, stop));
   return servable;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/serving/models.h"
+#include "server/serving/version_folder.h"
 
 namespace tensorweir {
 
@@ -9,10 +10,9 @@ struct LoadSettings {
   bool warms_up = true;
 };
 
-// Loads the SavedModel in `folder`, which has no links in its path, and replays its warm-up
-// requests. The model can read that folder and nothing else.
+// Loads the SavedModel in `folder`, and replays its warm-up requests.
 absl::StatusOr<std::shared_ptr<const Servable>> LoadVersion(Sessions& sessions,
-                                                            const std::string& folder,
+                                                            const VersionFolder& folder,
                                                             int64_t version,
                                                             const LoadSettings& settings,
                                                             const StopToken& stop);

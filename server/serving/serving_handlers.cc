@@ -73,7 +73,7 @@ absl::Status Handle(Serving& serving, Tenant& tenant, const v1::PublishRequest& 
       servable.charge.Add(static_cast<int64_t>(request.ByteSizeLong() + sizeof(OpenSession))));
   const auto replace = [&](const Models::Entry& old,
                            int64_t count) -> absl::StatusOr<Models::Entry> {
-    if (const int64_t limit = tenant.sessions.defaults().max_sessions; !old && count >= limit)
+    if (const int64_t limit = tenant.sessions.max_sessions(); !old && count >= limit)
       return ResourceExhausted("the tenant may publish ", limit, " models (max_sessions)");
     const int64_t last = old ? old->Latest()->version : 0;
     if (servable.version == 0 && last == INT64_MAX)

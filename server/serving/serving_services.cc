@@ -59,8 +59,8 @@ std::unique_ptr<Service> MakeModelService(Serving& serving, Dispatcher& dispatch
       [&](Tenant& tenant, auto& request, auto& response, const StopToken&) {
         if (!tenant.terms.is_admin)
           return absl::PermissionDeniedError("only an administrator may change what is served");
-        absl::Status status =
-            serving.folders.Reconfigure(request.config(), tenant.sessions.defaults().data_dir);
+        absl::Status status = serving.folders.ConfigureForClient(
+            request.config(), tenant.sessions.defaults().data_dir);
         EncodeStatus(status, *response.mutable_status());
         return status;
       });

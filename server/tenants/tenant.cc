@@ -40,9 +40,10 @@ v1::TenantUsage Tenant::Usage() {
 }
 
 absl::Status Tenant::Visit::Admit() const {
-  if (position_ <= tenant_.terms.max_requests) return absl::OkStatus();
+  const int64_t limit = tenant_.terms.max_requests;
+  if (position_ <= limit) return absl::OkStatus();
   return absl::UnavailableError(
-      absl::StrCat("tenant ", Quote(tenant_.terms.name), " has ", tenant_.terms.max_requests,
+      absl::StrCat("tenant ", Quote(tenant_.terms.name), " has ", limit,
                    " calls running or waiting, which is its limit (max_requests); try again"));
 }
 

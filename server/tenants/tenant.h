@@ -14,14 +14,15 @@ class Tenant {
  public:
   class Visit;
 
+  // A reload changes all but the name.
   struct Terms {
-    std::string name;
-    bool is_admin = false;
-    int64_t max_requests = INT64_MAX;
+    const std::string name;
+    std::atomic<bool> is_admin = false;
+    std::atomic<int64_t> max_requests = INT64_MAX;
   };
 
-  Tenant(Terms given, Account& payer, Evaluators evaluators, SessionDefaults defaults)
-      : terms(std::move(given)),
+  Tenant(std::string name, Account& payer, Evaluators evaluators, SessionDefaults defaults)
+      : terms{std::move(name)},
         account(payer),
         meter(terms.name),
         sessions(std::move(evaluators), std::move(defaults), meter) {}
@@ -32,7 +33,7 @@ class Tenant {
 
   v1::TenantUsage Usage();
 
-  const Terms terms;
+  Terms terms;
   Account& account;
   Meter meter;
   Sessions sessions;

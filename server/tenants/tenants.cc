@@ -3,32 +3,10 @@
 #include <filesystem>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
-#include "re2/re2.h"
-#include "server/config_file.h"
 #include "server/digest.h"
-#include "tensorweir/v1/tenants.pb.h"
 
 namespace tensorweir {
 namespace {
-
-constexpr int kFileVersion = 1;
-constexpr double kMinWeight = 0.001;
-constexpr double kMaxWeight = 1000;
-
-bool IsToken(std::string_view text) { return RE2::FullMatch(text, "[!-~]+"); }
-
-absl::StatusOr<Account::Terms> TermsOf(const v1::TenantSettings& settings) {
-  Account::Terms terms;
-  if (settings.has_weight()) terms.weight = settings.weight();
-  if (!(terms.weight >= kMinWeight && terms.weight <= kMaxWeight))
-    return InvalidArgument("its weight is ", terms.weight, ", but must be from ", kMinWeight,
-                           " to ", kMaxWeight);
-  if (settings.has_host_memory_mb()) terms.host_bytes = int64_t{settings.host_memory_mb()} << 20;
-  if (settings.has_device_memory_mb())
-    terms.device_bytes = int64_t{settings.device_memory_mb()} << 20;
-  return terms;
-}
 
 absl::StatusOr<std::string> MakeFolder(const std::string& data_dir, const std::string& tenant) {
   const std::string folder = JoinPath(data_dir, tenant);
@@ -41,111 +19,87 @@ absl::StatusOr<std::string> MakeFolder(const std::string& data_dir, const std::s
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Tenants>> Tenants::Open(const Callers& callers, int64_t max_requests,
-                                                       const Evaluators& evaluators,
-                                                       const SessionDefaults& defaults) {
-  std::unique_ptr<Tenants> tenants(new Tenants(evaluators, defaults));
-  const std::string& file = callers.tenants_file;
-  if (file.empty()) {
-    Tenant& only = tenants->tenants_.emplace_back(Tenant::Terms{"default", true, max_requests},
-                                                  Account::Open({}), evaluators, defaults);
-    if (callers.token_file.empty()) {
-      tenants->sole_ = &only;
-    } else {
-      RETURN_IF_ERROR(WithContext(tenants->AddTokens(callers.token_file, only), "--token_file"));
-    }
-    return tenants;
+absl::Status Tenants::Enroll(Roster roster, absl::FunctionRef<absl::Status(Tenant&)> prepare) {
+  std::vector<Tenant*> listed;
+  for (const Roster::Entry& entry : roster.entries) {
+    const absl::StatusOr<Tenant*> tenant = FindOrAdd(entry);
+    RETURN_IF_ERROR(WithContext(tenant.ok() ? prepare(**tenant) : tenant.status(),
+                                "tenant " + Quote(entry.name)));
+    listed.push_back(*tenant);
   }
-  v1::TenantsFile listed;
-  RETURN_IF_ERROR(ReadSecretConfigFile(file, listed));
-  if (listed.version() < 0 || listed.version() > kFileVersion)
-    return Unimplemented(Quote(file), " is of version ", listed.version(),
-                         ", and this server reads version ", kFileVersion);
-  if (listed.tenant().empty()) return InvalidArgument(Quote(file), " lists no tenant");
-  for (const v1::TenantSettings& settings : listed.tenant()) {
-    RETURN_IF_ERROR(WithContext(tenants->Add(settings, max_requests, defaults),
-                                absl::StrCat(Quote(file), ": tenant ", Quote(settings.name()))));
-  }
-  return tenants;
-}
-
-absl::Status Tenants::AddTokens(const std::string& file, Tenant& tenant) {
-  ASSIGN_OR_RETURN(const std::string text, ReadOperatorsFile(file));
-  int number = 0;
-  for (std::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    line = absl::StripAsciiWhitespace(line);
-    if (line.empty() || line.starts_with('#')) continue;
-    if (!IsToken(line))
-      return InvalidArgument("line ", number, " of ", Quote(file),
-                             " must be one token, of printable ASCII without spaces");
-    by_token_[Digest(line)] = &tenant;
-  }
-  return by_token_.empty() ? InvalidArgument(Quote(file), " has no token") : absl::OkStatus();
-}
-
-absl::Status Tenants::Add(const v1::TenantSettings& settings, int64_t max_requests,
-                          SessionDefaults defaults) {
-  if (!RE2::FullMatch(settings.name(), "[A-Za-z0-9_-]{1,64}"))
-    return InvalidArgument("a name must be 1 to 64 letters, digits, '_' and '-'");
-  if (Has(settings.name())) return InvalidArgument("it is listed twice");
-  if (settings.token().empty() && settings.certificate_name().empty() && !settings.anonymous())
-    return InvalidArgument("it needs a token, a certificate_name or 'anonymous: true'");
-  ASSIGN_OR_RETURN(const Account::Terms terms, TermsOf(settings));
-  if (!defaults.data_dir.empty()) {
-    ASSIGN_OR_RETURN(defaults.data_dir, MakeFolder(defaults.data_dir, settings.name()));
-  }
-  if (settings.has_max_sessions()) defaults.max_sessions = settings.max_sessions();
-  if (settings.has_max_requests()) max_requests = settings.max_requests();
-  Tenant* tenant =
-      &tenants_.emplace_back(Tenant::Terms{settings.name(), settings.admin(), max_requests},
-                             Account::Open(terms), house_.sessions.evaluators(), defaults);
-  for (const std::string& token : settings.token()) {
-    if (!IsToken(token)) return InvalidArgument("a token must be printable ASCII without spaces");
-    if (!by_token_.try_emplace(Digest(token), tenant).second)
-      return InvalidArgument("one of its tokens is listed before");
-  }
-  for (const std::string& name : settings.certificate_name()) {
-    if (name.empty() || !by_certificate_.try_emplace(name, tenant).second)
-      return InvalidArgument("the certificate_name ", Quote(name), " is empty or listed before");
-  }
-  if (settings.anonymous() && std::exchange(anonymous_, tenant) != nullptr)
-    return InvalidArgument("only one tenant can be anonymous");
+  for (size_t i = 0; i < listed.size(); ++i) Amend(*listed[i], roster.entries[i]);
+  if (callers_.tenants_file.empty() && callers_.token_file.empty()) sole_ = listed[0];
+  const std::lock_guard lock(mutex_);
+  roster_ = std::move(roster);
+  listed_ = std::move(listed);
   return absl::OkStatus();
+}
+
+absl::StatusOr<Tenant*> Tenants::FindOrAdd(const Roster::Entry& entry) {
+  for (Tenant* tenant : all()) {
+    if (tenant->terms.name == entry.name) return tenant;
+  }
+  SessionDefaults defaults = house_.sessions.defaults();
+  if (!callers_.tenants_file.empty() && !defaults.data_dir.empty()) {
+    ASSIGN_OR_RETURN(defaults.data_dir, MakeFolder(defaults.data_dir, entry.name));
+  }
+  const std::lock_guard lock(mutex_);
+  return &tenants_.emplace_back(entry.name, Account::Open(entry.account),
+                                house_.sessions.evaluators(), std::move(defaults));
+}
+
+void Tenants::Amend(Tenant& tenant, const Roster::Entry& entry) const {
+  tenant.terms.is_admin = entry.is_admin;
+  tenant.terms.max_requests = entry.max_requests.value_or(max_requests_);
+  tenant.sessions.set_max_sessions(entry.max_sessions);
+  const bool had_quota = tenant.account.terms.host_bytes < INT64_MAX;
+  tenant.account.Amend(entry.account);
+  if (had_quota || entry.account.host_bytes == INT64_MAX) return;
+  // Only a plan that was made under a quota takes its memory before its first write.
+  for (const auto& [name, open] : tenant.sessions.List()) open->session.ClearCache();
 }
 
 absl::StatusOr<Tenant*> Tenants::Identify(const Credentials& credentials) const {
   constexpr std::string_view kScheme = "Bearer ";
-  if (sole_ != nullptr) return sole_;
+  if (sole() != nullptr) return sole();
   if (const std::string_view header = credentials.authorization; !header.empty()) {
     if (!absl::StartsWithIgnoreCase(header, kScheme))
       return absl::UnauthenticatedError("the authorization header must read 'Bearer TOKEN'");
-    const auto found =
-        by_token_.find(Digest(absl::StripAsciiWhitespace(header.substr(kScheme.size()))));
-    if (found == by_token_.end()) return absl::UnauthenticatedError("no tenant has this token");
-    return found->second;
+    const std::string digest = Digest(absl::StripAsciiWhitespace(header.substr(kScheme.size())));
+    const std::lock_guard lock(mutex_);
+    const auto found = roster_.by_token.find(digest);
+    if (found != roster_.by_token.end()) return listed_[found->second];
+    return absl::UnauthenticatedError("no tenant has this token");
   }
+  const std::lock_guard lock(mutex_);
   if (const std::string& name = credentials.certificate_name; !name.empty()) {
-    const auto found = by_certificate_.find(name);
-    if (found != by_certificate_.end()) return found->second;
+    const auto found = roster_.by_certificate.find(name);
+    if (found != roster_.by_certificate.end()) return listed_[found->second];
     return absl::UnauthenticatedError(
         absl::StrCat("no token came, and no tenant has the certificate name ", Quote(name)));
   }
-  if (anonymous_ != nullptr) return anonymous_;
+  if (roster_.anonymous) return listed_[*roster_.anonymous];
   return absl::UnauthenticatedError(
       absl::StrCat("this server must know its callers: send 'authorization: Bearer TOKEN'",
-                   by_certificate_.empty() ? "" : " or a client certificate"));
+                   roster_.by_certificate.empty() ? "" : " or a client certificate"));
 }
 
 bool Tenants::Has(std::string_view name) const {
-  return std::ranges::any_of(tenants_, [&](const Tenant& each) { return each.terms.name == name; });
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count(roster_.entries, name, &Roster::Entry::name) > 0;
+}
+
+std::vector<Tenant*> Tenants::all() {
+  std::vector<Tenant*> all;
+  const std::lock_guard lock(mutex_);
+  for (Tenant& tenant : tenants_) all.push_back(&tenant);
+  return all;
 }
 
 std::vector<Tenant*> Tenants::VisibleTo(const Tenant& viewer) {
-  std::vector<Tenant*> visible;
-  for (Tenant& tenant : tenants_) {
-    if (viewer.terms.is_admin || &tenant == &viewer) visible.push_back(&tenant);
-  }
+  std::vector<Tenant*> visible = all();
+  if (!viewer.terms.is_admin)
+    std::erase_if(visible, [&](const Tenant* tenant) { return tenant != &viewer; });
   return visible;
 }
 

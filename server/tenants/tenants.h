@@ -1,17 +1,15 @@
+// A server's tenants, and which of them a caller is.
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
+#include "server/tenants/roster.h"
 #include "server/tenants/tenant.h"
 
 namespace tensorweir {
-
-namespace v1 {
-class TenantSettings;
-}
 
 // What a call shows of who made it. Either may be empty.
 struct Credentials {
@@ -19,49 +17,47 @@ struct Credentials {
   std::string certificate_name;    // Of a certificate that has been verified.
 };
 
-// The files that say who may call. At most one is named.
-struct Callers {
-  std::string tenants_file;
-  std::string token_file;
-};
-
-// A server's tenants. They are fixed at its start, so any thread may look them up.
+// Any thread may look them up. A tenant lasts as long as this does: one that leaves the roster
+// keeps all that it has, though nobody can call as it until it is listed again.
 class Tenants {
  public:
-  // Without a tenants file there is one tenant, "default", which all that are let in are.
-  static absl::StatusOr<std::unique_ptr<Tenants>> Open(const Callers& callers, int64_t max_requests,
-                                                       const Evaluators& evaluators,
-                                                       const SessionDefaults& defaults);
+  Tenants(Callers callers, int64_t max_requests, const Evaluators& evaluators,
+          const SessionDefaults& defaults)
+      : callers_(std::move(callers)),
+        max_requests_(max_requests),
+        house_("", Account::OfServer(), evaluators, defaults) {}
+
+  // Puts a roster in force. Before that, `prepare` is given each of its tenants, and a failure
+  // leaves the last roster in force. One thread at a time may call this.
+  absl::Status Enroll(Roster roster, absl::FunctionRef<absl::Status(Tenant&)> prepare);
 
   // The tenant that all callers are, or null if they have to be identified.
   Tenant* sole() const { return sole_; }
   absl::StatusOr<Tenant*> Identify(const Credentials& credentials) const;
-  bool admits_anybody() const { return sole_ != nullptr || anonymous_ != nullptr; }
+  // Whether the roster lists it.
   bool Has(std::string_view name) const;
   // For the server's own work. No caller is this one.
   Tenant& house() { return house_; }
-  std::deque<Tenant>& all() { return tenants_; }
+  // Also those that are no longer listed.
+  std::vector<Tenant*> all();
 
   // Those whose usage `viewer` may see.
   std::vector<Tenant*> VisibleTo(const Tenant& viewer);
   double SecondsOpen() const;
 
  private:
-  Tenants(const Evaluators& evaluators, const SessionDefaults& defaults)
-      : house_({}, Account::OfServer(), evaluators, defaults) {}
+  absl::StatusOr<Tenant*> FindOrAdd(const Roster::Entry& entry);
+  void Amend(Tenant& tenant, const Roster::Entry& entry) const;
 
-  absl::Status AddTokens(const std::string& file, Tenant& tenant);
-  absl::Status Add(const v1::TenantSettings& settings, int64_t max_requests,
-                   SessionDefaults defaults);
-
+  const Callers callers_;
+  const int64_t max_requests_;
   const StopToken::Clock::time_point opened_ = StopToken::Clock::now();
   Tenant house_;
+  std::atomic<Tenant*> sole_ = nullptr;
+  mutable std::mutex mutex_;  // Guards the rest.
   std::deque<Tenant> tenants_;
-  Tenant* sole_ = nullptr;
-  Tenant* anonymous_ = nullptr;
-  // By a digest of the token, so that the time of a lookup says nothing about the tokens.
-  absl::flat_hash_map<std::string, Tenant*> by_token_;
-  absl::flat_hash_map<std::string, Tenant*> by_certificate_;
+  Roster roster_;
+  std::vector<Tenant*> listed_;  // One for each of its entries.
 };
 
 }  // namespace tensorweir

@@ -1,18 +1,33 @@
 """TensorFlow Serving's REST API."""
 
 import base64
+import gzip
 import http.client
 import json
 import math
 import struct
+import zlib
+from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
+from servers import export_scale
 
 import tensorweir as tw
 from tensorweir import ops
 
-TYPES = ["float32", "float64", "int8", "int32", "int64", "uint8", "uint64", "bool", "string"]
+TYPES = [
+    "float16",
+    "float32",
+    "float64",
+    "int8",
+    "int32",
+    "int64",
+    "uint8",
+    "uint64",
+    "bool",
+    "string",
+]
 
 
 @pytest.fixture
@@ -76,6 +91,98 @@ def test_values_survive(server):
     assert server.rest("m:predict", saved) == {"outputs": [1]}
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_number_is_rounded_once(server, dtype):
+    low = np.random.default_rng(1).lognormal(0, 2, 300).astype(dtype)
+    high = np.nextafter(low, low.dtype.type(np.inf))
+    with localcontext(prec=200):
+        ties = [
+            (Decimal(a) + Decimal(b)) / 2 for a, b in zip(low.tolist(), high.tolist(), strict=True)
+        ]
+        below, above = ([tie + Decimal(nudge) for tie in ties] for nudge in ("-1e-90", "1e-90"))
+    even = np.where(low.view(f"u{low.itemsize}") % 2 == 0, low, high)
+    for numbers, expected in ((below, low), (above, high), (ties, even)):
+        reply = echo(server, dtype, f"[{','.join(map(str, numbers))}]")
+        np.testing.assert_array_equal(np.array(json.loads(reply), dtype), expected)
+
+
+def test_so_is_an_integer(server):
+    assert np.float32(echo(server, "float32", 2**60 + 2**36 + 1)) == 2**60 + 2**37
+    assert echo(server, "float32", "[-0,1e39,-1e39,1e-60]") == "[-0.0,Infinity,-Infinity,0.0]"
+    assert echo(server, "uint8", "-0") == "0"
+
+
+def test_what_tensorflow_serving_passes_over(server):
+    body = b'{"signature_name": "total", "inputs": {"a": [[1, 2]], "id": "caf\xe9"}}}\0'
+    assert server.rest("m:predict", body) == {"outputs": 3}
+    latin = b'{"signature_name": "string", "inputs": "\xe9"}'
+    assert server.rest("m:predict", latin) == {"outputs": {"b64": "6Q=="}}
+
+
+def send(server, method, path, body=None, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", server.rest_port)
+    connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+    reply = connection.getresponse()
+    text = reply.read().decode()
+    connection.close()
+    return reply.status, text, reply.headers
+
+
+def test_a_body_may_be_compressed_and_counts_as_inflated(serve, target, tmp_path):
+    export_scale(target, tmp_path / "1", 2)
+    server = serve(f"--model_base_path={tmp_path}", "--max_rest_body_mb=1")
+    body = json.dumps({"instances": [1] * 50000}).encode()
+    packed = gzip.compress(body)
+
+    def post(encoding, content):
+        headers = {"Content_Encoding": encoding, "Accept_Encoding": "gzip"}
+        return send(server, "POST", "/v1/models/default:predict", content, **headers)[:2]
+
+    for encoding, content in [
+        ("gzip", packed),
+        ("GZIP", iter([packed[:7], packed[7:]])),
+        ("deflate", zlib.compress(body)),
+        ("identity", body),
+    ]:
+        assert json.loads(post(encoding, content)[1]) == {"predictions": [2] * 50000}
+    for encoding, content, message in [
+        ("gzip", gzip.compress(b" " * (64 << 20) + body), "--max_rest_body_mb"),
+        ("gzip", b"{}{}{}", "is not gzip"),
+        ("gzip", packed[:-8] + bytes(8), "is not gzip"),
+        ("gzip", packed[:-30], "not JSON"),
+        ("br", packed, "must be gzip"),
+    ]:
+        status, text = post(encoding, content)
+        assert (status, message in text) == (400, True), text
+
+
+def test_names_may_have_escapes_and_calls_no_time_limit(serve, target, tmp_path):
+    export_scale(target, tmp_path / "1", 2)
+    (tmp_path / "config").write_text(
+        f"model_config_list {{ config {{ name: 'a/b:c %2F' base_path: '{tmp_path}' "
+        "version_labels { key: 'x/y' value: 1 } } }"
+    )
+    server = serve(f"--model_config_file={tmp_path}/config", "--rest_api_timeout_in_ms=0")
+    name = "a%2fb%3Ac%20%252F"
+    for rest in (":predict", "%3Apredict?a=/b", "/versions/1:predict", "/labels/x%2Fy:predict"):
+        assert server.rest(name + rest, {"inputs": [1]}) == {"outputs": [2]}
+    assert server.rest(f"{name}/metadata")["model_spec"]["name"] == "a/b:c %2F"
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_cors(serve, tmp_path, is_on):
+    (tmp_path / "tokens").write_text("9f2c41d7")
+    server = serve(f"--token_file={tmp_path}/tokens", f"--rest_api_enable_cors_support={is_on}")
+    origin = "*" if is_on else None
+    status, _, headers = send(server, "OPTIONS", "/v1/models/m:predict", Origin="http://page")
+    assert (status, headers["Access-Control-Allow-Origin"]) == (200, origin)
+    assert ("Authorization" in headers.get("Access-Control-Allow-Headers", "")) == is_on
+    status, _, headers = send(server, "GET", "/v1/models/m", Origin="http://page")
+    assert (status, headers["Access-Control-Allow-Origin"]) == (401, origin)
+    status, _, headers = send(server, "GET", "/metrics", Authorization="Bearer 9f2c41d7")
+    assert (status, headers["Access-Control-Allow-Origin"]) == (200, None)
+
+
 def test_bad_requests_say_why(server):
     def typed(signature, inputs):
         return {"signature_name": signature, "inputs": inputs}
@@ -83,8 +190,7 @@ def test_bad_requests_say_why(server):
     for body, message in [
         ("", "not JSON"),
         ('{"inputs": [1,', "at byte 14"),
-        ('{"inputs": 1} x', "not JSON"),
-        (b'{"inputs": "\xff"}', "not JSON"),
+        ("7", "must be an object"),
         ("[1]", "must be an object"),
         ("[" * 200000, "not JSON"),
         (
@@ -97,7 +203,8 @@ def test_bad_requests_say_why(server):
         ({"instances": [1]}, "by name"),
         ({"instances": [{"a": [1, 2], "b": [1, 2]}, {"a": [1, 2]}]}, "instance 1"),
         ({"inputs": {"a": [[1, 2]]}}, "'b' is missing"),
-        ({"inputs": {"a": [[1, 2]], "b": [[1, 2]], "c": 1}}, "'c' is unknown"),
+        ({"inputs": {"a": [[1, 2]], "c": [[1, 2]]}}, "'c' is unknown"),
+        ({"instances": [{"a": [1, 2], "b": [1, 2], "c": 1}]}, "'c' is unknown"),
         ('{"inputs": {"a": [[1, 2]], "a": [[1, 2]], "b": [[1, 2]]}}', "twice"),
         ({"inputs": {"a": [1], "b": [1]}}, "needs [?, 2]"),
         ({"signature_name": "total", "instances": [[1, 2]]}, "use `inputs`"),
@@ -109,7 +216,11 @@ def test_bad_requests_say_why(server):
         (typed("int64", ["1"]), "not a value of int64"),
         (typed("int64", [2**63]), "not a value of int64"),
         (typed("uint8", [-1]), "not a value of uint8"),
-        (typed("float32", [1e39]), "not a value of float32"),
+        (typed("float16", [65520]), "not a value of float16"),
+        (typed("float32", ["1"]), "not a value of float32"),
+        (typed("string", [1]), "neither a string"),
+        (typed("string", [{"b64": 1234}]), "not base64"),
+        ('{"signature_name": "float64", "inputs": 9e308}', "not a value of float64"),
         (typed("float32", [None]), "null"),
         (typed("bool", [1]), "not a value of bool"),
         (typed("string", [{"b64": "*"}]), "not base64"),

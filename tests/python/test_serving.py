@@ -77,7 +77,8 @@ def test_policies_and_labels_follow_the_configuration(serve, target, tmp_path):
 
     configure(
         m='model_version_policy { all {} } version_labels { key: "stable" value: 1 }',
-        two="model_version_policy { latest { num_versions: 2 } } logging_config { a: 1 }",
+        two="model_version_policy { latest { num_versions: 2 } } "
+        "logging_config { sampling_config { sampling_rate: 0.5 } }",
         old="model_platform: 'tensorflow' model_version_policy { specific { versions: 1 } }",
     )
     server = serve(f"--model_config_file={config}", "--model_config_file_poll_wait_seconds=1")

@@ -30,7 +30,7 @@ spec:
           ports:
             - {name: grpc, containerPort: 8500}
             - {name: rest, containerPort: 8501}
-          # Health needs no token. The port opens once the models are loaded.
+          # Health needs no token. It says SERVING once each model has a live version.
           startupProbe:
             grpc: {port: 8500}
             periodSeconds: 2

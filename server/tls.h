@@ -1,0 +1,49 @@
+// The server's key and certificates, which can be replaced while it runs.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/security/tls_certificate_provider.h"
+#include "openssl/types.h"
+
+namespace tensorweir {
+
+// The flags of like names explain these. Without any there is no TLS.
+struct TlsFiles {
+  std::string key;
+  std::string certificate;
+  std::string client_authority;
+  std::string ssl_config;
+};
+
+// A connection keeps the certificates that it began with.
+class Tls {
+ public:
+  enum class ClientCertificate : uint8_t { kNone, kOptional, kRequired };
+
+  // Null if no file is named.
+  static absl::StatusOr<std::unique_ptr<Tls>> Open(const TlsFiles& files);
+  // Reads the files again. A failure changes nothing.
+  absl::Status Reload();
+
+  ClientCertificate client_certificate() const { return client_certificate_; }
+  absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ForGrpc() const;
+  // Makes each handshake under `listener` use what was read last. This must outlive it.
+  void Govern(SSL_CTX* listener);
+
+ private:
+  explicit Tls(TlsFiles files) : files_(std::move(files)) {}
+
+  const TlsFiles files_;
+  ClientCertificate client_certificate_ = ClientCertificate::kNone;  // Fixed after Open.
+  const std::shared_ptr<grpc::experimental::InMemoryCertificateProvider> provider_ =
+      std::make_shared<grpc::experimental::InMemoryCertificateProvider>();
+  std::mutex mutex_;
+  std::shared_ptr<SSL_CTX> context_;  // Guarded by mutex_.
+};
+
+}  // namespace tensorweir
