@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/strip.h"
 #include "client/cpp/client.h"
+#include "client/cpp/model_files.h"
 
 namespace tensorweir::client {
 namespace {
@@ -13,45 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kChunkBytes = 1 << 20;
-
-// Local files, by the names under which they are sent.
-using Manifest = std::map<std::string, fs::path>;
-
-// Lists what belongs to the model or checkpoint at `given`, and returns what to call it.
-absl::StatusOr<std::string> Gather(const std::string& given, const std::string& scope,
-                                   Manifest& manifest) {
-  std::error_code error;
-  fs::path path = fs::absolute(given, error).lexically_normal();
-  if (!path.has_filename()) path = path.parent_path();
-  const std::string base = path.filename();
-  const bool names_folder = base == "saved_model.pb" || base == "saved_model.pbtxt" ||
-                            base == "model.meta" || base == "checkpoint";
-  const bool is_folder = fs::is_directory(path, error);
-  const fs::path folder = is_folder ? path : path.parent_path();
-  const fs::path name = fs::path(scope) / (is_folder || names_folder ? folder.filename() : "");
-  const size_t before = manifest.size();
-  if (is_folder || names_folder) {
-    for (fs::recursive_directory_iterator entry(folder, error); entry != fs::end(entry);
-         entry.increment(error)) {
-      const fs::path relative = entry->path().lexically_relative(folder);
-      if (relative.filename().native().starts_with('.')) entry.disable_recursion_pending();
-      if (std::error_code ignored; entry->is_regular_file(ignored))
-        manifest[name / relative] = *entry;
-    }
-  } else {  // A bundle is several files that start alike.
-    const std::string stem(absl::StripSuffix(absl::StripSuffix(base, ".index"), ".meta"));
-    const std::string prefix = stem.substr(0, stem.rfind(".data-"));
-    for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);
-         entry.increment(error)) {
-      const std::string file = entry->path().filename();
-      if (file == base || file == prefix + ".index" || file.starts_with(prefix + ".data-"))
-        manifest[name / file] = *entry;
-    }
-  }
-  if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + given);
-  if (manifest.size() == before) return absl::NotFoundError("there is no file in or at " + given);
-  return (is_folder ? name : name / base).string();
-}
 
 absl::Status Send(const Manifest& manifest, grpc::ClientWriterInterface<v1::LoadRequest>& writer,
                   const TransferCallback& progress) {

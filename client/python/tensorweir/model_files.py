@@ -10,8 +10,38 @@ from tensorweir.v1.models_pb2 import FileChunk, LoadRequest
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _CHUNK_BYTES = 1 << 20
+# Links can make a few folders stand for any number.
+_MAX_FOLDERS = 100_000
 # These stand for the folder that they are in.
 _FOLDER_FILES = ("saved_model.pb", "saved_model.pbtxt", "model.meta", "checkpoint")
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    """Links are followed. Whoever made a SavedModel may have made its links, though, so from there
+    they must lead into its own folder, or the one where its graph's file really is."""
+    # Each folder, where those that hold it really are, and where its links may lead.
+    left: list[tuple[Path, list[Path], list[Path]]] = [(top, [], [])]
+    for _ in range(_MAX_FOLDERS):
+        folder, above, reach = left.pop()
+        above = [*above, folder.resolve()]
+        for graph in (folder / "saved_model.pb", folder / "saved_model.pbtxt"):
+            if not reach and graph.exists():
+                reach = [above[-1], graph.resolve().parent]
+        for entry in filter(Path.exists, folder.iterdir()):
+            real = entry.resolve()
+            if entry.is_dir() and (entry.name.startswith(".") or real in above):
+                continue
+            if reach and not any(map(real.is_relative_to, reach)):
+                if {"assets", "variables"} & set(entry.relative_to(top).parts):
+                    raise PermissionError(f"{entry} leads out of the model's own files, by a link")
+            elif entry.is_file():
+                yield entry
+            # Outside a SavedModel, the only linked folders that can matter are versions.
+            elif entry.is_dir() and (reach or entry.name.isdigit() or not entry.is_symlink()):
+                left.append((entry, above, reach))
+        if not left:
+            return
+    raise OSError(f"{top} has more than {_MAX_FOLDERS} folders")
 
 
 def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
@@ -20,7 +50,7 @@ def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
     folder = path if path.is_dir() else path.parent
     if path.is_dir() or path.name in _FOLDER_FILES:
         name = Path(scope, folder.name)
-        files = [file for file in folder.rglob("*") if file.is_file()]
+        files = list(_files_under(folder))
     else:  # A bundle is several files that start alike.
         name = Path(scope)
         prefix = path.name.removesuffix(".index").removesuffix(".meta").rsplit(".data-", 1)[0]

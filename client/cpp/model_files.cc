@@ -1,0 +1,119 @@
+#include "client/cpp/model_files.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace tensorweir::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Links can make a few folders stand for any number.
+constexpr size_t kMaxFolders = 100000;
+
+struct Folder {
+  fs::path path;
+  fs::path name;
+  std::vector<fs::path> above;  // Where those that hold it really are.
+  std::vector<fs::path> reach;  // Empty outside a SavedModel.
+  bool is_needed = false;       // It has a SavedModel's weights or assets.
+};
+
+bool IsInside(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+// Empty if it leads nowhere.
+fs::path RealPath(const fs::path& path) {
+  std::error_code absent;
+  return fs::canonical(path, absent);
+}
+
+absl::Status GatherEntry(const Folder& folder, const fs::directory_entry& entry,
+                         std::vector<Folder>& left, Manifest& manifest) {
+  const std::string base = entry.path().filename();
+  const fs::path real = RealPath(entry);
+  std::error_code ignored;
+  const bool is_folder = entry.is_directory(ignored);
+  if (is_folder ? base.starts_with('.') || std::ranges::count(folder.above, real) > 0
+                : !entry.is_regular_file(ignored))
+    return absl::OkStatus();
+  const bool is_needed = folder.is_needed || base == "assets" || base == "variables";
+  if (folder.reach.empty()) {
+    // Outside a SavedModel, the only linked folders that can matter are versions.
+    if (is_folder && entry.is_symlink(ignored) && !std::ranges::all_of(base, absl::ascii_isdigit))
+      return absl::OkStatus();
+  } else if (std::ranges::none_of(folder.reach, [&](auto& root) { return IsInside(real, root); })) {
+    if (!is_needed) return absl::OkStatus();
+    return absl::PermissionDeniedError(
+        absl::StrCat(entry.path().string(), " leads out of the model's own files, by a link"));
+  }
+  if (is_folder) {
+    left.push_back({entry, folder.name / base, folder.above, folder.reach, is_needed});
+  } else {
+    manifest[folder.name / base] = entry;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status GatherFolder(const fs::path& top, const fs::path& name, Manifest& manifest) {
+  std::vector<Folder> left = {{top, name}};
+  for (size_t count = 0; !left.empty(); ++count) {
+    if (count == kMaxFolders)
+      return absl::ResourceExhaustedError(
+          absl::StrCat(top.string(), " has more than ", kMaxFolders, " folders"));
+    Folder folder = std::move(left.back());
+    left.pop_back();
+    folder.above.push_back(RealPath(folder.path));
+    for (const char* file : {"saved_model.pb", "saved_model.pbtxt"}) {
+      if (const fs::path graph = RealPath(folder.path / file);
+          !graph.empty() && folder.reach.empty())
+        folder.reach = {folder.above.back(), graph.parent_path()};
+    }
+    std::error_code error;
+    for (fs::directory_iterator entry(folder.path, error); entry != fs::end(entry);
+         entry.increment(error))
+      RETURN_IF_ERROR(GatherEntry(folder, *entry, left, manifest));
+    if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + folder.path.string());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Gather(const std::string& given, const std::string& scope,
+                                   Manifest& manifest) {
+  std::error_code error;
+  fs::path path = fs::absolute(given, error).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  const std::string base = path.filename();
+  const bool names_folder = base == "saved_model.pb" || base == "saved_model.pbtxt" ||
+                            base == "model.meta" || base == "checkpoint";
+  const bool is_folder = fs::is_directory(path, error);
+  const fs::path folder = is_folder ? path : path.parent_path();
+  const fs::path name = fs::path(scope) / (is_folder || names_folder ? folder.filename() : "");
+  const size_t before = manifest.size();
+  if (is_folder || names_folder) {
+    error.clear();
+    RETURN_IF_ERROR(GatherFolder(folder, name, manifest));
+  } else {  // A bundle is several files that start alike.
+    const std::string stem(absl::StripSuffix(absl::StripSuffix(base, ".index"), ".meta"));
+    const std::string prefix = stem.substr(0, stem.rfind(".data-"));
+    for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);
+         entry.increment(error)) {
+      const std::string file = entry->path().filename();
+      if (file == base || file == prefix + ".index" || file.starts_with(prefix + ".data-"))
+        manifest[name / file] = *entry;
+    }
+  }
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + given);
+  if (manifest.size() == before) return absl::NotFoundError("there is no file in or at " + given);
+  return (is_folder ? name : name / base).string();
+}
+
+}  // namespace tensorweir::client

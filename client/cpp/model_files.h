@@ -1,0 +1,22 @@
+// Which local files make up a model that is sent to a server.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace tensorweir::client {
+
+// Local files, by the names under which they are sent.
+using Manifest = std::map<std::string, std::filesystem::path>;
+
+// Lists what belongs to the model or checkpoint at `given`, and returns what to call it.
+//
+// Links are followed. Whoever made a SavedModel may have made its links, though, so from there they
+// must lead into its own folder, or the one where its graph's file really is.
+absl::StatusOr<std::string> Gather(const std::string& given, const std::string& scope,
+                                   Manifest& manifest);
+
+}  // namespace tensorweir::client
