@@ -108,10 +108,13 @@ void PrintHeading(const v1::ModelInfo& info) {
       info.node_count(), " nodes, ", info.variables_size(), " variables")}});
 }
 
-void PrintFaults(const v1::ModelInfo& info, std::ostream& out) {
+void PrintMissingOps(const v1::ModelInfo& info, std::ostream& out) {
   if (!info.missing_ops().empty())
     out << "Ops that this server lacks: " << Printable(absl::StrJoin(info.missing_ops(), ", "))
         << '\n';
+}
+
+void PrintWarnings(const v1::ModelInfo& info, std::ostream& out) {
   for (const std::string& warning : info.warnings())
     out << "Warning: " << Printable(warning) << '\n';
 }
@@ -124,17 +127,21 @@ absl::Status Load(const WorkspaceOptions& where) {
   std::cout << "Session " << Printable(response.session()) << ", from ";
   PrintHeading(response.model());
   PrintSignatures(response.model());
-  PrintFaults(response.model(), std::cerr);
+  PrintMissingOps(response.model(), std::cerr);
   return absl::OkStatus();
 }
 
 absl::StatusOr<v1::LoadResponse> LoadModel(const client::Client& client,
                                            const WorkspaceOptions& where) {
   ASSIGN_OR_RETURN(v1::LoadRequest request, LoadRequestOf(where));
-  ProgressBar bar(kTransferDelay);
-  return client.Load(std::move(request), PlaceOfFiles(where), [&](int64_t done, int64_t total) {
-    bar.Show(done, total, "sending the model");
-  });
+  ASSIGN_OR_RETURN(v1::LoadResponse response, [&] {
+    ProgressBar bar(kTransferDelay);
+    return client.Load(std::move(request), PlaceOfFiles(where), [&](int64_t done, int64_t total) {
+      bar.Show(done, total, "sending the model");
+    });
+  }());
+  PrintWarnings(response.model(), std::cerr);
+  return response;
 }
 
 absl::Status Inspect(const WorkspaceOptions& where) {
@@ -152,7 +159,8 @@ absl::Status Inspect(const WorkspaceOptions& where) {
   std::cout << (info.missing_ops().empty() && info.warnings().empty()
                     ? "\nThis server has all of its ops.\n"
                     : "\n");
-  PrintFaults(info, std::cout);
+  PrintMissingOps(info, std::cout);
+  PrintWarnings(info, std::cout);
   return absl::OkStatus();
 }
 

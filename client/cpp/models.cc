@@ -2,11 +2,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/strip.h"
 #include "client/cpp/client.h"
 #include "client/cpp/model_files.h"
+#include "client/cpp/staged_files.h"
 
 namespace tensorweir::client {
 namespace {
@@ -74,41 +74,19 @@ absl::StatusOr<v1::ModelInfo> Client::Inspect(v1::LoadRequest request, Where whe
   return SendModel<v1::ModelInfo>(&Stub::Inspect, std::move(request), where, progress);
 }
 
-// Files get their names only once all have come, so a broken stream leaves an older model whole.
 absl::Status Session::Export(v1::ExportRequest request, Where where) const {
   request.set_session(name_);
   request.set_download(where == Where::kHere);
-  const fs::path folder = fs::path(absl::StripSuffix(request.path(), "/")).parent_path();
-  const auto partial = [](const fs::path& path) { return path.string() + ".part"; };
-  std::vector<fs::path> paths;
-  std::error_code error;
-  const absl::Cleanup tidy = [&] {
-    for (const fs::path& path : paths) fs::remove(partial(path), error);
-  };
+  StagedFiles files(fs::path(absl::StripSuffix(request.path(), "/")).parent_path());
   Client::Context context(client_);
   const auto reader = client_.stub_->Export(&context, request);
-  std::ofstream file;
   absl::Status written;
-  for (v1::FileChunk chunk; written.ok() && reader->Read(&chunk);) {
-    if (const fs::path name = fs::path(chunk.name()).lexically_normal(); !name.empty()) {
-      if (name.is_absolute() || *name.begin() == "..") {
-        written = absl::DataLossError("the server named a file outside the model");
-        break;
-      }
-      fs::create_directories(paths.emplace_back(folder / name).parent_path(), error);
-      file = std::ofstream(partial(paths.back()), std::ios::binary);
-    }
-    if (!(file << chunk.data() << std::flush))
-      written = absl::ErrnoToStatus(errno, "cannot write " + request.path());
-  }
+  for (v1::FileChunk chunk; written.ok() && reader->Read(&chunk);)
+    written = files.Add(chunk.name(), chunk.data());
   if (!written.ok()) context.TryCancel();
   written.Update(FromGrpc(reader->Finish()));
   RETURN_IF_ERROR(written);
-  for (const fs::path& path : paths) {
-    fs::rename(partial(path), path, error);
-    if (error) return absl::ErrnoToStatus(error.value(), "cannot write " + path.string());
-  }
-  return absl::OkStatus();
+  return files.Commit();
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Debug(

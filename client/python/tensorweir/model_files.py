@@ -1,10 +1,13 @@
 """A model's files on their way to and from a server."""
 
+import contextlib
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
+from tensorweir import staged_files
 from tensorweir.v1.models_pb2 import FileChunk, LoadRequest
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -81,19 +84,30 @@ def with_files(request: LoadRequest) -> Iterator[LoadRequest]:
 
 
 def receive(chunks: Iterable[FileChunk], folder: Path) -> None:
-    """Files get their names only once all have come, so a broken stream changes none."""
-    parts: list[Path] = []
-    try:
-        for chunk in chunks:
-            if Path(chunk.name).is_absolute() or ".." in Path(chunk.name).parts:
-                raise ValueError("the server named a file outside the model")
-            if chunk.name:
-                parts.append(folder / f"{chunk.name}.part")
-                parts[-1].parent.mkdir(parents=True, exist_ok=True)
-            with parts[-1].open("wb" if chunk.name else "ab") as file:
+    """Writes the files of an export in `folder`. After a failure it is as it was."""
+    chunks = iter(chunks)
+    if (first := next(chunks, None)) is None:
+        return
+    own = Path(*Path(first.name).parts[:-1][:1])  # The export's own folder, if it is one.
+
+    def inside(name: Path) -> Path:
+        if name.is_absolute() or ".." in name.parts or not name.is_relative_to(own):
+            raise ValueError("the server named a file outside the model")
+        return name.relative_to(own)
+
+    inside(Path(first.name))
+    target = (folder / own).resolve()
+    names: list[Path] = []
+    with staged_files.stage_for(target, is_own=own != Path()) as stage:
+        new = stage / "new"
+        with contextlib.ExitStack() as current:
+            for chunk in itertools.chain([first], chunks):
+                if chunk.name:
+                    current.close()
+                    names.append(inside(Path(chunk.name)))
+                    (new / names[-1]).parent.mkdir(parents=True, exist_ok=True)
+                    file = current.enter_context((new / names[-1]).open("xb"))
+                    current.callback(os.fsync, file)
                 file.write(chunk.data)
-        for part in parts:
-            part.replace(part.with_suffix(""))
-    finally:
-        for part in parts:
-            part.unlink(missing_ok=True)
+                file.flush()
+        staged_files.commit(new, target, names)

@@ -1,6 +1,7 @@
 """A session's methods for checkpoints and models. models.proto explains their arguments."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -34,7 +35,8 @@ class StoringSession(SessionBase):
     ) -> Self:
         """Opens a model of any format, with a graph of its own. `options` are LoadRequest's.
 
-        The files are sent from here, unless they are `on_server`, in its data folder.
+        The files are sent from here, unless they are `on_server`, in its data folder. What the
+        model lacks, such as trained weights, is reported with `warnings.warn`.
         """
         name = name or new_session_name()
         request = pb.LoadRequest(
@@ -49,6 +51,8 @@ class StoringSession(SessionBase):
             target, Graph(), name=reply.session, attach=True, token=token, credentials=credentials
         )
         session._owned = not request.durable
+        for warning in reply.model.warnings:
+            warnings.warn(f"{os.fspath(path)}: {warning}", stacklevel=2)
         return session
 
     def describe(self) -> pb.ModelInfo:
@@ -90,7 +94,7 @@ class StoringSession(SessionBase):
         allow_missing: bool = False,
         keys: Mapping[Any, str] | None = None,
     ) -> pb.RestoreResponse:
-        """Sets all the variables, or none, from a checkpoint in the server's data folder."""
+        """Sets all variables and tables, or none, from a checkpoint in the server's data folder."""
         request = pb.RestoreRequest(
             path=path,
             variables=self._names(variables),
