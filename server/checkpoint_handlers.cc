@@ -1,5 +1,7 @@
 #include "core/formats/checkpoints/safetensors.h"
+#include "core/formats/models/model.h"
 #include "core/graph/variables.h"
+#include "server/extensions.h"
 #include "server/handlers.h"
 
 namespace tensorweir {
@@ -8,7 +10,7 @@ namespace {
 absl::StatusOr<Handles> FindHandles(const Graph& graph, const Names& names) {
   Handles handles;
   for (std::string_view name : names) {
-    ASSIGN_OR_RETURN(handles.emplace_back(), FindHandle(graph, name));
+    ASSIGN_OR_RETURN(handles.emplace_back(), FindVariableOrTable(graph, name));
   }
   return handles;
 }
@@ -16,9 +18,10 @@ absl::StatusOr<Handles> FindHandles(const Graph& graph, const Names& names) {
 absl::StatusOr<CheckpointFormat> FormatOf(const v1::SaveRequest& request) {
   switch (request.format()) {
     case v1::CHECKPOINT_FORMAT_UNSPECIFIED:
-      return absl::EndsWithIgnoreCase(request.path(), kSafetensorsSuffix)
-                 ? CheckpointFormat::kSafetensors
-                 : CheckpointFormat::kBundle;
+      if (absl::EndsWithIgnoreCase(request.path(), kSafetensorsSuffix))
+        return CheckpointFormat::kSafetensors;
+      RETURN_IF_ERROR(CheckExtension(request.path(), kBundleFormat));
+      return CheckpointFormat::kBundle;
     case v1::CHECKPOINT_BUNDLE:
       return CheckpointFormat::kBundle;
     case v1::CHECKPOINT_SAFETENSORS:
@@ -36,7 +39,7 @@ absl::Status AddKeys(const Graph& graph,
                      const google::protobuf::Map<std::string, std::string>& keys,
                      RestoreOptions& options) {
   for (const auto& [variable, key] : keys) {
-    ASSIGN_OR_RETURN(const Node* handle, FindHandle(graph, variable));
+    ASSIGN_OR_RETURN(const Node* handle, FindVariableOrTable(graph, variable));
     options.keys[handle] = key;
   }
   return absl::OkStatus();
@@ -48,6 +51,7 @@ absl::Status Handle(OpenSession& open, const v1::SaveRequest& request, v1::SaveR
   SaveOptions options{.path = request.path(), .keep = request.keep()};
   ASSIGN_OR_RETURN(options.format, FormatOf(request));
   ASSIGN_OR_RETURN(options.handles, FindHandles(graph, NamesIn(request.variables())));
+  if (open.model != nullptr) options.init_op = open.model->init_op;
   if (request.has_step()) options.step = request.step();
   if (request.has_global_step()) {
     ASSIGN_OR_RETURN(options.global_step, FindHandle(graph, request.global_step()));

@@ -1,6 +1,8 @@
 #include "absl/strings/strip.h"
 #include "core/formats/checkpoints/safetensors.h"
+#include "core/formats/checkpoints/series.h"
 #include "core/runtime/models.h"
+#include "server/extensions.h"
 #include "server/handlers.h"
 #include "server/signatures.h"
 #include "server/transfer.h"
@@ -8,24 +10,29 @@
 namespace tensorweir {
 namespace {
 
-v1::ModelFormat FormatOf(const v1::ExportRequest& request) {
+absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request) {
   if (request.format() != v1::MODEL_FORMAT_UNSPECIFIED) return request.format();
+  // A GraphDef of this name would be taken for a SavedModel's, and would replace one.
+  if (const std::string_view base = BaseName(request.path());
+      base == "saved_model.pb" || base == "saved_model.pbtxt")
+    return InvalidArgument(Quote(request.path()), " is a file of a SavedModel; name its folder");
   for (const auto& [ending, format] : {std::pair(kSafetensorsSuffix, v1::MODEL_SAFETENSORS),
                                        {".pb", v1::MODEL_GRAPH_DEF},
                                        {".pbtxt", v1::MODEL_GRAPH_DEF_TEXT},
                                        {".json", v1::MODEL_GRAPH_DEF_JSON}}) {
     if (absl::EndsWithIgnoreCase(request.path(), ending)) return format;
   }
+  RETURN_IF_ERROR(CheckExtension(request.path(), kSavedModelFormat));
   return v1::MODEL_SAVED_MODEL;
 }
 
 absl::Status ExportVariables(OpenSession& open, const v1::ExportRequest& request,
-                             const Files& files, const SaveOptions& options,
-                             const StopToken& stop) {
+                             const Files& files, SaveOptions options, const StopToken& stop) {
   if (request.freeze() || !request.outputs().empty() || !request.inputs().empty() ||
       !request.signatures().empty())
     return InvalidArgument(
         "this format holds no graph, so it cannot be frozen or have inputs and outputs");
+  if (open.model != nullptr) options.init_op = open.model->init_op;
   return Save(open.session, files, options, stop).status();
 }
 
@@ -36,7 +43,8 @@ absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const
                         .inputs = NamesIn(request.inputs()),
                         .freeze = request.freeze(),
                         .tags = {request.tags().begin(), request.tags().end()}};
-  switch (FormatOf(request)) {
+  ASSIGN_OR_RETURN(const v1::ModelFormat format, FormatOf(request));
+  switch (format) {
     case v1::MODEL_SAFETENSORS:
       return ExportVariables(open, request, files, {path, CheckpointFormat::kSafetensors}, stop);
     case v1::MODEL_BUNDLE:
@@ -79,7 +87,7 @@ absl::Status Export(Sessions& sessions, const v1::ExportRequest& request,
   RETURN_IF_ERROR(ExportTo(*open, request, files, std::string(base), stop));
   ASSIGN_OR_RETURN(std::vector<std::string> names, files.ListAll(""));
   // The client's folder may have a list of checkpoints of its own.
-  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(base); });
+  if (request.format() == v1::MODEL_BUNDLE) std::erase(names, kStateFile);
   for (const std::string& name : names) RETURN_IF_ERROR(SendFile(files, name, write));
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "evaluators/cpu/cpu_evaluator.h"
+#include "server/litter.h"
 #include "server/logging.h"
 #include "server/roles.h"
 #include "spdlog/spdlog.h"
@@ -49,6 +50,7 @@ absl::Status Serve(int argc, char** argv) {
     spdlog::warn("{} is a flag of TensorFlow Serving that has no effect here", flag);
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
   std::signal(SIGXFSZ, SIG_IGN);  // A file past its limit fails that save alone.
+  const std::jthread clearing = ClearLitter(flags.server.sessions.data_dir);
 
   std::unique_ptr<Mpi> mpi;
   if (flags.mpi) {

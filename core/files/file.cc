@@ -1,14 +1,28 @@
 #include "core/files/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
+#include <mutex>
+
+#include "absl/random/random.h"
 
 namespace tensorweir {
+namespace {
 
 namespace fs = std::filesystem;
+
+// A lock on the folder itself would not be seen by the other hosts of a network file system.
+Descriptor OpenLockOf(const fs::path& folder) {
+  return Descriptor(open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+                         S_IRUSR | S_IWUSR));
+}
+
+}  // namespace
 
 absl::Status SystemError(std::string_view verb, std::string_view file) {
   const int number = errno;
@@ -97,15 +111,62 @@ absl::Status SyncFolderOf(const std::string& path, std::string_view name) {
   return SystemError("write", name);
 }
 
-absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::Make() {
+void RemoveAbandoned(const std::string& folder) {
   std::error_code error;
-  std::string path = fs::canonical(fs::temp_directory_path(error), error) / "tensorweir-XXXXXX";
-  if (error) return FailedPrecondition("there is no folder for temporary files: ", error.message());
-  if (mkdtemp(path.data()) == nullptr) return SystemError("make a folder in", "$TMPDIR");
-  return std::make_shared<const TemporaryFolder>(std::move(path));
+  for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    struct stat facts{};
+    if (!path.native().ends_with(OutputFile::kSuffix) || lstat(path.c_str(), &facts) != 0) continue;
+    const bool is_folder = S_ISDIR(facts.st_mode);
+    if (is_folder && facts.st_uid != geteuid()) continue;
+    const Descriptor lock =
+        is_folder ? OpenLockOf(path)
+                  : Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+    std::error_code ignored;
+    if (lock && flock(*lock, LOCK_EX | LOCK_NB) == 0) fs::remove_all(path, ignored);
+  }
+}
+
+absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::Make() {
+  static std::mutex mutex;
+  static std::weak_ptr<const TemporaryFolder> of_this_process;
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<const TemporaryFolder> parent = of_this_process.lock();
+  std::error_code error;
+  // The system may have cleared its temporary files since.
+  if (parent == nullptr || !fs::exists(parent->path(), error)) {
+    const fs::path system = fs::canonical(fs::temp_directory_path(error), error);
+    if (error)
+      return FailedPrecondition("there is no folder for temporary files: ", error.message());
+    ASSIGN_OR_RETURN(parent, MakeIn(system, "$TMPDIR"));
+    of_this_process = parent;
+  }
+  std::string path = parent->path() + "/XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) return SystemError("write", "$TMPDIR");
+  const std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
+  folder->parent_ = std::move(parent);
+  return folder;
+}
+
+absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::MakeIn(
+    const std::string& parent, std::string_view name) {
+  // Until the folder is locked, somebody may take it for an abandoned one and remove it.
+  for (;;) {
+    std::string path = absl::StrCat(
+        parent, "/.", absl::Hex(absl::Uniform<uint64_t>(absl::BitGen())), OutputFile::kSuffix);
+    if (mkdir(path.c_str(), S_IRWXU) != 0) return SystemError("write", name);
+    const std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
+    folder->lock_ = OpenLockOf(folder->path());
+    if (!folder->lock_ && errno != ENOENT) return SystemError("write", name);
+    if (!folder->lock_) continue;
+    flock(*folder->lock_, LOCK_EX);
+    if (access((folder->path() + "/lock").c_str(), F_OK) == 0) return folder;
+  }
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  lock_ = Descriptor(-1);  // A network file system keeps a file that is open.
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }

@@ -56,7 +56,7 @@ class InputFile {
 // Written under a temporary name, and removed unless it is given its own.
 class OutputFile {
  public:
-  // Temporary files end with this.
+  // The names of temporary files and folders end with this.
   static constexpr std::string_view kSuffix = ".tensorweir-part";
 
   OutputFile(Descriptor file, std::string name, std::string path, std::string temporary)
@@ -91,11 +91,18 @@ class OutputFile {
 // Waits until the names in the folder of `path` are on the disk.
 absl::Status SyncFolderOf(const std::string& path, std::string_view name);
 
-// A new folder among the system's temporary files, which goes with this object.
+// Removes the temporary files and folders in `folder` that a process left when it died. Those of a
+// live process are locked.
+void RemoveAbandoned(const std::string& folder);
+
+// A new folder that only this user can look into, and which goes with this object.
 class TemporaryFolder {
  public:
+  // This one is empty, and is among the system's temporary files.
   static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> Make();
-  explicit TemporaryFolder(std::string path) : path_(std::move(path)) {}
+  // This one holds a file called "lock". An error says that `name` cannot be written.
+  static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> MakeIn(const std::string& parent,
+                                                                       std::string_view name);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
@@ -103,7 +110,12 @@ class TemporaryFolder {
   const std::string& path() const { return path_; }
 
  private:
+  explicit TemporaryFolder(std::string path) : path_(std::move(path)) {}
+
   const std::string path_;
+  // It either has a lock or lies in a folder that has, so that many take only one descriptor.
+  Descriptor lock_{-1};
+  std::shared_ptr<const TemporaryFolder> parent_;
 };
 
 }  // namespace tensorweir

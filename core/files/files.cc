@@ -31,18 +31,6 @@ std::string TemporaryBeside(const fs::path& path) {
          absl::StrCat(".", absl::Hex(absl::Uniform<uint64_t>(absl::BitGen())), OutputFile::kSuffix);
 }
 
-// A writer locks its temporary file, so one that is not locked was left by a server that died.
-void RemoveAbandoned(const fs::path& folder) {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);
-       entry.increment(error)) {
-    if (!entry->path().native().ends_with(OutputFile::kSuffix)) continue;
-    const Descriptor file(
-        open(entry->path().c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-    if (file && flock(*file, LOCK_EX | LOCK_NB) == 0) unlink(entry->path().c_str());
-  }
-}
-
 // Held from the making of a temporary name until the file is locked or has lost that name.
 std::mutex temporaries_mutex;
 

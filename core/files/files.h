@@ -66,6 +66,8 @@ class Files {
   void Remove(std::string_view name) const;
 
  private:
+  friend class StagedFolder;
+
   absl::StatusOr<std::string> Resolve(std::string_view name, bool writing) const;
   // Also makes its folder.
   absl::StatusOr<std::string> ResolveNew(std::string_view name) const;

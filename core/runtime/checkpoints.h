@@ -1,4 +1,4 @@
-// A session's variables to and from files. models.proto explains the settings.
+// A session's variables and lookup tables to and from files. models.proto explains the settings.
 #pragma once
 
 #include "core/formats/checkpoints/checkpoint.h"
@@ -9,21 +9,31 @@ namespace tensorweir {
 // Handles, of which several may name one variable.
 using Handles = std::vector<const Node*>;
 
+// Takes the name of a variable, as FindHandle does, or else of a table or its node.
+absl::StatusOr<const Node*> FindVariableOrTable(const Graph& graph, std::string_view name);
+
+// Those of the variables among `nodes`, and of those that have values in the functions they call.
+Handles VariablesOf(Session& session, const std::vector<const Node*>& nodes);
+
 // The values at one moment, by StoredName. Runs leave them as they are, and write elsewhere.
-// `meanwhile` is called while no run can change them.
+// `meanwhile` is called while no run can change them, and may add to them.
 absl::StatusOr<NamedTensors> Snapshot(
     Session& session, const Handles& handles, const StopToken& stop,
-    absl::FunctionRef<void()> meanwhile = [] {});
+    absl::FunctionRef<absl::Status(NamedTensors&)> meanwhile = [](NamedTensors&) {
+      return absl::OkStatus();
+    });
 
 enum class CheckpointFormat : uint8_t { kBundle, kSafetensors, kTensorStream };
 
 struct SaveOptions {
   std::string path;
   CheckpointFormat format = CheckpointFormat::kBundle;
-  Handles handles = {};  // None means all, and the random streams.
+  Handles handles = {};  // Of variables and tables. None means all, and the random streams.
   std::optional<int64_t> step = {};
   const Node* global_step = nullptr;
   int64_t keep = 0;
+  // That of the session's model. Only a bundle holds the tables that it fills once and for all.
+  std::string init_op = {};
 };
 struct Saved {
   std::string path;

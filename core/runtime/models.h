@@ -27,10 +27,10 @@ absl::StatusOr<Signatures> ChooseSignatures(const Graph& graph, const Model& loa
                                             const ExportOptions& options,
                                             std::vector<const Node*>& roots);
 
-// Gives an empty session what `roots` need of another: its nodes, the values that its variables
-// have at this moment, and its tables. Neither session's later runs change the other's variables.
-absl::Status CopyModel(Session& from, std::span<const Node* const> roots, Session& to,
-                       const StopToken& stop);
+// Gives an empty session what `roots` need of another: its nodes, and what its variables and tables
+// hold at this moment. Neither session's later runs change the other's.
+absl::Status CopyModel(Session& from, const Signatures& signatures,
+                       std::span<const Node* const> roots, Session& to, const StopToken& stop);
 
 // `loaded` is the model that the session came from, or an empty one.
 absl::Status Export(Session& session, const Model& loaded, const Files& files,

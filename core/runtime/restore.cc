@@ -8,6 +8,7 @@
 #include "core/graph/variables.h"
 #include "core/ops/support/random_stream.h"
 #include "core/runtime/checkpoints.h"
+#include "core/runtime/table_restorer.h"
 #include "core/runtime/variable_locks.h"
 #include "tensorweir/compat/checkpoint.pb.h"
 
@@ -22,7 +23,8 @@ constexpr int64_t kBytesPerReader = 16 << 20;
 struct Change {
   std::shared_ptr<Variable> variable;
   std::string key;
-  TensorType type;
+  TensorType type;  // In the checkpoint.
+  bool is_widened = false;
   bool is_read_twice = false;  // If the checkpoint can do that.
   Tensor value;
   std::optional<Checkpoint::Bytes> bytes;  // If the value has yet to be read.
@@ -53,14 +55,38 @@ absl::Status ForEach(std::span<Change> changes, absl::FunctionRef<absl::Status(C
   return absl::OkStatus();
 }
 
+absl::StatusOr<Tensor> AsFloat32(const Tensor& narrow) {
+  ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate({DType::kFloat32, narrow.shape()}));
+  const std::span<float> elements = wide.mutable_elements<float>();
+  for (int64_t i = 0; i < std::ssize(elements); ++i)
+    elements[i] = static_cast<float>(narrow.AsDouble(i));
+  return wide;
+}
+
+NodeSet HandlesIn(const Graph& graph, const char* collection) {
+  Graph::Collections collections = graph.collections();
+  NodeSet handles;
+  for (const Node* node : collections[collection]) handles.insert(HandleOf({node, 0}));
+  return handles;
+}
+
 class Restorer {
  public:
   Restorer(Session& session, const Checkpoint& checkpoint, const RestoreOptions& options)
-      : session_(session), checkpoint_(checkpoint), options_(options) {}
+      : session_(session),
+        checkpoint_(checkpoint),
+        options_(options),
+        tables_(session, checkpoint, options) {}
 
   absl::StatusOr<Restored> Run(const StopToken& stop) {
     Restored restored{checkpoint_.path, checkpoint_.step};
-    RETURN_IF_ERROR(Match(restored));
+    absl::flat_hash_set<std::string> used;
+    RETURN_IF_ERROR(Match(used, restored));
+    RETURN_IF_ERROR(tables_.Match(used, restored));
+    for (const auto& [key, type] : checkpoint_.entries) {
+      if (!used.contains(key)) restored.unused_keys.push_back(key);
+    }
+    RETURN_IF_ERROR(tables_.Stage(stop));
     RETURN_IF_ERROR(Stage(stop));
     RETURN_IF_ERROR(Apply(stop));
     return restored;
@@ -80,49 +106,67 @@ class Restorer {
     return "";
   }
 
-  absl::Status Match(Restored& restored) {
+  // A variable that only a function names may be one that it keeps for a call.
+  Handles Wanted(const std::map<std::string, std::string>& by_name) const {
+    if (!options_.handles.empty()) return VariablesOf(session_, options_.handles);
+    Handles handles = AllHandles(session_.graph());
+    for (const Function* function : CalledFunctions(session_.graph(), session_.graph().nodes())) {
+      std::ranges::copy_if(AllHandles(function->body), std::back_inserter(handles),
+                           [&](const Node* handle) { return !KeyOf(*handle, by_name).empty(); });
+    }
+    return handles;
+  }
+
+  absl::Status Match(absl::flat_hash_set<std::string>& used, Restored& restored) {
     ASSIGN_OR_RETURN(const auto by_name, checkpoint_.KeysByName());
+    // A checkpoint of release 0.1.0 has an optimizer's state in the type of its 16-bit variable,
+    // and no master weights. The next step takes those from the variable.
+    const NodeSet of_optimizers = HandlesIn(session_.graph(), kOptimizerVariables);
+    const NodeSet masters = HandlesIn(session_.graph(), "master_weights");
     absl::flat_hash_set<const Variable*> seen;
-    absl::flat_hash_set<std::string> used;
-    for (const Node* handle :
-         options_.handles.empty() ? AllHandles(session_.graph()) : options_.handles) {
+    for (const Node* handle : Wanted(by_name)) {
       std::shared_ptr<Variable> variable = session_.FindVariable(*handle);
       if (!seen.insert(variable.get()).second) continue;
       const std::string key = KeyOf(*handle, by_name);
+      if (key.empty() && masters.contains(handle)) continue;
       (key.empty() ? restored.missing : restored.variables).push_back(handle);
       if (key.empty()) continue;
       const TensorInfo& declared = DeclaredValue(*handle);
       TensorType type = checkpoint_.entries.at(key);
       if (type.dtype == DType::kInvalid) type.dtype = declared.dtype;
-      if (type.dtype != declared.dtype || !declared.shape.IsCompatible(type.shape)) {
+      const bool is_widened = declared.dtype == DType::kFloat32 &&
+                              kHalfTypes.contains(type.dtype) && of_optimizers.contains(handle);
+      if ((type.dtype != declared.dtype && !is_widened) ||
+          !declared.shape.IsCompatible(type.shape)) {
         return InvalidArgument(Quote(key), " in ", Quote(checkpoint_.path), " is ", type,
                                ", but variable ", Quote(DeclaredName(*handle)), " is ",
                                declared.dtype, declared.shape);
       }
       used.insert(key);
-      changes_.push_back({std::move(variable), key, std::move(type)});
-    }
-    for (const auto& [key, type] : checkpoint_.entries) {
-      if (!used.contains(key)) restored.unused_keys.push_back(key);
+      changes_.push_back({std::move(variable), key, std::move(type), is_widened});
     }
     // The gem's own habit is followed, short of restoring nothing at all.
     const bool may_lack = options_.allow_missing ||
                           (checkpoint_.is_partial && options_.handles.empty() && !changes_.empty());
     if (restored.missing.empty() || may_lack) return absl::OkStatus();
     const size_t others = restored.missing.size() - 1;
+    const auto spare = std::ranges::find_if(
+        checkpoint_.entries, [&](const auto& entry) { return !used.contains(entry.first); });
     return NotFound("checkpoint ", Quote(checkpoint_.path), " lacks the variable ",
                     Quote(DeclaredName(*restored.missing[0])),
                     others > 0 ? absl::StrCat(" and ", others, " more") : "",
-                    restored.unused_keys.empty()
+                    spare == checkpoint_.entries.end()
                         ? ""
-                        : ", and has others such as " + Quote(restored.unused_keys[0]));
+                        : ", and has others such as " + Quote(spare->first));
   }
 
   absl::Status Stage(const StopToken& stop) {
     int64_t staged = 0;
     for (Change& change : changes_) {
       RETURN_IF_ERROR(CheckShape(change.type.dtype, change.type.shape));
-      if (change.variable->type() != change.type || change.variable->memory() != nullptr) continue;
+      if (change.is_widened || change.variable->type() != change.type ||
+          change.variable->memory() != nullptr)
+        continue;
       change.is_read_twice = staged + change.byte_size() > kMaxStagedBytes;
       if (!change.is_read_twice) staged += change.byte_size();
     }
@@ -132,6 +176,9 @@ class Restorer {
         if (change.bytes) return absl::OkStatus();
       }
       ASSIGN_OR_RETURN(change.value, checkpoint_.Read(change.key, change.type.dtype, stop));
+      if (change.is_widened) {
+        ASSIGN_OR_RETURN(change.value, AsFloat32(change.value));
+      }
       return absl::OkStatus();
     });
   }
@@ -159,6 +206,7 @@ class Restorer {
     });
     if (!status.ok()) return Abandon(status);
     for (Change& change : changes_) change.variable->Assign(std::move(change.value));
+    tables_.Apply();
     if (options_.handles.empty() && checkpoint_.session_state() != nullptr) MoveRandomStreams();
     return absl::OkStatus();
   }
@@ -189,6 +237,7 @@ class Restorer {
   Session& session_;
   const Checkpoint& checkpoint_;
   const RestoreOptions& options_;
+  TableRestorer tables_;
   std::vector<Change> changes_;
 };
 

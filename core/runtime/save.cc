@@ -1,11 +1,13 @@
 #include "core/formats/checkpoints/bundle.h"
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
+#include "core/formats/models/extract.h"
 #include "core/formats/tensor_stream/checkpoint.h"
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
 #include "core/ops/support/random_stream.h"
 #include "core/runtime/checkpoints.h"
+#include "core/runtime/tables.h"
 #include "core/runtime/variable_locks.h"
 
 namespace tensorweir {
@@ -55,10 +57,67 @@ absl::Status CheckOptions(const SaveOptions& options) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<SessionTable>> ChooseTables(Session& session,
+                                                       const SaveOptions& options) {
+  if (!options.handles.empty()) {
+    std::vector<SessionTable> named = TablesOf(session, options.handles);
+    for (const SessionTable& table : named) {
+      if (!table.entries->is_ready())
+        return FailedPrecondition("table ", table.Title(), " is not initialized");
+    }
+    return named;
+  }
+  NodeSet of_model;
+  if (options.format != CheckpointFormat::kBundle && !options.init_op.empty()) {
+    ASSIGN_OR_RETURN(const Node* init_op, session.graph().FindTarget(options.init_op));
+    of_model = UsesOfTables(session.graph(), NeededFor({&init_op, 1}, {})).filled;
+  }
+  std::vector<SessionTable> tables = TablesOf(session);
+  std::erase_if(tables, [&](const SessionTable& table) {
+    return !table.entries->is_ready() || (!table.entries->is_mutable() && table.IsIn(of_model));
+  });
+  return tables;
+}
+
+absl::Status WriteBundle(const Files& files, const std::string& prefix, NamedTensors values,
+                         std::optional<compat::SessionState> state, int64_t keep,
+                         const StopToken& stop) {
+  ASSIGN_OR_RETURN(BundleWriter bundle, BundleWriter::Create(files, prefix));
+  if (state) bundle.session_state() = *std::move(state);
+  // Once a value is let go, training can update it in place again.
+  for (auto& [key, value] : values)
+    RETURN_IF_ERROR(bundle.Add(key, std::exchange(value, {}), stop));
+  RETURN_IF_ERROR(bundle.Sync());
+  return CommitAsLatest(files, prefix, keep, [&] { return bundle.Commit(); });
+}
+
 }  // namespace
 
+absl::StatusOr<const Node*> FindVariableOrTable(const Graph& graph, std::string_view name) {
+  absl::StatusOr<const Node*> variable = FindHandle(graph, name);
+  if (variable.ok()) return variable;
+  if (const auto edge = graph.FindTensor(name); edge.ok() && NamesTable(*edge->node))
+    return edge->node;
+  for (const DeclaredTable& table : DeclaredTables(graph)) {
+    if (table.shared_name == name) return table.handles[0];
+  }
+  return variable;
+}
+
+Handles VariablesOf(Session& session, const std::vector<const Node*>& nodes) {
+  const std::vector<const Node*> all = WithCallees(session.graph(), nodes);
+  Handles handles;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (all[i]->op != nullptr && all[i]->op->names_variable && all[i]->defect.ok() &&
+        (i < nodes.size() || session.FindVariable(*all[i])->type()))
+      handles.push_back(all[i]);
+  }
+  return handles;
+}
+
 absl::StatusOr<NamedTensors> Snapshot(Session& session, const Handles& handles,
-                                      const StopToken& stop, absl::FunctionRef<void()> meanwhile) {
+                                      const StopToken& stop,
+                                      absl::FunctionRef<absl::Status(NamedTensors&)> meanwhile) {
   std::map<std::string_view, std::shared_ptr<Variable>> named;
   std::vector<std::shared_ptr<Variable>> variables;
   for (const Node* handle : handles) {
@@ -76,7 +135,7 @@ absl::StatusOr<NamedTensors> Snapshot(Session& session, const Handles& handles,
     if (!variable->value()) return variable->UninitializedError();
     values[variable->name()] = variable->value();
   }
-  meanwhile();
+  RETURN_IF_ERROR(meanwhile(values));
   return values;
 }
 
@@ -84,18 +143,24 @@ absl::StatusOr<Saved> Save(Session& session, const Files& files, const SaveOptio
                            const StopToken& stop) {
   RETURN_IF_ERROR(CheckOptions(options));
   RETURN_IF_ERROR(files.Check(options.path));
-  Handles handles = options.handles.empty() ? AllHandles(session.graph()) : options.handles;
-  if (handles.empty()) return FailedPrecondition("the session has no variables to save");
+  Handles handles =
+      VariablesOf(session, options.handles.empty() ? session.graph().nodes() : options.handles);
+  ASSIGN_OR_RETURN(const std::vector<SessionTable> tables, ChooseTables(session, options));
+  if (handles.empty() && tables.empty())
+    return FailedPrecondition("the session has no variables to save");
   if (options.global_step != nullptr) handles.push_back(options.global_step);
   Positions positions;
-  ASSIGN_OR_RETURN(NamedTensors values,
-                   Snapshot(session, handles, stop, [&] { positions = RandomPositions(session); }));
+  ASSIGN_OR_RETURN(NamedTensors values, Snapshot(session, handles, stop, [&](NamedTensors& taken) {
+                     positions = RandomPositions(session);
+                     return AddEntries(tables, taken);
+                   }));
   std::optional<int64_t> step = options.step;
   if (options.global_step != nullptr) {
     ASSIGN_OR_RETURN(step, StepIn(*options.global_step, values[StoredName(*options.global_step)]));
   }
   if (step.value_or(0) < 0) return InvalidArgument("a checkpoint's number cannot be ", *step);
-  Saved saved{options.path, std::ssize(values)};
+  // A table is two tensors.
+  Saved saved{options.path, std::ssize(values) - std::ssize(tables)};
   for (const auto& [key, value] : values) saved.bytes += value.byte_size();
 
   if (options.format == CheckpointFormat::kSafetensors) {
@@ -104,14 +169,10 @@ absl::StatusOr<Saved> Save(Session& session, const Files& files, const SaveOptio
     RETURN_IF_ERROR(WriteTensorStreamFolder(files, saved.path, values, step, stop));
   } else {
     if (step) absl::StrAppend(&saved.path, "-", *step);
-    ASSIGN_OR_RETURN(BundleWriter bundle, BundleWriter::Create(files, saved.path));
-    if (options.handles.empty())
-      EncodePositions(session.graph(), positions, bundle.session_state());
-    // Once a value is let go, training can update it in place again.
-    for (auto& [key, value] : values)
-      RETURN_IF_ERROR(bundle.Add(key, std::exchange(value, {}), stop));
-    RETURN_IF_ERROR(bundle.Commit());
-    RETURN_IF_ERROR(RecordLatest(files, saved.path, options.keep));
+    std::optional<compat::SessionState> state;
+    if (options.handles.empty()) EncodePositions(session.graph(), positions, state.emplace());
+    RETURN_IF_ERROR(
+        WriteBundle(files, saved.path, std::move(values), std::move(state), options.keep, stop));
   }
   return saved;
 }

@@ -1,6 +1,7 @@
 #include "core/formats/checkpoints/bundle_index.h"
 #include "core/graph/variables.h"
 #include "core/runtime/models.h"
+#include "core/runtime/tables.h"
 
 namespace tensorweir {
 namespace {
@@ -21,6 +22,36 @@ absl::Status RunSaver(Session& session, const Model& model, const std::string& b
                   stop);
 }
 
+// A checkpoint of ours also has those that the graph's own saver leaves out.
+absl::Status RestoreOtherTables(Session& session, const std::string& bundle,
+                                const StopToken& stop) {
+  RestoreOptions options{.path = bundle, .allow_missing = true};
+  for (const DeclaredTable& table : DeclaredTables(session.graph())) {
+    if (!table.has_saver) options.handles.push_back(table.handles[0]);
+  }
+  return options.handles.empty() ? absl::OkStatus() : Restore(session, options, stop).status();
+}
+
+// For a graph that came without a checkpoint, whose `initialized` variables have first values.
+void WarnOfMissingWeights(Session& session, const Handles& initialized, Model& model) {
+  constexpr std::string_view kCause = "the graph came without a checkpoint, so ";
+  if (initialized.size() == 1) {
+    model.warnings.push_back(absl::StrCat(kCause, "variable ", Quote(DeclaredName(*initialized[0])),
+                                          " has its initial value, and no trained one"));
+  } else if (!initialized.empty()) {
+    model.warnings.push_back(absl::StrCat(kCause, Quote(DeclaredName(*initialized[0])), " and ",
+                                          initialized.size() - 1,
+                                          " more have their initial values, and no trained ones"));
+  }
+  const std::vector<SessionTable> tables = TablesOf(session);
+  if (tables.empty()) return;
+  const NodeSet filled = UsesOfTables(session.graph(), session.graph().nodes()).filled;
+  for (const SessionTable& table : tables) {
+    if (!table.IsIn(filled) && table.entries->size() == 0)
+      model.warnings.push_back(absl::StrCat(kCause, "table ", table.Title(), " has no entries"));
+  }
+}
+
 }  // namespace
 
 absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
@@ -35,31 +66,40 @@ absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
   } else if (restore.path.empty()) {
     restore.path = model.checkpoint;
   }
+  const bool has_weights = is_saved_model || !restore.path.empty();
   // Only a graph's own saver knows how its variables were renamed or partitioned.
   if (!is_saved_model && has_saver && !restore.path.empty() && restore.keys.empty() &&
       !restore.allow_missing) {
     ASSIGN_OR_RETURN(const auto checkpoint, OpenCheckpoint(session.files(), restore.path));
     if (IsBundle(session.files(), checkpoint->path)) {
       RETURN_IF_ERROR(RunSaver(session, model, checkpoint->path, stop));
+      RETURN_IF_ERROR(RestoreOtherTables(session, checkpoint->path, stop));
       restore.path.clear();
     }
   }
   session.ClearCache();
   if (!restore.path.empty()) {
     ASSIGN_OR_RETURN(const Restored restored, Restore(session, restore, stop));
-    for (const Node* handle : restored.missing)
-      model.warnings.push_back("the checkpoint lacks the variable " + Quote(DeclaredName(*handle)));
+    for (const Node* handle : restored.missing) {
+      model.warnings.push_back(absl::StrCat("the checkpoint lacks the ",
+                                            NamesTable(*handle) ? "table " : "variable ",
+                                            Quote(DeclaredName(*handle))));
+    }
   }
   // A SavedModel's initializers would only hide that a trained value is missing.
+  Handles initialized;
   for (const Node* handle : is_saved_model ? Handles() : AllHandles(session.graph())) {
-    const absl::Status status =
-        Initialize(session, {handle}, /*only_uninitialized=*/true, stop).status();
+    const absl::StatusOr<Handles> done =
+        Initialize(session, {handle}, /*only_uninitialized=*/true, stop);
+    const absl::Status& status = done.status();
+    if (done.ok() && !done->empty()) initialized.push_back(handle);
     RETURN_IF_ERROR(stop.Check());
     if (session.FindVariable(*handle)->type()) continue;
     model.warnings.push_back(
         absl::StrCat("variable ", Quote(DeclaredName(*handle)),
                      " has no value: ", status.ok() ? "it has no initializer" : status.message()));
   }
+  if (!has_weights) WarnOfMissingWeights(session, initialized, model);
   return absl::OkStatus();
 }
 

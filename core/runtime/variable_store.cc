@@ -34,11 +34,6 @@ std::shared_ptr<Object> VariableStore::FindObject(
   return object;
 }
 
-void VariableStore::ShareObjectsOf(const VariableStore& other) {
-  const std::scoped_lock lock(mutex_, other.mutex_);
-  objects_ = other.objects_;
-}
-
 void VariableStore::Drop(std::string_view container) {
   const std::lock_guard lock(mutex_);
   containers_.erase(Resolve(container));

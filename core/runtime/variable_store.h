@@ -32,8 +32,6 @@ class VariableStore {
   // Something other than a variable, such as a lookup table. `create` is called if there is none.
   std::shared_ptr<Object> FindObject(std::string_view container, std::string_view name,
                                      absl::FunctionRef<std::shared_ptr<Object>()> create);
-  // Makes the objects of `other` this store's too.
-  void ShareObjectsOf(const VariableStore& other);
   // Forgets a container's variables and objects. Plans that were compiled before keep theirs.
   void Drop(std::string_view container);
   Listing<Variable> variables() const;

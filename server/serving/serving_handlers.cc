@@ -38,7 +38,8 @@ absl::StatusOr<Servable> MakeServable(Sessions& sessions, const v1::PublishReque
                                     roots));
   if (!request.snapshot()) return servable;
   servable.open = sessions.MakeLike(*open);
-  RETURN_IF_ERROR(CopyModel(open->session, roots, servable.open->session, stop));
+  RETURN_IF_ERROR(
+      CopyModel(open->session, servable.signatures, roots, servable.open->session, stop));
   return servable;
 }
 

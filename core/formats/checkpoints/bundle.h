@@ -50,6 +50,8 @@ class BundleWriter {
   absl::Status Add(const std::string& key, const TensorSlice& slice, const Tensor& value,
                    const StopToken& stop);
   compat::SessionState& session_state() { return *index_.header.mutable_session_state(); }
+  // Waits for the disk now, which leaves Commit little to wait for.
+  absl::Status Sync() { return data_.Sync(); }
   absl::Status Commit();
 
  private:

@@ -1,6 +1,7 @@
 // The bundles in a folder, as its file "checkpoint" lists them for us and for TensorFlow.
 #pragma once
 
+#include "absl/functional/function_ref.h"
 #include "core/formats/checkpoints/checkpoint.h"
 
 namespace tensorweir {
@@ -15,8 +16,10 @@ absl::StatusOr<std::unique_ptr<Checkpoint>> OpenLatest(const Files& files,
                                                        const std::string& folder,
                                                        std::string_view base);
 
-// Lists a bundle as its folder's latest. Unless `keep` is 0, it then removes the oldest that differ
-// from it only in their numbers, until `keep` are left.
-absl::Status RecordLatest(const Files& files, const std::string& prefix, int64_t keep);
+// Has `commit` make the bundle `prefix`, and lists that as its folder's latest. Unless `keep` is 0,
+// it then removes the oldest that differ from it only in their numbers, until `keep` are left. It
+// also takes over what an earlier call for those left when the server died.
+absl::Status CommitAsLatest(const Files& files, const std::string& prefix, int64_t keep,
+                            absl::FunctionRef<absl::Status()> commit);
 
 }  // namespace tensorweir

@@ -15,9 +15,38 @@ constexpr int kMaxCallDepth = 100;
 // Each set of arguments that a function is called with makes a copy of it.
 constexpr int64_t kMaxCopiedNodes = 2'000'000;
 
+using SharedNames = absl::flat_hash_map<const Node*, std::string>;
+
+absl::Status ShareIfTable(const SharedNames& names, const Node& original, Node&, NamedAttrs& attrs,
+                          GraphEdit&) {
+  if (const auto found = names.find(&original); found != names.end())
+    ShareTable(found->second, attrs);
+  return absl::OkStatus();
+}
+
+bool NamesVariable(const Node* node) { return node->op != nullptr && node->op->names_variable; }
+
+absl::Status AddCopy(const Function& function, std::string name, std::vector<DType> types,
+                     NodeCopier::Rewrite rewrite, GraphEdit& edit) {
+  const std::vector<const Node*> body = function.body.nodes();
+  return AddFunction(edit, {std::move(name),
+                            function.arguments,
+                            {body.begin() + std::ssize(function.arguments), body.end()},
+                            function.results,
+                            function.effects,
+                            function.result_names,
+                            std::move(types),
+                            std::move(rewrite)})
+      .status();
+}
+
 class Freezer {
  public:
-  Freezer(const Graph& graph, const NamedTensors& values) : graph_(graph), values_(values) {}
+  Freezer(const Graph& graph, const NamedTensors& values, const SharedNames& tables)
+      : graph_(graph), values_(values), tables_(tables) {
+    for (const Function* function : graph.functions())
+      functions_name_variables_ |= std::ranges::any_of(function->body.nodes(), NamesVariable);
+  }
 
   NodeCopier::Rewrite AsRewrite() { return std::bind_front(&Freezer::Rewrite, this); }
 
@@ -49,7 +78,10 @@ class Freezer {
       ASSIGN_OR_RETURN(Tensor value, FetchOnce(found->second));
       return Become(copy, attrs, "Const", {{"value", Literal::Of(std::move(value))}});
     }
-    if (!TakesVariable(original, copy)) return absl::OkStatus();
+    if (op.calls_functions && functions_name_variables_ &&
+        std::ranges::any_of(WithCallees(graph_, {&original}), NamesVariable))
+      return RewriteCall(copy, attrs, edit);
+    if (!TakesVariable(original, copy)) return ShareIfTable(tables_, original, copy, attrs, edit);
     if (op.calls_functions) return RewriteCall(copy, attrs, edit);
     if (op.name == "DisableCopyOnRead") {
       copy.controls.push_back(std::exchange(copy.inputs, {})[0].node);
@@ -120,21 +152,15 @@ class Freezer {
     if (++depth_ > kMaxCallDepth || copied_nodes_ > kMaxCopiedNodes)
       return ResourceExhausted("freezing follows calls only ", kMaxCallDepth, " deep, and through ",
                                kMaxCopiedNodes, " nodes");
-    const std::vector<const Node*> body = function->body.nodes();
-    ASSIGN_OR_RETURN(const Function* special,
-                     AddFunction(edit, {edit.UniqueFunctionName(name + "_frozen"),
-                                        function->arguments,
-                                        {body.begin() + count, body.end()},
-                                        function->results,
-                                        function->effects,
-                                        function->result_names,
-                                        types,
-                                        AsRewrite()}));
-    return copies_[{function, types}] = special;
+    const std::string special = edit.UniqueFunctionName(name + "_frozen");
+    RETURN_IF_ERROR(AddCopy(*function, special, types, AsRewrite(), edit));
+    return copies_[{function, types}] = edit.FindFunction(special);
   }
 
   const Graph& graph_;
   const NamedTensors& values_;
+  const SharedNames& tables_;
+  bool functions_name_variables_ = false;
   std::map<std::pair<const Function*, std::vector<DType>>, const Function*> copies_;
   int depth_ = 0;
   int64_t copied_nodes_ = 0;
@@ -148,14 +174,25 @@ std::vector<const Node*> NeededFor(std::span<const Node* const> roots,
 }
 
 absl::Status Extract(const Graph& graph, std::span<const Node* const> nodes,
-                     std::span<const Edge> inputs, const NamedTensors* frozen, Graph& part) {
+                     std::span<const Edge> inputs, const NamedTensors* frozen, Graph& part,
+                     std::span<const DeclaredTable> tables) {
   GraphEdit edit(part, Unsupported::kFailWhenRun);
   for (const Function* function : graph.functions())
     edit.AddFunction({std::shared_ptr<void>(), function});
   for (const auto& [function, gradient] : graph.gradients()) edit.SetGradient(function, gradient);
+  SharedNames names;
+  for (const DeclaredTable& table : tables) {
+    for (const Node* handle : table.handles) names[handle] = table.shared_name;
+  }
+  const NodeCopier::Rewrite share = std::bind_front(ShareIfTable, std::cref(names));
+  for (const Function* function : graph.functions()) {
+    const auto is_table = [&](const Node* node) { return names.contains(node); };
+    if (function->defect.ok() && std::ranges::any_of(function->body.nodes(), is_table))
+      RETURN_IF_ERROR(AddCopy(*function, function->name, {}, share, edit));
+  }
   std::optional<Freezer> freezer;
   NodeCopier copier(edit,
-                    frozen == nullptr ? nullptr : freezer.emplace(graph, *frozen).AsRewrite());
+                    frozen == nullptr ? share : freezer.emplace(graph, *frozen, names).AsRewrite());
   for (const Edge& input : inputs) {
     if (input.node->outputs.size() != 1)
       return input.node->Blame(

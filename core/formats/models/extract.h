@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/formats/checkpoints/checkpoint.h"
-#include "core/graph/graph.h"
+#include "core/formats/models/tables.h"
 
 namespace tensorweir {
 
@@ -12,8 +12,9 @@ std::vector<const Node*> NeededFor(std::span<const Node* const> roots,
 
 // Copies such nodes under their own names to an empty graph, which `graph` must outlive. `inputs`
 // become placeholders. With `frozen`, which has the variables' values by StoredName, those become
-// constants, and no node may write one.
+// constants, and no node may write one. The handles of `tables` go through ShareTable.
 absl::Status Extract(const Graph& graph, std::span<const Node* const> nodes,
-                     std::span<const Edge> inputs, const NamedTensors* frozen, Graph& part);
+                     std::span<const Edge> inputs, const NamedTensors* frozen, Graph& part,
+                     std::span<const DeclaredTable> tables = {});
 
 }  // namespace tensorweir

@@ -1,5 +1,6 @@
 #include "core/formats/models/saved_model.h"
 
+#include "core/files/staged_folder.h"
 #include "core/formats/checkpoints/bundle.h"
 #include "core/formats/models/graph_file.h"
 #include "core/graph/builder.h"
@@ -15,6 +16,20 @@ constexpr char kTrainSignature[] = "__saved_model_train_op";
 constexpr char kAssetsCollection[] = "saved_model_assets";
 constexpr char kVariablesPrefix[] = "variables/variables";
 constexpr char kServingTag[] = "serve";
+
+constexpr FolderLayout kLayout = {.mark = "saved_model.pb",
+                                  .is_outdated =
+                                      [](std::string_view file) {
+                                        return file == "saved_model.pbtxt" ||
+                                               file == "fingerprint.pb" ||
+                                               file == "keras_metadata.pb" ||
+                                               BundleOf(file) == kVariablesPrefix;
+                                      },
+                                  .is_own_folder =
+                                      [](std::string_view folder) {
+                                        return folder == "variables" || folder == "assets" ||
+                                               folder == "assets.extra" || folder == "debug";
+                                      }};
 
 void ImportCollections(const compat::MetaGraphDef& meta, Graph& graph) {
   GraphEdit edit(graph);
@@ -62,8 +77,10 @@ std::string FindInitOp(compat::MetaGraphDef& meta) {
   return "";
 }
 
-// Adds the nodes with which TensorFlow restores and saves the variables, and describes both.
-absl::Status AddSaver(Graph& graph, const NamedTensors& variables, compat::MetaGraphDef& meta) {
+// Adds the nodes with which TensorFlow restores and saves the variables and tables, and describes
+// both.
+absl::Status AddSaver(Graph& graph, const NamedTensors& variables,
+                      std::span<const DeclaredTable> tables, compat::MetaGraphDef& meta) {
   const std::vector<const Node*> handles = AllHandles(graph);
   const auto frozen = FrozenHandles(graph);
   GraphEdit edit(graph);
@@ -83,6 +100,10 @@ absl::Status AddSaver(Graph& graph, const NamedTensors& variables, compat::MetaG
       continue;
     keys.push_back(StoredName(*distinct.emplace_back(handle)));
     types.push_back(DeclaredValue(*handle).dtype);
+  }
+  for (const DeclaredTable& table : tables) {
+    for (std::string_view suffix : {kKeysSuffix, kValuesSuffix})
+      types.push_back(variables.at(keys.emplace_back(absl::StrCat(table.key, suffix))).dtype());
   }
   std::vector<Expr> saved = {filename, strings(keys),
                              strings(std::vector<std::string>(keys.size()))};
@@ -107,6 +128,15 @@ absl::Status AddSaver(Graph& graph, const NamedTensors& variables, compat::MetaG
         (*meta.mutable_collection_def())[name].mutable_bytes_list()->add_value(
             def.SerializeAsString());
     }
+  }
+  for (int port = static_cast<int>(distinct.size()); const DeclaredTable& table : tables) {
+    const Expr handle = AddHandle(b, table);
+    assignments.push_back(
+        Op("LookupTableImportV2", {handle, restored.output(port), restored.output(port + 1)}));
+    const Expr entries =
+        Op("LookupTableExportV2", {handle}, {{"Tkeys", types[port]}, {"Tvalues", types[port + 1]}});
+    saved.insert(saved.end(), {entries, entries.output(1)});
+    port += 2;
   }
   const Node* restore = b.Group("restore_all", assignments);
   b.RunAfter({Op("SaveV2", saved).edge.node});
@@ -147,9 +177,11 @@ absl::Status ImportSavedModel(const Files& files, const std::string& file, compa
   const std::string folder = FolderOf(file);
   if (const std::string prefix = JoinPath(folder, kVariablesPrefix); IsBundle(files, prefix)) {
     model.checkpoint = prefix;
-  } else if (std::exchange(model.saver, {}).ByteSizeLong() > 0 && !AllHandles(graph).empty()) {
-    model.defect = NotFound("the model has variables, but no file ",
-                            Quote(absl::StrCat(prefix, kIndexSuffix)));
+  } else if (std::exchange(model.saver, {}).ByteSizeLong() > 0 &&
+             (!AllHandles(graph).empty() ||
+              std::ranges::any_of(DeclaredTables(graph), &DeclaredTable::has_saver))) {
+    model.defect = NotFound("the model has ", AllHandles(graph).empty() ? "tables" : "variables",
+                            ", but no file ", Quote(absl::StrCat(prefix, kIndexSuffix)));
   }
   if (meta->asset_file_def().empty()) {
     for (const auto& any :
@@ -171,7 +203,8 @@ absl::Status ImportSavedModel(const Files& files, const std::string& file, compa
 
 absl::Status WriteSavedModel(const Files& files, const std::string& folder, Graph& graph,
                              const Model& model, const NamedTensors& variables,
-                             const Files& sources, const StopToken& stop) {
+                             std::span<const DeclaredTable> tables, const Files& sources,
+                             const StopToken& stop) {
   compat::SavedModel saved;
   saved.set_saved_model_schema_version(1);
   compat::MetaGraphDef& meta = *saved.add_meta_graphs();
@@ -181,7 +214,7 @@ absl::Status WriteSavedModel(const Files& files, const std::string& folder, Grap
   // As a signature, TensorFlow 2 would refuse an init op that reads assets.
   if (!model.init_op.empty())
     (*meta.mutable_collection_def())[kInitCollection].mutable_node_list()->add_value(model.init_op);
-  if (!variables.empty()) RETURN_IF_ERROR(AddSaver(graph, variables, meta));
+  if (!variables.empty()) RETURN_IF_ERROR(AddSaver(graph, variables, tables, meta));
   RETURN_IF_ERROR(ExportUsedGraph(graph, *meta.mutable_graph_def()));
   for (const Model::Asset& asset : model.assets) {
     compat::AssetFileDef& def = *meta.add_asset_file_def();
@@ -190,16 +223,20 @@ absl::Status WriteSavedModel(const Files& files, const std::string& folder, Grap
   }
   ASSIGN_OR_RETURN(const std::string bytes, Serialize(saved, GraphEncoding::kBinary));
 
+  ASSIGN_OR_RETURN(StagedFolder stage, StagedFolder::Begin(files, folder));
+  const Files& staged = stage.staged();
   for (const Model::Asset& asset : model.assets)
-    RETURN_IF_ERROR(files.Copy(sources, asset.path, JoinPath(folder, "assets/" + asset.name)));
+    RETURN_IF_ERROR(
+        staged.Copy(sources, asset.path, JoinPath(stage.base(), "assets/" + asset.name)));
   if (!variables.empty()) {
     ASSIGN_OR_RETURN(BundleWriter bundle,
-                     BundleWriter::Create(files, JoinPath(folder, kVariablesPrefix)));
+                     BundleWriter::Create(staged, JoinPath(stage.base(), kVariablesPrefix)));
     for (const auto& [key, value] : variables) RETURN_IF_ERROR(bundle.Add(key, value, stop));
     RETURN_IF_ERROR(bundle.Commit());
   }
-  // Last, since it is what makes the folder a model.
-  return files.Write(JoinPath(folder, "saved_model.pb"), bytes);
+  RETURN_IF_ERROR(staged.Write(JoinPath(stage.base(), kLayout.mark), bytes));
+  RETURN_IF_ERROR(stop.Check());
+  return stage.Commit(kLayout);
 }
 
 }  // namespace tensorweir

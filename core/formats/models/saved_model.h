@@ -3,6 +3,7 @@
 
 #include "core/formats/checkpoints/checkpoint.h"
 #include "core/formats/models/model.h"
+#include "core/formats/models/tables.h"
 
 namespace tensorweir {
 
@@ -13,9 +14,11 @@ absl::Status ImportSavedModel(const Files& files, const std::string& file, compa
                               const std::vector<std::string>& tags, Graph& graph, Model& model);
 
 // Adds a saver to the graph, and writes it with the tags, signatures, assets and init op of
-// `model`. `variables` has each one's value under its StoredName. The assets are among `sources`.
+// `model`. `variables` has each one's value under its StoredName, and the entries of `tables`. The
+// assets are among `sources`. After a failure the folder is as it was.
 absl::Status WriteSavedModel(const Files& files, const std::string& folder, Graph& graph,
                              const Model& model, const NamedTensors& variables,
-                             const Files& sources, const StopToken& stop);
+                             std::span<const DeclaredTable> tables, const Files& sources,
+                             const StopToken& stop);
 
 }  // namespace tensorweir

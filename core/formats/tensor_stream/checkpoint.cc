@@ -141,9 +141,12 @@ absl::Status WriteTensorStreamFolder(const Files& files, const std::string& fold
   if (file.size() > Files::kMaxWholeFile)
     return ResourceExhausted("a tensor_stream checkpoint may take ", Files::kMaxWholeFile,
                              " bytes, not ", file.size());
+  // Both are on the disk before either takes its name, so that a full disk changes nothing.
+  ASSIGN_OR_RETURN(OutputFile meta, files.Create(JoinPath(folder, kTensorStreamMeta)));
+  RETURN_IF_ERROR(meta.Append(absl::StrCat("{\"gs\":", step ? absl::StrCat(*step) : "null", "}")));
+  RETURN_IF_ERROR(meta.Sync());
   RETURN_IF_ERROR(file.Commit());
-  return files.Write(JoinPath(folder, kTensorStreamMeta),
-                     absl::StrCat("{\"gs\":", step ? absl::StrCat(*step) : "null", "}"));
+  return meta.Commit();
 }
 
 }  // namespace tensorweir

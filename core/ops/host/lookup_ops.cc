@@ -14,22 +14,12 @@ namespace {
 constexpr int64_t kLineNumber = -1;
 constexpr int64_t kWholeLine = -2;
 
-OpDef::LowerRule LowerTable(bool is_mutable) {
-  return [is_mutable](Lowering& l) -> absl::Status {
-    TensorType values{l.attr<DType>("value_dtype")};
-    if (l.node().op->FindAttr("value_shape") >= 0) {
-      const auto& shape = l.attr<PartialShape>("value_shape");
-      REQUIRE(shape.is_known() && (values.dtype != DType::kString || shape.rank() == 0),
-              "its values cannot be ", values.dtype, shape);
-      RETURN_IF_ERROR(CheckShape(values.dtype, values.shape = shape.dims()));
-    }
-    const auto create = [&] {
-      return std::make_shared<LookupTable>(l.attr<DType>("key_dtype"), values, is_mutable);
-    };
-    const bool has_name =
-        l.attr<bool>("use_node_name_sharing") || !l.attr<std::string>("shared_name").empty();
-    return SetObject(l, has_name ? l.Shared(create) : l.State(create));
-  };
+absl::Status LowerTable(Lowering& l) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<LookupTable> empty, LookupTable::DeclaredBy(l.node()));
+  const auto create = [&] { return empty; };
+  const bool has_name =
+      l.attr<bool>("use_node_name_sharing") || !l.attr<std::string>("shared_name").empty();
+  return SetObject(l, has_name ? l.Shared(create) : l.State(create));
 }
 
 OpDef::LowerRule OnTable(absl::Status (*function)(LookupTable&, HostCall&)) {
@@ -109,7 +99,7 @@ absl::Status Export(LookupTable& table, HostCall& call) {
 }
 
 void DeclareTables(OpRegistry& ops) {
-  const auto add = [&](const std::string& name, bool is_mutable) -> OpDef& {
+  const auto add = [&](const std::string& name) -> OpDef& {
     return ops.Add(name + "() -> (table_handle: resource)")
         .Optional("container", "")
         .Optional("shared_name", "")
@@ -118,11 +108,11 @@ void DeclareTables(OpRegistry& ops) {
         .Type("value_dtype", kTensorTypes)
         .Has(Effect::kReads)
         .Shape(ScalarShape)
-        .Lower(LowerTable(is_mutable));
+        .Lower(LowerTable);
   };
-  add("HashTableV2", false).Summary("A handle to a lookup table that is filled once.");
-  add("MutableHashTableV2", true).Summary("A handle to a lookup table that can change.");
-  add("MutableHashTableOfTensorsV2", true)
+  add("HashTableV2").Summary("A handle to a lookup table that is filled once.");
+  add("MutableHashTableV2").Summary("A handle to a lookup table that can change.");
+  add("MutableHashTableOfTensorsV2")
       .Summary("A handle to a lookup table that can change, whose values have a shape.")
       .Optional("value_shape", PartialShape(Dims{}));
 }

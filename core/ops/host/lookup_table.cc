@@ -26,6 +26,18 @@ void SetItem(Tensor& tensor, int64_t index, std::string_view bytes) {
 
 }  // namespace
 
+absl::StatusOr<std::shared_ptr<LookupTable>> LookupTable::DeclaredBy(const Node& handle) {
+  TensorType values{handle.attr<DType>("value_dtype")};
+  if (handle.op->FindAttr("value_shape") >= 0) {
+    const auto& shape = handle.attr<PartialShape>("value_shape");
+    REQUIRE(shape.is_known() && (values.dtype != DType::kString || shape.rank() == 0),
+            "its values cannot be ", values.dtype, shape);
+    RETURN_IF_ERROR(CheckShape(values.dtype, values.shape = shape.dims()));
+  }
+  return std::make_shared<LookupTable>(handle.attr<DType>("key_dtype"), values,
+                                       /*is_mutable=*/handle.op->name != "HashTableV2");
+}
+
 int64_t LookupTable::BytesOf(const Entries& entries) {
   int64_t bytes = 0;
   for (const auto& entry : entries) bytes += BytesOf(entry);
@@ -39,6 +51,11 @@ absl::Status LookupTable::CheckKeys(const Tensor& keys) const {
 
 absl::Status LookupTable::CheckMutable() const {
   return is_mutable_ ? absl::OkStatus() : Unimplemented("only a MutableHashTableV2 can be changed");
+}
+
+absl::Status LookupTable::CheckTakes(const Entries& entries) const {
+  if (!is_ready_ || is_mutable_ || entries == entries_) return absl::OkStatus();
+  return FailedPrecondition("the table is already initialized, with other entries");
 }
 
 absl::StatusOr<LookupTable::Entries> LookupTable::Pair(const Tensor& keys,
@@ -62,8 +79,7 @@ absl::StatusOr<LookupTable::Entries> LookupTable::Pair(const Tensor& keys,
 absl::Status LookupTable::Fill(const Tensor& keys, const Tensor& values) {
   ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
   const std::unique_lock lock(mutex_);
-  if (is_ready_ && !is_mutable_ && entries != entries_)
-    return FailedPrecondition("the table is already initialized, with other entries");
+  RETURN_IF_ERROR(CheckTakes(entries));
   RETURN_IF_ERROR(charge_.Set(BytesOf(entries)));
   entries_.swap(entries);
   is_ready_ = true;
@@ -97,6 +113,28 @@ absl::Status LookupTable::Remove(const Tensor& keys) {
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status LookupTable::CheckTakes(const LookupTable& other) const {
+  const std::shared_lock lock(mutex_);
+  return CheckTakes(other.entries_);
+}
+
+void LookupTable::Take(LookupTable& other) {
+  const std::unique_lock lock(mutex_);
+  entries_.swap(other.entries_);
+  std::swap(charge_, other.charge_);
+  is_ready_ = true;
+  ++revision_;
+}
+
+absl::StatusOr<std::shared_ptr<LookupTable>> LookupTable::Clone() const {
+  auto clone = std::make_shared<LookupTable>(key_type_, value_type_, is_mutable_);
+  const std::shared_lock lock(mutex_);
+  RETURN_IF_ERROR(clone->charge_.Set(charge_.bytes()));
+  clone->entries_ = entries_;
+  clone->is_ready_ = is_ready_;
+  return clone;
 }
 
 absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallback) const {

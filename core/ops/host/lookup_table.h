@@ -1,3 +1,4 @@
+// The entries of a lookup table.
 #pragma once
 
 #include <atomic>
@@ -9,11 +10,16 @@
 
 namespace tensorweir {
 
+struct Node;
+
 // A map from integers or strings to values of one type and shape. It can be used from any thread.
 class LookupTable final : public Object {
  public:
   static constexpr std::string_view kNoun = "a lookup table";
   static constexpr DTypeSet kKeyTypes = kIndexTypes | DTypeSet{DType::kString};
+
+  // An empty one, as a node that names a table declares it.
+  static absl::StatusOr<std::shared_ptr<LookupTable>> DeclaredBy(const Node& handle);
 
   LookupTable(DType key_type, TensorType value_type, bool is_mutable)
       : key_type_(key_type),
@@ -23,6 +29,7 @@ class LookupTable final : public Object {
 
   DType key_type() const { return key_type_; }
   DType value_dtype() const { return value_type_.dtype; }
+  const TensorType& value_type() const { return value_type_; }
   bool is_mutable() const { return is_mutable_; }
   bool is_ready() const;
   // It grows with each change.
@@ -32,6 +39,12 @@ class LookupTable final : public Object {
   absl::Status Fill(const Tensor& keys, const Tensor& values);
   absl::Status Insert(const Tensor& keys, const Tensor& values);
   absl::Status Remove(const Tensor& keys);
+
+  // These two take a table of the same types, which no other thread can see. The first fails where
+  // Fill would, and changes nothing. The second cannot fail, and leaves `other` the old entries.
+  absl::Status CheckTakes(const LookupTable& other) const;
+  void Take(LookupTable& other);
+  absl::StatusOr<std::shared_ptr<LookupTable>> Clone() const;
 
   // `fallback` is one value, or one for each key.
   absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback) const;
@@ -50,6 +63,8 @@ class LookupTable final : public Object {
 
   absl::Status CheckKeys(const Tensor& keys) const;
   absl::Status CheckMutable() const;
+  // Needs the mutex.
+  absl::Status CheckTakes(const Entries& entries) const;
   absl::StatusOr<Entries> Pair(const Tensor& keys, const Tensor& values) const;
 
   const DType key_type_;
