@@ -1,3 +1,4 @@
+#include "absl/cleanup/cleanup.h"
 #include "core/formats/events/event_file.h"
 #include "core/formats/events/summaries.h"
 #include "core/runtime/training.h"
@@ -100,14 +101,17 @@ absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> 
   response.set_rows(dataset.rows);
   const std::lock_guard lock(open->handles_mutex);
   open->datasets[name] = std::make_shared<const Dataset>(std::move(dataset));
+  sessions.SaveSoonIfDurable(*open);
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::DeleteDatasetRequest& request,
+absl::Status Handle(Sessions& sessions, const v1::DeleteDatasetRequest& request,
                     v1::DeleteDatasetResponse&) {
-  const std::lock_guard lock(open.handles_mutex);
-  return open.datasets.erase(request.dataset()) > 0 ? absl::OkStatus()
-                                                    : NoDataset(request.dataset());
+  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+  const std::lock_guard lock(open->handles_mutex);
+  if (open->datasets.erase(request.dataset()) == 0) return NoDataset(request.dataset());
+  sessions.SaveSoonIfDurable(*open);
+  return absl::OkStatus();
 }
 
 absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::TrainProgress> write,
@@ -139,6 +143,8 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
                         : absl::OkStatus();
   };
   ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(open->session, request));
+  // The steps before a failure count too.
+  const absl::Cleanup save = [&] { sessions.SaveSoonIfDurable(*open); };
   return Train(*sessions.MakeStepper(open, spec, /*refreshes=*/true), options, stop, may_go_on,
                [&](const TrainProgress& progress) -> absl::Status {
                  if (log) RETURN_IF_ERROR(Log(progress, step, options.first_step, *log));

@@ -103,7 +103,7 @@ absl::Status Handle(OpenSession& open, const v1::ApplyGradientsRequest& request,
 // dataset_handlers.cc
 absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> read,
                            v1::UploadDatasetResponse& response);
-absl::Status Handle(OpenSession& open, const v1::DeleteDatasetRequest& request,
+absl::Status Handle(Sessions& sessions, const v1::DeleteDatasetRequest& request,
                     v1::DeleteDatasetResponse& response);
 absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::TrainProgress> write,
                    const StopToken& stop, const std::atomic<bool>& draining);

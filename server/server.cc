@@ -9,6 +9,7 @@
 #include "server/hang_up.h"
 #include "server/periodic.h"
 #include "server/services.h"
+#include "server/serving/publishing.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -34,6 +35,7 @@ absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
   RETURN_IF_ERROR(settings_.folders.config_file.empty()
                       ? serving_->folders.Start(settings_.folders.config)
                       : config_watcher_.emplace(serving_->folders, settings_.folders).Start());
+  for (Tenant* tenant : tenants_->all()) Republish(serving_->models, *tenant);
   if (access.rest_port != 0) RETURN_IF_ERROR(StartHttp(access.host, access.rest_port));
   if (!access.rest_socket_path.empty()) {
     RETURN_IF_ERROR(ClearSocket(access.rest_socket_path));
@@ -64,9 +66,13 @@ void Server::Reload() {
 absl::Status Server::EnrollTenants() {
   ASSIGN_OR_RETURN(Roster roster, Roster::Read(settings_.access.callers));
   RETURN_IF_ERROR(CheckExposure(roster));
-  return tenants_->Enroll(std::move(roster), [&](Tenant& tenant) {
+  RETURN_IF_ERROR(tenants_->Enroll(std::move(roster), [&](Tenant& tenant) {
     return state_ == nullptr ? absl::OkStatus() : state_->Add(tenant);
-  });
+  }));
+  for (Tenant* tenant : tenants_->all()) {
+    if (serving_ && tenants_->Has(tenant->terms.name)) Republish(serving_->models, *tenant);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Server::CheckExposure(const Roster& roster) const {

@@ -105,6 +105,14 @@ absl::Status Sessions::SetDurable(const std::string& name, bool durable, const S
   return durables_->Keep(name, open, stop);
 }
 
+absl::Status Sessions::SaveIfDurable(OpenSession& open, const StopToken& stop) {
+  return durables_ == nullptr ? absl::OkStatus() : durables_->SaveNow(open, stop);
+}
+
+void Sessions::SaveSoonIfDurable(OpenSession& open) {
+  if (durables_ != nullptr) durables_->SaveSoon(open);
+}
+
 absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) const {
   const std::lock_guard lock(mutex_);
   const auto found = open_.find(name);

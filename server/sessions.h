@@ -19,6 +19,7 @@ class DurableSessions;
 class Leader;
 class Meter;
 struct Model;
+struct Publication;
 
 // What a client may choose for one.
 struct SessionOptions {
@@ -34,6 +35,9 @@ struct SessionOptions {
 
 // A session, and what MasterService keeps about one that it opened.
 struct OpenSession {
+  // By the model's name.
+  using Publications = std::map<std::string, std::shared_ptr<const Publication>>;
+
   OpenSession(Evaluators evaluators, CompileOptions compile,
               std::shared_ptr<VariableStore> variables, bool joins_requests)
       : session(std::move(evaluators), std::move(compile), std::move(variables)),
@@ -46,7 +50,8 @@ struct OpenSession {
   Batcher batcher{session};
   std::atomic<StopToken::Clock::time_point> crowded_until;  // See run_call.cc.
   std::atomic<bool> pinned = false;
-  std::atomic<bool> durable = false;  // Only DurableSessions changes it.
+  std::atomic<bool> durable = false;       // Only DurableSessions changes it.
+  std::atomic<bool> wants_saving = false;  // Likewise.
   // Guarded by the mutex of its Sessions. Each sweep turns the first into the second.
   bool was_used = true;
   StopToken::Clock::time_point last_used;
@@ -63,6 +68,7 @@ struct OpenSession {
   std::map<int64_t, std::shared_ptr<const compat::CallableOptions>> callables;
   std::map<std::string, std::shared_ptr<PartialRun>> partial_runs;
   std::map<std::string, std::shared_ptr<const Dataset>> datasets;
+  Publications published;
 };
 
 // What the server's flags and a tenant's terms set for all its sessions.
@@ -123,6 +129,9 @@ class Sessions {
   void KeepDurablesIn(DurableSessions& durables) { durables_ = &durables; }
   absl::Status CheckDurablesAreKept() const;
   absl::Status SetDurable(const std::string& name, bool durable, const StopToken& stop);
+  absl::Status SaveIfDurable(OpenSession& open, const StopToken& stop);
+  // Another thread does it.
+  void SaveSoonIfDurable(OpenSession& open);
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name) const;
   absl::Status Close(std::string_view name);

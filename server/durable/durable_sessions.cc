@@ -3,10 +3,27 @@
 #include "absl/strings/escaping.h"
 #include "re2/re2.h"
 #include "server/digest.h"
-#include "server/periodic.h"
+#include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
+
+// The least time from one save to one that SaveSoon asked for, so that a client that calls Train
+// for a few steps at a time does not keep the disk busy.
+constexpr std::chrono::milliseconds kRest(500);
+
+class Holding {
+ public:
+  explicit Holding(FairLock& lock) : lock_(lock) {
+    lock.Lock(/*exclusive=*/true, {}).IgnoreError();
+  }
+  Holding(const Holding&) = delete;
+  Holding& operator=(const Holding&) = delete;
+  ~Holding() { lock_.Unlock(); }
+
+ private:
+  FairLock& lock_;
+};
 
 // A session's name may be any text, and longer than a file's.
 std::string FolderName(std::string_view session) {
@@ -31,9 +48,8 @@ absl::StatusOr<std::unique_ptr<DurableSessions>> DurableSessions::Open(const std
                   Quote(JoinPath(folder, id)), status.message());
     durable->unreadable_[id] = status;
   }
-  if (pause.count() > 0)
-    durable->saver_ =
-        Periodically(pause, [self = durable.get()] { self->SaveAll().IgnoreError(); });
+  durable->saver_ = std::jthread(
+      [self = durable.get(), pause](const std::stop_token& stop) { self->SaveUntil(stop, pause); });
   return durable;
 }
 
@@ -60,7 +76,7 @@ absl::Status DurableSessions::Keep(const std::string& name,
         "an earlier session ", Quote(name), " could not be brought back (", found->second.message(),
         "); choose another name, or have the folder ", id, " in --state_dir mended or moved");
   }
-  const std::lock_guard lock(mutex_);
+  const Holding holding(lock_);
   // Whoever closes a session looks at these two in the other order, so one of us sees the other.
   const bool was_durable = open->durable.exchange(true);
   if (open->closed) return NotFound("session ", Quote(name), " was closed");
@@ -77,9 +93,28 @@ absl::Status DurableSessions::Keep(const std::string& name,
   return status;
 }
 
+absl::Status DurableSessions::SaveNow(OpenSession& open, const StopToken& stop) {
+  if (!open.durable) return absl::OkStatus();
+  const Holding holding(lock_);
+  const auto found = std::ranges::find_if(
+      kept_, [&](const auto& entry) { return entry.second->open.get() == &open; });
+  if (found == kept_.end() || open.closed) return absl::OkStatus();
+  const absl::Status status = Save(found->first, *found->second, stop);
+  if (!status.ok()) SaveSoon(open);
+  return status;
+}
+
+void DurableSessions::SaveSoon(OpenSession& open) {
+  if (!open.durable) return;
+  open.wants_saving = true;
+  const std::lock_guard lock(wake_mutex_);
+  is_woken_ = true;
+  wake_.notify_one();
+}
+
 absl::Status DurableSessions::Forget(const std::string& name, OpenSession& open) {
   if (!open.durable) return absl::OkStatus();
-  const std::lock_guard lock(mutex_);
+  const Holding holding(lock_);
   const auto found = kept_.find(name);
   if (found == kept_.end() || found->second->open.get() != &open) return absl::OkStatus();
   RETURN_IF_ERROR(found->second->folder.Remove());
@@ -92,31 +127,63 @@ absl::Status DurableSessions::Save(const std::string& name, Kept& kept, const St
   // A tenant that is at its quota must not lose its work for that.
   const Account::Scope payer(account_);
   const Account::Overdraft overdraft;
+  const bool was_wanted = kept.open->wants_saving.exchange(false);
   const absl::Status status =
       WithContext(kept.folder.Write(name, *kept.open, stop), "saving session " + Quote(name));
+  kept.saved_at = Clock::now();
+  // A caller that gives up must not take with it the save that another asked for.
+  if (was_wanted && !stop.Check().ok()) SaveSoon(*kept.open);
   const std::lock_guard lock(kept.open->handles_mutex);
   kept.open->save_error = status.message();
   return status;
 }
 
-absl::Status DurableSessions::SaveAll() {
+absl::Status DurableSessions::SaveEach(absl::FunctionRef<bool(const Kept&)> is_due) {
   absl::Status first;
-  // The mutex is let go between sessions, so that a call waits for one save at most.
   for (std::string name;;) {
-    const std::lock_guard lock(mutex_);
+    const Holding holding(lock_);
     const auto next = kept_.upper_bound(name);
     if (next == kept_.end()) return first;
     name = next->first;
-    if (next->second->open->closed) continue;
+    if (next->second->open->closed || !is_due(*next->second)) continue;
     const absl::Status status = Save(name, *next->second, {});
     if (!status.ok()) spdlog::error("{}", status.message());
     first.Update(status);
   }
 }
 
+void DurableSessions::SaveUntil(const std::stop_token& stop, std::chrono::seconds pause) {
+  const auto next_round = [&] {
+    return pause.count() > 0 ? Clock::now() + pause : Clock::time_point::max();
+  };
+  Clock::time_point round = next_round();
+  for (Clock::time_point next = round;;) {
+    {
+      std::unique_lock lock(wake_mutex_);
+      wake_.wait_until(lock, stop, next, [&] { return is_woken_; });
+      is_woken_ = false;
+    }
+    if (stop.stop_requested()) return;
+    const bool is_round = Clock::now() >= round;
+    next = Clock::time_point::max();
+    try {
+      SaveEach([&](const Kept& kept) {
+        if (is_round || !kept.open->wants_saving) return is_round;
+        if (Clock::now() >= kept.saved_at + kRest) return true;
+        next = std::min(next, kept.saved_at + kRest);
+        return false;
+      }).IgnoreError();
+    } catch (const std::bad_alloc&) {
+      spdlog::error("out of memory while saving the durable sessions");
+    }
+    if (is_round) round = next_round();
+    next = std::min(next, round);
+  }
+}
+
 absl::Status DurableSessions::Stop() {
   saver_ = {};
-  return SaveAll();
+  return SaveEach([](const Kept&) { return true; });
 }
 
 }  // namespace tensorweir

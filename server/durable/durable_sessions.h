@@ -1,5 +1,7 @@
+// When a tenant's durable sessions are saved, and bringing them back.
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -20,33 +22,45 @@ class DurableSessions {
   // Saves the session now, and from now on. After a failure it is as durable as it was before.
   absl::Status Keep(const std::string& name, const std::shared_ptr<OpenSession>& open,
                     const StopToken& stop);
+  // These two do nothing for a session that is not durable. If the first fails, it is tried once
+  // more. The second does not wait.
+  absl::Status SaveNow(OpenSession& open, const StopToken& stop);
+  void SaveSoon(OpenSession& open);
   // Removes what was saved of the session, if anything was.
   absl::Status Forget(const std::string& name, OpenSession& open);
   // Saves them all for the last time. It goes on after a failure, and returns the first.
   absl::Status Stop();
 
  private:
+  using Clock = StopToken::Clock;
+
   struct Kept {
     Kept(std::shared_ptr<OpenSession> session, std::string path)
         : open(std::move(session)), folder(std::move(path)) {}
 
     std::shared_ptr<OpenSession> open;
     SessionFolder folder;
+    Clock::time_point saved_at;  // When the last attempt ended.
   };
 
   DurableSessions(std::string folder, Account& account)
       : folder_(std::move(folder)), account_(account) {}
 
   absl::Status Revive(const std::string& id, Sessions& sessions);
-  // Needs the mutex.
+  // Needs the lock.
   absl::Status Save(const std::string& name, Kept& kept, const StopToken& stop);
-  absl::Status SaveAll();
+  absl::Status SaveEach(absl::FunctionRef<bool(const Kept&)> is_due);
+  void SaveUntil(const std::stop_token& stop, std::chrono::seconds pause);
 
   const std::string folder_;
   Account& account_;
   std::map<std::string, absl::Status> unreadable_;  // By the folder's name. Fixed after Open.
-  std::mutex mutex_;                                // Guards `kept_`, and the files.
+  // Guards `kept_`, and the files. It is fair, so that a call waits for one save at most.
+  FairLock lock_;
   std::map<std::string, std::unique_ptr<Kept>> kept_;
+  std::mutex wake_mutex_;
+  std::condition_variable_any wake_;
+  bool is_woken_ = false;  // Guarded by wake_mutex_.
   std::jthread saver_;
 };
 

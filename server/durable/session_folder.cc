@@ -1,18 +1,17 @@
 #include "server/durable/session_folder.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "core/formats/checkpoints/bundle.h"
-#include "core/formats/checkpoints/checksum.h"
+#include "core/formats/checkpoints/bundle_index.h"
 #include "core/formats/events/records.h"
 #include "core/formats/models/graph_file.h"
-#include "core/graph/graph_codec.h"
-#include "core/runtime/image/contents.h"
-#include "core/runtime/image/graph_notes.h"
+#include "core/runtime/image/dataset_file.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "server/durable/origin.h"
+#include "server/serving/publication.h"
 
 namespace tensorweir {
 namespace {
@@ -22,11 +21,8 @@ using google::protobuf::util::MessageDifferencer;
 constexpr char kImage[] = "session";
 constexpr std::string_view kUpload = "file-";
 
-std::string GraphName(const state::SessionImage& image) {
-  return absl::StrCat("graph-", image.graph_number());
-}
-std::string ValuesName(const state::SessionImage& image) {
-  return absl::StrCat("values-", image.values_number());
+std::string RowsName(const state::Dataset& listing) {
+  return absl::StrCat("rows-", listing.number());
 }
 
 state::SessionImage Describe(const std::string& name, const OpenSession& open) {
@@ -43,24 +39,15 @@ state::SessionImage Describe(const std::string& name, const OpenSession& open) {
   return image;
 }
 
-// A run that is paused in the debugger holds its variables, and must not hold up other sessions.
-absl::StatusOr<Contents> TakeSoon(Session& session, std::string_view known, const StopToken& stop) {
-  constexpr std::chrono::seconds kPatience(30);
-  absl::StatusOr<Contents> contents =
-      TakeContents(session, known,
-                   {std::min(stop.deadline, StopToken::Clock::now() + kPatience), stop.cancelled});
-  if (!absl::IsDeadlineExceeded(contents.status()) || !stop.Check().ok()) return contents;
-  return absl::AbortedError(
-      absl::StrCat("a run has held its variables for ", kPatience.count(), " seconds"));
-}
-
-absl::Status WriteTensors(const Files& files, const std::string& prefix, NamedTensors tensors,
-                          const StopToken& stop) {
-  ASSIGN_OR_RETURN(BundleWriter bundle, BundleWriter::Create(files, prefix));
-  // Once a value is let go, training can update it in place again.
-  for (auto& [key, value] : tensors)
-    RETURN_IF_ERROR(bundle.Add(key, std::exchange(value, {}), stop));
-  return bundle.Commit();
+state::Publication Describe(const std::string& name, const Publication& publication) {
+  state::Publication listed;
+  listed.set_model(name);
+  listed.set_version(publication.version);
+  listed.mutable_signatures()->insert(publication.signatures.begin(), publication.signatures.end());
+  listed.mutable_shared_with()->Assign(publication.shared_with.begin(),
+                                       publication.shared_with.end());
+  listed.set_micros(publication.micros);
+  return listed;
 }
 
 }  // namespace
@@ -82,33 +69,34 @@ absl::Status SessionFolder::Write(const std::string& name, OpenSession& open,
 
 absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& open,
                                          const StopToken& stop) {
-  state::SessionImage image = Describe(name, open);
-  Graph& graph = open.session.graph();
-  std::string graph_stamp;
-  v1::GraphDef def;
-  Contents contents;
-  {
-    const GraphEdit still(graph);  // So that the graph and the values are of one moment.
-    graph_stamp = StampOf(graph);
-    if (graph_stamp != graph_stamp_) RETURN_IF_ERROR(ExportGraph(graph, def));
-    *image.mutable_notes() = TakeNotes(graph, still);
-    ASSIGN_OR_RETURN(contents, TakeSoon(open.session, values_stamp_, stop));
+  if (image_.version() == 0) {
+    if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) return SystemError("write", kImage);
+    RETURN_IF_ERROR(SyncFolderOf(path_, kImage));
   }
-  *image.mutable_contents() = std::move(contents.listing);
+  // These are taken before the graph, which then has all the nodes that they name.
+  std::unique_lock lock(open.handles_mutex);
+  const auto datasets = open.datasets;
+  const auto published = open.published;
+  lock.unlock();
 
-  const int64_t number = ++last_number_;
-  image.set_values_number(contents.stamp == values_stamp_ ? image_.values_number() : number);
-  if (image.values_number() == number)
-    RETURN_IF_ERROR(WriteTensors(files_, ValuesName(image), std::move(contents.tensors), stop));
-  image.set_graph_number(graph_stamp == graph_stamp_ ? image_.graph_number() : number);
-  image.set_graph_crc32c(image_.graph_crc32c());
-  if (image.graph_number() == number) {
-    ASSIGN_OR_RETURN(const std::string bytes, Serialize(def, GraphEncoding::kBinary));
-    image.set_graph_crc32c(Checksum(bytes));
-    RETURN_IF_ERROR(files_.Write(GraphName(image), bytes));
-  }
+  state::SessionImage image = Describe(name, open);
+  Written written;
+  ASSIGN_OR_RETURN(written.session,
+                   WriteSessionFiles(open.session, files_, image_, written_.session, ++last_number_,
+                                     image, stop));
   RETURN_IF_ERROR(WriteUploads(open, image));
-  if (MessageDifferencer::Equals(image, image_)) return absl::OkStatus();
+  // One of these that does not fit on the disk must not keep the weights from being saved.
+  absl::Status left_out;
+  for (const auto& [model, publication] : published) {
+    left_out.Update(WithContext(WritePublication(model, *publication, image, written, stop),
+                                absl::StrCat("model ", Quote(model), " is left out")));
+  }
+  for (const auto& [title, dataset] : datasets) {
+    left_out.Update(WithContext(WriteRows(title, dataset, image, written, stop),
+                                absl::StrCat("data set ", Quote(title), " is left out")));
+  }
+  RETURN_IF_ERROR(stop.Check());
+  if (MessageDifferencer::Equals(image, image_)) return left_out;
 
   ASSIGN_OR_RETURN(const std::string record, Serialize(image, GraphEncoding::kBinary));
   // What could not be read back must not take the place of what can.
@@ -116,9 +104,47 @@ absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& o
     return InvalidArgument("one of the session's names is not UTF-8");
   RETURN_IF_ERROR(files_.Write(kImage, FrameRecord(record)));
   image_ = std::move(image);
-  graph_stamp_ = std::move(graph_stamp);
-  values_stamp_ = std::move(contents.stamp);
+  written_ = std::move(written);
   Tidy();
+  return left_out;
+}
+
+absl::Status SessionFolder::WritePublication(const std::string& name,
+                                             const Publication& publication,
+                                             state::SessionImage& image, Written& written,
+                                             const StopToken& stop) {
+  state::Publication listed = Describe(name, publication);
+  if (publication.snapshot != nullptr) {
+    const auto found = written_.snapshots.find(name);
+    const Written::Snapshot none;
+    const Written::Snapshot& last =
+        found != written_.snapshots.end() && found->second.open.lock() == publication.snapshot
+            ? found->second
+            : none;
+    ASSIGN_OR_RETURN(Stamps stamps, WriteSessionFiles(publication.snapshot->session, files_,
+                                                      last.image, last.stamps, ++last_number_,
+                                                      *listed.mutable_snapshot(), stop));
+    written.snapshots[name] = {publication.snapshot, listed.snapshot(), std::move(stamps)};
+  }
+  *image.add_publications() = std::move(listed);
+  return absl::OkStatus();
+}
+
+absl::Status SessionFolder::WriteRows(const std::string& name,
+                                      const std::shared_ptr<const Dataset>& dataset,
+                                      state::SessionImage& image, Written& written,
+                                      const StopToken& stop) {
+  state::Dataset listing;
+  if (const auto found = written_.datasets.find(name);
+      found != written_.datasets.end() && found->second.dataset.lock() == dataset) {
+    listing = found->second.listing;
+  } else {
+    listing.set_name(name);
+    listing.set_number(++last_number_);
+    RETURN_IF_ERROR(WriteDataset(*dataset, files_, RowsName(listing), listing, stop));
+  }
+  *image.add_datasets() = listing;
+  written.datasets[name] = {dataset, std::move(listing)};
   return absl::OkStatus();
 }
 
@@ -136,11 +162,17 @@ absl::Status SessionFolder::WriteUploads(const OpenSession& open,
 }
 
 void SessionFolder::Tidy() const {
+  absl::flat_hash_set<std::string> needed = {GraphName(image_), ValuesName(image_)};
+  for (const state::Dataset& listing : image_.datasets()) needed.insert(RowsName(listing));
+  for (const state::Publication& listed : image_.publications()) {
+    if (listed.has_snapshot())
+      needed.insert({GraphName(listed.snapshot()), ValuesName(listed.snapshot())});
+  }
   for (const std::string& name : files_.List("").value_or(std::vector<std::string>())) {
-    const bool is_old_graph = name.starts_with("graph-") && name != GraphName(image_);
-    const bool is_old_bundle =
-        name.starts_with("values-") && !name.starts_with(ValuesName(image_) + ".");
-    if (is_old_graph || is_old_bundle || name.ends_with(OutputFile::kSuffix)) files_.Remove(name);
+    const bool is_numbered =
+        name.starts_with("graph-") || name.starts_with("values-") || name.starts_with("rows-");
+    if ((is_numbered && !needed.contains(BundleOf(name))) || name.ends_with(OutputFile::kSuffix))
+      files_.Remove(name);
   }
 }
 
@@ -151,20 +183,40 @@ absl::StatusOr<state::SessionImage> SessionFolder::ReadImage() const {
   if (records.size() != 1 || !image.ParseFromString(records[0]) || image.version() < 1)
     return Corrupt(kImage, "it is not the image of a session");
   if (image.version() > kVersion)
-    return Unimplemented("it is of version ", image.version(), ", and this server reads version ",
+    return Unimplemented("it is of version ", image.version(), ", and this server reads up to ",
                          kVersion);
   return image;
 }
 
-absl::Status SessionFolder::ReadGraph(Graph& graph) const {
-  v1::GraphDef def;
-  {
-    ASSIGN_OR_RETURN(const std::string bytes, files_.Read(GraphName(image_)));
-    if (Checksum(bytes) != image_.graph_crc32c() || !def.ParseFromString(bytes))
-      return Corrupt(GraphName(image_), "it is damaged");
+absl::Status SessionFolder::ReadPublications(const Sessions& sessions, OpenSession& open) {
+  for (const state::Publication& listed : image_.publications()) {
+    Publication publication{
+        .version = listed.version(),
+        .signatures = {listed.signatures().begin(), listed.signatures().end()},
+        .shared_with = {listed.shared_with().begin(), listed.shared_with().end()},
+        .micros = listed.micros()};
+    if (listed.has_snapshot()) {
+      const state::SessionImage& image = listed.snapshot();
+      publication.snapshot = sessions.MakeLike(open);
+      ASSIGN_OR_RETURN(Stamps stamps,
+                       ReadSessionFiles(image, files_, publication.snapshot->session));
+      written_.snapshots[listed.model()] = {publication.snapshot, image, std::move(stamps)};
+      last_number_ = std::max({last_number_, image.graph_number(), image.values_number()});
+    }
+    open.published[listed.model()] = std::make_shared<const Publication>(std::move(publication));
   }
-  RETURN_IF_ERROR(ImportGraph(std::move(def), Unsupported::kFailWhenRun, graph));
-  return ApplyNotes(image_.notes(), graph);
+  return absl::OkStatus();
+}
+
+absl::Status SessionFolder::ReadDatasets(OpenSession& open) {
+  for (const state::Dataset& listing : image_.datasets()) {
+    ASSIGN_OR_RETURN(Dataset rows, ReadDataset(listing, files_, RowsName(listing)));
+    const auto dataset = std::make_shared<const Dataset>(std::move(rows));
+    open.datasets[listing.name()] = dataset;
+    written_.datasets[listing.name()] = {dataset, listing};
+    last_number_ = std::max(last_number_, listing.number());
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<const TemporaryFolder>> SessionFolder::ReadUploads() const {
@@ -178,6 +230,7 @@ absl::StatusOr<std::shared_ptr<const TemporaryFolder>> SessionFolder::ReadUpload
 
 absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> SessionFolder::Read(
     const Sessions& sessions) {
+  chmod(path_.c_str(), S_IRWXU);  // A copy from a backup may be open to other users.
   ASSIGN_OR_RETURN(image_, ReadImage());
   last_number_ = std::max(image_.graph_number(), image_.values_number());
   SessionOptions options{image_.allow_soft_placement(),
@@ -189,11 +242,9 @@ absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> SessionFold
   open->pinned = image_.pinned();
   if (image_.has_origin())
     open->model = std::make_shared<const Model>(DecodeOrigin(image_.origin()));
-  RETURN_IF_ERROR(ReadGraph(open->session.graph()));
-  ASSIGN_OR_RETURN(const auto bundle, Bundle::Open(files_, ValuesName(image_)));
-  RETURN_IF_ERROR(PutContents(image_.contents(), *bundle, open->session));
-  graph_stamp_ = StampOf(open->session.graph());
-  values_stamp_ = StampOfContents(open->session);
+  ASSIGN_OR_RETURN(written_.session, ReadSessionFiles(image_, files_, open->session));
+  RETURN_IF_ERROR(ReadPublications(sessions, *open));
+  RETURN_IF_ERROR(ReadDatasets(*open));
   Tidy();
   return std::pair(image_.name(), std::move(open));
 }
@@ -202,7 +253,7 @@ absl::Status SessionFolder::Remove() {
   const std::string image = JoinPath(path_, kImage);
   if (unlink(image.c_str()) == 0) {
     image_.Clear();
-    graph_stamp_ = values_stamp_ = "";
+    written_ = {};
     RETURN_IF_ERROR(SyncFolderOf(image, kImage));
   } else if (errno != ENOENT) {
     return SystemError("remove", kImage);

@@ -34,6 +34,9 @@ struct ServedModel {
   std::map<std::string, int64_t> labels;
   // Who may use it, beside its owner. Without a list, all may.
   std::optional<std::set<std::string, std::less<>>> tenants;
+  // For one that a session has published.
+  std::weak_ptr<OpenSession> publisher = {};
+  int64_t published_micros = 0;
 
   // Null if there is none.
   std::shared_ptr<const Servable> Latest() const;

@@ -4,6 +4,7 @@
 #include "core/tensor/native_codec.h"
 #include "re2/re2.h"
 #include "server/handlers.h"
+#include "server/serving/publishing.h"
 #include "server/serving/query.h"
 #include "server/signatures.h"
 
@@ -25,22 +26,24 @@ absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Servable> MakeServable(Sessions& sessions, const v1::PublishRequest& request,
-                                      const StopToken& stop) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
-  Servable servable{request.version(), open};
+absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSession& open,
+                                            const v1::PublishRequest& request,
+                                            const StopToken& stop) {
+  Publication publication{
+      .version = request.version(),
+      .shared_with = {request.shared_with().begin(), request.shared_with().end()}};
   std::vector<const Node*> roots;
-  ASSIGN_OR_RETURN(servable.signatures,
-                   ChooseSignatures(open->session.graph(), open->model ? *open->model : Model(),
+  ASSIGN_OR_RETURN(publication.signatures,
+                   ChooseSignatures(open.session.graph(), open.model ? *open.model : Model(),
                                     {.outputs = NamesIn(request.outputs()),
                                      .inputs = NamesIn(request.inputs()),
                                      .signatures = DecodeSignatures(request.signatures())},
                                     roots));
-  if (!request.snapshot()) return servable;
-  servable.open = sessions.MakeLike(*open);
+  if (!request.snapshot()) return publication;
+  publication.snapshot = sessions.MakeLike(open);
   RETURN_IF_ERROR(
-      CopyModel(open->session, servable.signatures, roots, servable.open->session, stop));
-  return servable;
+      CopyModel(open.session, publication.signatures, roots, publication.snapshot->session, stop));
+  return publication;
 }
 
 }  // namespace
@@ -69,36 +72,17 @@ Progress BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& requ
 absl::Status Handle(Serving& serving, Tenant& tenant, const v1::PublishRequest& request,
                     v1::PublishResponse& response, const StopToken& stop) {
   RETURN_IF_ERROR(CheckPublishable(serving, tenant, request));
-  ASSIGN_OR_RETURN(Servable servable, MakeServable(tenant.sessions, request, stop));
-  RETURN_IF_ERROR(
-      servable.charge.Add(static_cast<int64_t>(request.ByteSizeLong() + sizeof(OpenSession))));
-  const auto replace = [&](const Models::Entry& old,
-                           int64_t count) -> absl::StatusOr<Models::Entry> {
-    if (const int64_t limit = tenant.sessions.max_sessions(); !old && count >= limit)
-      return ResourceExhausted("the tenant may publish ", limit, " models (max_sessions)");
-    const int64_t last = old ? old->Latest()->version : 0;
-    if (servable.version == 0 && last == INT64_MAX)
-      return InvalidArgument("no version can follow ", last, "; give one");
-    if (servable.version == 0) servable.version = last + 1;
-    response.set_version(servable.version);
-    auto model = std::make_shared<ServedModel>(request.snapshot() ? "snapshot" : "live");
-    model->tenants.emplace(request.shared_with().begin(), request.shared_with().end());
-    model->versions[response.version()] = {std::make_shared<const Servable>(std::move(servable)),
-                                           compat::ModelVersionStatus::AVAILABLE};
-    return model;
-  };
-  return serving.models.Update(tenant.terms.name, request.model(), replace);
+  ASSIGN_OR_RETURN(const auto open, tenant.sessions.Find(request.session()));
+  ASSIGN_OR_RETURN(Publication publication, MakePublication(tenant.sessions, *open, request, stop));
+  ASSIGN_OR_RETURN(const int64_t version, Publish(serving.models, tenant, request.model(), open,
+                                                  std::move(publication), stop));
+  response.set_version(version);
+  return absl::OkStatus();
 }
 
 absl::Status Handle(Serving& serving, Tenant& tenant, const v1::UnpublishRequest& request,
-                    v1::UnpublishResponse&, const StopToken&) {
-  return serving.models.Update(
-      tenant.terms.name, request.model(),
-      [&](const Models::Entry& old, int64_t) -> absl::StatusOr<Models::Entry> {
-        if (old == nullptr)
-          return NotFound("the tenant has published no model ", Quote(request.model()));
-        return nullptr;
-      });
+                    v1::UnpublishResponse&, const StopToken& stop) {
+  return Unpublish(serving.models, tenant, request.model(), stop);
 }
 
 absl::Status Handle(Serving& serving, Tenant& tenant, const v1::ListModelsRequest&,

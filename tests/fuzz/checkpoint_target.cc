@@ -6,6 +6,7 @@
 #include "core/formats/events/records.h"
 #include "core/formats/tensor_stream/checkpoint.h"
 #include "core/runtime/image/contents.h"
+#include "core/runtime/image/dataset_file.h"
 #include "core/runtime/image/graph_notes.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/proto.h"
@@ -173,6 +174,41 @@ Seeds ImageSeeds() {
               .SerializeAsString()};
 }
 
+// "rows" is the file of a data set, and this is its listing.
+const state::Dataset& SoundRows() {
+  static const state::Dataset listing = [] {
+    const Dataset dataset{{{"f", Tensors()["f"]}, {"s", test::Texts({2}, {"ab", ""})}}, 2};
+    state::Dataset written;
+    Must(WriteDataset(dataset, Scratch(), "rows", written, {}));
+    return written;
+  }();
+  return listing;
+}
+
+const Parser kRowsListing = {[](std::string_view input) {
+                               SoundRows();
+                               state::Dataset listing;
+                               if (!listing.ParseFromString(input))
+                                 return InvalidArgument("it is no listing");
+                               return ReadDataset(listing, Scratch(), "rows").status();
+                             },
+                             [] { return Seeds{SoundRows().SerializeAsString()}; }};
+
+// The input is a column of two strings, under a checksum that is right.
+const Parser kRowsText = {[](std::string_view input) {
+                            Put("text", input);
+                            state::Dataset listing;
+                            state::Dataset::Column& column = *listing.add_columns() =
+                                SoundRows().columns(1);
+                            column.set_bytes(std::ssize(input));
+                            column.set_crc32c(Checksum(input));
+                            return ReadDataset(listing, Scratch(), "text").status();
+                          },
+                          [] {
+                            const int64_t start = SoundRows().columns(0).bytes();
+                            return Seeds{Must(Scratch().Read("rows")).substr(start)};
+                          }};
+
 }  // namespace
 
 Target CheckpointTarget() {
@@ -184,7 +220,9 @@ Target CheckpointTarget() {
            kSafetensors,
            kGem,
            kRecords,
-           {ParseImage, ImageSeeds}}};
+           {ParseImage, ImageSeeds},
+           kRowsListing,
+           kRowsText}};
 }
 
 }  // namespace tensorweir::fuzz

@@ -83,6 +83,28 @@ def launch(server_binary):
 
 
 @pytest.fixture
+def state(tmp_path):
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def restart(launch, state):
+    """Ends the last server, with SIGTERM or else SIGKILL, and starts another on its state."""
+    running = []
+
+    def restart(*flags, kill=False, **options):
+        for process in running[-1:]:
+            process.kill() if kill else process.terminate()
+            assert process.wait() == (-9 if kill else 0)
+        process, target = launch(f"--state_dir={state}", *flags, **options)
+        running.append(process)
+        restart.process = process
+        return target
+
+    return restart
+
+
+@pytest.fixture
 def refusal(server_binary):
     """What a server says when it will not start."""
 

@@ -71,6 +71,14 @@ def export_scale(target, folder, factor, size=1):
         session.export(folder, signatures={"serving_default": ({"x": x}, {"y": y})})
 
 
+def attach(target, name, **options):
+    return tw.Session(target, tw.Graph(), name=name, attach=True, **options)
+
+
+def files_in(state):
+    return {path: path.stat().st_ino for path in state.rglob("*") if path.is_file()}
+
+
 def until(condition):
     deadline = time.monotonic() + 60
     while not condition():

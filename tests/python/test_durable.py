@@ -9,44 +9,14 @@ import threading
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from servers import refused, until
+from servers import attach, files_in, refused, until
 
 import tensorweir as tw
 from tensorweir import ops
 
 
-@pytest.fixture
-def state(tmp_path):
-    return tmp_path / "state"
-
-
-@pytest.fixture
-def restart(launch, state):
-    """Ends the last server, with SIGTERM or else SIGKILL, and starts another on its state."""
-    running = []
-
-    def restart(*flags, kill=False, **options):
-        for process in running[-1:]:
-            process.kill() if kill else process.terminate()
-            assert process.wait() == (-9 if kill else 0)
-        process, target = launch(f"--state_dir={state}", *flags, **options)
-        running.append(process)
-        restart.process = process
-        return target
-
-    return restart
-
-
-def attach(target, name, **options):
-    return tw.Session(target, tw.Graph(), name=name, attach=True, **options)
-
-
 def names(target, **options):
     return [info.session for info in tw.Client(target, **options).list_sessions()]
-
-
-def files_in(state):
-    return {path: path.stat().st_ino for path in state.rglob("*") if path.is_file()}
 
 
 def build_fit(session):
@@ -249,9 +219,9 @@ def test_a_later_version_is_left_alone(restart, state):
     tw.Session(restart(), name="s", durable=True)
     (file,) = state.glob("*/*/session")
     data = file.read_bytes()
-    record = b"\x08\x02" + data[14:-4]
+    record = b"\x08\x03" + data[14:-4]
     file.write_bytes(data[:12] + record + masked_crc32c(record))
-    with refused("FAILED_PRECONDITION", "version 2"):
+    with refused("FAILED_PRECONDITION", "version 3"):
         tw.Session(restart(kill=True), name="s", durable=True)
 
 
