@@ -1,0 +1,136 @@
+"""What earlier releases stored. Each fixture's `make_` function says how it was written."""
+
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from servers import attach
+
+import tensorweir as tw
+from tensorweir import ops
+
+X = np.float32([[1, 2], [3, -1], [0.5, 4], [-2, 1]])
+Y = X @ np.float32([2, -3])
+ROWS = {"x": X, "y": Y}
+EARLIER_STEPS = 5
+
+
+def build(session):
+    """A line that Adam fits, and a table that is filled once and one that changes."""
+    x = ops.placeholder("float32", shape=[None, 2], name="x")
+    y = ops.placeholder("float32", shape=[None], name="y")
+    guess = ops.sum(x * tw.Variable([0.0, 0.0], name="w"), 1, name="guess")
+    loss = ops.mean(ops.square(guess - y), 0, name="loss")
+    words = ops.hash_table_v2("string", "int64", shared_name="words")
+    counts = ops.mutable_hash_table_v2("int64", "float32", name="counts")
+    ids = ops.lookup_table_find_v2(words, ["b", "c"], np.int64(-1))
+    ops.lookup_table_find_v2(counts, ids, 0.0, name="found")
+    session.minimize(loss, tw.Adam(0.1, epsilon=1e-8), global_step=tw.global_step())
+    session.initialize()
+    session.run(ops.initialize_table_v2(words, ["a", "b"], np.int64([0, 1])))
+    session.run(ops.lookup_table_insert_v2(counts, np.int64([1]), [7.0]))
+
+
+def train(session, steps):
+    list(session.train("rows", "train/step", loss="loss", steps=steps))
+
+
+def after_adam(steps):
+    """The weights, by the formula of Kingma and Ba."""
+    w, m, v = np.zeros((3, 2))
+    for t in range(1, steps + 1):
+        gradient = 2 * (X @ w - Y) @ X / len(X)
+        m, v = 0.9 * m + 0.1 * gradient, 0.999 * v + 0.001 * gradient**2
+        w = w - 0.1 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+    return w
+
+
+def make_trained(target):
+    """Wrote state_v1_trained and checkpoint_v1_trained with release 0.1.0, and state_v2 since."""
+    session = tw.Session(target, name="line", durable=True, data_parallel=True, token="lab-token")
+    build(session)
+    session.upload_dataset("rows", ROWS)
+    session.upload_dataset("text", {"words": ["a", "", "bc"]})
+    session.publish("first", ["guess", "found"], snapshot=True, version=3, shared_with="small")
+    train(session, EARLIER_STEPS)
+    session.publish("latest", "guess")
+    session.save("line", step="global_step")
+    session.set_durable()
+
+
+@pytest.fixture
+def tenants(root):
+    return f"--tenants_file={root}/tests/python/tenants_v1.txtpb"
+
+
+@pytest.mark.parametrize("fixture", ["state_v1_trained", "state_v2"])
+def test_a_durable_session_goes_on_training(restart, root, state, tenants, fixture):
+    shutil.copytree(root / "tests/python" / fixture, state)
+    for steps in (EARLIER_STEPS, EARLIER_STEPS + 10):
+        session = attach(restart(tenants), "line", token="lab-token")
+        assert session.list_sessions()[0].ranks == 1
+        assert (session.run("global_step"), session.run("found").tolist()) == (steps, [7, 0])
+        assert_allclose(session.run("w"), after_adam(steps), 1e-4)
+        if fixture == "state_v1_trained" and steps == EARLIER_STEPS:
+            session.upload_dataset("rows", ROWS)
+        train(session, 10)
+
+
+def test_version_2_has_its_models_and_data_sets(restart, root, state, tenants):
+    shutil.copytree(root / "tests/python/state_v2", state)
+    session = attach(restart(tenants), "line", token="lab-token")
+    latest = session.predict("latest", {"x": X})["guess"]
+    assert_allclose(latest, X @ after_adam(EARLIER_STEPS), 1e-4)
+    first = tw.Client(session.target, token="small-token").predict("first@lab", {"x": X}, version=3)
+    assert (first["guess"].tolist(), first["found"].tolist()) == ([0] * 4, [7, 0])
+    with session.graph.as_default():
+        length = ops.string_length(ops.placeholder("string", shape=[None], name="words"))
+        assert session.evaluate("text", [ops.mean(ops.cast(length, "float32"), 0)]) == [1]
+
+
+def test_a_checkpoint_goes_on_training(session, root, folder):
+    shutil.copytree(root / "tests/python/checkpoint_v1_trained", folder, dirs_exist_ok=True)
+    build(session)
+    restored = session.restore(folder.name)
+    # That release saved no tables.
+    assert (restored.step, restored.missing, restored.unused_keys) == (
+        EARLIER_STEPS,
+        ["counts"],
+        [],
+    )
+    session.upload_dataset("rows", ROWS)
+    train(session, 10)
+    assert_allclose(session.run("w"), after_adam(EARLIER_STEPS + 10), 1e-4)
+
+
+def build_half(session):
+    w = tw.Variable(np.float16([8, -4]), name="w")
+    step = session.minimize(ops.sum(ops.square(w), 0), tw.Momentum(0.125, momentum=0.5))
+    session.initialize()
+    return step
+
+
+def make_half(target):
+    """Wrote checkpoint_v1_half with release 0.1.0, whose optimizers had their variables' types."""
+    session = tw.Session(target)
+    session.run(build_half(session))
+    session.save("half")
+
+
+def test_a_checkpoint_with_16_bit_optimizer_state_goes_on_training(session, root, folder):
+    shutil.copytree(root / "tests/python/checkpoint_v1_half", folder, dirs_exist_ok=True)
+    step = build_half(session)
+    session.restore(folder.name)
+    assert session.run("w").tolist() == [6, -3]
+    session.run(step)
+    assert session.run("w").tolist() == [6 - (8 + 12) / 8, -3 + (4 + 6) / 8]
+
+
+def test_a_tenants_file_with_every_field_of_version_1(launch, root, tmp_path):
+    text = (root / "tests/python/tenants_v1.txtpb").read_text()
+    (tmp_path / "tenants").write_text(text + 'tenant { name: "guest" anonymous: true }')
+    _, target = launch(f"--tenants_file={tmp_path}/tenants")
+    assert list(tw.Client(target).usage()) == ["guest"]
+    usage = tw.Client(target, token="ops-token").usage()
+    assert (sorted(usage), usage["small"].weight) == (["guest", "lab", "ops", "small"], 0.5)
