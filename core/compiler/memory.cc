@@ -13,7 +13,10 @@ std::pair<int, int> Overwritable(const Instruction& instruction) {
   if (instruction.map() != nullptr) return {0, count};
   if (std::holds_alternative<ir::Scatter>(*instruction.primitive())) return {0, 1};
   const auto* matmul = std::get_if<ir::MatMul>(instruction.primitive());
-  return {matmul != nullptr && matmul->finish.addend ? count - 1 : count, count};
+  if (matmul == nullptr || !matmul->finish.addend) return {count, count};
+  // A product keeps partial sums in its output, so an addend that is there would be scaled too.
+  const bool scales = matmul->finish.bias && instruction.inputs[2].view.layout.shape[0] > 1;
+  return {scales ? count : count - 1, count};
 }
 
 class MemoryPlanner {

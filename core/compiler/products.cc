@@ -1,5 +1,7 @@
 // A product heads a chain of Maps, each the only reader of the last. The chain becomes one
-// instruction, which stands where its end stood.
+// instruction, which stands where its end stood. It takes the same steps in the same order: a scale
+// that was folded into the weights would turn an infinity into NaN, or make small weights vanish.
+#include <algorithm>
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
@@ -14,11 +16,19 @@ using ir::Fn;
 
 // Packing pays within one run from this many uses on.
 constexpr int kMinUsesToPack = 3;
+// A bias and a batch norm take this many.
+constexpr size_t kMaxBiasRows = 5;
+
+// One of the rows of an ir::Finish's bias, which are added and multiplied in turn.
+struct BiasRow {
+  std::optional<Operand> values;  // None if the row is only there to keep the turns.
+  bool is_subtracted = false;
+};
 
 struct Chain {
   Instruction head;  // With the outputs of the chain's end.
   int64_t columns = 0;
-  std::vector<std::pair<Fn, Operand>> by_column;  // Additions, subtractions and multiplications.
+  std::vector<BiasRow> bias;
   std::optional<Operand> addend;
   std::optional<float> low;
   std::optional<float> high;
@@ -125,21 +135,29 @@ class ProductArranger {
       if (!std::isnan(value)) bound = value;
       return bound.has_value();
     }
-    if (chain.low) return false;
+    if (chain.low || chain.addend) return false;
     const auto* matmul = std::get_if<ir::MatMul>(chain.head.primitive());
-    if (const std::optional<Operand> row = RepeatedRow(other, chain.columns)) {
-      const bool can_scale = derives_ && !chain.addend && steady_[other.buffer] &&
-                             steady_[chain.head.inputs[1].buffer] &&
-                             (matmul == nullptr || !HasBatch(*matmul, chain.head));
-      if (fn != Fn::kAdd && !(fn == Fn::kSub && is_left) && !(fn == Fn::kMul && can_scale))
-        return false;
-      chain.by_column.emplace_back(fn, *row);
-      return true;
-    }
-    if (fn != Fn::kAdd || matmul == nullptr || chain.addend || !other.view.layout.IsDense() ||
+    if (const std::optional<Operand> row = RepeatedRow(other, chain.columns))
+      return TakeRow(chain, fn, *row, is_left);
+    if (fn != Fn::kAdd || matmul == nullptr || !other.view.layout.IsDense() ||
         left_to_fusion_[other.buffer])
       return false;
     chain.addend = other;
+    return true;
+  }
+
+  bool TakeRow(Chain& chain, Fn fn, const Operand& row, bool is_left) const {
+    if (fn != Fn::kAdd && fn != Fn::kMul && !(fn == Fn::kSub && is_left)) return false;
+    std::vector<BiasRow> rows = chain.bias;
+    if ((rows.size() % 2 == 1) != (fn == Fn::kMul)) rows.emplace_back();
+    rows.push_back({row, fn == Fn::kSub});
+    // Stacking rows is a step of its own, so it pays only if the stack is kept between runs.
+    const auto is_kept = [&](const BiasRow& each) {
+      return derives_ && (!each.values || steady_[each.values->buffer]);
+    };
+    if (rows.size() > kMaxBiasRows || (rows.size() > 1 && !std::ranges::all_of(rows, is_kept)))
+      return false;
+    chain.bias = std::move(rows);
     return true;
   }
 
@@ -158,23 +176,26 @@ class ProductArranger {
     return {array.buffer, {array.dtype, array.layout}};
   }
 
+  Array StackBias(const Chain& chain) {
+    const Dims shape = {1, chain.columns};
+    std::vector<Array> rows;
+    for (const auto& [values, is_subtracted] : chain.bias) {
+      // Adding a positive zero would change the sign of a negative one.
+      const Array row =
+          values ? Reshape(ArrayOf(*values), shape)
+                 : Full(builder_, DType::kFloat32, shape, rows.size() % 2 == 0 ? -0.0 : 1);
+      rows.push_back(is_subtracted ? -row : row);
+    }
+    return Packed(rows.size() == 1 ? rows[0] : Concat(rows, 0));
+  }
+
   void Emit(Chain chain) {
     Instruction& head = chain.head;
     if (head.IsProduct()) {
       builder_.WorkFor(head.node, head.placement);
       builder_.set_guard(head.guard);
       Array weights = ArrayOf(head.inputs[1]);
-      std::optional<Array> bias;
-      for (const auto& [fn, operand] : chain.by_column) {
-        const Array row = ArrayOf(operand);
-        if (fn == Fn::kMul) weights = weights * row;
-        if (bias) {
-          bias = Apply(fn, {*bias, row});
-        } else if (fn != Fn::kMul) {
-          bias = fn == Fn::kAdd ? row : -row;
-        }
-      }
-      ir::Finish finish{.bias = bias.has_value(), .addend = chain.addend.has_value()};
+      ir::Finish finish{.bias = !chain.bias.empty(), .addend = chain.addend.has_value()};
       finish.low = chain.low.value_or(finish.low);
       finish.high = chain.high.value_or(finish.high);
       if (auto* matmul = std::get_if<ir::MatMul>(&PrimitiveOf(head))) {
@@ -188,7 +209,7 @@ class ProductArranger {
         weights = Packed(weights);
       }
       head.inputs[1] = OperandOf(weights);
-      if (bias) head.inputs.push_back(OperandOf(Packed(*bias)));
+      if (finish.bias) head.inputs.push_back(OperandOf(StackBias(chain)));
       if (chain.addend) head.inputs.push_back(*chain.addend);
     }
     program_.instructions.push_back(std::move(head));

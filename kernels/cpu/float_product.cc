@@ -88,8 +88,8 @@ class FloatProduct final : public ir::Kernel {
         k_(a_depth_.size()),
         n_(packed_ ? matmul.packed_columns : b.shape.back()),
         panels_(CeilDiv(n_, kPanel)),
-        cost_(ir::EstimateCost(call)) {
-    for (const View& input : call.inputs) offsets_.push_back(input.layout.offset);
+        cost_(ir::EstimateCost(call)),
+        inputs_(call.inputs) {
     const bool by_rows = std::abs(a_depth_.inner_stride()) < 16;
     block_ = CeilDiv(k_, CeilDiv(k_, by_rows ? kMaxDepthByRows : kMaxDepthByColumns));
     if (block_ > 16) block_ = CeilDiv(block_, 16) * 16;
@@ -114,10 +114,12 @@ class FloatProduct final : public ir::Kernel {
     auto* a_offsets = reinterpret_cast<int64_t*>(panel + block_ * kPanel);
     int64_t* b_offsets = a_offsets + block_;
     int64_t* row_offsets = b_offsets + block_;
-    const auto input = [&](size_t i) { return FloatsAt(args[i], offsets_[i]); };
-    const float* bias = finish_.bias ? input(2) : nullptr;
-    const float* addend = finish_.addend ? input(offsets_.size() - 1) : nullptr;
-    float* out = FloatsAt(args[offsets_.size()], 0);
+    const auto input = [&](size_t i) { return FloatsAt(args[i], inputs_[i].layout.offset); };
+    const BiasRows bias = BiasRows::Of(finish_, inputs_, args);
+    const float* addend = finish_.addend ? input(inputs_.size() - 1) : nullptr;
+    float* out = FloatsAt(args[inputs_.size()], 0);
+    // An addend that is being written over has to be taken in with the first block.
+    const bool starts_from_addend = addend == out && block_ < k_;
     const bool clamps = finish_.low != ir::Finish().low || finish_.high != ir::Finish().high;
 
     int64_t tabled_depth = -1;
@@ -153,10 +155,10 @@ class FloatProduct final : public ir::Kernel {
               .b_stride = packed_ ? ir::MatMul::PanelWidth(n_) : b_depth_.inner_stride(),
               .out = out + start,
               .out_stride = n_,
-              .addend = k > 0               ? out + start
-                        : addend != nullptr ? addend + start
-                                            : nullptr,
-              .bias = is_last && bias != nullptr ? bias + left : nullptr,
+              .partial = k > 0 || starts_from_addend ? out + start : nullptr,
+              .bias = is_last ? bias.From(left) : BiasRows(),
+              .addend =
+                  is_last && addend != nullptr && !starts_from_addend ? addend + start : nullptr,
               .clamp = is_last && clamps ? &finish_ : nullptr};
           if (packed_) {
             const auto at = [&](int64_t panel_number, int64_t row) {
@@ -201,7 +203,7 @@ class FloatProduct final : public ir::Kernel {
   const int64_t n_;
   const int64_t panels_;
   const double cost_;
-  Dims offsets_;  // Of each input.
+  const std::vector<View> inputs_;
   int64_t block_;
   int64_t bands_;
 };
@@ -209,8 +211,7 @@ class FloatProduct final : public ir::Kernel {
 }  // namespace
 
 KernelOr MakeFloatProduct(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
-  if (auto kernel = MakeWinogradProduct(matmul, call, workers)) return kernel;
-  return std::make_unique<FloatProduct>(matmul, call, workers);
+  return WithWinograd(std::make_unique<FloatProduct>(matmul, call, workers), matmul, call, workers);
 }
 
 }  // namespace tensorweir::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "kernels/cpu/targets.h"
@@ -76,15 +77,22 @@ void MultiplyTile(const PanelProduct& p, int64_t top, int64_t left, const float*
         use(sums[r][v], r, v * kLanes, v + 1 < kVectors || last == kLanes);
     }
   };
-  const auto add = [&](const float* from,
-                       int64_t from_stride) HWY_ATTR __attribute__((always_inline)) {
+  const auto combine = [&](auto multiplies, const float* from,
+                           int64_t from_stride) HWY_ATTR __attribute__((always_inline)) {
     each([&](Vector& sum, int r, int64_t c, bool whole) HWY_ATTR __attribute__((always_inline)) {
       const float* at = from + r * from_stride + c;
-      sum = hn::Add(sum, whole ? hn::LoadU(kTag, at) : hn::LoadN(kTag, at, last));
+      const Vector other = whole ? hn::LoadU(kTag, at) : hn::LoadN(kTag, at, last);
+      sum = multiplies ? hn::Mul(sum, other) : hn::Add(sum, other);
     });
   };
-  if (p.bias != nullptr) add(p.bias + left, 0);
-  if (p.addend != nullptr) add(p.addend + top * stride + left, stride);
+  constexpr std::false_type kAdd;
+  constexpr std::true_type kMultiply;
+  if (p.partial != nullptr) combine(kAdd, p.partial + top * stride + left, stride);
+  for (int64_t i = 0; i < p.bias.count; i += 2) {
+    combine(kAdd, p.bias.Row(i) + left, 0);
+    if (i + 1 < p.bias.count) combine(kMultiply, p.bias.Row(i + 1) + left, 0);
+  }
+  if (p.addend != nullptr) combine(kAdd, p.addend + top * stride + left, stride);
   if (p.clamp != nullptr) {
     const Vector low = hn::Set(kTag, p.clamp->low);
     const Vector high = hn::Set(kTag, p.clamp->high);

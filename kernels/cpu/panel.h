@@ -4,11 +4,12 @@
 
 #include <cstdint>
 
+#include "kernels/cpu/bias_rows.h"
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir::cpu {
 
-// out[r][c] = clamp(addend[r][c] + bias[c] + the sum over k of a[r][k] * b[k][c])
+// out[r][c] = clamp(bias(partial[r][c] + the sum over k of a[r][k] * b[k][c]) + addend[r][c])
 struct PanelProduct {
   int64_t rows;
   int64_t depth;
@@ -21,9 +22,10 @@ struct PanelProduct {
   const float* b;
   int64_t b_stride;
   float* out;
-  int64_t out_stride;       // Of the addend too.
+  int64_t out_stride;    // Of `partial` and `addend` too.
+  const float* partial;  // May be null, or `out`.
+  BiasRows bias;
   const float* addend;      // May be null, or `out`.
-  const float* bias;        // May be null.
   const ir::Finish* clamp;  // Has the range. May be null.
   // The dense panel that comes next, to be fetched from memory meanwhile. May be null.
   const float* upcoming;

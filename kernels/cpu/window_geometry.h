@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/bias_rows.h"
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir::cpu {
@@ -35,7 +36,7 @@ struct Geometry {
 // Each works on one row of the result, counted over the whole batch.
 struct WindowLoops {
   void (*depthwise)(const Geometry&, int64_t row, const float* image, const float* filter,
-                    const float* bias, const ir::Finish&, float* out);
+                    BiasRows bias, const ir::Finish&, float* out);
   void (*pool)(const Geometry&, int64_t row, const float* image, float* out);
   void (*unpool)(const Geometry&, int64_t row, const float* image, const float* values,
                  bool only_positive, float* out);

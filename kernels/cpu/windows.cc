@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "kernels/cpu/bias_rows.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/window_geometry.h"
 
@@ -82,19 +83,23 @@ template <typename S>
 using Vectors = std::array<hn::Vec<decltype(kTag)>, S::kCount>;
 
 HWY_FLATTEN void Depthwise(const Geometry& g, int64_t row, const float* image, const float* filter,
-                           const float* bias, const ir::Finish& finish, float* out) {
+                           BiasRows bias, const ir::Finish& finish, float* out) {
   const auto low = hn::Set(kTag, finish.low);
   const auto high = hn::Set(kTag, finish.high);
   ForEachStack(g, row, [&]<typename S>(const S& s) HWY_ATTR {
     Vectors<S> sums;
-    S::ForEachVector([&](int v) HWY_ATTR {
-      sums[v] = bias == nullptr ? hn::Zero(kTag) : s.Load(bias + s.channel, v);
-    });
+    sums.fill(hn::Zero(kTag));
     s.ForEachTap([&](int64_t pixel, int64_t tap) HWY_ATTR {
       S::ForEachVector([&](int v) HWY_ATTR {
         sums[v] = hn::MulAdd(s.Load(image + pixel, v), s.Load(filter + tap, v), sums[v]);
       });
     });
+    for (int64_t i = 0; i < bias.count; ++i) {
+      S::ForEachVector([&](int v) HWY_ATTR {
+        const auto other = s.Load(bias.Row(i) + s.channel, v);
+        sums[v] = i % 2 == 0 ? hn::Add(sums[v], other) : hn::Mul(sums[v], other);
+      });
+    }
     // x86 returns the second argument if either is NaN.
     S::ForEachVector(
         [&](int v) HWY_ATTR { s.Store(hn::Min(high, hn::Max(low, sums[v])), out + s.result, v); });
@@ -160,7 +165,7 @@ KernelOr MakeKernel(const ir::Depthwise& depthwise, const ir::Call& call, Worker
         const auto input = [&](int i) { return FloatsAt(args[i], inputs[i].layout.offset); };
         workers.Split(g.result[0] * g.result[1], cost, [&](int64_t first, int64_t last) {
           for (int64_t row = first; row < last; ++row)
-            loop(g, row, input(0), input(1), finish.bias ? input(2) : nullptr, finish,
+            loop(g, row, input(0), input(1), BiasRows::Of(finish, inputs, args), finish,
                  FloatsAt(args[inputs.size()], 0));
         });
       });

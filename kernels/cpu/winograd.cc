@@ -11,6 +11,7 @@
 #include "kernels/cpu/panel.h"
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/winograd_loops.h"
+#include "kernels/cpu/winograd_ranges.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -36,6 +37,8 @@ class Convolution {
     if (shape[3] != 3 || shape[4] != 3 || strides[1] != strides[3] || strides[2] != strides[4] ||
         strides[5] != 1)
       return false;
+    // Each image must be dense, so that its range is quick to find.
+    if (strides[2] != shape[5] || strides[1] != (shape[2] + 2) * shape[5]) return false;
     const Convolution c(patches, outputs);
     // An odd size wastes part of the quads at its edge.
     return std::min(c.inputs, outputs) >= kMinChannels && c.quads >= kMinQuads &&
@@ -54,6 +57,15 @@ class Convolution {
     return {count, patches_.strides[1], patches_.strides[2]};
   }
   Channels InResult(int64_t count) const { return {count, patches_.shape[2] * outputs, outputs}; }
+
+  Runs Images(const float* image) const {
+    const auto& [shape, strides, offset] = patches_;
+    return {image, shape[0], strides[0], (shape[1] + 2) * strides[1]};
+  }
+  Runs Results(const float* result) const {
+    const int64_t size = patches_.shape[1] * patches_.shape[2] * outputs;
+    return {result, patches_.shape[0], size, size};
+  }
 
   // Calls visit(some quads, whether they are the last) until it has seen a whole band.
   void VisitBand(int64_t band, int64_t bands, int64_t at_a_time,
@@ -120,17 +132,32 @@ std::vector<int64_t> Multiples(int64_t step) {
 }
 
 class WinogradKernel : public ir::Kernel {
+ public:
+  absl::Status Run(void* const* args) const final {
+    if (!HaveNarrowRange(conv_.Images(Input(args, 0)), workers_) || !SuitsSecond(Input(args, 1)))
+      return direct_->Run(args);
+    Multiply(args);
+    return absl::OkStatus();
+  }
+
  protected:
-  WinogradKernel(Convolution convolution, const ir::Call& call, Workers& workers)
-      : conv_(std::move(convolution)),
+  WinogradKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution, const ir::Call& call,
+                 Workers& workers)
+      : direct_(std::move(direct)),
+        conv_(std::move(convolution)),
         inputs_(call.inputs),
         cost_(ir::EstimateCost(call) / 2),
         workers_(workers) {}
+
+  // Whether the transforms would round the second operand about as well as a plain sum does.
+  virtual bool SuitsSecond(const float* operand) const = 0;
+  virtual void Multiply(void* const* args) const = 0;
 
   const float* Input(void* const* args, size_t i) const {
     return FloatsAt(args[i], inputs_[i].layout.offset);
   }
 
+  const std::unique_ptr<ir::Kernel> direct_;
   const Convolution conv_;
   const std::vector<View> inputs_;
   const double cost_;
@@ -144,9 +171,9 @@ class WinogradKernel : public ir::Kernel {
 
 class ResultKernel final : public WinogradKernel {
  public:
-  ResultKernel(Convolution convolution, const ir::MatMul& matmul, const ir::Call& call,
-               Workers& workers)
-      : WinogradKernel(std::move(convolution), call, workers),
+  ResultKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution,
+               const ir::MatMul& matmul, const ir::Call& call, Workers& workers)
+      : WinogradKernel(std::move(direct), std::move(convolution), call, workers),
         finish_(matmul.finish),
         packed_(matmul.packed_columns > 0) {
     const int64_t threads = workers.count();
@@ -155,17 +182,34 @@ class ResultKernel final : public WinogradKernel {
     bands_ = std::min(std::max<int64_t>(wanted / even, 1) * even, conv_.quads / kMinQuads);
   }
 
-  absl::Status Run(void* const* args) const override {
+  // Whether each tap of the filter is a dense matrix, by rows or by columns.
+  static bool HasDenseTaps(const ir::MatMul& matmul, const Layout& filter) {
+    if (matmul.packed_columns > 0) return true;
+    const auto& [shape, strides, offset] = filter;
+    return (strides[3] == 1 && strides[2] == shape[3]) ||
+           (strides[2] == 1 && strides[3] == shape[2]);
+  }
+
+ private:
+  bool SuitsSecond(const float* filter) const override {
+    if (!packed_) {
+      const Dims& strides = inputs_[1].layout.strides;
+      return HaveEvenTaps({filter, 1, 0, conv_.inputs * conv_.outputs}, strides[0], strides[1],
+                          workers_);
+    }
+    const int64_t tap = conv_.inputs * ir::MatMul::PanelWidth(conv_.outputs);
+    return HaveEvenTaps({filter, conv_.panels, kTaps * tap, tap}, 3 * tap, tap, workers_);
+  }
+
+  void Multiply(void* const* args) const override {
     workers_.Split(bands_ * conv_.panels, cost_, [&](int64_t first, int64_t last) {
       for (int64_t task = first; task < last; ++task) {
         for (int64_t top = 0; top < conv_.inputs; top += conv_.block)
           AddCell(args, task / conv_.panels, top, task % conv_.panels * kPanel);
       }
     });
-    return absl::OkStatus();
   }
 
- private:
   void AddCell(void* const* args, int64_t band, int64_t top, int64_t left) const {
     const int64_t depth = std::min(conv_.block, conv_.inputs - top);
     const int64_t columns = std::min(kPanel, conv_.outputs - left);
@@ -183,11 +227,15 @@ class ResultKernel final : public WinogradKernel {
       loops_.from_filter(cell.filter.data, cell.filter.plane_stride, depth, cell.filter);
     }
     float* out = FloatsAt(args[inputs_.size()], left);
-    const QuadFinish finish{.addend = top > 0          ? out
-                                      : finish_.addend ? Input(args, inputs_.size() - 1) + left
-                                                       : nullptr,
-                            .bias = is_last && finish_.bias ? Input(args, 2) + left : nullptr,
-                            .clamp = is_last ? &finish_ : nullptr};
+    const float* addend = finish_.addend ? Input(args, inputs_.size() - 1) + left : nullptr;
+    // An addend that is being written over has to be taken in with the first cell.
+    const bool starts_from_addend = addend == out && conv_.block < conv_.inputs;
+    QuadFinish finish{.partial = top > 0 || starts_from_addend ? out : nullptr};
+    if (is_last) {
+      finish.bias = BiasRows::Of(finish_, inputs_, args).From(left);
+      finish.addend = starts_from_addend ? nullptr : addend;
+      finish.clamp = &finish_;
+    }
     conv_.VisitBand(band, bands_, kQuadsForResult, [&](std::span<const Quad> quads, bool ends) {
       loops_.from_image(quads, Input(args, 0) + top, conv_.InImage(depth), cell.image);
       for (int plane = 0; plane < Planes::kCount; ++plane) {
@@ -230,13 +278,21 @@ class ResultKernel final : public WinogradKernel {
 // Their number depends on the shapes alone, so that the result does too.
 class FilterKernel final : public WinogradKernel {
  public:
-  FilterKernel(Convolution convolution, const ir::Call& call, Workers& workers)
-      : WinogradKernel(std::move(convolution), call, workers),
+  FilterKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution, const ir::Call& call,
+               Workers& workers)
+      : WinogradKernel(std::move(direct), std::move(convolution), call, workers),
         cells_(CeilDiv(conv_.inputs, conv_.block) * conv_.panels),
         bands_(static_cast<int64_t>(std::bit_floor<uint64_t>(
             std::max<int64_t>(std::min(kMaxTasks / cells_, conv_.quads / kQuadsPerBand), 1)))) {}
 
-  absl::Status Run(void* const* args) const override {
+ private:
+  static constexpr int64_t kMaxTasks = 16;
+
+  bool SuitsSecond(const float* result) const override {
+    return HaveNarrowRange(conv_.Results(result), workers_);
+  }
+
+  void Multiply(void* const* args) const override {
     const int64_t size = kTaps * conv_.inputs * conv_.outputs;
     const auto parts = std::make_unique_for_overwrite<float[]>((bands_ - 1) * size);
     float* out = FloatsAt(args[2], 0);
@@ -249,11 +305,7 @@ class FilterKernel final : public WinogradKernel {
     });
     for (int64_t band = 1; band < bands_; ++band)
       add_(out, &parts[(band - 1) * size], nullptr, out, size);
-    return absl::OkStatus();
   }
-
- private:
-  static constexpr int64_t kMaxTasks = 16;
 
   void SumCell(void* const* args, int64_t band, int64_t top, int64_t left, float* out) const {
     const int64_t rows = std::min(conv_.block, conv_.inputs - top);
@@ -275,7 +327,7 @@ class FilterKernel final : public WinogradKernel {
                          .b_stride = width,
                          .out = cell.filter.Row(plane, 0),
                          .out_stride = width,
-                         .addend = has_begun ? cell.filter.Row(plane, 0) : nullptr});
+                         .partial = has_begun ? cell.filter.Row(plane, 0) : nullptr});
       }
       has_begun = true;
     });
@@ -291,18 +343,22 @@ class FilterKernel final : public WinogradKernel {
 
 }  // namespace
 
-std::unique_ptr<ir::Kernel> MakeWinogradProduct(const ir::MatMul& matmul, const ir::Call& call,
-                                                Workers& workers) {
+std::unique_ptr<ir::Kernel> WithWinograd(std::unique_ptr<ir::Kernel> direct,
+                                         const ir::MatMul& matmul, const ir::Call& call,
+                                         Workers& workers) {
   const Layout& a = call.inputs[0].layout;
-  if (matmul.row_axes != 3 || matmul.depth_axes != 3 || a.rank() != 6) return nullptr;
+  if (matmul.row_axes != 3 || matmul.depth_axes != 3 || a.rank() != 6) return direct;
   const int64_t outputs = call.outputs[0].layout.shape.back();
-  if (Convolution::IsWorthwhile(a, outputs))
-    return std::make_unique<ResultKernel>(Convolution(a, outputs), matmul, call, workers);
+  if (Convolution::IsWorthwhile(a, outputs) &&
+      ResultKernel::HasDenseTaps(matmul, call.inputs[1].layout))
+    return std::make_unique<ResultKernel>(std::move(direct), Convolution(a, outputs), matmul, call,
+                                          workers);
   const Layout patches = a.Permute(Dims{3, 4, 5, 0, 1, 2});
   if (matmul == ir::MatMul{3, 3} && call.inputs[1].layout.IsDense() &&
       Convolution::IsWorthwhile(patches, outputs))
-    return std::make_unique<FilterKernel>(Convolution(patches, outputs), call, workers);
-  return nullptr;
+    return std::make_unique<FilterKernel>(std::move(direct), Convolution(patches, outputs), call,
+                                          workers);
+  return direct;
 }
 
 }  // namespace tensorweir::cpu

@@ -129,13 +129,17 @@ HWY_FLATTEN void ToResult(std::span<const Quad> quads, Planes from, QuadFinish f
   for (int64_t i = 0; i < std::ssize(quads); ++i) {
     const Quad quad = quads[i];
     ForEachVector(channels.count, [&](auto lanes) HWY_ATTR {
-      const Vector bias = finish.bias != nullptr ? lanes.Load(finish.bias) : hn::Zero(kTag);
       Transform(ResultOut, Reader(from, i, lanes.first), [&](int y, int x, Vector v) HWY_ATTR {
         if (!HasPixel(quad, y, x)) return;
         const int64_t at = quad.result + y * channels.row_stride + x * channels.column_stride;
+        if (finish.partial != nullptr) v += lanes.Load(finish.partial + at);
+        for (int64_t row = 0; row < finish.bias.count; ++row) {
+          const Vector other = lanes.Load(finish.bias.Row(row));
+          v = row % 2 == 0 ? v + other : v * other;
+        }
         if (finish.addend != nullptr) v += lanes.Load(finish.addend + at);
         // x86 returns the second argument if either is NaN.
-        lanes.Store(hn::Min(high, hn::Max(low, v + bias)), result + at);
+        lanes.Store(hn::Min(high, hn::Max(low, v)), result + at);
       });
     });
   }

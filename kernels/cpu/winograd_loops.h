@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/cpu/bias_rows.h"
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir::cpu {
@@ -40,8 +41,9 @@ struct Channels {
 
 // As in a PanelProduct.
 struct QuadFinish {
+  const float* partial;
+  BiasRows bias;
   const float* addend;
-  const float* bias;
   const ir::Finish* clamp;
 };
 

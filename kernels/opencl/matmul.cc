@@ -148,13 +148,21 @@ bool ByLibrary(const Product& product, Draft& draft) {
 
 void DefineFinish(const ir::Finish& finish, const Draft& draft, Source& source) {
   if (finish == ir::Finish()) return source.Define("FINISH(value, position, column)", "(value)");
-  if (finish.bias) source.ReadsDense("bias", draft.input(2));
+  std::string biased = "(value)";
+  if (finish.bias) {
+    const Array bias = draft.input(2);
+    source.ReadsDense("bias", bias);
+    source.Index("bias_stride", bias.dim(1));
+    for (int64_t row = 0; row < bias.dim(0); ++row) {
+      biased = absl::StrCat("(", biased, row % 2 == 0 ? " + " : " * ", "bias[", row,
+                            " * bias_stride + (column)])");
+    }
+  }
   if (finish.addend) source.ReadsDense("addend", draft.input(draft.inputs() - 1));
   source.Float("lowest", finish.low);
   source.Float("highest", finish.high);
-  source.Define("FINISH(value, position, column)", "limit((value)",
-                finish.bias ? " + bias[column]" : "", finish.addend ? " + addend[position]" : "",
-                ", lowest, highest)");
+  source.Define("FINISH(value, position, column)", "limit(", biased,
+                finish.addend ? " + addend[position]" : "", ", lowest, highest)");
 }
 
 Product::Operand Product::Operand::Split(const Layout& layout, int line_axes, int depth_axes,

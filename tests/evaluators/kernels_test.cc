@@ -19,6 +19,9 @@ class Inputs {
   Expr Of(DType dtype, const Dims& shape, double low, double high) {
     return h_.Input(RandomTensor(random_, dtype, shape, low, high));
   }
+  Expr Variable(const Dims& shape, const Doubles& values) {
+    return Read(h_.Variable(test::Floats(shape, values)));
+  }
   Expr Ints(const Dims& values) { return h_.Ints(values); }
   Expr Int(int value) { return h_.builder().Scalar(DType::kInt32, value); }
 
@@ -170,6 +173,23 @@ TEST_P(Kernels, ProductsTakeAnyStridesAndFinish) {
     return Exprs{Op("BatchMatMulV2", {in.Of(DType::kInt32, {2, 1, 33, 20}, -1e9, 1e9),
                                       in.Of(DType::kInt32, {3, 20, 18}, -1e9, 1e9)})};
   });
+}
+
+TEST_P(Kernels, ProductsAreScaledAfterTheirSums) {
+  for (const int64_t depth : {5, 2100}) {
+    ExpectAlike(
+        [&](Inputs& in) {
+          const Expr shift = in.Variable({3}, {1, 2, 3});
+          const Expr scale = in.Variable({3}, {INFINITY, 0, -2});
+          const Expr product = Op("MatMul", {in.Floats({70, depth}), in.Floats({depth, 3})});
+          const Expr image =
+              Op("DepthwiseConv2dNative", {in.Floats({1, 5, 5, 3}), in.Floats({3, 3, 3, 1})},
+                 {{"strides", Dims{1, 1, 1, 1}}, {"padding", std::string("SAME")}});
+          return Exprs{(product + shift - shift * shift) * scale + in.Floats({70, 3}),
+                       image * scale + shift};
+        },
+        30);
+  }
 }
 
 TEST_P(Kernels, ConvolutionsAndTheirGradients) {

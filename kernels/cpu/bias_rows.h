@@ -1,0 +1,30 @@
+// The bias of an ir::Finish, as the kernels of products read it.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/ir/primitive.h"
+
+namespace tensorweir::cpu {
+
+// Rows with a number for each column of a result. The first is added to it, the next multiplies
+// it, and so on in turn.
+struct BiasRows {
+  // `inputs` and `args` are the product's.
+  static BiasRows Of(const ir::Finish& finish, const std::vector<View>& inputs, void* const* args) {
+    if (!finish.bias) return {};
+    const Layout& layout = inputs[2].layout;
+    return {static_cast<const float*>(args[2]) + layout.offset, layout.shape[0], layout.shape[1]};
+  }
+
+  BiasRows From(int64_t column) const {
+    return count == 0 ? *this : BiasRows{data + column, count, stride};
+  }
+  const float* Row(int64_t i) const { return data + i * stride; }
+
+  const float* data = nullptr;
+  int64_t count = 0;
+  int64_t stride = 0;
+};
+
+}  // namespace tensorweir::cpu
