@@ -1,5 +1,7 @@
 #include "server/logging.h"
 
+#include <iostream>
+
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "absl/log/log_sink.h"
@@ -12,6 +14,8 @@
 
 namespace tensorweir {
 namespace {
+
+bool logs_json = false;
 
 // gRPC and Protobuf log through Abseil. What they call errors, such as a malformed request or a
 // busy port, is reported to whoever caused it, so it is only detail here.
@@ -36,6 +40,15 @@ class JsonMessage final : public spdlog::custom_flag_formatter {
 
 }  // namespace
 
+void LogFailure(const absl::Status& status) {
+  if (logs_json) {
+    spdlog::set_level(spdlog::level::err);
+    spdlog::error(status.message());
+  } else {
+    std::cerr << "tensorweir-server: " << status.message() << '\n';
+  }
+}
+
 void LogCall(std::string_view method, std::string_view tenant, const absl::Status& outcome) {
   spdlog::log(absl::IsInternal(outcome) ? spdlog::level::err : spdlog::level::debug,
               "{}: {} {}{}{}", method, absl::StatusCodeToStringView(outcome.code()),
@@ -52,7 +65,8 @@ absl::Status StartLogging(const std::string& level, const std::string& format) {
   }
   spdlog::set_default_logger(spdlog::stderr_color_mt("tensorweir"));
   spdlog::set_pattern("%Y-%m-%d %T.%e %^%l%$ %v");
-  if (format == "json") {
+  logs_json = format == "json";
+  if (logs_json) {
     auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
     formatter->add_flag<JsonMessage>('*').set_pattern(
         R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l","message":%*})");

@@ -2,7 +2,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <iostream>
 
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "server/litter.h"
@@ -68,6 +67,6 @@ absl::Status Serve(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   const absl::Status status = tensorweir::Serve(argc, argv);
-  if (!status.ok()) std::cerr << "tensorweir-server: " << status.message() << '\n';
+  if (!status.ok()) tensorweir::LogFailure(status);
   return status.ok() ? 0 : 1;
 }

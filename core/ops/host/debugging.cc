@@ -3,10 +3,10 @@
 #include <atomic>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
@@ -19,9 +19,12 @@ std::string Summaries(const HostCall& call, size_t first) {
   return text;
 }
 
-// Escaped, so that a graph cannot forge lines of the server's log.
+// The line has the log's format, but a logger of its own lets it through at any log level. It is
+// escaped, so that a graph cannot forge other lines.
 void PrintLine(const HostCall& call, std::string_view text) {
-  absl::FPrintF(stderr, "node %s prints: %s\n", Quote(call.node.name), absl::Utf8SafeCEscape(text));
+  const std::vector<spdlog::sink_ptr>& sinks = spdlog::default_logger_raw()->sinks();
+  spdlog::logger("print", sinks.begin(), sinks.end())
+      .info(absl::StrCat("node ", Quote(call.node.name), " prints: ", absl::Utf8SafeCEscape(text)));
 }
 
 absl::Status LowerAssert(Lowering& l) {
