@@ -105,8 +105,10 @@ absl::Status LowerGatherNd(Lowering& l) {
   const Dims grid = Head(params.shape(), depth);
   const Dims slice = Tail(params.shape(), depth);
   const Array flat = FlatIndices(l.input(1), grid, forgive);
-  REQUIRE(params.size() > 0 || flat.size() == 0, "cannot pick from an empty tensor of shape ",
-          ShapeString(params.shape()));
+  // TensorFlow refuses empty slices too, but the gradients of scatters and segments take them.
+  REQUIRE(NumElements(grid) > 0 || flat.size() == 0 || forgive,
+          "cannot pick from an empty tensor of shape ", ShapeString(params.shape()));
+  if (params.size() == 0) return l.Set(Full(l.emitter(), params.dtype, l.output_shape(), 0));
   const Array picked =
       Gather(Reshape(params, Join({NumElements(grid)}, slice)), 0, forgive ? Max(flat, 0) : flat);
   return l.Set(

@@ -65,9 +65,10 @@ absl::Status LowerTop(Lowering& l) {
 
 void TopGradient(Backprop& g) {
   const Expr count = Op("Size", {g.input()});
+  const Expr rows = Head(ShapeOf(g.input()), g.Int(-1));
   const Expr positions =
-      Op("Range", {g.Int(0), count, Op("Maximum", {SizeAlong(g.input(), g.Int(-1)), g.Int(1)})});
-  const Expr starts = Reshape(positions, Join({Head(ShapeOf(g.input()), g.Int(-1)), g.Int(1)}));
+      Range(g.Int(0), Op("Prod", {rows, g.Int(0)})) * SizeAlong(g.input(), g.Int(-1));
+  const Expr starts = Reshape(positions, Join({rows, g.Int(1)}));
   g.Set(0, Reshape(Op("UnsortedSegmentSum", {g.grad(), starts + AsInts(g.output(1)), count}),
                    ShapeOf(g.input())));
 }

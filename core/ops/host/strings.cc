@@ -81,6 +81,7 @@ absl::Status JoinShape(ShapeContext& c) {
 }
 
 absl::Status LowerJoin(Lowering& l) {
+  if (l.num_inputs() == 0) return l.Set(Full(l.emitter(), DType::kString, {}, 0));
   std::vector<Array> columns = Inputs(l, 0, l.num_inputs());
   for (Array& column : columns)
     column = Reshape(BroadcastTo(column, l.output_shape()), {NumElements(l.output_shape()), 1});
@@ -150,6 +151,8 @@ void Declare(OpRegistry& ops) {
   ops.Add("StringJoin(inputs: N * string) -> (output: string)")
       .Summary("Joins the inputs element by element. Any may be a scalar.")
       .Optional("separator", "")
+      .Required<int64_t>("N")
+      .AtLeast(0)
       .Shape(JoinShape)
       .Lower(LowerJoin);
   ops.Add("ReduceJoin(inputs: string, reduction_indices: const int32) -> (output: string)")

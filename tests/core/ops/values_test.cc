@@ -149,6 +149,8 @@ TEST(Text, OpsGiveKnownValues) {
   EXPECT_EQ(result("ReduceJoin", {letters, Ints({0, 1})}, {{"separator", "-"}}),
             Strings{"a-c-b-d"});
   EXPECT_EQ(result("StringJoin", {Texts({}, {"x"}), letters}), (Strings{"xa", "xb", "xc", "xd"}));
+  Harness h;
+  EXPECT_EQ(TextsOf(h.Fetch(h.builder().Op("StringJoin", {}))), Strings{""});
   EXPECT_EQ(result("ScatterNd", {Int32s({2, 1}, {1, 1}), Texts({2}, {"a", "b"}), Ints({2})}),
             (Strings{"", "ab"}));
   EXPECT_EQ(result("SelectV2", {MakeTensor(DType::kBool, {2}, {0, 1}), letters, Texts({}, {"?"})}),
