@@ -80,6 +80,11 @@ M = [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]
         ("concat", [0, [1], [2, 3]], {}, [1, 2, 3]),
         ("slice", [M, [0, 1]], {"size": [1, -1]}, [[2, 3]]),
         ("strided_slice", [M, [0, 1], [-1, -1], [1, 1]], {}, [[2, 3], [5, 6]]),
+        ("strided_slice", [[1, 2, 3], [-1], [-3], [-1]], {}, [3, 2]),
+        ("strided_slice", [M, [1, 2], [0, 0], [-1, -2]], {}, [[6, 4], [3, 1]]),
+        ("strided_slice", [[1, 2, 3], [0], [-5], [1]], {}, []),
+        ("strided_slice_grad", [[3], [2], [1], [-1], [7.0, 8.0]], {}, [0, 8, 7]),
+        ("shape", [M], {"out_type": "float32"}, [2, 3]),
         ("truncate", [M, [1, 2]], {}, [[1, 2]]),
         ("where", [[True, False], M, np.negative(M).tolist()], {}, [[1, 2, 3], [-4, -5, -6]]),
         ("index", [M, 1], {}, M[1]),
@@ -132,6 +137,17 @@ def test_only_the_branch_that_is_taken_runs(g, load):
         session.run(chosen, {flags: [True, True]})
 
 
+def test_a_branch_that_is_not_taken_never_writes(g, load):
+    g.variable("hits", 0.0)
+    bump = g.assign_add(1.0, var_name="hits")
+    g.negate(bump)
+    chosen = g.case([False], -1.0, bump)
+    session = load()
+    with pytest.raises(tw.Error, match="an assignment that other nodes need too"):
+        session.run(chosen)
+    assert session.run("hits") == 0
+
+
 def test_a_slot_has_the_type_and_shape_of_its_variable(g, load):
     w = g.variable("w", [1.0, 2.0], dtype="float64")
     slot = g.variable("w/momentum", g.zeros())
@@ -139,6 +155,36 @@ def test_a_slot_has_the_type_and_shape_of_its_variable(g, load):
     session = load()
     assert session.run(step).tolist() == [0.5, 1.5]
     assert session.read_variable("w/momentum").dtype == "float64"
+
+
+@pytest.mark.parametrize("has_shape", [False, True])
+def test_a_slot_may_start_from_a_fill(g, load, has_shape):
+    w = g.variable("w", [1.0, 2.0])
+    first = g.fill(g.shape(w), 9.0) if has_shape else g.fill(9.0)
+    step = g.apply_adagrad(w, g.variable("w/Adagrad", first), 1.0, [4.0, 0.0])
+    assert_allclose(load().run(step), [1 - 4 / 5, 2], 1e-6)
+
+
+def test_a_split_by_computed_sizes_as_in_the_gradient_of_a_concat(g, load):
+    axis = g.mod(-1, 2, dtype="int32")
+    shapes = g.stack([2, 1], [2, 2], axis=1)
+    sizes = g.squeeze(g.slice(shapes, g.stack(axis, 0), size=[1, -1]), axis=[])
+    parts = g.split(M, sizes, axis)
+    pieces = [g.index(parts, i) for i in (0, 1)]
+    assert [piece.tolist() for piece in load().run(pieces)] == [[[1], [4]], [[2, 3], [5, 6]]]
+
+
+@pytest.mark.parametrize("shape", [[3], [2, 3], [2, 1, 3]])
+def test_cross_entropy_takes_any_rank(g, load, shape):
+    logits = np.resize(M, shape) * np.resize([1, -1], shape)
+    labels = np.resize([0.25, 0, 0.75], shape)
+    both = g.softmax_cross_entropy_with_logits_v2(g.placeholder(name="x"), labels.tolist())
+    fetches = [g.index(both, 0), g.index(both, 1)]
+    loss, backprop = load().run(fetches, {"x": logits})
+    softmax = np.exp(logits) / np.exp(logits).sum(-1, keepdims=True)
+    assert loss.shape == tuple(shape[:-1])
+    assert_allclose(loss, -(labels * np.log(softmax)).sum(-1), 1e-5)
+    assert_allclose(backprop, softmax - labels, atol=1e-6)
 
 
 def test_a_node_that_cannot_be_translated_fails_alone(g, load):
@@ -202,18 +248,38 @@ def test_a_cycle_is_refused(g, load):
         load()
 
 
-def test_the_pbtext_with_its_faults(load):
-    def node(name, op, *inputs, value=""):
-        lines = ["node {", f'name: "{name}"', f'op: "{op}"', *(f'input: "{i}"' for i in inputs)]
-        lines += ["attr {", 'key: "T"', "value {", "type: DT_FLOAT", "}", "}"]
-        if value:
-            lines += ["attr {", 'key: "value"', "value {", "tensor {", "dtype: DT_FLOAT"]
-            lines += ["tensor_shape {", "dim {", "size: 2", "}", "}", value, "}", "}", "}"]
-        return "\n".join([*lines, "}\n"])
+def node(name, op, *inputs, value=""):
+    lines = ["node {", f'name: "{name}"', f'op: "{op}"', *(f'input: "{i}"' for i in inputs)]
+    lines += ["attr {", 'key: "T"', "value {", "type: DT_FLOAT", "}", "}"]
+    if value:
+        lines += ["attr {", 'key: "value"', "value {", "tensor {", "dtype: DT_FLOAT"]
+        lines += ["tensor_shape {", "dim {", "size: 2", "}", "}", value, "}", "}", "}"]
+    return "\n".join([*lines, "}\n"])
 
+
+def test_the_pbtext_with_its_faults(load):
     # The bytes of these two numbers include a backslash and a quote, which are not escaped.
     constant = node("Const:0", "Const", value=r'tensor_content: "\000\000\?\000\000"@"')
     session = load(
         constant + node("max:0", "Max", "Const:0", "Const:0") + node("n", "Negate", "max:0")
     )
     assert session.run("n").tolist() == [-0.859375, -2.53125]
+
+
+def test_the_pbtext_finds_the_slot_that_a_late_initializer_is_for(load):
+    text = [
+        node("first", "Const", value="float_val: 1.0"),
+        node("w", "VariableV2"),
+        node("slot", "VariableV2"),
+        node("rate", "Size", "first"),
+        node("step", "ApplyAdagrad", "w", "slot", "rate", "first"),
+        node("assign", "Assign", "first"),
+        node("assign_1", "Assign", "assign"),
+        node("three", "Add", "rate", "one"),
+        node("fill", "Fill", "three"),
+        node("assign_2", "Assign", "fill"),
+        node("assign_3", "Assign", "assign_2"),
+        node("group", "FlowGroup", "assign_1", "assign_3"),
+        node("one", "Rank", "first"),
+    ]
+    assert load("".join(text)).run("step").tolist() == [1 - 2 / 4**0.5] * 2

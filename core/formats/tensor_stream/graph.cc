@@ -39,6 +39,7 @@ class Translator {
   struct Result {
     const Node* node = nullptr;
     bool has_several = false;
+    bool writes = false;  // Whether it changes a variable, or needs a node that does.
     int case_depth = 0;
   };
 
@@ -56,6 +57,9 @@ class Translator {
       if (inputs.emplace_back(results_[input].node)->op == nullptr)
         return GiveUp(i, inputs.back()->defect);
     }
+    results_[i].writes =
+        IsGemAssignment(node) || FindGemUpdate(node.op) != nullptr ||
+        std::ranges::any_of(entry.inputs, [&](int input) { return results_[input].writes; });
     GemCall call(edit_, node, entry.name, std::move(inputs));
     const Expr result = Dispatch(i, call);
     return call.builder().status().ok() ? Finish(i, *result.edge.node)
@@ -101,7 +105,9 @@ class Translator {
         c.Fail("it picks no result of its input");
       return c.Result(c.in(0).output(static_cast<int>(port)));
     }
-    if (entry.variable >= 0 && entry.inputs.empty() && node.op != "const") {
+    c.results_picked = entry.results_picked;
+    if (entry.variable >= 0 && std::ssize(entry.inputs) == (node.op == "fill" ? 1 : 0) &&
+        node.op != "const") {
       const PartialShape shape = ShapeFor(entry.variable);
       if (shape.is_known()) c.borrowed_shape = c.builder().Ints(shape.dims());
     }
@@ -209,6 +215,16 @@ class Translator {
     return inside;
   }
 
+  // Whether a node outside the body that it needs changes a variable.
+  bool NeedsWrite(const Subgraph& body) const {
+    const auto writes = [&](const Node* node) {
+      const auto source = sources_.find(node);
+      return source != sources_.end() && results_[source->second].writes;
+    };
+    return std::ranges::any_of(body.captures, writes, &Edge::node) ||
+           std::ranges::any_of(body.controls, writes);
+  }
+
   // The inputs are the predicates, the default, and a value for each predicate. Each branch becomes
   // a function with a copy of the nodes that only it needs, so that they run only if it is taken.
   Expr Case(int i, GemCall& c) {
@@ -238,6 +254,14 @@ class Translator {
       std::ranges::copy_if(body.captures, std::back_inserter(arguments),
                            [&](const Edge& edge) { return captured.insert(edge).second; });
       std::ranges::copy(body.controls, std::back_inserter(controls));
+    }
+    // The gem would skip the write with its branch, but here what is outside a branch always runs.
+    const auto shared_writes =
+        std::ranges::count_if(bodies, [&](const Subgraph& body) { return NeedsWrite(body); });
+    if (shared_writes > 0 && shared_writes < std::ssize(bodies) &&
+        !results_[outline_.entries[i].inputs[0]].writes) {
+      c.Fail("a branch needs an assignment that other nodes need too; give it one of its own");
+      return {};
     }
     std::vector<FunctionRef> branches;
     for (size_t branch = 0; branch < values.size(); ++branch) {

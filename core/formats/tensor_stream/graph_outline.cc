@@ -20,6 +20,7 @@ class Outliner {
     }
     for (int i = 0; i < std::ssize(nodes_); ++i) Connect(i);
     for (int i = 0; i < std::ssize(nodes_); ++i) FindTarget(i);
+    for (int i = 0; i < std::ssize(nodes_); ++i) NameByPosition(i);
     RETURN_IF_ERROR(Sort(file));
     FindInitializers();
     RETURN_IF_ERROR(Sort(file));  // Now with each variable after its first value.
@@ -43,6 +44,7 @@ class Outliner {
       entry(i).inputs.push_back(found == positions_.end() ? -1 : found->second);
       if (found != positions_.end()) ++entry(found->second).uses;
     }
+    if (node.op == "index") NotePick(entry(i).inputs);
     if (!IsGemVariable(node)) return;
     const Tree& own =
         node.attrs["var_name"] ? node.attrs["var_name"] : node.attrs["container"]["name"];
@@ -50,6 +52,14 @@ class Outliner {
         variables_.try_emplace(own ? own.text : node.name, outline_.variables.size());
     if (is_new) outline_.variables.push_back({known->first, i});
     entry(i).variable = known->second;
+  }
+
+  void NotePick(const std::vector<int>& inputs) {
+    if (inputs.size() != 2 || inputs[0] < 0 || inputs[1] < 0) return;
+    const int64_t pick = nodes_[inputs[1]].attrs["value"].integer().value_or(-1);
+    // The gem makes an `index` for each result, so a greater number is no result's.
+    int64_t& picked = entry(inputs[0]).results_picked;
+    if (pick < std::ssize(nodes_)) picked = std::max(picked, pick + 1);
   }
 
   void FindTarget(int i) {
@@ -71,6 +81,27 @@ class Outliner {
       const int next = inputs[0] + 1 < std::ssize(nodes_) ? inputs[0] + 1 : -1;
       entry(i).variable =
           nodes_[inputs[0]].op == "assign" ? entry(inputs[0]).variable : VariableAt(next);
+    }
+  }
+
+  // The pbtext also loses the variable of an initializer that is made late, such as the `fill` of
+  // Adagrad's slots. But the group that initializes all variables has them in their order.
+  void NameByPosition(int group) {
+    const std::vector<int>& members = entry(group).inputs;
+    if (nodes_[group].op != "flowgroup" || members.size() != outline_.variables.size()) return;
+    const auto is_nameless_assign = [&](int i) {
+      return i >= 0 && nodes_[i].op == "assign" && !nodes_[i].attrs["var_name"] &&
+             entry(i).inputs.size() == 1;
+    };
+    for (int variable = 0; variable < std::ssize(members); ++variable) {
+      const int outer = members[variable];
+      if (!is_nameless_assign(outer) || !is_nameless_assign(entry(outer).inputs[0]) ||
+          (entry(outer).variable >= 0 && entry(outer).variable != variable))
+        return;
+    }
+    for (int variable = 0; variable < std::ssize(members); ++variable) {
+      GemOutline::Entry& outer = entry(members[variable]);
+      outer.variable = entry(outer.inputs[0]).variable = variable;
     }
   }
 
@@ -109,14 +140,25 @@ class Outliner {
     return absl::OkStatus();
   }
 
-  // The first assignment of something that needs no feed and no variable.
+  // The first assignment of something that needs no feed and no variable. Or else it needs only the
+  // shape of a variable that has such a first value, as an optimizer's slot may.
   void FindInitializers() {
     std::vector<bool> is_fixed(nodes_.size());
+    FindFixedAssignments(is_fixed);
+    for (int i = 0; i < std::ssize(nodes_); ++i) {
+      if (nodes_[i].op != "shape" || entry(i).inputs.size() != 1) continue;
+      const int variable = VariableAt(entry(i).inputs[0]);
+      if (variable >= 0 && outline_.variables[variable].initializer >= 0) is_fixed[i] = true;
+    }
+    FindFixedAssignments(is_fixed);
+  }
+
+  void FindFixedAssignments(std::vector<bool>& is_fixed) {
     for (int i : outline_.order) {
       const std::vector<int>& inputs = entry(i).inputs;
-      is_fixed[i] =
-          nodes_[i].op != "placeholder" && entry(i).variable < 0 &&
-          std::ranges::all_of(inputs, [&](int input) { return input >= 0 && is_fixed[input]; });
+      if (nodes_[i].op != "placeholder" && entry(i).variable < 0 &&
+          std::ranges::all_of(inputs, [&](int input) { return input >= 0 && is_fixed[input]; }))
+        is_fixed[i] = true;
       if (nodes_[i].op != "assign" || entry(i).variable < 0 || inputs.back() < 0 ||
           !is_fixed[inputs.back()])
         continue;

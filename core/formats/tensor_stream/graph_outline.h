@@ -12,7 +12,8 @@ struct GemOutline {
     std::string name;         // One that a GraphDef may have.
     std::vector<int> inputs;  // -1 for one that the file lacks.
     int uses = 0;
-    int variable = -1;  // The one that it declares, assigns, or gives the first value of.
+    int64_t results_picked = 0;  // One more than the highest that an `index` of it asks for.
+    int variable = -1;           // The one that it declares, assigns, or gives the first value of.
   };
   struct Variable {
     std::string name;

@@ -104,6 +104,21 @@ void AddReductions(Rules& rules) {
   rules["topk"] = [](GemCall& c) { return c.Result("TopKV2", {c.in(0), c.Ints(1)}); };
 }
 
+// The gem takes logits of any rank, and TensorFlow's op only a matrix.
+Expr CrossEntropy(GemCall& c) {
+  Exprs inputs = c.Alike();
+  if (inputs[0].shape().rank() == 2) return c.Result("SoftmaxCrossEntropyWithLogits", inputs);
+  const Expr shape = ShapeOf(inputs[0]);
+  const Expr parts =
+      Op("SplitV", {shape, c.builder().Ints({-1, 1}), Int(c, 0)}, {{"num_split", int64_t{2}}});
+  const Expr matrix =
+      Op("ConcatV2", {Flat(Op("Prod", {parts, Int(c, 0)})), parts.output(1), Int(c, 0)});
+  for (Expr& input : inputs) input = Op("Reshape", {input, matrix});
+  const Expr losses = Op("SoftmaxCrossEntropyWithLogits", inputs);
+  return c.Result("IdentityN",
+                  {Op("Reshape", {losses, parts}), Op("Reshape", {losses.output(1), shape})});
+}
+
 void AddNetworks(Rules& rules) {
   rules["matmul"] = [](GemCall& c) {
     const Exprs inputs = c.Alike();
@@ -132,26 +147,36 @@ void AddNetworks(Rules& rules) {
     return c.Result("Mul", {dy - Op("Sum", {dy * y, Int(c, -1)}, {{"keep_dims", true}}), y});
   };
   for (const char* name : {"softmaxcrossentropywithlogits", "softmaxcrossentropywithlogitsv2"})
-    rules[name] = [](GemCall& c) { return c.Result("SoftmaxCrossEntropyWithLogits", c.Alike()); };
+    rules[name] = CrossEntropy;
   rules["sparsesoftmaxcrossentropywithlogits"] = [](GemCall& c) {
     return c.Result("SparseSoftmaxCrossEntropyWithLogits", {c.Floats(0), c.Ints(1)});
   };
 }
 
-// A negative end is inclusive in the gem.
+// In the gem, an end of -1 stands for the size, and a slice that runs backwards includes its end.
 Exprs SliceBounds(GemCall& c, const Expr& shape) {
-  const Expr end = AsShape(c, 2);
-  const Expr sizes = Op("Slice", {shape, c.builder().Ints({0}), ShapeOf(end)});
+  const Expr given = AsShape(c, 2);
+  const Expr sizes = Op("Slice", {shape, c.builder().Ints({0}), ShapeOf(given)});
   const bool has_strides = c.size() > (c.node().op == "stridedslice" ? 3 : 4);
-  return {AsShape(c, 1),
-          Op("SelectV2", {Op("Less", {end, Int(c, 0)}), end + sizes + Int(c, 1), end}),
-          has_strides ? AsShape(c, 3) : Op("OnesLike", {end})};
+  const Expr strides = has_strides ? AsShape(c, 3) : Op("OnesLike", {given});
+  const auto if_negative = [&](const Expr& x, const Expr& yes, const Expr& no) {
+    return Op("SelectV2", {Op("Less", {x, Int(c, 0)}), yes, no});
+  };
+  const Expr one = Int(c, 1);
+  const Expr end = if_negative(given, Op("Maximum", {given + sizes + one, Int(c, 0)}), given);
+  // TensorFlow would take -1 for the last element, and takes -size - 1 for the place before the
+  // first.
+  const Expr before_end = if_negative(end - one, -sizes - one, end - one);
+  return {AsShape(c, 1), if_negative(strides, before_end, end), strides};
 }
 
 void AddShapes(Rules& rules) {
   for (const char* op : {"Shape", "Size", "Rank"}) {
     rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) {
-      return c.Result(op, {c.in(0)}, {{"out_type", c.type("out_type", DType::kInt32)}});
+      // The gradient of a strided_slice asks for a shape in the type of the data.
+      const DType dtype = c.type("out_type", DType::kInt32);
+      return kIndexTypes.contains(dtype) ? c.Result(op, {c.in(0)}, {{"out_type", dtype}})
+                                         : c.Result(c.As(dtype, Op(op, {c.in(0)})));
     };
   }
   rules["shapen"] = [](GemCall& c) {
@@ -199,8 +224,14 @@ void AddPieces(Rules& rules) {
   rules["split"] = [](GemCall& c) {
     if (const std::optional<int64_t> count = c.Known(1))
       return c.Result("Split", {c.Ints(2), c.in(0)}, {{"num_split", *count}});
-    return c.Result("SplitV", {c.in(0), c.Ints(1), c.Ints(2)},
-                    {{"num_split", c.in(1).shape().size()}});
+    if (const int64_t count = c.in(1).shape().size(); count != kUnknown)
+      return c.Result("SplitV", {c.in(0), c.Ints(1), c.Ints(2)}, {{"num_split", count}});
+    // The gradient of a concat computes its sizes. One more piece takes what nothing picks.
+    GraphBuilder& b = c.builder();
+    const Expr picked = Op("Slice", {c.Ints(1), b.Ints({0}), b.Ints({c.results_picked})});
+    return c.Result("SplitV",
+                    {c.in(0), Op("ConcatV2", {picked, b.Ints({-1}), Int(c, 0)}), c.Ints(2)},
+                    {{"num_split", c.results_picked + 1}});
   };
   rules["stack"] = [](GemCall& c) {
     return c.Result("Pack", c.Alike(), {{"axis", c.integer("axis", 0)}});
@@ -209,7 +240,8 @@ void AddPieces(Rules& rules) {
     const int64_t axis = c.integer("axis", 0);
     const PartialShape shape = c.in(0).shape();
     const int64_t size = axis >= -shape.rank() && axis < shape.rank() ? shape.dim(axis) : kUnknown;
-    return c.Result("Unpack", {c.in(0)}, {{"axis", axis}, {"num", c.integer("num", size)}});
+    const int64_t count = c.integer("num", size == kUnknown ? c.results_picked : size);
+    return c.Result("Unpack", {c.in(0)}, {{"axis", axis}, {"num", count}});
   };
   rules["slice"] = [](GemCall& c) {
     return c.Result("Slice", {c.in(0), AsShape(c, 1), c.builder().Ints(c.integers("size"))});
@@ -286,8 +318,9 @@ Expr Constant(GemCall& c) {
                        : Literal::Of(*tensor)}});
 }
 
-Expr WantedShape(GemCall& c) {
-  if (c.size() > 0) return AsShape(c, 0);
+// The shape is the first input, if the op has more than its `others`.
+Expr WantedShape(GemCall& c, int others = 0) {
+  if (c.size() > others) return AsShape(c, 0);
   if (!c.borrowed_shape) c.Fail("the file does not give its shape; load it with its checkpoint");
   return c.builder().Wrap(c.borrowed_shape.edge);
 }
@@ -308,7 +341,9 @@ void AddSources(Rules& rules) {
     const DType dtype = c.node().dtype == DType::kInvalid ? DType::kInt64 : c.node().dtype;
     return c.Result("Placeholder", {}, {{"dtype", dtype}, {"shape", GemShape(c.attr("shape"))}});
   };
-  rules["fill"] = [](GemCall& c) { return c.Result("Fill", {AsShape(c, 0), c.in(1)}); };
+  rules["fill"] = [](GemCall& c) {
+    return c.Result("Fill", {WantedShape(c, 1), c.in(c.size() - 1)});
+  };
   for (const auto& [name, value] : {std::pair("zeros", 0), {"ones", 1}}) {
     rules[name] = [value](GemCall& c) {
       const DType dtype = c.type("dtype", c.node().dtype);

@@ -46,8 +46,10 @@ class GemCall {
               std::vector<const Node*> controls = {});
   Expr Result(const Expr& x) { return Result("Identity", {x}); }
 
-  // For an initializer without inputs, the shape of its variable, if anything tells.
+  // For an initializer that is given no shape, the shape of its variable, if anything tells.
   Expr borrowed_shape;
+  // For an op with several results, one more than the highest that an `index` picks.
+  int64_t results_picked = 0;
 
  private:
   const GemNode& node_;
