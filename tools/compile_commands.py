@@ -60,6 +60,8 @@ def main() -> None:
     parser.add_argument("--for-tidy", type=Path, metavar="DIR")
     folder = parser.parse_args().for_tidy
     prefix = Path(output_of("tools/env/ensure", "deps"))
+    # Bazel's path to these headers leads nowhere from the project's root.
+    boost = f"-isystem{output_of('tools/env/ensure', 'boost')}/include"
     headers = {
         f"-include{header}": precompile(header, for_clang(args, prefix), folder)
         for header, args in (commands("CppPrecompile") if folder else {}).items()
@@ -69,7 +71,7 @@ def main() -> None:
         includes = [
             word for a in args if a in headers for word in ("-include-pch", str(headers[a]))
         ]
-        arguments = ["clang++", *includes, *for_clang(args, prefix)]
+        arguments = ["clang++", *includes, *for_clang(args, prefix), boost]
         if not source.startswith("bazel-out/"):
             entries.append({"directory": str(ROOT), "file": source, "arguments": arguments})
     ((folder or ROOT) / "compile_commands.json").write_text(json.dumps(entries, indent=1))

@@ -1,5 +1,12 @@
 #include "client/cli/flags.h"
 
+#include <cmath>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/formats/elements.h"
+
 namespace tensorweir::cli {
 namespace {
 
@@ -149,7 +156,39 @@ CLI::App* AddDraw(CLI::App& app, Options& options) {
   return command;
 }
 
+// Rewrites the text so that CLI11 has only one way to read it. Returns why it cannot, if it cannot.
+std::string NormalizeNumber(std::string& text, bool is_whole) {
+  if (absl::StrContains(text, ',')) {
+    return absl::StrCat(Quote(text), " has a comma; write ",
+                        is_whole ? "digits alone, as in 1000" : "a decimal point, as in 0.25");
+  }
+  const std::string plain = absl::StrReplaceAll(text, {{"_", ""}});
+  if (is_whole) {
+    const std::optional<std::string> digits = WholeNumber(plain);
+    if (!digits) return Quote(text) + " is not a whole number";
+    text = *digits;
+  } else {
+    double number = 0;
+    if (!absl::SimpleAtod(plain, &number) || !std::isfinite(number))
+      return Quote(text) + " is not a finite number";
+    text = ValueText(number);
+  }
+  return "";
+}
+
 }  // namespace
+
+void ReadNumbersStrictly(CLI::App& app) {
+  for (CLI::Option* flag : app.get_options()) {
+    const std::string type = flag->get_type_name().substr(0, flag->get_type_name().find(':'));
+    if (type != "FLOAT" && type != "INT" && type != "UINT") continue;
+    const auto normalize = [is_whole = type != "FLOAT"](std::string& text) {
+      return NormalizeNumber(text, is_whole);
+    };
+    flag->transform(CLI::Validator(normalize, ""));
+  }
+  for (CLI::App* command : app.get_subcommands({})) ReadNumbersStrictly(*command);
+}
 
 void AddDataParallelFlag(CLI::App* command, WorkspaceOptions& where) {
   command->add_flag("--data_parallel", where.model.data_parallel,
@@ -176,8 +215,7 @@ CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
 }
 
 void AddTableFlags(CLI::App* command, CsvOptions& csv) {
-  const auto add = [&](const char* flag, std::optional<bool>& setting, bool value,
-                       const char* help) {
+  const auto add = [&](const char* flag, auto& setting, bool value, const char* help) {
     return command->add_flag_callback(
                       flag, [&setting, value] { setting = value; }, help)
         ->group("CSV");
@@ -186,6 +224,16 @@ void AddTableFlags(CLI::App* command, CsvOptions& csv) {
       ->excludes(add("--no_header", csv.header, false, "The first row is data"));
   add("--decimal_comma", csv.decimal_comma, true, "1,234 is a little over one")
       ->excludes(add("--decimal_point", csv.decimal_comma, false, "1,234 is over a thousand"));
+  add("--skip_empty_rows", csv.skip_empty_rows, true, "They are not rows of missing values");
+  const std::map<std::string, char> delimiters = {
+      {",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}, {"none", kNoDelimiter}};
+  command
+      ->add_option_function<std::string>(
+          "--delimiter",
+          [&csv, delimiters](const std::string& name) { csv.delimiter = delimiters.at(name); },
+          "What separates cells: , ; | tab, space or none")
+      ->check(CLI::IsMember(delimiters).description(""))
+      ->group("CSV");
   command->footer(
       "A SOURCE is a value in JSON, a .npy, CSV or JSON file, or FILE:COLUMNS. COLUMNS are names, "
       "numbers from 1 and ranges, as in data.csv:age,3..7. A file without NAME= gives each "

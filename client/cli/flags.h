@@ -53,6 +53,10 @@ CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
 CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options);
 void AddTableFlags(CLI::App* command, CsvOptions& csv);
 
+// Has every numeric flag of the command and its subcommands take decimal numbers alone. CLI11 would
+// read 0,25 as 25, 010 as 8 and an empty value as 0.
+void ReadNumbersStrictly(CLI::App& app);
+
 void AddDataParallelFlag(CLI::App* command, WorkspaceOptions& where);
 
 }  // namespace tensorweir::cli

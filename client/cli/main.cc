@@ -199,6 +199,7 @@ int Main(int argc, char** argv) {
       "A token may also be in TENSORWEIR_TOKEN, and the four files may be named by\n"
       "TENSORWEIR_TOKEN_FILE, TENSORWEIR_TLS_CA, TENSORWEIR_TLS_CERT and TENSORWEIR_TLS_KEY.");
 
+  ReadNumbersStrictly(app);
   CLI11_PARSE(app, argc, argv);
   if (completion->parsed()) {
     std::cout << CompletionScript(app, shell);

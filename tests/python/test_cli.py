@@ -35,7 +35,7 @@ def echo(cli, session):
     [
         ("t.csv", b"a,b\n1.5,2\n-3,4000\n"),
         ("t.csv", b"1.5,2\n-3,4e3"),
-        ("t.CSV", b'\xef\xbb\xbf"a","b"\r\n1.5, 2\r\n\r\n,\r\n-3,"4,000"\r\n'),
+        ("t.CSV", b'\xef\xbb\xbf"a","b"\r\n1.5, 2\r\n\r\n-3,"4,000"\r\n,\r\n'),
         ("t.csv", b"Results for May\n\na;b\n1,5;2\n-3;4000\n"),
         ("t.csv", b"sep=|\na|b\n1.5|2\n-3|4000\n"),
         ("t.csv", b",a,b\n0,1.5,2\n1,-3,4000\n"),

@@ -4,10 +4,15 @@
 
 namespace tensorweir::cli {
 
+// Stands for no delimiter, since no cell goes past the end of a line unquoted.
+inline constexpr char kNoDelimiter = '\n';
+
 // Settles what a table leaves open. What is not set is worked out, or else asked for.
 struct CsvOptions {
   std::optional<bool> header;
   std::optional<bool> decimal_comma;
+  std::optional<char> delimiter;
+  bool skip_empty_rows = false;
 };
 
 }  // namespace tensorweir::cli

@@ -55,6 +55,11 @@ absl::StatusOr<std::vector<int64_t>> FindColumns(std::string_view list,
       return Invalid("the columns have no order, so name each one instead of ", Quote(item));
     ASSIGN_OR_RETURN(const int64_t first, FindColumn(ends.front(), names, count));
     ASSIGN_OR_RETURN(const int64_t last, FindColumn(ends.back(), names, count));
+    // With columns called 0, 1 and 2, the range 1..3 would start at a name and end at a number.
+    if (int64_t from = 0, to = 0; absl::SimpleAtoi(ends.front(), &from) &&
+                                  absl::SimpleAtoi(ends.back(), &to) &&
+                                  (from - 1 == first) != (to - 1 == last))
+      return Invalid("one end of ", Quote(item), " is a column's name, and the other a number");
     if (first > last) return Invalid("the range ", Quote(item), " runs backwards");
     for (int64_t column = first; column <= last; ++column) columns.push_back(column);
   }

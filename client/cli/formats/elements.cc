@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "re2/re2.h"
 #include "utf8_validity.h"
 
 namespace tensorweir::cli {
@@ -71,7 +72,7 @@ bool Holds(auto integer) {
 }
 
 // `number` is not text.
-absl::Status AddNumber(const Value& number, v1::Tensor& tensor) {
+absl::Status StoreNumber(const Value& number, v1::Tensor& tensor) {
   const v1::DataType dtype = tensor.dtype();
   const double real =
       std::visit(absl::Overload{[](std::string_view) { return 0.0; },
@@ -102,8 +103,7 @@ absl::Status AddNumber(const Value& number, v1::Tensor& tensor) {
     if (const auto* integer = std::get_if<uint64_t>(&number)) return store(*integer);
     if (!std::isfinite(real) || real != std::trunc(real)) return refuse();
     // From 2^53 on, the double may be the rounding of another integer than the one meant.
-    if (std::abs(real) >= 0x1p53)
-      return refuse(" exactly (write all its digits, and in JSON as a string)");
+    if (std::abs(real) >= 0x1p53) return refuse(" exactly, since it came as a float");
     return store(static_cast<int64_t>(real));
   });
 }
@@ -134,6 +134,20 @@ std::optional<Value> ParseValue(std::string_view text) {
     if (absl::EqualsIgnoreCase(text, word)) return truth;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> WholeNumber(std::string_view text) {
+  static const LazyRE2 kDecimal = {R"(\s*(?:\+|(-))?(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,3}))?\s*)"};
+  std::string sign, digits, fraction, exponent;
+  if (!RE2::FullMatch(text, *kDecimal, &sign, &digits, &fraction, &exponent)) return std::nullopt;
+  const int64_t point = std::ssize(digits) + (exponent.empty() ? 0 : std::stoi(exponent));
+  const auto whole_digits = static_cast<size_t>(std::max<int64_t>(point, 0));
+  digits += fraction;
+  if (digits.empty() || digits.find_first_not_of('0', whole_digits) != std::string::npos)
+    return std::nullopt;
+  digits.resize(whole_digits, '0');
+  digits.erase(0, digits.find_first_not_of('0'));
+  return digits.empty() ? "0" : sign + digits;
 }
 
 Value ElementAt(const Tensor& tensor, int64_t index) {
@@ -192,14 +206,33 @@ std::string ValueText(const Value& value) {
 
 absl::Status TensorBuilder::Add(const Value& value) {
   const auto* text = std::get_if<std::string_view>(&value);
-  if (text == nullptr) return AddNumber(value, proto_);
+  if (text == nullptr) return StoreNumber(value, proto_);
   if (proto_.dtype() == v1::DT_STRING) {
     proto_.add_blobs(*text);
     return absl::OkStatus();
   }
-  if (const std::optional<Value> number = ParseValue(*text)) return AddNumber(*number, proto_);
-  return Invalid("expected ", TypeName(proto_.dtype()), ", but found ",
-                 text->empty() ? "nothing" : Quote(*text));
+  return AddNumber(*text);
+}
+
+absl::Status TensorBuilder::AddNumber(std::string_view text) {
+  const v1::DataType dtype = proto_.dtype();
+  // Text goes straight to its type, since a double between them would round it twice.
+  if (float real = 0; dtype == v1::DT_FLOAT && absl::SimpleAtof(text, &real) && std::isfinite(real))
+    return StoreNumber(double{real}, proto_);
+  if (double real = 0; Largest(dtype) > 0 && absl::SimpleAtod(text, &real) && std::isfinite(real))
+    return StoreNumber(real, proto_);
+  std::optional<Value> number = ParseValue(text);
+  if (!number) {
+    return Invalid("expected ", TypeName(dtype), ", but found ",
+                   text.empty() ? "nothing" : Quote(text));
+  }
+  if (Largest(dtype) == 0 && std::holds_alternative<double>(*number)) {
+    const std::optional<std::string> whole = WholeNumber(text);
+    number = whole ? ParseValue(*whole) : std::nullopt;
+    if (!number || std::holds_alternative<double>(*number))
+      return Invalid(TypeName(dtype), " cannot hold ", Quote(text));
+  }
+  return StoreNumber(*number, proto_);
 }
 
 Tensor TensorBuilder::Finish(const Shape& shape) && {

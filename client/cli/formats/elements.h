@@ -30,6 +30,10 @@ std::string TypeName(v1::DataType dtype);
 // A number, or true, false, yes or no in any letter case.
 std::optional<Value> ParseValue(std::string_view text);
 
+// The digits of a decimal number that is exactly whole, as 1.5e3 is, with its sign if it is
+// negative.
+std::optional<std::string> WholeNumber(std::string_view text);
+
 // `index` is below the tensor's Size().
 Value ElementAt(const Tensor& tensor, int64_t index);
 
@@ -46,6 +50,8 @@ class TensorBuilder {
   // Text is parsed if numbers are needed. Fails if the type cannot hold the value, except by
   // rounding to a floating-point type.
   absl::Status Add(const Value& value);
+  // For text that is known to be a number, and so is no string.
+  absl::Status AddNumber(std::string_view text);
   Tensor Finish(const Shape& shape) &&;
 
  private:

@@ -69,8 +69,8 @@ absl::StatusOr<std::string> Decode(std::string bytes) {
 class NpyFile : public DataFile {
  public:
   explicit NpyFile(Tensor tensor) : tensor_(std::move(tensor)) {}
-  absl::StatusOr<Tensor> Read(std::string_view columns, v1::DataType dtype) const override {
-    return TakeColumns(tensor_, columns, dtype);
+  absl::StatusOr<Tensor> Read(std::string_view columns, const Needed& needed) const override {
+    return TakeColumns(tensor_, columns, needed.dtype);
   }
 
  private:
@@ -140,7 +140,7 @@ absl::StatusOr<Tensor> Fit(absl::StatusOr<Tensor> tensor, const Needed& needed) 
 absl::StatusOr<Tensor> ReadTyped(const std::string& text, v1::DataType dtype) {
   if (StartsAsJson(text, "[{\"")) {
     ASSIGN_OR_RETURN(const auto json, ParseJson(text));
-    return json->Read("", dtype);
+    return json->Read("", {dtype});
   }
   // Bare text is not taken as a string, since it may be a mistyped file name.
   if (!ParseValue(text)) return Invalid("it is neither a file that exists nor a value in JSON");
@@ -184,7 +184,7 @@ absl::StatusOr<Tensor> Sources::Read(const std::string& source, const Needed& ne
   }
   ASSIGN_OR_RETURN(const DataFile* file, Open(source.substr(0, end)));
   const std::string columns = end < source.size() ? source.substr(end + 1) : "";
-  ASSIGN_OR_RETURN(Tensor tensor, Fit(file->Read(columns, needed.dtype), needed),
+  ASSIGN_OR_RETURN(Tensor tensor, Fit(file->Read(columns, needed), needed),
                    _.SetPrepend() << source << ": ");
   return tensor;
 }

@@ -14,12 +14,6 @@
 
 namespace tensorweir::cli {
 
-// What a tensor that is read has to be.
-struct Needed {
-  v1::DataType dtype = v1::DT_INVALID;
-  std::optional<Shape> shape;  // If its rank is known.
-};
-
 // Parses each file once, however many tensors are taken from it.
 class Sources {
  public:

@@ -1,105 +1,141 @@
 #include "client/cli/formats/json.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "client/cli/formats/json_tree.h"
 #include "google/protobuf/json/json.h"
-#include "google/protobuf/struct.pb.h"
 
 namespace tensorweir::cli {
 namespace {
 
-using Json = google::protobuf::Value;
+using Kind = Json::Kind;
 
 bool IsTensorMessage(const Json& json) {
-  const auto& fields = json.struct_value().fields();
-  return fields.contains("dtype") ||
-         (fields.contains("shape") && std::ranges::all_of(fields, [](const auto& field) {
-            return v1::Tensor::descriptor()->FindFieldByName(field.first) != nullptr;
+  return json["dtype"].kind != Kind::kNull ||
+         (json["shape"].kind != Kind::kNull &&
+          std::ranges::all_of(json.items, [](const Json& field) {
+            return v1::Tensor::descriptor()->FindFieldByName(field.key) != nullptr;
           }));
 }
 
-absl::StatusOr<Value> ElementOf(const Json& json) {
-  if (json.has_number_value()) return json.number_value();
-  if (json.has_bool_value()) return json.bool_value();
-  if (json.has_string_value()) return std::string_view(json.string_value());
+absl::Status AddElement(const Json& json, TensorBuilder& builder) {
+  if (json.kind == Kind::kBool) return builder.Add(json.scalar == "true");
+  if (json.kind == Kind::kNumber) return builder.AddNumber(json.scalar);
+  if (json.kind == Kind::kString) return builder.Add(std::string_view(json.scalar));
   return Invalid("expected a number, a bool or a string, but found ",
-                 json.has_struct_value() ? "an object" : "null");
+                 json.kind == Kind::kObject ? "an object" : "null");
 }
 
-// Protobuf's parser limits how deep this goes.
+// The sizes of the first list at each depth.
+Shape ShapeOf(const Json& json) {
+  Shape shape;
+  for (const Json* item = &json; item->kind == Kind::kList; item = &item->items[0]) {
+    shape.push_back(std::ssize(item->items));
+    if (shape.back() == 0) break;
+  }
+  return shape;
+}
+
 absl::Status Flatten(const Json& json, const Shape& shape, Shape& index, TensorBuilder& builder) {
   const int64_t expected = index.size() < shape.size() ? shape[index.size()] : -1;
-  const int64_t actual = json.has_list_value() ? json.list_value().values_size() : -1;
+  const int64_t actual = json.kind == Kind::kList ? std::ssize(json.items) : -1;
   if (actual != expected) return client::RaggedError(index, expected, actual);
   if (actual < 0) {
-    const absl::StatusOr<Value> value = ElementOf(json);
-    RETURN_IF_ERROR(value.ok() ? builder.Add(*value) : value.status()).SetPrepend()
+    RETURN_IF_ERROR(AddElement(json, builder)).SetPrepend()
         << (index.empty() ? "" : absl::StrCat("at ", client::ShapeText(index), ": "));
   }
-  for (int i = 0; i < actual; ++i) {
+  for (int64_t i = 0; i < actual; ++i) {
     index.push_back(i);
-    RETURN_IF_ERROR(Flatten(json.list_value().values(i), shape, index, builder));
+    RETURN_IF_ERROR(Flatten(json.items[i], shape, index, builder));
     index.pop_back();
   }
   return absl::OkStatus();
 }
 
+absl::StatusOr<Tensor> MessageOf(const Json& json, v1::DataType dtype) {
+  v1::Tensor proto;
+  RETURN_IF_ERROR(FromJson(json.Text(), proto));
+  if (proto.dtype() == v1::DT_INVALID) proto.set_dtype(dtype);
+  return Tensor(std::move(proto));
+}
+
 absl::StatusOr<Tensor> TensorOf(const Json& json, v1::DataType dtype) {
   if (IsTensorMessage(json)) {
-    ASSIGN_OR_RETURN(const std::string text, ToJson(json, /*with_defaults=*/false));
-    v1::Tensor proto;
-    RETURN_IF_ERROR(FromJson(text, proto));
-    if (proto.dtype() == v1::DT_INVALID) proto.set_dtype(dtype);
-    return Convert(Tensor(std::move(proto)), dtype);
+    ASSIGN_OR_RETURN(const Tensor tensor, MessageOf(json, dtype));
+    return Convert(tensor, dtype);
   }
-  Shape shape;
-  for (const Json* item = &json; item->has_list_value(); item = &item->list_value().values(0)) {
-    shape.push_back(item->list_value().values_size());
-    if (shape.back() == 0) break;
-  }
+  const Shape shape = ShapeOf(json);
   Shape index;
   TensorBuilder builder(dtype);
   RETURN_IF_ERROR(Flatten(json, shape, index, builder));
   return std::move(builder).Finish(shape);
 }
 
-// Turns a list of objects into an object of lists.
-absl::StatusOr<Json> Transpose(google::protobuf::ListValue& rows) {
-  Json table;
-  auto& columns = *table.mutable_struct_value()->mutable_fields();
-  for (const auto& [name, cell] : rows.values(0).struct_value().fields()) columns[name];
-  for (int i = 0; i < rows.values_size(); ++i) {
-    if (!rows.values(i).has_struct_value())
-      return Invalid("item ", i + 1, " is not an object, as the first is");
-    auto& cells = *rows.mutable_values(i)->mutable_struct_value()->mutable_fields();
-    for (auto& [name, column] : columns) {
-      // A cell that is absent stays null, which matters only if its column is read.
-      *column.mutable_list_value()->add_values() = std::move(cells[name]);
+// There is at least one cell.
+absl::StatusOr<Tensor> Stack(const std::vector<const Json*>& cells, v1::DataType dtype) {
+  Shape shape = ShapeOf(*cells[0]);
+  shape.insert(shape.begin(), std::ssize(cells));
+  TensorBuilder builder(dtype);
+  Shape index = {0};
+  for (const Json* cell : cells) {
+    RETURN_IF_ERROR(Flatten(*cell, shape, index, builder));
+    ++index[0];
+  }
+  return std::move(builder).Finish(shape);
+}
+
+// The columns that are not chosen need not fit the type.
+absl::StatusOr<Tensor> TakeFromMatrix(const Json& json, std::string_view columns,
+                                      v1::DataType dtype) {
+  if (IsTensorMessage(json)) {
+    ASSIGN_OR_RETURN(const Tensor tensor, MessageOf(json, dtype));
+    return TakeColumns(tensor, columns, dtype);
+  }
+  const Shape shape = ShapeOf(json);
+  if (shape.size() != 2 || shape[1] == 0) {
+    return Invalid("columns can be chosen from a matrix that has elements, but this has shape ",
+                   client::ShapeText(shape));
+  }
+  ASSIGN_OR_RETURN(const std::vector<int64_t> chosen, FindColumns(columns, {}, shape[1]));
+  TensorBuilder builder(dtype);
+  for (int64_t i = 0; i < shape[0]; ++i) {
+    const Json& row = json.items[i];
+    const int64_t size = row.kind == Kind::kList ? std::ssize(row.items) : -1;
+    if (size != shape[1]) return client::RaggedError(Shape{i}, shape[1], size);
+    for (int64_t column : chosen) {
+      Shape index = {i, column};
+      RETURN_IF_ERROR(Flatten(row.items[column], shape, index, builder));
     }
   }
-  return table;
+  return std::move(builder).Finish(chosen.size() == 1 ? Shape{shape[0]}
+                                                      : Shape{shape[0], std::ssize(chosen)});
+}
+
+bool HasRows(const Json& json) {
+  return json.kind == Kind::kList && !json.items.empty() && json.items[0].kind == Kind::kObject;
 }
 
 class JsonFile : public DataFile {
  public:
   explicit JsonFile(Json json) : json_(std::move(json)) {
-    if (IsTensorMessage(json_)) return;
-    for (const auto& [name, column] : json_.struct_value().fields()) names_.push_back(name);
-    std::ranges::sort(names_);
+    std::set<std::string_view> names;
+    const auto collect = [&](const Json& object) {
+      for (const Json& member : object.items) names.insert(member.key);
+    };
+    if (HasRows(json_)) std::ranges::for_each(json_.items, collect);
+    if (json_.kind == Kind::kObject && !IsTensorMessage(json_)) collect(json_);
+    names_.assign(names.begin(), names.end());
   }
 
   std::vector<std::string> names() const override { return names_; }
 
-  absl::StatusOr<Tensor> Read(std::string_view columns, v1::DataType dtype) const override {
-    if (names_.empty()) {
-      if (columns.empty()) return TensorOf(json_, dtype);
-      // The other columns need not fit the type.
-      ASSIGN_OR_RETURN(const Tensor all,
-                       TensorOf(json_, dtype == v1::DT_STRING ? dtype : v1::DT_DOUBLE));
-      return TakeColumns(all, columns, dtype);
-    }
+  absl::StatusOr<Tensor> Read(std::string_view columns, const Needed& needed) const override {
+    const v1::DataType dtype = needed.dtype;
+    if (names_.empty())
+      return columns.empty() ? TensorOf(json_, dtype) : TakeFromMatrix(json_, columns, dtype);
     if (columns.empty() && names_.size() > 1) {
       return Invalid("it has ", names_.size(), " columns, such as ", Quote(names_[0]),
                      ", which have no order; choose them as in FILE:a,b");
@@ -109,7 +145,7 @@ class JsonFile : public DataFile {
     std::vector<Tensor> parts;
     for (int64_t column : chosen) {
       const std::string& name = names_[column];
-      ASSIGN_OR_RETURN(Tensor part, TensorOf(json_.struct_value().fields().at(name), dtype),
+      ASSIGN_OR_RETURN(Tensor part, Column(name, dtype),
                        _.SetPrepend() << "column " << Quote(name) << ": ");
       if (chosen.size() == 1) return part;
       if (part.shape().size() != 1 || (!parts.empty() && part.shape() != parts[0].shape())) {
@@ -127,6 +163,13 @@ class JsonFile : public DataFile {
   }
 
  private:
+  absl::StatusOr<Tensor> Column(const std::string& name, v1::DataType dtype) const {
+    if (!HasRows(json_)) return TensorOf(json_[name], dtype);
+    std::vector<const Json*> cells;
+    for (const Json& row : json_.items) cells.push_back(&row[name]);
+    return Stack(cells, dtype);
+  }
+
   const Json json_;
   std::vector<std::string> names_;
 };
@@ -134,21 +177,22 @@ class JsonFile : public DataFile {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<DataFile>> ParseJson(std::string_view text, bool lines) {
-  Json json;
+  Json json{Kind::kList};
   if (lines) {
     int64_t number = 0;
     for (std::string_view line : absl::StrSplit(text, '\n')) {
       ++number;
       if (absl::StripAsciiWhitespace(line).empty()) continue;
-      RETURN_IF_ERROR(FromJson(line, *json.mutable_list_value()->add_values())).SetPrepend()
-          << "line " << number << ": ";
+      ASSIGN_OR_RETURN(json.items.emplace_back(), ParseJsonTree(line),
+                       _.SetPrepend() << "line " << number << ": ");
     }
-    if (!json.has_list_value()) return Invalid("it has no rows");
+    if (json.items.empty()) return Invalid("it has no rows");
   } else {
-    RETURN_IF_ERROR(FromJson(text, json));
+    ASSIGN_OR_RETURN(json, ParseJsonTree(text));
   }
-  if (json.list_value().values_size() > 0 && json.list_value().values(0).has_struct_value()) {
-    ASSIGN_OR_RETURN(json, Transpose(*json.mutable_list_value()));
+  for (size_t i = 0; HasRows(json) && i < json.items.size(); ++i) {
+    if (json.items[i].kind != Kind::kObject)
+      return Invalid("item ", i + 1, " is not an object, as the first is");
   }
   return std::make_unique<JsonFile>(std::move(json));
 }

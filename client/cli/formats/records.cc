@@ -1,112 +1,88 @@
 #include "client/cli/formats/records.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/formats/csv_options.h"
 #include "client/cli/formats/elements.h"
+
+// Tracing slows a parse even while it is off.
+#define BOOST_PARSER_DISABLE_TRACE
+#include "boost/parser/parser.hpp"
 
 namespace tensorweir::cli {
 namespace {
 
-// Stands for no delimiter, since no cell goes past the end of a line unquoted.
-constexpr char kNone = '\n';
+namespace bp = boost::parser;
 
-class Splitter {
- public:
-  Splitter(std::string& text, char delimiter) : text_(text), delimiter_(delimiter) {}
-
-  std::vector<Record> Split() {
-    std::vector<Record> records;
-    for (; at_ < text_.size(); ++line_) {
-      Record record{.line = line_};
-      if (!records.empty()) record.cells.reserve(records.back().fields);
-      for (record.cells.push_back(Cell()); !AtLineEnd(); record.cells.push_back(Cell())) ++at_;
-      at_ += text_.compare(at_, 2, "\r\n") == 0 ? 2 : 1;
-      record.fields = record.cells.size();
-      while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
-      if (!record.cells.empty()) records.push_back(std::move(record));
-    }
-    return records;
-  }
-
-  // The line of a quote that is never closed, or 0.
-  int64_t open_quote() const { return open_quote_; }
-
- private:
-  bool AtLineEnd() const { return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
-
-  std::string_view Cell() {
-    while (text_[at_] == ' ' || (text_[at_] == '\t' && delimiter_ != '\t')) ++at_;
-    const size_t first = at_;
-    size_t end = first;
-    if (text_[at_] == '"') {
-      open_quote_ = line_;
-      for (++at_; at_ < text_.size(); text_[end++] = text_[at_++]) {
-        if (text_[at_] == '\n') ++line_;
-        if (text_[at_] != '"') continue;
-        if (text_[++at_] != '"') {
-          open_quote_ = 0;
-          break;
-        }
-      }
-    }
-    const size_t quoted_end = end;
-    while (!AtLineEnd() && text_[at_] != delimiter_) text_[end++] = text_[at_++];
-    while (end > quoted_end && absl::ascii_isspace(text_[end - 1])) --end;
-    return std::string_view(text_).substr(first, end - first);
-  }
-
-  std::string& text_;
-  const char delimiter_;
-  size_t at_ = 0;
-  int64_t line_ = 1;
-  int64_t open_quote_ = 0;
-};
-
-char FindDelimiter(const std::string& text) {
-  std::string_view sample = std::string_view(text).substr(0, 1 << 18);
-  if (sample.size() < text.size()) sample = sample.substr(0, sample.find_last_of("\r\n"));
-  // The comma is last, and needs a clear lead, because it is also a decimal mark.
-  char best = kNone;
-  int64_t best_rows = 0;
-  for (const char delimiter : {'\t', ';', '|', ','}) {
-    std::string copy(sample);
-    const std::vector<Record> records = Splitter(copy, delimiter).Split();
-    const int64_t rows =
-        std::ranges::count_if(records, [](const Record& r) { return r.fields > 1; });
-    // Titles may outnumber the rows of a small table, but do not end it.
-    const bool usual = rows * 2 > std::ssize(records) || (rows > 0 && records.back().fields > 1);
-    if (usual && rows >= 2 * best_rows + (best == kNone ? 0 : 1)) {
-      best = delimiter;
-      best_rows = rows;
-    }
-  }
-  if (best != kNone) return best;
-  std::string copy(sample);
-  const bool spaced = std::ranges::any_of(Splitter(copy, ' ').Split(), [](const Record& record) {
-    return record.cells.size() > 1 && std::ranges::all_of(record.cells, [](auto cell) {
-             return ParseValue(cell).has_value();
-           });
-  });
-  return spaced ? ' ' : kNone;
+// Takes a cell with its quotes. What they stand for is shorter, so it fits in the same place.
+std::string_view Unquote(std::string_view cell, std::string& text) {
+  cell = cell.substr(1, cell.size() - 2);
+  if (cell.find('"') == std::string_view::npos) return cell;
+  const std::string plain = absl::StrReplaceAll(cell, {{"\"\"", "\""}});
+  std::ranges::copy(plain, text.begin() + (cell.data() - text.data()));
+  return cell.substr(0, plain.size());
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Record>> SplitRecords(std::string& text) {
-  char delimiter = 0;
-  if (absl::StartsWithIgnoreCase(text, "sep=") && text.find_first_of("\r\n") == 5) {
-    delimiter = text[4];
-    text.erase(0, 5);
-  } else {
-    delimiter = FindDelimiter(text);
+absl::Status SplitRecords(std::string& text, char delimiter, std::vector<Record>& records) {
+  Record record{.line = 1};
+  int64_t line = 1;
+  const auto add_bare = [&](auto& context) {
+    record.cells.push_back(absl::StripAsciiWhitespace(bp::_attr(context)));
+  };
+  const auto add_quoted = [&](auto& context) {
+    line += std::ranges::count(bp::_attr(context), '\n');
+    ++record.quoted;
+    record.starts_quoted |= record.cells.empty();
+    record.cells.push_back(Unquote(bp::_attr(context), text));
+  };
+
+  // This is RFC 4180, with spaces around cells and any kind of line end. Python on Windows doubles
+  // the carriage return.
+  const auto blank = bp::lit(' ') | '\t';
+  const auto separator = bp::lit(delimiter == kNoDelimiter ? '\0' : delimiter);
+  const auto line_end = (-bp::lit('\r') >> "\r\n") | "\r\n" | '\n' | '\r' | bp::eoi;
+  const auto quoted = bp::string_view['"' >> *(bp::lit("\"\"") | (bp::char_ - '"')) >> '"'];
+  const auto bare = bp::string_view[*(bp::char_ - separator - '\n' - '\r')];
+  const auto indent = *(bp::lit(' ') | (blank - separator));
+  const auto cell =
+      indent >> ((quoted[add_quoted] >> *(blank - separator)) | (!bp::lit('"') >> bare[add_bare]));
+  const auto row = bp::omit[(cell % separator) >> line_end];
+
+  const char* const end = text.data() + text.size();
+  for (const char* at = text.data(); at != end; record.line = ++line) {
+    if (!bp::prefix_parse(at, end, row)) {
+      return Invalid("a quote in the row on line ", record.line,
+                     " is never closed, or has text after it; inside quotes, write \"\" for one");
+    }
+    record.fields = record.cells.size();
+    while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
+    if (delimiter == ' ') record.fields = std::max(record.cells.size(), record.quoted);
+    if (record.cells.empty() && record.quoted == 0) {
+      record.empty_line = record.line;
+      if (record.fields > 1) record.empty_cells_line = record.line;
+    } else {
+      records.push_back(std::exchange(record, {}));
+      record.cells.reserve(records.back().fields);
+    }
   }
-  Splitter splitter(text, delimiter);
-  std::vector<Record> records = splitter.Split();
-  if (splitter.open_quote() != 0)
-    return Invalid("the quote that opens on line ", splitter.open_quote(), " is never closed");
-  return records;
+  return absl::OkStatus();
+}
+
+Width UsualWidth(const std::vector<Record>& records) {
+  std::map<size_t, int64_t> counts;
+  for (const Record& record : records) ++counts[record.fields];
+  Width usual;
+  // Of two widths that are equally common, the narrower is that of titles.
+  for (const auto& [fields, rows] : counts) {
+    if (fields > 1 && rows >= usual.rows) usual = {fields, rows};
+  }
+  return usual;
 }
 
 }  // namespace tensorweir::cli

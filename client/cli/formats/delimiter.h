@@ -1,0 +1,21 @@
+// Works out what separates the cells of a table.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/cli/formats/csv_options.h"
+
+namespace tensorweir::cli {
+
+struct Delimiter {
+  char letter = kNoDelimiter;
+  // If it is not OK, each row may as well be one number, as 1,5 may. It says how to settle that.
+  absl::Status doubt;
+};
+
+// The one in the options; the one that a first line "sep=X" names, which is then blanked out; or
+// the tab, semicolon, bar, comma or space that most rows have equally many of.
+absl::StatusOr<Delimiter> FindDelimiter(std::string& text, const CsvOptions& options);
+
+}  // namespace tensorweir::cli
