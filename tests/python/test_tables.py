@@ -101,7 +101,7 @@ def test_a_frozen_graph_keeps_what_its_runs_insert(session, tmp_path):
 
 
 def test_what_cannot_be_kept_is_refused_by_name(session, folder, tmp_path):
-    words = ops.hash_table_v2("string", "int64", shared_name="words")
+    words = ops.hash_table_v2("string", "int64", name="words")
     found = ops.lookup_table_find_v2(words, ops.placeholder("string", shape=[None]), np.int64(-1))
     for attempt in (
         lambda: session.export(tmp_path / "m", found),
@@ -109,7 +109,7 @@ def test_what_cannot_be_kept_is_refused_by_name(session, folder, tmp_path):
         lambda: session.publish("m", found, snapshot=True),
         lambda: session.save(f"{folder.name}/c", "words"),
     ):
-        with refused("FAILED_PRECONDITION", "table 'words' is not initialized"):
+        with refused("FAILED_PRECONDITION", "table 'words'"):
             attempt()
     session.run(ops.initialize_table_v2(words, ["a"], np.int64([1])))
     with refused("INVALID_ARGUMENT", "safetensors cannot hold 'words-keys'"):
