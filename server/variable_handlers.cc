@@ -59,8 +59,13 @@ absl::StatusOr<Tensor> ReceiveValue(const Node& handle, v1::WriteVariableRequest
 absl::Status Handle(OpenSession& open, const v1::InitializeVariablesRequest& request,
                     v1::InitializeVariablesResponse& response, const StopToken& stop) {
   const Graph& graph = open.session.graph();
-  std::vector<const Node*> handles =
-      request.variables().empty() ? AllHandles(graph) : std::vector<const Node*>();
+  std::vector<const Node*> handles;
+  if (request.variables().empty()) {
+    const auto loaded = HandlesIn(graph, kLoadedVariables);
+    std::ranges::copy_if(AllHandles(graph), std::back_inserter(handles), [&](const Node* handle) {
+      return !loaded.contains(handle) || !open.session.FindVariable(*handle)->type();
+    });
+  }
   for (const std::string& name : request.variables()) {
     ASSIGN_OR_RETURN(const Node* handle, FindHandle(graph, name));
     if (FindInitializer(graph, *handle) == nullptr)

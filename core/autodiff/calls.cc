@@ -208,15 +208,24 @@ class CallGradient {
     for (int i = 0; i < g_.num_inputs(); ++i) inputs.push_back(g_.input(i));
     inputs = inputs + Incoming(Mask(given_.size(), true));
     RETURN_IF_ERROR(builder_.status());
+    RETURN_IF_ERROR(function->defect);
     bool fits = function->argument_types == TypesOf(inputs) &&
                 function->result_types.size() == wanted_.size();
-    for (int i = 0; fits && i < g_.num_inputs(); ++i)
-      fits = !wanted_[i] || function->result_types[i] == GradientType(g_.node().inputs[i]);
+    // Plain zeros are left out, since an infinity further back would turn them into NaN.
+    Mask flows = wanted_;
+    for (int i = 0; fits && i < g_.num_inputs(); ++i) {
+      flows[i] = wanted_[i] && function->results[i].node->op_name != "ZerosLike";
+      fits = !flows[i] || function->result_types[i] == GradientType(g_.node().inputs[i]);
+    }
     if (!fits)
       return InvalidArgument("its gradient ", Quote(name),
                              " must take its inputs and a gradient for each output, and return a "
                              "gradient for each input");
-    return SetMarked(Mask(wanted_.size(), true), 0, CallFunction(builder_, *function, inputs));
+    const Exprs gradients = CallFunction(builder_, *function, inputs);
+    for (int i = 0; i < g_.num_inputs(); ++i) {
+      if (flows[i]) g_.Set(i, gradients[i]);
+    }
+    return builder_.status();
   }
 
   static Mask Closure(Mask mask, absl::FunctionRef<Mask(const Mask&)> step) {

@@ -58,8 +58,7 @@ Mask Draft::ResultsOf(const Mask& marked_arguments) const {
     return reached.contains(edge.node) && (edge.node->op == nullptr || IsDifferentiable(edge));
   };
   for (const Node* node : DifferentiableAncestors(results)) {
-    if ((node->op == nullptr || !node->op->stops_gradient) &&
-        std::ranges::any_of(node->inputs, is_reached))
+    if (!StopsGradient(*node) && std::ranges::any_of(node->inputs, is_reached))
       reached.insert(node);
   }
   Mask mask;

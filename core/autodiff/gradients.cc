@@ -4,6 +4,9 @@
 #include <ranges>
 
 #include "core/autodiff/calls.h"
+#include "core/graph/gradient_override_codec.h"
+#include "core/graph/step_checks.h"
+#include "core/graph/subgraph.h"
 
 namespace tensorweir {
 
@@ -12,6 +15,10 @@ namespace {
 // Nothing is known of an unsupported node's outputs, so they may carry a gradient.
 bool MayCarryGradient(const Edge& edge) {
   return edge.node->op == nullptr || IsDifferentiable(edge);
+}
+
+std::string_view OverrideOf(const Node& node) {
+  return node.source == nullptr ? std::string_view() : GradientOverrideOf(*node.source);
 }
 
 class ReversePass {
@@ -25,15 +32,14 @@ class ReversePass {
   absl::StatusOr<std::vector<Gradient>> Run() {
     const std::vector<const Node*> nodes = DifferentiableAncestors(request_.ys, request_.stops);
     for (const Node* node : nodes) {
-      const bool stops = node->op != nullptr && node->op->stops_gradient;
-      if (!stops &&
+      if (!StopsGradient(*node) &&
           std::ranges::any_of(node->inputs, [&](const Edge& input) { return LeadsToX(input); }))
         downstream_.insert(node);
     }
     for (size_t i = 0; i < request_.ys.size(); ++i) {
       const bool weighted = !request_.weights.empty() && request_.weights[i];
-      Accumulate(request_.ys[i], {weighted ? request_.weights[i]
-                                           : Op("OnesLike", {builder_.Wrap(request_.ys[i])})});
+      Accumulate(request_.ys[i],
+                 {weighted ? request_.weights[i] : GradientSeed(builder_.Wrap(request_.ys[i]))});
     }
     for (const Node* node : std::views::reverse(nodes)) {
       if (!downstream_.contains(node) || !reached_.contains(node)) continue;
@@ -80,6 +86,11 @@ class ReversePass {
 
   absl::StatusOr<std::vector<Gradient>> Differentiate(const Node& node) {
     RETURN_IF_ERROR(node.defect);
+    if (const std::string_view name = OverrideOf(node); !name.empty()) {
+      return node.Blame(
+          Unimplemented("has the custom gradient ", Quote(name),
+                        ", which did not come with the graph in a form that the server can call"));
+    }
     if (!node.op->has_gradient()) return node.Blame(Unimplemented("this op has no gradient"));
     if (node.op->passes_gradient) return std::vector{Total({&node, 0})};
     std::vector<Expr> incoming;
@@ -116,6 +127,10 @@ bool IsDifferentiable(const Edge& edge) {
   return kFloatTypes.contains(GradientType(edge)) || edge.info().dtype == DType::kVariant;
 }
 
+bool StopsGradient(const Node& node) {
+  return node.op != nullptr && node.op->stops_gradient && OverrideOf(node).empty();
+}
+
 std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys,
                                                  const absl::flat_hash_set<Edge>& stops) {
   absl::flat_hash_set<const Node*> seen;
@@ -127,8 +142,7 @@ std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys,
   std::ranges::for_each(ys, visit);
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows during the loop.
   for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i]->op == nullptr || !nodes[i]->op->stops_gradient)
-      std::ranges::for_each(nodes[i]->inputs, visit);
+    if (!StopsGradient(*nodes[i])) std::ranges::for_each(nodes[i]->inputs, visit);
   }
   std::ranges::sort(nodes, {}, &Node::id);
   return nodes;
@@ -167,6 +181,23 @@ absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::spa
   for (size_t i = 0; i < xs.size(); ++i) dense.push_back(Dense(gradients[i], builder.Wrap(xs[i])));
   RETURN_IF_ERROR(builder.status());
   return dense;
+}
+
+Expr GradientSeed(const Expr& y) { return Op("OnesLike", {Op("StopGradient", {y})}); }
+
+std::vector<Edge> FindLosses(std::span<const Node* const> roots) {
+  const auto is_seed = [](const Node* node) { return DifferentiatedBy(*node).node != nullptr; };
+  std::vector<const Node*> seeds;
+  std::ranges::copy_if(Upstream(roots, /*control_edges=*/true), std::back_inserter(seeds), is_seed);
+  std::ranges::sort(seeds, {}, &Node::id);
+  std::vector<const Node*> ys;
+  for (const Node* seed : seeds) ys.push_back(seed->inputs[0].node);
+  const NodeSet inner = Upstream(ys, /*control_edges=*/false);
+  std::vector<Edge> losses;
+  for (const Node* seed : seeds) {
+    if (!inner.contains(seed)) losses.push_back(DifferentiatedBy(*seed));
+  }
+  return losses;
 }
 
 Expr Dense(const Gradient& gradient, const Expr& x) {

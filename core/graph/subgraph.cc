@@ -43,8 +43,9 @@ NodeSet Downstream(std::span<const Node* const> nodes, std::span<const Node* con
       roots, [&](const Node& node, auto visit) { std::ranges::for_each(consumers[&node], visit); });
 }
 
-std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes) {
-  const Graph::Gradients gradients = graph.gradients();
+std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes,
+                                             bool with_gradients) {
+  const Graph::Gradients gradients = with_gradients ? graph.gradients() : Graph::Gradients();
   std::vector<const Function*> called;
   absl::flat_hash_set<const Function*> seen;
   while (!nodes.empty()) {

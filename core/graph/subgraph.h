@@ -13,8 +13,9 @@ NodeSet Upstream(std::span<const Node* const> roots, bool control_edges);
 NodeSet Downstream(std::span<const Node* const> nodes, std::span<const Node* const> roots,
                    bool control_edges);
 
-// The functions that `nodes` call, directly or not, and their gradients.
-std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes);
+// The functions that `nodes` call, directly or not.
+std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes,
+                                             bool with_gradients = true);
 
 // Every node of the graph and of its functions, with its name: "NODE" or "FUNCTION:NODE".
 std::vector<std::pair<std::string, const Node*>> QualifiedNodes(const Graph& graph);

@@ -53,13 +53,18 @@ const Node* FindInitializer(const Graph& graph, const Node& handle) {
   return nullptr;
 }
 
-absl::flat_hash_set<const Node*> FrozenHandles(const Graph& graph) {
+absl::flat_hash_set<const Node*> HandlesIn(const Graph& graph, std::string_view collection) {
   Graph::Collections collections = graph.collections();
-  absl::flat_hash_set<const Node*> frozen;
-  for (const char* name : {kAllVariables, kOptimizerVariables}) {
-    for (const Node* node : collections[name]) frozen.insert(HandleOf({node, 0}));
-  }
-  for (const Node* node : collections[kTrainableVariables]) frozen.erase(HandleOf({node, 0}));
+  absl::flat_hash_set<const Node*> handles;
+  for (const Node* node : collections[std::string(collection)]) handles.insert(HandleOf({node, 0}));
+  handles.erase(nullptr);
+  return handles;
+}
+
+absl::flat_hash_set<const Node*> FrozenHandles(const Graph& graph) {
+  absl::flat_hash_set<const Node*> frozen = HandlesIn(graph, kAllVariables);
+  frozen.merge(HandlesIn(graph, kOptimizerVariables));
+  for (const Node* handle : HandlesIn(graph, kTrainableVariables)) frozen.erase(handle);
   return frozen;
 }
 

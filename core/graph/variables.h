@@ -8,6 +8,10 @@ namespace tensorweir {
 inline constexpr char kAllVariables[] = "variables";
 inline constexpr char kTrainableVariables[] = "trainable_variables";
 inline constexpr char kOptimizerVariables[] = "optimizer_variables";
+// The optimizer variables that are float32 copies of 16-bit ones. Any value is right for them.
+inline constexpr char kMasterWeights[] = "master_weights";
+// The variables whose values came with the model that the session was loaded from.
+inline constexpr char kLoadedVariables[] = "loaded_variables";
 
 // In all of these, a `handle` is a node whose op NamesVariable.
 
@@ -25,6 +29,8 @@ std::vector<const Node*> AllHandles(const Graph& graph);
 const std::string& StoredName(const Node& handle);
 // Null if there is none.
 const Node* FindInitializer(const Graph& graph, const Node& handle);
+// The handles that a collection's members are, or are reads of.
+absl::flat_hash_set<const Node*> HandlesIn(const Graph& graph, std::string_view collection);
 // The handles that the collections keep from being trained unasked.
 absl::flat_hash_set<const Node*> FrozenHandles(const Graph& graph);
 

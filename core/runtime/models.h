@@ -12,6 +12,9 @@ namespace tensorweir {
 absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
                         const StopToken& stop);
 
+// Returns FAILED_PRECONDITION if a signature reads a variable or a table that has no value.
+absl::Status CheckSignatures(Session& session, const Signatures& signatures);
+
 struct ExportOptions {
   std::string path;
   std::optional<GraphEncoding> encoding;  // None for a SavedModel.

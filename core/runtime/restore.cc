@@ -63,13 +63,6 @@ absl::StatusOr<Tensor> AsFloat32(const Tensor& narrow) {
   return wide;
 }
 
-NodeSet HandlesIn(const Graph& graph, const char* collection) {
-  Graph::Collections collections = graph.collections();
-  NodeSet handles;
-  for (const Node* node : collections[collection]) handles.insert(HandleOf({node, 0}));
-  return handles;
-}
-
 class Restorer {
  public:
   Restorer(Session& session, const Checkpoint& checkpoint, const RestoreOptions& options)
@@ -122,7 +115,7 @@ class Restorer {
     // A checkpoint of release 0.1.0 has an optimizer's state in the type of its 16-bit variable,
     // and no master weights. The next step takes those from the variable.
     const NodeSet of_optimizers = HandlesIn(session_.graph(), kOptimizerVariables);
-    const NodeSet masters = HandlesIn(session_.graph(), "master_weights");
+    const NodeSet masters = HandlesIn(session_.graph(), kMasterWeights);
     absl::flat_hash_set<const Variable*> seen;
     for (const Node* handle : Wanted(by_name)) {
       std::shared_ptr<Variable> variable = session_.FindVariable(*handle);

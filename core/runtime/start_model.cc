@@ -1,5 +1,7 @@
 #include "core/formats/checkpoints/bundle_index.h"
+#include "core/formats/models/extract.h"
 #include "core/graph/variables.h"
+#include "core/runtime/initialized.h"
 #include "core/runtime/models.h"
 #include "core/runtime/tables.h"
 
@@ -20,6 +22,28 @@ absl::Status RunSaver(Session& session, const Model& model, const std::string& b
                                 Tensor::Of<std::string>({}, {bundle})};
   return RunStage(session, model, {.feeds = {prefix}, .targets = {model.saver.restore_op_name()}},
                   stop);
+}
+
+void MarkLoadedVariables(Session& session) {
+  const Handles handles = AllHandles(session.graph());
+  GraphEdit edit(session.graph());
+  for (const Node* handle : handles) {
+    if (session.FindVariable(*handle)->type()) edit.AddToCollection(kLoadedVariables, *handle);
+  }
+  edit.Commit();
+}
+
+// The graph's tensors among those of a signature's inputs or outputs.
+std::vector<Edge> EdgesOf(const Graph& graph,
+                          const google::protobuf::Map<std::string, compat::TensorInfo>& side) {
+  std::vector<Edge> edges;
+  for (const auto& [key, info] : side) {
+    for (const std::string& name : TensorsOf(info)) {
+      if (const absl::StatusOr<Edge> edge = graph.FindTensor(name); edge.ok())
+        edges.push_back(*edge);
+    }
+  }
+  return edges;
 }
 
 // A checkpoint of ours also has those that the graph's own saver leaves out.
@@ -54,6 +78,18 @@ void WarnOfMissingWeights(Session& session, const Handles& initialized, Model& m
 
 }  // namespace
 
+absl::Status CheckSignatures(Session& session, const Signatures& signatures) {
+  for (const auto& [name, signature] : signatures) {
+    std::vector<const Node*> roots;
+    for (const Edge& edge : EdgesOf(session.graph(), signature.outputs()))
+      roots.push_back(edge.node);
+    RETURN_IF_ERROR(WithContext(
+        CheckInitialized(session, NeededFor(roots, EdgesOf(session.graph(), signature.inputs()))),
+        absl::StrCat("signature ", Quote(name), " cannot run")));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
                         const StopToken& stop) {
   RETURN_IF_ERROR(model.defect);
@@ -86,6 +122,7 @@ absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
                                             Quote(DeclaredName(*handle))));
     }
   }
+  MarkLoadedVariables(session);
   // A SavedModel's initializers would only hide that a trained value is missing.
   Handles initialized;
   for (const Node* handle : is_saved_model ? Handles() : AllHandles(session.graph())) {
@@ -100,6 +137,8 @@ absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
                      " has no value: ", status.ok() ? "it has no initializer" : status.message()));
   }
   if (!has_weights) WarnOfMissingWeights(session, initialized, model);
+  if (const absl::Status status = CheckSignatures(session, model.signatures); !status.ok())
+    model.warnings.emplace_back(status.message());
   return absl::OkStatus();
 }
 

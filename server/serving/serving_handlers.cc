@@ -39,6 +39,7 @@ absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSessio
                                      .inputs = NamesIn(request.inputs()),
                                      .signatures = DecodeSignatures(request.signatures())},
                                     roots));
+  RETURN_IF_ERROR(CheckSignatures(open.session, publication.signatures));
   if (!request.snapshot()) return publication;
   publication.snapshot = sessions.MakeLike(open);
   RETURN_IF_ERROR(

@@ -2,6 +2,7 @@
 
 #include "absl/strings/strip.h"
 #include "core/formats/checkpoints/bundle.h"
+#include "core/formats/checkpoints/foreign_format.h"
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
 #include "core/formats/tensor_stream/checkpoint.h"
@@ -24,6 +25,7 @@ Opened OpenFolder(const Files& files, const std::string& folder) {
   std::erase_if(names, [](const std::string& name) {
     return !name.ends_with(kIndexSuffix) && !name.ends_with(kSafetensorsSuffix);
   });
+  if (names.empty()) RETURN_IF_ERROR(RefuseForeignFormat(files, folder));
   if (names.empty()) return NotFound("the folder ", Quote(folder), " has no checkpoint");
   if (names.size() > 1) {
     return InvalidArgument("the folder ", Quote(folder), " has ", names.size(),
@@ -47,6 +49,7 @@ Opened OpenCheckpoint(const Files& files, const std::string& path) {
     if (const std::string_view prefix = BundleOf(path); IsBundle(files, prefix))
       return Bundle::Open(files, prefix);
     if (absl::EndsWithIgnoreCase(path, kSafetensorsSuffix)) return OpenSafetensors(files, path);
+    RETURN_IF_ERROR(RefuseForeignFormat(files, path));
     return OpenTensorStreamCheckpoint(files, path);
   }
   if (!base.empty() && files.IsFile(JoinPath(FolderOf(path), kStateFile))) {

@@ -5,6 +5,7 @@
 #include "absl/strings/strip.h"
 #include "core/formats/checkpoints/bundle_index.h"
 #include "core/formats/checkpoints/checkpoint.h"
+#include "core/formats/checkpoints/foreign_format.h"
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
 #include "core/formats/models/extract.h"
@@ -102,6 +103,7 @@ class ModelReader {
   }
 
   absl::Status ReadFile(const std::string& file) {
+    RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
     ASSIGN_OR_RETURN(const std::string bytes, files_.Read(file));
     const std::string_view text = SkipByteOrderMark(bytes);
     if (absl::StripAsciiWhitespace(text).empty()) return Corrupt(file, "it is empty");
@@ -262,7 +264,7 @@ std::vector<std::string> TensorsOf(const compat::TensorInfo& info) {
 absl::Status CheckRunnable(const Model& model, const Graph& graph) {
   if (model.needs == Model::Needs::kNone) return absl::OkStatus();
   ASSIGN_OR_RETURN(std::vector<const Node*> nodes, NeededNodes(model, graph));
-  for (const Function* function : CalledFunctions(graph, nodes)) {
+  for (const Function* function : CalledFunctions(graph, nodes, /*with_gradients=*/false)) {
     RETURN_IF_ERROR(function->defect);
     std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
   }

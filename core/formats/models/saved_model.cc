@@ -2,7 +2,9 @@
 
 #include "core/files/staged_folder.h"
 #include "core/formats/checkpoints/bundle.h"
+#include "core/formats/models/custom_gradients.h"
 #include "core/formats/models/graph_file.h"
+#include "core/formats/models/keras_variables.h"
 #include "core/graph/builder.h"
 #include "core/graph/graph_codec.h"
 #include "core/graph/variables.h"
@@ -155,10 +157,18 @@ absl::Status AddSaver(Graph& graph, const NamedTensors& variables,
 
 absl::Status ImportMetaGraph(const std::string& file, compat::MetaGraphDef& meta, Graph& graph,
                              Model& model) {
+  CapturedObjects captured;
+  if (meta.has_object_graph_def()) {
+    MergeKerasVariables(*meta.mutable_graph_def());
+    captured = FindCapturedObjects(meta.graph_def(), meta.object_graph_def());
+    BindCustomGradients(meta.object_graph_def(), captured,
+                        *meta.mutable_graph_def()->mutable_library());
+  }
   RETURN_IF_ERROR(WithContext(
       ImportGraph(std::move(*meta.mutable_graph_def()), Unsupported::kFailWhenRun, graph),
       "file " + Quote(file)));
   ImportCollections(meta, graph);
+  if (meta.has_object_graph_def()) CollectVariables(meta.object_graph_def(), captured[""], graph);
   model.saver = meta.saver_def();
   model.tags.assign(meta.meta_info_def().tags().begin(), meta.meta_info_def().tags().end());
   model.signatures.insert(meta.signature_def().begin(), meta.signature_def().end());
