@@ -1,7 +1,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/formats/events/event_file.h"
 #include "core/formats/events/summaries.h"
-#include "core/runtime/training.h"
+#include "core/runtime/data_parallel.h"
 #include "server/handlers.h"
 
 namespace tensorweir {
@@ -68,13 +68,17 @@ absl::StatusOr<std::optional<EventFile>> StartLog(Session& session,
   return log;
 }
 
+// An evaluation measures one set of weights, so it is one point, at the step that made them.
 absl::Status Log(const TrainProgress& progress, const RunRequest& step, int64_t first_step,
                  EventFile& log) {
+  const bool evaluates = step.targets.empty();
+  if (evaluates && progress.step < progress.total_steps) return absl::OkStatus();
+  const std::vector<double>& means = evaluates ? progress.overall : progress.recent;
   compat::Summary summary;
-  for (size_t i = 0; i < progress.recent.size(); ++i)
-    AddScalar(absl::StripSuffix(step.fetches[i], ":0"), progress.recent[i], summary);
+  for (size_t i = 0; i < means.size(); ++i)
+    AddScalar(absl::StripSuffix(step.fetches[i], ":0"), means[i], summary);
   for (const Tensor& extra : progress.extras) RETURN_IF_ERROR(AddSerialized(extra, summary));
-  return log.Add(first_step + progress.step, std::move(summary));
+  return log.Add(first_step + (evaluates ? 0 : progress.step), std::move(summary));
 }
 
 }  // namespace
@@ -118,25 +122,28 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
                    const StopToken& stop, const std::atomic<bool>& draining) {
   ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
   ASSIGN_OR_RETURN(const auto dataset, FindDataset(*open, request.dataset()));
-  TrainOptions options{.has_loss = !request.loss().empty(),
-                       .epochs = request.epochs(),
+  const bool evaluates = request.targets().empty();
+  TrainOptions options{.epochs = request.epochs(),
                        .steps = request.steps(),
                        .shuffle = !request.has_shuffle() || request.shuffle(),
                        .seed = request.seed(),
                        .drop_remainder = request.drop_remainder(),
                        .report_every = request.report_every(),
-                       .min_reports = request.log_dir().empty() ? 1 : 100,
+                       .min_reports = request.log_dir().empty() || evaluates ? 1 : 100,
                        .first_step = request.first_step()};
   if (request.batch_size() != 0) options.batch_size = request.batch_size();
-  StepSpec spec{
-      .request = {.fetches = NamesIn(request.metrics()), .targets = NamesIn(request.targets())},
-      .extras = NamesIn(request.summaries())};
+  StepSpec spec{.request = {.fetches = NamesIn(request.metrics()),
+                            .targets = NamesIn(request.targets()),
+                            .checks_updates = true,
+                            .has_loss = !request.loss().empty()},
+                .extras = NamesIn(request.summaries())};
   RunRequest& step = spec.request;
-  if (options.has_loss) step.fetches.insert(step.fetches.begin(), request.loss());
+  if (step.has_loss) step.fetches.insert(step.fetches.begin(), request.loss());
   RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, step));
   spec.column_feeds = step.feeds.size();
   RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), step));
-  if (open->options.data_parallel) RETURN_IF_ERROR(CheckDataParallel(open->session.graph(), step));
+  if (const int ranks = sessions.RanksOf(*open); ranks > 0)
+    RETURN_IF_ERROR(CheckDataParallel(open->session, spec, options.batch_size, ranks));
   const auto may_go_on = [&] {
     return open->closed ? absl::AbortedError("the session was closed")
            : draining   ? absl::AbortedError("the server is stopping")

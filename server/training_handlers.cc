@@ -81,6 +81,7 @@ absl::StatusOr<StepOptions> DecodeStep(OpenSession& open, const auto& request) {
                        .global_clip_norm = proto.global_clip_norm(),
                        .is_data_parallel = open.options.data_parallel}};
   ASSIGN_OR_RETURN(options.optimizer.kind, DecodeKind(proto));
+  options.resumes = request.resume();
   if (!request.name().empty()) options.scope = request.name();
   if (!proto.learning_rate_tensor().empty()) {
     ASSIGN_OR_RETURN(options.optimizer.learning_rate,

@@ -156,7 +156,7 @@ absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options) {
   if (!options.evaluate) {
     RETURN_IF_ERROR(session.InitializeVariables({}, /*only_uninitialized=*/true));
     if (plan.targets.empty()) {
-      client::StepOptions step_options;
+      client::StepOptions step_options{.resume = true};
       if (!options.global_step.empty()) step_options.global_step = Named(options.global_step);
       ASSIGN_OR_RETURN(
           const client::TrainingStep step,

@@ -51,6 +51,7 @@ Request NewStepRequest(const v1::Optimizer& optimizer, const StepOptions& option
   *request.mutable_optimizer() = optimizer;
   if (options.global_step) request.set_global_step(options.global_step->name());
   request.set_name(options.name);
+  request.set_resume(options.resume);
   return request;
 }
 

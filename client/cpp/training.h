@@ -29,6 +29,7 @@ struct Update {
 struct StepOptions {
   std::optional<Output> global_step;
   std::string name;
+  bool resume = false;
 };
 
 struct TrainingStep {

@@ -44,10 +44,8 @@ Expr Merged(const Expr& x, bool gathers) {
   return Op("CollectiveDone", {pending, x}, {{"gathers", gathers}});
 }
 
-// 16-bit floats travel as float32.
 Expr Weighted(const Expr& x, const Expr& share, bool gathers) {
-  const DType wide = x.dtype() == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
-  return Cast(Merged(Cast(x, wide) * Cast(share, wide), gathers), x.dtype());
+  return Merged(x * Cast(share, x.dtype()), gathers);
 }
 
 void AverageTogether(const Bucket& bucket, const Expr& share) {

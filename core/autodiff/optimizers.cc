@@ -2,6 +2,7 @@
 
 #include "core/autodiff/averaging.h"
 #include "core/autodiff/step_size.h"
+#include "core/graph/step_checks.h"
 #include "core/graph/variables.h"
 
 namespace tensorweir {
@@ -18,24 +19,39 @@ class StepBuilder {
   StepBuilder(GraphBuilder& builder, ShapeLookup shape_of)
       : builder_(builder), shape_of_(shape_of) {}
 
-  absl::StatusOr<TrainingNodes> Build(std::vector<VariableUpdate> updates,
-                                      const Optimizer& optimizer) {
+  absl::StatusOr<TrainingNodes> Build(StepRequest request, const Optimizer& optimizer) {
+    resumed_ = std::move(request.resumed);
+    std::vector<VariableUpdate>& updates = request.updates;
+    for (VariableUpdate& update : updates) {
+      builder_.WorkFor(update.handle);
+      Expr& values = update.gradient.values;
+      if (kHalfTypes.contains(values.dtype())) values = Cast(values, DType::kFloat32);
+    }
+    builder_.WorkFor(nullptr);
     if (optimizer.is_data_parallel) AverageOverRanks(builder_, updates);
-    RETURN_IF_ERROR(ClipGradients(optimizer, updates));
     RETURN_IF_ERROR(SetRate(optimizer));
-    for (const VariableUpdate& update : updates) {
+    AddChecks(request, optimizer);
+    RETURN_IF_ERROR(ClipGradients(optimizer, updates));
+    for (VariableUpdate& update : updates) {
       update_ = &update;
       builder_.WorkFor(update.handle);
       nodes_.variables.push_back(update.handle);
+      const bool has_master = kHalfTypes.contains(DeclaredValue(*update.handle).dtype);
+      target_ = builder_.Wrap({update.handle, 0});
+      // Adam moves every row, so it has no use for a sparse gradient.
+      if (std::holds_alternative<Adam>(optimizer.kind))
+        update.gradient = {Dense(update.gradient, target_)};
+      previous_ = nullptr;
+      if (has_master) SwitchToMaster();
+      RETURN_IF_ERROR(builder_.status());
       RETURN_IF_ERROR(std::visit([&](const auto& kind) { return Add(kind); }, optimizer.kind));
+      if (has_master) CopyFromMaster();
     }
     builder_.WorkFor(nullptr);
     if (counter_) {
-      builder_.RunAfter({builder_.Group("updates", steps_)});
-      steps_.push_back(
-          Op(IsReference(*counter_.edge.node) ? "AssignAdd" : "AssignAddVariableOp",
-             {counter_, builder_.Scalar(DeclaredValue(*counter_.edge.node).dtype, 1)}));
-      builder_.RunAfter({});
+      previous_ = builder_.Group("updates", steps_);
+      Write(IsReference(*counter_.edge.node) ? "AssignAdd" : "AssignAddVariableOp",
+            {counter_, builder_.Scalar(DeclaredValue(*counter_.edge.node).dtype, 1)});
     }
     nodes_.step = builder_.Group("step", steps_);
     nodes_.reset = builder_.Group("reset", resets_);
@@ -73,11 +89,70 @@ class StepBuilder {
     return absl::OkStatus();
   }
 
+  void AddChecks(const StepRequest& request, const Optimizer& optimizer) {
+    Exprs checks;
+    const auto check = [&](const Expr& value, std::string_view noun) {
+      checks.push_back(
+          Op("CheckNumerics", {value}, {{"message", absl::StrCat(kStepCheckPrefix, noun)}}));
+    };
+    if (request.loss) check(builder_.Wrap(*request.loss), "the loss");
+    if (optimizer.learning_rate) check(rate_, "the learning rate");
+    for (const auto& [handle, gradient] : request.updates)
+      check(gradient.values, "the gradient of " + Quote(DeclaredName(*handle)));
+    checks_ = builder_.Group("checks", checks);
+  }
+
+  // Adds a node that runs after the step's checks, and after the last write for this variable.
+  Expr Ordered(std::string_view op, const Exprs& inputs, NamedAttrs attrs = {}) {
+    builder_.RunAfter(previous_ == nullptr ? std::vector{checks_}
+                                           : std::vector{checks_, previous_});
+    const Expr node = builder_.Op(op, inputs, std::move(attrs));
+    builder_.RunAfter({});
+    return node;
+  }
+  void Write(std::string_view op, const Exprs& inputs, NamedAttrs attrs = {}) {
+    previous_ = steps_.emplace_back(Ordered(op, inputs, std::move(attrs))).edge.node;
+  }
+
+  // Reads a variable, or those of its rows that the gradient has.
+  Expr ReadRows(const Expr& handle) {
+    const Expr& indices = update_->gradient.indices;
+    const bool is_resource = handle.dtype() == DType::kResource;
+    if (!indices) return Ordered(is_resource ? "ReadVariableOp" : "Snapshot", {handle});
+    return Ordered(is_resource ? "ResourceGather" : "Gather", {handle, indices});
+  }
+  void WriteRows(const Expr& handle, const Expr& value) {
+    const Expr& indices = update_->gradient.indices;
+    const bool is_resource = handle.dtype() == DType::kResource;
+    if (!indices) return Write(is_resource ? "AssignVariableOp" : "Assign", {handle, value});
+    Write(is_resource ? "ResourceScatterUpdate" : "ScatterUpdate", {handle, indices, value});
+  }
+
+  // A 16-bit variable is trained by way of float32 master weights, since it can hold neither an
+  // optimizer's constants nor a small step. Where the variable is no longer its master rounded,
+  // something else has written it, and the master follows.
+  void SwitchToMaster() {
+    const Expr variable = target_;
+    target_ = State(update_->handle, "master", {DType::kFloat32, VariableDims()}, 0);
+    if (!target_) return;
+    builder_.edit().AddToCollection(kMasterWeights, *target_.edge.node);
+    const Expr value = ReadRows(variable);
+    const Expr master = ReadRows(target_);
+    WriteRows(target_, Select(Op("Equal", {Cast(master, value.dtype()), value}), master,
+                              Cast(value, DType::kFloat32)));
+  }
+  void CopyFromMaster() {
+    WriteRows(builder_.Wrap({update_->handle, 0}),
+              Cast(ReadRows(target_), DeclaredValue(*update_->handle).dtype));
+  }
+
   absl::Status Add(const Sgd&) {
     const auto& [values, indices] = update_->gradient;
-    steps_.push_back(
-        indices ? Op(Prefix() + "ScatterSub", {variable(), indices, Typed(rate_) * values})
-                : Op(Prefix() + "ApplyGradientDescent", {variable(), Typed(rate_), values}));
+    if (indices) {
+      Write(Prefix() + "ScatterSub", {target_, indices, Typed(rate_) * values});
+    } else {
+      Write(Prefix() + "ApplyGradientDescent", {target_, Typed(rate_), values});
+    }
     return absl::OkStatus();
   }
 
@@ -95,7 +170,7 @@ class StepBuilder {
     RETURN_IF_ERROR(RequireNonNegative("weight_decay", settings.weight_decay));
     if (powers_.empty())
       powers_ = {Power("beta1_power", settings.beta1), Power("beta2_power", settings.beta2)};
-    const Exprs inputs = {variable(),
+    const Exprs inputs = {target_,
                           Slot("m", 0),
                           Slot("v", 0),
                           Typed(powers_[0]),
@@ -104,16 +179,13 @@ class StepBuilder {
                           Scalar(settings.beta1),
                           Scalar(settings.beta2),
                           Scalar(settings.epsilon),
-                          Dense(update_->gradient, variable())};
+                          update_->gradient.values};
     if (settings.weight_decay > 0) {
-      const Expr decay = Typed(settings.weight_decay * rate_) * Read(variable());
-      builder_.RunAfter({inputs.back().edge.node});
-      builder_.RunAfter({Op(IsReference(*update_->handle) ? "AssignSub" : "AssignSubVariableOp",
-                            {variable(), decay})
-                             .edge.node});
+      const Expr value = Ordered(Prefix().empty() ? "Snapshot" : "ReadVariableOp", {target_});
+      Write(Prefix().empty() ? "AssignSub" : "AssignSubVariableOp",
+            {target_, Typed(settings.weight_decay * rate_) * value});
     }
-    steps_.push_back(Op(Prefix() + "ApplyAdam", inputs));
-    builder_.RunAfter({});
+    Write(Prefix() + "ApplyAdam", inputs);
     return absl::OkStatus();
   }
 
@@ -145,17 +217,21 @@ class StepBuilder {
   // The op's inputs are the variable, `before`, the gradient with any indices, and `after`.
   void Apply(const std::string& name, Exprs before, const Exprs& after = {},
              NamedAttrs attrs = {}) {
-    const auto& [values, indices] = update_->gradient;
-    before.insert(before.begin(), variable());
+    auto [values, indices] = update_->gradient;
+    // A SparseApply op would take a step for each repeat of a row, where one for their sum is
+    // meant.
+    if (indices) {
+      indices = Op("Unique", {indices});
+      values = Op("UnsortedSegmentSum", {values, indices.output(1), Op("Size", {indices})});
+    }
+    before.insert(before.begin(), target_);
     before.push_back(values);
     if (indices) before.push_back(indices);
     before.insert(before.end(), after.begin(), after.end());
-    steps_.push_back(
-        Op(Prefix() + (indices ? "SparseApply" : "Apply") + name, before, std::move(attrs)));
+    Write(Prefix() + (indices ? "SparseApply" : "Apply") + name, before, std::move(attrs));
   }
 
-  Expr variable() const { return builder_.Wrap({update_->handle, 0}); }
-  DType dtype() const { return DeclaredValue(*update_->handle).dtype; }
+  DType dtype() const { return DeclaredValue(*target_.edge.node).dtype; }
   std::string Prefix() const { return IsReference(*update_->handle) ? "" : "Resource"; }
   Expr Scalar(double value) const { return builder_.Scalar(dtype(), value); }
   Expr Typed(const Expr& x) const { return Cast(x, dtype()); }
@@ -163,44 +239,62 @@ class StepBuilder {
     return Op(handle.dtype() == DType::kResource ? "ReadVariableOp" : "Snapshot", {handle});
   }
 
-  Expr Slot(const std::string& name, double start) {
+  Dims VariableDims() {
     const Node& handle = *update_->handle;
     const PartialShape shape = shape_of_(handle) ? *shape_of_(handle) : DeclaredValue(handle).shape;
     if (!shape.is_known())
       builder_.Fail(handle.Blame(FailedPrecondition(
           "the optimizer needs its shape: set the `shape` attribute, or assign it first")));
-    return State(&handle, name, {dtype(), shape.dims()}, start);
+    return shape.dims();
   }
 
-  // A new variable that the reset fills with `start`. It is a reference if its owner is.
+  Expr Slot(const std::string& name, double start) {
+    return State(update_->handle, name, {dtype(), VariableDims()}, start);
+  }
+
+  // Gives a variable that the reset fills with `start`. It is a reference if its owner is.
   Expr State(const Node* owner, const std::string& name, const TensorType& type, double start) {
     const bool by_reference = owner != nullptr && IsReference(*owner);
-    const Expr handle = builder_.Variable(type.dtype, type.shape, name,
-                                          by_reference ? "VariableV2" : "VarHandleOp");
+    const auto earlier = resumed_.find(SlotKey(owner, name));
+    const bool resumes = earlier != resumed_.end() &&
+                         IsReference(*earlier->second) == by_reference &&
+                         DeclaredValue(*earlier->second).dtype == type.dtype &&
+                         DeclaredValue(*earlier->second).shape == PartialShape(type.shape);
+    const Expr handle = resumes ? builder_.Wrap({earlier->second, 0})
+                                : builder_.Variable(type.dtype, type.shape, name,
+                                                    by_reference ? "VariableV2" : "VarHandleOp");
     if (!handle) return handle;
     const Expr value = Op("Fill", {builder_.Constant(Tensor::Vector(DType::kInt64, type.shape)),
                                    builder_.Scalar(type.dtype, start)});
-    resets_.push_back(builder_.NamedOp(handle.edge.node->name + "/Assign",
-                                       by_reference ? "Assign" : "AssignVariableOp",
-                                       {handle, value}));
+    const char* assign = by_reference ? "Assign" : "AssignVariableOp";
+    resets_.push_back(
+        resumes ? Op(assign, {handle, value})
+                : builder_.NamedOp(handle.edge.node->name + "/Assign", assign, {handle, value}));
     builder_.edit().AddToCollection(kOptimizerVariables, *handle.edge.node);
-    nodes_.slots.push_back({owner, name, handle.edge.node});
+    nodes_.slots.push_back({owner, name, handle.edge.node, resets_.back().edge.node});
     return handle;
   }
 
   // `base` raised to the number of the step, counted from 1.
   Expr Power(const std::string& name, double base) {
     builder_.WorkFor(nullptr);
+    const Node* const previous = std::exchange(previous_, nullptr);
     const Expr handle = State(nullptr, name, {DType::kFloat64}, base);
     const Expr power = Op("ReadVariableOp", {handle});
-    steps_.push_back(Op("AssignVariableOp", {handle, base * power}));
+    Write("AssignVariableOp", {handle, base * power});
+    previous_ = previous;
     builder_.WorkFor(update_->handle);
     return power;
   }
 
   GraphBuilder& builder_;
   ShapeLookup shape_of_;
-  const VariableUpdate* update_ = nullptr;  // The one being added.
+  SlotHandles resumed_;
+  const Node* checks_ = nullptr;
+  // These three are of the update that is being added.
+  const VariableUpdate* update_ = nullptr;
+  Expr target_;  // The variable that the rule moves: the update's own, or its master.
+  const Node* previous_ = nullptr;
   Expr rate_;
   Expr counter_;
   Exprs powers_;
@@ -224,17 +318,17 @@ absl::Status CheckUpdate(const VariableUpdate& update) {
 
 }  // namespace
 
-absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, std::vector<VariableUpdate> updates,
+absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, StepRequest request,
                                         const Optimizer& optimizer, ShapeLookup shape_of) {
-  if (updates.empty()) return InvalidArgument("a step needs at least one variable");
+  if (request.updates.empty()) return InvalidArgument("a step needs at least one variable");
   absl::flat_hash_set<const Node*> seen;
-  for (const VariableUpdate& update : updates) {
+  for (const VariableUpdate& update : request.updates) {
     if (!seen.insert(update.handle).second)
       return update.handle->Blame(InvalidArgument("is listed twice"));
     RETURN_IF_ERROR(update.handle->Blame(CheckUpdate(update)));
   }
   builder.WorkFor(nullptr);
-  return StepBuilder(builder, shape_of).Build(std::move(updates), optimizer);
+  return StepBuilder(builder, shape_of).Build(std::move(request), optimizer);
 }
 
 }  // namespace tensorweir

@@ -1,6 +1,7 @@
 // The settings of a training step, and the nodes that take one. training.proto explains each field.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <variant>
 
@@ -80,9 +81,10 @@ struct TrainingNodes {
     const Node* variable;  // Null if it is for all.
     std::string name;
     const Node* handle;
+    const Node* initializer;
   };
   const Node* step = nullptr;
-  const Node* reset = nullptr;  // Must run before the first step.
+  const Node* reset = nullptr;  // Makes the optimizer forget its state.
   Edge learning_rate;
   std::vector<const Node*> variables;
   std::vector<Slot> slots;
@@ -91,8 +93,23 @@ struct TrainingNodes {
 // The present shape of the variable that a handle node names, if it has a value.
 using ShapeLookup = absl::FunctionRef<std::optional<Dims>(const Node& handle)>;
 
-// Adds a step that moves each variable against its gradient.
-absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, std::vector<VariableUpdate> updates,
+// An optimizer's state, by SlotKey.
+using SlotHandles = std::map<std::string, const Node*, std::less<>>;
+// `variable` is null for a slot that all variables share.
+inline std::string SlotKey(const Node* variable, std::string_view name) {
+  return variable == nullptr ? std::string(name) : absl::StrCat(variable->name, "/", name);
+}
+
+struct StepRequest {
+  std::vector<VariableUpdate> updates;
+  std::optional<Edge> loss = {};
+  SlotHandles resumed = {};  // The step keeps its state in these where they fit.
+};
+
+// Adds a step that moves each variable against its gradient. If the loss, a gradient or the
+// learning rate is not finite, the step fails and changes nothing. Its slots need their first
+// values.
+absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, StepRequest request,
                                         const Optimizer& optimizer, ShapeLookup shape_of);
 
 }  // namespace tensorweir

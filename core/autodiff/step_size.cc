@@ -21,9 +21,7 @@ Expr SquaredNorm(const Gradient& gradient) {
   if (gradient.indices)
     values = Op("UnsortedSegmentSum", {values, Op("Unique", {gradient.indices}).output(1),
                                        Op("Size", {gradient.indices})});
-  return 2 * Cast(Op("L2Loss",
-                     {values.dtype() == DType::kFloat64 ? values : Cast(values, DType::kFloat32)}),
-                  DType::kFloat64);
+  return 2 * Cast(Op("L2Loss", {values}), DType::kFloat64);
 }
 
 void Clip(std::span<VariableUpdate> updates, double limit) {

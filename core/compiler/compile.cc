@@ -36,6 +36,8 @@ Plan Finish(const absl::Status& lowered, Program& program, Environment& environm
   plan.refusal = lowered.ok() ? Optimize(program, runs, environment, plan) : lowered;
   if (!plan.refusal.ok()) plan.steps.clear();
   plan.variables = std::move(program.variables);
+  plan.rolls_back = std::ranges::any_of(plan.variables, &VariableUse::rolls_back);
+  plan.checks_updates = program.checks_updates;
   std::ranges::sort(plan.variables, {}, [](const VariableUse& use) { return use.variable->id(); });
   return plan;
 }
@@ -51,20 +53,22 @@ absl::Status Schedule(Program& program, Environment& environment, Plan& plan) {
 }
 
 Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
-             const std::optional<Placement>& caller) {
+             const std::optional<Caller>& caller) {
   const Account::Scope payer(*environment.options().owner);
-  Program program{.results_to_host = !caller};
+  Program program{.results_to_host = !caller,
+                  .checks_updates = caller ? caller->checks_updates : region.checks_updates};
   for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
-  return Finish(Lower(region, arguments, caller.value_or(Placement()), environment, program),
-                program, environment);
+  return Finish(
+      Lower(region, arguments, caller ? caller->placement : Placement(), environment, program),
+      program, environment);
 }
 
 Plan CompileIteration(const Region& region, std::span<const Value> arguments,
                       const std::vector<bool>& invariant, Environment& environment,
-                      const Placement& caller) {
+                      const Caller& caller) {
   const Account::Scope payer(*environment.options().owner);
-  Program program;
-  const absl::Status lowered = Lower(region, arguments, caller, environment, program);
+  Program program{.checks_updates = caller.checks_updates};
+  const absl::Status lowered = Lower(region, arguments, caller.placement, environment, program);
   for (size_t i = 0; i < program.arguments.size(); ++i)
     program.buffers[program.arguments[i]].is_invariant = invariant[i];
   return Finish(lowered, program, environment, Runs::kInLoop);

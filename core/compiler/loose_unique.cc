@@ -116,4 +116,11 @@ absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region, bool onl
   return loose;
 }
 
+bool MayRepeatRows(const Node& node) {
+  if (node.is_internal || !absl::StrContains(node.op->name, "SparseApply")) return false;
+  int listed = 0;
+  while (node.input_arg(listed).name != "indices") ++listed;
+  return node.inputs[listed].node->op_name != "Unique" || node.inputs[listed].port != 0;
+}
+
 }  // namespace tensorweir

@@ -5,6 +5,7 @@
 #include "core/compiler/loose_unique.h"
 #include "core/compiler/lowerer.h"
 #include "core/compiler/passes.h"
+#include "core/graph/step_checks.h"
 #include "core/ops/support/indexing.h"
 
 namespace tensorweir {
@@ -80,9 +81,14 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
   if (environment.options().optimizations.sparse)
     loose_uniques_ = FindLooseUniques(region, environment.devices().size() == 1);
   Scope scope(region.items.size());
+  CheckedEdges checked = FindCheckedEdges(region, program.checks_updates);
+  const auto define = [&](const Edge& edge, Symbol symbol) {
+    if (auto found = checked.extract(edge)) checks.Add(symbol, guard, std::move(found.mapped()));
+    scope.Define(edge, std::move(symbol));
+  };
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (region.is_loop) scope.SetDone(region.arguments[i].node, arguments[i].guard);
-    scope.Define(region.arguments[i], std::move(arguments[i]));
+    define(region.arguments[i], std::move(arguments[i]));
   }
   const auto find_all = [&](std::span<const Edge> edges) {
     Symbols symbols;
@@ -99,7 +105,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
           find_all(std::span((*loop)->arguments).first((*loop)->arguments.size() - carried)));
       for (size_t i = 0; i < exits.size(); ++i) {
         scope.SetDone((*loop)->results[carried + i].node, exits[i].guard);
-        scope.Define((*loop)->results[carried + i], std::move(exits[i]));
+        define((*loop)->results[carried + i], std::move(exits[i]));
       }
       continue;
     }
@@ -107,7 +113,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
     if (const auto found = region.substitutes.find(&node); found != region.substitutes.end()) {
       scope.SetDone(&node, scope.Done(found->second));
       for (int port = 0; port < std::ssize(node.outputs); ++port)
-        scope.Define({&node, port}, scope.Find({found->second, port}));
+        define({&node, port}, scope.Find({found->second, port}));
       continue;
     }
     const Flow flow = node.op == nullptr ? Flow::kNone : node.op->flow;
@@ -120,8 +126,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
     ASSIGN_OR_RETURN(Symbols outputs, LowerGuarded(node, find_all(node.inputs), done, done));
     scope.SetDone(&node, done);
     for (int port = 0; port < std::ssize(outputs); ++port) {
-      scope.Define({&node, flow == Flow::kNextIteration ? kCarriedPort : port},
-                   std::move(outputs[port]));
+      define({&node, flow == Flow::kNextIteration ? kCarriedPort : port}, std::move(outputs[port]));
     }
   }
 
@@ -213,7 +218,9 @@ absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
   ASSIGN_OR_RETURN(const Placement wish, WishOf(node, inputs));
   program.nodes.push_back({&node, wish});
   builder.WorkFor(&node, wish);
+  checks.FlushBefore(node);
   for (int i = 0; i < std::ssize(inputs); ++i) RETURN_IF_ERROR(PrepareInput(node, i, inputs[i]));
+  if (program.checks_updates) checks.AddAssignment(node, inputs);
   const auto& watch = environment.options().watch;
   if (HostFunction function = watch ? watch(node) : nullptr)
     return LowerWatched(node, std::move(inputs), std::move(function));
@@ -243,7 +250,8 @@ absl::StatusOr<Symbols> Lowerer::LowerWatched(const Node& node, Symbols inputs,
 }
 
 absl::StatusOr<Symbols> Lowerer::LowerPrepared(const Node& node, Symbols inputs) {
-  if (node.op->passes_through) return inputs;
+  // The input of a step check was checked where it was made.
+  if (node.op->passes_through || IsStepCheck(node)) return inputs;
   if (node.op->flow == Flow::kSwitch) return LowerSwitch(std::move(inputs));
   if (loose_uniques_.contains(&node) && inputs[0].array) {
     const Array& first = *inputs[0].array;
@@ -305,6 +313,8 @@ Symbols Lowerer::AppendStep(Instruction step, std::span<const TensorInfo> output
 }
 
 void Lowerer::Lend(std::span<const Symbol> inputs, const Reach& reach) {
+  if (reach.writes) checks.Flush();
+  if (reach.has_step_checks) variables.RollBackWritesSoFar();
   for (const Node* namer : reach.namers)
     variables.Lend(environment.FindVariable(*namer), reach.writes);
   for (const Symbol& input : inputs) {
@@ -314,6 +324,8 @@ void Lowerer::Lend(std::span<const Symbol> inputs, const Reach& reach) {
       variables.LendUntraced(reach.writes);
     }
   }
+  // A body checks its own updates, and may find a bad one after others have been made.
+  if (program.checks_updates && reach.writes && reach.has_bodies) variables.RollBackWritesSoFar();
 }
 
 Symbol Lowerer::Argument(const Value& value, DType declared) {
@@ -340,6 +352,7 @@ absl::Status Lower(const Region& region, std::span<const Value> arguments,
   for (size_t i = 0; i < arguments.size(); ++i)
     symbols.push_back(lowerer.Argument(arguments[i], region.arguments[i].info().dtype));
   ASSIGN_OR_RETURN(const Symbols results, lowerer.LowerRegion(region, std::move(symbols), kAlways));
+  lowerer.checks.Flush();
   for (size_t i = 0; i < results.size(); ++i) {
     lowerer.builder.WorkFor(region.results[i].node);
     RETURN_IF_ERROR(region.results[i].node->Blame(lowerer.AddResult(results[i])));

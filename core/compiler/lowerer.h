@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/compiler/finite_checks.h"
 #include "core/compiler/guards.h"
 #include "core/compiler/known_lists.h"
 #include "core/compiler/program_builder.h"
@@ -23,7 +24,8 @@ class Lowerer {
         builder(program, environment, environment.options().optimizations),
         variables(program, builder),
         guards(program, builder),
-        lists(builder) {}
+        lists(builder),
+        checks(*this) {}
 
   // Adds an argument to the program, for an edge of type `declared`.
   Symbol Argument(const Value& value, DType declared);
@@ -54,6 +56,7 @@ class Lowerer {
   VariableTracker variables;
   Guards guards;
   KnownLists lists;
+  FiniteChecks checks;
   Placement inherited;  // For nodes that name no device: what the call around them asked for.
 
  private:

@@ -4,6 +4,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "core/compiler/compile_time_call.h"
+#include "core/compiler/loose_unique.h"
 #include "core/compiler/lowerer.h"
 #include "core/graph/shape_context.h"
 #include "core/graph/variables.h"
@@ -48,7 +49,7 @@ class NodeLowering final : public Lowering {
     infos.reserve(infos_.size());
     for (const TensorInfo& info : infos_) infos.push_back(&info);
     ASSIGN_OR_RETURN(inferred_, InferOutputs(node_, infos));
-    if (is_static || node_.op->calls_functions) {
+    if ((is_static && !(may_defer && MayRepeatRows(node_))) || node_.op->calls_functions) {
       RETURN_IF_ERROR(node_.op->lower(*this));
     } else if (may_defer) {
       AppendWholeNode({Dynamic{}});

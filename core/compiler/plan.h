@@ -86,6 +86,8 @@ struct Plan {
   // If not OK, the answer to the request while the variables are as assumed. There are no steps.
   absl::Status refusal;
   std::vector<VariableUse> variables;  // In order of id.
+  bool rolls_back = false;             // Whether one of those does.
+  bool checks_updates = false;  // As in Request. It holds for the plans that this one runs, too.
   std::vector<int> argument_slots;
   std::vector<Step> steps;
   std::vector<Note> notes;  // One for each step.

@@ -125,6 +125,8 @@ struct VariableUse {
   bool writes = false;
   // What the variable held when the program was made for it; absent if nothing.
   std::optional<TensorType> assumed;
+  // Whether it may be written before a check of a training step, so that a failure must undo that.
+  bool rolls_back = false;
 };
 
 struct Program {
@@ -137,6 +139,7 @@ struct Program {
   std::vector<const Node*> result_nodes;
   std::vector<NodePlacement> nodes;  // All that were lowered, with what they asked for.
   std::vector<VariableUse> variables;
+  bool checks_updates = false;  // As in Request.
   int guard_count = kNever + 1;
 
   // Whether `operand` is all of its buffer, in order.

@@ -22,6 +22,7 @@ class ProgramBuilder final : public Emitter {
     placement_ = placement;
     awaits_check_ = false;
   }
+  const Node* node() const { return node_; }
   const Placement& placement() const { return placement_; }
   int guard() const { return guard_; }
   void set_guard(int guard) { guard_ = guard; }

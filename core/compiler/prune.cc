@@ -42,10 +42,14 @@ class Pruner {
             InvalidArgument("is inside a loop, so it cannot be fetched or be a target"));
     }
     SubstituteExtensions();
+    // A rank must know that its loss is finite before it exchanges gradients.
+    if (request_.loss && IsNeeded(*request_.loss)) units_[unit_of_[request_.loss->node]].due = -1;
     RETURN_IF_ERROR(Schedule());
     Region region = std::move(*frames_[0].region);
     region.arguments = request_.feeds;
     region.results = request_.fetches;
+    region.checks_updates = request_.checks_updates;
+    region.loss = request_.loss;
     return region;
   }
 
@@ -55,7 +59,7 @@ class Pruner {
     Region::Item item;
     int frame;
     bool writes = false;
-    int due = INT_MAX;  // The first CollectiveStart that needs it.
+    int due = INT_MAX;  // The first CollectiveStart that needs it, or -1 if the loss does.
     int waiting_for = 0;
     int entered = -1;  // For an Enter: the frame that its output is in.
     absl::InlinedVector<int, 4> consumers;

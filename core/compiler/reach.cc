@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/graph/step_checks.h"
+
 namespace tensorweir {
 
 namespace {
@@ -31,6 +33,8 @@ Reach ReachOf(std::vector<const Node*> nodes, Environment& environment) {
     nodes.pop_back();
     if (node.op == nullptr) continue;
     if (node.op->names_variable) reach.namers.push_back(&node);
+    reach.has_bodies |= node.op->calls_functions || node.op->flow != Flow::kNone;
+    reach.has_step_checks |= IsStepCheck(node);
     if (node.op->calls_functions) {
       std::ranges::for_each(node.callees(), follow);
       continue;

@@ -11,6 +11,8 @@ namespace tensorweir {
 struct Reach {
   bool reads = false;
   bool writes = false;
+  bool has_bodies = false;  // Whether there is a call, a conditional or a loop among them.
+  bool has_step_checks = false;
   std::vector<const Node*> namers;  // The nodes among them that name a variable.
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -27,6 +28,9 @@ struct Region {
   std::vector<Edge> results;
   bool is_loop = false;
   size_t carried = 0;  // How many NextIterations there are.
+  // These two are as in Request.
+  bool checks_updates = false;
+  std::optional<Edge> loss = {};
 };
 
 struct Request {
@@ -35,6 +39,11 @@ struct Request {
   std::vector<const Node*> targets;
   // Nodes that have run already, so that nothing has to wait for them.
   absl::flat_hash_set<const Node*> done;
+  // Whether the run is refused, and changes nothing, if it would put NaN or an infinity into a
+  // variable.
+  bool checks_updates = false;
+  // The run is refused likewise if this fetch is not finite.
+  std::optional<Edge> loss = {};
 };
 
 // The first pass: the nodes that a request needs, stopping at its feeds, with inputs first. Nodes

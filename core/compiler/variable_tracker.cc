@@ -11,6 +11,14 @@ VariableTracker::State& VariableTracker::Touch(const std::shared_ptr<Variable>& 
   return entry->second;
 }
 
+void VariableTracker::NoteWrite(const State& state) {
+  if (!std::exchange(program_.variables[state.use].writes, true)) written_.push_back(state.use);
+}
+
+void VariableTracker::RollBackWritesSoFar() {
+  for (size_t use : std::exchange(written_, {})) program_.variables[use].rolls_back = true;
+}
+
 absl::StatusOr<Array> VariableTracker::Read(const std::shared_ptr<Variable>& variable,
                                             DType dtype) {
   State& state = Touch(variable);
@@ -33,7 +41,7 @@ void VariableTracker::Write(const std::shared_ptr<Variable>& variable, const Arr
   State& state = Touch(variable);
   const Operand whole = builder_.Whole(value);
   builder_.Append({Store{variable}, {whole}}, {});
-  program_.variables[state.use].writes = true;
+  NoteWrite(state);
   const TensorType type{value.dtype, value.shape()};
   if (builder_.guard() == kAlways) {
     state.type = type;
@@ -47,14 +55,14 @@ void VariableTracker::Write(const std::shared_ptr<Variable>& variable, const Arr
 void VariableTracker::Uninitialize(const std::shared_ptr<Variable>& variable) {
   State& state = Touch(variable);
   builder_.Append({Store{variable}}, {});
-  program_.variables[state.use].writes = true;
+  NoteWrite(state);
   state = {.use = state.use, .tracked = builder_.guard() == kAlways, .lent = state.lent};
 }
 
 void VariableTracker::Lend(const std::shared_ptr<Variable>& variable, bool may_write) {
   State& state = Touch(variable);
   if (may_write) {
-    program_.variables[state.use].writes = true;
+    NoteWrite(state);
     state = {.use = state.use, .tracked = false, .lent = true};
   } else if (!std::exchange(state.lent, true)) {
     lent_for_reading_.push_back(variable);

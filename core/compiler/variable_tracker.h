@@ -32,6 +32,9 @@ class VariableTracker {
   // Likewise for a handle that cannot be traced. It may be any that has been lent so far.
   void LendUntraced(bool may_write);
 
+  // Marks the variables that may have been written by now, so that a run that fails restores them.
+  void RollBackWritesSoFar();
+
  private:
   struct State {
     size_t use;  // Its position in Program::variables.
@@ -42,11 +45,13 @@ class VariableTracker {
   };
 
   State& Touch(const std::shared_ptr<Variable>& variable);
+  void NoteWrite(const State& state);
 
   Program& program_;
   ProgramBuilder& builder_;
   absl::node_hash_map<const Variable*, State> states_;
   std::vector<std::shared_ptr<Variable>> lent_for_reading_;
+  std::vector<size_t> written_;  // The uses that RollBackWritesSoFar has yet to mark.
 };
 
 }  // namespace tensorweir

@@ -6,7 +6,10 @@
 #include "absl/functional/overload.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/derivation.h"
+#include "core/compiler/loose_unique.h"
 #include "core/runtime/iterations.h"
+#include "core/runtime/repeated_rows.h"
+#include "core/runtime/rollback.h"
 
 namespace tensorweir {
 namespace {
@@ -72,15 +75,17 @@ class Executor::Call final : public HostCall {
     key.Add(int64_t{0});  // Where a node's plan has the node.
     key.Add(region.id);
     key.Add(placement_.device);
+    key.Add(int64_t{executor_.checks_updates_});
     for (const Value& argument : arguments) key.Add(argument);
     Environment& environment = executor_.environment_;
     Iterations& iterations = iterations_[region.id];
     const bool repeats = environment.options().optimizations.derive && iterations.Begin(arguments);
     if (repeats) key.Add(iterations.invariant());
     const auto plan = executor_.FindOrCompile(key, [&] {
-      return repeats ? CompileIteration(region, arguments, iterations.invariant(), environment,
-                                        placement_)
-                     : Compile(region, arguments, environment, placement_);
+      const Caller caller{placement_, executor_.checks_updates_};
+      return repeats
+                 ? CompileIteration(region, arguments, iterations.invariant(), environment, caller)
+                 : Compile(region, arguments, environment, caller);
     });
     iterations.Use(plan);
     const absl::Cleanup restore = [&, outer = std::exchange(executor_.iterations_, &iterations)] {
@@ -94,7 +99,7 @@ class Executor::Call final : public HostCall {
   absl::Status Pause(bool yield) override {
     executor_.is_writing_ = false;
     executor_.turns_.Offer();
-    if (yield && executor_.locks_.HaveWaiters()) {
+    if (yield && executor_.rollbacks_ == 0 && executor_.locks_.HaveWaiters()) {
       executor_.turns_.Leave();
       RETURN_IF_ERROR(executor_.locks_.Yield(executor_.stop_));
     }
@@ -116,6 +121,7 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
     RETURN_IF_ERROR(turns_.Take(off_host == plan.steps.end() ? kHost : off_host->device, stop_));
     RETURN_IF_ERROR(stop_.Check());
   }
+  checks_updates_ = plan.checks_updates;
   absl::Status status = Run(plan, arguments, results);
   for (size_t device = 0; device < tallies_.size(); ++device) {
     const auto [steps, float32_steps] = tallies_[device];
@@ -150,6 +156,17 @@ inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
 
 absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
   RETURN_IF_ERROR(plan.refusal);
+  if (!plan.rolls_back) return RunSteps(plan, arguments, results);
+  Rollback rollback(plan);
+  ++rollbacks_;
+  const absl::Cleanup close = [&] { --rollbacks_; };
+  RETURN_IF_ERROR(RunSteps(plan, arguments, results));
+  rollback.Cancel();
+  return absl::OkStatus();
+}
+
+absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
+                                std::span<Value> results) {
   Frame frame(plan);
   RETURN_IF_ERROR(frame.AllocateArena(plan.arena_bytes));
   RETURN_IF_ERROR(frame.AllocateBlocks(plan.blocks));
@@ -214,7 +231,12 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         return host.function(call);
       },
       [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
-      [&](const Dynamic&) { return Evaluate(node, step.placement, inputs, outputs); },
+      [&](const Dynamic&) {
+        const auto evaluate = [&](std::span<Value> given) {
+          return Evaluate(node, step.placement, given, outputs);
+        };
+        return MayRepeatRows(node) ? ApplyByOccurrence(node, inputs, evaluate) : evaluate(inputs);
+      },
       [&](const Transfer&) -> absl::Status {
         outputs[0] = std::move(inputs[0]);
         ASSIGN_OR_RETURN(outputs[0].tensor, Move(outputs[0].tensor, step.placement.device, node));

@@ -42,6 +42,7 @@ class Executor {
   };
 
   absl::Status Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results);
+  absl::Status RunSteps(const Plan& plan, std::span<Value> arguments, std::span<Value> results);
   absl::Status AwaitTurn(const Plan::Step& step);
   absl::Status RunStep(const Plan::Step& step, Frame& frame);
   absl::Status RunTraced(const Plan::Step& step, const Plan::Note& note, Frame& frame);
@@ -65,6 +66,8 @@ class Executor {
   // What this run has copied to devices. A run that fails gives that memory back.
   std::vector<std::pair<std::weak_ptr<const Buffer>, const DeviceMemory*>> copied_;
   bool is_writing_ = false;  // Once it is, only a loop or a call can interrupt the run.
+  bool checks_updates_ = false;
+  int rollbacks_ = 0;  // While any is open, the run keeps its variables to itself.
   int depth_ = 0;
   Iterations* iterations_ = nullptr;  // Of the innermost function or loop that is running.
 };

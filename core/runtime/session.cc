@@ -9,6 +9,7 @@ namespace {
 
 PlanKey KeyOf(const RunRequest& request) {
   PlanKey key;
+  key.Add(int64_t{request.checks_updates ? 1 : 0} + (request.has_loss ? 2 : 0));
   key.Add(std::ssize(request.feeds));
   key.Add(std::ssize(request.fetches));
   for (const auto& [name, value] : request.feeds) {
@@ -121,14 +122,27 @@ absl::StatusOr<RowProof> Session::ProveRowwise(const RunRequest& request) {
   ASSIGN_OR_RETURN(const Region region, Prune(resolved));
   std::vector<TensorType> feeds;
   for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
-  const auto evaluate = [&](const Node& node, std::span<Value> inputs, std::span<Value> outputs) {
-    const Plan plan = CompileNode(node, inputs, *this, {.device = kHost});
-    PlanLocks none;
-    Turns turns = TurnsFor(plan);
-    return Executor(*this, evaluators_, inner_plans_, none, turns, {})
-        .Execute(plan, inputs, outputs);
-  };
-  return tensorweir::ProveRowwise(region, feeds, *this, evaluate);
+  return tensorweir::ProveRowwise(region, feeds, *this,
+                                  std::bind_front(&Session::EvaluateNode, this));
+}
+
+absl::StatusOr<std::vector<RowScaling>> Session::ScalingOfFetches(const RunRequest& request,
+                                                                  size_t column_feeds,
+                                                                  int64_t rows) {
+  ASSIGN_OR_RETURN(const Request resolved, Resolve(request, /*checks_shapes=*/false));
+  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+  std::vector<TensorType> feeds;
+  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
+  return FindRowScaling(region, feeds, column_feeds, rows, *this,
+                        std::bind_front(&Session::EvaluateNode, this));
+}
+
+absl::Status Session::EvaluateNode(const Node& node, std::span<Value> inputs,
+                                   std::span<Value> outputs) {
+  const Plan plan = CompileNode(node, inputs, *this, {.device = kHost});
+  PlanLocks none;
+  Turns turns = TurnsFor(plan);
+  return Executor(*this, evaluators_, inner_plans_, none, turns, {}).Execute(plan, inputs, outputs);
 }
 
 std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
@@ -171,14 +185,15 @@ RunResult Session::Deliver(const RunRequest& request, std::span<Value> results) 
   return tensors;
 }
 
-absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
+absl::StatusOr<Request> Session::Resolve(const RunRequest& request, bool checks_shapes) const {
   if (request.fetches.empty() && request.targets.empty())
     return InvalidArgument("a run needs at least one fetch or target");
   Request resolved;
   absl::flat_hash_set<Edge> fed;
   for (const auto& [name, value] : request.feeds) {
     ASSIGN_OR_RETURN(const Edge edge, graph_.FindTensor(name));
-    RETURN_IF_ERROR(edge.node->Blame(CheckFeed(edge, value, options_.checks_feeds)));
+    RETURN_IF_ERROR(
+        edge.node->Blame(CheckFeed(edge, value, checks_shapes && options_.checks_feeds)));
     if (!fed.insert(edge).second)
       return edge.node->Blame(InvalidArgument("output ", edge.port, " is fed twice"));
     resolved.feeds.push_back(edge);
@@ -194,6 +209,8 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request) const {
   for (std::string_view name : request.targets) {
     ASSIGN_OR_RETURN(resolved.targets.emplace_back(), graph_.FindTarget(name));
   }
+  resolved.checks_updates = request.checks_updates;
+  if (request.has_loss) resolved.loss = resolved.fetches[0];
   return resolved;
 }
 

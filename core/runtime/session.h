@@ -17,6 +17,7 @@
 #include "core/runtime/plan_cache.h"
 #include "core/runtime/plan_locks.h"
 #include "core/runtime/rows/row_proof.h"
+#include "core/runtime/rows/row_scaling.h"
 #include "core/runtime/trace.h"
 #include "core/runtime/turns.h"
 #include "core/runtime/variable_store.h"
@@ -33,6 +34,10 @@ struct RunRequest {
   std::vector<std::string_view> fetches;
   std::vector<std::string_view> targets;
   RunTrace* trace = nullptr;  // If set, the run fills it.
+  // With this, the run fails with OUT_OF_RANGE and changes nothing if it would put NaN or an
+  // infinity into a variable. With `has_loss` it does so too if the first fetch is not finite.
+  bool checks_updates = false;
+  bool has_loss = false;
 };
 
 // One tensor for each fetch, on the host.
@@ -99,6 +104,11 @@ class Session final : private Environment {
   // cannot be shown. Scalar feeds are taken to be the same in all.
   absl::StatusOr<RowProof> ProveRowwise(const RunRequest& request);
 
+  // Says how each fetch depends on the number of rows in the first `column_feeds` feeds, for
+  // batches of about `rows`. It runs nothing.
+  absl::StatusOr<std::vector<RowScaling>> ScalingOfFetches(const RunRequest& request,
+                                                           size_t column_feeds, int64_t rows);
+
   // For each feed of a request that has been run: the device that alone takes it, or else null.
   std::vector<Evaluator*> TakersOfFeeds(const RunRequest& request);
 
@@ -128,7 +138,7 @@ class Session final : private Environment {
   class Watched;
   using Values = absl::InlinedVector<Value, 4>;
 
-  absl::StatusOr<Request> Resolve(const RunRequest& request) const;
+  absl::StatusOr<Request> Resolve(const RunRequest& request, bool checks_shapes = true) const;
   // Finds or compiles the request's plan, and takes its locks.
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const RunRequest& request, PlanLocks& locks,
                                                       const StopToken& stop);
@@ -141,6 +151,8 @@ class Session final : private Environment {
   RunResult Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
                     const RunRequest& request, PlanLocks& locks, Turns& turns,
                     const StopToken& stop);
+  // Computes a node without effects on the host.
+  absl::Status EvaluateNode(const Node& node, std::span<Value> inputs, std::span<Value> outputs);
   Turns TurnsFor(const Plan& plan) const { return {evaluators_, devices_, plan.cost}; }
   void CountLookup(bool hit);
   static Values ArgumentsOf(const RunRequest& request);

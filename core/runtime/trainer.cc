@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "absl/strings/str_join.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 
@@ -87,11 +88,42 @@ absl::Status CheckOptions(const Stepper& stepper, const TrainOptions& options) {
     const TensorInfo& info = fetch.info();
     if (!kPlainTypes.contains(info.dtype))
       return fetch.node->Blame(InvalidArgument("is ", info.dtype, ", so it has no mean to report"));
-    if (options.has_loss && &fetch == fetches.data() && info.shape.rank() > 0)
+    if (stepper.spec().request.has_loss && &fetch == fetches.data() && info.shape.rank() > 0)
       return fetch.node->Blame(
           InvalidArgument("a loss must be a scalar, but has shape ", info.shape));
   }
   return absl::OkStatus();
+}
+
+// Names the rows of a step that met NaN or an infinity, and any of them that brought one along.
+std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
+  constexpr size_t kMaxListed = 64;
+  Dims rows(batch.begin(), batch.end());
+  std::ranges::sort(rows);
+  const size_t listed = std::min(rows.size(), kMaxListed);
+  std::string text = absl::StrCat(rows.size() == 1 ? "row " : "rows ",
+                                  absl::StrJoin(std::span(rows).first(listed), ", "));
+  if (listed < rows.size()) absl::StrAppend(&text, " and ", rows.size() - listed, " more");
+  for (const int64_t row : rows) {
+    for (const auto& [name, column] : std::span(spec.request.feeds).first(spec.column_feeds)) {
+      if (!kFloatTypes.contains(column.dtype())) continue;
+      const Tensor cells = Row(column, row);
+      for (int64_t i = 0, size = cells.size(); i < size; ++i) {
+        if (std::isfinite(cells.AsDouble(i))) continue;
+        return absl::StrCat(text, "; row ", row, " has ", cells.AsDouble(i), " for ", Quote(name));
+      }
+    }
+  }
+  return text + "; they are finite, so try a lower learning rate or clipping";
+}
+
+absl::Status WithRows(const absl::Status& status, const StepSpec& spec,
+                      std::span<const int64_t> batch) {
+  absl::Status result(status.code(), absl::StrCat(status.message(), ". Counted from 0, it had ",
+                                                  DescribeRows(spec, batch)));
+  status.ForEachPayload(
+      [&](std::string_view type, const absl::Cord& payload) { result.SetPayload(type, payload); });
+  return result;
 }
 
 }  // namespace
@@ -165,12 +197,9 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
     const bool is_reported =
         step == total || step % period == 0 ||
         (options.report_every == 0 && Clock::now() - reported >= kReportInterval);
-    if (const absl::Status status = stepper.Take(batch, is_reported, stop); !status.ok())
-      return WithContext(status, absl::StrCat("step ", step));
-    if (options.has_loss && !std::isfinite(values[0])) {
-      return absl::OutOfRangeError(
-          absl::StrCat("the loss ", Quote(request.fetches[0]), " is ", values[0], " at step ", step,
-                       "; try a lower learning rate or clipping, and look for NaN in the data"));
+    if (const absl::Status status = stepper.Take(batch, is_reported, stop); !status.ok()) {
+      const absl::Status named = WithContext(status, absl::StrCat("step ", step));
+      return absl::IsOutOfRange(status) ? WithRows(named, stepper.spec(), batch) : named;
     }
     recent.Add(values, batch.size());
     overall.Add(values, batch.size());

@@ -23,7 +23,6 @@ class DatasetBuilder {
 };
 
 struct TrainOptions {
-  bool has_loss = false;  // Whether the first fetch is one.
   int64_t batch_size = 32;
   int64_t epochs = 0;
   int64_t steps = 0;

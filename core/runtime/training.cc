@@ -1,8 +1,7 @@
 #include "core/runtime/training.h"
 
-#include "core/graph/subgraph.h"
+#include "core/autodiff/optimizer_state.h"
 #include "core/graph/variables.h"
-#include "core/ops/collective/group.h"
 
 namespace tensorweir {
 
@@ -15,17 +14,26 @@ Edge AsSource(const Edge& x) {
 }
 
 absl::StatusOr<TrainingNodes> FinishStep(Session& session, GraphBuilder& builder,
-                                         std::vector<VariableUpdate> updates,
-                                         const Optimizer& optimizer) {
+                                         StepRequest request, const StepOptions& options) {
+  if (options.resumes) {
+    request.resumed =
+        FindEarlierSlots(session.graph(), options.scope, options.optimizer, request.updates);
+  }
   const auto shape_of = [&](const Node& handle) -> std::optional<Dims> {
     const std::optional<TensorType> type = session.FindVariable(handle)->type();
     return type ? std::optional(type->shape) : std::nullopt;
   };
   ASSIGN_OR_RETURN(TrainingNodes nodes,
-                   BuildStep(builder, std::move(updates), optimizer, shape_of));
+                   BuildStep(builder, std::move(request), options.optimizer, shape_of));
   builder.edit().KeepOnly({{nodes.step, nodes.reset, nodes.learning_rate.node}});
-  // The reset runs before the commit, so that a failure leaves no half-made optimizer.
-  RETURN_IF_ERROR(session.RunOnce({nodes.reset}, {}));
+  std::vector<const Node*> initializers;
+  for (const TrainingNodes::Slot& slot : nodes.slots) {
+    const bool is_new = slot.handle->id >= session.graph().size();
+    if (is_new || !session.FindVariable(*slot.handle)->type())
+      initializers.push_back(slot.initializer);
+  }
+  // They run before the commit, so that a failure leaves no half-made optimizer.
+  RETURN_IF_ERROR(session.RunOnce(std::move(initializers), {}));
   builder.edit().Commit();
   return nodes;
 }
@@ -91,8 +99,8 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
   // A shape that is unknown here must still turn out to be a scalar's.
   if (!loss.info().shape.has_rank() && kFloatTypes.contains(loss.info().dtype)) {
     builder.WorkFor(loss.node);
-    request.weights = {Op("EnsureShape", {Op("OnesLike", {builder.Wrap(loss)})},
-                          {{"shape", PartialShape(Dims{})}})};
+    request.weights = {
+        Op("EnsureShape", {GradientSeed(builder.Wrap(loss))}, {{"shape", PartialShape(Dims{})}})};
   }
   Effort effort;
   ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
@@ -105,7 +113,7 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
   if (updates.empty())
     return loss.node->Blame(InvalidArgument(
         "the loss has no gradient for any floating-point variable that is trainable"));
-  return FinishStep(session, builder, std::move(updates), options.optimizer);
+  return FinishStep(session, builder, {std::move(updates), loss}, options);
 }
 
 absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
@@ -116,30 +124,7 @@ absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
   std::vector<VariableUpdate> updates;
   for (const GivenGradient& given : gradients)
     updates.push_back({given.handle, {builder.Wrap(given.values), builder.Wrap(given.indices)}});
-  return FinishStep(session, builder, std::move(updates), options.optimizer);
-}
-
-absl::Status CheckDataParallel(const Graph& graph, const RunRequest& step) {
-  std::vector<const Node*> roots;
-  ASSIGN_OR_RETURN(const std::vector<Edge> fetches, graph.FindTensors(step.fetches));
-  for (const Edge& fetch : fetches) roots.push_back(fetch.node);
-  for (std::string_view name : step.targets) {
-    ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
-  }
-  const NodeSet upstream = Upstream(roots, /*control_edges=*/true);
-  std::vector<const Node*> nodes(upstream.begin(), upstream.end());
-  std::ranges::sort(nodes, {}, &Node::id);
-  for (const Function* function : CalledFunctions(graph, nodes))
-    std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
-  const auto writer = std::ranges::find_if(nodes, [](const Node* node) {
-    return node->op != nullptr && node->op->effect == Effect::kWrites;
-  });
-  if (writer == nodes.end() ||
-      std::ranges::any_of(nodes, [](const Node* node) { return Group::IsUsedBy(*node); }))
-    return absl::OkStatus();
-  return (*writer)->Blame(FailedPrecondition(
-      "each rank would write what it made of its own rows: in a data-parallel session, make the "
-      "step with Minimize or ApplyGradients, or add a collective op"));
+  return FinishStep(session, builder, {std::move(updates)}, options);
 }
 
 }  // namespace tensorweir

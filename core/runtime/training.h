@@ -23,10 +23,11 @@ absl::StatusOr<std::vector<std::pair<Edge, Edge>>> AddGradients(Session& session
 struct StepOptions {
   Optimizer optimizer;
   std::string scope = "train";
+  bool resumes = false;  // As `resume` in MinimizeRequest.
 };
 
 // Without `handles`, it trains the variables that the loss depends on and that are not frozen. Like
-// ApplyGradients it resets the optimizer's state, so that the step can run at once.
+// ApplyGradients it initializes the optimizer's state, so that the step can run at once.
 absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
                                        const StepOptions& options,
                                        const std::vector<const Node*>& handles = {});
@@ -39,9 +40,5 @@ struct GivenGradient {
 absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
                                              std::span<const GivenGradient> gradients,
                                              const StepOptions& options);
-
-// Refuses a step that writes but has no collective op. On several ranks it would learn from the
-// rows of the first alone.
-absl::Status CheckDataParallel(const Graph& graph, const RunRequest& step);
 
 }  // namespace tensorweir

@@ -40,7 +40,9 @@ class Replica {
     job_ = std::move(job);
     for (int64_t column : job_.dropped_columns()) columns_.erase(column);
     spec_ = {{.fetches = {job_.fetches().begin(), job_.fetches().end()},
-              .targets = {job_.targets().begin(), job_.targets().end()}},
+              .targets = {job_.targets().begin(), job_.targets().end()},
+              .checks_updates = job_.checks_updates(),
+              .has_loss = job_.has_loss()},
              /*column_feeds=*/0,
              {job_.extras().begin(), job_.extras().end()}};
     for (const cluster::Job::Feed& feed : job_.feeds()) {

@@ -58,6 +58,8 @@ absl::Status Ledger::SendJob(OpenSession& open, int64_t job, const StepSpec& spe
   for (std::string_view name : spec.request.fetches) sent.add_fetches(name);
   for (std::string_view name : spec.extras) sent.add_extras(name);
   for (std::string_view name : spec.request.targets) sent.add_targets(name);
+  sent.set_checks_updates(spec.request.checks_updates);
+  sent.set_has_loss(spec.request.has_loss);
   return absl::OkStatus();
 }
 

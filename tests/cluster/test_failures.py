@@ -152,3 +152,33 @@ def test_a_job_that_loses_a_rank_ends_and_then_resumes(binary, tmp_path, victim)
         session.upload_dataset("rows", {key.name: rows for key, rows in columns.items()})
         resumed = losses(session, step.name, loss.name, steps=10, first_step=10)
         assert resumed == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("row", [0, 5])
+@pytest.mark.parametrize("flaw", ["loss", "gradient", "reported loss"])
+def test_a_bad_row_on_any_rank_changes_nothing(session, row, flaw):
+    x, w = ops.placeholder("float32", shape=[None]), tw.Variable(1.0)
+    plain, infinite = ops.mean(ops.square(x * w), 0), ops.mean(1 / x, 0)
+    loss = {"loss": plain + infinite, "gradient": ops.mean(ops.sqrt(x * w), 0)}.get(flaw, plain)
+    step = session.minimize(loss, tw.SGD(0.1))
+    session.initialize()
+    session.upload_dataset("rows", {x: [float(i != row) for i in range(6)]})
+    reported = infinite if flaw == "reported loss" else ""
+    with pytest.raises(tw.Error, match="OUT_OF_RANGE.*step 1"):
+        list(session.train("rows", step, loss=reported, shuffle=False))
+    assert session.run(w) == 1
+
+
+def test_a_summed_loss_is_refused(session):
+    x, w = ops.placeholder("float32", shape=[None]), tw.Variable(1.0)
+    (gradient,) = session.gradients(ops.square(x * w, name="each"), w)
+    steps = {
+        "total": session.minimize(ops.sum(ops.square(x * w), 0, name="total"), tw.SGD()),
+        "each": session.apply_gradients([(gradient, w)], tw.SGD()),
+    }
+    session.initialize()
+    session.upload_dataset("rows", {x: [1.0, 2.0, 3.0, 4.0]})
+    for name, step in steps.items():
+        with pytest.raises(tw.Error, match=f"FAILED_PRECONDITION.*'{name}'.*Mean"):
+            list(session.train("rows", step))
+    assert session.run(w) == 1

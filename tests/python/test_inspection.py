@@ -219,6 +219,17 @@ def test_a_quick_training_still_logs_a_curve(session, folder, steps, period):
     assert logged >= set(range(period, steps + 1, period))
 
 
+def test_an_evaluation_logs_its_result_as_one_point(session, folder):
+    x = ops.placeholder("float32", shape=[None], name="x")
+    loss = ops.mean(x, 0, name="loss")
+    session.upload_dataset("rows", {x: np.arange(8.0)})
+    options = {"batch_size": 3, "report_every": 1, "first_step": 50, "log_dir": folder.name}
+    list(session.train("rows", (), loss=loss, shuffle=False, **options))
+    (event,) = [event for event in events_in(folder) if 5 in event]
+    assert event[2] == [50]
+    assert values_in(event[5][0])["loss"][2] == [struct.pack("<f", 3.5)]
+
+
 def test_images_and_sounds_go_through_a_writer(session, folder):
     writer = ops.summary_writer(shared_name="w")
     session.run(ops.create_summary_file_writer(writer, folder.name, 1, 1, ".v2"))

@@ -179,6 +179,7 @@ class Session(StoringSession, InspectingSession):
         *,
         global_step: Ref = "",
         name: str = "train",
+        resume: bool = False,
     ) -> TrainStep:
         """Adds a step over these variables, or all the trainable ones that the loss depends on."""
         request = training_pb2.MinimizeRequest(
@@ -187,6 +188,7 @@ class Session(StoringSession, InspectingSession):
             variables=self._names(variables),
             global_step=self._name(global_step),
             name=self.graph.unique_name(name),
+            resume=resume,
         )
         return TrainStep(self.graph, self._ask("Minimize", request))
 

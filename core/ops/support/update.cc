@@ -45,7 +45,8 @@ absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
   if (const auto listed = terms.find("indices"); listed != terms.end()) {
     CheckIndices(listed->second, old[0].dim(0), "index");
     const Array indices = Cast(listed->second, DType::kInt64);
-    // The gradients of a repeated row are summed, so that each row takes one step.
+    // The gradients of a repeated row are summed. Where each repeat must take a step of its own,
+    // the runtime passes the repeats one after another.
     const Array firsts = Firsts(indices);
     const Array repeats = firsts < Iota(l.emitter(), DType::kInt64, indices.size());
     terms["grad"] =

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/graph/shape_context.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/random_stream.h"
 #include "core/runtime/rows/row_rules.h"
@@ -35,10 +34,6 @@ struct Fact {
   }
 };
 using Facts = std::vector<Fact>;
-
-bool IsFewIntegers(const TensorInfo& info) {
-  return kIndexTypes.contains(info.dtype) && info.shape.is_known() && info.shape.size() <= kMaxRank;
-}
 
 absl::Status Unproven(std::string_view why) { return FailedPrecondition(why); }
 
@@ -117,32 +112,14 @@ class Prover {
     std::shared_ptr<Variable> variable = environment_.FindVariable(node);
     const std::optional<TensorType> type = variable->type();
     if (!type) return variable->UninitializedError();
-    TensorInfo info{type->dtype, type->shape};
-    if (node.outputs[0].dtype == DType::kResource)
-      info = {DType::kResource, Dims(), {}, std::make_shared<const TensorInfo>(info)};
     proof_.variables.emplace_back(std::move(variable), *type);
-    return Facts{Fact::Constant(info)};
+    return Facts{Fact::Constant(InfoOfVariable(node, *type))};
   }
 
-  // With the values of small integers, which may go into shapes.
   absl::StatusOr<std::vector<TensorInfo>> Infer(const Node& node, const Facts& inputs, int probe) {
     std::vector<const TensorInfo*> infos;
-    std::vector<Value> values;
-    for (const Fact& input : inputs) {
-      infos.push_back(&input.at[probe]);
-      values.push_back({input.at[probe].constant});
-    }
-    ASSIGN_OR_RETURN(std::vector<TensorInfo> outputs, InferOutputs(node, infos));
-    if (values.empty() || outputs.empty() || node.op->effect != Effect::kNone ||
-        std::ranges::any_of(values, &Value::is_dead) ||
-        !std::ranges::all_of(outputs, IsFewIntegers))
-      return outputs;
-    std::vector<Value> results(outputs.size());
-    RETURN_IF_ERROR(evaluate_(node, values, results));
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      ASSIGN_OR_RETURN(outputs[i].constant, results[i].tensor.In(nullptr));
-    }
-    return outputs;
+    for (const Fact& input : inputs) infos.push_back(&input.at[probe]);
+    return InferWithSizes(node, infos, evaluate_);
   }
 
   static bool ComputesSizes(const Node& node, const RowRule& rule, const Facts& inputs) {

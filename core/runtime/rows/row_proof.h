@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compiler/environment.h"
+#include "core/runtime/rows/probe.h"
 
 namespace tensorweir {
 
@@ -15,10 +16,6 @@ struct RowProof {
 
   bool StillHolds() const;
 };
-
-// Computes the outputs of a node without effects.
-using NodeEvaluator =
-    absl::FunctionRef<absl::Status(const Node&, std::span<Value> inputs, std::span<Value> outputs)>;
 
 // `feeds` are the types of the region's arguments. The first size of each is ignored, and scalars
 // are not a part of the batch. The error names the first node for which there is no proof.

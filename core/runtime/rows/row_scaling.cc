@@ -1,0 +1,250 @@
+// Follows the graph with the ops' own shape rules, for a batch and for that batch twice over. A
+// value has degree d if the doubling multiplies it by 2^d. So a sum over the rows raises the degree
+// by one, and a division by their number lowers it again.
+#include "core/runtime/rows/row_scaling.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/ops/support/dims.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr int kMaxCallDepth = 32;
+constexpr int64_t kMaxNodes = 1'000'000;  // With each call counted anew.
+
+// In this order, a later form outweighs an earlier one where two values meet.
+enum class Form : uint8_t { kPlain, kMixedDegrees, kNonlinear, kUnknown };
+
+struct Fact {
+  std::array<TensorInfo, 2> at;
+  bool has_data = false;  // Whether it depends on what the rows hold.
+  int degree = 0;
+  Form form = Form::kPlain;
+
+  // A shape that depends on data, or that a loop hides, is taken to have the rows in it.
+  bool HasRows() const { return at[0].shape != at[1].shape || !at[0].shape.is_known(); }
+};
+using Facts = std::vector<Fact>;
+
+bool IsOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
+  return std::ranges::count(ops, node.op_name) > 0;
+}
+
+// These ops only move, add or subtract their inputs' elements.
+bool IsLinear(const Node& node) {
+  return IsOneOf(node, {"Add",         "AddN",       "AddV2",         "BiasAdd",
+                        "BroadcastTo", "Cast",       "CheckNumerics", "ConcatV2",
+                        "EnsureShape", "ExpandDims", "Fill",          "GatherV2",
+                        "Mean",        "Neg",        "Pack",          "PlaceholderWithDefault",
+                        "Print",       "Reshape",    "Slice",         "Split",
+                        "SplitV",      "Squeeze",    "StridedSlice",  "Sub",
+                        "Sum",         "Tile",       "Transpose",     "Unpack"});
+}
+
+bool IsProduct(const Node& node) {
+  return IsOneOf(node, {"Mul", "MulNoNan", "MatMul", "BatchMatMul", "BatchMatMulV2",
+                        "BatchMatMulV3", "Einsum"});
+}
+
+// Absent unless `larger` is `smaller` times a power of two.
+std::optional<int> DegreeOfRatio(int64_t smaller, int64_t larger) {
+  if (smaller == larger) return 0;
+  if (smaller <= 0 || larger <= 0) return std::nullopt;
+  const double degree = std::log2(static_cast<double>(larger) / static_cast<double>(smaller));
+  return degree == std::round(degree) ? std::optional(static_cast<int>(degree)) : std::nullopt;
+}
+
+// Says how fast the number of its elements grows.
+int SizeDegree(const Fact& fact) {
+  if (!fact.at[0].shape.is_known() || !fact.at[1].shape.is_known()) return 1;
+  return DegreeOfRatio(fact.at[0].shape.size(), fact.at[1].shape.size()).value_or(1);
+}
+
+// Of integers that are known for both batches.
+void ClassifySizes(Fact& out) {
+  const Dims small = out.at[0].constant.ToInts();
+  const Dims large = out.at[1].constant.ToInts();
+  if (small == large || out.HasRows()) return;
+  const std::optional<int> degree =
+      small.size() == 1 ? DegreeOfRatio(small[0], large[0]) : std::nullopt;
+  out.degree = degree.value_or(0);
+  if (!degree) out.form = Form::kUnknown;
+}
+
+// Of a node that takes the rows in and leaves none.
+void ClassifyReduction(const Node& node, const Facts& values, Fact& out) {
+  if (node.op_name == "Mean") {
+    out.degree = values[0].degree;
+  } else if (IsOneOf(node, {"Sum", "L2Loss"})) {
+    out.degree = values[0].degree * (node.op_name == "Sum" ? 1 : 2) + SizeDegree(values[0]);
+  } else if (IsProduct(node) || node.op_name == "UnsortedSegmentSum") {
+    out.degree = 1;
+    for (const Fact& value : values) out.degree += value.degree;
+  } else {
+    const bool is_nonlinear = IsOneOf(node, {"Max", "Min", "Prod", "EuclideanNorm"});
+    out.form = std::max(out.form, is_nonlinear && out.has_data ? Form::kNonlinear : Form::kUnknown);
+  }
+}
+
+// Sets all but the shapes of `out`. `values` are the inputs other than shapes and axes.
+void Classify(const Node& node, const Facts& values, Fact& out) {
+  if (out.at[0].constant && out.at[1].constant && kIndexTypes.contains(out.at[0].dtype))
+    return ClassifySizes(out);
+  if (IsOneOf(node, {"ZerosLike", "OnesLike", "Rank"}) || values.empty()) return;
+  if (IsOneOf(node, {"Size", "Shape", "ShapeN"})) {
+    out.degree = 1;
+    if (node.op_name != "Size") out.form = Form::kUnknown;
+    return;
+  }
+  const auto with_data = std::ranges::count(values, true, &Fact::has_data);
+  out.has_data = with_data > 0;
+  out.form = std::ranges::max(values, {}, &Fact::form).form;
+  const auto [lowest, highest] = std::ranges::minmax(values, {}, &Fact::degree);
+  if (!out.HasRows() && std::ranges::any_of(values, &Fact::HasRows))
+    return ClassifyReduction(node, values, out);
+
+  Form own = Form::kPlain;
+  if (IsProduct(node)) {
+    for (const Fact& value : values) out.degree += value.degree;
+    if (with_data > 1) own = Form::kNonlinear;
+  } else if (IsOneOf(node, {"Div", "DivNoNan", "RealDiv"})) {
+    out.degree = values[0].degree - values[1].degree;
+    if (values[1].has_data) own = Form::kNonlinear;
+  } else if (IsLinear(node)) {
+    out.degree = highest.degree;
+    if (lowest.degree != highest.degree) own = out.has_data ? Form::kMixedDegrees : Form::kUnknown;
+  } else if (IsOneOf(node, {"Select", "SelectV2"}) && !out.HasRows()) {
+    own = Form::kUnknown;  // Libraries guard a division by the number of rows in this way.
+  } else if (out.has_data && !out.HasRows()) {
+    own = Form::kNonlinear;
+  } else if (lowest.degree != 0 || highest.degree != 0) {
+    own = Form::kUnknown;
+  }
+  out.form = std::max(out.form, own);
+  // Each rank normalizes over its own rows, so a statistic that goes back into them is no fault.
+  if (out.HasRows() && out.form != Form::kPlain) {
+    const bool is_unscaled = lowest.degree == 0 && highest.degree == 0;
+    out.form = is_unscaled && out.form == Form::kNonlinear ? Form::kPlain : Form::kUnknown;
+  }
+}
+
+// Of what a loop, a conditional or an op that cannot be followed makes.
+Fact Opaque(const Edge& edge) {
+  Fact fact{.at = {edge.info(), edge.info()}, .has_data = true};
+  if (!fact.HasRows()) fact.form = Form::kUnknown;
+  return fact;
+}
+
+class Analysis {
+ public:
+  Analysis(Environment& environment, NodeEvaluator evaluate)
+      : environment_(environment), evaluate_(evaluate) {}
+
+  Facts Follow(const Region& region, const Facts& arguments, int depth) {
+    absl::flat_hash_map<Edge, Fact> known;
+    for (size_t i = 0; i < arguments.size(); ++i) known[region.arguments[i]] = arguments[i];
+    const auto look_up = [&](std::span<const Edge> edges) {
+      Facts facts;
+      for (const Edge& edge : edges) {
+        const auto found = known.find(edge);
+        facts.push_back(found == known.end() ? Opaque(edge) : found->second);
+      }
+      return facts;
+    };
+    for (const Region::Item& item : region.items) {
+      if (item.index() != 0) continue;
+      const Node& node = *std::get<const Node*>(item);
+      if (node.op == nullptr) continue;
+      Facts outputs = Visit(node, look_up(node.inputs), depth);
+      for (int port = 0; port < std::ssize(outputs); ++port)
+        known.try_emplace({&node, port}, std::move(outputs[port]));  // It may have been fed.
+    }
+    return look_up(region.results);
+  }
+
+ private:
+  // The outputs that it leaves out are opaque.
+  Facts Visit(const Node& node, const Facts& inputs, int depth) {
+    if (node.op->name.ends_with("PartitionedCall")) {
+      const auto callee = environment_.FindFunction(node.attr<FunctionRef>("f").name);
+      if (!callee.ok() || callee->second->arguments.size() != inputs.size()) return Unknown(node);
+      visited_ += std::ssize(callee->second->items);
+      if (depth == kMaxCallDepth || visited_ > kMaxNodes) return Unknown(node);
+      return Follow(*callee->second, inputs, depth + 1);
+    }
+    if (node.op->flow == Flow::kSwitch) return {inputs[0], inputs[0]};
+    if (node.op->flow == Flow::kMerge) return {inputs[0]};
+    if (node.op->flow != Flow::kNone || node.op->calls_functions) return {};
+    // A graph that merges values over the ranks itself has taken this matter into its own hands.
+    if (node.op_name.starts_with("Collective")) return Unknown(node);
+    if (node.op->passes_through && !node.op->shape) return inputs;
+    if (node.op->names_variable) {
+      const std::optional<TensorType> type = environment_.FindVariable(node)->type();
+      if (!type) return Unknown(node);
+      return {{.at = {InfoOfVariable(node, *type), InfoOfVariable(node, *type)}}};
+    }
+    return Infer(node, inputs);
+  }
+
+  Facts Infer(const Node& node, const Facts& inputs) {
+    Facts outputs(node.outputs.size());
+    for (const int probe : {0, 1}) {
+      std::vector<const TensorInfo*> infos;
+      for (const Fact& input : inputs) infos.push_back(&input.at[probe]);
+      absl::StatusOr<std::vector<TensorInfo>> inferred = InferWithSizes(node, infos, evaluate_);
+      if (!inferred.ok()) return Unknown(node);
+      for (size_t i = 0; i < outputs.size(); ++i) outputs[i].at[probe] = std::move((*inferred)[i]);
+    }
+    Facts values;
+    for (int i = 0; i < std::ssize(inputs); ++i) {
+      if (!node.input_arg(i).is_constant) values.push_back(inputs[i]);
+    }
+    for (Fact& output : outputs) Classify(node, values, output);
+    return outputs;
+  }
+
+  static Facts Unknown(const Node& node) {
+    Facts outputs;
+    for (int port = 0; port < std::ssize(node.outputs); ++port)
+      outputs.emplace_back(Opaque({&node, port})).form = Form::kUnknown;
+    return outputs;
+  }
+
+  Environment& environment_;
+  const NodeEvaluator evaluate_;
+  int64_t visited_ = 0;
+};
+
+RowScaling ScalingOf(const Fact& fact) {
+  if (fact.form == Form::kUnknown || !fact.at[0].shape.has_rank()) return RowScaling::kUnknown;
+  if (fact.form == Form::kNonlinear) return RowScaling::kNonlinear;
+  if (fact.form == Form::kMixedDegrees) return RowScaling::kSum;
+  if (!fact.HasRows()) return fact.degree == 0 ? RowScaling::kMean : RowScaling::kSum;
+  if (fact.degree == 0) return RowScaling::kEach;
+  return fact.degree + SizeDegree(fact) == 0 ? RowScaling::kMeanOfEach : RowScaling::kSum;
+}
+
+}  // namespace
+
+std::vector<RowScaling> FindRowScaling(const Region& region, std::span<const TensorType> feeds,
+                                       size_t columns, int64_t rows, Environment& environment,
+                                       NodeEvaluator evaluate) {
+  Facts arguments;
+  for (const TensorType& type : feeds) {
+    Fact& fact = arguments.emplace_back();
+    fact.has_data = arguments.size() <= columns;
+    for (const int probe : {0, 1}) {
+      fact.at[probe] = {type.dtype,
+                        fact.has_data ? WithSize(type.shape, 0, rows << probe) : type.shape};
+    }
+  }
+  std::vector<RowScaling> scalings;
+  for (const Fact& result : Analysis(environment, evaluate).Follow(region, arguments, 0))
+    scalings.push_back(ScalingOf(result));
+  return scalings;
+}
+
+}  // namespace tensorweir

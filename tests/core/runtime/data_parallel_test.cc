@@ -1,0 +1,88 @@
+#include "core/runtime/data_parallel.h"
+
+#include "core/runtime/training.h"
+#include "tests/support/script.h"
+
+namespace tensorweir::test {
+namespace {
+
+// `each` is a loss for each row, and `count` is their number.
+constexpr char kModel[] = R"(
+    def total(values: DOUBLE) -> (sum: DOUBLE)
+      sum = Sum(values, 0)
+    end
+    x = Placeholder() dtype={type: DT_DOUBLE}
+    w = VarHandleOp() dtype={type: DT_DOUBLE} shape={shape {}}
+    init = AssignVariableOp(w, 1.0)
+    value = ReadVariableOp(w)
+    cells = Mul(x, value)
+    each = Sum(cells, 1)
+    size = Size(each)
+    count = Cast(size) DstT={type: DT_DOUBLE}
+    mean = Mean(each, 0)
+    sum = Sum(each, 0)
+    penalty = Square(value)
+)";
+
+// Checks a step that minimizes the node `loss`, and reports `metrics`.
+absl::Status Check(const std::string& lines, int ranks = 2, const Strings& metrics = {}) {
+  Script s(kModel + lines);
+  Must(s.Run({}, {}, {"init"}));
+  const TrainingNodes nodes =
+      Must(Minimize(s.session(), Must(s.session().graph().FindTensor("loss")),
+                    {{.kind = Sgd{}, .is_data_parallel = true}}));
+  const StepSpec step{{.feeds = {{"x", MakeTensor(DType::kFloat64, {6, 3}, Doubles(18, 1))}},
+                       .fetches = {metrics.begin(), metrics.end()},
+                       .targets = {nodes.step->name}},
+                      /*column_feeds=*/1};
+  return CheckDataParallel(s.session(), step, /*batch_size=*/6, ranks);
+}
+
+auto IsRefused(const std::string& words) {
+  return testing::AllOf(
+      testing::Property(&absl::Status::code, absl::StatusCode::kFailedPrecondition),
+      testing::Property(&absl::Status::message, testing::HasSubstr(words)));
+}
+
+TEST(DataParallel, TakesEverySpellingOfAMean) {
+  for (const char* lines : {
+           "loss = AddV2(mean, penalty)",
+           "loss = RealDiv(sum, count)",
+           "a = total(each)\nloss = DivNoNan(a, count)",
+           "a = RealDiv(each, count)\nloss = Sum(a, 0)",
+           "a = Mean(cells, 0)\nloss = Sum(a, 0)",
+           "a = OnesLike(each)\nb = Sum(a, 0)\nloss = RealDiv(sum, b)",
+           "a = Square(mean)\nb = Sub(each, a)\nloss = Mean(b, 0)",
+           "loss = CollectiveAllReduce(sum)",
+       }) {
+    EXPECT_EQ(Check(lines, 2, {"mean", "each"}), absl::OkStatus()) << lines;
+  }
+}
+
+TEST(DataParallel, RefusesEverySpellingOfASum) {
+  for (const char* lines : {
+           "loss = Identity(sum)",
+           "loss = total(each)",
+           "loss = RealDiv(sum, 6.0)",
+           "loss = L2Loss(cells)",
+           "loss = Mul(mean, count)",
+           "loss = AddV2(mean, sum)",
+           "loss = AddV2(sum, penalty)",
+           "a = Sum(cells, 0)\nloss = Mean(a, 0)",
+           "a = Sum(x, 1)\nb = Unique(a)\nc = Mul(b, value)\nloss = Sum(c, 0)",
+       }) {
+    EXPECT_THAT(Check(lines), IsRefused("take the Mean")) << lines;
+    EXPECT_EQ(Check(lines, /*ranks=*/1), absl::OkStatus()) << lines;
+  }
+  EXPECT_THAT(Check("loss = Identity(mean)", 2, {"sum"}), IsRefused("'sum'"));
+}
+
+TEST(DataParallel, RefusesOtherFunctionsOfTheWholeBatch) {
+  for (const char* lines : {"loss = Sqrt(mean)", "loss = Max(each, 0)",
+                            "a = Abs(each)\nb = Sum(a, 0)\nloss = RealDiv(sum, b)"}) {
+    EXPECT_THAT(Check(lines), IsRefused("CollectiveAllReduce")) << lines;
+  }
+}
+
+}  // namespace
+}  // namespace tensorweir::test
