@@ -113,7 +113,9 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
     RETURN_IF_ERROR(WithContext(CheckRunnable(model, graph), Quote(source.path)));
   RestoreOptions restore{.path = source.checkpoint, .allow_missing = request.allow_missing()};
   RETURN_IF_ERROR(AddKeys(graph, request.keys(), restore));
-  RETURN_IF_ERROR(StartModel(open->session, model, std::move(restore), stop));
+  const absl::Status started = StartModel(open->session, model, std::move(restore), stop);
+  if (upload.folder == nullptr) RETURN_IF_ERROR(CheckUnchanged(open->session.files(), model));
+  RETURN_IF_ERROR(started);
   if (upload.folder != nullptr) KeepOnlyAssets(upload, model);
   Describe(model, graph, *response.mutable_model());
   open->model = std::make_shared<const Model>(std::move(model));

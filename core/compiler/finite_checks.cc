@@ -74,7 +74,7 @@ CheckedEdges FindCheckedEdges(const Region& region, bool checks_updates) {
     if (IsStepCheck(node)) {
       has_step_checks = true;
       checked.try_emplace(node.inputs[0], node.inputs[0].node,
-                          node.attr<std::string>("message").substr(kStepCheckPrefix.size()));
+                          node.attr<std::string>("message").substr(kStepCheckPrefix.size()), &node);
     } else if (checks_updates && IsUncheckedUpdate(node) && !IsAssignment(node)) {
       for (int i = 1; i < std::ssize(node.inputs); ++i) {
         if (node.input_arg(i).is_ref) continue;
@@ -93,7 +93,7 @@ void FiniteChecks::Add(const Symbol& value, int guard, CheckedValue subject) {
   if (!kFloatTypes.contains(value.dtype) || value.guard == kNever) return;
   ProgramBuilder& builder = lowerer_.builder;
   const absl::Cleanup restore = [&, outer = builder.guard()] { builder.set_guard(outer); };
-  builder.WorkFor(subject.node, builder.placement());
+  builder.WorkFor(subject.checker, builder.placement());
   guard = lowerer_.guards.Both(guard, value.guard);
   if (guard == kNever) return;
   builder.set_guard(guard);
@@ -150,7 +150,7 @@ void FiniteChecks::Flush() {
     builder.WorkFor(node, placement);
   };
   builder.set_guard(kAlways);
-  builder.WorkFor(subjects_.back().node, builder.placement());
+  builder.WorkFor(subjects_.back().checker, builder.placement());
   // In one vector they leave a device together.
   EmitCheck(Symbol::Of(Concat(std::exchange(residues_, {}), 0)), std::exchange(subjects_, {}));
 }
@@ -160,9 +160,9 @@ void FiniteChecks::EmitCheck(const Symbol& values, std::vector<CheckedValue> sub
   const auto check = [subjects = std::move(subjects)](HostCall& call) {
     const int64_t position = FindNonFinite(call.tensor(0));
     if (position == call.tensor(0).size()) return absl::OkStatus();
-    const auto& [node, noun] = subjects[subjects.size() == 1 ? 0 : position];
-    return node->Blame(absl::OutOfRangeError(
-        absl::StrCat(AsText(noun), " is NaN or infinite, so the step changed nothing")));
+    const CheckedValue& subject = subjects[subjects.size() == 1 ? 0 : position];
+    return subject.node->Blame(absl::OutOfRangeError(
+        absl::StrCat(AsText(subject.noun), " is NaN or infinite, so the step changed nothing")));
   };
   lowerer_.variables.RollBackWritesSoFar();
   lowerer_.builder.Append({Host{check}, {lowerer_.AsOperand(values)}}, {});

@@ -16,10 +16,11 @@ namespace tensorweir {
 class Lowerer;
 struct Region;
 
-// What a refusal says of a value.
 struct CheckedValue {
+  // A refusal names this node, and calls the value by this noun.
   const Node* node;
   std::string noun;
+  const Node* checker = node;  // Plans and profiles put the check's steps down to this one.
 };
 using CheckedEdges = absl::flat_hash_map<Edge, CheckedValue>;
 

@@ -44,7 +44,8 @@ absl::Status CheckIsMean(RowScaling scaling, bool is_differentiated) {
   if (is_differentiated && scaling == RowScaling::kNonlinear) {
     return FailedPrecondition(
         "is not a mean over the rows, so the average of the ranks' gradients would not be that of "
-        "the batch: pass its sums or means through CollectiveAllReduce before they are combined");
+        "the batch: make it of means, and pass each through CollectiveAllReduce with the "
+        "reduction 'mean'");
   }
   return absl::OkStatus();
 }

@@ -142,10 +142,11 @@ absl::Status CheckInitialized(Session& session, std::span<const Node* const> nod
     const auto& [node, use] = entry;
     if (!use.reads || use.sets) continue;
     if (IsTable(*node) && !tables.IsFilled(*node))
-      return FailedPrecondition("it reads the table ", Quote(node->name), ", which nothing fills");
+      return FailedPrecondition("it reads the table ", Quote(node->name),
+                                ", which is uninitialized");
     if (!IsTable(*node) && !session.FindVariable(*node)->type())
       return FailedPrecondition("it reads the variable ", Quote(DeclaredName(*node)),
-                                ", which has no value");
+                                ", which is uninitialized");
   }
   return absl::OkStatus();
 }

@@ -104,6 +104,7 @@ std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
   std::string text = absl::StrCat(rows.size() == 1 ? "row " : "rows ",
                                   absl::StrJoin(std::span(rows).first(listed), ", "));
   if (listed < rows.size()) absl::StrAppend(&text, " and ", rows.size() - listed, " more");
+  text += " (the first is 0)";
   for (const int64_t row : rows) {
     for (const auto& [name, column] : std::span(spec.request.feeds).first(spec.column_feeds)) {
       if (!kFloatTypes.contains(column.dtype())) continue;
@@ -117,10 +118,11 @@ std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
   return text + "; they are finite, so try a lower learning rate or clipping";
 }
 
-absl::Status WithRows(const absl::Status& status, const StepSpec& spec,
-                      std::span<const int64_t> batch) {
-  absl::Status result(status.code(), absl::StrCat(status.message(), ". Counted from 0, it had ",
-                                                  DescribeRows(spec, batch)));
+absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& spec,
+                    std::span<const int64_t> batch) {
+  if (!absl::IsOutOfRange(status)) return WithContext(status, absl::StrCat("step ", step));
+  absl::Status result(status.code(), absl::StrCat(status.message(), ". That was at step ", step,
+                                                  ", on ", DescribeRows(spec, batch)));
   status.ForEachPayload(
       [&](std::string_view type, const absl::Cord& payload) { result.SetPayload(type, payload); });
   return result;
@@ -197,10 +199,8 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
     const bool is_reported =
         step == total || step % period == 0 ||
         (options.report_every == 0 && Clock::now() - reported >= kReportInterval);
-    if (const absl::Status status = stepper.Take(batch, is_reported, stop); !status.ok()) {
-      const absl::Status named = WithContext(status, absl::StrCat("step ", step));
-      return absl::IsOutOfRange(status) ? WithRows(named, stepper.spec(), batch) : named;
-    }
+    if (const absl::Status status = stepper.Take(batch, is_reported, stop); !status.ok())
+      return AtStep(status, step, stepper.spec(), batch);
     recent.Add(values, batch.size());
     overall.Add(values, batch.size());
     if (!is_reported) continue;

@@ -1,5 +1,6 @@
 #include "core/autodiff/gradients.h"
 #include "core/autodiff/optimizers.h"
+#include "core/graph/step_checks.h"
 #include "core/runtime/trainer.h"
 #include "tests/evaluators/devices.h"
 #include "tests/support/script.h"
@@ -209,9 +210,9 @@ struct Model {
     Effort effort;
     const std::vector<Gradient> gradients =
         Must(BuildGradients(h.builder(), {{loss.edge}, {table.edge, weights.edge}}, effort));
-    const TrainingNodes nodes = Must(
-        BuildStep(h.builder(), {{table.edge.node, gradients[0]}, {weights.edge.node, gradients[1]}},
-                  {Adam{.learning_rate = 0.1}}, [](const Node&) { return std::nullopt; }));
+    const TrainingNodes nodes = Must(BuildStep(
+        h.builder(), {{{table.edge.node, gradients[0]}, {weights.edge.node, gradients[1]}}},
+        {Adam{.learning_rate = 0.1}}, [](const Node&) { return std::nullopt; }));
     Must(h.Run({}, {h.builder().Wrap({nodes.reset, 0})}));
     step = h.builder().Wrap({nodes.step, 0});
   }
@@ -229,10 +230,11 @@ TEST(Training, FollowsTheCpuAndMovesOnlyFeedsAndFetches) {
                       Must(on_cpu.Run({expected.loss}, {expected.step}))[0]));
     if (i == 0) continue;
     EXPECT_EQ(BytesTo(1, trace), 2 * 48 * 4);
-    EXPECT_EQ(BytesTo(kHost, trace), 4);
-    // The host only checks the indices that were fed.
+    // Beside the loss, one number says for it and for each gradient that it is finite.
+    EXPECT_EQ(BytesTo(kHost, trace), 4 + 3 * 4);
+    // The host only checks those, and the indices that were fed.
     for (const RunTrace::Step& step : StepsOn(kHost, trace))
-      EXPECT_FALSE(kFloatTypes.contains(step.dtype)) << step.node->name;
+      EXPECT_EQ(kFloatTypes.contains(step.dtype), IsStepCheck(*step.node)) << step.node->name;
   }
 }
 

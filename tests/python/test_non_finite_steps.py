@@ -51,7 +51,7 @@ def test_train_names_the_step_and_its_rows(session):
     session.initialize()
     rows = {x: [1, 1, 1, 1, 1, np.nan]}
     message = refusal(session, lambda: train(session, step, rows, loss=loss, batch_size=2))
-    for part in ["step 3", "'loss'", "rows 4, 5;", "row 5 has nan for 'x"]:
+    for part in ["step 3", "'loss'", "rows 4, 5 (", "row 5 has nan for 'x"]:
         assert part in message
 
 

@@ -1,5 +1,7 @@
 """What optimizers keep: for 16-bit variables, for repeated rows, and from one step to the next."""
 
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -49,10 +51,8 @@ def test_sparse_apply_takes_a_step_for_each_repeat(session, count, in_branch):
     w, squares = tw.Variable(np.zeros((5, 2))), tw.Variable(np.ones((5, 2)))
     indices = ops.placeholder("int64", shape=[None])
 
-    rate = np.float64(0.5)
-
     def apply():
-        return ops.resource_sparse_apply_adagrad(w.handle, squares.handle, rate, rows, indices)
+        return ops.resource_sparse_apply_adagrad(w.handle, squares.handle, 0.5, rows, indices)
 
     step = tw.cond(w[0, 0] < 9, apply, lambda: None) if in_branch else apply()
     session.initialize()
@@ -100,7 +100,7 @@ def test_two_train_commands_equal_one(cli, root, optimizer):
         for steps in lengths:
             opening = ["--graph", graph] if name not in cli("sessions") else []
             cli(*train, "--no_shuffle", "--session", name, "--steps", steps, *opening)
-        results.append(cli("--json", "run", "--session", name, "w", "b"))
+        results.append(json.loads(cli("--json", "run", "--session", name, "w", "b")))
         results.append(len(cli("vars", "--session", name).splitlines()))
         cli("sessions", "--close", name)
     assert results[:2] == results[2:]

@@ -1,5 +1,6 @@
 """Files are written whole or not at all, under names that tell the truth, and leave no litter."""
 
+import contextlib
 import fcntl
 import os
 import random
@@ -250,3 +251,24 @@ def test_a_graph_without_its_weights_says_so(target, command, tmp_path):
     words = [*command, "freeze", "--model=g.pb", "frozen.pb", "--output=y"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "without a checkpoint" in done.stderr
+
+
+def test_a_load_that_an_export_overtakes_never_mixes_the_two(target, folder):
+    path = f"{folder.name}/m"
+
+    def export(*numbers):
+        for number in numbers:
+            with model(target, number, size=200_000) as session:
+                session.export(path, "y", on_server=True)
+
+    def load():
+        with contextlib.suppress(tw.Error), tw.Session.load(path, target, on_server=True) as loaded:
+            assert loaded.run("y") % 11 == 0
+            return True
+
+    export(1)
+    exporter = threading.Thread(target=export, args=range(2, 60))
+    exporter.start()
+    while exporter.is_alive():
+        load()
+    assert load()

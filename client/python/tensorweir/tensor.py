@@ -164,7 +164,8 @@ def _shared_type(peers: list[Any]) -> Tensor | DType:
     if (tensor := next(_tensors_in(peers), None)) is not None:
         return tensor
     # An empty list is nearly always a shape or a list of axes.
-    dtypes = [values.default_dtype(peer) for peer in peers if values.exact_array(peer).size]
+    typed = [p for p in peers if isinstance(p, np.ndarray) or values.exact_array(p).size]
+    dtypes = [values.default_dtype(peer) for peer in typed]
     return max(dtypes, key=lambda d: (d.numpy.kind == "f", d.numpy.itemsize), default=DType.int32)
 
 

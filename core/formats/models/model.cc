@@ -1,5 +1,6 @@
 #include "core/formats/models/model.h"
 
+#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
@@ -105,6 +106,8 @@ class ModelReader {
   absl::Status ReadFile(const std::string& file) {
     RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
     ASSIGN_OR_RETURN(const std::string bytes, files_.Read(file));
+    model_.graph_file = file;
+    model_.graph_hash = absl::HashOf(bytes);
     const std::string_view text = SkipByteOrderMark(bytes);
     if (absl::StripAsciiWhitespace(text).empty()) return Corrupt(file, "it is empty");
     if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
@@ -252,6 +255,14 @@ absl::StatusOr<std::vector<const Node*>> NeededNodes(const Model& model, const G
 absl::StatusOr<Model> ReadModel(const Files& files, const ModelSource& source, Graph& graph) {
   if (source.path.empty()) return InvalidArgument("a model needs a `path`");
   return ModelReader(files, source, graph).Read();
+}
+
+absl::Status CheckUnchanged(const Files& files, const Model& model) {
+  if (model.graph_file.empty()) return absl::OkStatus();
+  const absl::StatusOr<std::string> bytes = files.Read(model.graph_file);
+  if (bytes.ok() && absl::HashOf(*bytes) == model.graph_hash) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat("file ", Quote(model.graph_file),
+                                         " was replaced while it was being loaded; try again"));
 }
 
 std::vector<std::string> TensorsOf(const compat::TensorInfo& info) {

@@ -28,6 +28,9 @@ struct Model {
   std::vector<std::string> tags;
   Signatures signatures;
   std::vector<Asset> assets;
+  // The file that its graph came from, if any, and a hash of what that held.
+  std::string graph_file;
+  size_t graph_hash = 0;
   std::string checkpoint;  // Its own, if it has one.
   compat::SaverDef saver;  // How its graph restores a bundle, if it can.
   std::string init_op;
@@ -44,6 +47,10 @@ struct ModelSource {
 
 // Fills an empty graph, and runs nothing. Nodes that this server cannot run are let in.
 absl::StatusOr<Model> ReadModel(const Files& files, const ModelSource& source, Graph& graph);
+
+// Returns ABORTED if the graph's file has been replaced since ReadModel. Weights that were read in
+// between may then be those of another model.
+absl::Status CheckUnchanged(const Files& files, const Model& model);
 
 // The graph's tensors that a signature feeds or fetches.
 std::vector<std::string> TensorsOf(const compat::TensorInfo& info);

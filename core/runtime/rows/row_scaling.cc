@@ -168,16 +168,12 @@ class Analysis {
  private:
   // The outputs that it leaves out are opaque.
   Facts Visit(const Node& node, const Facts& inputs, int depth) {
-    if (node.op->name.ends_with("PartitionedCall")) {
-      const auto callee = environment_.FindFunction(node.attr<FunctionRef>("f").name);
-      if (!callee.ok() || callee->second->arguments.size() != inputs.size()) return Unknown(node);
-      visited_ += std::ssize(callee->second->items);
-      if (depth == kMaxCallDepth || visited_ > kMaxNodes) return Unknown(node);
-      return Follow(*callee->second, inputs, depth + 1);
-    }
+    if (node.op->name.ends_with("PartitionedCall"))
+      return FollowCall(node, node.attr<FunctionRef>("f").name, inputs, depth);
+    if (node.op->calls_functions) return FollowBodies(node, inputs, depth);
     if (node.op->flow == Flow::kSwitch) return {inputs[0], inputs[0]};
     if (node.op->flow == Flow::kMerge) return {inputs[0]};
-    if (node.op->flow != Flow::kNone || node.op->calls_functions) return {};
+    if (node.op->flow != Flow::kNone) return {};
     // A graph that merges values over the ranks itself has taken this matter into its own hands.
     if (node.op_name.starts_with("Collective")) return Unknown(node);
     if (node.op->passes_through && !node.op->shape) return inputs;
@@ -187,6 +183,41 @@ class Analysis {
       return {{.at = {InfoOfVariable(node, *type), InfoOfVariable(node, *type)}}};
     }
     return Infer(node, inputs);
+  }
+
+  // The function's arguments are the last of `inputs`.
+  Facts FollowCall(const Node& node, std::string_view function, const Facts& inputs, int depth) {
+    const auto callee = environment_.FindFunction(function);
+    if (!callee.ok()) return Unknown(node);
+    const Region& body = *callee->second;
+    visited_ += std::ssize(body.items);
+    if (depth == kMaxCallDepth || visited_ > kMaxNodes || body.arguments.size() > inputs.size() ||
+        body.results.size() != node.outputs.size())
+      return Unknown(node);
+    return Follow(body, {inputs.end() - std::ssize(body.arguments), inputs.end()}, depth + 1);
+  }
+
+  // A total that a loop or a conditional gives is like that of one iteration, or of its branches
+  // if they agree. Its other outputs are opaque.
+  Facts FollowBodies(const Node& node, const Facts& inputs, int depth) {
+    std::vector<std::string_view> functions = node.callees();
+    if (node.op->FindAttr("body") >= 0) functions = {node.attr<FunctionRef>("body").name};
+    std::vector<Facts> results;
+    for (std::string_view name : functions)
+      results.push_back(FollowCall(node, name, inputs, depth));
+    Facts outputs;
+    for (int port = 0; port < std::ssize(node.outputs) && !results.empty(); ++port) {
+      Fact fact = results[0][port];
+      const auto agrees = [&](const Facts& other) {
+        return other[port].degree == fact.degree && other[port].form == fact.form &&
+               !other[port].HasRows();
+      };
+      for (TensorInfo& info : fact.at) info.constant = {};
+      const bool is_total =
+          kFloatTypes.contains(fact.at[0].dtype) && std::ranges::all_of(results, agrees);
+      outputs.push_back(is_total ? fact : Opaque({&node, port}));
+    }
+    return outputs;
   }
 
   Facts Infer(const Node& node, const Facts& inputs) {
@@ -200,7 +231,11 @@ class Analysis {
     }
     Facts values;
     for (int i = 0; i < std::ssize(inputs); ++i) {
-      if (!node.input_arg(i).is_constant) values.push_back(inputs[i]);
+      // A total starts from zero, which is of any degree.
+      const Tensor& known = inputs[i].at[0].constant;
+      const bool adds_nothing = node.op_name.starts_with("Add") && known && known.size() == 1 &&
+                                kFloatTypes.contains(known.dtype()) && known.AsDouble() == 0;
+      if (!node.input_arg(i).is_constant && !adds_nothing) values.push_back(inputs[i]);
     }
     for (Fact& output : outputs) Classify(node, values, output);
     return outputs;

@@ -11,6 +11,15 @@ constexpr char kModel[] = R"(
     def total(values: DOUBLE) -> (sum: DOUBLE)
       sum = Sum(values, 0)
     end
+    def again(i: INT32, so_far: DOUBLE, values: DOUBLE) -> (more: BOOL)
+      more = Less(i, 3)
+    end
+    def add(i: INT32, so_far: DOUBLE, values: DOUBLE) -> (next: INT32, more: DOUBLE, same: DOUBLE)
+      next = AddV2(i, 1)
+      part = Sum(values, 0)
+      more = AddV2(so_far, part)
+      same = Identity(values)
+    end
     x = Placeholder() dtype={type: DT_DOUBLE}
     w = VarHandleOp() dtype={type: DT_DOUBLE} shape={shape {}}
     init = AssignVariableOp(w, 1.0)
@@ -22,6 +31,7 @@ constexpr char kModel[] = R"(
     mean = Mean(each, 0)
     sum = Sum(each, 0)
     penalty = Square(value)
+    loop = While(0, 0.0, each) cond={func {name: "again"}} body={func {name: "add"}}
 )";
 
 // Checks a step that minimizes the node `loss`, and reports `metrics`.
@@ -54,6 +64,7 @@ TEST(DataParallel, TakesEverySpellingOfAMean) {
            "a = OnesLike(each)\nb = Sum(a, 0)\nloss = RealDiv(sum, b)",
            "a = Square(mean)\nb = Sub(each, a)\nloss = Mean(b, 0)",
            "loss = CollectiveAllReduce(sum)",
+           "loss = RealDiv(loop:1, count)",
        }) {
     EXPECT_EQ(Check(lines, 2, {"mean", "each"}), absl::OkStatus()) << lines;
   }
@@ -63,6 +74,7 @@ TEST(DataParallel, RefusesEverySpellingOfASum) {
   for (const char* lines : {
            "loss = Identity(sum)",
            "loss = total(each)",
+           "loss = Identity(loop:1)",
            "loss = RealDiv(sum, 6.0)",
            "loss = L2Loss(cells)",
            "loss = Mul(mean, count)",
