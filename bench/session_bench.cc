@@ -43,9 +43,10 @@ class Model {
   void TimeTraining(benchmark::State& state, const Expr& loss, int64_t batch_size) {
     constexpr int64_t kSteps = 10'000;
     absl::Status status = Prepare(loss, /*train=*/true);
+    request_.checks_updates = request_.has_loss = true;
     const StepSpec spec{request_, request_.feeds.size()};
     Stepper stepper(session_, spec);
-    const TrainOptions options{.has_loss = true, .batch_size = batch_size, .steps = kSteps};
+    const TrainOptions options{.batch_size = batch_size, .steps = kSteps};
     while (status.ok() && state.KeepRunningBatch(kSteps))
       status = Train(stepper, options, {}, absl::OkStatus,
                      [](const TrainProgress&) { return absl::OkStatus(); });

@@ -129,7 +129,7 @@ absl::Status StagedFiles::MakeStage(const Path& first) {
 }
 
 absl::Status StagedFiles::StartFile(const Path& name) {
-  const absl::Status outside = absl::DataLossError("the server named a file outside the model");
+  absl::Status outside = absl::DataLossError("the server named a file outside the model");
   if (name.is_absolute() || *name.begin() == "..") return outside;
   RETURN_IF_ERROR(stage_.empty() ? MakeStage(name) : EndFile());
   if (!own_folder_.empty() && *name.begin() != own_folder_) return outside;

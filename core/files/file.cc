@@ -144,7 +144,7 @@ absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::Make() {
   }
   std::string path = parent->path() + "/XXXXXX";
   if (mkdtemp(path.data()) == nullptr) return SystemError("write", "$TMPDIR");
-  const std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
+  std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
   folder->parent_ = std::move(parent);
   return folder;
 }
@@ -156,7 +156,7 @@ absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::MakeIn(
     std::string path = absl::StrCat(
         parent, "/.", absl::Hex(absl::Uniform<uint64_t>(absl::BitGen())), OutputFile::kSuffix);
     if (mkdir(path.c_str(), S_IRWXU) != 0) return SystemError("write", name);
-    const std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
+    std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
     folder->lock_ = OpenLockOf(folder->path());
     if (!folder->lock_ && errno != ENOENT) return SystemError("write", name);
     if (!folder->lock_) continue;

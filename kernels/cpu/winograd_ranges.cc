@@ -42,7 +42,7 @@ bool HasOutliers(uint32_t present) {
 
 // Whether the mean level is four or more under the highest.
 bool IsMostlyTiny(const Levels& levels) {
-  const int highest = static_cast<int>(std::bit_width(levels.present)) - 1;
+  const int highest = std::bit_width(levels.present) - 1;
   return levels.count > 0 && levels.sum <= (highest - 4) * levels.count;
 }
 

@@ -32,6 +32,8 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   Builder(const rapidjson::MemoryStream& stream, rapidjson::Document& document)
       : stream_(stream), document_(document) {}
 
+  // RapidJSON's handlers hide the methods of their base, and do not override them.
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   bool RawNumber(const char*, Size size, bool) {
     return document_.RawNumber(stream_.src_ - size, size, /*copy=*/false);
   }
@@ -44,6 +46,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   bool EndObject(Size size) { return document_.EndObject(size); }
   bool StartArray() { return document_.StartArray(); }
   bool EndArray(Size size) { return document_.EndArray(size); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   const rapidjson::MemoryStream& stream_;

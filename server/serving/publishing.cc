@@ -14,7 +14,8 @@ absl::StatusOr<Entry> MakeEntry(const std::shared_ptr<OpenSession>& publisher,
   size_t bytes = sizeof(OpenSession);
   for (const auto& [name, signature] : publication.signatures)
     bytes += name.size() + signature.ByteSizeLong();
-  for (const std::string& tenant : publication.shared_with) bytes += sizeof(tenant) + tenant.size();
+  for (const std::string& tenant : publication.shared_with)
+    bytes += sizeof(std::string) + tenant.size();
   RETURN_IF_ERROR(servable.charge.Add(static_cast<int64_t>(bytes)));
   auto model = std::make_shared<ServedModel>(publication.snapshot ? "snapshot" : "live");
   model->tenants.emplace(publication.shared_with.begin(), publication.shared_with.end());

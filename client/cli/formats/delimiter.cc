@@ -104,7 +104,7 @@ absl::StatusOr<Delimiter> CheckForOneColumn(std::string_view text, char delimite
   if ((delimiter == ',' && options.decimal_comma.value_or(false)) ||
       (has_heading && !std::ranges::all_of(body, is_split)))
     return Delimiter();
-  const absl::Status doubt = Invalid(
+  absl::Status doubt = Invalid(
       "line ", example->line, ", ", Quote((*example)[0]), ", may be one number or several; pass ",
       delimiter == ',' && !options.decimal_comma ? "--decimal_comma" : "--delimiter none",
       " for one, or --delimiter ", Spelling(delimiter), " for several");

@@ -19,6 +19,8 @@ constexpr size_t kMaxDepth = 100;
 
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
+  // RapidJSON's handlers hide the methods of their base, and do not override them.
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   bool Null() { return Add(Kind::kNull, "null"); }
   bool Bool(bool truth) { return Add(Kind::kBool, truth ? "true" : "false"); }
   bool RawNumber(const char* text, SizeType size, bool) { return Add(Kind::kNumber, {text, size}); }
@@ -40,6 +42,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     if (twice != members.end()) refusal_ = "an object has " + Quote(twice->key) + " twice";
     return refusal_.empty() && EndArray(count);
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   const std::string& refusal() const { return refusal_; }
   Json Finish() && { return std::move(top_.items[0]); }

@@ -15,7 +15,7 @@ constexpr int64_t kLineNumber = -1;
 constexpr int64_t kWholeLine = -2;
 
 absl::Status LowerTable(Lowering& l) {
-  ASSIGN_OR_RETURN(const std::shared_ptr<LookupTable> empty, LookupTable::DeclaredBy(l.node()));
+  ASSIGN_OR_RETURN(std::shared_ptr<LookupTable> empty, LookupTable::DeclaredBy(l.node()));
   const auto create = [&] { return empty; };
   const bool has_name =
       l.attr<bool>("use_node_name_sharing") || !l.attr<std::string>("shared_name").empty();

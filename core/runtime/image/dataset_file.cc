@@ -52,7 +52,7 @@ bool SplitStrings(std::string_view bytes, std::span<std::string> strings) {
 }
 
 absl::StatusOr<Tensor> ReadColumn(const Column& listed, const InputFile& file, int64_t offset) {
-  const absl::Status damaged = Corrupt(file.name(), "column ", Quote(listed.name()), " is damaged");
+  absl::Status damaged = Corrupt(file.name(), "column ", Quote(listed.name()), " is damaged");
   RETURN_IF_ERROR(file.CheckRange(offset, listed.bytes()));
   const auto dtype = static_cast<DType>(listed.dtype());
   ASSIGN_OR_RETURN(const PartialShape shape, DecodeShape(listed.shape()));

@@ -116,10 +116,9 @@ void Classify(const Node& node, const Facts& values, Fact& out) {
   } else if (IsLinear(node)) {
     out.degree = highest.degree;
     if (lowest.degree != highest.degree) own = out.has_data ? Form::kMixedDegrees : Form::kUnknown;
-  } else if (IsOneOf(node, {"Select", "SelectV2"}) && !out.HasRows()) {
-    own = Form::kUnknown;  // Libraries guard a division by the number of rows in this way.
   } else if (out.has_data && !out.HasRows()) {
-    own = Form::kNonlinear;
+    // Libraries guard a division by the number of rows with a Select.
+    own = IsOneOf(node, {"Select", "SelectV2"}) ? Form::kUnknown : Form::kNonlinear;
   } else if (lowest.degree != 0 || highest.degree != 0) {
     own = Form::kUnknown;
   }
