@@ -11,6 +11,8 @@
 namespace tensorweir {
 namespace {
 
+constexpr int64_t kMinSummedElements = 1 << 15;
+
 bool IsAssignment(const Node& node) {
   return node.op_name == "Assign" || node.op_name == "AssignVariableOp";
 }
@@ -43,12 +45,14 @@ Array InMemoryOrder(Array x) {
   return Transpose(x, order);
 }
 
-// A sum of the values themselves could overflow. The sum of x - x is 0, or else NaN.
+Array TotalOf(const Array& x) {
+  return Flatten(Cast(Sum(x, AxisRange(0, x.rank())), DType::kFloat32));
+}
+
+// The sum of x - x is 0, or else NaN.
 Array ResidueOf(const Array& value) {
-  Array x = Widen(InMemoryOrder(value));
-  if (x.size() > 1 || x.dtype != DType::kFloat32)
-    x = Sum(Apply(ir::Fn::kSub, {x, x}), AxisRange(0, x.rank()));
-  return Flatten(Cast(x, DType::kFloat32));
+  const Array x = Widen(InMemoryOrder(value));
+  return TotalOf(x.size() == 1 && x.dtype == DType::kFloat32 ? x : Apply(ir::Fn::kSub, {x, x}));
 }
 
 // Returns the position of the first element that is not finite, or else the tensor's size.
@@ -104,12 +108,15 @@ void FiniteChecks::Add(const Symbol& value, int guard, CheckedValue subject) {
   if (plain.guard == kNever) return;
   if (!plain.array) return EmitCheck(plain, {std::move(subject)});
   if (plain.array->size() == 0) return;
-  const Array residue = ResidueOf(*plain.array);
+  const bool is_summed = guard == kAlways && plain.array->size() >= kMinSummedElements;
+  const Array residue =
+      is_summed ? TotalOf(Widen(InMemoryOrder(*plain.array))) : ResidueOf(*plain.array);
   if (builder.IsConstant(residue)) {
     const absl::StatusOr<Tensor> known = builder.ValueOf(residue);
     if (known.ok() && std::isfinite(known->AsDouble())) return;
   }
   if (guard != kAlways) return EmitCheck(Symbol::Of(residue), {std::move(subject)});
+  if (is_summed) summed_.emplace_back(residues_.size(), *plain.array);
   residues_.push_back(residue);
   subjects_.push_back(std::move(subject));
 }
@@ -151,6 +158,12 @@ void FiniteChecks::Flush() {
   };
   builder.set_guard(kAlways);
   builder.WorkFor(subjects_.back().checker, builder.placement());
+  if (!summed_.empty()) {
+    const Array passes = Reduce(ir::Reduction::kMin, IsFinite(Concat(residues_, 0)), {0});
+    builder.set_guard(lowerer_.guards.Branch(kAlways, builder.Whole(Reshape(passes, {}))).first);
+    for (const auto& [position, value] : std::exchange(summed_, {}))
+      residues_[position] = ResidueOf(value);
+  }
   // In one vector they leave a device together.
   EmitCheck(Symbol::Of(Concat(std::exchange(residues_, {}), 0)), std::exchange(subjects_, {}));
 }

@@ -45,9 +45,12 @@ class FiniteChecks {
   void EmitCheck(const Symbol& values, std::vector<CheckedValue> subjects);
 
   Lowerer& lowerer_;
-  // Each waiting check has a float32 vector of one element, which is finite if its value is.
+  // Each waiting check has a float32 vector of one element, which is finite only if its value is.
   std::vector<Array> residues_;
   std::vector<CheckedValue> subjects_;
+  // A large value's residue is its plain sum, which is quicker but may overflow. These are such
+  // values, with their positions, for a second look in the runs where some residue is not finite.
+  std::vector<std::pair<size_t, Array>> summed_;
 };
 
 }  // namespace tensorweir

@@ -81,7 +81,7 @@ def test_a_fed_gradient_and_a_fed_rate_are_checked(session):
     assert session.run(w).tolist() == [0, -1]
 
 
-@pytest.mark.parametrize("size", [3, 5000])
+@pytest.mark.parametrize("size", [3, 5000, 40_003])
 def test_large_finite_gradients_pass(session, size):
     gradient, w = ops.placeholder("float32", shape=[size]), tw.Variable("zeros", [size])
     step = session.apply_gradients([(gradient, w)], tw.SGD(1e-30))
@@ -89,8 +89,9 @@ def test_large_finite_gradients_pass(session, size):
     values = np.full(size, 3e38, "float32")
     session.run(step, {gradient: values})
     np.testing.assert_allclose(session.run(w), -3e8, rtol=1e-6)
-    values[-1] = -np.inf
-    refusal(session, lambda: session.run(step, {gradient: values}))
+    for position in np.linspace(0, size - 1, 20).astype(int):
+        spoiled = np.where(np.arange(size) == position, -np.inf, values)
+        refusal(session, lambda: session.run(step, {gradient: spoiled}))  # noqa: B023
 
 
 @pytest.mark.parametrize("place", ["beside", "before", "in a branch", "in a loop"])
