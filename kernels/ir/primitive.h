@@ -57,8 +57,11 @@ struct Copy {
 // What a float32 product does to each result before it stores it. It takes further inputs, in the
 // order of these fields.
 struct Finish {
-  bool bias = false;    // Adds a dense vector to each row.
-  bool addend = false;  // Adds a dense array of the result's size.
+  // Dense [steps, n], with a number for each column. Step 0 is added, step 1 multiplies, and so on
+  // in turn.
+  bool bias = false;
+  // Adds a dense array of the result's size. The output may be over it only if nothing multiplies.
+  bool addend = false;
   // Then it clamps to this range. NaN stays.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
