@@ -3,6 +3,7 @@
 #include "core/formats/events/summaries.h"
 #include "core/runtime/data_parallel.h"
 #include "server/handlers.h"
+#include "spdlog/spdlog.h"
 
 namespace tensorweir {
 
@@ -81,6 +82,19 @@ absl::Status Log(const TrainProgress& progress, const RunRequest& step, int64_t 
   return log.Add(first_step + (evaluates ? 0 : progress.step), std::move(summary));
 }
 
+absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
+                                                       const std::shared_ptr<OpenSession>& open,
+                                                       const StepSpec& spec, int64_t batch_size) {
+  if (const int ranks = sessions.RanksOf(*open); ranks > 0) {
+    ASSIGN_OR_RETURN(const bool splits, CanSplitRows(open->session, spec, batch_size, ranks));
+    if (splits) return sessions.MakeStepper(open, spec, /*refreshes=*/true);
+    spdlog::warn(
+        "a Train call runs on rank 0 alone: its loss or a metric cannot be shown to be a mean over "
+        "the rows");
+  }
+  return std::make_unique<Stepper>(open->session, spec);
+}
+
 }  // namespace
 
 absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> read,
@@ -142,8 +156,7 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
   RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, step));
   spec.column_feeds = step.feeds.size();
   RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), step));
-  if (const int ranks = sessions.RanksOf(*open); ranks > 0)
-    RETURN_IF_ERROR(CheckDataParallel(open->session, spec, options.batch_size, ranks));
+  ASSIGN_OR_RETURN(const auto stepper, ChooseStepper(sessions, open, spec, options.batch_size));
   const auto may_go_on = [&] {
     return open->closed ? absl::AbortedError("the session was closed")
            : draining   ? absl::AbortedError("the server is stopping")
@@ -152,7 +165,7 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
   ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(open->session, request));
   // The steps before a failure count too.
   const absl::Cleanup save = [&] { sessions.SaveSoonIfDurable(*open); };
-  return Train(*sessions.MakeStepper(open, spec, /*refreshes=*/true), options, stop, may_go_on,
+  return Train(*stepper, options, stop, may_go_on,
                [&](const TrainProgress& progress) -> absl::Status {
                  if (log) RETURN_IF_ERROR(Log(progress, step, options.first_step, *log));
                  return write(Encode(progress, request));

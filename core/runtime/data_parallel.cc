@@ -52,8 +52,8 @@ absl::Status CheckIsMean(RowScaling scaling, bool is_differentiated) {
 
 }  // namespace
 
-absl::Status CheckDataParallel(Session& session, const StepSpec& step, int64_t batch_size,
-                               int ranks) {
+absl::StatusOr<bool> CanSplitRows(Session& session, const StepSpec& step, int64_t batch_size,
+                                  int ranks) {
   const Graph& graph = session.graph();
   std::vector<const Node*> roots;
   ASSIGN_OR_RETURN(const std::vector<Edge> reported, graph.FindTensors(step.request.fetches));
@@ -62,12 +62,12 @@ absl::Status CheckDataParallel(Session& session, const StepSpec& step, int64_t b
     ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
   }
   RETURN_IF_ERROR(CheckWritesAreShared(graph, roots));
-  if (ranks == 1) return absl::OkStatus();
+  if (ranks == 1) return true;
 
   std::vector<Edge> edges = AveragedLosses(roots);
   const size_t losses = edges.size();
   edges.insert(edges.end(), reported.begin(), reported.end());
-  if (edges.empty()) return absl::OkStatus();
+  if (edges.empty()) return true;
   std::vector<std::string> names;
   std::ranges::transform(edges, std::back_inserter(names), &Edge::name);
   const int64_t rows = std::min(batch_size, step.request.feeds[0].value.shape()[0]) / ranks;
@@ -76,7 +76,7 @@ absl::Status CheckDataParallel(Session& session, const StepSpec& step, int64_t b
                                             step.column_feeds, std::max<int64_t>(rows, 2)));
   for (size_t i = 0; i < edges.size(); ++i)
     RETURN_IF_ERROR(edges[i].node->Blame(CheckIsMean(scalings[i], i < losses)));
-  return absl::OkStatus();
+  return std::ranges::count(scalings, RowScaling::kUnknown) == 0;
 }
 
 }  // namespace tensorweir

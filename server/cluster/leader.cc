@@ -18,6 +18,9 @@ class Leader::RanksStepper final : public Stepper {
 
   absl::Status Take(std::span<const int64_t> rows, bool with_extras,
                     const StopToken& stop) override {
+    // Few graphs can take an empty batch, and a repeated row would count twice in a collective sum.
+    if (!rows.empty() && std::ssize(rows) < leader_.ranks())
+      return Stepper::Take(rows, with_extras, stop);
     RETURN_IF_ERROR(leader_.turn_.Lock(/*exclusive=*/true, stop));
     bool is_in_step = false;
     const absl::Cleanup end = [&] {

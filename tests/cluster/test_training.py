@@ -104,17 +104,26 @@ def test_gradients_flow_through_a_collective_op(job, way):
     def centered():
         x = ops.placeholder("float32", shape=[None, 3])
         y = ops.tanh(x @ tw.get_variable("w", [3, 2]))
-        has_rows = ops.cast(ops.collective_rank()[2] > 0, "float32")
         center = {
-            "sum": lambda: ops.collective_all_reduce(ops.sum(y, 0) * has_rows / 20),
+            "sum": lambda: ops.collective_all_reduce(ops.sum(y, 0) / 20),
             "mean": lambda: ops.collective_all_reduce(ops.mean(y, 0), reduction="mean"),
-            "gather": lambda: ops.sum(ops.square(ops.collective_all_gather(y * has_rows)), 0) / 20,
+            "gather": lambda: ops.sum(ops.square(ops.collective_all_gather(y)), 0) / 20,
             "broadcast": lambda: ops.collective_broadcast(ops.cos(tw.get_variable("c", [2]))),
         }[way]()
         loss = ops.mean(ops.square(y * center - x[:, :2]), [0, 1])
         return loss, {x: np.random.default_rng(3).normal(1, size=(ROWS, 3))}
 
     assert_follows_one_server(job.target, centered, tw.SGD(0.1), batch_size=35, steps=30)
+
+
+def test_a_loss_that_cannot_be_followed_gives_one_servers_result(job):
+    def chosen():
+        x = ops.placeholder("float32", shape=[None, 3])
+        total = ops.sum(ops.square(x @ tw.get_variable("w", [3, 2]) - x[:, :2]), [0, 1])
+        loss = ops.select_v2(total < 50, total, total / 2)
+        return loss, {x: np.random.default_rng(3).normal(1, size=(ROWS, 3))}
+
+    assert_follows_one_server(job.target, chosen, tw.SGD(0.001), batch_size=35, steps=10)
 
 
 def test_ranks_see_what_rank_0_is_given(session, ranks):

@@ -16,16 +16,25 @@ constexpr int kMaxCallDepth = 32;
 constexpr int64_t kMaxNodes = 1'000'000;  // With each call counted anew.
 
 // In this order, a later form outweighs an earlier one where two values meet.
-enum class Form : uint8_t { kPlain, kMixedDegrees, kNonlinear, kUnknown };
+enum class Form : uint8_t { kPlain, kMixedDegrees, kNonlinear, kUnknown, kCollective };
 
 struct Fact {
   std::array<TensorInfo, 2> at;
   bool has_data = false;  // Whether it depends on what the rows hold.
   int degree = 0;
   Form form = Form::kPlain;
+  // Whether its size depends on what the rows hold, so that it differs from rank to rank.
+  bool is_selection = false;
+  bool holds_rows = false;  // A list's own shape does not show that its items have rows.
 
   // A shape that depends on data, or that a loop hides, is taken to have the rows in it.
-  bool HasRows() const { return at[0].shape != at[1].shape || !at[0].shape.is_known(); }
+  bool HasRows() const {
+    return holds_rows || at[0].shape != at[1].shape || !at[0].shape.is_known();
+  }
+  // Whether it is made of each row by itself, or of no row at all.
+  bool IsUnreduced() const {
+    return form == Form::kPlain && degree == 0 && !is_selection && (!has_data || HasRows());
+  }
 };
 using Facts = std::vector<Fact>;
 
@@ -42,6 +51,12 @@ bool IsLinear(const Node& node) {
                         "Print",       "Reshape",    "Slice",         "Split",
                         "SplitV",      "Squeeze",    "StridedSlice",  "Sub",
                         "Sum",         "Tile",       "Transpose",     "Unpack"});
+}
+
+// The sizes of these ops' results depend on the values of their inputs.
+bool Selects(const Node& node) {
+  return IsOneOf(node, {"Where", "DynamicPartition", "ListDiff", "StringSplitV2"}) ||
+         node.op_name.starts_with("Unique") || node.op_name.find("Segment") != std::string::npos;
 }
 
 bool IsProduct(const Node& node) {
@@ -78,6 +93,7 @@ void ClassifySizes(Fact& out) {
 void ClassifyReduction(const Node& node, const Facts& values, Fact& out) {
   if (node.op_name == "Mean") {
     out.degree = values[0].degree;
+    if (values[0].is_selection) out.form = std::max(out.form, Form::kUnknown);
   } else if (IsOneOf(node, {"Sum", "L2Loss"})) {
     out.degree = values[0].degree * (node.op_name == "Sum" ? 1 : 2) + SizeDegree(values[0]);
   } else if (IsProduct(node) || node.op_name == "UnsortedSegmentSum") {
@@ -89,6 +105,21 @@ void ClassifyReduction(const Node& node, const Facts& values, Fact& out) {
   }
 }
 
+// A list keeps the rows of its items. What else is put into one is not followed.
+void ClassifyList(const Facts& values, Fact& out) {
+  out.holds_rows = out.has_data;
+  if (!std::ranges::all_of(values, &Fact::IsUnreduced))
+    out.form = std::max(out.form, Form::kUnknown);
+}
+
+// A choice between totals is like both, if they agree and every rank makes the same choice.
+void ClassifyChoice(const Facts& values, Fact& out) {
+  out.degree = values.back().degree;
+  if (values[0].has_data || values[0].degree != 0 ||
+      (values.size() == 3 && values[1].degree != out.degree))
+    out.form = std::max(out.form, Form::kUnknown);
+}
+
 // Sets all but the shapes of `out`. `values` are the inputs other than shapes and axes.
 void Classify(const Node& node, const Facts& values, Fact& out) {
   if (out.at[0].constant && out.at[1].constant && kIndexTypes.contains(out.at[0].dtype))
@@ -96,15 +127,19 @@ void Classify(const Node& node, const Facts& values, Fact& out) {
   if (IsOneOf(node, {"ZerosLike", "OnesLike", "Rank"}) || values.empty()) return;
   if (IsOneOf(node, {"Size", "Shape", "ShapeN"})) {
     out.degree = 1;
-    if (node.op_name != "Size") out.form = Form::kUnknown;
+    if (node.op_name != "Size" || values[0].is_selection) out.form = Form::kUnknown;
     return;
   }
   const auto with_data = std::ranges::count(values, true, &Fact::has_data);
   out.has_data = with_data > 0;
   out.form = std::ranges::max(values, {}, &Fact::form).form;
+  out.is_selection = out.has_data && !out.at[0].shape.is_known() &&
+                     (Selects(node) || std::ranges::any_of(values, &Fact::is_selection));
   const auto [lowest, highest] = std::ranges::minmax(values, {}, &Fact::degree);
+  if (out.at[0].dtype == DType::kVariant) return ClassifyList(values, out);
   if (!out.HasRows() && std::ranges::any_of(values, &Fact::HasRows))
     return ClassifyReduction(node, values, out);
+  if (!out.HasRows() && IsOneOf(node, {"Select", "SelectV2"})) return ClassifyChoice(values, out);
 
   Form own = Form::kPlain;
   if (IsProduct(node)) {
@@ -117,24 +152,28 @@ void Classify(const Node& node, const Facts& values, Fact& out) {
     out.degree = highest.degree;
     if (lowest.degree != highest.degree) own = out.has_data ? Form::kMixedDegrees : Form::kUnknown;
   } else if (out.has_data && !out.HasRows()) {
-    // Libraries guard a division by the number of rows with a Select.
-    own = IsOneOf(node, {"Select", "SelectV2"}) ? Form::kUnknown : Form::kNonlinear;
+    own = Form::kNonlinear;
   } else if (lowest.degree != 0 || highest.degree != 0) {
     own = Form::kUnknown;
   }
   out.form = std::max(out.form, own);
   // Each rank normalizes over its own rows, so a statistic that goes back into them is no fault.
-  if (out.HasRows() && out.form != Form::kPlain) {
+  if (out.HasRows() && out.form != Form::kPlain && out.form != Form::kCollective) {
     const bool is_unscaled = lowest.degree == 0 && highest.degree == 0;
     out.form = is_unscaled && out.form == Form::kNonlinear ? Form::kPlain : Form::kUnknown;
   }
 }
 
 // Of what a loop, a conditional or an op that cannot be followed makes.
-Fact Opaque(const Edge& edge) {
-  Fact fact{.at = {edge.info(), edge.info()}, .has_data = true};
-  if (!fact.HasRows()) fact.form = Form::kUnknown;
-  return fact;
+Fact Opaque(const Edge& edge, Form form = Form::kUnknown) {
+  return {.at = {edge.info(), edge.info()}, .has_data = true, .form = form};
+}
+
+// Of what a loop or a conditional makes when no total leaves its functions.
+Fact OpaqueRows(const Edge& edge) {
+  Fact fact = Opaque(edge, Form::kPlain);
+  fact.holds_rows = fact.at[0].dtype == DType::kVariant;
+  return fact.HasRows() ? fact : Opaque(edge);
 }
 
 class Analysis {
@@ -174,7 +213,7 @@ class Analysis {
     if (node.op->flow == Flow::kMerge) return {inputs[0]};
     if (node.op->flow != Flow::kNone) return {};
     // A graph that merges values over the ranks itself has taken this matter into its own hands.
-    if (node.op_name.starts_with("Collective")) return Unknown(node);
+    if (node.op_name.starts_with("Collective")) return Unknown(node, Form::kCollective);
     if (node.op->passes_through && !node.op->shape) return inputs;
     if (node.op->names_variable) {
       const std::optional<TensorType> type = environment_.FindVariable(node)->type();
@@ -204,6 +243,8 @@ class Analysis {
     std::vector<Facts> results;
     for (std::string_view name : functions)
       results.push_back(FollowCall(node, name, inputs, depth));
+    // A later iteration may pass what one output has on to any other.
+    const bool keeps_rows = std::ranges::all_of(results | std::views::join, &Fact::IsUnreduced);
     Facts outputs;
     for (int port = 0; port < std::ssize(node.outputs) && !results.empty(); ++port) {
       Fact fact = results[0][port];
@@ -214,7 +255,9 @@ class Analysis {
       for (TensorInfo& info : fact.at) info.constant = {};
       const bool is_total =
           kFloatTypes.contains(fact.at[0].dtype) && std::ranges::all_of(results, agrees);
-      outputs.push_back(is_total ? fact : Opaque({&node, port}));
+      outputs.push_back(is_total     ? fact
+                        : keeps_rows ? OpaqueRows({&node, port})
+                                     : Opaque({&node, port}));
     }
     return outputs;
   }
@@ -232,7 +275,9 @@ class Analysis {
     for (int i = 0; i < std::ssize(inputs); ++i) {
       // A total starts from zero, which is of any degree.
       const Tensor& known = inputs[i].at[0].constant;
-      const bool adds_nothing = node.op_name.starts_with("Add") && known && known.size() == 1 &&
+      const bool may_be_zero =
+          node.op_name.starts_with("Add") || node.op_name.starts_with("Select");
+      const bool adds_nothing = may_be_zero && known && known.size() == 1 &&
                                 kFloatTypes.contains(known.dtype()) && known.AsDouble() == 0;
       if (!node.input_arg(i).is_constant && !adds_nothing) values.push_back(inputs[i]);
     }
@@ -240,10 +285,10 @@ class Analysis {
     return outputs;
   }
 
-  static Facts Unknown(const Node& node) {
+  static Facts Unknown(const Node& node, Form form = Form::kUnknown) {
     Facts outputs;
     for (int port = 0; port < std::ssize(node.outputs); ++port)
-      outputs.emplace_back(Opaque({&node, port})).form = Form::kUnknown;
+      outputs.push_back(Opaque({&node, port}, form));
     return outputs;
   }
 
@@ -253,6 +298,7 @@ class Analysis {
 };
 
 RowScaling ScalingOf(const Fact& fact) {
+  if (fact.form == Form::kCollective) return RowScaling::kCollective;
   if (fact.form == Form::kUnknown || !fact.at[0].shape.has_rank()) return RowScaling::kUnknown;
   if (fact.form == Form::kNonlinear) return RowScaling::kNonlinear;
   if (fact.form == Form::kMixedDegrees) return RowScaling::kSum;

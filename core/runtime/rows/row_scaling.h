@@ -8,7 +8,8 @@
 namespace tensorweir {
 
 enum class RowScaling : uint8_t {
-  kUnknown,
+  kUnknown,     // It passes through something that cannot be followed.
+  kCollective,  // The graph merges it over the ranks with a collective op of its own.
   kMean,        // It is a mean over the rows, plus anything that does not depend on them.
   kMeanOfEach,  // It has elements for each row, and their sum is a mean over the rows.
   kEach,        // It has elements for each row, which do not depend on how many rows there are.

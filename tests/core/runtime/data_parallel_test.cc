@@ -26,6 +26,9 @@ constexpr char kModel[] = R"(
     value = ReadVariableOp(w)
     cells = Mul(x, value)
     each = Sum(cells, 1)
+    swap = Pack(1, 0)
+    flat = Pack(-1)
+    columns = Transpose(cells, swap)
     size = Size(each)
     count = Cast(size) DstT={type: DT_DOUBLE}
     mean = Mean(each, 0)
@@ -35,7 +38,7 @@ constexpr char kModel[] = R"(
 )";
 
 // Checks a step that minimizes the node `loss`, and reports `metrics`.
-absl::Status Check(const std::string& lines, int ranks = 2, const Strings& metrics = {}) {
+absl::StatusOr<bool> Check(const std::string& lines, int ranks = 2, const Strings& metrics = {}) {
   Script s(kModel + lines);
   Must(s.Run({}, {}, {"init"}));
   const TrainingNodes nodes =
@@ -45,7 +48,7 @@ absl::Status Check(const std::string& lines, int ranks = 2, const Strings& metri
                        .fetches = {metrics.begin(), metrics.end()},
                        .targets = {nodes.step->name}},
                       /*column_feeds=*/1};
-  return CheckDataParallel(s.session(), step, /*batch_size=*/6, ranks);
+  return CanSplitRows(s.session(), step, /*batch_size=*/6, ranks);
 }
 
 auto IsRefused(const std::string& words) {
@@ -65,8 +68,12 @@ TEST(DataParallel, TakesEverySpellingOfAMean) {
            "a = Square(mean)\nb = Sub(each, a)\nloss = Mean(b, 0)",
            "loss = CollectiveAllReduce(sum)",
            "loss = RealDiv(loop:1, count)",
+           "a = Less(value, 9.0)\nloss = SelectV2(a, mean, 0.0)",
+           "a = Less(value, 9.0)\nb = SelectV2(a, 0.0, sum)\nloss = RealDiv(b, count)",
+           "a = TensorListFromTensor(columns, -1)\nb = TensorListStack(a, -1) "
+           "element_dtype={type: DT_DOUBLE}\nc = Reshape(b, flat)\nloss = Mean(c, 0)",
        }) {
-    EXPECT_EQ(Check(lines, 2, {"mean", "each"}), absl::OkStatus()) << lines;
+    EXPECT_EQ(Check(lines, 2, {"mean", "each"}), absl::StatusOr<bool>(true)) << lines;
   }
 }
 
@@ -77,22 +84,35 @@ TEST(DataParallel, RefusesEverySpellingOfASum) {
            "loss = Identity(loop:1)",
            "loss = RealDiv(sum, 6.0)",
            "loss = L2Loss(cells)",
+           "a = Less(value, 9.0)\nloss = SelectV2(a, sum, 0.0)",
            "loss = Mul(mean, count)",
            "loss = AddV2(mean, sum)",
            "loss = AddV2(sum, penalty)",
            "a = Sum(cells, 0)\nloss = Mean(a, 0)",
            "a = Sum(x, 1)\nb = Unique(a)\nc = Mul(b, value)\nloss = Sum(c, 0)",
        }) {
-    EXPECT_THAT(Check(lines), IsRefused("take the Mean")) << lines;
-    EXPECT_EQ(Check(lines, /*ranks=*/1), absl::OkStatus()) << lines;
+    EXPECT_THAT(Check(lines).status(), IsRefused("take the Mean")) << lines;
+    EXPECT_EQ(Check(lines, /*ranks=*/1), absl::StatusOr<bool>(true)) << lines;
   }
-  EXPECT_THAT(Check("loss = Identity(mean)", 2, {"sum"}), IsRefused("'sum'"));
+  EXPECT_THAT(Check("loss = Identity(mean)", 2, {"sum"}).status(), IsRefused("'sum'"));
+}
+
+TEST(DataParallel, LeavesToOneRankWhatCannotBeFollowed) {
+  for (const char* lines : {
+           "a = Less(each, 9.0)\nb = Where(a)\nc = GatherNd(each, b)\nloss = Mean(c, 0)",
+           "a = Less(mean, 9.0)\nloss = SelectV2(a, mean, 0.0)",
+           "a = Less(value, 9.0)\nloss = SelectV2(a, mean, sum)",
+           "a = Sum(cells, 0)\nb = TensorListFromTensor(a, -1)\nc = TensorListStack(b, -1) "
+           "element_dtype={type: DT_DOUBLE}\nloss = Mean(c, 0)",
+       }) {
+    EXPECT_EQ(Check(lines), absl::StatusOr<bool>(false)) << lines;
+  }
 }
 
 TEST(DataParallel, RefusesOtherFunctionsOfTheWholeBatch) {
   for (const char* lines : {"loss = Sqrt(mean)", "loss = Max(each, 0)",
                             "a = Abs(each)\nb = Sum(a, 0)\nloss = RealDiv(sum, b)"}) {
-    EXPECT_THAT(Check(lines), IsRefused("CollectiveAllReduce")) << lines;
+    EXPECT_THAT(Check(lines).status(), IsRefused("CollectiveAllReduce")) << lines;
   }
 }
 
