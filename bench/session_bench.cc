@@ -2,8 +2,8 @@
 #include <random>
 
 #include "benchmark/benchmark.h"
-#include "core/runtime/trainer.h"
-#include "core/runtime/training.h"
+#include "core/training/trainer.h"
+#include "core/training/training.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 
 namespace tensorweir {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/service.h"
+#include "server/rpc/service.h"
 
 namespace tensorweir {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/autodiff/draft.h"
+#include "core/autodiff/function_builder.h"
 
 namespace tensorweir {
 

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "core/autodiff/calls.h"
-#include "core/graph/gradient_override_codec.h"
+#include "core/graph/codec/gradient_override_codec.h"
 #include "core/graph/step_checks.h"
 #include "core/graph/subgraph.h"
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/compiler/environment.h"
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/environment.h"
+#include "core/compiler/ir/plan.h"
 
 namespace tensorweir {
 

@@ -1,7 +1,7 @@
 #include "core/formats/text_proto.h"
 
 #include "absl/strings/strip.h"
-#include "core/files/file.h"
+#include "base/files/file.h"
 #include "google/protobuf/empty.pb.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"

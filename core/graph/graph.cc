@@ -6,11 +6,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "base/limits.h"
 #include "core/graph/builder.h"
 #include "core/graph/op_registry.h"
 #include "core/graph/shape_context.h"
 #include "core/graph/signature.h"
-#include "core/tensor/limits.h"
 
 namespace tensorweir {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/errors.h"
 #include "core/graph/op_def.h"
-#include "core/tensor/errors.h"
 
 namespace tensorweir {
 

@@ -3,12 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "core/runtime/evaluator.h"
+#include "core/device/evaluator.h"
+#include "core/runtime/device_leases.h"
 #include "core/runtime/frame.h"
 #include "core/runtime/plan_cache.h"
 #include "core/runtime/plan_locks.h"
 #include "core/runtime/trace.h"
-#include "core/runtime/turns.h"
 
 namespace tensorweir {
 

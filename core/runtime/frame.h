@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/container/fixed_array.h"
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/plan.h"
 
 namespace tensorweir {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
-#include "core/compiler/derivation.h"
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/plan.h"
+#include "core/compiler/ir/weight_cache.h"
 
 namespace tensorweir {
 

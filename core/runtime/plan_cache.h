@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/plan.h"
 
 namespace tensorweir {
 

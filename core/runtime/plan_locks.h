@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/plan.h"
 
 namespace tensorweir {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/plan.h"
 
 namespace tensorweir {
 

@@ -11,16 +11,16 @@
 
 #include "absl/container/flat_hash_map.h"
 
+#include "core/batching/batchability.h"
 #include "core/compiler/compile.h"
+#include "core/device/evaluator.h"
 #include "core/graph/graph.h"
-#include "core/runtime/evaluator.h"
+#include "core/runtime/device_leases.h"
 #include "core/runtime/plan_cache.h"
 #include "core/runtime/plan_locks.h"
-#include "core/runtime/rows/row_proof.h"
-#include "core/runtime/rows/row_scaling.h"
 #include "core/runtime/trace.h"
-#include "core/runtime/turns.h"
-#include "core/runtime/variable_store.h"
+#include "core/state/variable_store.h"
+#include "core/training/row_scaling.h"
 
 namespace tensorweir {
 

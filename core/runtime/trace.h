@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/compiler/plan.h"
+#include "core/compiler/ir/plan.h"
 
 namespace tensorweir {
 

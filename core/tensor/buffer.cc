@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 #include "kernels/ir/layout.h"
 
 namespace tensorweir {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/tensor/account.h"
+#include "base/account.h"
 #include "core/tensor/device_memory.h"
 
 namespace tensorweir {

@@ -1,6 +1,6 @@
 #include "core/tensor/literal.h"
 
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 #include "core/tensor/text_limit.h"
 
 namespace tensorweir {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
+#include "base/errors.h"
+#include "base/limits.h"
 #include "core/tensor/buffer.h"
-#include "core/tensor/errors.h"
-#include "core/tensor/limits.h"
 
 namespace tensorweir {
 

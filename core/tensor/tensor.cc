@@ -1,6 +1,6 @@
 #include "core/tensor/tensor.h"
 
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 
 namespace tensorweir {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/tensor/account.h"
-#include "core/tensor/errors.h"
-#include "core/tensor/limits.h"
+#include "base/account.h"
+#include "base/errors.h"
+#include "base/limits.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {

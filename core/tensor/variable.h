@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "core/tensor/errors.h"
-#include "core/tensor/fair_lock.h"
+#include "base/errors.h"
+#include "base/fair_lock.h"
 #include "core/tensor/value.h"
 
 namespace tensorweir {

@@ -5,7 +5,7 @@
 #include "core/tensor/text_limit.h"
 #include "evaluators/cpu/thread_pool.h"
 #include "hwy/timer.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir {
 namespace {

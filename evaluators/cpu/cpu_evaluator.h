@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/runtime/evaluator.h"
+#include "core/device/evaluator.h"
 
 namespace tensorweir {
 

@@ -9,7 +9,7 @@
 
 #include "Eigen/ThreadPool"
 #include "absl/container/fixed_array.h"
-#include "kernels/cpu/scratch.h"
+#include "kernels/cpu/support/scratch.h"
 #include "kernels/ir/denormals.h"
 
 namespace tensorweir {

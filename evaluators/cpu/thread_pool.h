@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kernels/cpu/workers.h"
+#include "kernels/cpu/support/workers.h"
 
 namespace tensorweir {
 

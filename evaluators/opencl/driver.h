@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "CL/opencl.hpp"
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 
 namespace tensorweir::opencl {
 

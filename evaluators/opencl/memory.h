@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "core/runtime/evaluator.h"
+#include "core/device/evaluator.h"
 #include "evaluators/opencl/block_pool.h"
 #include "evaluators/opencl/staging.h"
 

@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "evaluators/opencl/bound_recipe.h"
+#include "evaluators/opencl/bound_launch_list.h"
 #include "evaluators/opencl/memory.h"
 #include "spdlog/spdlog.h"
 

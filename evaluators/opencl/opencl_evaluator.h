@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/runtime/evaluator.h"
-#include "kernels/opencl/recipe.h"
+#include "core/device/evaluator.h"
+#include "kernels/gpu/launch_list.h"
 
 namespace tensorweir {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/runtime/evaluator.h"
+#include "core/device/evaluator.h"
 #include "evaluators/opencl/driver.h"
 
 namespace tensorweir::opencl {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <thread>
 
-#include "core/tensor/stop_token.h"
+#include "base/stop_token.h"
 #include "server/cluster/mpi.h"
 
 namespace tensorweir {

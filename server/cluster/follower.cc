@@ -1,10 +1,10 @@
 #include "server/cluster/follower.h"
 
-#include "core/graph/graph_codec.h"
-#include "core/runtime/image/contents.h"
-#include "core/runtime/image/graph_notes.h"
-#include "core/runtime/stepper.h"
-#include "server/cluster/parcel.h"
+#include "core/graph/codec/graph_codec.h"
+#include "core/storage/snapshot/contents.h"
+#include "core/storage/snapshot/graph_metadata.h"
+#include "core/training/stepper.h"
+#include "server/cluster/message.h"
 #include "server/cluster/shard.h"
 
 namespace tensorweir {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/cluster/exchange.h"
-#include "server/sessions.h"
+#include "server/sessions/sessions.h"
 
 namespace tensorweir {
 

@@ -2,7 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "server/cluster/shard.h"
-#include "server/periodic.h"
+#include "server/support/periodic.h"
 
 namespace tensorweir {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/cluster/ledger.h"
+#include "server/cluster/replica_state.h"
 
 namespace tensorweir {
 

@@ -2,7 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "re2/re2.h"
-#include "server/digest.h"
+#include "server/support/digest.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {

@@ -3,9 +3,9 @@
 #include "core/formats/checkpoints/bundle.h"
 #include "core/formats/checkpoints/checksum.h"
 #include "core/formats/models/graph_file.h"
-#include "core/graph/graph_codec.h"
-#include "core/runtime/image/contents.h"
-#include "core/runtime/image/graph_notes.h"
+#include "core/graph/codec/graph_codec.h"
+#include "core/storage/snapshot/contents.h"
+#include "core/storage/snapshot/graph_metadata.h"
 
 namespace tensorweir {
 namespace {

@@ -8,10 +8,10 @@
 #include "core/formats/checkpoints/bundle_index.h"
 #include "core/formats/events/records.h"
 #include "core/formats/models/graph_file.h"
-#include "core/runtime/image/dataset_file.h"
+#include "core/storage/snapshot/dataset_file.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "server/durable/origin.h"
-#include "server/serving/publication.h"
+#include "server/sessions/publication.h"
 
 namespace tensorweir {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/durable/session_files.h"
-#include "server/sessions.h"
+#include "server/sessions/sessions.h"
 #include "tensorweir/state/session_image.pb.h"
 
 namespace tensorweir {

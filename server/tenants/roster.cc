@@ -2,10 +2,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 #include "re2/re2.h"
-#include "server/config_file.h"
-#include "server/digest.h"
+#include "server/support/config_file.h"
+#include "server/support/digest.h"
 #include "tensorweir/v1/tenants.pb.h"
 
 namespace tensorweir {

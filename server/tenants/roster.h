@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "core/tensor/account.h"
+#include "base/account.h"
 
 namespace tensorweir {
 

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <string>
 
-#include "server/request_threads.h"
-#include "server/sessions.h"
-#include "server/tenants/meter.h"
+#include "server/sessions/meter.h"
+#include "server/sessions/sessions.h"
+#include "server/support/request_threads.h"
 
 namespace tensorweir {
 

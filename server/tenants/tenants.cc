@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "absl/strings/match.h"
-#include "server/digest.h"
+#include "server/support/digest.h"
 
 namespace tensorweir {
 namespace {

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "evaluators/cpu/cpu_evaluator.h"
-#include "kernels/opencl/functions.h"
+#include "kernels/gpu/functions.h"
 #include "tests/evaluators/devices.h"
 
 namespace tensorweir::test {

@@ -1,7 +1,7 @@
 #include "core/autodiff/gradients.h"
 #include "core/autodiff/optimizers.h"
 #include "core/graph/step_checks.h"
-#include "core/runtime/trainer.h"
+#include "core/training/trainer.h"
 #include "tests/evaluators/devices.h"
 #include "tests/support/script.h"
 

@@ -1,6 +1,6 @@
 // Binary graphs: their import, and then all that a client can ask of them.
-#include "core/graph/graph_codec.h"
-#include "core/runtime/training.h"
+#include "core/graph/codec/graph_codec.h"
+#include "core/training/training.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/samples.h"
 #include "tests/support/script.h"

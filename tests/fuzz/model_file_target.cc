@@ -1,6 +1,6 @@
 // Every format of a model that is text: tensor_stream's two, and TensorFlow's.
 #include "absl/strings/str_split.h"
-#include "core/runtime/models.h"
+#include "core/storage/models.h"
 #include "tests/fuzz/target.h"
 
 namespace tensorweir::fuzz {

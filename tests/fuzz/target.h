@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/files/files.h"
+#include "base/files/files.h"
 #include "core/runtime/session.h"
 
 namespace tensorweir::fuzz {

@@ -1,8 +1,8 @@
 // Tensors as requests spell them, and the ops that parse a string.
 #include "core/ops/host/image_formats.h"
-#include "core/tensor/native_codec.h"
-#include "core/tensor/proto_codec.h"
-#include "server/rest/json.h"
+#include "core/tensor/codec/native_codec.h"
+#include "core/tensor/codec/proto_codec.h"
+#include "server/support/json.h"
 #include "tensorweir/compat/example.pb.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/harness.h"

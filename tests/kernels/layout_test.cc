@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kernels/cpu/strided.h"
+#include "kernels/cpu/elementwise/strided.h"
 #include "tests/support/harness.h"
 
 namespace tensorweir::test {

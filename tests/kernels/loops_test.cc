@@ -1,12 +1,12 @@
-#include "kernels/cpu/loops.h"
+#include "kernels/cpu/elementwise/loops.h"
 
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
-#include "kernels/cpu/philox.h"
-#include "kernels/cpu/strided.h"
+#include "kernels/cpu/elementwise/strided.h"
+#include "kernels/cpu/random/philox.h"
 #include "tests/kernels/each_target.h"
 
 namespace tensorweir::test {

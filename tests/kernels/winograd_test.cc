@@ -1,7 +1,7 @@
 // Convolutions that are large enough for Winograd's transforms, on data that those would spoil.
 #include <cmath>
 
-#include "kernels/cpu/winograd_ranges.h"
+#include "kernels/cpu/matmul/winograd_ranges.h"
 #include "tests/kernels/each_target.h"
 
 namespace tensorweir::test {

@@ -2,8 +2,8 @@
 #include <latch>
 #include <thread>
 
-#include "core/runtime/image/contents.h"
-#include "core/runtime/rows/batcher.h"
+#include "core/batching/batcher.h"
+#include "core/storage/snapshot/contents.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "core/graph/graph_codec.h"
+#include "core/graph/codec/graph_codec.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "re2/re2.h"
 #include "tests/support/proto.h"

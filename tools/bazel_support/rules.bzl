@@ -30,8 +30,9 @@ def _options(prelude = "base", copts = [], **kwargs):
         "copts": _WARNINGS + PRELUDE_COPTS[prelude] + ["-include$(BINDIR)/%s.h" % target] + copts,
     }
 
-def tw_library(name, **kwargs):
-    native.cc_library(name = name, **_options(**kwargs))
+def tw_library(name, visibility = None, **kwargs):
+    visibility = visibility or ["//visibility:public"]
+    native.cc_library(name = name, visibility = visibility, **_options(**kwargs))
 
 def tw_binary(name, visibility = None, **kwargs):
     tw_library(name + "_objects", alwayslink = True, **kwargs)

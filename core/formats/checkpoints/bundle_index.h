@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "core/files/files.h"
+#include "base/files/files.h"
 #include "tensorweir/compat/checkpoint.pb.h"
 
 namespace tensorweir {

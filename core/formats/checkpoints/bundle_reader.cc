@@ -1,7 +1,7 @@
 #include "core/formats/checkpoints/bundle.h"
 #include "core/formats/checkpoints/checksum.h"
 #include "core/formats/checkpoints/series.h"
-#include "core/tensor/proto_codec.h"
+#include "core/tensor/codec/proto_codec.h"
 
 namespace tensorweir {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/formats/checkpoints/bundle.h"
 #include "core/formats/checkpoints/checksum.h"
-#include "core/tensor/proto_codec.h"
+#include "core/tensor/codec/proto_codec.h"
 #include "google/protobuf/io/coded_stream.h"
 
 namespace tensorweir {

@@ -5,7 +5,7 @@
 #include "core/formats/checkpoints/foreign_format.h"
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
-#include "core/formats/tensor_stream/checkpoint.h"
+#include "core/formats/checkpoints/tensor_stream_checkpoint.h"
 
 namespace tensorweir {
 namespace {

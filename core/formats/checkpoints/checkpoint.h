@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files/files.h"
-#include "core/tensor/stop_token.h"
+#include "base/files/files.h"
+#include "base/stop_token.h"
 #include "core/tensor/tensor.h"
 
 namespace tensorweir {

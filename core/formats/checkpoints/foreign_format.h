@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/files/files.h"
+#include "base/files/files.h"
 
 namespace tensorweir {
 

@@ -2,7 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 
 namespace tensorweir {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/formats/checkpoints/table.h"
 
 #include "absl/functional/function_ref.h"
-#include "core/files/file.h"
+#include "base/files/file.h"
 #include "core/formats/checkpoints/checksum.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "leveldb/env.h"

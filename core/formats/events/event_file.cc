@@ -3,7 +3,7 @@
 #include "absl/random/random.h"
 #include "absl/time/clock.h"
 #include "core/formats/events/records.h"
-#include "core/graph/graph_codec.h"
+#include "core/graph/codec/graph_codec.h"
 
 namespace tensorweir {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/files/files.h"
+#include "base/files/files.h"
 #include "core/graph/graph.h"
 #include "tensorweir/compat/event.pb.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/files/file.h"
+#include "base/files/file.h"
 #include "core/formats/checkpoints/checksum.h"
 
 namespace tensorweir {

@@ -5,7 +5,7 @@
 
 #include "core/ops/host/image_formats.h"
 #include "core/ops/support/host_tensor.h"
-#include "core/tensor/proto_codec.h"
+#include "core/tensor/codec/proto_codec.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {

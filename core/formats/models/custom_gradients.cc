@@ -1,6 +1,6 @@
 #include "core/formats/models/custom_gradients.h"
 
-#include "core/graph/gradient_override_codec.h"
+#include "core/graph/codec/gradient_override_codec.h"
 #include "core/graph/op_registry.h"
 
 namespace tensorweir {

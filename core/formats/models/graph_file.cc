@@ -1,7 +1,7 @@
 #include "core/formats/models/graph_file.h"
 
-#include "core/files/files.h"
-#include "core/graph/graph_codec.h"
+#include "base/files/files.h"
+#include "core/graph/codec/graph_codec.h"
 #include "core/graph/subgraph.h"
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/util/json_util.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/files/files.h"
+#include "base/files/files.h"
 #include "core/graph/graph.h"
 #include "tensorweir/compat/saved_model.pb.h"
 

@@ -1,12 +1,12 @@
 #include "core/formats/models/saved_model.h"
 
-#include "core/files/staged_folder.h"
+#include "base/files/staged_folder.h"
 #include "core/formats/checkpoints/bundle.h"
 #include "core/formats/models/custom_gradients.h"
 #include "core/formats/models/graph_file.h"
 #include "core/formats/models/keras_variables.h"
 #include "core/graph/builder.h"
-#include "core/graph/graph_codec.h"
+#include "core/graph/codec/graph_codec.h"
 #include "core/graph/variables.h"
 
 namespace tensorweir {

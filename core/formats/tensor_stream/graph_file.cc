@@ -3,7 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "core/files/file.h"
+#include "base/files/file.h"
 #include "re2/re2.h"
 
 namespace tensorweir {

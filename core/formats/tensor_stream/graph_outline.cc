@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "core/files/file.h"
+#include "base/files/file.h"
 
 namespace tensorweir {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "core/files/file.h"
+#include "base/files/file.h"
 #include "utf8_validity.h"
 #include "yaml-cpp/emitter.h"
 #include "yaml-cpp/eventhandler.h"

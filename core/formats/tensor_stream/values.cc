@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "absl/strings/numbers.h"
-#include "core/tensor/errors.h"
+#include "base/errors.h"
 
 namespace tensorweir {
 namespace {

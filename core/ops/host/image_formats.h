@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "core/tensor/errors.h"
-#include "core/tensor/limits.h"
+#include "base/errors.h"
+#include "base/limits.h"
 #include "core/tensor/tensor.h"
 
 namespace tensorweir {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "core/files/files.h"
+#include "base/files/files.h"
 #include "core/ops/host/lookup_table.h"
 #include "core/ops/support/containers.h"
 #include "core/ops/support/op.h"

@@ -3,7 +3,7 @@
 #include <map>
 #include <typeinfo>
 
-#include "core/tensor/limits.h"
+#include "base/limits.h"
 
 namespace tensorweir {
 

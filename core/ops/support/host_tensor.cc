@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "base/errors.h"
 #include "core/ops/support/dims.h"
-#include "core/tensor/errors.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {

@@ -1,7 +1,7 @@
 // Gradients through functions, conditionals, loops and lists.
 #include <numeric>
 
-#include "core/runtime/training.h"
+#include "core/training/training.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {

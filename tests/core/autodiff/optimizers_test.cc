@@ -1,7 +1,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/runtime/training.h"
+#include "core/training/training.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {

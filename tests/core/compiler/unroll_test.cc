@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "core/runtime/training.h"
+#include "core/training/training.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {

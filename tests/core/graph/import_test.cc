@@ -1,5 +1,5 @@
-#include "core/graph/graph_codec.h"
-#include "core/runtime/training.h"
+#include "core/graph/codec/graph_codec.h"
+#include "core/training/training.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "tests/support/harness.h"
 #include "tests/support/proto.h"

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "core/runtime/fair_share.h"
+#include "core/device/fair_share.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {

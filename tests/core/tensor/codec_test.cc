@@ -1,5 +1,5 @@
-#include "core/tensor/native_codec.h"
-#include "core/tensor/proto_codec.h"
+#include "core/tensor/codec/native_codec.h"
+#include "core/tensor/codec/proto_codec.h"
 #include "tests/support/harness.h"
 #include "tests/support/proto.h"
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+
+#include "base/stop_token.h"
+
+namespace tensorweir {
+
+// A reader-writer lock granted in order of arrival, so that neither a stream of readers nor one of
+// writers starves the other. A wait can be given up, and any thread may unlock.
+class FairLock {
+ public:
+  // Succeeds only if there is no need to wait.
+  bool TryLock(bool exclusive);
+  absl::Status Lock(bool exclusive, const StopToken& stop);
+  void Unlock();
+  bool HasWaiters();
+
+ private:
+  struct Waiter {
+    bool exclusive;
+    bool granted = false;
+    std::condition_variable wake;
+  };
+
+  bool TakeIfFree(bool exclusive);
+  void GrantWaiters();
+
+  std::mutex mutex_;  // Guards the rest.
+  int holders_ = 0;
+  bool exclusive_ = false;
+  std::list<Waiter*> waiters_;
+};
+
+}  // namespace tensorweir

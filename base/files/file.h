@@ -1,0 +1,121 @@
+// Open files. Only Files opens them, and their errors give the name that the client used.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/errors.h"
+
+namespace tensorweir {
+
+// A file that is cut short, damaged or not of the format that it should be.
+absl::Status Corrupt(std::string_view file, const auto&... cause) {
+  return absl::DataLossError(absl::StrCat("file ", Quote(file), ": ", cause...));
+}
+// For the present `errno`.
+absl::Status SystemError(std::string_view verb, std::string_view file);
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int operator*() const { return number_; }
+
+ private:
+  int number_;
+};
+
+class InputFile {
+ public:
+  InputFile(Descriptor file, std::string name, int64_t size)
+      : file_(std::move(file)), name_(std::move(name)), size_(size) {}
+
+  const std::string& name() const { return name_; }
+  int64_t size() const { return size_; }
+  // DATA_LOSS unless the file has these bytes.
+  absl::Status CheckRange(int64_t offset, int64_t bytes) const;
+  absl::Status Read(int64_t offset, int64_t bytes, void* to) const;
+  absl::StatusOr<std::string> Read(int64_t offset, int64_t bytes) const;
+
+ private:
+  Descriptor file_;
+  std::string name_;
+  int64_t size_;
+};
+
+// Written under a temporary name, and removed unless it is given its own.
+class OutputFile {
+ public:
+  // The names of temporary files and folders end with this.
+  static constexpr std::string_view kSuffix = ".tensorweir-part";
+
+  OutputFile(Descriptor file, std::string name, std::string path, std::string temporary)
+      : file_(std::move(file)),
+        name_(std::move(name)),
+        path_(std::move(path)),
+        temporary_(std::move(temporary)) {}
+  OutputFile(OutputFile&&) = default;
+  ~OutputFile();
+
+  int64_t size() const { return size_; }
+  // Its name, without a folder, until Commit.
+  std::string temporary_name() const;
+
+  absl::Status Append(std::string_view bytes);
+  // Waits until all that was appended is on the disk.
+  absl::Status Sync();
+  // Syncs the file and replaces any other of its name in one step. It can still be appended to.
+  absl::Status Commit();
+  // The same without waiting for the disk, for a file that need not outlast a crash.
+  absl::Status Publish();
+
+ private:
+  Descriptor file_;
+  std::string name_;
+  std::string path_;
+  std::string temporary_;  // Empty once it has its name.
+  int64_t size_ = 0;
+  int64_t on_its_way_ = 0;  // How much the disk has been asked to take.
+};
+
+// Waits until the names in the folder of `path` are on the disk.
+absl::Status SyncFolderOf(const std::string& path, std::string_view name);
+
+// Removes the temporary files and folders in `folder` that a process left when it died. Those of a
+// live process are locked.
+void RemoveAbandoned(const std::string& folder);
+
+// A new folder that only this user can look into, and which goes with this object.
+class TemporaryFolder {
+ public:
+  // This one is empty, and is among the system's temporary files.
+  static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> Make();
+  // This one holds a file called "lock". An error says that `name` cannot be written.
+  static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> MakeIn(const std::string& parent,
+                                                                       std::string_view name);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  explicit TemporaryFolder(std::string path) : path_(std::move(path)) {}
+
+  const std::string path_;
+  // It either has a lock or lies in a folder that has, so that many take only one descriptor.
+  Descriptor lock_{-1};
+  std::shared_ptr<const TemporaryFolder> parent_;
+};
+
+}  // namespace tensorweir

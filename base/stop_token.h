@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "absl/status/status.h"
+#include "base/limits.h"
+
+namespace tensorweir {
+
+// Tells long work when its caller no longer wants it. The default never does.
+struct StopToken {
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point deadline = Clock::time_point::max();
+  const std::atomic<bool>* cancelled = nullptr;
+  bool is_limit = false;  // Whether the deadline is the server's, and not the caller's.
+
+  // The same, for a run that begins now and is held to the limit on its time.
+  StopToken ForRun() const {
+    const Clock::time_point limit = Clock::now() + limits.run_time;
+    return limit < deadline ? StopToken{limit, cancelled, true} : *this;
+  }
+
+  absl::Status Check() const {
+    if (deadline != Clock::time_point::max() && Clock::now() >= deadline) {
+      return absl::DeadlineExceededError(is_limit ? "the run took longer than --max_run_seconds"
+                                                  : "the run passed its deadline");
+    }
+    if (cancelled != nullptr && cancelled->load(std::memory_order_relaxed)) {
+      return absl::CancelledError("the run was cancelled");
+    }
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,25 @@
+// The proof that lets requests be run as one.
+#pragma once
+
+#include "core/batching/probe.h"
+#include "core/compiler/ir/environment.h"
+
+namespace tensorweir {
+
+// What is known of a request in which row i of each result depends on item i of the feeds alone,
+// and which changes nothing and draws no random numbers.
+struct RowProof {
+  // For each result, its rows for one item. Zero if it does not depend on the batch at all.
+  std::vector<int64_t> rows_per_item;
+  // The proof is for variables of these types.
+  std::vector<std::pair<std::shared_ptr<Variable>, TensorType>> variables;
+
+  bool StillHolds() const;
+};
+
+// `feeds` are the types of the region's arguments. The first size of each is ignored, and scalars
+// are not a part of the batch. The error names the first node for which there is no proof.
+absl::StatusOr<RowProof> ProveRowwise(const Region& region, std::span<const TensorType> feeds,
+                                      Environment& environment, NodeEvaluator evaluate);
+
+}  // namespace tensorweir

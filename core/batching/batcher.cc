@@ -1,0 +1,221 @@
+#include "core/batching/batcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <condition_variable>
+
+#include "absl/cleanup/cleanup.h"
+#include "core/ops/support/dims.h"
+#include "core/ops/support/host_tensor.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr size_t kMaxLanes = 256;
+// Cancellation is a flag that nobody signals.
+constexpr std::chrono::milliseconds kPollInterval(10);
+
+// Powers of two and the sizes halfway between them, so that sixteen plans serve all batches.
+int64_t Padded(int64_t items) {
+  const auto power = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(items)));
+  return 4 * items <= 3 * power ? 3 * power / 4 : power;
+}
+
+}  // namespace
+
+struct Batcher::Entry {
+  enum class State : uint8_t { kWaiting, kLeading, kTaken, kDone };
+
+  // Copies, since a request whose caller gives up may be gone before its batch ends.
+  std::vector<Tensor> feeds;
+  int64_t items = 0;
+  int64_t bytes = 0;
+  StopToken stop;  // Valid until it is taken.
+  State state = State::kWaiting;
+  std::optional<std::vector<Tensor>> results;  // Without them, it has to run by itself.
+  StopToken::Clock::time_point started;
+  std::condition_variable wake;
+};
+
+// Requests that differ only in their rows.
+struct Batcher::Lane {
+  bool is_led = false;
+  std::list<std::shared_ptr<Entry>> waiting;
+  // Sought only once two requests meet, so that a lone client pays nothing.
+  std::once_flag proving;
+  absl::StatusOr<RowProof> proof;
+};
+
+int64_t Batcher::ItemsIn(const RunRequest& request) {
+  if (!request.targets.empty() || request.trace != nullptr) return 0;
+  int64_t items = 0;
+  int64_t bytes = 0;
+  for (const auto& [name, value] : request.feeds) {
+    if (value.shape().empty() && value.dtype() == DType::kString) return 0;
+    if (value.shape().empty()) continue;
+    if (value.size() == 0 || (items != 0 && value.shape()[0] != items)) return 0;
+    items = value.shape()[0];
+    bytes += value.byte_size();
+  }
+  return 2 * items <= kMaxItems && 2 * bytes <= kMaxBytes ? items : 0;
+}
+
+std::shared_ptr<Batcher::Lane> Batcher::FindLane(const RunRequest& request) {
+  PlanKey key;
+  key.Add(&Account::Current());
+  key.Add(std::ssize(request.feeds));
+  for (const auto& [name, value] : request.feeds) {
+    key.Add(name);
+    const bool is_scalar = value.shape().empty();
+    key.Add(TensorType{value.dtype(), is_scalar ? Dims() : WithSize(value.shape(), 0, 0)});
+    if (is_scalar) key.Add(value.bytes());
+  }
+  for (std::string_view name : request.fetches) key.Add(name);
+  const std::lock_guard lock(mutex_);
+  if (const auto found = lanes_.find(key.bytes()); found != lanes_.end()) return found->second;
+  if (lanes_.size() == kMaxLanes) lanes_.clear();  // Those in use live on until they are empty.
+  return lanes_[key.bytes()] = std::make_shared<Lane>();
+}
+
+void Batcher::Forget(const Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  absl::erase_if(lanes_, [&](const auto& entry) { return entry.second.get() == &lane; });
+}
+
+absl::Status Batcher::Queue(Lane& lane, const std::shared_ptr<Entry>& entry) {
+  using enum Entry::State;
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(lane.is_led, true)) {
+    entry->state = kLeading;
+    return absl::OkStatus();
+  }
+  const auto arrived = StopToken::Clock::now();
+  const auto position = lane.waiting.insert(lane.waiting.end(), entry);
+  while (!entry->wake.wait_for(lock, kPollInterval,
+                               [&] { return entry->state == kLeading || entry->state == kDone; })) {
+    if (absl::Status status = entry->stop.Check(); !status.ok()) {
+      if (entry->state == kWaiting) lane.waiting.erase(position);
+      return status;
+    }
+  }
+  Account::TimeQueued() += entry->started - arrived;
+  return absl::OkStatus();
+}
+
+Batcher::Entries Batcher::Gather(Lane& lane, const std::shared_ptr<Entry>& leader) {
+  Entries entries = {leader};
+  entries.reserve(kMaxItems);
+  int64_t items = leader->items;
+  int64_t bytes = leader->bytes;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(lane.waiting, [&](const std::shared_ptr<Entry>& entry) {
+    if (items + entry->items > kMaxItems || bytes + entry->bytes > kMaxBytes ||
+        !entry->stop.Check().ok())
+      return false;
+    items += entry->items;
+    bytes += entry->bytes;
+    entry->state = Entry::State::kTaken;
+    entry->started = StopToken::Clock::now();
+    entries.push_back(entry);
+    return true;
+  });
+  return entries;
+}
+
+absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunRequest& request,
+                                                                    const Entries& entries,
+                                                                    const RowProof& proof,
+                                                                    const StopToken& stop) {
+  int64_t items = 0;
+  for (const auto& entry : entries) items += entry->items;
+  RunRequest joined = request;
+  for (size_t i = 0; i < joined.feeds.size(); ++i) {
+    Tensor& feed = joined.feeds[i].value;
+    if (feed.shape().empty()) continue;
+    std::vector<Tensor> parts;
+    for (const auto& entry : entries) parts.push_back(entry->feeds[i]);
+    // A row that is there already cannot make the run fail, as zeros might.
+    parts.insert(parts.end(), Padded(items) - items, Row(feed, 0));
+    ASSIGN_OR_RETURN(feed,
+                     JoinElements({feed.dtype(), WithSize(feed.shape(), 0, Padded(items))}, parts));
+  }
+  ASSIGN_OR_RETURN(const std::vector<Tensor> results, session_.Run(joined, stop));
+  if (!proof.StillHolds()) return absl::AbortedError("a variable has changed its shape");
+
+  std::vector<std::vector<Tensor>> shares(entries.size(), results);
+  for (size_t i = 0; i < results.size(); ++i) {
+    const int64_t rows = proof.rows_per_item[i];
+    if (rows == 0) continue;
+    const Dims& shape = results[i].shape();
+    if (shape.empty() || shape[0] != rows * Padded(items))
+      return absl::InternalError("a result has other rows than were proved");
+    int64_t start = 0;
+    for (size_t j = 0; j < entries.size(); ++j) {
+      shares[j][i] = Piece(results[i], start, WithSize(shape, 0, rows * entries[j]->items));
+      start += shares[j][i].size();
+    }
+  }
+  return shares;
+}
+
+void Batcher::Finish(Lane& lane, const Entries& entries) {
+  const std::lock_guard lock(mutex_);
+  lane.is_led = !lane.waiting.empty();
+  // The next leader is woken first, so that the device does not idle while the replies go out.
+  if (lane.is_led) {
+    Entry& next = *lane.waiting.front();
+    next.state = Entry::State::kLeading;
+    next.started = StopToken::Clock::now();
+    next.wake.notify_one();
+    lane.waiting.pop_front();
+  }
+  for (const auto& entry : entries) {
+    entry->state = Entry::State::kDone;
+    entry->wake.notify_one();
+  }
+}
+
+RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observer observe) {
+  const auto entry = std::make_shared<Entry>();
+  entry->items = ItemsIn(request);
+  if (entry->items == 0) return session_.Run(request, stop);
+  const auto run_alone = [&] {
+    observe(1);
+    return session_.Run(request, stop);
+  };
+  ++running_;
+  const absl::Cleanup count = [&] { --running_; };
+  const std::shared_ptr<Lane> lane = FindLane(request);
+  entry->stop = stop;
+  for (const auto& [name, value] : request.feeds) {
+    entry->feeds.push_back(value);
+    entry->bytes += value.byte_size();
+  }
+
+  if (std::unique_lock lock(mutex_); !std::exchange(lane->is_led, true)) {
+    entry->state = Entry::State::kLeading;
+  } else {
+    lock.unlock();
+    std::call_once(lane->proving, [&] { lane->proof = session_.ProveRowwise(request); });
+    if (!lane->proof.ok() || !lane->proof->StillHolds()) {
+      RunResult result = run_alone();
+      // Once the variables have values, or have other shapes, there may be a proof again.
+      if (lane->proof.ok() || absl::IsFailedPrecondition(result.status())) Forget(*lane);
+      return result;
+    }
+    RETURN_IF_ERROR(Queue(*lane, entry));
+  }
+  if (entry->state == Entry::State::kLeading) {
+    Entries entries;
+    const absl::Cleanup finish = [&] { Finish(*lane, entries); };
+    entries = Gather(*lane, entry);
+    if (entries.size() == 1) return run_alone();
+    if (auto shares = RunJoined(request, entries, *lane->proof, stop); shares.ok()) {
+      observe(std::ssize(entries));
+      for (size_t i = 0; i < entries.size(); ++i) entries[i]->results = std::move((*shares)[i]);
+    }
+  }
+  return entry->results ? *std::move(entry->results) : run_alone();
+}
+
+}  // namespace tensorweir

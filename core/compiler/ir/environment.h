@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "base/files/files.h"
+#include "core/compiler/ir/placement.h"
+#include "core/compiler/ir/region.h"
+#include "core/graph/graph.h"
+#include "core/ops/support/host_call.h"
+#include "core/tensor/variable.h"
+#include "kernels/ir/primitive.h"
+
+namespace tensorweir {
+
+// Each can be switched off without changing what a plan computes, rounding aside.
+struct Optimizations {
+  bool fold = true;      // Compute what depends on constants alone while compiling.
+  bool share = true;     // Compute equal things once, and nothing to multiply by one.
+  bool fuse = true;      // Run chains of elementwise functions as one pass.
+  bool in_place = true;  // Write a result over an input that is no longer needed.
+  bool products = true;  // Finish a product in its kernel, and lay its weights out for it.
+  bool derive = true;    // Keep what is made of unchanged values, between runs or iterations.
+  bool unroll = true;    // With `fold`: unroll short loops, and follow the elements of short lists.
+  bool sparse = true;    // Keep the shapes of a sparse update known.
+
+  static Optimizations None() { return {false, false, false, false, false, false, false, false}; }
+};
+
+struct CompileOptions {
+  Optimizations optimizations;
+  PlacementPolicy placement;
+  // If set, it is told where each node of each new plan will run.
+  std::function<void(const NodePlacement&)> log_placement;
+  // If it gives a node a function, a step calls that after each time that the node has run. The
+  // call's inputs are the node's inputs and then its outputs, dead where they are not tensors.
+  std::function<HostFunction(const Node&)> watch;
+  Files files;
+  // Whether a feed must fit the shape that its placeholder declares.
+  bool checks_feeds = true;
+  // It pays for what plans keep, whoever asked for the run that made them.
+  Account* owner = &Account::Current();
+};
+
+// What the compiler needs from the session that it compiles for.
+class Environment {
+ public:
+  virtual ~Environment() = default;
+
+  virtual const CompileOptions& options() const = 0;
+  // The first is the host's CPU, which also does the folding.
+  virtual std::span<const DeviceInfo> devices() const = 0;
+  virtual bool Supports(int device, const ir::Call& call) const = 0;
+  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) = 0;
+
+  // The variable that a node names. It is created, uninitialised, if there is none.
+  virtual std::shared_ptr<Variable> FindVariable(const Node& namer) = 0;
+  // The function and its body. NOT_FOUND if the graph has none of this name.
+  virtual absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
+      std::string_view name) = 0;
+  // Calls `create` only the first time for each node.
+  virtual std::shared_ptr<Object> NodeState(
+      const Node& node, absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+  // Likewise for each container and name.
+  virtual std::shared_ptr<Object> SharedObject(
+      std::string_view container, std::string_view name,
+      absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+};
+
+}  // namespace tensorweir

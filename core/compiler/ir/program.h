@@ -1,0 +1,153 @@
+// The form that the passes work on: a list of instructions, each of which defines new buffers.
+// Nothing is ever overwritten, so only instructions with an effect have an order of their own.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/compiler/ir/placement.h"
+#include "core/graph/node.h"
+#include "core/ops/support/lowering.h"
+#include "core/tensor/variable.h"
+
+namespace tensorweir {
+
+// A guard is a numbered condition, decided as the run goes. What it guards is skipped, or dead,
+// unless it holds.
+inline constexpr int kAlways = 0;
+inline constexpr int kNever = 1;
+
+struct BufferDef {
+  // Absent for a value of which nothing is assumed: an object, or a tensor of unknown shape.
+  std::optional<TensorType> type;
+  Value constant;  // If it is known now.
+  // Of an argument: where it was in the run that asked for the plan. Null for the host.
+  const DeviceMemory* resides = nullptr;
+  // That of the first node's output that is all of it. A kernel may have been given a simpler one.
+  std::optional<Dims> node_shape = std::nullopt;
+  // Of an argument of a loop's body or condition: whether it has been the same in each iteration.
+  bool is_invariant = false;
+
+  bool is_constant() const { return constant.tensor || constant.object != nullptr; }
+};
+
+// Only a primitive takes any view. Everything else takes a whole buffer, under the view's shape.
+struct Operand {
+  int buffer = -1;
+  View view;
+  int guard = kAlways;  // Only for results, and for steps that take dead values.
+
+  bool operator==(const Operand&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Operand& operand) {
+    return H::combine(std::move(hash), operand.buffer, operand.view);
+  }
+};
+
+struct Load {
+  std::shared_ptr<Variable> variable;
+};
+// Without an input, it leaves the variable uninitialised.
+struct Store {
+  std::shared_ptr<Variable> variable;
+};
+struct Host {
+  HostFunction function;
+  bool may_be_dead = false;       // Whether it may leave outputs unset.
+  bool is_long = false;           // Whether its time depends on more than the size of its inputs.
+  DTypeSet reads = kTensorTypes;  // Tensors of other types are only passed on.
+};
+// Makes one of two guards hold: `if_true` if the input is live and, with `by_value`, true as well.
+struct Decide {
+  int if_false;
+  int if_true;
+  bool by_value;
+};
+// Checks, lowers and runs the instruction's node at run time, once its inputs' shapes are known.
+struct Dynamic {};
+// Gives its input in the memory of the instruction's device, where it may be already.
+struct Transfer {};
+
+class Derivation;
+struct Plan;
+// Gives what `plan` makes of the inputs, and runs it only if they have changed since the last time.
+struct Derive {
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<Derivation> derivation;  // Null if the value is kept only until its loop ends.
+};
+
+struct Instruction {
+  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, Derive, Transfer> action;
+  std::vector<Operand> inputs;
+  std::vector<int> outputs;
+  const Node* node = nullptr;  // The one to name in an error.
+  // Until Place, what the node asked for. It stays so for a step that runs other plans, whose nodes
+  // inherit it.
+  Placement placement;
+  int guard = kAlways;
+  std::vector<const Node*> absorbed;  // Those whose work it does too. They may repeat.
+
+  const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
+  const ir::Map* map() const {
+    return primitive() == nullptr ? nullptr : std::get_if<ir::Map>(primitive());
+  }
+  // Whether its first two inputs are multiplied, and the rest are for an ir::Finish.
+  bool IsProduct() const {
+    return primitive() != nullptr && inputs.size() >= 2 &&
+           inputs[0].view.dtype == DType::kFloat32 &&
+           (std::holds_alternative<ir::MatMul>(*primitive()) ||
+            std::holds_alternative<ir::Depthwise>(*primitive()));
+  }
+  // Whether some data make it fail. Any step can run out of memory.
+  bool CanFail() const {
+    if (primitive() != nullptr) return ir::CanFail(*primitive());
+    return !std::holds_alternative<Load>(action) && !std::holds_alternative<Store>(action) &&
+           !std::holds_alternative<Transfer>(action);
+  }
+  bool ReadsOnHost(const Operand& input) const {
+    if (const auto* decide = std::get_if<Decide>(&action)) return decide->by_value;
+    const auto* host = std::get_if<Host>(&action);
+    return host != nullptr && host->reads.contains(input.view.dtype);
+  }
+  // Where it needs an input to be, which may be on any device.
+  int DeviceFor(const Operand& input) const {
+    if (primitive() != nullptr) return placement.device;
+    if (std::holds_alternative<Store>(action))
+      return kFloatTypes.contains(input.view.dtype) ? placement.device : kAnyDevice;
+    return ReadsOnHost(input) ? kHost : kAnyDevice;
+  }
+};
+
+struct VariableUse {
+  std::shared_ptr<Variable> variable;
+  bool writes = false;
+  // What the variable held when the program was made for it; absent if nothing.
+  std::optional<TensorType> assumed;
+  // Whether it may be written before a check of a training step, so that a failure must undo that.
+  bool rolls_back = false;
+};
+
+struct Program {
+  std::vector<BufferDef> buffers;
+  std::vector<Instruction> instructions;
+  std::vector<int> arguments;
+  std::vector<Operand> results;
+  // Set for a request's own program, whose results leave the server. Then each has its node here.
+  bool results_to_host = false;
+  std::vector<const Node*> result_nodes;
+  std::vector<NodePlacement> nodes;  // All that were lowered, with what they asked for.
+  std::vector<VariableUse> variables;
+  bool checks_updates = false;  // As in Request.
+  int guard_count = kNever + 1;
+
+  // Whether `operand` is all of its buffer, in order.
+  bool IsWhole(const Operand& operand) const {
+    const Layout& layout = operand.view.layout;
+    return layout.offset == 0 && layout.IsDense() &&
+           layout.size() == NumElements(buffers[operand.buffer].type->shape);
+  }
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/compiler/ir/environment.h"
+#include "core/compiler/ir/program.h"
+
+namespace tensorweir {
+
+// Appends instructions to a program, and folds, simplifies and shares primitives on the way in.
+// Doing that at once lets the shapes of later nodes depend on the results.
+class ProgramBuilder final : public Emitter {
+ public:
+  ProgramBuilder(Program& program, Environment& environment, const Optimizations& enabled)
+      : program_(program), environment_(environment), enabled_(enabled) {}
+
+  // The node, device and guard that the next instructions belong to.
+  void WorkFor(const Node* node, const Placement& placement = {}) {
+    node_ = node;
+    placement_ = placement;
+    awaits_check_ = false;
+  }
+  const Node* node() const { return node_; }
+  const Placement& placement() const { return placement_; }
+  int guard() const { return guard_; }
+  void set_guard(int guard) { guard_ = guard; }
+  // The first failure of an Emit since the last call.
+  absl::Status TakeStatus() { return std::exchange(status_, absl::OkStatus()); }
+
+  Array Constant(Tensor value) override;
+  std::vector<Array> Emit(ir::Primitive primitive, std::vector<Array> inputs,
+                          std::vector<TensorType> outputs) override;
+
+  int AddBuffer(BufferDef buffer);
+  // All of a buffer that has a type.
+  Array ArrayOf(int buffer);
+  // Adds an instruction as it is, with a new buffer for each of `outputs`, and returns those.
+  std::vector<int> Append(Instruction instruction,
+                          std::span<const std::optional<TensorType>> outputs);
+  // The array as a whole buffer, which takes a copy if it is not one.
+  Operand Whole(const Array& array);
+
+  bool IsConstant(const Array& array) const { return program_.buffers[array.buffer].is_constant(); }
+  // The elements of an array that IsConstant.
+  absl::StatusOr<Tensor> ValueOf(const Array& array);
+
+ private:
+  std::optional<Array> Simplify(const Instruction& instruction,
+                                const std::vector<Array>& inputs) const;
+  // For one that yields positions: a number that they are below.
+  std::optional<int64_t> BoundOf(const Instruction& instruction) const;
+  bool AlwaysPasses(const Instruction& instruction) const;
+  std::optional<std::vector<Array>> Fold(const Instruction& instruction,
+                                         const std::vector<TensorType>& outputs);
+  const Instruction* FindEqual(size_t hash, const Instruction& instruction,
+                               const std::vector<TensorType>& outputs) const;
+  absl::StatusOr<std::vector<Tensor>> RunNow(const ir::Call& call,
+                                             const std::vector<Operand>& inputs);
+  std::vector<Array> ArraysOf(const std::vector<int>& buffers);
+
+  Program& program_;
+  Environment& environment_;
+  const Optimizations enabled_;
+  const Node* node_ = nullptr;
+  Placement placement_;
+  int guard_ = kAlways;
+  // The node has a check that is left to the run. What follows may rely on it, so is not folded.
+  bool awaits_check_ = false;
+  absl::Status status_;
+  int64_t folded_bytes_ = 0;
+  absl::flat_hash_map<std::pair<DType, std::string>, int> small_constants_;
+  absl::flat_hash_map<int, int64_t> bounds_;  // By buffer.
+  absl::flat_hash_map<size_t, int> by_hash_;  // The latest primitive with each hash.
+};
+
+// What a back end is told about a primitive.
+ir::Call MakeCall(const ir::Primitive& primitive, std::span<const Operand> inputs,
+                  std::span<const TensorType> outputs);
+
+}  // namespace tensorweir

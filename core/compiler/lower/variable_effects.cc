@@ -1,0 +1,77 @@
+#include "core/compiler/lower/variable_effects.h"
+
+#include <algorithm>
+
+#include "core/graph/step_checks.h"
+
+namespace tensorweir {
+
+namespace {
+
+bool EntersReference(const Node& enter) {
+  const Node* source = &enter;
+  while (source->op != nullptr &&
+         (source->op->passes_references || source->op->flow == Flow::kEnter))
+    source = source->inputs[0].node;
+  return source->op != nullptr && source->op->outputs[0].is_ref;
+}
+
+}  // namespace
+
+Reach ReachOf(std::vector<const Node*> nodes, Environment& environment) {
+  Reach reach;
+  absl::flat_hash_set<std::string_view> seen;
+  const auto follow = [&](std::string_view function) {
+    if (!seen.insert(function).second) return;
+    // A function that cannot be found cannot run either.
+    if (const auto found = environment.FindFunction(function); found.ok()) {
+      ForEachNode(*found->second, [&](const Node& node) { nodes.push_back(&node); });
+    }
+  };
+  while (!nodes.empty()) {
+    const Node& node = *nodes.back();
+    nodes.pop_back();
+    if (node.op == nullptr) continue;
+    if (node.op->names_variable) reach.namers.push_back(&node);
+    reach.has_bodies |= node.op->calls_functions || node.op->flow != Flow::kNone;
+    reach.has_step_checks |= IsStepCheck(node);
+    if (node.op->calls_functions) {
+      std::ranges::for_each(node.callees(), follow);
+      continue;
+    }
+    reach.writes |= node.op->effect == Effect::kWrites;
+    const bool has_handle =
+        std::ranges::count(node.input_types, DType::kResource) > 0 && !node.op->takes_objects;
+    const bool has_reference = std::ranges::any_of(node.op->outputs, &ArgDef::is_ref);
+    reach.reads |= has_reference || (has_handle && node.op->effect == Effect::kReads);
+  }
+  return reach;
+}
+
+Reach ReachOf(const Region& region, Environment& environment) {
+  std::vector<const Node*> nodes;
+  ForEachNode(region, [&](const Node& node) { nodes.push_back(&node); });
+  return ReachOf(std::move(nodes), environment);
+}
+
+bool ConditionReads(const Region& loop, Environment& environment) {
+  std::vector<const Node*> nodes;
+  for (const Region::Item& item : loop.items) {
+    const auto* node = std::get_if<const Node*>(&item);
+    if (node != nullptr && (*node)->op != nullptr && (*node)->op->flow == Flow::kLoopCond)
+      nodes.push_back(*node);
+  }
+  absl::flat_hash_set<const Node*> seen;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows during the loop.
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const OpDef* op = nodes[i]->op;
+    if (op != nullptr && op->flow == Flow::kEnter && EntersReference(*nodes[i])) return true;
+    if (op == nullptr || op->flow == Flow::kMerge || op->flow == Flow::kEnter) continue;
+    for (const Edge& input : nodes[i]->inputs) {
+      if (seen.insert(input.node).second) nodes.push_back(input.node);
+    }
+  }
+  return ReachOf(std::move(nodes), environment).reads;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,228 @@
+// Finds what stays the same from run to run, or from iteration to iteration, and gives it plans of
+// its own.
+#include <algorithm>
+#include <ranges>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/compiler/ir/program_builder.h"
+#include "core/compiler/ir/weight_cache.h"
+#include "core/compiler/passes.h"
+
+namespace tensorweir {
+namespace {
+
+// Keeps the pass linear.
+constexpr size_t kMaxInstructions = 64;
+// Folding gives each plan small constants of its own, so those are told apart by their contents.
+constexpr int64_t kMaxSpelledBytes = 64 << 10;
+// Below this, looking a value up takes as long as computing it.
+constexpr double kMinHoistedCost = 5000;
+// Hoisted values are all held at once.
+constexpr int64_t kMaxHoistedBytes = int64_t{256} << 20;
+
+// The instructions behind one buffer, as a program whose arguments are the values that no primitive
+// makes.
+class Extract {
+ public:
+  Extract(const Program& whole, const std::vector<int>& definers)
+      : whole_(whole), definers_(definers) {}
+
+  // The buffer's number in the extract, or -1 if that would be too long.
+  int Add(int buffer) {
+    if (const auto found = numbers_.find(buffer); found != numbers_.end()) return found->second;
+    const BufferDef& def = whole_.buffers[buffer];
+    if (def.is_constant()) return AddConstant(buffer);
+    if (definers_[buffer] < 0) return AddArgument(buffer);
+    Instruction instruction = whole_.instructions[definers_[buffer]];
+    if (const auto* load = std::get_if<Load>(&instruction.action))
+      absl::StrAppend(&recipe_.leaves, "v", load->variable->id(), ":", *def.type);
+    if (instruction.primitive() == nullptr) return AddArgument(buffer);
+    if (++visited_ > kMaxInstructions) return -1;
+    for (Operand& input : instruction.inputs) {
+      input.buffer = Add(input.buffer);
+      if (input.buffer < 0) return -1;
+    }
+    for (const Operand& input : instruction.inputs) recipe_.sources.push_back(input.buffer);
+    recipe_.calls.push_back(
+        MakeCall(*instruction.primitive(), instruction.inputs, {&*def.type, 1}));
+    recipe_.sources.push_back(instruction.placement.device);
+    instruction.guard = kAlways;
+    instruction.outputs = {Number(buffer)};
+    return part_.instructions.emplace_back(std::move(instruction)).outputs[0];
+  }
+
+  // Keeping a value must not take much more memory than what it is made from.
+  bool IsWorthKeeping(const TensorType& type) const {
+    return NumElements(type.shape) <= 2 * leaf_elements_;
+  }
+
+  double cost() const {
+    double sum = 0;
+    for (const ir::Call& call : recipe_.calls) sum += ir::EstimateCost(call);
+    return sum;
+  }
+
+  // Only if all the arguments are variables.
+  std::shared_ptr<Derivation> Share() {
+    return Derivation::For(std::move(recipe_), std::move(constants_));
+  }
+
+  absl::StatusOr<Instruction> Replace(const Instruction& root,
+                                      std::shared_ptr<Derivation> derivation,
+                                      Environment& environment) {
+    const TensorType& type = *part_.buffers.back().type;
+    part_.results = {
+        {part_.instructions.back().outputs[0], {type.dtype, Layout::Dense(type.shape)}}};
+    auto plan = std::make_shared<Plan>();
+    RETURN_IF_ERROR(Schedule(part_, environment, *plan));
+    Instruction derive = root;
+    derive.action = Derive{std::move(plan), std::move(derivation)};
+    derive.inputs = std::move(inputs_);
+    return derive;
+  }
+
+ private:
+  int AddArgument(int buffer) {
+    const TensorType& type = *whole_.buffers[buffer].type;
+    inputs_.push_back({buffer, {type.dtype, Layout::Dense(type.shape)}});
+    return part_.arguments.emplace_back(AddLeaf(buffer));
+  }
+
+  int AddConstant(int buffer) {
+    const Tensor& value = whole_.buffers[buffer].constant.tensor;
+    absl::StrAppend(&recipe_.leaves, "c", value.type());
+    if (value.byte_size() <= kMaxSpelledBytes) {
+      recipe_.leaves.append(value.bytes());
+    } else {
+      absl::StrAppend(&recipe_.leaves, absl::Hex(constants_.emplace_back(value).data()), ";");
+    }
+    return AddLeaf(buffer);
+  }
+
+  int AddLeaf(int buffer) {
+    leaf_elements_ += NumElements(whole_.buffers[buffer].type->shape);
+    const int number = Number(buffer);
+    absl::StrAppend(&recipe_.leaves, number, ";");
+    return number;
+  }
+
+  int Number(int buffer) {
+    part_.buffers.push_back(whole_.buffers[buffer]);
+    return numbers_[buffer] = static_cast<int>(part_.buffers.size()) - 1;
+  }
+
+  const Program& whole_;
+  const std::vector<int>& definers_;
+  Program part_;
+  absl::flat_hash_map<int, int> numbers_;
+  Derivation::Recipe recipe_;
+  std::vector<Tensor> constants_;
+  std::vector<Operand> inputs_;
+  size_t visited_ = 0;
+  int64_t leaf_elements_ = 0;
+};
+
+// The buffers that are made from those that `is_source` accepts and from variables that the program
+// does not write, by instructions that `carries` accepts.
+std::vector<bool> FindUnchanging(const Program& program,
+                                 absl::FunctionRef<bool(const BufferDef&)> is_source,
+                                 absl::FunctionRef<bool(const Instruction&)> carries) {
+  absl::flat_hash_set<const Variable*> written;
+  for (const VariableUse& use : program.variables) {
+    if (use.writes) written.insert(use.variable.get());
+  }
+  std::vector<bool> steady;
+  for (const BufferDef& buffer : program.buffers) steady.push_back(is_source(buffer));
+  for (const Instruction& instruction : program.instructions) {
+    if (const auto* load = std::get_if<Load>(&instruction.action)) {
+      steady[instruction.outputs[0]] = !written.contains(load->variable.get());
+    } else if (instruction.outputs.size() == 1 && carries(instruction)) {
+      steady[instruction.outputs[0]] = std::ranges::all_of(
+          instruction.inputs, [&](const Operand& input) { return steady[input.buffer]; });
+    }
+  }
+  return steady;
+}
+
+}  // namespace
+
+std::vector<bool> FindInvariant(const Program& program) {
+  return FindUnchanging(
+      program,
+      [](const BufferDef& buffer) { return buffer.constant.tensor || buffer.is_invariant; },
+      [](const Instruction& instruction) {
+        return std::holds_alternative<Derive>(instruction.action) ||
+               (instruction.primitive() != nullptr && !instruction.CanFail());
+      });
+}
+
+std::vector<bool> FindSteady(const Program& program) {
+  return FindUnchanging(
+      program, [](const BufferDef& buffer) { return static_cast<bool>(buffer.constant.tensor); },
+      [](const Instruction& instruction) {
+        const ir::Primitive* primitive = instruction.primitive();
+        return instruction.map() != nullptr ||
+               (primitive != nullptr && std::holds_alternative<ir::Copy>(*primitive));
+      });
+}
+
+absl::Status HoistInvariants(Program& program, Environment& environment) {
+  const std::vector<bool> invariant = FindInvariant(program);
+  std::vector<int> definers(program.buffers.size(), -1);
+  std::vector<bool> is_needed(program.buffers.size());  // By what stays in the loop.
+  for (int i = 0; i < std::ssize(program.instructions); ++i) {
+    const Instruction& instruction = program.instructions[i];
+    for (int output : instruction.outputs) definers[output] = i;
+    if (instruction.outputs.size() == 1 && invariant[instruction.outputs[0]]) continue;
+    for (const Operand& input : instruction.inputs) is_needed[input.buffer] = true;
+  }
+  for (const Operand& result : program.results) is_needed[result.buffer] = true;
+  int64_t room = kMaxHoistedBytes;
+  // From the end, so that an instruction that stays can ask for its inputs in turn.
+  for (Instruction& root : std::views::reverse(program.instructions)) {
+    if (root.primitive() == nullptr || root.outputs.size() != 1) continue;
+    const int buffer = root.outputs[0];
+    if (!invariant[buffer] || !is_needed[buffer]) continue;
+    Extract extract(program, definers);
+    const TensorType& type = *program.buffers[buffer].type;
+    const int64_t bytes = NumElements(type.shape) * SizeOf(type.dtype);
+    if (bytes <= room && extract.Add(buffer) >= 0 && extract.cost() >= kMinHoistedCost &&
+        extract.IsWorthKeeping(type)) {
+      room -= bytes;
+      ASSIGN_OR_RETURN(root, extract.Replace(root, nullptr, environment));
+    } else {
+      for (const Operand& input : root.inputs) is_needed[input.buffer] = true;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DeriveSteady(Program& program, Environment& environment) {
+  std::vector<bool> pending = FindSteady(program);
+  std::vector<int> definers(program.buffers.size(), -1);
+  std::vector<std::pair<int, Instruction>> replacements;
+  for (int i = 0; i < std::ssize(program.instructions); ++i) {
+    const Instruction& instruction = program.instructions[i];
+    for (int output : instruction.outputs) definers[output] = i;
+    if (!instruction.IsProduct()) continue;
+    for (const Operand& input : instruction.inputs) {
+      const int definer = definers[input.buffer];
+      if (!pending[input.buffer] || definer < 0 ||
+          program.instructions[definer].primitive() == nullptr)
+        continue;
+      pending[input.buffer] = false;
+      Extract extract(program, definers);
+      if (extract.Add(input.buffer) < 0 ||
+          !extract.IsWorthKeeping(*program.buffers[input.buffer].type))
+        continue;
+      ASSIGN_OR_RETURN(Instruction derive, extract.Replace(program.instructions[definer],
+                                                           extract.Share(), environment));
+      replacements.emplace_back(definer, std::move(derive));
+    }
+  }
+  for (auto& [position, derive] : replacements) program.instructions[position] = std::move(derive);
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

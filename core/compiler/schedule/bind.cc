@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <limits>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/overload.h"
+#include "core/compiler/ir/program_builder.h"
+#include "core/compiler/passes.h"
+
+namespace tensorweir {
+namespace {
+
+// In the units of ir::EstimateCost: what any step costs, what an element costs a host function, and
+// the work between looks at the clock.
+constexpr double kStepCost = 500;
+constexpr double kHostElementCost = 50;
+constexpr double kCostBetweenStops = 1e6;
+
+class Binder {
+ public:
+  Binder(const Program& program, const MemoryPlan& memory, Environment& environment, Plan& plan)
+      : program_(program),
+        homes_(memory.homes),
+        environment_(environment),
+        plan_(plan),
+        slots_(program.buffers.size(), -1) {
+    plan_.arena_bytes = memory.arena_bytes;
+    plan_.guard_count = program.guard_count;
+    for (const auto& [device, bytes] : memory.blocks)
+      plan_.blocks.push_back({plan_.slot_count++, MemoryOf(device), bytes});
+  }
+
+  absl::Status Run() {
+    for (int argument : program_.arguments) plan_.argument_slots.push_back(NewSlot(argument));
+    plan_.steps.reserve(program_.instructions.size());
+    for (const Instruction& instruction : program_.instructions)
+      RETURN_IF_ERROR(AddStep(instruction));
+    for (const Operand& result : program_.results) {
+      plan_.results.push_back(SourceOf(result));
+      plan_.cost += static_cast<double>(result.view.layout.size());  // For encoding it.
+    }
+    for (size_t buffer = 0; buffer < slots_.size(); ++buffer) {
+      const int last_use = homes_[buffer].last_use;
+      if (slots_[buffer] >= 0 && last_use >= 0 && last_use < std::ssize(plan_.steps))
+        plan_.steps[last_use].releases.push_back(slots_[buffer]);
+    }
+    FindArgumentDevices();
+    Reserve();
+    return absl::OkStatus();
+  }
+
+ private:
+  DeviceMemory* MemoryOf(int device) const { return environment_.devices()[device].memory; }
+
+  void FindArgumentDevices() {
+    plan_.argument_devices.assign(program_.arguments.size(), kHost);
+    if (environment_.devices().size() == 1) return;
+    std::vector<int> takers(program_.buffers.size(), kAnyDevice);
+    for (const Instruction& instruction : program_.instructions) {
+      const int device = std::holds_alternative<Transfer>(instruction.action)
+                             ? instruction.placement.device
+                             : kHost;
+      for (const Operand& input : instruction.inputs) {
+        int& taker = takers[input.buffer];
+        taker = taker == kAnyDevice || taker == device ? device : kHost;
+      }
+    }
+    for (size_t i = 0; i < program_.arguments.size(); ++i)
+      plan_.argument_devices[i] = std::max(takers[program_.arguments[i]], kHost);
+  }
+
+  void Reserve() {
+    // Without a quota the host hardly ever refuses, and memory that is taken late is reused more.
+    const bool host_may_refuse = environment_.options().owner->terms.host_bytes < INT64_MAX;
+    Plan::KernelStep* first = nullptr;
+    Plan::KernelStep* latest = nullptr;
+    for (Plan::Step& step : plan_.steps) {
+      auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
+      // A write that is not in place cannot be undone either.
+      if (first == nullptr && kernel == nullptr &&
+          std::holds_alternative<Store>(std::get<Plan::ValueStep>(step.work).action))
+        first = latest;
+      if (kernel == nullptr || (step.device == kHost && !host_may_refuse) || step.guard != kAlways)
+        continue;
+      latest = kernel;
+      if (first == nullptr && std::ranges::any_of(kernel->allocations, &Plan::Allocation::variable))
+        first = kernel;
+      if (first != nullptr)
+        std::ranges::copy(kernel->allocations, std::back_inserter(first->reservations));
+    }
+  }
+
+  // A step that touches float32 counts as of that type.
+  void Label(const Instruction& instruction, Plan::Step& step) const {
+    const auto note = [&](DType dtype) {
+      if (step.dtype != DType::kFloat32) step.dtype = dtype;
+    };
+    for (const Operand& input : instruction.inputs) {
+      if (instruction.primitive() != nullptr || instruction.ReadsOnHost(input))
+        note(input.view.dtype);
+    }
+    if (instruction.primitive() != nullptr) {
+      step.kind = ir::NameOf(*instruction.primitive());
+      step.device = instruction.placement.device;
+      for (int output : instruction.outputs) note(program_.buffers[output].type->dtype);
+    } else if (std::holds_alternative<Host>(instruction.action) && step.dtype != DType::kInvalid) {
+      step.kind = "Host";
+    }
+  }
+
+  Plan::Note Describe(const Instruction& instruction) const {
+    Plan::Note note;
+    for (const Node* node : instruction.absorbed) {
+      if (node != instruction.node && std::ranges::count(note.fused, node) == 0)
+        note.fused.push_back(node);
+    }
+    for (int buffer : instruction.outputs) {
+      const BufferDef& def = program_.buffers[buffer];
+      if (def.type)
+        note.outputs.push_back({def.type->dtype, def.node_shape.value_or(def.type->shape)});
+    }
+    return note;
+  }
+
+  absl::Status AddStep(const Instruction& instruction) {
+    Plan::Step& step = plan_.steps.emplace_back();
+    step.node = instruction.node;
+    step.guard = instruction.guard;
+    Label(instruction, step);
+    plan_.notes.push_back(Describe(instruction));
+    double cost = kStepCost;
+    if (instruction.primitive() != nullptr) {
+      RETURN_IF_ERROR(instruction.node->Blame(
+          BindKernel(instruction, std::get<Plan::KernelStep>(step.work), cost)));
+    } else {
+      step.work = BindValues(instruction, cost);
+    }
+    // Once a write has begun, the run goes on to its end, so that it never leaves half an update.
+    unwatched_cost_ += cost;
+    step.may_stop = !has_written_ && unwatched_cost_ >= kCostBetweenStops;
+    if (step.may_stop) unwatched_cost_ = 0;
+    has_written_ |= Writes(instruction);
+    plan_.cost += cost;
+    if (step.device != kHost || (std::holds_alternative<Transfer>(instruction.action) &&
+                                 instruction.placement.device != kHost))
+      plan_.cost = std::numeric_limits<double>::infinity();
+    return absl::OkStatus();
+  }
+
+  bool Writes(const Instruction& instruction) const {
+    if (std::holds_alternative<Dynamic>(instruction.action))
+      return instruction.node->op->effect == Effect::kWrites;
+    return std::holds_alternative<Store>(instruction.action) ||
+           std::ranges::any_of(instruction.outputs,
+                               [&](int buffer) { return homes_[buffer].variable != nullptr; });
+  }
+
+  absl::Status BindKernel(const Instruction& instruction, Plan::KernelStep& step, double& cost) {
+    for (const Operand& input : instruction.inputs) step.args.push_back(AddressOf(input.buffer));
+    std::vector<TensorType> types;
+    std::vector<int> overwrites;
+    for (int buffer : instruction.outputs) {
+      const MemoryPlan::Home& home = homes_[buffer];
+      types.push_back(*program_.buffers[buffer].type);
+      overwrites.push_back(home.overwrites);
+      if (!home.is_planned()) {
+        const int donor =
+            home.variable == nullptr ? -1 : slots_[instruction.inputs[home.overwrites].buffer];
+        step.allocations.push_back({NewSlot(buffer), types.back(),
+                                    MemoryOf(instruction.placement.device), home.variable, donor});
+      }
+      step.args.push_back(AddressOf(buffer));
+    }
+    ir::Call call = MakeCall(*instruction.primitive(), instruction.inputs, types);
+    call.overwrites = std::move(overwrites);
+    cost += ir::EstimateCost(call);
+    plan_.max_kernel_args = std::max(plan_.max_kernel_args, step.args.size());
+    ASSIGN_OR_RETURN(step.kernel, environment_.Bind(instruction.placement.device, call));
+    return absl::OkStatus();
+  }
+
+  Plan::ValueStep BindValues(const Instruction& instruction, double& cost) {
+    Plan::ValueStep step{.placement = instruction.placement};
+    std::visit(absl::Overload{[](const ir::Primitive&) {},
+                              [&](const auto& action) { step.action = action; }},
+               instruction.action);
+    absl::flat_hash_map<int, int> reads;
+    for (const Operand& input : instruction.inputs) ++reads[input.buffer];
+    for (const Operand& input : instruction.inputs) {
+      Plan::Source& source = step.inputs.emplace_back(SourceOf(input));
+      source.take = source.slot >= 0 && --reads[input.buffer] == 0 &&
+                    homes_[input.buffer].last_use + 1 == std::ssize(plan_.steps);
+      cost += static_cast<double>(input.view.layout.size()) * kHostElementCost;
+    }
+    for (int buffer : instruction.outputs)
+      step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
+    const auto* host = std::get_if<Host>(&instruction.action);
+    if (std::holds_alternative<Store>(instruction.action) ||
+        std::holds_alternative<Derive>(instruction.action) ||
+        std::holds_alternative<Transfer>(instruction.action))
+      cost = kStepCost;
+    if (std::holds_alternative<Dynamic>(instruction.action) || (host != nullptr && host->is_long))
+      cost = std::numeric_limits<double>::infinity();
+    return step;
+  }
+
+  int NewSlot(int buffer) { return slots_[buffer] = plan_.slot_count++; }
+
+  Plan::Address AddressOf(int buffer) {
+    if (slots_[buffer] >= 0) return {slots_[buffer], 0};
+    if (homes_[buffer].block >= 0) return {plan_.blocks[homes_[buffer].block].slot, 0};
+    const Tensor& constant = program_.buffers[buffer].constant.tensor;
+    if (!constant) return {Plan::kArenaSlot, homes_[buffer].arena_offset};
+    plan_.constants.push_back(constant);
+    return {Plan::kAbsoluteSlot, reinterpret_cast<intptr_t>(constant.data())};
+  }
+
+  Plan::Source SourceOf(const Operand& operand) const {
+    const BufferDef& buffer = program_.buffers[operand.buffer];
+    Plan::Source source{slots_[operand.buffer], buffer.constant, {}, operand.guard};
+    if (buffer.type && buffer.type->shape != operand.view.layout.shape)
+      source.shape = operand.view.layout.shape;
+    return source;
+  }
+
+  const Program& program_;
+  const std::vector<MemoryPlan::Home>& homes_;
+  Environment& environment_;
+  Plan& plan_;
+  std::vector<int> slots_;  // For each buffer, or -1.
+  double unwatched_cost_ = 0;
+  bool has_written_ = false;
+};
+
+}  // namespace
+
+absl::Status Bind(const Program& program, const MemoryPlan& memory, Environment& environment,
+                  Plan& plan) {
+  return Binder(program, memory, environment, plan).Run();
+}
+
+}  // namespace tensorweir

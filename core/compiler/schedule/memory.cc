@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <set>
+
+#include "core/compiler/passes.h"
+#include "core/compiler/schedule/arena_allocator.h"
+
+namespace tensorweir {
+namespace {
+
+// The range of a primitive's inputs that it can write an output of the same size over.
+std::pair<int, int> Overwritable(const Instruction& instruction) {
+  const int count = static_cast<int>(instruction.inputs.size());
+  if (instruction.map() != nullptr) return {0, count};
+  if (std::holds_alternative<ir::Scatter>(*instruction.primitive())) return {0, 1};
+  const auto* matmul = std::get_if<ir::MatMul>(instruction.primitive());
+  if (matmul == nullptr || !matmul->finish.addend) return {count, count};
+  // A product keeps partial sums in its output, so an addend that is there would be scaled too.
+  const bool scales = matmul->finish.bias && instruction.inputs[2].view.layout.shape[0] > 1;
+  return {scales ? count : count - 1, count};
+}
+
+class MemoryPlanner {
+ public:
+  MemoryPlanner(const Program& program, bool in_place)
+      : program_(program), in_place_(in_place), facts_(program.buffers.size()) {
+    plan_.homes.resize(program.buffers.size());
+  }
+
+  absl::StatusOr<MemoryPlan> Run() {
+    Survey();
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      const Instruction& instruction = program_.instructions[i];
+      if (instruction.primitive() == nullptr) continue;
+      for (size_t output = 0; output < instruction.outputs.size(); ++output) PlaceOutput(i, output);
+      for (const Operand& input : instruction.inputs) FreeIfDead(input.buffer, i);
+      for (int output : instruction.outputs) FreeIfDead(output, i);
+      if (arena_.size() > HostMemoryLimit()) {
+        return instruction.node->Blame(ResourceExhausted("the run needs ", arena_.size(),
+                                                         " bytes at once, and the machine has ",
+                                                         HostMemoryLimit()));
+      }
+    }
+    plan_.arena_bytes = arena_.size();
+    return std::move(plan_);
+  }
+
+ private:
+  struct Facts {
+    bool escapes = false;                // Something other than a kernel takes it.
+    bool released = false;               // Its space has been freed or handed on.
+    const Variable* variable = nullptr;  // The one that it is first loaded from or stored in.
+    bool stored_safely = false;          // Nothing can fail between its definition and that store.
+  };
+
+  void Survey() {
+    std::vector<int> defined_at(program_.buffers.size(), -1);
+    int last_failure = -1;
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      const Instruction& instruction = program_.instructions[i];
+      for (int output : instruction.outputs) defined_at[output] = plan_.homes[output].last_use = i;
+      for (const Operand& input : instruction.inputs) {
+        plan_.homes[input.buffer].last_use = i;
+        facts_[input.buffer].escapes |= instruction.primitive() == nullptr;
+      }
+      if (const auto* load = std::get_if<Load>(&instruction.action)) {
+        facts_[instruction.outputs[0]].variable = load->variable.get();
+      } else if (std::holds_alternative<Transfer>(instruction.action)) {
+        facts_[instruction.outputs[0]].variable = facts_[instruction.inputs[0].buffer].variable;
+      } else if (const auto* store = std::get_if<Store>(&instruction.action)) {
+        if (instruction.inputs.empty()) continue;
+        const int buffer = instruction.inputs[0].buffer;
+        if (facts_[buffer].variable != nullptr) continue;
+        facts_[buffer].variable = store->variable.get();
+        facts_[buffer].stored_safely =
+            defined_at[buffer] > last_failure &&
+            program_.instructions[defined_at[buffer]].guard == instruction.guard;
+      }
+      // A primitive that can fail does so before it writes.
+      if (instruction.CanFail()) last_failure = instruction.primitive() != nullptr ? i - 1 : i;
+    }
+    for (const Operand& result : program_.results) {
+      plan_.homes[result.buffer].last_use = static_cast<int>(program_.instructions.size());
+      facts_[result.buffer].escapes = true;
+    }
+  }
+
+  int64_t BytesOf(int buffer) const {
+    const TensorType& type = *program_.buffers[buffer].type;
+    const int64_t bytes = std::max<int64_t>(NumElements(type.shape) * SizeOf(type.dtype), 1);
+    return CeilDiv(bytes, Buffer::kAlignment) * Buffer::kAlignment;
+  }
+
+  // An input that the primitive at `position` reads for the last time, once and in order, and that
+  // `suits`. Its number, or -1.
+  int FindDonor(int position, size_t output, const auto& suits) const {
+    const Instruction& instruction = program_.instructions[position];
+    const auto [first, end] = Overwritable(instruction);
+    const TensorType& type = *program_.buffers[instruction.outputs[output]].type;
+    for (int i = first; i < end && in_place_; ++i) {
+      const Operand& input = instruction.inputs[i];
+      if (plan_.homes[input.buffer].last_use == position && !facts_[input.buffer].released &&
+          input.view.dtype == type.dtype && input.view.layout.size() == NumElements(type.shape) &&
+          suits(input.buffer) && program_.IsWhole(input) &&
+          std::ranges::count(instruction.inputs, input.buffer, &Operand::buffer) == 1) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  void PlaceOutput(int position, size_t output) {
+    const Instruction& instruction = program_.instructions[position];
+    const int buffer = instruction.outputs[output];
+    const Facts& facts = facts_[buffer];
+    MemoryPlan::Home& home = plan_.homes[buffer];
+    // Text is charged by the buffer, and making it can fail half-way.
+    if (program_.buffers[buffer].type->dtype == DType::kString) return;
+    if (facts.stored_safely) {
+      home.overwrites = FindDonor(position, output, [&](int input) {
+        return facts_[input].variable == facts.variable && !program_.buffers[input].is_constant();
+      });
+      if (home.overwrites >= 0) home.variable = facts.variable;
+    } else if (!facts.escapes) {
+      home.overwrites =
+          FindDonor(position, output, [&](int input) { return plan_.homes[input].is_planned(); });
+      if (home.overwrites >= 0) {
+        const MemoryPlan::Home& donor = plan_.homes[instruction.inputs[home.overwrites].buffer];
+        home.arena_offset = donor.arena_offset;
+        home.block = donor.block;
+      } else if (instruction.placement.device == kHost) {
+        home.arena_offset = arena_.Take(BytesOf(buffer));
+      } else {
+        home.block = TakeBlock(instruction.placement.device, BytesOf(buffer));
+      }
+    }
+    if (home.overwrites >= 0) facts_[instruction.inputs[home.overwrites].buffer].released = true;
+  }
+
+  // The smallest free block that fits, unless most of it would go to waste.
+  int TakeBlock(int device, int64_t bytes) {
+    if (const auto fit = free_blocks_.lower_bound({device, bytes, 0}); fit != free_blocks_.end()) {
+      const auto [owner, size, block] = *fit;
+      if (owner == device && size / 4 <= bytes) {
+        free_blocks_.erase(fit);
+        return block;
+      }
+    }
+    plan_.blocks.push_back({device, bytes});
+    return static_cast<int>(plan_.blocks.size()) - 1;
+  }
+
+  void FreeIfDead(int buffer, int position) {
+    const MemoryPlan::Home& home = plan_.homes[buffer];
+    if (!home.is_planned() || home.last_use != position || facts_[buffer].released) return;
+    if (home.block >= 0) {
+      free_blocks_.emplace(plan_.blocks[home.block].device, plan_.blocks[home.block].bytes,
+                           home.block);
+    } else {
+      arena_.Give(home.arena_offset, BytesOf(buffer));
+    }
+    facts_[buffer].released = true;
+  }
+
+  const Program& program_;
+  const bool in_place_;
+  std::vector<Facts> facts_;
+  ArenaAllocator arena_;
+  std::set<std::tuple<int, int64_t, int>> free_blocks_;  // Device, size and number.
+  MemoryPlan plan_;
+};
+
+}  // namespace
+
+absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place) {
+  return MemoryPlanner(program, in_place).Run();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "core/compiler/ir/environment.h"
+#include "core/device/fair_share.h"
+
+namespace tensorweir {
+
+// What a device has done since the server started, and what it holds.
+struct DeviceCounters {
+  // The executor counts kernels and host functions here, and the evaluator keeps the rest.
+  std::atomic<int64_t> steps = 0;
+  std::atomic<int64_t> float32_steps = 0;
+  std::atomic<int64_t> launches = 0;
+  std::atomic<int64_t> bytes_in = 0;
+  std::atomic<int64_t> bytes_out = 0;
+  std::atomic<int64_t> used_bytes = 0;
+  std::atomic<int64_t> programs_built = 0;
+  std::atomic<int64_t> programs_loaded = 0;
+};
+
+// One device, and the way to run primitives on it. It is called from many threads at once.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  virtual DeviceInfo device() const = 0;
+  // Whether it has a kernel for the call, and for any that fusion makes of such calls.
+  virtual bool Supports(const ir::Call&) const { return true; }
+  // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
+  // of DeviceInfo::memory, and it may return before its work is done.
+  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;
+
+  DeviceCounters counters;
+  FairShare share;
+};
+
+// The host's CPU comes first.
+using Evaluators = std::vector<std::shared_ptr<Evaluator>>;
+
+inline std::vector<DeviceInfo> DevicesOf(const Evaluators& evaluators) {
+  std::vector<DeviceInfo> devices;
+  for (const auto& evaluator : evaluators) devices.push_back(evaluator->device());
+  return devices;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,57 @@
+#include "core/runtime/device_leases.h"
+
+namespace tensorweir {
+namespace {
+
+// In the units of ir::EstimateCost. Below it, a run is over before other threads could help.
+constexpr double kSmallCost = 1e6;
+
+}  // namespace
+
+Turns::Turns(const Evaluators& evaluators, std::span<const DeviceInfo> devices, double cost)
+    : evaluators_(evaluators),
+      devices_(devices),
+      is_small_(cost < kSmallCost),
+      turns_(evaluators.size()) {}
+
+bool Turns::TryTake(int device) {
+  if (!evaluators_[device]->share.TryEnter(account_, SlotsOn(device), turns_[device])) return false;
+  ++held_;
+  latest_ = device;
+  return true;
+}
+
+bool Turns::TryKeepHost() { return is_kept_ = TryTake(kHost); }
+
+absl::Status Turns::Take(int device, const StopToken& stop) {
+  if (device != kHost && holds(kHost)) {
+    evaluators_[kHost]->share.Leave(turns_[kHost]);
+    --held_;
+  }
+  latest_ = holds(device) ? device : kAnyDevice;
+  if (holds(device) || TryTake(device) || is_kept_) return absl::OkStatus();
+  Leave();
+  RETURN_IF_ERROR(
+      evaluators_[device]->share.Enter(account_, SlotsOn(device), stop, turns_[device]));
+  ++held_;
+  latest_ = device;
+  return absl::OkStatus();
+}
+
+void Turns::Offer() {
+  for (int device = 0; !is_kept_ && device < std::ssize(turns_); ++device) {
+    if (holds(device) && evaluators_[device]->share.IsWanted(turns_[device])) return Leave();
+  }
+}
+
+void Turns::Leave() {
+  latest_ = kAnyDevice;
+  for (int device = 0; held_ > 0; ++device) {
+    if (!holds(device)) continue;
+    if (device != kHost) status_.Update(devices_[device].memory->Wait());
+    evaluators_[device]->share.Leave(turns_[device]);
+    --held_;
+  }
+}
+
+}  // namespace tensorweir

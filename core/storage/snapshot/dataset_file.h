@@ -1,0 +1,17 @@
+// A data set as one file, which holds the bytes of each column in turn and nothing else. A column
+// of strings is the length of each, as 64 bits, and then their bytes.
+#pragma once
+
+#include "base/files/files.h"
+#include "core/training/trainer.h"
+#include "tensorweir/state/session_image.pb.h"
+
+namespace tensorweir {
+
+// Adds the columns to `listing`, which ReadDataset needs.
+absl::Status WriteDataset(const Dataset& dataset, const Files& files, const std::string& file,
+                          state::Dataset& listing, const StopToken& stop);
+absl::StatusOr<Dataset> ReadDataset(const state::Dataset& listing, const Files& files,
+                                    const std::string& file);
+
+}  // namespace tensorweir

@@ -1,0 +1,78 @@
+#include "core/storage/snapshot/graph_metadata.h"
+
+#include "core/tensor/codec/proto_codec.h"
+
+namespace tensorweir {
+
+state::GraphNotes TakeNotes(const Graph& graph, const GraphEdit& edit) {
+  state::GraphNotes notes;
+  for (const auto& [name, members] : graph.collections()) {
+    state::GraphNotes::Collection& collection = *notes.add_collections();
+    collection.set_name(name);
+    for (const Node* node : members) collection.add_nodes(node->name);
+  }
+  for (const auto& [alias, node] : graph.aliases()) (*notes.mutable_aliases())[alias] = node->name;
+  const Graph::Counters& counters = edit.counters();
+  notes.set_seed(counters.seed);
+  notes.set_seeded_nodes(counters.seeded_nodes);
+  notes.mutable_suffixes()->insert(counters.suffixes.begin(), counters.suffixes.end());
+
+  // An import infers shapes without the refinements, so it knows less of all that follows one.
+  absl::flat_hash_set<const Node*> refined;
+  const auto is_refined = [&](const Edge& input) { return refined.contains(input.node); };
+  for (const Node* node : graph.nodes()) {
+    if (node->is_internal) notes.add_internal_nodes(node->id);
+    if (node->refinement.outputs == nullptr && std::ranges::none_of(node->inputs, is_refined))
+      continue;
+    refined.insert(node);
+    for (Edge edge{node, 0}; edge.port < std::ssize(node->outputs); ++edge.port) {
+      state::GraphNotes::Shape& shape = *notes.add_shapes();
+      shape.set_tensor(edge.name());
+      EncodeShape(edge.info().shape, *shape.mutable_shape());
+    }
+  }
+  return notes;
+}
+
+// Nodes and functions are only ever added, but a function's gradient can be replaced.
+std::string StampOf(const Graph& graph) {
+  std::string stamp = absl::StrCat(graph.size(), " ", graph.functions().size());
+  for (const auto& [function, gradient] : graph.gradients())
+    absl::StrAppend(&stamp, " ", function, " ", gradient);
+  return stamp;
+}
+
+absl::Status ApplyNotes(const state::GraphNotes& notes, Graph& graph) {
+  GraphEdit edit(graph);
+  edit.SetCounters(
+      {notes.seed(), notes.seeded_nodes(), {notes.suffixes().begin(), notes.suffixes().end()}});
+  for (const state::GraphNotes::Collection& collection : notes.collections()) {
+    for (const std::string& name : collection.nodes()) {
+      ASSIGN_OR_RETURN(const Node* node, graph.FindNode(name));
+      edit.AddToCollection(collection.name(), *node);
+    }
+  }
+  for (const auto& [alias, name] : notes.aliases()) {
+    ASSIGN_OR_RETURN(const Node* node, graph.FindNode(name));
+    edit.AddAlias(alias, *node);
+  }
+  const std::vector<const Node*> nodes = graph.nodes();
+  for (const int64_t id : notes.internal_nodes()) {
+    if (id < 0 || id >= std::ssize(nodes)) return NotFound("the graph has no node number ", id);
+    edit.MarkInternal(*nodes[id]);
+  }
+  for (const state::GraphNotes::Shape& noted : notes.shapes()) {
+    ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(noted.tensor()));
+    ASSIGN_OR_RETURN(const PartialShape shape, DecodeShape(noted.shape()));
+    TensorInfo info = edge.info();
+    const absl::StatusOr<PartialShape> merged = MergeShapes(info.shape, shape);
+    // They disagree only where a refinement gave a later node a defect.
+    if (edge.node->op == nullptr || !merged.ok() || *merged == info.shape) continue;
+    info.shape = *merged;
+    edit.Refine(edge, std::move(info));
+  }
+  edit.Commit();
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/device/evaluator.h"
+
+namespace tensorweir {
+
+// Makes batches of one column of a data set.
+class RowPicker {
+ public:
+  explicit RowPicker(Tensor column) : column_(std::move(column)) {}
+
+  // From now on, picks rows on this device, which keeps a copy for as long as the column lasts. A
+  // column that would take too much of the device's memory stays on the host.
+  void MoveTo(Evaluator& evaluator);
+
+  absl::StatusOr<Tensor> Pick(std::span<const int64_t> rows);
+
+ private:
+  absl::StatusOr<Tensor> PickOnDevice(std::span<const int64_t> rows, Tensor batch);
+
+  Tensor column_;
+  Evaluator* evaluator_ = nullptr;
+  std::unique_ptr<ir::Kernel> gather_;
+  int64_t gathered_rows_ = 0;  // How many `gather_` is for.
+};
+
+}  // namespace tensorweir

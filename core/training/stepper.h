@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/runtime/session.h"
+#include "core/training/row_picker.h"
+
+namespace tensorweir {
+
+// What each step of a pass over a data set runs.
+struct StepSpec {
+  // Its first feeds are the columns, whole. Its fetches are numbers, of which the means are wanted.
+  RunRequest request;
+  size_t column_feeds = 0;
+  std::vector<std::string_view> extras = {};  // Wanted as they are, and only from some steps.
+};
+
+// Runs a step on some rows at a time.
+class Stepper {
+ public:
+  // Both must outlive it.
+  Stepper(Session& session, const StepSpec& spec);
+  virtual ~Stepper() = default;
+
+  virtual absl::Status Take(std::span<const int64_t> rows, bool with_extras,
+                            const StopToken& stop) {
+    return TakeWithin(nullptr, rows, with_extras, stop);
+  }
+
+  Session& session() const { return session_; }
+  const StepSpec& spec() const { return spec_; }
+  // These are of the last step.
+  std::span<const double> means() const { return means_; }
+  std::span<const Tensor> extras() const { return std::span(results_).subspan(means_.size()); }
+
+ protected:
+  absl::Status TakeWithin(const Session::Enclosure& enclosure, std::span<const int64_t> rows,
+                          bool with_extras, const StopToken& stop);
+  std::span<double> mutable_means() { return means_; }
+
+ private:
+  void MoveColumnsToTheirTakers();
+
+  Session& session_;
+  const StepSpec& spec_;
+  RunRequest request_;
+  std::vector<RowPicker> pickers_;
+  int64_t steps_ = 0;
+  std::vector<Tensor> results_;
+  std::vector<double> means_;
+};
+
+}  // namespace tensorweir

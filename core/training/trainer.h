@@ -1,0 +1,54 @@
+// Steps through a data set inside the server. training.proto explains the settings.
+#pragma once
+
+#include "core/training/stepper.h"
+
+namespace tensorweir {
+
+// Named tensors with the same number of rows, at least one.
+struct Dataset {
+  std::map<std::string, Tensor, std::less<>> columns;
+  int64_t rows = 0;
+};
+
+// Collects a data set's rows as they arrive.
+class DatasetBuilder {
+ public:
+  absl::Status Append(const std::string& column, Tensor rows);
+  // Empties the builder.
+  absl::StatusOr<Dataset> Finish();
+
+ private:
+  std::map<std::string, std::vector<Tensor>> parts_;
+};
+
+struct TrainOptions {
+  int64_t batch_size = 32;
+  int64_t epochs = 0;
+  int64_t steps = 0;
+  bool shuffle = true;
+  int64_t seed = 0;
+  bool drop_remainder = false;
+  int64_t report_every = 0;
+  int64_t min_reports = 1;  // If `report_every` leaves them to the clock.
+  int64_t first_step = 0;
+};
+
+struct TrainProgress {
+  int64_t step = 0;
+  int64_t total_steps = 0;
+  double epochs = 0;
+  double seconds = 0;
+  // For each fetch: its mean since the last report, and since the start.
+  std::vector<double> recent;
+  std::vector<double> overall;
+  std::span<const Tensor> extras;
+};
+
+// Only the steps that are reported fetch the extras.
+// Ends at the first error of a step, of `may_go_on`, which is asked before each, or of `report`.
+absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
+                   absl::FunctionRef<absl::Status()> may_go_on,
+                   absl::FunctionRef<absl::Status(const TrainProgress&)> report);
+
+}  // namespace tensorweir

@@ -1,0 +1,130 @@
+#include "core/training/training.h"
+
+#include "core/autodiff/optimizer_state.h"
+#include "core/graph/variables.h"
+
+namespace tensorweir {
+
+namespace {
+
+// A declared variable's own node stands for all of its reads.
+Edge AsSource(const Edge& x) {
+  const Node* handle = HandleOf(x);
+  return handle != nullptr && DeclaredName(*handle) == x.node->name ? Edge{handle, 0} : x;
+}
+
+absl::StatusOr<TrainingNodes> FinishStep(Session& session, GraphBuilder& builder,
+                                         StepRequest request, const StepOptions& options) {
+  if (options.resumes) {
+    request.resumed =
+        FindEarlierSlots(session.graph(), options.scope, options.optimizer, request.updates);
+  }
+  const auto shape_of = [&](const Node& handle) -> std::optional<Dims> {
+    const std::optional<TensorType> type = session.FindVariable(handle)->type();
+    return type ? std::optional(type->shape) : std::nullopt;
+  };
+  ASSIGN_OR_RETURN(TrainingNodes nodes,
+                   BuildStep(builder, std::move(request), options.optimizer, shape_of));
+  builder.edit().KeepOnly({{nodes.step, nodes.reset, nodes.learning_rate.node}});
+  std::vector<const Node*> initializers;
+  for (const TrainingNodes::Slot& slot : nodes.slots) {
+    const bool is_new = slot.handle->id >= session.graph().size();
+    if (is_new || !session.FindVariable(*slot.handle)->type())
+      initializers.push_back(slot.initializer);
+  }
+  // They run before the commit, so that a failure leaves no half-made optimizer.
+  RETURN_IF_ERROR(session.RunOnce(std::move(initializers), {}));
+  builder.edit().Commit();
+  return nodes;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::pair<Edge, Edge>>> AddGradients(Session& session,
+                                                                const GradientOptions& options) {
+  if (options.ys.empty() || options.xs.empty())
+    return InvalidArgument("gradients need at least one y and one x");
+  if (!options.weights.empty() && options.weights.size() != options.ys.size())
+    return InvalidArgument("there are ", options.weights.size(), " `grad_ys` for ",
+                           options.ys.size(), " `ys`");
+  GraphEdit edit(session.graph());
+  GraphBuilder builder(edit, options.scope);
+  GradientRequest request{.ys = options.ys, .stops = {options.stops.begin(), options.stops.end()}};
+  std::ranges::transform(options.xs, std::back_inserter(request.xs), AsSource);
+  for (size_t i = 0; i < options.weights.size(); ++i) {
+    Expr& weight = request.weights.emplace_back(builder.Wrap(options.weights[i]));
+    // Rules would broadcast a weight of the wrong shape without a word. AddN refuses it.
+    if (weight && weight.dtype() == options.ys[i].info().dtype)
+      weight = Op("AddN", {weight, ZerosLike(builder.Wrap(options.ys[i]))});
+  }
+  RETURN_IF_ERROR(WithContext(builder.status(), "`grad_ys` must have the shapes of `ys`"));
+  Effort effort;
+  ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
+  std::vector<std::pair<Edge, Edge>> results;
+  std::vector<const Node*> roots;
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    const Expr x = builder.Wrap(request.xs[i]);
+    if (!gradients[i] && !options.zeros_if_unconnected)
+      return options.xs[i].node->Blame(InvalidArgument("no y has a gradient with respect to it"));
+    const Gradient gradient = !gradients[i]    ? Gradient{ZeroGradient(x)}
+                              : options.sparse ? gradients[i]
+                                               : Gradient{Dense(gradients[i], x)};
+    results.emplace_back(gradient.values.edge, gradient.indices.edge);
+    roots.insert(roots.end(), {gradient.values.edge.node, gradient.indices.edge.node});
+  }
+  RETURN_IF_ERROR(builder.status());
+  edit.KeepOnly(roots);
+  edit.Commit();
+  return results;
+}
+
+absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
+                                       const StepOptions& options,
+                                       const std::vector<const Node*>& handles) {
+  if (loss.info().shape.rank() > 0) {
+    return loss.node->Blame(InvalidArgument("a loss must be a scalar, but has shape ",
+                                            loss.info().shape, "; reduce it with Mean or Sum"));
+  }
+  GraphEdit edit(session.graph());
+  GraphBuilder builder(edit, options.scope);
+  GradientRequest request{.ys = {loss}};
+  for (const Node* handle : handles) request.xs.push_back({handle, 0});
+  if (handles.empty()) {
+    const auto frozen = FrozenHandles(session.graph());
+    for (const Node* node : DifferentiableAncestors(request.ys)) {
+      if (node->op != nullptr && node->op->names_variable && !frozen.contains(node))
+        request.xs.push_back({node, 0});
+    }
+  }
+  // A shape that is unknown here must still turn out to be a scalar's.
+  if (!loss.info().shape.has_rank() && kFloatTypes.contains(loss.info().dtype)) {
+    builder.WorkFor(loss.node);
+    request.weights = {
+        Op("EnsureShape", {GradientSeed(builder.Wrap(loss))}, {{"shape", PartialShape(Dims{})}})};
+  }
+  Effort effort;
+  ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
+  std::vector<VariableUpdate> updates;
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    if (gradients[i]) updates.push_back({request.xs[i].node, gradients[i]});
+    if (!gradients[i] && !handles.empty())
+      return handles[i]->Blame(InvalidArgument("the loss has no gradient with respect to it"));
+  }
+  if (updates.empty())
+    return loss.node->Blame(InvalidArgument(
+        "the loss has no gradient for any floating-point variable that is trainable"));
+  return FinishStep(session, builder, {std::move(updates), loss}, options);
+}
+
+absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
+                                             std::span<const GivenGradient> gradients,
+                                             const StepOptions& options) {
+  GraphEdit edit(session.graph());
+  GraphBuilder builder(edit, options.scope);
+  std::vector<VariableUpdate> updates;
+  for (const GivenGradient& given : gradients)
+    updates.push_back({given.handle, {builder.Wrap(given.values), builder.Wrap(given.indices)}});
+  return FinishStep(session, builder, {std::move(updates)}, options);
+}
+
+}  // namespace tensorweir

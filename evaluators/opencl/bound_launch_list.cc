@@ -1,0 +1,119 @@
+#include "evaluators/opencl/bound_launch_list.h"
+
+#include "absl/container/inlined_vector.h"
+#include "clblast.h"
+
+namespace tensorweir::opencl {
+namespace {
+
+using Blocks = absl::InlinedVector<cl_mem, 8>;
+
+clblast::Transpose TransposeOf(const Gemm::Matrix& matrix) {
+  return matrix.transposed ? clblast::Transpose::kYes : clblast::Transpose::kNo;
+}
+
+absl::Status CheckLibrary(clblast::StatusCode code) {
+  return Check(static_cast<cl_int>(code), "multiply with CLBlast");
+}
+
+template <typename T>
+absl::StatusOr<int64_t> WorkspaceOf(const Gemm& g, cl_command_queue queue) {
+  size_t bytes = 0;
+  RETURN_IF_ERROR(CheckLibrary(clblast::GemmTempBufferSize<T>(
+      clblast::Layout::kRowMajor, TransposeOf(g.a), TransposeOf(g.b), g.m, g.n, g.k, g.a.offset,
+      g.a.stride, g.b.offset, g.b.stride, g.c.offset, g.c.stride, &queue, bytes)));
+  return static_cast<int64_t>(bytes);
+}
+
+template <typename T>
+absl::Status Multiply(const Gemm& g, const Blocks& blocks, cl_command_queue queue) {
+  return CheckLibrary(clblast::Gemm<T>(
+      clblast::Layout::kRowMajor, TransposeOf(g.a), TransposeOf(g.b), g.m, g.n, g.k, 1,
+      blocks[g.a.buffer], g.a.offset, g.a.stride, blocks[g.b.buffer], g.b.offset, g.b.stride, 0,
+      blocks[g.c.buffer], g.c.offset, g.c.stride, &queue, nullptr, blocks.back()));
+}
+
+class BoundRecipe final : public ir::Kernel {
+ public:
+  BoundRecipe(const ir::Call& call, const Machine& machine)
+      : machine_(machine),
+        recipe_(MakeRecipe(call, machine.limits)),
+        arguments_(call.inputs.size() + call.outputs.size()) {}
+
+  absl::Status Prepare() {
+    int64_t workspace = 0;
+    for (auto& step : recipe_.steps) {
+      std::shared_ptr<Program>& program = programs_.emplace_back();
+      if (auto* launch = std::get_if<Launch>(&step)) {
+        ASSIGN_OR_RETURN(program,
+                         machine_.programs.Get(std::exchange(launch->source, {}), launch->kernel));
+        continue;
+      }
+      const Gemm& gemm = std::get<Gemm>(step);
+      const auto size = gemm.dtype == DType::kFloat32 ? WorkspaceOf<float> : WorkspaceOf<double>;
+      ASSIGN_OR_RETURN(const int64_t bytes, size(gemm, machine_.queue.commands()()));
+      workspace = std::max({workspace, bytes, int64_t{1}});
+    }
+    // CLBlast's is the last block. Left to itself, it would allocate at each call.
+    if (workspace > 0) recipe_.scratch_bytes.push_back(workspace);
+    return absl::OkStatus();
+  }
+
+  absl::Status Run(void* const* args) const override {
+    Blocks blocks;
+    for (size_t i = 0; i < arguments_; ++i) blocks.push_back(static_cast<cl_mem>(args[i]));
+    absl::InlinedVector<std::shared_ptr<Buffer>, 2> scratch;
+    for (int64_t bytes : recipe_.scratch_bytes) {
+      ASSIGN_OR_RETURN(scratch.emplace_back(), Buffer::Allocate(bytes, &machine_.memory));
+      blocks.push_back(static_cast<cl_mem>(scratch.back()->data()));
+    }
+    for (size_t i = 0; i < recipe_.steps.size(); ++i) {
+      if (const auto* launch = std::get_if<Launch>(&recipe_.steps[i])) {
+        if (launch->only_copies &&
+            blocks[launch->arguments[0].buffer] == blocks[launch->arguments[1].buffer])
+          continue;
+        RETURN_IF_ERROR(Enqueue(*launch, *programs_[i], blocks));
+      } else {
+        const Gemm& gemm = std::get<Gemm>(recipe_.steps[i]);
+        const auto multiply = gemm.dtype == DType::kFloat32 ? Multiply<float> : Multiply<double>;
+        RETURN_IF_ERROR(multiply(gemm, blocks, machine_.queue.commands()()));
+      }
+      machine_.counters.launches.fetch_add(1, std::memory_order_relaxed);
+      RETURN_IF_ERROR(machine_.queue.Pace());
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Enqueue(const Launch& launch, Program& program, const Blocks& blocks) const {
+    const std::lock_guard lock(program.mutex);
+    for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
+      const auto& [buffer, bytes] = launch.arguments[i];
+      RETURN_IF_ERROR(Check(
+          buffer >= 0
+              ? program.kernel.setArg(i, sizeof(cl_mem), static_cast<const void*>(&blocks[buffer]))
+              : program.kernel.setArg(i, bytes.size(), bytes.data()),
+          "set a kernel's argument"));
+    }
+    const size_t group = machine_.limits.group_size;
+    return Check(machine_.queue.commands().enqueueNDRangeKernel(program.kernel, cl::NullRange,
+                                                                launch.groups * group, group),
+                 "launch a kernel");
+  }
+
+  const Machine machine_;
+  Recipe recipe_;
+  const size_t arguments_;
+  std::vector<std::shared_ptr<Program>> programs_;  // For each step that is a launch.
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ir::Kernel>> BindRecipe(const ir::Call& call,
+                                                       const Machine& machine) {
+  auto bound = std::make_unique<BoundRecipe>(call, machine);
+  RETURN_IF_ERROR(bound->Prepare());
+  return bound;
+}
+
+}  // namespace tensorweir::opencl

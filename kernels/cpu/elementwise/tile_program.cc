@@ -1,0 +1,284 @@
+#include "kernels/cpu/elementwise/tile_program.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "kernels/cpu/support/scratch.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+using ir::Fn;
+
+// Smaller operands are likely to be in the L2 cache.
+constexpr int64_t kMinPrefetchedPositions = 64 << 10;
+constexpr int64_t kPrefetchBytes = 4 * kCacheLine;
+
+// The number of elements after which a layout repeats itself.
+int64_t PeriodOf(const Layout& layout) {
+  int axis = 0;
+  while (axis < layout.rank() && (layout.strides[axis] == 0 || layout.shape[axis] == 1)) ++axis;
+  return NumElements(std::span(layout.shape).subspan(axis));
+}
+
+// Whole rows if there are any, and else whole periods of an input, such as a bias.
+int64_t ChooseTile(const ir::Call& call, int64_t row_length) {
+  int64_t unit = std::max<int64_t>(row_length, 1);
+  for (const View& input : call.inputs) {
+    if (const int64_t period = PeriodOf(input.layout);
+        unit == 1 && period <= 4 * TileProgram::kTile)
+      unit = period;
+  }
+  return std::max<int64_t>(TileProgram::kTile / unit, 1) * unit;
+}
+
+// For each instruction, the last one that reads it. Results are read after the end.
+std::vector<int> LastUses(const ir::Map& map) {
+  const int count = static_cast<int>(map.program.size());
+  std::vector<int> last(count, -1);
+  for (int i = 0; i < count; ++i) {
+    for (int a = 0; a < ir::Info(map.program[i].fn).arity; ++a) last[map.program[i].args[a]] = i;
+  }
+  for (int result : map.results) last[result] = count;
+  return last;
+}
+
+}  // namespace
+
+absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::Call& call) {
+  const bool long_rows = map.row_length > ir::Map::kMaxShortRow;
+  TileProgram self;
+  self.row_length_ = long_rows ? 0 : map.row_length;
+  self.tile_ = std::min(long_rows ? kTile : ChooseTile(call, map.row_length),
+                        ir::PositionsOf(map, call.inputs[0]));
+  for (int i = 0; i < std::ssize(map.program); ++i) {
+    const ir::Map::Instruction& step = map.program[i];
+    self.places_.push_back({.element_size = SizeOf(step.dtype), .per_row = step.per_row});
+    if (step.fn == Fn::kInput) {
+      self.AddInput(i, step.args[0], call.inputs[step.args[0]], !long_rows);
+    } else if (step.fn == Fn::kFold && long_rows) {
+      self.folded_ = step.args[0];
+    } else {
+      RETURN_IF_ERROR(self.AddCompute(i, map));
+    }
+  }
+  self.PlaceOutputs(map, call, map.results.size() - (long_rows ? 1 : 0));
+  self.PlaceScratch(map);
+  if (self.tile_ >= self.chain_loop_.block) self.FormChains(map);
+  for (int i = 0; i < std::ssize(map.program); ++i) {
+    if (self.places_[i].arg >= 0) self.direct_.push_back(i);
+  }
+  if (ir::PositionsOf(map, call.inputs[0]) >= kMinPrefetchedPositions) self.SpreadPrefetches(call);
+  return self;
+}
+
+void TileProgram::AddInput(int value, int arg, const View& view, bool tiles_are_aligned) {
+  Place& place = places_[value];
+  if (view.layout.IsDense()) {
+    place.arg = arg;
+    place.offset = view.layout.offset * place.element_size;
+    return;
+  }
+  const int64_t period = PeriodOf(view.layout);
+  const bool repeats = period == 1 || (tiles_are_aligned && !place.per_row && tile_ % period == 0);
+  (repeats ? repeats_ : gathers_)
+      .push_back({value, arg, {view.dtype, view.layout, Layout::Dense(view.layout.shape)}});
+}
+
+absl::Status TileProgram::AddCompute(int value, const ir::Map& map) {
+  const ir::Map::Instruction& step = map.program[value];
+  const DType argument = map.program[step.args[ir::Info(step.fn).arity - 1]].dtype;
+  Compute& compute = computes_.emplace_back(value, step.args, step.per_row);
+  if (step.fn == Fn::kSpread) {
+    compute.spread = FindBlockLoop(argument);
+    return absl::OkStatus();
+  }
+  if (step.fn == Fn::kFold) {
+    compute.fold = FindRowLoop(step.reduction, argument);
+  } else {
+    compute.map = FindMapLoop(step.fn, argument, step.dtype);
+  }
+  if (compute.fold != nullptr || compute.map != nullptr) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat(ir::Info(step.fn).name, " is not defined on ", argument));
+}
+
+void TileProgram::PlaceOutputs(const ir::Map& map, const ir::Call& call, size_t count) {
+  const std::vector<int> last_use = LastUses(map);
+  std::vector<int> last_read(call.inputs.size(), -1);
+  for (size_t i = 0; i < map.program.size(); ++i) {
+    if (map.program[i].fn != Fn::kInput) continue;
+    int& last = last_read[map.program[i].args[0]];
+    last = std::max(last, last_use[i]);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const int value = map.results[i];
+    const int arg = static_cast<int>(call.inputs.size() + i);
+    const int overwritten = call.overwrites.empty() ? -1 : call.overwrites[i];
+    const bool is_input = map.program[value].fn == Fn::kInput;
+    const bool clobbers = overwritten >= 0 && last_read[overwritten] > value;
+    if (!is_input && !clobbers && places_[value].arg < 0) {
+      places_[value].arg = arg;
+    } else {
+      // Inputs are passed through first, before a later store can overwrite them.
+      stores_.insert(is_input ? stores_.begin() : stores_.end(), {value, arg});
+    }
+  }
+}
+
+void TileProgram::PlaceScratch(const ir::Map& map) {
+  int widest = 1;
+  for (const Place& place : places_) widest = std::max(widest, place.element_size);
+  const int64_t tile_bytes = CeilDiv(tile_ * widest, kCacheLine) * kCacheLine;
+  const auto fresh = [&] { return std::exchange(scratch_bytes_, scratch_bytes_ + tile_bytes); };
+  for (const Gather& input : repeats_) places_[input.value].offset = fresh();
+  for (const Gather& input : gathers_) places_[input.value].offset = fresh();
+
+  std::vector<int> last_use = LastUses(map);
+  std::vector<int64_t> free;
+  for (const Compute& compute : computes_) {
+    if (Place& place = places_[compute.value]; place.arg < 0 && free.empty()) {
+      place.offset = fresh();
+    } else if (place.arg < 0) {
+      place.offset = free.back();
+      free.pop_back();
+    }
+    // Freed only now, since a result may be wider than the argument that it would overwrite.
+    for (int a = 0; a < ir::Info(map.program[compute.value].fn).arity; ++a) {
+      const int arg = compute.args[a];
+      if (last_use[arg] != compute.value || map.program[arg].fn == Fn::kInput) continue;
+      if (places_[arg].arg < 0) free.push_back(places_[arg].offset);
+      last_use[arg] = -1;
+    }
+  }
+}
+
+void TileProgram::FormChains(const ir::Map& map) {
+  const std::vector<int> last_use = LastUses(map);
+  const auto can_link = [&](const Compute& compute) {
+    const ir::Map::Instruction& step = map.program[compute.value];
+    return CanLink(step.fn) && step.dtype == DType::kFloat32 && !step.per_row;
+  };
+  for (auto first = computes_.begin(); first != computes_.end();) {
+    const auto end = std::find_if_not(first, computes_.end(), can_link);
+    int held = -1;
+    for (auto member = first; end - first > 1 && member != end; held = member++->value) {
+      const Fn fn = map.program[member->value].fn;
+      const int a = member->args[0];
+      const int b = member->args[ir::Info(fn).arity - 1];
+      const bool swaps = b == held && a != held;
+      const int own = swaps ? b : a;
+      if (own == held && last_use[held] == member->value) first->chain.back().store = -1;
+      first->chain.push_back({.fn = fn,
+                              .load = own == held ? -1 : own,
+                              .other = a == b  ? -1
+                                       : swaps ? a
+                                               : b,
+                              .other_is_first = swaps,
+                              .store = member->value});
+      member->is_linked = true;
+    }
+    first = std::find_if(end, computes_.end(), can_link);
+  }
+}
+
+// Otherwise only the first loop to touch a tile would wait for memory, which would idle meanwhile.
+void TileProgram::SpreadPrefetches(const ir::Call& call) {
+  if (computes_.empty()) return;
+  std::vector<int> floats;
+  std::vector<int> others;
+  for (int value : direct_) {
+    const Place& place = places_[value];
+    const int64_t output = place.arg - std::ssize(call.inputs);
+    if (place.per_row || (output >= 0 && !call.overwrites.empty() && call.overwrites[output] >= 0))
+      continue;
+    (place.element_size == sizeof(float) ? floats : others).push_back(value);
+  }
+  if (!PrefetchInChains(floats)) others.insert(others.end(), floats.begin(), floats.end());
+  size_t count = 0;
+  for (int value : others) {
+    const int64_t bytes = tile_ * places_[value].element_size;
+    for (int64_t offset = bytes; offset < 2 * bytes; offset += kPrefetchBytes)
+      computes_[count++ % computes_.size()].prefetches.push_back({value, offset});
+  }
+}
+
+// Each value gets several links, since a burst of prefetches would stall.
+bool TileProgram::PrefetchInChains(std::span<const int> values) {
+  std::vector<Link*> links;
+  for (Compute& compute : computes_) {
+    for (Link& link : compute.chain) links.push_back(&link);
+  }
+  if (values.empty() || links.size() < values.size()) return false;
+  constexpr int kLine = kCacheLine / sizeof(float);
+  const int lines = static_cast<int>(chain_loop_.block) / kLine;
+  const int each = static_cast<int>(links.size() / values.size());
+  for (size_t v = 0; v < values.size(); ++v) {
+    for (int i = 0; i < each; ++i) {
+      Link& link = *links[v * links.size() / values.size() + i];
+      link.prefetch = values[v];
+      link.prefetch_begin = i * lines / each * kLine;
+      link.prefetch_end = (i + 1) * lines / each * kLine;
+    }
+  }
+  return true;
+}
+
+TileProgram::Runner::Runner(const TileProgram& program, void* const* args)
+    : program_(program), args_(args), values_(program.places_.size()) {
+  char* scratch = ThreadScratch(program.scratch_bytes_);
+  for (size_t i = 0; i < values_.size(); ++i) {
+    if (program.places_[i].arg < 0) values_[i] = scratch + program.places_[i].offset;
+  }
+  for (const auto& [value, arg, copy] : program.repeats_) {
+    copy.Run(args[arg], values_[value], 0,
+             program.tile_ / (program.places_[value].per_row ? program.row_length_ : 1));
+  }
+}
+
+const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
+  const int64_t length = program_.row_length_;
+  // Indexed by per_row.
+  const std::array<int64_t, 2> firsts = {begin, length == 0 ? 0 : begin / length};
+  const std::array<int64_t, 2> counts = {n, length == 0 ? 0 : n / length};
+  char** values = values_.data();
+  for (int value : program_.direct_) {
+    const Place& place = program_.places_[value];
+    values[value] = static_cast<char*>(args_[place.arg]) + place.offset +
+                    firsts[place.per_row] * place.element_size;
+  }
+  for (const auto& [value, arg, copy] : program_.gathers_) {
+    const bool per_row = program_.places_[value].per_row;
+    copy.Run(args_[arg], values[value], firsts[per_row], firsts[per_row] + counts[per_row],
+             /*to_shift=*/firsts[per_row]);
+  }
+  int64_t chained = 0;
+  for (const auto& [value, args, per_row, map, fold, spread, prefetches, chain, is_linked] :
+       program_.computes_) {
+    for (const Upcoming& piece : prefetches) {
+      for (int64_t line = 0; line < kPrefetchBytes; line += kCacheLine)
+        __builtin_prefetch(values[piece.value] + piece.offset + line, /*rw=*/0, /*locality=*/2);
+    }
+    if (is_linked) {
+      if (!chain.empty()) chained = program_.chain_loop_.run(chain, values, n);
+      const auto rest = [&](int of) { return reinterpret_cast<float*>(values[of]) + chained; };
+      if (chained < n) map(rest(args[0]), rest(args[1]), nullptr, rest(value), n - chained);
+    } else if (map != nullptr) {
+      map(values[args[0]], values[args[1]], values[args[2]], values[value], counts[per_row]);
+    } else if (fold != nullptr) {
+      fold(values[args[0]], counts[1], length, values[value]);
+    } else {
+      spread(values[args[0]], values[value], {counts[1], length, 1, 0, length, 1});
+    }
+  }
+  for (const auto& [value, arg] : program_.stores_) {
+    const Place& place = program_.places_[value];
+    std::memmove(static_cast<char*>(args_[arg]) + firsts[place.per_row] * place.element_size,
+                 values[value], counts[place.per_row] * place.element_size);
+  }
+  return values[program_.folded_];
+}
+
+}  // namespace tensorweir::cpu

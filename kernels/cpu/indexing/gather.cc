@@ -1,0 +1,132 @@
+// Gather and Scatter: whole rows, moved by index.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/cpu/elementwise/loops.h"
+#include "kernels/cpu/support/kernel.h"
+#include "kernels/cpu/support/scratch.h"
+#include "kernels/ir/text_allowance.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+constexpr int64_t kRowsAhead = 4;
+constexpr int64_t kMinSharedWidth = 32;
+
+// The rows of a dense array.
+class Rows {
+ public:
+  explicit Rows(const View& view)
+      : is_string_(view.dtype == DType::kString),
+        width_(view.layout.shape.back()),
+        bytes_(width_ * SizeOf(view.dtype)),
+        start_(view.layout.offset * SizeOf(view.dtype)) {}
+
+  int64_t width() const { return width_; }
+  char* At(void* buffer, int64_t row) const {
+    return static_cast<char*>(buffer) + start_ + row * bytes_;
+  }
+  // Rows that are picked by index are seldom in the cache, and the processor cannot guess them.
+  void Prefetch(const char* row) const {
+    constexpr int64_t kMaxBytes = 1024;
+    for (int64_t i = 0; i < std::min(bytes_, kMaxBytes); i += kCacheLine)
+      __builtin_prefetch(row + i);
+  }
+  void Copy(const char* from, char* to, int64_t rows = 1) const {
+    if (is_string_) {
+      for (int64_t i = 0; i < rows * width_; ++i)
+        ir::AssignText(reinterpret_cast<const std::string*>(from)[i],
+                       reinterpret_cast<std::string*>(to)[i]);
+    } else {
+      std::memcpy(to, from, rows * bytes_);
+    }
+  }
+
+ private:
+  bool is_string_;
+  int64_t width_;
+  int64_t bytes_;
+  int64_t start_;
+};
+
+// `out` is `a`.
+void JoinStrings(const void*, const void* b, const void*, void* out, int64_t n) {
+  for (int64_t i = 0; i < n; ++i)
+    ir::AppendText(static_cast<const std::string*>(b)[i], static_cast<std::string*>(out)[i]);
+}
+
+Rows OutputRows(const ir::Call& call) {
+  return Rows({call.inputs[0].dtype, Layout::Dense(call.inputs[0].layout.shape)});
+}
+
+}  // namespace
+
+KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, Workers& workers) {
+  return KernelFrom([source = Rows(call.inputs[0]), target = OutputRows(call),
+                     shape = call.inputs[0].layout.shape, list = call.inputs[1].layout,
+                     cost = ir::EstimateCost(call), &workers](void* const* args) {
+    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+    const int64_t count = list.size();
+    workers.Split(shape[0] * count, cost, [&](int64_t first, int64_t last) {
+      int64_t top = first / count * shape[1];
+      for (int64_t row = first, i = first % count; row < last; ++row) {
+        if (i + kRowsAhead < count)
+          source.Prefetch(source.At(args[0], top + indices[i + kRowsAhead]));
+        source.Copy(source.At(args[0], top + indices[i]), target.At(args[2], row));
+        if (++i < count) continue;
+        i = 0;
+        top += shape[1];
+      }
+    });
+  });
+}
+
+KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& workers) {
+  const DType dtype = call.inputs[0].dtype;
+  const bool joins = dtype == DType::kString && scatter.combine == ir::Fn::kAdd;
+  const MapLoop combine = joins             ? &JoinStrings
+                          : scatter.combine ? FindMapLoop(*scatter.combine, dtype, dtype)
+                                            : nullptr;
+  if (scatter.combine && combine == nullptr)
+    return absl::UnimplementedError(absl::StrCat("cannot combine ", dtype));
+  return KernelFrom([combine, base = Rows(call.inputs[0]), updates = Rows(call.inputs[2]),
+                     target = OutputRows(call), rows = call.inputs[0].layout.shape[0],
+                     list = call.inputs[1].layout, &workers](void* const* args) {
+    const auto cost_of = [&](int64_t count) {
+      return 4 * static_cast<double>(count * base.width());
+    };
+    if (base.At(args[0], 0) != args[3]) {
+      workers.Split(rows, cost_of(rows), [&](int64_t first, int64_t last) {
+        base.Copy(base.At(args[0], first), target.At(args[3], first), last - first);
+      });
+    }
+    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+    const int64_t count = list.size();
+    // Rows are dealt out to threads, so that each still takes its updates in order. Every thread
+    // reads all the indices, which pays only if rows are wide.
+    const double cost = base.width() >= kMinSharedWidth ? cost_of(count) : 0;
+    const auto hands = static_cast<int64_t>(std::bit_floor<uint64_t>(workers.count()));
+    workers.Split(hands, cost, [&](int64_t first, int64_t last) {
+      const auto is_mine = [&](int64_t i) {
+        const int64_t hand = indices[i] & (hands - 1);
+        return indices[i] >= 0 && hand >= first && hand < last;
+      };
+      for (int64_t i = 0; i < count; ++i) {
+        if (i + kRowsAhead < count && is_mine(i + kRowsAhead))
+          target.Prefetch(target.At(args[3], indices[i + kRowsAhead]));
+        if (!is_mine(i)) continue;
+        char* row = target.At(args[3], indices[i]);
+        if (combine == nullptr) {
+          updates.Copy(updates.At(args[2], i), row);
+        } else {
+          combine(row, updates.At(args[2], i), nullptr, row, target.width());
+        }
+      }
+    });
+  });
+}
+
+}  // namespace tensorweir::cpu

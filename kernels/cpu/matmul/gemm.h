@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/cpu/support/kernel.h"
+
+namespace tensorweir::cpu {
+
+// The kernel for a MatMul of float32.
+KernelOr MakeFloatProduct(const ir::MatMul& matmul, const ir::Call& call, Workers& workers);
+
+}  // namespace tensorweir::cpu

@@ -1,0 +1,364 @@
+// Both kernels work on one cell of the filter at a time: a block of its input channels times a
+// panel of its output channels. A cell's 16 planes stay in the L2 cache while the quads pass by.
+#include "kernels/cpu/matmul/winograd.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "kernels/cpu/elementwise/loops.h"
+#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/matmul/winograd_loops.h"
+#include "kernels/cpu/matmul/winograd_ranges.h"
+#include "kernels/cpu/support/scratch.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+constexpr int64_t kPanel = ir::MatMul::kPanel;
+constexpr int64_t kTaps = 9;
+constexpr int64_t kMaxBlock = 64;
+// With fewer, the transforms cost more than they save.
+constexpr int64_t kMinChannels = 16;
+constexpr int64_t kMinQuads = 32;
+// How many quads are transformed at a time.
+constexpr int64_t kQuadsForResult = 36;
+constexpr int64_t kQuadsForFilter = 96;
+constexpr int64_t kMaxQuads = std::max(kQuadsForResult, kQuadsForFilter);
+// A task transforms its cells of the filter for itself, which this many quads pay for.
+constexpr int64_t kQuadsPerBand = 192;
+
+// A convolution, as read off a view [n, height, width, 3, 3, channels] of its patches.
+class Convolution {
+ public:
+  static bool IsWorthwhile(const Layout& patches, int64_t outputs) {
+    const auto& [shape, strides, offset] = patches;
+    if (shape[3] != 3 || shape[4] != 3 || strides[1] != strides[3] || strides[2] != strides[4] ||
+        strides[5] != 1)
+      return false;
+    // Each image must be dense, so that its range is quick to find.
+    if (strides[2] != shape[5] || strides[1] != (shape[2] + 2) * shape[5]) return false;
+    const Convolution c(patches, outputs);
+    // An odd size wastes part of the quads at its edge.
+    return std::min(c.inputs, outputs) >= kMinChannels && c.quads >= kMinQuads &&
+           3 * c.quads <= shape[0] * shape[1] * shape[2];
+  }
+
+  Convolution(const Layout& patches, int64_t outputs)
+      : inputs(patches.shape[5]),
+        outputs(outputs),
+        quads(patches.shape[0] * CeilDiv(patches.shape[1], 2) * CeilDiv(patches.shape[2], 2)),
+        block(CeilDiv(CeilDiv(inputs, CeilDiv(inputs, kMaxBlock)), 16) * 16),
+        panels(CeilDiv(outputs, kPanel)),
+        patches_(patches) {}
+
+  Channels InImage(int64_t count) const {
+    return {count, patches_.strides[1], patches_.strides[2]};
+  }
+  Channels InResult(int64_t count) const { return {count, patches_.shape[2] * outputs, outputs}; }
+
+  Runs Images(const float* image) const {
+    const auto& [shape, strides, offset] = patches_;
+    return {image, shape[0], strides[0], (shape[1] + 2) * strides[1]};
+  }
+  Runs Results(const float* result) const {
+    const int64_t size = patches_.shape[1] * patches_.shape[2] * outputs;
+    return {result, patches_.shape[0], size, size};
+  }
+
+  // Calls visit(some quads, whether they are the last) until it has seen a whole band.
+  void VisitBand(int64_t band, int64_t bands, int64_t at_a_time,
+                 absl::FunctionRef<void(std::span<const Quad>, bool)> visit) const {
+    const auto& [shape, strides, offset] = patches_;
+    const int64_t first = band * quads / bands;
+    int64_t left = (band + 1) * quads / bands - first;
+    const int64_t across = CeilDiv(shape[2], 2);
+    const int64_t down = CeilDiv(shape[1], 2);
+    int64_t n = first / across / down;
+    int64_t y = first / across % down * 2;
+    int64_t x = first % across * 2;
+    std::array<Quad, kMaxQuads> storage;
+    for (int64_t turns = CeilDiv(left, at_a_time); turns > 0; --turns) {
+      const std::span some(storage.data(), CeilDiv(left, turns));
+      for (Quad& quad : some) {
+        quad = {n * strides[0] + y * strides[1] + x * strides[2],
+                ((n * shape[1] + y) * shape[2] + x) * outputs, y + 1 < shape[1], x + 1 < shape[2]};
+        x = x + 2 < shape[2] ? x + 2 : 0;
+        if (x == 0) y = y + 2 < shape[1] ? y + 2 : 0;
+        if (x == 0 && y == 0) ++n;
+      }
+      left -= std::ssize(some);
+      visit(some, left == 0);
+    }
+  }
+
+  const int64_t inputs;
+  const int64_t outputs;
+  const int64_t quads;
+  const int64_t block;  // The input channels in a cell.
+  const int64_t panels;
+
+ private:
+  const Layout patches_;
+};
+
+// The operands of the 16 products, in this thread's scratch space.
+struct Cell {
+  Cell(int64_t block, int64_t columns, int64_t quads) {
+    const int64_t width = ir::MatMul::PanelWidth(columns);
+    // The extra cache line keeps the planes from evicting each other.
+    const auto shaped = [](int64_t rows, int64_t length) {
+      return Planes{nullptr, rows * length + kCacheLine / 4, length};
+    };
+    image = shaped(quads, block);
+    filter = shaped(block, width);
+    result = shaped(quads, width);
+    image.data = reinterpret_cast<float*>(ThreadScratch(
+        Planes::kCount * 4 * (image.plane_stride + filter.plane_stride + result.plane_stride)));
+    filter.data = image.Row(Planes::kCount, 0);
+    result.data = filter.Row(Planes::kCount, 0);
+  }
+
+  Planes image;   // [quads, block]
+  Planes filter;  // [block, columns]
+  Planes result;  // [quads, columns]
+};
+
+std::vector<int64_t> Multiples(int64_t step) {
+  std::vector<int64_t> multiples(std::max(kMaxBlock, kMaxQuads));
+  for (int64_t i = 0; i < std::ssize(multiples); ++i) multiples[i] = i * step;
+  return multiples;
+}
+
+class WinogradKernel : public ir::Kernel {
+ public:
+  absl::Status Run(void* const* args) const final {
+    if (!HaveNarrowRange(conv_.Images(Input(args, 0)), workers_) || !SuitsSecond(Input(args, 1)))
+      return direct_->Run(args);
+    Multiply(args);
+    return absl::OkStatus();
+  }
+
+ protected:
+  WinogradKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution, const ir::Call& call,
+                 Workers& workers)
+      : direct_(std::move(direct)),
+        conv_(std::move(convolution)),
+        inputs_(call.inputs),
+        cost_(ir::EstimateCost(call) / 2),
+        workers_(workers) {}
+
+  // Whether the transforms would round the second operand about as well as a plain sum does.
+  virtual bool SuitsSecond(const float* operand) const = 0;
+  virtual void Multiply(void* const* args) const = 0;
+
+  const float* Input(void* const* args, size_t i) const {
+    return FloatsAt(args[i], inputs_[i].layout.offset);
+  }
+
+  const std::unique_ptr<ir::Kernel> direct_;
+  const Convolution conv_;
+  const std::vector<View> inputs_;
+  const double cost_;
+  Workers& workers_;
+  const PanelLoops panel_ = FindPanelLoops();
+  const WinogradLoops loops_ = FindWinogradLoops();
+  // Of the image's planes.
+  const std::vector<int64_t> quad_offsets_ = Multiples(conv_.block);
+  const std::vector<int64_t> channel_offsets_ = Multiples(1);
+};
+
+class ResultKernel final : public WinogradKernel {
+ public:
+  ResultKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution,
+               const ir::MatMul& matmul, const ir::Call& call, Workers& workers)
+      : WinogradKernel(std::move(direct), std::move(convolution), call, workers),
+        finish_(matmul.finish),
+        packed_(matmul.packed_columns > 0) {
+    const int64_t threads = workers.count();
+    const int64_t even = threads / std::gcd(threads, conv_.panels);
+    const int64_t wanted = std::min(conv_.quads / kQuadsPerBand, 4 * threads / conv_.panels);
+    bands_ = std::min(std::max<int64_t>(wanted / even, 1) * even, conv_.quads / kMinQuads);
+  }
+
+  // Whether each tap of the filter is a dense matrix, by rows or by columns.
+  static bool HasDenseTaps(const ir::MatMul& matmul, const Layout& filter) {
+    if (matmul.packed_columns > 0) return true;
+    const auto& [shape, strides, offset] = filter;
+    return (strides[3] == 1 && strides[2] == shape[3]) ||
+           (strides[2] == 1 && strides[3] == shape[2]);
+  }
+
+ private:
+  bool SuitsSecond(const float* filter) const override {
+    if (!packed_) {
+      const Dims& strides = inputs_[1].layout.strides;
+      return HaveEvenTaps({filter, 1, 0, conv_.inputs * conv_.outputs}, strides[0], strides[1],
+                          workers_);
+    }
+    const int64_t tap = conv_.inputs * ir::MatMul::PanelWidth(conv_.outputs);
+    return HaveEvenTaps({filter, conv_.panels, kTaps * tap, tap}, 3 * tap, tap, workers_);
+  }
+
+  void Multiply(void* const* args) const override {
+    workers_.Split(bands_ * conv_.panels, cost_, [&](int64_t first, int64_t last) {
+      for (int64_t task = first; task < last; ++task) {
+        for (int64_t top = 0; top < conv_.inputs; top += conv_.block)
+          AddCell(args, task / conv_.panels, top, task % conv_.panels * kPanel);
+      }
+    });
+  }
+
+  void AddCell(void* const* args, int64_t band, int64_t top, int64_t left) const {
+    const int64_t depth = std::min(conv_.block, conv_.inputs - top);
+    const int64_t columns = std::min(kPanel, conv_.outputs - left);
+    const Cell cell(conv_.block, packed_ ? conv_.outputs : columns, kQuadsForResult);
+    const int64_t width = cell.filter.row_stride;
+    const int64_t tap_stride = conv_.inputs * width;
+    const bool is_last = top + depth == conv_.inputs;
+    const float* upcoming = nullptr;
+    if (packed_) {
+      const float* taps = Input(args, 1) + left / kPanel * kTaps * tap_stride + top * width;
+      loops_.from_filter(taps, tap_stride, depth, cell.filter);
+      if (!is_last) upcoming = taps + depth * width;
+    } else {
+      PackTaps(Input(args, 1), top, depth, left, columns, cell.filter);
+      loops_.from_filter(cell.filter.data, cell.filter.plane_stride, depth, cell.filter);
+    }
+    float* out = FloatsAt(args[inputs_.size()], left);
+    const float* addend = finish_.addend ? Input(args, inputs_.size() - 1) + left : nullptr;
+    // An addend that is being written over has to be taken in with the first cell.
+    const bool starts_from_addend = addend == out && conv_.block < conv_.inputs;
+    QuadFinish finish{.partial = top > 0 || starts_from_addend ? out : nullptr};
+    if (is_last) {
+      finish.bias = BiasRows::Of(finish_, inputs_, args).From(left);
+      finish.addend = starts_from_addend ? nullptr : addend;
+      finish.clamp = &finish_;
+    }
+    conv_.VisitBand(band, bands_, kQuadsForResult, [&](std::span<const Quad> quads, bool ends) {
+      loops_.from_image(quads, Input(args, 0) + top, conv_.InImage(depth), cell.image);
+      for (int plane = 0; plane < Planes::kCount; ++plane) {
+        const bool fetches = ends && upcoming != nullptr && plane < kTaps;
+        panel_.multiply({.rows = std::ssize(quads),
+                         .depth = depth,
+                         .columns = ir::MatMul::PanelWidth(columns),
+                         .a = cell.image.Row(plane, 0),
+                         .row_offsets = quad_offsets_.data(),
+                         .depth_offsets = channel_offsets_.data(),
+                         .b = cell.filter.Row(plane, 0),
+                         .b_stride = width,
+                         .out = cell.result.Row(plane, 0),
+                         .out_stride = width,
+                         .upcoming = fetches ? upcoming + plane * tap_stride : nullptr});
+      }
+      loops_.to_result(quads, cell.result, finish, conv_.InResult(columns), out);
+    });
+  }
+
+  // Copies a cell of a filter that has any strides to the first nine planes.
+  void PackTaps(const float* filter, int64_t top, int64_t depth, int64_t left, int64_t columns,
+                const Planes& to) const {
+    const Dims& strides = inputs_[1].layout.strides;
+    for (int tap = 0; tap < kTaps; ++tap) {
+      const float* from = filter + tap / 3 * strides[0] + tap % 3 * strides[1] + top * strides[2] +
+                          left * strides[3];
+      panel_.pack({depth, columns, from, filter_offsets_.data(), strides[3], to.Row(tap, 0)});
+    }
+  }
+
+  const ir::Finish finish_;
+  const bool packed_;
+  // Of the input channels of a filter that is not packed.
+  const std::vector<int64_t> filter_offsets_ = Multiples(inputs_[1].layout.strides[2]);
+  int64_t bands_;
+};
+
+// With too few cells to share out, each band of quads makes a whole filter, and those are summed.
+// Their number depends on the shapes alone, so that the result does too.
+class FilterKernel final : public WinogradKernel {
+ public:
+  FilterKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution, const ir::Call& call,
+               Workers& workers)
+      : WinogradKernel(std::move(direct), std::move(convolution), call, workers),
+        cells_(CeilDiv(conv_.inputs, conv_.block) * conv_.panels),
+        bands_(static_cast<int64_t>(std::bit_floor<uint64_t>(
+            std::max<int64_t>(std::min(kMaxTasks / cells_, conv_.quads / kQuadsPerBand), 1)))) {}
+
+ private:
+  static constexpr int64_t kMaxTasks = 16;
+
+  bool SuitsSecond(const float* result) const override {
+    return HaveNarrowRange(conv_.Results(result), workers_);
+  }
+
+  void Multiply(void* const* args) const override {
+    const int64_t size = kTaps * conv_.inputs * conv_.outputs;
+    const auto parts = std::make_unique_for_overwrite<float[]>((bands_ - 1) * size);
+    float* out = FloatsAt(args[2], 0);
+    workers_.Split(bands_ * cells_, cost_, [&](int64_t first, int64_t last) {
+      for (int64_t task = first; task < last; ++task) {
+        const int64_t band = task / cells_;
+        SumCell(args, band, task % cells_ / conv_.panels * conv_.block,
+                task % conv_.panels * kPanel, band == 0 ? out : &parts[(band - 1) * size]);
+      }
+    });
+    for (int64_t band = 1; band < bands_; ++band)
+      add_(out, &parts[(band - 1) * size], nullptr, out, size);
+  }
+
+  void SumCell(void* const* args, int64_t band, int64_t top, int64_t left, float* out) const {
+    const int64_t rows = std::min(conv_.block, conv_.inputs - top);
+    const int64_t columns = std::min(kPanel, conv_.outputs - left);
+    const Cell cell(conv_.block, columns, kQuadsForFilter);
+    const int64_t width = cell.filter.row_stride;
+    bool has_begun = false;
+    conv_.VisitBand(band, bands_, kQuadsForFilter, [&](std::span<const Quad> quads, bool) {
+      loops_.from_image(quads, Input(args, 0) + top, conv_.InImage(rows), cell.image);
+      loops_.from_result(quads, Input(args, 1) + left, conv_.InResult(columns), cell.result);
+      for (int plane = 0; plane < Planes::kCount; ++plane) {
+        panel_.multiply({.rows = rows,
+                         .depth = std::ssize(quads),
+                         .columns = columns,
+                         .a = cell.image.Row(plane, 0),
+                         .row_offsets = channel_offsets_.data(),
+                         .depth_offsets = quad_offsets_.data(),
+                         .b = cell.result.Row(plane, 0),
+                         .b_stride = width,
+                         .out = cell.filter.Row(plane, 0),
+                         .out_stride = width,
+                         .partial = has_begun ? cell.filter.Row(plane, 0) : nullptr});
+      }
+      has_begun = true;
+    });
+    const int64_t tap_stride = conv_.inputs * conv_.outputs;
+    loops_.to_filter(cell.filter, rows, {columns, 3 * tap_stride, tap_stride},
+                     out + top * conv_.outputs + left, conv_.outputs);
+  }
+
+  const MapLoop add_ = FindMapLoop(ir::Fn::kAdd, DType::kFloat32, DType::kFloat32);
+  const int64_t cells_;
+  const int64_t bands_;
+};
+
+}  // namespace
+
+std::unique_ptr<ir::Kernel> WithWinograd(std::unique_ptr<ir::Kernel> direct,
+                                         const ir::MatMul& matmul, const ir::Call& call,
+                                         Workers& workers) {
+  const Layout& a = call.inputs[0].layout;
+  if (matmul.row_axes != 3 || matmul.depth_axes != 3 || a.rank() != 6) return direct;
+  const int64_t outputs = call.outputs[0].layout.shape.back();
+  if (Convolution::IsWorthwhile(a, outputs) &&
+      ResultKernel::HasDenseTaps(matmul, call.inputs[1].layout))
+    return std::make_unique<ResultKernel>(std::move(direct), Convolution(a, outputs), matmul, call,
+                                          workers);
+  const Layout patches = a.Permute(Dims{3, 4, 5, 0, 1, 2});
+  if (matmul == ir::MatMul{3, 3} && call.inputs[1].layout.IsDense() &&
+      Convolution::IsWorthwhile(patches, outputs))
+    return std::make_unique<FilterKernel>(std::move(direct), Convolution(patches, outputs), call,
+                                          workers);
+  return direct;
+}
+
+}  // namespace tensorweir::cpu

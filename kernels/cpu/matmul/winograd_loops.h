@@ -1,0 +1,63 @@
+// The transforms of Winograd's F(2 x 2, 3 x 3), after Lavin and Gray's "Fast Algorithms for
+// Convolutional Neural Networks". They turn a convolution into 16 independent matrix products.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/cpu/support/bias_rows.h"
+#include "kernels/ir/primitive.h"
+
+namespace tensorweir::cpu {
+
+// Up to 2 x 2 pixels of the result, and the up to 4 x 4 of the image that they are made from.
+struct Quad {
+  int64_t image;   // The offset of its first element there.
+  int64_t result;  // Likewise.
+  // False at the edge of a result of odd size.
+  bool has_second_row;
+  bool has_second_column;
+};
+
+// A matrix for each of the 16 products. Rows are aligned, and padded to whole vectors.
+struct Planes {
+  static constexpr int kCount = 16;
+
+  float* data;
+  int64_t plane_stride;
+  int64_t row_stride;
+
+  float* Row(int plane, int64_t row) const {
+    return data + plane * plane_stride + row * row_stride;
+  }
+};
+
+// Some consecutive channels of the pixels of an image or a result.
+struct Channels {
+  int64_t count;
+  int64_t row_stride;
+  int64_t column_stride;
+};
+
+// As in a PanelProduct.
+struct QuadFinish {
+  const float* partial;
+  BiasRows bias;
+  const float* addend;
+  const ir::Finish* clamp;
+};
+
+// Quad i is row i of the planes.
+struct WinogradLoops {
+  void (*from_image)(std::span<const Quad>, const float* image, Channels, Planes);
+  // `taps` has nine dense matrices of the planes' shape. They may be the first nine planes.
+  void (*from_filter)(const float* taps, int64_t tap_stride, int64_t rows, Planes);
+  void (*to_result)(std::span<const Quad>, Planes, QuadFinish, Channels, float* result);
+  // The transposes of the last two, for the filter's gradient.
+  void (*from_result)(std::span<const Quad>, const float* result, Channels, Planes);
+  // A "pixel" is a tap here, and row i of the planes goes to `filter + i * row_stride`.
+  void (*to_filter)(Planes, int64_t rows, Channels, float* filter, int64_t row_stride);
+};
+WinogradLoops FindWinogradLoops();
+
+}  // namespace tensorweir::cpu

@@ -1,0 +1,72 @@
+#include "kernels/cpu/matmul/winograd_ranges.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "kernels/cpu/matmul/range_loops.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+// For each run, the sum of survey(start, length) over its pieces. Those are short enough to share
+// out.
+template <typename Summary>
+std::vector<Summary> Survey(const Runs& runs, int64_t reads_per_element, Workers& workers,
+                            const auto& survey) {
+  const int64_t piece = (int64_t{1} << 16) / reads_per_element / 16 * 16;
+  const int64_t pieces = CeilDiv(runs.length, piece);
+  std::vector<Summary> parts(runs.count * pieces);
+  const auto cost = static_cast<double>(runs.count * runs.length * reads_per_element);
+  workers.Split(std::ssize(parts), cost, [&](int64_t first, int64_t last) {
+    for (int64_t i = first; i < last; ++i) {
+      const int64_t start = i % pieces * piece;
+      parts[i] = survey(runs.data + i / pieces * runs.stride + start,
+                        std::min(piece, runs.length - start));
+    }
+  });
+  std::vector<Summary> sums(runs.count);
+  for (int64_t i = 0; i < std::ssize(parts); ++i) sums[i / pieces] += parts[i];
+  return sums;
+}
+
+// Whether a level is empty within three of the highest, and has more under it. That is so wherever
+// the largest elements are alike and 256 times the next. Further down, chance leaves levels empty.
+bool HasOutliers(uint32_t present) {
+  present &= ~1U;
+  if (present == 0) return false;
+  const uint32_t from_top = present << std::countl_zero(present);
+  const int unbroken = std::countl_one(from_top);
+  return unbroken < 3 && (from_top << unbroken) != 0;
+}
+
+// Whether the mean level is four or more under the highest.
+bool IsMostlyTiny(const Levels& levels) {
+  const int highest = std::bit_width(levels.present) - 1;
+  return levels.count > 0 && levels.sum <= (highest - 4) * levels.count;
+}
+
+}  // namespace
+
+bool HaveNarrowRange(const Runs& images, Workers& workers) {
+  uint32_t present = 0;
+  for (const Levels& image : Survey<Levels>(images, 1, workers, FindRangeLoops().levels)) {
+    if (HasOutliers(image.present) || IsMostlyTiny(image)) return false;
+    present |= image.present;
+  }
+  // A filter's gradient is a sum over all the images.
+  return present >> Levels::kTop == 0 && !HasOutliers(present);
+}
+
+bool HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
+                  Workers& workers) {
+  const auto find = [&, loop = FindRangeLoops().holes](const float* run, int64_t length) {
+    return loop(run, length, row_stride, column_stride);
+  };
+  Holes holes;
+  for (const Holes& some : Survey<Holes>(first_taps, 9, workers, find)) holes += some;
+  // A mask has a hole in each kernel.
+  return !holes.has_bad_kernel && 2 * holes.count <= holes.kernels;
+}
+
+}  // namespace tensorweir::cpu

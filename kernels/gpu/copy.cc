@@ -1,0 +1,110 @@
+// Copies of windows, and transpositions.
+#include <algorithm>
+#include <bit>
+
+#include "absl/strings/substitute.h"
+#include "kernels/gpu/generators.h"
+#include "kernels/gpu/templates.h"
+
+namespace tensorweir::opencl {
+namespace {
+
+constexpr int64_t kWordBytes = 16;
+constexpr size_t kMaxWindows = 8;
+
+struct Window {
+  Array from;
+  Layout to;
+};
+
+// The windows must not overlap.
+Launch CopyWindows(std::vector<Window> windows, const Array& out, const Draft& draft) {
+  int64_t bytes = SizeOf(out.dtype);
+  const int64_t factor = kWordBytes / bytes;
+  if (out.size() >= kLarge && std::ranges::all_of(windows, [&](const Window& window) {
+        return InRuns(window.from.layout, factor) && InRuns(window.to, factor);
+      })) {
+    bytes = kWordBytes;
+    for (auto& [from, to] : windows) {
+      from.layout = *InRuns(from.layout, factor);
+      to = *InRuns(to, factor);
+    }
+  }
+  // Few counts and ranks make few programs.
+  int rank = 1;
+  for (const auto& [from, to] : windows)
+    rank = std::max({rank, Coalesced(from.layout).rank(), Coalesced(to).rank()});
+  const size_t real = windows.size();
+  windows.resize(std::bit_ceil(real), Window(windows[0]));
+
+  Source source(draft);
+  source.Writes("out", out, WordName(bytes));
+  std::string body;
+  int64_t count = 0;
+  for (size_t i = 0; i < windows.size(); ++i) {
+    const int64_t size = i < real ? windows[i].to.size() : 0;
+    source.Reads(absl::StrCat("in", i), windows[i].from, WordName(bytes));
+    source.Index(absl::StrCat("size", i), size);
+    source.Address(absl::StrCat("from", i), windows[i].from.layout, rank);
+    source.Address(absl::StrCat("to", i), windows[i].to, rank);
+    absl::SubstituteAndAppend(&body, "WINDOW(size$0, out[to$0(item)] = in$0[from$0(item)]) ", i);
+    count += size;
+  }
+  source.Define("BODY", body);
+  return source.ForEach(templates::copy, "copy", count);
+}
+
+}  // namespace
+
+Launch CopyOf(const Array& in, const Array& out, Draft& draft) {
+  Launch launch = CopyWindows({{in, out.layout}}, out, draft);
+  launch.only_copies = true;
+  return launch;
+}
+
+void Generate(const ir::Copy& copy, Draft& draft) {
+  // They cover the output, so they overlap if they are larger than it.
+  int64_t covered = 0;
+  for (const Layout& window : copy.windows) covered += window.size();
+  const size_t at_once = covered == draft.output().size() ? kMaxWindows : 1;
+  std::vector<Window> windows;
+  for (int i = 0; i < draft.inputs(); ++i) {
+    if (copy.windows[i].size() > 0) windows.push_back({draft.input(i), copy.windows[i]});
+    if (windows.size() == at_once || (i + 1 == draft.inputs() && !windows.empty()))
+      draft.Add(CopyWindows(std::exchange(windows, {}), draft.output(), draft));
+  }
+}
+
+bool Transpose(const Array& in, const Array& out, Draft& draft) {
+  constexpr int64_t kTile = 32;
+  const Layout from = Coalesced(in.layout);
+  const Layout to = Layout::Dense(from.shape);
+  const int last = from.rank() - 1;
+  const auto axis = static_cast<int>(std::ranges::find(from.strides, 1) - from.strides.begin());
+  if (in.size() < kLarge || draft.limits.group_size < kTile || axis >= last ||
+      std::min(from.shape[axis], from.shape[last]) < kTile / 2)
+    return false;
+  const auto others = [&](const Layout& layout) {
+    return layout.Slice(axis, 0, 1).Slice(last, 0, 1);
+  };
+  const int64_t row_tiles = CeilDiv(from.shape[axis], kTile);
+  const int64_t column_tiles = CeilDiv(from.shape[last], kTile);
+  Source source(draft);
+  source.Define("T", WordName(SizeOf(in.dtype)));
+  source.Define("TILE", kTile);
+  source.Reads("in", in, "T");
+  source.Writes("out", out, "T");
+  source.Address("from", others(from));
+  source.Address("to", others(to));
+  source.Index("rows", from.shape[axis]);
+  source.Index("columns", from.shape[last]);
+  source.Index("row_stride", to.strides[axis]);
+  source.Index("column_stride", from.strides[last]);
+  source.Axis("row_tiles", row_tiles);
+  source.Axis("column_tiles", column_tiles);
+  draft.Add(
+      source.InGroups(templates::copy, "transpose", others(to).size() * row_tiles * column_tiles));
+  return true;
+}
+
+}  // namespace tensorweir::opencl

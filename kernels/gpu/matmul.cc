@@ -1,0 +1,226 @@
+// Products. Large plain matrices go to CLBlast. The kernels in templates/matmul.cl take any
+// strides, and so convolutions too, and finish each result before they store it.
+#include <algorithm>
+#include <bit>
+
+#include "kernels/gpu/generators.h"
+#include "kernels/gpu/templates.h"
+
+namespace tensorweir::opencl {
+namespace {
+
+struct Sizes {
+  explicit Sizes(const Product& product)
+      : batch(product.a.batch.size()),
+        m(product.a.lines.size()),
+        n(product.b.lines.size()),
+        k(product.a.depth.size()) {}
+  int64_t batch, m, n, k;
+};
+
+// A group is a square of work-items, each of which has rows x columns results in registers.
+struct Tiling {
+  Tiling(const Sizes& sizes, DType dtype, const Limits& limits)
+      : side(1 << std::countr_zero(static_cast<unsigned>(limits.group_size)) / 2) {
+    const auto per_item = [&](int64_t length) {
+      const bool fills = CeilDiv(length, 8 * side) * 8 * side <= length + length / 4;
+      return fills && dtype == DType::kFloat32 ? 8 : length > 2 * side ? 4 : length > side ? 2 : 1;
+    };
+    rows = per_item(sizes.m);
+    columns = per_item(sizes.n);
+    const int64_t wanted = 2 * int64_t{limits.compute_units};
+    // Too few tiles to fill the device: a deep product is cut along its depth, and others get
+    // smaller tiles.
+    constexpr int64_t kMinPart = 512;
+    const int64_t most_parts = sizes.k >= 4 * kMinPart ? sizes.k / kMinPart : 1;
+    while (Tiles(sizes) * most_parts < wanted && std::max(rows, columns) > 2)
+      (rows >= columns ? rows : columns) /= 2;
+    // A very long sum is cut too, since it would lose its small terms.
+    parts = std::max(std::min(wanted / Tiles(sizes), most_parts), CeilDiv(sizes.k, 1 << 16));
+  }
+  int64_t RowTiles(const Sizes& sizes) const { return CeilDiv(sizes.m, side * rows); }
+  int64_t ColumnTiles(const Sizes& sizes) const { return CeilDiv(sizes.n, side * columns); }
+  int64_t Tiles(const Sizes& sizes) const {
+    return sizes.batch * RowTiles(sizes) * ColumnTiles(sizes);
+  }
+
+  int64_t side;
+  int64_t rows;
+  int64_t columns;
+  int64_t parts;
+};
+
+void DefineOperand(const std::string& name, const Product::Operand& operand, Source& source) {
+  source.Address(name + "_batch", operand.batch);
+  source.Address(name + "_line", operand.lines);
+  source.Address(name + "_depth", operand.depth);
+}
+
+// Whether neighbours in memory are neighbours along the depth.
+int RunsByDepth(const Product::Operand& operand) {
+  const auto step = [](const Layout& axes) {
+    return axes.size() == 1 ? INT64_MAX : std::abs(Coalesced(axes).strides.back());
+  };
+  return step(operand.depth) < step(operand.lines) ? 1 : 0;
+}
+
+Source Describe(const Product& product, const Array& out, const Draft& draft) {
+  const Sizes sizes(product);
+  const DType dtype = out.dtype;
+  Source source(draft);
+  // Unsigned integers wrap.
+  source.Define(
+      "T", kFloatTypes.contains(dtype) ? TypeName(dtype) : WordName(std::max(SizeOf(dtype), 4)));
+  source.Reads("first", product.first);
+  source.Reads("second", product.second);
+  source.Writes("out", out);
+  DefineOperand("a", product.a, source);
+  DefineOperand("b", product.b, source);
+  source.Axis("m", sizes.m);
+  source.Axis("n", sizes.n);
+  source.Index("depth", sizes.k);
+  source.Index("out_batch_stride", product.out_batch_stride);
+  source.Index("out_row_stride", product.out_row_stride);
+  source.Define("PATCHES", product.patches ? 1 : 0);
+  if (const auto& patches = product.patches) {
+    DefineOperand("y", patches->y, source);
+    DefineOperand("x", patches->x, source);
+    source.Axis("y_spacing", patches->spacing[0], patches->image[2] * patches->image[3]);
+    source.Axis("x_spacing", patches->spacing[1], patches->image[3]);
+    source.Index("height", patches->image[1]);
+    source.Index("width", patches->image[2]);
+  }
+  return source;
+}
+
+// Adds up [parts, results], and finishes them.
+void SumParts(const Array& parts, const Product& product, Draft& draft) {
+  Source source(draft);
+  source.Define("T", TypeName(parts.dtype));
+  DefineFinish(product.finish, draft, source);
+  source.Reads("partial", parts);
+  source.Writes("out", product.out);
+  source.Index("parts", parts.dim(0));
+  source.Axis("n", product.out_row_stride);
+  draft.Add(source.ForEach(templates::matmul, "sum_parts", product.out.size()));
+}
+
+std::optional<Gemm::Matrix> AsMatrix(int buffer, const Layout& rows, const Layout& columns) {
+  const Layout down = Coalesced(rows);
+  const Layout across = Coalesced(columns);
+  if (down.rank() > 1 || across.rank() > 1) return std::nullopt;
+  if (across.strides[0] == 1 && down.strides[0] >= across.size())
+    return Gemm::Matrix{buffer, 0, down.strides[0]};
+  if (down.strides[0] == 1 && across.strides[0] >= down.size())
+    return Gemm::Matrix{buffer, 0, across.strides[0], /*transposed=*/true};
+  return std::nullopt;
+}
+
+int64_t AddressOf(const Layout& layout, int64_t index) {
+  int64_t address = layout.offset;
+  for (int axis = layout.rank() - 1; axis >= 0; index /= layout.shape[axis--])
+    address += index % layout.shape[axis] * layout.strides[axis];
+  return address;
+}
+
+bool ByLibrary(const Product& product, Draft& draft) {
+  const Sizes sizes(product);
+  auto a = AsMatrix(product.first.buffer, product.a.lines, product.a.depth);
+  auto b = AsMatrix(product.second.buffer, product.b.depth, product.b.lines);
+  // Its indices have 32 bits.
+  if (!a || !b || product.patches || draft.is_wide() || !kFloatTypes.contains(product.out.dtype) ||
+      std::min({sizes.m, sizes.n, sizes.k}) < draft.limits.min_library_side)
+    return false;
+  const bool finishes = product.finish != ir::Finish();
+  const Array out =
+      finishes ? draft.Scratch(DType::kFloat32, {1, product.out.size()}) : product.out;
+  for (int64_t i = 0; i < sizes.batch; ++i) {
+    a->offset = AddressOf(product.a.batch, i);
+    b->offset = AddressOf(product.b.batch, i);
+    const Gemm::Matrix c{out.buffer, i * product.out_batch_stride, product.out_row_stride};
+    draft.Add(Gemm{out.dtype, sizes.m, sizes.n, sizes.k, *a, *b, c});
+  }
+  if (finishes) SumParts(out, product, draft);
+  return true;
+}
+
+}  // namespace
+
+void DefineFinish(const ir::Finish& finish, const Draft& draft, Source& source) {
+  if (finish == ir::Finish()) return source.Define("FINISH(value, position, column)", "(value)");
+  std::string biased = "(value)";
+  if (finish.bias) {
+    const Array bias = draft.input(2);
+    source.ReadsDense("bias", bias);
+    source.Index("bias_stride", bias.dim(1));
+    for (int64_t row = 0; row < bias.dim(0); ++row) {
+      biased = absl::StrCat("(", biased, row % 2 == 0 ? " + " : " * ", "bias[", row,
+                            " * bias_stride + (column)])");
+    }
+  }
+  if (finish.addend) source.ReadsDense("addend", draft.input(draft.inputs() - 1));
+  source.Float("lowest", finish.low);
+  source.Float("highest", finish.high);
+  source.Define("FINISH(value, position, column)", "limit(", biased,
+                finish.addend ? " + addend[position]" : "", ", lowest, highest)");
+}
+
+Product::Operand Product::Operand::Split(const Layout& layout, int line_axes, int depth_axes,
+                                         bool lines_first) {
+  int next = 0;
+  const auto take = [&](int count) {
+    const int first = std::exchange(next, next + count);
+    return Layout{{layout.shape.begin() + first, layout.shape.begin() + next},
+                  {layout.strides.begin() + first, layout.strides.begin() + next}};
+  };
+  Operand operand{take(layout.rank() - line_axes - depth_axes)};
+  operand.batch.offset = layout.offset;
+  if (lines_first) operand.lines = take(line_axes);
+  operand.depth = take(depth_axes);
+  if (!lines_first) operand.lines = take(line_axes);
+  return operand;
+}
+
+void Multiply(const Product& product, Draft& draft) {
+  if (ByLibrary(product, draft)) return;
+  const Sizes sizes(product);
+  // These would leave most of a tile empty.
+  const int64_t results = sizes.m * sizes.n;
+  if (sizes.k <= 256 && (results <= 64 || sizes.batch * results * sizes.k <= 2 * kLarge)) {
+    Source source = Describe(product, product.out, draft);
+    DefineFinish(product.finish, draft, source);
+    return draft.Add(source.ForEach(templates::matmul, "multiply_small", product.out.size()));
+  }
+
+  const Tiling tiling(sizes, product.out.dtype, draft.limits);
+  const bool is_cut = tiling.parts > 1;
+  const Array out =
+      is_cut ? draft.Scratch(product.out.dtype, {tiling.parts, product.out.size()}) : product.out;
+  Source source = Describe(product, out, draft);
+  DefineFinish(is_cut ? ir::Finish() : product.finish, draft, source);
+  source.Define("SIDE", tiling.side);
+  source.Define("ROWS", tiling.rows);
+  source.Define("COLUMNS", tiling.columns);
+  source.Define("A_BY_DEPTH", RunsByDepth(product.a));
+  source.Define("B_BY_DEPTH", RunsByDepth(product.b));
+  source.Axis("row_tiles", tiling.RowTiles(sizes));
+  source.Axis("column_tiles", tiling.ColumnTiles(sizes));
+  source.Axis("parts", tiling.parts, product.out.size());
+  source.Index("part_depth", CeilDiv(CeilDiv(sizes.k, tiling.parts), tiling.side) * tiling.side);
+  draft.Add(source.InGroups(templates::matmul, "multiply", tiling.Tiles(sizes) * tiling.parts));
+  if (is_cut) SumParts(out, product, draft);
+}
+
+void Generate(const ir::MatMul& matmul, Draft& draft) {
+  Product product{.first = draft.input(0), .second = draft.input(1), .out = draft.output()};
+  product.a = Product::Operand::Split(product.first.layout, matmul.row_axes, matmul.depth_axes,
+                                      /*lines_first=*/true);
+  product.b =
+      Product::Operand::Split(product.second.layout, 1, matmul.depth_axes, /*lines_first=*/false);
+  product.out_row_stride = product.b.lines.size();
+  product.out_batch_stride = product.a.lines.size() * product.out_row_stride;
+  product.finish = matmul.finish;
+  Multiply(product, draft);
+}
+
+}  // namespace tensorweir::opencl

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "kernels/gpu/launch_list.h"
+
+namespace tensorweir::opencl {
+
+// From this many elements on, kernels take vectors and special cases, each of which is one more
+// program to build. Smaller calls take the time of their launch anyway.
+inline constexpr int64_t kLarge = 1 << 14;
+
+// Elements in one of a recipe's buffers.
+struct Array {
+  int buffer;
+  DType dtype;
+  Layout layout;
+
+  int64_t dim(int axis) const { return layout.shape[axis]; }
+  int64_t size() const { return layout.size(); }
+  // It must be dense.
+  Array Reshaped(const Dims& shape) const { return {buffer, dtype, *layout.Reshape(shape)}; }
+};
+
+// A recipe in the making.
+class Draft {
+ public:
+  Draft(const ir::Call& call, const Limits& limits);
+
+  int inputs() const { return static_cast<int>(call_.inputs.size()); }
+  Array input(int i) const { return {i, call_.inputs[i].dtype, call_.inputs[i].layout}; }
+  Array output(int i = 0) const {
+    return {inputs() + i, call_.outputs[i].dtype, call_.outputs[i].layout};
+  }
+  Array Scratch(DType dtype, Dims shape);
+  void Add(std::variant<Launch, Gemm> step) { recipe.steps.push_back(std::move(step)); }
+
+  // Notes a value that indices may reach, beyond those of the arrays.
+  void Reach(int64_t index) { is_wide_ |= index >= limits.max_narrow_index; }
+  bool is_wide() const { return is_wide_; }
+  // How many work-items keep the device busy.
+  int64_t capacity() const { return int64_t{limits.compute_units} * limits.group_size * 4; }
+
+  const Limits& limits;
+  Recipe recipe;
+
+ private:
+  const ir::Call& call_;
+  bool is_wide_ = false;
+};
+
+// The OpenCL C type that holds an element. Bool and the 16-bit floats are held as their bits.
+std::string_view TypeName(DType dtype);
+// The type of that many bytes, for kernels that only move elements.
+std::string_view WordName(int64_t bytes);
+
+// The same elements in runs of `factor`, if those are consecutive and aligned.
+std::optional<Layout> InRuns(Layout layout, int64_t factor);
+Layout Coalesced(Layout layout);
+
+// Fills in what a template leaves open: its parameters and macros. templates/prelude.cl has the
+// types and functions that these use.
+class Source {
+ public:
+  explicit Source(const Draft& draft) : draft_(draft) {}
+
+  // A pointer to the buffer's start. `type` replaces the array's own.
+  void Reads(std::string_view name, const Array& array, std::string_view type = "");
+  void Writes(std::string_view name, const Array& array, std::string_view type = "");
+  // A pointer to a dense array's first element.
+  void ReadsDense(std::string_view name, const Array& array);
+
+  void Index(std::string_view name, int64_t value);
+  void Float(std::string_view name, float value);
+  // An axis_t, by which `take` and `quotient` divide.
+  void Axis(std::string_view name, int64_t size, int64_t stride = 0);
+  // The macro name(i): where element i is. Layouts of up to `min_rank` give the same text.
+  void Address(std::string_view name, const Layout& layout, int min_rank = 1);
+
+  void Define(std::string_view name, const auto&... value) {
+    absl::StrAppend(&text_, "#define ", name, " ", value..., "\n");
+  }
+  // Adds text that defines `name`, unless it has been added.
+  void Include(std::string_view name, std::string_view text);
+
+  // Each returns the launch of `kernel`, which `text` defines with the parameters PARAMETERS.
+  Launch InGroups(std::string_view text, std::string_view kernel, int64_t groups) const;
+  // It also has the index `count`.
+  Launch ForEach(std::string_view text, std::string_view kernel, int64_t count);
+
+ private:
+  struct Value {
+    std::string name;
+    Dims numbers;  // An index, or an axis's size and stride.
+  };
+  void Pointer(std::string_view qualifiers, std::string_view name, const Array& array,
+               std::string_view type);
+
+  const Draft& draft_;
+  std::vector<std::string> parameters_;  // The pointers and floats, with `arguments_`.
+  std::vector<Argument> arguments_;
+  std::vector<Value> values_;
+  std::string text_;
+  absl::flat_hash_set<std::string> included_;
+};
+
+}  // namespace tensorweir::opencl

@@ -1,0 +1,176 @@
+// Convolutions and pooling. A convolution with several channels in each group is a product, whose
+// first operand is the patches of an image. The rest are in templates/windows.cl.
+#include <algorithm>
+
+#include "kernels/gpu/generators.h"
+#include "kernels/gpu/templates.h"
+
+namespace tensorweir::opencl {
+namespace {
+
+using Role = ir::Convolution::Role;
+
+// Coordinates may be far outside a small image.
+void NoteReach(const ir::Window& window, const Dims& result, Draft& draft) {
+  for (int i : {0, 1}) {
+    draft.Reach(2 * window.size[i] * window.dilations[i]);
+    draft.Reach(2 * result[i + 1] * window.strides[i]);
+    draft.Reach(2 * std::abs(window.pad_before[i]));
+  }
+}
+
+Source Describe(const ir::Window& window, const Dims& image, const Dims& result, Draft& draft) {
+  NoteReach(window, result, draft);
+  Source source(draft);
+  for (int i : {0, 1}) {
+    const std::string axis = i == 0 ? "_y" : "_x";
+    source.Axis("image" + axis, image[i + 1]);
+    source.Axis("result" + axis, result[i + 1]);
+    source.Axis("taps" + axis, window.size[i]);
+    source.Axis("stride" + axis, window.strides[i]);
+    source.Axis("gap" + axis, window.dilations[i]);
+    source.Index("pad" + axis, window.pad_before[i]);
+  }
+  source.Axis("channels", image[3]);
+  source.Axis("features", result[3]);
+  return source;
+}
+
+// The three arrays of a convolution, of which one is its output.
+struct Convolving {
+  Role yields;
+  ir::Window window;
+  Array image, filter, result;
+  ir::Finish finish;
+
+  int64_t inputs() const { return filter.dim(2); }  // Of a group.
+  int64_t groups() const { return image.dim(3) / inputs(); }
+  int64_t outputs() const { return result.dim(3) / groups(); }
+};
+
+void Directly(const Convolving& c, Draft& draft) {
+  Source source = Describe(c.window, c.image.layout.shape, c.result.layout.shape, draft);
+  source.Axis("group_inputs", c.inputs());
+  source.Axis("group_outputs", c.outputs());
+  if (c.yields != Role::kImage) source.ReadsDense("image", c.image);
+  if (c.yields != Role::kFilter) source.ReadsDense("filter", c.filter);
+  if (c.yields != Role::kResult) source.ReadsDense("result", c.result);
+  if (c.yields != Role::kFilter) {
+    DefineFinish(c.finish, draft, source);
+    source.Writes("out", draft.output());
+    return draft.Add(source.ForEach(templates::windows,
+                                    c.yields == Role::kImage ? "convolve_back" : "convolve",
+                                    draft.output().size()));
+  }
+  // A filter has too few elements to fill the device, so each takes the pixels in parts.
+  const int64_t pixels = c.result.size() / c.result.dim(3);
+  const int64_t wanted = std::max(draft.capacity() / c.filter.size(), pixels >> 12);
+  const int64_t parts = std::max<int64_t>(std::min(wanted, pixels / 64), 1);
+  const Array sums =
+      parts > 1 ? draft.Scratch(DType::kFloat32, {1, parts, c.filter.size()}) : c.filter;
+  source.Writes("out", sums);
+  source.Index("pixels", pixels);
+  source.Index("part_pixels", CeilDiv(pixels, parts));
+  draft.Add(source.ForEach(templates::windows, "correlate", sums.size()));
+  if (parts > 1) ReduceColumns(ir::Reduction::kSum, sums, c.filter, draft);
+}
+
+void AsProduct(const Convolving& c, Draft& draft) {
+  NoteReach(c.window, c.result.layout.shape, draft);
+  const bool backwards = c.yields == Role::kImage;
+  // The patches are of `source`, and there is one for each pixel of `target`.
+  const Array& source = backwards ? c.result : c.image;
+  const Array& target = backwards ? c.image : c.result;
+  const int64_t depth = backwards ? c.outputs() : c.inputs();
+  const auto [size, strides, gaps, pads] = c.window;
+  const Dims shape = {c.groups(), target.dim(0), target.dim(1), target.dim(2),
+                      size[0],    size[1],       depth};
+  const auto split = [&](Dims steps, int64_t offset) {
+    return Product::Operand::Split({shape, std::move(steps), offset}, 3, 3,
+                                   /*lines_first=*/true);
+  };
+  const auto coordinate = [&](int axis) {
+    Dims steps(shape.size(), 0);
+    steps[2 + axis] = backwards ? 1 : strides[axis];
+    steps[4 + axis] = backwards ? -gaps[axis] : gaps[axis];
+    return split(steps, backwards ? pads[axis] : -pads[axis]);
+  };
+  Product product{.first = source, .out = draft.output()};
+  product.a = split({depth, source.size() / source.dim(0), 0, 0, 0, 0, 1}, source.layout.offset);
+  product.patches = {coordinate(0), coordinate(1), backwards ? strides : ir::Window::Pair{1, 1},
+                     source.layout.shape};
+  if (c.yields == Role::kFilter) {
+    for (Product::Operand* operand : {&product.a, &product.patches->y, &product.patches->x})
+      std::swap(operand->lines, operand->depth);
+  }
+  product.second = c.yields == Role::kFilter ? c.result : c.filter;
+  const int64_t features = c.result.dim(3);
+  const Layout& second = product.second.layout;
+  product.b = {{{c.groups()}, {c.outputs()}, second.offset},
+               {{c.outputs()}, {1}},
+               {{second.size() / features}, {features}}};
+  if (backwards) {
+    product.b.lines = {{c.inputs()}, {features}};
+    product.b.depth = {{size[0] * size[1], c.outputs()}, {c.inputs() * features, 1}};
+  }
+  product.out_batch_stride = product.b.lines.size();
+  product.out_row_stride = product.out.dim(3);
+  Multiply(product, draft);
+}
+
+}  // namespace
+
+void Generate(const ir::Convolution& convolution, Draft& draft) {
+  const auto array = [&](Role role) {
+    const int position = static_cast<int>(role) - (role > convolution.yields ? 1 : 0);
+    return role == convolution.yields ? draft.output() : draft.input(position);
+  };
+  const Array filter = array(Role::kFilter);
+  const Convolving c{convolution.yields,
+                     {{filter.dim(0), filter.dim(1)},
+                      convolution.strides,
+                      convolution.dilations,
+                      convolution.pad_before},
+                     array(Role::kImage),
+                     filter,
+                     array(Role::kResult)};
+  constexpr int64_t kMinColumns = 8;
+  const int64_t columns = c.yields == Role::kImage ? c.inputs() : c.outputs();
+  columns >= kMinColumns ? AsProduct(c, draft) : Directly(c, draft);
+}
+
+void Generate(const ir::Depthwise& depthwise, Draft& draft) {
+  const Array filter = draft.input(1);
+  Directly({Role::kResult, depthwise.window, draft.input(0),
+            filter.Reshaped({filter.dim(0), filter.dim(1), 1, filter.dim(2)}), draft.output(),
+            depthwise.finish},
+           draft);
+}
+
+void Generate(const ir::MaxPool& pool, Draft& draft) {
+  const Array out = draft.output();
+  Source source = Describe(pool.window, draft.input(0).layout.shape, out.layout.shape, draft);
+  source.ReadsDense("image", draft.input(0));
+  source.Writes("out", out);
+  draft.Add(source.ForEach(templates::windows, "max_pool", out.size()));
+}
+
+// Windows overlap. So each first names its maximum, and then each pixel collects what it is owed.
+void Generate(const ir::MaxUnpool& unpool, Draft& draft) {
+  const Array image = draft.input(0);
+  const Array values = draft.input(1);
+  Source find = Describe(unpool.window, image.layout.shape, values.layout.shape, draft);
+  const Array winners =
+      draft.Scratch(draft.is_wide() ? DType::kInt64 : DType::kInt32, values.layout.shape);
+  Source collect = find;
+  find.ReadsDense("image", image);
+  find.Writes("winners", winners);
+  find.Index("only_positive", unpool.only_positive ? 1 : 0);
+  draft.Add(find.ForEach(templates::windows, "find_maxima", values.size()));
+  collect.ReadsDense("values", values);
+  collect.Reads("winners", winners);
+  collect.Writes("out", draft.output());
+  draft.Add(collect.ForEach(templates::windows, "max_unpool", image.size()));
+}
+
+}  // namespace tensorweir::opencl

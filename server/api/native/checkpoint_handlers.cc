@@ -1,0 +1,81 @@
+#include "core/formats/checkpoints/safetensors.h"
+#include "core/formats/models/model.h"
+#include "core/graph/variables.h"
+#include "server/api/native/extensions.h"
+#include "server/api/native/handlers.h"
+
+namespace tensorweir {
+namespace {
+
+absl::StatusOr<Handles> FindHandles(const Graph& graph, const Names& names) {
+  Handles handles;
+  for (std::string_view name : names) {
+    ASSIGN_OR_RETURN(handles.emplace_back(), FindVariableOrTable(graph, name));
+  }
+  return handles;
+}
+
+absl::StatusOr<CheckpointFormat> FormatOf(const v1::SaveRequest& request) {
+  switch (request.format()) {
+    case v1::CHECKPOINT_FORMAT_UNSPECIFIED:
+      if (absl::EndsWithIgnoreCase(request.path(), kSafetensorsSuffix))
+        return CheckpointFormat::kSafetensors;
+      RETURN_IF_ERROR(CheckExtension(request.path(), kBundleFormat));
+      return CheckpointFormat::kBundle;
+    case v1::CHECKPOINT_BUNDLE:
+      return CheckpointFormat::kBundle;
+    case v1::CHECKPOINT_SAFETENSORS:
+      return CheckpointFormat::kSafetensors;
+    case v1::CHECKPOINT_TENSOR_STREAM:
+      return CheckpointFormat::kTensorStream;
+    default:
+      return InvalidArgument("there is no checkpoint format ", static_cast<int>(request.format()));
+  }
+}
+
+}  // namespace
+
+absl::Status AddKeys(const Graph& graph,
+                     const google::protobuf::Map<std::string, std::string>& keys,
+                     RestoreOptions& options) {
+  for (const auto& [variable, key] : keys) {
+    ASSIGN_OR_RETURN(const Node* handle, FindVariableOrTable(graph, variable));
+    options.keys[handle] = key;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::SaveRequest& request, v1::SaveResponse& response,
+                    const StopToken& stop) {
+  const Graph& graph = open.session.graph();
+  SaveOptions options{.path = request.path(), .keep = request.keep()};
+  ASSIGN_OR_RETURN(options.format, FormatOf(request));
+  ASSIGN_OR_RETURN(options.handles, FindHandles(graph, NamesIn(request.variables())));
+  if (open.model != nullptr) options.init_op = open.model->init_op;
+  if (request.has_step()) options.step = request.step();
+  if (request.has_global_step()) {
+    ASSIGN_OR_RETURN(options.global_step, FindHandle(graph, request.global_step()));
+  }
+  ASSIGN_OR_RETURN(const Saved saved, Save(open.session, open.session.files(), options, stop));
+  response.set_path(saved.path);
+  response.set_variable_count(saved.variables);
+  response.set_bytes(saved.bytes);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::RestoreRequest& request,
+                    v1::RestoreResponse& response, const StopToken& stop) {
+  const Graph& graph = open.session.graph();
+  RestoreOptions options{.path = request.path(), .allow_missing = request.allow_missing()};
+  ASSIGN_OR_RETURN(options.handles, FindHandles(graph, NamesIn(request.variables())));
+  RETURN_IF_ERROR(AddKeys(graph, request.keys(), options));
+  ASSIGN_OR_RETURN(const Restored restored, Restore(open.session, options, stop));
+  response.set_path(AsText(restored.path));
+  if (restored.step) response.set_step(*restored.step);
+  for (const Node* handle : restored.variables) response.add_variables(DeclaredName(*handle));
+  for (const Node* handle : restored.missing) response.add_missing(DeclaredName(*handle));
+  for (const std::string& key : restored.unused_keys) response.add_unused_keys(AsText(key));
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,95 @@
+#include "absl/strings/strip.h"
+#include "core/formats/checkpoints/safetensors.h"
+#include "core/formats/checkpoints/series.h"
+#include "core/storage/models.h"
+#include "server/api/native/extensions.h"
+#include "server/api/native/handlers.h"
+#include "server/api/native/signatures.h"
+#include "server/api/native/transfer.h"
+
+namespace tensorweir {
+namespace {
+
+absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request) {
+  if (request.format() != v1::MODEL_FORMAT_UNSPECIFIED) return request.format();
+  // A GraphDef of this name would be taken for a SavedModel's, and would replace one.
+  if (const std::string_view base = BaseName(request.path());
+      base == "saved_model.pb" || base == "saved_model.pbtxt")
+    return InvalidArgument(Quote(request.path()), " is a file of a SavedModel; name its folder");
+  for (const auto& [ending, format] : {std::pair(kSafetensorsSuffix, v1::MODEL_SAFETENSORS),
+                                       {".pb", v1::MODEL_GRAPH_DEF},
+                                       {".pbtxt", v1::MODEL_GRAPH_DEF_TEXT},
+                                       {".json", v1::MODEL_GRAPH_DEF_JSON}}) {
+    if (absl::EndsWithIgnoreCase(request.path(), ending)) return format;
+  }
+  RETURN_IF_ERROR(CheckExtension(request.path(), kSavedModelFormat));
+  return v1::MODEL_SAVED_MODEL;
+}
+
+absl::Status ExportVariables(OpenSession& open, const v1::ExportRequest& request,
+                             const Files& files, SaveOptions options, const StopToken& stop) {
+  if (request.freeze() || !request.outputs().empty() || !request.inputs().empty() ||
+      !request.signatures().empty())
+    return InvalidArgument(
+        "this format holds no graph, so it cannot be frozen or have inputs and outputs");
+  if (open.model != nullptr) options.init_op = open.model->init_op;
+  return Save(open.session, files, options, stop).status();
+}
+
+absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const Files& files,
+                      const std::string& path, const StopToken& stop) {
+  ExportOptions options{.path = path,
+                        .outputs = NamesIn(request.outputs()),
+                        .inputs = NamesIn(request.inputs()),
+                        .freeze = request.freeze(),
+                        .tags = {request.tags().begin(), request.tags().end()}};
+  ASSIGN_OR_RETURN(const v1::ModelFormat format, FormatOf(request));
+  switch (format) {
+    case v1::MODEL_SAFETENSORS:
+      return ExportVariables(open, request, files, {path, CheckpointFormat::kSafetensors}, stop);
+    case v1::MODEL_BUNDLE:
+      return ExportVariables(open, request, files, {path, CheckpointFormat::kBundle}, stop);
+    case v1::MODEL_TENSOR_STREAM_CHECKPOINT:
+      return ExportVariables(open, request, files, {path, CheckpointFormat::kTensorStream}, stop);
+    case v1::MODEL_GRAPH_DEF:
+      options.encoding = GraphEncoding::kBinary;
+      break;
+    case v1::MODEL_GRAPH_DEF_TEXT:
+      options.encoding = GraphEncoding::kText;
+      break;
+    case v1::MODEL_GRAPH_DEF_JSON:
+      options.encoding = GraphEncoding::kJson;
+      break;
+    case v1::MODEL_SAVED_MODEL:
+      break;
+    default:
+      return InvalidArgument("there is no model format ", static_cast<int>(request.format()));
+  }
+  options.signatures = DecodeSignatures(request.signatures());
+  return Export(open.session, open.model != nullptr ? *open.model : Model(), files, options, stop);
+}
+
+}  // namespace
+
+absl::Status Export(Sessions& sessions, const v1::ExportRequest& request,
+                    Writer<v1::FileChunk> write, const StopToken& stop) {
+  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+  const std::string path(absl::StripSuffix(request.path(), "/"));
+  const std::string_view base = BaseName(path);
+  if (base.empty() || base == "." || base == "..")
+    return InvalidArgument("`path` is ", Quote(request.path()), ", but must end with a name");
+  if (!request.download()) {
+    RETURN_IF_ERROR(open->session.files().Check(path));
+    return ExportTo(*open, request, open->session.files(), path, stop);
+  }
+  ASSIGN_OR_RETURN(const auto folder, TemporaryFolder::Make());
+  const Files files(folder->path());
+  RETURN_IF_ERROR(ExportTo(*open, request, files, std::string(base), stop));
+  ASSIGN_OR_RETURN(std::vector<std::string> names, files.ListAll(""));
+  // The client's folder may have a list of checkpoints of its own.
+  if (request.format() == v1::MODEL_BUNDLE) std::erase(names, kStateFile);
+  for (const std::string& name : names) RETURN_IF_ERROR(SendFile(files, name, write));
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

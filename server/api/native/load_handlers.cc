@@ -1,0 +1,162 @@
+#include "absl/strings/str_replace.h"
+#include "core/graph/subgraph.h"
+#include "core/graph/variables.h"
+#include "core/storage/models.h"
+#include "core/tensor/codec/proto_codec.h"
+#include "server/api/native/handlers.h"
+#include "server/api/native/signatures.h"
+#include "server/api/native/transfer.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr size_t kMaxWarnings = 100;
+
+// A request's first message, and the files that came with it.
+struct Upload {
+  static absl::StatusOr<Upload> Receive(Reader<v1::LoadRequest> read) {
+    Upload upload;
+    ASSIGN_OR_RETURN(const bool any, read(upload.request));
+    if (!any) return InvalidArgument("the stream is empty");
+    ASSIGN_OR_RETURN(upload.folder, ReceiveFiles(upload.request, read));
+    upload.request.clear_files();
+    return upload;
+  }
+
+  std::string PathOf(const std::string& name) const {
+    return folder == nullptr || name.empty() ? name : Files::kUploaded + name;
+  }
+  ModelSource source() const {
+    return {PathOf(request.path()),
+            PathOf(request.checkpoint()),
+            {request.tags().begin(), request.tags().end()}};
+  }
+
+  v1::LoadRequest request;
+  std::shared_ptr<const TemporaryFolder> folder;
+};
+
+// The client knows its files by the names that it gave them.
+absl::Status InClientsNames(const absl::Status& status) {
+  return {status.code(),
+          absl::StrReplaceAll(status.message(), {{absl::StrCat("'", Files::kUploaded), "'"}})};
+}
+
+void Describe(std::string_view name, DType dtype, const PartialShape& shape,
+              v1::TensorDescription& description) {
+  description.set_name(AsText(name));
+  description.set_dtype(static_cast<v1::DataType>(dtype));
+  EncodeShape(shape, *description.mutable_shape());
+}
+
+void Describe(const Model& model, const Graph& graph, v1::ModelInfo& info) {
+  info.set_format(model.format.empty() ? "session" : model.format);
+  info.mutable_tags()->Assign(model.tags.begin(), model.tags.end());
+  EncodeSignatures(model.signatures, *info.mutable_signatures());
+  for (const Node* node : graph.nodes()) {
+    if (node->op != nullptr && node->op_name == "Placeholder")
+      Describe(node->name, node->outputs[0].dtype, node->outputs[0].shape,
+               *info.add_placeholders());
+  }
+  for (const Node* handle : AllHandles(graph))
+    Describe(DeclaredName(*handle), DeclaredValue(*handle).dtype, DeclaredValue(*handle).shape,
+             *info.add_variables());
+  info.set_node_count(graph.size());
+  std::set<std::string> missing;
+  for (const auto& [name, node] : QualifiedNodes(graph)) {
+    ++(*info.mutable_ops())[node->op_name];
+    // A node of tensor_stream's that failed has a warning of its own.
+    if (node->op == nullptr && model.needs != Model::Needs::kNone) missing.insert(node->op_name);
+  }
+  info.mutable_missing_ops()->Assign(missing.begin(), missing.end());
+  std::vector<std::string> warnings = model.warnings;
+  for (const Function* function : graph.functions()) {
+    if (!function->defect.ok()) warnings.emplace_back(function->defect.message());
+  }
+  if (!model.defect.ok()) warnings.emplace_back(InClientsNames(model.defect).message());
+  for (const std::string& warning : warnings | std::views::take(kMaxWarnings))
+    info.add_warnings(AsText(warning));
+  if (warnings.size() > kMaxWarnings)
+    info.add_warnings(absl::StrCat("and ", warnings.size() - kMaxWarnings, " more"));
+}
+
+// Only assets are read after loading.
+void KeepOnlyAssets(const Upload& upload, const Model& model) {
+  const Files files(upload.folder->path());
+  absl::flat_hash_set<std::string_view> assets;
+  for (const Model::Asset& asset : model.assets) assets.insert(BaseName(asset.name));
+  for (const std::string& name : files.ListAll("").value_or(std::vector<std::string>())) {
+    if (!assets.contains(BaseName(name))) files.Remove(name);
+  }
+}
+
+absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadResponse& response,
+                        const StopToken& stop) {
+  const v1::LoadRequest& request = upload.request;
+  if (request.durable()) RETURN_IF_ERROR(sessions.CheckDurablesAreKept());
+  if (sessions.Find(request.session()).ok())
+    return absl::AlreadyExistsError(
+        absl::StrCat("there is a session ", Quote(request.session()), " already"));
+  // A file names the devices of the machine that it was made on.
+  ASSIGN_OR_RETURN(
+      const auto open,
+      sessions.Make({.allow_soft_placement = true,
+                     .evaluators = {request.evaluators().begin(), request.evaluators().end()},
+                     .uploaded = upload.folder,
+                     .data_parallel = request.data_parallel()}));
+  open->pinned = request.pinned();
+  Graph& graph = open->session.graph();
+  GraphEdit(graph).SetSeed(request.seed());
+  const ModelSource source = upload.source();
+  ASSIGN_OR_RETURN(Model model, ReadModel(open->session.files(), source, graph));
+  if (!request.allow_unknown_ops())
+    RETURN_IF_ERROR(WithContext(CheckRunnable(model, graph), Quote(source.path)));
+  RestoreOptions restore{.path = source.checkpoint, .allow_missing = request.allow_missing()};
+  RETURN_IF_ERROR(AddKeys(graph, request.keys(), restore));
+  const absl::Status started = StartModel(open->session, model, std::move(restore), stop);
+  if (upload.folder == nullptr) RETURN_IF_ERROR(CheckUnchanged(open->session.files(), model));
+  RETURN_IF_ERROR(started);
+  if (upload.folder != nullptr) KeepOnlyAssets(upload, model);
+  Describe(model, graph, *response.mutable_model());
+  open->model = std::make_shared<const Model>(std::move(model));
+  RETURN_IF_ERROR(stop.Check());
+  ASSIGN_OR_RETURN(*response.mutable_session(),
+                   request.durable() ? sessions.AddDurable(request.session(), open, stop)
+                                     : sessions.Add(request.session(), open));
+  return absl::OkStatus();
+}
+
+absl::Status InspectUpload(Sessions& sessions, const Upload& upload, v1::ModelInfo& info) {
+  if (upload.request.path().empty()) {
+    ASSIGN_OR_RETURN(const auto open, sessions.Find(upload.request.session()));
+    Describe(open->model != nullptr ? *open->model : Model(), open->session.graph(), info);
+    return absl::OkStatus();
+  }
+  const Files files = sessions.FilesWith(upload.folder);
+  const ModelSource source = upload.source();
+  Graph graph;
+  ASSIGN_OR_RETURN(const Model model, ReadModel(files, source, graph));
+  Describe(model, graph, info);
+  if (const std::string& path = source.checkpoint.empty() ? model.checkpoint : source.checkpoint;
+      !path.empty()) {
+    ASSIGN_OR_RETURN(const auto checkpoint, OpenCheckpoint(files, path));
+    for (const auto& [key, type] : checkpoint->entries)
+      Describe(key, type.dtype, type.shape, *info.add_checkpoint());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Load(Sessions& sessions, Reader<v1::LoadRequest> read, v1::LoadResponse& response,
+                  const StopToken& stop) {
+  ASSIGN_OR_RETURN(const Upload upload, Upload::Receive(read));
+  return InClientsNames(LoadUpload(sessions, upload, response, stop));
+}
+
+absl::Status Inspect(Sessions& sessions, Reader<v1::LoadRequest> read, v1::ModelInfo& info) {
+  ASSIGN_OR_RETURN(const Upload upload, Upload::Receive(read));
+  return InClientsNames(InspectUpload(sessions, upload, info));
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,74 @@
+#include "core/graph/subgraph.h"
+#include "core/inspect/drawing.h"
+#include "core/inspect/formula.h"
+#include "core/inspect/plan_text.h"
+#include "core/ops/support/host_tensor.h"
+#include "server/api/native/handlers.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr int kDefaultFormulaDepth = 8;
+constexpr int64_t kDrawnElements = 6;
+
+absl::Status ComputeValues(Session& session, v1::DrawGraphRequest& request,
+                           std::span<const Node* const> roots, Drawing& drawing,
+                           const StopToken& stop) {
+  if (roots.empty()) return InvalidArgument("`values` needs the `nodes` to run");
+  RunRequest run;
+  RETURN_IF_ERROR(TakeFeeds(session.graph(), *request.mutable_feeds(), run));
+  for (const auto& [name, value] : run.feeds)
+    drawing.values[*session.graph().FindTarget(name)] = Summarize(value, kDrawnElements);
+  for (const Node* root : roots) {
+    const bool is_tensor = !root->outputs.empty() && kTensorTypes.contains(root->outputs[0].dtype);
+    (is_tensor ? run.fetches : run.targets).push_back(root->name);
+  }
+  const auto note = [&](HostCall& call) {
+    const size_t first = call.node.inputs.size();
+    if (first < call.inputs.size() && call.tensor(first))
+      drawing.values[&call.node] = Summarize(call.tensor(first), kDrawnElements);
+    return absl::OkStatus();
+  };
+  return session.RunWatched(run, [&](const Node&) { return note; }, stop).status();
+}
+
+}  // namespace
+
+absl::Status Handle(OpenSession& open, const v1::GetFormulaRequest& request,
+                    v1::GetFormulaResponse& response) {
+  if (request.depth() < 0 || request.depth() > kMaxFormulaDepth)
+    return InvalidArgument("`depth` is ", request.depth(), ", but must be from 0 to ",
+                           kMaxFormulaDepth);
+  ASSIGN_OR_RETURN(const Edge edge, open.session.graph().FindTensor(request.tensor()));
+  response.set_formula(FormulaOf(
+      edge, request.depth() == 0 ? kDefaultFormulaDepth : request.depth(), !request.names_only()));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, v1::DrawGraphRequest& request,
+                    v1::DrawGraphResponse& response, const StopToken& stop) {
+  const Graph& graph = open.session.graph();
+  std::vector<const Node*> roots;
+  for (const std::string& name : request.nodes()) {
+    ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
+  }
+  Drawing drawing{graph.nodes()};
+  if (!roots.empty()) {
+    const NodeSet needed = Upstream(roots, /*control_edges=*/true);
+    std::erase_if(drawing.nodes, [&](const Node* node) { return !needed.contains(node); });
+  }
+  if (request.values()) RETURN_IF_ERROR(ComputeValues(open.session, request, roots, drawing, stop));
+  response.set_text(request.format() == v1::DrawGraphRequest::GRAPHML ? DrawGraphMl(drawing)
+                                                                      : DrawDot(drawing));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, v1::RunRequest& request, v1::ExplainPlanResponse& response,
+                    const StopToken& stop) {
+  ASSIGN_OR_RETURN(const RunRequest run, TakeRun(open.session.graph(), request));
+  ASSIGN_OR_RETURN(const auto plan, open.session.PlanFor(run, stop));
+  response.set_text(PlanText(*plan, open.session.devices()));
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

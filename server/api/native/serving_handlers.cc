@@ -1,0 +1,113 @@
+#include "server/api/native/serving_handlers.h"
+
+#include "core/storage/models.h"
+#include "core/tensor/codec/native_codec.h"
+#include "re2/re2.h"
+#include "server/api/native/handlers.h"
+#include "server/api/native/signatures.h"
+#include "server/models/publishing.h"
+#include "server/models/query.h"
+
+namespace tensorweir {
+namespace {
+
+absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
+                              const v1::PublishRequest& request) {
+  if (!RE2::FullMatch(request.model(), "[A-Za-z0-9_.-]{1,256}"))
+    return InvalidArgument("`model` is ", Quote(request.model()),
+                           ", but must be 1 to 256 letters, digits, '_', '-' and '.'");
+  if (request.version() < 0) return InvalidArgument("`version` must not be negative");
+  for (const std::string& name : request.shared_with()) {
+    if (!serving.tenants.Has(name)) return NotFound("there is no tenant ", Quote(name));
+  }
+  if (const auto model = serving.models.Find(tenant.terms.name, request.model());
+      model.ok() && (*model)->source == "folder")
+    return absl::AlreadyExistsError("the server has a model " + Quote(request.model()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSession& open,
+                                            const v1::PublishRequest& request,
+                                            const StopToken& stop) {
+  Publication publication{
+      .version = request.version(),
+      .shared_with = {request.shared_with().begin(), request.shared_with().end()}};
+  std::vector<const Node*> roots;
+  ASSIGN_OR_RETURN(publication.signatures,
+                   ChooseSignatures(open.session.graph(), open.model ? *open.model : Model(),
+                                    {.outputs = NamesIn(request.outputs()),
+                                     .inputs = NamesIn(request.inputs()),
+                                     .signatures = DecodeSignatures(request.signatures())},
+                                    roots));
+  RETURN_IF_ERROR(CheckSignatures(open.session, publication.signatures));
+  if (!request.snapshot()) return publication;
+  publication.snapshot = sessions.MakeLike(open);
+  RETURN_IF_ERROR(
+      CopyModel(open.session, publication.signatures, roots, publication.snapshot->session, stop));
+  return publication;
+}
+
+}  // namespace
+
+Progress BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& request,
+                      v1::PredictResponse& response) {
+  compat::ModelSpec spec;
+  spec.set_name(request.model());
+  if (request.has_version()) spec.mutable_version()->set_value(request.version());
+  if (request.has_label()) spec.set_version_label(request.label());
+  ASSIGN_OR_RETURN(auto model, serving.models.Find(tenant.terms.name, spec));
+  response.set_version(model->version);
+  ASSIGN_OR_RETURN(Query query, Query::Of(std::move(model), request.signature()));
+  RETURN_IF_ERROR(query.Feed(KeysOf(request.inputs()), [&](std::string_view key, DType dtype) {
+    return TakeTensorOr(request.mutable_inputs()->at(key), dtype);
+  }));
+  return std::move(query).Begin(tenant.meter, NamesIn(request.outputs()),
+                                [&](const Query::Keys& keys, std::span<const Tensor> values) {
+                                  for (size_t i = 0; i < keys.size(); ++i)
+                                    EncodeNativeTensor(values[i], request.raw(),
+                                                       (*response.mutable_outputs())[keys[i]]);
+                                  return absl::OkStatus();
+                                });
+}
+
+absl::Status Handle(Serving& serving, Tenant& tenant, const v1::PublishRequest& request,
+                    v1::PublishResponse& response, const StopToken& stop) {
+  RETURN_IF_ERROR(CheckPublishable(serving, tenant, request));
+  ASSIGN_OR_RETURN(const auto open, tenant.sessions.Find(request.session()));
+  ASSIGN_OR_RETURN(Publication publication, MakePublication(tenant.sessions, *open, request, stop));
+  ASSIGN_OR_RETURN(const int64_t version, Publish(serving.models, tenant, request.model(), open,
+                                                  std::move(publication), stop));
+  response.set_version(version);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Serving& serving, Tenant& tenant, const v1::UnpublishRequest& request,
+                    v1::UnpublishResponse&, const StopToken& stop) {
+  return Unpublish(serving.models, tenant, request.model(), stop);
+}
+
+absl::Status Handle(Serving& serving, Tenant& tenant, const v1::ListModelsRequest&,
+                    v1::ListModelsResponse& response, const StopToken&) {
+  for (const auto& [name, model] : serving.models.List(tenant.terms.name)) {
+    v1::ServedModel& info = *response.add_models();
+    info.set_model(name);
+    info.set_source(model->source);
+    info.mutable_labels()->insert(model->labels.begin(), model->labels.end());
+    for (const auto& [number, version] : model->versions) {
+      if (version.servable != nullptr) info.add_versions(number);
+    }
+    if (const auto latest = model->Latest())
+      EncodeSignatures(latest->signatures, *info.mutable_signatures());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Serving& serving, Tenant& tenant, const v1::GetUsageRequest&,
+                    v1::GetUsageResponse& response, const StopToken&) {
+  for (Tenant* visible : serving.tenants.VisibleTo(tenant))
+    *response.add_tenants() = visible->Usage();
+  response.set_seconds(serving.tenants.SecondsOpen());
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

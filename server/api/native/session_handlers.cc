@@ -1,0 +1,147 @@
+#include "core/graph/codec/attr_codec.h"
+#include "core/graph/codec/graph_codec.h"
+#include "core/graph/op_registry.h"
+#include "server/api/native/handlers.h"
+
+namespace tensorweir {
+
+namespace {
+
+template <typename Request>
+absl::Status Import(Request& request, ImportOptions options, Graph& graph) {
+  for (const v1::Collection& collection : request.collections()) {
+    for (const std::string& node : collection.nodes())
+      options.memberships.emplace_back(collection.name(), node);
+  }
+  return ImportGraph(std::move(*request.mutable_graph()),
+                     request.allow_unknown_ops() ? Unsupported::kFailWhenRun : Unsupported::kRefuse,
+                     graph, options);
+}
+
+void EncodeUsage(const DeviceCounters& counters, v1::DeviceUsage& usage) {
+  usage.set_steps(counters.steps);
+  usage.set_float32_steps(counters.float32_steps);
+  usage.set_launches(counters.launches);
+  usage.set_bytes_in(counters.bytes_in);
+  usage.set_bytes_out(counters.bytes_out);
+  usage.set_used_bytes(counters.used_bytes);
+  usage.set_programs_built(counters.programs_built);
+  usage.set_programs_loaded(counters.programs_loaded);
+}
+
+}  // namespace
+
+absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
+                    v1::CreateSessionResponse& response, const StopToken& stop) {
+  if (request.durable()) RETURN_IF_ERROR(sessions.CheckDurablesAreKept());
+  ASSIGN_OR_RETURN(
+      const auto open,
+      sessions.Make({.allow_soft_placement = request.allow_soft_placement(),
+                     .log_device_placement = request.log_device_placement(),
+                     .evaluators = {request.evaluators().begin(), request.evaluators().end()},
+                     .data_parallel = request.data_parallel()}));
+  response.set_ranks(sessions.RanksOf(*open));
+  open->pinned = request.pinned();
+  GraphEdit(open->session.graph()).SetSeed(request.seed());
+  RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
+  ASSIGN_OR_RETURN(*response.mutable_session(),
+                   request.durable() ? sessions.AddDurable(request.session(), open, stop)
+                                     : sessions.Add(request.session(), open));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions& sessions, v1::ExtendGraphRequest& request,
+                    v1::ExtendGraphResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+  RETURN_IF_ERROR(
+      Import(request, {request.prefix(), {request.input_map().begin(), request.input_map().end()}},
+             open->session.graph()));
+  response.set_node_count(open->session.graph().size());
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions& sessions, const v1::CloseSessionRequest& request,
+                    v1::CloseSessionResponse&) {
+  return sessions.Close(request.session());
+}
+
+absl::Status Handle(Sessions& sessions, const v1::SetDurableRequest& request,
+                    v1::SetDurableResponse&, const StopToken& stop) {
+  return sessions.SetDurable(request.session(), request.durable(), stop);
+}
+
+absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
+                    v1::ListSessionsResponse& response) {
+  for (const auto& [name, open] : sessions.List()) {
+    const Session::Stats stats = open->session.stats();
+    v1::SessionInfo& info = *response.add_sessions();
+    info.set_session(name);
+    info.set_pinned(open->pinned);
+    info.set_durable(open->durable);
+    info.set_ranks(sessions.RanksOf(*open));
+    info.set_node_count(stats.nodes);
+    info.set_variable_count(stats.variables.count);
+    info.set_variable_bytes(stats.variables.bytes);
+    info.set_run_count(stats.runs);
+    info.set_cached_plans(stats.plans);
+    info.set_cache_hits(stats.cache_hits);
+    info.set_cache_misses(stats.cache_misses);
+    info.set_plan_bytes(stats.plan_bytes);
+    info.set_working_bytes(stats.working_bytes);
+    const std::lock_guard lock(open->handles_mutex);
+    if (open->durable) info.set_save_error(AsText(open->save_error));
+    for (const auto& dataset : std::views::values(open->datasets)) {
+      for (const Tensor& column : std::views::values(dataset->columns))
+        info.set_dataset_bytes(info.dataset_bytes() + column.byte_size());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions& sessions, const v1::ListDevicesRequest&,
+                    v1::ListDevicesResponse& response) {
+  for (const auto& evaluator : sessions.evaluators()) {
+    const DeviceInfo info = evaluator->device();
+    v1::Device& device = *response.add_devices();
+    device.set_name(info.name());
+    device.set_type(info.type);
+    device.set_description(info.description);
+    device.set_memory_bytes(info.memory_bytes);
+    device.set_evaluator(info.evaluator);
+    device.set_platform(info.platform);
+    device.set_hardware_name(info.hardware_name);
+    device.set_hardware_type(info.hardware_type);
+    EncodeUsage(evaluator->counters, *device.mutable_usage());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Sessions&, const v1::ListOpsRequest& request, v1::ListOpsResponse& response) {
+  Names names(request.names().begin(), request.names().end());
+  if (names.empty()) {
+    for (const auto& [name, op] : OpRegistry::Global().ops()) names.push_back(name);
+  }
+  for (std::string_view name : names) {
+    const OpDef* op = OpRegistry::Global().Find(name);
+    if (op == nullptr) return Unimplemented("this server has no op ", Quote(name));
+    v1::OpInfo& info = *response.add_ops();
+    info.set_has_gradient(op->has_gradient());
+    info.set_is_composite(op->expand != nullptr);
+    RETURN_IF_ERROR(EncodeOpDef(*op, *info.mutable_op()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::PinSessionRequest& request,
+                    v1::PinSessionResponse&) {
+  open.pinned = request.pinned();
+  return absl::OkStatus();
+}
+
+absl::Status Handle(OpenSession& open, const v1::ClearCacheRequest&,
+                    v1::ClearCacheResponse& response) {
+  response.set_dropped_plans(open.session.ClearCache());
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,14 @@
+// Files as streams of messages.
+#pragma once
+
+#include "server/api/native/handlers.h"
+
+namespace tensorweir {
+
+// Puts the files of `first` and of the rest of the stream in a new folder. Null if there are none.
+absl::StatusOr<std::shared_ptr<const TemporaryFolder>> ReceiveFiles(const v1::LoadRequest& first,
+                                                                    Reader<v1::LoadRequest> read);
+
+absl::Status SendFile(const Files& files, const std::string& name, Writer<v1::FileChunk> write);
+
+}  // namespace tensorweir

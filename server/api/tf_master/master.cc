@@ -1,0 +1,256 @@
+#include "server/api/tf_master/master.h"
+
+#include "core/graph/codec/graph_codec.h"
+#include "core/tensor/codec/proto_codec.h"
+#include "server/sessions/run_call.h"
+#include "server/sessions/run_metadata.h"
+
+namespace tensorweir {
+namespace {
+
+// The tag makes Python show where the op was created.
+absl::Status Tagged(const absl::Status& status) {
+  const std::optional<std::string> node = BlamedNode(status);
+  return node ? absl::Status(status.code(),
+                             absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]"))
+              : status;
+}
+
+absl::Status ReportStep(const absl::Status& status, const compat::RunStepRequest& request,
+                        compat::RunStepResponse& response) {
+  if (status.ok()) return status;
+  absl::Status tagged = Tagged(status);
+  if (!request.store_errors_in_response_body()) return tagged;
+  response.set_status_code(tagged.raw_code());
+  response.set_status_error_message(tagged.message());
+  return absl::OkStatus();
+}
+
+// The client sends its whole graph, most of which a step may not need.
+absl::Status Import(v1::GraphDef& def, OpenSession& open) {
+  return Tagged(ImportGraph(std::move(def), Unsupported::kFailWhenRun, open.session.graph()));
+}
+
+RunRequest FetchesOf(const auto& message) {
+  return {.fetches = {message.fetch().begin(), message.fetch().end()},
+          .targets = {message.target().begin(), message.target().end()}};
+}
+
+// With feeds that have no values.
+RunRequest NamesOf(const auto& message) {
+  RunRequest run = FetchesOf(message);
+  for (const std::string& name : message.feed()) run.feeds.push_back({name});
+  return run;
+}
+
+absl::Status AddFeed(std::string_view name, v1::TensorProto& proto, RunRequest& run) {
+  absl::StatusOr<Tensor> tensor = TakeTensor(proto);
+  if (!tensor.ok()) return WithContext(tensor.status(), "the feed of " + Quote(name));
+  run.feeds.push_back({name, *std::move(tensor)});
+  return absl::OkStatus();
+}
+
+int64_t TimeoutOf(const compat::RunOptions& options, const OpenSession& open) {
+  return options.timeout_in_ms() > 0 ? options.timeout_in_ms() : open.step_timeout_ms;
+}
+
+// Null unless the options ask for one.
+std::shared_ptr<RunTrace> StartTrace(const compat::RunOptions& options, RunRequest& run) {
+  auto trace = options.trace_level() > 0 ? std::make_shared<RunTrace>() : nullptr;
+  run.trace = trace.get();
+  return trace;
+}
+
+// The same object, which counts against the tenant's quota for as long as it is kept.
+template <typename T>
+absl::StatusOr<std::shared_ptr<T>> Charged(const std::shared_ptr<T>& object, size_t bytes) {
+  const auto holder = std::make_shared<std::pair<std::shared_ptr<T>, Charge>>(object, Charge());
+  RETURN_IF_ERROR(holder->second.Add(static_cast<int64_t>(bytes)));
+  return std::shared_ptr<T>(holder, object.get());
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<OpenSession>> Master::Find(std::string_view handle) const {
+  absl::StatusOr<std::shared_ptr<OpenSession>> open = sessions_.Find(handle);
+  if (!open.ok()) return absl::AbortedError(open.status().message());
+  return open;
+}
+
+absl::Status Master::Remember(int64_t request_id) {
+  if (request_id == 0) return absl::OkStatus();
+  const std::lock_guard lock(mutex_);
+  if (!recent_ids_.insert(request_id).second)
+    return absl::AbortedError(absl::StrCat("request ", request_id, " was received before"));
+  ids_by_age_.push_back(request_id);
+  if (ids_by_age_.size() > kRememberedRequests) {
+    recent_ids_.erase(ids_by_age_.front());
+    ids_by_age_.pop_front();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(compat::CreateSessionRequest& request,
+                            compat::CreateSessionResponse& response) {
+  const compat::ConfigProto& config = request.config();
+  const SessionOptions options{config.allow_soft_placement(), config.log_device_placement()};
+  ASSIGN_OR_RETURN(const auto open, sessions_.Make(options, config.isolate_session_state()
+                                                                ? std::make_shared<VariableStore>()
+                                                                : sessions_.SharedVariables()));
+  open->from_master = true;
+  open->step_timeout_ms = config.operation_timeout_in_ms();
+  RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
+  ASSIGN_OR_RETURN(*response.mutable_session_handle(), sessions_.Add("", open));
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(compat::ExtendSessionRequest& request,
+                            compat::ExtendSessionResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  const std::lock_guard lock(open->version_mutex);
+  if (request.current_graph_version() != open->graph_version) {
+    return absl::AbortedError(absl::StrCat("the graph is at version ", open->graph_version,
+                                           ", not ", request.current_graph_version()));
+  }
+  RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
+  response.set_new_graph_version(++open->graph_version);
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::ListDevicesRequest& request,
+                            compat::ListDevicesResponse& response) {
+  if (!request.session_handle().empty()) {
+    if (const auto open = Find(request.session_handle()); !open.ok())
+      return InvalidArgument(open.status().message());
+  }
+  for (const auto& evaluator : sessions_.evaluators()) {
+    const DeviceInfo info = evaluator->device();
+    compat::DeviceAttributes& device = *response.add_local_device();
+    device.set_name(FullName(info));
+    device.set_device_type(info.type);
+    device.set_memory_limit(info.memory_bytes);
+    device.set_physical_device_desc(info.description);
+    device.set_incarnation(response.local_device_size());  // Only needs to be other than zero.
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::CloseSessionRequest& request,
+                            compat::CloseSessionResponse&) {
+  const absl::Status status = sessions_.Close(request.session_handle());
+  return status.ok() ? status : absl::AbortedError(status.message());
+}
+
+absl::Status Master::Handle(const compat::ResetRequest& request, compat::ResetResponse&) {
+  for (const auto& [name, open] : sessions_.List()) {
+    if (open->from_master)
+      sessions_.Close(name).IgnoreError();  // Its client may be closing it too.
+  }
+  const std::shared_ptr<VariableStore> variables = sessions_.SharedVariables();
+  if (request.container().empty()) variables->Drop("");
+  for (const std::string& container : request.container()) variables->Drop(container);
+  return absl::OkStatus();
+}
+
+Progress Master::Begin(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+  Progress progress = BeginStep(request, response);
+  if (progress.ok()) return progress;
+  RETURN_IF_ERROR(ReportStep(progress.status(), request, response));
+  return SlowWork();
+}
+
+Progress Master::BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  std::shared_ptr<PartialRun> partial;
+  if (const std::string& handle = request.partial_run_handle(); !handle.empty()) {
+    const std::lock_guard lock(open->handles_mutex);
+    if (!open->partial_runs.contains(handle))
+      return InvalidArgument("there is no partial run ", Quote(handle));
+    partial = open->partial_runs[handle];
+  }
+  RunRequest run = FetchesOf(request);
+  for (compat::NamedTensorProto& feed : *request.mutable_feed())
+    RETURN_IF_ERROR(AddFeed(feed.name(), *feed.mutable_tensor(), run));
+  const auto reply = [&, open, partial,
+                      trace = StartTrace(request.options(), run)](const RunResult& result) {
+    if (trace != nullptr)
+      EncodeTrace(*trace, open->session.devices(), *response.mutable_metadata());
+    if (partial != nullptr && (!result.ok() || partial->IsFinished())) {
+      const std::lock_guard lock(open->handles_mutex);
+      open->partial_runs.erase(request.partial_run_handle());
+    }
+    for (int i = 0; result.ok() && i < request.fetch_size(); ++i) {
+      compat::NamedTensorProto& named = *response.add_tensor();
+      named.set_name(request.fetch(i));
+      EncodeTensor((*result)[i], *named.mutable_tensor());
+    }
+    return ReportStep(result.status(), request, response);
+  };
+  return BeginRun(sessions_.meter(), open, std::move(run), TimeoutOf(request.options(), *open),
+                  reply, partial);
+}
+
+absl::Status Master::Handle(const compat::PartialRunSetupRequest& request,
+                            compat::PartialRunSetupResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  ASSIGN_OR_RETURN(auto partial, open->session.BeginPartialRun(NamesOf(request)));
+  ASSIGN_OR_RETURN(
+      partial, Charged(partial, sizeof(PartialRun) + partial->wanted.capacity() * sizeof(Edge)));
+  const std::lock_guard lock(open->handles_mutex);
+  response.set_partial_run_handle(absl::StrCat(open->next_handle++));
+  open->partial_runs[response.partial_run_handle()] = std::move(partial);
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::MakeCallableRequest& request,
+                            compat::MakeCallableResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  if (request.options().tensor_connection_size() > 0)
+    return Unimplemented("tensor connections are not supported");
+  RETURN_IF_ERROR(open->session.Validate(NamesOf(request.options())));
+  ASSIGN_OR_RETURN(auto callable,
+                   Charged(std::make_shared<compat::CallableOptions>(request.options()),
+                           request.options().SpaceUsedLong()));
+  const std::lock_guard lock(open->handles_mutex);
+  response.set_handle(open->next_handle++);
+  open->callables[response.handle()] = std::move(callable);
+  return absl::OkStatus();
+}
+
+absl::Status Master::Handle(const compat::ReleaseCallableRequest& request,
+                            compat::ReleaseCallableResponse&) {
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  const std::lock_guard lock(open->handles_mutex);
+  open->callables.erase(request.handle());
+  return absl::OkStatus();
+}
+
+Progress Master::Begin(compat::RunCallableRequest& request, compat::RunCallableResponse& response) {
+  RETURN_IF_ERROR(Remember(request.request_id()));
+  ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
+  std::shared_ptr<const compat::CallableOptions> callable;
+  if (const std::lock_guard lock(open->handles_mutex); open->callables.contains(request.handle()))
+    callable = open->callables[request.handle()];
+  if (callable == nullptr) return InvalidArgument("there is no callable ", request.handle());
+  if (request.feed_size() != callable->feed_size())
+    return InvalidArgument("the callable takes ", callable->feed_size(), " feeds, not ",
+                           request.feed_size());
+  RunRequest run = FetchesOf(*callable);
+  for (int i = 0; i < request.feed_size(); ++i)
+    RETURN_IF_ERROR(AddFeed(callable->feed(i), *request.mutable_feed(i), run));
+  // The reply holds the callable, whose names the run uses.
+  const auto reply = [&response, callable, devices = open->session.devices(),
+                      trace = StartTrace(callable->run_options(), run)](const RunResult& result) {
+    if (!result.ok()) return Tagged(result.status());
+    if (trace != nullptr) EncodeTrace(*trace, devices, *response.mutable_metadata());
+    for (const Tensor& tensor : *result) EncodeTensor(tensor, *response.add_fetch());
+    return absl::OkStatus();
+  };
+  return BeginRun(sessions_.meter(), open, std::move(run),
+                  TimeoutOf(callable->run_options(), *open), reply);
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+
+#include "server/rpc/dispatcher.h"
+#include "server/rpc/http_server.h"
+
+namespace tensorweir {
+
+struct Serving;
+
+struct RestSettings {
+  std::chrono::milliseconds timeout{};  // Zero is no limit.
+  std::vector<std::string> metrics_paths;
+  bool allows_cors = false;
+};
+
+// TensorFlow Serving's REST API, and the metrics.
+HttpReply AnswerRest(Serving& serving, Dispatcher& dispatcher, const RestSettings& settings,
+                     const HttpRequest& request);
+
+}  // namespace tensorweir

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "base/limits.h"
+
+namespace tensorweir {
+
+// The flags must have been parsed.
+absl::StatusOr<Limits> ReadLimitFlags();
+
+}  // namespace tensorweir

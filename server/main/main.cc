@@ -1,0 +1,72 @@
+#include <malloc.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "evaluators/cpu/cpu_evaluator.h"
+#include "server/main/roles.h"
+#include "server/support/litter.h"
+#include "server/support/logging.h"
+#include "spdlog/spdlog.h"
+
+namespace tensorweir {
+namespace {
+
+// By default the heap would hand back the buffers that gRPC read a request into, and the next
+// request would fault them in again.
+void KeepFreedMemory() {
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+}
+
+void ChooseDrivers(const Flags& flags) {
+  // A GPU's driver is the system's. The loader would also take the PoCL that it was installed with,
+  // which has no GPU and doubles the server's time to start and its idle memory.
+  if (flags.opencl && flags.opencl->only_gpus) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+    setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors", /*replace=*/0);
+  }
+}
+
+Evaluators StartEvaluators(const Flags& flags, const Mpi* mpi) {
+  Evaluators evaluators = {MakeCpuEvaluator(flags.threads)};
+  if (!flags.opencl) return evaluators;
+  OpenClOptions options = *flags.opencl;
+  if (mpi != nullptr) options.only_one = mpi->rank_on_machine();
+  std::ranges::move(MakeOpenClEvaluators(options), std::back_inserter(evaluators));
+  return evaluators;
+}
+
+absl::Status Serve(int argc, char** argv) {
+  BlockSignals();
+  ASSIGN_OR_RETURN(const Flags flags, ReadFlags(argc, argv));
+  limits = flags.limits;
+  Server::ConfigureGrpc();
+  ChooseDrivers(flags);
+  KeepFreedMemory();
+  RETURN_IF_ERROR(StartLogging(flags.log_level, flags.log_format));
+  for (const std::string& flag : flags.ignored)
+    spdlog::warn("{} is a flag of TensorFlow Serving that has no effect here", flag);
+  std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past its limit fails that save alone.
+  const std::jthread clearing = ClearLitter(flags.server.sessions.data_dir);
+
+  std::unique_ptr<Mpi> mpi;
+  if (flags.mpi) {
+    ASSIGN_OR_RETURN(mpi, Mpi::Join(flags.mpi->library));
+  }
+  const Evaluators evaluators = StartEvaluators(flags, mpi.get());
+  RETURN_IF_ERROR(WithContext(
+      ChooseEvaluators(flags.server.sessions.evaluators, DevicesOf(evaluators)).status(),
+      "--evaluators"));
+  return mpi ? ServeAsRank(*mpi, flags, evaluators) : ServeAlone(flags, evaluators);
+}
+
+}  // namespace
+}  // namespace tensorweir
+
+int main(int argc, char** argv) {
+  const absl::Status status = tensorweir::Serve(argc, argv);
+  if (!status.ok()) tensorweir::LogFailure(status);
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,77 @@
+#include "server/models/load_version.h"
+
+#include "core/formats/events/records.h"
+#include "core/storage/models.h"
+#include "server/models/prediction.h"
+
+namespace tensorweir {
+namespace {
+
+constexpr char kVariablesIndex[] = "variables/variables.index";
+constexpr char kWarmupFile[] = "assets.extra/tf_serving_warmup_requests";
+constexpr size_t kMaxWarmupRequests = 1000;
+
+absl::Status Replay(Meter& meter, const ServablePtr& model, compat::PredictionLog& log,
+                    const StopToken& stop) {
+  if (compat::PredictResponse response; log.has_predict_log())
+    return Finish(Predict(meter, model, *log.mutable_predict_log()->mutable_request(), response,
+                          /*packs=*/true),
+                  stop);
+  if (compat::ClassificationResponse response; log.has_classify_log())
+    return Finish(Infer(meter, model, log.classify_log().request(), response), stop);
+  if (compat::RegressionResponse response; log.has_regress_log())
+    return Finish(Infer(meter, model, log.regress_log().request(), response), stop);
+  if (compat::MultiInferenceResponse response; log.has_multi_inference_log())
+    return InferEach(meter, model, log.multi_inference_log().request(), response, stop);
+  return Unimplemented("it is not a call of Predict, Classify, Regress or MultiInference");
+}
+
+absl::Status WarmUp(Meter& meter, const ServablePtr& model, const VersionFolder& folder,
+                    const StopToken& stop) {
+  const Files files = folder.ServersFiles();
+  const std::string path = JoinPath(folder.path(), kWarmupFile);
+  if (!files.IsFile(path)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string bytes, files.Read(path));
+  ASSIGN_OR_RETURN(const std::vector<std::string_view> records, SplitRecords(kWarmupFile, bytes));
+  if (records.size() > kMaxWarmupRequests)
+    return InvalidArgument("the model has ", records.size(), " warm-up requests, and may have ",
+                           kMaxWarmupRequests);
+  for (size_t i = 0; i < records.size(); ++i) {
+    compat::PredictionLog log;
+    if (!log.ParseFromString(records[i]))
+      return Corrupt(kWarmupFile, "record ", i + 1, " is not a PredictionLog");
+    RETURN_IF_ERROR(
+        WithContext(Replay(meter, model, log, stop), absl::StrCat("warm-up request ", i + 1)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder& folder,
+                                        int64_t version, const LoadSettings& settings,
+                                        const StopToken& stop) {
+  ASSIGN_OR_RETURN(const std::string file, folder.FindGraph());
+  const Files files = folder.GraphsFiles();
+  // Weights that are out of reach would otherwise be said to be absent.
+  RETURN_IF_ERROR(files.Check(kVariablesIndex));
+  ASSIGN_OR_RETURN(const auto open,
+                   sessions.Make({.allow_soft_placement = true, .served_from = files}));
+  Session& session = open->session;
+  ASSIGN_OR_RETURN(Model model,
+                   ReadModel(files, {.path = file, .tags = settings.tags}, session.graph()));
+  if (model.needs != Model::Needs::kSignatures) return Corrupt(file, "it is not a SavedModel");
+  for (const Model::Asset& asset : model.assets) {
+    RETURN_IF_ERROR(files.Check(asset.path));
+    if (!files.IsFile(asset.path) && !files.IsFolder(asset.path))
+      return NotFound("the folder lacks ", Quote(asset.path));
+  }
+  RETURN_IF_ERROR(CheckRunnable(model, session.graph()));
+  RETURN_IF_ERROR(StartModel(session, model, {}, stop));
+  RETURN_IF_ERROR(CheckSignatures(session, model.signatures));
+  auto servable = std::make_shared<const Servable>(version, open, std::move(model.signatures));
+  if (settings.warms_up) RETURN_IF_ERROR(WarmUp(sessions.meter(), servable, folder, stop));
+  return servable;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "server/models/models.h"
+#include "server/models/version_folder.h"
+
+namespace tensorweir {
+
+struct LoadSettings {
+  std::vector<std::string> tags = {"serve"};
+  bool warms_up = true;
+};
+
+// Loads the SavedModel in `folder`, and replays its warm-up requests.
+absl::StatusOr<std::shared_ptr<const Servable>> LoadVersion(Sessions& sessions,
+                                                            const VersionFolder& folder,
+                                                            int64_t version,
+                                                            const LoadSettings& settings,
+                                                            const StopToken& stop);
+
+}  // namespace tensorweir

@@ -1,0 +1,83 @@
+#include "server/models/models.h"
+
+namespace tensorweir {
+
+std::shared_ptr<const Servable> ServedModel::Latest() const {
+  for (const auto& [number, version] : std::views::reverse(versions)) {
+    if (version.servable != nullptr) return version.servable;
+  }
+  return nullptr;
+}
+
+Models::Entry Models::Lookup(std::string_view caller, std::string_view owner,
+                             std::string_view name) const {
+  const auto shelf = by_owner_.find(owner);
+  if (shelf == by_owner_.end()) return nullptr;
+  const auto found = shelf->second.find(name);
+  if (found == shelf->second.end()) return nullptr;
+  const auto& allowed = found->second->tenants;
+  return caller == owner || !allowed || allowed->contains(caller) ? found->second : nullptr;
+}
+
+absl::StatusOr<Models::Entry> Models::Find(std::string_view caller, std::string_view name) const {
+  if (name.empty()) return InvalidArgument("the request names no model");
+  const std::lock_guard lock(mutex_);
+  Entry entry = Lookup(caller, caller, name);
+  if (entry == nullptr) entry = Lookup(caller, kServer, name);
+  if (const size_t at = name.rfind('@'); entry == nullptr && at != std::string_view::npos)
+    entry = Lookup(caller, name.substr(at + 1), name.substr(0, at));
+  if (entry == nullptr) return NotFound("there is no model ", Quote(name));
+  return entry;
+}
+
+absl::StatusOr<std::shared_ptr<const Servable>> Models::Find(std::string_view caller,
+                                                             const compat::ModelSpec& spec) const {
+  ASSIGN_OR_RETURN(const Entry model, Find(caller, spec.name()));
+  if (!spec.has_version() && spec.version_label().empty()) {
+    if (auto latest = model->Latest()) return latest;
+    return NotFound("model ", Quote(spec.name()), " has no version that is loaded");
+  }
+  int64_t number = spec.version().value();
+  if (!spec.has_version()) {
+    const auto label = model->labels.find(spec.version_label());
+    if (label == model->labels.end())
+      return InvalidArgument("model ", Quote(spec.name()), " has no label ",
+                             Quote(spec.version_label()));
+    number = label->second;
+  }
+  const auto found = model->versions.find(number);
+  if (found == model->versions.end() || found->second.servable == nullptr)
+    return NotFound("version ", number, " of model ", Quote(spec.name()), " is not loaded");
+  return found->second.servable;
+}
+
+std::map<std::string, Models::Entry> Models::List(std::string_view caller) const {
+  std::map<std::string, Entry> listed;
+  const std::lock_guard lock(mutex_);
+  // The server's come first, so the caller's own replace them as they do in Find.
+  for (const auto& [owner, shelf] : by_owner_) {
+    for (const std::string& name : std::views::keys(shelf)) {
+      if (Entry entry = Lookup(caller, owner, name))
+        listed[owner == caller || owner == kServer ? name : absl::StrCat(name, "@", owner)] = entry;
+    }
+  }
+  return listed;
+}
+
+absl::Status Models::Update(
+    std::string_view owner, const std::string& name,
+    absl::FunctionRef<absl::StatusOr<Entry>(const Entry&, int64_t count)> change) {
+  Entry old;  // Freed after the lock is released.
+  const std::lock_guard lock(mutex_);
+  Shelf& shelf = by_owner_[std::string(owner)];
+  if (shelf.contains(name)) old = shelf[name];
+  ASSIGN_OR_RETURN(Entry entry, change(old, std::ssize(shelf)));
+  if (entry == nullptr) {
+    shelf.erase(name);
+  } else {
+    shelf[name] = std::move(entry);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tensorweir

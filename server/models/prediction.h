@@ -1,0 +1,29 @@
+// What TensorFlow Serving's calls do, with the status codes that its clients expect.
+#pragma once
+
+#include "server/models/query.h"
+
+namespace tensorweir {
+
+using ServablePtr = std::shared_ptr<const Servable>;
+
+// `packs` puts the outputs in tensor_content.
+Progress Predict(Meter& meter, ServablePtr model, compat::PredictRequest& request,
+                 compat::PredictResponse& response, bool packs);
+// Classify and Regress.
+Progress Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
+               compat::ClassificationResponse& response);
+Progress Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
+               compat::RegressionResponse& response);
+// `model` is that of the first task.
+absl::Status InferEach(Meter& meter, const ServablePtr& model,
+                       const compat::MultiInferenceRequest& request,
+                       compat::MultiInferenceResponse& response, const StopToken& stop);
+
+absl::Status GetMetadata(const Servable& model, const compat::GetModelMetadataRequest& request,
+                         compat::GetModelMetadataResponse& response);
+absl::Status GetStatus(const ServedModel& model, const compat::ModelSpec& spec,
+                       compat::GetModelStatusResponse& response);
+void EncodeStatus(const absl::Status& status, compat::StatusProto& proto);
+
+}  // namespace tensorweir

@@ -1,0 +1,21 @@
+// Changing a tenant's published models, together with what their sessions keep of them.
+#pragma once
+
+#include "server/models/models.h"
+#include "server/sessions/publication.h"
+#include "server/tenants/tenant.h"
+
+namespace tensorweir {
+
+// These two return once the disk agrees, if a durable session is concerned. The first returns the
+// version, and chooses it if that of `publication` is 0.
+absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::string& name,
+                                const std::shared_ptr<OpenSession>& publisher,
+                                Publication publication, const StopToken& stop);
+absl::Status Unpublish(Models& models, Tenant& tenant, const std::string& name,
+                       const StopToken& stop);
+
+// Serves the models that came back with the tenant's durable sessions. It may be called again.
+void Republish(Models& models, Tenant& tenant);
+
+}  // namespace tensorweir

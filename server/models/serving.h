@@ -1,0 +1,21 @@
+#pragma once
+
+#include "server/models/model_folders.h"
+#include "server/tenants/tenants.h"
+
+namespace tensorweir {
+
+// What the protocols that serve models share.
+struct Serving {
+  Serving(Tenants& all, FolderSettings settings, bool packs)
+      : tenants(all),
+        folders(all.house().sessions, models, std::move(settings)),
+        packs_outputs(packs) {}
+
+  Tenants& tenants;
+  Models models;
+  ModelFolders folders;
+  const bool packs_outputs;  // --enable_serialization_as_tensor_content
+};
+
+}  // namespace tensorweir

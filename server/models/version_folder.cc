@@ -1,0 +1,97 @@
+#include "server/models/version_folder.h"
+
+#include <filesystem>
+#include <set>
+
+#include "absl/hash/hash.h"
+#include "absl/strings/numbers.h"
+
+namespace tensorweir {
+
+namespace fs = std::filesystem;
+
+absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(const compat::ModelConfig& config,
+                                                               const std::string& bounds) {
+  const compat::VersionPolicy& policy = config.model_version_policy();
+  ByNumber folders;
+  absl::Status out_of_bounds;
+  std::error_code error;
+  for (fs::directory_iterator entry(config.base_path(), error); entry != fs::end(entry);
+       entry.increment(error)) {
+    int64_t number = 0;
+    std::error_code gone;
+    if (!absl::SimpleAtoi(entry->path().filename().native(), &number) || number < 0 ||
+        !entry->is_directory(gone) ||
+        (policy.has_specific() && std::ranges::count(policy.specific().versions(), number) == 0))
+      continue;
+    const fs::path folder = fs::canonical(entry->path(), gone);
+    if (gone) continue;
+    if (Files(bounds).Check(folder.native()).ok()) {
+      folders.insert_or_assign(number, VersionFolder(folder, bounds));
+    } else {
+      out_of_bounds = absl::PermissionDeniedError(Quote(entry->path().native()) +
+                                                  " leads out of --data_dir, by a link");
+    }
+  }
+  if (error) return NotFound("cannot list ", Quote(config.base_path()), ": ", error.message());
+  if (!folders.empty()) return folders;
+  RETURN_IF_ERROR(out_of_bounds);
+  if (policy.has_specific())
+    return NotFound(Quote(config.base_path()), " has none of the versions [",
+                    absl::StrJoin(policy.specific().versions(), ", "), "]");
+  return NotFound(Quote(config.base_path()), " has no version to serve. A version is a folder ",
+                  "in it whose name is a number, as in 1/saved_model.pb");
+}
+
+absl::StatusOr<std::string> VersionFolder::FindGraph() const {
+  const Files files = ServersFiles();
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    const std::string file = JoinPath(path_, name);
+    if (files.IsFile(file)) return name;
+    std::error_code absent;
+    if (!fs::is_symlink(file, absent)) continue;
+    RETURN_IF_ERROR(Files(bounds_).Check(file));
+    return NotFound(name, " is a link that leads to no file");
+  }
+  return NotFound("the folder has no saved_model.pb");
+}
+
+Files VersionFolder::GraphsFiles() const {
+  Files files = Files(path_).ReadOnly();
+  const absl::StatusOr<std::string> graph = FindGraph();
+  if (!graph.ok()) return files;
+  std::error_code gone;
+  return files.WithLinksInto(fs::canonical(JoinPath(path_, *graph), gone).parent_path());
+}
+
+std::vector<std::string> VersionFolder::List(const std::string& folder) const {
+  const Files files = GraphsFiles();
+  std::vector<std::string> names;
+  std::set<fs::path> seen;
+  for (std::deque<std::string> left = {folder}; !left.empty(); left.pop_front()) {
+    std::error_code gone;
+    if (!seen.insert(fs::canonical(JoinPath(path_, left.front()), gone)).second) continue;
+    for (const std::string& base : files.List(left.front()).value_or(std::vector<std::string>())) {
+      std::string name = JoinPath(left.front(), base);
+      if (files.IsFile(name)) {
+        names.push_back(std::move(name));
+      } else if (files.IsFolder(name)) {
+        left.push_back(std::move(name));
+      }
+    }
+  }
+  return names;
+}
+
+size_t VersionFolder::Stamp() const {
+  size_t stamp = absl::HashOf(path_);
+  for (const std::string& name : List("")) {
+    std::error_code gone;
+    const fs::path file = fs::canonical(JoinPath(path_, name), gone);
+    stamp += absl::HashOf(name, file.native(), fs::file_size(file, gone),
+                          fs::last_write_time(file, gone).time_since_epoch().count());
+  }
+  return stamp;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,146 @@
+#include "server/models/watched_model.h"
+
+#include "google/protobuf/util/message_differencer.h"
+#include "server/models/asset_copies.h"
+#include "spdlog/spdlog.h"
+
+namespace tensorweir {
+namespace {
+
+using State = compat::ModelVersionStatus;
+
+// How long assets must have stayed the same to replace a live version, where the system does not
+// say whether they are being written.
+constexpr std::chrono::seconds kRest(15);
+
+}  // namespace
+
+bool WatchedModel::Configure(const compat::ModelConfig& config, const std::string& bounds) {
+  const bool has_moved = config.base_path() != config_.base_path();
+  const bool asks_for_others =
+      has_moved || !google::protobuf::util::MessageDifferencer::Equals(
+                       config.model_version_policy(), config_.model_version_policy());
+  if (has_moved) *this = {};
+  // What has failed gets another try.
+  if (asks_for_others || !IsLive()) {
+    for (Version& version : std::views::values(versions_)) version.failed.reset();
+  }
+  config_ = config;
+  bounds_ = bounds;
+  return asks_for_others;
+}
+
+bool WatchedModel::IsLive(int64_t version) const {
+  const auto found = versions_.find(version);
+  return found != versions_.end() && found->second.servable != nullptr;
+}
+
+bool WatchedModel::IsLive() const {
+  return std::ranges::any_of(std::views::keys(versions_), [&](int64_t n) { return IsLive(n); });
+}
+
+void WatchedModel::Look(const Loader& loader) {
+  const compat::VersionPolicy& policy = config_.model_version_policy();
+  const size_t limit = policy.has_all() || policy.has_specific()
+                           ? SIZE_MAX
+                           : std::max<size_t>(policy.latest().num_versions(), 1);
+  const absl::StatusOr<VersionFolder::ByNumber> found = VersionFolder::FindAll(config_, bounds_);
+  // What goes wrong at every look is said once.
+  if (!found.ok() && found.status() != fault_)
+    spdlog::warn("model {}: {}", Quote(config_.name()), found.status().message());
+  fault_ = found.status();
+  const VersionFolder::ByNumber folders = found.value_or(VersionFolder::ByNumber());
+  std::set<int64_t> chosen;
+  for (const auto& [number, folder] : folders) {
+    Refresh(number, folder, loader);
+    if (policy.has_specific() || number == folders.begin()->first)
+      fault_.Update(WithContext(versions_[number].fault, absl::StrCat("version ", number)));
+    if (IsLive(number)) chosen.insert(number);
+    if (chosen.size() == limit) break;
+  }
+  for (auto& [number, version] : versions_) {
+    // An old version is better than none.
+    if (version.servable == nullptr || chosen.empty() || chosen.contains(number)) continue;
+    version = {};
+    version.state = State::END;
+  }
+  std::erase_if(versions_, [&](const auto& entry) {
+    return entry.second.servable == nullptr && !folders.contains(entry.first);
+  });
+  MoveLabels(loader.settings);
+}
+
+void WatchedModel::Refresh(int64_t number, const VersionFolder& folder, const Loader& loader) {
+  Version& version = versions_[number];
+  const size_t stamp = folder.Stamp();
+  const bool is_settled = std::exchange(version.seen, stamp) == stamp;
+  if (!is_settled) version.seen_since = Clock::now();
+  if (version.loaded == stamp) version.fault = absl::OkStatus();
+  if (version.loaded == stamp || (loader.waits && !is_settled)) return;
+  if (version.failed != stamp) {
+    version.failures = 0;
+  } else if (version.failures > loader.settings.max_retries || Clock::now() < version.next_try) {
+    return;
+  }
+  // Closing a file does not change its stamp, so this is no failure, and is asked at each look.
+  const bool has_rested = !loader.waits || !IsLive() || Clock::now() - version.seen_since >= kRest;
+  if (const absl::Status closed = CheckAssetsAreClosed(folder, has_rested); !closed.ok()) {
+    if (closed != version.fault) Blame(version, folder, closed);
+    if (version.servable == nullptr) version.state = State::START;
+    return;
+  }
+  absl::StatusOr<std::shared_ptr<const Servable>> loaded = Load(number, folder, loader);
+  if (loaded.ok() && folder.Stamp() != stamp)
+    loaded = absl::AbortedError("its files changed while they were read");
+  if (!loaded.ok()) {
+    version.failed = stamp;
+    ++version.failures;
+    version.next_try = Clock::now() + loader.settings.retry_pause;
+    return Blame(version, folder, loaded.status());
+  }
+  version.servable = *std::move(loaded);
+  version.state = State::AVAILABLE;
+  version.status = version.fault = absl::OkStatus();
+  version.loaded = stamp;
+  version.folder = folder;
+}
+
+absl::StatusOr<std::shared_ptr<const Servable>> WatchedModel::Load(int64_t number,
+                                                                   const VersionFolder& folder,
+                                                                   const Loader& loader) {
+  for (const auto& [other, version] : versions_) {
+    if (other < number && version.folder)
+      RETURN_IF_ERROR(CheckAssetsAreNotCut(folder, *version.folder));
+  }
+  if (!IsLive(number)) versions_[number].state = State::LOADING;
+  if (loader.on_loading) loader.on_loading(*this);
+  return LoadVersion(loader.sessions, folder, number, loader.settings.load, loader.stop);
+}
+
+void WatchedModel::Blame(Version& version, const VersionFolder& folder,
+                         const absl::Status& fault) const {
+  version.fault = fault;
+  if (version.servable == nullptr) {
+    version.state = State::END;
+    version.status = fault;
+  }
+  spdlog::warn("model {}: cannot load {}: {}", Quote(config_.name()), Quote(folder.path()),
+               fault.message());
+}
+
+void WatchedModel::MoveLabels(const VersionSettings& settings) {
+  const auto& wanted = config_.version_labels();
+  std::erase_if(labels_, [&](const auto& label) { return !wanted.contains(label.first); });
+  for (const auto& [label, number] : wanted) {
+    if (settings.allows_labels_of_absent_versions || IsLive(number)) labels_[label] = number;
+  }
+}
+
+ServedModel WatchedModel::AsServed() const {
+  ServedModel served{"folder", {versions_.begin(), versions_.end()}, labels_};
+  if (const auto& tenants = config_.tenants(); !tenants.empty())
+    served.tenants.emplace(tenants.begin(), tenants.end());
+  return served;
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,71 @@
+// One configured model, and the versions of it that are loaded.
+#pragma once
+
+#include "server/models/load_version.h"
+
+namespace tensorweir {
+
+// The flags of like names explain these.
+struct VersionSettings {
+  LoadSettings load;
+  int max_retries = 0;
+  std::chrono::microseconds retry_pause{};
+  bool allows_labels_of_absent_versions = false;
+};
+
+// A copy shares the loaded versions, so a change can be tried on one and thrown away.
+class WatchedModel {
+ public:
+  struct Loader {
+    Sessions& sessions;
+    const VersionSettings& settings;
+    StopToken stop;
+    // With this, a folder is loaded only if it has not changed since the last look.
+    bool waits = false;
+    std::function<void(const WatchedModel&)> on_loading = nullptr;
+  };
+
+  const compat::ModelConfig& config() const { return config_; }
+  const std::string& bounds() const { return bounds_; }
+  // Takes effect at the next look. Returns whether it asks for other versions than before. `bounds`
+  // is as VersionFolder takes it.
+  bool Configure(const compat::ModelConfig& config, const std::string& bounds);
+
+  // Loads and unloads versions as the policy says. A failure is logged, and an old version stays
+  // if no other can be loaded.
+  void Look(const Loader& loader);
+  // Why the last look could not load the highest version, or one that is asked for by number.
+  const absl::Status& fault() const { return fault_; }
+  bool IsLive(int64_t version) const;
+  bool IsLive() const;
+
+  ServedModel AsServed() const;
+
+ private:
+  using Clock = StopToken::Clock;
+
+  struct Version : ServedModel::Version {
+    // Stamps of its files: at the last look, when it was loaded, and when a load last failed.
+    std::optional<size_t> seen, loaded, failed;
+    Clock::time_point seen_since;
+    std::optional<VersionFolder> folder;  // That it was loaded from.
+    absl::Status fault;                   // Of the files that are there now.
+    int failures = 0;
+    Clock::time_point next_try;
+  };
+
+  void Refresh(int64_t number, const VersionFolder& folder, const Loader& loader);
+  absl::StatusOr<std::shared_ptr<const Servable>> Load(int64_t number, const VersionFolder& folder,
+                                                       const Loader& loader);
+  void Blame(Version& version, const VersionFolder& folder, const absl::Status& fault) const;
+  // A label moves only once its version is loaded.
+  void MoveLabels(const VersionSettings& settings);
+
+  compat::ModelConfig config_;
+  std::string bounds_;
+  std::map<std::string, int64_t> labels_;
+  std::map<int64_t, Version> versions_;
+  absl::Status fault_;
+};
+
+}  // namespace tensorweir

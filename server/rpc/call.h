@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "base/stop_token.h"
+#include "google/protobuf/message.h"
+#include "grpcpp/server_context.h"
+#include "grpcpp/support/byte_buffer.h"
+#include "server/rpc/dispatcher.h"
+#include "server/tenants/tenants.h"
+
+namespace tensorweir {
+
+using google::protobuf::Message;
+
+// One call, from the moment that the server is ready for it. It deletes itself once gRPC has
+// reported both its end and the sending of its status, or that it will never arrive.
+class Call {
+ public:
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+ protected:
+  // `method` must outlive the call.
+  Call(Dispatcher& dispatcher, std::string_view method);
+  virtual ~Call();
+
+  // Runs on a polling thread. It must lead to an operation with the tag `finished()`, after which
+  // the call may be gone.
+  virtual void Arrive() = 0;
+
+  Dispatcher& dispatcher() const { return dispatcher_; }
+  grpc::ServerContext* context() { return &context_; }
+  Event* arrived() { return &arrived_; }
+  Event* finished() { return &finished_; }
+
+  StopToken MakeStopToken() const;
+  absl::StatusOr<Tenant*> Identify(const Tenants& tenants) const;
+  // Begins the visit, and refuses it if the tenant's queue is full.
+  absl::Status Enter(Tenant& tenant) { return visit_.emplace(tenant, method_).Admit(); }
+  Tenant::Visit& visit() { return *visit_; }
+  // Ends the visit, logs the status, and makes it fit to send.
+  grpc::Status Outcome(const absl::Status& status);
+
+  // Empties `bytes`.
+  static absl::Status Decode(grpc::ByteBuffer& bytes, Message& message);
+  static absl::Status Encode(const Message& message, grpc::ByteBuffer& bytes);
+
+ private:
+  void Release();
+
+  Dispatcher& dispatcher_;
+  const std::string_view method_;
+  grpc::ServerContext context_;
+  std::optional<Tenant::Visit> visit_;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<int> awaited_ = 2;  // Of the last two events.
+  Event arrived_;
+  Event finished_;
+  Event ended_;
+};
+
+}  // namespace tensorweir

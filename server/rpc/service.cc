@@ -1,0 +1,237 @@
+#include "server/rpc/service.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/arena.h"
+#include "grpc/grpc.h"
+#include "grpcpp/support/async_stream.h"
+#include "grpcpp/support/async_unary_call.h"
+#include "server/rpc/call.h"
+
+namespace tensorweir {
+namespace {
+
+// Decoding more than this would hold up a polling thread.
+constexpr size_t kMaxQuickBytes = 1 << 20;
+
+// A tenant that is at its quota must still be able to close sessions.
+constexpr size_t kMaxFreeBytes = 4096;
+
+absl::Status BrokenOff() { return absl::CancelledError("the stream broke off"); }
+
+}  // namespace
+
+absl::Status Stream::ReadRequest(Message& message) {
+  ASSIGN_OR_RETURN(const bool came, Read(message));
+  return came ? absl::OkStatus() : absl::InvalidArgumentError("the call ended without a request");
+}
+
+class Service::ServedCall : public Call {
+ protected:
+  ServedCall(Service& service, const Method& method)
+      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+
+  absl::Status Admit() {
+    if (service_.is_public_ == Public::kYes) return Enter(service_.tenants_.house());
+    ASSIGN_OR_RETURN(Tenant * tenant, Identify(service_.tenants_));
+    return Enter(*tenant);
+  }
+  Tenant& tenant() { return visit().tenant(); }
+  // A stream can outlast the token that it was admitted with.
+  absl::Status CheckStillAdmitted() {
+    if (service_.is_public_ == Public::kYes) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const Tenant* now, Identify(service_.tenants_));
+    if (now == &tenant()) return absl::OkStatus();
+    return absl::UnauthenticatedError("the caller is now another tenant than when the call began");
+  }
+
+  Service& service_;
+  const Method& method_;
+};
+
+class Service::UnaryCall final : public ServedCall {
+ public:
+  static void Expect(Service& service, const Method& method) {
+    auto* call = new UnaryCall(service, method);
+    grpc::ServerCompletionQueue* queue = service.dispatcher_.queue();
+    service.RequestAsyncUnary(method.index, call->context(), &call->bytes_, &call->writer_, queue,
+                              queue, call->arrived());
+  }
+
+ private:
+  UnaryCall(Service& service, const Method& method) : ServedCall(service, method) {}
+  ~UnaryCall() override {
+    if (is_open_) dispatcher().CountOpen(-1);
+    if (is_late_) dispatcher().EndLate();
+  }
+
+  void Arrive() override {
+    Expect(service_, method_);
+    if (method_.drained == Drained::kLast) {
+      is_open_ = dispatcher().AdmitQuery();
+      if (!is_open_ && !dispatcher().AdmitLate([this] { Finish(dispatcher().Admit()); })) return;
+      is_late_ = !is_open_;
+    } else if (method_.drained == Drained::kYes) {
+      is_open_ = true;
+      dispatcher().CountOpen(1);
+      if (const absl::Status admitted = dispatcher().Admit(); !admitted.ok())
+        return Finish(admitted);
+    }
+    if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
+    if (const absl::Status held = Hold(); !held.ok()) return Finish(held);
+    if (bytes_.Length() > kMaxQuickBytes) {
+      return tenant().Post([this] {
+        Dequeue();
+        Complete(Begin());
+      });
+    }
+    const absl::Status status = Begin();
+    if (work_ == nullptr) return Complete(status);
+    tenant().Post([this] {
+      Dequeue();
+      Complete(absl::OkStatus());
+    });
+  }
+
+  // A request that waits for a thread counts against its tenant's memory.
+  absl::Status Hold() {
+    if (bytes_.Length() <= kMaxFreeBytes) return absl::OkStatus();
+    const Account::Scope payer(tenant().account);
+    return waiting_.emplace().Add(static_cast<int64_t>(bytes_.Length()));
+  }
+
+  void Dequeue() {
+    waiting_.reset();
+    visit().Dequeue();
+  }
+
+  absl::Status Begin() {
+    return visit().Work([&]() -> absl::Status {
+      RETURN_IF_ERROR(MakeStopToken().Check());
+      Message* request = method_.request->New(&arena_);
+      response_ = method_.response->New(&arena_);
+      RETURN_IF_ERROR(Decode(bytes_, *request));
+      ASSIGN_OR_RETURN(work_, method_.begin(tenant(), *request, *response_));
+      return absl::OkStatus();
+    });
+  }
+
+  void Complete(const absl::Status& begun) {
+    Finish(visit().Work([&]() -> absl::Status {
+      RETURN_IF_ERROR(begun);
+      // What the work holds, such as a closed session, is freed on its own thread.
+      if (SlowWork work = std::exchange(work_, nullptr)) {
+        // A caller who has given up will not learn of a change, so none is made.
+        const StopToken stop = MakeStopToken();
+        RETURN_IF_ERROR(stop.Check());
+        RETURN_IF_ERROR(work(stop));
+      }
+      RETURN_IF_ERROR(Encode(*response_, bytes_));
+      arena_.Reset();
+      return absl::OkStatus();
+    }));
+  }
+
+  void Finish(const absl::Status& status) {
+    waiting_.reset();
+    writer_.Finish(bytes_, Outcome(status), finished());
+  }
+
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{context()};
+  grpc::ByteBuffer bytes_;  // The request, and then the response.
+  bool is_open_ = false;
+  bool is_late_ = false;
+  std::optional<Charge> waiting_;
+  // Small messages need no allocation of their own.
+  alignas(8) char first_block_[4096];
+  google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
+  Message* response_ = nullptr;
+  SlowWork work_;
+};
+
+class Service::StreamCall final : public ServedCall, public Stream {
+ public:
+  static void Expect(Service& service, const Method& method) {
+    auto* call = new StreamCall(service, method);
+    grpc::ServerCompletionQueue* queue = service.dispatcher_.queue();
+    service.RequestAsyncBidiStreaming(method.index, call->context(), &call->stream_, queue, queue,
+                                      call->arrived());
+  }
+
+  absl::StatusOr<bool> Read(Message& message) override {
+    grpc::ByteBuffer bytes;
+    stream_.Read(&bytes, &operated_);
+    if (!Await()) {
+      // The event that tells of a cancellation may not have come yet.
+      if (grpc_call_failed_before_recv_message(context()->c_call()) != 0) return BrokenOff();
+      return false;
+    }
+    RETURN_IF_ERROR(CheckStillAdmitted());
+    RETURN_IF_ERROR(Decode(bytes, message));
+    return true;
+  }
+
+  absl::Status Write(const Message& message) override {
+    grpc::ByteBuffer bytes;
+    RETURN_IF_ERROR(Encode(message, bytes));
+    stream_.Write(bytes, &operated_);
+    return Await() ? absl::OkStatus() : BrokenOff();
+  }
+
+ private:
+  StreamCall(Service& service, const Method& method) : ServedCall(service, method) {}
+
+  void Arrive() override {
+    Expect(service_, method_);
+    if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
+    const absl::Status posted = tenant().PostStream([this] {
+      const auto handle = [&] {
+        return visit().Work([&] { return method_.stream(tenant(), *this, MakeStopToken()); });
+      };
+      Finish(method_.drained == Drained::kYes ? dispatcher().AsOpenCall(handle) : handle());
+    });
+    if (!posted.ok()) Finish(posted);
+  }
+
+  void Finish(const absl::Status& status) { stream_.Finish(Outcome(status), finished()); }
+
+  bool Await() {
+    std::unique_lock lock(mutex_);
+    done_.wait(lock, [&] { return succeeded_.has_value(); });
+    return *std::exchange(succeeded_, std::nullopt);
+  }
+
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{context()};
+  std::mutex mutex_;
+  std::optional<bool> succeeded_;  // Of the read or write under way. Guarded by mutex_.
+  std::condition_variable done_;
+  Event operated_ = [this](bool ok) {
+    const std::lock_guard lock(mutex_);
+    succeeded_ = ok;
+    done_.notify_one();
+  };
+};
+
+void Service::Add(std::string_view name, Method method) {
+  method.path = absl::StrCat("/", name_, "/", name);
+  method.index = static_cast<int>(served_.size());
+  const Method& added = served_.emplace_back(std::move(method));
+  // On the wire, the three kinds of stream differ only in how many messages each side sends.
+  using grpc::internal::RpcMethod;
+  AddMethod(new grpc::internal::RpcServiceMethod(
+      added.path.c_str(), added.stream ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
+      /*handler=*/nullptr));
+  MarkMethodRaw(added.index);
+}
+
+void Service::Listen() {
+  for (const Method& method : served_)
+    method.stream ? StreamCall::Expect(*this, method) : UnaryCall::Expect(*this, method);
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "google/protobuf/message.h"
+#include "grpcpp/impl/service_type.h"
+#include "server/rpc/dispatcher.h"
+#include "server/support/deferred_work.h"
+#include "server/tenants/tenants.h"
+
+namespace tensorweir {
+
+// A streaming call, as the thread that serves it sees it. Both operations wait, and fail once the
+// call is cancelled.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  // False at the client's orderly end.
+  virtual absl::StatusOr<bool> Read(google::protobuf::Message& message) = 0;
+  virtual absl::Status Write(const google::protobuf::Message& message) = 0;
+
+  // For a method whose client sends just one.
+  absl::Status ReadRequest(google::protobuf::Message& message);
+};
+
+// A gRPC service whose methods are added by the names that its .proto file gives them. It takes
+// bytes from gRPC, and so can choose which thread decodes them.
+class Service final : public grpc::Service {
+ public:
+  using Message = google::protobuf::Message;
+  using StreamHandler = std::function<absl::Status(Tenant&, Stream&, const StopToken&)>;
+
+  // Whether a method's calls are refused once a shutdown has begun, and are waited for. kLast is
+  // for the queries that any replica can answer: see Dispatcher::AdmitLate.
+  enum class Drained : uint8_t { kNo, kYes, kLast };
+
+  // Whether a service is for tenants, or for anybody. Its calls are then the house's.
+  enum class Public : bool { kNo, kYes };
+
+  Service(std::string_view name, Dispatcher& dispatcher, Tenants& tenants,
+          Public is_public = Public::kNo)
+      : name_(name), dispatcher_(dispatcher), tenants_(tenants), is_public_(is_public) {}
+
+  // begin(tenant, request, response) gives a Progress. It runs on a polling thread, and must not
+  // block.
+  template <typename Request, typename Response>
+  void AddQuick(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
+    Add(method, {.drained = drained,
+                 .request = &Request::default_instance(),
+                 .response = &Response::default_instance(),
+                 .begin = [begin](Tenant& tenant, Message& request, Message& response) -> Progress {
+                   return begin(tenant, static_cast<Request&>(request),
+                                static_cast<Response&>(response));
+                 }});
+  }
+
+  // handle(tenant, request, response, stop) gives a status. It has a thread of its own.
+  template <typename Request, typename Response>
+  void AddSlow(std::string_view method, const auto& handle, Drained drained = Drained::kYes) {
+    AddQuick<Request, Response>(
+        method,
+        [handle](Tenant& tenant, Request& request, Response& response) {
+          return SlowWork([handle, &tenant, &request, &response](StopToken stop) {
+            return handle(tenant, request, response, stop);
+          });
+        },
+        drained);
+  }
+
+  // For a method that streams in either direction. `handle` has a thread of its own.
+  void AddStream(std::string_view method, StreamHandler handle, Drained drained = Drained::kYes) {
+    Add(method, {.drained = drained, .stream = std::move(handle)});
+  }
+
+  // Begins to take calls. The server and the dispatcher must have started.
+  void Listen();
+
+ private:
+  class ServedCall;
+  class UnaryCall;
+  class StreamCall;
+
+  struct Method {
+    std::string path;
+    int index = 0;
+    Drained drained;
+    // Either these three,
+    const Message* request = nullptr;
+    const Message* response = nullptr;
+    std::function<Progress(Tenant&, Message&, Message&)> begin;
+    // or this.
+    StreamHandler stream;
+  };
+
+  void Add(std::string_view name, Method method);
+
+  const std::string name_;
+  Dispatcher& dispatcher_;
+  Tenants& tenants_;
+  const Public is_public_;
+  std::deque<Method> served_;  // gRPC keeps pointers to the paths.
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,186 @@
+#include "server/sessions/sessions.h"
+
+#include <malloc.h>
+
+#include "absl/random/random.h"
+#include "server/cluster/leader.h"
+#include "server/durable/durable_sessions.h"
+#include "spdlog/spdlog.h"
+
+namespace tensorweir {
+namespace {
+
+absl::Status NoSuchSession(std::string_view name) {
+  return NotFound("there is no session ", Quote(name),
+                  ": it was closed, expired, or never created");
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
+    const SessionOptions& options, std::shared_ptr<VariableStore> variables) const {
+  CompileOptions compile{defaults_.optimizations, {.soft = options.allow_soft_placement}};
+  compile.files = options.served_from.value_or(FilesWith(options.uploaded));
+  compile.checks_feeds = !options.served_from;
+  ASSIGN_OR_RETURN(
+      compile.placement.evaluators,
+      ChooseEvaluators(options.evaluators.empty() ? defaults_.evaluators : options.evaluators,
+                       devices_));
+  if (options.log_device_placement) {
+    compile.log_placement = [devices = devices_](const NodePlacement& entry) {
+      spdlog::info("node {} ({}): {}: {}", Quote(entry.node->name), entry.node->op_name,
+                   devices[entry.placement.device].name(), Explain(entry.placement.reason));
+    };
+  }
+  auto open = std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables),
+                                            defaults_.batches);
+  open->options = options;
+  open->data_dir = defaults_.data_dir;
+  return open;
+}
+
+std::shared_ptr<OpenSession> Sessions::MakeLike(const OpenSession& other) const {
+  return std::make_shared<OpenSession>(evaluators_, other.session.options(),
+                                       std::make_shared<VariableStore>(), defaults_.batches);
+}
+
+absl::StatusOr<std::string> Sessions::Add(std::string name,
+                                          const std::shared_ptr<OpenSession>& session) {
+  if (name.size() > kMaxNameBytes)
+    return InvalidArgument("a session's name may have ", kMaxNameBytes, " bytes, not ",
+                           name.size());
+  if (name.empty()) {
+    // Random, so that a client from before a restart cannot land in somebody else's session.
+    name = absl::StrCat(session->from_master ? "tf-" : "session-",
+                        absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
+  }
+  RETURN_IF_ERROR(session->charge.Add(sizeof(OpenSession)));
+  if (const std::lock_guard lock(mutex_); open_.contains(name)) {
+    return absl::AlreadyExistsError(absl::StrCat("there is a session ", Quote(name), " already"));
+  } else if (std::ssize(open_) >= max_sessions_) {
+    return ResourceExhausted("the tenant has ", open_.size(),
+                             " sessions, which is its quota (max_sessions)");
+  } else {
+    open_.emplace(name, session);
+  }
+  spdlog::debug("opened session {}", Quote(name));
+  return name;
+}
+
+absl::StatusOr<std::string> Sessions::AddDurable(std::string name,
+                                                 const std::shared_ptr<OpenSession>& session,
+                                                 const StopToken& stop) {
+  RETURN_IF_ERROR(CheckDurablesAreKept());
+  ASSIGN_OR_RETURN(name, Add(std::move(name), session));
+  absl::Status status = durables_->Keep(name, session, stop);
+  if (status.ok()) return name;
+  if (!session->closed) Close(name).IgnoreError();
+  return status;
+}
+
+int Sessions::RanksOf(const OpenSession& open) const {
+  if (!open.options.data_parallel) return 0;
+  return defaults_.leader == nullptr ? 1 : defaults_.leader->ranks();
+}
+
+std::unique_ptr<Stepper> Sessions::MakeStepper(const std::shared_ptr<OpenSession>& open,
+                                               const StepSpec& spec, bool refreshes) const {
+  return RanksOf(*open) > 1 ? defaults_.leader->MakeStepper(open, spec, refreshes)
+                            : std::make_unique<Stepper>(open->session, spec);
+}
+
+absl::Status Sessions::CheckDurablesAreKept() const {
+  if (durables_ != nullptr) return absl::OkStatus();
+  return FailedPrecondition(
+      "no session can be durable: the server was started without --state_dir");
+}
+
+absl::Status Sessions::SetDurable(const std::string& name, bool durable, const StopToken& stop) {
+  ASSIGN_OR_RETURN(const auto open, Find(name));
+  if (!durable) return durables_ == nullptr ? absl::OkStatus() : durables_->Forget(name, *open);
+  RETURN_IF_ERROR(CheckDurablesAreKept());
+  if (open->from_master)
+    return InvalidArgument("session ", Quote(name),
+                           " is a TensorFlow client's, which cannot go on after a restart");
+  return durables_->Keep(name, open, stop);
+}
+
+absl::Status Sessions::SaveIfDurable(OpenSession& open, const StopToken& stop) {
+  return durables_ == nullptr ? absl::OkStatus() : durables_->SaveNow(open, stop);
+}
+
+void Sessions::SaveSoonIfDurable(OpenSession& open) {
+  if (durables_ != nullptr) durables_->SaveSoon(open);
+}
+
+absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = open_.find(name);
+  if (found == open_.end()) return NoSuchSession(name);
+  found->second->was_used = true;
+  return found->second;
+}
+
+absl::Status Sessions::Close(std::string_view name) {
+  Map::node_type closed;  // Freed after the lock is released.
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = open_.find(name);
+    if (found == open_.end()) return NoSuchSession(name);
+    found->second->closed = true;
+    closed = open_.extract(found);
+  }
+  spdlog::debug("closed session {}", Quote(name));
+  if (durables_ == nullptr) return absl::OkStatus();
+  return WithContext(durables_->Forget(closed.key(), *closed.mapped()),
+                     "the session is closed, but will be back after a restart");
+}
+
+Sessions::Map Sessions::List() const {
+  const std::lock_guard lock(mutex_);
+  return open_;
+}
+
+int64_t Sessions::size() const {
+  const std::lock_guard lock(mutex_);
+  return std::ssize(open_);
+}
+
+std::shared_ptr<VariableStore> Sessions::SharedVariables() {
+  const std::lock_guard lock(mutex_);
+  if (shared_variables_ == nullptr) shared_variables_ = std::make_shared<VariableStore>();
+  shared_last_used_ = StopToken::Clock::now();
+  return shared_variables_;
+}
+
+bool Sessions::CloseIdle(std::chrono::seconds limit) {
+  Map closed;  // These two are freed after the lock is released.
+  std::shared_ptr<VariableStore> dropped;
+  const std::lock_guard lock(mutex_);
+  const auto now = StopToken::Clock::now();
+  for (auto next = open_.begin(); next != open_.end();) {
+    const auto entry = next++;
+    OpenSession& open = *entry->second;
+    // Another holder is a call that is running in it, a model that follows it, or its saver.
+    const bool is_held = entry->second.use_count() > 1 || open.pinned;
+    if (std::exchange(open.was_used, is_held) || is_held) open.last_used = now;
+    if (open.from_master) shared_last_used_ = std::max(shared_last_used_, open.last_used);
+    if (now - open.last_used < limit) continue;
+    spdlog::info("session {} was idle for {} s, and is closed", Quote(entry->first), limit.count());
+    open.closed = true;
+    closed.insert(open_.extract(entry));
+  }
+  if (shared_variables_.use_count() == 1 && now - shared_last_used_ >= limit)
+    dropped = std::move(shared_variables_);
+  return !closed.empty() || dropped != nullptr;
+}
+
+void ReleaseIdleMemory(std::span<const DeviceInfo> devices) {
+  ReleaseIdleBlocks();
+  for (const DeviceInfo& device : devices) {
+    if (device.memory != nullptr) device.memory->ReleaseIdleBlocks();
+  }
+  malloc_trim(0);
+}
+
+}  // namespace tensorweir
