@@ -13,11 +13,11 @@ thread_local bool may_overdraw = false;
 
 }  // namespace
 
-Account& Account::Open(const Terms& terms) {
+Account& Account::Open(const Limits& limits) {
   static std::mutex mutex;
   static auto* const accounts = new std::deque<Account>;
   const std::lock_guard lock(mutex);
-  return accounts->emplace_back(terms);
+  return accounts->emplace_back(limits);
 }
 
 Account& Account::OfServer() {
@@ -40,7 +40,7 @@ Account::Overdraft::~Overdraft() { may_overdraw = outer_; }
 
 absl::Status Charge::Add(int64_t bytes) {
   const bool is_host = quota_ == Quota::kHost;
-  const int64_t limit = is_host ? account_->terms.host_bytes : account_->terms.device_bytes;
+  const int64_t limit = is_host ? account_->limits.host_bytes : account_->limits.device_bytes;
   std::atomic<int64_t>& used = account_->used_[static_cast<int>(quota_)];
   // Adding first and taking back would refuse the tenant's other requests meanwhile.
   int64_t before = used.load(std::memory_order_relaxed);

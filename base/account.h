@@ -16,7 +16,7 @@ enum class Quota : uint8_t { kHost, kDevices };
 // what it allocates until that is freed, by any thread.
 class Account {
  public:
-  struct Terms {
+  struct Limits {
     double weight = 1;  // Of its share of a busy device.
     int64_t host_bytes = INT64_MAX;
     int64_t device_bytes = INT64_MAX;  // On all devices together.
@@ -25,20 +25,20 @@ class Account {
   class Overdraft;
 
   // It lasts as long as the process, since caches may hold its buffers for that long.
-  static Account& Open(const Terms& terms);
+  static Account& Open(const Limits& limits);
   // That of the thread's innermost scope, or else the server's own, which has no limits.
   static Account& Current();
   static Account& OfServer();
   // The time that this thread has spent in queues. Whoever waits in one adds to it.
   static std::chrono::nanoseconds& TimeQueued();
 
-  explicit Account(const Terms& given) { Amend(given); }
+  explicit Account(const Limits& given) { Amend(given); }
 
   // A quota that is lowered takes nothing away, and refuses more until the account is below it.
-  void Amend(const Terms& given) {
-    terms.weight = given.weight;
-    terms.host_bytes = given.host_bytes;
-    terms.device_bytes = given.device_bytes;
+  void Amend(const Limits& given) {
+    limits.weight = given.weight;
+    limits.host_bytes = given.host_bytes;
+    limits.device_bytes = given.device_bytes;
   }
 
   int64_t used(Quota quota) const { return used_[static_cast<int>(quota)]; }
@@ -47,7 +47,7 @@ class Account {
     std::atomic<double> weight;
     std::atomic<int64_t> host_bytes;
     std::atomic<int64_t> device_bytes;
-  } terms;
+  } limits;
   // Runs that found their plan in a cache, and plans that were compiled for one.
   std::atomic<int64_t> cache_hits = 0;
   std::atomic<int64_t> cache_misses = 0;

@@ -31,15 +31,16 @@ absl::Status WithContext(const absl::Status& status, std::string_view context) {
   return result;
 }
 
-absl::Status BlameNode(const absl::Status& status, std::string_view name, std::string_view op) {
-  if (status.ok() || BlamedNode(status)) return status;
+absl::Status WithNodeContext(const absl::Status& status, std::string_view name,
+                             std::string_view op) {
+  if (status.ok() || FailedNodeOf(status)) return status;
   absl::Status result =
       WithContext(status, absl::StrCat("node ", Quote(name), " (", Escape(op), ")"));
   result.SetPayload(kNodePayload, absl::Cord(name));
   return result;
 }
 
-std::optional<std::string> BlamedNode(const absl::Status& status) {
+std::optional<std::string> FailedNodeOf(const absl::Status& status) {
   if (auto node = status.GetPayload(kNodePayload)) return std::string(*node);
   return std::nullopt;
 }

@@ -35,8 +35,9 @@ std::string AsText(std::string_view text);
 // `status` with "context: " before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);
 
-// `status` with the node's name and op before its message, and the name kept for BlamedNode.
-absl::Status BlameNode(const absl::Status& status, std::string_view name, std::string_view op);
-std::optional<std::string> BlamedNode(const absl::Status& status);
+// `status` with the node's name and op before its message, and the name kept for FailedNodeOf.
+absl::Status WithNodeContext(const absl::Status& status, std::string_view name,
+                             std::string_view op);
+std::optional<std::string> FailedNodeOf(const absl::Status& status);
 
 }  // namespace tensorweir

@@ -48,8 +48,8 @@ Exprs CallFunction(GraphBuilder& builder, const Function& function, const Exprs&
 
 // Calls a reverse pass whose tape comes in an optional. As a call, it is compiled for the tape's
 // shapes.
-Exprs CallWithTape(GraphBuilder& builder, const Draft::Backward& backward, const Exprs& gradients,
-                   const Expr& optional) {
+Exprs CallWithTape(GraphBuilder& builder, const FunctionBuilder::Backward& backward,
+                   const Exprs& gradients, const Expr& optional) {
   const size_t count = backward.tape.size();
   const Exprs tape =
       count == 0
@@ -61,7 +61,7 @@ Exprs CallWithTape(GraphBuilder& builder, const Draft::Backward& backward, const
 
 class CallGradient {
  public:
-  CallGradient(Backprop& g, Mask wanted, Effort& effort)
+  CallGradient(Backprop& g, Mask wanted, GradientBudget& effort)
       : g_(g),
         builder_(g.builder()),
         edit_(builder_.edit()),
@@ -83,12 +83,12 @@ class CallGradient {
   absl::Status OfCall() {
     const std::string custom = edit_.FindGradient(g_.attr<FunctionRef>("f").name);
     if (!custom.empty()) return OfCustom(custom);
-    Draft draft(edit_);
+    FunctionBuilder draft(edit_);
     RETURN_IF_ERROR(Copy(latest_->attr<FunctionRef>("f"), 0, draft));
     const Mask results = given_ & draft.ResultsOf(wanted_);
     const Mask arguments = wanted_ & draft.ArgumentsOf(results);
     if (!Any(arguments)) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Draft::Backward backward,
+    ASSIGN_OR_RETURN(const FunctionBuilder::Backward backward,
                      draft.Differentiate(arguments, results, effort_));
     for (const Expr& value : backward.tape) draft.results.push_back(value.edge);
     ASSIGN_OR_RETURN(const FunctionRef taped, draft.Finish("taped"));
@@ -106,7 +106,7 @@ class CallGradient {
                    : NamedAttrs{{"branches", branches}};
     };
     const Mask wanted(wanted_.begin() + 1, wanted_.end());
-    std::deque<Draft> drafts;
+    std::deque<FunctionBuilder> drafts;
     Mask results;
     Mask arguments;
     for (const FunctionRef& branch : is_if ? Functions{latest_->attr<FunctionRef>("then_branch"),
@@ -115,19 +115,20 @@ class CallGradient {
       RETURN_IF_ERROR(Copy(branch, 1, drafts.emplace_back(edit_)));
       results = results | (given_ & drafts.back().ResultsOf(wanted));
     }
-    for (const Draft& draft : drafts) arguments = arguments | (wanted & draft.ArgumentsOf(results));
+    for (const FunctionBuilder& draft : drafts)
+      arguments = arguments | (wanted & draft.ArgumentsOf(results));
     if (!Any(arguments)) return absl::OkStatus();
 
     const Exprs incoming = Incoming(results);
     Functions taped;
     Functions reversed;
     DTypes types;
-    for (Draft& draft : drafts) {
-      ASSIGN_OR_RETURN(const Draft::Backward backward,
+    for (FunctionBuilder& draft : drafts) {
+      ASSIGN_OR_RETURN(const FunctionBuilder::Backward backward,
                        draft.Differentiate(arguments, results, effort_));
       draft.results.push_back(draft.builder().Op("OptionalFromValue", backward.tape).edge);
       ASSIGN_OR_RETURN(taped.emplace_back(), draft.Finish("taped"));
-      Draft reverse(edit_);
+      FunctionBuilder reverse(edit_);
       const Exprs gradients = ArgumentsLike(reverse, incoming);
       for (const Expr& result : CallWithTape(reverse.builder(), backward, gradients,
                                              reverse.AddArgument(DType::kVariant)))
@@ -147,14 +148,15 @@ class CallGradient {
   // The tape is a list with an optional for each iteration, which a second loop pops. That counts
   // down, so that it can be unrolled like the first.
   absl::Status OfLoop() {
-    Draft body(edit_);
-    Draft condition(edit_);
+    FunctionBuilder body(edit_);
+    FunctionBuilder condition(edit_);
     RETURN_IF_ERROR(Copy(latest_->attr<FunctionRef>("body"), 0, body));
     RETURN_IF_ERROR(Copy(latest_->attr<FunctionRef>("cond"), 0, condition, /*same_results=*/false));
     const Mask carried = Closure(wanted_, [&](const Mask& mask) { return body.ResultsOf(mask); }) &
                          Closure(given_, [&](const Mask& mask) { return body.ArgumentsOf(mask); });
     if (!Any(carried)) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Draft::Backward backward, body.Differentiate(carried, carried, effort_));
+    ASSIGN_OR_RETURN(const FunctionBuilder::Backward backward,
+                     body.Differentiate(carried, carried, effort_));
     body.results.push_back(
         Op("TensorListPushBack", {body.AddArgument(DType::kVariant),
                                   body.builder().Op("OptionalFromValue", backward.tape)})
@@ -168,9 +170,9 @@ class CallGradient {
 
     const Exprs state = Incoming(carried) + tape + Exprs{Op("TensorListLength", tape)};
     RETURN_IF_ERROR(builder_.status());
-    Draft remains(edit_);
+    FunctionBuilder remains(edit_);
     remains.results = {IsPositive(ArgumentsLike(remains, state).back()).edge};
-    Draft step(edit_);
+    FunctionBuilder step(edit_);
     Exprs gradients = ArgumentsLike(step, state);
     const Expr left = gradients.back() - ScalarLike(gradients.back(), 1);
     const Expr popped =
@@ -193,7 +195,7 @@ class CallGradient {
     return NotFound("the graph has no function ", Quote(name));
   }
 
-  absl::Status Copy(const FunctionRef& reference, int first_input, Draft& draft,
+  absl::Status Copy(const FunctionRef& reference, int first_input, FunctionBuilder& draft,
                     bool same_results = true) {
     ASSIGN_OR_RETURN(const Function* function, Find(reference.name));
     if (same_results &&
@@ -208,7 +210,7 @@ class CallGradient {
     for (int i = 0; i < g_.num_inputs(); ++i) inputs.push_back(g_.input(i));
     inputs = inputs + Incoming(Mask(given_.size(), true));
     RETURN_IF_ERROR(builder_.status());
-    RETURN_IF_ERROR(function->defect);
+    RETURN_IF_ERROR(function->import_error);
     bool fits = function->argument_types == TypesOf(inputs) &&
                 function->result_types.size() == wanted_.size();
     // Plain zeros are left out, since an infinity further back would turn them into NaN.
@@ -233,7 +235,7 @@ class CallGradient {
     return mask;
   }
 
-  static Exprs ArgumentsLike(Draft& draft, const Exprs& values) {
+  static Exprs ArgumentsLike(FunctionBuilder& draft, const Exprs& values) {
     Exprs arguments;
     for (const Expr& value : values) arguments.push_back(draft.AddArgument(value.dtype()));
     return arguments;
@@ -287,7 +289,7 @@ class CallGradient {
   Backprop& g_;
   GraphBuilder& builder_;
   GraphEdit& edit_;
-  Effort& effort_;
+  GradientBudget& effort_;
   const Mask wanted_;  // For each input.
   Mask given_;         // For each output, whether it has a gradient.
   const Node* latest_;
@@ -296,7 +298,8 @@ class CallGradient {
 
 }  // namespace
 
-absl::Status DifferentiateCall(Backprop& g, const std::vector<bool>& wanted, Effort& effort) {
+absl::Status DifferentiateCall(Backprop& g, const std::vector<bool>& wanted,
+                               GradientBudget& effort) {
   CallGradient gradient(g, wanted, effort);
   const OpDef& op = *g.node().op;
   return op.FindAttr("f") >= 0      ? gradient.OfCall()

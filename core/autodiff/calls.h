@@ -9,6 +9,7 @@ namespace tensorweir {
 // A reverse pass needs values from inside the forward one: its tape. Nodes never change, so a node
 // is added that extends the original with the tape as further outputs. Nothing is computed twice,
 // and random numbers and writes stay those of the forward pass.
-absl::Status DifferentiateCall(Backprop& g, const std::vector<bool>& wanted, Effort& effort);
+absl::Status DifferentiateCall(Backprop& g, const std::vector<bool>& wanted,
+                               GradientBudget& effort);
 
 }  // namespace tensorweir

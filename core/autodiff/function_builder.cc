@@ -19,14 +19,15 @@ std::vector<Edge> Marked(std::span<const Edge> edges, const Mask& mask) {
 
 }  // namespace
 
-Expr Draft::AddArgument(DType dtype) {
+Expr FunctionBuilder::AddArgument(DType dtype) {
   const Expr argument = builder_.Op("Placeholder", {}, {{"dtype", dtype}});
   arguments.push_back(argument.edge);
   return argument;
 }
 
-absl::Status Draft::Copy(const Function& function, std::span<const Edge> inputs, Effort& effort) {
-  RETURN_IF_ERROR(function.defect);
+absl::Status FunctionBuilder::Copy(const Function& function, std::span<const Edge> inputs,
+                                   GradientBudget& effort) {
+  RETURN_IF_ERROR(function.import_error);
   const std::vector<const Node*> nodes = function.body.nodes();
   if (effort.depth >= kMaxDepth)
     return Unimplemented("cannot differentiate a recursive function, or calls nested ", kMaxDepth,
@@ -51,7 +52,7 @@ absl::Status Draft::Copy(const Function& function, std::span<const Edge> inputs,
   return absl::OkStatus();
 }
 
-Mask Draft::ResultsOf(const Mask& marked_arguments) const {
+Mask FunctionBuilder::ResultsOf(const Mask& marked_arguments) const {
   NodeSet reached;
   for (const Edge& argument : Marked(arguments, marked_arguments)) reached.insert(argument.node);
   const auto is_reached = [&](const Edge& edge) {
@@ -66,7 +67,7 @@ Mask Draft::ResultsOf(const Mask& marked_arguments) const {
   return mask;
 }
 
-Mask Draft::ArgumentsOf(const Mask& marked_results) const {
+Mask FunctionBuilder::ArgumentsOf(const Mask& marked_results) const {
   const std::vector<const Node*> ancestors =
       DifferentiableAncestors(Marked(results, marked_results));
   Mask mask;
@@ -75,13 +76,13 @@ Mask Draft::ArgumentsOf(const Mask& marked_results) const {
   return mask;
 }
 
-absl::StatusOr<Draft::Backward> Draft::Differentiate(const Mask& marked_arguments,
-                                                     const Mask& marked_results, Effort& effort) {
+absl::StatusOr<FunctionBuilder::Backward> FunctionBuilder::Differentiate(
+    const Mask& marked_arguments, const Mask& marked_results, GradientBudget& effort) {
   const size_t copied = edit_.added().size();
   GradientRequest request{Marked(results, marked_results), Marked(arguments, marked_arguments)};
   FunctionParts parts{edit_.UniqueFunctionName("backward")};
   for (const Edge& y : request.ys) {
-    RETURN_IF_ERROR(y.node->defect);
+    RETURN_IF_ERROR(y.node->import_error);
     if (!IsDifferentiable(y))
       return Unimplemented("cannot tell which variable a function returns a handle to");
     parts.arguments.push_back(
@@ -121,7 +122,7 @@ absl::StatusOr<Draft::Backward> Draft::Differentiate(const Mask& marked_argument
   return backward;
 }
 
-absl::StatusOr<FunctionRef> Draft::Finish(std::string_view name) {
+absl::StatusOr<FunctionRef> FunctionBuilder::Finish(std::string_view name) {
   RETURN_IF_ERROR(builder_.status());
   FunctionParts parts{edit_.UniqueFunctionName(name), arguments, edit_.added(), results, effects_};
   NodeSet dropped = backward_;

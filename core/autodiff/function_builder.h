@@ -8,16 +8,16 @@ namespace tensorweir {
 using Mask = std::vector<bool>;
 
 // A graph of its own, in which functions for the library of an edit are put together.
-class Draft {
+class FunctionBuilder {
  public:
-  explicit Draft(GraphEdit& library)
+  explicit FunctionBuilder(GraphEdit& library)
       : edit_(graph_, Unsupported::kFailWhenRun, &library), builder_(edit_, "draft") {}
 
   GraphBuilder& builder() { return builder_; }
   // Appends to `arguments`.
   Expr AddArgument(DType dtype);
   // Makes the draft a copy of `function`, with arguments of the same kind as `inputs`.
-  absl::Status Copy(const Function& function, std::span<const Edge> inputs, Effort& effort);
+  absl::Status Copy(const Function& function, std::span<const Edge> inputs, GradientBudget& effort);
 
   // Of a copy: which of its results depend on the marked arguments in a differentiable way, and the
   // other way round.
@@ -31,7 +31,7 @@ class Draft {
     std::vector<Expr> tape;
   };
   absl::StatusOr<Backward> Differentiate(const Mask& marked_arguments, const Mask& marked_results,
-                                         Effort& effort);
+                                         GradientBudget& effort);
 
   // Adds the draft as a function, without the nodes of a reverse pass.
   absl::StatusOr<FunctionRef> Finish(std::string_view name);

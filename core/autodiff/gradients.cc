@@ -23,7 +23,7 @@ std::string_view OverrideOf(const Node& node) {
 
 class ReversePass {
  public:
-  ReversePass(GraphBuilder& builder, const GradientRequest& request, Effort& effort)
+  ReversePass(GraphBuilder& builder, const GradientRequest& request, GradientBudget& effort)
       : builder_(builder),
         request_(request),
         effort_(effort),
@@ -85,13 +85,14 @@ class ReversePass {
   }
 
   absl::StatusOr<std::vector<Gradient>> Differentiate(const Node& node) {
-    RETURN_IF_ERROR(node.defect);
+    RETURN_IF_ERROR(node.import_error);
     if (const std::string_view name = OverrideOf(node); !name.empty()) {
-      return node.Blame(
+      return node.WithNodeContext(
           Unimplemented("has the custom gradient ", Quote(name),
                         ", which did not come with the graph in a form that the server can call"));
     }
-    if (!node.op->has_gradient()) return node.Blame(Unimplemented("this op has no gradient"));
+    if (!node.op->has_gradient())
+      return node.WithNodeContext(Unimplemented("this op has no gradient"));
     if (node.op->passes_gradient) return std::vector{Total({&node, 0})};
     std::vector<Expr> incoming;
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
@@ -104,7 +105,7 @@ class ReversePass {
     if (node.op->calls_functions) {
       std::vector<bool> wanted;
       for (const Edge& input : node.inputs) wanted.push_back(LeadsToX(input));
-      RETURN_IF_ERROR(node.Blame(DifferentiateCall(backprop, wanted, effort_)));
+      RETURN_IF_ERROR(node.WithNodeContext(DifferentiateCall(backprop, wanted, effort_)));
     } else {
       node.op->gradient(backprop);
     }
@@ -114,7 +115,7 @@ class ReversePass {
 
   GraphBuilder& builder_;
   const GradientRequest& request_;
-  Effort& effort_;
+  GradientBudget& effort_;
   const absl::flat_hash_set<Edge> xs_;
   absl::flat_hash_set<const Node*> downstream_;             // Of some x.
   absl::flat_hash_set<const Node*> reached_;                // By some gradient.
@@ -150,22 +151,22 @@ std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys,
 
 absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
                                                      const GradientRequest& request,
-                                                     Effort& effort) {
+                                                     GradientBudget& effort) {
   for (size_t i = 0; i < request.ys.size(); ++i) {
     const Edge& y = request.ys[i];
-    RETURN_IF_ERROR(y.node->defect);
+    RETURN_IF_ERROR(y.node->import_error);
     const Expr weight = request.weights.empty() ? Expr() : request.weights[i];
     if (!(weight ? IsDifferentiable(y) : kFloatTypes.contains(y.info().dtype))) {
-      return y.node->Blame(InvalidArgument("is ", y.info().dtype,
-                                           ", but only floating-point tensors have gradients"));
+      return y.node->WithNodeContext(InvalidArgument(
+          "is ", y.info().dtype, ", but only floating-point tensors have gradients"));
     }
     if (weight && weight.dtype() != GradientType(y))
-      return y.node->Blame(
+      return y.node->WithNodeContext(
           InvalidArgument("is ", GradientType(y), ", but its gradient is ", weight.dtype()));
   }
   for (const Edge& x : request.xs) {
     if (!IsDifferentiable(x))
-      return x.node->Blame(
+      return x.node->WithNodeContext(
           InvalidArgument("is not a floating-point tensor or variable, so it has no gradient"));
   }
   return ReversePass(builder, request, effort).Run();
@@ -173,7 +174,7 @@ absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
 
 absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::span<const Edge> ys,
                                                  std::span<const Edge> xs) {
-  Effort effort;
+  GradientBudget effort;
   ASSIGN_OR_RETURN(
       const std::vector<Gradient> gradients,
       BuildGradients(builder, {{ys.begin(), ys.end()}, {xs.begin(), xs.end()}}, effort));

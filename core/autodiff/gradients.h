@@ -26,7 +26,7 @@ struct GradientRequest {
 
 // How much differentiating functions has taken so far. Recursion, or calls that fan out, would
 // otherwise have no end.
-struct Effort {
+struct GradientBudget {
   int depth = 0;
   int64_t copied_nodes = 0;
 };
@@ -35,7 +35,7 @@ struct Effort {
 // reaches is absent.
 absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
                                                      const GradientRequest& request,
-                                                     Effort& effort);
+                                                     GradientBudget& effort);
 // The same, with every gradient dense.
 absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::span<const Edge> ys,
                                                  std::span<const Edge> xs);

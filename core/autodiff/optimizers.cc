@@ -68,7 +68,7 @@ class StepBuilder {
     rate_ = optimizer.learning_rate ? builder_.Wrap(*optimizer.learning_rate)
                                     : builder_.Scalar(DType::kFloat64, fixed);
     if (!kFloatTypes.contains(rate_.dtype()) || rate_.shape().rank() > 0) {
-      return rate_.edge.node->Blame(
+      return rate_.edge.node->WithNodeContext(
           InvalidArgument("is ", rate_.dtype(), rate_.shape(),
                           ", but a learning rate must be a floating-point scalar"));
     }
@@ -76,8 +76,8 @@ class StepBuilder {
     if (const Node* step = optimizer.global_step) {
       const TensorInfo& value = DeclaredValue(*step);
       if (!kIntegerTypes.contains(value.dtype) || value.shape.rank() > 0)
-        return step->Blame(InvalidArgument("holds ", value.dtype, value.shape,
-                                           ", but a global step must be an integer scalar"));
+        return step->WithNodeContext(InvalidArgument(
+            "holds ", value.dtype, value.shape, ", but a global step must be an integer scalar"));
       counter_ = builder_.Wrap({step, 0});
     }
     if (optimizer.schedule.warmup_steps == 0 && optimizer.schedule.decay.index() == 0)
@@ -243,7 +243,7 @@ class StepBuilder {
     const Node& handle = *update_->handle;
     const PartialShape shape = shape_of_(handle) ? *shape_of_(handle) : DeclaredValue(handle).shape;
     if (!shape.is_known())
-      builder_.Fail(handle.Blame(FailedPrecondition(
+      builder_.Fail(handle.WithNodeContext(FailedPrecondition(
           "the optimizer needs its shape: set the `shape` attribute, or assign it first")));
     return shape.dims();
   }
@@ -324,8 +324,8 @@ absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, StepRequest reque
   absl::flat_hash_set<const Node*> seen;
   for (const VariableUpdate& update : request.updates) {
     if (!seen.insert(update.handle).second)
-      return update.handle->Blame(InvalidArgument("is listed twice"));
-    RETURN_IF_ERROR(update.handle->Blame(CheckUpdate(update)));
+      return update.handle->WithNodeContext(InvalidArgument("is listed twice"));
+    RETURN_IF_ERROR(update.handle->WithNodeContext(CheckUpdate(update)));
   }
   builder.WorkFor(nullptr);
   return StepBuilder(builder, shape_of).Build(std::move(request), optimizer);

@@ -39,7 +39,7 @@ absl::Status Unproven(std::string_view why) { return FailedPrecondition(why); }
 
 class Prover {
  public:
-  Prover(Environment& environment, NodeEvaluator evaluate, RowProof& proof)
+  Prover(Environment& environment, NodeEvaluator evaluate, Batchability& proof)
       : environment_(environment), evaluate_(evaluate), proof_(proof) {}
 
   absl::StatusOr<Facts> Follow(const Region& region, const Facts& arguments, int depth) {
@@ -53,7 +53,7 @@ class Prover {
       for (const Edge& edge : edges) {
         const auto found = known.find(edge);
         if (found == known.end() || found->second.dependence == Dependence::kUnproven)
-          return edge.node->Blame(Unproven("does not give rows for each item"));
+          return edge.node->WithNodeContext(Unproven("does not give rows for each item"));
         facts.push_back(found->second);
       }
       return facts;
@@ -64,7 +64,7 @@ class Prover {
       const Node& node = *std::get<const Node*>(item);
       ASSIGN_OR_RETURN(const Facts inputs, look_up(node.inputs));
       absl::StatusOr<Facts> outputs = Visit(node, inputs, depth);
-      RETURN_IF_ERROR(node.Blame(outputs.status()));
+      RETURN_IF_ERROR(node.WithNodeContext(outputs.status()));
       for (int port = 0; port < std::ssize(*outputs); ++port)
         known.try_emplace({&node, port}, std::move((*outputs)[port]));  // It may have been fed.
     }
@@ -73,7 +73,7 @@ class Prover {
 
  private:
   absl::StatusOr<Facts> Visit(const Node& node, const Facts& inputs, int depth) {
-    if (node.op == nullptr) return node.defect;
+    if (node.op == nullptr) return node.import_error;
     if (node.op->name.ends_with("PartitionedCall")) {
       ASSIGN_OR_RETURN(const auto callee,
                        environment_.FindFunction(node.attr<FunctionRef>("f").name));
@@ -175,7 +175,7 @@ class Prover {
 
   Environment& environment_;
   const NodeEvaluator evaluate_;
-  RowProof& proof_;
+  Batchability& proof_;
   int64_t visited_ = 0;
 };
 
@@ -186,30 +186,30 @@ absl::StatusOr<Fact> OfFeed(const Edge& edge, const TensorType& type) {
   for (int probe = 0; probe < kProbes; ++probe) {
     fact.at[probe].shape = WithSize(type.shape, 0, probe + 1);
     if (!edge.info().shape.IsCompatible(fact.at[probe].shape))
-      return edge.node->Blame(Unproven("has a fixed number of rows"));
+      return edge.node->WithNodeContext(Unproven("has a fixed number of rows"));
   }
   return fact;
 }
 
 }  // namespace
 
-bool RowProof::StillHolds() const {
+bool Batchability::StillHolds() const {
   return std::ranges::all_of(variables,
                              [](const auto& entry) { return entry.first->type() == entry.second; });
 }
 
-absl::StatusOr<RowProof> ProveRowwise(const Region& region, std::span<const TensorType> feeds,
-                                      Environment& environment, NodeEvaluator evaluate) {
+absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<const TensorType> feeds,
+                                            Environment& environment, NodeEvaluator evaluate) {
   Facts arguments;
   for (size_t i = 0; i < feeds.size(); ++i) {
     ASSIGN_OR_RETURN(arguments.emplace_back(), OfFeed(region.arguments[i], feeds[i]));
   }
-  RowProof proof;
+  Batchability proof;
   ASSIGN_OR_RETURN(const Facts results,
                    Prover(environment, evaluate, proof).Follow(region, arguments, 0));
   for (size_t i = 0; i < results.size(); ++i) {
     if (results[i].dependence == Dependence::kSizes)
-      return region.results[i].node->Blame(Unproven("gives the size of the batch"));
+      return region.results[i].node->WithNodeContext(Unproven("gives the size of the batch"));
     proof.rows_per_item.push_back(
         results[i].dependence == Dependence::kRows ? results[i].rows_per_item() : 0);
   }

@@ -8,7 +8,7 @@ namespace tensorweir {
 
 // What is known of a request in which row i of each result depends on item i of the feeds alone,
 // and which changes nothing and draws no random numbers.
-struct RowProof {
+struct Batchability {
   // For each result, its rows for one item. Zero if it does not depend on the batch at all.
   std::vector<int64_t> rows_per_item;
   // The proof is for variables of these types.
@@ -19,7 +19,7 @@ struct RowProof {
 
 // `feeds` are the types of the region's arguments. The first size of each is ignored, and scalars
 // are not a part of the batch. The error names the first node for which there is no proof.
-absl::StatusOr<RowProof> ProveRowwise(const Region& region, std::span<const TensorType> feeds,
-                                      Environment& environment, NodeEvaluator evaluate);
+absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<const TensorType> feeds,
+                                            Environment& environment, NodeEvaluator evaluate);
 
 }  // namespace tensorweir

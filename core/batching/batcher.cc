@@ -11,7 +11,7 @@
 namespace tensorweir {
 namespace {
 
-constexpr size_t kMaxLanes = 256;
+constexpr size_t kMaxQueues = 256;
 // Cancellation is a flag that nobody signals.
 constexpr std::chrono::milliseconds kPollInterval(10);
 
@@ -38,12 +38,12 @@ struct Batcher::Entry {
 };
 
 // Requests that differ only in their rows.
-struct Batcher::Lane {
+struct Batcher::BatchQueue {
   bool is_led = false;
   std::list<std::shared_ptr<Entry>> waiting;
   // Sought only once two requests meet, so that a lone client pays nothing.
   std::once_flag proving;
-  absl::StatusOr<RowProof> proof;
+  absl::StatusOr<Batchability> proof;
 };
 
 int64_t Batcher::ItemsIn(const RunRequest& request) {
@@ -60,7 +60,7 @@ int64_t Batcher::ItemsIn(const RunRequest& request) {
   return 2 * items <= kMaxItems && 2 * bytes <= kMaxBytes ? items : 0;
 }
 
-std::shared_ptr<Batcher::Lane> Batcher::FindLane(const RunRequest& request) {
+std::shared_ptr<Batcher::BatchQueue> Batcher::FindQueue(const RunRequest& request) {
   PlanKey key;
   key.Add(&Account::Current());
   key.Add(std::ssize(request.feeds));
@@ -72,29 +72,29 @@ std::shared_ptr<Batcher::Lane> Batcher::FindLane(const RunRequest& request) {
   }
   for (std::string_view name : request.fetches) key.Add(name);
   const std::lock_guard lock(mutex_);
-  if (const auto found = lanes_.find(key.bytes()); found != lanes_.end()) return found->second;
-  if (lanes_.size() == kMaxLanes) lanes_.clear();  // Those in use live on until they are empty.
-  return lanes_[key.bytes()] = std::make_shared<Lane>();
+  if (const auto found = queues_.find(key.bytes()); found != queues_.end()) return found->second;
+  if (queues_.size() == kMaxQueues) queues_.clear();  // Those in use live on until they are empty.
+  return queues_[key.bytes()] = std::make_shared<BatchQueue>();
 }
 
-void Batcher::Forget(const Lane& lane) {
+void Batcher::Forget(const BatchQueue& queue) {
   const std::lock_guard lock(mutex_);
-  absl::erase_if(lanes_, [&](const auto& entry) { return entry.second.get() == &lane; });
+  absl::erase_if(queues_, [&](const auto& entry) { return entry.second.get() == &queue; });
 }
 
-absl::Status Batcher::Queue(Lane& lane, const std::shared_ptr<Entry>& entry) {
+absl::Status Batcher::Wait(BatchQueue& queue, const std::shared_ptr<Entry>& entry) {
   using enum Entry::State;
   std::unique_lock lock(mutex_);
-  if (!std::exchange(lane.is_led, true)) {
+  if (!std::exchange(queue.is_led, true)) {
     entry->state = kLeading;
     return absl::OkStatus();
   }
   const auto arrived = StopToken::Clock::now();
-  const auto position = lane.waiting.insert(lane.waiting.end(), entry);
+  const auto position = queue.waiting.insert(queue.waiting.end(), entry);
   while (!entry->wake.wait_for(lock, kPollInterval,
                                [&] { return entry->state == kLeading || entry->state == kDone; })) {
     if (absl::Status status = entry->stop.Check(); !status.ok()) {
-      if (entry->state == kWaiting) lane.waiting.erase(position);
+      if (entry->state == kWaiting) queue.waiting.erase(position);
       return status;
     }
   }
@@ -102,13 +102,13 @@ absl::Status Batcher::Queue(Lane& lane, const std::shared_ptr<Entry>& entry) {
   return absl::OkStatus();
 }
 
-Batcher::Entries Batcher::Gather(Lane& lane, const std::shared_ptr<Entry>& leader) {
+Batcher::Entries Batcher::Gather(BatchQueue& queue, const std::shared_ptr<Entry>& leader) {
   Entries entries = {leader};
   entries.reserve(kMaxItems);
   int64_t items = leader->items;
   int64_t bytes = leader->bytes;
   const std::lock_guard lock(mutex_);
-  std::erase_if(lane.waiting, [&](const std::shared_ptr<Entry>& entry) {
+  std::erase_if(queue.waiting, [&](const std::shared_ptr<Entry>& entry) {
     if (items + entry->items > kMaxItems || bytes + entry->bytes > kMaxBytes ||
         !entry->stop.Check().ok())
       return false;
@@ -124,7 +124,7 @@ Batcher::Entries Batcher::Gather(Lane& lane, const std::shared_ptr<Entry>& leade
 
 absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunRequest& request,
                                                                     const Entries& entries,
-                                                                    const RowProof& proof,
+                                                                    const Batchability& proof,
                                                                     const StopToken& stop) {
   int64_t items = 0;
   for (const auto& entry : entries) items += entry->items;
@@ -158,16 +158,16 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
   return shares;
 }
 
-void Batcher::Finish(Lane& lane, const Entries& entries) {
+void Batcher::Finish(BatchQueue& queue, const Entries& entries) {
   const std::lock_guard lock(mutex_);
-  lane.is_led = !lane.waiting.empty();
+  queue.is_led = !queue.waiting.empty();
   // The next leader is woken first, so that the device does not idle while the replies go out.
-  if (lane.is_led) {
-    Entry& next = *lane.waiting.front();
+  if (queue.is_led) {
+    Entry& next = *queue.waiting.front();
     next.state = Entry::State::kLeading;
     next.started = StopToken::Clock::now();
     next.wake.notify_one();
-    lane.waiting.pop_front();
+    queue.waiting.pop_front();
   }
   for (const auto& entry : entries) {
     entry->state = Entry::State::kDone;
@@ -185,32 +185,32 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
   };
   ++running_;
   const absl::Cleanup count = [&] { --running_; };
-  const std::shared_ptr<Lane> lane = FindLane(request);
+  const std::shared_ptr<BatchQueue> queue = FindQueue(request);
   entry->stop = stop;
   for (const auto& [name, value] : request.feeds) {
     entry->feeds.push_back(value);
     entry->bytes += value.byte_size();
   }
 
-  if (std::unique_lock lock(mutex_); !std::exchange(lane->is_led, true)) {
+  if (std::unique_lock lock(mutex_); !std::exchange(queue->is_led, true)) {
     entry->state = Entry::State::kLeading;
   } else {
     lock.unlock();
-    std::call_once(lane->proving, [&] { lane->proof = session_.ProveRowwise(request); });
-    if (!lane->proof.ok() || !lane->proof->StillHolds()) {
+    std::call_once(queue->proving, [&] { queue->proof = session_.ProveBatchable(request); });
+    if (!queue->proof.ok() || !queue->proof->StillHolds()) {
       RunResult result = run_alone();
       // Once the variables have values, or have other shapes, there may be a proof again.
-      if (lane->proof.ok() || absl::IsFailedPrecondition(result.status())) Forget(*lane);
+      if (queue->proof.ok() || absl::IsFailedPrecondition(result.status())) Forget(*queue);
       return result;
     }
-    RETURN_IF_ERROR(Queue(*lane, entry));
+    RETURN_IF_ERROR(Wait(*queue, entry));
   }
   if (entry->state == Entry::State::kLeading) {
     Entries entries;
-    const absl::Cleanup finish = [&] { Finish(*lane, entries); };
-    entries = Gather(*lane, entry);
+    const absl::Cleanup finish = [&] { Finish(*queue, entries); };
+    entries = Gather(*queue, entry);
     if (entries.size() == 1) return run_alone();
-    if (auto shares = RunJoined(request, entries, *lane->proof, stop); shares.ok()) {
+    if (auto shares = RunJoined(request, entries, *queue->proof, stop); shares.ok()) {
       observe(std::ssize(entries));
       for (size_t i = 0; i < entries.size(); ++i) entries[i]->results = std::move((*shares)[i]);
     }

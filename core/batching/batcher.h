@@ -8,7 +8,7 @@
 
 namespace tensorweir {
 
-// Joins a session's like requests of one account into one run, where a RowProof allows it.
+// Joins a session's like requests of one account into one run, where a Batchability allows it.
 //
 // A request never waits for company. It waits only while a run of its kind is under way, and those
 // that have gathered by its end make the next. If a joint run fails, each is run by itself.
@@ -33,25 +33,25 @@ class Batcher {
 
  private:
   struct Entry;
-  struct Lane;
+  struct BatchQueue;
   using Entries = std::vector<std::shared_ptr<Entry>>;
 
   static int64_t ItemsIn(const RunRequest& request);
-  std::shared_ptr<Lane> FindLane(const RunRequest& request);
-  void Forget(const Lane& lane);
+  std::shared_ptr<BatchQueue> FindQueue(const RunRequest& request);
+  void Forget(const BatchQueue& queue);
   // Returns when the entry has a result, is to lead or is to run alone, or the wait was given up.
-  absl::Status Queue(Lane& lane, const std::shared_ptr<Entry>& entry);
-  Entries Gather(Lane& lane, const std::shared_ptr<Entry>& leader);
+  absl::Status Wait(BatchQueue& queue, const std::shared_ptr<Entry>& entry);
+  Entries Gather(BatchQueue& queue, const std::shared_ptr<Entry>& leader);
   absl::StatusOr<std::vector<std::vector<Tensor>>> RunJoined(const RunRequest& request,
                                                              const Entries& entries,
-                                                             const RowProof& proof,
+                                                             const Batchability& proof,
                                                              const StopToken& stop);
-  void Finish(Lane& lane, const Entries& entries);
+  void Finish(BatchQueue& queue, const Entries& entries);
 
   Session& session_;
   std::atomic<int> running_ = 0;
-  std::mutex mutex_;  // Guards the lanes and their entries.
-  absl::flat_hash_map<std::string, std::shared_ptr<Lane>> lanes_;
+  std::mutex mutex_;  // Guards the queues and their entries.
+  absl::flat_hash_map<std::string, std::shared_ptr<BatchQueue>> queues_;
 };
 
 }  // namespace tensorweir

@@ -11,21 +11,22 @@ enum class Runs : bool { kOnce, kInLoop };
 
 absl::Status Optimize(Program& program, Runs runs, Environment& environment, Plan& plan) {
   const Optimizations& enabled = environment.options().optimizations;
-  const bool hoists = enabled.derive && runs == Runs::kInLoop;
-  EliminateDead(program);
+  const bool hoists = enabled.cached_values && runs == Runs::kInLoop;
+  EliminateDeadCode(program);
   Place(program, environment);
   plan.placements = ListPlacements(program);
   if (const auto& log = environment.options().log_placement)
     std::ranges::for_each(plan.placements, std::cref(log));
   if (std::ranges::any_of(program.instructions,
-                          [](const Instruction& i) { return i.IsProduct(); })) {
-    if (enabled.products) RETURN_IF_ERROR(ArrangeProducts(program, hoists, environment));
-    if (enabled.derive) RETURN_IF_ERROR(DeriveSteady(program, environment));
-    EliminateDead(program);
+                          [](const Instruction& i) { return i.IsMatMul(); })) {
+    if (enabled.matmul_epilogues)
+      RETURN_IF_ERROR(FuseMatMulEpilogues(program, hoists, environment));
+    if (enabled.cached_values) RETURN_IF_ERROR(CacheWeights(program, environment));
+    EliminateDeadCode(program);
   }
   if (hoists) {
     RETURN_IF_ERROR(HoistInvariants(program, environment));
-    EliminateDead(program);
+    EliminateDeadCode(program);
   }
   return Schedule(program, environment, plan);
 }
@@ -33,8 +34,8 @@ absl::Status Optimize(Program& program, Runs runs, Environment& environment, Pla
 Plan Finish(const absl::Status& lowered, Program& program, Environment& environment,
             Runs runs = Runs::kOnce) {
   Plan plan;
-  plan.refusal = lowered.ok() ? Optimize(program, runs, environment, plan) : lowered;
-  if (!plan.refusal.ok()) plan.steps.clear();
+  plan.compile_error = lowered.ok() ? Optimize(program, runs, environment, plan) : lowered;
+  if (!plan.compile_error.ok()) plan.steps.clear();
   plan.variables = std::move(program.variables);
   plan.rolls_back = std::ranges::any_of(plan.variables, &VariableUse::rolls_back);
   plan.checks_updates = program.checks_updates;

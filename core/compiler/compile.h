@@ -16,8 +16,8 @@ struct Caller {
 };
 
 // A plan for any arguments that have the types of these, and the same variables. Errors are in
-// Plan::refusal. Without a `caller` the region is a request, whose results end on the host. With
-// one it is a body, whose nodes ask for the caller's device unless they name their own.
+// Plan::compile_error. Without a `caller` the region is a request, whose results end on the host.
+// With one it is a body, whose nodes ask for the caller's device unless they name their own.
 Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
              const std::optional<Caller>& caller = std::nullopt);
 

@@ -17,7 +17,7 @@ absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Pl
                        Environment& environment, Program& program);
 
 // Drops the instructions that have no effect, cannot fail, and feed nothing that stays.
-void EliminateDead(Program& program);
+void EliminateDeadCode(Program& program);
 
 // Settles the device of each primitive.
 void Place(Program& program, Environment& environment);
@@ -26,16 +26,16 @@ std::vector<NodePlacement> ListPlacements(const Program& program);
 
 // For each buffer, whether it is made cheaply from constants and variables that the program does
 // not write, and so is likely to be the same in the next run.
-std::vector<bool> FindSteady(const Program& program);
+std::vector<bool> FindConstantAcrossRuns(const Program& program);
 
 // For each buffer of a loop's body, whether every iteration is likely to give it the same value.
 std::vector<bool> FindInvariant(const Program& program);
 
 // Moves what follows a product into it, and packs weights that are steady or used often.
-absl::Status ArrangeProducts(Program& program, bool will_hoist, Environment& environment);
+absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist, Environment& environment);
 
-// Turns the steady operands of products into Derive instructions.
-absl::Status DeriveSteady(Program& program, Environment& environment);
+// Turns the steady operands of products into CachedValue instructions.
+absl::Status CacheWeights(Program& program, Environment& environment);
 
 // In a loop, does the same for any costly value that each iteration would compute alike.
 absl::Status HoistInvariants(Program& program, Environment& environment);
@@ -51,7 +51,7 @@ absl::Status Schedule(Program& program, Environment& environment, Plan& plan);
 
 // Where each buffer lives, and when it dies.
 struct MemoryPlan {
-  struct Home {
+  struct Storage {
     // With neither of these it has a slot, or is a constant.
     int64_t arena_offset = -1;
     int block = -1;
@@ -68,7 +68,7 @@ struct MemoryPlan {
     int64_t bytes;
   };
   std::vector<Block> blocks;
-  std::vector<Home> homes;
+  std::vector<Storage> storage;
   int64_t arena_bytes = 0;
 };
 absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place);

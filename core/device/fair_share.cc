@@ -16,10 +16,10 @@ constexpr double kCreditSeconds = 0.1;
 constexpr auto kGap = 10ms;
 constexpr double kOwedSeconds = 1;
 // An account's batches come one at a time. If it is owed time, the device is kept for its next one
-// this long, or else two accounts would simply alternate. That is worth it only after a long turn.
+// this long, or else two accounts would simply alternate. That is worth it only after a long lease.
 constexpr auto kGrace = 2ms;
-constexpr double kLongTurnSeconds = 0.02;
-// How far an account may be ahead of a waiting one. Each change of turn wakes a thread.
+constexpr double kLongLeaseSeconds = 0.02;
+// How far an account may be ahead of a waiting one. Each change of lease wakes a thread.
 constexpr double kLeadSeconds = 0.001;
 // A long run lets the other runs of its own account go after this.
 constexpr auto kSlice = 20ms;
@@ -33,92 +33,93 @@ void FairShare::Accrue() {
   if (taken_ == 0) return;
   const double per_slot =
       std::chrono::duration<double>(now_ - before).count() / std::max(taken_, slots_);
-  for (Party& party : parties_) {
-    party.seconds += per_slot * party.slots;
-    party.rank += per_slot * party.slots / party.account->terms.weight;
+  for (AccountQueue& queue : queues_) {
+    queue.seconds += per_slot * queue.slots;
+    queue.rank += per_slot * queue.slots / queue.account->limits.weight;
   }
 }
 
-FairShare::Party& FairShare::Arrive(const Account& account) {
+FairShare::AccountQueue& FairShare::Arrive(const Account& account) {
   Accrue();
-  const auto found = std::ranges::find(parties_, &account, &Party::account);
-  Party& party = found != parties_.end() ? *found : parties_.emplace_back(&account);
-  if (party.slots > 0 || !party.waiters.empty()) return party;
-  // A run that never leaves gets no new turn, so its progress has to be looked up.
+  const auto found = std::ranges::find(queues_, &account, &AccountQueue::account);
+  AccountQueue& queue = found != queues_.end() ? *found : queues_.emplace_back(&account);
+  if (queue.slots > 0 || !queue.waiters.empty()) return queue;
+  // A run that never leaves gets no new lease, so its progress has to be looked up.
   double least = INFINITY;
-  for (const Party& other : parties_) {
+  for (const AccountQueue& other : queues_) {
     if (other.slots > 0 || !other.waiters.empty()) least = std::min(least, other.rank);
   }
   if (least != INFINITY) rank_ = std::max(rank_, least);
-  const double credit = now_ - party.left < kGap ? kOwedSeconds : kCreditSeconds;
-  party.rank = std::max(party.rank, rank_ - credit / account.terms.weight);
-  return party;
+  const double credit = now_ - queue.left < kGap ? kOwedSeconds : kCreditSeconds;
+  queue.rank = std::max(queue.rank, rank_ - credit / account.limits.weight);
+  return queue;
 }
 
-bool FairShare::Fits(const Party& party, int slots) const {
-  return taken_ + slots <= slots_ || std::ranges::none_of(parties_, [&](const Party& other) {
-           return &other != &party &&
+bool FairShare::Fits(const AccountQueue& queue, int slots) const {
+  return taken_ + slots <= slots_ || std::ranges::none_of(queues_, [&](const AccountQueue& other) {
+           return &other != &queue &&
                   (other.slots > 0 || !other.waiters.empty() || now_ - other.left < kAbsence);
          });
 }
 
-void FairShare::Grant(Party& party, int slots, Turn& turn) {
-  turn = {&party, slots, now_};
-  party.slots += slots;
+void FairShare::Grant(AccountQueue& queue, int slots, DeviceLease& lease) {
+  lease = {&queue, slots, now_};
+  queue.slots += slots;
   taken_ += slots;
-  rank_ = std::max(rank_, party.rank);
+  rank_ = std::max(rank_, queue.rank);
 }
 
-FairShare::Party* FairShare::Neediest() {
-  Party* neediest = nullptr;
-  for (Party& party : parties_) {
-    if (!party.waiters.empty() && (neediest == nullptr || party.rank < neediest->rank))
-      neediest = &party;
+FairShare::AccountQueue* FairShare::LeastServed() {
+  AccountQueue* least_served = nullptr;
+  for (AccountQueue& queue : queues_) {
+    if (!queue.waiters.empty() && (least_served == nullptr || queue.rank < least_served->rank))
+      least_served = &queue;
   }
-  return neediest;
+  return least_served;
 }
 
 void FairShare::GrantWaiters() {
   while (waiting_ > 0) {
-    Party& party = *Neediest();
-    Waiter& waiter = *party.waiters.front();
-    if (!Fits(party, waiter.slots)) return;
-    const auto is_expected = [&](const Party& other) {
-      return other.rank < party.rank && other.last_turn_seconds > kLongTurnSeconds &&
+    AccountQueue& queue = *LeastServed();
+    Waiter& waiter = *queue.waiters.front();
+    if (!Fits(queue, waiter.slots)) return;
+    const auto is_expected = [&](const AccountQueue& other) {
+      return other.rank < queue.rank && other.last_lease_seconds > kLongLeaseSeconds &&
              now_ - other.left < kGrace;
     };
-    if (std::ranges::any_of(parties_, is_expected)) return waiter.wake.notify_one();
-    Grant(party, waiter.slots, waiter.turn);
-    party.waiters.pop_front();
+    if (std::ranges::any_of(queues_, is_expected)) return waiter.wake.notify_one();
+    Grant(queue, waiter.slots, waiter.lease);
+    queue.waiters.pop_front();
     --waiting_;
     waiter.wake.notify_one();
   }
 }
 
-bool FairShare::TryEnter(Account& account, int slots, Turn& turn) {
+bool FairShare::TryEnter(Account& account, int slots, DeviceLease& lease) {
   const std::lock_guard lock(mutex_);
-  Party& party = Arrive(account);
-  if (waiting_ > 0 || !Fits(party, slots)) return false;
-  Grant(party, slots, turn);
+  AccountQueue& queue = Arrive(account);
+  if (waiting_ > 0 || !Fits(queue, slots)) return false;
+  Grant(queue, slots, lease);
   return true;
 }
 
-absl::Status FairShare::Enter(Account& account, int slots, const StopToken& stop, Turn& turn) {
+absl::Status FairShare::Enter(Account& account, int slots, const StopToken& stop,
+                              DeviceLease& lease) {
   std::unique_lock lock(mutex_);
-  Party& party = Arrive(account);
+  AccountQueue& queue = Arrive(account);
   const Clock::time_point arrived = now_;
-  Waiter self{slots, turn};
-  const auto position = party.waiters.insert(party.waiters.end(), &self);
+  Waiter self{slots, lease};
+  const auto position = queue.waiters.insert(queue.waiters.end(), &self);
   ++waiting_;
   GrantWaiters();
   absl::Status status;
-  for (auto pause = kPollInterval; status.ok() && turn.party == nullptr;) {
-    // It is woken without a turn when it is next, but for another's grace.
+  for (auto pause = kPollInterval; status.ok() && lease.queue == nullptr;) {
+    // It is woken without a lease when it is next, but for another's grace.
     pause = self.wake.wait_for(lock, pause) == std::cv_status::timeout ? kPollInterval : kGrace;
-    if (turn.party != nullptr) break;
+    if (lease.queue != nullptr) break;
     Accrue();
     if (status = stop.Check(); !status.ok()) {
-      party.waiters.erase(position);
+      queue.waiters.erase(position);
       --waiting_;
     }
     GrantWaiters();
@@ -127,31 +128,31 @@ absl::Status FairShare::Enter(Account& account, int slots, const StopToken& stop
   return status;
 }
 
-void FairShare::Leave(Turn& turn) {
+void FairShare::Leave(DeviceLease& lease) {
   const std::lock_guard lock(mutex_);
   Accrue();
-  Party& party = *std::exchange(turn.party, nullptr);
-  party.slots -= turn.slots;
-  party.left = now_;
-  party.last_turn_seconds = std::chrono::duration<double>(now_ - turn.since).count();
-  taken_ -= turn.slots;
+  AccountQueue& queue = *std::exchange(lease.queue, nullptr);
+  queue.slots -= lease.slots;
+  queue.left = now_;
+  queue.last_lease_seconds = std::chrono::duration<double>(now_ - lease.since).count();
+  taken_ -= lease.slots;
   GrantWaiters();
 }
 
-bool FairShare::IsOver(const Turn& turn) {
+bool FairShare::IsOver(const DeviceLease& lease) {
   const std::lock_guard lock(mutex_);
   Accrue();
-  const Party* next = Neediest();
+  const AccountQueue* next = LeastServed();
   if (next == nullptr) return false;
-  if (next == turn.party) return now_ - turn.since > kSlice;
-  return (turn.party->rank - next->rank) * turn.party->account->terms.weight > kLeadSeconds;
+  if (next == lease.queue) return now_ - lease.since > kSlice;
+  return (lease.queue->rank - next->rank) * lease.queue->account->limits.weight > kLeadSeconds;
 }
 
 double FairShare::SecondsOf(const Account& account) {
   const std::lock_guard lock(mutex_);
   Accrue();
-  const auto found = std::ranges::find(parties_, &account, &Party::account);
-  return found == parties_.end() ? 0 : found->seconds;
+  const auto found = std::ranges::find(queues_, &account, &AccountQueue::account);
+  return found == queues_.end() ? 0 : found->seconds;
 }
 
 }  // namespace tensorweir

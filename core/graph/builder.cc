@@ -17,7 +17,7 @@ Expr GraphBuilder::Add(Node node, NamedAttrs attrs) {
   if (!status_.ok()) return {this};
   const absl::StatusOr<const Node*> added = edit_.Add(std::move(node), std::move(attrs));
   Fail(added.status());
-  if (added.ok() && !(accepts_defects_ && (*added)->op != nullptr)) Fail((*added)->defect);
+  if (added.ok() && !(accepts_defects_ && (*added)->op != nullptr)) Fail((*added)->import_error);
   return status_.ok() ? Wrap({*added, 0}) : Expr{this};
 }
 
@@ -67,7 +67,7 @@ absl::StatusOr<const Node*> ExpandComposite(GraphEdit& edit, const Node& composi
   const std::vector<Expr> results = composite.op->expand(builder, composite, inputs);
   // The client asked for the composite, so an error in one of its parts is put down to it.
   if (const absl::Status& status = builder.status(); !status.ok())
-    return composite.Blame({status.code(), status.message()});
+    return composite.WithNodeContext({status.code(), status.message()});
   if (const Node* own = edit.Find(composite.name)) return own;
   const Expr named =
       builder.NamedOp(composite.name, results.size() == 1 ? "Identity" : "IdentityN", results);

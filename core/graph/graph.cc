@@ -176,7 +176,7 @@ void GraphEdit::Seed(Node& node) {
 absl::Status GraphEdit::CloseLoop(const Node& merge, int input, const Edge& source) {
   if (merge.op != nullptr && source.node->op != nullptr &&
       source.info().dtype != merge.input_types[input]) {
-    return merge.Blame(
+    return merge.WithNodeContext(
         InvalidArgument("merges ", merge.input_types[input], " with ", source.info().dtype));
   }
   added_[merge.id - graph_.nodes_.size()]->inputs[input] = source;
@@ -193,36 +193,38 @@ std::string GraphEdit::UniqueName(std::string_view base) {
 
 absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
   if (node.name.empty() || node.name[0] == '^' || node.name.find(':') != std::string::npos) {
-    return node.Blame(InvalidArgument("a name must not be empty, start with '^' or contain ':'"));
+    return node.WithNodeContext(
+        InvalidArgument("a name must not be empty, start with '^' or contain ':'"));
   }
-  if (Find(node.name) != nullptr) return node.Blame(InvalidArgument("another node has this name"));
-  RETURN_IF_ERROR(node.Blame(CheckRoom(1)));
+  if (Find(node.name) != nullptr)
+    return node.WithNodeContext(InvalidArgument("another node has this name"));
+  RETURN_IF_ERROR(node.WithNodeContext(CheckRoom(1)));
   constexpr int64_t kNodeBytes = 1024;  // Roughly, with its attributes and outputs.
-  RETURN_IF_ERROR(node.Blame(Hold(kNodeBytes + std::ssize(node.name))));
+  RETURN_IF_ERROR(node.WithNodeContext(Hold(kNodeBytes + std::ssize(node.name))));
   node.id = static_cast<int>(graph_.nodes_.size() + added_.size());
   if (node.op == nullptr) node.op = OpRegistry::Global().Find(node.op_name);
   const bool lenient = unsupported_ == Unsupported::kFailWhenRun;
   if (node.op == nullptr)
-    node.defect = Unimplemented("this server has no op ", Quote(node.op_name));
-  if (node.defect.ok())
-    node.defect = BindSignature(node, std::move(attrs), /*trust_types=*/lenient);
+    node.import_error = Unimplemented("this server has no op ", Quote(node.op_name));
+  if (node.import_error.ok())
+    node.import_error = BindSignature(node, std::move(attrs), /*trust_types=*/lenient);
 
-  if (node.defect.ok()) {
+  if (node.import_error.ok()) {
     if (node.op->expand) return ExpandComposite(*this, node);
     Seed(node);
     std::vector<const TensorInfo*> inputs;
     for (const Edge& input : node.inputs) inputs.push_back(&input.info());
     absl::StatusOr<std::vector<TensorInfo>> outputs = InferOutputs(node, inputs);
-    node.defect = outputs.status();
+    node.import_error = outputs.status();
     if (outputs.ok()) node.outputs = *std::move(outputs);
-  } else if (lenient && absl::IsUnimplemented(node.defect)) {
+  } else if (lenient && absl::IsUnimplemented(node.import_error)) {
     node.op = nullptr;
     node.attrs.clear();
     node.outputs.clear();
   } else {
-    return node.Blame(node.defect);
+    return node.WithNodeContext(node.import_error);
   }
-  node.defect = node.Blame(node.defect);
+  node.import_error = node.WithNodeContext(node.import_error);
   const Node* added = added_.emplace_back(std::make_unique<Node>(std::move(node))).get();
   by_name_.emplace(added->name, added);
   return added;
@@ -285,10 +287,10 @@ TensorName ParseTensorName(std::string_view text) {
 absl::StatusOr<Edge> OutputOf(const Node& node, int port) {
   if (node.op == nullptr || port < std::ssize(node.outputs)) return Edge{&node, port};
   if (node.outputs.empty()) {
-    return node.Blame(
+    return node.WithNodeContext(
         InvalidArgument("has no outputs; it can only be a target or a control input"));
   }
-  return node.Blame(
+  return node.WithNodeContext(
       InvalidArgument("has no output ", port, "; its last is ", node.outputs.size() - 1));
 }
 

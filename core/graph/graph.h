@@ -169,7 +169,7 @@ struct Function {
   std::vector<DType> result_types;
   std::vector<std::string> result_names;
   // Why it cannot be called. The rest is then incomplete.
-  absl::Status defect;
+  absl::Status import_error;
   Graph body;
   std::vector<Edge> arguments;
   std::vector<Edge> results;

@@ -70,7 +70,9 @@ struct Node {
   int64_t CountOf(const ArgDef& arg) const;
 
   // `status`, naming this node.
-  absl::Status Blame(const absl::Status& status) const { return BlameNode(status, name, op_name); }
+  absl::Status WithNodeContext(const absl::Status& status) const {
+    return tensorweir::WithNodeContext(status, name, op_name);
+  }
 
   int id = 0;  // Greater than the ids of its inputs, but for those that close a loop.
   std::string name;
@@ -85,7 +87,7 @@ struct Node {
   std::vector<TensorInfo> outputs;
   // Why the node is unsupported or why its shapes are wrong. Only the former is final: a run may
   // feed other shapes.
-  absl::Status defect;
+  absl::Status import_error;
   // What the client sent, if a client did.
   std::shared_ptr<const v1::NodeDef> source;
   // An earlier call, conditional or loop whose outputs are the first of this one's. A gradient adds

@@ -103,7 +103,7 @@ class Binder {
     }
     node_.input_types.push_back(needed);
     if (input.node->op == nullptr) {
-      return needed == DType::kInvalid ? input.node->defect : absl::OkStatus();
+      return needed == DType::kInvalid ? input.node->import_error : absl::OkStatus();
     }
     if (actual == needed) return absl::OkStatus();
     return InvalidArgument("input '", arg.name, "' must be ", needed, ", but ", Quote(input.name()),

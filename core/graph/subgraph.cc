@@ -123,7 +123,7 @@ absl::Status NodeCopier::Copy(std::span<const Node* const> nodes) {
     copy.source = node->source;
     copy.is_internal = node->is_internal;
     copy.extends = Of(node->extends);
-    if (node->op == nullptr) copy.defect = node->defect;
+    if (node->op == nullptr) copy.import_error = node->import_error;
     for (const Node* control : node->controls) {
       if (Of(control) != nullptr) copy.controls.push_back(Of(control));
     }
@@ -137,7 +137,7 @@ absl::Status NodeCopier::Copy(std::span<const Node* const> nodes) {
           node->inputs, {}, [](const Edge& edge) { return edge.node->id; }));
     }
     NamedAttrs attrs = node->named_attrs();
-    if (rewrite_) RETURN_IF_ERROR(node->Blame(rewrite_(*node, copy, attrs, target_)));
+    if (rewrite_) RETURN_IF_ERROR(node->WithNodeContext(rewrite_(*node, copy, attrs, target_)));
     ASSIGN_OR_RETURN(copies_[node], target_.Add(std::move(copy), std::move(attrs)));
   }
   for (const auto& [merge, input] : back_edges)
@@ -153,7 +153,7 @@ absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts
   absl::flat_hash_set<std::string_view> taken;
   for (const Node* node : parts.nodes) taken.insert(node->name);
   for (const Edge& argument : parts.arguments) {
-    if (argument.node->op == nullptr) return argument.node->defect;
+    if (argument.node->op == nullptr) return argument.node->import_error;
     std::string name = body.UniqueName("argument");
     while (taken.contains(name)) name = body.UniqueName("argument");
     const DType dtype = parts.argument_types.empty()
@@ -167,7 +167,7 @@ absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts
   RETURN_IF_ERROR(copier.Copy(parts.nodes));
   function->result_names = parts.result_names;
   for (const Edge& result : parts.results) {
-    if (result.node->op == nullptr) return result.node->defect;
+    if (result.node->op == nullptr) return result.node->import_error;
     if (parts.result_names.empty())
       function->result_names.push_back(absl::StrCat("result_", function->results.size()));
     function->results.push_back(copier.Of(result));

@@ -25,15 +25,15 @@ absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name
   // In tensor_stream's graphs, a variable may share its name with an unrelated node.
   if (const auto part = graph.FindTensor(absl::StrCat(name, "/handle")); !handle && part.ok())
     handle = HandleOf(*part);
-  if (handle == nullptr) return edge.node->Blame(InvalidArgument("is not a variable"));
-  RETURN_IF_ERROR(handle->defect);
+  if (handle == nullptr) return edge.node->WithNodeContext(InvalidArgument("is not a variable"));
+  RETURN_IF_ERROR(handle->import_error);
   return handle;
 }
 
 std::vector<const Node*> AllHandles(const Graph& graph) {
   std::vector<const Node*> handles = graph.nodes();
   std::erase_if(handles, [](const Node* node) {
-    return node->op == nullptr || !node->op->names_variable || !node->defect.ok();
+    return node->op == nullptr || !node->op->names_variable || !node->import_error.ok();
   });
   return handles;
 }

@@ -18,7 +18,7 @@ std::string ActionOf(const Plan::Step& step, std::span<const DeviceInfo> devices
             return absl::StrCat("Take branch ", decide.if_true, " or ", decide.if_false);
           },
           [](const Dynamic&) -> std::string { return "Compile once the shapes are known"; },
-          [](const Derive& derive) {
+          [](const CachedValue& derive) {
             return absl::StrCat("Reuse, or make in ", derive.plan->steps.size(), " steps");
           },
           [&](const Transfer&) {

@@ -23,8 +23,8 @@ class Session::Watched final : public Environment {
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) override {
     return session_.Bind(device, call);
   }
-  std::shared_ptr<Variable> FindVariable(const Node& namer) override {
-    return session_.FindVariable(namer);
+  std::shared_ptr<Variable> FindVariable(const Node& variable_node) override {
+    return session_.FindVariable(variable_node);
   }
   absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
       std::string_view name) override {

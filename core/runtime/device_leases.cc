@@ -8,48 +8,50 @@ constexpr double kSmallCost = 1e6;
 
 }  // namespace
 
-Turns::Turns(const Evaluators& evaluators, std::span<const DeviceInfo> devices, double cost)
+DeviceLeases::DeviceLeases(const Evaluators& evaluators, std::span<const DeviceInfo> devices,
+                           double cost)
     : evaluators_(evaluators),
       devices_(devices),
       is_small_(cost < kSmallCost),
-      turns_(evaluators.size()) {}
+      leases_(evaluators.size()) {}
 
-bool Turns::TryTake(int device) {
-  if (!evaluators_[device]->share.TryEnter(account_, SlotsOn(device), turns_[device])) return false;
+bool DeviceLeases::TryTake(int device) {
+  if (!evaluators_[device]->share.TryEnter(account_, SlotsOn(device), leases_[device]))
+    return false;
   ++held_;
   latest_ = device;
   return true;
 }
 
-bool Turns::TryKeepHost() { return is_kept_ = TryTake(kHost); }
+bool DeviceLeases::TryKeepHost() { return is_kept_ = TryTake(kHost); }
 
-absl::Status Turns::Take(int device, const StopToken& stop) {
+absl::Status DeviceLeases::Take(int device, const StopToken& stop) {
   if (device != kHost && holds(kHost)) {
-    evaluators_[kHost]->share.Leave(turns_[kHost]);
+    evaluators_[kHost]->share.Leave(leases_[kHost]);
     --held_;
   }
   latest_ = holds(device) ? device : kAnyDevice;
   if (holds(device) || TryTake(device) || is_kept_) return absl::OkStatus();
   Leave();
   RETURN_IF_ERROR(
-      evaluators_[device]->share.Enter(account_, SlotsOn(device), stop, turns_[device]));
+      evaluators_[device]->share.Enter(account_, SlotsOn(device), stop, leases_[device]));
   ++held_;
   latest_ = device;
   return absl::OkStatus();
 }
 
-void Turns::Offer() {
-  for (int device = 0; !is_kept_ && device < std::ssize(turns_); ++device) {
-    if (holds(device) && evaluators_[device]->share.IsWanted(turns_[device])) return Leave();
+void DeviceLeases::Offer() {
+  for (int device = 0; !is_kept_ && device < std::ssize(leases_); ++device) {
+    if (holds(device) && evaluators_[device]->share.IsWanted(leases_[device])) return Leave();
   }
 }
 
-void Turns::Leave() {
+void DeviceLeases::Leave() {
   latest_ = kAnyDevice;
   for (int device = 0; held_ > 0; ++device) {
     if (!holds(device)) continue;
     if (device != kHost) status_.Update(devices_[device].memory->Wait());
-    evaluators_[device]->share.Leave(turns_[device]);
+    evaluators_[device]->share.Leave(leases_[device]);
     --held_;
   }
 }

@@ -6,32 +6,32 @@
 
 namespace tensorweir {
 
-// One run's turns on the devices, for the thread's account. It waits for a turn only while it has
+// One run's leases on the devices, for the thread's account. It waits for a lease only while it has
 // none, so runs cannot deadlock; for the same reason it must leave before it waits for anything
 // else.
-class Turns {
+class DeviceLeases {
  public:
   // A run that costs little takes one of the host's slots, and any other all of them.
-  Turns(const Evaluators& evaluators, std::span<const DeviceInfo> devices, double cost);
-  Turns(const Turns&) = delete;
-  Turns& operator=(const Turns&) = delete;
-  ~Turns() { Leave(); }
+  DeviceLeases(const Evaluators& evaluators, std::span<const DeviceInfo> devices, double cost);
+  DeviceLeases(const DeviceLeases&) = delete;
+  DeviceLeases& operator=(const DeviceLeases&) = delete;
+  ~DeviceLeases() { Leave(); }
 
-  // The device of the last turn that it took, or kAnyDevice if it has none.
+  // The device of the last lease that it took, or kAnyDevice if it has none.
   int latest() const { return latest_; }
   bool holds_any() const { return held_ > 0; }
 
-  // Succeeds only if there is no need to wait. The turn is then kept to the end.
+  // Succeeds only if there is no need to wait. The lease is then kept to the end.
   bool TryKeepHost();
   // Going to another device gives up the host, which only enqueues from then on.
   absl::Status Take(int device, const StopToken& stop);
-  // For work under a lock that runs with turns may be waiting for. It goes without a turn where it
-  // would have to wait.
+  // For work under a lock that runs with leases may be waiting for. It goes without a lease where
+  // it would have to wait.
   auto WithoutWaiting(const auto& work) {
     const absl::Cleanup restore = [this, was = std::exchange(is_kept_, true)] { is_kept_ = was; };
     return work();
   }
-  // Leaves if other runs are due. The next step has to take a turn again.
+  // Leaves if other runs are due. The next step has to take a lease again.
   void Offer();
   // Waits for what the run has asked of the devices, which counts as its time.
   void Leave();
@@ -39,7 +39,7 @@ class Turns {
   const absl::Status& status() const { return status_; }
 
  private:
-  bool holds(int device) const { return turns_[device].party != nullptr; }
+  bool holds(int device) const { return leases_[device].queue != nullptr; }
   bool TryTake(int device);
   int SlotsOn(int device) const { return is_small_ ? 1 : evaluators_[device]->share.slots(); }
 
@@ -47,7 +47,7 @@ class Turns {
   const std::span<const DeviceInfo> devices_;
   const bool is_small_;
   Account& account_ = Account::Current();
-  absl::FixedArray<FairShare::Turn, 4> turns_;
+  absl::FixedArray<DeviceLease, 4> leases_;
   int held_ = 0;
   int latest_ = kAnyDevice;
   bool is_kept_ = false;

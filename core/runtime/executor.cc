@@ -69,7 +69,7 @@ class Executor::Call final : public HostCall {
     // Recursion can go on as long as a loop can.
     if (executor_.depth_ > 2) {
       RETURN_IF_ERROR(executor_.stop_.Check());
-      executor_.turns_.Offer();
+      executor_.leases_.Offer();
     }
     PlanKey key;
     key.Add(int64_t{0});  // Where a node's plan has the node.
@@ -79,7 +79,8 @@ class Executor::Call final : public HostCall {
     for (const Value& argument : arguments) key.Add(argument);
     Environment& environment = executor_.environment_;
     Iterations& iterations = iterations_[region.id];
-    const bool repeats = environment.options().optimizations.derive && iterations.Begin(arguments);
+    const bool repeats =
+        environment.options().optimizations.cached_values && iterations.Begin(arguments);
     if (repeats) key.Add(iterations.invariant());
     const auto plan = executor_.FindOrCompile(key, [&] {
       const Caller caller{placement_, executor_.checks_updates_};
@@ -98,9 +99,9 @@ class Executor::Call final : public HostCall {
 
   absl::Status Pause(bool yield) override {
     executor_.is_writing_ = false;
-    executor_.turns_.Offer();
+    executor_.leases_.Offer();
     if (yield && executor_.rollbacks_ == 0 && executor_.locks_.HaveWaiters()) {
-      executor_.turns_.Leave();
+      executor_.leases_.Leave();
       RETURN_IF_ERROR(executor_.locks_.Yield(executor_.stop_));
     }
     return executor_.stop_.Check();
@@ -115,10 +116,10 @@ class Executor::Call final : public HostCall {
 absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
                                std::span<Value> results) {
   // A run that waits for its first turn has allocated nothing, and can still be given up.
-  if (!turns_.holds_any() && !plan.steps.empty()) {
+  if (!leases_.holds_any() && !plan.steps.empty()) {
     const auto off_host = std::ranges::find_if(
         plan.steps, [](const Plan::Step& step) { return step.device != kHost; });
-    RETURN_IF_ERROR(turns_.Take(off_host == plan.steps.end() ? kHost : off_host->device, stop_));
+    RETURN_IF_ERROR(leases_.Take(off_host == plan.steps.end() ? kHost : off_host->device, stop_));
     RETURN_IF_ERROR(stop_.Check());
   }
   checks_updates_ = plan.checks_updates;
@@ -130,22 +131,22 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
     evaluators_[device]->counters.float32_steps.fetch_add(float32_steps, std::memory_order_relaxed);
     if (device != kHost) status.Update(environment_.devices()[device].memory->Wait());
   }
-  status.Update(turns_.status());
+  status.Update(leases_.status());
   for (const auto& [source, memory] : copied_) {
     if (const auto buffer = status.ok() ? nullptr : source.lock()) buffer->DropCopyIn(memory);
   }
   return status;
 }
 
-absl::Status Executor::AwaitTurn(const Plan::Step& step) {
+absl::Status Executor::AwaitLease(const Plan::Step& step) {
   const bool may_stop = step.may_stop && !is_writing_;
   if (may_stop) RETURN_IF_ERROR(stop_.Check());
-  if (step.may_stop) turns_.Offer();
+  if (step.may_stop) leases_.Offer();
   // Between the steps of a device, the host's small ones are not worth a turn.
-  if (step.device == turns_.latest() ||
-      (step.device == kHost && turns_.holds_any() && !step.may_stop))
+  if (step.device == leases_.latest() ||
+      (step.device == kHost && leases_.holds_any() && !step.may_stop))
     return absl::OkStatus();
-  return turns_.Take(step.device, may_stop ? stop_ : StopToken());
+  return leases_.Take(step.device, may_stop ? stop_ : StopToken());
 }
 
 inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
@@ -155,7 +156,7 @@ inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
 }
 
 absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
-  RETURN_IF_ERROR(plan.refusal);
+  RETURN_IF_ERROR(plan.compile_error);
   if (!plan.rolls_back) return RunSteps(plan, arguments, results);
   Rollback rollback(plan);
   ++rollbacks_;
@@ -176,7 +177,7 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
   for (size_t i = 0; i < arguments.size(); ++i)
     frame.Set(plan.argument_slots[i], std::move(arguments[i]));
   for (const Plan::Step& step : plan.steps) {
-    if (step.may_stop || step.device != turns_.latest()) RETURN_IF_ERROR(AwaitTurn(step));
+    if (step.may_stop || step.device != leases_.latest()) RETURN_IF_ERROR(AwaitLease(step));
     if (frame.guard(step.guard)) {
       tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
       tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
@@ -184,7 +185,7 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
           trace_ == nullptr || step.kind.empty()
               ? RunStep(step, frame)
               : RunTraced(step, plan.notes[&step - plan.steps.data()], frame);
-      if (!status.ok()) return step.node->Blame(status);
+      if (!status.ok()) return step.node->WithNodeContext(status);
     }
     for (int slot : step.releases) frame.Set(slot, {});
   }
@@ -226,7 +227,7 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
       },
       [&](const Host& host) {
         // It may wait for a disk, or for a person at a breakpoint.
-        if ((node.op != nullptr && node.op->waits) || environment_.options().watch) turns_.Leave();
+        if ((node.op != nullptr && node.op->waits) || environment_.options().watch) leases_.Leave();
         Call call(*this, node, step.placement, inputs, outputs);
         return host.function(call);
       },
@@ -242,18 +243,18 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         ASSIGN_OR_RETURN(outputs[0].tensor, Move(outputs[0].tensor, step.placement.device, node));
         return absl::OkStatus();
       },
-      [&](const Derive& derive) -> absl::Status {
+      [&](const CachedValue& cached) -> absl::Status {
         const auto compute = [&]() -> absl::StatusOr<Tensor> {
-          RETURN_IF_ERROR(Run(*derive.plan, inputs, outputs));
+          RETURN_IF_ERROR(Run(*cached.plan, inputs, outputs));
           return std::move(outputs[0].tensor);
         };
         const auto find_shared = [&] {
           const Account::Scope payer(*environment_.options().owner);
-          return derive.derivation->Get(inputs, compute);
+          return cached.cache->Get(inputs, compute);
         };
-        ASSIGN_OR_RETURN(outputs[0].tensor, derive.derivation == nullptr
-                                                ? iterations_->ValueOf(derive).Get(inputs, compute)
-                                                : turns_.WithoutWaiting(find_shared));
+        ASSIGN_OR_RETURN(outputs[0].tensor, cached.cache == nullptr
+                                                ? iterations_->ValueOf(cached).Get(inputs, compute)
+                                                : leases_.WithoutWaiting(find_shared));
         return absl::OkStatus();
       },
   };

@@ -21,12 +21,12 @@ class Executor {
   // `inner_plans` keeps the plans of what is compiled during runs: nodes, functions and loops.
   // With a `trace`, each step on a device is waited for, so that it can be timed.
   Executor(Environment& environment, const Evaluators& evaluators, PlanCache& inner_plans,
-           PlanLocks& locks, Turns& turns, const StopToken& stop, RunTrace* trace = nullptr)
+           PlanLocks& locks, DeviceLeases& leases, const StopToken& stop, RunTrace* trace = nullptr)
       : environment_(environment),
         evaluators_(evaluators),
         inner_plans_(inner_plans),
         locks_(locks),
-        turns_(turns),
+        leases_(leases),
         stop_(stop),
         trace_(trace),
         tallies_(evaluators.size()) {}
@@ -43,7 +43,7 @@ class Executor {
 
   absl::Status Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results);
   absl::Status RunSteps(const Plan& plan, std::span<Value> arguments, std::span<Value> results);
-  absl::Status AwaitTurn(const Plan::Step& step);
+  absl::Status AwaitLease(const Plan::Step& step);
   absl::Status RunStep(const Plan::Step& step, Frame& frame);
   absl::Status RunTraced(const Plan::Step& step, const Plan::Note& note, Frame& frame);
   absl::Status RunValues(const Plan::ValueStep& step, const Node& node, Frame& frame);
@@ -59,7 +59,7 @@ class Executor {
   const Evaluators& evaluators_;
   PlanCache& inner_plans_;
   PlanLocks& locks_;
-  Turns& turns_;
+  DeviceLeases& leases_;
   const StopToken stop_;
   RunTrace* const trace_;
   absl::FixedArray<Tally, 4> tallies_;  // For each device.

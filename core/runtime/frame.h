@@ -84,15 +84,15 @@ class Frame {
     if (held == nullptr || held->memory() != allocation.memory || held.use_count() > 2)
       return false;
     const auto holds = [&](const Value& value) { return value.tensor.buffer() == held; };
-    return held.use_count() == 1 || holds(values_[allocation.donor]) ||
+    return held.use_count() == 1 || holds(values_[allocation.aliased_input]) ||
            std::ranges::any_of(values_, holds);
   }
 
   absl::StatusOr<Tensor> Allocate(const Plan::Allocation& allocation) const {
     if (allocation.variable != nullptr) {
-      const std::shared_ptr<Buffer>& buffer = values_[allocation.donor].tensor.buffer();
-      // The two holders are the variable and the donor's slot. A third, such as a reply that is
-      // still being sent, must go on seeing the old value.
+      const std::shared_ptr<Buffer>& buffer = values_[allocation.aliased_input].tensor.buffer();
+      // The two holders are the variable and the aliased_input's slot. A third, such as a reply
+      // that is still being sent, must go on seeing the old value.
       if (buffer == allocation.variable->value().buffer() && buffer.use_count() == 2) {
         std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
         buffer->MarkChanged();

@@ -37,14 +37,14 @@ class Iterations {
     plan_ = plan;
   }
   // For a step of that plan.
-  LatestValue& ValueOf(const Derive& step) { return hoisted_[&step]; }
+  LatestValue& ValueOf(const CachedValue& step) { return hoisted_[&step]; }
 
  private:
   bool has_begun_ = false;
   std::vector<bool> invariant_;
   std::vector<uint64_t> versions_;
   std::shared_ptr<const Plan> plan_;
-  absl::node_hash_map<const Derive*, LatestValue> hoisted_;
+  absl::node_hash_map<const CachedValue*, LatestValue> hoisted_;
 };
 
 }  // namespace tensorweir

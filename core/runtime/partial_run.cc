@@ -57,7 +57,8 @@ RunResult Session::RunPart(PartialRun& partial, const RunRequest& request,
   ForEachNode(region, [&](const Node& node) {
     for (const Edge& input : node.inputs) {
       if (partial.feeds.contains(input))
-        status = input.node->Blame(InvalidArgument("is needed, but has not been fed yet"));
+        status =
+            input.node->WithNodeContext(InvalidArgument("is needed, but has not been fed yet"));
     }
   });
   RETURN_IF_ERROR(status);
@@ -87,8 +88,8 @@ RunResult Session::RunPart(PartialRun& partial, const RunRequest& request,
   ASSIGN_OR_RETURN(const auto plan, Lock(nullptr, compile, locks, stop));
   std::vector<Value> results(region.results.size());
   const ir::FlushDenormals flush;
-  Turns turns = TurnsFor(*plan);
-  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, turns, stop, request.trace)
+  DeviceLeases leases = LeasesFor(*plan);
+  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, leases, stop, request.trace)
                       .Execute(*plan, arguments, results));
   partial.done.insert(ran.begin(), ran.end());
   for (size_t i = request.fetches.size(); i < results.size(); ++i)

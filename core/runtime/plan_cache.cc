@@ -12,7 +12,7 @@ std::shared_ptr<const Plan> PlanCache::Find(const PlanKey& key) {
 
 std::shared_ptr<const Plan> PlanCache::Insert(const PlanKey& key, Plan plan) {
   auto shared = std::make_shared<const Plan>(std::move(plan));
-  if (!shared->refusal.ok()) return shared;
+  if (!shared->compile_error.ok()) return shared;
   std::list<Entry> dropped;  // Destroyed after the lock is released, since that can take a while.
   const std::lock_guard lock(mutex_);
   const auto drop = [&](std::list<Entry>::iterator entry) {

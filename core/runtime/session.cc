@@ -49,17 +49,17 @@ RunResult Session::Run(const RunRequest& request, const StopToken& caller,
   PlanLocks locks;
   ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
   const auto execute = [&](const StopToken& token) {
-    Turns turns = TurnsFor(*plan);
-    return Execute(*this, inner_plans_, *plan, request, locks, turns, token);
+    DeviceLeases leases = LeasesFor(*plan);
+    return Execute(*this, inner_plans_, *plan, request, locks, leases, token);
   };
-  return enclosure && plan->refusal.ok() ? enclosure(*plan, stop, execute) : execute(stop);
+  return enclosure && plan->compile_error.ok() ? enclosure(*plan, stop, execute) : execute(stop);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Session::PlanFor(const RunRequest& request,
                                                              const StopToken& stop) {
   PlanLocks locks;
   ASSIGN_OR_RETURN(auto plan, Prepare(request, locks, stop));
-  RETURN_IF_ERROR(plan->refusal);
+  RETURN_IF_ERROR(plan->compile_error);
   return plan;
 }
 
@@ -75,7 +75,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> Session::Prepare(const RunRequest& r
     return plans_.Insert(key, Compile(region, ArgumentsOf(request), *this));
   };
   ASSIGN_OR_RETURN(auto plan, Lock(plans_.Find(key), compile, locks, stop));
-  if (plan->refusal.ok()) CountLookup(is_cached);
+  if (plan->compile_error.ok()) CountLookup(is_cached);
   return plan;
 }
 
@@ -111,19 +111,19 @@ std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double m
   if (plan == nullptr || plan->cost > max_cost || !locks.TryAcquire(plan) ||
       !plan->AssumptionsHold() || std::ranges::any_of(plan->variables, is_on_device))
     return std::nullopt;
-  Turns turns = TurnsFor(*plan);
-  if (!turns.TryKeepHost()) return std::nullopt;
+  DeviceLeases leases = LeasesFor(*plan);
+  if (!leases.TryKeepHost()) return std::nullopt;
   CountLookup(/*hit=*/true);
-  return Execute(*this, inner_plans_, *plan, request, locks, turns, {});
+  return Execute(*this, inner_plans_, *plan, request, locks, leases, {});
 }
 
-absl::StatusOr<RowProof> Session::ProveRowwise(const RunRequest& request) {
+absl::StatusOr<Batchability> Session::ProveBatchable(const RunRequest& request) {
   ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
   ASSIGN_OR_RETURN(const Region region, Prune(resolved));
   std::vector<TensorType> feeds;
   for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
-  return tensorweir::ProveRowwise(region, feeds, *this,
-                                  std::bind_front(&Session::EvaluateNode, this));
+  return tensorweir::ProveBatchable(region, feeds, *this,
+                                    std::bind_front(&Session::EvaluateNode, this));
 }
 
 absl::StatusOr<std::vector<RowScaling>> Session::ScalingOfFetches(const RunRequest& request,
@@ -141,8 +141,9 @@ absl::Status Session::EvaluateNode(const Node& node, std::span<Value> inputs,
                                    std::span<Value> outputs) {
   const Plan plan = CompileNode(node, inputs, *this, {.device = kHost});
   PlanLocks none;
-  Turns turns = TurnsFor(plan);
-  return Executor(*this, evaluators_, inner_plans_, none, turns, {}).Execute(plan, inputs, outputs);
+  DeviceLeases leases = LeasesFor(plan);
+  return Executor(*this, evaluators_, inner_plans_, none, leases, {})
+      .Execute(plan, inputs, outputs);
 }
 
 std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
@@ -162,13 +163,14 @@ Session::Values Session::ArgumentsOf(const RunRequest& request) {
 }
 
 RunResult Session::Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
-                           const RunRequest& request, PlanLocks& locks, Turns& turns,
+                           const RunRequest& request, PlanLocks& locks, DeviceLeases& leases,
                            const StopToken& stop) {
   Values arguments = ArgumentsOf(request);
   Values results(request.fetches.size());
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(Executor(environment, evaluators_, inner_plans, locks, turns, stop, request.trace)
-                      .Execute(plan, arguments, results));
+  RETURN_IF_ERROR(
+      Executor(environment, evaluators_, inner_plans, locks, leases, stop, request.trace)
+          .Execute(plan, arguments, results));
   runs_.fetch_add(1, std::memory_order_relaxed);
   return Deliver(request, results);
 }
@@ -193,17 +195,17 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request, bool checks_
   for (const auto& [name, value] : request.feeds) {
     ASSIGN_OR_RETURN(const Edge edge, graph_.FindTensor(name));
     RETURN_IF_ERROR(
-        edge.node->Blame(CheckFeed(edge, value, checks_shapes && options_.checks_feeds)));
+        edge.node->WithNodeContext(CheckFeed(edge, value, checks_shapes && options_.checks_feeds)));
     if (!fed.insert(edge).second)
-      return edge.node->Blame(InvalidArgument("output ", edge.port, " is fed twice"));
+      return edge.node->WithNodeContext(InvalidArgument("output ", edge.port, " is fed twice"));
     resolved.feeds.push_back(edge);
   }
   ASSIGN_OR_RETURN(resolved.fetches, graph_.FindTensors(request.fetches));
   for (const Edge& fetch : resolved.fetches) {
     if (fetch.info().dtype == DType::kVariant)
-      return fetch.node->Blame(InvalidArgument("is a list or an optional, not a tensor"));
+      return fetch.node->WithNodeContext(InvalidArgument("is a list or an optional, not a tensor"));
     if (fetch.info().dtype != DType::kResource) continue;
-    return fetch.node->Blame(
+    return fetch.node->WithNodeContext(
         InvalidArgument("is a handle, not a tensor; fetch a ReadVariableOp of it"));
   }
   for (std::string_view name : request.targets) {
@@ -224,8 +226,8 @@ absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken&
           nullptr, [&] { return std::make_shared<const Plan>(Compile(region, {}, *this)); }, locks,
           stop));
   const ir::FlushDenormals flush;
-  Turns turns = TurnsFor(*plan);
-  return Executor(*this, evaluators_, inner_plans_, locks, turns, stop).Execute(*plan, {}, {});
+  DeviceLeases leases = LeasesFor(*plan);
+  return Executor(*this, evaluators_, inner_plans_, locks, leases, stop).Execute(*plan, {}, {});
 }
 
 int64_t Session::ClearCache() {
@@ -252,15 +254,15 @@ absl::StatusOr<std::unique_ptr<ir::Kernel>> Session::Bind(int device, const ir::
   return evaluators_[device]->Bind(call);
 }
 
-std::shared_ptr<Variable> Session::FindVariable(const Node& namer) {
-  return variables_->Find(namer.attr<std::string>("container"), StoredName(namer));
+std::shared_ptr<Variable> Session::FindVariable(const Node& variable_node) {
+  return variables_->Find(variable_node.attr<std::string>("container"), StoredName(variable_node));
 }
 
 absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> Session::FindFunction(
     std::string_view name) {
   const Function* function = graph_.FindFunction(name);
   if (function == nullptr) return NotFound("the graph has no function ", Quote(name));
-  RETURN_IF_ERROR(function->defect);
+  RETURN_IF_ERROR(function->import_error);
   const std::lock_guard lock(mutex_);
   std::shared_ptr<const Region>& body = bodies_[function];
   if (body == nullptr) {

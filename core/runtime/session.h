@@ -102,7 +102,7 @@ class Session final : private Environment {
 
   // Shows that requests like this one can be joined along their feeds' first axis, or says why it
   // cannot be shown. Scalar feeds are taken to be the same in all.
-  absl::StatusOr<RowProof> ProveRowwise(const RunRequest& request);
+  absl::StatusOr<Batchability> ProveBatchable(const RunRequest& request);
 
   // Says how each fetch depends on the number of rows in the first `column_feeds` feeds, for
   // batches of about `rows`. It runs nothing.
@@ -123,7 +123,7 @@ class Session final : private Environment {
   absl::Status RunOnce(std::vector<const Node*> targets, const StopToken& caller);
 
   // The variable that a handle node names. It is created, uninitialised, if there is none.
-  std::shared_ptr<Variable> FindVariable(const Node& namer) override;
+  std::shared_ptr<Variable> FindVariable(const Node& variable_node) override;
   std::shared_ptr<Object> NodeState(const Node& node,
                                     absl::FunctionRef<std::shared_ptr<Object>()> create) override;
   VariableStore& variables() { return *variables_; }
@@ -149,11 +149,11 @@ class Session final : private Environment {
       absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Plan>>()> compile, PlanLocks& locks,
       const StopToken& stop);
   RunResult Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
-                    const RunRequest& request, PlanLocks& locks, Turns& turns,
+                    const RunRequest& request, PlanLocks& locks, DeviceLeases& leases,
                     const StopToken& stop);
   // Computes a node without effects on the host.
   absl::Status EvaluateNode(const Node& node, std::span<Value> inputs, std::span<Value> outputs);
-  Turns TurnsFor(const Plan& plan) const { return {evaluators_, devices_, plan.cost}; }
+  DeviceLeases LeasesFor(const Plan& plan) const { return {evaluators_, devices_, plan.cost}; }
   void CountLookup(bool hit);
   static Values ArgumentsOf(const RunRequest& request);
   static RunResult Deliver(const RunRequest& request, std::span<Value> results);

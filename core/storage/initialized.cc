@@ -76,7 +76,7 @@ class UseFinder {
   const Uses& UsesIn(const Function& function, int depth) {
     const auto [entry, is_new] = by_function_.try_emplace(&function);
     Uses& uses = entry->second;
-    if (is_new && depth < kMaxDepth && function.defect.ok())
+    if (is_new && depth < kMaxDepth && function.import_error.ok())
       uses = Find(function.body.nodes(), depth + 1);
     return uses;
   }
@@ -133,8 +133,8 @@ absl::Status CheckInitialized(Session& session, std::span<const Node* const> nod
   std::map<std::pair<bool, std::string_view>, std::pair<const Node*, Use>> by_name;
   for (const auto& [source, use] : UseFinder(session.graph()).Find(nodes)) {
     if (source->op_name == "Placeholder") continue;
-    auto& [namer, total] = by_name[{IsTable(*source), StoredName(*source)}];
-    namer = source;
+    auto& [variable_node, total] = by_name[{IsTable(*source), StoredName(*source)}];
+    variable_node = source;
     total.Add(use);
   }
   Tables tables{session.variables().objects(), session.node_states()};

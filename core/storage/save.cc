@@ -40,7 +40,8 @@ void EncodePositions(const Graph& graph, const Positions& positions, compat::Ses
 absl::StatusOr<int64_t> StepIn(const Node& handle, const Tensor& held) {
   ASSIGN_OR_RETURN(const Tensor value, FetchOnce(held));
   if (value.size() == 1 && kIntegerTypes.contains(value.dtype())) return value.ToInts()[0];
-  return handle.Blame(InvalidArgument("is ", value.type(), ", but a global step is one integer"));
+  return handle.WithNodeContext(
+      InvalidArgument("is ", value.type(), ", but a global step is one integer"));
 }
 
 absl::Status CheckOptions(const SaveOptions& options) {
@@ -108,7 +109,7 @@ Handles VariablesOf(Session& session, const std::vector<const Node*>& nodes) {
   const std::vector<const Node*> all = WithCallees(session.graph(), nodes);
   Handles handles;
   for (size_t i = 0; i < all.size(); ++i) {
-    if (all[i]->op != nullptr && all[i]->op->names_variable && all[i]->defect.ok() &&
+    if (all[i]->op != nullptr && all[i]->op->names_variable && all[i]->import_error.ok() &&
         (i < nodes.size() || session.FindVariable(*all[i])->type()))
       handles.push_back(all[i]);
   }

@@ -92,7 +92,7 @@ absl::Status CheckSignatures(Session& session, const Signatures& signatures) {
 
 absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
                         const StopToken& stop) {
-  RETURN_IF_ERROR(model.defect);
+  RETURN_IF_ERROR(model.import_error);
   const bool is_saved_model = model.needs == Model::Needs::kSignatures;
   const bool has_saver = !model.saver.restore_op_name().empty();
   if (is_saved_model) {

@@ -23,7 +23,7 @@ absl::Status CheckTextSize(int64_t bytes) {
 
 absl::Status WithinTextLimit(absl::FunctionRef<absl::Status()> work) {
   const Account& account = Account::Current();
-  const int64_t room = account.terms.host_bytes - account.used(Quota::kHost);
+  const int64_t room = account.limits.host_bytes - account.used(Quota::kHost);
   const int64_t allowed = std::clamp<int64_t>(room, 0, std::min(limits.tensor_bytes, kMaxBytes));
   const ir::TextAllowance allowance(allowed);
   absl::Status status = work();

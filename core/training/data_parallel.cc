@@ -19,7 +19,7 @@ absl::Status CheckWritesAreShared(const Graph& graph, std::span<const Node* cons
   if (writer == nodes.end() ||
       std::ranges::any_of(nodes, [](const Node* node) { return Group::IsUsedBy(*node); }))
     return absl::OkStatus();
-  return (*writer)->Blame(FailedPrecondition(
+  return (*writer)->WithNodeContext(FailedPrecondition(
       "each rank would write what it made of its own rows: in a data-parallel session, make the "
       "step with Minimize or ApplyGradients, or add a collective op"));
 }
@@ -75,7 +75,7 @@ absl::StatusOr<bool> CanSplitRows(Session& session, const StepSpec& step, int64_
                    session.ScalingOfFetches({step.request.feeds, {names.begin(), names.end()}},
                                             step.column_feeds, std::max<int64_t>(rows, 2)));
   for (size_t i = 0; i < edges.size(); ++i)
-    RETURN_IF_ERROR(edges[i].node->Blame(CheckIsMean(scalings[i], i < losses)));
+    RETURN_IF_ERROR(edges[i].node->WithNodeContext(CheckIsMean(scalings[i], i < losses)));
   return std::ranges::count(scalings, RowScaling::kUnknown) == 0;
 }
 

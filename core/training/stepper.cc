@@ -16,8 +16,9 @@ Stepper::Stepper(Session& session, const StepSpec& spec)
   for (size_t i = 0; i < spec.column_feeds; ++i) pickers_.emplace_back(request_.feeds[i].value);
 }
 
-absl::Status Stepper::TakeWithin(const Session::Enclosure& enclosure, std::span<const int64_t> rows,
-                                 bool with_extras, const StopToken& stop) {
+absl::Status Stepper::RunStepWithin(const Session::Enclosure& enclosure,
+                                    std::span<const int64_t> rows, bool with_extras,
+                                    const StopToken& stop) {
   // The first step has shown where they are needed, and a lone step would not repay the copy.
   if (steps_++ == 1) MoveColumnsToTheirTakers();
   for (size_t i = 0; i < pickers_.size(); ++i) {

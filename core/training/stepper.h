@@ -20,9 +20,9 @@ class Stepper {
   Stepper(Session& session, const StepSpec& spec);
   virtual ~Stepper() = default;
 
-  virtual absl::Status Take(std::span<const int64_t> rows, bool with_extras,
-                            const StopToken& stop) {
-    return TakeWithin(nullptr, rows, with_extras, stop);
+  virtual absl::Status RunStep(std::span<const int64_t> rows, bool with_extras,
+                               const StopToken& stop) {
+    return RunStepWithin(nullptr, rows, with_extras, stop);
   }
 
   Session& session() const { return session_; }
@@ -32,8 +32,8 @@ class Stepper {
   std::span<const Tensor> extras() const { return std::span(results_).subspan(means_.size()); }
 
  protected:
-  absl::Status TakeWithin(const Session::Enclosure& enclosure, std::span<const int64_t> rows,
-                          bool with_extras, const StopToken& stop);
+  absl::Status RunStepWithin(const Session::Enclosure& enclosure, std::span<const int64_t> rows,
+                             bool with_extras, const StopToken& stop);
   std::span<double> mutable_means() { return means_; }
 
  private:

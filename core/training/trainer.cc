@@ -84,12 +84,13 @@ absl::Status CheckOptions(const Stepper& stepper, const TrainOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<Edge> fetches,
                    stepper.session().graph().FindTensors(stepper.spec().request.fetches));
   for (const Edge& fetch : fetches) {
-    RETURN_IF_ERROR(fetch.node->op == nullptr ? fetch.node->defect : absl::OkStatus());
+    RETURN_IF_ERROR(fetch.node->op == nullptr ? fetch.node->import_error : absl::OkStatus());
     const TensorInfo& info = fetch.info();
     if (!kPlainTypes.contains(info.dtype))
-      return fetch.node->Blame(InvalidArgument("is ", info.dtype, ", so it has no mean to report"));
+      return fetch.node->WithNodeContext(
+          InvalidArgument("is ", info.dtype, ", so it has no mean to report"));
     if (stepper.spec().request.has_loss && &fetch == fetches.data() && info.shape.rank() > 0)
-      return fetch.node->Blame(
+      return fetch.node->WithNodeContext(
           InvalidArgument("a loss must be a scalar, but has shape ", info.shape));
   }
   return absl::OkStatus();
@@ -199,7 +200,7 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
     const bool is_reported =
         step == total || step % period == 0 ||
         (options.report_every == 0 && Clock::now() - reported >= kReportInterval);
-    if (const absl::Status status = stepper.Take(batch, is_reported, stop); !status.ok())
+    if (const absl::Status status = stepper.RunStep(batch, is_reported, stop); !status.ok())
       return AtStep(status, step, stepper.spec(), batch);
     recent.Add(values, batch.size());
     overall.Add(values, batch.size());

@@ -58,14 +58,15 @@ absl::StatusOr<std::vector<std::pair<Edge, Edge>>> AddGradients(Session& session
       weight = Op("AddN", {weight, ZerosLike(builder.Wrap(options.ys[i]))});
   }
   RETURN_IF_ERROR(WithContext(builder.status(), "`grad_ys` must have the shapes of `ys`"));
-  Effort effort;
+  GradientBudget effort;
   ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
   std::vector<std::pair<Edge, Edge>> results;
   std::vector<const Node*> roots;
   for (size_t i = 0; i < gradients.size(); ++i) {
     const Expr x = builder.Wrap(request.xs[i]);
     if (!gradients[i] && !options.zeros_if_unconnected)
-      return options.xs[i].node->Blame(InvalidArgument("no y has a gradient with respect to it"));
+      return options.xs[i].node->WithNodeContext(
+          InvalidArgument("no y has a gradient with respect to it"));
     const Gradient gradient = !gradients[i]    ? Gradient{ZeroGradient(x)}
                               : options.sparse ? gradients[i]
                                                : Gradient{Dense(gradients[i], x)};
@@ -82,8 +83,9 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
                                        const StepOptions& options,
                                        const std::vector<const Node*>& handles) {
   if (loss.info().shape.rank() > 0) {
-    return loss.node->Blame(InvalidArgument("a loss must be a scalar, but has shape ",
-                                            loss.info().shape, "; reduce it with Mean or Sum"));
+    return loss.node->WithNodeContext(InvalidArgument("a loss must be a scalar, but has shape ",
+                                                      loss.info().shape,
+                                                      "; reduce it with Mean or Sum"));
   }
   GraphEdit edit(session.graph());
   GraphBuilder builder(edit, options.scope);
@@ -102,16 +104,17 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
     request.weights = {
         Op("EnsureShape", {GradientSeed(builder.Wrap(loss))}, {{"shape", PartialShape(Dims{})}})};
   }
-  Effort effort;
+  GradientBudget effort;
   ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
   std::vector<VariableUpdate> updates;
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (gradients[i]) updates.push_back({request.xs[i].node, gradients[i]});
     if (!gradients[i] && !handles.empty())
-      return handles[i]->Blame(InvalidArgument("the loss has no gradient with respect to it"));
+      return handles[i]->WithNodeContext(
+          InvalidArgument("the loss has no gradient with respect to it"));
   }
   if (updates.empty())
-    return loss.node->Blame(InvalidArgument(
+    return loss.node->WithNodeContext(InvalidArgument(
         "the loss has no gradient for any floating-point variable that is trainable"));
   return FinishStep(session, builder, {std::move(updates), loss}, options);
 }

@@ -37,12 +37,12 @@ class BoundRecipe final : public ir::Kernel {
  public:
   BoundRecipe(const ir::Call& call, const Machine& machine)
       : machine_(machine),
-        recipe_(MakeRecipe(call, machine.limits)),
+        launch_list_(MakeRecipe(call, machine.limits)),
         arguments_(call.inputs.size() + call.outputs.size()) {}
 
   absl::Status Prepare() {
     int64_t workspace = 0;
-    for (auto& step : recipe_.steps) {
+    for (auto& step : launch_list_.steps) {
       std::shared_ptr<Program>& program = programs_.emplace_back();
       if (auto* launch = std::get_if<Launch>(&step)) {
         ASSIGN_OR_RETURN(program,
@@ -55,7 +55,7 @@ class BoundRecipe final : public ir::Kernel {
       workspace = std::max({workspace, bytes, int64_t{1}});
     }
     // CLBlast's is the last block. Left to itself, it would allocate at each call.
-    if (workspace > 0) recipe_.scratch_bytes.push_back(workspace);
+    if (workspace > 0) launch_list_.scratch_bytes.push_back(workspace);
     return absl::OkStatus();
   }
 
@@ -63,18 +63,18 @@ class BoundRecipe final : public ir::Kernel {
     Blocks blocks;
     for (size_t i = 0; i < arguments_; ++i) blocks.push_back(static_cast<cl_mem>(args[i]));
     absl::InlinedVector<std::shared_ptr<Buffer>, 2> scratch;
-    for (int64_t bytes : recipe_.scratch_bytes) {
+    for (int64_t bytes : launch_list_.scratch_bytes) {
       ASSIGN_OR_RETURN(scratch.emplace_back(), Buffer::Allocate(bytes, &machine_.memory));
       blocks.push_back(static_cast<cl_mem>(scratch.back()->data()));
     }
-    for (size_t i = 0; i < recipe_.steps.size(); ++i) {
-      if (const auto* launch = std::get_if<Launch>(&recipe_.steps[i])) {
+    for (size_t i = 0; i < launch_list_.steps.size(); ++i) {
+      if (const auto* launch = std::get_if<Launch>(&launch_list_.steps[i])) {
         if (launch->only_copies &&
             blocks[launch->arguments[0].buffer] == blocks[launch->arguments[1].buffer])
           continue;
         RETURN_IF_ERROR(Enqueue(*launch, *programs_[i], blocks));
       } else {
-        const Gemm& gemm = std::get<Gemm>(recipe_.steps[i]);
+        const Gemm& gemm = std::get<Gemm>(launch_list_.steps[i]);
         const auto multiply = gemm.dtype == DType::kFloat32 ? Multiply<float> : Multiply<double>;
         RETURN_IF_ERROR(multiply(gemm, blocks, machine_.queue.commands()()));
       }
@@ -102,7 +102,7 @@ class BoundRecipe final : public ir::Kernel {
   }
 
   const Machine machine_;
-  Recipe recipe_;
+  LaunchList launch_list_;
   const size_t arguments_;
   std::vector<std::shared_ptr<Program>> programs_;  // For each step that is a launch.
 };

@@ -50,14 +50,14 @@ absl::Status WriteProgram(const fs::path& folder, std::string_view key, std::str
   // Drivers run what is in it.
   if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
   const fs::path path = PathOf(folder, key);
-  const fs::path draft = folder / absl::StrCat("draft-", std::random_device()(), kExtension);
+  const fs::path builder = folder / absl::StrCat("builder-", std::random_device()(), kExtension);
   const std::string rest = absl::StrCat(key, binary);
-  std::ofstream file(draft, std::ios::binary);
+  std::ofstream file(builder, std::ios::binary);
   file << HeaderOf(key, rest) << '\n' << rest;
   file.close();
-  if (file) fs::rename(draft, path, error);
+  if (file) fs::rename(builder, path, error);
   if (file && !error) return absl::OkStatus();
-  fs::remove(draft, error);
+  fs::remove(builder, error);
   return absl::UnavailableError(absl::StrCat("cannot write ", path.string()));
 }
 

@@ -10,8 +10,8 @@ namespace {
 
 // Each work-item takes `length` rows of one column.
 Source InStretches(ir::Fn combine, const Array& table, int64_t length, const Array& out,
-                   const Draft& draft) {
-  Source source(draft);
+                   const LaunchListBuilder& builder) {
+  Source source(builder);
   source.Define("COMBINE", Function(combine, table.dtype, source));
   source.Define("T", TypeName(table.dtype));
   source.ReadsDense("table", table);
@@ -25,67 +25,68 @@ Source InStretches(ir::Fn combine, const Array& table, int64_t length, const Arr
 
 // To [outer, stretches, columns].
 void CombineStretches(ir::Fn combine, const Array& table, int64_t length, const Array& out,
-                      Draft& draft) {
-  draft.Add(InStretches(combine, table, length, out, draft)
-                .ForEach(templates::columns, "combine_stretches", out.size()));
+                      LaunchListBuilder& builder) {
+  builder.Add(InStretches(combine, table, length, out, builder)
+                  .ForEach(templates::columns, "combine_stretches", out.size()));
 }
 
 // A long column with few beside it is cut into stretches, each of which starts from the scan of
 // those before.
-void Scan(ir::Fn combine, const Array& table, const Array& out, Draft& draft) {
+void Scan(ir::Fn combine, const Array& table, const Array& out, LaunchListBuilder& builder) {
   constexpr int64_t kStretch = 64;
   const int64_t rows = table.dim(1);
-  const bool is_cut = rows > 4 * kStretch && table.size() / rows < draft.capacity();
+  const bool is_cut = rows > 4 * kStretch && table.size() / rows < builder.capacity();
   const int64_t length = is_cut ? kStretch : rows;
   const Dims shape = {table.dim(0), CeilDiv(rows, length), table.dim(2)};
-  Source source = InStretches(combine, table, length, out, draft);
+  Source source = InStretches(combine, table, length, out, builder);
   if (is_cut) {
-    const Array totals = draft.Scratch(table.dtype, shape);
-    const Array carries = draft.Scratch(table.dtype, shape);
-    CombineStretches(combine, table, length, totals, draft);
-    Scan(combine, totals, carries, draft);
+    const Array totals = builder.Scratch(table.dtype, shape);
+    const Array carries = builder.Scratch(table.dtype, shape);
+    CombineStretches(combine, table, length, totals, builder);
+    Scan(combine, totals, carries, builder);
     source.Reads("carries", carries);
   }
   source.Define("CARRIES", is_cut ? 1 : 0);
-  draft.Add(source.ForEach(templates::columns, "scan", NumElements(shape)));
+  builder.Add(source.ForEach(templates::columns, "scan", NumElements(shape)));
 }
 
 }  // namespace
 
-void ReduceColumns(ir::Reduction reduction, const Array& table, const Array& out, Draft& draft) {
+void ReduceColumns(ir::Reduction reduction, const Array& table, const Array& out,
+                   LaunchListBuilder& builder) {
   constexpr int64_t kMaxSerialRows = 32;
   constexpr int64_t kMaxLaneRows = 1024;
   const int64_t rows = table.dim(1);
   if (rows <= kMaxSerialRows)
-    return CombineStretches(CombinerOf(reduction), table, rows, out, draft);
+    return CombineStretches(CombinerOf(reduction), table, rows, out, builder);
 
-  const int64_t group = draft.limits.group_size;
+  const int64_t group = builder.limits.group_size;
   const int64_t width = std::min<int64_t>(table.dim(2) > 8 ? 16 : 4, group);
   const int64_t lanes = group / width;
   const int64_t strips = CeilDiv(table.dim(2), width);
   // A second launch pays only if one would leave the device idle for long.
   int64_t parts = CeilDiv(rows, lanes * kMaxLaneRows);
   if (rows > lanes * 4 * kMaxSerialRows) {
-    parts = std::max(parts, std::min(draft.capacity() / group / (table.dim(0) * strips),
+    parts = std::max(parts, std::min(builder.capacity() / group / (table.dim(0) * strips),
                                      rows / (lanes * kMaxSerialRows)));
   }
   const Array totals =
-      parts > 1 ? draft.Scratch(table.dtype, {table.dim(0), parts, table.dim(2)}) : out;
-  Source source = InStretches(CombinerOf(reduction), table, CeilDiv(rows, parts), totals, draft);
+      parts > 1 ? builder.Scratch(table.dtype, {table.dim(0), parts, table.dim(2)}) : out;
+  Source source = InStretches(CombinerOf(reduction), table, CeilDiv(rows, parts), totals, builder);
   source.Define("NEUTRAL", Neutral(reduction, table.dtype));
   source.Define("WIDTH", width);
   source.Axis("strips", strips);
   source.Axis("parts", parts);
-  draft.Add(source.InGroups(templates::columns, "reduce_strips", table.dim(0) * parts * strips));
-  if (parts > 1) ReduceColumns(reduction, totals, out, draft);
+  builder.Add(source.InGroups(templates::columns, "reduce_strips", table.dim(0) * parts * strips));
+  if (parts > 1) ReduceColumns(reduction, totals, out, builder);
 }
 
-void Generate(const ir::ReduceColumns& reduce, Draft& draft) {
-  ReduceColumns(reduce.reduction, draft.input(0), draft.output(), draft);
+void Generate(const ir::ReduceColumns& reduce, LaunchListBuilder& builder) {
+  ReduceColumns(reduce.reduction, builder.input(0), builder.output(), builder);
 }
 
-void Generate(const ir::Scan& scan, Draft& draft) {
-  Scan(scan.combine, draft.input(0), draft.output(), draft);
+void Generate(const ir::Scan& scan, LaunchListBuilder& builder) {
+  Scan(scan.combine, builder.input(0), builder.output(), builder);
 }
 
 }  // namespace tensorweir::opencl

@@ -18,7 +18,8 @@ struct Window {
 };
 
 // The windows must not overlap.
-Launch CopyWindows(std::vector<Window> windows, const Array& out, const Draft& draft) {
+Launch CopyWindows(std::vector<Window> windows, const Array& out,
+                   const LaunchListBuilder& builder) {
   int64_t bytes = SizeOf(out.dtype);
   const int64_t factor = kWordBytes / bytes;
   if (out.size() >= kLarge && std::ranges::all_of(windows, [&](const Window& window) {
@@ -37,7 +38,7 @@ Launch CopyWindows(std::vector<Window> windows, const Array& out, const Draft& d
   const size_t real = windows.size();
   windows.resize(std::bit_ceil(real), Window(windows[0]));
 
-  Source source(draft);
+  Source source(builder);
   source.Writes("out", out, WordName(bytes));
   std::string body;
   int64_t count = 0;
@@ -56,32 +57,32 @@ Launch CopyWindows(std::vector<Window> windows, const Array& out, const Draft& d
 
 }  // namespace
 
-Launch CopyOf(const Array& in, const Array& out, Draft& draft) {
-  Launch launch = CopyWindows({{in, out.layout}}, out, draft);
+Launch CopyOf(const Array& in, const Array& out, LaunchListBuilder& builder) {
+  Launch launch = CopyWindows({{in, out.layout}}, out, builder);
   launch.only_copies = true;
   return launch;
 }
 
-void Generate(const ir::Copy& copy, Draft& draft) {
+void Generate(const ir::Copy& copy, LaunchListBuilder& builder) {
   // They cover the output, so they overlap if they are larger than it.
   int64_t covered = 0;
   for (const Layout& window : copy.windows) covered += window.size();
-  const size_t at_once = covered == draft.output().size() ? kMaxWindows : 1;
+  const size_t at_once = covered == builder.output().size() ? kMaxWindows : 1;
   std::vector<Window> windows;
-  for (int i = 0; i < draft.inputs(); ++i) {
-    if (copy.windows[i].size() > 0) windows.push_back({draft.input(i), copy.windows[i]});
-    if (windows.size() == at_once || (i + 1 == draft.inputs() && !windows.empty()))
-      draft.Add(CopyWindows(std::exchange(windows, {}), draft.output(), draft));
+  for (int i = 0; i < builder.inputs(); ++i) {
+    if (copy.windows[i].size() > 0) windows.push_back({builder.input(i), copy.windows[i]});
+    if (windows.size() == at_once || (i + 1 == builder.inputs() && !windows.empty()))
+      builder.Add(CopyWindows(std::exchange(windows, {}), builder.output(), builder));
   }
 }
 
-bool Transpose(const Array& in, const Array& out, Draft& draft) {
+bool Transpose(const Array& in, const Array& out, LaunchListBuilder& builder) {
   constexpr int64_t kTile = 32;
   const Layout from = Coalesced(in.layout);
   const Layout to = Layout::Dense(from.shape);
   const int last = from.rank() - 1;
   const auto axis = static_cast<int>(std::ranges::find(from.strides, 1) - from.strides.begin());
-  if (in.size() < kLarge || draft.limits.group_size < kTile || axis >= last ||
+  if (in.size() < kLarge || builder.limits.group_size < kTile || axis >= last ||
       std::min(from.shape[axis], from.shape[last]) < kTile / 2)
     return false;
   const auto others = [&](const Layout& layout) {
@@ -89,7 +90,7 @@ bool Transpose(const Array& in, const Array& out, Draft& draft) {
   };
   const int64_t row_tiles = CeilDiv(from.shape[axis], kTile);
   const int64_t column_tiles = CeilDiv(from.shape[last], kTile);
-  Source source(draft);
+  Source source(builder);
   source.Define("T", WordName(SizeOf(in.dtype)));
   source.Define("TILE", kTile);
   source.Reads("in", in, "T");
@@ -102,7 +103,7 @@ bool Transpose(const Array& in, const Array& out, Draft& draft) {
   source.Index("column_stride", from.strides[last]);
   source.Axis("row_tiles", row_tiles);
   source.Axis("column_tiles", column_tiles);
-  draft.Add(
+  builder.Add(
       source.InGroups(templates::copy, "transpose", others(to).size() * row_tiles * column_tiles));
   return true;
 }

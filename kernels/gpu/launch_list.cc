@@ -16,22 +16,25 @@ bool Supports(const ir::Call& call, const Limits& limits) {
     return false;
   if (const auto* map = std::get_if<ir::Map>(&call.primitive)) {
     return std::ranges::all_of(map->program, [&](const ir::Map::Instruction& step) {
-      return step.fn <= ir::Fn::kSpread || IsDefined(step.fn, map->program[step.args[0]].dtype);
+      return step.fn <= ir::Fn::kBroadcastRow ||
+             IsDefined(step.fn, map->program[step.args[0]].dtype);
     });
   }
   return std::visit(
-      [](const auto& primitive) { return requires(Draft& draft) { Generate(primitive, draft); }; },
+      [](const auto& primitive) {
+        return requires(LaunchListBuilder& builder) { Generate(primitive, builder); };
+      },
       call.primitive);
 }
 
-Recipe MakeRecipe(const ir::Call& call, const Limits& limits) {
-  Draft draft(call, limits);
+LaunchList MakeRecipe(const ir::Call& call, const Limits& limits) {
+  LaunchListBuilder builder(call, limits);
   std::visit(
       [&](const auto& primitive) {
-        if constexpr (requires { Generate(primitive, draft); }) Generate(primitive, draft);
+        if constexpr (requires { Generate(primitive, builder); }) Generate(primitive, builder);
       },
       call.primitive);
-  return std::move(draft.recipe);
+  return std::move(builder.launch_list);
 }
 
 }  // namespace tensorweir::opencl

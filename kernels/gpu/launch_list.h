@@ -21,11 +21,11 @@ struct Limits {
   bool unrolls = true;  // Whether private arrays are registers only if their loops are unrolled.
   // Past this, indices take 64 bits. It leaves room to add two.
   int64_t max_narrow_index = int64_t{1} << 30;
-  // CLBlast takes plain matrices with no side shorter. It copies them first, and cannot finish.
+  // CLBlast takes plain matrices with no side shorter. It copies them first, and cannot epilogue.
   int64_t min_library_side = 512;
 };
 
-// Buffers are numbered: the call's inputs, its outputs, and then the recipe's scratch.
+// Buffers are numbered: the call's inputs, its outputs, and then the launch_list's scratch.
 struct Argument {
   int buffer = -1;
   std::string bytes;  // Of a value, if it is no buffer.
@@ -52,13 +52,13 @@ struct Gemm {
   Matrix a, b, c;
 };
 
-struct Recipe {
+struct LaunchList {
   std::vector<int64_t> scratch_bytes;
   std::vector<std::variant<Launch, Gemm>> steps;
 };
 
 bool Supports(const ir::Call& call, const Limits& limits);
 // Needs Supports.
-Recipe MakeRecipe(const ir::Call& call, const Limits& limits);
+LaunchList MakeRecipe(const ir::Call& call, const Limits& limits);
 
 }  // namespace tensorweir::opencl

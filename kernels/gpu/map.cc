@@ -18,13 +18,14 @@ constexpr int kVector = 4;
 
 class MapWriter {
  public:
-  MapWriter(const ir::Map& map, std::vector<Array> inputs, std::vector<Array> outputs, Draft& draft)
+  MapWriter(const ir::Map& map, std::vector<Array> inputs, std::vector<Array> outputs,
+            LaunchListBuilder& builder)
       : map_(map),
         inputs_(std::move(inputs)),
         outputs_(std::move(outputs)),
         positions_(ir::PositionsOf(map, {inputs_[0].dtype, inputs_[0].layout})),
-        draft_(draft),
-        source_(draft) {
+        draft_(builder),
+        source_(builder) {
     if (positions_ >= kLarge) return;
     for (const Array& input : inputs_) rank_ = std::max(rank_, Coalesced(input.layout).rank() | 1);
   }
@@ -69,7 +70,7 @@ class MapWriter {
   std::string Expression(const ir::Map::Instruction& step) {
     const auto [a, b, c] = step.args;
     const DType argument = map_.program[a].dtype;
-    if (step.fn == Fn::kSpread) return Value(a);
+    if (step.fn == Fn::kBroadcastRow) return Value(a);
     if (step.fn == Fn::kCast) return Conversion(Value(a), argument, step.dtype);
     if (step.fn == Fn::kSelect) return Substitute("$0 ? $1 : $2", Value(a), Value(b), Value(c));
     return StrCat(Function(step.fn, argument, source_), "(", Value(a),
@@ -121,7 +122,7 @@ class MapWriter {
     source_.Define("ITEMS", room / team);
     for (size_t j = 0; j < map_.program.size(); ++j) {
       const ir::Map::Instruction& step = map_.program[j];
-      if (step.fn != Fn::kFold) {
+      if (step.fn != Fn::kReduceRow) {
         Assign(j, step.per_row ? "row" : "POSITION", step.per_row ? "is_live" : "INSIDE");
         continue;
       }
@@ -176,7 +177,9 @@ class MapWriter {
     draft_.Add(source_.InGroups(templates::map, "map_long_rows", rows * parts));
     if (parts == 1) return;
     const ir::Map rest{
-        {{Fn::kInput, fold.dtype}, {Fn::kFold, fold.dtype, {0}, true, fold.reduction}}, {1}, parts};
+        {{Fn::kInput, fold.dtype}, {Fn::kReduceRow, fold.dtype, {0}, true, fold.reduction}},
+        {1},
+        parts};
     MapWriter(rest, {totals}, {outputs_.back()}, draft_).Write();
   }
 
@@ -185,31 +188,31 @@ class MapWriter {
   const std::vector<Array> outputs_;
   const int64_t positions_;
   int rank_ = 1;  // Small calls address all inputs alike, and so share programs.
-  Draft& draft_;
+  LaunchListBuilder& draft_;
   Source source_;
   std::string body_;
 };
 
 }  // namespace
 
-void Generate(const ir::Map& map, Draft& draft) {
+void Generate(const ir::Map& map, LaunchListBuilder& builder) {
   if (map.program.size() == 1 && map.results.size() == 1 &&
-      Transpose(draft.input(0), draft.output(), draft))
+      Transpose(builder.input(0), builder.output(), builder))
     return;
   std::vector<Array> inputs;
   std::vector<Array> outputs;
-  for (int i = 0; i < draft.inputs(); ++i) inputs.push_back(draft.input(i));
-  for (int i = 0; i < std::ssize(map.results); ++i) outputs.push_back(draft.output(i));
-  MapWriter(map, std::move(inputs), std::move(outputs), draft).Write();
+  for (int i = 0; i < builder.inputs(); ++i) inputs.push_back(builder.input(i));
+  for (int i = 0; i < std::ssize(map.results); ++i) outputs.push_back(builder.output(i));
+  MapWriter(map, std::move(inputs), std::move(outputs), builder).Write();
 }
 
-void Generate(const ir::Iota&, Draft& draft) {
-  Source source(draft);
-  source.Writes("out", draft.output());
+void Generate(const ir::Iota&, LaunchListBuilder& builder) {
+  Source source(builder);
+  source.Writes("out", builder.output());
   source.Define("ITEMS", 1);
-  source.Define("BODY", "out[item] = ", Conversion("item", DType::kInt64, draft.output().dtype),
+  source.Define("BODY", "out[item] = ", Conversion("item", DType::kInt64, builder.output().dtype),
                 ";");
-  draft.Add(source.ForEach(templates::map, "map", draft.output().size()));
+  builder.Add(source.ForEach(templates::map, "map", builder.output().size()));
 }
 
 }  // namespace tensorweir::opencl

@@ -64,10 +64,10 @@ int RunsByDepth(const Product::Operand& operand) {
   return step(operand.depth) < step(operand.lines) ? 1 : 0;
 }
 
-Source Describe(const Product& product, const Array& out, const Draft& draft) {
+Source Describe(const Product& product, const Array& out, const LaunchListBuilder& builder) {
   const Sizes sizes(product);
   const DType dtype = out.dtype;
-  Source source(draft);
+  Source source(builder);
   // Unsigned integers wrap.
   source.Define(
       "T", kFloatTypes.contains(dtype) ? TypeName(dtype) : WordName(std::max(SizeOf(dtype), 4)));
@@ -94,15 +94,15 @@ Source Describe(const Product& product, const Array& out, const Draft& draft) {
 }
 
 // Adds up [parts, results], and finishes them.
-void SumParts(const Array& parts, const Product& product, Draft& draft) {
-  Source source(draft);
+void SumParts(const Array& parts, const Product& product, LaunchListBuilder& builder) {
+  Source source(builder);
   source.Define("T", TypeName(parts.dtype));
-  DefineFinish(product.finish, draft, source);
+  DefineEpilogue(product.epilogue, builder, source);
   source.Reads("partial", parts);
   source.Writes("out", product.out);
   source.Index("parts", parts.dim(0));
   source.Axis("n", product.out_row_stride);
-  draft.Add(source.ForEach(templates::matmul, "sum_parts", product.out.size()));
+  builder.Add(source.ForEach(templates::matmul, "sum_parts", product.out.size()));
 }
 
 std::optional<Gemm::Matrix> AsMatrix(int buffer, const Layout& rows, const Layout& columns) {
@@ -123,34 +123,37 @@ int64_t AddressOf(const Layout& layout, int64_t index) {
   return address;
 }
 
-bool ByLibrary(const Product& product, Draft& draft) {
+bool ByLibrary(const Product& product, LaunchListBuilder& builder) {
   const Sizes sizes(product);
   auto a = AsMatrix(product.first.buffer, product.a.lines, product.a.depth);
   auto b = AsMatrix(product.second.buffer, product.b.depth, product.b.lines);
   // Its indices have 32 bits.
-  if (!a || !b || product.patches || draft.is_wide() || !kFloatTypes.contains(product.out.dtype) ||
-      std::min({sizes.m, sizes.n, sizes.k}) < draft.limits.min_library_side)
+  if (!a || !b || product.patches || builder.is_wide() ||
+      !kFloatTypes.contains(product.out.dtype) ||
+      std::min({sizes.m, sizes.n, sizes.k}) < builder.limits.min_library_side)
     return false;
-  const bool finishes = product.finish != ir::Finish();
+  const bool finishes = product.epilogue != ir::Epilogue();
   const Array out =
-      finishes ? draft.Scratch(DType::kFloat32, {1, product.out.size()}) : product.out;
+      finishes ? builder.Scratch(DType::kFloat32, {1, product.out.size()}) : product.out;
   for (int64_t i = 0; i < sizes.batch; ++i) {
     a->offset = AddressOf(product.a.batch, i);
     b->offset = AddressOf(product.b.batch, i);
     const Gemm::Matrix c{out.buffer, i * product.out_batch_stride, product.out_row_stride};
-    draft.Add(Gemm{out.dtype, sizes.m, sizes.n, sizes.k, *a, *b, c});
+    builder.Add(Gemm{out.dtype, sizes.m, sizes.n, sizes.k, *a, *b, c});
   }
-  if (finishes) SumParts(out, product, draft);
+  if (finishes) SumParts(out, product, builder);
   return true;
 }
 
 }  // namespace
 
-void DefineFinish(const ir::Finish& finish, const Draft& draft, Source& source) {
-  if (finish == ir::Finish()) return source.Define("FINISH(value, position, column)", "(value)");
+void DefineEpilogue(const ir::Epilogue& epilogue, const LaunchListBuilder& builder,
+                    Source& source) {
+  if (epilogue == ir::Epilogue())
+    return source.Define("EPILOGUE(value, position, column)", "(value)");
   std::string biased = "(value)";
-  if (finish.bias) {
-    const Array bias = draft.input(2);
+  if (epilogue.bias) {
+    const Array bias = builder.input(2);
     source.ReadsDense("bias", bias);
     source.Index("bias_stride", bias.dim(1));
     for (int64_t row = 0; row < bias.dim(0); ++row) {
@@ -158,11 +161,11 @@ void DefineFinish(const ir::Finish& finish, const Draft& draft, Source& source) 
                             " * bias_stride + (column)])");
     }
   }
-  if (finish.addend) source.ReadsDense("addend", draft.input(draft.inputs() - 1));
-  source.Float("lowest", finish.low);
-  source.Float("highest", finish.high);
-  source.Define("FINISH(value, position, column)", "limit(", biased,
-                finish.addend ? " + addend[position]" : "", ", lowest, highest)");
+  if (epilogue.addend) source.ReadsDense("addend", builder.input(builder.inputs() - 1));
+  source.Float("lowest", epilogue.low);
+  source.Float("highest", epilogue.high);
+  source.Define("EPILOGUE(value, position, column)", "limit(", biased,
+                epilogue.addend ? " + addend[position]" : "", ", lowest, highest)");
 }
 
 Product::Operand Product::Operand::Split(const Layout& layout, int line_axes, int depth_axes,
@@ -181,23 +184,23 @@ Product::Operand Product::Operand::Split(const Layout& layout, int line_axes, in
   return operand;
 }
 
-void Multiply(const Product& product, Draft& draft) {
-  if (ByLibrary(product, draft)) return;
+void Multiply(const Product& product, LaunchListBuilder& builder) {
+  if (ByLibrary(product, builder)) return;
   const Sizes sizes(product);
   // These would leave most of a tile empty.
   const int64_t results = sizes.m * sizes.n;
   if (sizes.k <= 256 && (results <= 64 || sizes.batch * results * sizes.k <= 2 * kLarge)) {
-    Source source = Describe(product, product.out, draft);
-    DefineFinish(product.finish, draft, source);
-    return draft.Add(source.ForEach(templates::matmul, "multiply_small", product.out.size()));
+    Source source = Describe(product, product.out, builder);
+    DefineEpilogue(product.epilogue, builder, source);
+    return builder.Add(source.ForEach(templates::matmul, "multiply_small", product.out.size()));
   }
 
-  const Tiling tiling(sizes, product.out.dtype, draft.limits);
+  const Tiling tiling(sizes, product.out.dtype, builder.limits);
   const bool is_cut = tiling.parts > 1;
   const Array out =
-      is_cut ? draft.Scratch(product.out.dtype, {tiling.parts, product.out.size()}) : product.out;
-  Source source = Describe(product, out, draft);
-  DefineFinish(is_cut ? ir::Finish() : product.finish, draft, source);
+      is_cut ? builder.Scratch(product.out.dtype, {tiling.parts, product.out.size()}) : product.out;
+  Source source = Describe(product, out, builder);
+  DefineEpilogue(is_cut ? ir::Epilogue() : product.epilogue, builder, source);
   source.Define("SIDE", tiling.side);
   source.Define("ROWS", tiling.rows);
   source.Define("COLUMNS", tiling.columns);
@@ -207,20 +210,20 @@ void Multiply(const Product& product, Draft& draft) {
   source.Axis("column_tiles", tiling.ColumnTiles(sizes));
   source.Axis("parts", tiling.parts, product.out.size());
   source.Index("part_depth", CeilDiv(CeilDiv(sizes.k, tiling.parts), tiling.side) * tiling.side);
-  draft.Add(source.InGroups(templates::matmul, "multiply", tiling.Tiles(sizes) * tiling.parts));
-  if (is_cut) SumParts(out, product, draft);
+  builder.Add(source.InGroups(templates::matmul, "multiply", tiling.Tiles(sizes) * tiling.parts));
+  if (is_cut) SumParts(out, product, builder);
 }
 
-void Generate(const ir::MatMul& matmul, Draft& draft) {
-  Product product{.first = draft.input(0), .second = draft.input(1), .out = draft.output()};
+void Generate(const ir::MatMul& matmul, LaunchListBuilder& builder) {
+  Product product{.first = builder.input(0), .second = builder.input(1), .out = builder.output()};
   product.a = Product::Operand::Split(product.first.layout, matmul.row_axes, matmul.depth_axes,
                                       /*lines_first=*/true);
   product.b =
       Product::Operand::Split(product.second.layout, 1, matmul.depth_axes, /*lines_first=*/false);
   product.out_row_stride = product.b.lines.size();
   product.out_batch_stride = product.a.lines.size() * product.out_row_stride;
-  product.finish = matmul.finish;
-  Multiply(product, draft);
+  product.epilogue = matmul.epilogue;
+  Multiply(product, builder);
 }
 
 }  // namespace tensorweir::opencl

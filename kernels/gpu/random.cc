@@ -4,14 +4,14 @@
 
 namespace tensorweir::opencl {
 
-void Generate(const ir::Random& random, Draft& draft) {
+void Generate(const ir::Random& random, LaunchListBuilder& builder) {
   using enum ir::Random::Distribution;
-  const Array out = draft.output();
+  const Array out = builder.output();
   const DType real = out.dtype == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
   const int64_t per_block = SizeOf(out.dtype) == 8 ? 2 : 4;
   const bool is_integer = kIntegerTypes.contains(out.dtype);
-  Source source(draft);
-  source.ReadsDense("state", draft.input(0));
+  Source source(builder);
+  source.ReadsDense("state", builder.input(0));
   source.Writes("out", out);
   source.Index("size", out.size());
   source.Define("REAL", TypeName(real));
@@ -23,7 +23,7 @@ void Generate(const ir::Random& random, Draft& draft) {
   const bool is_coarse = kHalfTypes.contains(out.dtype) && random.distribution == kUniform;
   source.Define("STEPS", !is_coarse ? 0 : out.dtype == DType::kFloat16 ? 1024 : 128);
   source.Define("CONVERT(x)", is_integer ? "x" : Conversion("x", real, out.dtype));
-  draft.Add(source.ForEach(templates::random, "draw", CeilDiv(out.size(), per_block)));
+  builder.Add(source.ForEach(templates::random, "draw", CeilDiv(out.size(), per_block)));
 }
 
 }  // namespace tensorweir::opencl

@@ -33,15 +33,17 @@ Dims AxisFields(int64_t size, int64_t stride, bool is_wide) {
 
 }  // namespace
 
-Draft::Draft(const ir::Call& call, const Limits& limits) : limits(limits), call_(call) {
+LaunchListBuilder::LaunchListBuilder(const ir::Call& call, const Limits& limits)
+    : limits(limits), call_(call) {
   for (const View& view : call.inputs) Reach(ExtentOf(view.layout));
   for (const View& view : call.outputs) Reach(ExtentOf(view.layout));
 }
 
-Array Draft::Scratch(DType dtype, Dims shape) {
+Array LaunchListBuilder::Scratch(DType dtype, Dims shape) {
   Reach(NumElements(shape));
-  recipe.scratch_bytes.push_back(NumElements(shape) * SizeOf(dtype));
-  const size_t number = call_.inputs.size() + call_.outputs.size() + recipe.scratch_bytes.size();
+  launch_list.scratch_bytes.push_back(NumElements(shape) * SizeOf(dtype));
+  const size_t number =
+      call_.inputs.size() + call_.outputs.size() + launch_list.scratch_bytes.size();
   return {static_cast<int>(number) - 1, dtype, Layout::Dense(std::move(shape))};
 }
 

@@ -15,7 +15,7 @@ namespace tensorweir::opencl {
 // program to build. Smaller calls take the time of their launch anyway.
 inline constexpr int64_t kLarge = 1 << 14;
 
-// Elements in one of a recipe's buffers.
+// Elements in one of a launch_list's buffers.
 struct Array {
   int buffer;
   DType dtype;
@@ -27,10 +27,10 @@ struct Array {
   Array Reshaped(const Dims& shape) const { return {buffer, dtype, *layout.Reshape(shape)}; }
 };
 
-// A recipe in the making.
-class Draft {
+// A launch_list in the making.
+class LaunchListBuilder {
  public:
-  Draft(const ir::Call& call, const Limits& limits);
+  LaunchListBuilder(const ir::Call& call, const Limits& limits);
 
   int inputs() const { return static_cast<int>(call_.inputs.size()); }
   Array input(int i) const { return {i, call_.inputs[i].dtype, call_.inputs[i].layout}; }
@@ -38,7 +38,7 @@ class Draft {
     return {inputs() + i, call_.outputs[i].dtype, call_.outputs[i].layout};
   }
   Array Scratch(DType dtype, Dims shape);
-  void Add(std::variant<Launch, Gemm> step) { recipe.steps.push_back(std::move(step)); }
+  void Add(std::variant<Launch, Gemm> step) { launch_list.steps.push_back(std::move(step)); }
 
   // Notes a value that indices may reach, beyond those of the arrays.
   void Reach(int64_t index) { is_wide_ |= index >= limits.max_narrow_index; }
@@ -47,7 +47,7 @@ class Draft {
   int64_t capacity() const { return int64_t{limits.compute_units} * limits.group_size * 4; }
 
   const Limits& limits;
-  Recipe recipe;
+  LaunchList launch_list;
 
  private:
   const ir::Call& call_;
@@ -67,7 +67,7 @@ Layout Coalesced(Layout layout);
 // types and functions that these use.
 class Source {
  public:
-  explicit Source(const Draft& draft) : draft_(draft) {}
+  explicit Source(const LaunchListBuilder& builder) : draft_(builder) {}
 
   // A pointer to the buffer's start. `type` replaces the array's own.
   void Reads(std::string_view name, const Array& array, std::string_view type = "");
@@ -101,7 +101,7 @@ class Source {
   void Pointer(std::string_view qualifiers, std::string_view name, const Array& array,
                std::string_view type);
 
-  const Draft& draft_;
+  const LaunchListBuilder& draft_;
   std::vector<std::string> parameters_;  // The pointers and floats, with `arguments_`.
   std::vector<Argument> arguments_;
   std::vector<Value> values_;

@@ -11,17 +11,18 @@ namespace {
 using Role = ir::Convolution::Role;
 
 // Coordinates may be far outside a small image.
-void NoteReach(const ir::Window& window, const Dims& result, Draft& draft) {
+void NoteReach(const ir::Window& window, const Dims& result, LaunchListBuilder& builder) {
   for (int i : {0, 1}) {
-    draft.Reach(2 * window.size[i] * window.dilations[i]);
-    draft.Reach(2 * result[i + 1] * window.strides[i]);
-    draft.Reach(2 * std::abs(window.pad_before[i]));
+    builder.Reach(2 * window.size[i] * window.dilations[i]);
+    builder.Reach(2 * result[i + 1] * window.strides[i]);
+    builder.Reach(2 * std::abs(window.pad_before[i]));
   }
 }
 
-Source Describe(const ir::Window& window, const Dims& image, const Dims& result, Draft& draft) {
-  NoteReach(window, result, draft);
-  Source source(draft);
+Source Describe(const ir::Window& window, const Dims& image, const Dims& result,
+                LaunchListBuilder& builder) {
+  NoteReach(window, result, builder);
+  Source source(builder);
   for (int i : {0, 1}) {
     const std::string axis = i == 0 ? "_y" : "_x";
     source.Axis("image" + axis, image[i + 1]);
@@ -41,42 +42,42 @@ struct Convolving {
   Role yields;
   ir::Window window;
   Array image, filter, result;
-  ir::Finish finish;
+  ir::Epilogue epilogue;
 
   int64_t inputs() const { return filter.dim(2); }  // Of a group.
   int64_t groups() const { return image.dim(3) / inputs(); }
   int64_t outputs() const { return result.dim(3) / groups(); }
 };
 
-void Directly(const Convolving& c, Draft& draft) {
-  Source source = Describe(c.window, c.image.layout.shape, c.result.layout.shape, draft);
+void Directly(const Convolving& c, LaunchListBuilder& builder) {
+  Source source = Describe(c.window, c.image.layout.shape, c.result.layout.shape, builder);
   source.Axis("group_inputs", c.inputs());
   source.Axis("group_outputs", c.outputs());
   if (c.yields != Role::kImage) source.ReadsDense("image", c.image);
   if (c.yields != Role::kFilter) source.ReadsDense("filter", c.filter);
   if (c.yields != Role::kResult) source.ReadsDense("result", c.result);
   if (c.yields != Role::kFilter) {
-    DefineFinish(c.finish, draft, source);
-    source.Writes("out", draft.output());
-    return draft.Add(source.ForEach(templates::windows,
-                                    c.yields == Role::kImage ? "convolve_back" : "convolve",
-                                    draft.output().size()));
+    DefineEpilogue(c.epilogue, builder, source);
+    source.Writes("out", builder.output());
+    return builder.Add(source.ForEach(templates::windows,
+                                      c.yields == Role::kImage ? "convolve_back" : "convolve",
+                                      builder.output().size()));
   }
   // A filter has too few elements to fill the device, so each takes the pixels in parts.
   const int64_t pixels = c.result.size() / c.result.dim(3);
-  const int64_t wanted = std::max(draft.capacity() / c.filter.size(), pixels >> 12);
+  const int64_t wanted = std::max(builder.capacity() / c.filter.size(), pixels >> 12);
   const int64_t parts = std::max<int64_t>(std::min(wanted, pixels / 64), 1);
   const Array sums =
-      parts > 1 ? draft.Scratch(DType::kFloat32, {1, parts, c.filter.size()}) : c.filter;
+      parts > 1 ? builder.Scratch(DType::kFloat32, {1, parts, c.filter.size()}) : c.filter;
   source.Writes("out", sums);
   source.Index("pixels", pixels);
   source.Index("part_pixels", CeilDiv(pixels, parts));
-  draft.Add(source.ForEach(templates::windows, "correlate", sums.size()));
-  if (parts > 1) ReduceColumns(ir::Reduction::kSum, sums, c.filter, draft);
+  builder.Add(source.ForEach(templates::windows, "correlate", sums.size()));
+  if (parts > 1) ReduceColumns(ir::Reduction::kSum, sums, c.filter, builder);
 }
 
-void AsProduct(const Convolving& c, Draft& draft) {
-  NoteReach(c.window, c.result.layout.shape, draft);
+void AsProduct(const Convolving& c, LaunchListBuilder& builder) {
+  NoteReach(c.window, c.result.layout.shape, builder);
   const bool backwards = c.yields == Role::kImage;
   // The patches are of `source`, and there is one for each pixel of `target`.
   const Array& source = backwards ? c.result : c.image;
@@ -95,7 +96,7 @@ void AsProduct(const Convolving& c, Draft& draft) {
     steps[4 + axis] = backwards ? -gaps[axis] : gaps[axis];
     return split(steps, backwards ? pads[axis] : -pads[axis]);
   };
-  Product product{.first = source, .out = draft.output()};
+  Product product{.first = source, .out = builder.output()};
   product.a = split({depth, source.size() / source.dim(0), 0, 0, 0, 0, 1}, source.layout.offset);
   product.patches = {coordinate(0), coordinate(1), backwards ? strides : ir::Window::Pair{1, 1},
                      source.layout.shape};
@@ -115,15 +116,15 @@ void AsProduct(const Convolving& c, Draft& draft) {
   }
   product.out_batch_stride = product.b.lines.size();
   product.out_row_stride = product.out.dim(3);
-  Multiply(product, draft);
+  Multiply(product, builder);
 }
 
 }  // namespace
 
-void Generate(const ir::Convolution& convolution, Draft& draft) {
+void Generate(const ir::Convolution& convolution, LaunchListBuilder& builder) {
   const auto array = [&](Role role) {
     const int position = static_cast<int>(role) - (role > convolution.yields ? 1 : 0);
-    return role == convolution.yields ? draft.output() : draft.input(position);
+    return role == convolution.yields ? builder.output() : builder.input(position);
   };
   const Array filter = array(Role::kFilter);
   const Convolving c{convolution.yields,
@@ -136,41 +137,41 @@ void Generate(const ir::Convolution& convolution, Draft& draft) {
                      array(Role::kResult)};
   constexpr int64_t kMinColumns = 8;
   const int64_t columns = c.yields == Role::kImage ? c.inputs() : c.outputs();
-  columns >= kMinColumns ? AsProduct(c, draft) : Directly(c, draft);
+  columns >= kMinColumns ? AsProduct(c, builder) : Directly(c, builder);
 }
 
-void Generate(const ir::Depthwise& depthwise, Draft& draft) {
-  const Array filter = draft.input(1);
-  Directly({Role::kResult, depthwise.window, draft.input(0),
-            filter.Reshaped({filter.dim(0), filter.dim(1), 1, filter.dim(2)}), draft.output(),
-            depthwise.finish},
-           draft);
+void Generate(const ir::Depthwise& depthwise, LaunchListBuilder& builder) {
+  const Array filter = builder.input(1);
+  Directly({Role::kResult, depthwise.window, builder.input(0),
+            filter.Reshaped({filter.dim(0), filter.dim(1), 1, filter.dim(2)}), builder.output(),
+            depthwise.epilogue},
+           builder);
 }
 
-void Generate(const ir::MaxPool& pool, Draft& draft) {
-  const Array out = draft.output();
-  Source source = Describe(pool.window, draft.input(0).layout.shape, out.layout.shape, draft);
-  source.ReadsDense("image", draft.input(0));
+void Generate(const ir::MaxPool& pool, LaunchListBuilder& builder) {
+  const Array out = builder.output();
+  Source source = Describe(pool.window, builder.input(0).layout.shape, out.layout.shape, builder);
+  source.ReadsDense("image", builder.input(0));
   source.Writes("out", out);
-  draft.Add(source.ForEach(templates::windows, "max_pool", out.size()));
+  builder.Add(source.ForEach(templates::windows, "max_pool", out.size()));
 }
 
 // Windows overlap. So each first names its maximum, and then each pixel collects what it is owed.
-void Generate(const ir::MaxUnpool& unpool, Draft& draft) {
-  const Array image = draft.input(0);
-  const Array values = draft.input(1);
-  Source find = Describe(unpool.window, image.layout.shape, values.layout.shape, draft);
+void Generate(const ir::MaxUnpool& unpool, LaunchListBuilder& builder) {
+  const Array image = builder.input(0);
+  const Array values = builder.input(1);
+  Source find = Describe(unpool.window, image.layout.shape, values.layout.shape, builder);
   const Array winners =
-      draft.Scratch(draft.is_wide() ? DType::kInt64 : DType::kInt32, values.layout.shape);
+      builder.Scratch(builder.is_wide() ? DType::kInt64 : DType::kInt32, values.layout.shape);
   Source collect = find;
   find.ReadsDense("image", image);
   find.Writes("winners", winners);
   find.Index("only_positive", unpool.only_positive ? 1 : 0);
-  draft.Add(find.ForEach(templates::windows, "find_maxima", values.size()));
+  builder.Add(find.ForEach(templates::windows, "find_maxima", values.size()));
   collect.ReadsDense("values", values);
   collect.Reads("winners", winners);
-  collect.Writes("out", draft.output());
-  draft.Add(collect.ForEach(templates::windows, "max_unpool", image.size()));
+  collect.Writes("out", builder.output());
+  builder.Add(collect.ForEach(templates::windows, "max_unpool", image.size()));
 }
 
 }  // namespace tensorweir::opencl

@@ -71,11 +71,11 @@ namespace tensorweir::ir {
 
 enum class Fn : uint8_t {
   // These are outside the table, since their arguments and result differ in type or size.
-  kInput,   // One of the Map's inputs.
-  kCast,    // Convert(a), between any plain types.
-  kSelect,  // a ? b : c, where a is bool.
-  kFold,    // The reduction of each row of a.
-  kSpread,  // The per-row value a, at each position of its row.
+  kInput,         // One of the Map's inputs.
+  kCast,          // Convert(a), between any plain types.
+  kSelect,        // a ? b : c, where a is bool.
+  kReduceRow,     // The reduction of each row of a.
+  kBroadcastRow,  // The per-row value a, at each position of its row.
 #define TENSORWEIR_ROW(name, ...) k##name,
   TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
 #undef TENSORWEIR_ROW

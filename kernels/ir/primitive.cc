@@ -4,9 +4,9 @@ namespace tensorweir::ir {
 
 std::string_view NameOf(const Primitive& primitive) {
   static constexpr std::array kNames = {
-      "Map",       "ReduceColumns", "Copy",   "MatMul",      "Gather",    "Scatter",
-      "Scan",      "Sort",          "Firsts", "Convolution", "Depthwise", "MaxPool",
-      "MaxUnpool", "Decompose",     "Iota",   "Check",       "Random"};
+      "Map",  "ReduceColumns",   "Copy",        "MatMul",    "Gather",  "Scatter",   "Scan",
+      "Sort", "FirstOccurrence", "Convolution", "Depthwise", "MaxPool", "MaxUnpool", "Decompose",
+      "Iota", "Check",           "Random"};
   static_assert(kNames.size() == std::variant_size_v<Primitive>);
   return kNames[primitive.index()];
 }
@@ -73,7 +73,7 @@ double EstimateCost(const Call& call) {
   if (std::holds_alternative<Random>(call.primitive) ||
       std::holds_alternative<Sort>(call.primitive))
     cost *= 100;
-  if (std::holds_alternative<Firsts>(call.primitive)) cost *= 25;
+  if (std::holds_alternative<FirstOccurrence>(call.primitive)) cost *= 25;
   return cost;
 }
 

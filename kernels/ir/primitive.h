@@ -22,9 +22,9 @@ enum class Reduction : uint8_t { kSum, kProduct, kMax, kMin };
 // Runs a small program at every position of its inputs, each taken in row-major order.
 //
 // With a `row_length`, the positions fall into rows. A value then has an element for each position,
-// or with `per_row` for each row, and kFold and kSpread lead from one kind to the other.
+// or with `per_row` for each row, and kReduceRow and kBroadcastRow lead from one kind to the other.
 struct Map {
-  // A program over longer rows has one per-row value: a kFold, which is its last result.
+  // A program over longer rows has one per-row value: a kReduceRow, which is its last result.
   static constexpr int64_t kMaxShortRow = 4096;
 
   struct Instruction {
@@ -32,7 +32,7 @@ struct Map {
     DType dtype;                // Of the result. Only kInput and kCast deal in 16-bit floats.
     std::array<int, 3> args{};  // Earlier instructions; for kInput, the input's number.
     bool per_row = false;
-    Reduction reduction = Reduction::kSum;  // Of a kFold.
+    Reduction reduction = Reduction::kSum;  // Of a kReduceRow.
     bool operator==(const Instruction&) const = default;
   };
   std::vector<Instruction> program;  // It starts with the first input.
@@ -56,7 +56,7 @@ struct Copy {
 
 // What a float32 product does to each result before it stores it. It takes further inputs, in the
 // order of these fields.
-struct Finish {
+struct Epilogue {
   // Dense [steps, n], with a number for each column. Step 0 is added, step 1 multiplies, and so on
   // in turn.
   bool bias = false;
@@ -65,7 +65,7 @@ struct Finish {
   // Then it clamps to this range. NaN stays.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
-  bool operator==(const Finish&) const = default;
+  bool operator==(const Epilogue&) const = default;
 };
 
 // [batch..., rows..., depth...] times [batch..., depth..., n] to [batch..., rows..., n]. The depth
@@ -82,7 +82,7 @@ struct MatMul {
   // If not zero, this is n. There is then no batch, and the second operand is dense
   // [panels, depth, width]: its columns, padded with zeros, in panels of PanelWidth(n).
   int64_t packed_columns = 0;
-  Finish finish;
+  Epilogue epilogue;
 
   static int64_t PanelWidth(int64_t n) { return n < kPanel ? CeilDiv(n, 16) * 16 : kPanel; }
   bool operator==(const MatMul&) const = default;
@@ -102,7 +102,7 @@ struct Window {
 // Convolves each channel of an image with that of a dense filter [height, width, channels].
 struct Depthwise {
   Window window;
-  Finish finish;  // Without an addend.
+  Epilogue epilogue;  // Without an addend.
   bool operator==(const Depthwise&) const = default;
 };
 
@@ -148,8 +148,8 @@ struct Sort {
 };
 
 // Dense int64 [n] to int64 [n]: for each element, the position of the first that equals it.
-struct Firsts {
-  bool operator==(const Firsts&) const = default;
+struct FirstOccurrence {
+  bool operator==(const FirstOccurrence&) const = default;
 };
 
 // A float32 convolution of dense arrays, or one of its gradients. Of the image [n, h, w, in], the
@@ -205,8 +205,8 @@ struct Random {
 };
 
 using Primitive =
-    std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, Firsts, Convolution,
-                 Depthwise, MaxPool, MaxUnpool, Decompose, Iota, Check, Random>;
+    std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, FirstOccurrence,
+                 Convolution, Depthwise, MaxPool, MaxUnpool, Decompose, Iota, Check, Random>;
 
 // A primitive with all that is known of its arguments before it runs. Outputs are dense, and not
 // all empty.

@@ -189,7 +189,7 @@ void Exchange::CarryQueued() {
     lock.unlock();
     const Account::Scope scope(*payer);
     merging->status = has_parted_ ? Echo() : Carry(*merging);
-    if (!merging->status.ok()) Fail(merging->node->Blame(merging->status));
+    if (!merging->status.ok()) Fail(merging->node->WithNodeContext(merging->status));
   }
 }
 

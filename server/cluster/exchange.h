@@ -34,7 +34,7 @@ class Exchange final : public Group {
 
   // Any thread may say that the job has been told to stop, as it is when a rank has died. From then
   // on, a wait of a moment is too long.
-  void Hurry() { is_hurried_ = true; }
+  void ShortenWaits() { is_hurried_ = true; }
   // Not OK once the ranks cannot go on together.
   absl::Status status();
 

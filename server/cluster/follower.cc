@@ -16,7 +16,7 @@ constexpr uint64_t kStreamStride = 0x9E3779B97F4A7C15;
 // This rank's copy of one of rank 0's sessions.
 class Replica {
  public:
-  absl::Status TakeModel(cluster::Model& model, const IncomingParcel& parcel, int rank,
+  absl::Status TakeModel(cluster::Model& model, const IncomingMessage& message, int rank,
                          const Evaluators& evaluators, const SessionDefaults& defaults) {
     CompileOptions options{defaults.optimizations, {.soft = model.allow_soft_placement()}};
     options.files = Files(model.data_dir()).ReadOnly();
@@ -31,11 +31,11 @@ class Replica {
     RETURN_IF_ERROR(ApplyNotes(model.notes(), session_->graph()));
     for (auto& stream : *model.mutable_contents()->mutable_random_streams())
       stream.set_counter_high(stream.counter_high() + rank * kStreamStride);
-    const auto read = [&](const std::string& key) { return parcel.Find(model.tables().at(key)); };
+    const auto read = [&](const std::string& key) { return message.Find(model.tables().at(key)); };
     return PutContents(model.contents(), read, *session_);
   }
 
-  absl::Status TakeJob(cluster::Job job, const IncomingParcel& parcel) {
+  absl::Status TakeJob(cluster::Job job, const IncomingMessage& message) {
     stepper_.reset();
     job_ = std::move(job);
     for (int64_t column : job_.dropped_columns()) columns_.erase(column);
@@ -47,7 +47,7 @@ class Replica {
              {job_.extras().begin(), job_.extras().end()}};
     for (const cluster::Job::Feed& feed : job_.feeds()) {
       ASSIGN_OR_RETURN(const Tensor value,
-                       feed.has_value() ? parcel.Find(feed.value()) : columns_[feed.column()]);
+                       feed.has_value() ? message.Find(feed.value()) : columns_[feed.column()]);
       spec_.request.feeds.push_back({feed.name(), value});
       if (feed.column() == 0) continue;
       columns_[feed.column()] = value;
@@ -57,8 +57,8 @@ class Replica {
     return absl::OkStatus();
   }
 
-  absl::Status TakeVariable(const cluster::Order::Variable& sent, const IncomingParcel& parcel) {
-    ASSIGN_OR_RETURN(Tensor value, sent.has_value() ? parcel.Find(sent.value()) : Tensor());
+  absl::Status TakeVariable(const cluster::Order::Variable& sent, const IncomingMessage& message) {
+    ASSIGN_OR_RETURN(Tensor value, sent.has_value() ? message.Find(sent.value()) : Tensor());
     // No lock is needed, since one thread runs all of this rank's steps.
     session_->variables().Find(sent.container(), sent.name())->Assign(std::move(value));
     return absl::OkStatus();
@@ -79,16 +79,16 @@ class Follower {
   Follower(Exchange& exchange, const Evaluators& evaluators, const SessionDefaults& defaults)
       : exchange_(exchange), evaluators_(evaluators), defaults_(defaults) {}
 
-  absl::Status Obey(IncomingParcel parcel, std::vector<double>& terms) {
+  absl::Status Obey(IncomingMessage message, std::vector<double>& terms) {
     cluster::Order order;
-    RETURN_IF_ERROR(parcel.Open(order));
+    RETURN_IF_ERROR(message.Open(order));
     if (!order.dropped_replicas().empty()) Drop(order.dropped_replicas());
     if (order.replica() == 0) return absl::OkStatus();
     Replica& replica = replicas_[order.replica()];
-    RETURN_IF_ERROR(Update(replica, order, std::move(parcel)));
+    RETURN_IF_ERROR(Update(replica, order, std::move(message)));
     const Shard shard(order.rows(), exchange_.place());
     RETURN_IF_ERROR(exchange_.Within(shard.share, [&](const StopToken& failure) {
-      return replica.stepper().Take(shard.rows, order.with_extras(), failure);
+      return replica.stepper().RunStep(shard.rows, order.with_extras(), failure);
     }));
     terms.assign(replica.stepper().means().begin(), replica.stepper().means().end());
     shard.Weigh(terms);
@@ -96,16 +96,16 @@ class Follower {
   }
 
  private:
-  // It takes the parcel, so that the variables are left as the only holders of their values.
-  absl::Status Update(Replica& replica, cluster::Order& order, IncomingParcel&& given) {
-    const IncomingParcel parcel = std::move(given);
+  // It takes the message, so that the variables are left as the only holders of their values.
+  absl::Status Update(Replica& replica, cluster::Order& order, IncomingMessage&& given) {
+    const IncomingMessage message = std::move(given);
     if (order.has_model()) {
-      RETURN_IF_ERROR(replica.TakeModel(*order.mutable_model(), parcel, exchange_.place().rank,
+      RETURN_IF_ERROR(replica.TakeModel(*order.mutable_model(), message, exchange_.place().rank,
                                         evaluators_, defaults_));
     }
-    if (order.has_job()) RETURN_IF_ERROR(replica.TakeJob(std::move(*order.mutable_job()), parcel));
+    if (order.has_job()) RETURN_IF_ERROR(replica.TakeJob(std::move(*order.mutable_job()), message));
     for (const auto& variable : order.variables())
-      RETURN_IF_ERROR(replica.TakeVariable(variable, parcel));
+      RETURN_IF_ERROR(replica.TakeVariable(variable, message));
     return absl::OkStatus();
   }
 
@@ -125,13 +125,13 @@ class Follower {
 absl::Status Follow(Exchange& exchange, const Evaluators& evaluators,
                     const SessionDefaults& defaults) {
   for (Follower follower(exchange, evaluators, defaults);;) {
-    IncomingParcel parcel;
-    ASSIGN_OR_RETURN(const bool goes_on, parcel.Receive(exchange));
+    IncomingMessage message;
+    ASSIGN_OR_RETURN(const bool goes_on, message.Receive(exchange));
     if (!goes_on) return absl::OkStatus();
     std::vector<double> terms;
     absl::Status own;
     try {
-      own = follower.Obey(std::move(parcel), terms);
+      own = follower.Obey(std::move(message), terms);
     } catch (const std::bad_alloc&) {
       own = ResourceExhausted("out of memory");
     }

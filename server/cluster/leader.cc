@@ -16,51 +16,51 @@ class Leader::RanksStepper final : public Stepper {
         job_(++leader.last_number_),
         refreshes_(refreshes) {}
 
-  absl::Status Take(std::span<const int64_t> rows, bool with_extras,
-                    const StopToken& stop) override {
+  absl::Status RunStep(std::span<const int64_t> rows, bool with_extras,
+                       const StopToken& stop) override {
     // Few graphs can take an empty batch, and a repeated row would count twice in a collective sum.
     if (!rows.empty() && std::ssize(rows) < leader_.ranks())
-      return Stepper::Take(rows, with_extras, stop);
+      return Stepper::RunStep(rows, with_extras, stop);
     RETURN_IF_ERROR(leader_.turn_.Lock(/*exclusive=*/true, stop));
     bool is_in_step = false;
     const absl::Cleanup end = [&] {
       // There is no telling what the ranks hold after a failure.
-      if (!is_in_step) leader_.Drop(leader_.ledgers_.find(open_));
+      if (!is_in_step) leader_.Drop(leader_.replica_states_.find(open_));
       leader_.EndTurn();
     };
-    Ledger& ledger = leader_.LedgerOf(open_);
-    if (std::exchange(refreshes_, false)) ledger.DistrustWrites();
-    const absl::Status status = Lead(ledger, rows, with_extras, stop);
+    ReplicaState& state = leader_.StateOf(open_);
+    if (std::exchange(refreshes_, false)) state.DistrustWrites();
+    const absl::Status status = Lead(state, rows, with_extras, stop);
     is_in_step = status.ok();
     return status;
   }
 
  private:
-  absl::Status Lead(Ledger& ledger, std::span<const int64_t> rows, bool with_extras,
+  absl::Status Lead(ReplicaState& state, std::span<const int64_t> rows, bool with_extras,
                     const StopToken& caller) {
     Exchange& exchange = leader_.exchange_;
-    OutgoingParcel parcel;
-    parcel.order.set_replica(ledger.replica());
-    parcel.order.mutable_rows()->Assign(rows.begin(), rows.end());
-    parcel.order.set_with_extras(with_extras);
-    RETURN_IF_ERROR(ledger.SendJob(*open_, job_, spec(), parcel));
+    OutgoingMessage message;
+    message.order.set_replica(state.replica());
+    message.order.mutable_rows()->Assign(rows.begin(), rows.end());
+    message.order.set_with_extras(with_extras);
+    RETURN_IF_ERROR(state.SendJob(*open_, job_, spec(), message));
     const Shard shard(rows, exchange.place());
     bool has_begun = false;
     // The order goes out under the variables' locks, so every rank sees what rank 0 sees.
     const auto enclosure = [&](const Plan& plan, const StopToken& stop,
                                Session::Execution execute) -> RunResult {
-      RETURN_IF_ERROR(ledger.SendVariables(session(), plan, parcel));
-      RETURN_IF_ERROR(std::move(parcel).Send(exchange, stop));
+      RETURN_IF_ERROR(state.SendVariables(session(), plan, message));
+      RETURN_IF_ERROR(std::move(message).Send(exchange, stop));
       has_begun = true;
       RunResult result;
       RETURN_IF_ERROR(exchange.Within(shard.share, [&](const StopToken& failure) {
         result = execute(failure);
-        ledger.NoteWrites(plan);
+        state.NoteWrites(plan);
         return result.status();
       }));
       return result;
     };
-    absl::Status own = TakeWithin(enclosure, shard.rows, with_extras, caller);
+    absl::Status own = RunStepWithin(enclosure, shard.rows, with_extras, caller);
     if (!has_begun) return own;
     shard.Weigh(mutable_means());
     return exchange.End(own, mutable_means());
@@ -82,23 +82,23 @@ std::unique_ptr<Stepper> Leader::MakeStepper(std::shared_ptr<OpenSession> open,
   return std::make_unique<RanksStepper>(*this, std::move(open), spec, refreshes);
 }
 
-Ledger& Leader::LedgerOf(const std::shared_ptr<OpenSession>& open) {
-  return ledgers_.try_emplace(open, ++last_number_).first->second;
+ReplicaState& Leader::StateOf(const std::shared_ptr<OpenSession>& open) {
+  return replica_states_.try_emplace(open, ++last_number_).first->second;
 }
 
-void Leader::Drop(Ledgers::iterator ledger) {
-  if (ledger == ledgers_.end()) return;
-  dropped_.push_back(ledger->second.replica());
-  ledgers_.erase(ledger);
+void Leader::Drop(ReplicaStates::iterator state) {
+  if (state == replica_states_.end()) return;
+  dropped_.push_back(state->second.replica());
+  replica_states_.erase(state);
 }
 
 void Leader::EndTurn() {
   // At once, since the next step would otherwise need room for two replicas.
   if (!dropped_.empty()) {
-    OutgoingParcel parcel;
-    parcel.order.mutable_dropped_replicas()->Assign(dropped_.begin(), dropped_.end());
+    OutgoingMessage message;
+    message.order.mutable_dropped_replicas()->Assign(dropped_.begin(), dropped_.end());
     dropped_.clear();
-    if (std::move(parcel).Send(exchange_, {}).ok())
+    if (std::move(message).Send(exchange_, {}).ok())
       exchange_.End(absl::OkStatus(), {}).IgnoreError();
   }
   if (!exchange_.status().ok()) on_loss_();
@@ -108,8 +108,8 @@ void Leader::EndTurn() {
 void Leader::Sweep() {
   if (!turn_.Lock(/*exclusive=*/true, {}).ok()) return;
   const absl::Cleanup end = [&] { EndTurn(); };
-  for (auto next = ledgers_.begin(); next != ledgers_.end();) {
-    if (const auto ledger = next++; ledger->first.expired()) Drop(ledger);
+  for (auto next = replica_states_.begin(); next != replica_states_.end();) {
+    if (const auto state = next++; state->first.expired()) Drop(state);
   }
 }
 

@@ -23,11 +23,11 @@ class Leader {
 
  private:
   class RanksStepper;
-  using Ledgers = std::map<std::weak_ptr<OpenSession>, Ledger, std::owner_less<>>;
+  using ReplicaStates = std::map<std::weak_ptr<OpenSession>, ReplicaState, std::owner_less<>>;
 
   // These three need `turn_`.
-  Ledger& LedgerOf(const std::shared_ptr<OpenSession>& open);
-  void Drop(Ledgers::iterator ledger);
+  ReplicaState& StateOf(const std::shared_ptr<OpenSession>& open);
+  void Drop(ReplicaStates::iterator state);
   void EndTurn();
   // Frees the replicas of closed sessions.
   void Sweep();
@@ -37,7 +37,7 @@ class Leader {
   std::atomic<int64_t> last_number_ = 0;
   // The ranks take one step at a time. It is taken before any variable's lock, and guards the rest.
   FairLock turn_;
-  Ledgers ledgers_;
+  ReplicaStates replica_states_;
   std::vector<int64_t> dropped_;
   std::jthread sweeper_;
 };

@@ -5,7 +5,7 @@
 
 namespace tensorweir {
 
-absl::Status OutgoingParcel::Enclose(const Tensor& tensor, cluster::Tensor& name) {
+absl::Status OutgoingMessage::Enclose(const Tensor& tensor, cluster::Tensor& name) {
   name.set_dtype(static_cast<int>(tensor.dtype()));
   name.mutable_shape()->Assign(tensor.shape().begin(), tensor.shape().end());
   name.set_block(static_cast<int>(blocks_.size()));
@@ -21,7 +21,7 @@ absl::Status OutgoingParcel::Enclose(const Tensor& tensor, cluster::Tensor& name
   return absl::OkStatus();
 }
 
-absl::Status OutgoingParcel::Send(Exchange& exchange, const StopToken& caller) && {
+absl::Status OutgoingMessage::Send(Exchange& exchange, const StopToken& caller) && {
   // A variable whose value is still held could not be updated in place.
   const std::vector<Tensor> held = std::move(tensors_);
   ASSIGN_OR_RETURN(const std::string bytes, Serialize(order, GraphEncoding::kBinary));
@@ -29,17 +29,17 @@ absl::Status OutgoingParcel::Send(Exchange& exchange, const StopToken& caller) &
   return exchange.Send(blocks_, caller);
 }
 
-absl::StatusOr<bool> IncomingParcel::Receive(Exchange& exchange) {
+absl::StatusOr<bool> IncomingMessage::Receive(Exchange& exchange) {
   ASSIGN_OR_RETURN(blocks_, exchange.Receive(sizes_));
   return !blocks_.empty();
 }
 
-absl::StatusOr<std::shared_ptr<Buffer>> IncomingParcel::Block(int number) const {
+absl::StatusOr<std::shared_ptr<Buffer>> IncomingMessage::Block(int number) const {
   if (blocks_[number] != nullptr) return blocks_[number];
   return ResourceExhausted("there is no room for ", sizes_[number], " bytes from rank 0");
 }
 
-absl::Status IncomingParcel::Parse(int block, google::protobuf::MessageLite& message) const {
+absl::Status IncomingMessage::Parse(int block, google::protobuf::MessageLite& message) const {
   ASSIGN_OR_RETURN(const auto bytes, Block(block));
   if (message.ParseFromArray(bytes->data(), static_cast<int>(sizes_[block])))
     return absl::OkStatus();
@@ -47,7 +47,7 @@ absl::Status IncomingParcel::Parse(int block, google::protobuf::MessageLite& mes
                          " from rank 0: a name is not UTF-8, or the graph nests too deep");
 }
 
-absl::StatusOr<Tensor> IncomingParcel::Find(const cluster::Tensor& name) const {
+absl::StatusOr<Tensor> IncomingMessage::Find(const cluster::Tensor& name) const {
   const TensorType type{static_cast<DType>(name.dtype()),
                         {name.shape().begin(), name.shape().end()}};
   if (type.dtype != DType::kString) {

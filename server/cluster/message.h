@@ -8,7 +8,7 @@
 
 namespace tensorweir {
 
-class OutgoingParcel {
+class OutgoingMessage {
  public:
   // Keeps the tensor, so that its elements need no copy.
   absl::Status Enclose(const Tensor& tensor, cluster::Tensor& name);
@@ -23,7 +23,7 @@ class OutgoingParcel {
   std::deque<std::string> texts_;
 };
 
-class IncomingParcel {
+class IncomingMessage {
  public:
   // Waits for the next round. False if the job has ended.
   absl::StatusOr<bool> Receive(Exchange& exchange);

@@ -6,12 +6,12 @@
 
 namespace tensorweir {
 
-Ledger::Stamp Ledger::Stamp::Of(const Variable& variable) {
+ReplicaState::Stamp ReplicaState::Stamp::Of(const Variable& variable) {
   const Tensor& value = variable.value();
   return value ? Stamp{value.buffer()->version(), value.type()} : Stamp();
 }
 
-absl::Status Ledger::SendModel(OpenSession& open, OutgoingParcel& parcel) {
+absl::Status ReplicaState::SendModel(OpenSession& open, OutgoingMessage& message) {
   Graph& graph = open.session.graph();
   const GraphEdit still(graph);
   const std::string graph_stamp = StampOf(graph);
@@ -19,12 +19,12 @@ absl::Status Ledger::SendModel(OpenSession& open, OutgoingParcel& parcel) {
   ASSIGN_OR_RETURN(Contents objects, TakeObjects(open.session, objects_stamp_));
   if (objects.stamp == objects_stamp_) return absl::OkStatus();
 
-  cluster::Model& model = *parcel.order.mutable_model();
+  cluster::Model& model = *message.order.mutable_model();
   RETURN_IF_ERROR(ExportGraph(graph, *model.mutable_graph()));
   *model.mutable_notes() = TakeNotes(graph, still);
   *model.mutable_contents() = std::move(objects.listing);
   for (const auto& [key, tensor] : objects.tensors)
-    RETURN_IF_ERROR(parcel.Enclose(tensor, (*model.mutable_tables())[key]));
+    RETURN_IF_ERROR(message.Enclose(tensor, (*model.mutable_tables())[key]));
   model.set_allow_soft_placement(open.options.allow_soft_placement);
   model.mutable_evaluators()->Assign(open.options.evaluators.begin(),
                                      open.options.evaluators.end());
@@ -35,11 +35,11 @@ absl::Status Ledger::SendModel(OpenSession& open, OutgoingParcel& parcel) {
   return absl::OkStatus();
 }
 
-absl::Status Ledger::SendJob(OpenSession& open, int64_t job, const StepSpec& spec,
-                             OutgoingParcel& parcel) {
+absl::Status ReplicaState::SendJob(OpenSession& open, int64_t job, const StepSpec& spec,
+                                   OutgoingMessage& message) {
   if (std::exchange(job_, job) == job) return absl::OkStatus();
-  RETURN_IF_ERROR(SendModel(open, parcel));
-  cluster::Job& sent = *parcel.order.mutable_job();
+  RETURN_IF_ERROR(SendModel(open, message));
+  cluster::Job& sent = *message.order.mutable_job();
   std::erase_if(columns_, [&](const auto& column) {
     if (!column.second.expired()) return false;
     sent.add_dropped_columns(column.first);
@@ -53,7 +53,7 @@ absl::Status Ledger::SendJob(OpenSession& open, int64_t job, const StepSpec& spe
       feed.set_column(static_cast<int64_t>(value.buffer()->version()));
       if (!columns_.try_emplace(feed.column(), value.buffer()).second) continue;
     }
-    RETURN_IF_ERROR(parcel.Enclose(value, *feed.mutable_value()));
+    RETURN_IF_ERROR(message.Enclose(value, *feed.mutable_value()));
   }
   for (std::string_view name : spec.request.fetches) sent.add_fetches(name);
   for (std::string_view name : spec.extras) sent.add_extras(name);
@@ -63,7 +63,8 @@ absl::Status Ledger::SendJob(OpenSession& open, int64_t job, const StepSpec& spe
   return absl::OkStatus();
 }
 
-absl::Status Ledger::SendVariables(Session& session, const Plan& plan, OutgoingParcel& parcel) {
+absl::Status ReplicaState::SendVariables(Session& session, const Plan& plan,
+                                         OutgoingMessage& message) {
   absl::flat_hash_set<const Variable*> changed;
   for (const VariableUse& use : plan.variables) {
     const Stamp stamp = Stamp::Of(*use.variable);
@@ -75,22 +76,22 @@ absl::Status Ledger::SendVariables(Session& session, const Plan& plan, OutgoingP
   if (changed.empty()) return absl::OkStatus();
   for (const auto& [place, variable] : session.variables().variables()) {
     if (!changed.contains(variable.get())) continue;
-    cluster::Order::Variable& sent = *parcel.order.add_variables();
+    cluster::Order::Variable& sent = *message.order.add_variables();
     sent.set_container(place.first);
     sent.set_name(place.second);
     if (variable->value())
-      RETURN_IF_ERROR(parcel.Enclose(variable->value(), *sent.mutable_value()));
+      RETURN_IF_ERROR(message.Enclose(variable->value(), *sent.mutable_value()));
   }
   return absl::OkStatus();
 }
 
-void Ledger::NoteWrites(const Plan& plan) {
+void ReplicaState::NoteWrites(const Plan& plan) {
   for (const VariableUse& use : plan.variables) {
     if (use.writes) variables_[use.variable->id()] = {Stamp::Of(*use.variable), /*was_sent=*/false};
   }
 }
 
-void Ledger::DistrustWrites() {
+void ReplicaState::DistrustWrites() {
   absl::erase_if(variables_, [](const auto& entry) { return !entry.second.was_sent; });
 }
 

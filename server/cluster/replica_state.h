@@ -8,19 +8,19 @@
 
 namespace tensorweir {
 
-// What rank 0 knows of the other ranks' replica of one session. Each method puts into a parcel what
-// they lack, and takes it to have arrived, so after a failure the ledger must be thrown away.
-class Ledger {
+// What rank 0 knows of the other ranks' replica of one session. Each method puts into a message
+// what they lack, and takes it to have arrived, so after a failure the state must be thrown away.
+class ReplicaState {
  public:
-  explicit Ledger(int64_t replica) : replica_(replica) {}
+  explicit ReplicaState(int64_t replica) : replica_(replica) {}
 
   int64_t replica() const { return replica_; }
 
   // `job` stands for `spec`, and is the same for all steps of one call.
   absl::Status SendJob(OpenSession& open, int64_t job, const StepSpec& spec,
-                       OutgoingParcel& parcel);
+                       OutgoingMessage& message);
   // These two need the plan's locks, and come before and after its steps.
-  absl::Status SendVariables(Session& session, const Plan& plan, OutgoingParcel& parcel);
+  absl::Status SendVariables(Session& session, const Plan& plan, OutgoingMessage& message);
   void NoteWrites(const Plan& plan);
   // What the ranks' own steps have written, such as moving averages, will give way to rank 0's.
   void DistrustWrites();
@@ -37,7 +37,7 @@ class Ledger {
     bool was_sent = true;  // Or else each rank computed it.
   };
 
-  absl::Status SendModel(OpenSession& open, OutgoingParcel& parcel);
+  absl::Status SendModel(OpenSession& open, OutgoingMessage& message);
 
   const int64_t replica_;
   std::string graph_stamp_;

@@ -27,7 +27,7 @@ absl::StatusOr<std::unique_ptr<StateDir>> StateDir::Open(const std::string& path
                                                          std::chrono::seconds pause,
                                                          Tenants& tenants) {
   ASSIGN_OR_RETURN(const std::string root, MakeFolder(path));
-  const std::string& data_dir = tenants.house().sessions.defaults().data_dir;
+  const std::string& data_dir = tenants.system().sessions.defaults().data_dir;
   if (!data_dir.empty() && (Files(data_dir).Check(root).ok() || Files(root).Check(data_dir).ok())) {
     return InvalidArgument("it must lie apart from --data_dir, whose files clients can reach");
   }
@@ -47,7 +47,7 @@ absl::StatusOr<std::unique_ptr<StateDir>> StateDir::Open(const std::string& path
 }
 
 absl::Status StateDir::Add(Tenant& tenant) {
-  const std::string& name = tenant.terms.name;
+  const std::string& name = tenant.settings.name;
   if (tenants_.contains(name)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string folder, MakeFolder(JoinPath(root_, name)));
   ASSIGN_OR_RETURN(auto durables,

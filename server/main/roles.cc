@@ -53,7 +53,7 @@ absl::Status Serve(const Flags& flags, const Evaluators& evaluators, Leader* lea
 
 absl::Status Lead(Exchange& exchange, const Flags& flags, const Evaluators& evaluators) {
   Leader leader(exchange, RaiseStopSignal);
-  absl::Status status = Serve(flags, evaluators, &leader, [&] { exchange.Hurry(); });
+  absl::Status status = Serve(flags, evaluators, &leader, [&] { exchange.ShortenWaits(); });
   status.Update(leader.Dismiss());
   return status;
 }

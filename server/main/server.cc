@@ -70,7 +70,7 @@ absl::Status Server::EnrollTenants() {
     return state_ == nullptr ? absl::OkStatus() : state_->Add(tenant);
   }));
   for (Tenant* tenant : tenants_->all()) {
-    if (serving_ && tenants_->Has(tenant->terms.name)) Republish(serving_->models, *tenant);
+    if (serving_ && tenants_->Has(tenant->settings.name)) Republish(serving_->models, *tenant);
   }
   return absl::OkStatus();
 }
@@ -106,7 +106,7 @@ void Server::CloseIdleSessions() {
   bool has_freed = false;
   for (Tenant* tenant : tenants_->all())
     has_freed |= tenant->sessions.CloseIdle(settings_.session_idle);
-  if (has_freed) tenants_->house().sessions.ReleaseIdleMemory();
+  if (has_freed) tenants_->system().sessions.ReleaseIdleMemory();
 }
 
 absl::StatusOr<std::string> Server::StartGrpc() {

@@ -69,7 +69,7 @@ absl::Status Models::Update(
     absl::FunctionRef<absl::StatusOr<Entry>(const Entry&, int64_t count)> change) {
   Entry old;  // Freed after the lock is released.
   const std::lock_guard lock(mutex_);
-  Shelf& shelf = by_owner_[std::string(owner)];
+  ModelsByName& shelf = by_owner_[std::string(owner)];
   if (shelf.contains(name)) old = shelf[name];
   ASSIGN_OR_RETURN(Entry entry, change(old, std::ssize(shelf)));
   if (entry == nullptr) {

@@ -64,12 +64,12 @@ class Models {
                       absl::FunctionRef<absl::StatusOr<Entry>(const Entry&, int64_t count)> change);
 
  private:
-  using Shelf = std::map<std::string, Entry, std::less<>>;
+  using ModelsByName = std::map<std::string, Entry, std::less<>>;
 
   Entry Lookup(std::string_view caller, std::string_view owner, std::string_view name) const;
 
   mutable std::mutex mutex_;
-  std::map<std::string, Shelf, std::less<>> by_owner_;  // Guarded by mutex_.
+  std::map<std::string, ModelsByName, std::less<>> by_owner_;  // Guarded by mutex_.
 };
 
 }  // namespace tensorweir

@@ -71,8 +71,8 @@ absl::Status Encode(int64_t examples, const Query::Keys& keys, std::span<const T
 }
 
 template <typename Result>
-Progress InferInto(Meter& meter, ServablePtr model, const compat::ModelSpec& asked,
-                   const compat::ExampleInput& input, compat::ModelSpec& used, Result& result) {
+DeferredWork InferInto(Meter& meter, ServablePtr model, const compat::ModelSpec& asked,
+                       const compat::ExampleInput& input, compat::ModelSpec& used, Result& result) {
   constexpr bool kClassifies = std::is_same_v<Result, compat::ClassificationResult>;
   absl::StatusOr<Query> query = Query::Of(std::move(model), asked.signature_name());
   if (!query.ok()) return InvalidArgument(query.status().message());
@@ -93,8 +93,8 @@ Progress InferInto(Meter& meter, ServablePtr model, const compat::ModelSpec& ask
 
 }  // namespace
 
-Progress Predict(Meter& meter, ServablePtr model, compat::PredictRequest& request,
-                 compat::PredictResponse& response, bool packs) {
+DeferredWork Predict(Meter& meter, ServablePtr model, compat::PredictRequest& request,
+                     compat::PredictResponse& response, bool packs) {
   ASSIGN_OR_RETURN(Query query, Query::Of(std::move(model), request.model_spec().signature_name()));
   RETURN_IF_ERROR(query.Feed(KeysOf(request.inputs()), [&](std::string_view key, DType) {
     return TakeTensor(request.mutable_inputs()->at(key));
@@ -109,14 +109,14 @@ Progress Predict(Meter& meter, ServablePtr model, compat::PredictRequest& reques
       });
 }
 
-Progress Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
-               compat::ClassificationResponse& response) {
+DeferredWork Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
+                   compat::ClassificationResponse& response) {
   return InferInto(meter, std::move(model), request.model_spec(), request.input(),
                    *response.mutable_model_spec(), *response.mutable_result());
 }
 
-Progress Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
-               compat::RegressionResponse& response) {
+DeferredWork Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
+                   compat::RegressionResponse& response) {
   return InferInto(meter, std::move(model), request.model_spec(), request.input(),
                    *response.mutable_model_spec(), *response.mutable_result());
 }

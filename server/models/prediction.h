@@ -8,13 +8,13 @@ namespace tensorweir {
 using ServablePtr = std::shared_ptr<const Servable>;
 
 // `packs` puts the outputs in tensor_content.
-Progress Predict(Meter& meter, ServablePtr model, compat::PredictRequest& request,
-                 compat::PredictResponse& response, bool packs);
+DeferredWork Predict(Meter& meter, ServablePtr model, compat::PredictRequest& request,
+                     compat::PredictResponse& response, bool packs);
 // Classify and Regress.
-Progress Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
-               compat::ClassificationResponse& response);
-Progress Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
-               compat::RegressionResponse& response);
+DeferredWork Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
+                   compat::ClassificationResponse& response);
+DeferredWork Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
+                   compat::RegressionResponse& response);
 // `model` is that of the first task.
 absl::Status InferEach(Meter& meter, const ServablePtr& model,
                        const compat::MultiInferenceRequest& request,

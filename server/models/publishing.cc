@@ -69,7 +69,7 @@ absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::strin
     Record(*publisher, name, std::make_shared<const Publication>(publication));
     return entry;
   };
-  RETURN_IF_ERROR(models.Update(tenant.terms.name, name, replace));
+  RETURN_IF_ERROR(models.Update(tenant.settings.name, name, replace));
   absl::Status saved = tenant.sessions.SaveIfDurable(*publisher, stop);
   if (replaced != nullptr && replaced != publisher)
     saved.Update(tenant.sessions.SaveIfDurable(*replaced, stop));
@@ -85,7 +85,7 @@ absl::Status Unpublish(Models& models, Tenant& tenant, const std::string& name,
     publisher = Withdraw(old, name);
     return nullptr;
   };
-  RETURN_IF_ERROR(models.Update(tenant.terms.name, name, remove));
+  RETURN_IF_ERROR(models.Update(tenant.settings.name, name, remove));
   if (publisher == nullptr) return absl::OkStatus();
   return WithContext(tenant.sessions.SaveIfDurable(*publisher, stop),
                      "the model is unpublished, but may be back after a restart");
@@ -108,7 +108,7 @@ void Republish(Models& models, Tenant& tenant) {
         outdated = Withdraw(old, name);
         return MakeEntry(open, *publication);
       };
-      models.Update(tenant.terms.name, name, serve).IgnoreError();
+      models.Update(tenant.settings.name, name, serve).IgnoreError();
       if (outdated != nullptr) tenant.sessions.SaveSoonIfDurable(*outdated);
     }
   }

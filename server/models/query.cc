@@ -65,7 +65,7 @@ absl::Status Query::Feed(Keys given, Decoder decode) {
   return absl::OkStatus();
 }
 
-Progress Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
+DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
   const auto& outputs = signature().outputs();
   Keys keys;
   for (std::string_view key : filter.empty() ? KeysOf(outputs) : filter) {

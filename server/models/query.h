@@ -25,7 +25,7 @@ class Query {
   // `given` must be the signature's keys, less any that have defaults.
   absl::Status Feed(Keys given, Decoder decode);
   // An empty `filter` means all the outputs.
-  Progress Begin(Meter& meter, const Keys& filter, Reply reply) &&;
+  DeferredWork Begin(Meter& meter, const Keys& filter, Reply reply) &&;
 
  private:
   Query(std::shared_ptr<const Servable> model, const Signatures::value_type& signature)

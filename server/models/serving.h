@@ -9,7 +9,7 @@ namespace tensorweir {
 struct Serving {
   Serving(Tenants& all, FolderSettings settings, bool packs)
       : tenants(all),
-        folders(all.house().sessions, models, std::move(settings)),
+        folders(all.system().sessions, models, std::move(settings)),
         packs_outputs(packs) {}
 
   Tenants& tenants;

@@ -85,7 +85,7 @@ void WatchedModel::Refresh(int64_t number, const VersionFolder& folder, const Lo
   // Closing a file does not change its stamp, so this is no failure, and is asked at each look.
   const bool has_rested = !loader.waits || !IsLive() || Clock::now() - version.seen_since >= kRest;
   if (const absl::Status closed = CheckAssetsAreClosed(folder, has_rested); !closed.ok()) {
-    if (closed != version.fault) Blame(version, folder, closed);
+    if (closed != version.fault) WithNodeContext(version, folder, closed);
     if (version.servable == nullptr) version.state = State::START;
     return;
   }
@@ -96,7 +96,7 @@ void WatchedModel::Refresh(int64_t number, const VersionFolder& folder, const Lo
     version.failed = stamp;
     ++version.failures;
     version.next_try = Clock::now() + loader.settings.retry_pause;
-    return Blame(version, folder, loaded.status());
+    return WithNodeContext(version, folder, loaded.status());
   }
   version.servable = *std::move(loaded);
   version.state = State::AVAILABLE;
@@ -117,8 +117,8 @@ absl::StatusOr<std::shared_ptr<const Servable>> WatchedModel::Load(int64_t numbe
   return LoadVersion(loader.sessions, folder, number, loader.settings.load, loader.stop);
 }
 
-void WatchedModel::Blame(Version& version, const VersionFolder& folder,
-                         const absl::Status& fault) const {
+void WatchedModel::WithNodeContext(Version& version, const VersionFolder& folder,
+                                   const absl::Status& fault) const {
   version.fault = fault;
   if (version.servable == nullptr) {
     version.state = State::END;

@@ -57,7 +57,8 @@ class WatchedModel {
   void Refresh(int64_t number, const VersionFolder& folder, const Loader& loader);
   absl::StatusOr<std::shared_ptr<const Servable>> Load(int64_t number, const VersionFolder& folder,
                                                        const Loader& loader);
-  void Blame(Version& version, const VersionFolder& folder, const absl::Status& fault) const;
+  void WithNodeContext(Version& version, const VersionFolder& folder,
+                       const absl::Status& fault) const;
   // A label moves only once its version is loaded.
   void MoveLabels(const VersionSettings& settings);
 

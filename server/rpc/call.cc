@@ -57,9 +57,9 @@ absl::StatusOr<Tenant*> Call::Identify(const Tenants& tenants) const {
 }
 
 grpc::Status Call::Outcome(const absl::Status& status) {
-  LogCall(method_, visit_ ? std::string_view(visit_->tenant().terms.name) : "", status);
-  if (visit_) visit_->Record(status);
-  visit_.reset();
+  LogCall(method_, scope_ ? std::string_view(scope_->tenant().settings.name) : "", status);
+  if (scope_) scope_->Record(status);
+  scope_.reset();
   // Abseil's codes are gRPC's.
   return {static_cast<grpc::StatusCode>(status.code()),
           std::string(status.message().substr(0, kMaxMessageBytes))};

@@ -39,10 +39,10 @@ class Call {
 
   StopToken MakeStopToken() const;
   absl::StatusOr<Tenant*> Identify(const Tenants& tenants) const;
-  // Begins the visit, and refuses it if the tenant's queue is full.
-  absl::Status Enter(Tenant& tenant) { return visit_.emplace(tenant, method_).Admit(); }
-  Tenant::Visit& visit() { return *visit_; }
-  // Ends the visit, logs the status, and makes it fit to send.
+  // Begins the scope, and refuses it if the tenant's queue is full.
+  absl::Status Enter(Tenant& tenant) { return scope_.emplace(tenant, method_).Admit(); }
+  Tenant::CallScope& scope() { return *scope_; }
+  // Ends the scope, logs the status, and makes it fit to send.
   grpc::Status Outcome(const absl::Status& status);
 
   // Empties `bytes`.
@@ -55,7 +55,7 @@ class Call {
   Dispatcher& dispatcher_;
   const std::string_view method_;
   grpc::ServerContext context_;
-  std::optional<Tenant::Visit> visit_;
+  std::optional<Tenant::CallScope> scope_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<int> awaited_ = 2;  // Of the last two events.
   Event arrived_;

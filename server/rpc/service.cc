@@ -37,11 +37,11 @@ class Service::ServedCall : public Call {
       : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
 
   absl::Status Admit() {
-    if (service_.is_public_ == Public::kYes) return Enter(service_.tenants_.house());
+    if (service_.is_public_ == Public::kYes) return Enter(service_.tenants_.system());
     ASSIGN_OR_RETURN(Tenant * tenant, Identify(service_.tenants_));
     return Enter(*tenant);
   }
-  Tenant& tenant() { return visit().tenant(); }
+  Tenant& tenant() { return scope().tenant(); }
   // A stream can outlast the token that it was admitted with.
   absl::Status CheckStillAdmitted() {
     if (service_.is_public_ == Public::kYes) return absl::OkStatus();
@@ -107,11 +107,11 @@ class Service::UnaryCall final : public ServedCall {
 
   void Dequeue() {
     waiting_.reset();
-    visit().Dequeue();
+    scope().Dequeue();
   }
 
   absl::Status Begin() {
-    return visit().Work([&]() -> absl::Status {
+    return scope().Work([&]() -> absl::Status {
       RETURN_IF_ERROR(MakeStopToken().Check());
       Message* request = method_.request->New(&arena_);
       response_ = method_.response->New(&arena_);
@@ -122,10 +122,10 @@ class Service::UnaryCall final : public ServedCall {
   }
 
   void Complete(const absl::Status& begun) {
-    Finish(visit().Work([&]() -> absl::Status {
+    Finish(scope().Work([&]() -> absl::Status {
       RETURN_IF_ERROR(begun);
       // What the work holds, such as a closed session, is freed on its own thread.
-      if (SlowWork work = std::exchange(work_, nullptr)) {
+      if (PooledWork work = std::exchange(work_, nullptr)) {
         // A caller who has given up will not learn of a change, so none is made.
         const StopToken stop = MakeStopToken();
         RETURN_IF_ERROR(stop.Check());
@@ -151,7 +151,7 @@ class Service::UnaryCall final : public ServedCall {
   alignas(8) char first_block_[4096];
   google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
   Message* response_ = nullptr;
-  SlowWork work_;
+  PooledWork work_;
 };
 
 class Service::StreamCall final : public ServedCall, public Stream {
@@ -191,7 +191,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
     if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
     const absl::Status posted = tenant().PostStream([this] {
       const auto handle = [&] {
-        return visit().Work([&] { return method_.stream(tenant(), *this, MakeStopToken()); });
+        return scope().Work([&] { return method_.stream(tenant(), *this, MakeStopToken()); });
       };
       Finish(method_.drained == Drained::kYes ? dispatcher().AsOpenCall(handle) : handle());
     });

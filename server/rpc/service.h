@@ -37,33 +37,33 @@ class Service final : public grpc::Service {
   // for the queries that any replica can answer: see Dispatcher::AdmitLate.
   enum class Drained : uint8_t { kNo, kYes, kLast };
 
-  // Whether a service is for tenants, or for anybody. Its calls are then the house's.
+  // Whether a service is for tenants, or for anybody. Its calls are then the system's.
   enum class Public : bool { kNo, kYes };
 
   Service(std::string_view name, Dispatcher& dispatcher, Tenants& tenants,
           Public is_public = Public::kNo)
       : name_(name), dispatcher_(dispatcher), tenants_(tenants), is_public_(is_public) {}
 
-  // begin(tenant, request, response) gives a Progress. It runs on a polling thread, and must not
-  // block.
+  // begin(tenant, request, response) gives a DeferredWork. It runs on a polling thread, and must
+  // not block.
   template <typename Request, typename Response>
-  void AddQuick(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
-    Add(method, {.drained = drained,
-                 .request = &Request::default_instance(),
-                 .response = &Response::default_instance(),
-                 .begin = [begin](Tenant& tenant, Message& request, Message& response) -> Progress {
-                   return begin(tenant, static_cast<Request&>(request),
-                                static_cast<Response&>(response));
-                 }});
+  void AddInline(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
+    Add(method,
+        {.drained = drained,
+         .request = &Request::default_instance(),
+         .response = &Response::default_instance(),
+         .begin = [begin](Tenant& tenant, Message& request, Message& response) -> DeferredWork {
+           return begin(tenant, static_cast<Request&>(request), static_cast<Response&>(response));
+         }});
   }
 
   // handle(tenant, request, response, stop) gives a status. It has a thread of its own.
   template <typename Request, typename Response>
-  void AddSlow(std::string_view method, const auto& handle, Drained drained = Drained::kYes) {
-    AddQuick<Request, Response>(
+  void AddPooled(std::string_view method, const auto& handle, Drained drained = Drained::kYes) {
+    AddInline<Request, Response>(
         method,
         [handle](Tenant& tenant, Request& request, Response& response) {
-          return SlowWork([handle, &tenant, &request, &response](StopToken stop) {
+          return PooledWork([handle, &tenant, &request, &response](StopToken stop) {
             return handle(tenant, request, response, stop);
           });
         },
@@ -90,7 +90,7 @@ class Service final : public grpc::Service {
     // Either these three,
     const Message* request = nullptr;
     const Message* response = nullptr;
-    std::function<Progress(Tenant&, Message&, Message&)> begin;
+    std::function<DeferredWork(Tenant&, Message&, Message&)> begin;
     // or this.
     StreamHandler stream;
   };

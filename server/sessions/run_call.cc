@@ -41,8 +41,8 @@ RunResult Deliverable(RunResult result) {
                            kMaxReplyBytes);
 }
 
-Progress BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
-                  int64_t timeout_ms, RunReply reply, std::shared_ptr<PartialRun> partial) {
+DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
+                      int64_t timeout_ms, RunReply reply, std::shared_ptr<PartialRun> partial) {
   const bool may_join = !partial && open->batches && Batcher::Suits(request);
   if (std::optional<RunResult> result = partial ? std::nullopt
                                         : may_join
@@ -50,7 +50,7 @@ Progress BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest re
                                             : open->session.RunIfQuick(request, kMaxQuickCost)) {
     if (may_join) meter.RecordBatch(1);
     RETURN_IF_ERROR(reply(Deliverable(*std::move(result))));
-    return SlowWork();
+    return PooledWork();
   }
   StopToken own;
   if (timeout_ms > 0)

@@ -16,8 +16,8 @@ RunResult Deliverable(RunResult result);
 // Runs a short, compiled request at once, which saves waking another thread, and returns any other
 // as slow work. A `timeout_ms` above zero tightens the call's deadline. With `partial`, the
 // request is a part of that run. `meter` is the caller's.
-Progress BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
-                  int64_t timeout_ms, RunReply reply,
-                  std::shared_ptr<PartialRun> partial = nullptr);
+DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
+                      int64_t timeout_ms, RunReply reply,
+                      std::shared_ptr<PartialRun> partial = nullptr);
 
 }  // namespace tensorweir

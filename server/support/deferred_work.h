@@ -7,13 +7,13 @@
 namespace tensorweir {
 
 // The part of a call that may take long or wait.
-using SlowWork = absl::AnyInvocable<absl::Status(StopToken stop)>;
+using PooledWork = absl::AnyInvocable<absl::Status(StopToken stop)>;
 
 // What a call comes to on a polling thread: an error, a finished reply (null), or more work.
-using Progress = absl::StatusOr<SlowWork>;
+using DeferredWork = absl::StatusOr<PooledWork>;
 
 // For a thread that may wait.
-inline absl::Status Finish(Progress progress, const StopToken& stop) {
+inline absl::Status Finish(DeferredWork progress, const StopToken& stop) {
   return progress.ok() && *progress != nullptr ? (*progress)(stop) : progress.status();
 }
 

@@ -55,14 +55,14 @@ absl::StatusOr<Roster::Entry> EntryOf(const v1::TenantSettings& settings) {
   Roster::Entry entry{settings.name(), settings.admin()};
   if (settings.has_max_requests()) entry.max_requests = settings.max_requests();
   if (settings.has_max_sessions()) entry.max_sessions = settings.max_sessions();
-  Account::Terms& terms = entry.account;
-  if (settings.has_weight()) terms.weight = settings.weight();
-  if (!(terms.weight >= kMinWeight && terms.weight <= kMaxWeight))
-    return InvalidArgument("its weight is ", terms.weight, ", but must be from ", kMinWeight,
+  Account::Limits& granted = entry.account;
+  if (settings.has_weight()) granted.weight = settings.weight();
+  if (!(granted.weight >= kMinWeight && granted.weight <= kMaxWeight))
+    return InvalidArgument("its weight is ", granted.weight, ", but must be from ", kMinWeight,
                            " to ", kMaxWeight);
-  if (settings.has_host_memory_mb()) terms.host_bytes = int64_t{settings.host_memory_mb()} << 20;
+  if (settings.has_host_memory_mb()) granted.host_bytes = int64_t{settings.host_memory_mb()} << 20;
   if (settings.has_device_memory_mb())
-    terms.device_bytes = int64_t{settings.device_memory_mb()} << 20;
+    granted.device_bytes = int64_t{settings.device_memory_mb()} << 20;
   return entry;
 }
 

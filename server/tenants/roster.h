@@ -23,7 +23,7 @@ struct Roster {
     bool is_admin = false;
     std::optional<int64_t> max_requests;
     int64_t max_sessions = INT64_MAX;
-    Account::Terms account;
+    Account::Limits account;
   };
 
   // Without a tenants file there is one tenant, "default", which all that are let in are.

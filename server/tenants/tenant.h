@@ -12,19 +12,19 @@ namespace tensorweir {
 // Those who share sessions, files, quotas and queues.
 class Tenant {
  public:
-  class Visit;
+  class CallScope;
 
   // A reload changes all but the name.
-  struct Terms {
+  struct Settings {
     const std::string name;
     std::atomic<bool> is_admin = false;
     std::atomic<int64_t> max_requests = INT64_MAX;
   };
 
   Tenant(std::string name, Account& payer, Evaluators evaluators, SessionDefaults defaults)
-      : terms{std::move(name)},
+      : settings{std::move(name)},
         account(payer),
-        meter(terms.name),
+        meter(settings.name),
         sessions(std::move(evaluators), std::move(defaults), meter) {}
 
   // These run `task` on a thread of its own. The second refuses it if too many streams are open.
@@ -33,7 +33,7 @@ class Tenant {
 
   v1::TenantUsage Usage();
 
-  Terms terms;
+  Settings settings;
   Account& account;
   Meter meter;
   Sessions sessions;
@@ -49,14 +49,14 @@ class Tenant {
 };
 
 // One call of a tenant, from its arrival to its reply.
-class Tenant::Visit {
+class Tenant::CallScope {
  public:
   // `method` is as Meter::RecordCall takes it.
-  Visit(Tenant& tenant, std::string_view method)
+  CallScope(Tenant& tenant, std::string_view method)
       : tenant_(tenant), method_(method), position_(++tenant.open_requests_) {}
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() { --tenant_.open_requests_; }
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() { --tenant_.open_requests_; }
 
   Tenant& tenant() const { return tenant_; }
   // UNAVAILABLE if too many of the tenant's calls were open when it arrived.

@@ -37,22 +37,22 @@ absl::Status Tenants::Enroll(Roster roster, absl::FunctionRef<absl::Status(Tenan
 
 absl::StatusOr<Tenant*> Tenants::FindOrAdd(const Roster::Entry& entry) {
   for (Tenant* tenant : all()) {
-    if (tenant->terms.name == entry.name) return tenant;
+    if (tenant->settings.name == entry.name) return tenant;
   }
-  SessionDefaults defaults = house_.sessions.defaults();
+  SessionDefaults defaults = system_.sessions.defaults();
   if (!callers_.tenants_file.empty() && !defaults.data_dir.empty()) {
     ASSIGN_OR_RETURN(defaults.data_dir, MakeFolder(defaults.data_dir, entry.name));
   }
   const std::lock_guard lock(mutex_);
   return &tenants_.emplace_back(entry.name, Account::Open(entry.account),
-                                house_.sessions.evaluators(), std::move(defaults));
+                                system_.sessions.evaluators(), std::move(defaults));
 }
 
 void Tenants::Amend(Tenant& tenant, const Roster::Entry& entry) const {
-  tenant.terms.is_admin = entry.is_admin;
-  tenant.terms.max_requests = entry.max_requests.value_or(max_requests_);
+  tenant.settings.is_admin = entry.is_admin;
+  tenant.settings.max_requests = entry.max_requests.value_or(max_requests_);
   tenant.sessions.set_max_sessions(entry.max_sessions);
-  const bool had_quota = tenant.account.terms.host_bytes < INT64_MAX;
+  const bool had_quota = tenant.account.limits.host_bytes < INT64_MAX;
   tenant.account.Amend(entry.account);
   if (had_quota || entry.account.host_bytes == INT64_MAX) return;
   // Only a plan that was made under a quota takes its memory before its first write.
@@ -98,7 +98,7 @@ std::vector<Tenant*> Tenants::all() {
 
 std::vector<Tenant*> Tenants::VisibleTo(const Tenant& viewer) {
   std::vector<Tenant*> visible = all();
-  if (!viewer.terms.is_admin)
+  if (!viewer.settings.is_admin)
     std::erase_if(visible, [&](const Tenant* tenant) { return tenant != &viewer; });
   return visible;
 }

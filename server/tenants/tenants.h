@@ -25,7 +25,7 @@ class Tenants {
           const SessionDefaults& defaults)
       : callers_(std::move(callers)),
         max_requests_(max_requests),
-        house_("", Account::OfServer(), evaluators, defaults) {}
+        system_("", Account::OfServer(), evaluators, defaults) {}
 
   // Puts a roster in force. Before that, `prepare` is given each of its tenants, and a failure
   // leaves the last roster in force. One thread at a time may call this.
@@ -37,7 +37,7 @@ class Tenants {
   // Whether the roster lists it.
   bool Has(std::string_view name) const;
   // For the server's own work. No caller is this one.
-  Tenant& house() { return house_; }
+  Tenant& system() { return system_; }
   // Also those that are no longer listed.
   std::vector<Tenant*> all();
 
@@ -52,7 +52,7 @@ class Tenants {
   const Callers callers_;
   const int64_t max_requests_;
   const StopToken::Clock::time_point opened_ = StopToken::Clock::now();
-  Tenant house_;
+  Tenant system_;
   std::atomic<Tenant*> sole_ = nullptr;
   mutable std::mutex mutex_;  // Guards the rest.
   std::deque<Tenant> tenants_;

@@ -132,7 +132,7 @@ const Parser kSafetensors = {[](std::string_view input) {
                                return Seeds{Must(Scratch().Read("a.safetensors"))};
                              }};
 
-const Parser kGem = {
+const Parser kTensorStream = {
     [](std::string_view input) {
       Put("gem.ckpt", input);
       return ReadAll("gem.ckpt");
@@ -218,7 +218,7 @@ Target CheckpointTarget() {
            kData,
            kLatest,
            kSafetensors,
-           kGem,
+           kTensorStream,
            kRecords,
            {ParseImage, ImageSeeds},
            kRowsListing,

@@ -6,7 +6,7 @@
 namespace tensorweir::fuzz {
 namespace {
 
-constexpr char kGemConstants[] = R"(---
+constexpr char kTensorStreamConstants[] = R"(---
 - :op: const
   :name: a
   :data_type: :float32
@@ -32,7 +32,7 @@ constexpr char kGemConstants[] = R"(---
   :attrs: {":var_name": w}
 )";
 
-constexpr char kGemText[] = R"(node {
+constexpr char kTensorStreamText[] = R"(node {
   name: "a"
   op: "Const"
   attr {
@@ -74,7 +74,7 @@ constexpr char kNodes[] = R"(
 
 Seeds ModelSeeds() {
   Seeds seeds = {
-      kGemText, kNodes,
+      kTensorStreamText, kNodes,
       R"({"graph": {"node": [{"name": "x", "op": "NoOp"}]}, "collections": [{"name": "c", "nodes": ["x"]}]})",
       absl::StrCat(
           "saved_model_schema_version: 1 meta_graphs { meta_info_def { tags: 'serve' } "
@@ -115,7 +115,7 @@ Seeds ModelSeeds() {
                            "apply_gradient_descent v,a,a",
                            "softmax_cross_entropy_with_logits_v2 a,a"}) {
     const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(call, ' ');
-    seeds.push_back(absl::StrCat(kGemConstants, "- :op: ", parts.first,
+    seeds.push_back(absl::StrCat(kTensorStreamConstants, "- :op: ", parts.first,
                                  "\n  :name: y\n  :data_type: :float32\n  :inputs: [", parts.second,
                                  "]\n  :attrs:\n    :axis: 0\n    :other: *common\n"));
   }

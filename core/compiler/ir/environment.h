@@ -19,14 +19,15 @@ namespace tensorweir {
 
 // Each can be switched off without changing what a plan computes, rounding aside.
 struct Optimizations {
-  bool fold = true;      // Compute what depends on constants alone while compiling.
-  bool share = true;     // Compute equal things once, and nothing to multiply by one.
-  bool fuse = true;      // Run chains of elementwise functions as one pass.
-  bool in_place = true;  // Write a result over an input that is no longer needed.
-  bool products = true;  // Finish a product in its kernel, and lay its weights out for it.
-  bool derive = true;    // Keep what is made of unchanged values, between runs or iterations.
-  bool unroll = true;    // With `fold`: unroll short loops, and follow the elements of short lists.
-  bool sparse = true;    // Keep the shapes of a sparse update known.
+  bool constant_folding = true;       // Compute what depends on constants alone while compiling.
+  bool common_subexpressions = true;  // Compute equal things once, and nothing to multiply by one.
+  bool fuse = true;                   // Run chains of elementwise functions as one pass.
+  bool in_place = true;               // Write a result over an input that is no longer needed.
+  bool matmul_epilogues = true;  // Finish a product in its kernel, and lay its weights out for it.
+  bool cached_values = true;  // Keep what is made of unchanged values, between runs or iterations.
+  bool unroll =
+      true;  // With constant folding: unroll short loops, and follow the elements of short lists.
+  bool sparse = true;  // Keep the shapes of a sparse update known.
 
   static Optimizations None() { return {false, false, false, false, false, false, false, false}; }
 };
@@ -58,7 +59,7 @@ class Environment {
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) = 0;
 
   // The variable that a node names. It is created, uninitialised, if there is none.
-  virtual std::shared_ptr<Variable> FindVariable(const Node& namer) = 0;
+  virtual std::shared_ptr<Variable> FindVariable(const Node& variable_node) = 0;
   // The function and its body. NOT_FOUND if the graph has none of this name.
   virtual absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
       std::string_view name) = 0;

@@ -40,10 +40,10 @@ struct Plan {
     int slot;
     TensorType type;
     DeviceMemory* memory = nullptr;
-    // If set, the output is the next value of `variable`. It takes over the buffer in slot `donor`
-    // if that is the variable's present value and nobody else has it.
+    // If set, the output is the next value of `variable`. It takes over the buffer in slot
+    // `aliased_input` if that is the variable's present value and nobody else has it.
     const Variable* variable = nullptr;
-    int donor = -1;
+    int aliased_input = -1;
   };
 
   struct Block {
@@ -61,7 +61,7 @@ struct Plan {
     std::vector<Allocation> reservations;
   };
   struct ValueStep {
-    std::variant<Load, Store, Host, Decide, Dynamic, Derive, Transfer> action;
+    std::variant<Load, Store, Host, Decide, Dynamic, CachedValue, Transfer> action;
     Placement placement;  // As in Instruction.
     std::vector<Source> inputs;
     std::vector<Destination> outputs;
@@ -84,7 +84,7 @@ struct Plan {
   };
 
   // If not OK, the answer to the request while the variables are as assumed. There are no steps.
-  absl::Status refusal;
+  absl::Status compile_error;
   std::vector<VariableUse> variables;  // In order of id.
   bool rolls_back = false;             // Whether one of those does.
   bool checks_updates = false;  // As in Request. It holds for the plans that this one runs, too.

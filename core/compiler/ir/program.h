@@ -70,16 +70,16 @@ struct Dynamic {};
 // Gives its input in the memory of the instruction's device, where it may be already.
 struct Transfer {};
 
-class Derivation;
+class WeightCache;
 struct Plan;
 // Gives what `plan` makes of the inputs, and runs it only if they have changed since the last time.
-struct Derive {
+struct CachedValue {
   std::shared_ptr<const Plan> plan;
-  std::shared_ptr<Derivation> derivation;  // Null if the value is kept only until its loop ends.
+  std::shared_ptr<WeightCache> cache;  // Null if the value is kept only until its loop ends.
 };
 
 struct Instruction {
-  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, Derive, Transfer> action;
+  std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, CachedValue, Transfer> action;
   std::vector<Operand> inputs;
   std::vector<int> outputs;
   const Node* node = nullptr;  // The one to name in an error.
@@ -93,8 +93,8 @@ struct Instruction {
   const ir::Map* map() const {
     return primitive() == nullptr ? nullptr : std::get_if<ir::Map>(primitive());
   }
-  // Whether its first two inputs are multiplied, and the rest are for an ir::Finish.
-  bool IsProduct() const {
+  // Whether its first two inputs are multiplied, and the rest are for an ir::Epilogue.
+  bool IsMatMul() const {
     return primitive() != nullptr && inputs.size() >= 2 &&
            inputs[0].view.dtype == DType::kFloat32 &&
            (std::holds_alternative<ir::MatMul>(*primitive()) ||

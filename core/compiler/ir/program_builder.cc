@@ -35,7 +35,7 @@ ir::Call MakeCall(const ir::Primitive& primitive, std::span<const Operand> input
 }
 
 Array ProgramBuilder::Constant(Tensor value) {
-  if (!enabled_.share || value.dtype() == DType::kString ||
+  if (!enabled_.common_subexpressions || value.dtype() == DType::kString ||
       value.byte_size() > kMaxSharedConstantBytes) {
     return ArrayOf(AddBuffer({value.type(), {value}}));
   }
@@ -61,13 +61,13 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
   Instruction instruction{.action = std::move(primitive), .placement = placement_, .guard = guard_};
   for (const Array& input : inputs)
     instruction.inputs.push_back({input.buffer, {input.dtype, input.layout}});
-  if (enabled_.fold && !awaits_check_ &&
+  if (enabled_.constant_folding && !awaits_check_ &&
       std::ranges::all_of(inputs, [&](const Array& input) { return IsConstant(input); })) {
     if (auto folded = Fold(instruction, outputs)) return *std::move(folded);
   }
-  if (enabled_.share && AlwaysPasses(instruction)) return {};
+  if (enabled_.common_subexpressions && AlwaysPasses(instruction)) return {};
   awaits_check_ |= std::holds_alternative<ir::Check>(*instruction.primitive());
-  if (enabled_.share) {
+  if (enabled_.common_subexpressions) {
     if (auto simpler = Simplify(instruction, inputs)) return {*std::move(simpler)};
     const size_t hash = HashOf(instruction, outputs);
     if (const Instruction* equal = FindEqual(hash, instruction, outputs))
@@ -83,7 +83,7 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
 }
 
 std::optional<int64_t> ProgramBuilder::BoundOf(const Instruction& instruction) const {
-  if (std::holds_alternative<ir::Firsts>(*instruction.primitive()) ||
+  if (std::holds_alternative<ir::FirstOccurrence>(*instruction.primitive()) ||
       std::holds_alternative<ir::Sort>(*instruction.primitive()))
     return instruction.inputs[0].view.layout.shape.back();
   const ir::Map* map = instruction.map();

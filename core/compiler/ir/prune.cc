@@ -34,11 +34,11 @@ class Pruner {
   absl::StatusOr<Region> Run() {
     const std::vector<const Node*> roots = Collect();
     frames_.push_back({.region = NewRegion()});
-    for (const Node* node : nodes_) RETURN_IF_ERROR(node->Blame(AddUnit(*node)));
-    for (const Node* node : nodes_) RETURN_IF_ERROR(node->Blame(CheckBackEdges(*node)));
+    for (const Node* node : nodes_) RETURN_IF_ERROR(node->WithNodeContext(AddUnit(*node)));
+    for (const Node* node : nodes_) RETURN_IF_ERROR(node->WithNodeContext(CheckBackEdges(*node)));
     for (const Node* root : roots) {
       if (OutputFrame(*root) != 0)
-        return root->Blame(
+        return root->WithNodeContext(
             InvalidArgument("is inside a loop, so it cannot be fetched or be a target"));
     }
     SubstituteExtensions();
@@ -121,7 +121,7 @@ class Pruner {
     // Without its flow, the nodes around it would seem to be in the wrong frames.
     if (const OpDef* op = node.op == nullptr ? OpRegistry::Global().Find(node.op_name) : nullptr;
         op != nullptr && op->flow != Flow::kNone)
-      return node.defect;
+      return node.import_error;
     const int self = unit_of_[&node] = static_cast<int>(units_.size());
     units_.push_back(
         {&node, /*frame=*/-1, node.op != nullptr && node.op->effect == Effect::kWrites});
@@ -238,12 +238,13 @@ class Pruner {
       frames_[units_[i].frame].region->items.push_back(units_[i].item);
     for (const auto& [node, extension] : frames_[0].region->substitutes) {
       if (units_[unit_of_[node]].waiting_for > 0)
-        return extension->Blame(InvalidArgument("depends on the node that it extends"));
+        return extension->WithNodeContext(InvalidArgument("depends on the node that it extends"));
     }
     for (const Frame& frame : std::span(frames_).subspan(1)) {
       Region& loop = *frame.region;
       if (units_[frame.unit].waiting_for > 0)
-        return loop.arguments[0].node->Blame(InvalidArgument("its loop depends on its own result"));
+        return loop.arguments[0].node->WithNodeContext(
+            InvalidArgument("its loop depends on its own result"));
       loop.is_loop = true;
       loop.carried = frame.carried.size();
       loop.arguments.insert(loop.arguments.end(), frame.carried.begin(), frame.carried.end());

@@ -10,8 +10,8 @@ namespace {
 // Variables' ids are unique in the process, so only those who share variables share what is here.
 struct Directory {
   struct Entry {
-    const Derivation* derivation;  // Valid while it is listed, even if its last holder has gone.
-    std::weak_ptr<Derivation> holder;
+    const WeightCache* cache;  // Valid while it is listed, even if its last holder has gone.
+    std::weak_ptr<WeightCache> holder;
   };
   std::mutex mutex;
   std::unordered_multimap<std::string_view, Entry> by_leaves;
@@ -24,29 +24,29 @@ Directory& TheDirectory() {
 
 }  // namespace
 
-std::shared_ptr<Derivation> Derivation::For(Recipe recipe, std::vector<Tensor> constants) {
+std::shared_ptr<WeightCache> WeightCache::For(CacheKey key, std::vector<Tensor> constants) {
   Directory& directory = TheDirectory();
   const std::lock_guard lock(directory.mutex);
-  for (auto [entry, end] = directory.by_leaves.equal_range(recipe.leaves); entry != end; ++entry) {
-    if (entry->second.derivation->recipe_ != recipe) continue;
+  for (auto [entry, end] = directory.by_leaves.equal_range(key.leaves); entry != end; ++entry) {
+    if (entry->second.cache->key_ != key) continue;
     if (auto shared = entry->second.holder.lock()) return shared;
   }
-  auto made = std::make_shared<Derivation>(std::move(recipe), std::move(constants));
-  directory.by_leaves.insert({made->recipe_.leaves, {made.get(), made}});
+  auto made = std::make_shared<WeightCache>(std::move(key), std::move(constants));
+  directory.by_leaves.insert({made->key_.leaves, {made.get(), made}});
   return made;
 }
 
-Derivation::~Derivation() {
+WeightCache::~WeightCache() {
   Directory& directory = TheDirectory();
   const std::lock_guard lock(directory.mutex);
-  const auto [first, end] = directory.by_leaves.equal_range(recipe_.leaves);
+  const auto [first, end] = directory.by_leaves.equal_range(key_.leaves);
   const auto own =
-      std::find_if(first, end, [&](const auto& entry) { return entry.second.derivation == this; });
+      std::find_if(first, end, [&](const auto& entry) { return entry.second.cache == this; });
   if (own != end) directory.by_leaves.erase(own);
 }
 
-absl::StatusOr<Tensor> Derivation::Get(std::span<const Value> variables,
-                                       absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
+absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
+                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
   const std::lock_guard lock(mutex_);
   return latest_.Get(variables, compute);
 }

@@ -25,30 +25,30 @@ class LatestValue {
 
 // The latest value of a computation on variables and constants, such as packed weights. All plans
 // that need it share one, whatever their session, and it lives as long as any of them.
-class Derivation {
+class WeightCache {
  public:
   // Equal recipes give equal values.
-  struct Recipe {
+  struct CacheKey {
     std::string leaves;  // Spells out the variables and the constants.
     std::vector<ir::Call> calls;
     // For each call: the number of each input's leaf or call, and then the device.
     std::vector<int> sources;
-    bool operator==(const Recipe&) const = default;
+    bool operator==(const CacheKey&) const = default;
   };
 
-  // `constants` are kept alive, so that the recipe can name them by address.
-  static std::shared_ptr<Derivation> For(Recipe recipe, std::vector<Tensor> constants);
+  // `constants` are kept alive, so that the key can name them by address.
+  static std::shared_ptr<WeightCache> For(CacheKey key, std::vector<Tensor> constants);
 
-  Derivation(Recipe recipe, std::vector<Tensor> constants)
-      : recipe_(std::move(recipe)), constants_(std::move(constants)) {}
-  ~Derivation();
+  WeightCache(CacheKey key, std::vector<Tensor> constants)
+      : key_(std::move(key)), constants_(std::move(constants)) {}
+  ~WeightCache();
 
   // The value for these values of the variables. It can be called from any thread.
   absl::StatusOr<Tensor> Get(std::span<const Value> variables,
                              absl::FunctionRef<absl::StatusOr<Tensor>()> compute);
 
  private:
-  const Recipe recipe_;
+  const CacheKey key_;
   const std::vector<Tensor> constants_;
   std::mutex mutex_;
   LatestValue latest_;  // Guarded by mutex_.

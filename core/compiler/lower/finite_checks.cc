@@ -174,7 +174,7 @@ void FiniteChecks::EmitCheck(const Symbol& values, std::vector<CheckedValue> sub
     const int64_t position = FindNonFinite(call.tensor(0));
     if (position == call.tensor(0).size()) return absl::OkStatus();
     const CheckedValue& subject = subjects[subjects.size() == 1 ? 0 : position];
-    return subject.node->Blame(absl::OutOfRangeError(
+    return subject.node->WithNodeContext(absl::OutOfRangeError(
         absl::StrCat(AsText(subject.noun), " is NaN or infinite, so the step changed nothing")));
   };
   lowerer_.variables.RollBackWritesSoFar();

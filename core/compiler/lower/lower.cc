@@ -139,7 +139,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
     builder.WorkFor(edge.node);
     builder.set_guard(result.guard);
     const absl::StatusOr<Symbol> value = Dereference(result);
-    RETURN_IF_ERROR(DeferError(edge.node->Blame(value.status())));
+    RETURN_IF_ERROR(DeferError(edge.node->WithNodeContext(value.status())));
     result = value.value_or(Symbol::Dead());
   }
   return results;
@@ -169,7 +169,7 @@ absl::StatusOr<Symbols> Lowerer::LowerGuarded(const Node& node, Symbols inputs, 
   status.Update(outputs.status());
   builder.set_guard(guard);
   if (!status.ok()) {
-    RETURN_IF_ERROR(DeferError(node.Blame(status)));
+    RETURN_IF_ERROR(DeferError(node.WithNodeContext(status)));
     done = kNever;
     return Symbols();
   }
@@ -214,7 +214,7 @@ absl::StatusOr<Placement> Lowerer::WishOf(const Node& node, const Symbols& input
 }
 
 absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
-  if (node.op == nullptr) return node.defect;
+  if (node.op == nullptr) return node.import_error;
   ASSIGN_OR_RETURN(const Placement wish, WishOf(node, inputs));
   program.nodes.push_back({&node, wish});
   builder.WorkFor(&node, wish);
@@ -256,7 +256,7 @@ absl::StatusOr<Symbols> Lowerer::LowerPrepared(const Node& node, Symbols inputs)
   if (loose_uniques_.contains(&node) && inputs[0].array) {
     const Array& first = *inputs[0].array;
     if (node.op_name == "Unique" && first.rank() == 1 && kIndexTypes.contains(first.dtype))
-      return Symbols{inputs[0], Symbol::Of(Cast(Firsts(first), node.outputs[1].dtype))};
+      return Symbols{inputs[0], Symbol::Of(Cast(FirstOccurrence(first), node.outputs[1].dtype))};
     if (node.op_name != "Unique" && HasSegmentForEachRow(inputs, builder))
       return Symbols{inputs[0]};
   }
@@ -281,7 +281,7 @@ Operand Lowerer::AsOperand(const Symbol& symbol) {
   if (symbol.array) return builder.Whole(*symbol.array);
   if (symbol.list != nullptr) return {lists.Build(symbol.list)};
   if (symbol.variable == nullptr) return {symbol.opaque};
-  variables.Lend(symbol.variable, /*may_write=*/false);
+  variables.MarkEscaped(symbol.variable, /*may_write=*/false);
   return {builder.AddBuffer({.constant = {.object = symbol.variable}})};
 }
 
@@ -312,14 +312,14 @@ Symbols Lowerer::AppendStep(Instruction step, std::span<const TensorInfo> output
   return symbols;
 }
 
-void Lowerer::Lend(std::span<const Symbol> inputs, const Reach& reach) {
+void Lowerer::MarkEscaped(std::span<const Symbol> inputs, const Reach& reach) {
   if (reach.writes) checks.Flush();
   if (reach.has_step_checks) variables.RollBackWritesSoFar();
-  for (const Node* namer : reach.namers)
-    variables.Lend(environment.FindVariable(*namer), reach.writes);
+  for (const Node* variable_node : reach.namers)
+    variables.MarkEscaped(environment.FindVariable(*variable_node), reach.writes);
   for (const Symbol& input : inputs) {
     if (input.variable != nullptr) {
-      variables.Lend(input.variable, reach.writes);
+      variables.MarkEscaped(input.variable, reach.writes);
     } else if (input.is_ref || input.dtype == DType::kResource) {
       variables.LendUntraced(reach.writes);
     }
@@ -355,7 +355,7 @@ absl::Status Lower(const Region& region, std::span<const Value> arguments,
   lowerer.checks.Flush();
   for (size_t i = 0; i < results.size(); ++i) {
     lowerer.builder.WorkFor(region.results[i].node);
-    RETURN_IF_ERROR(region.results[i].node->Blame(lowerer.AddResult(results[i])));
+    RETURN_IF_ERROR(region.results[i].node->WithNodeContext(lowerer.AddResult(results[i])));
   }
   return absl::OkStatus();
 }

@@ -64,7 +64,7 @@ absl::StatusOr<Symbols> Lowerer::LowerMerge(const Node& node, Symbols inputs) {
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (inputs[i].guard == kNever) continue;
     builder.set_guard(inputs[i].guard);
-    const absl::Status status = node.Blame(PrepareInput(node, i, inputs[i]));
+    const absl::Status status = node.WithNodeContext(PrepareInput(node, i, inputs[i]));
     RETURN_IF_ERROR(DeferError(status));
     if (!status.ok()) continue;
     live_guards.push_back(inputs[i].guard);
@@ -107,7 +107,7 @@ Symbols Lowerer::LowerLoop(const std::shared_ptr<const Region>& loop, const Symb
     is_constant.push_back(loop->arguments[i].node->attr<bool>("is_constant"));
     step.inputs.push_back(AsGuardedOperand(entered[i]));
   }
-  Lend(entered, reach);
+  MarkEscaped(entered, reach);
   const bool yield = reach.writes || ConditionReads(*loop, environment);
   step.action = Host{[=](HostCall& call) { return RunLoop(call, *loop, is_constant, yield); },
                      /*may_be_dead=*/true, /*is_long=*/true, /*reads=*/{}};

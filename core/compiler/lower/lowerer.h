@@ -44,7 +44,7 @@ class Lowerer {
   // Adds a step that takes and makes values, and returns symbols for those that it makes.
   Symbols AppendStep(Instruction step, std::span<const TensorInfo> outputs);
   // Notes that a step may do what `reach` says, to these inputs and to the variables that it names.
-  void Lend(std::span<const Symbol> inputs, const Reach& reach);
+  void MarkEscaped(std::span<const Symbol> inputs, const Reach& reach);
   // Whether there is room to lower a function's body in the place of a call.
   bool MayInline(const Region& body, int64_t times = 1) const;
   // How often a While's body runs, if that is seldom and its constant inputs settle it.

@@ -226,7 +226,7 @@ class NodeLowering final : public Lowering {
 
   bool MayUnroll() const {
     const Optimizations& enabled = lowerer_.environment.options().optimizations;
-    return enabled.unroll && enabled.fold;
+    return enabled.unroll && enabled.constant_folding;
   }
 
   // Inlined, a body whose arguments have unknown shapes would be compiled node by node at run time.
@@ -242,8 +242,8 @@ class NodeLowering final : public Lowering {
   }
 
   bool Fold(const HostFunction& function) {
-    if (!lowerer_.environment.options().optimizations.fold || node_.op->effect != Effect::kNone ||
-        node_.op->calls_functions)
+    if (!lowerer_.environment.options().optimizations.constant_folding ||
+        node_.op->effect != Effect::kNone || node_.op->calls_functions)
       return false;
     std::vector<Value> inputs;
     for (int i = 0; i < num_inputs(); ++i) {
@@ -290,7 +290,7 @@ class NodeLowering final : public Lowering {
 
   void AppendWholeNode(Instruction step) {
     for (const Symbol& input : inputs_) step.inputs.push_back(lowerer_.AsOperand(input));
-    lowerer_.Lend(inputs_, ReachOf({&node_}, lowerer_.environment));
+    lowerer_.MarkEscaped(inputs_, ReachOf({&node_}, lowerer_.environment));
     std::vector<TensorInfo> outputs = inferred_;
     for (int i = 0; i < num_outputs(); ++i) {
       if (node_.output_arg(i).is_ref) outputs[i].shape = PartialShape();

@@ -59,7 +59,7 @@ void VariableTracker::Uninitialize(const std::shared_ptr<Variable>& variable) {
   state = {.use = state.use, .tracked = builder_.guard() == kAlways, .lent = state.lent};
 }
 
-void VariableTracker::Lend(const std::shared_ptr<Variable>& variable, bool may_write) {
+void VariableTracker::MarkEscaped(const std::shared_ptr<Variable>& variable, bool may_write) {
   State& state = Touch(variable);
   if (may_write) {
     NoteWrite(state);
@@ -72,7 +72,7 @@ void VariableTracker::Lend(const std::shared_ptr<Variable>& variable, bool may_w
 void VariableTracker::LendUntraced(bool may_write) {
   if (!may_write) return;
   for (const auto& variable : std::exchange(lent_for_reading_, {}))
-    Lend(variable, /*may_write=*/true);
+    MarkEscaped(variable, /*may_write=*/true);
 }
 
 }  // namespace tensorweir

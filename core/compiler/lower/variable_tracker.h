@@ -28,7 +28,7 @@ class VariableTracker {
   void Uninitialize(const std::shared_ptr<Variable>& variable);
 
   // Notes that a run-time step uses the variable, so that the plan locks it.
-  void Lend(const std::shared_ptr<Variable>& variable, bool may_write);
+  void MarkEscaped(const std::shared_ptr<Variable>& variable, bool may_write);
   // Likewise for a handle that cannot be traced. It may be any that has been lent so far.
   void LendUntraced(bool may_write);
 

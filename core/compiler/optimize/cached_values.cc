@@ -36,17 +36,16 @@ class Extract {
     if (definers_[buffer] < 0) return AddArgument(buffer);
     Instruction instruction = whole_.instructions[definers_[buffer]];
     if (const auto* load = std::get_if<Load>(&instruction.action))
-      absl::StrAppend(&recipe_.leaves, "v", load->variable->id(), ":", *def.type);
+      absl::StrAppend(&key_.leaves, "v", load->variable->id(), ":", *def.type);
     if (instruction.primitive() == nullptr) return AddArgument(buffer);
     if (++visited_ > kMaxInstructions) return -1;
     for (Operand& input : instruction.inputs) {
       input.buffer = Add(input.buffer);
       if (input.buffer < 0) return -1;
     }
-    for (const Operand& input : instruction.inputs) recipe_.sources.push_back(input.buffer);
-    recipe_.calls.push_back(
-        MakeCall(*instruction.primitive(), instruction.inputs, {&*def.type, 1}));
-    recipe_.sources.push_back(instruction.placement.device);
+    for (const Operand& input : instruction.inputs) key_.sources.push_back(input.buffer);
+    key_.calls.push_back(MakeCall(*instruction.primitive(), instruction.inputs, {&*def.type, 1}));
+    key_.sources.push_back(instruction.placement.device);
     instruction.guard = kAlways;
     instruction.outputs = {Number(buffer)};
     return part_.instructions.emplace_back(std::move(instruction)).outputs[0];
@@ -59,27 +58,26 @@ class Extract {
 
   double cost() const {
     double sum = 0;
-    for (const ir::Call& call : recipe_.calls) sum += ir::EstimateCost(call);
+    for (const ir::Call& call : key_.calls) sum += ir::EstimateCost(call);
     return sum;
   }
 
   // Only if all the arguments are variables.
-  std::shared_ptr<Derivation> Share() {
-    return Derivation::For(std::move(recipe_), std::move(constants_));
+  std::shared_ptr<WeightCache> Share() {
+    return WeightCache::For(std::move(key_), std::move(constants_));
   }
 
-  absl::StatusOr<Instruction> Replace(const Instruction& root,
-                                      std::shared_ptr<Derivation> derivation,
+  absl::StatusOr<Instruction> Replace(const Instruction& root, std::shared_ptr<WeightCache> cache,
                                       Environment& environment) {
     const TensorType& type = *part_.buffers.back().type;
     part_.results = {
         {part_.instructions.back().outputs[0], {type.dtype, Layout::Dense(type.shape)}}};
     auto plan = std::make_shared<Plan>();
     RETURN_IF_ERROR(Schedule(part_, environment, *plan));
-    Instruction derive = root;
-    derive.action = Derive{std::move(plan), std::move(derivation)};
-    derive.inputs = std::move(inputs_);
-    return derive;
+    Instruction cached = root;
+    cached.action = CachedValue{std::move(plan), std::move(cache)};
+    cached.inputs = std::move(inputs_);
+    return cached;
   }
 
  private:
@@ -91,11 +89,11 @@ class Extract {
 
   int AddConstant(int buffer) {
     const Tensor& value = whole_.buffers[buffer].constant.tensor;
-    absl::StrAppend(&recipe_.leaves, "c", value.type());
+    absl::StrAppend(&key_.leaves, "c", value.type());
     if (value.byte_size() <= kMaxSpelledBytes) {
-      recipe_.leaves.append(value.bytes());
+      key_.leaves.append(value.bytes());
     } else {
-      absl::StrAppend(&recipe_.leaves, absl::Hex(constants_.emplace_back(value).data()), ";");
+      absl::StrAppend(&key_.leaves, absl::Hex(constants_.emplace_back(value).data()), ";");
     }
     return AddLeaf(buffer);
   }
@@ -103,7 +101,7 @@ class Extract {
   int AddLeaf(int buffer) {
     leaf_elements_ += NumElements(whole_.buffers[buffer].type->shape);
     const int number = Number(buffer);
-    absl::StrAppend(&recipe_.leaves, number, ";");
+    absl::StrAppend(&key_.leaves, number, ";");
     return number;
   }
 
@@ -116,7 +114,7 @@ class Extract {
   const std::vector<int>& definers_;
   Program part_;
   absl::flat_hash_map<int, int> numbers_;
-  Derivation::Recipe recipe_;
+  WeightCache::CacheKey key_;
   std::vector<Tensor> constants_;
   std::vector<Operand> inputs_;
   size_t visited_ = 0;
@@ -152,12 +150,12 @@ std::vector<bool> FindInvariant(const Program& program) {
       program,
       [](const BufferDef& buffer) { return buffer.constant.tensor || buffer.is_invariant; },
       [](const Instruction& instruction) {
-        return std::holds_alternative<Derive>(instruction.action) ||
+        return std::holds_alternative<CachedValue>(instruction.action) ||
                (instruction.primitive() != nullptr && !instruction.CanFail());
       });
 }
 
-std::vector<bool> FindSteady(const Program& program) {
+std::vector<bool> FindConstantAcrossRuns(const Program& program) {
   return FindUnchanging(
       program, [](const BufferDef& buffer) { return static_cast<bool>(buffer.constant.tensor); },
       [](const Instruction& instruction) {
@@ -198,14 +196,14 @@ absl::Status HoistInvariants(Program& program, Environment& environment) {
   return absl::OkStatus();
 }
 
-absl::Status DeriveSteady(Program& program, Environment& environment) {
-  std::vector<bool> pending = FindSteady(program);
+absl::Status CacheWeights(Program& program, Environment& environment) {
+  std::vector<bool> pending = FindConstantAcrossRuns(program);
   std::vector<int> definers(program.buffers.size(), -1);
   std::vector<std::pair<int, Instruction>> replacements;
   for (int i = 0; i < std::ssize(program.instructions); ++i) {
     const Instruction& instruction = program.instructions[i];
     for (int output : instruction.outputs) definers[output] = i;
-    if (!instruction.IsProduct()) continue;
+    if (!instruction.IsMatMul()) continue;
     for (const Operand& input : instruction.inputs) {
       const int definer = definers[input.buffer];
       if (!pending[input.buffer] || definer < 0 ||
@@ -216,12 +214,12 @@ absl::Status DeriveSteady(Program& program, Environment& environment) {
       if (extract.Add(input.buffer) < 0 ||
           !extract.IsWorthKeeping(*program.buffers[input.buffer].type))
         continue;
-      ASSIGN_OR_RETURN(Instruction derive, extract.Replace(program.instructions[definer],
+      ASSIGN_OR_RETURN(Instruction cached, extract.Replace(program.instructions[definer],
                                                            extract.Share(), environment));
-      replacements.emplace_back(definer, std::move(derive));
+      replacements.emplace_back(definer, std::move(cached));
     }
   }
-  for (auto& [position, derive] : replacements) program.instructions[position] = std::move(derive);
+  for (auto& [position, cached] : replacements) program.instructions[position] = std::move(cached);
   return absl::OkStatus();
 }
 

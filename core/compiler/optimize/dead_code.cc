@@ -5,7 +5,7 @@
 
 namespace tensorweir {
 
-void EliminateDead(Program& program) {
+void EliminateDeadCode(Program& program) {
   std::vector<bool> needed(program.buffers.size());
   for (const Operand& result : program.results) needed[result.buffer] = true;
   std::vector<Instruction> kept;

@@ -19,7 +19,7 @@ constexpr int kMinUsesToPack = 3;
 // A bias and a batch norm take this many.
 constexpr size_t kMaxBiasRows = 5;
 
-// One of the rows of an ir::Finish's bias, which are added and multiplied in turn.
+// One of the rows of an ir::Epilogue's bias, which are added and multiplied in turn.
 struct BiasRow {
   std::optional<Operand> values;  // None if the row is only there to keep the turns.
   bool is_subtracted = false;
@@ -42,15 +42,16 @@ bool HasBatch(const ir::MatMul& matmul, const Instruction& product) {
   return product.inputs[1].view.layout.rank() > matmul.depth_axes + 1;
 }
 
-class ProductArranger {
+class EpilogueFuser {
  public:
-  // Folding would give each plan a copy of the weights, where DeriveSteady shares one.
-  ProductArranger(Program& program, bool will_hoist, Environment& environment)
+  // Folding would give each plan a copy of the weights, where CacheWeights shares one.
+  EpilogueFuser(Program& program, bool will_hoist, Environment& environment)
       : program_(program),
-        builder_(program, environment, {.fold = false}),
-        derives_(environment.options().optimizations.derive),
-        steady_(FindSteady(program)),
-        invariant_(will_hoist ? FindInvariant(program) : std::vector<bool>(steady_.size())),
+        builder_(program, environment, {.constant_folding = false}),
+        derives_(environment.options().optimizations.cached_values),
+        is_constant_across_runs_(FindConstantAcrossRuns(program)),
+        invariant_(will_hoist ? FindInvariant(program)
+                              : std::vector<bool>(is_constant_across_runs_.size())),
         reads_(program.buffers.size()),
         left_to_fusion_(program.buffers.size()) {}
 
@@ -58,7 +59,7 @@ class ProductArranger {
     for (const Operand& result : program_.results) ++reads_[result.buffer];
     for (const Instruction& instruction : program_.instructions) {
       for (const Operand& input : instruction.inputs) ++reads_[input.buffer];
-      if (instruction.IsProduct()) ++uses_as_weights_[instruction.inputs[1]];
+      if (instruction.IsMatMul()) ++uses_as_weights_[instruction.inputs[1]];
     }
     std::vector<Instruction> old = std::exchange(program_.instructions, {});
     std::vector<int> outputs;  // Of the instructions that are in a chain, or else -1.
@@ -72,7 +73,7 @@ class ProductArranger {
         program_.instructions.push_back(std::move(old[i]));
       } else if (const auto found = by_end_.find(outputs[i]); found != by_end_.end()) {
         Emit(std::move(found->second));
-        RETURN_IF_ERROR(old[i].node->Blame(builder_.TakeStatus()));
+        RETURN_IF_ERROR(old[i].node->WithNodeContext(builder_.TakeStatus()));
       }
     }
     return absl::OkStatus();
@@ -80,7 +81,7 @@ class ProductArranger {
 
  private:
   bool Start(const Instruction& instruction) {
-    if (!instruction.IsProduct() && !IsUnpool(instruction)) return false;
+    if (!instruction.IsMatMul() && !IsUnpool(instruction)) return false;
     const int output = instruction.outputs[0];
     by_end_[output] = {instruction, program_.buffers[output].type->shape.back()};
     return true;
@@ -153,7 +154,7 @@ class ProductArranger {
     rows.push_back({row, fn == Fn::kSub});
     // Stacking rows is a step of its own, so it pays only if the stack is kept between runs.
     const auto is_kept = [&](const BiasRow& each) {
-      return derives_ && (!each.values || steady_[each.values->buffer]);
+      return derives_ && (!each.values || is_constant_across_runs_[each.values->buffer]);
     };
     if (rows.size() > kMaxBiasRows || (rows.size() > 1 && !std::ranges::all_of(rows, is_kept)))
       return false;
@@ -191,25 +192,25 @@ class ProductArranger {
 
   void Emit(Chain chain) {
     Instruction& head = chain.head;
-    if (head.IsProduct()) {
+    if (head.IsMatMul()) {
       builder_.WorkFor(head.node, head.placement);
       builder_.set_guard(head.guard);
       Array weights = ArrayOf(head.inputs[1]);
-      ir::Finish finish{.bias = !chain.bias.empty(), .addend = chain.addend.has_value()};
-      finish.low = chain.low.value_or(finish.low);
-      finish.high = chain.high.value_or(finish.high);
+      ir::Epilogue epilogue{.bias = !chain.bias.empty(), .addend = chain.addend.has_value()};
+      epilogue.low = chain.low.value_or(epilogue.low);
+      epilogue.high = chain.high.value_or(epilogue.high);
       if (auto* matmul = std::get_if<ir::MatMul>(&PrimitiveOf(head))) {
-        matmul->finish = finish;
+        matmul->epilogue = epilogue;
         if (ShouldPack(*matmul, head)) {
           matmul->packed_columns = chain.columns;
           weights = Panels(weights);
         }
       } else {
-        std::get<ir::Depthwise>(PrimitiveOf(head)).finish = finish;
+        std::get<ir::Depthwise>(PrimitiveOf(head)).epilogue = epilogue;
         weights = Packed(weights);
       }
       head.inputs[1] = OperandOf(weights);
-      if (finish.bias) head.inputs.push_back(OperandOf(StackBias(chain)));
+      if (epilogue.bias) head.inputs.push_back(OperandOf(StackBias(chain)));
       if (chain.addend) head.inputs.push_back(*chain.addend);
     }
     program_.instructions.push_back(std::move(head));
@@ -224,7 +225,7 @@ class ProductArranger {
         columns > ir::MatMul::kPanel || (columns >= 16 && layout.strides.back() != 1);
     return gains && product.placement.device == kHost && !HasBatch(matmul, product) &&
            layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape) &&
-           ((derives_ && steady_[weights.buffer]) || invariant_[weights.buffer] ||
+           ((derives_ && is_constant_across_runs_[weights.buffer]) || invariant_[weights.buffer] ||
             uses_as_weights_[weights] >= kMinUsesToPack);
   }
 
@@ -244,7 +245,7 @@ class ProductArranger {
   Program& program_;
   ProgramBuilder builder_;
   const bool derives_;
-  const std::vector<bool> steady_;
+  const std::vector<bool> is_constant_across_runs_;
   const std::vector<bool> invariant_;
   std::vector<int> reads_;  // How many operands name each buffer.
   // The buffers that Fuse need not store, and so would cost a pass over memory as addends.
@@ -255,8 +256,8 @@ class ProductArranger {
 
 }  // namespace
 
-absl::Status ArrangeProducts(Program& program, bool will_hoist, Environment& environment) {
-  return ProductArranger(program, will_hoist, environment).Run();
+absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist, Environment& environment) {
+  return EpilogueFuser(program, will_hoist, environment).Run();
 }
 
 }  // namespace tensorweir

@@ -19,7 +19,7 @@ class Binder {
  public:
   Binder(const Program& program, const MemoryPlan& memory, Environment& environment, Plan& plan)
       : program_(program),
-        homes_(memory.homes),
+        storage_(memory.storage),
         environment_(environment),
         plan_(plan),
         slots_(program.buffers.size(), -1) {
@@ -39,7 +39,7 @@ class Binder {
       plan_.cost += static_cast<double>(result.view.layout.size());  // For encoding it.
     }
     for (size_t buffer = 0; buffer < slots_.size(); ++buffer) {
-      const int last_use = homes_[buffer].last_use;
+      const int last_use = storage_[buffer].last_use;
       if (slots_[buffer] >= 0 && last_use >= 0 && last_use < std::ssize(plan_.steps))
         plan_.steps[last_use].releases.push_back(slots_[buffer]);
     }
@@ -70,7 +70,7 @@ class Binder {
 
   void Reserve() {
     // Without a quota the host hardly ever refuses, and memory that is taken late is reused more.
-    const bool host_may_refuse = environment_.options().owner->terms.host_bytes < INT64_MAX;
+    const bool host_may_refuse = environment_.options().owner->limits.host_bytes < INT64_MAX;
     Plan::KernelStep* first = nullptr;
     Plan::KernelStep* latest = nullptr;
     for (Plan::Step& step : plan_.steps) {
@@ -129,7 +129,7 @@ class Binder {
     plan_.notes.push_back(Describe(instruction));
     double cost = kStepCost;
     if (instruction.primitive() != nullptr) {
-      RETURN_IF_ERROR(instruction.node->Blame(
+      RETURN_IF_ERROR(instruction.node->WithNodeContext(
           BindKernel(instruction, std::get<Plan::KernelStep>(step.work), cost)));
     } else {
       step.work = BindValues(instruction, cost);
@@ -151,7 +151,7 @@ class Binder {
       return instruction.node->op->effect == Effect::kWrites;
     return std::holds_alternative<Store>(instruction.action) ||
            std::ranges::any_of(instruction.outputs,
-                               [&](int buffer) { return homes_[buffer].variable != nullptr; });
+                               [&](int buffer) { return storage_[buffer].variable != nullptr; });
   }
 
   absl::Status BindKernel(const Instruction& instruction, Plan::KernelStep& step, double& cost) {
@@ -159,14 +159,16 @@ class Binder {
     std::vector<TensorType> types;
     std::vector<int> overwrites;
     for (int buffer : instruction.outputs) {
-      const MemoryPlan::Home& home = homes_[buffer];
+      const MemoryPlan::Storage& storage = storage_[buffer];
       types.push_back(*program_.buffers[buffer].type);
-      overwrites.push_back(home.overwrites);
-      if (!home.is_planned()) {
-        const int donor =
-            home.variable == nullptr ? -1 : slots_[instruction.inputs[home.overwrites].buffer];
+      overwrites.push_back(storage.overwrites);
+      if (!storage.is_planned()) {
+        const int aliased_input = storage.variable == nullptr
+                                      ? -1
+                                      : slots_[instruction.inputs[storage.overwrites].buffer];
         step.allocations.push_back({NewSlot(buffer), types.back(),
-                                    MemoryOf(instruction.placement.device), home.variable, donor});
+                                    MemoryOf(instruction.placement.device), storage.variable,
+                                    aliased_input});
       }
       step.args.push_back(AddressOf(buffer));
     }
@@ -188,14 +190,14 @@ class Binder {
     for (const Operand& input : instruction.inputs) {
       Plan::Source& source = step.inputs.emplace_back(SourceOf(input));
       source.take = source.slot >= 0 && --reads[input.buffer] == 0 &&
-                    homes_[input.buffer].last_use + 1 == std::ssize(plan_.steps);
+                    storage_[input.buffer].last_use + 1 == std::ssize(plan_.steps);
       cost += static_cast<double>(input.view.layout.size()) * kHostElementCost;
     }
     for (int buffer : instruction.outputs)
       step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
     const auto* host = std::get_if<Host>(&instruction.action);
     if (std::holds_alternative<Store>(instruction.action) ||
-        std::holds_alternative<Derive>(instruction.action) ||
+        std::holds_alternative<CachedValue>(instruction.action) ||
         std::holds_alternative<Transfer>(instruction.action))
       cost = kStepCost;
     if (std::holds_alternative<Dynamic>(instruction.action) || (host != nullptr && host->is_long))
@@ -207,9 +209,9 @@ class Binder {
 
   Plan::Address AddressOf(int buffer) {
     if (slots_[buffer] >= 0) return {slots_[buffer], 0};
-    if (homes_[buffer].block >= 0) return {plan_.blocks[homes_[buffer].block].slot, 0};
+    if (storage_[buffer].block >= 0) return {plan_.blocks[storage_[buffer].block].slot, 0};
     const Tensor& constant = program_.buffers[buffer].constant.tensor;
-    if (!constant) return {Plan::kArenaSlot, homes_[buffer].arena_offset};
+    if (!constant) return {Plan::kArenaSlot, storage_[buffer].arena_offset};
     plan_.constants.push_back(constant);
     return {Plan::kAbsoluteSlot, reinterpret_cast<intptr_t>(constant.data())};
   }
@@ -223,7 +225,7 @@ class Binder {
   }
 
   const Program& program_;
-  const std::vector<MemoryPlan::Home>& homes_;
+  const std::vector<MemoryPlan::Storage>& storage_;
   Environment& environment_;
   Plan& plan_;
   std::vector<int> slots_;  // For each buffer, or -1.

@@ -148,7 +148,7 @@ class Fuser {
     ir::Map map{.row_length = group.domain.row_length};
     absl::flat_hash_map<int, int> computed;    // From a member's buffer to the value in `map`.
     absl::flat_hash_map<Operand, int> loaded;  // Likewise for what comes from outside.
-    absl::flat_hash_map<int, int> spread;      // From a per-row value to its kSpread.
+    absl::flat_hash_map<int, int> spread;      // From a per-row value to its kBroadcastRow.
     const auto append = [&](const ir::Map::Instruction& step) {
       map.program.push_back(step);
       return static_cast<int>(map.program.size()) - 1;
@@ -158,7 +158,8 @@ class Fuser {
         --reads_[input.buffer];
         if (map.program[found->second].per_row == per_row) return found->second;
         const auto [entry, is_new] = spread.try_emplace(found->second);
-        if (is_new) entry->second = append({ir::Fn::kSpread, input.view.dtype, {found->second}});
+        if (is_new)
+          entry->second = append({ir::Fn::kBroadcastRow, input.view.dtype, {found->second}});
         return entry->second;
       }
       Operand outside = input;

@@ -13,9 +13,9 @@ std::pair<int, int> Overwritable(const Instruction& instruction) {
   if (instruction.map() != nullptr) return {0, count};
   if (std::holds_alternative<ir::Scatter>(*instruction.primitive())) return {0, 1};
   const auto* matmul = std::get_if<ir::MatMul>(instruction.primitive());
-  if (matmul == nullptr || !matmul->finish.addend) return {count, count};
+  if (matmul == nullptr || !matmul->epilogue.addend) return {count, count};
   // A product keeps partial sums in its output, so an addend that is there would be scaled too.
-  const bool scales = matmul->finish.bias && instruction.inputs[2].view.layout.shape[0] > 1;
+  const bool scales = matmul->epilogue.bias && instruction.inputs[2].view.layout.shape[0] > 1;
   return {scales ? count : count - 1, count};
 }
 
@@ -23,7 +23,7 @@ class MemoryPlanner {
  public:
   MemoryPlanner(const Program& program, bool in_place)
       : program_(program), in_place_(in_place), facts_(program.buffers.size()) {
-    plan_.homes.resize(program.buffers.size());
+    plan_.storage.resize(program.buffers.size());
   }
 
   absl::StatusOr<MemoryPlan> Run() {
@@ -35,9 +35,9 @@ class MemoryPlanner {
       for (const Operand& input : instruction.inputs) FreeIfDead(input.buffer, i);
       for (int output : instruction.outputs) FreeIfDead(output, i);
       if (arena_.size() > HostMemoryLimit()) {
-        return instruction.node->Blame(ResourceExhausted("the run needs ", arena_.size(),
-                                                         " bytes at once, and the machine has ",
-                                                         HostMemoryLimit()));
+        return instruction.node->WithNodeContext(
+            ResourceExhausted("the run needs ", arena_.size(),
+                              " bytes at once, and the machine has ", HostMemoryLimit()));
       }
     }
     plan_.arena_bytes = arena_.size();
@@ -57,9 +57,10 @@ class MemoryPlanner {
     int last_failure = -1;
     for (int i = 0; i < std::ssize(program_.instructions); ++i) {
       const Instruction& instruction = program_.instructions[i];
-      for (int output : instruction.outputs) defined_at[output] = plan_.homes[output].last_use = i;
+      for (int output : instruction.outputs)
+        defined_at[output] = plan_.storage[output].last_use = i;
       for (const Operand& input : instruction.inputs) {
-        plan_.homes[input.buffer].last_use = i;
+        plan_.storage[input.buffer].last_use = i;
         facts_[input.buffer].escapes |= instruction.primitive() == nullptr;
       }
       if (const auto* load = std::get_if<Load>(&instruction.action)) {
@@ -79,7 +80,7 @@ class MemoryPlanner {
       if (instruction.CanFail()) last_failure = instruction.primitive() != nullptr ? i - 1 : i;
     }
     for (const Operand& result : program_.results) {
-      plan_.homes[result.buffer].last_use = static_cast<int>(program_.instructions.size());
+      plan_.storage[result.buffer].last_use = static_cast<int>(program_.instructions.size());
       facts_[result.buffer].escapes = true;
     }
   }
@@ -98,7 +99,7 @@ class MemoryPlanner {
     const TensorType& type = *program_.buffers[instruction.outputs[output]].type;
     for (int i = first; i < end && in_place_; ++i) {
       const Operand& input = instruction.inputs[i];
-      if (plan_.homes[input.buffer].last_use == position && !facts_[input.buffer].released &&
+      if (plan_.storage[input.buffer].last_use == position && !facts_[input.buffer].released &&
           input.view.dtype == type.dtype && input.view.layout.size() == NumElements(type.shape) &&
           suits(input.buffer) && program_.IsWhole(input) &&
           std::ranges::count(instruction.inputs, input.buffer, &Operand::buffer) == 1) {
@@ -112,28 +113,30 @@ class MemoryPlanner {
     const Instruction& instruction = program_.instructions[position];
     const int buffer = instruction.outputs[output];
     const Facts& facts = facts_[buffer];
-    MemoryPlan::Home& home = plan_.homes[buffer];
+    MemoryPlan::Storage& storage = plan_.storage[buffer];
     // Text is charged by the buffer, and making it can fail half-way.
     if (program_.buffers[buffer].type->dtype == DType::kString) return;
     if (facts.stored_safely) {
-      home.overwrites = FindDonor(position, output, [&](int input) {
+      storage.overwrites = FindDonor(position, output, [&](int input) {
         return facts_[input].variable == facts.variable && !program_.buffers[input].is_constant();
       });
-      if (home.overwrites >= 0) home.variable = facts.variable;
+      if (storage.overwrites >= 0) storage.variable = facts.variable;
     } else if (!facts.escapes) {
-      home.overwrites =
-          FindDonor(position, output, [&](int input) { return plan_.homes[input].is_planned(); });
-      if (home.overwrites >= 0) {
-        const MemoryPlan::Home& donor = plan_.homes[instruction.inputs[home.overwrites].buffer];
-        home.arena_offset = donor.arena_offset;
-        home.block = donor.block;
+      storage.overwrites =
+          FindDonor(position, output, [&](int input) { return plan_.storage[input].is_planned(); });
+      if (storage.overwrites >= 0) {
+        const MemoryPlan::Storage& aliased_input =
+            plan_.storage[instruction.inputs[storage.overwrites].buffer];
+        storage.arena_offset = aliased_input.arena_offset;
+        storage.block = aliased_input.block;
       } else if (instruction.placement.device == kHost) {
-        home.arena_offset = arena_.Take(BytesOf(buffer));
+        storage.arena_offset = arena_.Take(BytesOf(buffer));
       } else {
-        home.block = TakeBlock(instruction.placement.device, BytesOf(buffer));
+        storage.block = TakeBlock(instruction.placement.device, BytesOf(buffer));
       }
     }
-    if (home.overwrites >= 0) facts_[instruction.inputs[home.overwrites].buffer].released = true;
+    if (storage.overwrites >= 0)
+      facts_[instruction.inputs[storage.overwrites].buffer].released = true;
   }
 
   // The smallest free block that fits, unless most of it would go to waste.
@@ -150,13 +153,13 @@ class MemoryPlanner {
   }
 
   void FreeIfDead(int buffer, int position) {
-    const MemoryPlan::Home& home = plan_.homes[buffer];
-    if (!home.is_planned() || home.last_use != position || facts_[buffer].released) return;
-    if (home.block >= 0) {
-      free_blocks_.emplace(plan_.blocks[home.block].device, plan_.blocks[home.block].bytes,
-                           home.block);
+    const MemoryPlan::Storage& storage = plan_.storage[buffer];
+    if (!storage.is_planned() || storage.last_use != position || facts_[buffer].released) return;
+    if (storage.block >= 0) {
+      free_blocks_.emplace(plan_.blocks[storage.block].device, plan_.blocks[storage.block].bytes,
+                           storage.block);
     } else {
-      arena_.Give(home.arena_offset, BytesOf(buffer));
+      arena_.Give(storage.arena_offset, BytesOf(buffer));
     }
     facts_[buffer].released = true;
   }

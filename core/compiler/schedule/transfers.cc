@@ -67,7 +67,7 @@ class TransferInserter {
  public:
   explicit TransferInserter(Program& program) : program_(program) {
     for (const BufferDef& buffer : program.buffers)
-      homes_.push_back(buffer.is_constant() ? kHost : kAnyDevice);
+      storage_.push_back(buffer.is_constant() ? kHost : kAnyDevice);
   }
 
   void Run() {
@@ -88,7 +88,7 @@ class TransferInserter {
             Bring(input.buffer, instruction.DeviceFor(input), instruction.node, instruction.guard);
       }
       if (instruction.primitive() != nullptr) {
-        for (int output : instruction.outputs) homes_[output] = instruction.placement.device;
+        for (int output : instruction.outputs) storage_[output] = instruction.placement.device;
       }
       const Node* node = instruction.node;
       const int loaded =
@@ -107,7 +107,7 @@ class TransferInserter {
  private:
   // The buffer that holds the value on `device`.
   int Bring(int buffer, int device, const Node* node, int guard) {
-    if (device == kAnyDevice || homes_[buffer] == device) return buffer;
+    if (device == kAnyDevice || storage_[buffer] == device) return buffer;
     if (const auto found = copies_.find({buffer, device, kAlways}); found != copies_.end())
       return found->second;
     const auto [entry, is_new] =
@@ -115,7 +115,7 @@ class TransferInserter {
     if (!is_new) return entry->second;
     const std::optional<TensorType> type = program_.buffers[buffer].type;
     program_.buffers.push_back({type});
-    homes_.push_back(device);
+    storage_.push_back(device);
     const View view = type ? View{type->dtype, Layout::Dense(type->shape)} : View();
     program_.instructions.push_back(
         {Transfer(), {{buffer, view}}, {entry->second}, node, {device}, guard});
@@ -123,7 +123,7 @@ class TransferInserter {
   }
 
   Program& program_;
-  std::vector<int> homes_;  // For each buffer. Any device if only the run will tell.
+  std::vector<int> storage_;  // For each buffer. Any device if only the run will tell.
   absl::flat_hash_map<std::tuple<int, int, int>, int> copies_;  // By buffer, device and guard.
 };
 

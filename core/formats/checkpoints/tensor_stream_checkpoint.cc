@@ -43,7 +43,7 @@ absl::StatusOr<std::string> Deflate(const std::string& bytes) {
   return stream;
 }
 
-class GemCheckpoint final : public Checkpoint {
+class TensorStreamCheckpoint final : public Checkpoint {
  public:
   absl::Status Index(const Tree& root) {
     const Tree& variables = root["variables"];
@@ -55,7 +55,8 @@ class GemCheckpoint final : public Checkpoint {
       const std::string& key = variables.keys[i];
       const Tree& value = *(values_[key] = variables.items[i]);
       const bool is_packed = value.kind == Tree::Kind::kMap;
-      const PartialShape shape = is_packed ? GemShape(value["shape"]) : ShapeOfLists(value);
+      const PartialShape shape =
+          is_packed ? TensorStreamShape(value["shape"]) : ShapeOfLists(value);
       if (!shape.is_known() || !CheckShape(DType::kUint8, shape.dims()).ok() ||
           (is_packed && !value["data"]))
         return Corrupt(path, Quote(key), " has no valid shape and data");
@@ -100,7 +101,7 @@ absl::StatusOr<std::unique_ptr<Checkpoint>> OpenTensorStreamCheckpoint(const Fil
                                                                        const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, files.Read(path));
   ASSIGN_OR_RETURN(const TreePtr root, ParseYaml(path, text));
-  auto checkpoint = std::make_unique<GemCheckpoint>();
+  auto checkpoint = std::make_unique<TensorStreamCheckpoint>();
   checkpoint->path = path;
   checkpoint->format = "tensor_stream checkpoint";
   checkpoint->is_partial = true;

@@ -70,7 +70,7 @@ class Freezer {
   }
 
   absl::Status Rewrite(const Node& original, Node& copy, NamedAttrs& attrs, GraphEdit& edit) {
-    if (original.op == nullptr) return original.defect;
+    if (original.op == nullptr) return original.import_error;
     const OpDef& op = *original.op;
     if (op.names_variable) {
       const auto found = values_.find(StoredName(original));
@@ -139,7 +139,7 @@ class Freezer {
                                              GraphEdit& edit) {
     const Function* function = graph_.FindFunction(name);
     if (function == nullptr) return NotFound("the graph has no function ", Quote(name));
-    RETURN_IF_ERROR(function->defect);
+    RETURN_IF_ERROR(function->import_error);
     const size_t count = function->arguments.size();
     if (count > inputs.size())
       return InvalidArgument("function ", Quote(name), " needs ", count, " arguments");
@@ -187,7 +187,7 @@ absl::Status Extract(const Graph& graph, std::span<const Node* const> nodes,
   const NodeCopier::Rewrite share = std::bind_front(ShareIfTable, std::cref(names));
   for (const Function* function : graph.functions()) {
     const auto is_table = [&](const Node* node) { return names.contains(node); };
-    if (function->defect.ok() && std::ranges::any_of(function->body.nodes(), is_table))
+    if (function->import_error.ok() && std::ranges::any_of(function->body.nodes(), is_table))
       RETURN_IF_ERROR(AddCopy(*function, function->name, {}, share, edit));
   }
   std::optional<Freezer> freezer;
@@ -195,7 +195,7 @@ absl::Status Extract(const Graph& graph, std::span<const Node* const> nodes,
                     frozen == nullptr ? share : freezer.emplace(graph, *frozen, names).AsRewrite());
   for (const Edge& input : inputs) {
     if (input.node->outputs.size() != 1)
-      return input.node->Blame(
+      return input.node->WithNodeContext(
           InvalidArgument("cannot become a placeholder, which has one output"));
     ASSIGN_OR_RETURN(const Node* placeholder,
                      edit.Add({.name = input.node->name, .op_name = "Placeholder"},

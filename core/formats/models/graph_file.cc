@@ -32,7 +32,7 @@ absl::Status ExportUsedGraph(const Graph& graph, v1::GraphDef& def) {
   absl::flat_hash_set<std::string_view> used;
   for (const Function* function : CalledFunctions(graph, nodes)) {
     used.insert(function->name);
-    if (!function->defect.ok()) return absl::OkStatus();
+    if (!function->import_error.ok()) return absl::OkStatus();
     std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
   }
   // Nobody knows what a node calls if its op is unknown.

@@ -24,7 +24,7 @@
 namespace tensorweir {
 namespace {
 
-constexpr char kGemGraphFile[] = "model.yaml";
+constexpr char kTensorStreamGraphFile[] = "model.yaml";
 
 // Whether the first word, after space, comments and a YAML document's marker, fits `pattern`.
 bool StartsWith(std::string_view text, std::string_view pattern) {
@@ -63,7 +63,7 @@ class ModelReader {
         return NotFound("there is no model ", Quote(path));
       RETURN_IF_ERROR(status);
     } else if (base == kTensorStreamMeta &&
-               files_.IsFile(JoinPath(FolderOf(path), kGemGraphFile))) {
+               files_.IsFile(JoinPath(FolderOf(path), kTensorStreamGraphFile))) {
       RETURN_IF_ERROR(ReadFolder(FolderOf(path)));
     } else {
       RETURN_IF_ERROR(ReadFile(path));
@@ -81,7 +81,7 @@ class ModelReader {
 
   absl::Status ReadFolder(const std::string& folder) {
     if (const std::string file = FindSavedModel(folder); !file.empty()) return ReadFile(file);
-    if (const std::string file = JoinPath(folder, kGemGraphFile); files_.IsFile(file)) {
+    if (const std::string file = JoinPath(folder, kTensorStreamGraphFile); files_.IsFile(file)) {
       if (files_.IsFile(JoinPath(folder, kTensorStreamMeta))) model_.checkpoint = folder;
       return ReadFile(file);
     }
@@ -114,8 +114,10 @@ class ModelReader {
       return Corrupt(file, "it is UTF-16; save it as UTF-8");
     if (!IsText(text)) return ReadBinary(file, bytes);
     if (StartsWith(text, R"((?:\{\s*")?variables"?\s*:)")) return ReadVariables(file);
-    if (IsGemYaml(text)) return ReadGem(file, ParseGemYaml(file, bytes), "tensor_stream YAML");
-    if (IsGemText(text)) return ReadGem(file, ParseGemText(file, text), "tensor_stream pbtext");
+    if (IsTensorStreamYaml(text))
+      return ReadTensorStream(file, ParseTensorStreamYaml(file, bytes), "tensor_stream YAML");
+    if (IsTensorStreamText(text))
+      return ReadTensorStream(file, ParseTensorStreamText(file, text), "tensor_stream pbtext");
     if (StartsWith(text, R"(\{)")) return ReadJson(file, text);
     if (StartsWith(text, "saved_model_schema_version|meta_graphs")) {
       compat::SavedModel saved;
@@ -177,8 +179,9 @@ class ModelReader {
                        "file " + Quote(file));
   }
 
-  absl::Status ReadGem(const std::string& file, const absl::StatusOr<std::vector<GemNode>>& nodes,
-                       const char* format) {
+  absl::Status ReadTensorStream(const std::string& file,
+                                const absl::StatusOr<std::vector<TensorStreamNode>>& nodes,
+                                const char* format) {
     RETURN_IF_ERROR(nodes.status());
     model_.format = format;
     model_.needs = Model::Needs::kNone;
@@ -189,7 +192,7 @@ class ModelReader {
       ASSIGN_OR_RETURN(const auto checkpoint, OpenCheckpoint(files_, path));
       stored = std::move(checkpoint->entries);
     }
-    ASSIGN_OR_RETURN(model_.warnings, ImportGemGraph(file, *nodes, stored, graph_));
+    ASSIGN_OR_RETURN(model_.warnings, ImportTensorStreamGraph(file, *nodes, stored, graph_));
     return absl::OkStatus();
   }
 
@@ -201,7 +204,7 @@ class ModelReader {
     GraphEdit edit(graph_);
     for (const auto& [key, type] : checkpoint->entries) {
       if (type.dtype == DType::kInvalid) {
-        model_.defect = InvalidArgument(
+        model_.import_error = InvalidArgument(
             Quote(path), " does not store its element types; restore it into a graph");
         break;
       }
@@ -276,7 +279,7 @@ absl::Status CheckRunnable(const Model& model, const Graph& graph) {
   if (model.needs == Model::Needs::kNone) return absl::OkStatus();
   ASSIGN_OR_RETURN(std::vector<const Node*> nodes, NeededNodes(model, graph));
   for (const Function* function : CalledFunctions(graph, nodes, /*with_gradients=*/false)) {
-    RETURN_IF_ERROR(function->defect);
+    RETURN_IF_ERROR(function->import_error);
     std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
   }
   std::erase_if(nodes, [](const Node* node) { return node->op != nullptr; });
@@ -286,7 +289,7 @@ absl::Status CheckRunnable(const Model& model, const Graph& graph) {
     if (ops.size() < 20) ops.insert(Quote(node->op_name));
   }
   return Unimplemented("the model needs ", absl::StrJoin(ops, ", "), ": ",
-                       nodes[0]->defect.message());
+                       nodes[0]->import_error.message());
 }
 
 }  // namespace tensorweir

@@ -35,7 +35,7 @@ struct Model {
   compat::SaverDef saver;  // How its graph restores a bundle, if it can.
   std::string init_op;
   std::vector<std::string> warnings;
-  absl::Status defect;  // Why it can only be inspected.
+  absl::Status import_error;  // Why it can only be inspected.
 };
 
 // As in LoadRequest.

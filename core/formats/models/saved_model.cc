@@ -190,8 +190,9 @@ absl::Status ImportSavedModel(const Files& files, const std::string& file, compa
   } else if (std::exchange(model.saver, {}).ByteSizeLong() > 0 &&
              (!AllHandles(graph).empty() ||
               std::ranges::any_of(DeclaredTables(graph), &DeclaredTable::has_saver))) {
-    model.defect = NotFound("the model has ", AllHandles(graph).empty() ? "tables" : "variables",
-                            ", but no file ", Quote(absl::StrCat(prefix, kIndexSuffix)));
+    model.import_error =
+        NotFound("the model has ", AllHandles(graph).empty() ? "tables" : "variables",
+                 ", but no file ", Quote(absl::StrCat(prefix, kIndexSuffix)));
   }
   if (meta->asset_file_def().empty()) {
     for (const auto& any :

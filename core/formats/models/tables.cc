@@ -114,7 +114,8 @@ void ChooseKeys(const absl::flat_hash_map<const Node*, std::string>& of_savers,
 }  // namespace
 
 bool NamesTable(const Node& node) {
-  return node.op != nullptr && node.defect.ok() && absl::StrContains(node.op->name, "HashTable");
+  return node.op != nullptr && node.import_error.ok() &&
+         absl::StrContains(node.op->name, "HashTable");
 }
 
 Nodes WithCallees(const Graph& graph, Nodes nodes) {

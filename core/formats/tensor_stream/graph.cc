@@ -18,8 +18,8 @@ constexpr int kMaxCaseDepth = 100;
 
 class Translator {
  public:
-  Translator(const std::vector<GemNode>& nodes, GemOutline outline, const Stored& stored,
-             Graph& graph)
+  Translator(const std::vector<TensorStreamNode>& nodes, TensorStreamOutline outline,
+             const Stored& stored, Graph& graph)
       : nodes_(nodes),
         outline_(std::move(outline)),
         stored_(stored),
@@ -29,7 +29,7 @@ class Translator {
 
   absl::StatusOr<std::vector<std::string>> Run() && {
     for (int i : outline_.order) RETURN_IF_ERROR(Translate(i));
-    for (const GemOutline::Variable& variable : outline_.variables)
+    for (const TensorStreamOutline::Variable& variable : outline_.variables)
       edit_.AddAlias(variable.name, *results_[variable.node].node);
     edit_.Commit();
     return std::move(warnings_);
@@ -44,8 +44,8 @@ class Translator {
   };
 
   absl::Status Translate(int i) {
-    const GemNode& node = nodes_[i];
-    const GemOutline::Entry& entry = outline_.entries[i];
+    const TensorStreamNode& node = nodes_[i];
+    const TensorStreamOutline::Entry& entry = outline_.entries[i];
     // Save and Restore do their work.
     if (node.op == "savets" || node.op == "restorets") return absl::OkStatus();
     std::vector<const Node*> inputs;
@@ -55,30 +55,30 @@ class Translator {
         return GiveUp(
             i, InvalidArgument("its input ", Quote(node.inputs[position]), " is not in the graph"));
       if (inputs.emplace_back(results_[input].node)->op == nullptr)
-        return GiveUp(i, inputs.back()->defect);
+        return GiveUp(i, inputs.back()->import_error);
     }
     results_[i].writes =
-        IsGemAssignment(node) || FindGemUpdate(node.op) != nullptr ||
+        IsTensorStreamAssignment(node) || FindTensorStreamUpdate(node.op) != nullptr ||
         std::ranges::any_of(entry.inputs, [&](int input) { return results_[input].writes; });
-    GemCall call(edit_, node, entry.name, std::move(inputs));
+    TensorStreamCall call(edit_, node, entry.name, std::move(inputs));
     const Expr result = Dispatch(i, call);
     return call.builder().status().ok() ? Finish(i, *result.edge.node)
                                         : GiveUp(i, call.builder().status());
   }
 
   absl::Status GiveUp(int i, const absl::Status& cause) {
-    const GemNode& source = nodes_[i];
+    const TensorStreamNode& source = nodes_[i];
     Node node{.name = outline_.entries[i].name, .op_name = LegalName(source.spelled_op)};
     // The node itself may be there, but be of a type that its op does not take.
     if (const Node* added = edit_.Find(node.name)) {
-      warnings_.emplace_back(added->Blame(cause).message());
+      warnings_.emplace_back(added->WithNodeContext(cause).message());
       return Finish(i, *added);
     }
-    const bool is_inherited = absl::IsUnimplemented(cause) && BlamedNode(cause);
+    const bool is_inherited = absl::IsUnimplemented(cause) && FailedNodeOf(cause);
     node.op = OpRegistry::Global().Find("NoOp");
-    node.defect = is_inherited ? cause : absl::UnimplementedError(cause.message());
+    node.import_error = is_inherited ? cause : absl::UnimplementedError(cause.message());
     ASSIGN_OR_RETURN(const Node* added, edit_.Add(std::move(node), {}));
-    if (!is_inherited) warnings_.emplace_back(added->defect.message());
+    if (!is_inherited) warnings_.emplace_back(added->import_error.message());
     return Finish(i, *added);
   }
 
@@ -89,12 +89,13 @@ class Translator {
     return absl::OkStatus();
   }
 
-  Expr Dispatch(int i, GemCall& c) {
-    const GemNode& node = nodes_[i];
-    const GemOutline::Entry& entry = outline_.entries[i];
-    if (IsGemVariable(node)) return Declare(entry.variable, c);
-    if (IsGemAssignment(node)) return Assign(i, c);
-    if (const GemUpdate* update = FindGemUpdate(node.op)) return Update(*update, c);
+  Expr Dispatch(int i, TensorStreamCall& c) {
+    const TensorStreamNode& node = nodes_[i];
+    const TensorStreamOutline::Entry& entry = outline_.entries[i];
+    if (IsTensorStreamVariable(node)) return Declare(entry.variable, c);
+    if (IsTensorStreamAssignment(node)) return Assign(i, c);
+    if (const TensorStreamUpdate* update = FindTensorStreamUpdate(node.op))
+      return Update(*update, c);
     if (node.op == "case") return Case(i, c);
     const bool takes_several = !entry.inputs.empty() && results_[entry.inputs[0]].has_several;
     results_[i].has_several =
@@ -111,7 +112,7 @@ class Translator {
       const PartialShape shape = ShapeFor(entry.variable);
       if (shape.is_known()) c.borrowed_shape = c.builder().Ints(shape.dims());
     }
-    if (const GemRule* rule = FindGemRule(node.op)) return (*rule)(c);
+    if (const TensorStreamRule* rule = FindTensorStreamRule(node.op)) return (*rule)(c);
     c.Fail("tensor_stream has no op ", Quote(node.spelled_op), " that this server knows");
     return {};
   }
@@ -130,7 +131,7 @@ class Translator {
   }
 
   PartialShape ShapeFor(int index) const {
-    const GemOutline::Variable& variable = outline_.variables[index];
+    const TensorStreamOutline::Variable& variable = outline_.variables[index];
     if (const PartialShape first = FirstValue(index).shape; first.is_known()) return first;
     if (const auto found = stored_.find(variable.name); found != stored_.end())
       return found->second.shape;
@@ -138,12 +139,12 @@ class Translator {
     const Tree& attrs = nodes_[variable.node].attrs;
     // An empty list also stands for a shape that was not given.
     const PartialShape own =
-        GemShape(attrs["container"] ? attrs["container"]["shape"] : attrs["shape"]);
+        TensorStreamShape(attrs["container"] ? attrs["container"]["shape"] : attrs["shape"]);
     return own.rank() > 0 ? own : PartialShape();
   }
 
-  Expr Declare(int index, GemCall& c) {
-    const GemOutline::Variable& variable = outline_.variables[index];
+  Expr Declare(int index, TensorStreamCall& c) {
+    const TensorStreamOutline::Variable& variable = outline_.variables[index];
     GraphBuilder& b = c.builder();
     if (handles_[index] != nullptr)
       return c.Result("ReadVariableOp", {b.Wrap({handles_[index], 0})});
@@ -161,7 +162,7 @@ class Translator {
     return value;
   }
 
-  Expr Assign(int i, GemCall& c) {
+  Expr Assign(int i, TensorStreamCall& c) {
     const int index = outline_.entries[i].variable;
     if (index < 0 || handles_[index] == nullptr) {
       c.Fail("the file does not say which variable it assigns");
@@ -184,7 +185,7 @@ class Translator {
     return c.Result("ReadVariableOp", {handle}, {}, {write.edge.node});
   }
 
-  static Expr Update(const GemUpdate& update, GemCall& c) {
+  static Expr Update(const TensorStreamUpdate& update, TensorStreamCall& c) {
     Exprs inputs;
     for (int i = 0; i < std::max(c.size(), update.variables); ++i) {
       const Node* handle = c.in(i) ? HandleOf(c.in(i).edge) : nullptr;
@@ -206,7 +207,7 @@ class Translator {
     for (std::vector<int> reached = {root}; !reached.empty();) {
       const int i = reached.back();
       reached.pop_back();
-      if (++uses[i] < outline_.entries[i].uses || IsGemVariable(nodes_[i]) ||
+      if (++uses[i] < outline_.entries[i].uses || IsTensorStreamVariable(nodes_[i]) ||
           nodes_[i].op == "placeholder")
         continue;
       inside.insert(i);
@@ -227,7 +228,7 @@ class Translator {
 
   // The inputs are the predicates, the default, and a value for each predicate. Each branch becomes
   // a function with a copy of the nodes that only it needs, so that they run only if it is taken.
-  Expr Case(int i, GemCall& c) {
+  Expr Case(int i, TensorStreamCall& c) {
     GraphBuilder& b = c.builder();
     Exprs values = c.Alike(1);
     const Expr choice = FirstTrue(c, c.in(0));
@@ -283,8 +284,8 @@ class Translator {
                     {{"branches", branches}, {"Tout", std::vector{values[0].dtype()}}}, controls);
   }
 
-  const std::vector<GemNode>& nodes_;
-  const GemOutline outline_;
+  const std::vector<TensorStreamNode>& nodes_;
+  const TensorStreamOutline outline_;
   const Stored& stored_;
   GraphEdit edit_;
   std::vector<Result> results_;
@@ -295,10 +296,10 @@ class Translator {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ImportGemGraph(std::string_view file,
-                                                        const std::vector<GemNode>& nodes,
-                                                        const Stored& stored, Graph& graph) {
-  ASSIGN_OR_RETURN(GemOutline outline, GemOutline::Of(file, nodes));
+absl::StatusOr<std::vector<std::string>> ImportTensorStreamGraph(
+    std::string_view file, const std::vector<TensorStreamNode>& nodes, const Stored& stored,
+    Graph& graph) {
+  ASSIGN_OR_RETURN(TensorStreamOutline outline, TensorStreamOutline::Of(file, nodes));
   return Translator(nodes, std::move(outline), stored, graph).Run();
 }
 

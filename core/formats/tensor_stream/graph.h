@@ -12,8 +12,8 @@ namespace tensorweir {
 //
 // The gem saves nodes that it could not run itself. So one that cannot be translated fails only the
 // runs that need it, and the reasons are returned.
-absl::StatusOr<std::vector<std::string>> ImportGemGraph(
-    std::string_view file, const std::vector<GemNode>& nodes,
+absl::StatusOr<std::vector<std::string>> ImportTensorStreamGraph(
+    std::string_view file, const std::vector<TensorStreamNode>& nodes,
     const std::map<std::string, TensorType, std::less<>>& stored, Graph& graph);
 
 }  // namespace tensorweir

@@ -2,8 +2,8 @@
 
 namespace tensorweir {
 
-GemCall::GemCall(GraphEdit& edit, const GemNode& node, std::string name,
-                 std::vector<const Node*> inputs)
+TensorStreamCall::TensorStreamCall(GraphEdit& edit, const TensorStreamNode& node, std::string name,
+                                   std::vector<const Node*> inputs)
     : node_(node),
       name_(std::move(name)),
       inputs_(std::move(inputs)),
@@ -11,12 +11,12 @@ GemCall::GemCall(GraphEdit& edit, const GemNode& node, std::string name,
   builder_.AcceptShapeDefects();
 }
 
-DType GemCall::type(std::string_view name, DType fallback) const {
-  const DType dtype = GemType(attr(name));
+DType TensorStreamCall::type(std::string_view name, DType fallback) const {
+  const DType dtype = TensorStreamType(attr(name));
   return dtype == DType::kInvalid ? fallback : dtype;
 }
 
-Dims GemCall::integers(std::string_view name) {
+Dims TensorStreamCall::integers(std::string_view name) {
   const Tree& value = attr(name);
   if (const std::optional<int64_t> one = value.integer()) return {*one};
   Dims list;
@@ -27,7 +27,7 @@ Dims GemCall::integers(std::string_view name) {
   return list;
 }
 
-Expr GemCall::in(int i) {
+Expr TensorStreamCall::in(int i) {
   if (i < 0 || i >= size()) {
     Fail("it has only ", size(), " inputs");
   } else if (inputs_[i]->outputs.empty()) {
@@ -36,11 +36,11 @@ Expr GemCall::in(int i) {
   return builder_.status().ok() ? builder_.Wrap({inputs_[i], 0}) : Expr{&builder_};
 }
 
-Expr GemCall::As(DType dtype, const Expr& x) {
+Expr TensorStreamCall::As(DType dtype, const Expr& x) {
   return x.dtype() == dtype ? x : Op("Cast", {x}, {{"DstT", dtype}});
 }
 
-Exprs GemCall::Alike(int begin, int end) {
+Exprs TensorStreamCall::Alike(int begin, int end) {
   Exprs inputs = {in(begin)};
   for (int i = begin + 1; i < std::min(end, size()); ++i) inputs.push_back(in(i));
   // A literal adopts the type of what it meets, unless that would drop its fraction.
@@ -53,19 +53,19 @@ Exprs GemCall::Alike(int begin, int end) {
   return inputs;
 }
 
-Expr GemCall::Floats(int i) {
+Expr TensorStreamCall::Floats(int i) {
   return kFloatTypes.contains(in(i).dtype()) ? in(i) : As(DType::kFloat32, in(i));
 }
 
-std::optional<int64_t> GemCall::Known(int i) {
+std::optional<int64_t> TensorStreamCall::Known(int i) {
   const Tensor value = in(i) ? in(i).edge.info().constant : Tensor();
   if (!value || !value.shape().empty() || !kIntegerTypes.contains(value.dtype()))
     return std::nullopt;
   return value.ToInts()[0];
 }
 
-Expr GemCall::Result(std::string_view op, const Exprs& inputs, NamedAttrs attrs,
-                     std::vector<const Node*> controls) {
+Expr TensorStreamCall::Result(std::string_view op, const Exprs& inputs, NamedAttrs attrs,
+                              std::vector<const Node*> controls) {
   Node result{.name = name_, .op_name = std::string(op), .controls = std::move(controls)};
   result.is_internal = attr("internal").is_true() || node_.name.starts_with("gradient_wrt_");
   for (const Expr& input : inputs) result.inputs.push_back(input.edge);

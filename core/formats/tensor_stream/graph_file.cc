@@ -15,7 +15,7 @@ bool Finds(const char* pattern, std::string_view text) {
   return RE2::PartialMatch(text, RE2(pattern, RE2::Latin1));
 }
 
-GemNode NewNode(const Tree& fields) {
+TensorStreamNode NewNode(const Tree& fields) {
   const std::string_view op = fields["op"].symbol();
   return {absl::AsciiStrToLower(absl::StrReplaceAll(op, {{"_", ""}})), std::string(op),
           fields["name"].text};
@@ -104,24 +104,28 @@ void AddAttr(const std::string& key, const Tree& value, Tree& attrs) {
 
 }  // namespace
 
-bool IsGemYaml(std::string_view text) { return Finds(R"(\A(?:\s|---|[#%].*)*-\s+:\w+:)", text); }
+bool IsTensorStreamYaml(std::string_view text) {
+  return Finds(R"(\A(?:\s|---|[#%].*)*-\s+:\w+:)", text);
+}
 
-bool IsGemText(std::string_view text) {
+bool IsTensorStreamText(std::string_view text) {
   // TensorFlow gives these ops a `dtype`.
   return Finds(R"re(op: "(?:Const|Placeholder|VariableV2)"\s+attr \{\s+key: "T")re", text);
 }
 
-absl::StatusOr<std::vector<GemNode>> ParseGemYaml(std::string_view file, const std::string& text) {
+absl::StatusOr<std::vector<TensorStreamNode>> ParseTensorStreamYaml(std::string_view file,
+                                                                    const std::string& text) {
   ASSIGN_OR_RETURN(const TreePtr root, ParseYaml(file, text));
-  std::vector<GemNode> nodes;
+  std::vector<TensorStreamNode> nodes;
   for (const TreePtr& item : root->items) {
     const Tree& fields = *item;
-    GemNode& node = nodes.emplace_back(NewNode(fields));
+    TensorStreamNode& node = nodes.emplace_back(NewNode(fields));
     // The gem always writes these, and the last of them last.
     if (node.op.empty() || node.name.empty() || !fields["inputs"] || !fields["attrs"])
       return Corrupt(file, "node ", nodes.size(), " lacks its op, name, inputs or attrs");
     node.attrs = fields["attrs"];
-    node.dtype = GemType(fields["data_type"] ? fields["data_type"] : node.attrs["data_type"]);
+    node.dtype =
+        TensorStreamType(fields["data_type"] ? fields["data_type"] : node.attrs["data_type"]);
     for (const TreePtr& input : fields["inputs"].items) {
       if (*input) node.inputs.push_back(input->text);
     }
@@ -129,9 +133,10 @@ absl::StatusOr<std::vector<GemNode>> ParseGemYaml(std::string_view file, const s
   return nodes;
 }
 
-absl::StatusOr<std::vector<GemNode>> ParseGemText(std::string_view file, std::string_view text) {
+absl::StatusOr<std::vector<TensorStreamNode>> ParseTensorStreamText(std::string_view file,
+                                                                    std::string_view text) {
   ASSIGN_OR_RETURN(const Tree root, ParseLines(file, text));
-  std::vector<GemNode> nodes;
+  std::vector<TensorStreamNode> nodes;
   absl::flat_hash_set<std::string_view> names;
   for (size_t i = 0; i < root.keys.size(); ++i) {
     if (root.keys[i] != "node") continue;
@@ -139,14 +144,14 @@ absl::StatusOr<std::vector<GemNode>> ParseGemText(std::string_view file, std::st
     if (!fields["name"]) return Corrupt(file, "node ", nodes.size() + 1, " has no name");
     // Early versions list some nodes twice, and give a placeholder nothing but its name.
     if (!names.insert(fields["name"].text).second) continue;
-    GemNode& node = nodes.emplace_back(NewNode(fields));
+    TensorStreamNode& node = nodes.emplace_back(NewNode(fields));
     if (node.op.empty()) node = {"placeholder", "Placeholder", node.name, DType::kFloat32};
     for (size_t j = 0; j < fields.keys.size(); ++j) {
       const Tree& field = *fields.items[j];
       if (fields.keys[j] == "input") node.inputs.push_back(field.text);
       if (fields.keys[j] == "attr") AddAttr(field["key"].text, field["value"], node.attrs);
     }
-    if (node.attrs["T"]) node.dtype = GemType(node.attrs["T"]);
+    if (node.attrs["T"]) node.dtype = TensorStreamType(node.attrs["T"]);
   }
   return nodes;
 }

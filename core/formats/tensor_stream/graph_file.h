@@ -8,7 +8,7 @@
 
 namespace tensorweir {
 
-struct GemNode {
+struct TensorStreamNode {
   // In lower case and without underscores, since the two formats spell it differently.
   std::string op;
   std::string spelled_op;
@@ -19,10 +19,12 @@ struct GemNode {
 };
 
 // The gem's pbtext looks like a text GraphDef, but has its own ops and is not valid protobuf.
-bool IsGemYaml(std::string_view text);
-bool IsGemText(std::string_view text);
+bool IsTensorStreamYaml(std::string_view text);
+bool IsTensorStreamText(std::string_view text);
 
-absl::StatusOr<std::vector<GemNode>> ParseGemYaml(std::string_view file, const std::string& text);
-absl::StatusOr<std::vector<GemNode>> ParseGemText(std::string_view file, std::string_view text);
+absl::StatusOr<std::vector<TensorStreamNode>> ParseTensorStreamYaml(std::string_view file,
+                                                                    const std::string& text);
+absl::StatusOr<std::vector<TensorStreamNode>> ParseTensorStreamText(std::string_view file,
+                                                                    std::string_view text);
 
 }  // namespace tensorweir

@@ -9,11 +9,11 @@ namespace {
 
 class Outliner {
  public:
-  explicit Outliner(const std::vector<GemNode>& nodes) : nodes_(nodes) {
+  explicit Outliner(const std::vector<TensorStreamNode>& nodes) : nodes_(nodes) {
     outline_.entries.resize(nodes.size());
   }
 
-  absl::StatusOr<GemOutline> Run(std::string_view file) && {
+  absl::StatusOr<TensorStreamOutline> Run(std::string_view file) && {
     for (int i = 0; i < std::ssize(nodes_); ++i) {
       if (!positions_.try_emplace(nodes_[i].name, i).second)
         return Corrupt(file, "two nodes are called ", Quote(nodes_[i].name));
@@ -28,11 +28,13 @@ class Outliner {
   }
 
  private:
-  GemOutline::Entry& entry(int i) { return outline_.entries[i]; }
-  int VariableAt(int i) { return i >= 0 && IsGemVariable(nodes_[i]) ? entry(i).variable : -1; }
+  TensorStreamOutline::Entry& entry(int i) { return outline_.entries[i]; }
+  int VariableAt(int i) {
+    return i >= 0 && IsTensorStreamVariable(nodes_[i]) ? entry(i).variable : -1;
+  }
 
   void Connect(int i) {
-    const GemNode& node = nodes_[i];
+    const TensorStreamNode& node = nodes_[i];
     std::string& name = entry(i).name = LegalName(node.name);
     // The position makes it unlike any other that was changed.
     if (name != node.name && (positions_.contains(name) || !changed_.insert(name).second)) {
@@ -45,7 +47,7 @@ class Outliner {
       if (found != positions_.end()) ++entry(found->second).uses;
     }
     if (node.op == "index") NotePick(entry(i).inputs);
-    if (!IsGemVariable(node)) return;
+    if (!IsTensorStreamVariable(node)) return;
     const Tree& own =
         node.attrs["var_name"] ? node.attrs["var_name"] : node.attrs["container"]["name"];
     const auto [known, is_new] =
@@ -64,13 +66,13 @@ class Outliner {
 
   void FindTarget(int i) {
     const std::vector<int>& inputs = entry(i).inputs;
-    if (const GemUpdate* update = FindGemUpdate(nodes_[i].op)) {
+    if (const TensorStreamUpdate* update = FindTensorStreamUpdate(nodes_[i].op)) {
       for (int slot = 1; slot < std::min<int64_t>(update->variables, std::ssize(inputs)); ++slot) {
         if (VariableAt(inputs[slot]) >= 0)
           outline_.variables[VariableAt(inputs[slot])].primary = VariableAt(inputs[0]);
       }
     }
-    if (!IsGemAssignment(nodes_[i]) || inputs.empty() || inputs[0] < 0) return;
+    if (!IsTensorStreamAssignment(nodes_[i]) || inputs.empty() || inputs[0] < 0) return;
     if (const auto named = variables_.find(nodes_[i].attrs["var_name"].text);
         named != variables_.end()) {
       entry(i).variable = named->second;
@@ -100,7 +102,7 @@ class Outliner {
         return;
     }
     for (int variable = 0; variable < std::ssize(members); ++variable) {
-      GemOutline::Entry& outer = entry(members[variable]);
+      TensorStreamOutline::Entry& outer = entry(members[variable]);
       outer.variable = entry(outer.inputs[0]).variable = variable;
     }
   }
@@ -114,10 +116,11 @@ class Outliner {
       marks[i] = kOnPath;
       std::vector<int>& needs = path.emplace_back(i, entry(i).inputs).second;
       if (entry(i).variable < 0) return;
-      const GemOutline::Variable& variable = outline_.variables[entry(i).variable];
+      const TensorStreamOutline::Variable& variable = outline_.variables[entry(i).variable];
       if (variable.node == i && variable.initializer >= 0)
         needs.push_back(entry(variable.initializer).inputs.back());
-      if (variable.node != i && (IsGemVariable(nodes_[i]) || IsGemAssignment(nodes_[i])))
+      if (variable.node != i &&
+          (IsTensorStreamVariable(nodes_[i]) || IsTensorStreamAssignment(nodes_[i])))
         needs.push_back(variable.node);
     };
     for (int root = 0; root < std::ssize(nodes_); ++root) {
@@ -162,15 +165,15 @@ class Outliner {
       if (nodes_[i].op != "assign" || entry(i).variable < 0 || inputs.back() < 0 ||
           !is_fixed[inputs.back()])
         continue;
-      GemOutline::Variable& variable = outline_.variables[entry(i).variable];
+      TensorStreamOutline::Variable& variable = outline_.variables[entry(i).variable];
       if (variable.initializer >= 0) continue;
       variable.initializer = i;
       entry(inputs.back()).variable = entry(i).variable;
     }
   }
 
-  const std::vector<GemNode>& nodes_;
-  GemOutline outline_;
+  const std::vector<TensorStreamNode>& nodes_;
+  TensorStreamOutline outline_;
   absl::flat_hash_map<std::string_view, int> positions_;
   absl::flat_hash_set<std::string> changed_;
   absl::flat_hash_map<std::string, int> variables_;
@@ -178,13 +181,13 @@ class Outliner {
 
 }  // namespace
 
-absl::StatusOr<GemOutline> GemOutline::Of(std::string_view file,
-                                          const std::vector<GemNode>& nodes) {
+absl::StatusOr<TensorStreamOutline> TensorStreamOutline::Of(
+    std::string_view file, const std::vector<TensorStreamNode>& nodes) {
   return Outliner(nodes).Run(file);
 }
 
-const GemUpdate* FindGemUpdate(std::string_view op) {
-  static const absl::flat_hash_map<std::string_view, GemUpdate> kUpdates = {
+const TensorStreamUpdate* FindTensorStreamUpdate(std::string_view op) {
+  static const absl::flat_hash_map<std::string_view, TensorStreamUpdate> kUpdates = {
       {"applygradientdescent", {"ResourceApplyGradientDescent", 1}},
       {"applymomentum", {"ResourceApplyMomentum", 2}},
       {"applyadagrad", {"ResourceApplyAdagrad", 2}},

@@ -7,7 +7,7 @@
 namespace tensorweir {
 
 // Nodes are given by their positions in the file, and -1 is none.
-struct GemOutline {
+struct TensorStreamOutline {
   struct Entry {
     std::string name;         // One that a GraphDef may have.
     std::vector<int> inputs;  // -1 for one that the file lacks.
@@ -22,26 +22,27 @@ struct GemOutline {
     int primary = -1;      // For an optimizer's slot, the variable that it belongs to.
   };
 
-  static absl::StatusOr<GemOutline> Of(std::string_view file, const std::vector<GemNode>& nodes);
+  static absl::StatusOr<TensorStreamOutline> Of(std::string_view file,
+                                                const std::vector<TensorStreamNode>& nodes);
 
   std::vector<Entry> entries;
   std::vector<Variable> variables;
   std::vector<int> order;  // Inputs first, and a variable between its first value and its writers.
 };
 
-inline bool IsGemVariable(const GemNode& node) {
+inline bool IsTensorStreamVariable(const TensorStreamNode& node) {
   return node.op == "variablev2" || node.op == "variable";
 }
-inline bool IsGemAssignment(const GemNode& node) {
+inline bool IsTensorStreamAssignment(const TensorStreamNode& node) {
   return node.op == "assign" || node.op == "assignadd" || node.op == "assignsub";
 }
 
 // The op for one of the gem's optimizers, whose first `variables` inputs are variables.
-struct GemUpdate {
+struct TensorStreamUpdate {
   const char* op;
   int variables;
 };
-const GemUpdate* FindGemUpdate(std::string_view op);
+const TensorStreamUpdate* FindTensorStreamUpdate(std::string_view op);
 
 // With underscores in the place of what TensorFlow does not allow in a name.
 std::string LegalName(std::string_view name);

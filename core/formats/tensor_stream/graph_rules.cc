@@ -5,45 +5,53 @@
 namespace tensorweir {
 namespace {
 
-using Rules = absl::flat_hash_map<std::string, GemRule>;
+using Rules = absl::flat_hash_map<std::string, TensorStreamRule>;
 // The gem's name for an op, and TensorFlow's.
 using Names = std::initializer_list<std::pair<const char*, const char*>>;
 
-Expr Int(GemCall& c, double value) { return c.builder().Scalar(DType::kInt32, value); }
+Expr Int(TensorStreamCall& c, double value) { return c.builder().Scalar(DType::kInt32, value); }
 Expr Flat(const Expr& x) { return Op("Reshape", {x, x.builder->Ints({-1})}); }
 // The gem takes a number for a shape of one dimension.
-Expr AsShape(GemCall& c, int i) {
+Expr AsShape(TensorStreamCall& c, int i) {
   return c.in(i).shape().rank() == 1 ? c.Ints(i) : Flat(c.Ints(i));
 }
-Expr AllAxes(GemCall& c) { return Op("Range", {Int(c, 0), Op("Rank", {c.in(0)}), Int(c, 1)}); }
+Expr AllAxes(TensorStreamCall& c) {
+  return Op("Range", {Int(c, 0), Op("Rank", {c.in(0)}), Int(c, 1)});
+}
 
 void AddElementwise(Rules& rules) {
   for (const char* op : {"Abs", "Square", "Sign", "Neg", "StopGradient", "ZerosLike", "OnesLike"})
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) { return c.Result(op, {c.in(0)}); };
-  rules["negate"] = GemRule(rules["neg"]);
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
+      return c.Result(op, {c.in(0)});
+    };
+  rules["negate"] = TensorStreamRule(rules["neg"]);
   for (const char* op :
        {"Exp", "Log", "Log1p", "Sin", "Cos", "Tan", "Tanh", "Sigmoid", "Sqrt", "Asin", "Acos",
         "Atan", "Reciprocal", "Rsqrt", "Relu6", "Softmax", "LogSoftmax", "BiasAddGrad"})
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) { return c.Result(op, {c.Floats(0)}); };
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
+      return c.Result(op, {c.Floats(0)});
+    };
   for (const char* op : {"Floor", "Ceil"}) {
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
       return c.Result(kFloatTypes.contains(c.in(0).dtype()) ? op : "Identity", {c.in(0)});
     };
   }
   for (const char* op : {"Sub", "Mul", "Pow", "SquaredDifference", "AddN", "FloorDiv", "FloorMod",
                          "Maximum", "Minimum", "Equal", "NotEqual", "Less", "LessEqual", "Greater",
                          "GreaterEqual", "LogicalAnd", "BiasAdd", "RsqrtGrad"})
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) { return c.Result(op, c.Alike()); };
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
+      return c.Result(op, c.Alike());
+    };
   for (const auto& [name, op] :
        Names{{"add", "AddV2"}, {"mod", "FloorMod"}, {"max", "Maximum"}, {"min", "Minimum"}})
-    rules[name] = [op](GemCall& c) { return c.Result(op, c.Alike()); };
+    rules[name] = [op](TensorStreamCall& c) { return c.Result(op, c.Alike()); };
   for (const char* name : {"div", "realdiv"}) {
-    rules[name] = [](GemCall& c) {
+    rules[name] = [](TensorStreamCall& c) {
       const Exprs inputs = c.Alike();
       return c.Result(kFloatTypes.contains(inputs[0].dtype()) ? "RealDiv" : "FloorDiv", inputs);
     };
   }
-  rules["round"] = [](GemCall& c) {  // Halves go away from zero.
+  rules["round"] = [](TensorStreamCall& c) {  // Halves go away from zero.
     const Expr x = c.in(0);
     if (!kFloatTypes.contains(x.dtype())) return c.Result(x);
     const Expr size = Op("Abs", {x});
@@ -51,18 +59,18 @@ void AddElementwise(Rules& rules) {
     const Expr carries = c.As(x.dtype(), Op("GreaterEqual", {size - whole, ScalarLike(x, 0.5)}));
     return c.Result("Mul", {Op("Sign", {x}), whole + carries});
   };
-  rules["tanhgrad"] = [](GemCall& c) {
+  rules["tanhgrad"] = [](TensorStreamCall& c) {
     return c.Result("TanhGrad", {Op("Tanh", {c.Floats(0)}), Op("OnesLike", {c.Floats(0)})});
   };
-  rules["sigmoidgrad"] = [](GemCall& c) {
+  rules["sigmoidgrad"] = [](TensorStreamCall& c) {
     const Expr y = Op("Sigmoid", {c.Floats(0)});
     return c.Result("Mul", {c.As(y.dtype(), c.in(1)), y * (Op("OnesLike", {y}) - y)});
   };
-  rules["cast"] = [](GemCall& c) {
+  rules["cast"] = [](TensorStreamCall& c) {
     return c.Result("Cast", {c.in(0)}, {{"DstT", c.type("data_type", c.node().dtype)}});
   };
   for (const char* name : {"where", "select"}) {
-    rules[name] = [](GemCall& c) {
+    rules[name] = [](TensorStreamCall& c) {
       Exprs inputs = c.Alike(1);
       const bool broadcasts =
           std::ranges::any_of(inputs, [](const Expr& x) { return x.shape().rank() == 0; });
@@ -70,7 +78,7 @@ void AddElementwise(Rules& rules) {
       return c.Result(broadcasts ? "SelectV2" : "Select", inputs);
     };
   }
-  rules["casegrad"] = [](GemCall& c) {
+  rules["casegrad"] = [](TensorStreamCall& c) {
     const Expr branches = Op("Size", {c.in(1)}) + Int(c, 1);
     const Expr is_taken =
         Op("Equal", {FirstTrue(c, c.in(1)), Op("FloorMod", {c.Ints(0), branches})});
@@ -81,7 +89,7 @@ void AddElementwise(Rules& rules) {
 
 void AddReductions(Rules& rules) {
   for (const char* op : {"Sum", "Prod", "Mean"}) {
-    rules[absl::AsciiStrToLower(op)] = [op = std::string(op)](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op = std::string(op)](TensorStreamCall& c) {
       const Expr axes = c.size() > 1 ? c.Ints(1) : AllAxes(c);
       const NamedAttrs attrs = {{"keep_dims", c.attr("keepdims").is_true()}};
       if (op != "Mean" || kFloatTypes.contains(c.in(0).dtype()))
@@ -91,21 +99,21 @@ void AddReductions(Rules& rules) {
     };
   }
   for (const char* op : {"ArgMax", "ArgMin"}) {
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
       return c.Result(op, {c.in(0), c.size() > 1 ? c.Ints(1) : Int(c, 0)},
                       {{"output_type", c.type("output_type", DType::kInt32)}});
     };
   }
-  rules["cumprod"] = [](GemCall& c) {
+  rules["cumprod"] = [](TensorStreamCall& c) {
     return c.Result(
         "Cumprod", {c.in(0), Int(c, c.number("axis", 0))},
         {{"exclusive", c.attr("exclusive").is_true()}, {"reverse", c.attr("reverse").is_true()}});
   };
-  rules["topk"] = [](GemCall& c) { return c.Result("TopKV2", {c.in(0), c.Ints(1)}); };
+  rules["topk"] = [](TensorStreamCall& c) { return c.Result("TopKV2", {c.in(0), c.Ints(1)}); };
 }
 
 // The gem takes logits of any rank, and TensorFlow's op only a matrix.
-Expr CrossEntropy(GemCall& c) {
+Expr CrossEntropy(TensorStreamCall& c) {
   Exprs inputs = c.Alike();
   if (inputs[0].shape().rank() == 2) return c.Result("SoftmaxCrossEntropyWithLogits", inputs);
   const Expr shape = ShapeOf(inputs[0]);
@@ -120,7 +128,7 @@ Expr CrossEntropy(GemCall& c) {
 }
 
 void AddNetworks(Rules& rules) {
-  rules["matmul"] = [](GemCall& c) {
+  rules["matmul"] = [](TensorStreamCall& c) {
     const Exprs inputs = c.Alike();
     const bool flips_a = c.attr("transpose_a").is_true();
     const bool flips_b = c.attr("transpose_b").is_true();
@@ -130,7 +138,7 @@ void AddNetworks(Rules& rules) {
   };
   for (const auto& [op, shape_input] :
        {std::pair("Conv2D", -1), {"Conv2DBackpropInput", 0}, {"Conv2DBackpropFilter", 1}}) {
-    rules[absl::AsciiStrToLower(op)] = [op, shape_input](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op, shape_input](TensorStreamCall& c) {
       const DType dtype = c.Floats(c.size() - 1).dtype();
       Exprs inputs;
       for (int i = 0; i < c.size(); ++i)
@@ -141,20 +149,20 @@ void AddNetworks(Rules& rules) {
                        {"padding", absl::AsciiStrToUpper(c.attr("padding").symbol())}});
     };
   }
-  rules["softmaxgrad"] = [](GemCall& c) {
+  rules["softmaxgrad"] = [](TensorStreamCall& c) {
     const Expr y = Op("Softmax", {c.Floats(0)});
     const Expr dy = c.As(y.dtype(), c.in(1));
     return c.Result("Mul", {dy - Op("Sum", {dy * y, Int(c, -1)}, {{"keep_dims", true}}), y});
   };
   for (const char* name : {"softmaxcrossentropywithlogits", "softmaxcrossentropywithlogitsv2"})
     rules[name] = CrossEntropy;
-  rules["sparsesoftmaxcrossentropywithlogits"] = [](GemCall& c) {
+  rules["sparsesoftmaxcrossentropywithlogits"] = [](TensorStreamCall& c) {
     return c.Result("SparseSoftmaxCrossEntropyWithLogits", {c.Floats(0), c.Ints(1)});
   };
 }
 
 // In the gem, an end of -1 stands for the size, and a slice that runs backwards includes its end.
-Exprs SliceBounds(GemCall& c, const Expr& shape) {
+Exprs SliceBounds(TensorStreamCall& c, const Expr& shape) {
   const Expr given = AsShape(c, 2);
   const Expr sizes = Op("Slice", {shape, c.builder().Ints({0}), ShapeOf(given)});
   const bool has_strides = c.size() > (c.node().op == "stridedslice" ? 3 : 4);
@@ -172,56 +180,60 @@ Exprs SliceBounds(GemCall& c, const Expr& shape) {
 
 void AddShapes(Rules& rules) {
   for (const char* op : {"Shape", "Size", "Rank"}) {
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
       // The gradient of a strided_slice asks for a shape in the type of the data.
       const DType dtype = c.type("out_type", DType::kInt32);
       return kIndexTypes.contains(dtype) ? c.Result(op, {c.in(0)}, {{"out_type", dtype}})
                                          : c.Result(c.As(dtype, Op(op, {c.in(0)})));
     };
   }
-  rules["shapen"] = [](GemCall& c) {
+  rules["shapen"] = [](TensorStreamCall& c) {
     Exprs shapes;
     for (int i = 0; i < c.size(); ++i)
       shapes.push_back(c.As(c.type("out_type", DType::kInt32), ShapeOf(c.in(i))));
     return c.Result("IdentityN", shapes);
   };
   for (const char* op : {"Reshape", "Tile"})
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
       return c.Result(op, {c.in(0), AsShape(c, 1)});
     };
-  rules["expanddims"] = [](GemCall& c) { return c.Result("ExpandDims", {c.in(0), c.Ints(1)}); };
-  rules["squeeze"] = [](GemCall& c) {
+  rules["expanddims"] = [](TensorStreamCall& c) {
+    return c.Result("ExpandDims", {c.in(0), c.Ints(1)});
+  };
+  rules["squeeze"] = [](TensorStreamCall& c) {
     return c.Result("Squeeze", {c.in(0)}, {{"squeeze_dims", c.integers("axis")}});
   };
-  rules["transpose"] = [](GemCall& c) {
+  rules["transpose"] = [](TensorStreamCall& c) {
     const Expr order =
         c.size() > 1 ? c.Ints(1) : Op("ReverseV2", {AllAxes(c), c.builder().Ints({0})});
     return c.Result("Transpose", {c.in(0), order});
   };
-  rules["broadcastgradientargs"] = [](GemCall& c) {
+  rules["broadcastgradientargs"] = [](TensorStreamCall& c) {
     return c.Result("BroadcastGradientArgs", {AsShape(c, 0), AsShape(c, 1)});
   };
-  rules["broadcasttransform"] = [](GemCall& c) {
+  rules["broadcasttransform"] = [](TensorStreamCall& c) {
     const Expr shape = Op("BroadcastArgs", {ShapeOf(c.in(0)), ShapeOf(c.in(1))});
     return c.Result("IdentityN",
                     {Op("BroadcastTo", {c.in(0), shape}), Op("BroadcastTo", {c.in(1), shape})});
   };
-  rules["invertpermutation"] = [](GemCall& c) { return c.Result("InvertPermutation", {c.in(0)}); };
-  rules["setdiff1d"] = [](GemCall& c) {
+  rules["invertpermutation"] = [](TensorStreamCall& c) {
+    return c.Result("InvertPermutation", {c.in(0)});
+  };
+  rules["setdiff1d"] = [](TensorStreamCall& c) {
     return c.Result("ListDiff", c.Alike(), {{"out_idx", c.type("index_dtype", DType::kInt32)}});
   };
 }
 
 void AddPieces(Rules& rules) {
   for (const char* name : {"concat", "concatv2"}) {
-    rules[name] = [](GemCall& c) {
+    rules[name] = [](TensorStreamCall& c) {
       Exprs inputs = c.Alike(1);
       if (inputs.size() == 1) return c.Result(inputs[0]);
       inputs.push_back(c.Ints(0));
       return c.Result("ConcatV2", inputs);
     };
   }
-  rules["split"] = [](GemCall& c) {
+  rules["split"] = [](TensorStreamCall& c) {
     if (const std::optional<int64_t> count = c.Known(1))
       return c.Result("Split", {c.Ints(2), c.in(0)}, {{"num_split", *count}});
     if (const int64_t count = c.in(1).shape().size(); count != kUnknown)
@@ -233,52 +245,52 @@ void AddPieces(Rules& rules) {
                     {c.in(0), Op("ConcatV2", {picked, b.Ints({-1}), Int(c, 0)}), c.Ints(2)},
                     {{"num_split", c.results_picked + 1}});
   };
-  rules["stack"] = [](GemCall& c) {
+  rules["stack"] = [](TensorStreamCall& c) {
     return c.Result("Pack", c.Alike(), {{"axis", c.integer("axis", 0)}});
   };
-  rules["unstack"] = [](GemCall& c) {
+  rules["unstack"] = [](TensorStreamCall& c) {
     const int64_t axis = c.integer("axis", 0);
     const PartialShape shape = c.in(0).shape();
     const int64_t size = axis >= -shape.rank() && axis < shape.rank() ? shape.dim(axis) : kUnknown;
     const int64_t count = c.integer("num", size == kUnknown ? c.results_picked : size);
     return c.Result("Unpack", {c.in(0)}, {{"axis", axis}, {"num", count}});
   };
-  rules["slice"] = [](GemCall& c) {
+  rules["slice"] = [](TensorStreamCall& c) {
     return c.Result("Slice", {c.in(0), AsShape(c, 1), c.builder().Ints(c.integers("size"))});
   };
-  rules["stridedslice"] = [](GemCall& c) {
+  rules["stridedslice"] = [](TensorStreamCall& c) {
     const Exprs bounds = SliceBounds(c, ShapeOf(c.in(0)));
     return c.Result("StridedSlice", {c.in(0), bounds[0], bounds[1], bounds[2]});
   };
-  rules["stridedslicegrad"] = [](GemCall& c) {
+  rules["stridedslicegrad"] = [](TensorStreamCall& c) {
     const Exprs bounds = SliceBounds(c, c.Ints(0));
     return c.Result("StridedSliceGrad",
                     {c.Ints(0), bounds[0], bounds[1], bounds[2], c.in(c.size() - 1)});
   };
-  rules["truncate"] = [](GemCall& c) {
+  rules["truncate"] = [](TensorStreamCall& c) {
     if (c.in(1).shape().size() == 0 || c.in(0).shape().rank() == 0) return c.Result(c.in(0));
     return c.Result("Slice", {c.in(0), Op("ZerosLike", {c.Ints(1)}), c.Ints(1)});
   };
   for (const char* name : {"gather", "index"}) {
-    rules[name] = [](GemCall& c) {
+    rules[name] = [](TensorStreamCall& c) {
       return c.Result("GatherV2", {c.in(0), c.Ints(1), Int(c, c.number("axis", 0))});
     };
   }
-  rules["gathergrad"] = [](GemCall& c) {
+  rules["gathergrad"] = [](TensorStreamCall& c) {
     const Expr rows = Op("GatherV2", {AsShape(c, 2), Int(c, 0), Int(c, 0)});
     return c.Result("UnsortedSegmentSum", {c.in(0), c.Ints(1), rows});
   };
-  rules["pad"] = [](GemCall& c) {
+  rules["pad"] = [](TensorStreamCall& c) {
     const std::string mode = absl::AsciiStrToUpper(c.attr("mode").symbol());
     return c.Result(mode.empty() || mode == "CONSTANT" ? "Pad" : "MirrorPad", {c.in(0), c.Ints(1)},
                     {{"mode", mode}});
   };
-  rules["dynamicpartition"] = [](GemCall& c) {
+  rules["dynamicpartition"] = [](TensorStreamCall& c) {
     return c.Result("DynamicPartition", {c.in(0), c.Ints(1)},
                     {{"num_partitions", c.integer("num_partitions", 0)}});
   };
   for (const char* name : {"dynamicstitch", "flowdynamicstitch"}) {
-    rules[name] = [](GemCall& c) {
+    rules[name] = [](TensorStreamCall& c) {
       Exprs inputs;
       for (int i = 0; i < c.size() / 2; ++i) inputs.push_back(c.Ints(i));
       std::ranges::copy(c.Alike(c.size() / 2), std::back_inserter(inputs));
@@ -295,11 +307,11 @@ DType GuessType(const Tree& value) {
   return first->number() && !first->integer() ? DType::kFloat32 : DType::kInt64;
 }
 
-Expr Constant(GemCall& c) {
+Expr Constant(TensorStreamCall& c) {
   if (c.size() > 0) return c.Result(c.in(0));  // Version 0.9.8 makes a constant of a constant.
   const Tree& value = c.attr("value");
   const DType dtype = c.node().dtype == DType::kInvalid ? GuessType(value) : c.node().dtype;
-  const PartialShape shape = GemShape(c.attr("shape"));
+  const PartialShape shape = TensorStreamShape(c.attr("shape"));
   const bool is_packed =
       value.is_quoted && shape.is_known() &&
       (dtype != DType::kString || (shape.rank() > 0 && value.text.starts_with("---")));
@@ -319,50 +331,51 @@ Expr Constant(GemCall& c) {
 }
 
 // The shape is the first input, if the op has more than its `others`.
-Expr WantedShape(GemCall& c, int others = 0) {
+Expr WantedShape(TensorStreamCall& c, int others = 0) {
   if (c.size() > others) return AsShape(c, 0);
   if (!c.borrowed_shape) c.Fail("the file does not give its shape; load it with its checkpoint");
   return c.builder().Wrap(c.borrowed_shape.edge);
 }
 
-Expr Draw(GemCall& c, const char* op) {
+Expr Draw(TensorStreamCall& c, const char* op) {
   const DType dtype = kFloatTypes.contains(c.node().dtype) ? c.node().dtype : DType::kFloat32;
   return Op(op, {WantedShape(c)}, {{"dtype", dtype}, {"seed", c.integer("seed", 0)}});
 }
 
-Expr Scaled(GemCall& c, const char* op, double offset, double scale) {
+Expr Scaled(TensorStreamCall& c, const char* op, double offset, double scale) {
   const Expr x = Draw(c, op);
   return x ? c.Result("AddV2", {scale * x, ScalarLike(x, offset)}) : x;
 }
 
 void AddSources(Rules& rules) {
   rules["const"] = Constant;
-  rules["placeholder"] = [](GemCall& c) {
+  rules["placeholder"] = [](TensorStreamCall& c) {
     const DType dtype = c.node().dtype == DType::kInvalid ? DType::kInt64 : c.node().dtype;
-    return c.Result("Placeholder", {}, {{"dtype", dtype}, {"shape", GemShape(c.attr("shape"))}});
+    return c.Result("Placeholder", {},
+                    {{"dtype", dtype}, {"shape", TensorStreamShape(c.attr("shape"))}});
   };
-  rules["fill"] = [](GemCall& c) {
+  rules["fill"] = [](TensorStreamCall& c) {
     return c.Result("Fill", {WantedShape(c, 1), c.in(c.size() - 1)});
   };
   for (const auto& [name, value] : {std::pair("zeros", 0), {"ones", 1}}) {
-    rules[name] = [value](GemCall& c) {
+    rules[name] = [value](TensorStreamCall& c) {
       const DType dtype = c.type("dtype", c.node().dtype);
       return c.Result("Fill", {WantedShape(c),
                                c.builder().Scalar(
                                    kPlainTypes.contains(dtype) ? dtype : DType::kFloat32, value)});
     };
   }
-  rules["eye"] = [](GemCall& c) {
+  rules["eye"] = [](TensorStreamCall& c) {
     const DType dtype = kPlainTypes.contains(c.node().dtype) ? c.node().dtype : DType::kFloat32;
     return c.Result("Eye", {c.Ints(0), c.Ints(c.size() - 1)}, {{"dtype", dtype}});
   };
-  rules["range"] = [](GemCall& c) {
+  rules["range"] = [](TensorStreamCall& c) {
     Exprs inputs = c.Alike();
     if (c.size() == 3 && c.Known(1) == 0)
       std::swap(inputs[0], inputs[1]);  // Only a limit was given.
     return c.Result("Range", inputs);
   };
-  rules["randomuniform"] = [](GemCall& c) {
+  rules["randomuniform"] = [](TensorStreamCall& c) {
     const double low = c.number("minval", 0);
     const double high = c.number("maxval", 1);
     const DType dtype = c.type("dtype", c.node().dtype);
@@ -373,11 +386,11 @@ void AddSources(Rules& rules) {
         {{"seed", c.integer("seed", 0)}});
   };
   for (const char* op : {"RandomStandardNormal", "TruncatedNormal"}) {
-    rules[absl::AsciiStrToLower(op)] = [op](GemCall& c) {
+    rules[absl::AsciiStrToLower(op)] = [op](TensorStreamCall& c) {
       return Scaled(c, op, c.number("mean", 0), c.number("stddev", 1));
     };
   }
-  rules["glorotuniform"] = [](GemCall& c) {
+  rules["glorotuniform"] = [](TensorStreamCall& c) {
     const Expr x = Draw(c, "RandomUniform");
     if (!x) return x;
     // The first and the last size, where a scalar or a vector has ones put before it.
@@ -390,7 +403,7 @@ void AddSources(Rules& rules) {
   };
 }
 
-Expr Resized(GemCall& c, const Expr& image) {
+Expr Resized(TensorStreamCall& c, const Expr& image) {
   if (!c.attr("new_shape")) return image;
   const bool is_smooth = c.attr("resample_method").symbol() == "bilinear";
   const Expr batch =
@@ -401,8 +414,8 @@ Expr Resized(GemCall& c, const Expr& image) {
 
 void AddEffects(Rules& rules) {
   for (const char* name : {"flowgroup", "noop"})
-    rules[name] = [](GemCall& c) { return c.Result("NoOp", {}, {}, c.input_nodes()); };
-  rules["identity"] = [](GemCall& c) {
+    rules[name] = [](TensorStreamCall& c) { return c.Result("NoOp", {}, {}, c.input_nodes()); };
+  rules["identity"] = [](TensorStreamCall& c) {
     if (c.size() == 0) return c.in(0);
     std::vector<const Node*> controls = c.input_nodes();
     if (controls[0]->outputs.empty()) return c.Result("NoOp", {}, {}, controls);
@@ -412,16 +425,16 @@ void AddEffects(Rules& rules) {
     controls.erase(controls.begin());
     return c.Result(values.size() == 1 ? "Identity" : "IdentityN", values, {}, controls);
   };
-  rules["print"] = [](GemCall& c) {
+  rules["print"] = [](TensorStreamCall& c) {
     Exprs inputs = {c.in(0)};
     for (int i = 1; i < c.size(); ++i) inputs.push_back(c.in(i));
     return c.Result("Print", inputs,
                     {{"message", c.attr("message").text}, {"summarize", int64_t{-1}}});
   };
-  rules["checknumerics"] = [](GemCall& c) {
+  rules["checknumerics"] = [](TensorStreamCall& c) {
     return c.Result("CheckNumerics", {c.Floats(0)}, {{"message", c.attr("message").text}});
   };
-  rules["assertequal"] = [](GemCall& c) {
+  rules["assertequal"] = [](TensorStreamCall& c) {
     const Expr message =
         c.builder().Constant(Tensor::Of<std::string>({}, {c.attr("message").text}));
     return c.Result("Assert", {Op("All", {Flat(Op("Equal", c.Alike())), Int(c, 0)}), message,
@@ -429,21 +442,21 @@ void AddEffects(Rules& rules) {
   };
   for (const auto& [name, op, usual] :
        {std::tuple("decodepng", "DecodePng", 4), {"decodejpg", "DecodeJpeg", 3}}) {
-    rules[name] = [op, usual](GemCall& c) {
+    rules[name] = [op, usual](TensorStreamCall& c) {
       const int64_t channels = c.integer("channels", 0);
       const Expr image =
           Op(op, {c.in(0)}, {{"channels", channels == 0 ? int64_t{usual} : channels}});
       return c.Result("Cast", {Resized(c, image)}, {{"DstT", c.type("data_type", DType::kUint8)}});
     };
   }
-  rules["encodepng"] = [](GemCall& c) {
+  rules["encodepng"] = [](TensorStreamCall& c) {
     return c.Result("EncodePng", {Resized(c, c.As(DType::kUint8, c.in(0)))});
   };
 }
 
 }  // namespace
 
-const GemRule* FindGemRule(std::string_view op) {
+const TensorStreamRule* FindTensorStreamRule(std::string_view op) {
   static const Rules kRules = [] {
     Rules rules;
     for (const auto add :
@@ -470,7 +483,7 @@ bool HasSeveralResults(std::string_view op) {
   return kOps.contains(op);
 }
 
-Expr FirstTrue(GemCall& c, const Expr& predicates) {
+Expr FirstTrue(TensorStreamCall& c, const Expr& predicates) {
   const Expr flags =
       Op("ConcatV2", {c.As(DType::kInt32, Flat(predicates)), c.builder().Ints({1}), Int(c, 0)});
   return Op("ArgMax", {flags, Int(c, 0)}, {{"output_type", DType::kInt32}});

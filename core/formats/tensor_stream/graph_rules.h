@@ -11,12 +11,13 @@ namespace tensorweir {
 using Exprs = std::vector<Expr>;
 
 // Adds what one of the gem's nodes stands for. After a failure, calls do nothing.
-class GemCall {
+class TensorStreamCall {
  public:
   // `name` is one that a GraphDef may have.
-  GemCall(GraphEdit& edit, const GemNode& node, std::string name, std::vector<const Node*> inputs);
+  TensorStreamCall(GraphEdit& edit, const TensorStreamNode& node, std::string name,
+                   std::vector<const Node*> inputs);
 
-  const GemNode& node() const { return node_; }
+  const TensorStreamNode& node() const { return node_; }
   const Tree& attr(std::string_view name) const { return node_.attrs[name]; }
   double number(std::string_view name, double fallback) const {
     return attr(name).number().value_or(fallback);
@@ -52,19 +53,19 @@ class GemCall {
   int64_t results_picked = 0;
 
  private:
-  const GemNode& node_;
+  const TensorStreamNode& node_;
   const std::string name_;
   const std::vector<const Node*> inputs_;
   GraphBuilder builder_;
 };
 
-using GemRule = std::function<Expr(GemCall&)>;
+using TensorStreamRule = std::function<Expr(TensorStreamCall&)>;
 
 // For the ops that need to know nothing but their inputs. Null for any other.
-const GemRule* FindGemRule(std::string_view op);
+const TensorStreamRule* FindTensorStreamRule(std::string_view op);
 // Whether `index` picks one of the op's results, rather than a row.
 bool HasSeveralResults(std::string_view op);
 // The position of the first true predicate, or else their number.
-Expr FirstTrue(GemCall& c, const Expr& predicates);
+Expr FirstTrue(TensorStreamCall& c, const Expr& predicates);
 
 }  // namespace tensorweir

@@ -57,7 +57,7 @@ void ConvertAll(const char* from, Tensor& to) {
 
 }  // namespace
 
-DType GemType(const Tree& name) {
+DType TensorStreamType(const Tree& name) {
   static const absl::flat_hash_map<std::string_view, DType> kOtherNames = {
       {"float", DType::kFloat32},    {"int", DType::kInt32},          {"boolean", DType::kBool},
       {"DT_FLOAT", DType::kFloat32}, {"DT_FLOAT64", DType::kFloat64}, {"DT_INT32", DType::kInt32},
@@ -69,7 +69,7 @@ DType GemType(const Tree& name) {
   return found == kOtherNames.end() ? DType::kInvalid : found->second;
 }
 
-PartialShape GemShape(const Tree& sizes) {
+PartialShape TensorStreamShape(const Tree& sizes) {
   if (!sizes.is_list()) return {};
   Dims shape;
   for (const TreePtr& size : sizes.items)

@@ -7,10 +7,10 @@
 namespace tensorweir {
 
 // From ":float32" or "DT_FLOAT". kInvalid for anything else.
-DType GemType(const Tree& name);
+DType TensorStreamType(const Tree& name);
 
 // From a list of sizes, where a null is unknown. Anything else is a shape of unknown rank.
-PartialShape GemShape(const Tree& sizes);
+PartialShape TensorStreamShape(const Tree& sizes);
 
 // From a scalar, or from lists that nest evenly.
 Dims ShapeOfLists(const Tree& value);

@@ -76,9 +76,9 @@ absl::Status ImportFunctions(v1::FunctionDefLibrary& library, Unsupported unsupp
   for (const v1::GradientDef& def : library.gradient())
     edit.SetGradient(def.function_name(), def.gradient_func());
   for (const auto& function : added) {
-    function->defect =
+    function->import_error =
         WithContext(ImportBody(edit, unsupported, *function), "function " + Quote(function->name));
-    if (unsupported == Unsupported::kRefuse) RETURN_IF_ERROR(function->defect);
+    if (unsupported == Unsupported::kRefuse) RETURN_IF_ERROR(function->import_error);
   }
   return absl::OkStatus();
 }

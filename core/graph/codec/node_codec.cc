@@ -56,7 +56,7 @@ absl::StatusOr<std::vector<int>> SortNodes(const NodeDefs& defs) {
       if (FlowOf(node) == Flow::kMerge && FlowOf(defs[source->second]) == Flow::kNextIteration)
         continue;
       if (marks[source->second] == kOnPath) {
-        return BlameNode(
+        return WithNodeContext(
             InvalidArgument("is on a cycle: its input ", Quote(source->first), " depends on it"),
             node.name(), node.op());
       }
@@ -104,10 +104,10 @@ class NodeImporter {
     const auto source = std::make_shared<v1::NodeDef>(std::move(def));
     node.source = source;
     node.op = OpRegistry::Global().Find(node.op_name);
-    RETURN_IF_ERROR(node.Blame(ResolveInputs(node)));
+    RETURN_IF_ERROR(node.WithNodeContext(ResolveInputs(node)));
     NamedAttrs attrs;
     if (node.op != nullptr) {
-      node.defect = DecodeAttrs(node, *source, attrs);
+      node.import_error = DecodeAttrs(node, *source, attrs);
     } else if (const Function* function = edit_.FindFunction(node.op_name)) {
       // A function's name may stand where an op's does.
       node.op = OpRegistry::Global().Find("StatefulPartitionedCall");
@@ -121,10 +121,10 @@ class NodeImporter {
     auto bytes = static_cast<int64_t>(source->ByteSizeLong());
     for (const auto& [name, value] : source->attr()) {
       // Large content is by now the memory of a tensor, which has been paid for.
-      if (node.op != nullptr && node.defect.ok() && node.op->FindAttr(name) >= 0)
+      if (node.op != nullptr && node.import_error.ok() && node.op->FindAttr(name) >= 0)
         bytes -= static_cast<int64_t>(value.tensor().tensor_content().size());
     }
-    RETURN_IF_ERROR(node.Blame(edit_.Hold(bytes)));
+    RETURN_IF_ERROR(node.WithNodeContext(edit_.Hold(bytes)));
     return edit_.Add(std::move(node), std::move(attrs)).status();
   }
 
@@ -132,7 +132,7 @@ class NodeImporter {
     for (const auto& [merge_name, input, source_name] : back_edges_) {
       const Node& merge = *edit_.Find(merge_name);
       const absl::StatusOr<Edge> source = ResolveTensor(source_name, edit_);
-      RETURN_IF_ERROR(merge.Blame(source.status()));
+      RETURN_IF_ERROR(merge.WithNodeContext(source.status()));
       RETURN_IF_ERROR(edit_.CloseLoop(merge, input, *source));
     }
     return absl::OkStatus();

@@ -103,7 +103,7 @@ void Declare(OpRegistry& ops) {
       .Optional("message", "")
       .PassesThrough()
       .Gradient([](Backprop& g) {
-        g.builder().Fail(g.node().Blame(
+        g.builder().Fail(g.node().WithNodeContext(
             InvalidArgument("forbids gradients: ", Quote(g.attr<std::string>("message")))));
       });
 

@@ -63,7 +63,8 @@ void AllReduceGradient(Backprop& g) {
   const auto& reduction = g.attr<std::string>("reduction");
   if (reduction == "sum") return g.Set(0, GradientOfAll(g));
   if (reduction != "mean")
-    return g.builder().Fail(g.node().Blame(Unimplemented("only a sum or a mean has a gradient")));
+    return g.builder().Fail(
+        g.node().WithNodeContext(Unimplemented("only a sum or a mean has a gradient")));
   g.Set(0, Op("CollectiveAllReduce", {g.grad()}, {{"reduction", "mean"}}));
 }
 

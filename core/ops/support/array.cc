@@ -169,7 +169,7 @@ Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
   // Either way the input's last axis stays last, so that memory is read in order.
   if (ends_reduced) {
     ir::Map map = PassThrough(wide.dtype);
-    map.program.push_back({Fn::kFold, wide.dtype, {0}, /*per_row=*/true, reduction});
+    map.program.push_back({Fn::kReduceRow, wide.dtype, {0}, /*per_row=*/true, reduction});
     map.results = {1};
     map.row_length = length;
     return Cast(x.emitter->Emit(map, {ordered(inner, reduced)}, {{wide.dtype, shape}})[0], x.dtype);

@@ -13,7 +13,7 @@ absl::Status CheckContainerSize(int64_t size) {
     return ResourceExhausted("would hold ", size, " elements, and the limit is ",
                              kMaxContainerSize);
   // The executor charges for it only once it exists.
-  const int64_t quota = Account::Current().terms.host_bytes;
+  const int64_t quota = Account::Current().limits.host_bytes;
   if (size <= quota / int64_t{sizeof(Value)}) return absl::OkStatus();
   return ResourceExhausted(size, " elements would pass the tenant's quota of ", quota, " bytes");
 }

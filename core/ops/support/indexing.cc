@@ -19,7 +19,7 @@ Array AsTable(const Array& x, int axis) {
 }
 
 // Builds a Copy.
-class Collage {
+class CopyBuilder {
  public:
   void Add(const Array& part, const Layout& window) {
     if (window.size() == 0) return;
@@ -62,7 +62,7 @@ Array Concat(const std::vector<Array>& parts, int axis) {
   Dims shape = WithSize(parts[0].shape(), axis, 0);
   for (const Array& part : parts) shape[axis] += part.dim(axis);
   const Layout whole = Layout::Dense(shape);
-  Collage collage;
+  CopyBuilder collage;
   int64_t start = 0;
   for (const Array& part : parts) {
     collage.Add(part, whole.Slice(axis, start, part.dim(axis)));
@@ -75,7 +75,7 @@ Array Pad(const Array& x, const Dims& before, const Dims& after, const Array& va
   Dims shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis) shape[axis] += before[axis] + after[axis];
   Layout inner = Layout::Dense(shape);
-  Collage collage;
+  CopyBuilder collage;
   for (int axis = 0; axis < x.rank(); ++axis) {
     collage.Add(value, inner.Slice(axis, 0, before[axis]));
     collage.Add(value, inner.Slice(axis, before[axis] + x.dim(axis), after[axis]));
@@ -86,7 +86,7 @@ Array Pad(const Array& x, const Dims& before, const Dims& after, const Array& va
 }
 
 Array Overwrite(const Array& base, const Layout& window, const Array& value) {
-  Collage collage;
+  CopyBuilder collage;
   if (window.size() < base.size()) collage.Add(base, Layout::Dense(base.shape()));
   collage.Add(value, window);
   return collage.Finish(base, base.shape());
@@ -146,8 +146,8 @@ Array ArgSort(const Array& x, int64_t count, bool descending) {
                          {{DType::kInt64, Join(outer, {count})}})[0];
 }
 
-Array Firsts(const Array& x) {
-  return x.emitter->Emit(ir::Firsts{}, {IndexList(x)}, {{DType::kInt64, x.shape()}})[0];
+Array FirstOccurrence(const Array& x) {
+  return x.emitter->Emit(ir::FirstOccurrence{}, {IndexList(x)}, {{DType::kInt64, x.shape()}})[0];
 }
 
 Array FirstTrue(const Array& condition, int axis) {

@@ -46,7 +46,7 @@ Array Scan(ir::Fn combine, const Array& x, int axis);
 // Along the last axis, the int64 positions of the first `count` elements in sorted order.
 Array ArgSort(const Array& x, int64_t count, bool descending);
 // For each of a list of indices, the int64 position of the first that equals it.
-Array Firsts(const Array& x);
+Array FirstOccurrence(const Array& x);
 // The int64 position of the first true element along `axis`, which stays with size 1. Its length if
 // there is none.
 Array FirstTrue(const Array& condition, int axis);

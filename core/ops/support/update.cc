@@ -47,7 +47,7 @@ absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
     const Array indices = Cast(listed->second, DType::kInt64);
     // The gradients of a repeated row are summed. Where each repeat must take a step of its own,
     // the runtime passes the repeats one after another.
-    const Array firsts = Firsts(indices);
+    const Array firsts = FirstOccurrence(indices);
     const Array repeats = firsts < Iota(l.emitter(), DType::kInt64, indices.size());
     terms["grad"] =
         Scatter(terms["grad"], Select(repeats, firsts, -1), terms["grad"], ir::Fn::kAdd);

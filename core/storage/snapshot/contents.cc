@@ -166,7 +166,8 @@ absl::Status PutContents(const state::Contents& listing, TensorSource read, Sess
   }
   for (const state::Contents::RandomStream& listed : listing.random_streams()) {
     ASSIGN_OR_RETURN(const Node* node, find(listed.node()));
-    if (!RandomStream::IsUsedBy(*node)) return node->Blame(InvalidArgument("is not random"));
+    if (!RandomStream::IsUsedBy(*node))
+      return node->WithNodeContext(InvalidArgument("is not random"));
     auto stream = std::make_shared<RandomStream>(*node);
     stream->MoveTo({listed.key(), listed.counter_low(), listed.counter_high()});
     session.NodeState(*node, [&] { return stream; });

@@ -36,7 +36,7 @@ struct Geometry {
 // Each works on one row of the result, counted over the whole batch.
 struct WindowLoops {
   void (*depthwise)(const Geometry&, int64_t row, const float* image, const float* filter,
-                    BiasRows bias, const ir::Finish&, float* out);
+                    BiasRows bias, const ir::Epilogue&, float* out);
   void (*pool)(const Geometry&, int64_t row, const float* image, float* out);
   void (*unpool)(const Geometry&, int64_t row, const float* image, const float* values,
                  bool only_positive, float* out);

@@ -83,9 +83,9 @@ template <typename S>
 using Vectors = std::array<hn::Vec<decltype(kTag)>, S::kCount>;
 
 HWY_FLATTEN void Depthwise(const Geometry& g, int64_t row, const float* image, const float* filter,
-                           BiasRows bias, const ir::Finish& finish, float* out) {
-  const auto low = hn::Set(kTag, finish.low);
-  const auto high = hn::Set(kTag, finish.high);
+                           BiasRows bias, const ir::Epilogue& epilogue, float* out) {
+  const auto low = hn::Set(kTag, epilogue.low);
+  const auto high = hn::Set(kTag, epilogue.high);
   ForEachStack(g, row, [&]<typename S>(const S& s) HWY_ATTR {
     Vectors<S> sums;
     sums.fill(hn::Zero(kTag));
@@ -159,13 +159,13 @@ HWY_EXPORT(LoopsOverWindows);
 
 KernelOr MakeKernel(const ir::Depthwise& depthwise, const ir::Call& call, Workers& workers) {
   return KernelFrom(
-      [loop = HWY_DYNAMIC_DISPATCH(LoopsOverWindows)().depthwise, finish = depthwise.finish,
+      [loop = HWY_DYNAMIC_DISPATCH(LoopsOverWindows)().depthwise, epilogue = depthwise.epilogue,
        g = Geometry(depthwise.window, call.inputs[0], call.outputs[0]), inputs = call.inputs,
        cost = ir::EstimateCost(call), &workers](void* const* args) {
         const auto input = [&](int i) { return FloatsAt(args[i], inputs[i].layout.offset); };
         workers.Split(g.result[0] * g.result[1], cost, [&](int64_t first, int64_t last) {
           for (int64_t row = first; row < last; ++row)
-            loop(g, row, input(0), input(1), BiasRows::Of(finish, inputs, args), finish,
+            loop(g, row, input(0), input(1), BiasRows::Of(epilogue, inputs, args), epilogue,
                  FloatsAt(args[inputs.size()], 0));
         });
       });

@@ -101,7 +101,7 @@ HWY_FLATTEN TENSORWEIR_INTERLEAVE int64_t Run(std::span<const Link> links, char*
 
 }  // namespace
 
-ChainLoop LoopOverChains() { return {&Run, kBlock}; }
+ChainLoop LoopOverRegisterRuns() { return {&Run, kBlock}; }
 
 }  // namespace tensorweir::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -109,9 +109,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tensorweir::cpu {
 
-HWY_EXPORT(LoopOverChains);
+HWY_EXPORT(LoopOverRegisterRuns);
 
-ChainLoop FindChainLoop() { return HWY_DYNAMIC_DISPATCH(LoopOverChains)(); }
+ChainLoop FindRegisterRunLoop() { return HWY_DYNAMIC_DISPATCH(LoopOverRegisterRuns)(); }
 
 bool CanLink(ir::Fn fn) {
 #define TENSORWEIR_IS(name) || fn == ir::Fn::name

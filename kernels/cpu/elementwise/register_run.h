@@ -30,7 +30,7 @@ struct ChainLoop {
   int64_t (*run)(std::span<const Link> links, char* const* values, int64_t n);
   int64_t block;
 };
-ChainLoop FindChainLoop();
+ChainLoop FindRegisterRunLoop();
 
 // Whether a link can apply it.
 bool CanLink(ir::Fn fn);

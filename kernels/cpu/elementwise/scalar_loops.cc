@@ -149,8 +149,8 @@ MapLoop ScalarMapLoop(Fn fn, DType argument, DType result) {
   return VisitPlain(argument, [&]<typename T>(T) -> MapLoop {
     switch (fn) {
       case Fn::kInput:
-      case Fn::kFold:
-      case Fn::kSpread:
+      case Fn::kReduceRow:
+      case Fn::kBroadcastRow:
         return nullptr;
       case Fn::kCast:
         return VisitPlain(result, []<typename To>(To) -> MapLoop { return &CastLoop<To, T>; });

@@ -58,7 +58,7 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
     self.places_.push_back({.element_size = SizeOf(step.dtype), .per_row = step.per_row});
     if (step.fn == Fn::kInput) {
       self.AddInput(i, step.args[0], call.inputs[step.args[0]], !long_rows);
-    } else if (step.fn == Fn::kFold && long_rows) {
+    } else if (step.fn == Fn::kReduceRow && long_rows) {
       self.folded_ = step.args[0];
     } else {
       RETURN_IF_ERROR(self.AddCompute(i, map));
@@ -66,7 +66,7 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
   }
   self.PlaceOutputs(map, call, map.results.size() - (long_rows ? 1 : 0));
   self.PlaceScratch(map);
-  if (self.tile_ >= self.chain_loop_.block) self.FormChains(map);
+  if (self.tile_ >= self.register_run_loop_.block) self.FormRegisterRuns(map);
   for (int i = 0; i < std::ssize(map.program); ++i) {
     if (self.places_[i].arg >= 0) self.direct_.push_back(i);
   }
@@ -91,11 +91,11 @@ absl::Status TileProgram::AddCompute(int value, const ir::Map& map) {
   const ir::Map::Instruction& step = map.program[value];
   const DType argument = map.program[step.args[ir::Info(step.fn).arity - 1]].dtype;
   Compute& compute = computes_.emplace_back(value, step.args, step.per_row);
-  if (step.fn == Fn::kSpread) {
+  if (step.fn == Fn::kBroadcastRow) {
     compute.spread = FindBlockLoop(argument);
     return absl::OkStatus();
   }
-  if (step.fn == Fn::kFold) {
+  if (step.fn == Fn::kReduceRow) {
     compute.fold = FindRowLoop(step.reduction, argument);
   } else {
     compute.map = FindMapLoop(step.fn, argument, step.dtype);
@@ -155,7 +155,7 @@ void TileProgram::PlaceScratch(const ir::Map& map) {
   }
 }
 
-void TileProgram::FormChains(const ir::Map& map) {
+void TileProgram::FormRegisterRuns(const ir::Map& map) {
   const std::vector<int> last_use = LastUses(map);
   const auto can_link = [&](const Compute& compute) {
     const ir::Map::Instruction& step = map.program[compute.value];
@@ -196,7 +196,7 @@ void TileProgram::SpreadPrefetches(const ir::Call& call) {
       continue;
     (place.element_size == sizeof(float) ? floats : others).push_back(value);
   }
-  if (!PrefetchInChains(floats)) others.insert(others.end(), floats.begin(), floats.end());
+  if (!PrefetchInRegisterRuns(floats)) others.insert(others.end(), floats.begin(), floats.end());
   size_t count = 0;
   for (int value : others) {
     const int64_t bytes = tile_ * places_[value].element_size;
@@ -206,14 +206,14 @@ void TileProgram::SpreadPrefetches(const ir::Call& call) {
 }
 
 // Each value gets several links, since a burst of prefetches would stall.
-bool TileProgram::PrefetchInChains(std::span<const int> values) {
+bool TileProgram::PrefetchInRegisterRuns(std::span<const int> values) {
   std::vector<Link*> links;
   for (Compute& compute : computes_) {
     for (Link& link : compute.chain) links.push_back(&link);
   }
   if (values.empty() || links.size() < values.size()) return false;
   constexpr int kLine = kCacheLine / sizeof(float);
-  const int lines = static_cast<int>(chain_loop_.block) / kLine;
+  const int lines = static_cast<int>(register_run_loop_.block) / kLine;
   const int each = static_cast<int>(links.size() / values.size());
   for (size_t v = 0; v < values.size(); ++v) {
     for (int i = 0; i < each; ++i) {
@@ -262,7 +262,7 @@ const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
         __builtin_prefetch(values[piece.value] + piece.offset + line, /*rw=*/0, /*locality=*/2);
     }
     if (is_linked) {
-      if (!chain.empty()) chained = program_.chain_loop_.run(chain, values, n);
+      if (!chain.empty()) chained = program_.register_run_loop_.run(chain, values, n);
       const auto rest = [&](int of) { return reinterpret_cast<float*>(values[of]) + chained; };
       if (chained < n) map(rest(args[0]), rest(args[1]), nullptr, rest(value), n - chained);
     } else if (map != nullptr) {

@@ -19,7 +19,7 @@ class TileProgram {
  public:
   static constexpr int64_t kTile = 512;
 
-  // The kFold of long rows is left to the caller.
+  // The kReduceRow of long rows is left to the caller.
   static absl::StatusOr<TileProgram> Compile(const ir::Map& map, const ir::Call& call);
 
   // The positions in a tile. It holds whole rows, unless they are long.
@@ -31,7 +31,7 @@ class TileProgram {
     Runner(const TileProgram& program, void* const* args);
 
     // Computes and stores positions [begin, begin + n), at most a tile. Unless rows are long,
-    // `begin` is a multiple of tile(). Returns the values that the kFold of long rows takes.
+    // `begin` is a multiple of tile(). Returns the values that the kReduceRow of long rows takes.
     const void* Run(int64_t begin, int64_t n);
 
    private:
@@ -81,15 +81,15 @@ class TileProgram {
   absl::Status AddCompute(int value, const ir::Map& map);
   void PlaceOutputs(const ir::Map& map, const ir::Call& call, size_t count);
   void PlaceScratch(const ir::Map& map);
-  void FormChains(const ir::Map& map);
+  void FormRegisterRuns(const ir::Map& map);
   void SpreadPrefetches(const ir::Call& call);
-  bool PrefetchInChains(std::span<const int> values);
+  bool PrefetchInRegisterRuns(std::span<const int> values);
 
   int64_t tile_ = 0;
   int64_t row_length_ = 0;  // Zero unless rows are short.
   int64_t scratch_bytes_ = 0;
   int folded_ = 0;
-  ChainLoop chain_loop_ = FindChainLoop();
+  ChainLoop register_run_loop_ = FindRegisterRunLoop();
   std::vector<Place> places_;
   std::vector<int> direct_;      // Values in the caller's memory, which move with each tile.
   std::vector<Gather> repeats_;  // Inputs that are the same in every tile, packed once.

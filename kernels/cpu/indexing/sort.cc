@@ -1,4 +1,4 @@
-// Sort and Firsts.
+// Sort and FirstOccurrence.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -50,7 +50,7 @@ KernelOr MakeKernel(const ir::Sort& sort, const ir::Call& call, Workers& workers
   }
 }
 
-KernelOr MakeKernel(const ir::Firsts&, const ir::Call& call, Workers&) {
+KernelOr MakeKernel(const ir::FirstOccurrence&, const ir::Call& call, Workers&) {
   return KernelFrom([list = call.inputs[0].layout](void* const* args) {
     const int64_t* values = static_cast<const int64_t*>(args[0]) + list.offset;
     const int64_t count = list.size();

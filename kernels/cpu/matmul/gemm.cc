@@ -60,11 +60,11 @@ class Axes {
   Layout layout_;
 };
 
-class FloatProduct final : public ir::Kernel {
+class Gemm final : public ir::Kernel {
  public:
-  FloatProduct(const ir::MatMul& matmul, const ir::Call& call, Workers& workers)
-      : FloatProduct(matmul, call, call.inputs[0].layout, call.inputs[1].layout,
-                     call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes, workers) {}
+  Gemm(const ir::MatMul& matmul, const ir::Call& call, Workers& workers)
+      : Gemm(matmul, call, call.inputs[0].layout, call.inputs[1].layout,
+             call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes, workers) {}
 
   absl::Status Run(void* const* args) const override {
     workers_.Split(a_batch_.size() * bands_ * panels_, cost_,
@@ -73,10 +73,10 @@ class FloatProduct final : public ir::Kernel {
   }
 
  private:
-  FloatProduct(const ir::MatMul& matmul, const ir::Call& call, const Layout& a, const Layout& b,
-               int batch_axes, Workers& workers)
+  Gemm(const ir::MatMul& matmul, const ir::Call& call, const Layout& a, const Layout& b,
+       int batch_axes, Workers& workers)
       : workers_(workers),
-        finish_(matmul.finish),
+        epilogue_(matmul.epilogue),
         packed_(matmul.packed_columns > 0),
         a_batch_(a, 0, batch_axes),
         a_rows_(a, batch_axes, matmul.row_axes),
@@ -115,12 +115,13 @@ class FloatProduct final : public ir::Kernel {
     int64_t* b_offsets = a_offsets + block_;
     int64_t* row_offsets = b_offsets + block_;
     const auto input = [&](size_t i) { return FloatsAt(args[i], inputs_[i].layout.offset); };
-    const BiasRows bias = BiasRows::Of(finish_, inputs_, args);
-    const float* addend = finish_.addend ? input(inputs_.size() - 1) : nullptr;
+    const BiasRows bias = BiasRows::Of(epilogue_, inputs_, args);
+    const float* addend = epilogue_.addend ? input(inputs_.size() - 1) : nullptr;
     float* out = FloatsAt(args[inputs_.size()], 0);
     // An addend that is being written over has to be taken in with the first block.
     const bool starts_from_addend = addend == out && block_ < k_;
-    const bool clamps = finish_.low != ir::Finish().low || finish_.high != ir::Finish().high;
+    const bool clamps =
+        epilogue_.low != ir::Epilogue().low || epilogue_.high != ir::Epilogue().high;
 
     int64_t tabled_depth = -1;
     for (int64_t task = first; task < last;) {
@@ -159,7 +160,7 @@ class FloatProduct final : public ir::Kernel {
               .bias = is_last ? bias.From(left) : BiasRows(),
               .addend =
                   is_last && addend != nullptr && !starts_from_addend ? addend + start : nullptr,
-              .clamp = is_last && clamps ? &finish_ : nullptr};
+              .clamp = is_last && clamps ? &epilogue_ : nullptr};
           if (packed_) {
             const auto at = [&](int64_t panel_number, int64_t row) {
               return b + (panel_number * k_ + row) * product.b_stride;
@@ -190,7 +191,7 @@ class FloatProduct final : public ir::Kernel {
 
   Workers& workers_;
   const PanelLoops loops_ = FindPanelLoops();
-  const ir::Finish finish_;
+  const ir::Epilogue epilogue_;
   const bool packed_;
   const Axes a_batch_;
   const Axes a_rows_;
@@ -210,8 +211,8 @@ class FloatProduct final : public ir::Kernel {
 
 }  // namespace
 
-KernelOr MakeFloatProduct(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
-  return WithWinograd(std::make_unique<FloatProduct>(matmul, call, workers), matmul, call, workers);
+KernelOr MakeGemm(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
+  return WithWinograd(std::make_unique<Gemm>(matmul, call, workers), matmul, call, workers);
 }
 
 }  // namespace tensorweir::cpu

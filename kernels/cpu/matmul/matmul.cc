@@ -93,7 +93,7 @@ KernelOr MakeByRows(Product product, const ir::Call& call, Workers& workers) {
 
 KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
   const auto& [dtype, product] = call.outputs[0];
-  if (dtype == DType::kFloat32) return MakeFloatProduct(matmul, call, workers);
+  if (dtype == DType::kFloat32) return MakeGemm(matmul, call, workers);
   if (dtype == DType::kFloat64 &&
       product.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back())
     return MakeByRows<double>(&EigenProduct, call, workers);

@@ -25,8 +25,8 @@ struct PanelProduct {
   int64_t out_stride;    // Of `partial` and `addend` too.
   const float* partial;  // May be null, or `out`.
   BiasRows bias;
-  const float* addend;      // May be null, or `out`.
-  const ir::Finish* clamp;  // Has the range. May be null.
+  const float* addend;        // May be null, or `out`.
+  const ir::Epilogue* clamp;  // Has the range. May be null.
   // The dense panel that comes next, to be fetched from memory meanwhile. May be null.
   const float* upcoming;
 };

@@ -69,7 +69,7 @@ class Convolution {
 
   // Calls visit(some quads, whether they are the last) until it has seen a whole band.
   void VisitBand(int64_t band, int64_t bands, int64_t at_a_time,
-                 absl::FunctionRef<void(std::span<const Quad>, bool)> visit) const {
+                 absl::FunctionRef<void(std::span<const WinogradTile>, bool)> visit) const {
     const auto& [shape, strides, offset] = patches_;
     const int64_t first = band * quads / bands;
     int64_t left = (band + 1) * quads / bands - first;
@@ -78,10 +78,10 @@ class Convolution {
     int64_t n = first / across / down;
     int64_t y = first / across % down * 2;
     int64_t x = first % across * 2;
-    std::array<Quad, kMaxQuads> storage;
+    std::array<WinogradTile, kMaxQuads> storage;
     for (int64_t turns = CeilDiv(left, at_a_time); turns > 0; --turns) {
       const std::span some(storage.data(), CeilDiv(left, turns));
-      for (Quad& quad : some) {
+      for (WinogradTile& quad : some) {
         quad = {n * strides[0] + y * strides[1] + x * strides[2],
                 ((n * shape[1] + y) * shape[2] + x) * outputs, y + 1 < shape[1], x + 1 < shape[2]};
         x = x + 2 < shape[2] ? x + 2 : 0;
@@ -104,8 +104,8 @@ class Convolution {
 };
 
 // The operands of the 16 products, in this thread's scratch space.
-struct Cell {
-  Cell(int64_t block, int64_t columns, int64_t quads) {
+struct FilterBlock {
+  FilterBlock(int64_t block, int64_t columns, int64_t quads) {
     const int64_t width = ir::MatMul::PanelWidth(columns);
     // The extra cache line keeps the planes from evicting each other.
     const auto shaped = [](int64_t rows, int64_t length) {
@@ -174,7 +174,7 @@ class ResultKernel final : public WinogradKernel {
   ResultKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution,
                const ir::MatMul& matmul, const ir::Call& call, Workers& workers)
       : WinogradKernel(std::move(direct), std::move(convolution), call, workers),
-        finish_(matmul.finish),
+        epilogue_(matmul.epilogue),
         packed_(matmul.packed_columns > 0) {
     const int64_t threads = workers.count();
     const int64_t even = threads / std::gcd(threads, conv_.panels);
@@ -205,15 +205,15 @@ class ResultKernel final : public WinogradKernel {
     workers_.Split(bands_ * conv_.panels, cost_, [&](int64_t first, int64_t last) {
       for (int64_t task = first; task < last; ++task) {
         for (int64_t top = 0; top < conv_.inputs; top += conv_.block)
-          AddCell(args, task / conv_.panels, top, task % conv_.panels * kPanel);
+          AddFilterBlock(args, task / conv_.panels, top, task % conv_.panels * kPanel);
       }
     });
   }
 
-  void AddCell(void* const* args, int64_t band, int64_t top, int64_t left) const {
+  void AddFilterBlock(void* const* args, int64_t band, int64_t top, int64_t left) const {
     const int64_t depth = std::min(conv_.block, conv_.inputs - top);
     const int64_t columns = std::min(kPanel, conv_.outputs - left);
-    const Cell cell(conv_.block, packed_ ? conv_.outputs : columns, kQuadsForResult);
+    const FilterBlock cell(conv_.block, packed_ ? conv_.outputs : columns, kQuadsForResult);
     const int64_t width = cell.filter.row_stride;
     const int64_t tap_stride = conv_.inputs * width;
     const bool is_last = top + depth == conv_.inputs;
@@ -227,33 +227,34 @@ class ResultKernel final : public WinogradKernel {
       loops_.from_filter(cell.filter.data, cell.filter.plane_stride, depth, cell.filter);
     }
     float* out = FloatsAt(args[inputs_.size()], left);
-    const float* addend = finish_.addend ? Input(args, inputs_.size() - 1) + left : nullptr;
+    const float* addend = epilogue_.addend ? Input(args, inputs_.size() - 1) + left : nullptr;
     // An addend that is being written over has to be taken in with the first cell.
     const bool starts_from_addend = addend == out && conv_.block < conv_.inputs;
-    QuadFinish finish{.partial = top > 0 || starts_from_addend ? out : nullptr};
+    TileEpilogue epilogue{.partial = top > 0 || starts_from_addend ? out : nullptr};
     if (is_last) {
-      finish.bias = BiasRows::Of(finish_, inputs_, args).From(left);
-      finish.addend = starts_from_addend ? nullptr : addend;
-      finish.clamp = &finish_;
+      epilogue.bias = BiasRows::Of(epilogue_, inputs_, args).From(left);
+      epilogue.addend = starts_from_addend ? nullptr : addend;
+      epilogue.clamp = &epilogue_;
     }
-    conv_.VisitBand(band, bands_, kQuadsForResult, [&](std::span<const Quad> quads, bool ends) {
-      loops_.from_image(quads, Input(args, 0) + top, conv_.InImage(depth), cell.image);
-      for (int plane = 0; plane < Planes::kCount; ++plane) {
-        const bool fetches = ends && upcoming != nullptr && plane < kTaps;
-        panel_.multiply({.rows = std::ssize(quads),
-                         .depth = depth,
-                         .columns = ir::MatMul::PanelWidth(columns),
-                         .a = cell.image.Row(plane, 0),
-                         .row_offsets = quad_offsets_.data(),
-                         .depth_offsets = channel_offsets_.data(),
-                         .b = cell.filter.Row(plane, 0),
-                         .b_stride = width,
-                         .out = cell.result.Row(plane, 0),
-                         .out_stride = width,
-                         .upcoming = fetches ? upcoming + plane * tap_stride : nullptr});
-      }
-      loops_.to_result(quads, cell.result, finish, conv_.InResult(columns), out);
-    });
+    conv_.VisitBand(
+        band, bands_, kQuadsForResult, [&](std::span<const WinogradTile> quads, bool ends) {
+          loops_.from_image(quads, Input(args, 0) + top, conv_.InImage(depth), cell.image);
+          for (int plane = 0; plane < Planes::kCount; ++plane) {
+            const bool fetches = ends && upcoming != nullptr && plane < kTaps;
+            panel_.multiply({.rows = std::ssize(quads),
+                             .depth = depth,
+                             .columns = ir::MatMul::PanelWidth(columns),
+                             .a = cell.image.Row(plane, 0),
+                             .row_offsets = quad_offsets_.data(),
+                             .depth_offsets = channel_offsets_.data(),
+                             .b = cell.filter.Row(plane, 0),
+                             .b_stride = width,
+                             .out = cell.result.Row(plane, 0),
+                             .out_stride = width,
+                             .upcoming = fetches ? upcoming + plane * tap_stride : nullptr});
+          }
+          loops_.to_result(quads, cell.result, epilogue, conv_.InResult(columns), out);
+        });
   }
 
   // Copies a cell of a filter that has any strides to the first nine planes.
@@ -267,7 +268,7 @@ class ResultKernel final : public WinogradKernel {
     }
   }
 
-  const ir::Finish finish_;
+  const ir::Epilogue epilogue_;
   const bool packed_;
   // Of the input channels of a filter that is not packed.
   const std::vector<int64_t> filter_offsets_ = Multiples(inputs_[1].layout.strides[2]);
@@ -299,21 +300,22 @@ class FilterKernel final : public WinogradKernel {
     workers_.Split(bands_ * cells_, cost_, [&](int64_t first, int64_t last) {
       for (int64_t task = first; task < last; ++task) {
         const int64_t band = task / cells_;
-        SumCell(args, band, task % cells_ / conv_.panels * conv_.block,
-                task % conv_.panels * kPanel, band == 0 ? out : &parts[(band - 1) * size]);
+        SumFilterBlock(args, band, task % cells_ / conv_.panels * conv_.block,
+                       task % conv_.panels * kPanel, band == 0 ? out : &parts[(band - 1) * size]);
       }
     });
     for (int64_t band = 1; band < bands_; ++band)
       add_(out, &parts[(band - 1) * size], nullptr, out, size);
   }
 
-  void SumCell(void* const* args, int64_t band, int64_t top, int64_t left, float* out) const {
+  void SumFilterBlock(void* const* args, int64_t band, int64_t top, int64_t left,
+                      float* out) const {
     const int64_t rows = std::min(conv_.block, conv_.inputs - top);
     const int64_t columns = std::min(kPanel, conv_.outputs - left);
-    const Cell cell(conv_.block, columns, kQuadsForFilter);
+    const FilterBlock cell(conv_.block, columns, kQuadsForFilter);
     const int64_t width = cell.filter.row_stride;
     bool has_begun = false;
-    conv_.VisitBand(band, bands_, kQuadsForFilter, [&](std::span<const Quad> quads, bool) {
+    conv_.VisitBand(band, bands_, kQuadsForFilter, [&](std::span<const WinogradTile> quads, bool) {
       loops_.from_image(quads, Input(args, 0) + top, conv_.InImage(rows), cell.image);
       loops_.from_result(quads, Input(args, 1) + left, conv_.InResult(columns), cell.result);
       for (int plane = 0; plane < Planes::kCount; ++plane) {

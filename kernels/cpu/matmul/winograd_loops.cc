@@ -92,14 +92,14 @@ HWY_INLINE auto Writer(const Planes& planes, int64_t row, int64_t column) {
              HWY_ATTR { hn::Store(v, kTag, at + (4 * y + x) * stride); };
 }
 
-HWY_INLINE bool HasPixel(const Quad& quad, int y, int x) {
+HWY_INLINE bool HasPixel(const WinogradTile& quad, int y, int x) {
   return (y == 0 || quad.has_second_row) && (x == 0 || quad.has_second_column);
 }
 
-HWY_FLATTEN void FromImage(std::span<const Quad> quads, const float* image, Channels channels,
-                           Planes to) {
+HWY_FLATTEN void FromImage(std::span<const WinogradTile> quads, const float* image,
+                           Channels channels, Planes to) {
   for (int64_t i = 0; i < std::ssize(quads); ++i) {
-    const Quad quad = quads[i];
+    const WinogradTile quad = quads[i];
     // Past the edge it repeats the last pixel, which goes only into results that do not exist.
     const std::array<int64_t, 4> ys = {0, 1, 2, quad.has_second_row ? 3 : 2};
     const std::array<int64_t, 4> xs = {0, 1, 2, quad.has_second_column ? 3 : 2};
@@ -121,23 +121,23 @@ HWY_FLATTEN void FromFilter(const float* taps, int64_t tap_stride, int64_t rows,
   }
 }
 
-HWY_FLATTEN void ToResult(std::span<const Quad> quads, Planes from, QuadFinish finish,
+HWY_FLATTEN void ToResult(std::span<const WinogradTile> quads, Planes from, TileEpilogue epilogue,
                           Channels channels, float* result) {
-  const ir::Finish range = finish.clamp != nullptr ? *finish.clamp : ir::Finish();
+  const ir::Epilogue range = epilogue.clamp != nullptr ? *epilogue.clamp : ir::Epilogue();
   const Vector low = hn::Set(kTag, range.low);
   const Vector high = hn::Set(kTag, range.high);
   for (int64_t i = 0; i < std::ssize(quads); ++i) {
-    const Quad quad = quads[i];
+    const WinogradTile quad = quads[i];
     ForEachVector(channels.count, [&](auto lanes) HWY_ATTR {
       Transform(ResultOut, Reader(from, i, lanes.first), [&](int y, int x, Vector v) HWY_ATTR {
         if (!HasPixel(quad, y, x)) return;
         const int64_t at = quad.result + y * channels.row_stride + x * channels.column_stride;
-        if (finish.partial != nullptr) v += lanes.Load(finish.partial + at);
-        for (int64_t row = 0; row < finish.bias.count; ++row) {
-          const Vector other = lanes.Load(finish.bias.Row(row));
+        if (epilogue.partial != nullptr) v += lanes.Load(epilogue.partial + at);
+        for (int64_t row = 0; row < epilogue.bias.count; ++row) {
+          const Vector other = lanes.Load(epilogue.bias.Row(row));
           v = row % 2 == 0 ? v + other : v * other;
         }
-        if (finish.addend != nullptr) v += lanes.Load(finish.addend + at);
+        if (epilogue.addend != nullptr) v += lanes.Load(epilogue.addend + at);
         // x86 returns the second argument if either is NaN.
         lanes.Store(hn::Min(high, hn::Max(low, v)), result + at);
       });
@@ -145,10 +145,10 @@ HWY_FLATTEN void ToResult(std::span<const Quad> quads, Planes from, QuadFinish f
   }
 }
 
-HWY_FLATTEN void FromResult(std::span<const Quad> quads, const float* result, Channels channels,
-                            Planes to) {
+HWY_FLATTEN void FromResult(std::span<const WinogradTile> quads, const float* result,
+                            Channels channels, Planes to) {
   for (int64_t i = 0; i < std::ssize(quads); ++i) {
-    const Quad quad = quads[i];
+    const WinogradTile quad = quads[i];
     ForEachVector(channels.count, [&](auto lanes) HWY_ATTR {
       const auto load = [&](int y, int x) HWY_ATTR {
         if (!HasPixel(quad, y, x)) return hn::Zero(kTag);

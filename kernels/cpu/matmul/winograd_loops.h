@@ -11,7 +11,7 @@
 namespace tensorweir::cpu {
 
 // Up to 2 x 2 pixels of the result, and the up to 4 x 4 of the image that they are made from.
-struct Quad {
+struct WinogradTile {
   int64_t image;   // The offset of its first element there.
   int64_t result;  // Likewise.
   // False at the edge of a result of odd size.
@@ -40,21 +40,21 @@ struct Channels {
 };
 
 // As in a PanelProduct.
-struct QuadFinish {
+struct TileEpilogue {
   const float* partial;
   BiasRows bias;
   const float* addend;
-  const ir::Finish* clamp;
+  const ir::Epilogue* clamp;
 };
 
-// Quad i is row i of the planes.
+// WinogradTile i is row i of the planes.
 struct WinogradLoops {
-  void (*from_image)(std::span<const Quad>, const float* image, Channels, Planes);
+  void (*from_image)(std::span<const WinogradTile>, const float* image, Channels, Planes);
   // `taps` has nine dense matrices of the planes' shape. They may be the first nine planes.
   void (*from_filter)(const float* taps, int64_t tap_stride, int64_t rows, Planes);
-  void (*to_result)(std::span<const Quad>, Planes, QuadFinish, Channels, float* result);
+  void (*to_result)(std::span<const WinogradTile>, Planes, TileEpilogue, Channels, float* result);
   // The transposes of the last two, for the filter's gradient.
-  void (*from_result)(std::span<const Quad>, const float* result, Channels, Planes);
+  void (*from_result)(std::span<const WinogradTile>, const float* result, Channels, Planes);
   // A "pixel" is a tap here, and row i of the planes goes to `filter + i * row_stride`.
   void (*to_filter)(Planes, int64_t rows, Channels, float* filter, int64_t row_stride);
 };

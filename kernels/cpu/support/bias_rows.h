@@ -1,4 +1,4 @@
-// The bias of an ir::Finish, as the kernels of products read it.
+// The bias of an ir::Epilogue, as the kernels of products read it.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,9 @@ namespace tensorweir::cpu {
 // it, and so on in turn.
 struct BiasRows {
   // `inputs` and `args` are the product's.
-  static BiasRows Of(const ir::Finish& finish, const std::vector<View>& inputs, void* const* args) {
-    if (!finish.bias) return {};
+  static BiasRows Of(const ir::Epilogue& epilogue, const std::vector<View>& inputs,
+                     void* const* args) {
+    if (!epilogue.bias) return {};
     const Layout& layout = inputs[2].layout;
     return {static_cast<const float*>(args[2]) + layout.offset, layout.shape[0], layout.shape[1]};
   }

@@ -19,7 +19,7 @@ KernelOr MakeKernel(const ir::Gather& gather, const ir::Call& call, Workers& wor
 KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Scan& scan, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Sort& sort, const ir::Call& call, Workers& workers);
-KernelOr MakeKernel(const ir::Firsts& firsts, const ir::Call& call, Workers& workers);
+KernelOr MakeKernel(const ir::FirstOccurrence& firsts, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::Depthwise& depthwise, const ir::Call& call, Workers& workers);
 KernelOr MakeKernel(const ir::MaxPool& pool, const ir::Call& call, Workers& workers);

@@ -37,7 +37,7 @@ KERNEL multiply_small(PARAMETERS) {
   for (index_t k = 0; k < depth; ++k)
     sum += A(row_spot + A_DEPTH(k)) * (T)second[column_spot + b_depth(k)];
   const index_t position = item * out_batch_stride + row * out_row_stride + column;
-  out[position] = FINISH(sum, position, column);
+  out[position] = EPILOGUE(sum, position, column);
 }
 #endif
 
@@ -105,7 +105,7 @@ KERNEL multiply(PARAMETERS) {
     const index_t column = left + LINE(j, COLUMNS, near);
     if (row < SIZE(m) && column < SIZE(n)) {
       const index_t position = batch * out_batch_stride + row * out_row_stride + column;
-      out[part * STRIDE(parts) + position] = FINISH(sums[i][j], position, column);
+      out[part * STRIDE(parts) + position] = EPILOGUE(sums[i][j], position, column);
     }
   }
 }
@@ -116,6 +116,6 @@ KERNEL sum_parts(PARAMETERS) {
   TAKE_ITEM;
   T sum = partial[item];
   for (index_t part = 1; part < parts; ++part) sum += partial[part * count + item];
-  out[item] = FINISH(sum, item, item - quotient(item, n) * SIZE(n));
+  out[item] = EPILOGUE(sum, item, item - quotient(item, n) * SIZE(n));
 }
 #endif

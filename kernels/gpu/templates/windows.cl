@@ -49,7 +49,7 @@ KERNEL convolve(PARAMETERS) {
     for (index_t c = 0; c < SIZE(group_inputs); ++c)
       sum += image[UNDER_TAP + first + c] * filter[TAP(ty, tx, c) + feature];
   }
-  out[item] = FINISH(sum, item, feature);
+  out[item] = EPILOGUE(sum, item, feature);
 }
 #endif
 

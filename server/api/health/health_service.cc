@@ -45,11 +45,12 @@ absl::Status Watch(Stream& stream, const StopToken& stop, const Serving& serving
 std::unique_ptr<Service> MakeHealthService(Serving& serving, Dispatcher& dispatcher) {
   auto service = std::make_unique<Service>("grpc.health.v1.Health", dispatcher, serving.tenants,
                                            Service::Public::kYes);
-  service->AddQuick<HealthCheckRequest, HealthCheckResponse>(
+  service->AddInline<HealthCheckRequest, HealthCheckResponse>(
       "Check",
-      [&](Tenant&, const HealthCheckRequest& request, HealthCheckResponse& response) -> Progress {
+      [&](Tenant&, const HealthCheckRequest& request,
+          HealthCheckResponse& response) -> DeferredWork {
         response.set_status(StatusOf(request.service(), serving, dispatcher));
-        if (response.status() != HealthCheckResponse::SERVICE_UNKNOWN) return SlowWork();
+        if (response.status() != HealthCheckResponse::SERVICE_UNKNOWN) return PooledWork();
         return NotFound("there is no service ", Quote(request.service()));
       },
       Service::Drained::kNo);

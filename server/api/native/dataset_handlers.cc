@@ -59,7 +59,7 @@ absl::StatusOr<std::optional<EventFile>> StartLog(Session& session,
   for (const std::string& name : request.summaries()) {
     ASSIGN_OR_RETURN(const Edge edge, session.graph().FindTensor(name));
     if (edge.info().dtype != DType::kString)
-      return edge.node->Blame(
+      return edge.node->WithNodeContext(
           InvalidArgument("is not a summary; put it through ScalarSummary or the like"));
     if (request.log_dir().empty()) return InvalidArgument("`summaries` need a `log_dir`");
   }

@@ -22,62 +22,62 @@ absl::Status Route(Sessions& sessions, auto& request, auto& response, const Stop
 }
 
 void AddUnaryMethods(Service& service) {
-  service.AddQuick<v1::RunRequest, v1::RunResponse>(
+  service.AddInline<v1::RunRequest, v1::RunResponse>(
       "Run", [](Tenant& tenant, v1::RunRequest& request, v1::RunResponse& response) {
         return BeginRun(tenant.sessions, request, response);
       });
   const auto route = [](Tenant& tenant, auto& request, auto& response, const StopToken& stop) {
     return Route(tenant.sessions, request, response, stop);
   };
-  service.AddSlow<v1::CreateSessionRequest, v1::CreateSessionResponse>("CreateSession", route);
-  service.AddSlow<v1::ExtendGraphRequest, v1::ExtendGraphResponse>("ExtendGraph", route);
-  service.AddSlow<v1::RunOpRequest, v1::RunOpResponse>("RunOp", route);
-  service.AddSlow<v1::CloseSessionRequest, v1::CloseSessionResponse>("CloseSession", route);
-  service.AddSlow<v1::ListSessionsRequest, v1::ListSessionsResponse>("ListSessions", route);
-  service.AddSlow<v1::ListDevicesRequest, v1::ListDevicesResponse>("ListDevices", route);
-  service.AddSlow<v1::ListOpsRequest, v1::ListOpsResponse>("ListOps", route);
-  service.AddSlow<v1::GetGraphRequest, v1::GetGraphResponse>("GetGraph", route);
-  service.AddSlow<v1::GetNodesRequest, v1::GetNodesResponse>("GetNodes", route);
-  service.AddSlow<v1::TraverseRequest, v1::TraverseResponse>("Traverse", route);
-  service.AddSlow<v1::SetShapeRequest, v1::SetShapeResponse>("SetShape", route);
-  service.AddSlow<v1::MakeFunctionRequest, v1::MakeFunctionResponse>("MakeFunction", route);
-  service.AddSlow<v1::ListCollectionsRequest, v1::ListCollectionsResponse>("ListCollections",
-                                                                           route);
-  service.AddSlow<v1::ClearCollectionRequest, v1::ClearCollectionResponse>("ClearCollection",
-                                                                           route);
-  service.AddSlow<v1::InitializeVariablesRequest, v1::InitializeVariablesResponse>(
+  service.AddPooled<v1::CreateSessionRequest, v1::CreateSessionResponse>("CreateSession", route);
+  service.AddPooled<v1::ExtendGraphRequest, v1::ExtendGraphResponse>("ExtendGraph", route);
+  service.AddPooled<v1::RunOpRequest, v1::RunOpResponse>("RunOp", route);
+  service.AddPooled<v1::CloseSessionRequest, v1::CloseSessionResponse>("CloseSession", route);
+  service.AddPooled<v1::ListSessionsRequest, v1::ListSessionsResponse>("ListSessions", route);
+  service.AddPooled<v1::ListDevicesRequest, v1::ListDevicesResponse>("ListDevices", route);
+  service.AddPooled<v1::ListOpsRequest, v1::ListOpsResponse>("ListOps", route);
+  service.AddPooled<v1::GetGraphRequest, v1::GetGraphResponse>("GetGraph", route);
+  service.AddPooled<v1::GetNodesRequest, v1::GetNodesResponse>("GetNodes", route);
+  service.AddPooled<v1::TraverseRequest, v1::TraverseResponse>("Traverse", route);
+  service.AddPooled<v1::SetShapeRequest, v1::SetShapeResponse>("SetShape", route);
+  service.AddPooled<v1::MakeFunctionRequest, v1::MakeFunctionResponse>("MakeFunction", route);
+  service.AddPooled<v1::ListCollectionsRequest, v1::ListCollectionsResponse>("ListCollections",
+                                                                             route);
+  service.AddPooled<v1::ClearCollectionRequest, v1::ClearCollectionResponse>("ClearCollection",
+                                                                             route);
+  service.AddPooled<v1::InitializeVariablesRequest, v1::InitializeVariablesResponse>(
       "InitializeVariables", route);
-  service.AddSlow<v1::ListVariablesRequest, v1::ListVariablesResponse>("ListVariables", route);
-  service.AddSlow<v1::ClearCacheRequest, v1::ClearCacheResponse>("ClearCache", route);
-  service.AddSlow<v1::AddGradientsRequest, v1::AddGradientsResponse>("AddGradients", route);
-  service.AddSlow<v1::MinimizeRequest, v1::MinimizeResponse>("Minimize", route);
-  service.AddSlow<v1::DeleteDatasetRequest, v1::DeleteDatasetResponse>("DeleteDataset", route);
-  service.AddSlow<v1::ApplyGradientsRequest, v1::MinimizeResponse>("ApplyGradients", route);
-  service.AddSlow<v1::SaveRequest, v1::SaveResponse>("Save", route);
-  service.AddSlow<v1::RestoreRequest, v1::RestoreResponse>("Restore", route);
-  service.AddSlow<v1::ProfileRequest, v1::ProfileResponse>("Profile", route);
-  service.AddSlow<v1::RunRequest, v1::ExplainPlanResponse>("ExplainPlan", route);
-  service.AddSlow<v1::GetFormulaRequest, v1::GetFormulaResponse>("GetFormula", route);
-  service.AddSlow<v1::DrawGraphRequest, v1::DrawGraphResponse>("DrawGraph", route);
-  service.AddSlow<v1::PinSessionRequest, v1::PinSessionResponse>("PinSession", route);
-  service.AddSlow<v1::SetDurableRequest, v1::SetDurableResponse>("SetDurable", route);
+  service.AddPooled<v1::ListVariablesRequest, v1::ListVariablesResponse>("ListVariables", route);
+  service.AddPooled<v1::ClearCacheRequest, v1::ClearCacheResponse>("ClearCache", route);
+  service.AddPooled<v1::AddGradientsRequest, v1::AddGradientsResponse>("AddGradients", route);
+  service.AddPooled<v1::MinimizeRequest, v1::MinimizeResponse>("Minimize", route);
+  service.AddPooled<v1::DeleteDatasetRequest, v1::DeleteDatasetResponse>("DeleteDataset", route);
+  service.AddPooled<v1::ApplyGradientsRequest, v1::MinimizeResponse>("ApplyGradients", route);
+  service.AddPooled<v1::SaveRequest, v1::SaveResponse>("Save", route);
+  service.AddPooled<v1::RestoreRequest, v1::RestoreResponse>("Restore", route);
+  service.AddPooled<v1::ProfileRequest, v1::ProfileResponse>("Profile", route);
+  service.AddPooled<v1::RunRequest, v1::ExplainPlanResponse>("ExplainPlan", route);
+  service.AddPooled<v1::GetFormulaRequest, v1::GetFormulaResponse>("GetFormula", route);
+  service.AddPooled<v1::DrawGraphRequest, v1::DrawGraphResponse>("DrawGraph", route);
+  service.AddPooled<v1::PinSessionRequest, v1::PinSessionResponse>("PinSession", route);
+  service.AddPooled<v1::SetDurableRequest, v1::SetDurableResponse>("SetDurable", route);
 }
 
 void AddServingMethods(Service& service, Serving& serving) {
-  service.AddQuick<v1::PredictRequest, v1::PredictResponse>(
+  service.AddInline<v1::PredictRequest, v1::PredictResponse>(
       "Predict", std::bind_front(BeginPredict, std::ref(serving)), Service::Drained::kLast);
   const auto route = [&](Tenant& tenant, auto& request, auto& response, const StopToken& stop) {
     return Handle(serving, tenant, request, response, stop);
   };
-  service.AddSlow<v1::PublishRequest, v1::PublishResponse>("Publish", route);
-  service.AddSlow<v1::UnpublishRequest, v1::UnpublishResponse>("Unpublish", route);
-  service.AddSlow<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels", route,
-                                                                 Service::Drained::kLast);
+  service.AddPooled<v1::PublishRequest, v1::PublishResponse>("Publish", route);
+  service.AddPooled<v1::UnpublishRequest, v1::UnpublishResponse>("Unpublish", route);
+  service.AddPooled<v1::ListModelsRequest, v1::ListModelsResponse>("ListModels", route,
+                                                                   Service::Drained::kLast);
   // Quick, so that it answers while the tenant's threads are all busy.
-  service.AddQuick<v1::GetUsageRequest, v1::GetUsageResponse>(
-      "GetUsage", [route](Tenant& tenant, auto& request, auto& response) -> Progress {
+  service.AddInline<v1::GetUsageRequest, v1::GetUsageResponse>(
+      "GetUsage", [route](Tenant& tenant, auto& request, auto& response) -> DeferredWork {
         RETURN_IF_ERROR(route(tenant, request, response, {}));
-        return SlowWork();
+        return PooledWork();
       });
 }
 
@@ -92,10 +92,10 @@ absl::Status RunEach(Tenant& tenant, Dispatcher& dispatcher, Stream& stream,
     session = request.session();
     RETURN_IF_ERROR(dispatcher.AsOpenCall([&] {
       v1::RunStreamResponse response;
-      Tenant::Visit visit(tenant, "a run of RunStream");
+      Tenant::CallScope scope(tenant, "a run of RunStream");
       const absl::Status status =
-          visit.Work([&] { return Finish(BeginRun(tenant.sessions, request, response), stop); });
-      visit.Record(status);
+          scope.Work([&] { return Finish(BeginRun(tenant.sessions, request, response), stop); });
+      scope.Record(status);
       response.set_error_code(status.raw_code());
       response.set_error_message(status.message());
       return stream.Write(response);

@@ -26,10 +26,10 @@ inline Names NamesIn(const google::protobuf::RepeatedPtrField<std::string>& list
 
 // run_handlers.cc
 using Outputs = google::protobuf::Map<std::string, v1::Tensor>;
-Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
-                  v1::RunMetadata* metadata);
+DeferredWork BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
+                      v1::RunMetadata* metadata);
 // For the replies of Run and RunStream.
-Progress BeginRun(Sessions& sessions, v1::RunRequest& request, auto& response) {
+DeferredWork BeginRun(Sessions& sessions, v1::RunRequest& request, auto& response) {
   return BeginRun(sessions, request, *response.mutable_outputs(),
                   request.trace() ? response.mutable_metadata() : nullptr);
 }

@@ -71,9 +71,9 @@ void Describe(const Model& model, const Graph& graph, v1::ModelInfo& info) {
   info.mutable_missing_ops()->Assign(missing.begin(), missing.end());
   std::vector<std::string> warnings = model.warnings;
   for (const Function* function : graph.functions()) {
-    if (!function->defect.ok()) warnings.emplace_back(function->defect.message());
+    if (!function->import_error.ok()) warnings.emplace_back(function->import_error.message());
   }
-  if (!model.defect.ok()) warnings.emplace_back(InClientsNames(model.defect).message());
+  if (!model.import_error.ok()) warnings.emplace_back(InClientsNames(model.import_error).message());
   for (const std::string& warning : warnings | std::views::take(kMaxWarnings))
     info.add_warnings(AsText(warning));
   if (warnings.size() > kMaxWarnings)

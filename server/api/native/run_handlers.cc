@@ -16,9 +16,9 @@ absl::StatusOr<Tensor> TakeFeed(const Graph& graph, std::string_view name, v1::T
   const DType dtype =
       proto.dtype() == v1::DT_INVALID ? edge.info().dtype : static_cast<DType>(proto.dtype());
   if (!kTensorTypes.contains(dtype))
-    return edge.node->Blame(InvalidArgument("cannot be fed a tensor of ", dtype));
+    return edge.node->WithNodeContext(InvalidArgument("cannot be fed a tensor of ", dtype));
   absl::StatusOr<Tensor> tensor = TakeNativeTensor(proto, dtype);
-  if (!tensor.ok()) return edge.node->Blame(WithContext(tensor.status(), "its feed"));
+  if (!tensor.ok()) return edge.node->WithNodeContext(WithContext(tensor.status(), "its feed"));
   return tensor;
 }
 
@@ -48,7 +48,7 @@ RunResult RunOnAllRanks(const Sessions& sessions, const std::shared_ptr<OpenSess
   StepSpec spec{run};
   std::swap(spec.extras, spec.request.fetches);
   const auto stepper = sessions.MakeStepper(open, spec, /*refreshes=*/false);
-  RETURN_IF_ERROR(stepper->Take({}, /*with_extras=*/true, stop));
+  RETURN_IF_ERROR(stepper->RunStep({}, /*with_extras=*/true, stop));
   return std::vector(stepper->extras().begin(), stepper->extras().end());
 }
 
@@ -87,8 +87,8 @@ void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> result
   }
 }
 
-Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
-                  v1::RunMetadata* metadata) {
+DeferredWork BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
+                      v1::RunMetadata* metadata) {
   ASSIGN_OR_RETURN(auto open, sessions.Find(request.session()));
   auto trace = metadata == nullptr ? nullptr : std::make_unique<RunTrace>();
   ASSIGN_OR_RETURN(RunRequest run, TakeRun(open->session.graph(), request));
@@ -103,13 +103,13 @@ Progress BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
     if (!open->options.data_parallel || request.check_numerics())
       return InvalidArgument(
           "`all_ranks` needs a data-parallel session, and excludes `check_numerics`");
-    return SlowWork([&sessions, open = std::move(open), run = std::move(run),
-                     reply = std::move(reply)](StopToken stop) {
+    return PooledWork([&sessions, open = std::move(open), run = std::move(run),
+                       reply = std::move(reply)](StopToken stop) {
       return reply(Deliverable(RunOnAllRanks(sessions, open, run, stop)));
     });
   }
   if (request.check_numerics()) {
-    return SlowWork(
+    return PooledWork(
         [open = std::move(open), run = std::move(run), reply = std::move(reply)](StopToken stop) {
           return reply(Deliverable(RunCheckingNumerics(open->session, run, stop)));
         });

@@ -20,7 +20,7 @@ absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
   for (const std::string& name : request.shared_with()) {
     if (!serving.tenants.Has(name)) return NotFound("there is no tenant ", Quote(name));
   }
-  if (const auto model = serving.models.Find(tenant.terms.name, request.model());
+  if (const auto model = serving.models.Find(tenant.settings.name, request.model());
       model.ok() && (*model)->source == "folder")
     return absl::AlreadyExistsError("the server has a model " + Quote(request.model()));
   return absl::OkStatus();
@@ -49,13 +49,13 @@ absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSessio
 
 }  // namespace
 
-Progress BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& request,
-                      v1::PredictResponse& response) {
+DeferredWork BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& request,
+                          v1::PredictResponse& response) {
   compat::ModelSpec spec;
   spec.set_name(request.model());
   if (request.has_version()) spec.mutable_version()->set_value(request.version());
   if (request.has_label()) spec.set_version_label(request.label());
-  ASSIGN_OR_RETURN(auto model, serving.models.Find(tenant.terms.name, spec));
+  ASSIGN_OR_RETURN(auto model, serving.models.Find(tenant.settings.name, spec));
   response.set_version(model->version);
   ASSIGN_OR_RETURN(Query query, Query::Of(std::move(model), request.signature()));
   RETURN_IF_ERROR(query.Feed(KeysOf(request.inputs()), [&](std::string_view key, DType dtype) {
@@ -88,7 +88,7 @@ absl::Status Handle(Serving& serving, Tenant& tenant, const v1::UnpublishRequest
 
 absl::Status Handle(Serving& serving, Tenant& tenant, const v1::ListModelsRequest&,
                     v1::ListModelsResponse& response, const StopToken&) {
-  for (const auto& [name, model] : serving.models.List(tenant.terms.name)) {
+  for (const auto& [name, model] : serving.models.List(tenant.settings.name)) {
     v1::ServedModel& info = *response.add_models();
     info.set_model(name);
     info.set_source(model->source);

@@ -8,8 +8,8 @@
 
 namespace tensorweir {
 
-Progress BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& request,
-                      v1::PredictResponse& response);
+DeferredWork BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& request,
+                          v1::PredictResponse& response);
 absl::Status Handle(Serving& serving, Tenant& tenant, const v1::PublishRequest& request,
                     v1::PublishResponse& response, const StopToken& stop);
 absl::Status Handle(Serving& serving, Tenant& tenant, const v1::UnpublishRequest& request,

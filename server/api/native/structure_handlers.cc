@@ -71,7 +71,7 @@ absl::Status Handle(OpenSession& open, const v1::GetNodesRequest& request,
   for (const Node* node : named.empty() ? all : named) {
     v1::NodeInfo& info = *infos[node].emplace_back(response.add_nodes());
     RETURN_IF_ERROR(ExportNode(*node, *info.mutable_node()));
-    info.set_problem(node->defect.message());
+    info.set_problem(node->import_error.message());
     for (int port = 0; port < std::ssize(node->outputs); ++port) {
       v1::OutputInfo& output = *info.add_outputs();
       const TensorInfo& known = Edge{node, port}.info();
@@ -125,10 +125,10 @@ absl::Status Handle(OpenSession& open, const v1::SetShapeRequest& request,
   GraphEdit edit(open.session.graph());
   TensorInfo info = edge.info();
   if (!kTensorTypes.contains(info.dtype))
-    return edge.node->Blame(InvalidArgument("is not a tensor of a known type"));
+    return edge.node->WithNodeContext(InvalidArgument("is not a tensor of a known type"));
   const absl::StatusOr<PartialShape> merged = MergeShapes(info.shape, shape);
-  RETURN_IF_ERROR(
-      edge.node->Blame(merged.ok() ? CheckPartialShape(info.dtype, *merged) : merged.status()));
+  RETURN_IF_ERROR(edge.node->WithNodeContext(merged.ok() ? CheckPartialShape(info.dtype, *merged)
+                                                         : merged.status()));
   EncodeShape(*merged, *response.mutable_shape());
   if (std::exchange(info.shape, *merged) == *merged) return absl::OkStatus();
   edit.Refine(edge, std::move(info));
@@ -156,7 +156,7 @@ absl::Status Handle(OpenSession& open, const v1::MakeFunctionRequest& request,
                 }).nodes;
   for (const Node* node : parts.nodes) {
     if (node->op_name == "Placeholder" || (node->op != nullptr && node->op->names_variable))
-      return node->Blame(
+      return node->WithNodeContext(
           InvalidArgument("the function needs it, so it must be among the `inputs`"));
   }
   ASSIGN_OR_RETURN(const Function* function, AddFunction(edit, parts));

@@ -69,7 +69,7 @@ absl::Status Handle(OpenSession& open, const v1::InitializeVariablesRequest& req
   for (const std::string& name : request.variables()) {
     ASSIGN_OR_RETURN(const Node* handle, FindHandle(graph, name));
     if (FindInitializer(graph, *handle) == nullptr)
-      return handle->Blame(
+      return handle->WithNodeContext(
           FailedPrecondition("has no initializer; use DeclareVariable or WriteVariable"));
     handles.push_back(handle);
   }

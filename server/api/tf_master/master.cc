@@ -10,7 +10,7 @@ namespace {
 
 // The tag makes Python show where the op was created.
 absl::Status Tagged(const absl::Status& status) {
-  const std::optional<std::string> node = BlamedNode(status);
+  const std::optional<std::string> node = FailedNodeOf(status);
   return node ? absl::Status(status.code(),
                              absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]"))
               : status;
@@ -152,14 +152,14 @@ absl::Status Master::Handle(const compat::ResetRequest& request, compat::ResetRe
   return absl::OkStatus();
 }
 
-Progress Master::Begin(compat::RunStepRequest& request, compat::RunStepResponse& response) {
-  Progress progress = BeginStep(request, response);
+DeferredWork Master::Begin(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+  DeferredWork progress = BeginStep(request, response);
   if (progress.ok()) return progress;
   RETURN_IF_ERROR(ReportStep(progress.status(), request, response));
-  return SlowWork();
+  return PooledWork();
 }
 
-Progress Master::BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+DeferredWork Master::BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
   RETURN_IF_ERROR(Remember(request.request_id()));
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
   std::shared_ptr<PartialRun> partial;
@@ -228,7 +228,8 @@ absl::Status Master::Handle(const compat::ReleaseCallableRequest& request,
   return absl::OkStatus();
 }
 
-Progress Master::Begin(compat::RunCallableRequest& request, compat::RunCallableResponse& response) {
+DeferredWork Master::Begin(compat::RunCallableRequest& request,
+                           compat::RunCallableResponse& response) {
   RETURN_IF_ERROR(Remember(request.request_id()));
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
   std::shared_ptr<const compat::CallableOptions> callable;

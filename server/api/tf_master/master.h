@@ -32,14 +32,14 @@ class Master {
                       compat::MakeCallableResponse& response);
   absl::Status Handle(const compat::ReleaseCallableRequest& request,
                       compat::ReleaseCallableResponse& response);
-  Progress Begin(compat::RunCallableRequest& request, compat::RunCallableResponse& response);
-  Progress Begin(compat::RunStepRequest& request, compat::RunStepResponse& response);
+  DeferredWork Begin(compat::RunCallableRequest& request, compat::RunCallableResponse& response);
+  DeferredWork Begin(compat::RunStepRequest& request, compat::RunStepResponse& response);
 
  private:
   static constexpr size_t kRememberedRequests = 10000;
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view handle) const;
-  Progress BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response);
+  DeferredWork BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response);
   // ABORTED if a recent request had this id.
   absl::Status Remember(int64_t request_id);
 

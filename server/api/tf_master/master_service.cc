@@ -24,26 +24,27 @@ std::unique_ptr<Service> MakeMasterService(std::string_view name,
   const auto begin = [masters](Tenant& tenant, auto& request, auto& response) {
     return masters->Of(tenant).Begin(request, response);
   };
-  service->AddQuick<compat::RunStepRequest, compat::RunStepResponse>("RunStep", begin);
-  service->AddQuick<compat::RunCallableRequest, compat::RunCallableResponse>("RunCallable", begin);
+  service->AddInline<compat::RunStepRequest, compat::RunStepResponse>("RunStep", begin);
+  service->AddInline<compat::RunCallableRequest, compat::RunCallableResponse>("RunCallable", begin);
 
   const auto handle = [masters](Tenant& tenant, auto& request, auto& response, const StopToken&) {
     return masters->Of(tenant).Handle(request, response);
   };
-  service->AddSlow<compat::CreateSessionRequest, compat::CreateSessionResponse>("CreateSession",
-                                                                                handle);
-  service->AddSlow<compat::ExtendSessionRequest, compat::ExtendSessionResponse>("ExtendSession",
-                                                                                handle);
-  service->AddSlow<compat::PartialRunSetupRequest, compat::PartialRunSetupResponse>(
+  service->AddPooled<compat::CreateSessionRequest, compat::CreateSessionResponse>("CreateSession",
+                                                                                  handle);
+  service->AddPooled<compat::ExtendSessionRequest, compat::ExtendSessionResponse>("ExtendSession",
+                                                                                  handle);
+  service->AddPooled<compat::PartialRunSetupRequest, compat::PartialRunSetupResponse>(
       "PartialRunSetup", handle);
-  service->AddSlow<compat::MakeCallableRequest, compat::MakeCallableResponse>("MakeCallable",
-                                                                              handle);
-  service->AddSlow<compat::ReleaseCallableRequest, compat::ReleaseCallableResponse>(
+  service->AddPooled<compat::MakeCallableRequest, compat::MakeCallableResponse>("MakeCallable",
+                                                                                handle);
+  service->AddPooled<compat::ReleaseCallableRequest, compat::ReleaseCallableResponse>(
       "ReleaseCallable", handle);
-  service->AddSlow<compat::ListDevicesRequest, compat::ListDevicesResponse>("ListDevices", handle);
-  service->AddSlow<compat::CloseSessionRequest, compat::CloseSessionResponse>("CloseSession",
+  service->AddPooled<compat::ListDevicesRequest, compat::ListDevicesResponse>("ListDevices",
                                                                               handle);
-  service->AddSlow<compat::ResetRequest, compat::ResetResponse>("Reset", handle);
+  service->AddPooled<compat::CloseSessionRequest, compat::CloseSessionResponse>("CloseSession",
+                                                                                handle);
+  service->AddPooled<compat::ResetRequest, compat::ResetResponse>("Reset", handle);
   return service;
 }
 

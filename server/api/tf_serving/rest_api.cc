@@ -103,7 +103,7 @@ absl::StatusOr<std::string> Call(Serving& serving, Tenant& tenant, const Route& 
                                  const StopToken& stop) {
   if (route.ending.empty()) {
     ASSIGN_OR_RETURN(const Models::Entry model,
-                     serving.models.Find(tenant.terms.name, spec.name()));
+                     serving.models.Find(tenant.settings.name, spec.name()));
     compat::GetModelStatusResponse response;
     RETURN_IF_ERROR(GetStatus(*model, spec, response));
     return ToJson(response);
@@ -120,7 +120,7 @@ absl::StatusOr<std::string> Call(Serving& serving, Tenant& tenant, const Route& 
       return stop.Check();
     }));
   }
-  ASSIGN_OR_RETURN(ServablePtr model, serving.models.Find(tenant.terms.name, spec));
+  ASSIGN_OR_RETURN(ServablePtr model, serving.models.Find(tenant.settings.name, spec));
   if (route.call == nullptr) return MetadataJson(*model, spec);
   rapidjson::Document body;
   RETURN_IF_ERROR(json::Parse(text, body));
@@ -152,19 +152,19 @@ absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
   if (AsksForMetrics(settings, request)) return MetricsFor(serving.tenants, *tenant);
   compat::ModelSpec spec;
   ASSIGN_OR_RETURN(const Route* route, Match(request, spec));
-  Tenant::Visit visit(*tenant, route->name);
+  Tenant::CallScope scope(*tenant, route->name);
   StopToken stop{.cancelled = &request.cancelled};
   if (settings.timeout.count() > 0) stop.deadline = StopToken::Clock::now() + settings.timeout;
   HttpReply reply;
   const absl::Status status = dispatcher.AsOpenCall([&] {
-    return visit.Work([&]() -> absl::Status {
-      RETURN_IF_ERROR(visit.Admit());
+    return scope.Work([&]() -> absl::Status {
+      RETURN_IF_ERROR(scope.Admit());
       ASSIGN_OR_RETURN(reply.body, Call(serving, *tenant, *route, spec, request, stop));
       return absl::OkStatus();
     });
   });
-  visit.Record(status);
-  LogCall(route->name, tenant->terms.name, status);
+  scope.Record(status);
+  LogCall(route->name, tenant->settings.name, status);
   return status.ok() ? reply : Failure(status);
 }
 

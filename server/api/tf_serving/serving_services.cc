@@ -10,23 +10,23 @@ constexpr auto kQuery = Service::Drained::kLast;
 std::unique_ptr<Service> MakePredictionService(Serving& serving, Dispatcher& dispatcher) {
   auto service = std::make_unique<Service>(kPredictionService, dispatcher, serving.tenants);
   const auto find = [&](const Tenant& tenant, const auto& request) {
-    return serving.models.Find(tenant.terms.name, request.model_spec());
+    return serving.models.Find(tenant.settings.name, request.model_spec());
   };
-  service->AddQuick<compat::PredictRequest, compat::PredictResponse>(
+  service->AddInline<compat::PredictRequest, compat::PredictResponse>(
       "Predict",
-      [&serving, find](Tenant& tenant, auto& request, auto& response) -> Progress {
+      [&serving, find](Tenant& tenant, auto& request, auto& response) -> DeferredWork {
         ASSIGN_OR_RETURN(ServablePtr model, find(tenant, request));
         return Predict(tenant.meter, std::move(model), request, response, serving.packs_outputs);
       },
       kQuery);
-  const auto infer = [find](Tenant& tenant, auto& request, auto& response) -> Progress {
+  const auto infer = [find](Tenant& tenant, auto& request, auto& response) -> DeferredWork {
     ASSIGN_OR_RETURN(ServablePtr model, find(tenant, request));
     return Infer(tenant.meter, std::move(model), request, response);
   };
-  service->AddQuick<compat::ExamplesRequest, compat::ClassificationResponse>("Classify", infer,
-                                                                             kQuery);
-  service->AddQuick<compat::ExamplesRequest, compat::RegressionResponse>("Regress", infer, kQuery);
-  service->AddSlow<compat::MultiInferenceRequest, compat::MultiInferenceResponse>(
+  service->AddInline<compat::ExamplesRequest, compat::ClassificationResponse>("Classify", infer,
+                                                                              kQuery);
+  service->AddInline<compat::ExamplesRequest, compat::RegressionResponse>("Regress", infer, kQuery);
+  service->AddPooled<compat::MultiInferenceRequest, compat::MultiInferenceResponse>(
       "MultiInference",
       [find](Tenant& tenant, auto& request, auto& response, const StopToken& stop) -> absl::Status {
         if (request.tasks().empty()) return InvalidArgument("the request has no tasks");
@@ -34,7 +34,7 @@ std::unique_ptr<Service> MakePredictionService(Serving& serving, Dispatcher& dis
         return InferEach(tenant.meter, model, request, response, stop);
       },
       kQuery);
-  service->AddSlow<compat::GetModelMetadataRequest, compat::GetModelMetadataResponse>(
+  service->AddPooled<compat::GetModelMetadataRequest, compat::GetModelMetadataResponse>(
       "GetModelMetadata",
       [find](Tenant& tenant, auto& request, auto& response, const StopToken&) -> absl::Status {
         ASSIGN_OR_RETURN(const ServablePtr model, find(tenant, request));
@@ -46,18 +46,18 @@ std::unique_ptr<Service> MakePredictionService(Serving& serving, Dispatcher& dis
 
 std::unique_ptr<Service> MakeModelService(Serving& serving, Dispatcher& dispatcher) {
   auto service = std::make_unique<Service>(kModelService, dispatcher, serving.tenants);
-  service->AddSlow<compat::GetModelStatusRequest, compat::GetModelStatusResponse>(
+  service->AddPooled<compat::GetModelStatusRequest, compat::GetModelStatusResponse>(
       "GetModelStatus",
       [&](Tenant& tenant, auto& request, auto& response, const StopToken&) -> absl::Status {
         ASSIGN_OR_RETURN(const Models::Entry model,
-                         serving.models.Find(tenant.terms.name, request.model_spec().name()));
+                         serving.models.Find(tenant.settings.name, request.model_spec().name()));
         return GetStatus(*model, request.model_spec(), response);
       },
       kQuery);
-  service->AddSlow<compat::ReloadConfigRequest, compat::ReloadConfigResponse>(
+  service->AddPooled<compat::ReloadConfigRequest, compat::ReloadConfigResponse>(
       "HandleReloadConfigRequest",
       [&](Tenant& tenant, auto& request, auto& response, const StopToken&) {
-        if (!tenant.terms.is_admin)
+        if (!tenant.settings.is_admin)
           return absl::PermissionDeniedError("only an administrator may change what is served");
         absl::Status status = serving.folders.ConfigureForClient(
             request.config(), tenant.sessions.defaults().data_dir);

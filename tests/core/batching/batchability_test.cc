@@ -14,7 +14,7 @@ namespace {
 
 // The oracle: a batch gives what its items give one by one.
 void ExpectRowwise(Session& session, const RunRequest& batch, int64_t items,
-                   const RowProof& proof) {
+                   const Batchability& proof) {
   const std::vector<Tensor> whole = Must(session.Run(batch));
   for (int64_t item = 0; item < items; ++item) {
     RunRequest one = batch;
@@ -37,7 +37,7 @@ TEST(RowRules, NameOpsThatExist) {
 }
 
 // Each op's sample, with each choice of its inputs as the batch.
-TEST(RowProof, HoldsOnlyWhereABatchEqualsItsItems) {
+TEST(Batchability, HoldsOnlyWhereABatchEqualsItsItems) {
   constexpr int64_t kItems = 7;
   std::mt19937 random(1);
   std::set<std::string> proved;
@@ -66,7 +66,7 @@ TEST(RowProof, HoldsOnlyWhereABatchEqualsItsItems) {
       if (request.feeds.empty() || !h.builder().status().ok()) continue;
       h.Run({result}).IgnoreError();  // It commits the nodes.
       request.fetches = {result.edge.node->name};
-      const absl::StatusOr<RowProof> proof = h.session().ProveRowwise(request);
+      const absl::StatusOr<Batchability> proof = h.session().ProveBatchable(request);
       if (!proof.ok()) continue;
       proved.insert(sample.op);
       ExpectRowwise(h.session(), request, kItems, *proof);
@@ -86,7 +86,7 @@ constexpr char kPrelude[] = R"(
   square = Pack(row, row, row, row, row, row)
 )";
 
-TEST(RowProof, FollowsShapeArithmeticAndCalls) {
+TEST(Batchability, FollowsShapeArithmeticAndCalls) {
   std::mt19937 random(2);
   // NOLINTBEGIN(bugprone-suspicious-missing-comma): a long script takes several literals.
   for (const char* lines : {
@@ -107,11 +107,11 @@ TEST(RowProof, FollowsShapeArithmeticAndCalls) {
     SCOPED_TRACE(lines);
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", RandomTensor(random, DType::kFloat64, {9, 6})}}, {"y"}};
-    ExpectRowwise(script.session(), request, 9, Must(script.session().ProveRowwise(request)));
+    ExpectRowwise(script.session(), request, 9, Must(script.session().ProveBatchable(request)));
   }
 }
 
-TEST(RowProof, RefusesWhatOnlyLooksRowwise) {
+TEST(Batchability, RefusesWhatOnlyLooksRowwise) {
   // NOLINTBEGIN(bugprone-suspicious-missing-comma): a long script takes several literals.
   for (const char* lines : {
            "m = Mean(x, 0)\n y = Sub(x, m)",
@@ -143,7 +143,7 @@ TEST(RowProof, RefusesWhatOnlyLooksRowwise) {
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", MakeTensor(DType::kFloat64, {2, 6}, Doubles(12, 1))}}, {"y"}};
     Must(script.session().Run(request));
-    EXPECT_FALSE(script.session().ProveRowwise(request).ok());
+    EXPECT_FALSE(script.session().ProveBatchable(request).ok());
   }
 }
 

@@ -64,7 +64,7 @@ TEST_F(Importing, ABadNodeIsNamedAndNothingIsAdded) {
     const absl::Status status = Import(
         graph, R"(node {name: "good" op: "Neg" input: "x"} node {name: "bad" )" + fields + "}");
     EXPECT_THAT(status, Fails(code, text));
-    EXPECT_EQ(BlamedNode(status), "bad");
+    EXPECT_EQ(FailedNodeOf(status), "bad");
     EXPECT_EQ(graph.size(), 2);
   }
   EXPECT_THAT(Import(graph, R"(node {name: "x" op: "NoOp"})"),
@@ -76,7 +76,7 @@ TEST_F(Importing, UnsupportedNodesCanWaitUntilTheyAreRun) {
   Must(Import(graph,
               R"(node {name: "odd" op: "Frobnicate"} node {name: "next" op: "Neg" input: "odd:2"})",
               Unsupported::kFailWhenRun));
-  EXPECT_THAT(Must(graph.FindNode("next"))->defect,
+  EXPECT_THAT(Must(graph.FindNode("next"))->import_error,
               Fails(StatusCode::kUnimplemented, "Frobnicate"));
 }
 

@@ -12,9 +12,9 @@ using absl::StatusCode;
 TEST(FairShare, ALoneAccountNeverWaits) {
   FairShare share;
   Account account({});
-  FairShare::Turn turns[3];
-  for (FairShare::Turn& turn : turns) EXPECT_TRUE(share.TryEnter(account, 1, turn));
-  for (FairShare::Turn& turn : turns) share.Leave(turn);
+  DeviceLease turns[3];
+  for (DeviceLease& lease : turns) EXPECT_TRUE(share.TryEnter(account, 1, lease));
+  for (DeviceLease& lease : turns) share.Leave(lease);
   EXPECT_GT(share.SecondsOf(account), 0);
 }
 
@@ -22,7 +22,7 @@ TEST(FairShare, SmallRunsOfTwoAccountsShareTheSlots) {
   FairShare share;
   share.set_slots(2);
   Account a({}), b({});
-  FairShare::Turn first, second, third;
+  DeviceLease first, second, third;
   EXPECT_TRUE(share.TryEnter(a, 1, first));
   EXPECT_FALSE(share.TryEnter(b, 2, second));
   EXPECT_TRUE(share.TryEnter(b, 1, second));
@@ -36,14 +36,14 @@ TEST(FairShare, SmallRunsOfTwoAccountsShareTheSlots) {
 TEST(FairShare, TheAccountThatHasHadLessGoesFirst) {
   FairShare share;
   Account busy({}), light({});
-  FairShare::Turn held;
+  DeviceLease held;
   ASSERT_TRUE(share.TryEnter(busy, 1, held));
   std::atomic<bool> light_has_run = false;
   const std::jthread other([&] {
-    FairShare::Turn turn;
-    EXPECT_TRUE(share.Enter(light, 1, {}, turn).ok());
+    DeviceLease lease;
+    EXPECT_TRUE(share.Enter(light, 1, {}, lease).ok());
     light_has_run = true;
-    share.Leave(turn);
+    share.Leave(lease);
   });
   while (!share.IsWanted(held)) std::this_thread::sleep_for(1ms);
   share.Leave(held);
