@@ -23,7 +23,8 @@ using Request = std::function<absl::Status(const Client&)>;
 
 constexpr double kMaxMadeUpElements = 1 << 26;
 
-// Floats from 0 to 1, and else zeros, which are valid as indices.
+// Makes up an input: random numbers from 0 to 1 for float32, and else zeros, which are valid as
+// indices.
 absl::StatusOr<Tensor> MakeUp(const std::string& key, const Needed& needed, int64_t rows) {
   if (!needed.shape || client::ElementSize(needed.dtype) == 0 ||
       std::ranges::count(*needed.shape | std::views::drop(1), -1) > 0)
@@ -125,7 +126,7 @@ absl::StatusOr<Request> ForSession(Workspace& workspace, const WorkspaceOptions&
 }
 
 struct Tally {
-  std::vector<double> milliseconds;  // Of each request that was answered.
+  std::vector<double> milliseconds;  // Each answered request has an entry.
   int64_t failures = 0;
   absl::Status first_failure;
 };

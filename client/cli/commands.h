@@ -29,7 +29,7 @@ struct CommonOptions {
 };
 
 absl::Status ListDevices(const CommonOptions& common);
-// Sessions to change before they are listed.
+// Names the sessions to change before they are listed.
 struct SessionsOptions {
   Strings close;
   Strings pin;
@@ -38,7 +38,7 @@ struct SessionsOptions {
   Strings transient;
 };
 absl::Status ListSessions(const CommonOptions& common, const SessionsOptions& options);
-// Withdraws those in `unpublish` first.
+// Lists the served models, after withdrawing those in `unpublish`.
 absl::Status ListModels(const CommonOptions& common, const Strings& unpublish);
 // Describes the named ops in full, or else lists all.
 absl::Status ListOps(const CommonOptions& common, const Strings& names);
@@ -59,12 +59,14 @@ struct ModelOptions {
   bool data_parallel = false;
 };
 
-// Which session to work on, and how to read tables.
+// Says which session to work on, and how to read tables.
 struct WorkspaceOptions : CommonOptions {
   std::string session;
-  std::string graph;   // A file from which to open the session. Without a name, it is closed again.
-  ModelOptions model;  // Likewise.
-  bool on_server = false;  // Whether models' files are in its data folder.
+  // The session may be opened from this file, or from `model`. If it has no name, it is closed
+  // again.
+  std::string graph;
+  ModelOptions model;
+  bool on_server = false;  // If so, models' files are in the server's data folder.
   int64_t seed = 0;
   CsvOptions csv;
 };
@@ -80,7 +82,7 @@ absl::Status Run(const WorkspaceOptions& where, const RunOptions& options);
 
 struct OptimizerOptions {
   std::string kind = "adam";
-  // By the names of the fields in that kind's message. A flag is 0 or 1.
+  // The keys are the names of the fields in that kind's message. A flag is 0 or 1.
   std::map<std::string, double> settings;
   double clip_norm = 0;
   double global_clip_norm = 0;
@@ -99,7 +101,7 @@ struct TrainOptions {
   OptimizerOptions optimizer;
   Strings variables;
   std::string global_step;
-  Strings targets;  // In place of an optimizer.
+  Strings targets;  // These nodes run in place of an optimizer.
   bool evaluate = false;
   int64_t batch_size = 32;
   int64_t epochs = 0;
@@ -135,7 +137,7 @@ absl::Status Restore(const WorkspaceOptions& where, const RestoreOptions& option
 struct SaveOptions {
   std::string path;
   Strings variables;
-  int format = 0;  // A CheckpointFormat.
+  int format = 0;  // It is a CheckpointFormat.
   std::optional<int64_t> step;
   std::string global_step;
   int64_t keep = 0;
@@ -144,7 +146,7 @@ absl::Status Save(const WorkspaceOptions& where, const SaveOptions& options);
 
 struct ExportOptions {
   std::string path;
-  int format = 0;  // A ModelFormat.
+  int format = 0;  // It is a ModelFormat.
   bool freeze = false;
   Strings inputs;  // Each is TENSOR or KEY=TENSOR, as are the outputs.
   Strings outputs;
@@ -184,7 +186,7 @@ absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run,
 struct ProfileOptions {
   int64_t warmup_runs = 0;
   int64_t top = 30;
-  std::string chrome_trace;  // Files to write.
+  std::string chrome_trace;  // These two name files to write.
   std::string step_stats;
 };
 absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run,
@@ -220,8 +222,9 @@ struct DrawOptions {
 absl::Status Draw(const WorkspaceOptions& where, const DrawOptions& options);
 
 struct DemoOptions {
-  std::string data;  // A folder of MNIST-format files, or empty for the built-in digits.
-  int steps = 0;     // Zero picks a number to suit the data.
+  // It names a folder of MNIST-format files, or is empty for the built-in digits.
+  std::string data;
+  int steps = 0;  // Zero picks a number to suit the data.
   int seed = 1;
 };
 absl::Status Demo(const CommonOptions& common, const DemoOptions& options);

@@ -1,3 +1,4 @@
+// Tab completion for shells.
 #pragma once
 
 #include <string>
@@ -6,8 +7,8 @@
 
 namespace tensorweir::cli {
 
-// A script that completes the subcommands and flags of `app`, and those of the server. `shell` is
-// "bash" or "zsh".
+// Returns a script that completes the subcommands and flags of `app`, and those of the server.
+// `shell` is "bash" or "zsh".
 std::string CompletionScript(const CLI::App& app, const std::string& shell);
 
 }  // namespace tensorweir::cli

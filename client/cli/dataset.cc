@@ -72,7 +72,7 @@ absl::StatusOr<Idx> ReadIdx(const fs::path& path, int rank) {
     if (axis == 0) idx.count = dim;
     size *= dim;
   }
-  // In pieces, so that a header cannot claim memory that the file does not fill.
+  // The file is read in pieces, so that a header cannot claim memory that the file does not fill.
   for (int64_t done = 0; done < size; done = std::ssize(idx.bytes)) {
     const int piece = static_cast<int>(std::min<int64_t>(size - done, 1 << 22));
     idx.bytes.resize(done + piece);

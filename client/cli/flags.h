@@ -8,7 +8,7 @@
 
 namespace tensorweir::cli {
 
-// What the flags fill in.
+// Holds what the flags fill in.
 struct Options {
   WorkspaceOptions where{{.target = "127.0.0.1:8500"}};
   Strings names;
@@ -30,7 +30,7 @@ struct Options {
   BenchOptions bench;
 };
 
-// Each subcommand, and what it does.
+// Pairs each subcommand with what it does.
 using Commands = std::vector<std::pair<CLI::App*, std::function<absl::Status()>>>;
 
 void AddModelCommands(CLI::App& app, Options& options, Commands& commands);
@@ -39,17 +39,17 @@ void AddServingCommands(CLI::App& app, Options& options, Commands& commands);
 
 inline const CLI::Validator kCount = CLI::Range(int64_t{1}, int64_t{1} << 50).description("");
 
-// A flag that may be repeated. CLI11 would otherwise take the words after it too, and split a value
-// that is in brackets.
+// Adds a flag that may be repeated, with one value each time. CLI11 would otherwise take the words
+// after it too, and split a value that is in brackets.
 inline CLI::Option* AddList(CLI::App* command, const char* flag, Strings& values, const char* type,
                             const char* help) {
   return command->add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
 }
 
-// One that works on a session, which it may open from a file.
+// Adds a subcommand that works on a session, which it may open from a file.
 CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
                             WorkspaceOptions& where);
-// One that takes fetches, feeds and targets.
+// Adds a session's subcommand that also takes fetches, feeds and targets.
 CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options);
 void AddTableFlags(CLI::App* command, CsvOptions& csv);
 

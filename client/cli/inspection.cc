@@ -47,7 +47,7 @@ std::string Micros(int64_t nanos) {
   return absl::StrFormat("%.1f", static_cast<double>(nanos) / 1000);
 }
 
-// "float32 [2, 3] 1 2 3 ..."
+// Formats a value, as in "float32 [2, 3] 1 2 3 ...".
 std::string ShortText(const v1::DebugValue& value) {
   if (value.dtype() == v1::DT_INVALID) return "(not a tensor)";
   const Tensor elements(value.elements());

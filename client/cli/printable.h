@@ -1,3 +1,4 @@
+// Makes text from a server safe to print on a terminal.
 #pragma once
 
 #include <string>
@@ -8,8 +9,8 @@
 
 namespace tensorweir::cli {
 
-// `text` with its control characters escaped. Other clients choose names and strings, and must not
-// be able to forge a line or steer the terminal with them.
+// Returns `text` with its control characters escaped. Other clients choose names and strings, and
+// must not be able to forge a line or steer the terminal with them.
 inline std::string Printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

@@ -15,12 +15,12 @@ namespace {
 constexpr int64_t kMostElements = 10'000;
 constexpr int64_t kCorner = 8;
 
-// In characters of UTF-8.
+// Counts the characters of UTF-8.
 size_t Width(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
-// A row for each vector along the last dimension, and an empty one between matrices.
+// Prints a row for each vector along the last dimension, and an empty one between matrices.
 absl::Status PrintTensor(const std::string& name, const Tensor& tensor) {
   ASSIGN_OR_RETURN(const int64_t size, tensor.Size());
   const Shape shape = tensor.shape();

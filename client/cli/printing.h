@@ -13,20 +13,20 @@ namespace tensorweir::cli {
 
 using Table = std::vector<std::vector<std::string>>;
 
-// In aligned columns, with every cell escaped.
+// Prints aligned columns, with every cell escaped.
 void PrintTable(Table table, bool align_right = false);
 
 absl::Status PrintJson(const google::protobuf::Message& message, bool with_defaults = true);
 
-// As tables in the given order, or as the JSON of a RunResponse.
+// Prints tensors as tables in the given order, or as the JSON of a RunResponse.
 absl::Status PrintTensors(const std::vector<std::pair<std::string, Tensor>>& tensors, bool json);
 
-// "1.5 MiB"
+// Formats a size, as in "1.5 MiB".
 std::string BytesText(int64_t count);
 
-// None if its rank is unknown.
+// Returns nullopt if the rank is unknown.
 std::optional<Shape> ShapeOf(const v1::TensorShapeProto& shape);
-// "[?, 3]", or "?" if its rank is unknown.
+// Formats a shape, as in "[?, 3]", or as "?" if its rank is unknown.
 std::string ShapeText(const v1::TensorShapeProto& shape);
 
 }  // namespace tensorweir::cli

@@ -1,4 +1,4 @@
-// Progress, on standard error.
+// Shows the progress of long work on standard error.
 #pragma once
 
 #include <unistd.h>
@@ -16,8 +16,8 @@
 
 namespace tensorweir::cli {
 
-// Redrawn in place on a terminal. Elsewhere it is a line for each tenth of the work, and at least
-// every ten seconds.
+// The bar is redrawn in place on a terminal. Elsewhere it is a line for each tenth of the work, and
+// at least every ten seconds.
 class ProgressBar {
  public:
   // Work that is over within `delay` is not shown.
@@ -53,7 +53,7 @@ class ProgressBar {
   Clock::time_point due_at_;
 };
 
-// For work of unknown length: on a terminal, counts the seconds for as long as it lives.
+// Counts the seconds on a terminal for as long as it lives. It suits work of unknown length.
 class Stopwatch {
  public:
   explicit Stopwatch(const char* note) {
@@ -74,7 +74,7 @@ class Stopwatch {
   std::jthread thread_;
 };
 
-// How long a transfer may take before it gets a bar.
+// A transfer may take this long before it gets a bar.
 inline constexpr std::chrono::milliseconds kTransferDelay(500);
 
 }  // namespace tensorweir::cli

@@ -95,7 +95,7 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
   request.set_session(options.session.empty() ? client::NewSessionName() : options.session);
   if (options.model.data_parallel) request.set_data_parallel(true);
   if (options.seed != 0) request.set_seed(options.seed);
-  // Not interrupted, since the session could then be left open.
+  // This call cannot be interrupted, since the session could then be left open.
   ASSIGN_OR_RETURN(const auto response, client.Call(&Stub::CreateSession, request));
   auto workspace = absl::WrapUnique(new Workspace(client, response.session(), stop, options));
   if (initialize || !workspace->is_temporary_) {

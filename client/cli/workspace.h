@@ -1,3 +1,4 @@
+// Opens the session that a command works on, and reads the command's feeds.
 #pragma once
 
 #include <memory>
@@ -12,7 +13,7 @@
 
 namespace tensorweir::cli {
 
-// Tensors, nodes or variables that are known only by name.
+// These refer to tensors, nodes or variables that are known only by name.
 client::Output Named(const std::string& name);
 std::vector<client::Output> Named(const Strings& names);
 
@@ -23,7 +24,7 @@ absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ParseSaves(cons
 absl::StatusOr<v1::LoadResponse> LoadModel(const client::Client& client,
                                            const WorkspaceOptions& where);
 
-// The session that a command works on, and the files that it reads for it.
+// Holds the session that a command works on, and the files that it reads for it.
 class Workspace {
  public:
   // From here on, a first SIGINT or SIGTERM cancels the calls of session(), and a second ends the
@@ -36,7 +37,7 @@ class Workspace {
   ~Workspace();
 
   const client::Session& session() const { return session_; }
-  // The same session, for what must still be done after an interrupt.
+  // Returns the same session, for what must still be done after an interrupt.
   const client::Session& uninterrupted() const { return uninterrupted_; }
   bool interrupted() const { return stop_.stop_requested(); }
   const std::stop_token& stop() const { return stop_; }
@@ -51,7 +52,7 @@ class Workspace {
             const WorkspaceOptions& options);
 
   absl::StatusOr<Needed> Describe(const std::string& tensor) const;
-  // The assignments that a file stands for.
+  // Returns the assignments that a file stands for.
   absl::StatusOr<std::vector<std::pair<std::string, std::string>>> MatchColumns(
       const std::string& path);
 

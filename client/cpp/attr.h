@@ -1,3 +1,4 @@
+// The values of nodes' attributes.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +14,8 @@
 
 namespace tensorweir::client {
 
-// The value of an attribute, converted from the C++ type that fits it. One without a value is left
-// out of its node.
+// Holds the value of an attribute, converted from the C++ type that fits it. An Attr without a
+// value is left out of its node.
 struct Attr {
   Attr() = default;
   // NOLINTBEGIN(google-explicit-constructor)
@@ -28,7 +29,7 @@ struct Attr {
   Attr(const std::vector<int64_t>& list) {
     proto.mutable_list()->mutable_i()->Assign(list.begin(), list.end());
   }
-  // A template, so that a list in braces still means integers.
+  // This one is a template, so that a list in braces still means integers.
   template <typename T>
   Attr(const std::vector<T>& list) {
     proto.mutable_list();
@@ -44,7 +45,7 @@ struct Attr {
   static Attr OfShape(const std::optional<T>& shape) {
     return shape ? OfShape(*shape) : Attr();
   }
-  // A function of the session's library.
+  // Refers to a function of the session's library.
   static Attr OfFunction(const std::string& name);
 
   v1::AttrValue proto;
@@ -55,7 +56,7 @@ struct Attr {
 
 using Attrs = std::map<std::string, Attr>;
 
-// An optional list that can be written in braces. Empty braces leave it out.
+// Holds an optional list that can be written in braces. Empty braces leave it out.
 template <typename T>
 struct OptionalList : std::optional<std::vector<T>> {
   OptionalList() = default;

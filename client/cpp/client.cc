@@ -97,7 +97,7 @@ Client::Context::Context(const Client& client, std::string_view session)
     : on_stop_(client.stop_, [this] { TryCancel(); }) {
   if (client.timeout_) set_deadline(std::chrono::system_clock::now() + *client.timeout_);
   if (!client.token_.empty()) AddMetadata("authorization", "Bearer " + client.token_);
-  // It has only to be the same for each call, and a header cannot hold every name.
+  // The routing key has only to be the same for each call, and a header cannot hold every name.
   std::string route(session.empty() ? client.session_ : session);
   std::ranges::replace_if(route, std::not_fn(absl::ascii_isgraph), '_');
   if (!route.empty()) AddMetadata("tensorweir-session", route.substr(0, kMaxRouteBytes));

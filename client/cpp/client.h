@@ -1,3 +1,5 @@
+// The C++ client: a connection to a server, its sessions, and streams of runs. docs/cpp.md is the
+// guide.
 #pragma once
 
 #include <chrono>
@@ -22,11 +24,11 @@ namespace tensorweir::client {
 class RunStream;
 class Session;
 
-// As in CreateSessionRequest.
+// The fields mean what those of CreateSessionRequest do.
 struct SessionOptions {
   int64_t seed = 0;
   bool allow_soft_placement = false;
-  std::vector<std::string> evaluators = {};  // "opencl" or "cpu", the preferred one first.
+  std::vector<std::string> evaluators = {};  // Each is "opencl" or "cpu", the preferred one first.
   bool log_device_placement = false;
   bool pinned = false;
   bool durable = false;
@@ -37,17 +39,18 @@ inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
-// One that no other session has. A proxy routes by the name, so it must be known before the first
-// call.
+// Returns a random name that no other session has. A proxy routes by the name, so it must be known
+// before the first call.
 std::string NewSessionName();
 
-// Is told after each message how many of a transfer's elements or bytes have gone through.
+// The callback is told after each message how many of a transfer's elements or bytes have gone
+// through.
 using TransferCallback = std::function<void(int64_t done, int64_t total)>;
 
-// Whether a model's paths are on this machine, or in the server's data folder.
+// Says whether a model's paths are on this machine, or in the server's data folder.
 enum class Where : uint8_t { kHere, kOnServer };
 
-// A connection to a server. Copies share it, and all can be used from any thread.
+// A Client is a connection to a server. Copies share it, and all can be used from any thread.
 class Client {
  public:
   using Stub = v1::GraphService::Stub;
@@ -56,15 +59,15 @@ class Client {
   // call. Each call may take `timeout`.
   Client(const std::string& target, const Credentials& credentials,
          std::optional<std::chrono::milliseconds> timeout);
-  // With the token of TENSORWEIR_TOKEN, if any.
+  // Uses the token in TENSORWEIR_TOKEN, if there is one.
   explicit Client(const std::string& target, std::optional<std::chrono::milliseconds> timeout = {});
 
-  // A copy that is the tenant of this token.
+  // Returns a copy that acts as the tenant of this token.
   Client WithToken(std::string token) const;
-  // A copy whose calls, running or later, end with CANCELLED once `stop` is requested.
+  // Returns a copy whose calls, running or later, end with CANCELLED once `stop` is requested.
   Client StoppedBy(std::stop_token stop) const;
 
-  // It makes up a name if `name` is empty, as Load does.
+  // Opens a session for `graph`. It makes up a name if `name` is empty, as Load does.
   absl::StatusOr<Session> CreateSession(const Graph& graph, const std::string& name = "",
                                         const SessionOptions& options = {}) const;
 
@@ -75,7 +78,7 @@ class Client {
   absl::StatusOr<v1::ModelInfo> Inspect(v1::LoadRequest request, Where where = Where::kHere,
                                         const TransferCallback& progress = {}) const;
 
-  // Any RPC that does not stream, as in Call(&Client::Stub::ListDevices, {}).
+  // Makes any RPC that does not stream, as in Call(&Client::Stub::ListDevices, {}).
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
@@ -93,8 +96,8 @@ class Client {
   friend class RunStream;
   friend class Session;
 
-  // The context of one call, with the client's timeout, stop token and tenant. A header names its
-  // `session`, or else the client's, if any.
+  // Gives one call the client's timeout, stop token and tenant. A header names its `session`, or
+  // else the client's, if any.
   class Context : public grpc::ClientContext {
    public:
     explicit Context(const Client& client, std::string_view session = "");
@@ -111,12 +114,12 @@ class Client {
   std::optional<std::chrono::milliseconds> timeout_;
   std::stop_token stop_;
   std::string token_;
-  std::string session_;  // Of the Session that holds this copy.
+  std::string session_;  // This names the Session that holds this copy, if one does.
 };
 
 using Feeds = std::vector<std::pair<Output, Tensor>>;
 
-// A name on a server. The session there outlives this object unless Close is called.
+// Refers to a session on a server by name. The session outlives this object unless Close is called.
 class Session {
  public:
   // Joins a session that exists.
@@ -127,7 +130,7 @@ class Session {
   const std::string& name() const { return name_; }
   const Client& client() const { return client_; }
 
-  // Client::Call, with this session's name filled in.
+  // Does Client::Call, with this session's name filled in.
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Client::Stub::*method)(grpc::ClientContext*,
                                                                      const Request&, Response*),
@@ -142,10 +145,10 @@ class Session {
   absl::StatusOr<std::vector<Tensor>> Run(Feeds feeds, const std::vector<Output>& fetches,
                                           const std::vector<Output>& targets = {}) const;
   absl::Status Close() const;
-  // With true, it saves the session now, and keeps it across the server's restarts.
+  // With true, the server saves the session now, and keeps it across restarts.
   absl::Status SetDurable(bool durable) const;
 
-  // None means all.
+  // Initializes `variables`, or all variables if the list is empty.
   absl::Status InitializeVariables(const std::vector<Output>& variables = {},
                                    bool only_uninitialized = false) const;
   // These two stream a value of any size.
@@ -154,11 +157,11 @@ class Session {
   absl::Status WriteVariable(const Output& variable, const Tensor& value,
                              const TransferCallback& progress = {}) const;
 
-  // The gradient of the sum of `ys` for each x. The results can be fetched or built upon.
+  // Adds the gradient of the sum of `ys` for each x. The results can be fetched or built upon.
   absl::StatusOr<std::vector<Output>> AddGradients(const std::vector<Output>& ys,
                                                    const std::vector<Output>& xs,
                                                    const GradientOptions& options = {}) const;
-  // AddGradients in the form that ApplyGradients takes, where gathered rows stay sparse.
+  // Does AddGradients in the form that ApplyGradients takes, where gathered rows stay sparse.
   absl::StatusOr<std::vector<Update>> ComputeGradients(const std::vector<Output>& ys,
                                                        const std::vector<Output>& variables,
                                                        const GradientOptions& options = {}) const;
@@ -203,14 +206,16 @@ class Session {
   int sent_nodes_ = 0;
 };
 
-// Runs that are sent without waiting for the ones before, and are carried out in order. It is for
-// one thread at a time. Runs whose results have not been received when it goes may be dropped.
+// Pipelines runs: each is sent without waiting for the ones before, and they are carried out in
+// order. Only one thread at a time may use it. Runs whose results have not been received when it is
+// destroyed may be dropped.
 class RunStream {
  public:
   explicit RunStream(const Session& session);
   ~RunStream();
 
-  // As Session::Run. Results wait in memory until they are received.
+  // Sends a run, with the arguments of Session::Run. Results wait in memory until they are
+  // received.
   void Send(Feeds feeds, const std::vector<Output>& fetches,
             const std::vector<Output>& targets = {});
   // Waits for the oldest run that has not been received. One that fails does not affect the others.

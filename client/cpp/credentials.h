@@ -1,3 +1,4 @@
+// A client's token and TLS certificates, and the files that they are read from.
 #pragma once
 
 #include <string>
@@ -6,18 +7,18 @@
 
 namespace tensorweir::client {
 
-// Paths. Any may be empty.
+// Holds the paths of credentials. Any may be empty.
 struct CredentialFiles {
   std::string token_file;  // Its first token is used. Lines that start with '#' are comments.
-  std::string tls_ca;      // The authorities that may sign the server's certificate.
-  std::string tls_cert;    // The caller's own certificate, and its key.
+  std::string tls_ca;      // It lists the authorities that may sign the server's certificate.
+  std::string tls_cert;    // These two hold the caller's own certificate and its key.
   std::string tls_key;
 
-  // From TENSORWEIR_TOKEN_FILE, TENSORWEIR_TLS_CA, TENSORWEIR_TLS_CERT and TENSORWEIR_TLS_KEY.
+  // Reads TENSORWEIR_TOKEN_FILE, TENSORWEIR_TLS_CA, TENSORWEIR_TLS_CERT and TENSORWEIR_TLS_KEY.
   static CredentialFiles FromEnvironment();
 };
 
-// What a client shows to a server, and whom it trusts. Any of the PEM texts turns TLS on.
+// Holds what a client shows to a server, and whom it trusts. Any of the PEM texts turns TLS on.
 struct Credentials {
   std::string token;
   std::string ca;

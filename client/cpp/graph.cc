@@ -5,7 +5,7 @@
 namespace tensorweir::client {
 namespace {
 
-// "a" and "a/b" for "a/b/c".
+// Returns "a" and "a/b" for "a/b/c".
 std::vector<std::string_view> PrefixesOf(std::string_view name) {
   std::vector<std::string_view> prefixes;
   for (size_t i = 0; i < name.size(); ++i) {

@@ -1,3 +1,4 @@
+// Builds a graph on the client, with scopes, variables, control flow and arithmetic operators.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@
 
 namespace tensorweir::client {
 
-// How a variable gets its first value: the attributes of DeclareVariable that say so.
+// Says how a variable gets its first value, as attributes of DeclareVariable.
 struct Init {
   static Init Zeros() { return Named("zeros"); }
   static Init Ones() { return Named("ones"); }
@@ -47,18 +48,18 @@ struct Init {
 
 struct VariableOptions {
   v1::DataType dtype = v1::DT_FLOAT;
-  // By default the variable scope's, or else the server's choice.
+  // The default is the variable scope's initializer, or else the server's choice.
   std::optional<Init> init;
   std::optional<int64_t> seed;
   bool trainable = true;
   std::vector<std::string> collections;
 };
 
-// What GetVariable does with a name.
+// Says what GetVariable does with a name.
 enum class Reuse : uint8_t {
   kNever,   // It must be new.
   kAlways,  // It must have been declared.
-  kAuto,    // Either.
+  kAuto,    // It may be new or declared.
 };
 
 // What is left out is inherited from the enclosing scope.
@@ -70,9 +71,9 @@ struct VariableScopeOptions {
 // Builds a GraphDef. The server infers types and reports mistakes in them. The few mistakes that
 // only the builder can see are kept in status().
 class Graph {
-  // What the open scopes say about new nodes.
+  // Holds what the open scopes say about new nodes.
   struct Context {
-    std::string name_prefix;  // Empty, or ending in '/'. So is the next.
+    std::string name_prefix;  // Both prefixes are empty, or end in '/'.
     std::string variable_prefix;
     Reuse reuse = Reuse::kNever;
     Init init;
@@ -105,7 +106,7 @@ class Graph {
   // op, with a suffix if that is taken. It runs after the nodes in `after`.
   Output Op(std::string_view op, const std::vector<Output>& inputs, const Attrs& attrs = {},
             std::string_view name = "", const std::vector<Output>& after = {});
-  // Op for inputs that may be constants. The operators and client/cpp/ops.h are made of it.
+  // Does Op for inputs that may be constants. The operators and client/cpp/ops.h are built on it.
   Output Apply(std::string_view op, std::initializer_list<Argument> arguments,
                const Attrs& attrs = {}, std::string_view name = "");
 
@@ -114,12 +115,12 @@ class Graph {
   Output Scalar(T value) {
     return Constant(Tensor::Scalar(value));
   }
-  // An int32 vector, for shapes and axes.
+  // Adds a constant int32 vector, for shapes and axes.
   Output Ints(const std::vector<int32_t>& values) {
     return Constant({{std::ssize(values)}, values});
   }
   Output Placeholder(std::string_view name, v1::DataType dtype, const Shape& shape);
-  // A target that runs all of `nodes`.
+  // Adds a target that runs all of `nodes`.
   Output Group(const std::vector<Output>& nodes, std::string_view name = "group") {
     return Op("NoOp", {}, {}, name, nodes);
   }
@@ -129,25 +130,25 @@ class Graph {
   // control dependencies.
   Variable GetVariable(std::string_view name, const Shape& shape,
                        const VariableOptions& options = {});
-  // Likewise, with the type, shape and first value of `first`.
+  // Does GetVariable with the type, shape and first value of `first`.
   Variable GetVariableFrom(std::string_view name, const Input& first,
                            const VariableOptions& options = {});
-  // A variable made of TensorFlow's ops alone. Its initializer assigns it `initial`.
+  // Adds a variable made of TensorFlow's ops alone. Its initializer assigns it `initial`.
   Variable AddVariable(std::string_view name, v1::DataType dtype, const Shape& shape,
                        const Output& initial);
-  // A node that initializes every variable added so far.
+  // Adds a node that initializes every variable added so far.
   Output Initializer() { return Group(initializers_, "init"); }
 
   // Puts "NAME/" before the names of nodes, with a suffix if that is taken.
   Scope NameScope(std::string_view name);
   // Puts "NAME/" before the names that GetVariable is given, and is a name scope too.
   Scope VariableScope(std::string_view name, const VariableScopeOptions& options = {});
-  // Empty lets the server choose.
+  // Requests a device for new nodes. An empty name lets the server choose.
   Scope Device(std::string_view device);
-  // Nodes run after these, and after those of the enclosing blocks.
+  // Makes new nodes run after these, and after those of the enclosing blocks.
   Scope ControlDependencies(const std::vector<Output>& nodes);
 
-  // The results of one branch or the other. Each is called once, here, to add its nodes.
+  // Returns the results of one branch or the other. Each is called once, here, to add its nodes.
   std::vector<Output> Cond(const Input& predicate, const std::function<Inputs()>& then_branch,
                            const std::function<Inputs()>& else_branch,
                            std::string_view name = "cond");
@@ -157,18 +158,18 @@ class Graph {
                             const Inputs& first_values, std::string_view name = "while");
 
   const v1::GraphDef& def() const { return def_; }
-  // The first mistake. A graph that has one is refused by CreateSession and Extend.
+  // Returns the first mistake. A graph that has one is refused by CreateSession and Extend.
   const absl::Status& status() const { return status_; }
 
  private:
   struct Declaration {
     Variable variable;
-    // Empty if they follow from a first value.
+    // This is empty if the type and shape follow from a first value.
     std::string type_and_shape;
   };
 
   std::string UniqueName(std::string_view base);
-  // A name that no node has, nor starts with.
+  // Reserves a name that no node has, nor starts with.
   std::string UniqueScope(std::string_view base);
   // `name` is complete and has been reserved.
   Output AddNode(const std::string& name, std::string_view op, const std::vector<Output>& inputs,
@@ -185,9 +186,12 @@ class Graph {
   v1::GraphDef def_;
   absl::Status status_;
   Context context_;
-  absl::flat_hash_map<std::string, int> suffixes_;  // For each name in use, the last one tried.
-  absl::flat_hash_set<std::string> prefixes_;       // What comes before a '/' in a node's name.
-  absl::flat_hash_set<std::string> bodies_;         // The prefixes that mark bodies.
+  // Each name in use maps to the last suffix that was tried for it.
+  absl::flat_hash_map<std::string, int> suffixes_;
+  // This holds whatever comes before a '/' in a node's name.
+  absl::flat_hash_set<std::string> prefixes_;
+  // These prefixes mark the bodies of conditionals and loops.
+  absl::flat_hash_set<std::string> bodies_;
   absl::flat_hash_map<std::string, Declaration> variables_;
   std::vector<Output> initializers_;
 };
@@ -206,7 +210,7 @@ inline Output ApplyBinary(std::string_view op, const Input& x, const Input& y) {
 inline Output operator-(const Output& x) { return x.graph->Op("Neg", {x}); }
 inline Output operator!(const Output& x) { return x.graph->Op("LogicalNot", {x}); }
 
-// Each adds a node, `==` too. One operand may be a constant.
+// Each operator adds a node, `==` too. One operand may be a constant.
 #define TENSORWEIR_OPERATOR(symbol, op)            \
   template <typename X, typename Y>                \
     requires Operands<X, Y>                        \

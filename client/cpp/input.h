@@ -16,15 +16,15 @@ namespace tensorweir::client {
 
 class Graph;
 
-// One output of a node. It points to its graph, which must stay where it is.
+// Names one output of a node. It points to its graph, which must stay where it is.
 struct Output {
   Graph* graph = nullptr;
   std::string node;
   int port = 0;
 
-  // As a feed or a fetch spells it.
+  // Returns the name as a feed or a fetch spells it.
   std::string name() const { return port == 0 ? node : absl::StrCat(node, ":", port); }
-  // Another output of the same node.
+  // Returns another output of the same node.
   Output operator[](int other) const { return {graph, node, other}; }
 };
 
@@ -40,8 +40,9 @@ struct Variable {
 template <typename T>
 concept Number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
 
-// An output, or a constant that is yet to be added. A Tensor keeps its type. C++ numbers take the
-// type that the op needs, and are otherwise float32 or int32 (64 bits wide if they must be).
+// An Input is an output, or a constant that is yet to be added. A Tensor keeps its type. C++
+// numbers take the type that the op needs, and are otherwise float32 or int32 (64 bits wide if they
+// must be).
 struct Input {
   // NOLINTBEGIN(google-explicit-constructor)
   Input(Output value) : output(std::move(value)) {}
@@ -61,9 +62,9 @@ struct Input {
   // NOLINTEND(google-explicit-constructor)
 
   std::optional<Output> output;
-  std::optional<Output> handle;  // Of a variable.
+  std::optional<Output> handle;  // Only a variable has one.
   std::optional<Tensor> constant;
-  // For C++ numbers, which `constant` holds at full width: the type that they have by themselves.
+  // C++ numbers, which `constant` holds at full width, have this type by themselves.
   v1::DataType own_type = v1::DT_INVALID;
 
  private:
@@ -91,7 +92,8 @@ struct Inputs : std::vector<Input> {
   // NOLINTEND(google-explicit-constructor)
 };
 
-// What is passed for one argument of an op's signature, with the type that the signature gives it.
+// Holds what is passed for one argument of an op's signature, with the type that the signature
+// gives it.
 struct Argument {
   // `type_attr` names the attribute that holds the type. It is empty if each has its own.
   Argument(std::span<const Input> inputs, std::string_view type_attr)

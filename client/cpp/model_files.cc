@@ -19,16 +19,17 @@ constexpr size_t kMaxFolders = 100000;
 struct Folder {
   fs::path path;
   fs::path name;
-  std::vector<fs::path> above;  // Where those that hold it really are.
-  std::vector<fs::path> reach;  // Empty outside a SavedModel.
-  bool is_needed = false;       // It has a SavedModel's weights or assets.
+  std::vector<fs::path> above;  // These are the real paths of the folders that hold it.
+  // Links must lead into one of these. The list is empty outside a SavedModel.
+  std::vector<fs::path> allowed_roots;
+  bool is_needed = false;  // It has a SavedModel's weights or assets.
 };
 
 bool IsInside(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-// Empty if it leads nowhere.
+// Returns an empty path if `path` leads nowhere.
 fs::path RealPath(const fs::path& path) {
   std::error_code absent;
   return fs::canonical(path, absent);
@@ -44,17 +45,18 @@ absl::Status GatherEntry(const Folder& folder, const fs::directory_entry& entry,
                 : !entry.is_regular_file(ignored))
     return absl::OkStatus();
   const bool is_needed = folder.is_needed || base == "assets" || base == "variables";
-  if (folder.reach.empty()) {
+  if (folder.allowed_roots.empty()) {
     // Outside a SavedModel, the only linked folders that can matter are versions.
     if (is_folder && entry.is_symlink(ignored) && !std::ranges::all_of(base, absl::ascii_isdigit))
       return absl::OkStatus();
-  } else if (std::ranges::none_of(folder.reach, [&](auto& root) { return IsInside(real, root); })) {
+  } else if (std::ranges::none_of(folder.allowed_roots,
+                                  [&](auto& root) { return IsInside(real, root); })) {
     if (!is_needed) return absl::OkStatus();
     return absl::PermissionDeniedError(
         absl::StrCat(entry.path().string(), " leads out of the model's own files, by a link"));
   }
   if (is_folder) {
-    left.push_back({entry, folder.name / base, folder.above, folder.reach, is_needed});
+    left.push_back({entry, folder.name / base, folder.above, folder.allowed_roots, is_needed});
   } else {
     manifest[folder.name / base] = entry;
   }
@@ -72,8 +74,8 @@ absl::Status GatherFolder(const fs::path& top, const fs::path& name, Manifest& m
     folder.above.push_back(RealPath(folder.path));
     for (const char* file : {"saved_model.pb", "saved_model.pbtxt"}) {
       if (const fs::path graph = RealPath(folder.path / file);
-          !graph.empty() && folder.reach.empty())
-        folder.reach = {folder.above.back(), graph.parent_path()};
+          !graph.empty() && folder.allowed_roots.empty())
+        folder.allowed_roots = {folder.above.back(), graph.parent_path()};
     }
     std::error_code error;
     for (fs::directory_iterator entry(folder.path, error); entry != fs::end(entry);

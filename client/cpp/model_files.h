@@ -9,7 +9,7 @@
 
 namespace tensorweir::client {
 
-// Local files, by the names under which they are sent.
+// Lists local files by the names under which they are sent.
 using Manifest = std::map<std::string, std::filesystem::path>;
 
 // Lists what belongs to the model or checkpoint at `given`, and returns what to call it.

@@ -80,7 +80,7 @@ void RemoveAbandoned(const fs::path& parent) {
   }
 }
 
-// Not every file system can, so a failure is not reported.
+// Not every file system can sync a folder, so a failure is not reported.
 void SyncFolders(const fs::path& root, const std::vector<fs::path>& names) {
   std::set<fs::path> folders = {root.parent_path()};
   for (fs::path name : names) {

@@ -9,7 +9,8 @@
 
 namespace tensorweir::client {
 
-// Nothing is replaced, and no file is left behind, unless Commit succeeds.
+// Stages files in a temporary folder. Nothing is replaced, and no file is left behind, unless
+// Commit succeeds.
 class StagedFiles {
  public:
   // The names of temporary folders end with this. A file "lock" in each is locked while it is used.
@@ -20,7 +21,7 @@ class StagedFiles {
   StagedFiles& operator=(const StagedFiles&) = delete;
   ~StagedFiles();
 
-  // A `name` starts a new file, as in a FileChunk.
+  // Appends `data`. A `name` that is not empty starts a new file, as in a FileChunk.
   absl::Status Add(const std::filesystem::path& name, std::string_view data);
   absl::Status Commit();
 
@@ -34,9 +35,10 @@ class StagedFiles {
   absl::Status MoveEach(const Path& mark) const;
 
   Path target_;
-  Path own_folder_;  // The export's, if it is one. It is then the end of `target_`.
+  Path own_folder_;  // If the export is a folder, this is its name, and `target_` ends with it.
   Path stage_;
-  std::vector<Path> names_;  // In `target_`, and until then in the folder "new" of `stage_`.
+  // The names are relative to `target_`, and until Commit to the folder "new" of `stage_`.
+  std::vector<Path> names_;
   int lock_ = -1;
   int file_ = -1;
 };

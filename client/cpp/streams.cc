@@ -206,11 +206,12 @@ struct RunStream::State {
 
   Client::Context context;
   const std::unique_ptr<grpc::ClientReaderWriter<v1::RunRequest, v1::RunStreamResponse>> stream;
-  std::deque<google::protobuf::RepeatedPtrField<std::string>> fetches;  // Of the runs in flight.
+  // Each run in flight has an entry.
+  std::deque<google::protobuf::RepeatedPtrField<std::string>> fetches;
   bool writable = true;
   absl::Status end;
 
-  std::mutex mutex;  // For the next two.
+  std::mutex mutex;  // It guards `replies` and `ended`.
   std::deque<v1::RunStreamResponse> replies;
   bool ended = false;
   std::condition_variable changed;

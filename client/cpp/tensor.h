@@ -1,3 +1,4 @@
+// The client's tensor, which wraps the message that travels to and from a server.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@
 
 namespace tensorweir::client {
 
-// The size of each dimension. Where a graph declares a shape, -1 is a size that may vary.
+// A Shape has the size of each dimension. Where a graph declares one, -1 is a size that may vary.
 using Shape = std::vector<int64_t>;
 
 template <typename T>
@@ -37,13 +38,14 @@ inline constexpr v1::DataType kDataType = std::is_same_v<T, float>      ? v1::DT
 template <typename T>
 concept Element = kDataType<T> != v1::DT_INVALID;
 
-// Bytes per packed element. Zero for a type that cannot be packed, such as DT_STRING.
+// Returns the bytes per packed element, or zero for a type that cannot be packed, such as
+// DT_STRING.
 int ElementSize(v1::DataType dtype);
 
-// "[?, 3]"
+// Formats a shape, as in "[?, 3]".
 std::string ShapeText(const Shape& shape);
 
-// An element, or a list of these: the argument of Tensor::Of.
+// Holds an element, or a list of Nested. It is the argument of Tensor::Of.
 template <typename T>
 struct Nested {
   // NOLINTBEGIN(google-explicit-constructor)
@@ -62,10 +64,11 @@ struct Nested {
   std::vector<Nested> items;
 };
 
-// The error for the item at `index` of nested lists. A size of -1 stands for a single element.
+// Returns the error for the item at `index` of nested lists. A size of -1 stands for a single
+// element.
 absl::Status RaggedError(const Shape& index, int64_t expected, int64_t actual);
 
-// A tensor, held in the form in which it travels: packed, unless it has strings.
+// Holds a tensor in the form in which it travels: packed, unless it has strings.
 class Tensor {
  public:
   explicit Tensor(v1::Tensor proto) : proto_(std::move(proto)) {}
@@ -92,7 +95,8 @@ class Tensor {
   Tensor(const Shape& shape, const std::vector<std::string>& elements);
   static Tensor Scalar(std::string_view text) { return {{}, std::vector{std::string(text)}}; }
 
-  // From nested braces or vectors, as in Of<float>({{1, 2}, {3, 4}}). Fails if they are ragged.
+  // Makes a tensor of nested braces or vectors, as in Of<float>({{1, 2}, {3, 4}}). Fails if they
+  // are ragged.
   template <typename T>
     requires Element<T> || std::is_same_v<T, std::string>
   static absl::StatusOr<Tensor> Of(const Nested<T>& lists) {
@@ -115,7 +119,7 @@ class Tensor {
   const v1::Tensor& proto() const& { return proto_; }
   v1::Tensor proto() && { return std::move(proto_); }
 
-  // How many elements it has. Fails if that is not what its shape needs.
+  // Returns the number of elements. Fails if that is not what the shape needs.
   absl::StatusOr<int64_t> Size() const;
 
   // Fails unless T is the element type.

@@ -19,7 +19,7 @@ struct GradientOptions {
   std::string name;
 };
 
-// A gradient for a variable. With `indices`, it has only those rows.
+// Pairs a variable with its gradient. With `indices`, the gradient has only those rows.
 struct Update {
   Output variable;
   Output gradient;
@@ -37,7 +37,8 @@ struct TrainingStep {
   Output reset_op;
   Output learning_rate;
   std::vector<Output> variables;
-  // By the name of the variable, which is empty for a slot that all share, and that of the slot.
+  // The key is the name of the variable, which is empty for a slot that all share, and that of the
+  // slot.
   std::map<std::pair<std::string, std::string>, Output> slots;
 };
 

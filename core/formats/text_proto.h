@@ -1,3 +1,4 @@
+// Reads protobuf's text format from files.
 #pragma once
 
 #include <string_view>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// Without the mark that some editors put at the start of UTF-8.
+// Returns `text` without the byte order mark that some editors put at the start of UTF-8.
 std::string_view SkipByteOrderMark(std::string_view text);
 
 // Reads protobuf's text format. An error names `file`, and the line. Our messages declare only a

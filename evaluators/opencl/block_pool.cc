@@ -5,7 +5,7 @@
 namespace tensorweir::opencl {
 
 absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (bytes > limits_.total - used_) {
     return ResourceExhausted("cannot allocate ", bytes, " bytes, where ", used_.load(), " of ",
                              limits_.total, " are in use (--opencl_memory_mb)");
@@ -35,14 +35,14 @@ absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
 }
 
 void BlockPool::Give(cl::Buffer block, int64_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   used_ -= bytes;
   idle_bytes_ += bytes;
   idle_.emplace(bytes, std::move(block));
 }
 
 void BlockPool::Empty() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Trim(0);
 }
 

@@ -1,16 +1,18 @@
+// The caching allocator of an OpenCL device's memory.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <map>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "evaluators/opencl/queue.h"
 
 namespace tensorweir::opencl {
 
-// A device's blocks. Freed ones are kept, since the driver takes long to make one and may wait for
-// the device to free one. Those in use and those kept stay under `limit` together.
+// Allocates a device's blocks. It keeps freed ones, since the driver takes long to make one and may
+// wait for the device to free one. Those in use and those kept stay under `Limits::total` together.
+// Any thread may call it.
 class BlockPool {
  public:
   struct Limits {
@@ -21,7 +23,7 @@ class BlockPool {
   BlockPool(cl::Context context, Queue& queue, Limits limits, std::atomic<int64_t>& used)
       : context_(std::move(context)), queue_(queue), limits_(limits), used_(used) {}
 
-  // The block has exactly this size.
+  // Returns a block of exactly this size.
   absl::StatusOr<cl::Buffer> Take(int64_t bytes);
   void Give(cl::Buffer block, int64_t bytes);
   // Frees all the kept blocks.
@@ -30,16 +32,17 @@ class BlockPool {
  private:
   absl::StatusOr<cl::Buffer> Create(int64_t bytes);
   // Frees kept blocks, the largest first, until at most `bytes` of them are left.
-  void Trim(int64_t bytes);
+  void Trim(int64_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const cl::Context context_;
   Queue& queue_;
   const Limits limits_;
-  std::mutex mutex_;  // Guards the rest.
-  std::atomic<int64_t>& used_;
-  int64_t peak_ = 0;
-  std::multimap<int64_t, cl::Buffer> idle_;  // By size.
-  int64_t idle_bytes_ = 0;
+  // The mutex is held while Take waits for the queue.
+  Mutex mutex_;
+  std::atomic<int64_t>& used_;  // It changes under the mutex, and statistics read it without.
+  int64_t peak_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::multimap<int64_t, cl::Buffer> idle_ ABSL_GUARDED_BY(mutex_);  // The key is the size.
+  int64_t idle_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tensorweir::opencl

@@ -1,7 +1,13 @@
 #include "evaluators/opencl/bound_launch_list.h"
 
+#include <algorithm>
+#include <utility>
+#include <variant>
+#include <vector>
+
 #include "absl/container/inlined_vector.h"
 #include "clblast.h"
+#include "core/tensor/buffer.h"
 
 namespace tensorweir::opencl {
 namespace {
@@ -33,11 +39,11 @@ absl::Status Multiply(const Gemm& g, const Blocks& blocks, cl_command_queue queu
       blocks[g.c.buffer], g.c.offset, g.c.stride, &queue, nullptr, blocks.back()));
 }
 
-class BoundRecipe final : public ir::Kernel {
+class BoundLaunchList final : public ir::Kernel {
  public:
-  BoundRecipe(const ir::Call& call, const Machine& machine)
+  BoundLaunchList(const ir::Call& call, const Machine& machine)
       : machine_(machine),
-        launch_list_(MakeRecipe(call, machine.limits)),
+        launch_list_(MakeLaunchList(call, machine.limits)),
         arguments_(call.inputs.size() + call.outputs.size()) {}
 
   absl::Status Prepare() {
@@ -54,12 +60,12 @@ class BoundRecipe final : public ir::Kernel {
       ASSIGN_OR_RETURN(const int64_t bytes, size(gemm, machine_.queue.commands()()));
       workspace = std::max({workspace, bytes, int64_t{1}});
     }
-    // CLBlast's is the last block. Left to itself, it would allocate at each call.
+    // CLBlast's workspace is the last block. Without one, it would allocate at each call.
     if (workspace > 0) launch_list_.scratch_bytes.push_back(workspace);
     return absl::OkStatus();
   }
 
-  absl::Status Run(void* const* args) const override {
+  absl::Status Run(void* const* args, const ir::KernelContext&) const override {
     Blocks blocks;
     for (size_t i = 0; i < arguments_; ++i) blocks.push_back(static_cast<cl_mem>(args[i]));
     absl::InlinedVector<std::shared_ptr<Buffer>, 2> scratch;
@@ -86,7 +92,7 @@ class BoundRecipe final : public ir::Kernel {
 
  private:
   absl::Status Enqueue(const Launch& launch, Program& program, const Blocks& blocks) const {
-    const std::lock_guard lock(program.mutex);
+    const MutexLock lock(program.mutex);
     for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
       const auto& [buffer, bytes] = launch.arguments[i];
       RETURN_IF_ERROR(Check(
@@ -104,14 +110,15 @@ class BoundRecipe final : public ir::Kernel {
   const Machine machine_;
   LaunchList launch_list_;
   const size_t arguments_;
-  std::vector<std::shared_ptr<Program>> programs_;  // For each step that is a launch.
+  // There is an entry for each step, which is null for a GEMM.
+  std::vector<std::shared_ptr<Program>> programs_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ir::Kernel>> BindRecipe(const ir::Call& call,
-                                                       const Machine& machine) {
-  auto bound = std::make_unique<BoundRecipe>(call, machine);
+absl::StatusOr<std::unique_ptr<ir::Kernel>> BindLaunchList(const ir::Call& call,
+                                                           const Machine& machine) {
+  auto bound = std::make_unique<BoundLaunchList>(call, machine);
   RETURN_IF_ERROR(bound->Prepare());
   return bound;
 }

@@ -4,11 +4,13 @@
 #include <string_view>
 
 #include "CL/opencl.hpp"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "base/errors.h"
 
 namespace tensorweir::opencl {
 
-// `action` completes "OpenCL could not ...".
+// Converts an error code to a status. `action` completes "OpenCL could not ...".
 inline absl::Status Check(cl_int code, std::string_view action) {
   if (code == CL_SUCCESS) return absl::OkStatus();
   if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||

@@ -1,18 +1,20 @@
+// Allocation on an OpenCL device, and copies to and from it.
 #pragma once
 
 #include <memory>
 #include <string>
 
 #include "core/device/evaluator.h"
+#include "core/tensor/device_memory.h"
 #include "evaluators/opencl/block_pool.h"
 #include "evaluators/opencl/staging.h"
 
 namespace tensorweir::opencl {
 
-// A device's memory. A block's handle is its cl_mem.
+// Implements DeviceMemory for one device. A block's handle is its cl_mem.
 class Memory final : public DeviceMemory {
  public:
-  // `owner` has all the arguments and this object, and each block keeps it alive.
+  // `owner` owns all the arguments and this object, and each block keeps `owner` alive.
   Memory(std::string name, const cl::Context& context, Queue& queue, BlockPool::Limits limits,
          DeviceCounters& counters, std::enable_shared_from_this<Evaluator>& owner)
       : name_(std::move(name)),

@@ -31,7 +31,7 @@ opencl::Limits LimitsOf(const cl::Device& device, const OpenClOptions& options) 
       .unrolls = !IsOfType(device, CL_DEVICE_TYPE_CPU)};
   const size_t largest = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
                                   device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]);
-  // A product's slabs take up to 80 bytes of local memory for each work-item.
+  // The matmul kernel's slabs take up to 80 bytes of local memory for each work-item.
   const size_t fitting = std::min<size_t>(largest, device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() / 80);
   while (limits.group_size > 1 && std::cmp_greater(limits.group_size, fitting))
     limits.group_size /= 4;
@@ -86,7 +86,7 @@ class OpenClEvaluator final : public Evaluator, public std::enable_shared_from_t
   DeviceInfo device() const override { return info_; }
   bool Supports(const ir::Call& call) const override { return opencl::Supports(call, limits_); }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) override {
-    auto kernel = opencl::BindRecipe(call, {limits_, queue_, memory_, programs_, counters});
+    auto kernel = opencl::BindLaunchList(call, {limits_, queue_, memory_, programs_, counters});
     if (!kernel.ok()) return WithContext(kernel.status(), info_.name());
     return kernel;
   }
@@ -101,7 +101,7 @@ class OpenClEvaluator final : public Evaluator, public std::enable_shared_from_t
 
 absl::StatusOr<std::shared_ptr<Evaluator>> Open(const cl::Device& device, int index,
                                                 const OpenClOptions& options) {
-  // It reads "OpenCL MAJOR.MINOR ...".
+  // The version reads "OpenCL MAJOR.MINOR ...".
   if (const std::string version = device.getInfo<CL_DEVICE_VERSION>(); version < "OpenCL 1.2")
     return FailedPrecondition("it has ", Quote(version), ", and 1.2 is needed");
   if (!device.getInfo<CL_DEVICE_AVAILABLE>() || !device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() ||

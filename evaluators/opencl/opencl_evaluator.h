@@ -1,3 +1,4 @@
+// The OpenCL back end's entry point, which finds the devices and makes an evaluator for each.
 #pragma once
 
 #include <cstdint>
@@ -12,19 +13,20 @@ namespace tensorweir {
 
 struct OpenClOptions {
   bool only_gpus = true;
-  int64_t memory_bytes = 0;  // The most to take on each device. Zero means nine tenths of it.
-  std::string cache_dir;     // For compiled programs. Empty keeps none on disk.
-  // Takes the device of this number alone, counting round again past the last.
+  // This caps the memory that is taken on each device. Zero means nine tenths of the device's.
+  int64_t memory_bytes = 0;
+  std::string cache_dir;  // Compiled programs are kept here. If it is empty, none goes to disk.
+  // If this is set, only the device of this number is used, modulo the number of devices.
   std::optional<int> only_one;
   // Changes what kernels are told of a device, so that one device can try the paths of others.
   std::function<void(opencl::Limits&)> adjust;
 };
 
-// The user's cache folder for programs, or none if the user has no home.
+// Returns the user's cache folder for programs, or "" if the user has no home folder.
 std::string DefaultOpenClCache();
 
-// One for each usable device, the strongest first. Others are logged and left out, so without a
-// driver there are none.
+// Returns an evaluator for each usable device, the strongest first. Other devices are logged and
+// left out. Without a driver the list is empty.
 Evaluators MakeOpenClEvaluators(const OpenClOptions& options);
 
 }  // namespace tensorweir

@@ -7,7 +7,7 @@
 namespace tensorweir::opencl {
 namespace {
 
-// Beside those that plans hold.
+// Programs that plans hold do not count against this limit.
 constexpr size_t kMaxIdlePrograms = 1024;
 constexpr int64_t kMaxFolderBytes = int64_t{512} << 20;
 constexpr int64_t kSavesPerTrim = 256;
@@ -36,7 +36,7 @@ absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const std::string& so
                                                            const std::string& kernel) {
   std::shared_ptr<Program> program;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (by_source_.size() >= limit_) {
       absl::erase_if(by_source_, [](const auto& entry) { return entry.second.use_count() == 1; });
       limit_ = by_source_.size() + kMaxIdlePrograms;
@@ -46,7 +46,7 @@ absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const std::string& so
     program = entry;
   }
   // Only those who need this program wait for it. After a failure the next of them tries again.
-  const std::lock_guard lock(program->mutex);
+  const MutexLock lock(program->mutex);
   if (program->kernel() != nullptr) return program;
   ASSIGN_OR_RETURN(const cl::Program built, Build(source));
   cl_int error = CL_SUCCESS;

@@ -1,23 +1,28 @@
+// Builds OpenCL programs, and caches them by their source text.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/mutex.h"
 #include "core/device/evaluator.h"
 #include "evaluators/opencl/driver.h"
 
 namespace tensorweir::opencl {
 
-// The kernel of one built program, which all plans share.
+// Holds the kernel of one built program, which all plans share.
 struct Program {
-  std::mutex mutex;  // Held to build it, and from setting its arguments until it is enqueued.
-  cl::Kernel kernel;
+  // The mutex is held during the build, and from setting the arguments until the enqueue.
+  Mutex mutex;
+  cl::Kernel kernel ABSL_GUARDED_BY(mutex);
 };
 
-// A device's programs, in memory and on disk. Any thread may call.
+// Caches a device's programs in memory and on disk. Any thread may call it.
 class ProgramCache {
  public:
   // An empty `folder` keeps nothing on disk.
@@ -35,14 +40,14 @@ class ProgramCache {
   const cl::Context context_;
   const cl::Device device_;
   const std::string options_;
-  const std::string identity_;  // Of the device, its driver and the options.
+  const std::string identity_;  // It describes the device, its driver and the options.
   const std::filesystem::path folder_;
   DeviceCounters& counters_;
   std::atomic<int64_t> saved_ = 0;
   std::once_flag warned_;
-  std::mutex mutex_;  // Guards the rest.
-  absl::flat_hash_map<std::string, std::shared_ptr<Program>> by_source_;
-  size_t limit_;
+  Mutex mutex_;  // It is never held together with a program's mutex.
+  absl::flat_hash_map<std::string, std::shared_ptr<Program>> by_source_ ABSL_GUARDED_BY(mutex_);
+  size_t limit_ ABSL_GUARDED_BY(mutex_);  // At this size, programs that no plan holds are evicted.
 };
 
 }  // namespace tensorweir::opencl

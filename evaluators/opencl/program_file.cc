@@ -47,17 +47,17 @@ std::optional<std::string> ReadProgram(const fs::path& folder, std::string_view 
 
 absl::Status WriteProgram(const fs::path& folder, std::string_view key, std::string_view binary) {
   std::error_code error;
-  // Drivers run what is in it.
+  // The folder is private, since drivers run the code in it.
   if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
   const fs::path path = PathOf(folder, key);
-  const fs::path builder = folder / absl::StrCat("builder-", std::random_device()(), kExtension);
+  const fs::path temporary = folder / absl::StrCat("draft-", std::random_device()(), kExtension);
   const std::string rest = absl::StrCat(key, binary);
-  std::ofstream file(builder, std::ios::binary);
+  std::ofstream file(temporary, std::ios::binary);
   file << HeaderOf(key, rest) << '\n' << rest;
   file.close();
-  if (file) fs::rename(builder, path, error);
+  if (file) fs::rename(temporary, path, error);
   if (file && !error) return absl::OkStatus();
-  fs::remove(builder, error);
+  fs::remove(temporary, error);
   return absl::UnavailableError(absl::StrCat("cannot write ", path.string()));
 }
 

@@ -13,7 +13,7 @@
 
 namespace tensorweir::opencl {
 
-// The key spells out all that a binary depends on.
+// These read and write one binary. The key spells out all that the binary depends on.
 std::optional<std::string> ReadProgram(const std::filesystem::path& folder, std::string_view key);
 absl::Status WriteProgram(const std::filesystem::path& folder, std::string_view key,
                           std::string_view binary);

@@ -5,7 +5,7 @@ namespace {
 
 // Some drivers start nothing until they are told to.
 constexpr int64_t kCommandsPerFlush = 8;
-// The queue holds at most twice as many.
+// Pace waits for the previous marker, so the queue holds at most twice this many commands.
 constexpr int64_t kCommandsPerMilestone = 512;
 
 }  // namespace
@@ -16,7 +16,7 @@ Queue::Queue(cl::CommandQueue commands)
 Queue::~Queue() {
   commands_.finish();
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_one();
@@ -30,7 +30,7 @@ absl::Status Queue::Pace() {
   if (count % kCommandsPerMilestone == 0) {
     RETURN_IF_ERROR(
         Check(commands_.enqueueMarkerWithWaitList(nullptr, &milestone), "mark a queue"));
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::swap(milestone, milestone_);
   }
   RETURN_IF_ERROR(Check(commands_.flush(), "start its commands"));
@@ -45,7 +45,7 @@ absl::Status Queue::Wait() {
 
 absl::Status Queue::Relay(cl::Event event, cl::UserEvent gate) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     relays_.emplace_back(std::move(event), std::move(gate));
   }
   wake_.notify_one();
@@ -53,8 +53,9 @@ absl::Status Queue::Relay(cl::Event event, cl::UserEvent gate) {
 }
 
 void Queue::Work() {
-  for (std::unique_lock lock(mutex_);; lock.lock()) {
-    wake_.wait(lock, [&] { return stopping_ || !relays_.empty(); });
+  while (true) {
+    MutexLock lock(mutex_);
+    while (!stopping_ && relays_.empty()) wake_.wait(lock);
     if (relays_.empty()) return;
     auto [event, gate] = std::move(relays_.front());
     relays_.pop_front();

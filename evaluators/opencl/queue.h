@@ -1,19 +1,22 @@
+// The command queue of an OpenCL device.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <thread>
 
 #include "absl/functional/function_ref.h"
+#include "base/mutex.h"
 #include "evaluators/opencl/driver.h"
 
 namespace tensorweir::opencl {
 
-// A device's one queue, which runs commands in order, and its worker. Any thread may call.
+// Owns a device's one queue, which runs commands in order, and a worker thread. Any thread may call
+// it.
 //
 // Runs enqueue their own commands, which saves waking a thread for each. The worker does the
-// waiting that no run should: it tells other devices when this one has got somewhere.
+// waiting that no run should: it tells other devices when a command of this one has completed.
 class Queue {
  public:
   explicit Queue(cl::CommandQueue commands);
@@ -21,8 +24,8 @@ class Queue {
 
   const cl::CommandQueue& commands() const { return commands_; }
 
-  // To be called after each command. It waits if the device has fallen far behind, so that a loop
-  // cannot pile up work without end.
+  // Applies backpressure, and must be called after each command. It waits if the device has fallen
+  // far behind, so that a loop cannot pile up work without end.
   absl::Status Pace();
   // Waits for all commands so far, but not for later ones of other runs.
   absl::Status Wait();
@@ -34,10 +37,10 @@ class Queue {
 
   const cl::CommandQueue commands_;
   std::atomic<int64_t> count_ = 0;
-  std::mutex mutex_;  // Guards what follows.
-  cl::Event milestone_;
-  std::deque<std::pair<cl::Event, cl::UserEvent>> relays_;
-  bool stopping_ = false;
+  Mutex mutex_;
+  cl::Event milestone_ ABSL_GUARDED_BY(mutex_);  // Pace enqueued this marker last.
+  std::deque<std::pair<cl::Event, cl::UserEvent>> relays_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::condition_variable wake_;
   std::thread worker_;
 };

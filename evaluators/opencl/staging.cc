@@ -6,7 +6,7 @@ namespace tensorweir::opencl {
 namespace {
 
 constexpr int64_t kMinPieceBytes = int64_t{16} << 10;
-// For the returned pieces of each size.
+// These limit the returned pieces of each size.
 constexpr int64_t kMaxBytes = int64_t{32} << 20;
 constexpr int64_t kMaxPieces = 128;
 
@@ -34,14 +34,14 @@ absl::StatusOr<Staging::Loan> Staging::Borrow(int64_t bytes) {
   if (IsBusy(piece.last_use)) piece.last_use.wait();
   return Loan(new Piece(std::move(piece)), [this](Piece* done) {
     const std::unique_ptr<Piece> owner(done);
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     returned_[done->bytes].push_back(std::move(*done));
   });
 }
 
 absl::StatusOr<Staging::Piece> Staging::Find(int64_t bytes) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::list<Piece>& pieces = returned_[bytes];
     if (!pieces.empty() && (!IsBusy(pieces.front().last_use) ||
                             std::ssize(pieces) >= std::min(kMaxPieces, kMaxBytes / bytes))) {

@@ -1,16 +1,17 @@
+// Staging buffers: pinned host memory, which a device can copy from and to while the host goes on.
 #pragma once
 
 #include <cstdint>
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "evaluators/opencl/queue.h"
 
 namespace tensorweir::opencl {
 
-// Pinned host memory, which a device can copy from and to while the host goes on.
+// Pools the pinned memory of one device. Any thread may call it.
 class Staging {
  public:
   static constexpr int64_t kMaxPieceBytes = int64_t{4} << 20;
@@ -27,7 +28,8 @@ class Staging {
   Staging(cl::Context context, Queue& queue) : context_(std::move(context)), queue_(queue) {}
   ~Staging();
 
-  // At least `bytes`, which may be at most kMaxPieceBytes. It waits only if the host is far ahead.
+  // Returns a piece of at least `bytes`, which may be at most kMaxPieceBytes. It waits only if the
+  // host is far ahead of the device.
   absl::StatusOr<Loan> Borrow(int64_t bytes);
 
  private:
@@ -35,8 +37,9 @@ class Staging {
 
   const cl::Context context_;
   Queue& queue_;
-  std::mutex mutex_;
-  std::map<int64_t, std::list<Piece>> returned_;  // By size, the oldest first.
+  Mutex mutex_;
+  // The key is the size, and each list starts with the oldest piece.
+  std::map<int64_t, std::list<Piece>> returned_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir::opencl

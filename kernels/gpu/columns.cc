@@ -23,7 +23,7 @@ Source InStretches(ir::Fn combine, const Array& table, int64_t length, const Arr
   return source;
 }
 
-// To [outer, stretches, columns].
+// Reduces each stretch of `length` rows, which gives [outer, stretches, columns].
 void CombineStretches(ir::Fn combine, const Array& table, int64_t length, const Array& out,
                       LaunchListBuilder& builder) {
   builder.Add(InStretches(combine, table, length, out, builder)

@@ -31,7 +31,7 @@ Launch CopyWindows(std::vector<Window> windows, const Array& out,
       to = *InRuns(to, factor);
     }
   }
-  // Few counts and ranks make few programs.
+  // Rounding up the number of windows, and giving all one rank, keeps the programs few.
   int rank = 1;
   for (const auto& [from, to] : windows)
     rank = std::max({rank, Coalesced(from.layout).rank(), Coalesced(to).rank()});
@@ -64,7 +64,7 @@ Launch CopyOf(const Array& in, const Array& out, LaunchListBuilder& builder) {
 }
 
 void Generate(const ir::Copy& copy, LaunchListBuilder& builder) {
-  // They cover the output, so they overlap if they are larger than it.
+  // The windows cover the output, so they overlap if together they are larger than it.
   int64_t covered = 0;
   for (const Layout& window : copy.windows) covered += window.size();
   const size_t at_once = covered == builder.output().size() ? kMaxWindows : 1;

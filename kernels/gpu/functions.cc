@@ -46,9 +46,9 @@ std::string Function(Fn fn, DType argument, Source& source) {
   return name;
 }
 
-std::string TeamFold(ir::Reduction reduction, DType dtype, Source& source) {
+std::string TeamReduce(ir::Reduction reduction, DType dtype, Source& source) {
   const std::string combine = Function(CombinerOf(reduction), dtype, source);
-  std::string name = "fold_" + combine;
+  std::string name = "reduce_" + combine;
   source.Include(
       name, absl::StrReplaceAll(templates::fold,
                                 {{"NAME", name}, {"TYPE", TypeName(dtype)}, {"COMBINE", combine}}));

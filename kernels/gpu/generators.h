@@ -1,4 +1,4 @@
-// Each adds the steps of one primitive to a launch_list.
+// The code generators. Each Generate adds the steps of one primitive to a launch list.
 #pragma once
 
 #include "kernels/gpu/source.h"
@@ -13,7 +13,7 @@ void Generate(const ir::Gather& gather, LaunchListBuilder& builder);
 void Generate(const ir::Scatter& scatter, LaunchListBuilder& builder);
 void Generate(const ir::Scan& scan, LaunchListBuilder& builder);
 void Generate(const ir::Sort& sort, LaunchListBuilder& builder);
-void Generate(const ir::FirstOccurrence& firsts, LaunchListBuilder& builder);
+void Generate(const ir::FirstOccurrence& first_occurrence, LaunchListBuilder& builder);
 void Generate(const ir::Convolution& convolution, LaunchListBuilder& builder);
 void Generate(const ir::Depthwise& depthwise, LaunchListBuilder& builder);
 void Generate(const ir::MaxPool& pool, LaunchListBuilder& builder);
@@ -21,36 +21,39 @@ void Generate(const ir::MaxUnpool& unpool, LaunchListBuilder& builder);
 void Generate(const ir::Iota& iota, LaunchListBuilder& builder);
 void Generate(const ir::Random& random, LaunchListBuilder& builder);
 
-// The parts that primitives share. Their outputs are dense.
+// Several primitives share the generators below, whose outputs are dense.
 
-// [outer, rows, columns] to [outer, columns].
+// Reduces [outer, rows, columns] to [outer, columns].
 void ReduceColumns(ir::Reduction reduction, const Array& table, const Array& out,
                    LaunchListBuilder& builder);
-// [rows, n] to the positions of each row's first `keep` elements.
+// Sorts each row of [rows, n], and writes the positions of its first `keep` elements.
 void Sort(const Array& keys, bool descending, int64_t keep, const Array& out,
           LaunchListBuilder& builder);
-// Packs `in` through local memory, if it is a large transposition. False if it is not.
+// Packs `in` through local memory if that is a large transposition, and returns whether it was.
 bool Transpose(const Array& in, const Array& out, LaunchListBuilder& builder);
-// A launch that copies `in` to `out`.
+// Returns a launch that copies `in` to `out`.
 Launch CopyOf(const Array& in, const Array& out, LaunchListBuilder& builder);
 
-// Gives EPILOGUE(value, position, column) to a source. The call's inputs from the third on are its.
+// Defines EPILOGUE(value, position, column) in `source`. The epilogue's operands are the call's
+// inputs from the third on.
 void DefineEpilogue(const ir::Epilogue& epilogue, const LaunchListBuilder& builder, Source& source);
 
-// A product whose operands are split by kind of axis. An element's address is the sum of the three.
-struct Product {
+// Describes a matmul whose operands are split by kind of axis. An element's address is the sum of
+// its addresses in `batch`, `lines` and `depth`.
+struct StridedMatMul {
   struct Operand {
-    Layout batch;  // With the offset.
-    Layout lines;  // Rows of the first operand, and columns of the second.
+    Layout batch;  // This layout carries the operand's offset.
+    Layout lines;  // These are the rows of the first operand, or the columns of the second.
     Layout depth;
     static Operand Split(const Layout& layout, int line_axes, int depth_axes, bool lines_first);
   };
-  // Makes the first operand a view of an image. `a` then leads to a pixel's channel, and these two
-  // to its row and column, each times the `spacing`. Whatever is outside or in between is zero.
+  // Makes the first operand an implicit im2col view of an image. `a` then leads to a pixel's
+  // channel, and `y` and `x` to its row and column, each times the `spacing`. Whatever is outside
+  // the image or between its pixels is zero.
   struct Patches {
     Operand y, x;
     ir::Window::Pair spacing;
-    Dims image;  // [n, height, width, channels]
+    Dims image;  // The shape is [n, height, width, channels].
   };
 
   Array first, second, out;
@@ -60,6 +63,6 @@ struct Product {
   int64_t out_row_stride;
   ir::Epilogue epilogue;
 };
-void Multiply(const Product& product, LaunchListBuilder& builder);
+void Multiply(const StridedMatMul& matmul, LaunchListBuilder& builder);
 
 }  // namespace tensorweir::opencl

@@ -42,7 +42,7 @@ void Generate(const ir::Scatter& scatter, LaunchListBuilder& builder) {
   source.Index("listed", count);
   source.Axis("width", width);
   if (count <= kMaxUnsorted)
-    return builder.Add(source.ForEach(templates::indexing, "scatter_in_turn", width));
+    return builder.Add(source.ForEach(templates::indexing, "scatter_serial", width));
   const Array order = builder.Scratch(DType::kInt64, {count});
   Sort(indices.Reshaped({1, count}), /*descending=*/false, count, order, builder);
   source.Reads("order", order);
@@ -93,7 +93,7 @@ void Generate(const ir::FirstOccurrence&, LaunchListBuilder& builder) {
   source.ReadsDense("values", values);
   source.Reads("order", order);
   source.Writes("out", builder.output());
-  builder.Add(source.ForEach(templates::indexing, "find_firsts", values.size()));
+  builder.Add(source.ForEach(templates::indexing, "first_occurrence", values.size()));
 }
 
 }  // namespace tensorweir::opencl

@@ -27,7 +27,7 @@ bool Supports(const ir::Call& call, const Limits& limits) {
       call.primitive);
 }
 
-LaunchList MakeRecipe(const ir::Call& call, const Limits& limits) {
+LaunchList MakeLaunchList(const ir::Call& call, const Limits& limits) {
   LaunchListBuilder builder(call, limits);
   std::visit(
       [&](const auto& primitive) {

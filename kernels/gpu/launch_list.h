@@ -1,4 +1,5 @@
-// How a primitive runs on an OpenCL device. This library only writes text, and calls no driver.
+// The launch list: the kernel launches and GEMM calls that run one primitive on an OpenCL device.
+// This library only writes text, and calls no driver.
 //
 // Sizes and strides are arguments, so one program serves all shapes of the same kind.
 #pragma once
@@ -12,39 +13,42 @@
 
 namespace tensorweir::opencl {
 
-// What programs have to know of their device.
+// Holds what programs have to know of their device.
 struct Limits {
-  int group_size = 256;  // Work-items in a group: a power of four, at most 256.
+  int group_size = 256;  // A work-group has this many items: a power of four, at most 256.
   int compute_units = 1;
   int parameter_bytes = 1024;
   bool has_float64 = false;
-  bool unrolls = true;  // Whether private arrays are registers only if their loops are unrolled.
+  // This is set where private arrays are registers only if their loops are unrolled.
+  bool unrolls = true;
   // Past this, indices take 64 bits. It leaves room to add two.
   int64_t max_narrow_index = int64_t{1} << 30;
-  // CLBlast takes plain matrices with no side shorter. It copies them first, and cannot epilogue.
+  // CLBlast takes plain matrices with no side shorter than this. It copies them first, and cannot
+  // apply an epilogue.
   int64_t min_library_side = 512;
 };
 
-// Buffers are numbered: the call's inputs, its outputs, and then the launch_list's scratch.
+// Buffers are numbered: the call's inputs, its outputs, and then the list's scratch.
 struct Argument {
   int buffer = -1;
-  std::string bytes;  // Of a value, if it is no buffer.
+  std::string bytes;  // This holds the argument's value, if it is not a buffer.
 };
 
 struct Launch {
   std::string source;
   std::string kernel;
   std::vector<Argument> arguments;
-  int64_t groups = 0;        // Of Limits::group_size, in one dimension.
-  bool only_copies = false;  // Then it is skipped if its two buffers are one.
+  // The launch has this many work-groups of Limits::group_size, in one dimension.
+  int64_t groups = 0;
+  bool only_copies = false;  // If so, the launch is skipped when its two buffers are the same.
 };
 
-// One product of row-major matrices, for CLBlast.
+// Describes one GEMM of row-major matrices, for CLBlast.
 struct Gemm {
   struct Matrix {
     int buffer;
     int64_t offset;
-    int64_t stride;  // Between its rows, or between its columns if `transposed`.
+    int64_t stride;  // This is the step between rows, or between columns if `transposed`.
     bool transposed = false;
   };
   DType dtype;
@@ -58,7 +62,7 @@ struct LaunchList {
 };
 
 bool Supports(const ir::Call& call, const Limits& limits);
-// Needs Supports.
-LaunchList MakeRecipe(const ir::Call& call, const Limits& limits);
+// Generates the steps of a call, for which Supports must be true.
+LaunchList MakeLaunchList(const ir::Call& call, const Limits& limits);
 
 }  // namespace tensorweir::opencl

@@ -24,7 +24,7 @@ class MapWriter {
         inputs_(std::move(inputs)),
         outputs_(std::move(outputs)),
         positions_(ir::PositionsOf(map, {inputs_[0].dtype, inputs_[0].layout})),
-        draft_(builder),
+        builder_(builder),
         source_(builder) {
     if (positions_ >= kLarge) return;
     for (const Array& input : inputs_) rank_ = std::max(rank_, Coalesced(input.layout).rank() | 1);
@@ -50,7 +50,7 @@ class MapWriter {
            i, map_.results[i], type);
     }
     source_.Define("BODY", body_);
-    draft_.Add(source_.ForEach(templates::map, "map", positions_ / items));
+    builder_.Add(source_.ForEach(templates::map, "map", positions_ / items));
   }
 
  private:
@@ -117,7 +117,7 @@ class MapWriter {
   void WriteShortRows() {
     int64_t room = 8;
     while (room < map_.row_length) room *= room < 512 ? 4 : 2;
-    const int64_t team = room == 8 ? 1 : std::min<int64_t>(room / 4, draft_.limits.group_size);
+    const int64_t team = room == 8 ? 1 : std::min<int64_t>(room / 4, builder_.limits.group_size);
     source_.Define("TEAM", team);
     source_.Define("ITEMS", room / team);
     for (size_t j = 0; j < map_.program.size(); ++j) {
@@ -130,7 +130,7 @@ class MapWriter {
            Neutral(step.reduction, step.dtype),
            Function(CombinerOf(step.reduction), step.dtype, source_), Value(step.args[0]));
       if (team > 1)
-        Line("v$0 = $1(shared, v$0);", j, TeamFold(step.reduction, step.dtype, source_));
+        Line("v$0 = $1(shared, v$0);", j, TeamReduce(step.reduction, step.dtype, source_));
     }
     // A row's result may replace an input that the rest of its team has yet to read.
     const auto is_row_input = [](const ir::Map::Instruction& step) {
@@ -143,44 +143,45 @@ class MapWriter {
     source_.Index("rows", rows);
     source_.Index("row_length", map_.row_length);
     source_.Define("BODY", body_);
-    draft_.Add(source_.InGroups(templates::map, "map_short_rows",
-                                CeilDiv(rows * team, draft_.limits.group_size)));
+    builder_.Add(source_.InGroups(templates::map, "map_short_rows",
+                                  CeilDiv(rows * team, builder_.limits.group_size)));
   }
 
-  // Several groups may share a row. Their results are then folded in turn.
+  // Several work-groups may share a row. A second launch then reduces their results.
   void WriteLongRows() {
     constexpr int64_t kMinPerItem = 16;
-    const int64_t group = draft_.limits.group_size;
+    const int64_t group = builder_.limits.group_size;
     const int64_t rows = positions_ / map_.row_length;
-    // No work-item adds so many in a row that it would lose the small ones.
+    // No work-item adds up so many terms that rounding would lose the small ones.
     const int64_t wanted =
-        std::max(draft_.capacity() / group / rows, CeilDiv(map_.row_length, group << 10));
+        std::max(builder_.capacity() / group / rows, CeilDiv(map_.row_length, group << 10));
     const int64_t parts = std::clamp<int64_t>(
         std::min(wanted, map_.row_length / (group * kMinPerItem)), 1, ir::Map::kMaxShortRow);
-    const ir::Map::Instruction& fold = map_.program[map_.results.back()];
-    const Array totals = parts > 1 ? draft_.Scratch(fold.dtype, {rows, parts}) : outputs_.back();
+    const ir::Map::Instruction& reduce = map_.program[map_.results.back()];
+    const Array totals =
+        parts > 1 ? builder_.Scratch(reduce.dtype, {rows, parts}) : outputs_.back();
     source_.Define("TEAM", group);
     source_.Define("ITEMS", 1);
     for (size_t j = 0; j < map_.program.size(); ++j) {
       if (!map_.program[j].per_row) Assign(j, "position");
     }
     StoreAll("position", "true", outputs_.size() - 1);
-    Line("total = $0(total, v$1[0]);", Function(CombinerOf(fold.reduction), fold.dtype, source_),
-         fold.args[0]);
-    source_.Define("FOLD", TeamFold(fold.reduction, fold.dtype, source_));
-    source_.Define("TOTAL", TypeName(fold.dtype));
-    source_.Define("NEUTRAL", Neutral(fold.reduction, fold.dtype));
+    Line("total = $0(total, v$1[0]);",
+         Function(CombinerOf(reduce.reduction), reduce.dtype, source_), reduce.args[0]);
+    source_.Define("REDUCE", TeamReduce(reduce.reduction, reduce.dtype, source_));
+    source_.Define("TOTAL", TypeName(reduce.dtype));
+    source_.Define("NEUTRAL", Neutral(reduce.reduction, reduce.dtype));
     source_.Writes("totals", totals);
     source_.Index("row_length", map_.row_length);
     source_.Axis("parts", parts);
     source_.Define("BODY", body_);
-    draft_.Add(source_.InGroups(templates::map, "map_long_rows", rows * parts));
+    builder_.Add(source_.InGroups(templates::map, "map_long_rows", rows * parts));
     if (parts == 1) return;
     const ir::Map rest{
-        {{Fn::kInput, fold.dtype}, {Fn::kReduceRow, fold.dtype, {0}, true, fold.reduction}},
+        {{Fn::kInput, reduce.dtype}, {Fn::kReduceRow, reduce.dtype, {0}, true, reduce.reduction}},
         {1},
         parts};
-    MapWriter(rest, {totals}, {outputs_.back()}, draft_).Write();
+    MapWriter(rest, {totals}, {outputs_.back()}, builder_).Write();
   }
 
   const ir::Map& map_;
@@ -188,7 +189,7 @@ class MapWriter {
   const std::vector<Array> outputs_;
   const int64_t positions_;
   int rank_ = 1;  // Small calls address all inputs alike, and so share programs.
-  LaunchListBuilder& draft_;
+  LaunchListBuilder& builder_;
   Source source_;
   std::string body_;
 };

@@ -1,5 +1,5 @@
-// Products. Large plain matrices go to CLBlast. The kernels in templates/matmul.cl take any
-// strides, and so convolutions too, and finish each result before they store it.
+// Matmuls. Large plain matrices go to CLBlast's GEMM. The kernels in templates/matmul.cl take any
+// strides, and so convolutions too, and apply the epilogue to each result before they store it.
 #include <algorithm>
 #include <bit>
 
@@ -10,11 +10,11 @@ namespace tensorweir::opencl {
 namespace {
 
 struct Sizes {
-  explicit Sizes(const Product& product)
-      : batch(product.a.batch.size()),
-        m(product.a.lines.size()),
-        n(product.b.lines.size()),
-        k(product.a.depth.size()) {}
+  explicit Sizes(const StridedMatMul& matmul)
+      : batch(matmul.a.batch.size()),
+        m(matmul.a.lines.size()),
+        n(matmul.b.lines.size()),
+        k(matmul.a.depth.size()) {}
   int64_t batch, m, n, k;
 };
 
@@ -29,8 +29,8 @@ struct Tiling {
     rows = per_item(sizes.m);
     columns = per_item(sizes.n);
     const int64_t wanted = 2 * int64_t{limits.compute_units};
-    // Too few tiles to fill the device: a deep product is cut along its depth, and others get
-    // smaller tiles.
+    // If the tiles are too few to fill the device, a deep matmul is cut along its depth (split-K),
+    // and others get smaller tiles.
     constexpr int64_t kMinPart = 512;
     const int64_t most_parts = sizes.k >= 4 * kMinPart ? sizes.k / kMinPart : 1;
     while (Tiles(sizes) * most_parts < wanted && std::max(rows, columns) > 2)
@@ -50,39 +50,39 @@ struct Tiling {
   int64_t parts;
 };
 
-void DefineOperand(const std::string& name, const Product::Operand& operand, Source& source) {
+void DefineOperand(const std::string& name, const StridedMatMul::Operand& operand, Source& source) {
   source.Address(name + "_batch", operand.batch);
   source.Address(name + "_line", operand.lines);
   source.Address(name + "_depth", operand.depth);
 }
 
-// Whether neighbours in memory are neighbours along the depth.
-int RunsByDepth(const Product::Operand& operand) {
+// Returns 1 if neighbours in memory are neighbours along the depth, and else 0.
+int RunsByDepth(const StridedMatMul::Operand& operand) {
   const auto step = [](const Layout& axes) {
     return axes.size() == 1 ? INT64_MAX : std::abs(Coalesced(axes).strides.back());
   };
   return step(operand.depth) < step(operand.lines) ? 1 : 0;
 }
 
-Source Describe(const Product& product, const Array& out, const LaunchListBuilder& builder) {
-  const Sizes sizes(product);
+Source Describe(const StridedMatMul& matmul, const Array& out, const LaunchListBuilder& builder) {
+  const Sizes sizes(matmul);
   const DType dtype = out.dtype;
   Source source(builder);
   // Unsigned integers wrap.
   source.Define(
       "T", kFloatTypes.contains(dtype) ? TypeName(dtype) : WordName(std::max(SizeOf(dtype), 4)));
-  source.Reads("first", product.first);
-  source.Reads("second", product.second);
+  source.Reads("first", matmul.first);
+  source.Reads("second", matmul.second);
   source.Writes("out", out);
-  DefineOperand("a", product.a, source);
-  DefineOperand("b", product.b, source);
+  DefineOperand("a", matmul.a, source);
+  DefineOperand("b", matmul.b, source);
   source.Axis("m", sizes.m);
   source.Axis("n", sizes.n);
   source.Index("depth", sizes.k);
-  source.Index("out_batch_stride", product.out_batch_stride);
-  source.Index("out_row_stride", product.out_row_stride);
-  source.Define("PATCHES", product.patches ? 1 : 0);
-  if (const auto& patches = product.patches) {
+  source.Index("out_batch_stride", matmul.out_batch_stride);
+  source.Index("out_row_stride", matmul.out_row_stride);
+  source.Define("PATCHES", matmul.patches ? 1 : 0);
+  if (const auto& patches = matmul.patches) {
     DefineOperand("y", patches->y, source);
     DefineOperand("x", patches->x, source);
     source.Axis("y_spacing", patches->spacing[0], patches->image[2] * patches->image[3]);
@@ -93,16 +93,16 @@ Source Describe(const Product& product, const Array& out, const LaunchListBuilde
   return source;
 }
 
-// Adds up [parts, results], and finishes them.
-void SumParts(const Array& parts, const Product& product, LaunchListBuilder& builder) {
+// Adds up [parts, results], and applies the epilogue.
+void SumParts(const Array& parts, const StridedMatMul& matmul, LaunchListBuilder& builder) {
   Source source(builder);
   source.Define("T", TypeName(parts.dtype));
-  DefineEpilogue(product.epilogue, builder, source);
+  DefineEpilogue(matmul.epilogue, builder, source);
   source.Reads("partial", parts);
-  source.Writes("out", product.out);
+  source.Writes("out", matmul.out);
   source.Index("parts", parts.dim(0));
-  source.Axis("n", product.out_row_stride);
-  builder.Add(source.ForEach(templates::matmul, "sum_parts", product.out.size()));
+  source.Axis("n", matmul.out_row_stride);
+  builder.Add(source.ForEach(templates::matmul, "sum_parts", matmul.out.size()));
 }
 
 std::optional<Gemm::Matrix> AsMatrix(int buffer, const Layout& rows, const Layout& columns) {
@@ -123,25 +123,24 @@ int64_t AddressOf(const Layout& layout, int64_t index) {
   return address;
 }
 
-bool ByLibrary(const Product& product, LaunchListBuilder& builder) {
-  const Sizes sizes(product);
-  auto a = AsMatrix(product.first.buffer, product.a.lines, product.a.depth);
-  auto b = AsMatrix(product.second.buffer, product.b.depth, product.b.lines);
-  // Its indices have 32 bits.
-  if (!a || !b || product.patches || builder.is_wide() ||
-      !kFloatTypes.contains(product.out.dtype) ||
+bool MultiplyWithClBlast(const StridedMatMul& matmul, LaunchListBuilder& builder) {
+  const Sizes sizes(matmul);
+  auto a = AsMatrix(matmul.first.buffer, matmul.a.lines, matmul.a.depth);
+  auto b = AsMatrix(matmul.second.buffer, matmul.b.depth, matmul.b.lines);
+  // CLBlast's indices have 32 bits.
+  if (!a || !b || matmul.patches || builder.is_wide() || !kFloatTypes.contains(matmul.out.dtype) ||
       std::min({sizes.m, sizes.n, sizes.k}) < builder.limits.min_library_side)
     return false;
-  const bool finishes = product.epilogue != ir::Epilogue();
+  const bool has_epilogue = matmul.epilogue != ir::Epilogue();
   const Array out =
-      finishes ? builder.Scratch(DType::kFloat32, {1, product.out.size()}) : product.out;
+      has_epilogue ? builder.Scratch(DType::kFloat32, {1, matmul.out.size()}) : matmul.out;
   for (int64_t i = 0; i < sizes.batch; ++i) {
-    a->offset = AddressOf(product.a.batch, i);
-    b->offset = AddressOf(product.b.batch, i);
-    const Gemm::Matrix c{out.buffer, i * product.out_batch_stride, product.out_row_stride};
+    a->offset = AddressOf(matmul.a.batch, i);
+    b->offset = AddressOf(matmul.b.batch, i);
+    const Gemm::Matrix c{out.buffer, i * matmul.out_batch_stride, matmul.out_row_stride};
     builder.Add(Gemm{out.dtype, sizes.m, sizes.n, sizes.k, *a, *b, c});
   }
-  if (finishes) SumParts(out, product, builder);
+  if (has_epilogue) SumParts(out, matmul, builder);
   return true;
 }
 
@@ -168,8 +167,8 @@ void DefineEpilogue(const ir::Epilogue& epilogue, const LaunchListBuilder& build
                 epilogue.addend ? " + addend[position]" : "", ", lowest, highest)");
 }
 
-Product::Operand Product::Operand::Split(const Layout& layout, int line_axes, int depth_axes,
-                                         bool lines_first) {
+StridedMatMul::Operand StridedMatMul::Operand::Split(const Layout& layout, int line_axes,
+                                                     int depth_axes, bool lines_first) {
   int next = 0;
   const auto take = [&](int count) {
     const int first = std::exchange(next, next + count);
@@ -184,46 +183,48 @@ Product::Operand Product::Operand::Split(const Layout& layout, int line_axes, in
   return operand;
 }
 
-void Multiply(const Product& product, LaunchListBuilder& builder) {
-  if (ByLibrary(product, builder)) return;
-  const Sizes sizes(product);
-  // These would leave most of a tile empty.
+void Multiply(const StridedMatMul& matmul, LaunchListBuilder& builder) {
+  if (MultiplyWithClBlast(matmul, builder)) return;
+  const Sizes sizes(matmul);
+  // So small a matmul would leave most of a tile empty.
   const int64_t results = sizes.m * sizes.n;
   if (sizes.k <= 256 && (results <= 64 || sizes.batch * results * sizes.k <= 2 * kLarge)) {
-    Source source = Describe(product, product.out, builder);
-    DefineEpilogue(product.epilogue, builder, source);
-    return builder.Add(source.ForEach(templates::matmul, "multiply_small", product.out.size()));
+    Source source = Describe(matmul, matmul.out, builder);
+    DefineEpilogue(matmul.epilogue, builder, source);
+    return builder.Add(source.ForEach(templates::matmul, "multiply_small", matmul.out.size()));
   }
 
-  const Tiling tiling(sizes, product.out.dtype, builder.limits);
+  const Tiling tiling(sizes, matmul.out.dtype, builder.limits);
   const bool is_cut = tiling.parts > 1;
   const Array out =
-      is_cut ? builder.Scratch(product.out.dtype, {tiling.parts, product.out.size()}) : product.out;
-  Source source = Describe(product, out, builder);
-  DefineEpilogue(is_cut ? ir::Epilogue() : product.epilogue, builder, source);
+      is_cut ? builder.Scratch(matmul.out.dtype, {tiling.parts, matmul.out.size()}) : matmul.out;
+  Source source = Describe(matmul, out, builder);
+  DefineEpilogue(is_cut ? ir::Epilogue() : matmul.epilogue, builder, source);
   source.Define("SIDE", tiling.side);
   source.Define("ROWS", tiling.rows);
   source.Define("COLUMNS", tiling.columns);
-  source.Define("A_BY_DEPTH", RunsByDepth(product.a));
-  source.Define("B_BY_DEPTH", RunsByDepth(product.b));
+  source.Define("A_BY_DEPTH", RunsByDepth(matmul.a));
+  source.Define("B_BY_DEPTH", RunsByDepth(matmul.b));
   source.Axis("row_tiles", tiling.RowTiles(sizes));
   source.Axis("column_tiles", tiling.ColumnTiles(sizes));
-  source.Axis("parts", tiling.parts, product.out.size());
+  source.Axis("parts", tiling.parts, matmul.out.size());
   source.Index("part_depth", CeilDiv(CeilDiv(sizes.k, tiling.parts), tiling.side) * tiling.side);
   builder.Add(source.InGroups(templates::matmul, "multiply", tiling.Tiles(sizes) * tiling.parts));
-  if (is_cut) SumParts(out, product, builder);
+  if (is_cut) SumParts(out, matmul, builder);
 }
 
-void Generate(const ir::MatMul& matmul, LaunchListBuilder& builder) {
-  Product product{.first = builder.input(0), .second = builder.input(1), .out = builder.output()};
-  product.a = Product::Operand::Split(product.first.layout, matmul.row_axes, matmul.depth_axes,
-                                      /*lines_first=*/true);
-  product.b =
-      Product::Operand::Split(product.second.layout, 1, matmul.depth_axes, /*lines_first=*/false);
-  product.out_row_stride = product.b.lines.size();
-  product.out_batch_stride = product.a.lines.size() * product.out_row_stride;
-  product.epilogue = matmul.epilogue;
-  Multiply(product, builder);
+void Generate(const ir::MatMul& primitive, LaunchListBuilder& builder) {
+  StridedMatMul matmul{
+      .first = builder.input(0), .second = builder.input(1), .out = builder.output()};
+  matmul.a =
+      StridedMatMul::Operand::Split(matmul.first.layout, primitive.row_axes, primitive.depth_axes,
+                                    /*lines_first=*/true);
+  matmul.b = StridedMatMul::Operand::Split(matmul.second.layout, 1, primitive.depth_axes,
+                                           /*lines_first=*/false);
+  matmul.out_row_stride = matmul.b.lines.size();
+  matmul.out_batch_stride = matmul.a.lines.size() * matmul.out_row_stride;
+  matmul.epilogue = primitive.epilogue;
+  Multiply(matmul, builder);
 }
 
 }  // namespace tensorweir::opencl

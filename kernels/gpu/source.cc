@@ -14,7 +14,7 @@ std::string BytesOf(T value) {
   return {reinterpret_cast<const char*>(&value), sizeof(value)};
 }
 
-// A bound on the addresses that a layout reaches, and on their parts.
+// Returns a bound on the addresses that a layout reaches, and on their partial sums.
 int64_t ExtentOf(const Layout& layout) {
   int64_t extent = layout.offset;
   for (int i = 0; i < layout.rank(); ++i)
@@ -22,7 +22,8 @@ int64_t ExtentOf(const Layout& layout) {
   return std::max(extent, layout.size());
 }
 
-// An axis_t. Below 2^31, n / size is (mul_hi(n, factor) + n) >> shift (Granlund and Montgomery).
+// Returns the fields of an axis_t. Below 2^31, n / size is (mul_hi(n, factor) + n) >> shift
+// (Granlund and Montgomery).
 Dims AxisFields(int64_t size, int64_t stride, bool is_wide) {
   if (is_wide) return {size, stride, 0, 0};
   const auto divisor = static_cast<uint64_t>(size);
@@ -35,12 +36,12 @@ Dims AxisFields(int64_t size, int64_t stride, bool is_wide) {
 
 LaunchListBuilder::LaunchListBuilder(const ir::Call& call, const Limits& limits)
     : limits(limits), call_(call) {
-  for (const View& view : call.inputs) Reach(ExtentOf(view.layout));
-  for (const View& view : call.outputs) Reach(ExtentOf(view.layout));
+  for (const View& view : call.inputs) NoteIndex(ExtentOf(view.layout));
+  for (const View& view : call.outputs) NoteIndex(ExtentOf(view.layout));
 }
 
 Array LaunchListBuilder::Scratch(DType dtype, Dims shape) {
-  Reach(NumElements(shape));
+  NoteIndex(NumElements(shape));
   launch_list.scratch_bytes.push_back(NumElements(shape) * SizeOf(dtype));
   const size_t number =
       call_.inputs.size() + call_.outputs.size() + launch_list.scratch_bytes.size();
@@ -131,13 +132,13 @@ void Source::Include(std::string_view name, std::string_view text) {
 
 Launch Source::ForEach(std::string_view text, std::string_view kernel, int64_t count) {
   Index("count", count);
-  return InGroups(text, kernel, CeilDiv(count, draft_.limits.group_size));
+  return InGroups(text, kernel, CeilDiv(count, builder_.limits.group_size));
 }
 
 Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t groups) const {
-  const Limits& limits = draft_.limits;
+  const Limits& limits = builder_.limits;
   const auto is_large = [&](int64_t number) { return std::abs(number) >= limits.max_narrow_index; };
-  const bool is_wide = draft_.is_wide() || is_large(groups * limits.group_size) ||
+  const bool is_wide = builder_.is_wide() || is_large(groups * limits.group_size) ||
                        std::ranges::any_of(values_, [&](const Value& value) {
                          return std::ranges::any_of(value.numbers, is_large);
                        });
@@ -152,7 +153,7 @@ Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t 
     std::string bytes;
     for (int64_t field : fields)
       bytes += is_wide ? BytesOf(field) : BytesOf(static_cast<int32_t>(field));
-    // Each may be preceded by padding. What does not fit is written into the program.
+    // Each parameter may be preceded by padding. What does not fit is written into the program.
     used += 2 * bytes.size() - 4;
     if (std::cmp_less_equal(used, limits.parameter_bytes)) {
       parameters.push_back(absl::StrCat(type, " ", name));

@@ -1,3 +1,4 @@
+// The tools that the generators share: a builder of launch lists, and a writer of OpenCL C source.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@ namespace tensorweir::opencl {
 // program to build. Smaller calls take the time of their launch anyway.
 inline constexpr int64_t kLarge = 1 << 14;
 
-// Elements in one of a launch_list's buffers.
+// Describes elements in one of a launch list's buffers.
 struct Array {
   int buffer;
   DType dtype;
@@ -23,11 +24,11 @@ struct Array {
 
   int64_t dim(int axis) const { return layout.shape[axis]; }
   int64_t size() const { return layout.size(); }
-  // It must be dense.
+  // The array must be dense.
   Array Reshaped(const Dims& shape) const { return {buffer, dtype, *layout.Reshape(shape)}; }
 };
 
-// A launch_list in the making.
+// Collects the steps and the scratch buffers of one call's launch list.
 class LaunchListBuilder {
  public:
   LaunchListBuilder(const ir::Call& call, const Limits& limits);
@@ -41,9 +42,9 @@ class LaunchListBuilder {
   void Add(std::variant<Launch, Gemm> step) { launch_list.steps.push_back(std::move(step)); }
 
   // Notes a value that indices may reach, beyond those of the arrays.
-  void Reach(int64_t index) { is_wide_ |= index >= limits.max_narrow_index; }
+  void NoteIndex(int64_t index) { is_wide_ |= index >= limits.max_narrow_index; }
   bool is_wide() const { return is_wide_; }
-  // How many work-items keep the device busy.
+  // Returns how many work-items keep the device busy.
   int64_t capacity() const { return int64_t{limits.compute_units} * limits.group_size * 4; }
 
   const Limits& limits;
@@ -54,12 +55,13 @@ class LaunchListBuilder {
   bool is_wide_ = false;
 };
 
-// The OpenCL C type that holds an element. Bool and the 16-bit floats are held as their bits.
+// Returns the OpenCL C type that holds an element. Bool and the 16-bit floats are held as their
+// bits.
 std::string_view TypeName(DType dtype);
-// The type of that many bytes, for kernels that only move elements.
+// Returns the type of that many bytes, for kernels that only move elements.
 std::string_view WordName(int64_t bytes);
 
-// The same elements in runs of `factor`, if those are consecutive and aligned.
+// Returns a layout of the same elements in runs of `factor`, if those are consecutive and aligned.
 std::optional<Layout> InRuns(Layout layout, int64_t factor);
 Layout Coalesced(Layout layout);
 
@@ -67,19 +69,20 @@ Layout Coalesced(Layout layout);
 // types and functions that these use.
 class Source {
  public:
-  explicit Source(const LaunchListBuilder& builder) : draft_(builder) {}
+  explicit Source(const LaunchListBuilder& builder) : builder_(builder) {}
 
-  // A pointer to the buffer's start. `type` replaces the array's own.
+  // These declare a pointer to the buffer's start. `type` replaces the array's own.
   void Reads(std::string_view name, const Array& array, std::string_view type = "");
   void Writes(std::string_view name, const Array& array, std::string_view type = "");
-  // A pointer to a dense array's first element.
+  // Declares a pointer to a dense array's first element.
   void ReadsDense(std::string_view name, const Array& array);
 
   void Index(std::string_view name, int64_t value);
   void Float(std::string_view name, float value);
-  // An axis_t, by which `take` and `quotient` divide.
+  // Declares an axis_t, by which `take` and `quotient` divide.
   void Axis(std::string_view name, int64_t size, int64_t stride = 0);
-  // The macro name(i): where element i is. Layouts of up to `min_rank` give the same text.
+  // Defines the macro name(i), which gives the address of element i. All layouts of up to
+  // `min_rank` give the same text.
   void Address(std::string_view name, const Layout& layout, int min_rank = 1);
 
   void Define(std::string_view name, const auto&... value) {
@@ -88,21 +91,23 @@ class Source {
   // Adds text that defines `name`, unless it has been added.
   void Include(std::string_view name, std::string_view text);
 
-  // Each returns the launch of `kernel`, which `text` defines with the parameters PARAMETERS.
+  // Returns a launch of `kernel`, which `text` defines with the parameters PARAMETERS.
   Launch InGroups(std::string_view text, std::string_view kernel, int64_t groups) const;
-  // It also has the index `count`.
+  // Returns such a launch with a work-item for each of `count` items, and declares the index
+  // `count`.
   Launch ForEach(std::string_view text, std::string_view kernel, int64_t count);
 
  private:
   struct Value {
     std::string name;
-    Dims numbers;  // An index, or an axis's size and stride.
+    Dims numbers;  // This holds an index, or an axis's size and stride.
   };
   void Pointer(std::string_view qualifiers, std::string_view name, const Array& array,
                std::string_view type);
 
-  const LaunchListBuilder& draft_;
-  std::vector<std::string> parameters_;  // The pointers and floats, with `arguments_`.
+  const LaunchListBuilder& builder_;
+  // These declare the pointers and floats, whose values are in `arguments_`.
+  std::vector<std::string> parameters_;
   std::vector<Argument> arguments_;
   std::vector<Value> values_;
   std::string text_;

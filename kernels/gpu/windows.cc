@@ -1,5 +1,5 @@
-// Convolutions and pooling. A convolution with several channels in each group is a product, whose
-// first operand is the patches of an image. The rest are in templates/windows.cl.
+// Convolutions and pooling. A convolution with several channels in each group is a matmul whose
+// first operand is the patches of an image (implicit im2col). The rest are in templates/windows.cl.
 #include <algorithm>
 
 #include "kernels/gpu/generators.h"
@@ -11,17 +11,17 @@ namespace {
 using Role = ir::Convolution::Role;
 
 // Coordinates may be far outside a small image.
-void NoteReach(const ir::Window& window, const Dims& result, LaunchListBuilder& builder) {
+void NoteCoordinates(const ir::Window& window, const Dims& result, LaunchListBuilder& builder) {
   for (int i : {0, 1}) {
-    builder.Reach(2 * window.size[i] * window.dilations[i]);
-    builder.Reach(2 * result[i + 1] * window.strides[i]);
-    builder.Reach(2 * std::abs(window.pad_before[i]));
+    builder.NoteIndex(2 * window.size[i] * window.dilations[i]);
+    builder.NoteIndex(2 * result[i + 1] * window.strides[i]);
+    builder.NoteIndex(2 * std::abs(window.pad_before[i]));
   }
 }
 
 Source Describe(const ir::Window& window, const Dims& image, const Dims& result,
                 LaunchListBuilder& builder) {
-  NoteReach(window, result, builder);
+  NoteCoordinates(window, result, builder);
   Source source(builder);
   for (int i : {0, 1}) {
     const std::string axis = i == 0 ? "_y" : "_x";
@@ -44,7 +44,7 @@ struct Convolving {
   Array image, filter, result;
   ir::Epilogue epilogue;
 
-  int64_t inputs() const { return filter.dim(2); }  // Of a group.
+  int64_t inputs() const { return filter.dim(2); }  // This counts the channels of one group.
   int64_t groups() const { return image.dim(3) / inputs(); }
   int64_t outputs() const { return result.dim(3) / groups(); }
 };
@@ -76,8 +76,8 @@ void Directly(const Convolving& c, LaunchListBuilder& builder) {
   if (parts > 1) ReduceColumns(ir::Reduction::kSum, sums, c.filter, builder);
 }
 
-void AsProduct(const Convolving& c, LaunchListBuilder& builder) {
-  NoteReach(c.window, c.result.layout.shape, builder);
+void AsMatMul(const Convolving& c, LaunchListBuilder& builder) {
+  NoteCoordinates(c.window, c.result.layout.shape, builder);
   const bool backwards = c.yields == Role::kImage;
   // The patches are of `source`, and there is one for each pixel of `target`.
   const Array& source = backwards ? c.result : c.image;
@@ -87,8 +87,8 @@ void AsProduct(const Convolving& c, LaunchListBuilder& builder) {
   const Dims shape = {c.groups(), target.dim(0), target.dim(1), target.dim(2),
                       size[0],    size[1],       depth};
   const auto split = [&](Dims steps, int64_t offset) {
-    return Product::Operand::Split({shape, std::move(steps), offset}, 3, 3,
-                                   /*lines_first=*/true);
+    return StridedMatMul::Operand::Split({shape, std::move(steps), offset}, 3, 3,
+                                         /*lines_first=*/true);
   };
   const auto coordinate = [&](int axis) {
     Dims steps(shape.size(), 0);
@@ -96,27 +96,27 @@ void AsProduct(const Convolving& c, LaunchListBuilder& builder) {
     steps[4 + axis] = backwards ? -gaps[axis] : gaps[axis];
     return split(steps, backwards ? pads[axis] : -pads[axis]);
   };
-  Product product{.first = source, .out = builder.output()};
-  product.a = split({depth, source.size() / source.dim(0), 0, 0, 0, 0, 1}, source.layout.offset);
-  product.patches = {coordinate(0), coordinate(1), backwards ? strides : ir::Window::Pair{1, 1},
-                     source.layout.shape};
+  StridedMatMul matmul{.first = source, .out = builder.output()};
+  matmul.a = split({depth, source.size() / source.dim(0), 0, 0, 0, 0, 1}, source.layout.offset);
+  matmul.patches = {coordinate(0), coordinate(1), backwards ? strides : ir::Window::Pair{1, 1},
+                    source.layout.shape};
   if (c.yields == Role::kFilter) {
-    for (Product::Operand* operand : {&product.a, &product.patches->y, &product.patches->x})
+    for (StridedMatMul::Operand* operand : {&matmul.a, &matmul.patches->y, &matmul.patches->x})
       std::swap(operand->lines, operand->depth);
   }
-  product.second = c.yields == Role::kFilter ? c.result : c.filter;
+  matmul.second = c.yields == Role::kFilter ? c.result : c.filter;
   const int64_t features = c.result.dim(3);
-  const Layout& second = product.second.layout;
-  product.b = {{{c.groups()}, {c.outputs()}, second.offset},
-               {{c.outputs()}, {1}},
-               {{second.size() / features}, {features}}};
+  const Layout& second = matmul.second.layout;
+  matmul.b = {{{c.groups()}, {c.outputs()}, second.offset},
+              {{c.outputs()}, {1}},
+              {{second.size() / features}, {features}}};
   if (backwards) {
-    product.b.lines = {{c.inputs()}, {features}};
-    product.b.depth = {{size[0] * size[1], c.outputs()}, {c.inputs() * features, 1}};
+    matmul.b.lines = {{c.inputs()}, {features}};
+    matmul.b.depth = {{size[0] * size[1], c.outputs()}, {c.inputs() * features, 1}};
   }
-  product.out_batch_stride = product.b.lines.size();
-  product.out_row_stride = product.out.dim(3);
-  Multiply(product, builder);
+  matmul.out_batch_stride = matmul.b.lines.size();
+  matmul.out_row_stride = matmul.out.dim(3);
+  Multiply(matmul, builder);
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ void Generate(const ir::Convolution& convolution, LaunchListBuilder& builder) {
                      array(Role::kResult)};
   constexpr int64_t kMinColumns = 8;
   const int64_t columns = c.yields == Role::kImage ? c.inputs() : c.outputs();
-  columns >= kMinColumns ? AsProduct(c, builder) : Directly(c, builder);
+  columns >= kMinColumns ? AsMatMul(c, builder) : Directly(c, builder);
 }
 
 void Generate(const ir::Depthwise& depthwise, LaunchListBuilder& builder) {
@@ -156,7 +156,8 @@ void Generate(const ir::MaxPool& pool, LaunchListBuilder& builder) {
   builder.Add(source.ForEach(templates::windows, "max_pool", out.size()));
 }
 
-// Windows overlap. So each first names its maximum, and then each pixel collects what it is owed.
+// Windows overlap. So one launch finds each window's maximum, and in a second each pixel sums the
+// values of the windows whose maximum it is.
 void Generate(const ir::MaxUnpool& unpool, LaunchListBuilder& builder) {
   const Array image = builder.input(0);
   const Array values = builder.input(1);

@@ -1,3 +1,4 @@
+// Runs the server and the command-line client as child processes, for end-to-end tests.
 #pragma once
 
 #include <sys/types.h>
@@ -16,11 +17,11 @@ inline constexpr char kCli[] = "client/cli/tensorweir";
 inline constexpr char kGrpcurl[] = "../deps/bin/grpcurl";
 
 struct Outcome {
-  int exit_code;       // Negative if a signal ended it.
-  std::string output;  // Standard output and standard error together.
+  int exit_code;       // It is negative if a signal ended the process.
+  std::string output;  // It has standard output and standard error together.
 };
 
-// A child process, which is killed if it is still running when this goes.
+// Owns a child process, which is killed if it is still running when this is destroyed.
 class Process {
  public:
   explicit Process(std::vector<std::string> command);
@@ -38,7 +39,7 @@ class Process {
   FILE* output_ = nullptr;
 };
 
-// The real daemon, on a free port.
+// Runs the real server on a free port.
 class Daemon : public Process {
  public:
   explicit Daemon(const std::string& flag = "--log_level=warn")

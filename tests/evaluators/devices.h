@@ -9,9 +9,10 @@ namespace tensorweir::test {
 inline constexpr char kGpu[] = "/device:GPU:0";
 inline constexpr char kSecondGpu[] = "/device:GPU:1";
 
-// A new evaluator, with memory and a queue of its own.
+// Returns a new evaluator, with memory and a queue of its own.
 std::shared_ptr<Evaluator> OpenDevice(OpenClOptions options = {});
-// Two that tests share, and with them their programs. They are two devices if the machine has two.
+// Returns two evaluators that tests share, and with them their programs. They are two devices if
+// the machine has two.
 const Evaluators& SharedDevices();
 
 inline CompileOptions PreferOpenCl() { return {.placement = {.evaluators = {"opencl"}}}; }
@@ -19,9 +20,9 @@ inline CompileOptions PreferOpenCl() { return {.placement = {.evaluators = {"ope
 // Integers and bools must be equal, and floats as close as their type allows, times `slack`.
 testing::AssertionResult Match(const Tensor& actual, const Tensor& expected, double slack = 1);
 
-// The steps of one kind, or with none all but transfers.
+// Returns a device's steps of one kind, or all but its transfers if `kind` is empty.
 std::vector<RunTrace::Step> StepsOn(int device, const RunTrace& trace, std::string_view kind = "");
-// The bytes that were copied to a device.
+// Returns the bytes that were copied to a device.
 int64_t BytesTo(int device, const RunTrace& trace);
 
 }  // namespace tensorweir::test

@@ -13,15 +13,15 @@ namespace tensorweir::fuzz {
 
 using Seeds = std::vector<std::string>;
 
-// It must return for any input, and never with INTERNAL.
+// A parser must return for any input, and never with INTERNAL.
 struct Parser {
   absl::Status (*parse)(std::string_view input);
-  Seeds (*seeds)();  // Inputs that it accepts.
+  Seeds (*seeds)();  // Returns inputs that the parser accepts.
 };
 
-// Related parsers. The first byte of an input chooses among them.
+// Groups related parsers. The first byte of an input chooses among them.
 struct Target {
-  // Lowers the limits too, so that no valid input is slow.
+  // Returns the targets by name. It also lowers the limits, so that no valid input is slow.
   static const std::map<std::string, Target>& All();
 
   absl::Status Parse(std::string_view input) const;
@@ -36,7 +36,7 @@ Target GraphTarget();
 Target ModelFileTarget();
 Target ValueTarget();
 
-// The process's own folder, which inputs overwrite.
+// Returns the process's own folder, which inputs overwrite.
 const std::string& ScratchFolder();
 const Files& Scratch();
 void Put(const std::string& name, std::string_view bytes);

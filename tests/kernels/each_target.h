@@ -1,3 +1,4 @@
+// A fixture that runs a kernel's tests once for each SIMD instruction set.
 #pragma once
 
 #include "hwy/targets.h"

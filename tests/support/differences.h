@@ -1,3 +1,4 @@
+// Checks gradients against finite differences.
 #pragma once
 
 #include "tests/support/harness.h"

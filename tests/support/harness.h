@@ -1,3 +1,4 @@
+// Helpers for in-process tests: making and comparing tensors, and running small graphs.
 #pragma once
 
 #include <map>
@@ -29,7 +30,7 @@ inline Strings TextsOf(const Tensor& tensor) {
   return {tensor.elements<std::string>().begin(), tensor.elements<std::string>().end()};
 }
 Doubles ValuesOf(const Tensor& tensor);
-// The position along each axis of element number `flat`.
+// Returns the position along each axis of element number `flat`.
 Dims Unflatten(int64_t flat, const Dims& shape);
 
 // Passes if each element is within `tolerance`, relative to 1 or to its size if that is larger.
@@ -37,25 +38,25 @@ testing::AssertionResult AreClose(const Doubles& actual, const Doubles& expected
 
 Evaluators Prepend(std::shared_ptr<Evaluator> first, Evaluators rest);
 
-// A session whose graph is built from expressions.
+// Holds a session whose graph is built from expressions.
 class Harness {
  public:
   explicit Harness(Optimizations optimizations = {}, int threads = 3);
-  // With devices beside the CPU.
+  // Gives the session devices beside the CPU.
   Harness(const Evaluators& others, CompileOptions options, int threads = 3);
 
   GraphBuilder& builder() { return builder_; }
   Session& session() { return session_; }
 
-  // A placeholder that every run feeds with `value`, until Feed replaces it.
+  // Adds a placeholder that every run feeds with `value`, until Feed replaces it.
   Expr Input(const Tensor& value);
   void Feed(const Expr& target, const Tensor& value);
-  // A variable that has been assigned `value`.
+  // Adds a variable, assigns it `value`, and returns its handle.
   Expr Variable(const Tensor& value);
   Expr Ints(const Dims& values) { return builder_.Ints(values); }
   // The nodes that `build` adds ask for this device.
   Expr On(const std::string& device, absl::FunctionRef<Expr()> build);
-  // The value of `x`, once all of `first` have run.
+  // Gives the value of `x`, once all of `first` have run.
   Expr After(const std::vector<Expr>& first, const Expr& x);
 
   RunResult Run(const std::vector<Expr>& fetches, const std::vector<Expr>& targets = {},
@@ -63,7 +64,7 @@ class Harness {
   Tensor Fetch(const Expr& x) { return Must(Run({x}))[0]; }
   Doubles Values(const Expr& x) { return ValuesOf(Fetch(x)); }
 
-  // The primitives that the evaluator has been asked for, those for folding too.
+  // Returns the primitives that the evaluator has been asked for, those for constant folding too.
   const std::vector<ir::Call>& calls() const { return calls_; }
 
  private:
@@ -74,9 +75,9 @@ class Harness {
   std::map<std::string, Tensor> feeds_;
 };
 
-// All the outputs of one op, whose inputs are fed.
+// Returns all the outputs of one op, whose inputs are fed.
 RunResult Evaluate(std::string_view op, const std::vector<Tensor>& inputs, NamedAttrs attrs = {});
-// The values of its first output.
+// Returns the values of the op's first output.
 inline Doubles ResultOf(std::string_view op, const std::vector<Tensor>& inputs,
                         NamedAttrs attrs = {}) {
   return ValuesOf(Must(Evaluate(op, inputs, std::move(attrs)))[0]);

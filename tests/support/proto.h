@@ -1,3 +1,4 @@
+// Parses protobuf's text format in tests.
 #pragma once
 
 #include <stdexcept>

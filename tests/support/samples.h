@@ -6,14 +6,14 @@
 namespace tensorweir::test {
 
 struct Sample {
-  // A fixed tensor, or random numbers that the op can be differentiated by.
+  // An input is a fixed tensor, or random numbers that the op can be differentiated by.
   struct Input {
     Tensor fixed;
     Dims shape;
     double low = -2;
     double high = 2;
     DType dtype = DType::kFloat64;
-    // What the op gets instead, where not every value is valid.
+    // Where not every value is valid, this makes what the op gets instead.
     Expr (*prepare)(const Expr&) = nullptr;
 
     Tensor Make(std::mt19937& random) const {
@@ -24,7 +24,7 @@ struct Sample {
   std::string op;
   std::vector<Input> inputs;
   NamedAttrs attrs = {};
-  std::vector<int> outputs = {0};  // Those to differentiate.
+  std::vector<int> outputs = {0};  // These outputs are differentiated.
 };
 
 std::vector<Sample> Samples();

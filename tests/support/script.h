@@ -1,11 +1,12 @@
 // Graphs in a notation shorter than text protos, one node to a line:
 //
-//   def twice(x: DOUBLE) -> (y: DOUBLE)          A function, up to "end". It returns the nodes
-//   named.
-//     y = Mul(x, 2.0)                            A number is a constant: float64 with a point, else
-//     int32.
+//   def twice(x: DOUBLE) -> (y: DOUBLE)
+//     y = Mul(x, 2.0)
 //   end
-//   z = twice(1.5, ^other) key={i: 3}            An attribute is the text of an AttrValue.
+//   z = twice(1.5, ^other) key={i: 3}
+//
+// A function goes up to "end", and returns the nodes that its signature names. A number is a
+// constant: float64 if it has a point, and else int32. An attribute is the text of an AttrValue.
 #pragma once
 
 #include "tests/support/harness.h"
@@ -15,13 +16,13 @@ namespace tensorweir::test {
 // Adds the script's nodes and functions.
 void ImportScript(const std::string& text, Graph& graph);
 
-// A session that holds a script's graph, and runs it by names.
+// Holds a session with a script's graph, and runs it by names.
 class Script {
  public:
   using Feeds = std::map<std::string, Tensor>;
 
   explicit Script(const std::string& text, Optimizations optimizations = {});
-  // With devices beside the CPU.
+  // Gives the session devices beside the CPU.
   Script(const std::string& text, const Evaluators& others, CompileOptions options);
 
   Session& session() { return session_; }

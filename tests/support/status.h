@@ -1,3 +1,4 @@
+// Assertions and matchers for absl::Status and absl::StatusOr.
 #pragma once
 
 #include <stdexcept>

@@ -1,4 +1,4 @@
-// What the cells of a table hold.
+// Tells numbers and other data from words in the cells of a table.
 #pragma once
 
 #include <optional>
@@ -9,15 +9,15 @@
 
 namespace tensorweir::cli {
 
-// The cell as ParseValue takes it, if it is a value under this decimal mark. The other mark may
-// group thousands, and so may spaces and apostrophes.
+// Returns the cell as ParseValue takes it, if it is a value under this decimal mark. The other mark
+// may group thousands, and so may spaces and apostrophes.
 std::optional<std::string> PlainNumber(std::string_view cell, bool decimal_comma);
 
-// Whether it is a value under either mark.
+// Returns whether the cell is a value under either mark.
 bool IsNumber(std::string_view cell);
 
-// Whether it is a value, what people write where one is missing, or digits without a word, as a
-// date or a price is. None of those is plainly the name of a column.
+// Returns whether the cell is a value, what people write where one is missing, or digits without a
+// word, as a date or a price is. None of those is plainly the name of a column.
 bool IsData(std::string_view cell);
 bool HasData(const Record& record);
 

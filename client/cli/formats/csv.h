@@ -1,3 +1,4 @@
+// Reads CSV and other delimited text as tensors.
 #pragma once
 
 #include <memory>
@@ -8,7 +9,8 @@
 
 namespace tensorweir::cli {
 
-// A table as spreadsheets and scripts write it. One column reads as a vector, and more as a matrix.
+// Parses a table as spreadsheets and scripts write it. One column reads as a vector, and more as a
+// matrix.
 absl::StatusOr<std::unique_ptr<DataFile>> ParseCsv(std::string text, const CsvOptions& options);
 
 }  // namespace tensorweir::cli

@@ -1,3 +1,4 @@
+// What the user says about the layout of a CSV file.
 #pragma once
 
 #include <optional>

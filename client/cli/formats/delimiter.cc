@@ -25,7 +25,7 @@ struct Sample {
   Width width;
 };
 
-// How --delimiter spells it.
+// Returns the delimiter as --delimiter spells it.
 std::string Spelling(char delimiter) {
   return delimiter == '\t' ? "tab" : delimiter == ' ' ? "space" : Quote({&delimiter, 1});
 }

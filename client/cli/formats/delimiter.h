@@ -10,12 +10,13 @@ namespace tensorweir::cli {
 
 struct Delimiter {
   char letter = kNoDelimiter;
-  // If it is not OK, each row may as well be one number, as 1,5 may. It says how to settle that.
+  // If this is not OK, each row may as well be one number, as 1,5 may. The message says how to
+  // settle that.
   absl::Status doubt;
 };
 
-// The one in the options; the one that a first line "sep=X" names, which is then blanked out; or
-// the tab, semicolon, bar, comma or space that most rows have equally many of.
+// Returns the delimiter in the options; else the one that a first line "sep=X" names, which is then
+// blanked out; else the tab, semicolon, bar, comma or space that most rows have equally many of.
 absl::StatusOr<Delimiter> FindDelimiter(std::string& text, const CsvOptions& options);
 
 }  // namespace tensorweir::cli

@@ -54,7 +54,8 @@ void Store(T element, v1::Tensor& tensor) {
   tensor.mutable_data()->append(reinterpret_cast<const char*>(&element), sizeof(T));
 }
 
-// Zero for a type that is not floating-point.
+// Returns the largest magnitude that the type accepts, or zero for a type that is not
+// floating-point.
 double Largest(v1::DataType dtype) {
   return dtype == v1::DT_DOUBLE                              ? std::numeric_limits<double>::max()
          : dtype == v1::DT_FLOAT || dtype == v1::DT_BFLOAT16 ? 0x1.fffffefffffffp127

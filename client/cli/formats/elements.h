@@ -21,16 +21,16 @@ absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-// In quotes, and cut short if it is long.
+// Returns `text` in quotes, cut short if it is long.
 std::string Quote(std::string_view text);
 
-// "float32", "int64" and so on.
+// Returns "float32", "int64" and so on.
 std::string TypeName(v1::DataType dtype);
 
-// A number, or true, false, yes or no in any letter case.
+// Parses a number, or true, false, yes or no in any letter case.
 std::optional<Value> ParseValue(std::string_view text);
 
-// The digits of a decimal number that is exactly whole, as 1.5e3 is, with its sign if it is
+// Returns the digits of a decimal number that is exactly whole, as 1.5e3 is, with its sign if it is
 // negative.
 std::optional<std::string> WholeNumber(std::string_view text);
 
@@ -50,7 +50,7 @@ class TensorBuilder {
   // Text is parsed if numbers are needed. Fails if the type cannot hold the value, except by
   // rounding to a floating-point type.
   absl::Status Add(const Value& value);
-  // For text that is known to be a number, and so is no string.
+  // Adds text that is known to be a number, and so is no string.
   absl::Status AddNumber(std::string_view text);
   Tensor Finish(const Shape& shape) &&;
 
@@ -60,7 +60,8 @@ class TensorBuilder {
 
 absl::StatusOr<Tensor> Convert(const Tensor& tensor, v1::DataType dtype);
 
-// With its elements in the lists that a person can read, as in the server's replies.
+// Returns the tensor with its elements in the lists that a person can read, as in the server's
+// replies.
 absl::StatusOr<v1::Tensor> Readable(const Tensor& tensor);
 
 }  // namespace tensorweir::cli

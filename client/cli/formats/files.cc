@@ -46,7 +46,7 @@ absl::StatusOr<std::string> ReadBytes(const std::string& path) {
   return bytes;
 }
 
-// UTF-8, unless a byte-order mark says otherwise.
+// Decodes text as UTF-8, unless a byte-order mark says otherwise.
 absl::StatusOr<std::string> Decode(std::string bytes) {
   if (bytes.size() > kMaxTextBytes)
     return Invalid("it has ", bytes.size(), " bytes, but text may have 1 GiB; use .npy");

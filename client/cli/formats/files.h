@@ -22,7 +22,7 @@ class Sources {
   // `source` is FILE, FILE:COLUMNS, or a value in JSON. Rows are reshaped to the needed rank. How
   // many rows there are is not checked, since a data set has more than a batch.
   absl::StatusOr<Tensor> Read(const std::string& source, const Needed& needed);
-  // The names of a file's columns.
+  // Returns the names of a file's columns.
   absl::StatusOr<std::vector<std::string>> Names(const std::string& path);
 
  private:
@@ -32,12 +32,13 @@ class Sources {
   std::map<std::string, std::unique_ptr<DataFile>> files_;
 };
 
-// JSON of a GraphDef, or of an object that has one as its `graph` and may have `collections`.
+// Reads the JSON of a GraphDef, or of an object that has one as its `graph` and may have
+// `collections`.
 absl::StatusOr<v1::CreateSessionRequest> ReadGraph(const std::string& path);
 
-// Whether SaveTensor knows the format of such a file, and its folder exists.
+// Fails unless SaveTensor knows the format of such a file, and its folder exists.
 absl::Status CheckSavePath(const std::string& path);
-// As .npy or .json. Numbers must be packed.
+// Writes a .npy or .json file. Numbers must be packed.
 absl::Status SaveTensor(const Tensor& tensor, const std::string& path);
 absl::Status WriteFile(const std::string& path, std::initializer_list<std::string_view> pieces);
 

@@ -12,15 +12,15 @@
 namespace tensorweir::cli {
 
 struct Heading {
-  size_t rows = 0;  // How many it takes, titles included.
+  size_t rows = 0;  // The heading takes this many rows, titles included.
   size_t titles = 0;
-  std::vector<std::string> names;  // One for each column, or none.
-  // If it is not OK, the header may as well be data. It says how to settle that.
+  std::vector<std::string> names;  // Either each column has a name, or none has.
+  // If this is not OK, the header may as well be data. The message says how to settle that.
   absl::Status doubt;
 };
 
-// One of the rows fits `width`. A line counts as a title only if it is above a header, or cannot be
-// a row of the table. `has_header` is what the user said.
+// One of the rows must fit `width`. A line counts as a title only if it is above a header, or
+// cannot be a row of the table. `has_header` is what the user said.
 absl::StatusOr<Heading> FindHeading(std::span<const Record> rows, size_t width,
                                     std::optional<bool> has_header);
 

@@ -1,3 +1,4 @@
+// Reads JSON data as tensors, and converts messages to and from JSON.
 #pragma once
 
 #include <memory>
@@ -16,8 +17,8 @@ absl::StatusOr<std::unique_ptr<DataFile>> ParseJson(std::string_view text, bool 
 absl::Status FromJson(std::string_view text, google::protobuf::Message& message,
                       bool ignore_unknown_fields = false);
 
-// Indented, with the names that fields have in the .proto files. `with_defaults` also writes the
-// fields that are zero or empty.
+// Returns indented JSON, with the names that fields have in the .proto files. `with_defaults` also
+// writes the fields that are zero or empty.
 absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message, bool with_defaults);
 
 }  // namespace tensorweir::cli

@@ -17,7 +17,7 @@ constexpr std::pair<std::string_view, v1::DataType> kTypes[] = {
     {"i2", v1::DT_INT16},  {"i4", v1::DT_INT32},  {"i8", v1::DT_INT64},  {"u1", v1::DT_UINT8},
     {"u2", v1::DT_UINT16}, {"u4", v1::DT_UINT32}, {"u8", v1::DT_UINT64}, {"b1", v1::DT_BOOL}};
 
-constexpr size_t kMaxRank = 64;  // NumPy's own.
+constexpr size_t kMaxRank = 64;  // This is NumPy's own limit.
 
 struct Header {
   size_t bytes = 0;
@@ -101,7 +101,7 @@ std::string ToRowMajor(std::string_view data, const Header& header) {
   return result;
 }
 
-// NumPy pads each with zeros.
+// NumPy pads each string with zeros.
 std::vector<std::string> ToStrings(std::string_view data, const Header& header) {
   std::vector<std::string> strings;
   for (; !data.empty(); data.remove_prefix(header.width)) {

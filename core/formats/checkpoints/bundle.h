@@ -1,4 +1,4 @@
-// TensorFlow's checkpoints.
+// Reads and writes TensorFlow's checkpoints, which are called tensor bundles.
 #pragma once
 
 #include "core/formats/checkpoints/bundle_index.h"
@@ -9,14 +9,15 @@ namespace tensorweir {
 
 class Bundle final : public Checkpoint {
  public:
-  // The version of SessionState that is written, and the latest that is read.
+  // This version of SessionState is written, and is the latest that is read.
   static constexpr int kStateVersion = 1;
 
   static absl::StatusOr<std::unique_ptr<Bundle>> Open(const Files& files, std::string_view prefix);
 
   absl::StatusOr<Tensor> Read(const std::string& key, DType dtype,
                               const StopToken& stop) const override;
-  // `key` is one of `entries`. The slice need not be one of those that were saved.
+  // Reads a slice of `key`, which is one of `entries`. The slice need not be one of those that were
+  // saved.
   absl::StatusOr<Tensor> Read(const std::string& key, const TensorSlice& slice,
                               const StopToken& stop) const;
   absl::StatusOr<std::optional<Bytes>> Verify(const std::string& key,
@@ -41,7 +42,7 @@ class Bundle final : public Checkpoint {
   std::map<int, InputFile> shards_;
 };
 
-// Nothing is replaced, and nothing is left behind, unless Commit succeeds.
+// Writes a bundle. Nothing is replaced, and nothing is left behind, unless Commit succeeds.
 class BundleWriter {
  public:
   static absl::StatusOr<BundleWriter> Create(const Files& files, const std::string& prefix);
@@ -64,7 +65,7 @@ class BundleWriter {
   BundleIndex index_;
 };
 
-// Makes one bundle of the shards of several, which cease to be.
+// Makes one bundle of the shards of several, and removes the sources.
 absl::Status MergeBundles(const Files& files, std::span<const std::string> sources,
                           const std::string& prefix);
 

@@ -20,7 +20,7 @@ absl::Status WriteIndex(const Files& files, std::string_view prefix, BundleIndex
   return files.Write(absl::StrCat(prefix, kIndexSuffix), EncodeTable(table));
 }
 
-// All but those of a bundle that has `shards`.
+// Removes the shards of `prefix`, except those of a bundle that has `shards` of them.
 void RemoveOtherShards(const Files& files, std::string_view prefix, int shards) {
   const std::string ending = absl::StrFormat("-of-%05d", shards);
   const std::string folder = FolderOf(prefix);
@@ -86,8 +86,9 @@ std::recursive_mutex& BundleMutex() {
   return mutex;
 }
 
-// Renaming the index is the one step that changes the bundle. The old index names its shards by
-// their number, so new ones that are as many first go under the names for one more.
+// Renaming the index is the one step that changes the bundle. A shard's name holds the number of
+// shards. So if the old bundle has as many as the new, the new shards are first named as if there
+// were one more.
 absl::Status CommitBundle(const Files& files, std::string_view prefix, BundleIndex index,
                           std::span<const std::string> shards) {
   const int count = static_cast<int>(shards.size());

@@ -23,13 +23,14 @@ struct BundleIndex {
 };
 
 std::string ShardName(std::string_view prefix, int shard, int shards);
-// The prefix of an index's or a shard's name.
+// Returns the prefix of an index's or a shard's name, and any other name as it is.
 std::string_view BundleOf(std::string_view file);
 inline bool IsBundle(const Files& files, std::string_view prefix) {
   return files.IsFile(absl::StrCat(prefix, kIndexSuffix));
 }
 
-// Held while bundles are opened, replaced or removed, so that none is seen half-way.
+// Returns the mutex that is held while bundles are opened, replaced or removed, so that none is
+// seen half-way.
 std::recursive_mutex& BundleMutex();
 
 // Makes a bundle of files that are already on the disk, which it moves. If the server dies

@@ -6,9 +6,9 @@
 namespace tensorweir {
 namespace {
 
-// Small enough to be checksummed while it is in the cache.
+// A piece is small enough to be checksummed while it is in the cache.
 constexpr int64_t kPieceBytes = 256 << 10;
-// Each is compared with each other.
+// Every pair of slices is checked for overlap, so their number is limited.
 constexpr int kMaxSlices = 10'000;
 constexpr char kObjectGraphKey[] = "_CHECKPOINTABLE_OBJECT_GRAPH";
 
@@ -50,7 +50,7 @@ absl::StatusOr<std::unique_ptr<Bundle>> Bundle::Open(const Files& files, std::st
                          header.session_state().version(), ", and this server reads up to ",
                          kStateVersion);
   }
-  std::map<int, int64_t> claimed;  // The bytes of each shard.
+  std::map<int, int64_t> claimed;  // This counts the bytes that entries claim in each shard.
   for (const auto& [key, entry] : bundle->index_.entries) {
     const absl::StatusOr<TensorType> type = TypeOf(entry);
     if (absl::IsResourceExhausted(type.status()))
@@ -144,8 +144,8 @@ absl::Status Bundle::Scan(std::string_view key, const Entry& entry, char* to,
   return Masked(crc) == entry.crc32c() ? absl::OkStatus() : WrongChecksum(file, key);
 }
 
-// The lengths as varints, four bytes of their checksum, and then the strings. The entry's checksum
-// sees each length as 32 bits.
+// The data is the lengths as varints, four bytes of their checksum, and then the strings. The
+// entry's checksum sees each length as 32 bits.
 absl::StatusOr<Tensor> Bundle::ReadStrings(std::string_view key, const Entry& entry,
                                            const Dims& shape) const {
   const InputFile& file = shards_.at(entry.shard_id());

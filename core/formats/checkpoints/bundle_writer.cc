@@ -30,7 +30,7 @@ absl::StatusOr<uint32_t> AppendPlain(std::string_view bytes, OutputFile& file,
   return crc;
 }
 
-// As Bundle::ReadStrings has it.
+// Appends strings in the layout that Bundle::ReadStrings describes, and returns their checksum.
 absl::StatusOr<uint32_t> AppendStrings(std::span<const std::string> strings, OutputFile& file) {
   std::string bytes;
   uint32_t crc = 0;

@@ -17,21 +17,23 @@ namespace compat {
 class SessionState;
 }
 
-// They may be on any device.
+// The tensors may be on any device.
 using NamedTensors = std::map<std::string, Tensor, std::less<>>;
 
-// An open checkpoint. It goes on reading the same contents if its files are replaced, and
-// several threads may read it at once.
+// A Checkpoint is open for reading. It goes on reading the same contents if its files are replaced,
+// and several threads may read it at once.
 class Checkpoint {
  public:
   virtual ~Checkpoint() = default;
 
-  // `key` is one of `entries`, and `dtype` is its own if it has one.
+  // Reads the tensor `key`, which is one of `entries`. `dtype` must be the entry's own if it has
+  // one.
   virtual absl::StatusOr<Tensor> Read(const std::string& key, DType dtype,
                                       const StopToken& stop) const = 0;
 
-  // Reading in two steps needs no room for a second copy. This one checks a value without keeping
-  // it, and gives the bytes that then only have to be copied, if there are such.
+  // Reading in two steps needs no room for a second copy. Verify is the first step: it checks a
+  // value without keeping it, and returns where the bytes are that then only have to be copied. It
+  // returns nullopt for a value that must go through Read.
   struct Bytes {
     const InputFile* file;
     int64_t offset;
@@ -41,9 +43,9 @@ class Checkpoint {
     return std::nullopt;
   }
 
-  // Null if it has none.
+  // Returns the session state that was saved with the tensors, or null if there is none.
   virtual const compat::SessionState* session_state() const { return nullptr; }
-  // The keys of variables whose keys are not their names, by name.
+  // Returns, by name, the keys of the variables whose keys are not their names.
   virtual absl::StatusOr<std::map<std::string, std::string>> KeysByName() const {
     return std::map<std::string, std::string>();
   }
@@ -53,7 +55,7 @@ class Checkpoint {
   // The dtype is kInvalid where the format does not store it.
   std::map<std::string, TensorType, std::less<>> entries;
   std::optional<int64_t> step;
-  // Whether its own readers leave alone the variables that it lacks.
+  // This is set if the format's own readers leave alone the variables that a checkpoint lacks.
   bool is_partial = false;
 };
 
@@ -61,10 +63,11 @@ class Checkpoint {
 absl::StatusOr<std::unique_ptr<Checkpoint>> OpenCheckpoint(const Files& files,
                                                            const std::string& path);
 
-// On the host, without leaving a copy there for as long as a device's tensor lasts.
+// Returns the value on the host, without leaving a copy there for as long as a device's tensor
+// lasts.
 absl::StatusOr<Tensor> FetchOnce(const Tensor& value);
 
-// DATA_LOSS if a bool is neither 0 nor 1.
+// Returns DATA_LOSS if a bool is neither 0 nor 1.
 absl::Status CheckElements(const Tensor& value, std::string_view file, std::string_view key);
 
 }  // namespace tensorweir

@@ -14,7 +14,7 @@ inline uint32_t Checksum(std::string_view bytes, uint32_t before = 0) {
   return crc32c::Extend(before, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
 }
 
-// As tables, bundles and record files store a checksum.
+// Masks a checksum, as tables, bundles and record files store it.
 inline uint32_t Masked(uint32_t checksum) { return std::rotr(checksum, 15) + 0xa282ead8; }
 
 }  // namespace tensorweir

@@ -14,7 +14,8 @@ bool IsInSeries(std::string_view name, std::string_view base) {
   return NumberOf(name) && name.substr(0, name.rfind('-')) == base;
 }
 
-// The oldest first. TensorFlow may list whole paths, which are wrong once the folder has moved.
+// Returns the listed names, the oldest first. TensorFlow may list whole paths, which are wrong once
+// the folder has moved.
 absl::StatusOr<Names> ReadList(const Files& files, const std::string& file) {
   if (!files.IsFile(file)) return Names();
   ASSIGN_OR_RETURN(const std::string text, files.Read(file));
@@ -70,8 +71,8 @@ absl::StatusOr<std::unique_ptr<Checkpoint>> OpenLatest(const Files& files,
   return nullptr;
 }
 
-// A bundle is on the disk before it is listed, and after it has ceased to be. One that is not
-// listed may also be a user's, so for that time a note names those that are ours.
+// A bundle is on the disk before it is listed, and for a moment after it is unlisted. An unlisted
+// bundle may also be a user's, so during that time a note file names those that are ours.
 absl::Status CommitAsLatest(const Files& files, const std::string& prefix, int64_t keep,
                             absl::FunctionRef<absl::Status()> commit) {
   const std::string folder = FolderOf(prefix);

@@ -8,17 +8,19 @@ namespace tensorweir {
 
 inline constexpr std::string_view kStateFile = "checkpoint";
 
-// That of "model-12".
+// Returns the number at the end of a prefix, such as 12 for "model-12".
 std::optional<int64_t> NumberOf(std::string_view prefix);
 
-// The latest of the bundles BASE-NUMBER, or without a `base` of all. Null if none is listed.
+// Opens the latest of the bundles BASE-NUMBER, or of all bundles if `base` is empty. Returns null
+// if none is listed.
 absl::StatusOr<std::unique_ptr<Checkpoint>> OpenLatest(const Files& files,
                                                        const std::string& folder,
                                                        std::string_view base);
 
 // Has `commit` make the bundle `prefix`, and lists that as its folder's latest. Unless `keep` is 0,
 // it then removes the oldest that differ from it only in their numbers, until `keep` are left. It
-// also takes over what an earlier call for those left when the server died.
+// also takes over the bundles of that series that an earlier call left unlisted when the server
+// died.
 absl::Status CommitAsLatest(const Files& files, const std::string& prefix, int64_t keep,
                             absl::FunctionRef<absl::Status()> commit);
 

@@ -7,7 +7,8 @@
 namespace tensorweir {
 namespace {
 
-// So that bytes sort as the numbers do: as many one bits as it has bytes, and then the number.
+// Encodes `value` so that the bytes sort as the numbers do: as many one bits as it has bytes, and
+// then the number.
 void AppendOrdered(int64_t value, std::string& key) {
   const int bytes = std::bit_width(static_cast<uint64_t>(value < 0 ? ~value : value)) / 7 + 1;
   const __int128 coded =

@@ -9,21 +9,21 @@
 
 namespace tensorweir {
 
-// A box inside a tensor.
+// Describes a box inside a tensor.
 struct TensorSlice {
   Dims whole;
   Dims start;
   Dims size;
-  compat::TensorSliceProto proto;  // As it was spelled, on which its key depends.
+  compat::TensorSliceProto proto;  // This keeps the spelling, on which the key depends.
 
   static TensorSlice All(const Dims& shape) { return {shape, Dims(shape.size(), 0), shape}; }
   static absl::StatusOr<TensorSlice> Of(const Dims& whole, const compat::TensorSliceProto& proto);
-  // From the text of SaveV2 and RestoreV2: "4 5 0,2:-" is the first two rows of a [4, 5].
+  // Parses the text of SaveV2 and RestoreV2: "4 5 0,2:-" is the first two rows of a [4, 5].
   static absl::StatusOr<TensorSlice> Parse(std::string_view text);
 
-  // Of its entry in an index.
+  // Returns the key of the slice's entry in an index.
   std::string Key(std::string_view name) const;
-  // The shape of what it has in common with another slice of the same tensor.
+  // Returns the shape of what this slice has in common with another of the same tensor.
   Dims Overlap(const TensorSlice& other) const;
 };
 

@@ -1,4 +1,4 @@
-// LevelDB's sorted tables, which a bundle's index is one of.
+// Encodes and decodes LevelDB's sorted tables (SSTables), the format of a bundle's index.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@ namespace tensorweir {
 
 using Table = std::map<std::string, std::string>;
 
-// `file` is for errors.
+// Errors name `file`.
 absl::StatusOr<Table> DecodeTable(std::string_view file, std::string_view bytes);
 std::string EncodeTable(const Table& table);
 

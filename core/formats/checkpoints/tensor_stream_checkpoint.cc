@@ -22,9 +22,9 @@ bool LooksCompressed(std::string_view base64) {
   return start.size() == 3 && start[0] == '\x78' && absl::StrContains("\x01\x5e\x9c\xda", start[1]);
 }
 
-// None if it is not a zlib stream that ends within `limit` bytes.
+// Returns nullopt unless `stream` is a zlib stream that ends within `limit` bytes.
 std::optional<std::string> Inflate(const std::string& stream, int64_t limit) {
-  constexpr int64_t kBestRatio = 1032;  // That of deflate.
+  constexpr int64_t kBestRatio = 1032;  // Deflate compresses no better than this.
   uLongf size = std::min(limit, kBestRatio * std::ssize(stream));
   const auto bytes = std::make_unique_for_overwrite<char[]>(size);
   if (uncompress(reinterpret_cast<Bytef*>(bytes.get()), &size,
@@ -89,8 +89,8 @@ class TensorStreamCheckpoint final : public Checkpoint {
     return InvalidArgument("its compressed data is damaged, or holds more than a ", type);
   }
 
-  // Nothing says whether it is. By chance, plain bytes start as zlib's do once in some 16,000
-  // variables, so it is taken to be if most of them do.
+  // The file does not say whether it is compressed. By chance, plain bytes start as zlib's do once
+  // in some 16,000 variables, so it is taken to be compressed if most variables start so.
   bool is_compressed_ = false;
   std::map<std::string, TreePtr> values_;
 };

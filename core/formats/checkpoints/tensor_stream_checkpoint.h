@@ -5,7 +5,7 @@
 
 namespace tensorweir {
 
-// The file that says which checkpoint in its folder is the latest.
+// This file says which checkpoint in its folder is the latest.
 inline constexpr std::string_view kTensorStreamMeta = "model.meta";
 
 absl::StatusOr<std::unique_ptr<Checkpoint>> OpenTensorStreamCheckpoint(const Files& files,
@@ -13,7 +13,7 @@ absl::StatusOr<std::unique_ptr<Checkpoint>> OpenTensorStreamCheckpoint(const Fil
 absl::StatusOr<std::unique_ptr<Checkpoint>> OpenTensorStreamFolder(const Files& files,
                                                                    const std::string& folder);
 
-// As the gem has written it since 1.0.
+// Writes the format that tensor_stream has used since version 1.0.
 absl::Status WriteTensorStreamFolder(const Files& files, const std::string& folder,
                                      const NamedTensors& tensors, std::optional<int64_t> step,
                                      const StopToken& stop);

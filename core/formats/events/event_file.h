@@ -1,3 +1,4 @@
+// Writes TensorBoard's event files.
 #pragma once
 
 #include "base/files/files.h"
@@ -6,17 +7,17 @@
 
 namespace tensorweir {
 
-// A file that TensorBoard reads while it grows. It is for one thread at a time.
+// Appends to a file that TensorBoard reads while it grows. Only one thread at a time may use it.
 class EventFile {
  public:
-  // A new one in `folder`, whose name ends with `suffix`.
+  // Creates a file in `folder`, whose name ends with `suffix`.
   static absl::StatusOr<EventFile> Create(const Files& files, std::string_view folder,
                                           std::string_view suffix = "");
 
   absl::Status Add(int64_t step, compat::Summary summary);
-  // A serialized GraphDef.
+  // Adds a serialized GraphDef.
   absl::Status AddGraph(int64_t step, std::string graph);
-  // Without the elements of its large constants.
+  // Adds a graph without the elements of its large constants.
   absl::Status AddGraph(int64_t step, const Graph& graph);
   absl::Status Sync() { return file_.Sync(); }
 

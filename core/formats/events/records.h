@@ -11,7 +11,7 @@ namespace tensorweir {
 
 std::string FrameRecord(std::string_view content);
 
-// The results point into `bytes`. An error names `file`.
+// Returns the records, which point into `bytes`. An error names `file`.
 absl::StatusOr<std::vector<std::string_view>> SplitRecords(std::string_view file,
                                                            std::string_view bytes);
 

@@ -21,7 +21,8 @@ std::string TagOf(std::string_view tag, std::string_view kind, int64_t index, in
   return limit > 1 ? absl::StrCat(tag, "/", kind, "/", index) : absl::StrCat(tag, "/", kind);
 }
 
-// TensorFlow's, so that histograms of both compare: each is a tenth wider than the one before.
+// These are TensorFlow's buckets, so that histograms of both compare. Each is a tenth wider than
+// the one before.
 const std::vector<double>& BucketLimits() {
   static const std::vector<double> kLimits = [] {
     std::deque<double> limits = {0};
@@ -66,7 +67,7 @@ absl::StatusOr<Tensor> ToBytes(const Tensor& image, const Tensor& bad_color) {
   return bytes;
 }
 
-// 16-bit samples after the usual header.
+// Writes 16-bit samples after the usual header.
 std::string EncodeWav(std::span<const float> samples, uint16_t channels, uint32_t rate) {
   const auto data_bytes = static_cast<uint32_t>(2 * samples.size());
   std::string wav;
@@ -110,7 +111,7 @@ absl::Status AddHistogram(std::string_view tag, const Tensor& values, compat::Su
   }
   for (size_t i = 0; i < limits.size(); ++i) {
     if (counts[i] == 0 && i + 1 < limits.size() && counts[i + 1] == 0)
-      continue;  // Empty ones merge.
+      continue;  // Empty buckets merge.
     histogram.add_bucket_limit(limits[i]);
     histogram.add_bucket(counts[i]);
   }

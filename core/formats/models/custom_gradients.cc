@@ -102,7 +102,7 @@ class Binder {
   }
 
  private:
-  // Spells a captured object as an input in `function`. It is empty if there is no way to.
+  // Spells a captured object as an input in `function`, or returns "" if there is no way to.
   std::string Spell(const std::string& function, int32_t id) const {
     if (id < 0 || id >= objects_.nodes_size()) return "";
     if (!objects_.nodes(id).has_captured_tensor()) {
@@ -158,7 +158,7 @@ class Binder {
     MakeCall(name, inputs, outputs, node);
   }
 
-  // It returns the first `count` of its arguments.
+  // Adds a function that returns the first `count` of its arguments.
   void AddIdentity(const std::string& name, const Types& inputs, size_t count) {
     FunctionWriter writer(name);
     const std::vector<std::string> arguments = writer.AddArguments(inputs);
@@ -199,8 +199,8 @@ class Binder {
   const CapturedObjects& captured_;
   v1::FunctionDefLibrary& library_;
   absl::flat_hash_map<std::string, const v1::FunctionDef*> functions_;
-  absl::flat_hash_map<std::string, std::string> gradients_;  // By the name that nodes give.
-  // Of the function that is being read: its nodes so far, and null for each argument.
+  absl::flat_hash_map<std::string, std::string> gradients_;  // The key is the name that nodes give.
+  // This holds the nodes so far of the function that is being read, and null for each argument.
   absl::flat_hash_map<std::string, const v1::NodeDef*> earlier_;
   std::vector<v1::FunctionDef> added_;
   int64_t copied_arguments_ = 0;

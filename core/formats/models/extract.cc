@@ -134,7 +134,7 @@ class Freezer {
     return absl::OkStatus();
   }
 
-  // Its arguments are the last of `inputs`.
+  // Returns a frozen copy of a function, whose arguments are the last of `inputs`.
   absl::StatusOr<const Function*> Specialize(const std::string& name, std::span<const Edge> inputs,
                                              GraphEdit& edit) {
     const Function* function = graph_.FindFunction(name);

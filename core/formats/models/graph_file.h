@@ -1,4 +1,4 @@
-// Graphs as the contents of files.
+// Serializes graphs for writing to files.
 #pragma once
 
 #include "core/graph/graph.h"
@@ -8,11 +8,11 @@ namespace tensorweir {
 
 enum class GraphEncoding : uint8_t { kBinary, kText, kJson };
 
-// RESOURCE_EXHAUSTED if the result is more than protobuf reads back.
+// Returns RESOURCE_EXHAUSTED if the result is more than protobuf reads back.
 absl::StatusOr<std::string> Serialize(const google::protobuf::Message& message,
                                       GraphEncoding encoding);
 
-// ExportGraph, without the functions that no node calls.
+// Exports as ExportGraph does, but without the functions that no node calls.
 absl::Status ExportUsedGraph(const Graph& graph, v1::GraphDef& def);
 
 }  // namespace tensorweir

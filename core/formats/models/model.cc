@@ -135,7 +135,8 @@ class ModelReader {
   }
 
   absl::Status ReadBinary(const std::string& file, const std::string& bytes) {
-    if (bytes[0] == '\x08' || BaseName(file) == "saved_model.pb") {  // The tag of its version.
+    // The byte is its version's tag.
+    if (bytes[0] == '\x08' || BaseName(file) == "saved_model.pb") {
       compat::SavedModel saved;
       if (!saved.ParseFromString(bytes))
         return Corrupt(file, "it is cut short, or is not a SavedModel");
@@ -155,7 +156,7 @@ class ModelReader {
     return ImportMetaGraph(file, meta, graph_, model_);
   }
 
-  // Either a GraphDef, or an object that has one as its `graph`, as GetGraph returns.
+  // Reads either a GraphDef, or an object that has one as its `graph`, as GetGraph returns.
   absl::Status ReadJson(const std::string& file, std::string_view text) {
     v1::CreateSessionRequest whole;
     const bool is_wrapped = StartsWith(text, R"re(\{\s*"(?:graph|collections|session)")re");
@@ -196,7 +197,7 @@ class ModelReader {
     return absl::OkStatus();
   }
 
-  // A graph that has a variable for each tensor, and nothing else.
+  // Makes a graph that has a variable for each of a checkpoint's tensors, and nothing else.
   absl::Status ReadVariables(const std::string& path) {
     ASSIGN_OR_RETURN(const auto checkpoint, OpenCheckpoint(files_, path));
     model_.format = checkpoint->format;

@@ -13,14 +13,14 @@ namespace tensorweir {
 
 using Signatures = std::map<std::string, compat::SignatureDef>;
 
-// What a model's files say beside its graph.
+// Holds what a model's files say beside its graph.
 struct Model {
   struct Asset {
     std::string tensor;  // It is fed `path` while the model is restored and initialized.
     std::string name;
     std::string path;
   };
-  // Which nodes a server must be able to run if the model is to be of use.
+  // Says which nodes a server must be able to run if the model is to be of use.
   enum class Needs : uint8_t { kAll, kSignatures, kNone };
 
   std::string format;
@@ -28,17 +28,17 @@ struct Model {
   std::vector<std::string> tags;
   Signatures signatures;
   std::vector<Asset> assets;
-  // The file that its graph came from, if any, and a hash of what that held.
+  // The graph came from this file, if from any, and the hash is of what the file held.
   std::string graph_file;
   size_t graph_hash = 0;
-  std::string checkpoint;  // Its own, if it has one.
-  compat::SaverDef saver;  // How its graph restores a bundle, if it can.
+  std::string checkpoint;  // This is the model's own checkpoint, if it has one.
+  compat::SaverDef saver;  // This says how the graph restores a bundle, if it can.
   std::string init_op;
   std::vector<std::string> warnings;
-  absl::Status import_error;  // Why it can only be inspected.
+  absl::Status import_error;  // If this is an error, the model can only be inspected.
 };
 
-// As in LoadRequest.
+// The fields mean what those of LoadRequest do.
 struct ModelSource {
   std::string path;
   std::string checkpoint;
@@ -52,10 +52,10 @@ absl::StatusOr<Model> ReadModel(const Files& files, const ModelSource& source, G
 // between may then be those of another model.
 absl::Status CheckUnchanged(const Files& files, const Model& model);
 
-// The graph's tensors that a signature feeds or fetches.
+// Returns the graph's tensors behind one input or output of a signature.
 std::vector<std::string> TensorsOf(const compat::TensorInfo& info);
 
-// UNIMPLEMENTED, naming the ops, if a node that the model needs cannot run.
+// Returns UNIMPLEMENTED, naming the ops, if a node that the model needs cannot run.
 absl::Status CheckRunnable(const Model& model, const Graph& graph);
 
 }  // namespace tensorweir

@@ -10,7 +10,7 @@ namespace {
 
 using Object = compat::SavedObjectGraph::Object;
 
-// Empty unless the node is a plain call.
+// Returns the called function's name, or "" unless the node is a plain call.
 std::string_view CalleeOf(const v1::NodeDef& node) {
   const auto found = node.attr().find("f");
   return found == node.attr().end() ? std::string_view() : found->second.func().name();

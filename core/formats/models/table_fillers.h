@@ -15,8 +15,8 @@ absl::StatusOr<std::string> FillTablesAfter(Graph& part, std::string_view first,
                                             std::span<const DeclaredTable> tables,
                                             const NamedTensors& tensors);
 
-// ExportUsedGraph, for a GraphDef, which has no moment at which it is started. A run that needs one
-// of the tables first fills those that are empty.
+// Exports as ExportUsedGraph does, for a GraphDef, which has no init op. So a run that needs one of
+// the tables first fills those that are empty.
 absl::Status ExportWithTables(Graph& part, std::span<const DeclaredTable> tables,
                               const NamedTensors& tensors, v1::GraphDef& def);
 

@@ -9,7 +9,7 @@ namespace {
 using Nodes = std::vector<const Node*>;
 using Sources = absl::flat_hash_map<const Node*, Nodes>;
 
-// For each of `nodes` that gives a handle, those that it may have it from.
+// Returns, for each of `nodes` that gives a handle, the nodes that it may have it from.
 Sources SourcesOfHandles(const Graph& graph, const Nodes& nodes) {
   Sources sources;
   for (const Node* node : nodes) {
@@ -49,7 +49,8 @@ void Trace(
 
 bool Is(const Node& node, std::string_view op) { return node.op != nullptr && node.op->name == op; }
 
-// The key of the table that `node` restores from a checkpoint. Empty if it does something else.
+// Returns the key of the table that `node` restores from a checkpoint, or "" if it does something
+// else.
 std::string RestoredKey(const Node& node) {
   if (!Is(node, "LookupTableImportV2")) return "";
   Edge keys = node.inputs[1];

@@ -13,29 +13,31 @@ inline constexpr std::string_view kValuesSuffix = "-values";
 
 bool NamesTable(const Node& node);
 
-// `nodes`, and then those of the functions that they call.
+// Returns `nodes`, and then those of the functions that they call.
 std::vector<const Node*> WithCallees(const Graph& graph, std::vector<const Node*> nodes);
 
 struct DeclaredTable {
-  // The nodes that name it, in the graph and then in functions.
+  // These nodes name the table. Those of the graph come before those of functions.
   std::vector<const Node*> handles;
-  // "NODE" or "FUNCTION:NODE" if it belongs to that one node, and empty if to its container.
+  // The owner is "NODE" or "FUNCTION:NODE" if the table belongs to that one node, and empty if it
+  // belongs to its container.
   std::string owner;
-  // Its name in its container, or else one that it could have there.
+  // This is the table's name in its container, or else one that it could have there.
   std::string shared_name;
-  // No other table has it. It is the one that the graph's own saver uses, if there is such.
+  // The key in a checkpoint is unique. It is the one that the graph's own saver uses, if there is
+  // one.
   std::string key;
   bool has_saver = false;
 };
-// Those of the graph's nodes, and of the functions that they call.
+// Returns the tables of the graph's nodes, and of the functions that they call.
 std::vector<DeclaredTable> DeclaredTables(const Graph& graph);
 
-// The handles of the tables that some nodes may fill, or remove entries from. To restore a
+// Holds the handles of the tables that some nodes may fill, or remove entries from. Restoring a
 // checkpoint does not count.
 struct TableUses {
   NodeSet filled;
   NodeSet shrunk;
-  NodeSet changed;  // In any way.
+  NodeSet changed;  // These may be filled, shrunk or inserted into.
 };
 TableUses UsesOfTables(const Graph& graph, std::vector<const Node*> nodes);
 

@@ -1,5 +1,5 @@
-// The gem evaluates a variable's node once in a run, so all its readers see the value from before
-// any update. Here that node is one ReadVariableOp, and writes are scheduled after reads.
+// tensor_stream evaluates a variable's node once in a run, so all its readers see the value from
+// before any update. Here that node is one ReadVariableOp, and writes are scheduled after reads.
 #include "core/formats/tensor_stream/graph.h"
 
 #include "core/formats/tensor_stream/graph_outline.h"
@@ -46,7 +46,7 @@ class Translator {
   absl::Status Translate(int i) {
     const TensorStreamNode& node = nodes_[i];
     const TensorStreamOutline::Entry& entry = outline_.entries[i];
-    // Save and Restore do their work.
+    // The Save and Restore calls do the work of these ops.
     if (node.op == "savets" || node.op == "restorets") return absl::OkStatus();
     std::vector<const Node*> inputs;
     for (size_t position = 0; position < entry.inputs.size(); ++position) {
@@ -62,7 +62,7 @@ class Translator {
         std::ranges::any_of(entry.inputs, [&](int input) { return results_[input].writes; });
     TensorStreamCall call(edit_, node, entry.name, std::move(inputs));
     const Expr result = Dispatch(i, call);
-    return call.builder().status().ok() ? Finish(i, *result.edge.node)
+    return call.builder().status().ok() ? Record(i, *result.edge.node)
                                         : GiveUp(i, call.builder().status());
   }
 
@@ -72,17 +72,17 @@ class Translator {
     // The node itself may be there, but be of a type that its op does not take.
     if (const Node* added = edit_.Find(node.name)) {
       warnings_.emplace_back(added->WithNodeContext(cause).message());
-      return Finish(i, *added);
+      return Record(i, *added);
     }
     const bool is_inherited = absl::IsUnimplemented(cause) && FailedNodeOf(cause);
     node.op = OpRegistry::Global().Find("NoOp");
     node.import_error = is_inherited ? cause : absl::UnimplementedError(cause.message());
     ASSIGN_OR_RETURN(const Node* added, edit_.Add(std::move(node), {}));
     if (!is_inherited) warnings_.emplace_back(added->import_error.message());
-    return Finish(i, *added);
+    return Record(i, *added);
   }
 
-  absl::Status Finish(int i, const Node& node) {
+  absl::Status Record(int i, const Node& node) {
     results_[i].node = &node;
     sources_[&node] = i;
     if (node.name != nodes_[i].name) edit_.AddAlias(nodes_[i].name, node);
@@ -110,14 +110,15 @@ class Translator {
     if (entry.variable >= 0 && std::ssize(entry.inputs) == (node.op == "fill" ? 1 : 0) &&
         node.op != "const") {
       const PartialShape shape = ShapeFor(entry.variable);
-      if (shape.is_known()) c.borrowed_shape = c.builder().Ints(shape.dims());
+      if (shape.is_known()) c.variable_shape = c.builder().Ints(shape.dims());
     }
     if (const TensorStreamRule* rule = FindTensorStreamRule(node.op)) return (*rule)(c);
     c.Fail("tensor_stream has no op ", Quote(node.spelled_op), " that this server knows");
     return {};
   }
 
-  // Knows nothing if it has none, or that has not been translated yet.
+  // Returns what is known of a variable's first value. That is nothing if it has none, or if the
+  // value has not been translated yet.
   TensorInfo FirstValue(int variable) const {
     const int initializer = outline_.variables[variable].initializer;
     const Node* value =
@@ -148,7 +149,7 @@ class Translator {
     GraphBuilder& b = c.builder();
     if (handles_[index] != nullptr)
       return c.Result("ReadVariableOp", {b.Wrap({handles_[index], 0})});
-    // The gem declares every slot as float32.
+    // tensor_stream declares every slot as float32.
     DType dtype =
         PrimaryOf(index) != nullptr ? DeclaredValue(*PrimaryOf(index)).dtype : c.node().dtype;
     if (dtype == DType::kInvalid) dtype = FirstValue(index).dtype;
@@ -200,7 +201,7 @@ class Translator {
     return c.Result("ReadVariableOp", {inputs[0]}, {}, {write.edge.node});
   }
 
-  // The nodes that nothing but one input of a case leads to.
+  // Returns the nodes that only one input of a case needs.
   absl::flat_hash_set<int> OnlyFor(int root) const {
     absl::flat_hash_set<int> inside;
     absl::flat_hash_map<int, int> uses;
@@ -245,7 +246,7 @@ class Translator {
         c.Fail("cases may nest only ", kMaxCaseDepth, " deep");
         return {};
       }
-      // What is not a result of one of the gem's nodes is a part of the one that reads it.
+      // What is not a result of one of tensor_stream's nodes is a part of the one that reads it.
       const Subgraph& body = bodies.emplace_back(
           FindSubgraph({}, {&values[branch].edge, 1}, {}, [&](const Node& node) {
             const auto source = sources_.find(&node);
@@ -256,7 +257,8 @@ class Translator {
                            [&](const Edge& edge) { return captured.insert(edge).second; });
       std::ranges::copy(body.controls, std::back_inserter(controls));
     }
-    // The gem would skip the write with its branch, but here what is outside a branch always runs.
+    // tensor_stream would skip the write with its branch, but here what is outside a branch always
+    // runs.
     const auto shared_writes =
         std::ranges::count_if(bodies, [&](const Subgraph& body) { return NeedsWrite(body); });
     if (shared_writes > 0 && shared_writes < std::ssize(bodies) &&
@@ -290,7 +292,7 @@ class Translator {
   GraphEdit edit_;
   std::vector<Result> results_;
   absl::flat_hash_map<const Node*, int> sources_;
-  std::vector<const Node*> handles_;  // For each variable.
+  std::vector<const Node*> handles_;  // Each variable has an entry.
   std::vector<std::string> warnings_;
 };
 

@@ -26,7 +26,7 @@ void Set(Tree& map, std::string key, Tree value) {
   map.items.push_back(std::make_shared<Tree>(std::move(value)));
 }
 
-// The gem writes one field to a line.
+// tensor_stream writes one field to a line.
 absl::StatusOr<Tree> ParseLines(std::string_view file, std::string_view text) {
   std::vector<std::pair<std::string, Tree>> open = {{"", {Kind::kMap}}};
   int64_t number = 0;
@@ -75,7 +75,7 @@ Tree SizesOf(const Tree& shape) {
   return sizes;
 }
 
-// Ruby prints a list as YAML reads one. Null if it does not.
+// Parses a list that Ruby printed, which reads as YAML. Returns a null tree if it does not.
 Tree ParseList(const Tree& printed) {
   const absl::StatusOr<TreePtr> list = ParseYaml("", printed.text);
   return list.ok() ? **list : Tree();
@@ -120,7 +120,7 @@ absl::StatusOr<std::vector<TensorStreamNode>> ParseTensorStreamYaml(std::string_
   for (const TreePtr& item : root->items) {
     const Tree& fields = *item;
     TensorStreamNode& node = nodes.emplace_back(NewNode(fields));
-    // The gem always writes these, and the last of them last.
+    // tensor_stream always writes these, and the last of them last.
     if (node.op.empty() || node.name.empty() || !fields["inputs"] || !fields["attrs"])
       return Corrupt(file, "node ", nodes.size(), " lacks its op, name, inputs or attrs");
     node.attrs = fields["attrs"];

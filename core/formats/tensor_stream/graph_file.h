@@ -9,16 +9,17 @@
 namespace tensorweir {
 
 struct TensorStreamNode {
-  // In lower case and without underscores, since the two formats spell it differently.
+  // The op is in lower case and without underscores, since the two formats spell it differently.
   std::string op;
   std::string spelled_op;
   std::string name;
-  DType dtype = DType::kInvalid;  // For most ops it cannot be trusted.
+  DType dtype = DType::kInvalid;  // For most ops the type cannot be trusted.
   std::vector<std::string> inputs;
   Tree attrs;
 };
 
-// The gem's pbtext looks like a text GraphDef, but has its own ops and is not valid protobuf.
+// These recognize the two formats. tensor_stream's pbtext looks like a text GraphDef, but has its
+// own ops and is not valid protobuf.
 bool IsTensorStreamYaml(std::string_view text);
 bool IsTensorStreamText(std::string_view text);
 

@@ -23,7 +23,7 @@ class Outliner {
     for (int i = 0; i < std::ssize(nodes_); ++i) NameByPosition(i);
     RETURN_IF_ERROR(Sort(file));
     FindInitializers();
-    RETURN_IF_ERROR(Sort(file));  // Now with each variable after its first value.
+    RETURN_IF_ERROR(Sort(file));  // This time each variable comes after its first value.
     return std::move(outline_);
   }
 
@@ -36,7 +36,7 @@ class Outliner {
   void Connect(int i) {
     const TensorStreamNode& node = nodes_[i];
     std::string& name = entry(i).name = LegalName(node.name);
-    // The position makes it unlike any other that was changed.
+    // Appending the position keeps a changed name unique.
     if (name != node.name && (positions_.contains(name) || !changed_.insert(name).second)) {
       do absl::StrAppend(&name, "_", i);
       while (positions_.contains(name) || !changed_.insert(name).second);
@@ -59,7 +59,7 @@ class Outliner {
   void NotePick(const std::vector<int>& inputs) {
     if (inputs.size() != 2 || inputs[0] < 0 || inputs[1] < 0) return;
     const int64_t pick = nodes_[inputs[1]].attrs["value"].integer().value_or(-1);
-    // The gem makes an `index` for each result, so a greater number is no result's.
+    // tensor_stream makes an `index` for each result, so a greater number is no result's.
     int64_t& picked = entry(inputs[0]).results_picked;
     if (pick < std::ssize(nodes_)) picked = std::max(picked, pick + 1);
   }
@@ -111,7 +111,8 @@ class Outliner {
     enum Mark : uint8_t { kNew, kOnPath, kDone };
     outline_.order.clear();
     std::vector<Mark> marks(nodes_.size(), kNew);
-    std::vector<std::pair<int, std::vector<int>>> path;  // Each with what it still waits for.
+    // Each node is paired with what it still waits for.
+    std::vector<std::pair<int, std::vector<int>>> path;
     const auto enter = [&](int i) {
       marks[i] = kOnPath;
       std::vector<int>& needs = path.emplace_back(i, entry(i).inputs).second;
@@ -143,8 +144,9 @@ class Outliner {
     return absl::OkStatus();
   }
 
-  // The first assignment of something that needs no feed and no variable. Or else it needs only the
-  // shape of a variable that has such a first value, as an optimizer's slot may.
+  // A variable's initializer is the first assignment of a value that needs no feed and no variable.
+  // Or else the value needs only the shape of a variable that has such an initializer, as an
+  // optimizer's slot may.
   void FindInitializers() {
     std::vector<bool> is_fixed(nodes_.size());
     FindFixedAssignments(is_fixed);

@@ -9,17 +9,18 @@ namespace tensorweir {
 // Nodes are given by their positions in the file, and -1 is none.
 struct TensorStreamOutline {
   struct Entry {
-    std::string name;         // One that a GraphDef may have.
-    std::vector<int> inputs;  // -1 for one that the file lacks.
+    std::string name;         // The name is one that a GraphDef may have.
+    std::vector<int> inputs;  // An input that the file lacks is -1.
     int uses = 0;
-    int64_t results_picked = 0;  // One more than the highest that an `index` of it asks for.
-    int variable = -1;           // The one that it declares, assigns, or gives the first value of.
+    // This is one more than the highest result that an `index` node asks of it.
+    int64_t results_picked = 0;
+    int variable = -1;  // The node declares or assigns this variable, or gives its first value.
   };
   struct Variable {
     std::string name;
     int node;
-    int initializer = -1;  // The assignment of its first value.
-    int primary = -1;      // For an optimizer's slot, the variable that it belongs to.
+    int initializer = -1;  // This node assigns the variable's first value.
+    int primary = -1;      // An optimizer's slot belongs to this variable.
   };
 
   static absl::StatusOr<TensorStreamOutline> Of(std::string_view file,
@@ -27,7 +28,8 @@ struct TensorStreamOutline {
 
   std::vector<Entry> entries;
   std::vector<Variable> variables;
-  std::vector<int> order;  // Inputs first, and a variable between its first value and its writers.
+  // The order is topological, and puts a variable between its first value and its writers.
+  std::vector<int> order;
 };
 
 inline bool IsTensorStreamVariable(const TensorStreamNode& node) {
@@ -37,14 +39,16 @@ inline bool IsTensorStreamAssignment(const TensorStreamNode& node) {
   return node.op == "assign" || node.op == "assignadd" || node.op == "assignsub";
 }
 
-// The op for one of the gem's optimizers, whose first `variables` inputs are variables.
+// Names TensorFlow's op for one of tensor_stream's optimizers, whose first `variables` inputs are
+// variables.
 struct TensorStreamUpdate {
   const char* op;
   int variables;
 };
 const TensorStreamUpdate* FindTensorStreamUpdate(std::string_view op);
 
-// With underscores in the place of what TensorFlow does not allow in a name.
+// Returns `name` with underscores in the place of what TensorFlow does not allow, and with "ts"
+// before it if it starts badly.
 std::string LegalName(std::string_view name);
 
 }  // namespace tensorweir

@@ -6,12 +6,12 @@ namespace tensorweir {
 namespace {
 
 using Rules = absl::flat_hash_map<std::string, TensorStreamRule>;
-// The gem's name for an op, and TensorFlow's.
+// Each pair is tensor_stream's name for an op, and TensorFlow's.
 using Names = std::initializer_list<std::pair<const char*, const char*>>;
 
 Expr Int(TensorStreamCall& c, double value) { return c.builder().Scalar(DType::kInt32, value); }
 Expr Flat(const Expr& x) { return Op("Reshape", {x, x.builder->Ints({-1})}); }
-// The gem takes a number for a shape of one dimension.
+// tensor_stream takes a number for a shape of one dimension.
 Expr AsShape(TensorStreamCall& c, int i) {
   return c.in(i).shape().rank() == 1 ? c.Ints(i) : Flat(c.Ints(i));
 }
@@ -112,7 +112,7 @@ void AddReductions(Rules& rules) {
   rules["topk"] = [](TensorStreamCall& c) { return c.Result("TopKV2", {c.in(0), c.Ints(1)}); };
 }
 
-// The gem takes logits of any rank, and TensorFlow's op only a matrix.
+// tensor_stream takes logits of any rank, and TensorFlow's op only a matrix.
 Expr CrossEntropy(TensorStreamCall& c) {
   Exprs inputs = c.Alike();
   if (inputs[0].shape().rank() == 2) return c.Result("SoftmaxCrossEntropyWithLogits", inputs);
@@ -161,7 +161,8 @@ void AddNetworks(Rules& rules) {
   };
 }
 
-// In the gem, an end of -1 stands for the size, and a slice that runs backwards includes its end.
+// In tensor_stream, an end of -1 stands for the size, and a slice that runs backwards includes its
+// end.
 Exprs SliceBounds(TensorStreamCall& c, const Expr& shape) {
   const Expr given = AsShape(c, 2);
   const Expr sizes = Op("Slice", {shape, c.builder().Ints({0}), ShapeOf(given)});
@@ -333,8 +334,8 @@ Expr Constant(TensorStreamCall& c) {
 // The shape is the first input, if the op has more than its `others`.
 Expr WantedShape(TensorStreamCall& c, int others = 0) {
   if (c.size() > others) return AsShape(c, 0);
-  if (!c.borrowed_shape) c.Fail("the file does not give its shape; load it with its checkpoint");
-  return c.builder().Wrap(c.borrowed_shape.edge);
+  if (!c.variable_shape) c.Fail("the file does not give its shape; load it with its checkpoint");
+  return c.builder().Wrap(c.variable_shape.edge);
 }
 
 Expr Draw(TensorStreamCall& c, const char* op) {
@@ -393,7 +394,8 @@ void AddSources(Rules& rules) {
   rules["glorotuniform"] = [](TensorStreamCall& c) {
     const Expr x = Draw(c, "RandomUniform");
     if (!x) return x;
-    // The first and the last size, where a scalar or a vector has ones put before it.
+    // Fan-in and fan-out are the first and the last size, where a scalar or a vector has ones put
+    // before it.
     const Expr shape = WantedShape(c);
     const Expr rank = Op("Size", {shape});
     const Expr padded = Op("ConcatV2", {c.builder().Ints({1, 1}), shape, Int(c, 0)});

@@ -1,4 +1,4 @@
-// How each of tensor_stream's ops is said in TensorFlow's.
+// The rules that translate each of tensor_stream's ops into TensorFlow's.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,8 @@ namespace tensorweir {
 
 using Exprs = std::vector<Expr>;
 
-// Adds what one of the gem's nodes stands for. After a failure, calls do nothing.
+// Gives a rule one of tensor_stream's nodes, and adds the nodes that it translates to. After a
+// failure, the methods do nothing.
 class TensorStreamCall {
  public:
   // `name` is one that a GraphDef may have.
@@ -34,22 +35,23 @@ class TensorStreamCall {
   int size() const { return static_cast<int>(inputs_.size()); }
   const std::vector<const Node*>& input_nodes() const { return inputs_; }
   Expr in(int i);
-  // From `begin` on, and of one type: the gem mixes types freely.
+  // Returns the inputs from `begin` up to `end`, cast to one type, since tensor_stream mixes types
+  // freely.
   Exprs Alike(int begin = 0, int end = INT32_MAX);
   Expr Floats(int i);
   Expr Ints(int i) { return As(DType::kInt32, in(i)); }
   Expr As(DType dtype, const Expr& x);
-  // The value of an input that is a constant integer.
+  // Returns the value of an input that is a constant integer.
   std::optional<int64_t> Known(int i);
 
-  // The node that takes the name.
+  // Adds the node that takes the translated node's name.
   Expr Result(std::string_view op, const Exprs& inputs, NamedAttrs attrs = {},
               std::vector<const Node*> controls = {});
   Expr Result(const Expr& x) { return Result("Identity", {x}); }
 
-  // For an initializer that is given no shape, the shape of its variable, if anything tells.
-  Expr borrowed_shape;
-  // For an op with several results, one more than the highest that an `index` picks.
+  // An initializer that is given no shape finds its variable's here, if that is known.
+  Expr variable_shape;
+  // For an op with several results, this is one more than the highest that an `index` picks.
   int64_t results_picked = 0;
 
  private:
@@ -61,11 +63,11 @@ class TensorStreamCall {
 
 using TensorStreamRule = std::function<Expr(TensorStreamCall&)>;
 
-// For the ops that need to know nothing but their inputs. Null for any other.
+// Returns the rule of an op that needs to know nothing but its inputs, or null for any other.
 const TensorStreamRule* FindTensorStreamRule(std::string_view op);
-// Whether `index` picks one of the op's results, rather than a row.
+// Returns whether `index` picks one of the op's results, rather than a row.
 bool HasSeveralResults(std::string_view op);
-// The position of the first true predicate, or else their number.
+// Computes the position of the first true predicate, or the number of predicates if none is true.
 Expr FirstTrue(TensorStreamCall& c, const Expr& predicates);
 
 }  // namespace tensorweir

@@ -17,8 +17,8 @@
 namespace tensorweir {
 namespace {
 
-// The library's own tree lets an alias refer to what holds it, and has no limit on their growth.
-// A handler can stop the parser only by throwing.
+// yaml-cpp's own tree lets an alias refer to what holds it, and has no limit on the growth of
+// aliases. A handler can stop the parser only by throwing.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   explicit TreeBuilder(size_t budget) : budget_(budget) {}
@@ -63,7 +63,7 @@ class TreeBuilder final : public YAML::EventHandler {
   struct Part {
     std::shared_ptr<Tree> tree;
     YAML::anchor_t anchor;
-    size_t size = 1;  // With its aliases written out.
+    size_t size = 1;  // The size counts aliases as if they were written out.
     int depth = 1;
   };
 

@@ -36,7 +36,7 @@ bool Parse(const Tree& scalar, T& element) {
   }
 }
 
-// The type in which the gem packs elements of `dtype` that take `width` bytes.
+// Returns the type in which tensor_stream packs elements of `dtype` that take `width` bytes.
 DType PackedType(DType dtype, int64_t width) {
   if (kFloatTypes.contains(dtype))
     return width == 4 ? DType::kFloat32 : width == 8 ? DType::kFloat64 : DType::kInvalid;

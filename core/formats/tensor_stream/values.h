@@ -6,18 +6,19 @@
 
 namespace tensorweir {
 
-// From ":float32" or "DT_FLOAT". kInvalid for anything else.
+// Parses a name such as ":float32" or "DT_FLOAT", and returns kInvalid for anything else.
 DType TensorStreamType(const Tree& name);
 
-// From a list of sizes, where a null is unknown. Anything else is a shape of unknown rank.
+// Parses a list of sizes, where a null is unknown. Anything but a list is a shape of unknown rank.
 PartialShape TensorStreamShape(const Tree& sizes);
 
-// From a scalar, or from lists that nest evenly.
+// These take a scalar, or lists that nest evenly.
 Dims ShapeOfLists(const Tree& value);
 absl::StatusOr<Tensor> TensorOfLists(const Tree& value, DType dtype);
 
-// The gem writes neither the type nor its width, and some versions write every number in 4 bytes.
-// So elements are taken to be of the kind of `type`, as wide as `bytes` makes them.
+// Decodes packed elements. tensor_stream writes neither the type nor its width, and some versions
+// write every number in 4 bytes. So elements are taken to be of the kind of `type`, as wide as
+// `bytes` makes them.
 absl::StatusOr<Tensor> Unpack(const std::string& bytes, const TensorType& type);
 absl::StatusOr<std::string> Pack(const Tensor& value);
 

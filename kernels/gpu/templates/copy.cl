@@ -1,4 +1,4 @@
-// The work-items are dealt out to the windows in turn.
+// Each window takes a consecutive range of the work-items.
 #ifdef KERNEL_copy
 #define WINDOW(size, move) \
   if (item < size) {       \

@@ -1,4 +1,5 @@
-// Barriers are dear, so there are at most two rounds, of up to 16 values each.
+// Reduces one value from each work-item of a team. Barriers are costly, so there are at most two
+// rounds, of up to 16 values each.
 TYPE NAME(local ulong* shared, TYPE mine) {
   local TYPE* team = (local TYPE*)shared + get_local_id(0) / TEAM * TEAM;
   const int lane = get_local_id(0) % TEAM;

@@ -10,8 +10,8 @@ KERNEL gather(PARAMETERS) {
 }
 #endif
 
-#ifdef KERNEL_scatter_in_turn
-KERNEL scatter_in_turn(PARAMETERS) {
+#ifdef KERNEL_scatter_serial
+KERNEL scatter_serial(PARAMETERS) {
   TAKE_ITEM;
   for (index_t i = 0; i < listed; ++i) {
     if (indices[i] < 0) continue;
@@ -36,8 +36,8 @@ KERNEL scatter_sorted(PARAMETERS) {
 #endif
 
 // `order` sorts the values, and keeps equal ones in their order.
-#ifdef KERNEL_find_firsts
-KERNEL find_firsts(PARAMETERS) {
+#ifdef KERNEL_first_occurrence
+KERNEL first_occurrence(PARAMETERS) {
   TAKE_ITEM;
   index_t low = 0;
   for (index_t high = count; low < high;) {

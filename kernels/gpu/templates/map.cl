@@ -1,4 +1,4 @@
-// The frames of a Map. BODY is its program, over the ITEMS positions of one work-item.
+// The kernels that wrap a Map. BODY is its program, over the ITEMS positions of one work-item.
 #define EACH UNROLL for (int k = 0; k < ITEMS; ++k)
 
 #ifdef KERNEL_map
@@ -32,7 +32,7 @@ KERNEL map_long_rows(PARAMETERS) {
     const index_t position = row * row_length + column;
     BODY
   }
-  total = FOLD(shared, total);
+  total = REDUCE(shared, total);
   if (get_local_id(0) == 0) totals[get_group_id(0)] = total;
 }
 #endif

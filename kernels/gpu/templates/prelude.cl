@@ -3,7 +3,7 @@
 #if FLOAT64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-// A fused program rounds as its steps would. Products ask for their multiply-adds.
+// A fused program rounds as its steps would. Matmuls and convolutions ask for their multiply-adds.
 #pragma OPENCL FP_CONTRACT OFF
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -48,7 +48,7 @@ index2 along(index2 walk, axis_t axis) {
 }
 index_t arrive(index2 walk, index_t stride) { return walk.y + walk.x * stride; }
 
-// NaN stays.
+// Clamps `x`, and leaves NaN as it is.
 float limit(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
 
 // Storing 16-bit floats needs no extension.
@@ -64,7 +64,7 @@ ushort to_bfloat16(float x) {
   return x != x ? (bits >> 16 & 0x8000) | 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
-// As Convert in kernels/ir/dtype.h.
+// These convert as Convert in kernels/ir/dtype.h does.
 #define TO_INT(x) (x >= -0x1p31f && x < 0x1p31f ? (int)x : INT_MIN)
 #define TO_LONG(x) (x >= -0x1p63f && x < 0x1p63f ? (long)x : LONG_MIN)
 #define TO_ULONG(x) (x >= 0x1p63f && x < 0x1p64f ? (ulong)x : (ulong)TO_LONG(x))

@@ -24,7 +24,8 @@ uint4 philox(ulong key, ulong low, ulong high) {
 #define NUMBER(i) (as_float(0x3F800000 | (words[i] & 0x7FFFFF)) - 1)
 #endif
 
-// A work-item fills what one block yields. Where values may be rejected, it has many blocks to draw.
+// A work-item fills what one block yields. Where values may be rejected, it has many blocks to
+// draw.
 KERNEL draw(PARAMETERS) {
   TAKE_ITEM;
   index_t next = item * PER_BLOCK;

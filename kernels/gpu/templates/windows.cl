@@ -1,5 +1,5 @@
-// Windows over images [n, image_y, image_x, channels], which give [n, result_y, result_x, features].
-// Neighbouring work-items take neighbouring channels.
+// Windows over images [n, image_y, image_x, channels], which give [n, result_y, result_x,
+// features]. Neighbouring work-items take neighbouring channels.
 #pragma OPENCL FP_CONTRACT ON
 
 index_t quotient_up(index_t n, axis_t axis) { return n > 0 ? quotient(n - 1, axis) + 1 : 0; }
@@ -28,7 +28,7 @@ index2 taps_inside(index_t start, axis_t taps, axis_t gap, axis_t image_axis) {
     for (index_t tx = across.x; tx < across.y; ++tx)
 #define UNDER_TAP PIXEL(n, top + ty * SIZE(gap_y), left + tx * SIZE(gap_x))
 
-// Likewise for each element of the image. Its coordinates count the padding.
+// Opens a kernel with a work-item for each element of the image. Its coordinates count the padding.
 #define TAKE_PIXEL                               \
   TAKE_ITEM;                                     \
   index_t n = item;                              \
@@ -109,7 +109,7 @@ KERNEL max_pool(PARAMETERS) {
 }
 #endif
 
-// Where each window's first maximum is in the image, or -1 if nothing is owed.
+// Finds where each window's first maximum is in the image, or -1 if its value is dropped.
 #ifdef KERNEL_find_maxima
 KERNEL find_maxima(PARAMETERS) {
   TAKE_WINDOW;
