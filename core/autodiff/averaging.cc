@@ -7,12 +7,13 @@
 namespace tensorweir {
 namespace {
 
-// Fewer would take longer to set up than to send. A gradient of this size goes alone, uncopied.
+// A smaller bucket would take longer to set up than to send. A gradient of this size goes alone,
+// uncopied.
 constexpr int64_t kBucketElements = 1 << 16;
 
 using Bucket = std::vector<Gradient*>;
 
-// In the order in which the backward pass fills them.
+// Returns the buckets in the order in which the backward pass fills them.
 std::vector<Bucket> FillBuckets(std::span<VariableUpdate> updates) {
   std::vector<VariableUpdate*> order;
   for (VariableUpdate& update : updates) order.push_back(&update);

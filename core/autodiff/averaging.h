@@ -1,3 +1,4 @@
+// Averages the gradients of a data-parallel step over the ranks, with bucketed all-reduces.
 #pragma once
 
 #include "core/autodiff/optimizers.h"
@@ -5,7 +6,8 @@
 namespace tensorweir {
 
 // Replaces each gradient with its mean over the ranks, each of which counts by its share of the
-// batch. Gradients set out in buckets as soon as they are made, while the backward pass goes on.
+// batch. Gradients are sent in buckets as soon as they are computed, while the backward pass goes
+// on.
 void AverageOverRanks(GraphBuilder& builder, std::span<VariableUpdate> updates);
 
 }  // namespace tensorweir

@@ -61,11 +61,11 @@ Exprs CallWithTape(GraphBuilder& builder, const FunctionBuilder::Backward& backw
 
 class CallGradient {
  public:
-  CallGradient(Backprop& g, Mask wanted, GradientBudget& effort)
+  CallGradient(Backprop& g, Mask wanted, GradientBudget& budget)
       : g_(g),
         builder_(g.builder()),
         edit_(builder_.edit()),
-        effort_(effort),
+        budget_(budget),
         wanted_(std::move(wanted)),
         latest_(&g.node()) {
     for (int port = 0; port < std::ssize(g.node().outputs); ++port)
@@ -83,15 +83,15 @@ class CallGradient {
   absl::Status OfCall() {
     const std::string custom = edit_.FindGradient(g_.attr<FunctionRef>("f").name);
     if (!custom.empty()) return OfCustom(custom);
-    FunctionBuilder draft(edit_);
-    RETURN_IF_ERROR(Copy(latest_->attr<FunctionRef>("f"), 0, draft));
-    const Mask results = given_ & draft.ResultsOf(wanted_);
-    const Mask arguments = wanted_ & draft.ArgumentsOf(results);
+    FunctionBuilder callee(edit_);
+    RETURN_IF_ERROR(Copy(latest_->attr<FunctionRef>("f"), 0, callee));
+    const Mask results = given_ & callee.ResultsOf(wanted_);
+    const Mask arguments = wanted_ & callee.ArgumentsOf(results);
     if (!Any(arguments)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const FunctionBuilder::Backward backward,
-                     draft.Differentiate(arguments, results, effort_));
-    for (const Expr& value : backward.tape) draft.results.push_back(value.edge);
-    ASSIGN_OR_RETURN(const FunctionRef taped, draft.Finish("taped"));
+                     callee.Differentiate(arguments, results, budget_));
+    for (const Expr& value : backward.tape) callee.results.push_back(value.edge);
+    ASSIGN_OR_RETURN(const FunctionRef taped, callee.Finish("taped"));
     const Exprs tape = Extend({}, TypesOf(backward.tape), {{"f", taped}});
     return SetMarked(arguments, 0,
                      CallFunction(builder_, *backward.function, Incoming(results) + tape));
@@ -106,28 +106,28 @@ class CallGradient {
                    : NamedAttrs{{"branches", branches}};
     };
     const Mask wanted(wanted_.begin() + 1, wanted_.end());
-    std::deque<FunctionBuilder> drafts;
+    std::deque<FunctionBuilder> callees;
     Mask results;
     Mask arguments;
     for (const FunctionRef& branch : is_if ? Functions{latest_->attr<FunctionRef>("then_branch"),
                                                        latest_->attr<FunctionRef>("else_branch")}
                                            : latest_->attr<Functions>("branches")) {
-      RETURN_IF_ERROR(Copy(branch, 1, drafts.emplace_back(edit_)));
-      results = results | (given_ & drafts.back().ResultsOf(wanted));
+      RETURN_IF_ERROR(Copy(branch, 1, callees.emplace_back(edit_)));
+      results = results | (given_ & callees.back().ResultsOf(wanted));
     }
-    for (const FunctionBuilder& draft : drafts)
-      arguments = arguments | (wanted & draft.ArgumentsOf(results));
+    for (const FunctionBuilder& callee : callees)
+      arguments = arguments | (wanted & callee.ArgumentsOf(results));
     if (!Any(arguments)) return absl::OkStatus();
 
     const Exprs incoming = Incoming(results);
     Functions taped;
     Functions reversed;
     DTypes types;
-    for (FunctionBuilder& draft : drafts) {
+    for (FunctionBuilder& callee : callees) {
       ASSIGN_OR_RETURN(const FunctionBuilder::Backward backward,
-                       draft.Differentiate(arguments, results, effort_));
-      draft.results.push_back(draft.builder().Op("OptionalFromValue", backward.tape).edge);
-      ASSIGN_OR_RETURN(taped.emplace_back(), draft.Finish("taped"));
+                       callee.Differentiate(arguments, results, budget_));
+      callee.results.push_back(callee.builder().Op("OptionalFromValue", backward.tape).edge);
+      ASSIGN_OR_RETURN(taped.emplace_back(), callee.Finish("taped"));
       FunctionBuilder reverse(edit_);
       const Exprs gradients = ArgumentsLike(reverse, incoming);
       for (const Expr& result : CallWithTape(reverse.builder(), backward, gradients,
@@ -145,8 +145,8 @@ class CallGradient {
                              0, types.size()));
   }
 
-  // The tape is a list with an optional for each iteration, which a second loop pops. That counts
-  // down, so that it can be unrolled like the first.
+  // The tape is a list with an optional for each iteration, which a second loop pops. That loop
+  // counts down, so that it can be unrolled like the first.
   absl::Status OfLoop() {
     FunctionBuilder body(edit_);
     FunctionBuilder condition(edit_);
@@ -156,7 +156,7 @@ class CallGradient {
                          Closure(given_, [&](const Mask& mask) { return body.ArgumentsOf(mask); });
     if (!Any(carried)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const FunctionBuilder::Backward backward,
-                     body.Differentiate(carried, carried, effort_));
+                     body.Differentiate(carried, carried, budget_));
     body.results.push_back(
         Op("TensorListPushBack", {body.AddArgument(DType::kVariant),
                                   body.builder().Op("OptionalFromValue", backward.tape)})
@@ -195,13 +195,13 @@ class CallGradient {
     return NotFound("the graph has no function ", Quote(name));
   }
 
-  absl::Status Copy(const FunctionRef& reference, int first_input, FunctionBuilder& draft,
+  absl::Status Copy(const FunctionRef& reference, int first_input, FunctionBuilder& callee,
                     bool same_results = true) {
     ASSIGN_OR_RETURN(const Function* function, Find(reference.name));
     if (same_results &&
         !std::ranges::equal(function->result_types, latest_->outputs, {}, {}, &TensorInfo::dtype))
       return InvalidArgument("its outputs do not fit the function ", Quote(function->name));
-    return draft.Copy(*function, std::span(latest_->inputs).subspan(first_input), effort_);
+    return callee.Copy(*function, std::span(latest_->inputs).subspan(first_input), budget_);
   }
 
   absl::Status OfCustom(const std::string& name) {
@@ -235,9 +235,9 @@ class CallGradient {
     return mask;
   }
 
-  static Exprs ArgumentsLike(FunctionBuilder& draft, const Exprs& values) {
+  static Exprs ArgumentsLike(FunctionBuilder& callee, const Exprs& values) {
     Exprs arguments;
-    for (const Expr& value : values) arguments.push_back(draft.AddArgument(value.dtype()));
+    for (const Expr& value : values) arguments.push_back(callee.AddArgument(value.dtype()));
     return arguments;
   }
 
@@ -289,18 +289,18 @@ class CallGradient {
   Backprop& g_;
   GraphBuilder& builder_;
   GraphEdit& edit_;
-  GradientBudget& effort_;
-  const Mask wanted_;  // For each input.
-  Mask given_;         // For each output, whether it has a gradient.
+  GradientBudget& budget_;
+  const Mask wanted_;  // It marks the inputs whose gradients are wanted.
+  Mask given_;         // It marks the outputs that have a gradient.
   const Node* latest_;
-  std::string name_;  // For the next extension.
+  std::string name_;  // The next extension gets this name.
 };
 
 }  // namespace
 
 absl::Status DifferentiateCall(Backprop& g, const std::vector<bool>& wanted,
-                               GradientBudget& effort) {
-  CallGradient gradient(g, wanted, effort);
+                               GradientBudget& budget) {
+  CallGradient gradient(g, wanted, budget);
   const OpDef& op = *g.node().op;
   return op.FindAttr("f") >= 0      ? gradient.OfCall()
          : op.FindAttr("body") >= 0 ? gradient.OfLoop()

@@ -26,14 +26,14 @@ Expr FunctionBuilder::AddArgument(DType dtype) {
 }
 
 absl::Status FunctionBuilder::Copy(const Function& function, std::span<const Edge> inputs,
-                                   GradientBudget& effort) {
+                                   GradientBudget& budget) {
   RETURN_IF_ERROR(function.import_error);
   const std::vector<const Node*> nodes = function.body.nodes();
-  if (effort.depth >= kMaxDepth)
+  if (budget.depth >= kMaxDepth)
     return Unimplemented("cannot differentiate a recursive function, or calls nested ", kMaxDepth,
                          " deep");
-  effort.copied_nodes += std::ssize(nodes);
-  if (effort.copied_nodes > kMaxCopiedNodes)
+  budget.copied_nodes += std::ssize(nodes);
+  if (budget.copied_nodes > kMaxCopiedNodes)
     return ResourceExhausted("the calls to differentiate have over ", kMaxCopiedNodes,
                              " nodes in all");
   if (!std::ranges::equal(inputs, function.argument_types, {},
@@ -77,7 +77,7 @@ Mask FunctionBuilder::ArgumentsOf(const Mask& marked_results) const {
 }
 
 absl::StatusOr<FunctionBuilder::Backward> FunctionBuilder::Differentiate(
-    const Mask& marked_arguments, const Mask& marked_results, GradientBudget& effort) {
+    const Mask& marked_arguments, const Mask& marked_results, GradientBudget& budget) {
   const size_t copied = edit_.added().size();
   GradientRequest request{Marked(results, marked_results), Marked(arguments, marked_arguments)};
   FunctionParts parts{edit_.UniqueFunctionName("backward")};
@@ -89,10 +89,10 @@ absl::StatusOr<FunctionBuilder::Backward> FunctionBuilder::Differentiate(
         request.weights.emplace_back(builder_.Op("Placeholder", {}, {{"dtype", GradientType(y)}}))
             .edge);
   }
-  ++effort.depth;
+  ++budget.depth;
   ASSIGN_OR_RETURN(const std::vector<Gradient> gradients,
-                   BuildGradients(builder_, request, effort));
-  --effort.depth;
+                   BuildGradients(builder_, request, budget));
+  --budget.depth;
   for (size_t i = 0; i < gradients.size(); ++i) {
     const Expr x = builder_.Wrap(request.xs[i]);
     parts.results.push_back((gradients[i] ? Dense(gradients[i], x) : ZeroGradient(x)).edge);

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/autodiff/calls.h"
+#include "core/autodiff/window_gradients.h"
 #include "core/graph/codec/gradient_override_codec.h"
 #include "core/graph/step_checks.h"
 #include "core/graph/subgraph.h"
@@ -21,12 +22,18 @@ std::string_view OverrideOf(const Node& node) {
   return node.source == nullptr ? std::string_view() : GradientOverrideOf(*node.source);
 }
 
+// Holds one term of an edge's gradient.
+struct Part {
+  Gradient gradient;
+  std::vector<WindowGradient> windows = {};  // If there are any, `gradient` is their sum.
+};
+
 class ReversePass {
  public:
-  ReversePass(GraphBuilder& builder, const GradientRequest& request, GradientBudget& effort)
+  ReversePass(GraphBuilder& builder, const GradientRequest& request, GradientBudget& budget)
       : builder_(builder),
         request_(request),
-        effort_(effort),
+        budget_(budget),
         xs_(request.xs.begin(), request.xs.end()) {}
 
   absl::StatusOr<std::vector<Gradient>> Run() {
@@ -39,17 +46,18 @@ class ReversePass {
     for (size_t i = 0; i < request_.ys.size(); ++i) {
       const bool weighted = !request_.weights.empty() && request_.weights[i];
       Accumulate(request_.ys[i],
-                 {weighted ? request_.weights[i] : GradientSeed(builder_.Wrap(request_.ys[i]))});
+                 {{weighted ? request_.weights[i] : GradientSeed(builder_.Wrap(request_.ys[i]))}});
     }
     for (const Node* node : std::views::reverse(nodes)) {
       if (!downstream_.contains(node) || !reached_.contains(node)) continue;
-      ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, Differentiate(*node));
-      for (size_t i = 0; i < gradients.size(); ++i) {
-        if (gradients[i] && LeadsToX(node->inputs[i])) Accumulate(node->inputs[i], gradients[i]);
+      ASSIGN_OR_RETURN(std::vector<Part> parts, Differentiate(*node));
+      for (size_t i = 0; i < parts.size(); ++i) {
+        if (parts[i].gradient && LeadsToX(node->inputs[i]))
+          Accumulate(node->inputs[i], std::move(parts[i]));
       }
     }
     std::vector<Gradient> results;
-    for (const Edge& x : request_.xs) results.push_back(Total(x));
+    for (const Edge& x : request_.xs) results.push_back(Total(x).gradient);
     RETURN_IF_ERROR(builder_.status());
     return results;
   }
@@ -60,31 +68,45 @@ class ReversePass {
                                   !request_.stops.contains(edge));
   }
 
-  void Accumulate(const Edge& edge, const Gradient& gradient) {
-    parts_[edge].push_back(gradient);
+  void Accumulate(const Edge& edge, Part part) {
+    parts_[edge].push_back(std::move(part));
     if (!request_.stops.contains(edge)) reached_.insert(edge.node);
   }
 
-  // It is sparse if all its parts are.
-  Gradient Total(const Edge& edge) {
-    std::vector<Gradient>& parts = parts_[edge];
+  // Adds up what the consumers of `edge` contributed. The total is sparse if all the parts are.
+  Part Total(const Edge& edge) {
+    std::vector<Part>& parts = parts_[edge];
     builder_.WorkFor(edge.node);
-    if (parts.size() <= 1) return parts.empty() ? Gradient() : parts[0];
+    std::vector<WindowGradient> windows;
+    for (const Part& part : parts)
+      windows.insert(windows.end(), part.windows.begin(), part.windows.end());
+    const auto has_windows = [](const Part& part) { return !part.windows.empty(); };
+    // Nothing uses the padded gradients that the scatter replaces, so they never run.
+    if (windows.size() >= kMinScatteredWindows) {
+      std::erase_if(parts, has_windows);
+      parts.push_back({{ScatterWindows(windows)}});
+    }
+    if (parts.size() <= 1) return parts.empty() ? Part() : parts[0];
     const bool sparse = std::ranges::all_of(
-        parts, [](const Gradient& part) { return static_cast<bool>(part.indices); });
+        parts, [](const Part& part) { return static_cast<bool>(part.gradient.indices); });
     std::vector<Expr> values;
     std::vector<Expr> indices;
-    for (const Gradient& part : parts) {
-      values.push_back(sparse ? part.values : Dense(part, builder_.Wrap(edge)));
-      indices.push_back(part.indices);
+    for (const Part& part : parts) {
+      values.push_back(sparse ? part.gradient.values : Dense(part.gradient, builder_.Wrap(edge)));
+      indices.push_back(part.gradient.indices);
     }
     if (sparse) values.push_back(builder_.Scalar(DType::kInt32, 0));
-    parts = {sparse ? Gradient{Op("ConcatV2", values), Join(indices)}
-                    : Gradient{Op("AddN", values)}};
-    return parts[0];
+    Part total{sparse ? Gradient{Op("ConcatV2", values), Join(indices)}
+                      : Gradient{Op("AddN", values)}};
+    // The windows go on through an Identity or a read, since each slice of a variable may have a
+    // read of its own.
+    if (std::ranges::all_of(parts, has_windows)) total.windows = std::move(windows);
+    parts = {total};
+    return total;
   }
 
-  absl::StatusOr<std::vector<Gradient>> Differentiate(const Node& node) {
+  // Returns the node's contribution to the gradient of each of its first inputs.
+  absl::StatusOr<std::vector<Part>> Differentiate(const Node& node) {
     RETURN_IF_ERROR(node.import_error);
     if (const std::string_view name = OverrideOf(node); !name.empty()) {
       return node.WithNodeContext(
@@ -97,29 +119,33 @@ class ReversePass {
     std::vector<Expr> incoming;
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
       const Edge output{&node, port};
-      incoming.push_back(
-          request_.stops.contains(output) ? Expr() : Dense(Total(output), builder_.Wrap(output)));
+      incoming.push_back(request_.stops.contains(output)
+                             ? Expr()
+                             : Dense(Total(output).gradient, builder_.Wrap(output)));
     }
     builder_.WorkFor(&node);
     Backprop backprop(builder_, node, std::move(incoming));
     if (node.op->calls_functions) {
       std::vector<bool> wanted;
       for (const Edge& input : node.inputs) wanted.push_back(LeadsToX(input));
-      RETURN_IF_ERROR(node.WithNodeContext(DifferentiateCall(backprop, wanted, effort_)));
+      RETURN_IF_ERROR(node.WithNodeContext(DifferentiateCall(backprop, wanted, budget_)));
     } else {
       node.op->gradient(backprop);
     }
     RETURN_IF_ERROR(builder_.status());
-    return backprop.results();
+    std::vector<Part> parts;
+    for (const Gradient& gradient : backprop.results()) parts.push_back({gradient});
+    if (backprop.window()) parts[0].windows = {*backprop.window()};
+    return parts;
   }
 
   GraphBuilder& builder_;
   const GradientRequest& request_;
-  GradientBudget& effort_;
+  GradientBudget& budget_;
   const absl::flat_hash_set<Edge> xs_;
-  absl::flat_hash_set<const Node*> downstream_;             // Of some x.
-  absl::flat_hash_set<const Node*> reached_;                // By some gradient.
-  absl::flat_hash_map<Edge, std::vector<Gradient>> parts_;  // What each consumer contributed.
+  absl::flat_hash_set<const Node*> downstream_;         // These nodes depend on some x.
+  absl::flat_hash_set<const Node*> reached_;            // Some gradient has reached these.
+  absl::flat_hash_map<Edge, std::vector<Part>> parts_;  // Each consumer contributes one.
 };
 
 }  // namespace
@@ -151,7 +177,7 @@ std::vector<const Node*> DifferentiableAncestors(std::span<const Edge> ys,
 
 absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
                                                      const GradientRequest& request,
-                                                     GradientBudget& effort) {
+                                                     GradientBudget& budget) {
   for (size_t i = 0; i < request.ys.size(); ++i) {
     const Edge& y = request.ys[i];
     RETURN_IF_ERROR(y.node->import_error);
@@ -169,15 +195,15 @@ absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
       return x.node->WithNodeContext(
           InvalidArgument("is not a floating-point tensor or variable, so it has no gradient"));
   }
-  return ReversePass(builder, request, effort).Run();
+  return ReversePass(builder, request, budget).Run();
 }
 
 absl::StatusOr<std::vector<Expr>> BuildGradients(GraphBuilder& builder, std::span<const Edge> ys,
                                                  std::span<const Edge> xs) {
-  GradientBudget effort;
+  GradientBudget budget;
   ASSIGN_OR_RETURN(
       const std::vector<Gradient> gradients,
-      BuildGradients(builder, {{ys.begin(), ys.end()}, {xs.begin(), xs.end()}}, effort));
+      BuildGradients(builder, {{ys.begin(), ys.end()}, {xs.begin(), xs.end()}}, budget));
   std::vector<Expr> dense;
   for (size_t i = 0; i < xs.size(); ++i) dense.push_back(Dense(gradients[i], builder.Wrap(xs[i])));
   RETURN_IF_ERROR(builder.status());

@@ -33,7 +33,7 @@ std::string_view WithoutNumber(std::string_view scope) {
   return last < scope.size() - 1 && scope[last] == '_' ? scope.substr(0, last) : scope;
 }
 
-// Gives the slots of each optimizer under the scope, the earliest optimizer first.
+// Returns the slots of each optimizer under the scope, the earliest optimizer first.
 std::vector<SlotHandles> GroupSlots(const Graph& graph, std::string_view scope) {
   std::vector<SlotHandles> groups;
   std::string_view latest;

@@ -252,7 +252,7 @@ class StepBuilder {
     return State(update_->handle, name, {dtype(), VariableDims()}, start);
   }
 
-  // Gives a variable that the reset fills with `start`. It is a reference if its owner is.
+  // Returns a variable that the reset node fills with `start`. It is a reference if its owner is.
   Expr State(const Node* owner, const std::string& name, const TensorType& type, double start) {
     const bool by_reference = owner != nullptr && IsReference(*owner);
     const auto earlier = resumed_.find(SlotKey(owner, name));
@@ -275,7 +275,7 @@ class StepBuilder {
     return handle;
   }
 
-  // `base` raised to the number of the step, counted from 1.
+  // Returns `base` raised to the number of the step, counted from 1.
   Expr Power(const std::string& name, double base) {
     builder_.WorkFor(nullptr);
     const Node* const previous = std::exchange(previous_, nullptr);
@@ -291,9 +291,9 @@ class StepBuilder {
   ShapeLookup shape_of_;
   SlotHandles resumed_;
   const Node* checks_ = nullptr;
-  // These three are of the update that is being added.
+  // These three describe the update that is being added.
   const VariableUpdate* update_ = nullptr;
-  Expr target_;  // The variable that the rule moves: the update's own, or its master.
+  Expr target_;  // The rule updates this variable: the update's own, or its master weights.
   const Node* previous_ = nullptr;
   Expr rate_;
   Expr counter_;

@@ -67,7 +67,7 @@ struct Optimizer {
   Schedule schedule = {};
   double clip_norm = 0;
   double global_clip_norm = 0;
-  const Node* global_step = nullptr;  // A handle.
+  const Node* global_step = nullptr;  // If set, this is a variable's handle.
   bool is_data_parallel = false;
 };
 
@@ -78,24 +78,24 @@ struct VariableUpdate {
 
 struct TrainingNodes {
   struct Slot {
-    const Node* variable;  // Null if it is for all.
+    const Node* variable;  // It is null for a slot that all variables share.
     std::string name;
     const Node* handle;
     const Node* initializer;
   };
   const Node* step = nullptr;
-  const Node* reset = nullptr;  // Makes the optimizer forget its state.
+  const Node* reset = nullptr;  // This node makes the optimizer forget its state.
   Edge learning_rate;
   std::vector<const Node*> variables;
   std::vector<Slot> slots;
 };
 
-// The present shape of the variable that a handle node names, if it has a value.
+// Returns the present shape of the variable that a handle node names, if it has a value.
 using ShapeLookup = absl::FunctionRef<std::optional<Dims>(const Node& handle)>;
 
-// An optimizer's state, by SlotKey.
+// Maps each SlotKey to the variable that holds that part of an optimizer's state.
 using SlotHandles = std::map<std::string, const Node*, std::less<>>;
-// `variable` is null for a slot that all variables share.
+// Returns a slot's key in SlotHandles. `variable` is null for a slot that all variables share.
 inline std::string SlotKey(const Node* variable, std::string_view name) {
   return variable == nullptr ? std::string(name) : absl::StrCat(variable->name, "/", name);
 }
@@ -107,8 +107,8 @@ struct StepRequest {
 };
 
 // Adds a step that moves each variable against its gradient. If the loss, a gradient or the
-// learning rate is not finite, the step fails and changes nothing. Its slots need their first
-// values.
+// learning rate is not finite, the step fails and changes nothing. The caller must initialize its
+// slots.
 absl::StatusOr<TrainingNodes> BuildStep(GraphBuilder& builder, StepRequest request,
                                         const Optimizer& optimizer, ShapeLookup shape_of);
 

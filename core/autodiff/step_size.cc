@@ -15,7 +15,8 @@ absl::Status Require(bool holds, std::string_view name, double value, std::strin
 Expr AtLeast(const Expr& x, double low) { return Op("Maximum", {x, ScalarLike(x, low)}); }
 Expr AtMost(const Expr& x, double high) { return Op("Minimum", {x, ScalarLike(x, high)}); }
 
-// As float64. Repeated rows are added up first, since that changes the norm.
+// Returns the squared L2 norm, as float64. Repeated rows are added up first, since that changes the
+// norm.
 Expr SquaredNorm(const Gradient& gradient) {
   Expr values = gradient.values;
   if (gradient.indices)

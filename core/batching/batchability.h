@@ -1,4 +1,4 @@
-// The proof that lets requests be run as one.
+// Proves that requests can be joined into one batch without changing their results.
 #pragma once
 
 #include "core/batching/probe.h"
@@ -6,10 +6,10 @@
 
 namespace tensorweir {
 
-// What is known of a request in which row i of each result depends on item i of the feeds alone,
-// and which changes nothing and draws no random numbers.
+// Describes a request in which row i of each result depends on item i of the feeds alone, and which
+// changes nothing and draws no random numbers.
 struct Batchability {
-  // For each result, its rows for one item. Zero if it does not depend on the batch at all.
+  // This has each result's number of rows for one item, or zero if it does not depend on the batch.
   std::vector<int64_t> rows_per_item;
   // The proof is for variables of these types.
   std::vector<std::pair<std::shared_ptr<Variable>, TensorType>> variables;
@@ -17,9 +17,10 @@ struct Batchability {
   bool StillHolds() const;
 };
 
-// `feeds` are the types of the region's arguments. The first size of each is ignored, and scalars
-// are not a part of the batch. The error names the first node for which there is no proof.
+// Proves that the region can be batched. `feeds` are the types of the region's arguments. The first
+// size of each is ignored, and scalars are not a part of the batch. The error names the first node
+// for which there is no proof.
 absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<const TensorType> feeds,
-                                            Environment& environment, NodeEvaluator evaluate);
+                                            const Environment& environment, NodeEvaluator evaluate);
 
 }  // namespace tensorweir

@@ -1,4 +1,5 @@
-// Shape inference for a trial size of batch, which the analyses in this folder share.
+// Shape inference for a trial size of batch, which the analyses of batching and of row scaling
+// share.
 #pragma once
 
 #include <span>
@@ -14,7 +15,7 @@ namespace tensorweir {
 using NodeEvaluator =
     absl::FunctionRef<absl::Status(const Node&, std::span<Value> inputs, std::span<Value> outputs)>;
 
-// Whether the tensor is small enough to be a shape, and of a type that shapes have.
+// Returns whether the tensor is small enough to be a shape, and of a type that shapes have.
 bool IsFewIntegers(const TensorInfo& info);
 
 // Infers a node's outputs, with the values of those that may go into shapes.

@@ -1,3 +1,4 @@
+// The values that a node's attributes can have.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +16,12 @@ struct FunctionRef {
   std::string name;
 };
 
-// The value of a node's attribute.
+// Holds the value of a node's attribute.
 using Attr = std::variant<int64_t, float, bool, std::string, DType, PartialShape, Literal, Dims,
                           std::vector<float>, std::vector<std::string>, std::vector<DType>,
                           std::vector<PartialShape>, FunctionRef, std::vector<FunctionRef>>;
 
-// TensorFlow's name for each alternative of Attr.
+// This table has TensorFlow's name for each alternative of Attr.
 inline constexpr std::string_view kAttrKindNames[] = {
     "int",       "float",       "bool",         "string",     "type",        "shape", "tensor",
     "list(int)", "list(float)", "list(string)", "list(type)", "list(shape)", "func",  "list(func)"};

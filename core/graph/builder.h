@@ -11,7 +11,7 @@ namespace tensorweir {
 
 class GraphBuilder;
 
-// An edge that expressions can be built on. A default one stands for no value.
+// An Expr is an edge that expressions can be built on. A default one stands for no value.
 struct Expr {
   GraphBuilder* builder = nullptr;
   Edge edge;
@@ -19,18 +19,18 @@ struct Expr {
   explicit operator bool() const { return edge.node != nullptr; }
   DType dtype() const { return edge.node == nullptr ? DType::kInvalid : edge.info().dtype; }
   PartialShape shape() const { return edge.node == nullptr ? PartialShape() : edge.info().shape; }
-  // Another output of the same node.
+  // Returns another output of the same node.
   Expr output(int port) const { return {builder, {edge.node, port}}; }
 };
 
-// The first failure is kept in status(), and makes all later calls do nothing, so that callers
-// need check only once.
+// Adds nodes to a GraphEdit. The first failure is kept in status(), and makes all later calls do
+// nothing, so that callers need check only once.
 class GraphBuilder {
  public:
   // New nodes are named "scope/Op", made unique.
   GraphBuilder(GraphEdit& edit, std::string_view scope)
       : edit_(edit), scope_(edit.UniqueName(scope)) {}
-  // For the nodes that a composite one stands for. They get its device and its control inputs.
+  // Builds the nodes that a composite node expands to. They get its device and its control inputs.
   GraphBuilder(GraphEdit& edit, const Node& composite)
       : edit_(edit),
         scope_(composite.name + kParts),
@@ -39,16 +39,16 @@ class GraphBuilder {
 
   GraphEdit& edit() { return edit_; }
 
-  // Returns the node's first output, or just the node if it has none.
+  // Adds a node. Returns its first output, or just the node if it has none.
   Expr Op(std::string_view op, const std::vector<Expr>& inputs, NamedAttrs attrs = {});
-  // The same, under exactly this name.
+  // Adds a node as Op does, under exactly this name.
   Expr NamedOp(std::string name, std::string_view op, const std::vector<Expr>& inputs,
                NamedAttrs attrs = {});
   // Adds a node that the caller has put together.
   Expr Add(Node node, NamedAttrs attrs);
-  // A NoOp called "scope/NAME" that runs all of `members`.
+  // Adds a NoOp called "scope/NAME" that runs all of `members`.
   const Node* Group(std::string_view name, const std::vector<Expr>& members);
-  // A handle to a new variable.
+  // Adds a handle to a new variable.
   Expr Variable(DType dtype, const Dims& shape, std::string_view name = "state",
                 std::string_view op = "VarHandleOp");
   Expr Constant(Tensor value);
@@ -56,14 +56,15 @@ class GraphBuilder {
   Expr Ints(const Dims& values) { return Constant(Tensor::Vector(DType::kInt32, values)); }
   Expr Wrap(Edge edge) { return {this, edge}; }
 
-  // What the next nodes are named after, within the scope, and the device that they ask for.
+  // Names the next nodes after `node`, within the scope, and makes them request its device. Null
+  // ends that.
   void WorkFor(const Node* node) { subject_ = node; }
   // Sets the control inputs of the next nodes, and returns those that were set.
   std::vector<const Node*> RunAfter(std::vector<const Node*> controls) {
     return std::exchange(controls_, std::move(controls));
   }
 
-  // Nodes whose shapes are wrong then fail only the runs that need them, as a client's do.
+  // Makes nodes whose shapes are wrong fail only the runs that need them, as a client's do.
   void AcceptShapeDefects() { accepts_defects_ = true; }
 
   void Fail(const absl::Status& status) { status_.Update(status); }
@@ -86,7 +87,7 @@ class GraphBuilder {
 // Adds what a node of a composite op stands for, and returns the node that takes its name.
 absl::StatusOr<const Node*> ExpandComposite(GraphEdit& edit, const Node& composite);
 
-// The builder of the first input adds the node.
+// Adds a node with the builder of the first input.
 inline Expr Op(std::string_view op, const std::vector<Expr>& inputs, NamedAttrs attrs = {}) {
   return inputs[0].builder->Op(op, inputs, std::move(attrs));
 }

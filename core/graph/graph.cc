@@ -15,7 +15,7 @@
 namespace tensorweir {
 
 absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
   if (const auto found = aliases_.find(name); found != aliases_.end()) return found->second;
   return NotFound("the graph has no node ", Quote(name));
@@ -24,7 +24,7 @@ absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
 TensorName Graph::Parse(std::string_view name) const {
   const TensorName parsed = ParseTensorName(name);
   if (parsed.node.size() == name.size()) return parsed;
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return aliases_.contains(name) ? TensorName{name} : parsed;
 }
 
@@ -48,40 +48,40 @@ absl::StatusOr<std::vector<Edge>> Graph::FindTensors(
 }
 
 const Function* Graph::FindFunction(std::string_view name) const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   const auto found = functions_.find(name);
   return found == functions_.end() ? nullptr : found->second.get();
 }
 
 std::vector<const Function*> Graph::functions() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   std::vector<const Function*> result;
   for (const auto& [name, function] : functions_) result.push_back(function.get());
   return result;
 }
 
 Graph::Gradients Graph::gradients() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return gradients_;
 }
 
 Graph::Collections Graph::collections() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return collections_;
 }
 
 Graph::Aliases Graph::aliases() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return aliases_;
 }
 
 int64_t Graph::size() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return std::ssize(nodes_);
 }
 
 std::vector<const Node*> Graph::nodes() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   std::vector<const Node*> result;
   result.reserve(nodes_.size());
   for (const auto& node : nodes_) result.push_back(node.get());
@@ -89,7 +89,7 @@ std::vector<const Node*> Graph::nodes() const {
 }
 
 const Node* GraphEdit::Find(std::string_view name) const {
-  // Only the open edit can change the graph, so it reads without the lock.
+  graph_.AssertEditing();
   for (const auto* names : {&by_name_, &std::as_const(graph_.by_name_)}) {
     if (const auto found = names->find(name); found != names->end()) return found->second;
   }
@@ -102,6 +102,7 @@ const Function* GraphEdit::FindFunction(std::string_view name) const {
 }
 
 std::string GraphEdit::FindGradient(std::string_view function) const {
+  root_.graph_.AssertEditing();
   for (const Graph::Gradients* gradients : {&root_.gradients_, &root_.graph_.gradients_}) {
     if (const auto found = gradients->find(function); found != gradients->end())
       return found->second;
@@ -116,6 +117,7 @@ std::vector<const Node*> GraphEdit::added() const {
 }
 
 std::string GraphEdit::UniqueFunctionName(std::string_view base) {
+  root_.graph_.AssertEditing();
   // No node's name has a colon.
   for (int64_t& suffix = root_.graph_.counters_.suffixes[absl::StrCat(":", base)];;) {
     std::string name = absl::StrCat(base, "_", suffix++);
@@ -137,7 +139,7 @@ void GraphEdit::AddToCollection(std::string collection, const Node& node) {
 }
 
 void GraphEdit::ClearCollection(std::string_view collection) {
-  const std::unique_lock lock(graph_.mutex_);
+  const WriterLock lock(graph_.mutex_);
   const auto found = graph_.collections_.find(collection);
   if (found == graph_.collections_.end()) return;
   for (const Node* node : found->second) graph_.members_.erase({found->first, node});
@@ -145,11 +147,13 @@ void GraphEdit::ClearCollection(std::string_view collection) {
 }
 
 void GraphEdit::SetCounters(Graph::Counters counters) {
+  graph_.AssertEditing();
   seeded_nodes_ = counters.seeded_nodes;
   graph_.counters_ = std::move(counters);
 }
 
 absl::Status GraphEdit::CheckRoom(int64_t nodes) const {
+  root_.graph_.AssertEditing();
   nodes += root_.graph_.all_nodes_ + root_.function_nodes_ + std::ssize(root_.added_);
   if (&root_ != this) nodes += std::ssize(added_);
   if (nodes <= limits.nodes) return absl::OkStatus();
@@ -158,6 +162,7 @@ absl::Status GraphEdit::CheckRoom(int64_t nodes) const {
 }
 
 void GraphEdit::Refine(const Edge& edge, TensorInfo info) {
+  graph_.AssertEditing();
   std::vector<TensorInfo>& outputs = graph_.refinements_.emplace_back();
   for (int port = 0; port < std::ssize(edge.node->outputs); ++port)
     outputs.push_back(Edge{edge.node, port}.info());
@@ -166,6 +171,7 @@ void GraphEdit::Refine(const Edge& edge, TensorInfo info) {
 }
 
 void GraphEdit::Seed(Node& node) {
+  root_.graph_.AssertEditing();
   if (root_.graph_.counters_.seed == 0 || node.op->FindAttr("seed2") < 0 ||
       node.attr<int64_t>("seed") != 0 || node.attr<int64_t>("seed2") != 0)
     return;
@@ -174,6 +180,7 @@ void GraphEdit::Seed(Node& node) {
 }
 
 absl::Status GraphEdit::CloseLoop(const Node& merge, int input, const Edge& source) {
+  graph_.AssertEditing();
   if (merge.op != nullptr && source.node->op != nullptr &&
       source.info().dtype != merge.input_types[input]) {
     return merge.WithNodeContext(
@@ -184,6 +191,7 @@ absl::Status GraphEdit::CloseLoop(const Node& merge, int input, const Edge& sour
 }
 
 std::string GraphEdit::UniqueName(std::string_view base) {
+  graph_.AssertEditing();
   for (int64_t& suffix = graph_.counters_.suffixes[base];;) {
     std::string name = suffix == 0 ? std::string(base) : absl::StrCat(base, "_", suffix);
     ++suffix;
@@ -192,6 +200,7 @@ std::string GraphEdit::UniqueName(std::string_view base) {
 }
 
 absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
+  graph_.AssertEditing();
   if (node.name.empty() || node.name[0] == '^' || node.name.find(':') != std::string::npos) {
     return node.WithNodeContext(
         InvalidArgument("a name must not be empty, start with '^' or contain ':'"));
@@ -231,6 +240,7 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
 }
 
 void GraphEdit::KeepOnly(std::span<const Node* const> roots) {
+  graph_.AssertEditing();
   absl::flat_hash_set<const Node*> used(roots.begin(), roots.end());
   for (const auto& node : std::views::reverse(added_)) {
     if (!used.contains(node.get())) {
@@ -247,7 +257,8 @@ void GraphEdit::KeepOnly(std::span<const Node* const> roots) {
 }
 
 void GraphEdit::Commit() {
-  const std::unique_lock lock(graph_.mutex_);
+  graph_.edit_mutex_.AssertHeld();
+  const WriterLock lock(graph_.mutex_);
   graph_.by_name_.insert(by_name_.begin(), by_name_.end());
   std::ranges::move(added_, std::back_inserter(graph_.nodes_));
   graph_.functions_.merge(functions_);

@@ -1,10 +1,9 @@
+// A session's graph, with its library of functions, and the transactions that add to it.
 #pragma once
 
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
-#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "base/mutex.h"
 #include "core/graph/node.h"
 
 namespace tensorweir {
@@ -23,69 +23,77 @@ struct TensorName {
   int port = 0;
 };
 
-// What to do with a node whose op or element type this server lacks.
+// Says what to do with a node whose op or element type this server lacks.
 enum class Unsupported : uint8_t { kRefuse, kFailWhenRun };
 
-// A set of nodes and functions that only grows. It can be read from any thread, also while it is
-// being edited.
+// A Graph is a set of nodes and functions that only grows. It can be read from any thread, also
+// while it is being edited.
 class Graph {
  public:
   using Collections = std::map<std::string, std::vector<const Node*>, std::less<>>;
   using Gradients = std::map<std::string, std::string, std::less<>>;
 
-  // What edits go by when they name and seed new nodes.
+  // Edits use these to name and seed new nodes.
   struct Counters {
     int64_t seed = 0;
     int64_t seeded_nodes = 0;
-    // The next suffix to try for each name that was made unique.
+    // This has the next suffix to try for each name that was made unique.
     absl::flat_hash_map<std::string, int64_t> suffixes;
   };
   using Aliases = absl::flat_hash_map<std::string, const Node*>;
 
-  // NOT_FOUND if there is no such node.
+  // Returns NOT_FOUND if there is no such node.
   absl::StatusOr<const Node*> FindNode(std::string_view name) const;
   // These take "node" or "node:1".
   absl::StatusOr<const Node*> FindTarget(std::string_view name) const;
   absl::StatusOr<Edge> FindTensor(std::string_view name) const;
   absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
 
-  // Null if there is none. It lives as long as the graph.
+  // Returns the function, which lives as long as the graph, or null if there is none.
   const Function* FindFunction(std::string_view name) const;
-  // In order of name.
+  // Returns the functions in order of name.
   std::vector<const Function*> functions() const;
 
-  // For each function that has one, the function to use as its gradient.
+  // Returns, for each function that has a custom gradient, the name of that gradient's function.
   Gradients gradients() const;
   Collections collections() const;
   Aliases aliases() const;
 
   int64_t size() const;
-  // In order of id.
+  // Returns the nodes in order of id.
   std::vector<const Node*> nodes() const;
 
  private:
   friend class GraphEdit;
+  using Functions = std::map<std::string, std::shared_ptr<const Function>, std::less<>>;
 
   TensorName Parse(std::string_view name) const;
 
-  std::mutex edit_mutex_;            // Held for the whole of an edit.
-  mutable std::shared_mutex mutex_;  // Guards the rest. An edit takes it only to commit.
-  std::vector<std::unique_ptr<Node>> nodes_;
-  absl::flat_hash_map<std::string_view, const Node*> by_name_;
-  Aliases aliases_;
-  std::map<std::string, std::shared_ptr<const Function>, std::less<>> functions_;
-  Gradients gradients_;
-  Collections collections_;
-  absl::flat_hash_set<std::pair<std::string, const Node*>> members_;  // Of the collections.
-  // The rest is guarded by edit_mutex_.
-  std::deque<std::vector<TensorInfo>> refinements_;
-  Charge charge_;
-  Counters counters_;
-  int64_t all_nodes_ = 0;  // With those of its functions.
+  // Tells the lock analysis that the caller is the open edit, which holds edit_mutex_. Nothing else
+  // changes the graph, so the edit may also read without mutex_.
+  void AssertEditing() const ABSL_ASSERT_EXCLUSIVE_LOCK(edit_mutex_)
+      ABSL_ASSERT_SHARED_LOCK(mutex_) {}
+
+  // A GraphEdit holds edit_mutex_ for its whole life, and takes mutex_ only to publish changes.
+  Mutex edit_mutex_;
+  mutable SharedMutex mutex_ ABSL_ACQUIRED_AFTER(edit_mutex_);
+  std::vector<std::unique_ptr<Node>> nodes_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string_view, const Node*> by_name_ ABSL_GUARDED_BY(mutex_);
+  Aliases aliases_ ABSL_GUARDED_BY(mutex_);
+  Functions functions_ ABSL_GUARDED_BY(mutex_);
+  Gradients gradients_ ABSL_GUARDED_BY(mutex_);
+  Collections collections_ ABSL_GUARDED_BY(mutex_);
+  // This indexes collections_, so that no node joins a collection twice.
+  absl::flat_hash_set<std::pair<std::string, const Node*>> members_ ABSL_GUARDED_BY(mutex_);
+  std::deque<std::vector<TensorInfo>> refinements_ ABSL_GUARDED_BY(edit_mutex_);
+  Charge charge_ ABSL_GUARDED_BY(edit_mutex_);
+  Counters counters_ ABSL_GUARDED_BY(edit_mutex_);
+  int64_t all_nodes_ ABSL_GUARDED_BY(edit_mutex_) = 0;  // This counts those of functions too.
 };
 
-// Nodes on their way into a graph: nobody else sees them until Commit, and without it they vanish.
-// One edit of a graph is open at a time; the constructor waits for its turn.
+// A GraphEdit is a transaction that adds nodes to a graph. Nobody else sees them until Commit, and
+// without it they vanish. One edit of a graph is open at a time; the constructor waits until no
+// other is.
 class GraphEdit {
  public:
   // The edit of a function's body takes its functions and seeds from `outer`.
@@ -94,26 +102,27 @@ class GraphEdit {
       : graph_(graph),
         unsupported_(unsupported),
         root_(outer != nullptr ? outer->root_ : *this),
-        turn_(graph.edit_mutex_),
+        edit_lock_(graph.edit_mutex_),
         seeded_nodes_(graph.counters_.seeded_nodes) {}
 
-  // Looks among the new nodes too. Null if there is none.
+  // These look among the edit's additions too, and return null if there is none.
   const Node* Find(std::string_view name) const;
   const Function* FindFunction(std::string_view name) const;
-  // Empty if the function has no gradient of its own.
+  // Returns the name of the function's custom gradient, or an empty string if it has none.
   std::string FindGradient(std::string_view function) const;
-  // The new nodes, in order of id.
+  // Returns the new nodes, in order of id.
   std::vector<const Node*> added() const;
-  // `base`, or `base` with a suffix, which no node has and no earlier call has returned.
+  // Returns `base`, or `base` with a suffix, which no node has and no earlier call has returned.
   std::string UniqueName(std::string_view base);
-  // Likewise, among functions and ops.
+  // Returns `base` with a suffix, which no function or op has and no earlier call has returned.
   std::string UniqueFunctionName(std::string_view base);
 
   // Adds a node of which the name, op_name, inputs, controls, device and source are set, and
-  // perhaps the op, or a defect that was found in its attributes.
+  // perhaps the op, or an import_error that was found in its attributes.
   absl::StatusOr<const Node*> Add(Node node, NamedAttrs attrs);
 
-  // RESOURCE_EXHAUSTED if so many more nodes would be past the limit. Add checks for itself.
+  // Returns RESOURCE_EXHAUSTED if so many more nodes would be past the limit. Add checks for
+  // itself.
   absl::Status CheckRoom(int64_t nodes) const;
   // Charges for memory that the graph will keep. Add does so for a node, but not for its source.
   absl::Status Hold(int64_t bytes) { return charge_.Add(bytes); }
@@ -126,14 +135,23 @@ class GraphEdit {
   // Lets requests call a node by another name too, which may be one that no node can have.
   void AddAlias(const std::string& alias, const Node& node) { aliases_.emplace(alias, &node); }
 
-  const Graph::Counters& counters() const { return graph_.counters_; }
+  // The reference is good while this edit is open, which the lock analysis cannot express.
+  const Graph::Counters& counters() const ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    return graph_.counters_;
+  }
 
-  // These five take effect at once.
-  // Unless it is 0, random nodes without seeds get theirs from this as they are added.
-  void SetSeed(int64_t seed) { graph_.counters_.seed = seed; }
+  // The next five take effect at once, without Commit. Unless `seed` is 0, random nodes without
+  // seeds get theirs from it as they are added.
+  void SetSeed(int64_t seed) {
+    graph_.AssertEditing();
+    graph_.counters_.seed = seed;
+  }
   void SetCounters(Graph::Counters counters);
-  // Only for a graph that no other thread can see yet.
-  void MarkInternal(const Node& node) { graph_.nodes_[node.id]->is_internal = true; }
+  // Sets Node::is_internal. No other thread may be able to see the graph yet.
+  void MarkInternal(const Node& node) {
+    graph_.AssertEditing();
+    graph_.nodes_[node.id]->is_internal = true;
+  }
   void Refine(const Edge& edge, TensorInfo info);
   void ClearCollection(std::string_view collection);
 
@@ -147,13 +165,13 @@ class GraphEdit {
   Graph& graph_;
   const Unsupported unsupported_;
   GraphEdit& root_;
-  std::unique_lock<std::mutex> turn_;
+  const MutexLock edit_lock_;
   Charge charge_;
   int64_t seeded_nodes_;
-  int64_t function_nodes_ = 0;  // Of the bodies that were built within this edit.
+  int64_t function_nodes_ = 0;  // This counts the nodes of the bodies built within this edit.
   Graph::Gradients gradients_;
   std::vector<std::pair<std::string, const Node*>> memberships_;
-  decltype(Graph::functions_) functions_;
+  Graph::Functions functions_;
   Graph::Aliases aliases_;
   std::vector<std::unique_ptr<Node>> added_;
   absl::flat_hash_map<std::string_view, const Node*> by_name_;
@@ -168,13 +186,13 @@ struct Function {
   std::vector<DType> argument_types;
   std::vector<DType> result_types;
   std::vector<std::string> result_names;
-  // Why it cannot be called. The rest is then incomplete.
+  // If this is not OK, it says why the function cannot be called, and the rest is incomplete.
   absl::Status import_error;
   Graph body;
   std::vector<Edge> arguments;
   std::vector<Edge> results;
-  std::vector<const Node*> effects;               // Nodes that every call runs.
-  std::shared_ptr<const v1::FunctionDef> source;  // What the client sent, if a client did.
+  std::vector<const Node*> effects;               // Every call runs these nodes.
+  std::shared_ptr<const v1::FunctionDef> source;  // This is what a client sent, if one did.
 
   // Adds to `effects` the nodes of the body that need not be listed to run.
   void AddImplicitEffects();
@@ -183,7 +201,7 @@ struct Function {
 // Splits "node:1". Text without a valid port is all the node's name.
 TensorName ParseTensorName(std::string_view text);
 
-// INVALID_ARGUMENT if the node has no such output.
+// Returns INVALID_ARGUMENT if the node has no such output.
 absl::StatusOr<Edge> OutputOf(const Node& node, int port);
 
 }  // namespace tensorweir

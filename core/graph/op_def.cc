@@ -132,6 +132,31 @@ OpDef& OpDef::Waits() {
   return *this;
 }
 
+OpDef& OpDef::MustBeFed() {
+  must_be_fed = true;
+  return *this;
+}
+
+OpDef& OpDef::Prints() {
+  prints = true;
+  return *this;
+}
+
+OpDef& OpDef::CallsDirectly() {
+  calls_directly = true;
+  return *this;
+}
+
+OpDef& OpDef::StartsCollective() {
+  starts_collective = true;
+  return *this;
+}
+
+OpDef& OpDef::Batches(BatchingRule rule) {
+  batching = rule;
+  return *this;
+}
+
 OpDef& OpDef::Gradient(GradientRule rule) {
   gradient = std::move(rule);
   return *this;

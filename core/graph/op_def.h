@@ -1,3 +1,5 @@
+// The declaration of an op: its signature, its traits, and its rules for shapes, lowering,
+// gradients and batching.
 #pragma once
 
 #include <functional>
@@ -9,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "core/graph/attr.h"
+#include "core/graph/batching_rule.h"
 
 namespace tensorweir {
 
@@ -20,25 +23,26 @@ struct Expr;
 struct Node;
 struct TensorInfo;
 
-// An input or output of an op, or a run of them.
+// Declares an input or output of an op, or a list of them.
 struct ArgDef {
   std::string name;
-  DType type = DType::kInvalid;  // If it is fixed.
-  // Positions among the op's attributes, or -1. The first holds a type or a list of types.
+  DType type = DType::kInvalid;  // It is kInvalid unless the type is fixed.
+  // These are positions among the op's attributes, or -1. The first holds a type or a list of
+  // types.
   int type_attr = -1;
   int count_attr = -1;
   bool is_ref = false;
-  // Its value decides shapes, so it must be known before the node can be lowered.
+  // If this is set, the value decides shapes, so it must be known before the node can be lowered.
   bool is_constant = false;
 };
 
 struct AttrDef {
   std::string name;
-  Attr value;  // Shows the kind, and is the default if has_default.
+  Attr value;  // It shows the kind, and is the default if has_default.
   bool has_default = false;
-  DTypeSet types;                    // For a type or a list of them: those accepted.
-  std::vector<std::string> choices;  // For a string: those accepted, if not all.
-  std::optional<int64_t> minimum;    // For an int.
+  DTypeSet types;                    // A type, or each in a list, must be one of these.
+  std::vector<std::string> choices;  // A string must be one of these, if there are any.
+  std::optional<int64_t> minimum;    // An int must be at least this.
 };
 
 enum class Effect : uint8_t {
@@ -47,7 +51,7 @@ enum class Effect : uint8_t {
   kWrites,  // It changes state that other nodes see, so it is scheduled as late as possible.
 };
 
-// An op's part in TensorFlow 1's control flow, which the compiler carries out itself.
+// Names an op's part in TensorFlow 1's control flow, which the compiler carries out itself.
 enum class Flow : uint8_t {
   kNone,
   kSwitch,
@@ -59,7 +63,7 @@ enum class Flow : uint8_t {
   kTrigger
 };
 
-// Everything about one op. See CONTRIBUTING.md for an example.
+// Holds everything about one op. See CONTRIBUTING.md for an example.
 struct OpDef {
   // Checks a node, and sets what can be known of its outputs. It is called with partial shapes
   // when the node is added, and with complete ones before each lowering.
@@ -71,7 +75,7 @@ struct OpDef {
   // the composite's name, an Identity gets it.
   using ExpandRule =
       std::function<std::vector<Expr>(GraphBuilder&, const Node&, const std::vector<Expr>& inputs)>;
-  // Works out a type attribute that no input has as its own type. kInvalid if it cannot.
+  // Works out a type attribute that no input has as its own type. It returns kInvalid if it cannot.
   using TypeRule = std::function<DType(std::span<const TensorInfo* const>, const NamedAttrs&)>;
 
   // `signature` reads "Name(a: T, b: N * T, axis: const int32, v: ref T) -> (out: T)". A word that
@@ -91,36 +95,50 @@ struct OpDef {
   // These two restrict the attribute declared last.
   OpDef& OneOf(std::vector<std::string> choices);
   OpDef& AtLeast(int64_t minimum);
-  // For the type attribute declared last.
+  // Gives the type attribute declared last a rule that infers it when it is left out.
   OpDef& InferredBy(TypeRule rule);
   OpDef& Has(Effect value);
   OpDef& Shape(ShapeRule rule);
   OpDef& Lower(LowerRule rule);
-  // Instead of Shape and Lower: each output is the input of the same number, whatever it is.
+  // Takes the place of Shape and Lower: each output is the input of the same number, whatever it
+  // is.
   OpDef& PassesThrough();
-  // Like PassesThrough, but a reference stays one, and is read by each consumer.
+  // Acts like PassesThrough, but a reference stays one, and is read by each consumer.
   OpDef& PassesReferences();
   OpDef& ControlsFlow(Flow role);
-  // Its lowering takes handles to things other than variables, and hands them to a host function.
+  // Declares that the lowering takes handles to things other than variables, and hands them to a
+  // host function.
   OpDef& TakesObjects();
-  // Its `container` and `shared_name` name a variable, which is its output.
+  // Declares that the node's `container` and `shared_name` name a variable, which is its output.
   OpDef& NamesVariable();
-  // A feed of its output must fit the shape that the node declares.
+  // Declares that a feed of the output must fit the shape that the node declares.
   OpDef& ChecksFeeds();
-  // It may wait for a disk, however small its inputs are.
+  // Declares that the op may wait for a disk, however small its inputs are.
   OpDef& Waits();
+  // Declares that a run which needs the node must feed it, so that it is an input of a model.
+  OpDef& MustBeFed();
+  // Declares that the op writes to the server's log, which each request must do for itself.
+  OpDef& Prints();
+  // Declares that the op calls its function `f` once, with all its inputs, and returns the results.
+  OpDef& CallsDirectly();
+  // Declares that the op begins an exchange between ranks and does not wait for it. The compiler
+  // schedules it as early as it can, so that other work overlaps the exchange.
+  OpDef& StartsCollective();
+  // Says when requests that use the op may be joined into a batch. Without a rule, a request whose
+  // rows reach the op runs alone. An op that PassesThrough needs none.
+  OpDef& Batches(BatchingRule rule);
   OpDef& Gradient(GradientRule rule);
-  // Its first input's gradient is that of its output, even one of only some rows.
+  // Declares that the first input's gradient is that of the output, even if it is sparse.
   OpDef& PassesGradient();
-  // Instead of all the other rules: a node of this op is replaced when it is added.
+  // Takes the place of all the other rules: a node of this op is replaced when it is added.
   OpDef& Expands(ExpandRule rule);
-  // Its outputs count as constants when differentiating.
+  // Declares that the outputs count as constants when differentiating.
   OpDef& NoGradient();
 
   // Parses the signature. The registry calls it once the declaration is complete.
   void Finish();
   bool has_gradient() const { return gradient || passes_gradient || calls_functions || expand; }
-  // Its position in `attrs`, or -1.
+  // Returns the attribute's position in `attrs`, or -1.
   int FindAttr(std::string_view attr_name) const;
 
   std::string signature;
@@ -137,6 +155,10 @@ struct OpDef {
   bool calls_functions = false;
   bool checks_feeds = false;
   bool waits = false;
+  bool must_be_fed = false;
+  bool prints = false;
+  bool calls_directly = false;
+  bool starts_collective = false;
   bool stops_gradient = false;
   bool passes_gradient = false;
   Flow flow = Flow::kNone;
@@ -145,6 +167,7 @@ struct OpDef {
   ShapeRule shape;
   LowerRule lower;
   GradientRule gradient;
+  BatchingRule batching;
   ExpandRule expand;
 };
 

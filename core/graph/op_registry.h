@@ -1,3 +1,4 @@
+// The table of all ops, which each file of ops adds to before main.
 #pragma once
 
 #include <deque>
@@ -9,12 +10,12 @@
 
 namespace tensorweir {
 
-// Every op that is linked in. It is filled before main and constant from then on.
+// Holds every op that is linked in. It is filled before main and constant from then on.
 class OpRegistry {
  public:
   static const OpRegistry& Global();
 
-  // Null if there is no such op.
+  // Returns null if there is no such op.
   const OpDef* Find(std::string_view name) const;
   const std::map<std::string_view, const OpDef*>& ops() const { return by_name_; }
 

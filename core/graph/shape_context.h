@@ -1,3 +1,4 @@
+// Shape inference: the interface of an op's shape rule, and the function that runs one.
 #pragma once
 
 #include <span>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// What a shape rule sees and sets. Outputs begin with the right dtype and an unknown shape.
+// Holds what a shape rule sees and sets. Outputs begin with the right dtype and an unknown shape.
 class ShapeContext {
  public:
   ShapeContext(const Node& node, std::span<const TensorInfo* const> inputs,
@@ -23,7 +24,8 @@ class ShapeContext {
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   const TensorInfo& input(int i) const { return *inputs_[i]; }
   const PartialShape& shape(int i) const { return inputs_[i]->shape; }
-  // Null if it is not known. That of an input declared `const` always is before lowering.
+  // Returns an input's value, or null if it is not known. That of an input declared `const` is
+  // always known before lowering.
   const Tensor* constant(int i) const {
     return inputs_[i]->constant ? &inputs_[i]->constant : nullptr;
   }
@@ -36,7 +38,7 @@ class ShapeContext {
     return absl::OkStatus();
   }
 
-  // An error that reads "input 'NAME' has shape [...], but must NEED".
+  // Returns an error that reads "input 'NAME' has shape [...], but must NEED".
   absl::Status BadShape(int i, std::string_view need) const;
   // These pass if the rank is unknown.
   absl::Status RequireRank(int i, int rank) const;

@@ -24,7 +24,8 @@ class Binder {
     RETURN_IF_ERROR(BindInputs());
     if (inferred != DType::kInvalid && !known_[op_.inferred_attr]) Set(op_.inferred_attr, inferred);
 
-    // Backwards, so that an empty run of inputs is reported before the type that it leaves open.
+    // This goes backwards, so that an empty list of inputs is reported before the type that it
+    // leaves open.
     for (size_t i = op_.attrs.size(); i-- > 0;) RETURN_IF_ERROR(CheckAttr(i));
     return BindOutputs();
   }
@@ -55,7 +56,7 @@ class Binder {
     return IsTypeList(arg) ? arg.type_attr : arg.count_attr;
   }
 
-  // Runs of a length that was left out share evenly the inputs that the others leave over.
+  // Lists of inputs whose length was left out share evenly the inputs that the others leave over.
   absl::Status InferLengths() {
     int64_t spare = std::ssize(node_.inputs);
     int open_runs = 0;
@@ -160,7 +161,7 @@ class Binder {
   Node& node_;
   const OpDef& op_;
   const bool trust_types_;
-  std::vector<bool> known_;  // Whether each attribute was given or has been inferred.
+  std::vector<bool> known_;  // It marks the attributes that were given or have been inferred.
 };
 
 }  // namespace

@@ -1,10 +1,11 @@
+// Checks a new node against its op's signature, and infers the attributes that were left out.
 #pragma once
 
 #include "core/graph/node.h"
 
 namespace tensorweir {
 
-// The most outputs that one node may have.
+// No node may have more outputs than this.
 inline constexpr int64_t kMaxOutputs = 1 << 20;
 
 // Matches a node's inputs and the attributes given against its op's signature. Fills in

@@ -18,8 +18,8 @@ inline bool IsStepCheck(const Node& node) {
          node.attr<std::string>("message").starts_with(kStepCheckPrefix);
 }
 
-// Gives the y whose gradient sets out from this node, or else an edge with no node. The server
-// seeds a gradient with OnesLike(StopGradient(y)), which no gradient rule makes.
+// Returns the y whose gradient this node seeds, or else an edge with no node. The server seeds a
+// gradient with OnesLike(StopGradient(y)), which no gradient rule makes.
 inline Edge DifferentiatedBy(const Node& node) {
   if (!node.is_internal || node.op_name != "OnesLike") return {};
   const Node& source = *node.inputs[0].node;

@@ -8,25 +8,27 @@ namespace tensorweir {
 
 using NodeSet = absl::flat_hash_set<const Node*>;
 
-// These two include `roots`. `nodes` is all of the graph.
+// These return `roots` with their ancestors, or with their descendants. `nodes` is all of the
+// graph.
 NodeSet Upstream(std::span<const Node* const> roots, bool control_edges);
 NodeSet Downstream(std::span<const Node* const> nodes, std::span<const Node* const> roots,
                    bool control_edges);
 
-// The functions that `nodes` call, directly or not.
+// Returns the functions that `nodes` call, directly or not.
 std::vector<const Function*> CalledFunctions(const Graph& graph, std::vector<const Node*> nodes,
                                              bool with_gradients = true);
 
-// Every node of the graph and of its functions, with its name: "NODE" or "FUNCTION:NODE".
+// Returns every node of the graph and of its functions, with its name: "NODE" or "FUNCTION:NODE".
 std::vector<std::pair<std::string, const Node*>> QualifiedNodes(const Graph& graph);
 
 struct Subgraph {
-  std::vector<const Node*> nodes;     // In order of id.
-  std::vector<Edge> captures;         // What they read from outside, other than the arguments.
-  std::vector<const Node*> controls;  // What they wait for outside.
+  std::vector<const Node*> nodes;     // They are in order of id.
+  std::vector<Edge> captures;         // The nodes read these from outside, besides the arguments.
+  std::vector<const Node*> controls;  // The nodes wait for these outside.
 };
 
-// What `results` and `effects` depend on, up to `arguments` and to the nodes that are not `inside`.
+// Finds what `results` and `effects` depend on, up to `arguments` and to the nodes that are not
+// `inside`.
 Subgraph FindSubgraph(std::span<const Edge> arguments, std::span<const Edge> results,
                       std::span<const Node* const> effects,
                       absl::FunctionRef<bool(const Node&)> inside);
@@ -41,12 +43,12 @@ class NodeCopier {
   explicit NodeCopier(GraphEdit& target, Rewrite rewrite = nullptr)
       : target_(target), rewrite_(std::move(rewrite)) {}
 
-  // Copies read `copy` where the originals read `original`.
+  // Makes the copies read `copy` where the originals read `original`.
   void Bind(const Edge& original, const Edge& copy) { bound_.try_emplace(original, copy); }
-  // `nodes` are in order of id, and read only each other and what is bound. Their control inputs
-  // from elsewhere are dropped.
+  // Copies `nodes`, which are in order of id, and read only each other and what is bound. Their
+  // control inputs from elsewhere are dropped.
   absl::Status Copy(std::span<const Node* const> nodes);
-  // These have a null node if there is no copy.
+  // These return the copy, with a null node if there is none.
   Edge Of(const Edge& original) const;
   const Node* Of(const Node* original) const;
 
@@ -60,11 +62,11 @@ class NodeCopier {
 struct FunctionParts {
   std::string name;
   std::vector<Edge> arguments;
-  std::vector<const Node*> nodes;  // As NodeCopier::Copy takes them.
+  std::vector<const Node*> nodes;  // They are as NodeCopier::Copy takes them.
   std::vector<Edge> results;
   std::vector<const Node*> effects = {};
-  std::vector<std::string> result_names = {};  // None, or one for each result.
-  std::vector<DType> argument_types = {};      // None, or in the place of the arguments' own.
+  std::vector<std::string> result_names = {};  // This is empty, or names each result.
+  std::vector<DType> argument_types = {};      // If any, these replace the arguments' own.
   NodeCopier::Rewrite rewrite = nullptr;
 };
 

@@ -8,30 +8,32 @@ namespace tensorweir {
 inline constexpr char kAllVariables[] = "variables";
 inline constexpr char kTrainableVariables[] = "trainable_variables";
 inline constexpr char kOptimizerVariables[] = "optimizer_variables";
-// The optimizer variables that are float32 copies of 16-bit ones. Any value is right for them.
+// This collection has the optimizer variables that are float32 copies of 16-bit ones. Any value is
+// right for them.
 inline constexpr char kMasterWeights[] = "master_weights";
-// The variables whose values came with the model that the session was loaded from.
+// This collection has the variables whose values came with the model that the session was loaded
+// from.
 inline constexpr char kLoadedVariables[] = "loaded_variables";
 
 // In all of these, a `handle` is a node whose op NamesVariable.
 
-// The name of a DeclareVariable node if the handle is a part of one, and else its own.
+// Returns the name of a DeclareVariable node if the handle is a part of one, and else its own.
 std::string_view DeclaredName(const Node& handle);
-// The type and shape that the handle declares.
+// Returns the type and shape that the handle declares.
 const TensorInfo& DeclaredValue(const Node& handle);
-// The handle that `edge` is, or is a plain read of. Null if there is none.
+// Returns the handle that `edge` is, or is a plain read of, or null if there is none.
 const Node* HandleOf(Edge edge);
-// Takes the name of a handle or of a plain read.
+// Finds a handle by its own name or that of a plain read.
 absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name);
-// In the order in which they were declared.
+// Returns the handles in the order in which they were declared.
 std::vector<const Node*> AllHandles(const Graph& graph);
-// What the variable is called in its container, and in a checkpoint.
+// Returns what the variable is called in its container, and in a checkpoint.
 const std::string& StoredName(const Node& handle);
-// Null if there is none.
+// Returns the node that assigns the variable its initial value, or null if there is none.
 const Node* FindInitializer(const Graph& graph, const Node& handle);
-// The handles that a collection's members are, or are reads of.
+// Returns the handles that a collection's members are, or are reads of.
 absl::flat_hash_set<const Node*> HandlesIn(const Graph& graph, std::string_view collection);
-// The handles that the collections keep from being trained unasked.
+// Returns the handles that the collections mark as not trainable. They are trained only if named.
 absl::flat_hash_set<const Node*> FrozenHandles(const Graph& graph);
 
 }  // namespace tensorweir

@@ -1,8 +1,11 @@
+// Exports a session, or a part of it, as a SavedModel or a GraphDef, and copies a model to another
+// session.
 #include "absl/strings/strip.h"
 #include "core/formats/models/extract.h"
 #include "core/formats/models/saved_model.h"
 #include "core/formats/models/table_fillers.h"
 #include "core/graph/codec/graph_codec.h"
+#include "core/graph/op_registry.h"
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
 #include "core/storage/models.h"
@@ -51,7 +54,9 @@ compat::SignatureDef DefaultSignature(const std::vector<std::string_view>& outpu
   for (const Edge& input : inputs)
     (*signature.mutable_inputs())[input.node->name].set_name(input.name());
   for (const Node* node : NeededFor(roots, inputs)) {
-    if (node->op_name == "Placeholder")
+    // A placeholder of an unsupported type has no `op`, and is an input all the same.
+    const OpDef* op = OpRegistry::Global().Find(node->op_name);
+    if (op != nullptr && op->must_be_fed)
       (*signature.mutable_inputs())[node->name].set_name(node->name);
   }
   return signature;
@@ -164,7 +169,7 @@ absl::Status ExportPartOfGraph(Session& session, const Model& loaded, const Expo
   for (const SessionTable& table : tables) {
     if (table.entries->is_mutable() ? table.entries->size() == 0 : !table.entries->is_ready())
       continue;
-    // The graph would take it for one that has yet to be filled, once it was empty.
+    // Once the table was empty, the exported graph would take it for one that has yet to be filled.
     if (table.IsIn(shrunk))
       return InvalidArgument("the `outputs` remove entries from table ", table.Title(),
                              ", so a GraphDef cannot hold it; export a SavedModel");
@@ -203,7 +208,7 @@ absl::Status CopyModel(Session& from, const Signatures& signatures,
   const Nodes nodes = NeededFor(roots, {});
   Graph part;
   RETURN_IF_ERROR(Extract(from.graph(), nodes, {}, nullptr, part));
-  // By way of a message, since `part` refers to the graph that it was taken from.
+  // The copy goes through a GraphDef, since `part` refers to the graph that it was taken from.
   v1::GraphDef def;
   RETURN_IF_ERROR(ExportUsedGraph(part, def));
   RETURN_IF_ERROR(ImportGraph(std::move(def), Unsupported::kFailWhenRun, to.graph()));
@@ -212,11 +217,12 @@ absl::Status CopyModel(Session& from, const Signatures& signatures,
   ASSIGN_OR_RETURN(NamedTensors values, Snapshot(from, handles, stop, [&](NamedTensors&) {
                      return CopyTables(tables, to);
                    }));
-  for (const Node* handle : handles) to.FindVariable(*handle)->Assign(values[StoredName(*handle)]);
-  // The two go on writing summaries to the same files.
-  for (const auto& [place, object] : from.variables().objects()) {
+  for (const Node* handle : handles)
+    to.state().FindVariable(*handle)->Assign(values[StoredName(*handle)]);
+  // The two sessions go on writing summaries to the same files.
+  for (const auto& [place, object] : from.state().variables().objects()) {
     if (dynamic_cast<const LookupTable*>(object.get()) == nullptr)
-      to.variables().FindObject(place.first, place.second, [&] { return object; });
+      to.state().variables().FindObject(place.first, place.second, [&] { return object; });
   }
   return absl::OkStatus();
 }

@@ -1,3 +1,4 @@
+// Prunes a graph to the nodes that a request needs, finds its loop frames, and orders the nodes.
 #include <algorithm>
 #include <atomic>
 #include <climits>
@@ -15,7 +16,7 @@ constexpr int kMaxLoopDepth = 64;
 
 Flow FlowOf(const Node& node) { return node.op == nullptr ? Flow::kNone : node.op->flow; }
 
-// An imported graph may claim anything.
+// Checks that `later` really extends `node`, since an imported graph may claim anything.
 bool IsExtension(const Node& later, const Node& node) {
   return later.op == node.op && later.op->calls_functions &&
          node.inputs.size() <= later.inputs.size() && node.outputs.size() <= later.outputs.size() &&
@@ -54,14 +55,16 @@ class Pruner {
   }
 
  private:
-  // What is scheduled: a node, or a whole loop within its parent.
+  // A unit of scheduling is a node, or a whole loop within its parent.
   struct Unit {
     Region::Item item;
     int frame;
     bool writes = false;
-    int due = INT_MAX;  // The first CollectiveStart that needs it, or -1 if the loss does.
+    // A lower number runs sooner. It is that of the first unit that starts a collective and needs
+    // this one, or -1 if the loss needs it.
+    int due = INT_MAX;
     int waiting_for = 0;
-    int entered = -1;  // For an Enter: the frame that its output is in.
+    int entered = -1;  // An Enter's output is in this frame.
     absl::InlinedVector<int, 4> consumers;
   };
   struct Frame {
@@ -118,14 +121,15 @@ class Pruner {
   }
 
   absl::Status AddUnit(const Node& node) {
-    // Without its flow, the nodes around it would seem to be in the wrong frames.
+    // An unsupported control-flow node fails here. Otherwise the nodes around it would seem to be
+    // in the wrong frames.
     if (const OpDef* op = node.op == nullptr ? OpRegistry::Global().Find(node.op_name) : nullptr;
         op != nullptr && op->flow != Flow::kNone)
       return node.import_error;
     const int self = unit_of_[&node] = static_cast<int>(units_.size());
     units_.push_back(
         {&node, /*frame=*/-1, node.op != nullptr && node.op->effect == Effect::kWrites});
-    if (node.op_name == "CollectiveStart") units_[self].due = self;
+    if (node.op != nullptr && node.op->starts_collective) units_[self].due = self;
     bool mixed = false;
     ForEachSource(node.inputs, node.controls, [&](const Node* source) {
       if (source != nullptr && FlowOf(*source) == Flow::kNextIteration &&
@@ -199,7 +203,8 @@ class Pruner {
     }
   }
 
-  // Leaves out the units that wait for themselves, whose `waiting_for` stays above zero.
+  // Sorts the units topologically. It leaves out those on or after a cycle, whose `waiting_for`
+  // stays above zero.
   std::vector<int> Sort() {
     using Rank = std::tuple<bool, int, int>;  // It ends with the unit's number, which follows ids.
     std::priority_queue<Rank, std::vector<Rank>, std::greater<>> ready;
@@ -219,7 +224,8 @@ class Pruner {
     return order;
   }
 
-  // What a CollectiveStart needs comes first, so that the rest runs while it is under way.
+  // What the start of a collective needs comes first, so that the rest runs while the exchange is
+  // under way.
   std::vector<int> SortWithStartsFirst() {
     std::vector<int> order = Sort();
     if (std::ranges::all_of(units_, [](const Unit& unit) { return unit.due == INT_MAX; }))

@@ -16,7 +16,7 @@ constexpr DTypeSet kFeatureTypes = {DType::kFloat32, DType::kInt64, DType::kStri
 
 bool IsV2(const Node& node) { return node.op_name == "ParseExampleV2"; }
 
-// Where the kinds of features start among a node's outputs, and how many it has of each.
+// Counts a node's features of each kind, which decides where each kind starts among its outputs.
 struct Counts {
   explicit Counts(const Node& node)
       : sparse(std::ssize(node.attr<Types>("sparse_types"))),
@@ -54,10 +54,10 @@ absl::Status ParsedShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-// One feature of all the examples.
+// Holds one feature of all the examples.
 struct Column {
   Tensor values;
-  Dims lengths;  // kUnknown for an example that lacks it.
+  Dims lengths;  // An example that lacks the feature has kUnknown.
 };
 
 absl::StatusOr<Column> Collect(const std::vector<compat::Example>& examples, const std::string& key,
@@ -166,7 +166,7 @@ absl::Status Parse(HostCall& call) {
   }
   for (int i = 0; i < std::ssize(keys); ++i) {
     const int output =
-        i + (i < counts.sparse ? counts.sparse : 2 * counts.sparse);  // That of its values.
+        i + (i < counts.sparse ? counts.sparse : 2 * counts.sparse);  // This output has its values.
     ASSIGN_OR_RETURN(const Column column,
                      Collect(examples, keys[i], call.node.outputs[output].dtype));
     const int dense = i - counts.sparse;
@@ -188,7 +188,8 @@ void Declare(OpRegistry& ops) {
         .TypeList("Tdense", kFeatureTypes)
         .Required<Shapes>("dense_shapes")
         .Shape(ParsedShapes)
-        .Lower(OnHost(Parse));
+        .Lower(OnHost(Parse))
+        .Batches(kFirstInput);
   };
   add("ParseExample(serialized: string, names: string, sparse_keys: Nsparse * string, "
       "dense_keys: Ndense * string, dense_defaults: Tdense) -> (sparse_indices: Nsparse * int64, "

@@ -4,6 +4,7 @@
 #include "core/formats/events/summaries.h"
 
 #include "absl/cleanup/cleanup.h"
+#include "base/mutex.h"
 #include "core/formats/events/event_file.h"
 #include "core/ops/support/containers.h"
 #include "core/ops/support/op.h"
@@ -74,14 +75,14 @@ absl::Status FillMerged(const HostCall& call, int first, compat::Summary& summar
 
 struct Writer final : Object {
   static constexpr std::string_view kNoun = "a summary writer";
-  std::mutex mutex;
-  std::optional<EventFile> file;  // Guarded by mutex.
+  Mutex mutex;
+  std::optional<EventFile> file ABSL_GUARDED_BY(mutex);
 };
 
 absl::Status UseFile(HostCall& call,
                      absl::FunctionRef<absl::Status(std::optional<EventFile>&)> use) {
   ASSIGN_OR_RETURN(Writer * writer, ObjectAs<Writer>(call.inputs[0]));
-  const std::lock_guard lock(writer->mutex);
+  const MutexLock lock(writer->mutex);
   if (!writer->file)
     return NotFound("the writer has no file: run its CreateSummaryFileWriter first");
   return use(writer->file);
@@ -92,7 +93,7 @@ absl::Status LowerCreate(Lowering& l) {
     ASSIGN_OR_RETURN(Writer * writer, ObjectAs<Writer>(call.inputs[0]));
     ASSIGN_OR_RETURN(const std::string_view folder, TextIn(call, 1));
     ASSIGN_OR_RETURN(const std::string_view suffix, TextIn(call, 4));
-    const std::lock_guard lock(writer->mutex);
+    const MutexLock lock(writer->mutex);
     if (writer->file) return absl::OkStatus();
     ASSIGN_OR_RETURN(EventFile file, EventFile::Create(files, folder, suffix));
     writer->file.emplace(std::move(file));

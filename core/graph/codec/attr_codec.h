@@ -1,4 +1,4 @@
-// Attributes and op signatures to and from their messages.
+// Converts attributes and op signatures to and from their messages.
 #pragma once
 
 #include "core/graph/op_def.h"

@@ -44,7 +44,7 @@ absl::Status ImportBody(GraphEdit& library, Unsupported unsupported, Function& f
   return absl::OkStatus();
 }
 
-// "node:output_name:1"
+// Spells an edge as a function's body does: "node:output_name:1".
 std::string SpellInBody(const Edge& edge) {
   const Node& node = *edge.node;
   if (node.op == nullptr) return edge.name();

@@ -1,4 +1,4 @@
-// Functions to and from their messages.
+// Converts functions to and from their messages.
 #pragma once
 
 #include "core/graph/graph.h"
@@ -6,8 +6,8 @@
 
 namespace tensorweir {
 
-// A function whose name the graph has already is skipped, since TensorFlow sends its whole library
-// each time.
+// Adds the library's functions to `edit`. A function whose name the graph has already is skipped,
+// since TensorFlow sends its whole library each time.
 absl::Status ImportFunctions(v1::FunctionDefLibrary& library, Unsupported unsupported,
                              GraphEdit& edit);
 

@@ -9,7 +9,8 @@ namespace v1 {
 class NodeDef;
 }
 
-// Gives the name under which that gradient was registered, or nothing if the op's own holds.
+// Returns the name under which the node's gradient was registered, or an empty string if the op's
+// own holds.
 std::string_view GradientOverrideOf(const v1::NodeDef& node);
 
 }  // namespace tensorweir

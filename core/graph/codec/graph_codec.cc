@@ -82,7 +82,7 @@ absl::Status ExportGraph(const Graph& graph, v1::GraphDef& def) {
   // TensorFlow reads some attributes differently in graphs that claim an old version or none.
   constexpr int kTensorFlowGraphVersion = 2129;
   def.mutable_versions()->set_producer(kTensorFlowGraphVersion);
-  // Nodes first, since a function is there before any node that calls it.
+  // The nodes are listed first, since a function is there before any node that calls it.
   const std::vector<const Node*> nodes = graph.nodes();
   for (const Function* function : graph.functions())
     RETURN_IF_ERROR(ExportFunction(*function, *def.mutable_library()->add_function()));

@@ -1,4 +1,4 @@
-// Graphs to and from GraphDef.
+// Converts graphs to and from GraphDef.
 #pragma once
 
 #include "core/graph/graph.h"
@@ -6,12 +6,12 @@
 
 namespace tensorweir {
 
-// See ExtendGraphRequest.
+// ExtendGraphRequest explains these options.
 struct ImportOptions {
   std::string prefix;
   std::vector<std::pair<std::string, std::string>> input_map;
   std::vector<std::pair<std::string, std::string>>
-      memberships;  // A collection, and a node to add to it.
+      memberships;  // Each pair names a collection, and a node to add to it.
 };
 
 // Adds all the nodes and functions of `def`, which may come in any order, or none of them.

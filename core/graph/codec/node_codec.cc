@@ -19,8 +19,8 @@ Flow FlowOf(const v1::NodeDef& def) {
   return op == nullptr ? Flow::kNone : op->flow;
 }
 
-// The positions of the nodes, with inputs first and otherwise in the order given. The edges from a
-// NextIteration to a Merge do not count.
+// Sorts the nodes topologically, and returns their positions: with inputs first and otherwise in
+// the order given. The edges from a NextIteration to a Merge do not count.
 absl::StatusOr<std::vector<int>> SortNodes(const NodeDefs& defs) {
   absl::flat_hash_map<std::string_view, int> positions;
   positions.reserve(defs.size());
@@ -66,7 +66,7 @@ absl::StatusOr<std::vector<int>> SortNodes(const NodeDefs& defs) {
   return order;
 }
 
-// The port of the first tensor of the output called `name`, or -1.
+// Returns the port of the first tensor of the output called `name`, or -1.
 int64_t FirstPort(const Node& node, std::string_view name, const GraphEdit& library) {
   if (node.op == nullptr) return 0;
   int64_t port = 0;

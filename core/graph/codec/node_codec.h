@@ -1,4 +1,4 @@
-// Nodes to and from NodeDefs, in a graph or in a function's body.
+// Converts nodes to and from NodeDefs, in a graph or in a function's body.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -7,16 +7,16 @@
 
 namespace tensorweir {
 
-// The attribute that keeps Node::extends. TensorFlow ignores it, and runs both nodes.
+// This attribute stores Node::extends. TensorFlow ignores it, and runs both nodes.
 inline constexpr char kExtendsAttr[] = "_extends";
 
 // Adds the nodes, which may come in any order, to `edit`.
 absl::Status ImportNodes(google::protobuf::RepeatedPtrField<v1::NodeDef> defs, GraphEdit& edit);
 
-// Takes "node", "node:1" or, as function bodies spell it, "node:output_name:1".
+// Finds the tensor called "node", "node:1" or, as function bodies spell it, "node:output_name:1".
 absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& edit);
 
-// `spell` names each data input.
+// Writes the node to `def`. `spell` names each data input.
 absl::Status ExportNode(const Node& node, absl::FunctionRef<std::string(const Edge&)> spell,
                         v1::NodeDef& def);
 absl::Status ExportNode(const Node& node, v1::NodeDef& def);

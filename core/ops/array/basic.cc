@@ -50,6 +50,7 @@ void Declare(OpRegistry& ops) {
       .Summary("A tensor that each run which needs it must feed.")
       .Type("dtype", kAllTypes)
       .Optional("shape", PartialShape())
+      .MustBeFed()
       .ChecksFeeds()
       .Shape(DeclaredShape)
       .Lower([](Lowering& l) {
@@ -66,6 +67,7 @@ void Declare(OpRegistry& ops) {
         return DeclaredShape(c);
       })
       .Lower([](Lowering& l) { return l.Set(l.input(0)); })
+      .Batches(kAnyInputs)
       .PassesGradient();
   ops.Add("Identity(input: T) -> (output: T)")
       .Summary("Its input.")
@@ -116,6 +118,7 @@ void Declare(OpRegistry& ops) {
         return absl::OkStatus();
       })
       .Lower(ReshapeInput)
+      .Batches(kAnyInputs)
       .PassesGradient();
   ops.Add("StopGradient(input: T) -> (output: T)")
       .Summary("Its input, which gradients then treat as a constant.")

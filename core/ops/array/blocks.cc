@@ -44,9 +44,8 @@ absl::Status BatchShape(ShapeContext& c, bool to_batch) {
   return c.SetShape(shape);
 }
 
-// A batch is seen as [block..., batch, blocks..., rest], and a space as
-// [batch, blocks, block, blocks, block, ..., rest]. This is where the latter's axes are in the
-// former.
+// A batch is seen as [block..., batch, blocks..., rest], and a space as [batch, blocks, block,
+// blocks, block, ..., rest]. Returns where each axis of the space is in the batch.
 Dims SpaceOrder(int64_t count) {
   Dims order = {count};
   for (int i = 0; i < count; ++i) order.insert(order.end(), {count + 1 + i, i});
@@ -138,6 +137,7 @@ void Declare(OpRegistry& ops) {
         .OneOf({"NHWC", "NCHW", "NCHW_VECT_C"})
         .Shape([=](ShapeContext& c) { return DepthShape(c, inward); })
         .Lower([=](Lowering& l) { return LowerDepth(l, inward); })
+        .Batches(kFirstInput)
         .Gradient([=](Backprop& g) { g.Set(0, Op(depth[!inward], {g.grad()}, g.options())); });
   }
 }

@@ -1,12 +1,14 @@
 // Joining tensors, and cutting them apart.
 
+#include <climits>
+
 #include "core/ops/support/containers.h"
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
 namespace {
 
-// The shape of inputs [first, first + count) joined along `axis`.
+// Sets the shape of inputs [first, first + count) joined along `axis`.
 absl::Status JoinedShape(ShapeContext& c, int first, int count, int axis_input) {
   ASSIGN_OR_RETURN(const std::optional<int64_t> listed, IntegerInput(c, axis_input));
   int rank = kUnknown;
@@ -193,8 +195,11 @@ absl::Status LowerUnpack(Lowering& l) {
 
 void Declare(OpRegistry& ops) {
   constexpr DTypeSet kPackable = kTensorTypes | DTypeSet{DType::kVariant};
+  constexpr BatchingRule kJoinsAnyInputs = {.is_rowwise = AnyInputsBatched,
+                                            .size_operands = INT_MAX};
   Concatenation(ops.Add("ConcatV2(values: N * T, axis: const Tidx) -> (output: T)"), 0)
-      .Type("Tidx", kIndexTypes, DType::kInt32);
+      .Type("Tidx", kIndexTypes, DType::kInt32)
+      .Batches(kJoinsAnyInputs);
   Concatenation(ops.Add("Concat(concat_dim: const int32, values: N * T) -> (output: T)"), 1);
 
   ops.Add(
@@ -207,13 +212,15 @@ void Declare(OpRegistry& ops) {
 
   Splitter(ops.Add("Split(split_dim: const int32, value: T) -> (output: num_split * T)"), 1, 0)
       .Summary("Cuts a tensor into equal parts.")
-      .Shape(EvenShapes);
+      .Shape(EvenShapes)
+      .Batches(kAnyInputs);
   Splitter(ops.Add("SplitV(value: T, size_splits: const Tlen, split_dim: const int32) -> (output: "
                    "num_split * T)"),
            0, 2)
       .Summary("Cuts a tensor into parts of the listed sizes, of which one may be -1.")
       .Type("Tlen", kSignedTypes, DType::kInt64)
-      .Shape(ListedShapes);
+      .Shape(ListedShapes)
+      .Batches(kFirstInput);
 
   ops.Add("Pack(values: N * T) -> (output: T)")
       .Summary("Stacks tensors of one shape along a new axis.")
@@ -221,6 +228,7 @@ void Declare(OpRegistry& ops) {
       .Optional("axis", int64_t{0})
       .Shape(PackShape)
       .Lower(LowerPack)
+      .Batches(kJoinsAnyInputs)
       .Gradient([](Backprop& g) {
         const Expr parts =
             Op("Unpack", {g.grad()},
@@ -236,6 +244,7 @@ void Declare(OpRegistry& ops) {
       .Optional("axis", int64_t{0})
       .Shape(UnpackShapes)
       .Lower(LowerUnpack)
+      .Batches({.is_rowwise = AnyInputsBatched, .size_operands = 1})
       .Gradient([](Backprop& g) { g.Set(0, Op("Pack", Grads(g), g.options())); });
 }
 

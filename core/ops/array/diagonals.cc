@@ -38,7 +38,7 @@ struct Band {
   }
 
   Array Length(const Array& k) const { return Min(Min(k, 0) + rows, columns - Max(k, 0)); }
-  // How much padding comes before diagonal k when packed.
+  // Returns how much padding comes before diagonal k when packed.
   Array Indent(const Array& k, std::string_view align) const {
     const Array slack = longest() - Length(k);
     const Array none = ScalarLike(k, 0);
@@ -55,8 +55,8 @@ Band BandOf(const Lowering& l, int input, const Dims& matrices) {
   return band;
 }
 
-// For each element of `wanted`: the one at `position` in the last `rank` dimensions of x, or
-// `otherwise`.
+// Returns, where `wanted` holds, the element at `position` in the last `rank` dimensions of x, and
+// elsewhere `otherwise`.
 Array PickOr(const Array& x, int rank, const Array& wanted, const Array& position,
              const Array& otherwise) {
   const Dims batch = Head(x.shape(), -rank);
@@ -74,7 +74,8 @@ Array Unpacked(Lowering& l, const Band& band, const Array& packed, const Array& 
                 otherwise);
 }
 
-// Nothing, unless the matrices' shape and `k` are known.
+// Returns the shape of the packed diagonals, which is unknown unless the matrices' shape and `k`
+// are known.
 absl::StatusOr<PartialShape> PackedShape(const ShapeContext& c, int k) {
   RETURN_IF_ERROR(c.RequireRankAtLeast(0, 2));
   const PartialShape& input = c.shape(0);
@@ -188,7 +189,7 @@ absl::Status LowerBandPart(Lowering& l) {
       (k >= -(lower < 0 ? x.dim(-2) : lower)) & (k <= (upper < 0 ? x.dim(-1) : upper)), x, 0));
 }
 
-// The elements [i..., i...] of a layout whose two halves have one shape.
+// Returns the elements [i..., i...] of a layout whose two halves have one shape.
 Layout DiagonalOf(const Layout& layout) {
   const int half = layout.rank() / 2;
   Layout diagonal{Head(layout.shape, half), Head(layout.strides, half), layout.offset};

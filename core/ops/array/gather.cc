@@ -8,7 +8,7 @@ namespace {
 constexpr DTypeSet kGatherIndexTypes = kIndexTypes | DTypeSet{DType::kInt16};
 
 struct GatherAxes {
-  int batch;  // How many leading dimensions the two inputs share.
+  int batch;  // The two inputs share this many leading dimensions.
   int axis;
 };
 
@@ -67,8 +67,8 @@ absl::Status LowerGather(Lowering& l) {
                                               {batches, 1, indices.size() / batches})));
 }
 
-// That of whole rows stays sparse. Otherwise the positions of the slices are gathered in the same
-// way, and the gradient is added up by those.
+// The gradient of a gather of whole rows stays sparse. Otherwise the positions of the slices are
+// gathered in the same way, and the gradient is added up by those.
 void GatherGradient(Backprop& g) {
   const Expr shape = ValueShapeOf(g.input());
   const auto batch = g.attr<int64_t>("batch_dims");
@@ -116,6 +116,14 @@ absl::Status LowerGatherNd(Lowering& l) {
               : picked);
 }
 
+// With both batched, one item's indices could pick the rows of another.
+bool OneOperandBatched(const BatchingContext& c) { return c.is_batched(0) != c.is_batched(1); }
+
+bool GathersRowwise(const BatchingContext& c) {
+  const auto batch_dims = c.node.attr<int64_t>("batch_dims");
+  return batch_dims != 0 ? batch_dims > 0 : OneOperandBatched(c);
+}
+
 OpDef& ByAxis(OpDef& op) {
   return op.Optional("batch_dims", int64_t{0})
       .Type("Tindices", kGatherIndexTypes)
@@ -148,14 +156,17 @@ void Declare(OpRegistry& ops) {
           "GatherV2(params: Tparams, indices: Tindices, axis: const Taxis) -> (output: Tparams)"))
       .Summary("The slices at the indices along an axis.")
       .Type("Tparams", kTensorTypes)
-      .Type("Taxis", kIndexTypes);
+      .Type("Taxis", kIndexTypes)
+      .Batches({.is_rowwise = GathersRowwise, .size_operands = 1});
   ByAxis(ops.Add("Gather(params: Tparams, indices: Tindices) -> (output: Tparams)"))
       .Summary("The rows at the indices.")
+      .Batches({.is_rowwise = OneOperandBatched, .size_operands = 1})
       .Type("Tparams", kTensorTypes)
       .Optional("validate_indices", true);
   OfVariable(
       ByAxis(ops.Add("ResourceGather(resource: resource, indices: Tindices) -> (output: dtype)")))
       .Summary("The variable's rows at the indices.")
+      .Batches({GathersRowwise})
       .Optional("validate_indices", true);
   ByCoordinates(ops.Add("GatherNd(params: Tparams, indices: Tindices) -> (output: Tparams)"))
       .Type("Tparams", kTensorTypes);

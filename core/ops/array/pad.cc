@@ -31,7 +31,7 @@ void PadGradient(Backprop& g) {
   if (g.num_inputs() > 2) g.SetUnbroadcast(2, g.grad() - Op("Pad", {inner, g.input(1)}));
 }
 
-// How many elements at an edge the mirror leaves out.
+// Returns how many elements at an edge the mirror leaves out.
 int EdgeOf(const Node& node) { return node.attr<std::string>("mode") == "REFLECT" ? 1 : 0; }
 
 absl::Status MirrorShape(ShapeContext& c, bool is_gradient) {
@@ -100,16 +100,19 @@ void Declare(OpRegistry& ops) {
       .Summary("Adds paddings[i] zeros before and after dimension i.")
       .Shape(PadShape)
       .Lower(LowerPad)
+      .Batches(kFirstInput)
       .Gradient(PadGradient);
   Padder(ops, "PadV2", kTensorTypes, ", constant_values: T")
       .Summary("Pad, with a value other than zero.")
       .Shape(PadShape)
       .Lower(LowerPad)
+      .Batches(kFirstInput)
       .Gradient(PadGradient);
   Mirror(Padder(ops, "MirrorPad", kTensorTypes), "MirrorPadGrad")
       .Summary("Pads with the tensor's mirror image, which under REFLECT leaves out the edge.")
       .Shape([](ShapeContext& c) { return MirrorShape(c, /*is_gradient=*/false); })
-      .Lower(LowerMirror);
+      .Lower(LowerMirror)
+      .Batches(kFirstInput);
   Mirror(Padder(ops, "MirrorPadGrad", kNumberTypes), "MirrorPad")
       .Summary("The gradient of MirrorPad.")
       .Shape([](ShapeContext& c) { return MirrorShape(c, /*is_gradient=*/true); })

@@ -113,6 +113,7 @@ void Declare(OpRegistry& ops) {
       .Type("TI", kIndexTypes | DTypeSet{DType::kUint8, DType::kInt8}, DType::kInt64)
       .Shape(OneHotShape)
       .Lower(LowerOneHot)
+      .Batches(kFirstInput)
       .Gradient(OneHotGradient);
 
   ops.Add("UnravelIndex(indices: Tidx, dims: const Tidx) -> (output: Tidx)")

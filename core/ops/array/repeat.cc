@@ -70,6 +70,7 @@ OpDef& FilledLike(OpRegistry& ops, const std::string& name, DTypeSet types, doub
   return ops.Add(name + "(x: T) -> (y: T)")
       .Type("T", types)
       .Shape(SameAsInput)
+      .Batches(kAnyInputs)
       .NoGradient()
       .Lower([value](Lowering& l) {
         if (l.inferred(0).dtype == DType::kVariant) return l.Rearrange(ZeroContainer);
@@ -85,20 +86,24 @@ void Declare(OpRegistry& ops) {
       .Shape(FillShape)
       .Lower(
           [](Lowering& l) { return l.Set(BroadcastTo(Reshape(l.input(1), {}), l.output_shape())); })
-      .Gradient([](Backprop& g) { g.SetUnbroadcast(1, g.grad()); });
+      .Gradient([](Backprop& g) { g.SetUnbroadcast(1, g.grad()); })
+      .Batches({.is_rowwise = [](const BatchingContext& c) { return !c.is_batched(0); },
+                .shape_input = 0});
   ops.Add("BroadcastTo(input: T, shape: const Tidx) -> (output: T)")
       .Summary("Repeats a tensor along new leading dimensions and along those of size 1.")
       .Type("T", kTensorTypes)
       .Type("Tidx", kIndexTypes, DType::kInt32)
       .Shape(BroadcastToShape)
       .Lower([](Lowering& l) { return l.Set(BroadcastTo(l.input(0), l.output_shape())); })
-      .Gradient([](Backprop& g) { g.SetUnbroadcast(0, g.grad()); });
+      .Gradient([](Backprop& g) { g.SetUnbroadcast(0, g.grad()); })
+      .Batches({.is_rowwise = OnlyFirstBatched, .shape_input = 1});
   ops.Add("Tile(input: T, multiples: const Tmultiples) -> (output: T)")
       .Summary("Repeats a tensor multiples[i] times along dimension i.")
       .Type("T", kTensorTypes)
       .Type("Tmultiples", kIndexTypes, DType::kInt32)
       .Shape(TileShape)
       .Lower(LowerTile)
+      .Batches({.is_rowwise = OnlyFirstBatched, .shape_input = 1})
       .Gradient(TileGradient);
   FilledLike(ops, "ZerosLike", kTensorTypes | DTypeSet{DType::kVariant}, 0)
       .Summary("Zeros of the type and shape of x.");

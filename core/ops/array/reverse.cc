@@ -34,7 +34,8 @@ absl::Status SequenceShape(ShapeContext& c) {
 absl::Status LowerSequence(Lowering& l) {
   const int batch = static_cast<int>(l.attr<int64_t>("batch_dim"));
   const int listed = static_cast<int>(l.attr<int64_t>("seq_dim"));
-  const int sequence = listed < batch ? listed + 1 : listed;  // Once the batch is first.
+  // This is its axis once the batch is first.
+  const int sequence = listed < batch ? listed + 1 : listed;
   const Array x = MoveAxis(MoveAxis(l.input(0), batch, 0), sequence, 1);
   CheckIndices(l.input(1), x.dim(1) + 1, "sequence length");
   const Dims grid = Head(x.shape(), 2);
@@ -82,6 +83,7 @@ void Declare(OpRegistry& ops) {
       .Type("T", kTensorTypes)
       .Shape(ReverseShape)
       .Lower(LowerReverse)
+      .Batches({ListedAxesAreNotBatch})
       .Gradient(SelfInverse);
 
   ops.Add("ReverseSequence(input: T, seq_lengths: Tlen) -> (output: T)")

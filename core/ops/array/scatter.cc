@@ -29,8 +29,8 @@ absl::Status LowerRows(Lowering& l, Combine combine) {
   return absl::OkStatus();
 }
 
-// The shape of the indices with their coordinates in the last dimension. As in TensorFlow, a vector
-// may also be a list of row numbers.
+// Returns the shape of the indices with their coordinates in the last dimension. As in TensorFlow,
+// a vector may also be a list of row numbers.
 absl::StatusOr<Dims> CoordinatesShape(const Dims& target, const Dims& indices,
                                       const Dims& updates) {
   REQUIRE(!target.empty() && !indices.empty(),
@@ -105,7 +105,7 @@ void TensorGradient(Backprop& g, Combine combine) {
   }
 }
 
-// Declares every form of one way to combine. `effect` ends their summaries.
+// Declares all the scatter ops that combine values in one way. `effect` ends their summaries.
 void DeclareCombination(OpRegistry& ops, const std::string& name, const std::string& effect,
                         Combine combine) {
   const std::string reference =

@@ -7,16 +7,17 @@
 namespace tensorweir {
 namespace {
 
-// What a strided slice takes from one dimension.
+// Describes what a strided slice takes from one dimension.
 struct Run {
   int64_t start = 0;
   int64_t count = kUnknown;
   int64_t step = 1;
+  bool is_whole = false;  // It takes the whole dimension in order, whatever size that has.
 };
 
 struct Window {
   std::vector<Run> runs;
-  Dims shape;  // With new axes, and without shrunk ones.
+  Dims shape;  // It has the new axes, and lacks the shrunk ones.
 
   Layout Of(Layout layout) const {
     for (int axis = 0; axis < layout.rank(); ++axis)
@@ -25,8 +26,9 @@ struct Window {
   }
 };
 
-// As Python reads begin:end:step. An absent bound is the end of the dimension.
+// Reads begin:end:step as Python does. An absent bound is the end of the dimension.
 Run RangeRun(int64_t size, std::optional<int64_t> begin, std::optional<int64_t> end, int64_t step) {
+  if (!begin && !end && step == 1) return {0, size, 1, /*is_whole=*/true};
   if (size == kUnknown) return {};
   const int64_t low = step > 0 ? 0 : -1;
   const int64_t high = size + low;
@@ -59,7 +61,8 @@ absl::StatusOr<Window> ResolveWindow(const Node& node, const Dims& input,
   Window window;
   const auto take_unnamed = [&] {
     for (; unnamed > 0; --unnamed)
-      window.shape.push_back(window.runs.emplace_back(0, input[window.runs.size()]).count);
+      window.shape.push_back(
+          window.runs.emplace_back(RangeRun(input[window.runs.size()], {}, {}, 1)).count);
   };
   for (int i = 0; i < count; ++i) {
     if (marked("ellipsis_mask", i)) {
@@ -172,10 +175,95 @@ absl::Status LowerSlice(Lowering& l) {
   return l.Set(x);
 }
 
+// Lets the reverse pass scatter this slice's gradient together with those of others. `runs` has the
+// leading axes of the input, and all that the slice cuts. It is absent if those are not known yet.
+void OfferWindow(Backprop& g, const std::optional<std::vector<Run>>& runs) {
+  if (!runs) return g.SetWindow(kMaxRank);
+  const PartialShape shape = g.input().shape();
+  int cut_axes = 0;
+  double fraction = 1;  // The window has at least this much of the tensor.
+  for (int axis = 0; axis < std::ssize(*runs); ++axis) {
+    const Run& run = (*runs)[axis];
+    if (run.is_whole) continue;
+    cut_axes = axis + 1;
+    const int64_t size = shape.dim(axis);
+    fraction *=
+        size > 0 && run.count > 0 ? static_cast<double>(run.count) / static_cast<double>(size) : 0;
+  }
+  // Padding a large window is linear in its size already, and faster than a scatter.
+  constexpr double kMinPaddedFraction = 0.125;
+  if (fraction < kMinPaddedFraction) g.SetWindow(cut_axes);
+}
+
+std::optional<std::vector<Run>> RunsOfSlice(const Backprop& g) {
+  const Tensor& begin = g.input(1).edge.info().constant;
+  const Tensor& size = g.input(2).edge.info().constant;
+  const PartialShape shape = g.input().shape();
+  if (!begin || !size || begin.size() != size.size() || !DimsAgree(shape.rank(), size.size()))
+    return std::nullopt;
+  const Dims starts = begin.ToInts();
+  const Dims counts = size.ToInts();
+  std::vector<Run> runs;
+  for (int axis = 0; axis < std::ssize(starts); ++axis) {
+    const auto start = starts[axis] == 0 ? std::nullopt : std::optional(starts[axis]);
+    runs.push_back(counts[axis] == -1 ? RangeRun(shape.dim(axis), start, {}, 1)
+                                      : Run{starts[axis], counts[axis]});
+  }
+  return runs;
+}
+
+std::optional<std::vector<Run>> RunsOfStridedSlice(const Backprop& g) {
+  const PartialShape shape = g.input().shape();
+  if (!shape.has_rank() && g.attr<int64_t>("ellipsis_mask") != 0) return std::nullopt;
+  std::array<Dims, 3> bounds;
+  for (int i = 0; i < 3; ++i) {
+    const Tensor& bound = g.input(i + 1).edge.info().constant;
+    if (!bound) return std::nullopt;
+    bounds[i] = bound.ToInts();
+  }
+  // Without an ellipsis, a slice cuts no more axes than it has indices.
+  absl::StatusOr<Window> window = ResolveWindow(
+      g.node(), shape.has_rank() ? shape.dims() : Dims(bounds[0].size(), kUnknown), bounds);
+  if (!window.ok()) return std::nullopt;
+  return std::move(window->runs);
+}
+
+void StridedSliceGradient(Backprop& g) {
+  g.Set(0, SameWindow(g, "StridedSliceGrad", Cast(ShapeOf(g.input()), g.input(1).dtype()),
+                      {g.grad()}));
+  OfferWindow(g, RunsOfStridedSlice(g));
+}
+
 void SliceGradient(Backprop& g) {
   const Expr before = AsInts(g.input(1));
   const Expr after = ShapeOf(g.input()) - ShapeOf(g.output()) - before;
   g.Set(0, Op("Pad", {g.grad(), Op("Pack", {before, after}, {{"axis", int64_t{1}}})}));
+  OfferWindow(g, RunsOfSlice(g));
+}
+
+// The input must be batched: the first rows of a table, as many as there are items, would have the
+// right shape too.
+bool SlicesRows(const BatchingContext& c) { return c.is_batched(0) && OnlyFirstBatched(c); }
+
+// Shapes alone cannot show this: x[:100] has the shape of x until the batch is larger than that.
+bool StridesOverAllRows(const BatchingContext& c) {
+  if (!OnlyFirstBatched(c) ||
+      !std::ranges::all_of(c.inputs.subspan(1), [](const TensorInfo* input) {
+        return input->constant && input->constant.size() > 0;
+      }))
+    return false;
+  const auto marks_first = [&](std::string_view mask) {
+    return (c.node.attr<int64_t>(mask) & 1) != 0;
+  };
+  if (marks_first("ellipsis_mask")) {
+    int64_t named = 0;
+    for (int64_t i = 1; i < c.inputs[1]->constant.size(); ++i)
+      named += i < 32 && (c.node.attr<int64_t>("new_axis_mask") >> i & 1) != 0 ? 0 : 1;
+    return named < c.inputs[0]->shape.rank();
+  }
+  return !marks_first("new_axis_mask") && !marks_first("shrink_axis_mask") &&
+         (marks_first("begin_mask") || c.inputs[1]->constant.ToInts()[0] == 0) &&
+         marks_first("end_mask") && c.inputs[3]->constant.ToInts()[0] == 1;
 }
 
 void Declare(OpRegistry& ops) {
@@ -185,6 +273,7 @@ void Declare(OpRegistry& ops) {
       .Type("Index", kIndexTypes)
       .Shape(SliceShape)
       .Lower(LowerSlice)
+      .Batches({.is_rowwise = SlicesRows, .shape_input = 2, .size_operands = 1})
       .Gradient(SliceGradient);
 
   Strided(ops, "StridedSlice(input: T", ") -> (output: T)")
@@ -195,10 +284,8 @@ void Declare(OpRegistry& ops) {
       })
       .Lower(
           [](Lowering& l) { return l.Set(l.input(0).WithLayout(WindowOf(l, l.input(0).layout))); })
-      .Gradient([](Backprop& g) {
-        g.Set(0, SameWindow(g, "StridedSliceGrad", Cast(ShapeOf(g.input()), g.input(1).dtype()),
-                            {g.grad()}));
-      });
+      .Batches({.is_rowwise = StridesOverAllRows, .size_operands = 1})
+      .Gradient(StridedSliceGradient);
 
   Strided(ops, "StridedSliceGrad(shape: const Index", ", dy: T) -> (output: T)")
       .Summary("Zeros, with dy in a strided slice of them.")

@@ -49,6 +49,7 @@ void Declare(OpRegistry& ops) {
       .Type("Tperm", kIndexTypes, DType::kInt32)
       .Shape(TransposeShape)
       .Lower([](Lowering& l) { return l.Set(Transpose(l.input(0), Order(l.constant(1)))); })
+      .Batches(kFirstInput)
       .Gradient(TransposeGradient);
   ops.Add("InvertPermutation(x: const T) -> (y: T)")
       .Summary("y[x[i]] = i")

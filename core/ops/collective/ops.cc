@@ -30,7 +30,7 @@ absl::Status Finish(HostCall& call, const Merging& merging) {
   return merging.status.ok() ? call.Set(merging.whole) : merging.status;
 }
 
-// The rank, the number of ranks and the share.
+// Returns the rank, the number of ranks and the share.
 std::vector<Array> PlaceOf(Lowering& l) {
   const auto tell = [](HostCall& call) {
     const Group::Place place = Group::Current().place();
@@ -51,8 +51,8 @@ absl::Status LowerAllReduce(Lowering& l) {
   return SetResult(l, l.RunOnHost(reduce, {x}, {{x.dtype, x.shape()}})[0]);
 }
 
-// The gradient of an output that all ranks use. What is differentiated is the mean of their losses,
-// and Minimize weights each rank's gradient by its share. So that is divided out here.
+// Returns the gradient of an output that all ranks use. What is differentiated is the mean of their
+// losses, and Minimize weights each rank's gradient by its share. So that is divided out here.
 Expr GradientOfAll(Backprop& g) {
   const Expr mean = Op("CollectiveAllReduce", {g.grad()}, {{"reduction", "mean"}});
   const Expr share = g.builder().Op("CollectiveRank", {}).output(2);
@@ -73,8 +73,8 @@ void AllGatherGradient(Backprop& g) {
   const Expr zero = b.Scalar(DType::kInt32, 0);
   const Expr rows = Op("GatherV2", {ShapeOf(g.input()), zero, zero});
   const Expr all_rows = Op("CollectiveAllGather", {Op("Pack", {rows})});
-  const Expr firsts = Op("Cumsum", {all_rows, zero}, {{"exclusive", true}});
-  const Expr first = Op("GatherV2", {firsts, b.Op("CollectiveRank", {}), zero});
+  const Expr offsets = Op("Cumsum", {all_rows, zero}, {{"exclusive", true}});
+  const Expr first = Op("GatherV2", {offsets, b.Op("CollectiveRank", {}), zero});
   const Expr own = first + Op("Range", {zero, rows, b.Scalar(DType::kInt32, 1)});
   g.Set(0, Op("GatherV2", {GradientOfAll(g), own, zero}));
 }
@@ -107,6 +107,7 @@ void DeclareHalves(OpRegistry& ops) {
       .Type("T", kMergeable)
       .Optional("merge", "sum")
       .OneOf({"sum", "product", "min", "max", "gather"})
+      .StartsCollective()
       .TakesObjects()
       .Has(Effect::kReads)
       .Shape([](ShapeContext& c) -> absl::Status {

@@ -10,7 +10,7 @@ namespace {
 using Edges = std::vector<Edge>;
 using Exprs = std::vector<Expr>;
 
-// The functions of one If or While. They all take the same arguments: those given, and then
+// Builds the functions of one If or While. They all take the same arguments: those given, and then
 // everything that any of them reads from outside.
 class Bodies {
  public:
@@ -65,7 +65,7 @@ class Bodies {
   bool is_stateful_ = false;
 };
 
-// After the first input come two runs of the same length.
+// Returns one of the two lists, of the same length, that come after the first input.
 Edges Half(const Node& node, int half) {
   const auto count = std::ssize(node.inputs) / 2;
   return {node.inputs.begin() + 1 + half * count, node.inputs.begin() + 1 + (half + 1) * count};
@@ -85,19 +85,19 @@ Exprs ExpandCond(GraphBuilder& builder, const Node& node, const Exprs& inputs) {
 
 Exprs ExpandLoop(GraphBuilder& builder, const Node& node, const Exprs&) {
   const Edges variables = Half(node, 0);
-  Exprs firsts;
+  Exprs initial_values;
   for (const Edge& variable : variables) {
     if (variable.node->op_name != "LoopVariable" || variable.node->op == nullptr) {
       builder.Fail(
           InvalidArgument("its variable ", Quote(variable.node->name), " must be a LoopVariable"));
       return {};
     }
-    firsts.push_back(builder.Wrap(variable.node->inputs[0]));
+    initial_values.push_back(builder.Wrap(variable.node->inputs[0]));
   }
   Bodies bodies(builder, variables);
   bodies.Add(node.name + "/", {node.inputs[0]});
   bodies.Add(node.name + "/", Half(node, 1));
-  return bodies.Call("While", firsts,
+  return bodies.Call("While", initial_values,
                      {{"cond", bodies.Finish(0, "condition")},
                       {"body", bodies.Finish(1, "body", /*returns_captures=*/true)}},
                      variables.size());

@@ -7,7 +7,7 @@ namespace {
 
 using Values = std::vector<Value>;
 
-// As Python has it: a scalar is true unless it is zero or "", and any other tensor unless it is
+// Follows Python: a scalar is true unless it is zero or "", and any other tensor unless it is
 // empty.
 absl::StatusOr<bool> IsTrue(const Tensor& x) {
   REQUIRE(static_cast<bool>(x), "a condition must be a tensor");
@@ -99,6 +99,7 @@ void DeclareForm(OpRegistry& ops, Effect effect) {
       .TypeList("Tin", kAllTypes)
       .TypeList("Tout", kAllTypes)
       .Required<FunctionRef>("f")
+      .CallsDirectly()
       .Has(effect)
       .Shape(NoOutputs)
       .Lower([](Lowering& l) -> absl::Status {

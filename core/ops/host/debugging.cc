@@ -87,6 +87,7 @@ void Declare(OpRegistry& ops) {
                Quote(l.attr<std::string>("message")) + ": the tensor has NaN or infinite values");
         return l.Forward(0);
       })
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) {
         g.Set(0, Op("CheckNumerics", {g.grad()},
                     {{"message", "the gradient of " + g.attr<std::string>("message")}}));
@@ -100,6 +101,7 @@ void Declare(OpRegistry& ops) {
       .Optional("first_n", int64_t{-1})
       .Optional("summarize", int64_t{3})
       .Has(Effect::kReads)
+      .Prints()
       .Shape(SameAsInput)
       .Lower(LowerPrint)
       .PassesGradient();
@@ -107,6 +109,7 @@ void Declare(OpRegistry& ops) {
   ops.Add("PrintV2(input: string)")
       .Summary("Shows a string on the server's standard error, whatever stream it names.")
       .Has(Effect::kReads)
+      .Prints()
       .Shape(ScalarFirstInput)
       .Lower(OnHost([](HostCall& call) {
         PrintLine(call, call.tensor(0).elements<std::string>()[0]);

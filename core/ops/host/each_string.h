@@ -1,3 +1,4 @@
+// Helpers for the ops that work on each string of a tensor separately.
 #pragma once
 
 #include "core/ops/support/op.h"

@@ -9,7 +9,8 @@
 
 namespace tensorweir {
 
-// A small file can claim a huge image, so its size is checked before anything is allocated.
+// Allocates an image. A small file can claim a huge image, so its size is checked before anything
+// is allocated.
 inline absl::StatusOr<Tensor> AllocateImage(DType dtype, int64_t height, int64_t width,
                                             int64_t channels) {
   if (height * width > limits.image_pixels)
@@ -18,14 +19,15 @@ inline absl::StatusOr<Tensor> AllocateImage(DType dtype, int64_t height, int64_t
   return Tensor::Allocate({dtype, {height, width, channels}});
 }
 
-// With 0 channels, the image has as many as the file does. `dtype` is uint8 or uint16.
+// Decodes a PNG. With 0 channels, the image has as many as the file does. `dtype` is uint8 or
+// uint16.
 absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType dtype);
-// `compression` is zlib's level, or -1.
+// Encodes a PNG. `compression` is zlib's level, or -1.
 absl::StatusOr<std::string> EncodePng(const Tensor& image, int compression);
 
 struct JpegReading {
   int channels = 0;
-  int shrink = 1;  // 1, 2, 4 or 8.
+  int shrink = 1;  // Each side is divided by this: 1, 2, 4 or 8.
   bool smooth_colors = true;
   bool accurate = false;
   bool accept_truncated = false;

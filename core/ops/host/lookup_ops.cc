@@ -1,6 +1,7 @@
 // Lookup tables. One belongs to its container, as a variable does.
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/files/files.h"
 #include "core/ops/host/lookup_table.h"
@@ -167,6 +168,7 @@ void DeclareUses(OpRegistry& ops) {
   typed("LookupTableFindV2", ", keys: Tin, default_value: Tout) -> (values: Tout)")
       .Summary("The value of each key, or the default.")
       .NoGradient()
+      .Batches({[](const BatchingContext& c) { return !c.is_batched(2); }})
       .Shape([](ShapeContext& c) {
         return c.SetShape(c.shape(2).rank() == 0 ? c.shape(1) : PartialShape());
       })

@@ -78,7 +78,7 @@ absl::StatusOr<LookupTable::Entries> LookupTable::Pair(const Tensor& keys,
 
 absl::Status LookupTable::Fill(const Tensor& keys, const Tensor& values) {
   ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
-  const std::unique_lock lock(mutex_);
+  const WriterLock lock(mutex_);
   RETURN_IF_ERROR(CheckTakes(entries));
   RETURN_IF_ERROR(charge_.Set(BytesOf(entries)));
   entries_.swap(entries);
@@ -90,7 +90,7 @@ absl::Status LookupTable::Fill(const Tensor& keys, const Tensor& values) {
 absl::Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
   RETURN_IF_ERROR(CheckMutable());
   ASSIGN_OR_RETURN(Entries entries, Pair(keys, values));
-  const std::unique_lock lock(mutex_);
+  const WriterLock lock(mutex_);
   RETURN_IF_ERROR(charge_.Add(BytesOf(entries)));
   ++revision_;
   for (auto& [key, value] : entries) {
@@ -104,7 +104,7 @@ absl::Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
 absl::Status LookupTable::Remove(const Tensor& keys) {
   RETURN_IF_ERROR(CheckMutable());
   RETURN_IF_ERROR(CheckKeys(keys));
-  const std::unique_lock lock(mutex_);
+  const WriterLock lock(mutex_);
   ++revision_;
   for (int64_t i = 0, size = keys.size(); i < size; ++i) {
     if (const auto found = entries_.find(Item(keys, i)); found != entries_.end()) {
@@ -116,12 +116,14 @@ absl::Status LookupTable::Remove(const Tensor& keys) {
 }
 
 absl::Status LookupTable::CheckTakes(const LookupTable& other) const {
-  const std::shared_lock lock(mutex_);
+  other.AssertUnshared();
+  const ReaderLock lock(mutex_);
   return CheckTakes(other.entries_);
 }
 
 void LookupTable::Take(LookupTable& other) {
-  const std::unique_lock lock(mutex_);
+  other.AssertUnshared();
+  const WriterLock lock(mutex_);
   entries_.swap(other.entries_);
   std::swap(charge_, other.charge_);
   is_ready_ = true;
@@ -130,7 +132,8 @@ void LookupTable::Take(LookupTable& other) {
 
 absl::StatusOr<std::shared_ptr<LookupTable>> LookupTable::Clone() const {
   auto clone = std::make_shared<LookupTable>(key_type_, value_type_, is_mutable_);
-  const std::shared_lock lock(mutex_);
+  clone->AssertUnshared();
+  const ReaderLock lock(mutex_);
   RETURN_IF_ERROR(clone->charge_.Set(charge_.bytes()));
   clone->entries_ = entries_;
   clone->is_ready_ = is_ready_;
@@ -145,7 +148,7 @@ absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallb
           ", but the table's values are ", value_type_);
   ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate(type));
   const int64_t width = NumElements(value_type_.shape);
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   if (!is_ready_)
     return FailedPrecondition("the table is not initialized: run its initializer first");
   for (int64_t i = 0, size = keys.size(); i < size; ++i) {
@@ -157,17 +160,17 @@ absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallb
 }
 
 bool LookupTable::is_ready() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return is_ready_;
 }
 
 int64_t LookupTable::size() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   return std::ssize(entries_);
 }
 
 absl::StatusOr<std::pair<Tensor, Tensor>> LookupTable::Export() const {
-  const std::shared_lock lock(mutex_);
+  const ReaderLock lock(mutex_);
   std::vector<std::pair<std::string_view, std::string_view>> sorted(entries_.begin(),
                                                                     entries_.end());
   std::ranges::sort(sorted);

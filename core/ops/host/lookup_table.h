@@ -2,23 +2,23 @@
 #pragma once
 
 #include <atomic>
-#include <shared_mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/mutex.h"
 #include "core/tensor/value.h"
 
 namespace tensorweir {
 
 struct Node;
 
-// A map from integers or strings to values of one type and shape. It can be used from any thread.
+// Maps integers or strings to values of one type and shape. It can be used from any thread.
 class LookupTable final : public Object {
  public:
   static constexpr std::string_view kNoun = "a lookup table";
   static constexpr DTypeSet kKeyTypes = kIndexTypes | DTypeSet{DType::kString};
 
-  // An empty one, as a node that names a table declares it.
+  // Returns an empty table, as a node that names a table declares it.
   static absl::StatusOr<std::shared_ptr<LookupTable>> DeclaredBy(const Node& handle);
 
   LookupTable(DType key_type, TensorType value_type, bool is_mutable)
@@ -32,7 +32,7 @@ class LookupTable final : public Object {
   const TensorType& value_type() const { return value_type_; }
   bool is_mutable() const { return is_mutable_; }
   bool is_ready() const;
-  // It grows with each change.
+  // Returns a number that grows with each change.
   int64_t revision() const { return revision_; }
 
   // Replaces all the entries. A table that is not mutable takes only the same ones again.
@@ -46,14 +46,15 @@ class LookupTable final : public Object {
   void Take(LookupTable& other);
   absl::StatusOr<std::shared_ptr<LookupTable>> Clone() const;
 
-  // `fallback` is one value, or one for each key.
+  // Looks the keys up. `fallback` stands in for missing ones, and is one value, or one for each
+  // key.
   absl::StatusOr<Tensor> Find(const Tensor& keys, const Tensor& fallback) const;
   int64_t size() const;
-  // In order of the keys' bytes.
+  // Returns the keys and the values, in order of the keys' bytes.
   absl::StatusOr<std::pair<Tensor, Tensor>> Export() const;
 
  private:
-  // From a key's bytes to those of its value.
+  // Maps a key's bytes to those of its value.
   using Entries = absl::flat_hash_map<std::string, std::string>;
 
   static int64_t BytesOf(const Entries::value_type& entry) {
@@ -63,18 +64,19 @@ class LookupTable final : public Object {
 
   absl::Status CheckKeys(const Tensor& keys) const;
   absl::Status CheckMutable() const;
-  // Needs the mutex.
-  absl::Status CheckTakes(const Entries& entries) const;
+  absl::Status CheckTakes(const Entries& entries) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  // Tells the lock analysis that no other thread can see this table, so that it needs no lock.
+  void AssertUnshared() const ABSL_ASSERT_EXCLUSIVE_LOCK(mutex_) {}
   absl::StatusOr<Entries> Pair(const Tensor& keys, const Tensor& values) const;
 
   const DType key_type_;
   const TensorType value_type_;  // Strings are scalars.
   const bool is_mutable_;
   std::atomic<int64_t> revision_ = 0;
-  mutable std::shared_mutex mutex_;  // Guards the rest.
-  bool is_ready_;
-  Entries entries_;
-  Charge charge_;
+  mutable SharedMutex mutex_;
+  bool is_ready_ ABSL_GUARDED_BY(mutex_);
+  Entries entries_ ABSL_GUARDED_BY(mutex_);
+  Charge charge_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

@@ -1,4 +1,4 @@
-// Ops that deal rows out, or bring them together, into results whose length the ids decide.
+// Ops that partition, stitch or reduce rows by id, into results whose length the ids decide.
 
 #include <cmath>
 
@@ -9,7 +9,7 @@
 namespace tensorweir {
 namespace {
 
-// The shape of one row of `data`, which has an id for each in `ids`.
+// Returns the shape of one row of `data`, which has an id for each in `ids`.
 absl::StatusOr<PartialShape> RowShape(const ShapeContext& c, int data, int ids) {
   const int rank = c.shape(ids).rank();
   if (rank == kUnknown || !c.shape(data).has_rank()) return PartialShape();

@@ -87,17 +87,17 @@ absl::Status Unique(HostCall& call) {
                 .first->second;
     }
   }
-  Dims firsts;
+  Dims first_occurrences;
   for (int64_t i = 0; i < count; ++i) {
-    if (groups[i] == std::ssize(firsts)) firsts.push_back(i);
+    if (groups[i] == std::ssize(first_occurrences)) first_occurrences.push_back(i);
   }
   if (call.outputs.size() > 2) {
-    Dims counts(firsts.size(), 0);
+    Dims counts(first_occurrences.size(), 0);
     for (int64_t group : groups) ++counts[group];
     RETURN_IF_ERROR(SetIndices(call, 2, counts));
   }
   RETURN_IF_ERROR(SetIndices(call, 1, groups));
-  return SetSlices(call, axis, firsts);
+  return SetSlices(call, axis, first_occurrences);
 }
 
 absl::Status UniqueShape(ShapeContext& c) {
@@ -115,8 +115,9 @@ void UniqueGradient(Backprop& g) {
   const Expr scalar = Reshape(axis, g.Ints({}));
   const Expr groups = g.output(1);
   const Expr positions = Range(g.Int(0), Op("Size", {groups}));
-  const Expr firsts = Op("UnsortedSegmentMin", {positions, groups, SizeAlong(g.output(), scalar)});
-  const Expr is_first = Op("Equal", {Op("Gather", {firsts, groups}), positions});
+  const Expr first_occurrences =
+      Op("UnsortedSegmentMin", {positions, groups, SizeAlong(g.output(), scalar)});
+  const Expr is_first = Op("Equal", {Op("Gather", {first_occurrences, groups}), positions});
   const Expr along = Op("OneHot", {scalar, Op("Rank", {g.input()}), g.Int(-1), g.Int(1)});
   g.Set(0, ZeroUnless(Reshape(is_first, along), Op("GatherV2", {g.grad(), groups, scalar})));
 }

@@ -125,7 +125,8 @@ void Declare(OpRegistry& ops) {
       .Optional("width", int64_t{-1})
       .Optional("fill", "")
       .Shape(SameAsInput)
-      .Lower(OnHost(AsString));
+      .Lower(OnHost(AsString))
+      .Batches(kAnyInputs);
 
   ops.Add("StringToNumber(string_tensor: string) -> (output: out_type)")
       .Summary("Reads each string as a number.")
@@ -134,7 +135,8 @@ void Declare(OpRegistry& ops) {
           kIndexTypes | DTypeSet{DType::kFloat32, DType::kFloat64, DType::kUint32, DType::kUint64},
           DType::kFloat32)
       .Shape(SameAsInput)
-      .Lower(OnHost(ToNumber));
+      .Lower(OnHost(ToNumber))
+      .Batches(kAnyInputs);
 
   ops.Add("DecodeRaw(bytes: string) -> (output: out_type)")
       .Summary("The bytes of each string, as a vector of numbers.")

@@ -133,6 +133,7 @@ void Declare(OpRegistry& ops) {
   WithUnit(ops.Add("StringLength(input: string) -> (output: int32)"))
       .Summary("The length in bytes or characters.")
       .Shape(SameAsInput)
+      .Batches(kAnyInputs)
       .Lower(OnHost([](HostCall& call) {
         return MapStrings<int32_t>(call, [&](const std::string& text) {
           return static_cast<int32_t>(LengthOf(text, CountsCharacters(call)));
@@ -154,7 +155,8 @@ void Declare(OpRegistry& ops) {
       .Required<int64_t>("N")
       .AtLeast(0)
       .Shape(JoinShape)
-      .Lower(LowerJoin);
+      .Lower(LowerJoin)
+      .Batches(kAnyInputs);
   ops.Add("ReduceJoin(inputs: string, reduction_indices: const int32) -> (output: string)")
       .Summary("Joins strings along some axes.")
       .Optional("keep_dims", false)
@@ -172,17 +174,20 @@ void Declare(OpRegistry& ops) {
 
   StringMap(ops, "StringLower", Recase<false>)
       .Summary("In lower case: ASCII letters, or with 'utf-8' all.")
+      .Batches(kAnyInputs)
       .Optional("encoding", "")
       .OneOf({"", "utf-8"});
   StringMap(ops, "StringUpper", Recase<true>)
       .Summary("In upper case: ASCII letters, or with 'utf-8' all.")
+      .Batches(kAnyInputs)
       .Optional("encoding", "")
       .OneOf({"", "utf-8"});
   StringMap(ops, "StringStrip",
             [](const HostCall&, const std::string& text) -> absl::StatusOr<std::string> {
               return std::string(absl::StripAsciiWhitespace(text));
             })
-      .Summary("Without white space at either end.");
+      .Summary("Without white space at either end.")
+      .Batches(kAnyInputs);
 
   ops.Add("StaticRegexFullMatch(input: string) -> (output: bool)")
       .Summary("Whether an RE2 pattern matches all of each string.")

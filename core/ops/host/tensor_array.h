@@ -1,3 +1,4 @@
+// The state behind TensorFlow 1's TensorArray ops.
 #pragma once
 
 #include <map>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// Numbered tensors, each written once, that last for one run. They may be on any device.
+// Holds numbered tensors, each written once, that last for one run. They may be on any device.
 class TensorArray final : public Object {
  public:
   static constexpr std::string_view kNoun = "a TensorArray";
@@ -30,9 +31,9 @@ class TensorArray final : public Object {
   absl::Status Narrow(const PartialShape& shape);
 
   absl::Status Write(HostCall& call, int64_t index, const Tensor& value);
-  // An element that was never written is zeros, if its shape is known.
+  // Reads an element. One that was never written is zeros, if its shape is known.
   absl::StatusOr<Tensor> Read(int64_t index);
-  // The array in which one gradient computation, `source`, adds up this one's gradients.
+  // Returns the array in which one gradient computation, `source`, adds up this one's gradients.
   absl::StatusOr<std::shared_ptr<TensorArray>> Gradient(const std::string& source,
                                                         const Dims& leading);
 
@@ -40,13 +41,14 @@ class TensorArray final : public Object {
   struct Slot {
     Tensor value;
     std::optional<Dims>
-        shape;  // Known once it, or the element that it is the gradient of, is written.
+        // The shape is known once this element, or the one that it is the gradient of, is written.
+        shape;
     bool read = false;
   };
 
   Options options_;
   std::vector<Slot> slots_;
-  int order_ = 0;  // Of the derivative that it holds. Above zero, writes add up.
+  int order_ = 0;  // It holds a derivative of this order. Above zero, writes add up.
   bool has_added_ = false;
   std::map<std::string, std::shared_ptr<TensorArray>> gradients_;
 };

@@ -13,7 +13,8 @@ OpDef& Binary(OpRegistry& ops, const std::string& name, Array (*f)(const Array& 
   return ops.Add(name + "(x: T, y: T) -> (z: T)")
       .Type("T", types)
       .Shape(BroadcastInputs)
-      .Lower([f](Lowering& l) { return l.Set(f(l.input(0), l.input(1))); });
+      .Lower([f](Lowering& l) { return l.Set(f(l.input(0), l.input(1))); })
+      .Batches(kAnyInputs);
 }
 
 template <Fn kFn>
@@ -51,14 +52,14 @@ absl::Status LowerAddN(Lowering& l) {
   return SetResult(l, sum);
 }
 
-// It has the sign of x.
+// Returns the remainder that has the sign of x.
 Array Remainder(const Array& x, const Array& y) {
   if (kIntegerTypes.contains(y.dtype) && x.size() > 0)
     Check({.test = ir::Check::Test::kIsNonZero, .noun = "integer divisor"}, y);
   return Apply(Fn::kMod, {x, y});
 }
 
-// Whether rounding x / y down differs from rounding it toward zero.
+// Returns whether rounding x / y down differs from rounding it toward zero.
 Array FloorDiffers(const Array& remainder, const Array& y) {
   return (remainder != ScalarLike(y, 0)) & ((remainder < 0) != (y < 0));
 }
@@ -83,14 +84,16 @@ Array Power(const Array& x, const Array& y) {
 absl::Status LowerPow(Lowering& l) {
   const std::optional<Tensor> exponent = l.input(1).size() == 1 ? l.TryConstant(1) : std::nullopt;
   const Array x = Widen(l.input(0));
-  // The commonest powers, and those in their gradients. Multiplying is a hundred times quicker.
+  // These are the commonest powers, and those in their gradients. Multiplying is a hundred times
+  // quicker.
   if (exponent && exponent->AsDouble() == 1) return SetResult(l, x);
   if (exponent && exponent->AsDouble() == 2) return SetResult(l, x * x);
   if (exponent && exponent->AsDouble() == 3) return SetResult(l, x * x * x);
   return l.Set(Power(l.input(0), l.input(1)));
 }
 
-// The rule of a function whose two gradients, before broadcasting is undone, are `f(x, y, dz)`.
+// Returns the gradient rule of a function whose two gradients, before broadcasting is undone, are
+// `f(x, y, dz)`.
 OpDef::GradientRule Partials(std::pair<Expr, Expr> (*f)(Expr x, Expr y, Expr dz)) {
   return [f](Backprop& g) {
     const auto [dx, dy] = f(g.input(0), g.input(1), g.grad());
@@ -130,13 +133,14 @@ void DeclareDivisions(OpRegistry& ops) {
   }
 }
 
-// The gradients of Xlogy and Xlog1py, of which `argument` is what the logarithm is taken of.
+// Returns the gradients of Xlogy and Xlog1py, of which `argument` is what the logarithm is taken
+// of.
 std::pair<Expr, Expr> LogPartials(const Expr& x, const Expr& argument, const Expr& dz) {
   return {ZeroIf(Op("LogicalAnd", {IsZero(x), IsZero(argument)}), dz * Op("Log", {argument})),
           dz * Op("Xdivy", {x, argument})};
 }
 
-// Products and quotients in which a zero wins over an infinity or a NaN.
+// Declares the products and quotients in which a zero wins over an infinity or a NaN.
 void DeclareGuardedProducts(OpRegistry& ops) {
   const auto guarded = [&](const std::string& name,
                            Array (*f)(const Array&, const Array&)) -> OpDef& {
@@ -179,9 +183,10 @@ void Declare(OpRegistry& ops) {
   Binary(ops, "Sub", operator-).Summary("x - y").Gradient(Partials([](Expr, Expr, Expr dz) {
     return std::pair(dz, -dz);
   }));
-  Binary(ops, "Mul", operator*).Summary("x * y").Gradient(Partials([](Expr x, Expr y, Expr dz) {
-    return std::pair(dz * y, dz * x);
-  }));
+  Binary(ops, "Mul", operator*)
+      .Summary("x * y")
+      .Batches({.is_rowwise = AnyInputsBatched, .size_operands = 2})
+      .Gradient(Partials([](Expr x, Expr y, Expr dz) { return std::pair(dz * y, dz * x); }));
   DeclareDivisions(ops);
   DeclareGuardedProducts(ops);
   Binary(ops, "Pow", Power)
@@ -199,6 +204,7 @@ void Declare(OpRegistry& ops) {
       .Type("T", kFloatTypes)
       .Shape(BroadcastInputs)
       .Lower(Formula(Row<Fn::kAtan2>))
+      .Batches(kAnyInputs)
       .Gradient(Partials([](Expr y, Expr x, Expr dz) {
         const Expr scaled = dz / (x * x + y * y);
         return std::pair(x * scaled, -y * scaled);
@@ -223,6 +229,7 @@ void Declare(OpRegistry& ops) {
       .Type("T", kNumberTypes | DTypeSet{DType::kVariant})
       .Shape(AllInputsAlike)
       .Lower(LowerAddN)
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) {
         for (int i = 0; i < g.num_inputs(); ++i) g.Set(i, g.grad());
       });
@@ -238,6 +245,7 @@ void Declare(OpRegistry& ops) {
         return SameAsInput(c);
       })
       .Lower([](Lowering& l) { return l.Set(Max(Min(l.input(0), l.input(2)), l.input(1))); })
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) {
         const Expr low = Op("Less", {g.input(0), g.input(1)});
         const Expr high = Op("Greater", {g.input(0), g.input(2)});

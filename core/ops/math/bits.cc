@@ -14,7 +14,8 @@ int MantissaBits(DType dtype) {
                                     : 7;
 }
 
-// The same bytes as another type. Primitives never reinterpret a buffer, so this is a host step.
+// Returns the same bytes as another type. Primitives never reinterpret a buffer, so this is a host
+// step.
 Array Reinterpret(Lowering& l, const Array& x, const TensorType& type) {
   const auto copy = [type](HostCall& call) -> absl::Status {
     ASSIGN_OR_RETURN(const Tensor result, Tensor::Allocate(type));
@@ -54,7 +55,8 @@ OpDef& Bitwise(OpRegistry& ops, const std::string& name, Fn fn) {
   return ops.Add(name + "(x: T, y: T) -> (z: T)")
       .Type("T", kIntegerTypes)
       .Shape(BroadcastInputs)
-      .Lower([fn](Lowering& l) { return l.Set(Apply(fn, Inputs(l, 0, 2))); });
+      .Lower([fn](Lowering& l) { return l.Set(Apply(fn, Inputs(l, 0, 2))); })
+      .Batches(kAnyInputs);
 }
 
 void Declare(OpRegistry& ops) {
@@ -65,6 +67,7 @@ void Declare(OpRegistry& ops) {
       .Optional("Truncate", false)
       .Shape(SameAsInput)
       .Lower(LowerCast)
+      .Batches({.is_rowwise = AnyInputsBatched, .size_operands = 1})
       .Gradient([](Backprop& g) { g.Set(0, Cast(g.grad(), g.input().dtype())); });
 
   ops.Add("Bitcast(input: T) -> (output: type)")
@@ -88,7 +91,8 @@ void Declare(OpRegistry& ops) {
       .Summary("~x")
       .Type("T", kIntegerTypes)
       .Shape(SameAsInput)
-      .Lower(Formula([](const Array& x) { return Apply(Fn::kInvert, {x}); }));
+      .Lower(Formula([](const Array& x) { return Apply(Fn::kInvert, {x}); }))
+      .Batches(kAnyInputs);
   ops.Add("PopulationCount(x: T) -> (y: uint8)")
       .Summary("How many bits are set.")
       .Type("T", kIntegerTypes)

@@ -1,4 +1,4 @@
-// Einstein summation of one or two tensors, as strides, sums and one batched matrix product.
+// Einstein summation of one or two tensors, as strides, sums and one batched matmul.
 
 #include <map>
 
@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -49,7 +50,7 @@ Labels Expand(std::string_view term, int64_t under_ellipsis) {
   return labels;
 }
 
-// The labels of every operand, and the size of each.
+// Holds the labels of every operand, and the size of each.
 struct Plan {
   std::vector<Labels> labels;
   std::map<int64_t, int64_t> sizes;
@@ -92,8 +93,8 @@ struct Plan {
   }
 };
 
-// `layout`, whose dimensions have `labels`, with the dimensions `wanted`. A repeated label becomes
-// a diagonal, and a missing one has size 1.
+// Returns `layout`, whose dimensions have `labels`, with the dimensions `wanted`. A repeated label
+// becomes a diagonal, and a missing one has size 1.
 Layout Arrange(const Layout& layout, const Labels& labels, const Labels& wanted) {
   Layout result{Dims(wanted.size(), 1), Dims(wanted.size(), 0), layout.offset};
   for (size_t axis = 0; axis < labels.size(); ++axis) {
@@ -104,7 +105,8 @@ Layout Arrange(const Layout& layout, const Labels& labels, const Labels& wanted)
   return result;
 }
 
-// [batch..., rows, columns], after summing over the labels that are in none of the three.
+// Arranges x as [batch..., rows, columns], after summing over the labels that are in none of the
+// three.
 Array AsMatrices(const Array& x, const Labels& labels, const Labels& batch, const Labels& rows,
                  const Labels& columns) {
   Labels order = Join(batch, rows, columns);
@@ -139,7 +141,7 @@ absl::Status LowerEinsum(Lowering& l) {
   const Labels& first = plan.labels[0];
   const Labels second = binary ? plan.labels[1] : Labels();
   const Labels& output = plan.labels.back();
-  // Labels keep the order of the inputs, so that the usual products need no copy.
+  // Labels keep the order of the inputs, so that the usual matmuls need no copy.
   Labels batch;
   Labels rows;
   Labels inner;
@@ -195,6 +197,23 @@ void EinsumGradient(Backprop& g) {
   }
 }
 
+// Every batched operand must begin with the result's first label. Any other would be summed over.
+bool KeepsBatchLabel(const BatchingContext& c) {
+  std::string equation = c.node.attr<std::string>("equation");
+  std::erase(equation, ' ');
+  const std::pair<std::string_view, std::string_view> sides = absl::StrSplit(equation, "->");
+  const std::vector<std::string_view> operands = absl::StrSplit(sides.first, ',');
+  if (operands.size() != c.inputs.size() || sides.second.empty()) return false;
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    std::string_view labels = operands[i];
+    if (!c.is_batched(i)) continue;
+    if (!labels.starts_with(sides.second[0])) return false;
+    if (absl::ConsumePrefix(&labels, "...") && std::ssize(labels) >= c.inputs[i]->shape.rank())
+      return false;
+  }
+  return true;
+}
+
 void Declare(OpRegistry& ops) {
   ops.Add("Einsum(inputs: N * T) -> (output: T)")
       .Summary("Sums of products over labelled axes, such as 'ij,jk->ik'.")
@@ -202,6 +221,7 @@ void Declare(OpRegistry& ops) {
       .Type("T", kNumberTypes)
       .Shape(EinsumShape)
       .Lower(LowerEinsum)
+      .Batches({KeepsBatchLabel})
       .Gradient(EinsumGradient);
 }
 

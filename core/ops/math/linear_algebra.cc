@@ -61,7 +61,7 @@ std::vector<Array> Decompose(Kind kind, std::vector<Array> operands, const Dims&
   return emitter.Emit(ir::Decompose{kind}, std::move(operands), std::move(types));
 }
 
-// For the last two dimensions of `shape`.
+// Returns an identity matrix for the last two dimensions of `shape`.
 Array IdentityMatrix(Emitter& emitter, const Dims& shape) {
   const Dims grid = Tail(shape, -2);
   return Positions(emitter, grid, 0) == Positions(emitter, grid, 1);
@@ -104,31 +104,31 @@ absl::Status LowerDeterminant(Lowering& l) {
   return SetResult(l, parts[1], 1);
 }
 
-Expr Product(const Expr& a, bool flip_a, const Expr& b, bool flip_b) {
+Expr BatchMatMul(const Expr& a, bool flip_a, const Expr& b, bool flip_b) {
   return Op("BatchMatMulV2", {a, b}, {{"adj_x", flip_a}, {"adj_y", flip_b}});
 }
 Expr Triangle(const Expr& x, bool lower) {
   return Op("MatrixBandPart", {x, x.builder->Scalar(DType::kInt32, lower ? -1 : 0),
                                x.builder->Scalar(DType::kInt32, lower ? 0 : -1)});
 }
-// The symmetric matrix that has the lower triangle of x.
+// Returns the symmetric matrix that has the lower triangle of x.
 Expr MirrorLower(const Expr& x) {
   const Expr lower = Triangle(x, /*lower=*/true);
   return lower + TransposeMatrices(lower) - Triangle(lower, /*lower=*/false);
 }
 
-// That of the logarithm of a determinant, times `scale`.
+// Sets the gradient of the logarithm of a determinant, times `scale`.
 void SetDeterminantGradient(Backprop& g, const Expr& scale) {
   g.Set(0, Reshape(scale, Join({ShapeOf(scale), g.Ints({1, 1})})) *
                Op("MatrixInverse", {g.input()}, {{"adjoint", true}}));
 }
 
-// Symmetric, as in TensorFlow, although only the lower triangle is read.
+// The gradient is symmetric, as in TensorFlow, although only the lower triangle is read.
 void CholeskyGradient(Backprop& g) {
   const auto unfactor = [&](const Expr& x) {
     return Op("MatrixTriangularSolve", {g.output(), TransposeMatrices(x)}, {{"adjoint", true}});
   };
-  g.Set(0, unfactor(unfactor(0.5 * MirrorLower(Product(g.output(), true, g.grad(), false)))));
+  g.Set(0, unfactor(unfactor(0.5 * MirrorLower(BatchMatMul(g.output(), true, g.grad(), false)))));
 }
 
 // A wide matrix is a square one, and further columns that Q only rotates.
@@ -142,12 +142,12 @@ void QrGradient(Backprop& g) {
   };
   const Expr r = split(g.output(1)).first;
   const auto [r_grad, further_grad] = split(g.grad(1));
-  const Expr q_grad = g.grad(0) + Product(split(g.input()).second, false, further_grad, true);
-  const Expr middle = Product(r, false, r_grad, true) - Product(q_grad, true, q, false);
-  const Expr sum = q_grad + Product(q, false, MirrorLower(middle), false);
+  const Expr q_grad = g.grad(0) + BatchMatMul(split(g.input()).second, false, further_grad, true);
+  const Expr middle = BatchMatMul(r, false, r_grad, true) - BatchMatMul(q_grad, true, q, false);
+  const Expr sum = q_grad + BatchMatMul(q, false, MirrorLower(middle), false);
   const Expr square_grad = TransposeMatrices(
       Op("MatrixTriangularSolve", {r, TransposeMatrices(sum)}, {{"lower", false}}));
-  g.Set(0, Op("ConcatV2", {square_grad, Product(q, false, further_grad, false), g.Int(-1)}));
+  g.Set(0, Op("ConcatV2", {square_grad, BatchMatMul(q, false, further_grad, false), g.Int(-1)}));
 }
 
 void SolveGradient(Backprop& g) {
@@ -156,8 +156,8 @@ void SolveGradient(Backprop& g) {
   NamedAttrs options = {{"adjoint", !adjoint}};
   if (triangular) options.emplace_back("lower", g.attr<bool>("lower"));
   const Expr right = Op(g.node().op_name, {g.input(0), g.grad()}, options);
-  const Expr left =
-      adjoint ? -Product(g.output(), false, right, true) : -Product(right, false, g.output(), true);
+  const Expr left = adjoint ? -BatchMatMul(g.output(), false, right, true)
+                            : -BatchMatMul(right, false, g.output(), true);
   g.SetUnbroadcast(0, triangular ? Triangle(left, g.attr<bool>("lower")) : left);
   g.SetUnbroadcast(1, right);
 }
@@ -203,7 +203,7 @@ void Declare(OpRegistry& ops) {
       .Lower(LowerInverse)
       .Gradient([](Backprop& g) {
         const Expr gradient =
-            -Product(g.output(), true, Product(g.grad(), false, g.output(), true), false);
+            -BatchMatMul(g.output(), true, BatchMatMul(g.grad(), false, g.output(), true), false);
         g.Set(0, g.attr<bool>("adjoint") ? TransposeMatrices(gradient) : gradient);
       });
 

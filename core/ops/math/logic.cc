@@ -13,7 +13,8 @@ OpDef& Comparison(OpRegistry& ops, const std::string& name, DTypeSet types, Fn f
       .Shape(BroadcastInputs)
       .Lower([=](Lowering& l) {
         return l.Set(Apply(fn, {l.input(swapped ? 1 : 0), l.input(swapped ? 0 : 1)}));
-      });
+      })
+      .Batches(kAnyInputs);
 }
 
 Array CompareStrings(Lowering& l, bool equal) {
@@ -46,7 +47,8 @@ void Equality(OpRegistry& ops, const std::string& name, const std::string& summa
                                                           : Apply(fn, {l.input(0), l.input(1)}));
         }
         return l.Set(Full(l.emitter(), DType::kBool, {}, fn == Fn::kEqual ? 0 : 1));
-      });
+      })
+      .Batches(kAnyInputs);
 }
 
 OpDef::LowerRule ApplyToInputs(Fn fn) {
@@ -57,7 +59,8 @@ OpDef& Predicate(OpRegistry& ops, const std::string& name, Array (*f)(const Arra
   return ops.Add(name + "(x: T) -> (y: bool)")
       .Type("T", kFloatTypes)
       .Shape(SameAsInput)
-      .Lower(Formula(f));
+      .Lower(Formula(f))
+      .Batches(kAnyInputs);
 }
 
 absl::Status SelectShape(ShapeContext& c) {
@@ -87,20 +90,24 @@ void Declare(OpRegistry& ops) {
   ops.Add("LogicalAnd(x: bool, y: bool) -> (z: bool)")
       .Summary("x and y")
       .Shape(BroadcastInputs)
-      .Lower(ApplyToInputs(Fn::kAnd));
+      .Lower(ApplyToInputs(Fn::kAnd))
+      .Batches(kAnyInputs);
   ops.Add("LogicalOr(x: bool, y: bool) -> (z: bool)")
       .Summary("x or y")
       .Shape(BroadcastInputs)
-      .Lower(ApplyToInputs(Fn::kOr));
+      .Lower(ApplyToInputs(Fn::kOr))
+      .Batches(kAnyInputs);
   ops.Add("LogicalNot(x: bool) -> (y: bool)")
       .Summary("not x")
       .Shape(SameAsInput)
-      .Lower(ApplyToInputs(Fn::kNot));
+      .Lower(ApplyToInputs(Fn::kNot))
+      .Batches(kAnyInputs);
   ops.Add("SelectV2(condition: bool, t: T, e: T) -> (output: T)")
       .Summary("t where the condition holds, and e elsewhere. All three broadcast together.")
       .Type("T", kTensorTypes)
       .Shape(BroadcastInputs)
       .Lower([](Lowering& l) { return l.Set(Select(l.input(0), l.input(1), l.input(2))); })
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) {
         const Expr zero = ScalarLike(g.grad(), 0);
         g.SetUnbroadcast(1, Op("SelectV2", {g.input(0), g.grad(), zero}));
@@ -112,6 +119,7 @@ void Declare(OpRegistry& ops) {
       .Type("T", kTensorTypes)
       .Shape(SelectShape)
       .Lower(LowerSelect)
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) {
         g.Set(1, Op("Select", {g.input(0), g.grad(), ZerosLike(g.grad())}));
         g.Set(2, Op("Select", {g.input(0), ZerosLike(g.grad()), g.grad()}));
@@ -130,7 +138,8 @@ void Declare(OpRegistry& ops) {
       .Shape(AllInputsAlike)
       .Lower([](Lowering& l) {
         return l.Set(Abs(l.input(0) - l.input(1)) <= l.attr<float>("tolerance"));
-      });
+      })
+      .Batches(kAnyInputs);
 }
 
 const OpFamily kFamily(Declare);

@@ -1,4 +1,4 @@
-// Matrix products.
+// Matrix multiplication (matmul), and the cross product.
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -12,7 +12,7 @@ struct Form {
   bool batched;
 };
 
-absl::Status ProductShape(ShapeContext& c, const Form& form) {
+absl::Status MatMulShape(ShapeContext& c, const Form& form) {
   for (int i : {0, 1})
     RETURN_IF_ERROR(form.batched ? c.RequireRankAtLeast(i, 2) : c.RequireRank(i, 2));
   const bool flip_a = c.attr<bool>(form.flip_a);
@@ -35,8 +35,8 @@ absl::Status ProductShape(ShapeContext& c, const Form& form) {
   return c.SetShape(shape);
 }
 
-void ProductGradient(Backprop& g, const Form& form) {
-  const auto product = [&](const Expr& x, bool flip_x, const Expr& y, bool flip_y) {
+void MatMulGradient(Backprop& g, const Form& form) {
+  const auto matmul = [&](const Expr& x, bool flip_x, const Expr& y, bool flip_y) {
     return Op(form.batched ? "BatchMatMulV2" : form.op, {x, y},
               {{form.flip_a, flip_x}, {form.flip_b, flip_y}});
   };
@@ -45,8 +45,8 @@ void ProductGradient(Backprop& g, const Form& form) {
   const Expr a = Cast(g.input(0), g.grad().dtype());
   const Expr b = Cast(g.input(1), g.grad().dtype());
   const Expr gradients[] = {
-      flip_a ? product(b, flip_b, g.grad(), true) : product(g.grad(), false, b, !flip_b),
-      flip_b ? product(g.grad(), true, a, flip_a) : product(a, !flip_a, g.grad(), false)};
+      flip_a ? matmul(b, flip_b, g.grad(), true) : matmul(g.grad(), false, b, !flip_b),
+      flip_b ? matmul(g.grad(), true, a, flip_a) : matmul(a, !flip_a, g.grad(), false)};
   for (int i : {0, 1}) {
     const Expr gradient = Cast(gradients[i], g.input(i).dtype());
     form.batched ? g.SetUnbroadcast(i, gradient) : g.Set(i, gradient);
@@ -54,11 +54,11 @@ void ProductGradient(Backprop& g, const Form& form) {
 }
 
 // The caller declares the types.
-OpDef& Product(OpRegistry& ops, const Form& form, const std::string& args) {
+OpDef& MatMulOp(OpRegistry& ops, const Form& form, const std::string& args) {
   return ops.Add(form.op + args)
       .Optional(form.flip_a, false)
       .Optional(form.flip_b, false)
-      .Shape([form](ShapeContext& c) { return ProductShape(c, form); })
+      .Shape([form](ShapeContext& c) { return MatMulShape(c, form); })
       .Lower([form](Lowering& l) {
         const auto operand = [&](int i, const char* flip) {
           const Array x = Cast(l.input(i), l.inferred(0).dtype);
@@ -66,19 +66,20 @@ OpDef& Product(OpRegistry& ops, const Form& form, const std::string& args) {
         };
         return l.Set(MatMul(operand(0, form.flip_a), operand(1, form.flip_b)));
       })
-      .Gradient([form](Backprop& g) { ProductGradient(g, form); });
+      .Batches(kAnyInputs)
+      .Gradient([form](Backprop& g) { MatMulGradient(g, form); });
 }
 
 void Declare(OpRegistry& ops) {
-  Product(ops, {"MatMul", "transpose_a", "transpose_b", false}, "(a: T, b: T) -> (product: T)")
+  MatMulOp(ops, {"MatMul", "transpose_a", "transpose_b", false}, "(a: T, b: T) -> (product: T)")
       .Summary("The product of two matrices.")
       .Type("T", kNumberTypes);
   for (const char* name : {"BatchMatMul", "BatchMatMulV2"}) {
-    Product(ops, {name, "adj_x", "adj_y", true}, "(x: T, y: T) -> (output: T)")
+    MatMulOp(ops, {name, "adj_x", "adj_y", true}, "(x: T, y: T) -> (output: T)")
         .Summary("Multiplies the matrices in the last two dimensions, and broadcasts the others.")
         .Type("T", kNumberTypes);
   }
-  Product(ops, {"BatchMatMulV3", "adj_x", "adj_y", true}, "(x: Ta, y: Tb) -> (output: Tout)")
+  MatMulOp(ops, {"BatchMatMulV3", "adj_x", "adj_y", true}, "(x: Ta, y: Tb) -> (output: Tout)")
       .Summary("BatchMatMulV2, after converting both operands to `Tout`.")
       .Type("Ta", kNumberTypes)
       .Type("Tb", kNumberTypes)

@@ -30,7 +30,8 @@ void ArgExtreme(OpRegistry& ops, const std::string& name, const std::string& nou
           x = Select(x == x, x, Neutral(l.emitter(), reduction, x.dtype));
         const int axis = *NormalizeAxis(l.constant(1).ToInts()[0], x.rank());
         return SetResult(l, FirstTrue(x == Reduce(reduction, x, {axis}), axis));
-      });
+      })
+      .Batches(kFirstInput);
 }
 
 absl::Status TopShape(ShapeContext& c) {
@@ -48,7 +49,7 @@ absl::Status TopShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-// x[..., positions[..., j]], for int64 positions that are in range.
+// Returns x[..., positions[..., j]], for int64 positions that are in range.
 Array PickInRows(const Array& x, const Array& positions) {
   const Dims outer = Head(x.shape(), -1);
   return Gather(
@@ -129,6 +130,7 @@ void Declare(OpRegistry& ops) {
       .Type("index_type", kSignedTypes, DType::kInt32)
       .Shape(TopShape)
       .Lower(LowerTop)
+      .Batches({LastAxisIsNotBatch})
       .Gradient(TopGradient);
 
   ops.Add("InTopKV2(predictions: float32, targets: T, k: T) -> (precision: bool)")
@@ -145,7 +147,8 @@ void Declare(OpRegistry& ops) {
       .Type("T", kNumberTypes)
       .Required<std::vector<float>>("boundaries")
       .Shape(SameAsInput)
-      .Lower(LowerBucketize);
+      .Lower(LowerBucketize)
+      .Batches(kAnyInputs);
 }
 
 const OpFamily kFamily(Declare);

@@ -19,7 +19,8 @@ OpDef& Reducer(OpRegistry& ops, const std::string& name, const std::string& type
       .Lower([reduce = std::move(reduce)](Lowering& l) -> absl::Status {
         ASSIGN_OR_RETURN(const Dims axes, NormalizeAxes(l.constant(1).ToInts(), l.input(0).rank()));
         return l.Set(Reshape(reduce(l.input(0), axes), l.output_shape()));
-      });
+      })
+      .Batches(kFirstInput);
 }
 
 auto By(Reduction reduction) {
@@ -66,7 +67,7 @@ void ExtremeGradient(Backprop& g) {
   g.Set(0, chosen * (WithAxes(g, g.grad()) / KeptSum(chosen, g.input(1))));
 }
 
-// Each element's is the product of the others. That takes no division, so zeros are fine.
+// Each element's gradient is the product of the others. That takes no division, so zeros are fine.
 void ProductGradient(Backprop& g) {
   const Expr x = g.input();
   const Expr reduced =
@@ -98,6 +99,7 @@ void Declare(OpRegistry& ops) {
   Reducer(ops, "Prod", "T", By(Reduction::kProduct))
       .Summary("The product along some axes.")
       .Type("T", kNumberTypes)
+      .Batches({.is_rowwise = OnlyFirstBatched, .size_operands = 1})
       .Gradient(ProductGradient);
   Reducer(ops, "Max", "T", By(Reduction::kMax))
       .Summary("The maximum along some axes.")

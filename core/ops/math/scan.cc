@@ -15,7 +15,7 @@ absl::Status ScanShape(ShapeContext& c) {
   return SameAsInput(c);
 }
 
-// An exclusive scan starts from what `reduction` does.
+// An exclusive scan starts from the identity element of `reduction`.
 absl::Status LowerScan(Lowering& l, Fn combine, Reduction reduction) {
   Array x = l.input(0);
   if (x.size() == 0) return l.Set(x);
@@ -73,9 +73,11 @@ void LogSumGradient(Backprop& g) {
 void Declare(OpRegistry& ops) {
   Cumulative(ops, "Cumsum", kNumberTypes, Fn::kAdd, Reduction::kSum)
       .Summary("The running sum.")
+      .Batches({ListedAxesAreNotBatch})
       .Gradient([](Backprop& g) { g.Set(0, Backward(g, "Cumsum", g.grad())); });
   Cumulative(ops, "Cumprod", kNumberTypes, Fn::kMul, Reduction::kProduct)
       .Summary("The running product.")
+      .Batches({ListedAxesAreNotBatch})
       .Gradient(ProductGradient);
   Cumulative(ops, "CumulativeLogsumexp", kFloatTypes, Fn::kLogAddExp, Reduction::kMax)
       .Summary("log(Cumsum(exp(x))), without its overflow.")

@@ -16,14 +16,15 @@ OpDef& Unary(OpRegistry& ops, const std::string& name, DTypeSet types,
       .Shape(SameAsInput)
       .Lower([f = std::move(f)](Lowering& l) {
         return l.Set(Cast(f(Widen(l.input(0))), l.input(0).dtype));
-      });
+      })
+      .Batches(kAnyInputs);
 }
 
 OpDef& Unary(OpRegistry& ops, const std::string& name, DTypeSet types, Fn fn) {
   return Unary(ops, name, types, [fn](const Array& x) { return Apply(fn, {x}); });
 }
 
-// The rule of a function whose gradient is `f(x, y, dy)`.
+// Returns the gradient rule of a function whose gradient is `f(x, y, dy)`.
 OpDef::GradientRule Chain(Expr (*f)(Expr x, Expr y, Expr dy)) {
   return [f](Backprop& g) { g.Set(0, f(g.input(), g.output(), g.grad())); };
 }

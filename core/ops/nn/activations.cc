@@ -7,7 +7,7 @@ namespace {
 using ir::Fn;
 
 constexpr double kSeluScale = 1.0507009873554804934;
-constexpr double kSeluLimit = 1.7580993408473768599;  // Its value at minus infinity, negated.
+constexpr double kSeluLimit = 1.7580993408473768599;  // Selu tends to minus this.
 
 // NAMEGrad takes the gradient, and the activation's input or, where that is cheaper, its output.
 enum class From : uint8_t { kFeatures, kOutputs };
@@ -24,6 +24,7 @@ std::pair<OpDef&, OpDef&> Activation(OpRegistry& ops, const std::string& name, s
                   .Type("T", types)
                   .Shape(SameAsInput)
                   .Lower(std::move(forward))
+                  .Batches(kAnyInputs)
                   .Gradient([=](Backprop& g) {
                     g.Set(0, Op(helper, {g.grad(), from == From::kOutputs ? g.output() : g.input()},
                                 g.options()));
@@ -45,7 +46,7 @@ std::pair<OpDef&, OpDef&> Activation(OpRegistry& ops, const std::string& name, s
 Array Expm1(const Array& x) { return Apply(Fn::kExpm1, {x}); }
 Expr OneIfNegative(const Expr& y) { return Cast(IsPositive(-y), y.dtype()); }
 
-// `x` where `sign` is positive, and alpha times it elsewhere.
+// Sets the output to `x` where `sign` is positive, and alpha times it elsewhere.
 absl::Status Leak(Lowering& l, const Array& sign, const Array& x) {
   return l.Set(Select(sign > 0, x, x * l.attr<float>("alpha")));
 }

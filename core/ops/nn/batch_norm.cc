@@ -42,7 +42,7 @@ absl::Status BackwardShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-// Arithmetic by channel, in the type of the statistics.
+// Does arithmetic by channel, in the type of the statistics.
 class Channels {
  public:
   Channels(Lowering& l, const Array& x)
@@ -111,7 +111,7 @@ absl::Status LowerBackward(Lowering& l) {
   return SetAll(l, {direct * (channels.Vector(2) * scale), d_scale, d_offset});
 }
 
-// Channels, for building gradients.
+// Does for the nodes of a gradient what Channels does for a lowering.
 class ChannelExprs {
  public:
   ChannelExprs(const Backprop& g, const Expr& x) : g_(g) {
@@ -127,7 +127,7 @@ class ChannelExprs {
   Expr Scale(const Expr& variance) const {
     return Op("Rsqrt", {g_.attr<float>("epsilon") + variance});
   }
-  // What is left of a gradient after those of the batch's mean and variance.
+  // Returns what is left of a gradient after those of the batch's mean and variance.
   Expr Project(const Expr& grad, const Expr& normal) const {
     return grad - Mean(grad) - normal * Mean(grad * normal);
   }
@@ -186,6 +186,11 @@ void BackwardGradient(Backprop& g) {
   g.Set(1, Cast(dx, g.input(1).dtype()));
 }
 
+// In training, the mean and the variance are taken over the whole batch.
+bool UsesGivenStatistics(const BatchingContext& c) {
+  return OnlyFirstBatched(c) && !c.node.attr<bool>("is_training");
+}
+
 OpDef& WithOptions(OpDef& op, bool has_statistics_type) {
   if (has_statistics_type) op.Type("U", {DType::kFloat32, DType::kFloat64});
   return op.Type("T", kFloatTypes)
@@ -213,6 +218,7 @@ void Declare(OpRegistry& ops) {
         .Optional("exponential_avg_factor", 1.0F)
         .Shape(ForwardShape)
         .Lower(LowerForward)
+        .Batches({.is_rowwise = UsesGivenStatistics, .has_side_outputs = true})
         .Gradient(ForwardGradient);
     WithOptions(
         ops.Add("FusedBatchNormGrad" + version + "(y_backprop: T, x: T" + vectors({"scale"}) +

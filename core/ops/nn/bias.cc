@@ -4,7 +4,7 @@
 namespace tensorweir {
 namespace {
 
-// The axis of the channels in a tensor of rank 2 or more; -1 is the last.
+// Returns the axis of the channels in a tensor of rank 2 or more; -1 is the last.
 int ChannelAxis(const Node& node) {
   return node.attr<std::string>("data_format") == "NCHW" ? 1 : -1;
 }
@@ -47,6 +47,7 @@ void Declare(OpRegistry& ops) {
       .Summary("Adds a vector along the channel dimension.")
       .Shape(BiasAddShape)
       .Lower(LowerBiasAdd)
+      .Batches(kFirstInput)
       .Gradient([](Backprop& g) {
         g.Set(0, g.grad());
         g.Set(1, Op("BiasAddGrad", {g.grad()}, FormatOf(g)));

@@ -9,8 +9,8 @@ namespace {
 
 using Role = ir::Convolution::Role;
 
-// One of the six ops. Its inputs are the image, the filter and the result's gradient, of which the
-// one that it yields is only a shape.
+// Names one of the six ops. Its inputs are the image, the filter and the result's gradient, of
+// which the one that it yields is only a shape.
 struct Form {
   Role yields;
   bool depthwise;
@@ -78,8 +78,9 @@ absl::Status ConvolutionShape(ShapeContext& c, const Form& form) {
   return c.SetShape(form.yields == Role::kImage ? image : filter);
 }
 
-// For the types that have no primitive: in each group, the result is patches times filter.
-Array ByProducts(const Geometry& geometry, Role yields, const std::array<Array, 3>& operands) {
+// Convolves by im2col, for the types that have no primitive: in each group, the result is a matmul
+// of the patches and the filter.
+Array ByIm2Col(const Geometry& geometry, Role yields, const std::array<Array, 3>& operands) {
   const Sliding& sliding = geometry.sliding;
   const int64_t groups = geometry.groups();
   const int64_t pixels = NumElements(Head(geometry.result, 3));
@@ -109,7 +110,7 @@ Array ByProducts(const Geometry& geometry, Role yields, const std::array<Array, 
       Join(Head(geometry.result, 3), {sliding.size[0], sliding.size[1], sliding.image[3]})));
 }
 
-// Whether padding leaves an image about as large as it was, so that a copy of it is cheap.
+// Returns whether padding leaves an image about as large as it was, so that a copy of it is cheap.
 bool PadsLightly(const Sliding& sliding) {
   const auto is_light = [&](int i) {
     return sliding.before[i] >= 0 && sliding.after[i] >= 0 &&
@@ -131,9 +132,10 @@ Sliding Backwards(const Geometry& geometry) {
   return sliding;
 }
 
-// One product, whose first operand is a view of patches.
-std::optional<Array> ByView(const Geometry& geometry, Role yields,
-                            const std::array<Array, 3>& operands) {
+// Convolves as an implicit GEMM: one matmul, whose first operand is a view of the patches. It
+// returns nothing if the geometry does not suit that.
+std::optional<Array> ByImplicitGemm(const Geometry& geometry, Role yields,
+                                    const std::array<Array, 3>& operands) {
   const auto& [image, filter, result] = operands;
   const bool backwards = yields == Role::kImage;
   const Sliding sliding = backwards ? Backwards(geometry) : geometry.sliding;
@@ -144,7 +146,8 @@ std::optional<Array> ByView(const Geometry& geometry, Role yields,
   const Array patches = sliding.Patches(source, ScalarLike(source, 0));
   if (yields == Role::kResult) return Contract(patches, filter, 3, 3);
   if (backwards) return Contract(patches, TransposeMatrices(Reverse(Reverse(filter, 0), 1)), 3, 3);
-  // A small filter has too few elements to share out among threads, so the images are.
+  // A small filter has too few elements to share out among threads, so the batch's images are
+  // shared out instead.
   constexpr int64_t kMaxSmallFilter = 4096;
   if (NumElements(geometry.filter) > kMaxSmallFilter)
     return Contract(Transpose(patches, {3, 4, 5, 0, 1, 2}), result, 3, 3);
@@ -154,7 +157,7 @@ std::optional<Array> ByView(const Geometry& geometry, Role yields,
 
 Array ConvolveFloats(const Geometry& geometry, Role yields, const std::array<Array, 3>& operands,
                      const std::vector<Array>& inputs, const Dims& shape) {
-  if (std::optional<Array> product = ByView(geometry, yields, operands)) return *product;
+  if (std::optional<Array> result = ByImplicitGemm(geometry, yields, operands)) return *result;
   const Sliding& sliding = geometry.sliding;
   Emitter& emitter = *inputs[0].emitter;
   if (yields == Role::kResult && geometry.filter[2] == 1 &&
@@ -191,7 +194,7 @@ absl::Status LowerConvolution(Lowering& l, const Form& form) {
     value = ConvolveFloats(geometry, form.yields, operands, inputs, shapes[yielded]);
   } else {
     RETURN_IF_ERROR(sliding.CheckPatches());
-    value = ByProducts(geometry, form.yields, operands);
+    value = ByIm2Col(geometry, form.yields, operands);
   }
   return SetResult(l, form.yields == Role::kFilter ? value : format.Native(value));
 }
@@ -232,6 +235,7 @@ void Declare(OpRegistry& ops) {
           .Optional("dilations", Dims{1, 1, 1, 1})
           .Shape([=](ShapeContext& c) { return ConvolutionShape(c, form); })
           .Lower([=](Lowering& l) { return LowerConvolution(l, form); })
+          .Batches(form.yields == Role::kResult ? kFirstInput : BatchingRule())
           .Gradient([=](Backprop& g) { ConvolutionGradient(g, form); });
     }
   }

@@ -31,7 +31,7 @@ absl::Status LowerGrad(Lowering& l) {
                                                 x * NeighbourSum(l, dy * Widen(l.input(2)) / norm));
 }
 
-// The sum is a product with a band matrix, which the gradient can build from ordinary ops.
+// The sum is a matmul with a band matrix, which the gradient can build from ordinary ops.
 void GradGradient(Backprop& g) {
   const Expr dy = g.input(0);
   const Expr x = g.input(1);
@@ -72,6 +72,7 @@ void Declare(OpRegistry& ops) {
         const Array x = Widen(l.input(0));
         return SetResult(l, Shrink(l, x, Norm(l, x)));
       })
+      .Batches(kFirstInput)
       .Gradient([](Backprop& g) {
         g.Set(0, Op("LRNGrad", {g.grad(), g.input(), g.output()}, g.options()));
       });

@@ -8,11 +8,12 @@ namespace {
 
 using ir::Reduction;
 
-// The window, from attributes or else from the last two inputs. Pooling across channels is seen as
-// pooling across the width of an image that has one channel and one row of pixels per pixel.
+// Holds the window, from attributes or else from the last two inputs. Pooling across channels is
+// seen as pooling across the width of an image that has one channel and one row of pixels per
+// pixel.
 struct Pool {
   Sliding sliding;
-  Dims image;  // In canonical order, as is the result.
+  Dims image;  // It is in canonical order, as is the result.
   Dims result;
 
   static absl::StatusOr<Pool> Make(const Node& node, const PartialShape& input, const Dims& size,
@@ -96,37 +97,39 @@ class Windows {
             : Pool::Make(l.node(), image, l.attr<Dims>("ksize"), l.attr<Dims>("strides")));
   }
 
-  // Of an input that has the shape of the image. Padding never wins a maximum.
+  // Returns the windows of an input that has the shape of the image. Padding never wins a maximum.
   Array Of(int input, Reduction reduction) const {
     const Array x = Image(input);
     return sliding().Patches(x, Neutral(l_.emitter(), reduction, x.dtype));
   }
-  // Of an input that has the shape of the result: one element for each window.
+  // Reshapes an input that has the shape of the result, to one element for each window.
   Array PerWindow(int input) const {
     return Reshape(Widen(format_.Canonical(l_.input(input))), PerWindowShape());
   }
-  // Each element's position in its image plane, or -1 in the padding.
+  // Returns each element's position in its image plane, or -1 in the padding.
   Array Pixels() const {
     const Dims plane = {1, sliding().image[1], sliding().image[2], 1};
     const Array pixels = Reshape(Iota(l_.emitter(), DType::kInt32, NumElements(plane)), plane);
     return sliding().Patches(pixels, ScalarLike(pixels, -1));
   }
   Array Counts(DType dtype) const {
-    return Cast(Fold(Reduction::kSum, Cast(Pixels() >= 0, DType::kInt32)), dtype);
+    return Cast(ReduceWindows(Reduction::kSum, Cast(Pixels() >= 0, DType::kInt32)), dtype);
   }
 
-  // The pixel of each window's first maximum.
+  // Returns the pixel of each window's first maximum.
   Array Winners(int input) const {
     const Array x = Of(input, Reduction::kMax);
     const Array numbers = kFloatTypes.contains(x.dtype)
                               ? Select(x == x, x, Neutral(l_.emitter(), Reduction::kMax, x.dtype))
                               : x;
     const Array pixels = Pixels();
-    return Fold(Reduction::kMin, Select((numbers == Fold(Reduction::kMax, numbers)) & (pixels >= 0),
-                                        pixels, INT32_MAX));
+    return ReduceWindows(
+        Reduction::kMin,
+        Select((numbers == ReduceWindows(Reduction::kMax, numbers)) & (pixels >= 0), pixels,
+               INT32_MAX));
   }
 
-  // Whether MaxPool and MaxUnpool can take the node's image.
+  // Returns whether MaxPool and MaxUnpool can take the node's image.
   bool HasPrimitives() const { return SuitsPrimitives(Image(0)); }
   Array MaxPool() const {
     return l_.emitter().Emit(ir::MaxPool{sliding().window()}, {Packed(Image(0))},
@@ -142,7 +145,7 @@ class Windows {
 
   Array Sums(int input) const {
     const Array x = Image(input);
-    if (!SumsByDepthwise(x)) return Fold(Reduction::kSum, Of(input, Reduction::kSum));
+    if (!SumsByDepthwise(x)) return ReduceWindows(Reduction::kSum, Of(input, Reduction::kSum));
     return Reshape(DepthwiseSums(x, sliding().window(), PooledShape()), PerWindowShape());
   }
   // Gives each pixel the sum of the values of the windows that it is in.
@@ -156,7 +159,7 @@ class Windows {
   }
 
   // A small window is a chain of elementwise steps, which fuse into one pass with no copy.
-  static Array Fold(Reduction reduction, const Array& x) {
+  static Array ReduceWindows(Reduction reduction, const Array& x) {
     constexpr int64_t kMaxChain = 16;
     if (x.dim(3) * x.dim(4) > kMaxChain) return Reduce(reduction, x, {3, 4});
     Array total;
@@ -186,7 +189,8 @@ class Windows {
     return x.dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
            NumElements(pool_.result) > 0;
   }
-  // It needs a filter of ones, and channels to fill its vectors.
+  // Summing by a depthwise convolution needs a filter of ones, and enough channels to fill the SIMD
+  // vectors.
   bool SumsByDepthwise(const Array& x) const {
     constexpr int64_t kMinChannels = 8;
     constexpr int64_t kMaxTaps = 64;
@@ -220,7 +224,7 @@ absl::Status LowerMax(Lowering& l) {
     RETURN_IF_ERROR(windows.SetPooled(flat, 1));
   }
   if (windows.HasPrimitives()) return windows.SetPooled(windows.MaxPool());
-  return windows.SetPooled(Windows::Fold(Reduction::kMax, windows.Of(0, Reduction::kMax)));
+  return windows.SetPooled(Windows::ReduceWindows(Reduction::kMax, windows.Of(0, Reduction::kMax)));
 }
 
 absl::Status LowerMaxGrad(Lowering& l) {
@@ -231,7 +235,7 @@ absl::Status LowerMaxGrad(Lowering& l) {
 
 absl::Status LowerMaxGradGrad(Lowering& l) {
   const Windows windows(l, l.input(0).shape());
-  return windows.SetPooled(Windows::Fold(
+  return windows.SetPooled(Windows::ReduceWindows(
       Reduction::kSum,
       Select(windows.Pixels() == windows.Winners(0), windows.Of(2, Reduction::kSum), 0)));
 }
@@ -248,7 +252,7 @@ absl::Status LowerGradWithArgmax(Lowering& l) {
       l, Scatter(Full(l.emitter(), x.dtype, {x.size()}, 0), flat, l.input(1), ir::Fn::kAdd));
 }
 
-// Another of the max pooling ops, with this node's window.
+// Adds another of the max pooling ops, with this node's window.
 Expr Related(const Backprop& g, const std::string& name, const Expr& pooled, const Expr& grad) {
   if (!HasWindowInputs(g.node())) return Op(name, {g.input(0), pooled, grad}, g.options());
   return Op(name + "V2",
@@ -274,6 +278,7 @@ void DeclareMaxPooling(OpRegistry& ops, bool window_inputs) {
       .Summary("The maximum of each window.")
       .Shape(ForwardShape)
       .Lower(LowerMax)
+      .Batches(kFirstInput)
       .Gradient([](Backprop& g) { g.Set(0, Related(g, "MaxPoolGrad", g.output(), g.grad())); });
   declare("MaxPoolGrad", "orig_input: T, orig_output: T, grad: T")
       .Summary("The gradient of MaxPool, which goes to each window's first maximum.")
@@ -334,6 +339,7 @@ void Declare(OpRegistry& ops) {
         const Array sums = windows.Sums(0);
         return windows.SetPooled(sums / windows.Counts(sums.dtype));
       })
+      .Batches(kFirstInput)
       .Gradient([](Backprop& g) {
         g.Set(0, Op("AvgPoolGrad", {ShapeOf(g.input()), g.grad()}, g.options()));
       });

@@ -6,11 +6,11 @@
 namespace tensorweir {
 namespace {
 
-// Where the pixels of a resized axis come from. As in TensorFlow, positions are float32.
+// Says where the pixels of a resized axis come from. As in TensorFlow, positions are float32.
 struct Samples {
   Array lower;
   Array upper;
-  Array weight;  // Of `upper`. Both it and `upper` are unset for the nearest neighbour.
+  Array weight;  // This weights `upper`. Both are unset for the nearest neighbour.
 
   static Samples Of(Lowering& l, int64_t from, int64_t to, bool bilinear) {
     const bool align = l.attr<bool>("align_corners");
@@ -28,7 +28,7 @@ struct Samples {
   }
 };
 
-// The weights along `axis` of an image.
+// Reshapes weights to lie along `axis` of an image.
 Array Along(const Array& weight, int axis) {
   return Reshape(weight, WithSize(Dims(4, 1), axis, weight.size()));
 }
@@ -121,6 +121,7 @@ void Declare(OpRegistry& ops) {
       .Summary("Resizes images by linear interpolation.")
       .Shape(ResizedShape)
       .Lower([](Lowering& l) { return LowerResize(l, /*bilinear=*/true); })
+      .Batches(kFirstInput)
       .Gradient([](Backprop& g) {
         g.Set(0, Op("ResizeBilinearGrad", {g.grad(), g.input()}, g.options()));
       });
@@ -135,6 +136,7 @@ void Declare(OpRegistry& ops) {
       .Summary("Resizes images by repeating or dropping pixels.")
       .Shape(ResizedShape)
       .Lower([](Lowering& l) { return LowerResize(l, /*bilinear=*/false); })
+      .Batches(kFirstInput)
       .Gradient([](Backprop& g) {
         g.Set(0, Op("ResizeNearestNeighborGrad", {g.grad(), SizeOfImage(g)}, g.options()));
       });

@@ -10,7 +10,8 @@ using ir::Reduction;
 
 Array RowSum(const Array& x) { return Reduce(Reduction::kSum, x, {x.rank() - 1}); }
 
-// The parts of a softmax along the last axis. Subtracting each row's maximum keeps exp finite.
+// Holds the parts of a softmax along the last axis. Subtracting each row's maximum keeps exp
+// finite.
 struct SoftmaxParts {
   explicit SoftmaxParts(const Array& logits)
       : shifted(logits - Reduce(Reduction::kMax, logits, {logits.rank() - 1})),
@@ -109,12 +110,14 @@ void Declare(OpRegistry& ops) {
       .Type("T", kFloatTypes)
       .Shape(RowsShape)
       .Lower(LowerPart(&SoftmaxParts::Probabilities))
+      .Batches({LastAxisIsNotBatch})
       .Gradient([](Backprop& g) { g.Set(0, ThroughSoftmax(g.output(), g.grad())); });
   ops.Add("LogSoftmax(logits: T) -> (logsoftmax: T)")
       .Summary("The logarithm of Softmax, without its underflow.")
       .Type("T", kFloatTypes)
       .Shape(RowsShape)
       .Lower(LowerPart(&SoftmaxParts::Logarithms))
+      .Batches({LastAxisIsNotBatch})
       .Gradient(
           [](Backprop& g) { g.Set(0, g.grad() - RowSum(g.grad()) * Op("Exp", {g.output()})); });
   ops.Add(

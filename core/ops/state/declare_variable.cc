@@ -9,7 +9,7 @@
 namespace tensorweir {
 namespace {
 
-// How many inputs and outputs a weight connects, for a matrix or a convolution's filter.
+// Returns how many inputs and outputs a weight connects, for a matrix or a convolution's filter.
 std::pair<double, double> Fans(const Dims& shape) {
   const auto size = static_cast<double>(std::max<int64_t>(NumElements(shape), 1));
   if (shape.size() < 2 || NumElements(shape) == 0) return {size, size};
@@ -49,7 +49,8 @@ Expr FirstValue(GraphBuilder& b, const Node& node) {
                 node.attr<float>("mean"), node.attr<float>("stddev"));
   const auto [fan_in, fan_out] = Fans(declared.dims());
   const double deviation = std::sqrt(2 / (kind.starts_with("he") ? fan_in : fan_in + fan_out));
-  constexpr double kTruncatedDeviation = 0.87962566103423978;  // Of a standard normal cut at 2.
+  // This is the deviation of a standard normal distribution that is cut at 2.
+  constexpr double kTruncatedDeviation = 0.87962566103423978;
   const double limit = std::numbers::sqrt3 * deviation;
   return kind.ends_with("uniform") ? draw("RandomUniform", -limit, 2 * limit)
                                    : draw("TruncatedNormal", 0, deviation / kTruncatedDeviation);

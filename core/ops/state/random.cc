@@ -32,7 +32,7 @@ Array StateOfSeed(const Array& seed) {
       {Slice(mixed, 0, 0, 1), Full(emitter, DType::kUint64, {1}, 0), Slice(mixed, 0, 1, 1)}, 0);
 }
 
-// Where an op's state comes from.
+// Says where an op's state comes from.
 enum class Source : uint8_t { kStream, kSeed, kKeyAndCounter };
 
 absl::Status CheckSource(const ShapeContext& c, Source source, int first) {
@@ -96,7 +96,7 @@ OpDef& Filler(OpRegistry& ops, Source source, const std::string& name, Distribut
       });
 }
 
-// Fisher and Yates's shuffle, of [0, n] given n random words.
+// Shuffles [0, n] by the Fisher-Yates method, given n random words.
 absl::Status Permute(HostCall& call) {
   const std::span<const uint32_t> words = call.tensor(0).elements<uint32_t>();
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate({DType::kInt64, {std::ssize(words) + 1}}));

@@ -6,16 +6,16 @@
 namespace tensorweir {
 namespace {
 
-void GradientDescent(const Node&, Terms& t) { t["var"] = t["var"] - t["alpha"] * t["grad"]; }
+void GradientDescent(const Node&, UpdateInputs& t) { t["var"] = t["var"] - t["alpha"] * t["grad"]; }
 
-void Momentum(const Node& node, Terms& t) {
+void Momentum(const Node& node, UpdateInputs& t) {
   t["accum"] = t["accum"] * t["momentum"] + t["grad"];
   t["var"] = t["var"] - (node.attr<bool>("use_nesterov") ? t["grad"] + t["accum"] * t["momentum"]
                                                          : t["accum"]) *
                             t["lr"];
 }
 
-void KerasMomentum(const Node& node, Terms& t) {
+void KerasMomentum(const Node& node, UpdateInputs& t) {
   t["accum"] = t["accum"] * t["momentum"] - t["grad"] * t["lr"];
   t["var"] =
       t["var"] + (node.attr<bool>("use_nesterov") ? t["accum"] * t["momentum"] - t["grad"] * t["lr"]
@@ -27,9 +27,9 @@ void Track(Array& average, const Array& value, const Array& decay) {
   average = average + (value - average) * (1 - decay);
 }
 
-void Adam(const Node& node, Terms& t) {
+void Adam(const Node& node, UpdateInputs& t) {
   const Array rate = t["lr"] * Sqrt(1 - t["beta2_power"]) / (1 - t["beta1_power"]);
-  // Scalars come first, so that the rest is one unbroken chain.
+  // Scalars come first, so that the rest fuses into one kernel.
   const Array forget1 = 1 - t["beta1"];
   const Array forget2 = 1 - t["beta2"];
   t["m"] = t["m"] + (t["grad"] - t["m"]) * forget1;
@@ -42,13 +42,13 @@ void Adam(const Node& node, Terms& t) {
   t["var"] = t["var"] - direction * rate / (Sqrt(t[amsgrad ? "vhat" : "v"]) + t["epsilon"]);
 }
 
-void AdaMax(const Node&, Terms& t) {
+void AdaMax(const Node&, UpdateInputs& t) {
   Track(t["m"], t["grad"], t["beta1"]);
   t["v"] = Max(t["beta2"] * t["v"], Abs(t["grad"]));
   t["var"] = t["var"] - t["lr"] / (1 - t["beta1_power"]) * (t["m"] / (t["v"] + t["epsilon"]));
 }
 
-void Adadelta(const Node&, Terms& t) {
+void Adadelta(const Node&, UpdateInputs& t) {
   Track(t["accum"], Square(t["grad"]), t["rho"]);
   const Array step =
       Sqrt(t["accum_update"] + t["epsilon"]) / Sqrt(t["accum"] + t["epsilon"]) * t["grad"];
@@ -56,13 +56,13 @@ void Adadelta(const Node&, Terms& t) {
   Track(t["accum_update"], Square(step), t["rho"]);
 }
 
-void Adagrad(const Node& node, Terms& t) {
+void Adagrad(const Node& node, UpdateInputs& t) {
   if (node.attr<bool>("update_slots")) t["accum"] = t["accum"] + Square(t["grad"]);
   const Array root = Sqrt(t["accum"]);
   t["var"] = t["var"] - t["grad"] * t["lr"] / (t.contains("epsilon") ? root + t["epsilon"] : root);
 }
 
-void RmsProp(const Node&, Terms& t) {
+void RmsProp(const Node&, UpdateInputs& t) {
   Track(t["ms"], Square(t["grad"]), t["rho"]);
   const bool centered = t.contains("mg");
   if (centered) Track(t["mg"], t["grad"], t["rho"]);
@@ -72,25 +72,25 @@ void RmsProp(const Node&, Terms& t) {
   t["var"] = t["var"] - t["mom"];
 }
 
-// x, moved toward zero by `amount` but not past it.
+// Returns x, moved toward zero by `amount` but not past it (soft thresholding).
 Array Shrink(const Array& x, const Array& amount) { return x - Max(Min(x, amount), -amount); }
 
-void ProximalStep(Terms& t, const Array& rate) {
+void ProximalStep(UpdateInputs& t, const Array& rate) {
   t["var"] = Shrink(t["var"] - t["grad"] * rate, Max(t["l1"], 0) * rate) / (1 + t["l2"] * rate);
 }
 
-void CheckRegularizers(Terms& t) {
+void CheckRegularizers(UpdateInputs& t) {
   Ensure((t["l1"] >= 0) & (t["l2"] >= 0), "'l1' and 'l2' must not be negative");
 }
 
-void ProximalAdagrad(const Node&, Terms& t) {
+void ProximalAdagrad(const Node&, UpdateInputs& t) {
   CheckRegularizers(t);
   Ensure(t["lr"] > 0, "'lr' must be positive");
   t["accum"] = t["accum"] + Square(t["grad"]);
   ProximalStep(t, t["lr"] / Sqrt(t["accum"]));
 }
 
-void AdagradDa(const Node&, Terms& t) {
+void AdagradDa(const Node&, UpdateInputs& t) {
   Array& sum = t["gradient_accumulator"];
   Array& squares = t["gradient_squared_accumulator"];
   sum = sum + t["grad"];
@@ -100,7 +100,7 @@ void AdagradDa(const Node&, Terms& t) {
       -t["lr"] * Shrink(sum, step * Max(t["l1"], 0)) / (t["l2"] * step * t["lr"] + Sqrt(squares));
 }
 
-void Ftrl(const Node& node, Terms& t) {
+void Ftrl(const Node& node, UpdateInputs& t) {
   const bool scaled = node.attr<bool>("multiply_linear_by_lr");
   CheckRegularizers(t);
   Ensure((scaled ? t["lr"] >= 0 : t["lr"] > 0) & (t["lr_power"] <= 0),
@@ -156,7 +156,8 @@ void Declare(OpRegistry& ops) {
       {"CenteredRMSProp", "One step of RMSProp, by the gradient's variance.", "var mg ms mom",
        "lr rho momentum epsilon grad indices", RmsProp},
       {"ProximalGradientDescent", "One step of gradient descent with L1 and L2 shrinkage.", "var",
-       "alpha l1 l2 grad indices", [](const Node&, Terms& t) { ProximalStep(t, t["alpha"]); }},
+       "alpha l1 l2 grad indices",
+       [](const Node&, UpdateInputs& t) { ProximalStep(t, t["alpha"]); }},
       {"ProximalAdagrad", "One step of Adagrad with L1 and L2 shrinkage.", "var accum",
        "lr l1 l2 grad indices", ProximalAdagrad},
       {"Ftrl", "One step of follow-the-regularized-leader.", "var accum linear",

@@ -50,14 +50,14 @@ Array MatrixOperand(const Array& x, const Dims& batch) {
 // The operands have one batch shape.
 Array MultiplyFloats(const Array& a, const Array& b) {
   const int rank = a.rank();
-  // A lone column would leave most of each vector idle.
+  // In a matrix-vector product, the one column would leave most of each vector idle.
   if (constexpr int64_t kMinLength = 32; b.dim(-1) == 1) {
     if (a.layout.strides[rank - 1] == 1 && a.dim(-1) >= kMinLength)
       return Sum(a * TransposeMatrices(b), {rank - 1});
     if (a.dim(-2) > 1 && a.layout.strides[rank - 2] == 1)
       return TransposeMatrices(MultiplyFloats(TransposeMatrices(b), TransposeMatrices(a)));
   }
-  // Matrices that all meet the same one are one tall matrix.
+  // A batch of matrices that are all multiplied by the same one is one tall matrix.
   if (!Layout{Head(b.shape(), -2), Head(b.layout.strides, -2)}.IsUniform())
     return Contract(a, b, 1, 1);
   return Contract(a,
@@ -149,9 +149,9 @@ Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
   if (x.size() == 0) return BroadcastTo(Neutral(*x.emitter, reduction, x.dtype), shape);
   if (shape == x.shape()) return x;
 
-  Dims outer;  // The kept axes before the first reduced one.
+  Dims outer;  // These kept axes come before the first reduced one.
   Dims reduced;
-  Dims inner;  // The other kept axes.
+  Dims inner;  // These are the other kept axes.
   bool ends_reduced = false;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const bool kept = shape[axis] == x.dim(axis);

@@ -26,7 +26,7 @@ struct Array {
   // A negative axis counts from the end.
   int64_t dim(int axis) const { return layout.shape[axis < 0 ? axis + rank() : axis]; }
   int64_t size() const { return layout.size(); }
-  // Other elements of the same buffer.
+  // Returns a view of other elements of the same buffer.
   Array WithLayout(Layout other) const { return {emitter, buffer, dtype, std::move(other)}; }
 };
 
@@ -43,7 +43,7 @@ Array Full(Emitter& emitter, DType dtype, const Dims& shape, double value);
 inline Array ScalarLike(const Array& x, double value) {
   return Full(*x.emitter, x.dtype, {}, value);
 }
-// [0, 1, ..., size - 1]
+// Returns [0, 1, ..., size - 1].
 Array Iota(Emitter& emitter, DType dtype, int64_t size);
 
 inline Array BroadcastTo(const Array& x, const Dims& shape) {
@@ -54,17 +54,18 @@ inline Array Transpose(const Array& x, const Dims& order) {
 }
 // Swaps the last two dimensions.
 Array TransposeMatrices(const Array& x);
-// Copies only if strides cannot express the new shape.
+// Reshapes x, and copies only if strides cannot express the new shape.
 Array Reshape(const Array& x, const Dims& shape);
-// A dense array: x itself if it is one.
+// Returns a dense array, which is x itself if it is one.
 Array Packed(const Array& x);
-// The elements in a new buffer.
+// Copies the elements to a new buffer.
 Array Duplicate(const Array& x);
 
-// Broadcasts the arguments together. 16-bit floats are computed in float32 and rounded.
+// Applies an elementwise function to the arguments, broadcast together. 16-bit floats are computed
+// in float32 and rounded.
 Array Apply(ir::Fn fn, std::vector<Array> args);
 Array Cast(const Array& x, DType dtype);
-// x in float32 if it is a 16-bit float, for a series of steps that should round only once.
+// Returns x in float32 if it is a 16-bit float, for a series of steps that should round only once.
 Array Widen(const Array& x);
 
 inline Array operator-(const Array& x) { return Apply(ir::Fn::kNeg, {x}); }
@@ -93,7 +94,7 @@ inline Array Min(const Array& x, const Array& y) { return Apply(ir::Fn::kMin, {x
 inline Array Max(const Array& x, double y) { return Max(x, ScalarLike(x, y)); }
 inline Array Min(const Array& x, double y) { return Min(x, ScalarLike(x, y)); }
 
-// These give arrays of bool.
+// These return arrays of bool.
 inline Array operator==(const Array& x, const Array& y) { return Apply(ir::Fn::kEqual, {x, y}); }
 inline Array operator!=(const Array& x, const Array& y) { return Apply(ir::Fn::kNotEqual, {x, y}); }
 inline Array operator<(const Array& x, const Array& y) { return Apply(ir::Fn::kLess, {x, y}); }
@@ -111,7 +112,7 @@ inline Array operator|(const Array& x, const Array& y) { return Apply(ir::Fn::kO
 inline Array IsZero(const Array& x) { return x == ScalarLike(x, 0); }
 inline Array IsFinite(const Array& x) { return Abs(x) < std::numeric_limits<double>::infinity(); }
 
-// Takes strings too.
+// Picks `yes` where the condition holds, and `no` elsewhere. It takes strings too.
 Array Select(const Array& condition, const Array& yes, const Array& no);
 inline Array Select(const Array& condition, const Array& yes, double no) {
   return Select(condition, yes, ScalarLike(yes, no));
@@ -120,21 +121,23 @@ inline Array Select(const Array& condition, double yes, const Array& no) {
   return Select(condition, ScalarLike(no, yes), no);
 }
 
-// The scalar that a reduction starts from. With `finite`, that of a maximum is the lowest number.
+// Returns the scalar that a reduction starts from, its identity element. With `finite`, that of a
+// maximum is the lowest number.
 Array Neutral(Emitter& emitter, ir::Reduction reduction, DType dtype, bool finite = false);
-// `axes` are not negative, and may repeat. They stay in the result, with size 1.
+// Reduces along `axes`, which are not negative, and may repeat. They stay in the result, with size
+// 1.
 Array Reduce(ir::Reduction reduction, const Array& x, const Dims& axes);
 inline Array Sum(const Array& x, const Dims& axes) { return Reduce(ir::Reduction::kSum, x, axes); }
 
 // Multiplies the matrices in the last two dimensions, and broadcasts the others.
 Array MatMul(const Array& a, const Array& b);
 
-// The same for float32 operands whose rows and depth each span several axes: see ir::MatMul.
+// Emits a matmul of float32 operands whose rows and depth each span several axes: see ir::MatMul.
 Array Contract(const Array& a, const Array& b, int row_axes, int depth_axes);
 
 // Makes the run fail unless every element is in [0, limit). `noun` says what an element is.
 void CheckIndices(const Array& indices, int64_t limit, std::string noun);
-// Likewise for any test of integers.
+// Makes the run fail unless every element passes `check`.
 void Check(ir::Check check, const Array& values);
 // Makes the run fail with `message` unless every element is true.
 inline void Ensure(const Array& condition, std::string message) {

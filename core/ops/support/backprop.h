@@ -1,26 +1,41 @@
+// The interface of an op's gradient rule, and the shorthands that such rules are written in.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/graph/builder.h"
 
 namespace tensorweir {
 
-// The gradient of a tensor, of the value of a variable, or of a list.
+// Holds the gradient of a tensor, of the value of a variable, or of a list.
 struct Gradient {
   Expr values;
-  // If set, `values` has a row for each of these. Repeated rows add up, and absent ones are zeros.
+  // If set, the gradient is sparse: `values` has a row for each of these. Repeated rows add up, and
+  // absent ones are zeros.
   Expr indices = {};
 
   explicit operator bool() const { return static_cast<bool>(values); }
 };
 
-// The shape of x, or of its variable if it is a handle.
+// Describes a gradient that is zero outside the window which a slice took, so that the reverse pass
+// can add up many of them without making each at the full size.
+struct WindowGradient {
+  // This node sliced its first input, whose type is its attribute `T`.
+  const Node* slice;
+  // This is the gradient of the slice's result.
+  Expr values;
+  // The slice takes the whole of each axis from this one on, and would do so at any size of those
+  // axes. The number may be greater than the rank.
+  int cut_axes;
+};
+
+// Returns the shape of x, or of its variable if it is a handle.
 inline Expr ValueShapeOf(const Expr& x) {
   return Op(x.dtype() == DType::kResource ? "VariableShape" : "Shape", {x});
 }
 
-// The type that a gradient of `edge` has.
+// Returns the type that a gradient of `edge` has.
 inline DType GradientType(const Edge& edge) {
   return edge.info().held != nullptr ? edge.info().held->dtype : edge.info().dtype;
 }
@@ -37,8 +52,8 @@ inline Expr Unbroadcast(const Expr& x, const Expr& like) {
   return Op("Reshape", {Op("Sum", {x, Op("BroadcastGradientArgs", {shape, ShapeOf(x)})}), shape});
 }
 
-// What an op's gradient rule sees and sets. A rule sets every gradient that it knows how to; the
-// nodes of those that nobody wants are dropped.
+// Holds what an op's gradient rule sees and sets. A rule sets every gradient that it knows how to;
+// the nodes of those that nobody wants are dropped.
 class Backprop {
  public:
   Backprop(GraphBuilder& builder, const Node& node, std::vector<Expr> incoming)
@@ -57,7 +72,7 @@ class Backprop {
 
   Expr input(int i = 0) const { return builder_.Wrap(node_.inputs[i]); }
   Expr output(int i = 0) const { return builder_.Wrap({&node_, i}); }
-  // The node's attributes other than types, for a node of a related op.
+  // Returns the node's attributes other than types, for a node of a related op.
   NamedAttrs options() const {
     NamedAttrs attrs;
     for (size_t i = 0; i < node_.attrs.size(); ++i) {
@@ -71,26 +86,32 @@ class Backprop {
   }
   Expr Ints(const Dims& values) const { return builder_.Ints(values); }
 
-  // The gradient with respect to an output. Only a node with several outputs can lack one.
+  // has_grad says whether an output has a gradient, which only a node with several outputs can
+  // lack. grad returns that gradient, or else zeros.
   bool has_grad(int i) const { return static_cast<bool>(incoming_[i]); }
   Expr grad(int i = 0) const { return has_grad(i) ? incoming_[i] : ZeroGradient(output(i)); }
 
   void Set(int input, Expr gradient, Expr indices = {}) { results_[input] = {gradient, indices}; }
-  // For a gradient that has the shape to which the input was broadcast.
+  // Sets an input's gradient from one that has the shape to which the input was broadcast.
   void SetUnbroadcast(int input, const Expr& gradient) {
     Set(input, Unbroadcast(gradient, this->input(input)));
   }
+  // Declares that the node is a slice, so that the gradient which was set for its first input is
+  // grad() padded with zeros. See WindowGradient.
+  void SetWindow(int cut_axes) { window_ = WindowGradient{&node_, grad(), cut_axes}; }
 
   const std::vector<Gradient>& results() const { return results_; }
+  const std::optional<WindowGradient>& window() const { return window_; }
 
  private:
   GraphBuilder& builder_;
   const Node& node_;
   std::vector<Expr> incoming_;
   std::vector<Gradient> results_;
+  std::optional<WindowGradient> window_;
 };
 
-// Shorthands for gradient rules. Shapes and axes are int32.
+// The rest are shorthands for gradient rules. Shapes and axes are int32.
 inline Expr Cast(const Expr& x, DType dtype) {
   return x.dtype() == dtype ? x : Op("Cast", {x}, {{"DstT", dtype}});
 }
@@ -112,17 +133,18 @@ inline Expr IsZero(const Expr& x) { return Op("Equal", {x, ScalarLike(x, 0)}); }
 inline Expr KeptSum(const Expr& x, const Expr& axes) {
   return Op("Sum", {x, axes}, {{"keep_dims", true}});
 }
-// [begin, end)
+// Returns the integers in [begin, end).
 inline Expr Range(const Expr& begin, const Expr& end) {
   return Op("Range", {begin, end, ScalarLike(end, 1)});
 }
-// Vectors and scalars, one after another.
+// Concatenates vectors and scalars into one vector.
 inline Expr Join(std::vector<Expr> parts) {
   for (Expr& part : parts) part = Flatten(part);
   parts.push_back(ScalarLike(AsInts(parts[0]), 0));
   return Op("ConcatV2", parts);
 }
-// Of a vector. A negative position counts from the end.
+// These return a vector's elements before `end`, or from `begin` on. A negative position counts
+// from the end.
 inline Expr Head(const Expr& x, const Expr& end) {
   return Op("StridedSlice", {x, x.builder->Ints({0}), Flatten(end), x.builder->Ints({1})});
 }

@@ -29,7 +29,7 @@ absl::Status Container::Admit(const Value& item) {
 
 namespace {
 
-// A list can hold another many times over, so results are kept to keep the work linear.
+// A list can hold another many times over, so results are memoized to keep the work linear.
 using Pair = std::pair<const Object*, const Object*>;
 using Results = std::map<Pair, Value>;
 
@@ -55,7 +55,7 @@ absl::Status AddItems(HostCall& call, Container& sum, const Container& other, Re
 
 absl::StatusOr<Value> Add(HostCall& call, const Value& a, const Value& b, Results& results) {
   if (a.is_dead() || b.is_dead()) return a.is_dead() ? b : a;
-  // What has no gradient only holds its place in an optional's.
+  // A value that has no gradient is only a placeholder in the gradient of an optional.
   if (a.tensor ? !kNumberTypes.contains(a.tensor.dtype()) : a.object->dtype() == DType::kResource)
     return a;
   if (a.tensor && b.tensor) {

@@ -7,7 +7,7 @@
 
 namespace tensorweir {
 
-// The most elements of a list, a stack or a TensorArray.
+// No list, stack or TensorArray may have more elements than this.
 inline constexpr int64_t kMaxContainerSize = 1 << 24;
 absl::Status CheckContainerSize(int64_t size);
 
@@ -22,7 +22,7 @@ struct Container : Object {
   DType dtype() const override { return DType::kVariant; }
   int nesting() const override { return depth; }
   virtual std::shared_ptr<Container> Clone() const = 0;
-  // To be called for each value that goes into `items`.
+  // Checks and records the nesting of a value. Call it for each one that goes into `items`.
   absl::Status Admit(const Value& item);
 
   std::vector<Value> items;  // A dead one has not been set.
@@ -45,15 +45,15 @@ struct TensorList final : ContainerOf<TensorList> {
   static constexpr std::string_view kNoun = "a list";
   DType element_dtype = DType::kInvalid;
   PartialShape element_shape;
-  int64_t capacity = -1;  // None if negative.
+  int64_t capacity = -1;  // A negative capacity is no limit.
 };
 
-// Without items, it has no value.
+// An Optional without items has no value.
 struct Optional final : ContainerOf<Optional> {
   static constexpr std::string_view kNoun = "an optional";
 };
 
-// A vector of variants, which Pack makes and Unpack takes apart.
+// Holds a vector of variants, which Pack makes and Unpack takes apart.
 struct VariantBatch final : ContainerOf<VariantBatch> {
   static constexpr std::string_view kNoun = "a vector of lists";
 };
@@ -64,7 +64,7 @@ absl::StatusOr<T*> ObjectAs(const Value& value) {
   return InvalidArgument("needs ", T::kNoun, ", but was given something else");
 }
 
-// The container in `value`, after making `value` its only holder.
+// Returns the container in `value` for writing, after copying it if anything else holds it.
 template <typename T>
 absl::StatusOr<T*> Unshared(Value& value) {
   ASSIGN_OR_RETURN(T * container, ObjectAs<T>(value));

@@ -7,7 +7,7 @@
 
 namespace tensorweir {
 
-// A negative position counts from the end.
+// These return the sizes before `end`, or from `begin` on. A negative position counts from the end.
 inline Dims Head(const Dims& dims, int64_t end) {
   return {dims.begin(), (end < 0 ? dims.end() : dims.begin()) + end};
 }
@@ -26,14 +26,15 @@ inline Dims WithSize(Dims dims, int axis, int64_t size) {
   return dims;
 }
 
-// [begin, begin + 1, ..., end - 1]
+// Returns [begin, begin + 1, ..., end - 1].
 inline Dims AxisRange(int64_t begin, int64_t end) {
   Dims axes(end - begin);
   std::iota(axes.begin(), axes.end(), begin);
   return axes;
 }
 
-// Arithmetic on sizes that may be kUnknown. What overflows becomes a size that no tensor can have.
+// These add or multiply sizes that may be kUnknown. What overflows becomes a size that no tensor
+// can have.
 inline int64_t AddSizes(int64_t a, int64_t b) {
   if (a == kUnknown || b == kUnknown) return kUnknown;
   return __builtin_add_overflow(a, b, &a) ? INT64_MAX : a;

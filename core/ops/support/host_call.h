@@ -1,3 +1,4 @@
+// The interface of a host function: an op's own code, for what no primitive expresses.
 #pragma once
 
 #include <functional>
@@ -10,10 +11,11 @@
 
 namespace tensorweir {
 
-// Nodes in the order in which they run: a function's body, or a loop's.
+// A Region lists nodes in the order in which they run: a function's body, or a loop's.
 struct Region;
 
-// What a host function sees and sets, at run time. It owns its inputs, and may move from them.
+// Holds what a host function sees and sets, at run time. The function owns its inputs, and may move
+// from them.
 class HostCall {
  public:
   HostCall(const Node& node, std::span<Value> inputs, std::span<Value> outputs)
@@ -25,9 +27,9 @@ class HostCall {
     return node.attr<T>(name);
   }
   const Tensor& tensor(int input) const { return inputs[input].tensor; }
-  // Of an input that is an integer scalar.
+  // Returns the value of an input that is an integer scalar.
   int64_t integer(int input) const { return tensor(input).ToInts()[0]; }
-  // The same, for an input that no shape rule has checked.
+  // Returns an integer input that no shape rule has checked, or an error unless it has one element.
   absl::StatusOr<int64_t> CheckedInteger(int input) const {
     if (tensor(input).size() == 1) return integer(input);
     return InvalidArgument("input '", node.input_arg(input).name, "' is ", tensor(input).type(),
@@ -46,8 +48,8 @@ class HostCall {
     return outputs[output].tensor;
   }
 
-  // All that ops on lists do with the elements of tensors, which may be on a device. The compiler
-  // has versions of its own: see Lowering::Rearrange.
+  // These are all that ops on lists do with the elements of tensors, which may be on a device. The
+  // compiler has versions of its own: see Lowering::Rearrange.
   virtual absl::StatusOr<Tensor> MakeZeros(TensorType type) { return Zeros(std::move(type)); }
   virtual absl::StatusOr<Tensor> Add(const Tensor& a, const Tensor& b) {
     ASSIGN_OR_RETURN(const Tensor left, a.In(nullptr));
@@ -69,8 +71,8 @@ class HostCall {
   // Runs a region under a plan for these arguments.
   virtual absl::StatusOr<std::vector<Value>> Run(const Region& region,
                                                  std::vector<Value> arguments) = 0;
-  // To be called between the iterations of a loop. It fails if the run should stop. With `yield`,
-  // other runs that are waiting for this one's variables get a turn.
+  // Fails if the run should stop. Call it between the iterations of a loop. With `yield`, other
+  // runs that are waiting for this one's variables may take them meanwhile.
   virtual absl::Status Pause(bool yield) = 0;
 
   const Node& node;
@@ -78,7 +80,7 @@ class HostCall {
   const std::span<Value> outputs;
 };
 
-// Code of an op's own that runs on the host at each step, for what no primitive expresses.
+// A HostFunction runs on the host at each step, for what no primitive expresses.
 using HostFunction = std::function<absl::Status(HostCall&)>;
 
 }  // namespace tensorweir

@@ -8,20 +8,21 @@
 namespace tensorweir {
 
 absl::StatusOr<Tensor> Zeros(TensorType type);
-// INVALID_ARGUMENT unless the two are numbers of one type and shape.
+// Returns the sum, or INVALID_ARGUMENT unless the two are numbers of one type and shape.
 absl::StatusOr<Tensor> AddTensors(const Tensor& a, const Tensor& b);
-// The tensors have one dtype, and the ranges are inside them.
+// Copies `count` elements. The tensors must have one dtype, and the ranges must be inside them.
 void CopyElements(const Tensor& from, int64_t from_start, Tensor& to, int64_t to_start,
                   int64_t count);
-// The elements from `start` on that fill `shape`, without a copy.
+// Returns the elements from `start` on that fill `shape`, without a copy.
 Tensor Piece(const Tensor& whole, int64_t start, Dims shape);
-// Row `index` of a tensor of rank 1 or more, without a copy.
+// Returns row `index` of a tensor of rank 1 or more, without a copy.
 Tensor Row(const Tensor& whole, int64_t index);
-// The elements of all the parts, which have the type's dtype and together fill its shape.
+// Concatenates the elements of all the parts, which have the type's dtype and together fill its
+// shape.
 absl::StatusOr<Tensor> JoinElements(TensorType type, std::span<const Tensor> parts);
 // Cuts the first dimension into pieces of these lengths, which are checked.
 absl::StatusOr<std::vector<Tensor>> SplitRows(const Tensor& whole, const Tensor& lengths);
-// "[[1 2] [3 4]]", with "..." after `limit` elements unless that is negative.
+// Returns text such as "[[1 2] [3 4]]", with "..." after `limit` elements unless that is negative.
 std::string Summarize(const Tensor& tensor, int64_t limit);
 
 }  // namespace tensorweir

@@ -12,7 +12,7 @@ Array IndexList(const Array& indices) {
   return PackedAs(Cast(indices, DType::kInt64), {indices.size()});
 }
 
-// [outer, rows, width], where the rows are those of `axis`.
+// Reshapes x to [outer, rows, width], where the rows are those of `axis`.
 Array AsTable(const Array& x, int axis) {
   return PackedAs(
       x, {NumElements(Head(x.shape(), axis)), x.dim(axis), NumElements(Tail(x.shape(), axis + 1))});
@@ -62,34 +62,34 @@ Array Concat(const std::vector<Array>& parts, int axis) {
   Dims shape = WithSize(parts[0].shape(), axis, 0);
   for (const Array& part : parts) shape[axis] += part.dim(axis);
   const Layout whole = Layout::Dense(shape);
-  CopyBuilder collage;
+  CopyBuilder copy;
   int64_t start = 0;
   for (const Array& part : parts) {
-    collage.Add(part, whole.Slice(axis, start, part.dim(axis)));
+    copy.Add(part, whole.Slice(axis, start, part.dim(axis)));
     start += part.dim(axis);
   }
-  return collage.Finish(parts[0], shape);
+  return copy.Finish(parts[0], shape);
 }
 
 Array Pad(const Array& x, const Dims& before, const Dims& after, const Array& value) {
   Dims shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis) shape[axis] += before[axis] + after[axis];
   Layout inner = Layout::Dense(shape);
-  CopyBuilder collage;
+  CopyBuilder copy;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    collage.Add(value, inner.Slice(axis, 0, before[axis]));
-    collage.Add(value, inner.Slice(axis, before[axis] + x.dim(axis), after[axis]));
+    copy.Add(value, inner.Slice(axis, 0, before[axis]));
+    copy.Add(value, inner.Slice(axis, before[axis] + x.dim(axis), after[axis]));
     inner = inner.Slice(axis, before[axis], x.dim(axis));
   }
-  collage.Add(x, inner);
-  return collage.Finish(x, shape);
+  copy.Add(x, inner);
+  return copy.Finish(x, shape);
 }
 
 Array Overwrite(const Array& base, const Layout& window, const Array& value) {
-  CopyBuilder collage;
-  if (window.size() < base.size()) collage.Add(base, Layout::Dense(base.shape()));
-  collage.Add(value, window);
-  return collage.Finish(base, base.shape());
+  CopyBuilder copy;
+  if (window.size() < base.size()) copy.Add(base, Layout::Dense(base.shape()));
+  copy.Add(value, window);
+  return copy.Finish(base, base.shape());
 }
 
 Array Gather(const Array& x, int axis, const Array& indices) {

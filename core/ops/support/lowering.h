@@ -1,3 +1,4 @@
+// The interface of an op's lowering, which expresses a node in primitives.
 #pragma once
 
 #include <functional>
@@ -15,16 +16,17 @@ namespace tensorweir {
 
 class Files;
 
-// A function of the graph's library, and what calling it may do.
+// Describes a function of the graph's library, and what calling it may do.
 struct Callee {
   std::shared_ptr<const Region> region;
-  bool reads = false;  // Variables, directly or through other functions.
+  bool reads = false;  // It reads variables, directly or through other functions.
   bool writes = false;
-  std::vector<bool> returns_argument;  // For each result: whether it is that argument, unchanged.
+  // This says of each result whether it is the argument of that number, unchanged.
+  std::vector<bool> returns_argument;
 };
 
-// What an op's lowering sees and sets. The shape rule has accepted the inputs, whose shapes are
-// all known, unless the op calls functions.
+// Holds what an op's lowering sees and sets. The shape rule has accepted the inputs, whose shapes
+// are all known, unless the op calls functions.
 class Lowering {
  public:
   virtual ~Lowering() = default;
@@ -38,13 +40,13 @@ class Lowering {
   int num_outputs() const { return static_cast<int>(node().outputs.size()); }
 
   virtual Emitter& emitter() = 0;
-  // Of an input that is a tensor.
+  // Returns an input that is a tensor.
   virtual Array input(int i) const = 0;
-  // Of an input declared `const`.
+  // Returns the value of an input declared `const`.
   virtual const Tensor& constant(int i) const = 0;
-  // The value of any input that is a small constant.
+  // Returns the value of any input that is a small constant.
   virtual std::optional<Tensor> TryConstant(int i) = 0;
-  // What the shape rule said.
+  // Returns what the shape rule said of an output.
   virtual const TensorInfo& inferred(int output) const = 0;
   const Dims& output_shape(int output = 0) const { return inferred(output).shape.dims(); }
   // Returns OK, so that a lowering can end with it.
@@ -66,28 +68,31 @@ class Lowering {
   // Makes the whole node a call of `function`, with all its inputs and outputs. Inputs of the types
   // that it `reads` are on the host. It only passes the others on, and they may be on any device.
   virtual absl::Status Compute(HostFunction function, DTypeSet reads = kTensorTypes) = 0;
-  // The same for a function that only moves tensors into, out of and between lists or optionals. If
-  // these are short it runs now, on stand-ins for the inputs that `element_dtype` or
+  // Acts like Compute, for a function that only moves tensors into, out of and between lists or
+  // optionals. If these are short it runs now, on stand-ins for the inputs that `element_dtype` or
   // `Toutput_types` types, and leaves no step. It may touch those only through the HostCall.
   virtual absl::Status Rearrange(HostFunction function) = 0;
   static constexpr int64_t kMaxKnownItems = 256;
-  // Checks the function against the node's outputs, and its inputs from `first_input` on.
+  // Finds a function, and checks it against the node's outputs, and its inputs from `first_input`
+  // on.
   virtual absl::StatusOr<Callee> FindFunction(const FunctionRef& function, int first_input,
                                               bool same_results = true) = 0;
   // Makes the node a call of a function that FindFunction returned.
   virtual absl::Status Call(const Callee& callee, int first_input) = 0;
 
-  // Makes the node a few calls of `body`, if the constants among its inputs settle how many.
+  // Unrolls a loop: makes the node a few calls of `body`, if the constants among its inputs settle
+  // how many.
   virtual absl::StatusOr<bool> Unroll(const Callee& condition, const Callee& body) = 0;
 
   // Runs `function` at every step, in order with the other effects.
   virtual std::vector<Array> RunOnHost(HostFunction function, std::vector<Array> inputs,
                                        std::vector<TensorType> outputs) = 0;
-  // An object that belongs to this node in this session, and is shared by all its plans.
+  // Returns the object that belongs to this node in this session, and is shared by all its plans.
   virtual std::shared_ptr<Object> State(absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
-  // The one that the node's `container` and `shared_name` name, which other nodes may name too.
+  // Returns the object that the node's `container` and `shared_name` name, which other nodes may
+  // name too.
   virtual std::shared_ptr<Object> Shared(absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
-  // All that the session may read and write. It outlives the plan.
+  // Returns the files that the session may read and write. They outlive the plan.
   virtual const Files& files() const = 0;
 };
 

@@ -1,15 +1,16 @@
+// Reads the `paddings` and `crops` inputs of ops.
 #pragma once
 
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
 
-// What to add to, or take from, each end of some dimensions.
+// Says what to add to, or take from, each end of some dimensions.
 struct Margins {
   Dims before;
   Dims after;
 
-  // From a matrix with a row for each dimension.
+  // Reads a matrix with a row for each dimension.
   static Margins Of(const Tensor& pairs) {
     Margins margins;
     const Dims values = pairs.ToInts();

@@ -4,6 +4,7 @@
 #include "core/graph/op_registry.h"     // IWYU pragma: export
 #include "core/graph/shape_context.h"   // IWYU pragma: export
 #include "core/ops/support/backprop.h"  // IWYU pragma: export
+#include "core/ops/support/batching.h"  // IWYU pragma: export
 #include "core/ops/support/indexing.h"  // IWYU pragma: export
 #include "core/ops/support/lowering.h"  // IWYU pragma: export
 
@@ -13,68 +14,70 @@
 
 namespace tensorweir {
 
-// Shape rules.
+// These are shape rules.
 absl::Status SameAsInput(ShapeContext& c);
 absl::Status ScalarShape(ShapeContext& c);
 absl::Status NoOutputs(ShapeContext& c);
 absl::Status AllInputsAlike(ShapeContext& c);
 absl::Status BroadcastInputs(ShapeContext& c);
 absl::Status ShapeFromFirstInput(ShapeContext& c);
-// Every output is a scalar, or an object.
+// Makes every output a scalar, or an object.
 absl::Status ScalarOutputs(ShapeContext& c);
-// The first input without the axes that the second lists, or with `keep_dims` with size 1 there.
+// Gives the shape of the first input without the axes that the second lists, or with `keep_dims`
+// with size 1 there.
 absl::Status ReducedShape(ShapeContext& c);
-// Takes the word of `output_shapes`. The executor checks it once the results exist.
+// Trusts the attribute `output_shapes`. The executor checks it once the results exist.
 absl::Status HintedShapes(ShapeContext& c);
-// The output, if there is one, has the shape of the first input or of its variable.
+// Gives the output, if there is one, the shape of the first input or of its variable.
 absl::Status VariableOutput(ShapeContext& c);
 
-// The shape that an input declared `const` spells, as far as it is known.
+// Returns the shape that an input declared `const` spells, as far as it is known.
 absl::StatusOr<PartialShape> ShapeFromInput(const ShapeContext& c, int input);
-// The shape of the variable that an input is a handle or a reference to, as far as it is known.
+// Returns the shape of the variable that an input is a handle or a reference to, as far as it is
+// known.
 PartialShape VariableShape(const ShapeContext& c, int input);
-// `axis` in [0, rank), given one in [-rank, rank).
+// Returns `axis` in [0, rank), given one in [-rank, rank).
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank);
-// Likewise for a list, in which no axis may appear twice.
+// Normalizes a list of axes, in which no axis may appear twice.
 absl::StatusOr<Dims> NormalizeAxes(Dims axes, int rank);
-// The value of a `const` input that must have one element, if it is known.
+// Returns the value of a `const` input that must have one element, if it is known.
 absl::StatusOr<std::optional<int64_t>> IntegerInput(const ShapeContext& c, int input);
-// Whether an input is a handle or a reference to a variable.
+// Returns whether an input is a handle or a reference to a variable.
 inline bool IsVariable(const ArgDef& arg) { return arg.is_ref || arg.type == DType::kResource; }
-// The shape of an input, or of its variable if it is one.
+// Returns the shape of an input, or of its variable if it is one.
 PartialShape ValueShape(const ShapeContext& c, int input);
 // Gives an output a known value: `values` as the output's integer type, if they fit it.
 absl::Status SetInts(ShapeContext& c, const Dims& shape, const Dims& values, int output = 0);
 
-// Lowerings.
-// For an op that is computed on the host.
+// Returns the lowering of an op that is computed on the host.
 inline OpDef::LowerRule OnHost(HostFunction function) {
   return [function = std::move(function)](Lowering& l) { return l.Compute(function); };
 }
-// For one whose output is a handle to `object`.
+// Lowers an op whose output is a handle to `object`.
 inline absl::Status SetObject(Lowering& l, std::shared_ptr<Object> object) {
   return l.Compute([object = std::move(object)](HostCall& call) {
     call.outputs[0].object = object;
     return absl::OkStatus();
   });
 }
-// For one whose function suits Lowering::Rearrange.
+// Returns the lowering of an op whose function suits Lowering::Rearrange.
 inline OpDef::LowerRule Rearranging(HostFunction function) {
   return [function = std::move(function)](Lowering& l) { return l.Rearrange(function); };
 }
-// A function of the inputs in order, computed in float32 if they are 16-bit floats.
+// These return a lowering that applies `f` to the inputs in order, in float32 if they are 16-bit
+// floats.
 OpDef::LowerRule Formula(Array (*f)(const Array& x));
 OpDef::LowerRule Formula(Array (*f)(const Array& x, const Array& y));
-// Inputs [begin, end).
+// Returns the inputs [begin, end).
 std::vector<Array> Inputs(const Lowering& l, int begin, int end);
 // Sets an output to `value`, converted and reshaped to what the shape rule said.
 absl::Status SetResult(Lowering& l, const Array& value, int output = 0);
-// For an op whose shape rule works out the values too.
+// Lowers an op whose shape rule works out the values too.
 absl::Status EmitInferredValues(Lowering& l);
-// The first input, reshaped to what the shape rule said.
+// Lowers an op to its first input, reshaped to what the shape rule said.
 absl::Status ReshapeInput(Lowering& l);
 
-// The TypeRule of an attribute that is the type of the variable in the first input.
+// Infers, as a TypeRule, the type of the variable in the first input.
 DType TypeOfVariable(std::span<const TensorInfo* const> inputs, const NamedAttrs& attrs);
 
 }  // namespace tensorweir

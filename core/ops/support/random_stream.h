@@ -1,14 +1,15 @@
+// The state of a random op, which belongs to its node and outlives plans.
 #pragma once
 
-#include <mutex>
 #include <random>
 
+#include "base/mutex.h"
 #include "core/graph/node.h"
 #include "core/tensor/value.h"
 
 namespace tensorweir {
 
-// A random node's position in its Philox stream.
+// Holds a random node's position in its Philox stream. It can be used from any thread.
 class RandomStream final : public Object {
  public:
   struct Position {
@@ -29,25 +30,25 @@ class RandomStream final : public Object {
     position_ = {any(entropy), 0, any(entropy)};
   }
 
-  // The state from which to draw the next `blocks` blocks.
+  // Advances by `blocks` blocks, and returns the state from which to draw them.
   Tensor Reserve(int64_t blocks) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const uint64_t low = std::exchange(position_.low, position_.low + blocks);
     return Tensor::Of<uint64_t>({3}, {position_.key, low, position_.high});
   }
 
   Position position() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return position_;
   }
   void MoveTo(const Position& position) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     position_ = position;
   }
 
  private:
-  std::mutex mutex_;
-  Position position_;  // Guarded by mutex_.
+  Mutex mutex_;
+  Position position_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

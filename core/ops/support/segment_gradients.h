@@ -7,7 +7,8 @@
 
 namespace tensorweir {
 
-// `kind` is Sum, Mean, Prod, Max or Min. Inputs 0 and 1 are the data and the ids.
+// Sets the data's gradient. `kind` is Sum, Mean, Prod, Max or Min. Inputs 0 and 1 are the data and
+// the ids.
 inline void SegmentGradient(Backprop& g, std::string_view kind) {
   const Expr data = g.input(0);
   const Expr ids = g.input(1);

@@ -4,7 +4,7 @@ namespace tensorweir {
 
 namespace {
 
-// Far more than any image needs, and small enough that sums and products cannot overflow.
+// This is far more than any image needs, and small enough that sums and products cannot overflow.
 constexpr int64_t kMaxSetting = INT32_MAX;
 
 absl::Status ReadExplicitPadding(const Node& node, Sliding& sliding) {

@@ -8,14 +8,14 @@
 
 namespace tensorweir {
 
-// The order of an image's dimensions, which a node may give as `data_format`.
+// Converts from and to the order of an image's dimensions, which a node may give as `data_format`.
 class ImageFormat {
  public:
   explicit ImageFormat(const Node& node)
       : channels_first_(node.op->FindAttr("data_format") >= 0 &&
                         node.attr<std::string>("data_format") == "NCHW") {}
 
-  // Shapes have rank 4, if any.
+  // A shape must have rank 4, or an unknown rank.
   Dims Canonical(const PartialShape& s) const {
     return channels_first_ ? Dims{s.dim(0), s.dim(2), s.dim(3), s.dim(1)}
                            : Dims{s.dim(0), s.dim(1), s.dim(2), s.dim(3)};
@@ -28,11 +28,11 @@ class ImageFormat {
   bool channels_first_;
 };
 
-// How a window slides over an image.
+// Describes how a window slides over an image.
 struct Sliding {
-  using Pair = std::array<int64_t, 2>;  // Height and width.
+  using Pair = std::array<int64_t, 2>;  // It holds a height and a width.
 
-  // The height and width in a list of four positive numbers, whose other two must be 1.
+  // Returns the height and width in a list of four positive numbers, whose other two must be 1.
   static absl::StatusOr<Pair> Spatial(const Node& node, const Dims& listed, std::string_view name);
   // Reads the node's `padding`. Sizes that are unknown give unknown results.
   static absl::StatusOr<Sliding> Make(const Node& node, Dims image, Pair size, Pair strides,
@@ -42,9 +42,10 @@ struct Sliding {
   ir::Window window() const { return {size, strides, dilations, before}; }
   // Refuses a geometry whose Patches would be more work than any tensor has elements.
   absl::Status CheckPatches() const;
-  // A view [batch, result height, result width, height, width, channels] of x after padding it.
+  // Returns the im2col view [batch, result height, result width, height, width, channels] of x
+  // after padding it.
   Array Patches(const Array& x, const Array& padding) const;
-  // The image in which each pixel is the sum of its copies in `patches`.
+  // Returns the image (col2im) in which each pixel is the sum of its copies in `patches`.
   Array SumPatches(const Array& patches) const;
 
   Dims image;
@@ -52,7 +53,7 @@ struct Sliding {
   Pair strides;
   Pair dilations;
   Pair before{};
-  Pair after{};  // No more than some window reaches.
+  Pair after{};  // This padding is no more than some window reaches.
   Pair result{};
 };
 

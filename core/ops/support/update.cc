@@ -34,7 +34,7 @@ absl::Status UpdateShape(ShapeContext& c) {
 absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
   const std::vector<ArgDef>& args = l.node().op->inputs;
   const auto dtype = l.attr<DType>("T");
-  Terms terms;
+  UpdateInputs terms;
   std::vector<Array> old;
   for (int i = 0; i < l.num_inputs(); ++i) {
     ASSIGN_OR_RETURN(const Array term, IsVariable(args[i]) ? l.Read(i, dtype) : l.input(i));
@@ -47,10 +47,10 @@ absl::Status LowerUpdate(Lowering& l, decltype(Update::rule) rule) {
     const Array indices = Cast(listed->second, DType::kInt64);
     // The gradients of a repeated row are summed. Where each repeat must take a step of its own,
     // the runtime passes the repeats one after another.
-    const Array firsts = FirstOccurrence(indices);
-    const Array repeats = firsts < Iota(l.emitter(), DType::kInt64, indices.size());
+    const Array first_occurrences = FirstOccurrence(indices);
+    const Array repeats = first_occurrences < Iota(l.emitter(), DType::kInt64, indices.size());
     terms["grad"] =
-        Scatter(terms["grad"], Select(repeats, firsts, -1), terms["grad"], ir::Fn::kAdd);
+        Scatter(terms["grad"], Select(repeats, first_occurrences, -1), terms["grad"], ir::Fn::kAdd);
     targets = Select(repeats, ScalarLike(indices, -1), indices);
     for (size_t i = 0; i < old.size(); ++i) terms[args[i].name] = Gather(old[i], 0, indices);
   }

@@ -8,17 +8,17 @@
 
 namespace tensorweir {
 
-// A step's inputs by name. A rule replaces the variables among them with their new values.
-using Terms = std::map<std::string, Array, std::less<>>;
+// Holds a step's inputs by name. A rule replaces the variables among them with their new values.
+using UpdateInputs = std::map<std::string, Array, std::less<>>;
 
 struct Update {
   std::string name;
   std::string summary;
-  std::string variables;  // The names of the first inputs, with spaces between them.
-  // Those of the others. All are scalars but `grad` or `delta`. `indices` is only in the sparse
-  // forms, and without it there are none.
+  std::string variables;  // This names the first inputs, with spaces between them.
+  // This names the other inputs. All are scalars but `grad` or `delta`. `indices` is only in the
+  // sparse forms, and an update without it has no sparse forms.
   std::string others;
-  void (*rule)(const Node& node, Terms& t);
+  void (*rule)(const Node& node, UpdateInputs& t);
   NamedAttrs options = {};
   bool has_reference_forms = true;
 };

@@ -8,7 +8,7 @@
 namespace tensorweir::test {
 namespace {
 
-// Whether the op ran. Its gradients, and theirs, must then have the shapes of its inputs.
+// Returns whether the op ran. Its gradients, and theirs, must then have the shapes of its inputs.
 bool CheckGradientShapes(const Sample& sample) {
   std::mt19937 random(1);
   Harness h({}, /*threads=*/1);

@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "core/batching/batcher.h"
-#include "core/batching/row_rules.h"
 #include "core/graph/op_registry.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
@@ -31,9 +30,15 @@ void ExpectRowwise(Session& session, const RunRequest& batch, int64_t items,
   }
 }
 
-TEST(RowRules, NameOpsThatExist) {
-  for (std::string_view op : OpsWithRowRules())
-    EXPECT_NE(OpRegistry::Global().Find(op), nullptr) << op;
+// A helper that declares many ops must not hand its rule to a random or stateful one.
+TEST(BatchingRules, AreOnlyOnPureOpsAndLookups) {
+  std::vector<std::string> impure;
+  for (const auto& [name, op] : OpRegistry::Global().ops()) {
+    const bool is_random = op->FindAttr("seed") >= 0 || name.starts_with("Stateless");
+    if (op->batching.is_rowwise != nullptr && (op->effect != Effect::kNone || is_random))
+      impure.push_back(op->name);
+  }
+  EXPECT_THAT(impure, testing::ElementsAre("LookupTableFindV2", "ResourceGather"));
 }
 
 // Each op's sample, with each choice of its inputs as the batch.
@@ -66,7 +71,7 @@ TEST(Batchability, HoldsOnlyWhereABatchEqualsItsItems) {
       if (request.feeds.empty() || !h.builder().status().ok()) continue;
       h.Run({result}).IgnoreError();  // It commits the nodes.
       request.fetches = {result.edge.node->name};
-      const absl::StatusOr<Batchability> proof = h.session().ProveBatchable(request);
+      const absl::StatusOr<Batchability> proof = ProveBatchable(h.session(), request);
       if (!proof.ok()) continue;
       proved.insert(sample.op);
       ExpectRowwise(h.session(), request, kItems, *proof);
@@ -107,7 +112,7 @@ TEST(Batchability, FollowsShapeArithmeticAndCalls) {
     SCOPED_TRACE(lines);
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", RandomTensor(random, DType::kFloat64, {9, 6})}}, {"y"}};
-    ExpectRowwise(script.session(), request, 9, Must(script.session().ProveBatchable(request)));
+    ExpectRowwise(script.session(), request, 9, Must(ProveBatchable(script.session(), request)));
   }
 }
 
@@ -136,6 +141,7 @@ TEST(Batchability, RefusesWhatOnlyLooksRowwise) {
            "Neg(x, ^a)",
            "v = VarHandleOp() dtype={type: DT_DOUBLE} shape={shape {}}\n"
            "set = AssignVariableOp(v, 1.0)\n y = Neg(x, ^set)",
+           "y = Print(x, x)",
            "y = Identity(n)",
        }) {
     // NOLINTEND(bugprone-suspicious-missing-comma)
@@ -143,7 +149,7 @@ TEST(Batchability, RefusesWhatOnlyLooksRowwise) {
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", MakeTensor(DType::kFloat64, {2, 6}, Doubles(12, 1))}}, {"y"}};
     Must(script.session().Run(request));
-    EXPECT_FALSE(script.session().ProveBatchable(request).ok());
+    EXPECT_FALSE(ProveBatchable(script.session(), request).ok());
   }
 }
 
@@ -154,7 +160,7 @@ class Batches : public testing::Test {
                                      const StopToken& last_stop = {}) {
     Must(script_.Run({}, {}, {"init"}));
     const auto table =
-        script_.session().FindVariable(*Must(script_.session().graph().FindNode("table")));
+        script_.session().state().FindVariable(*Must(script_.session().graph().FindNode("table")));
     EXPECT_TRUE(table->lock().TryLock(/*exclusive=*/true));
     std::vector<RunResult> results(indices.size());
     std::vector<std::jthread> threads;

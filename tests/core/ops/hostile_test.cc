@@ -11,7 +11,7 @@ namespace tensorweir::test {
 
 namespace {
 
-struct Call {
+struct OpCall {
   const OpDef* op;
   std::vector<Tensor> inputs;
   NamedAttrs attrs;
@@ -21,8 +21,8 @@ class Generator {
  public:
   explicit Generator(uint32_t seed) : random_(seed) {}
 
-  Call Random(const OpDef& op) {
-    Call call{&op};
+  OpCall Random(const OpDef& op) {
+    OpCall call{&op};
     common_ = FreshShape();
     for (const AttrDef& def : op.attrs)
       call.attrs.emplace_back(def.name,
@@ -43,9 +43,9 @@ class Generator {
     return call;
   }
 
-  // A valid call in float32 or float64, with one thing changed.
-  Call Mutated(const Sample& sample) {
-    Call call{OpRegistry::Global().Find(sample.op), {}, sample.attrs};
+  // Returns a valid call in float32 or float64, with one thing changed.
+  OpCall Mutated(const Sample& sample) {
+    OpCall call{OpRegistry::Global().Find(sample.op), {}, sample.attrs};
     const DType real = Pick({DType::kFloat32, DType::kFloat64});
     for (const Sample::Input& input : sample.inputs) {
       const Tensor value = input.Make(random_);
@@ -176,9 +176,9 @@ void AddFunctions(GraphEdit& library) {
   }
 }
 
-// Optimized with constant inputs, or unoptimized with fed ones. Variables are fetched afterwards
-// too.
-RunResult Attempt(const Call& call, bool optimize) {
+// Runs the call optimized with constant inputs, or unoptimized with fed ones. Variables are fetched
+// afterwards too.
+RunResult Attempt(const OpCall& call, bool optimize) {
   Harness h(optimize ? Optimizations() : Optimizations::None(), /*threads=*/1);
   if (call.op->calls_functions) AddFunctions(h.builder().edit());
   std::vector<Expr> inputs;
@@ -213,7 +213,7 @@ RunResult Attempt(const Call& call, bool optimize) {
 }
 
 // Returns whether the call was accepted.
-bool CheckCall(const Call& call) {
+bool CheckCall(const OpCall& call) {
   std::string text = call.op->name;
   for (const Tensor& input : call.inputs)
     absl::StrAppend(&text, " ", input.type(), Summarize(input, 8));
@@ -253,7 +253,7 @@ class HostileCalls : public testing::Test {
   // With --gtest_repeat, the last line has the count of all repetitions.
   static void TearDownTestSuite() { std::cout << refused << " calls were refused so far\n"; }
 
-  static int Accepts(const Call& call) {
+  static int Accepts(const OpCall& call) {
     const bool is_accepted = CheckCall(call);
     refused += is_accepted ? 0 : 1;
     return is_accepted ? 1 : 0;

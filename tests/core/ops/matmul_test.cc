@@ -3,7 +3,7 @@
 namespace tensorweir::test {
 namespace {
 
-// Element (row, column) of the matrix at `batch`, which broadcasts.
+// Returns element (row, column) of the matrix at `batch`, which broadcasts.
 double At(const Tensor& x, bool flip, const Dims& batch, int64_t row, int64_t column) {
   const Dims& shape = x.shape();
   int64_t flat = 0;
