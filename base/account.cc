@@ -1,23 +1,48 @@
 #include "base/account.h"
 
 #include <deque>
-#include <mutex>
 
 #include "base/errors.h"
+#include "base/machine.h"
+#include "base/mutex.h"
 
 namespace tensorweir {
 namespace {
 
 thread_local Account* current = nullptr;
-thread_local bool may_overdraw = false;
+using OverdraftSize = Account::Overdraft::Size;
+
+thread_local OverdraftSize overdraft_size = OverdraftSize::kNone;
+std::atomic<const Account*> opened_last = nullptr;
+
+// Returns whether the thread may pass a limit by `excess`, where a bounded overdraft allows
+// `bound`.
+bool Covers(int64_t excess, int64_t bound) {
+  return overdraft_size == OverdraftSize::kUnbounded ||
+         (overdraft_size == OverdraftSize::kBounded && excess <= bound);
+}
 
 }  // namespace
 
 Account& Account::Open(const Limits& limits) {
-  static std::mutex mutex;
+  static Mutex mutex;
   static auto* const accounts = new std::deque<Account>;
-  const std::lock_guard lock(mutex);
-  return accounts->emplace_back(limits);
+  const MutexLock lock(mutex);
+  Account& account = accounts->emplace_back(limits);
+  account.opened_before_ = opened_last;
+  opened_last = &account;
+  return account;
+}
+
+int64_t Account::UsedByAll() {
+  int64_t bytes = 0;
+  for (const Account* each = opened_last; each != nullptr; each = each->opened_before_)
+    bytes += each->used(Quota::kHost);
+  return bytes;
+}
+
+int64_t Account::host_limit() const {
+  return std::min<int64_t>(limits.host_bytes, HostMemoryLimit());
 }
 
 Account& Account::OfServer() {
@@ -35,8 +60,10 @@ std::chrono::nanoseconds& Account::TimeQueued() {
 Account::Scope::Scope(Account& account) : outer_(std::exchange(current, &account)) {}
 Account::Scope::~Scope() { current = outer_; }
 
-Account::Overdraft::Overdraft() : outer_(std::exchange(may_overdraw, true)) {}
-Account::Overdraft::~Overdraft() { may_overdraw = outer_; }
+OverdraftSize Account::Overdraft::Current() { return overdraft_size; }
+Account::Overdraft::Overdraft(Size size)
+    : outer_(std::exchange(overdraft_size, std::max(overdraft_size, size))) {}
+Account::Overdraft::~Overdraft() { overdraft_size = outer_; }
 
 absl::Status Charge::Add(int64_t bytes) {
   const bool is_host = quota_ == Quota::kHost;
@@ -45,14 +72,23 @@ absl::Status Charge::Add(int64_t bytes) {
   // Adding first and taking back would refuse the tenant's other requests meanwhile.
   int64_t before = used.load(std::memory_order_relaxed);
   do {
-    if (bytes > limit - before && !may_overdraw) {
-      return ResourceExhausted("cannot take ", bytes, " more bytes: the tenant holds ", before,
-                               ", and its quota is ", limit, " (",
-                               is_host ? "host_memory_mb" : "device_memory_mb", ")");
+    if (bytes > limit - before && !Covers(bytes - (limit - before), limit)) {
+      const std::string message = absl::StrCat(
+          "cannot take ", bytes, " more bytes: the tenant holds ", before, ", and its quota is ",
+          limit, " (", is_host ? "host_memory_mb" : "device_memory_mb", ")");
+      return is_host ? OutOfMemoryError(message) : absl::ResourceExhaustedError(message);
     }
   } while (!used.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
   bytes_ += bytes;
-  return absl::OkStatus();
+  // The accounts are added up only when one enters another MiB. That keeps small charges cheap, and
+  // lets a full server still answer the calls that free memory.
+  if (!is_host || (before ^ (before + bytes)) >> 20 == 0) return absl::OkStatus();
+  const int64_t total = Account::UsedByAll();
+  const int64_t most = HostMemoryLimit();
+  if (total <= most || Covers(total - most, most / 16)) return absl::OkStatus();
+  Remove(bytes);
+  return OutOfMemory("cannot take ", bytes, " more bytes: the server holds ", total - bytes,
+                     ", and its limit is ", most, " (--max_memory_mb)");
 }
 
 void Charge::Remove(int64_t bytes) {

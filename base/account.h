@@ -20,6 +20,7 @@ class Account {
     double weight = 1;  // Of its share of a busy device.
     int64_t host_bytes = INT64_MAX;
     int64_t device_bytes = INT64_MAX;  // On all devices together.
+    int64_t disk_bytes = INT64_MAX;
   };
   class Scope;
   class Overdraft;
@@ -39,14 +40,18 @@ class Account {
     limits.weight = given.weight;
     limits.host_bytes = given.host_bytes;
     limits.device_bytes = given.device_bytes;
+    limits.disk_bytes = given.disk_bytes;
   }
 
   int64_t used(Quota quota) const { return used_[static_cast<int>(quota)]; }
+  // Returns its quota of the host's memory, or the server's limit if that is less.
+  int64_t host_limit() const;
 
   struct {
     std::atomic<double> weight;
     std::atomic<int64_t> host_bytes;
     std::atomic<int64_t> device_bytes;
+    std::atomic<int64_t> disk_bytes;
   } limits;
   // Runs that found their plan in a cache, and plans that were compiled for one.
   std::atomic<int64_t> cache_hits = 0;
@@ -55,7 +60,11 @@ class Account {
  private:
   friend class Charge;
 
+  // Returns what all open accounts hold of the host's memory.
+  static int64_t UsedByAll();
+
   std::atomic<int64_t> used_[2] = {0, 0};
+  const Account* opened_before_ = nullptr;
 };
 
 class Account::Scope {
@@ -69,24 +78,30 @@ class Account::Scope {
   Account* const outer_;
 };
 
-// While one lives, the thread's charges are counted but never refused.
+// While one lives, the thread's charges may pass the limits. They are still counted.
 class Account::Overdraft {
  public:
-  Overdraft();
+  // kBounded allows twice an account's quota, and a sixteenth more than the server's limit.
+  enum class Size : uint8_t { kNone, kBounded, kUnbounded };
+
+  static Size Current();
+
+  explicit Overdraft(Size size = Size::kUnbounded);
   Overdraft(const Overdraft&) = delete;
   Overdraft& operator=(const Overdraft&) = delete;
   ~Overdraft();
 
  private:
-  const bool outer_;
+  const Size outer_;
 };
 
-// Bytes that count against an account for as long as this lives. The account is the one that was
-// current when it was made.
+// Bytes that count against an account for as long as this lives. By default the account is the one
+// that was current when it was made.
 class Charge {
  public:
   Charge() = default;
   explicit Charge(Quota quota) : quota_(quota) {}
+  explicit Charge(Account& account) : account_(&account) {}
   Charge(Charge&& other) noexcept
       : account_(other.account_), quota_(other.quota_), bytes_(std::exchange(other.bytes_, 0)) {}
   Charge& operator=(Charge&& other) noexcept {
@@ -100,7 +115,8 @@ class Charge {
   Account& account() const { return *account_; }
   int64_t bytes() const { return bytes_; }
 
-  // RESOURCE_EXHAUSTED, and no change, if the account would then be over its quota.
+  // RESOURCE_EXHAUSTED, and no change, if the account would then be over its quota, or the
+  // server over HostMemoryLimit.
   absl::Status Add(int64_t bytes);
   void Remove(int64_t bytes);
   absl::Status Set(int64_t bytes);

@@ -8,6 +8,7 @@ namespace tensorweir {
 namespace {
 
 constexpr std::string_view kNodePayload = "tensorweir/node";
+constexpr std::string_view kMemoryPayload = "tensorweir/out_of_memory";
 constexpr size_t kMaxQuotedBytes = 256;
 
 std::string Escape(std::string_view text) {
@@ -24,11 +25,25 @@ std::string AsText(std::string_view text) {
   return utf8_range::IsStructurallyValid(text) ? std::string(text) : absl::CHexEscape(text);
 }
 
-absl::Status WithContext(const absl::Status& status, std::string_view context) {
-  if (status.ok()) return status;
-  absl::Status result(status.code(), absl::StrCat(context, ": ", status.message()));
-  if (auto node = status.GetPayload(kNodePayload)) result.SetPayload(kNodePayload, *node);
+absl::Status OutOfMemoryError(std::string_view message) {
+  absl::Status status = absl::ResourceExhaustedError(message);
+  status.SetPayload(kMemoryPayload, absl::Cord());
+  return status;
+}
+
+bool IsOutOfMemory(const absl::Status& status) {
+  return status.GetPayload(kMemoryPayload).has_value();
+}
+
+absl::Status WithMessage(const absl::Status& status, std::string_view message) {
+  absl::Status result(status.code(), message);
+  status.ForEachPayload(
+      [&](std::string_view type, const absl::Cord& payload) { result.SetPayload(type, payload); });
   return result;
+}
+
+absl::Status WithContext(const absl::Status& status, std::string_view context) {
+  return status.ok() ? status : WithMessage(status, absl::StrCat(context, ": ", status.message()));
 }
 
 absl::Status WithNodeContext(const absl::Status& status, std::string_view name,

@@ -22,6 +22,10 @@ absl::Status FailedPrecondition(const auto&... parts) {
 absl::Status ResourceExhausted(const auto&... parts) {
   return absl::ResourceExhaustedError(absl::StrCat(parts...));
 }
+// This RESOURCE_EXHAUSTED is marked, so that the server can add what the caller might free.
+absl::Status OutOfMemoryError(std::string_view message);
+absl::Status OutOfMemory(const auto&... parts) { return OutOfMemoryError(absl::StrCat(parts...)); }
+bool IsOutOfMemory(const absl::Status& status);
 absl::Status Unimplemented(const auto&... parts) {
   return absl::UnimplementedError(absl::StrCat(parts...));
 }
@@ -31,6 +35,9 @@ std::string Quote(std::string_view text);
 
 // `text` if it is UTF-8, as a message's string must be, and else with escapes for its bytes.
 std::string AsText(std::string_view text);
+
+// Returns `status` with another message, and the same code and payloads.
+absl::Status WithMessage(const absl::Status& status, std::string_view message);
 
 // `status` with "context: " before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);

@@ -6,12 +6,12 @@ namespace tensorweir {
 constexpr std::chrono::milliseconds kPollInterval(10);
 
 bool FairLock::TryLock(bool exclusive) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return waiters_.empty() && TakeIfFree(exclusive);
 }
 
 absl::Status FairLock::Lock(bool exclusive, const StopToken& stop) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (waiters_.empty() && TakeIfFree(exclusive)) return absl::OkStatus();
   Waiter self{.exclusive = exclusive};
   const auto position = waiters_.insert(waiters_.end(), &self);
@@ -26,13 +26,13 @@ absl::Status FairLock::Lock(bool exclusive, const StopToken& stop) {
 }
 
 void FairLock::Unlock() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   --holders_;
   GrantWaiters();
 }
 
 bool FairLock::HasWaiters() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return !waiters_.empty();
 }
 

@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 #include <list>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "base/stop_token.h"
 
 namespace tensorweir {
@@ -25,13 +25,13 @@ class FairLock {
     std::condition_variable wake;
   };
 
-  bool TakeIfFree(bool exclusive);
-  void GrantWaiters();
+  bool TakeIfFree(bool exclusive) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void GrantWaiters() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  std::mutex mutex_;  // Guards the rest.
-  int holders_ = 0;
-  bool exclusive_ = false;
-  std::list<Waiter*> waiters_;
+  Mutex mutex_;
+  int holders_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool exclusive_ ABSL_GUARDED_BY(mutex_) = false;
+  std::list<Waiter*> waiters_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

@@ -15,8 +15,10 @@ struct Limits {
   int nesting = 32;      // Of lists and optionals. At most kMaxNesting.
   int call_depth = 500;  // Of calls, conditionals and loops.
   int64_t image_pixels = int64_t{1} << 28;
-  int plans = 64;  // That one session keeps.
+  int plans = 4096;  // One session keeps at most this many.
   std::chrono::seconds run_time = std::chrono::days(1);
+  int64_t queue_bytes = 512 << 20;  // One tenant's open requests may take this much together.
+  int64_t memory_bytes = 0;         // Zero leaves it to HostMemoryLimit.
 };
 
 // The process's own. They are set before a second thread starts, and only read after that.

@@ -22,6 +22,12 @@ struct StopToken {
     return limit < deadline ? StopToken{limit, cancelled, true} : *this;
   }
 
+  // Returns whether Check fails, which it then always will. This needs no memory.
+  bool IsStopped() const {
+    return (deadline != Clock::time_point::max() && Clock::now() >= deadline) ||
+           (cancelled != nullptr && cancelled->load(std::memory_order_relaxed));
+  }
+
   absl::Status Check() const {
     if (deadline != Clock::time_point::max() && Clock::now() >= deadline) {
       return absl::DeadlineExceededError(is_limit ? "the run took longer than --max_run_seconds"

@@ -7,9 +7,9 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <mutex>
 
 #include "absl/random/random.h"
+#include "base/mutex.h"
 
 namespace tensorweir {
 namespace {
@@ -64,6 +64,13 @@ absl::StatusOr<std::string> InputFile::Read(int64_t offset, int64_t bytes) const
   return content;
 }
 
+FileIdentity InputFile::identity() const {
+  struct stat facts{};
+  fstat(*file_, &facts);
+  return {static_cast<int64_t>(facts.st_dev), static_cast<int64_t>(facts.st_ino),
+          facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec};
+}
+
 OutputFile::~OutputFile() {
   if (file_ && !temporary_.empty()) unlink(temporary_.c_str());
 }
@@ -73,6 +80,7 @@ std::string OutputFile::temporary_name() const { return fs::path(temporary_).fil
 absl::Status OutputFile::Append(std::string_view bytes) {
   // Starting the disk early leaves Sync little to wait for.
   constexpr int64_t kBurstBytes = 16 << 20;
+  RETURN_IF_ERROR(usage_->Add(std::ssize(bytes)));
   while (!bytes.empty()) {
     const ssize_t count =
         pwrite(*file_, bytes.data(), std::min<size_t>(bytes.size(), kBurstBytes), size_);
@@ -129,9 +137,9 @@ void RemoveAbandoned(const std::string& folder) {
 }
 
 absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::Make() {
-  static std::mutex mutex;
+  static Mutex mutex;
   static std::weak_ptr<const TemporaryFolder> of_this_process;
-  const std::lock_guard lock(mutex);
+  const MutexLock lock(mutex);
   std::shared_ptr<const TemporaryFolder> parent = of_this_process.lock();
   std::error_code error;
   // The system may have cleared its temporary files since.
@@ -146,6 +154,8 @@ absl::StatusOr<std::shared_ptr<const TemporaryFolder>> TemporaryFolder::Make() {
   if (mkdtemp(path.data()) == nullptr) return SystemError("write", "$TMPDIR");
   std::shared_ptr<TemporaryFolder> folder(new TemporaryFolder(std::move(path)));
   folder->parent_ = std::move(parent);
+  folder->usage_ = &DiskUsage::Of(Account::Current());
+  folder->usage_->AddFolder(folder->path());
   return folder;
 }
 
@@ -169,6 +179,7 @@ TemporaryFolder::~TemporaryFolder() {
   lock_ = Descriptor(-1);  // A network file system keeps a file that is open.
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  if (usage_ != nullptr) usage_->RemoveFolder(path_);
 }
 
 }  // namespace tensorweir

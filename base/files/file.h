@@ -1,6 +1,7 @@
 // Open files. Only Files opens them, and their errors give the name that the client used.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/files/disk_usage.h"
 
 namespace tensorweir {
 
@@ -35,11 +37,16 @@ class Descriptor {
   int number_;
 };
 
+// The device, the inode and the time of the last write, which together tell a file from one that
+// replaced it.
+using FileIdentity = std::array<int64_t, 4>;
+
 class InputFile {
  public:
   InputFile(Descriptor file, std::string name, int64_t size)
       : file_(std::move(file)), name_(std::move(name)), size_(size) {}
 
+  FileIdentity identity() const;
   const std::string& name() const { return name_; }
   int64_t size() const { return size_; }
   // DATA_LOSS unless the file has these bytes.
@@ -85,6 +92,7 @@ class OutputFile {
   std::string path_;
   std::string temporary_;  // Empty once it has its name.
   int64_t size_ = 0;
+  DiskUsage* usage_ = &DiskUsage::Of(Account::Current());
   int64_t on_its_way_ = 0;  // How much the disk has been asked to take.
 };
 
@@ -98,7 +106,7 @@ void RemoveAbandoned(const std::string& folder);
 // A new folder that only this user can look into, and which goes with this object.
 class TemporaryFolder {
  public:
-  // This one is empty, and is among the system's temporary files.
+  // Makes an empty one among the system's temporary files, at the expense of the thread's account.
   static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> Make();
   // This one holds a file called "lock". An error says that `name` cannot be written.
   static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> MakeIn(const std::string& parent,
@@ -116,6 +124,7 @@ class TemporaryFolder {
   // It either has a lock or lies in a folder that has, so that many take only one descriptor.
   Descriptor lock_{-1};
   std::shared_ptr<const TemporaryFolder> parent_;
+  DiskUsage* usage_ = nullptr;  // It is set if the folder counts against an account by itself.
 };
 
 }  // namespace tensorweir

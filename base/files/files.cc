@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <mutex>
 
 #include "absl/random/random.h"
 #include "absl/strings/strip.h"
+#include "base/mutex.h"
 
 namespace tensorweir {
 namespace {
@@ -32,7 +32,7 @@ std::string TemporaryBeside(const fs::path& path) {
 }
 
 // Held from the making of a temporary name until the file is locked or has lost that name.
-std::mutex temporaries_mutex;
+Mutex temporaries_mutex;
 
 }  // namespace
 
@@ -73,6 +73,8 @@ absl::StatusOr<std::string> Files::ResolveNew(std::string_view name) const {
   for (fs::path at = fs::path(path).parent_path(); !fs::exists(at, error) && !error;
        at = at.parent_path())
     missing.push_back(at);
+  RETURN_IF_ERROR(
+      DiskUsage::Of(Account::Current()).Add((std::ssize(missing) + 1) * DiskUsage::kBytesPerEntry));
   for (const fs::path& folder : std::views::reverse(missing)) {
     fs::create_directory(folder, error);
     RETURN_IF_ERROR(Failure(error, "make the folder of", name));
@@ -138,7 +140,7 @@ absl::StatusOr<std::string> Files::Read(std::string_view name) const {
 absl::StatusOr<OutputFile> Files::Create(std::string_view name, bool tidies) const {
   ASSIGN_OR_RETURN(std::string path, ResolveNew(name));
   std::string temporary = TemporaryBeside(path);
-  const std::lock_guard lock(temporaries_mutex);
+  const MutexLock lock(temporaries_mutex);
   if (tidies) RemoveAbandoned(fs::path(path).parent_path());
   Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) return SystemError("create", name);
@@ -176,8 +178,8 @@ absl::Status Files::Link(std::string_view from, std::string_view to) const {
   ASSIGN_OR_RETURN(const std::string source, Resolve(from, /*writing=*/true));
   ASSIGN_OR_RETURN(const std::string target, ResolveNew(to));
   const std::string temporary = TemporaryBeside(target);
-  if (const std::lock_guard lock(temporaries_mutex); link(source.c_str(), temporary.c_str()) != 0 ||
-                                                     rename(temporary.c_str(), target.c_str()) != 0)
+  if (const MutexLock lock(temporaries_mutex); link(source.c_str(), temporary.c_str()) != 0 ||
+                                               rename(temporary.c_str(), target.c_str()) != 0)
     return SystemError("write", to);
   return SyncFolderOf(target, to);
 }

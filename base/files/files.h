@@ -39,6 +39,8 @@ class Files {
     return files;
   }
 
+  const std::string& root() const { return root_; }
+
   // Fails for a name that is out of reach, whether or not there is such a file.
   absl::Status Check(std::string_view name) const { return Resolve(name, false).status(); }
   bool AreSame(std::string_view a, std::string_view b) const {

@@ -6,7 +6,7 @@
 
 #include <cstdio>
 #include <filesystem>
-#include <mutex>
+#include "base/mutex.h"
 
 namespace tensorweir {
 namespace {
@@ -49,8 +49,8 @@ absl::StatusOr<StagedFolder> StagedFolder::Begin(const Files& files, const std::
 }
 
 absl::Status StagedFolder::Commit(const FolderLayout& layout) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  static Mutex mutex;
+  const MutexLock lock(mutex);
   if (!IsThere(path_)) {
     if (rename(StagedPath().c_str(), path_.c_str()) != 0) return SystemError("write", name_);
     return SyncFolderOf(path_, name_);

@@ -23,6 +23,24 @@ int64_t Padded(int64_t items) {
 
 }  // namespace
 
+absl::Status EvaluateNode(Session& session, const Node& node, std::span<Value> inputs,
+                          std::span<Value> outputs) {
+  const auto compile = [&](const Environment& environment) {
+    return CompileNode(node, inputs, environment, {.device = kHost});
+  };
+  ASSIGN_OR_RETURN(PreparedRun run, session.PrepareUncached(compile, session.options(), {}));
+  return run.Execute(inputs, outputs, {});
+}
+
+absl::StatusOr<Batchability> ProveBatchable(Session& session, const RunRequest& request) {
+  ASSIGN_OR_RETURN(const Request resolved, session.Resolve(request));
+  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+  std::vector<TensorType> feeds;
+  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
+  return ProveBatchable(region, feeds, session.environment(),
+                        std::bind_front(EvaluateNode, std::ref(session)));
+}
+
 struct Batcher::Entry {
   enum class State : uint8_t { kWaiting, kLeading, kTaken, kDone };
 
@@ -71,20 +89,20 @@ std::shared_ptr<Batcher::BatchQueue> Batcher::FindQueue(const RunRequest& reques
     if (is_scalar) key.Add(value.bytes());
   }
   for (std::string_view name : request.fetches) key.Add(name);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = queues_.find(key.bytes()); found != queues_.end()) return found->second;
   if (queues_.size() == kMaxQueues) queues_.clear();  // Those in use live on until they are empty.
   return queues_[key.bytes()] = std::make_shared<BatchQueue>();
 }
 
 void Batcher::Forget(const BatchQueue& queue) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   absl::erase_if(queues_, [&](const auto& entry) { return entry.second.get() == &queue; });
 }
 
 absl::Status Batcher::Wait(BatchQueue& queue, const std::shared_ptr<Entry>& entry) {
   using enum Entry::State;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!std::exchange(queue.is_led, true)) {
     entry->state = kLeading;
     return absl::OkStatus();
@@ -107,7 +125,7 @@ Batcher::Entries Batcher::Gather(BatchQueue& queue, const std::shared_ptr<Entry>
   entries.reserve(kMaxItems);
   int64_t items = leader->items;
   int64_t bytes = leader->bytes;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(queue.waiting, [&](const std::shared_ptr<Entry>& entry) {
     if (items + entry->items > kMaxItems || bytes + entry->bytes > kMaxBytes ||
         !entry->stop.Check().ok())
@@ -159,7 +177,7 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
 }
 
 void Batcher::Finish(BatchQueue& queue, const Entries& entries) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   queue.is_led = !queue.waiting.empty();
   // The next leader is woken first, so that the device does not idle while the replies go out.
   if (queue.is_led) {
@@ -173,6 +191,20 @@ void Batcher::Finish(BatchQueue& queue, const Entries& entries) {
     entry->state = Entry::State::kDone;
     entry->wake.notify_one();
   }
+}
+
+// Inline runs come one after another, so none sees another waiting. But if a request follows the
+// last so closely that no reply can have made the trip, others are queued.
+std::optional<RunResult> Batcher::TryRunAlone(const RunRequest& request, double max_cost) {
+  constexpr int kGapsPerRun = 8;
+  const auto start = StopToken::Clock::now();
+  if (running_.load(std::memory_order_relaxed) > 0 ||
+      start < crowded_until_.load(std::memory_order_relaxed))
+    return std::nullopt;
+  std::optional<RunResult> result = TryRun(session_, request, max_cost);
+  const auto end = StopToken::Clock::now();
+  crowded_until_.store(end + (end - start) / kGapsPerRun, std::memory_order_relaxed);
+  return result;
 }
 
 RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observer observe) {
@@ -192,11 +224,11 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
     entry->bytes += value.byte_size();
   }
 
-  if (std::unique_lock lock(mutex_); !std::exchange(queue->is_led, true)) {
+  if (MutexLock lock(mutex_); !std::exchange(queue->is_led, true)) {
     entry->state = Entry::State::kLeading;
   } else {
     lock.unlock();
-    std::call_once(queue->proving, [&] { queue->proof = session_.ProveBatchable(request); });
+    std::call_once(queue->proving, [&] { queue->proof = ProveBatchable(session_, request); });
     if (!queue->proof.ok() || !queue->proof->StillHolds()) {
       RunResult result = run_alone();
       // Once the variables have values, or have other shapes, there may be a proof again.

@@ -2,11 +2,20 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.h"
+#include "core/batching/batchability.h"
 #include "core/runtime/session.h"
 
 namespace tensorweir {
+
+// Computes a node without effects on the host. It suits a NodeEvaluator.
+absl::Status EvaluateNode(Session& session, const Node& node, std::span<Value> inputs,
+                          std::span<Value> outputs);
+
+// Shows that requests like this one can be joined along their feeds' first axis, or says why that
+// cannot be shown. Scalar feeds are taken to be the same in all.
+absl::StatusOr<Batchability> ProveBatchable(Session& session, const RunRequest& request);
 
 // Joins a session's like requests of one account into one run, where a Batchability allows it.
 //
@@ -25,8 +34,10 @@ class Batcher {
 
   // Whether it is of a form that could be joined: rows in, results out, and nothing else.
   static bool Suits(const RunRequest& request) { return ItemsIn(request) > 0; }
-  // Whether requests are running here.
-  bool is_busy() const { return running_.load(std::memory_order_relaxed) > 0; }
+
+  // Runs a cached plan of at most `max_cost` at once, unless other requests seem to be arriving,
+  // which a batch would serve better.
+  std::optional<RunResult> TryRunAlone(const RunRequest& request, double max_cost);
 
   // Gives what Session::Run would, rounding aside.
   RunResult Run(const RunRequest& request, const StopToken& stop, Observer observe);
@@ -50,8 +61,9 @@ class Batcher {
 
   Session& session_;
   std::atomic<int> running_ = 0;
-  std::mutex mutex_;  // Guards the queues and their entries.
-  absl::flat_hash_map<std::string, std::shared_ptr<BatchQueue>> queues_;
+  std::atomic<StopToken::Clock::time_point> crowded_until_;
+  Mutex mutex_;  // It also guards what the queues and their entries hold.
+  absl::flat_hash_map<std::string, std::shared_ptr<BatchQueue>> queues_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

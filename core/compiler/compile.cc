@@ -2,20 +2,26 @@
 
 #include <algorithm>
 
-#include "core/compiler/passes.h"
+#include "core/compiler/lower/lower.h"
+#include "core/compiler/optimize/cached_values.h"
+#include "core/compiler/optimize/dead_code.h"
+#include "core/compiler/optimize/matmul_epilogue.h"
+#include "core/compiler/optimize/place.h"
+#include "core/compiler/schedule/schedule.h"
 
 namespace tensorweir {
 namespace {
 
 enum class Runs : bool { kOnce, kInLoop };
 
-absl::Status Optimize(Program& program, Runs runs, Environment& environment, Plan& plan) {
-  const Optimizations& enabled = environment.options().optimizations;
+absl::Status Optimize(Program& program, Runs runs, const Environment& environment, Plan& plan) {
+  const Optimizations& enabled = environment.options.optimizations;
   const bool hoists = enabled.cached_values && runs == Runs::kInLoop;
   EliminateDeadCode(program);
   Place(program, environment);
+  RETURN_IF_ERROR(environment.stop.Check());
   plan.placements = ListPlacements(program);
-  if (const auto& log = environment.options().log_placement)
+  if (const auto& log = environment.options.log_placement)
     std::ranges::for_each(plan.placements, std::cref(log));
   if (std::ranges::any_of(program.instructions,
                           [](const Instruction& i) { return i.IsMatMul(); })) {
@@ -31,10 +37,12 @@ absl::Status Optimize(Program& program, Runs runs, Environment& environment, Pla
   return Schedule(program, environment, plan);
 }
 
-Plan Finish(const absl::Status& lowered, Program& program, Environment& environment,
-            Runs runs = Runs::kOnce) {
+Plan MakePlan(const absl::Status& lowered, Program& program, const Environment& environment,
+              Runs runs = Runs::kOnce) {
   Plan plan;
   plan.compile_error = lowered.ok() ? Optimize(program, runs, environment, plan) : lowered;
+  // An error under a guard becomes a step, and that must not happen to a cancellation.
+  if (environment.stop.IsStopped()) plan.compile_error = environment.stop.Check();
   if (!plan.compile_error.ok()) plan.steps.clear();
   plan.variables = std::move(program.variables);
   plan.rolls_back = std::ranges::any_of(plan.variables, &VariableUse::rolls_back);
@@ -45,41 +53,33 @@ Plan Finish(const absl::Status& lowered, Program& program, Environment& environm
 
 }  // namespace
 
-absl::Status Schedule(Program& program, Environment& environment, Plan& plan) {
-  const Optimizations& enabled = environment.options().optimizations;
-  if (enabled.fuse) Fuse(program);
-  if (environment.devices().size() > 1) InsertTransfers(program);
-  ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
-  return Bind(program, memory, environment, plan);
-}
-
-Plan Compile(const Region& region, std::span<const Value> arguments, Environment& environment,
+Plan Compile(const Region& region, std::span<const Value> arguments, const Environment& environment,
              const std::optional<Caller>& caller) {
-  const Account::Scope payer(*environment.options().owner);
+  const Account::Scope payer(*environment.options.owner);
   Program program{.results_to_host = !caller,
                   .checks_updates = caller ? caller->checks_updates : region.checks_updates};
   for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
-  return Finish(
+  return MakePlan(
       Lower(region, arguments, caller ? caller->placement : Placement(), environment, program),
       program, environment);
 }
 
 Plan CompileIteration(const Region& region, std::span<const Value> arguments,
-                      const std::vector<bool>& invariant, Environment& environment,
+                      const std::vector<bool>& invariant, const Environment& environment,
                       const Caller& caller) {
-  const Account::Scope payer(*environment.options().owner);
+  const Account::Scope payer(*environment.options.owner);
   Program program{.checks_updates = caller.checks_updates};
   const absl::Status lowered = Lower(region, arguments, caller.placement, environment, program);
   for (size_t i = 0; i < program.arguments.size(); ++i)
     program.buffers[program.arguments[i]].is_invariant = invariant[i];
-  return Finish(lowered, program, environment, Runs::kInLoop);
+  return MakePlan(lowered, program, environment, Runs::kInLoop);
 }
 
-Plan CompileNode(const Node& node, std::span<const Value> inputs, Environment& environment,
+Plan CompileNode(const Node& node, std::span<const Value> inputs, const Environment& environment,
                  const Placement& placement) {
-  const Account::Scope payer(*environment.options().owner);
+  const Account::Scope payer(*environment.options.owner);
   Program program;
-  return Finish(LowerNode(node, inputs, placement, environment, program), program, environment);
+  return MakePlan(LowerNode(node, inputs, placement, environment, program), program, environment);
 }
 
 }  // namespace tensorweir

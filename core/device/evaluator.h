@@ -1,11 +1,13 @@
+// The interface that a back end implements.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <vector>
 
-#include "core/compiler/ir/environment.h"
+#include "core/device/device_info.h"
 #include "core/device/fair_share.h"
+#include "kernels/ir/primitive.h"
 
 namespace tensorweir {
 
@@ -33,6 +35,8 @@ class Evaluator {
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;
+  // Returns the pool for its kernels' contexts, or null if they need none.
+  virtual ir::ThreadPool* thread_pool() const { return nullptr; }
 
   DeviceCounters counters;
   FairShare share;

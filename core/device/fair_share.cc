@@ -39,7 +39,7 @@ void FairShare::Accrue() {
   }
 }
 
-FairShare::AccountQueue& FairShare::Arrive(const Account& account) {
+AccountQueue& FairShare::Arrive(const Account& account) {
   Accrue();
   const auto found = std::ranges::find(queues_, &account, &AccountQueue::account);
   AccountQueue& queue = found != queues_.end() ? *found : queues_.emplace_back(&account);
@@ -56,9 +56,10 @@ FairShare::AccountQueue& FairShare::Arrive(const Account& account) {
 }
 
 bool FairShare::Fits(const AccountQueue& queue, int slots) const {
-  return taken_ + slots <= slots_ || std::ranges::none_of(queues_, [&](const AccountQueue& other) {
+  return taken_ + slots <= slots_ ||
+         std::ranges::none_of(queues_, [&, now = now_](const AccountQueue& other) {
            return &other != &queue &&
-                  (other.slots > 0 || !other.waiters.empty() || now_ - other.left < kAbsence);
+                  (other.slots > 0 || !other.waiters.empty() || now - other.left < kAbsence);
          });
 }
 
@@ -69,7 +70,7 @@ void FairShare::Grant(AccountQueue& queue, int slots, DeviceLease& lease) {
   rank_ = std::max(rank_, queue.rank);
 }
 
-FairShare::AccountQueue* FairShare::LeastServed() {
+AccountQueue* FairShare::LeastServed() {
   AccountQueue* least_served = nullptr;
   for (AccountQueue& queue : queues_) {
     if (!queue.waiters.empty() && (least_served == nullptr || queue.rank < least_served->rank))
@@ -83,9 +84,9 @@ void FairShare::GrantWaiters() {
     AccountQueue& queue = *LeastServed();
     Waiter& waiter = *queue.waiters.front();
     if (!Fits(queue, waiter.slots)) return;
-    const auto is_expected = [&](const AccountQueue& other) {
+    const auto is_expected = [&, now = now_](const AccountQueue& other) {
       return other.rank < queue.rank && other.last_lease_seconds > kLongLeaseSeconds &&
-             now_ - other.left < kGrace;
+             now - other.left < kGrace;
     };
     if (std::ranges::any_of(queues_, is_expected)) return waiter.wake.notify_one();
     Grant(queue, waiter.slots, waiter.lease);
@@ -96,7 +97,7 @@ void FairShare::GrantWaiters() {
 }
 
 bool FairShare::TryEnter(Account& account, int slots, DeviceLease& lease) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   AccountQueue& queue = Arrive(account);
   if (waiting_ > 0 || !Fits(queue, slots)) return false;
   Grant(queue, slots, lease);
@@ -105,7 +106,7 @@ bool FairShare::TryEnter(Account& account, int slots, DeviceLease& lease) {
 
 absl::Status FairShare::Enter(Account& account, int slots, const StopToken& stop,
                               DeviceLease& lease) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   AccountQueue& queue = Arrive(account);
   const Clock::time_point arrived = now_;
   Waiter self{slots, lease};
@@ -129,7 +130,7 @@ absl::Status FairShare::Enter(Account& account, int slots, const StopToken& stop
 }
 
 void FairShare::Leave(DeviceLease& lease) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Accrue();
   AccountQueue& queue = *std::exchange(lease.queue, nullptr);
   queue.slots -= lease.slots;
@@ -140,7 +141,7 @@ void FairShare::Leave(DeviceLease& lease) {
 }
 
 bool FairShare::IsOver(const DeviceLease& lease) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Accrue();
   const AccountQueue* next = LeastServed();
   if (next == nullptr) return false;
@@ -149,7 +150,7 @@ bool FairShare::IsOver(const DeviceLease& lease) {
 }
 
 double FairShare::SecondsOf(const Account& account) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Accrue();
   const auto found = std::ranges::find(queues_, &account, &AccountQueue::account);
   return found == queues_.end() ? 0 : found->seconds;

@@ -4,9 +4,9 @@
 #include <condition_variable>
 #include <deque>
 #include <list>
-#include <mutex>
 
 #include "base/account.h"
+#include "base/mutex.h"
 #include "base/stop_token.h"
 
 namespace tensorweir {
@@ -64,21 +64,23 @@ class FairShare {
  private:
   using Waiter = AccountQueue::Waiter;
 
-  AccountQueue& Arrive(const Account& account);
-  void Accrue();
-  bool Fits(const AccountQueue& queue, int slots) const;
-  void Grant(AccountQueue& queue, int slots, DeviceLease& lease);
-  AccountQueue* LeastServed();
-  void GrantWaiters();
+  AccountQueue& Arrive(const Account& account) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Accrue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool Fits(const AccountQueue& queue, int slots) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Grant(AccountQueue& queue, int slots, DeviceLease& lease)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  AccountQueue* LeastServed() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void GrantWaiters() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool IsOver(const DeviceLease& lease);
 
   int slots_ = 1;
-  std::mutex mutex_;  // Guards the rest, and changes to waiting_.
+  Mutex mutex_;
   std::atomic<int> waiting_ = 0;
-  std::deque<AccountQueue> queues_;
-  int taken_ = 0;
-  double rank_ = 0;  // The highest that an account has had when it got a lease.
-  Clock::time_point now_;
+  std::deque<AccountQueue> queues_ ABSL_GUARDED_BY(mutex_);
+  int taken_ ABSL_GUARDED_BY(mutex_) = 0;
+  double rank_ ABSL_GUARDED_BY(mutex_) =
+      0;  // The highest that an account has had when it got a lease.
+  Clock::time_point now_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

@@ -21,6 +21,11 @@ absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
   return NotFound("the graph has no node ", Quote(name));
 }
 
+std::vector<const Node*> Graph::ConsumersOf(const Node& node) const {
+  const ReaderLock lock(mutex_);
+  return uses_.ConsumersOf(node);
+}
+
 TensorName Graph::Parse(std::string_view name) const {
   const TensorName parsed = ParseTensorName(name);
   if (parsed.node.size() == name.size()) return parsed;
@@ -260,6 +265,7 @@ void GraphEdit::Commit() {
   graph_.edit_mutex_.AssertHeld();
   const WriterLock lock(graph_.mutex_);
   graph_.by_name_.insert(by_name_.begin(), by_name_.end());
+  for (const auto& node : added_) graph_.uses_.Add(*node);
   std::ranges::move(added_, std::back_inserter(graph_.nodes_));
   graph_.functions_.merge(functions_);
   graph_.aliases_.merge(aliases_);

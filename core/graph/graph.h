@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/mutex.h"
 #include "core/graph/node.h"
+#include "core/graph/use_index.h"
 
 namespace tensorweir {
 
@@ -62,6 +63,8 @@ class Graph {
   int64_t size() const;
   // Returns the nodes in order of id.
   std::vector<const Node*> nodes() const;
+  // Returns the nodes that have a data or control edge from `node`, in order of id.
+  std::vector<const Node*> ConsumersOf(const Node& node) const;
 
  private:
   friend class GraphEdit;
@@ -79,6 +82,7 @@ class Graph {
   mutable SharedMutex mutex_ ABSL_ACQUIRED_AFTER(edit_mutex_);
   std::vector<std::unique_ptr<Node>> nodes_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string_view, const Node*> by_name_ ABSL_GUARDED_BY(mutex_);
+  UseIndex uses_ ABSL_GUARDED_BY(mutex_);
   Aliases aliases_ ABSL_GUARDED_BY(mutex_);
   Functions functions_ ABSL_GUARDED_BY(mutex_);
   Gradients gradients_ ABSL_GUARDED_BY(mutex_);

@@ -182,4 +182,10 @@ absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts
   return function.get();
 }
 
+std::vector<const Node*> WithCallees(const Graph& graph, std::vector<const Node*> nodes) {
+  for (const Function* function : CalledFunctions(graph, nodes))
+    std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
+  return nodes;
+}
+
 }  // namespace tensorweir

@@ -73,4 +73,7 @@ struct FunctionParts {
 // Adds a function to the library of `edit`. The parts may be of any graph.
 absl::StatusOr<const Function*> AddFunction(GraphEdit& edit, const FunctionParts& parts);
 
+// Returns `nodes`, and then those of the functions that they call.
+std::vector<const Node*> WithCallees(const Graph& graph, std::vector<const Node*> nodes);
+
 }  // namespace tensorweir

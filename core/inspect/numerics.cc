@@ -1,6 +1,7 @@
 #include "core/inspect/numerics.h"
 
 #include <cmath>
+#include "core/inspect/watched_run.h"
 
 namespace tensorweir {
 namespace {
@@ -61,7 +62,7 @@ absl::Status CheckNumerics(const RunRequest& request) {
 RunResult RunCheckingNumerics(Session& session, const RunRequest& request, const StopToken& stop) {
   RETURN_IF_ERROR(CheckNumerics(request));
   const auto check = [](HostCall& call) { return CheckNumerics(call); };
-  return session.RunWatched(request, [&](const Node&) { return HostFunction(check); }, stop);
+  return RunWatched(session, request, [&](const Node&) { return HostFunction(check); }, stop);
 }
 
 }  // namespace tensorweir

@@ -4,7 +4,7 @@
 
 namespace tensorweir {
 
-// These two fail with OUT_OF_RANGE if a feed, or the node of a call that Session::RunWatched
+// These two fail with OUT_OF_RANGE if a feed, or the node of a call that RunWatched
 // makes, brings in a NaN or an infinity.
 absl::Status CheckNumerics(const RunRequest& request);
 absl::Status CheckNumerics(const HostCall& call);

@@ -3,8 +3,10 @@
 namespace tensorweir {
 namespace {
 
-// In the units of ir::EstimateCost. Below it, a run is over before other threads could help.
-constexpr double kSmallCost = 1e6;
+// A run wants one more core for each this much work, in the units of ir::EstimateCost. With less,
+// it would be over before that core could help.
+constexpr double kCostPerCore = 1e6;
+constexpr double kMaxCores = 1 << 16;
 
 }  // namespace
 
@@ -12,7 +14,7 @@ DeviceLeases::DeviceLeases(const Evaluators& evaluators, std::span<const DeviceI
                            double cost)
     : evaluators_(evaluators),
       devices_(devices),
-      is_small_(cost < kSmallCost),
+      wanted_slots_(1 + static_cast<int>(std::min(cost / kCostPerCore, kMaxCores))),
       leases_(evaluators.size()) {}
 
 bool DeviceLeases::TryTake(int device) {

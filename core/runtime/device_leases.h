@@ -11,7 +11,8 @@ namespace tensorweir {
 // else.
 class DeviceLeases {
  public:
-  // A run that costs little takes one of the host's slots, and any other all of them.
+  // A run asks for as many of a device's slots as its `cost` can use. The host has one for each
+  // core.
   DeviceLeases(const Evaluators& evaluators, std::span<const DeviceInfo> devices, double cost);
   DeviceLeases(const DeviceLeases&) = delete;
   DeviceLeases& operator=(const DeviceLeases&) = delete;
@@ -20,6 +21,10 @@ class DeviceLeases {
   // The device of the last lease that it took, or kAnyDevice if it has none.
   int latest() const { return latest_; }
   bool holds_any() const { return held_ > 0; }
+  // Returns how many threads its kernels may use. A run with one slot may borrow an idle helper.
+  int threads() const {
+    return std::min(std::max(wanted_slots_, 2), evaluators_[kHost]->share.slots());
+  }
 
   // Succeeds only if there is no need to wait. The lease is then kept to the end.
   bool TryKeepHost();
@@ -41,11 +46,13 @@ class DeviceLeases {
  private:
   bool holds(int device) const { return leases_[device].queue != nullptr; }
   bool TryTake(int device);
-  int SlotsOn(int device) const { return is_small_ ? 1 : evaluators_[device]->share.slots(); }
+  int SlotsOn(int device) const {
+    return std::min(wanted_slots_, evaluators_[device]->share.slots());
+  }
 
   const Evaluators& evaluators_;
   const std::span<const DeviceInfo> devices_;
-  const bool is_small_;
+  const int wanted_slots_;
   Account& account_ = Account::Current();
   absl::FixedArray<DeviceLease, 4> leases_;
   int held_ = 0;

@@ -14,6 +14,9 @@
 namespace tensorweir {
 namespace {
 
+// Calls that nest deeper than this are taken for recursion, which must stop even while it writes.
+constexpr int kMaxUpdateDepth = 16;
+
 absl::Status RunDecide(const Decide& decide, const Value& input, Frame& frame) {
   bool holds = !input.is_dead();
   if (holds && decide.by_value) {
@@ -53,10 +56,10 @@ absl::Status CheckOutput(const Plan::ValueStep& step, size_t position, const Val
 
 }  // namespace
 
-class Executor::Call final : public HostCall {
+class Executor::StepCall final : public HostCall {
  public:
-  Call(Executor& executor, const Node& node, const Placement& placement, std::span<Value> inputs,
-       std::span<Value> outputs)
+  StepCall(Executor& executor, const Node& node, const Placement& placement,
+           std::span<Value> inputs, std::span<Value> outputs)
       : HostCall(node, inputs, outputs), executor_(executor), placement_(placement) {}
 
   absl::StatusOr<std::vector<Value>> Run(const Region& region,
@@ -68,7 +71,8 @@ class Executor::Call final : public HostCall {
     const absl::Cleanup leave = [&] { --executor_.depth_; };
     // Recursion can go on as long as a loop can.
     if (executor_.depth_ > 2) {
-      RETURN_IF_ERROR(executor_.stop_.Check());
+      if (!executor_.updating_ || executor_.depth_ > kMaxUpdateDepth)
+        RETURN_IF_ERROR(executor_.stop_.Check());
       executor_.leases_.Offer();
     }
     PlanKey key;
@@ -77,17 +81,18 @@ class Executor::Call final : public HostCall {
     key.Add(placement_.device);
     key.Add(int64_t{executor_.checks_updates_});
     for (const Value& argument : arguments) key.Add(argument);
-    Environment& environment = executor_.environment_;
+    const Environment& environment = executor_.environment_;
     Iterations& iterations = iterations_[region.id];
     const bool repeats =
-        environment.options().optimizations.cached_values && iterations.Begin(arguments);
+        environment.options.optimizations.cached_values && iterations.Begin(arguments);
     if (repeats) key.Add(iterations.invariant());
-    const auto plan = executor_.FindOrCompile(key, [&] {
+    const auto compile = [&] {
       const Caller caller{placement_, executor_.checks_updates_};
       return repeats
                  ? CompileIteration(region, arguments, iterations.invariant(), environment, caller)
                  : Compile(region, arguments, environment, caller);
-    });
+    };
+    ASSIGN_OR_RETURN(const auto plan, executor_.FindOrCompile(key, compile));
     iterations.Use(plan);
     const absl::Cleanup restore = [&, outer = std::exchange(executor_.iterations_, &iterations)] {
       executor_.iterations_ = outer;
@@ -98,9 +103,15 @@ class Executor::Call final : public HostCall {
   }
 
   absl::Status Pause(bool yield) override {
-    executor_.is_writing_ = false;
+    const bool yields = yield && executor_.rollbacks_ == 0 && executor_.locks_.HaveWaiters();
+    // Each iteration that writes is an update of its own, which nothing after the loop takes back.
+    if (yields || executor_.writes_ != writes_before_) {
+      executor_.undo_log_.Commit();
+      executor_.may_be_interrupted_ = false;
+    }
+    executor_.SetUpdating(false);
     executor_.leases_.Offer();
-    if (yield && executor_.rollbacks_ == 0 && executor_.locks_.HaveWaiters()) {
+    if (yields) {
       executor_.leases_.Leave();
       RETURN_IF_ERROR(executor_.locks_.Yield(executor_.stop_));
     }
@@ -110,6 +121,7 @@ class Executor::Call final : public HostCall {
  private:
   Executor& executor_;
   const Placement placement_;
+  const int64_t writes_before_ = executor_.writes_;
   std::map<int64_t, Iterations> iterations_;  // By the region's id.
 };
 
@@ -124,12 +136,17 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
   }
   checks_updates_ = plan.checks_updates;
   absl::Status status = Run(plan, arguments, results);
+  // As in TensorFlow, an op's own failure leaves the writes before it.
+  if (absl::IsResourceExhausted(status) || absl::IsCancelled(status) ||
+      absl::IsDeadlineExceeded(status))
+    undo_log_.Undo();
   for (size_t device = 0; device < tallies_.size(); ++device) {
     const auto [steps, float32_steps] = tallies_[device];
     if (steps == 0) continue;
-    evaluators_[device]->counters.steps.fetch_add(steps, std::memory_order_relaxed);
-    evaluators_[device]->counters.float32_steps.fetch_add(float32_steps, std::memory_order_relaxed);
-    if (device != kHost) status.Update(environment_.devices()[device].memory->Wait());
+    environment_.evaluators[device]->counters.steps.fetch_add(steps, std::memory_order_relaxed);
+    environment_.evaluators[device]->counters.float32_steps.fetch_add(float32_steps,
+                                                                      std::memory_order_relaxed);
+    if (device != kHost) status.Update(environment_.devices[device].memory->Wait());
   }
   status.Update(leases_.status());
   for (const auto& [source, memory] : copied_) {
@@ -139,7 +156,7 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
 }
 
 absl::Status Executor::AwaitLease(const Plan::Step& step) {
-  const bool may_stop = step.may_stop && !is_writing_;
+  const bool may_stop = step.may_stop && !updating_;
   if (may_stop) RETURN_IF_ERROR(stop_.Check());
   if (step.may_stop) leases_.Offer();
   // Between the steps of a device, the host's small ones are not worth a turn.
@@ -149,10 +166,32 @@ absl::Status Executor::AwaitLease(const Plan::Step& step) {
   return leases_.Take(step.device, may_stop ? stop_ : StopToken());
 }
 
-inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
+void Executor::BeforeWrites(const Plan::Step& step, bool may_be_interrupted) {
+  ++writes_;
+  for (Variable* variable : step.writes) {
+    if (updating_ || undo_log_.Has(variable)) continue;
+    if (may_be_interrupted && !step.writes_rows) {
+      undo_log_.Save(variable);
+    } else {
+      undo_log_.Commit();
+      SetUpdating(true);
+    }
+  }
+}
+
+void Executor::SetUpdating(bool is_updating) {
+  updating_.reset();
+  if (is_updating) updating_.emplace(Account::Overdraft::Size::kBounded);
+  context_.stop = is_updating ? nullptr : &stop_;
+  environment_.stop = is_updating ? StopToken() : stop_;
+}
+
+inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) try {
   const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
-  return kernel != nullptr ? frame.RunKernel(*kernel)
+  return kernel != nullptr ? frame.RunKernel(*kernel, context_)
                            : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
+} catch (const std::bad_alloc&) {  // This is how the standard containers report exhausted memory.
+  return OutOfMemory("the system has no room for its work");
 }
 
 absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
@@ -161,9 +200,11 @@ absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::sp
   Rollback rollback(plan);
   ++rollbacks_;
   const absl::Cleanup close = [&] { --rollbacks_; };
-  RETURN_IF_ERROR(RunSteps(plan, arguments, results));
-  rollback.Cancel();
-  return absl::OkStatus();
+  const int64_t start = undo_log_.position();
+  absl::Status status = RunSteps(plan, arguments, results);
+  // The rollback's values are older than those that the log got meanwhile, so they go back last.
+  status.ok() ? rollback.Cancel() : undo_log_.Undo(start);
+  return status;
 }
 
 absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
@@ -176,9 +217,15 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
   }
   for (size_t i = 0; i < arguments.size(); ++i)
     frame.Set(plan.argument_slots[i], std::move(arguments[i]));
+  const bool is_enclosed = may_be_interrupted_;
   for (const Plan::Step& step : plan.steps) {
     if (step.may_stop || step.device != leases_.latest()) RETURN_IF_ERROR(AwaitLease(step));
     if (frame.guard(step.guard)) {
+      if (!step.writes.empty() || step.work.index() != 0) {
+        may_be_interrupted_ =
+            is_enclosed || &step - plan.steps.data() < plan.last_interruptible_step;
+        if (!step.writes.empty()) BeforeWrites(step, may_be_interrupted_);
+      }
       tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
       tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
       const absl::Status status =
@@ -189,6 +236,7 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
     }
     for (int slot : step.releases) frame.Set(slot, {});
   }
+  may_be_interrupted_ = is_enclosed;
   for (size_t i = 0; i < results.size(); ++i) results[i] = frame.Get(plan.results[i]);
   return absl::OkStatus();
 }
@@ -221,14 +269,11 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         outputs[0].tensor = load.variable->value();
         return absl::OkStatus();
       },
-      [&](const Store& store) {
-        is_writing_ = true;
-        return RunStore(store, inputs);
-      },
+      [&](const Store& store) { return RunStore(store, inputs); },
       [&](const Host& host) {
         // It may wait for a disk, or for a person at a breakpoint.
-        if ((node.op != nullptr && node.op->waits) || environment_.options().watch) leases_.Leave();
-        Call call(*this, node, step.placement, inputs, outputs);
+        if ((node.op != nullptr && node.op->waits) || environment_.options.watch) leases_.Leave();
+        StepCall call(*this, node, step.placement, inputs, outputs);
         return host.function(call);
       },
       [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
@@ -249,7 +294,7 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
           return std::move(outputs[0].tensor);
         };
         const auto find_shared = [&] {
-          const Account::Scope payer(*environment_.options().owner);
+          const Account::Scope payer(*environment_.options.owner);
           return cached.cache->Get(inputs, compute);
         };
         ASSIGN_OR_RETURN(outputs[0].tensor, cached.cache == nullptr
@@ -269,7 +314,7 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
 }
 
 absl::StatusOr<Tensor> Executor::Move(const Tensor& value, int device, const Node& node) {
-  DeviceMemory* const target = environment_.devices()[device].memory;
+  DeviceMemory* const target = environment_.devices[device].memory;
   if (!value || value.memory() == target || value.buffer()->HasCopyIn(target))
     return value.In(target);
   if (copied_.size() == copied_.capacity()) {  // A loop may copy any number of passing values.
@@ -278,7 +323,7 @@ absl::StatusOr<Tensor> Executor::Move(const Tensor& value, int device, const Nod
   }
   if (target != nullptr) copied_.emplace_back(value.buffer(), target);
   if (trace_ == nullptr) return value.In(target);
-  const int source = DeviceWith(value.memory(), environment_.devices());
+  const int source = DeviceWith(value.memory(), environment_.devices);
   RunTrace::Step entry{&node, "Transfer", value.dtype(), device, source, value.byte_size()};
   entry.note.outputs = {value.type()};
   RETURN_IF_ERROR(Time(entry, [&] { return value.In(target).status(); }));
@@ -290,7 +335,7 @@ absl::Status Executor::Time(RunTrace::Step& step, absl::FunctionRef<absl::Status
   step.start = std::chrono::system_clock::now() - trace_->began;
   const StopToken::Clock::time_point start = StopToken::Clock::now();
   RETURN_IF_ERROR(work());
-  if (step.device != kHost) RETURN_IF_ERROR(environment_.devices()[step.device].memory->Wait());
+  if (step.device != kHost) RETURN_IF_ERROR(environment_.devices[step.device].memory->Wait());
   step.duration = StopToken::Clock::now() - start;
   return absl::OkStatus();
 }
@@ -307,13 +352,23 @@ absl::Status Executor::Evaluate(const Node& node, const Placement& placement,
     key.Add(inputs[i].tensor.bytes());
   }
   const auto compile = [&] { return CompileNode(node, inputs, environment_, placement); };
-  return Run(*FindOrCompile(key, compile), inputs, outputs);
+  ASSIGN_OR_RETURN(const auto plan, FindOrCompile(key, compile));
+  return Run(*plan, inputs, outputs);
 }
 
-std::shared_ptr<const Plan> Executor::FindOrCompile(const PlanKey& key,
-                                                    absl::FunctionRef<Plan()> compile) {
-  std::shared_ptr<const Plan> plan = inner_plans_.Find(key);
-  return plan != nullptr && plan->AssumptionsHold() ? plan : inner_plans_.Insert(key, compile());
+absl::StatusOr<std::shared_ptr<const Plan>> Executor::FindOrCompile(
+    const PlanKey& key, absl::FunctionRef<Plan()> compile) {
+  std::shared_ptr<const Plan> plan;
+  bool is_fresh = false;
+  const auto compile_fresh = [&]() -> absl::StatusOr<Plan> {
+    is_fresh = true;
+    return compile();
+  };
+  do {
+    ASSIGN_OR_RETURN(plan,
+                     inner_plans_.FindOrCompile(key, plan.get(), compile_fresh, environment_.stop));
+  } while (!is_fresh && !plan->AssumptionsHold());
+  return plan;
 }
 
 }  // namespace tensorweir

@@ -1,14 +1,17 @@
+// The interpreter of plans.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "core/compiler/ir/environment.h"
 #include "core/device/evaluator.h"
 #include "core/runtime/device_leases.h"
 #include "core/runtime/frame.h"
 #include "core/runtime/plan_cache.h"
-#include "core/runtime/plan_locks.h"
 #include "core/runtime/trace.h"
+#include "core/runtime/undo_log.h"
+#include "core/runtime/variable_locks.h"
 
 namespace tensorweir {
 
@@ -20,22 +23,22 @@ class Executor {
  public:
   // `inner_plans` keeps the plans of what is compiled during runs: nodes, functions and loops.
   // With a `trace`, each step on a device is waited for, so that it can be timed.
-  Executor(Environment& environment, const Evaluators& evaluators, PlanCache& inner_plans,
-           PlanLocks& locks, DeviceLeases& leases, const StopToken& stop, RunTrace* trace = nullptr)
+  Executor(const Environment& environment, PlanCache& inner_plans, VariableLocks& locks,
+           DeviceLeases& leases, RunTrace* trace)
       : environment_(environment),
-        evaluators_(evaluators),
         inner_plans_(inner_plans),
         locks_(locks),
         leases_(leases),
-        stop_(stop),
+        stop_(environment.stop),
         trace_(trace),
-        tallies_(evaluators.size()) {}
+        context_{environment.evaluators[kHost]->thread_pool(), leases.threads(), &stop_},
+        tallies_(environment.evaluators.size()) {}
 
   // Moves from the arguments, and returns when the devices have done their work.
   absl::Status Execute(const Plan& plan, std::span<Value> arguments, std::span<Value> results);
 
  private:
-  class Call;
+  class StepCall;
   struct Tally {
     int64_t steps = 0;
     int64_t float32_steps = 0;
@@ -53,19 +56,29 @@ class Executor {
                         std::span<Value> outputs);
   // Runs `work`, waits for the step's device, and sets the step's times.
   absl::Status Time(RunTrace::Step& step, absl::FunctionRef<absl::Status()> work);
-  std::shared_ptr<const Plan> FindOrCompile(const PlanKey& key, absl::FunctionRef<Plan()> compile);
+  absl::StatusOr<std::shared_ptr<const Plan>> FindOrCompile(const PlanKey& key,
+                                                            absl::FunctionRef<Plan()> compile);
+  // Saves the old values of what the step writes, or else begins an update that cannot be undone.
+  void BeforeWrites(const Plan::Step& step, bool may_be_interrupted);
+  void SetUpdating(bool is_updating);
 
-  Environment& environment_;
-  const Evaluators& evaluators_;
+  Environment environment_;
   PlanCache& inner_plans_;
-  PlanLocks& locks_;
+  VariableLocks& locks_;
   DeviceLeases& leases_;
   const StopToken stop_;
   RunTrace* const trace_;
+  ir::KernelContext context_;
   absl::FixedArray<Tally, 4> tallies_;  // For each device.
   // What this run has copied to devices. A run that fails gives that memory back.
   std::vector<std::pair<std::weak_ptr<const Buffer>, const DeviceMemory*>> copied_;
-  bool is_writing_ = false;  // Once it is, only a loop or a call can interrupt the run.
+  UndoLog undo_log_;
+  int64_t writes_ = 0;
+  // This is set while a step that encloses the current plan is followed by an interruptible one.
+  bool may_be_interrupted_ = false;
+  // This is set from a write that cannot be undone to the end of the run, or of a loop's iteration.
+  // Meanwhile the run is not stopped, and its memory is refused only past the overdraft.
+  std::optional<Account::Overdraft> updating_;
   bool checks_updates_ = false;
   int rollbacks_ = 0;  // While any is open, the run keeps its variables to itself.
   int depth_ = 0;

@@ -55,7 +55,7 @@ class Frame {
     return value;
   }
 
-  absl::Status RunKernel(const Plan::KernelStep& step) {
+  absl::Status RunKernel(const Plan::KernelStep& step, const ir::KernelContext& context) {
     for (const Plan::Allocation& allocation : step.reservations) {
       if (allocation.variable != nullptr && WillReuse(allocation)) continue;
       ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(allocation.type, allocation.memory));
@@ -71,7 +71,7 @@ class Frame {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
       *arg++ = reinterpret_cast<void*>(addresses_[slot] + offset);
     }
-    RETURN_IF_ERROR(step.kernel->Run(args_.data()));
+    RETURN_IF_ERROR(step.kernel->Run(args_.data(), context));
     for (const Plan::Allocation& allocation : step.allocations)
       RETURN_IF_ERROR(values_[allocation.slot].tensor.ChargeForText());
     return absl::OkStatus();

@@ -10,6 +10,24 @@
 
 namespace tensorweir {
 
+// Holds the value of a hoisted computation for the inputs that it was last asked about.
+class LatestValue {
+ public:
+  absl::StatusOr<Tensor> Get(std::span<const Value> inputs,
+                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
+    if (BufferVersions versions = VersionsOf(inputs); !value_ || versions != versions_) {
+      value_ = {};  // The new value can then have its memory.
+      ASSIGN_OR_RETURN(value_, compute());
+      versions_ = std::move(versions);
+    }
+    return value_;
+  }
+
+ private:
+  BufferVersions versions_;
+  Tensor value_;
+};
+
 // What one execution of a loop knows of its body, or of its condition, from one iteration to the
 // next. It goes by the arguments that come, so it serves every form of loop.
 class Iterations {

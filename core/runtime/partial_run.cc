@@ -1,8 +1,4 @@
-// The methods of Session that run a request in parts. Each part is a run of its own, which is fed
-// what earlier parts computed, and also fetches what later ones will need.
-#include "core/runtime/executor.h"
-#include "core/runtime/session.h"
-#include "kernels/ir/denormals.h"
+#include "core/runtime/partial_run.h"
 
 namespace tensorweir {
 namespace {
@@ -20,43 +16,54 @@ absl::Status TakeEach(const std::vector<T>& used, absl::flat_hash_set<T>& left,
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<PartialRun>> Session::BeginPartialRun(const RunRequest& whole) {
-  ASSIGN_OR_RETURN(const Request request, Resolve(whole));
-  ASSIGN_OR_RETURN(const Region region, Prune(request));
-  auto partial = std::make_shared<PartialRun>();
-  partial->feeds.insert(request.feeds.begin(), request.feeds.end());
-  partial->fetches.insert(request.fetches.begin(), request.fetches.end());
-  partial->targets.insert(request.targets.begin(), request.targets.end());
-  partial->wanted = partial->fetches;
-  ForEachNode(region, [&](const Node& node) {
-    partial->wanted.insert(node.inputs.begin(), node.inputs.end());
-  });
+absl::StatusOr<std::shared_ptr<PartialRun>> PartialRun::Begin(Session& session,
+                                                              const RunRequest& whole) {
+  auto partial = std::make_shared<PartialRun>(session);
+  RETURN_IF_ERROR(partial->Declare(whole));
   return partial;
 }
 
-RunResult Session::RunPart(PartialRun& partial, const RunRequest& request,
-                           const StopToken& caller) {
-  const StopToken stop = caller.ForRun();
-  ASSIGN_OR_RETURN(Request part, Resolve(request));
-  const std::lock_guard lock(partial.mutex);
-  RETURN_IF_ERROR(TakeEach(part.feeds, partial.feeds, "feed"));
-  RETURN_IF_ERROR(TakeEach(part.fetches, partial.fetches, "fetch"));
-  for (const Node* target : part.targets) partial.targets.erase(target);
-  for (size_t i = 0; i < part.feeds.size(); ++i)
-    partial.values[part.feeds[i]] = {request.feeds[i].value};
+absl::Status PartialRun::Declare(const RunRequest& whole) {
+  ASSIGN_OR_RETURN(const Request request, session_.Resolve(whole));
+  ASSIGN_OR_RETURN(const Region region, Prune(request));
+  absl::flat_hash_set<Edge> wanted(request.fetches.begin(), request.fetches.end());
+  ForEachNode(region,
+              [&](const Node& node) { wanted.insert(node.inputs.begin(), node.inputs.end()); });
+  const MutexLock lock(mutex_);
+  feeds_.insert(request.feeds.begin(), request.feeds.end());
+  fetches_.insert(request.fetches.begin(), request.fetches.end());
+  targets_.insert(request.targets.begin(), request.targets.end());
+  wanted_ = std::move(wanted);
+  return charge_.Add(static_cast<int64_t>(sizeof(PartialRun) + wanted_.capacity() * sizeof(Edge)));
+}
 
-  part.done = partial.done;
+bool PartialRun::IsFinished() {
+  const MutexLock lock(mutex_);
+  return feeds_.empty() && fetches_.empty() && targets_.empty();
+}
+
+RunResult PartialRun::RunPart(const RunRequest& request, const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
+  ASSIGN_OR_RETURN(Request part, session_.Resolve(request));
+  const MutexLock lock(mutex_);
+  RETURN_IF_ERROR(TakeEach(part.feeds, feeds_, "feed"));
+  RETURN_IF_ERROR(TakeEach(part.fetches, fetches_, "fetch"));
+  for (const Node* target : part.targets) targets_.erase(target);
+  for (size_t i = 0; i < part.feeds.size(); ++i) values_[part.feeds[i]] = {request.feeds[i].value};
+
+  part.done = done_;
   part.feeds.clear();
   std::vector<Value> arguments;
-  for (const auto& [edge, value] : partial.values) {
+  for (const auto& [edge, value] : values_) {
     part.feeds.push_back(edge);
     arguments.push_back(value);
   }
   ASSIGN_OR_RETURN(Region region, Prune(part));
   absl::Status status;
   ForEachNode(region, [&](const Node& node) {
+    mutex_.AssertHeld();
     for (const Edge& input : node.inputs) {
-      if (partial.feeds.contains(input))
+      if (feeds_.contains(input))
         status =
             input.node->WithNodeContext(InvalidArgument("is needed, but has not been fed yet"));
     }
@@ -77,24 +84,20 @@ RunResult Session::RunPart(PartialRun& partial, const RunRequest& request,
   }
   for (const Node* node : ran) {
     for (int port = 0; port < std::ssize(node->outputs); ++port) {
-      if (partial.wanted.contains({node, port})) region.results.push_back({node, port});
+      if (wanted_.contains({node, port})) region.results.push_back({node, port});
     }
   }
 
-  PlanLocks locks;
-  const auto compile = [&] {
-    return std::make_shared<const Plan>(Compile(region, arguments, *this));
+  const auto compile = [&](const Environment& environment) {
+    return Compile(region, arguments, environment);
   };
-  ASSIGN_OR_RETURN(const auto plan, Lock(nullptr, compile, locks, stop));
+  ASSIGN_OR_RETURN(PreparedRun run, session_.PrepareUncached(compile, session_.options(), stop));
   std::vector<Value> results(region.results.size());
-  const ir::FlushDenormals flush;
-  DeviceLeases leases = LeasesFor(*plan);
-  RETURN_IF_ERROR(Executor(*this, evaluators_, inner_plans_, locks, leases, stop, request.trace)
-                      .Execute(*plan, arguments, results));
-  partial.done.insert(ran.begin(), ran.end());
+  RETURN_IF_ERROR(run.Execute(arguments, results, stop, request.trace));
+  done_.insert(ran.begin(), ran.end());
   for (size_t i = request.fetches.size(); i < results.size(); ++i)
-    partial.values.try_emplace(region.results[i], std::move(results[i]));
-  return Deliver(request, results);
+    values_.try_emplace(region.results[i], std::move(results[i]));
+  return TakeFetches(request, results);
 }
 
 }  // namespace tensorweir

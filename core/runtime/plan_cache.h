@@ -1,75 +1,63 @@
+// Keeps the compiled plans that were used last, within a number and a size.
 #pragma once
 
+#include <condition_variable>
 #include <list>
 #include <memory>
-#include <mutex>
-#include <string>
-#include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "base/mutex.h"
 #include "core/compiler/ir/plan.h"
+#include "core/runtime/plan_key.h"
 
 namespace tensorweir {
 
-// Spells out what a plan was compiled for. Different sequences of parts give different bytes.
-class PlanKey {
- public:
-  PlanKey() { bytes_.reserve(256); }
-
-  void Add(int64_t number) {
-    bytes_.append(reinterpret_cast<const char*>(&number), sizeof(number));
-  }
-  void Add(const void* identity) { Add(reinterpret_cast<intptr_t>(identity)); }
-  void Add(std::string_view text) {
-    Add(std::ssize(text));
-    bytes_.append(text);
-  }
-  void Add(const TensorType& type) {
-    Add(static_cast<int64_t>(type.dtype));
-    Add(std::ssize(type.shape));
-    for (int64_t size : type.shape) Add(size);
-  }
-  void Add(const std::vector<bool>& flags) {
-    Add(std::ssize(flags));
-    bytes_.append(flags.begin(), flags.end());
-  }
-  // What Compile specialises on.
-  void Add(const Value& value) {
-    if (value.tensor) return Add(value.tensor.type());
-    Add(int64_t{-1});
-    Add(static_cast<int64_t>(value.is_dead() ? DType::kInvalid : value.object->dtype()));
-    Add(dynamic_cast<const Variable*>(value.object.get()));
-  }
-  const std::string& bytes() const { return bytes_; }
-
- private:
-  std::string bytes_;
-};
-
-// Keeps the plans that were used last. It can be used from any thread.
+// Any thread may use it. Its plans are charged to its owner. All the caches of one owner together
+// keep at most a quarter of that owner's memory, by dropping whichever plan was used longest ago.
 class PlanCache {
  public:
-  explicit PlanCache(size_t capacity) : capacity_(capacity) {}
+  using SharedPlan = std::shared_ptr<const Plan>;
 
-  // Null if there is none.
-  std::shared_ptr<const Plan> Find(const PlanKey& key);
-  // Replaces any plan under `key`. A refusal is returned but not kept, since its cause may pass.
-  std::shared_ptr<const Plan> Insert(const PlanKey& key, Plan plan);
+  PlanCache(size_t max_plans, Account& owner);
+  ~PlanCache();
+
+  // Returns null if there is none.
+  SharedPlan Find(const PlanKey& key);
+  // Returns the plan under `key`, unless that is `stale`, and otherwise keeps and returns what
+  // `compile` makes. Callers who come meanwhile wait for that, and do not compile. A plan with a
+  // compile_error is returned but not kept, since its cause may pass.
+  absl::StatusOr<SharedPlan> FindOrCompile(const PlanKey& key, const Plan* stale,
+                                           absl::FunctionRef<absl::StatusOr<Plan>()> compile,
+                                           const StopToken& stop);
   // Returns how many plans there were.
   int64_t Clear();
   int64_t size() const;
-  std::vector<std::shared_ptr<const Plan>> plans() const;
+  std::vector<SharedPlan> plans() const;
 
  private:
+  class Budget;
   struct Entry {
     std::string key;
-    std::shared_ptr<const Plan> plan;
+    SharedPlan plan;
+    int64_t bytes;     // This counts its folded constants too.
+    int64_t last_use;  // This is by the budget's clock.
   };
+  using Entries = std::list<Entry>;
 
-  const size_t capacity_;
-  mutable std::mutex mutex_;  // Guards the rest.
-  std::list<Entry> entries_;  // The latest first.
-  absl::flat_hash_map<std::string_view, std::list<Entry>::iterator> by_key_;
+  SharedPlan FindLocked(const PlanKey& key) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<SharedPlan> Insert(const PlanKey& key, Plan plan);
+  // Moves the entry to `dropped`, for the caller to destroy once it holds no lock.
+  void Drop(Entries::iterator entry, Entries& dropped) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const size_t max_plans_;
+  Account& owner_;
+  Budget& budget_;
+  mutable Mutex mutex_;
+  Entries entries_ ABSL_GUARDED_BY(mutex_);  // The latest comes first.
+  absl::flat_hash_map<std::string_view, Entries::iterator> by_key_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_set<std::string_view> compiling_ ABSL_GUARDED_BY(mutex_);
+  std::condition_variable compiled_;
 };
 
 }  // namespace tensorweir

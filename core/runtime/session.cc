@@ -1,9 +1,5 @@
 #include "core/runtime/session.h"
 
-#include "core/graph/variables.h"
-#include "core/runtime/executor.h"
-#include "kernels/ir/denormals.h"
-
 namespace tensorweir {
 namespace {
 
@@ -34,157 +30,81 @@ absl::Status CheckFeed(const Edge& edge, const Tensor& value, bool checks_shape)
   return absl::OkStatus();
 }
 
+// Takes the locks of a plan whose assumptions then hold. find(stale) gives any plan but that one.
+//
+// A plan is compiled without locks, and so for variables that may change before it runs. If they
+// did, the next attempt compiles with the locks held.
+absl::Status LockCurrentPlan(std::shared_ptr<const Plan>& plan, VariableLocks& locks,
+                             const StopToken& stop, const auto& find) {
+  do {
+    ASSIGN_OR_RETURN(plan, absl::StatusOr<std::shared_ptr<const Plan>>(find(plan.get())));
+    RETURN_IF_ERROR(locks.Acquire(plan, stop));
+    RETURN_IF_ERROR(stop.Check());
+  } while (!plan->AssumptionsHold());
+  return plan->compile_error;
+}
+
 }  // namespace
 
 Session::Session(Evaluators evaluators, CompileOptions options,
                  std::shared_ptr<VariableStore> variables)
     : evaluators_(std::move(evaluators)),
       options_(std::move(options)),
-      variables_(std::move(variables)),
-      devices_(DevicesOf(evaluators_)) {}
+      devices_(DevicesOf(evaluators_)),
+      state_(std::move(variables)) {}
 
-RunResult Session::Run(const RunRequest& request, const StopToken& caller,
-                       const Enclosure& enclosure) {
+RunResult Session::Run(const RunRequest& request, const StopToken& caller) {
   const StopToken stop = caller.ForRun();
-  PlanLocks locks;
-  ASSIGN_OR_RETURN(const auto plan, Prepare(request, locks, stop));
-  const auto execute = [&](const StopToken& token) {
-    DeviceLeases leases = LeasesFor(*plan);
-    return Execute(*this, inner_plans_, *plan, request, locks, leases, token);
-  };
-  return enclosure && plan->compile_error.ok() ? enclosure(*plan, stop, execute) : execute(stop);
+  absl::StatusOr<PreparedRun> run = Prepare(request, stop);
+  return run.ok() ? run->Execute(request, stop) : run.status();
 }
 
-absl::StatusOr<std::shared_ptr<const Plan>> Session::PlanFor(const RunRequest& request,
-                                                             const StopToken& stop) {
-  PlanLocks locks;
-  ASSIGN_OR_RETURN(auto plan, Prepare(request, locks, stop));
-  RETURN_IF_ERROR(plan->compile_error);
-  return plan;
-}
-
-absl::StatusOr<std::shared_ptr<const Plan>> Session::Prepare(const RunRequest& request,
-                                                             PlanLocks& locks,
-                                                             const StopToken& stop) {
+absl::StatusOr<PreparedRun> Session::Prepare(const RunRequest& request, const StopToken& stop) {
   const PlanKey key = KeyOf(request);
   bool is_cached = true;
-  const auto compile = [&]() -> absl::StatusOr<std::shared_ptr<const Plan>> {
+  const auto compile = [&]() -> absl::StatusOr<Plan> {
     ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
     ASSIGN_OR_RETURN(const Region region, Prune(resolved));
     is_cached = false;
-    return plans_.Insert(key, Compile(region, ArgumentsOf(request), *this));
+    return Compile(region, ArgumentsOf(request),
+                   {options_, evaluators_, devices_, state_, functions_, stop});
   };
-  ASSIGN_OR_RETURN(auto plan, Lock(plans_.Find(key), compile, locks, stop));
-  if (plan->compile_error.ok()) CountLookup(is_cached);
-  return plan;
+  PreparedRun run(*this, options_);
+  RETURN_IF_ERROR(LockCurrentPlan(run.plan_, run.locks_, stop, [&](const Plan* stale) {
+    return plans_.FindOrCompile(key, stale, compile, stop);
+  }));
+  CountLookup(is_cached);
+  return run;
+}
+
+std::optional<PreparedRun> Session::TryPrepare(const RunRequest& request, double max_cost) {
+  PreparedRun run(*this, options_);
+  run.plan_ = plans_.Find(KeyOf(request));
+  // Reading one would mean waiting for whatever the device is busy with.
+  const auto is_on_device = [](const VariableUse& use) {
+    return use.variable->value().memory() != nullptr;
+  };
+  if (run.plan_ == nullptr || run.plan_->cost > max_cost || !run.locks_.TryAcquire(run.plan_) ||
+      !run.plan_->AssumptionsHold() || std::ranges::any_of(run.plan_->variables, is_on_device))
+    return std::nullopt;
+  return run;
+}
+
+absl::StatusOr<PreparedRun> Session::PrepareUncached(Compiler compile,
+                                                     const CompileOptions& options,
+                                                     const StopToken& stop) {
+  PreparedRun run(*this, options);
+  RETURN_IF_ERROR(LockCurrentPlan(run.plan_, run.locks_, stop, [&](const Plan*) {
+    return std::make_shared<const Plan>(
+        compile({options, evaluators_, devices_, state_, functions_, stop}));
+  }));
+  return run;
 }
 
 void Session::CountLookup(bool hit) {
   Account& account = Account::Current();
   (hit ? cache_hits_ : cache_misses_).fetch_add(1, std::memory_order_relaxed);
   (hit ? account.cache_hits : account.cache_misses).fetch_add(1, std::memory_order_relaxed);
-}
-
-// A plan is compiled without locks, and so for variables that may change before it runs. If they
-// did, the next attempt compiles with the locks held.
-absl::StatusOr<std::shared_ptr<const Plan>> Session::Lock(
-    std::shared_ptr<const Plan> plan,
-    absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Plan>>()> compile, PlanLocks& locks,
-    const StopToken& stop) {
-  for (;; plan = nullptr) {
-    if (plan == nullptr) {
-      ASSIGN_OR_RETURN(plan, compile());
-    }
-    RETURN_IF_ERROR(locks.Acquire(plan, stop));
-    RETURN_IF_ERROR(stop.Check());
-    if (plan->AssumptionsHold()) return plan;
-  }
-}
-
-std::optional<RunResult> Session::RunIfQuick(const RunRequest& request, double max_cost) {
-  const std::shared_ptr<const Plan> plan = plans_.Find(KeyOf(request));
-  PlanLocks locks;
-  // Reading one would mean waiting for whatever the device is busy with.
-  const auto is_on_device = [](const VariableUse& use) {
-    return use.variable->value().memory() != nullptr;
-  };
-  if (plan == nullptr || plan->cost > max_cost || !locks.TryAcquire(plan) ||
-      !plan->AssumptionsHold() || std::ranges::any_of(plan->variables, is_on_device))
-    return std::nullopt;
-  DeviceLeases leases = LeasesFor(*plan);
-  if (!leases.TryKeepHost()) return std::nullopt;
-  CountLookup(/*hit=*/true);
-  return Execute(*this, inner_plans_, *plan, request, locks, leases, {});
-}
-
-absl::StatusOr<Batchability> Session::ProveBatchable(const RunRequest& request) {
-  ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
-  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
-  std::vector<TensorType> feeds;
-  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
-  return tensorweir::ProveBatchable(region, feeds, *this,
-                                    std::bind_front(&Session::EvaluateNode, this));
-}
-
-absl::StatusOr<std::vector<RowScaling>> Session::ScalingOfFetches(const RunRequest& request,
-                                                                  size_t column_feeds,
-                                                                  int64_t rows) {
-  ASSIGN_OR_RETURN(const Request resolved, Resolve(request, /*checks_shapes=*/false));
-  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
-  std::vector<TensorType> feeds;
-  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
-  return FindRowScaling(region, feeds, column_feeds, rows, *this,
-                        std::bind_front(&Session::EvaluateNode, this));
-}
-
-absl::Status Session::EvaluateNode(const Node& node, std::span<Value> inputs,
-                                   std::span<Value> outputs) {
-  const Plan plan = CompileNode(node, inputs, *this, {.device = kHost});
-  PlanLocks none;
-  DeviceLeases leases = LeasesFor(plan);
-  return Executor(*this, evaluators_, inner_plans_, none, leases, {})
-      .Execute(plan, inputs, outputs);
-}
-
-std::vector<Evaluator*> Session::TakersOfFeeds(const RunRequest& request) {
-  std::vector<Evaluator*> takers(request.feeds.size());
-  const std::shared_ptr<const Plan> plan = plans_.Find(KeyOf(request));
-  for (size_t i = 0; plan != nullptr && i < takers.size(); ++i) {
-    if (plan->argument_devices[i] != kHost)
-      takers[i] = evaluators_[plan->argument_devices[i]].get();
-  }
-  return takers;
-}
-
-Session::Values Session::ArgumentsOf(const RunRequest& request) {
-  Values arguments;
-  for (const RunRequest::Feed& feed : request.feeds) arguments.push_back({feed.value});
-  return arguments;
-}
-
-RunResult Session::Execute(Environment& environment, PlanCache& inner_plans, const Plan& plan,
-                           const RunRequest& request, PlanLocks& locks, DeviceLeases& leases,
-                           const StopToken& stop) {
-  Values arguments = ArgumentsOf(request);
-  Values results(request.fetches.size());
-  const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(
-      Executor(environment, evaluators_, inner_plans, locks, leases, stop, request.trace)
-          .Execute(plan, arguments, results));
-  runs_.fetch_add(1, std::memory_order_relaxed);
-  return Deliver(request, results);
-}
-
-RunResult Session::Deliver(const RunRequest& request, std::span<Value> results) {
-  std::vector<Tensor> tensors;
-  tensors.reserve(results.size());
-  for (size_t i = 0; i < request.fetches.size(); ++i) {
-    if (!results[i].tensor)
-      return InvalidArgument("the fetch ", Quote(request.fetches[i]),
-                             " is on a branch that was not taken");
-    tensors.push_back(std::move(results[i].tensor));
-  }
-  return tensors;
 }
 
 absl::StatusOr<Request> Session::Resolve(const RunRequest& request, bool checks_shapes) const {
@@ -216,27 +136,14 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request, bool checks_
   return resolved;
 }
 
-absl::Status Session::RunOnce(std::vector<const Node*> targets, const StopToken& caller) {
-  const StopToken stop = caller.ForRun();
-  ASSIGN_OR_RETURN(const Region region, Prune({.targets = std::move(targets)}));
-  PlanLocks locks;
-  ASSIGN_OR_RETURN(
-      const auto plan,
-      Lock(
-          nullptr, [&] { return std::make_shared<const Plan>(Compile(region, {}, *this)); }, locks,
-          stop));
-  const ir::FlushDenormals flush;
-  DeviceLeases leases = LeasesFor(*plan);
-  return Executor(*this, evaluators_, inner_plans_, locks, leases, stop).Execute(*plan, {}, {});
-}
-
 int64_t Session::ClearCache() {
   inner_plans_.Clear();
   return plans_.Clear();
 }
 
 Session::Stats Session::stats() const {
-  Stats stats{graph_.size(), variables_->usage(), runs_, plans_.size(), cache_hits_, cache_misses_};
+  Stats stats{graph_.size(), state_.variables().usage(), runs_, plans_.size(), cache_hits_,
+              cache_misses_};
   absl::flat_hash_set<const Buffer*> counted;
   for (const PlanCache* cache : {&plans_, &inner_plans_}) {
     for (const auto& plan : cache->plans()) {
@@ -250,40 +157,14 @@ Session::Stats Session::stats() const {
   return stats;
 }
 
-absl::StatusOr<std::unique_ptr<ir::Kernel>> Session::Bind(int device, const ir::Call& call) {
-  return evaluators_[device]->Bind(call);
-}
-
-std::shared_ptr<Variable> Session::FindVariable(const Node& variable_node) {
-  return variables_->Find(variable_node.attr<std::string>("container"), StoredName(variable_node));
-}
-
-absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> Session::FindFunction(
-    std::string_view name) {
-  const Function* function = graph_.FindFunction(name);
-  if (function == nullptr) return NotFound("the graph has no function ", Quote(name));
-  RETURN_IF_ERROR(function->import_error);
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<const Region>& body = bodies_[function];
-  if (body == nullptr) {
-    ASSIGN_OR_RETURN(Region region,
-                     Prune({function->arguments, function->results, function->effects}));
-    body = std::make_shared<const Region>(std::move(region));
-  }
-  return std::pair(function, body);
-}
-
-std::shared_ptr<Object> Session::NodeState(const Node& node,
-                                           absl::FunctionRef<std::shared_ptr<Object>()> create) {
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<Object>& state = node_states_[&node];
-  if (state == nullptr) state = create();
-  return state;
-}
-
-absl::flat_hash_map<const Node*, std::shared_ptr<Object>> Session::node_states() {
-  const std::lock_guard lock(mutex_);
-  return node_states_;
+absl::Status RunOnce(Session& session, std::vector<const Node*> targets, const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
+  ASSIGN_OR_RETURN(const Region region, Prune({.targets = std::move(targets)}));
+  const auto compile = [&](const Environment& environment) {
+    return Compile(region, {}, environment);
+  };
+  ASSIGN_OR_RETURN(PreparedRun run, session.PrepareUncached(compile, session.options(), stop));
+  return run.Execute({}, {}, stop);
 }
 
 }  // namespace tensorweir

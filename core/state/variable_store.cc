@@ -19,7 +19,7 @@ VariableStore::Listing<T> List(const auto& containers) {
 }  // namespace
 
 std::shared_ptr<Variable> VariableStore::Find(std::string_view container, std::string_view name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::shared_ptr<Variable>& variable = containers_[Resolve(container)][name];
   if (variable == nullptr) variable = std::make_shared<Variable>(std::string(name));
   return variable;
@@ -28,30 +28,30 @@ std::shared_ptr<Variable> VariableStore::Find(std::string_view container, std::s
 std::shared_ptr<Object> VariableStore::FindObject(
     std::string_view container, std::string_view name,
     absl::FunctionRef<std::shared_ptr<Object>()> create) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::shared_ptr<Object>& object = objects_[Resolve(container)][name];
   if (object == nullptr) object = create();
   return object;
 }
 
 void VariableStore::Drop(std::string_view container) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   containers_.erase(Resolve(container));
   objects_.erase(Resolve(container));
 }
 
 VariableStore::Listing<Variable> VariableStore::variables() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return List<Variable>(containers_);
 }
 
 VariableStore::Listing<Object> VariableStore::objects() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return List<Object>(objects_);
 }
 
 VariableStore::Usage VariableStore::usage() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Usage usage;
   for (const auto& [container, variables] : containers_) {
     for (const auto& [name, variable] : variables) {

@@ -2,12 +2,12 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "base/mutex.h"
 #include "core/tensor/variable.h"
 
 namespace tensorweir {
@@ -43,9 +43,9 @@ class VariableStore {
   using Container = absl::flat_hash_map<std::string, std::shared_ptr<Variable>>;
   using Objects = absl::flat_hash_map<std::string, std::shared_ptr<Object>>;
 
-  mutable std::mutex mutex_;  // Guards the rest.
-  absl::flat_hash_map<std::string, Container> containers_;
-  absl::flat_hash_map<std::string, Objects> objects_;
+  mutable Mutex mutex_;
+  absl::flat_hash_map<std::string, Container> containers_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, Objects> objects_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

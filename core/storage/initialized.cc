@@ -137,14 +137,14 @@ absl::Status CheckInitialized(Session& session, std::span<const Node* const> nod
     variable_node = source;
     total.Add(use);
   }
-  Tables tables{session.variables().objects(), session.node_states()};
+  Tables tables{session.state().variables().objects(), session.state().node_states()};
   for (const auto& [key, entry] : by_name) {
     const auto& [node, use] = entry;
     if (!use.reads || use.sets) continue;
     if (IsTable(*node) && !tables.IsFilled(*node))
       return FailedPrecondition("it reads the table ", Quote(node->name),
                                 ", which is uninitialized");
-    if (!IsTable(*node) && !session.FindVariable(*node)->type())
+    if (!IsTable(*node) && !session.state().FindVariable(*node)->type())
       return FailedPrecondition("it reads the variable ", Quote(DeclaredName(*node)),
                                 ", which is uninitialized");
   }

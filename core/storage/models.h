@@ -39,4 +39,8 @@ absl::Status CopyModel(Session& from, const Signatures& signatures,
 absl::Status Export(Session& session, const Model& loaded, const Files& files,
                     const ExportOptions& options, const StopToken& stop);
 
+// For a session that is only ever run through these signatures: if none of them writes, freezes its
+// variables, so that its runs take no locks.
+void FreezeIfReadOnly(Session& session, const Signatures& signatures);
+
 }  // namespace tensorweir

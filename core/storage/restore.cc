@@ -2,7 +2,6 @@
 // would take room for a second model, so large values are read twice, the second time into their
 // places.
 #include <future>
-#include <thread>
 
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
@@ -37,8 +36,8 @@ struct Change {
 absl::Status ForEach(std::span<Change> changes, absl::FunctionRef<absl::Status(Change&)> action) {
   int64_t bytes = 0;
   for (const Change& change : changes) bytes += change.byte_size();
-  const auto readers = std::min<int64_t>({kMaxReaders, std::thread::hardware_concurrency(),
-                                          std::ssize(changes), bytes / kBytesPerReader});
+  const auto readers =
+      std::min<int64_t>({kMaxReaders, UsableCores(), std::ssize(changes), bytes / kBytesPerReader});
   std::vector<absl::Status> results(changes.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
@@ -47,8 +46,10 @@ absl::Status ForEach(std::span<Change> changes, absl::FunctionRef<absl::Status(C
       if (!results[i].ok()) next = changes.size();
     }
   };
+  // A reader whose thread cannot start is deferred, and then finds nothing left to do.
   std::vector<std::future<void>> others;
-  for (int64_t i = 1; i < readers; ++i) others.push_back(std::async(work));
+  for (int64_t i = 1; i < readers; ++i)
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work));
   work();
   for (std::future<void>& other : others) other.get();
   for (const absl::Status& result : results) RETURN_IF_ERROR(result);
@@ -118,7 +119,7 @@ class Restorer {
     const NodeSet masters = HandlesIn(session_.graph(), kMasterWeights);
     absl::flat_hash_set<const Variable*> seen;
     for (const Node* handle : Wanted(by_name)) {
-      std::shared_ptr<Variable> variable = session_.FindVariable(*handle);
+      std::shared_ptr<Variable> variable = session_.state().FindVariable(*handle);
       if (!seen.insert(variable.get()).second) continue;
       const std::string key = KeyOf(*handle, by_name);
       if (key.empty() && masters.contains(handle)) continue;
@@ -215,13 +216,13 @@ class Restorer {
     absl::flat_hash_map<std::string_view, RandomStream::Position> saved;
     for (const auto& stream : checkpoint_.session_state()->random_streams())
       saved[stream.node()] = {stream.key(), stream.counter_low(), stream.counter_high()};
-    const auto existing = session_.node_states();
+    const auto existing = session_.state().node_states();
     for (const auto& [name, node] : QualifiedNodes(session_.graph())) {
       const auto found = saved.find(name);
       if (!RandomStream::IsUsedBy(*node) || (found == saved.end() && !existing.contains(node)))
         continue;
       const auto state =
-          session_.NodeState(*node, [&] { return std::make_shared<RandomStream>(*node); });
+          session_.state().NodeState(*node, [&] { return std::make_shared<RandomStream>(*node); });
       if (auto* stream = dynamic_cast<RandomStream*>(state.get()))
         stream->MoveTo(found != saved.end() ? found->second : RandomStream(*node).position());
     }
@@ -250,9 +251,10 @@ absl::StatusOr<Handles> Initialize(Session& session, Handles handles, bool only_
   // One at a time, since a first value may read an earlier variable.
   for (const Node* handle : handles) {
     const Node* initializer = FindInitializer(session.graph(), *handle);
-    if (initializer == nullptr || (only_uninitialized && session.FindVariable(*handle)->type()))
+    if (initializer == nullptr ||
+        (only_uninitialized && session.state().FindVariable(*handle)->type()))
       continue;
-    RETURN_IF_ERROR(session.RunOnce({initializer}, stop));
+    RETURN_IF_ERROR(RunOnce(session, {initializer}, stop));
     initialized.push_back(handle);
   }
   return initialized;

@@ -17,7 +17,7 @@ using Positions = absl::flat_hash_map<const Node*, RandomStream::Position>;
 
 Positions RandomPositions(Session& session) {
   Positions positions;
-  for (const auto& [node, state] : session.node_states()) {
+  for (const auto& [node, state] : session.state().node_states()) {
     if (auto* stream = dynamic_cast<RandomStream*>(state.get()))
       positions[node] = stream->position();
   }
@@ -110,7 +110,7 @@ Handles VariablesOf(Session& session, const std::vector<const Node*>& nodes) {
   Handles handles;
   for (size_t i = 0; i < all.size(); ++i) {
     if (all[i]->op != nullptr && all[i]->op->names_variable && all[i]->import_error.ok() &&
-        (i < nodes.size() || session.FindVariable(*all[i])->type()))
+        (i < nodes.size() || session.state().FindVariable(*all[i])->type()))
       handles.push_back(all[i]);
   }
   return handles;
@@ -122,7 +122,7 @@ absl::StatusOr<NamedTensors> Snapshot(Session& session, const Handles& handles,
   std::map<std::string_view, std::shared_ptr<Variable>> named;
   std::vector<std::shared_ptr<Variable>> variables;
   for (const Node* handle : handles) {
-    const std::shared_ptr<Variable> variable = session.FindVariable(*handle);
+    const std::shared_ptr<Variable> variable = session.state().FindVariable(*handle);
     const auto [entry, is_new] = named.try_emplace(variable->name(), variable);
     if (is_new) variables.push_back(variable);
     if (entry->second != variable)

@@ -28,7 +28,8 @@ void MarkLoadedVariables(Session& session) {
   const Handles handles = AllHandles(session.graph());
   GraphEdit edit(session.graph());
   for (const Node* handle : handles) {
-    if (session.FindVariable(*handle)->type()) edit.AddToCollection(kLoadedVariables, *handle);
+    if (session.state().FindVariable(*handle)->type())
+      edit.AddToCollection(kLoadedVariables, *handle);
   }
   edit.Commit();
 }
@@ -131,7 +132,7 @@ absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
     const absl::Status& status = done.status();
     if (done.ok() && !done->empty()) initialized.push_back(handle);
     RETURN_IF_ERROR(stop.Check());
-    if (session.FindVariable(*handle)->type()) continue;
+    if (session.state().FindVariable(*handle)->type()) continue;
     model.warnings.push_back(
         absl::StrCat("variable ", Quote(DeclaredName(*handle)),
                      " has no value: ", status.ok() ? "it has no initializer" : status.message()));
@@ -140,6 +141,25 @@ absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
   if (const absl::Status status = CheckSignatures(session, model.signatures); !status.ok())
     model.warnings.emplace_back(status.message());
   return absl::OkStatus();
+}
+
+void FreezeIfReadOnly(Session& session, const Signatures& signatures) {
+  std::vector<const Node*> roots;
+  for (const auto& [name, signature] : signatures) {
+    for (const auto& [key, output] : signature.outputs()) {
+      for (const std::string& tensor : TensorsOf(output)) {
+        const absl::StatusOr<const Node*> node = session.graph().FindTarget(tensor);
+        if (node.ok()) roots.push_back(*node);
+      }
+    }
+  }
+  const NodeSet needed = Upstream(roots, /*control_edges=*/true);
+  const auto writes = [](const Node* node) {
+    return node->op != nullptr && node->op->effect == Effect::kWrites;
+  };
+  if (std::ranges::any_of(WithCallees(session.graph(), {needed.begin(), needed.end()}), writes))
+    return;
+  for (const auto& [name, variable] : session.state().variables().variables()) variable->Freeze();
 }
 
 }  // namespace tensorweir

@@ -7,9 +7,9 @@ namespace {
 std::shared_ptr<Object> Place(Session& session, const DeclaredTable& table, const Node& handle,
                               const std::shared_ptr<LookupTable>& fresh) {
   const auto give = [&] { return fresh; };
-  if (!table.owner.empty()) return session.NodeState(handle, give);
-  return session.variables().FindObject(handle.attr<std::string>("container"), table.shared_name,
-                                        give);
+  if (!table.owner.empty()) return session.state().NodeState(handle, give);
+  return session.state().variables().FindObject(handle.attr<std::string>("container"),
+                                                table.shared_name, give);
 }
 
 }  // namespace

@@ -3,25 +3,21 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/account.h"
+#include "base/host_block.h"
+#include "base/machine.h"
+#include "base/mutex.h"
 #include "core/tensor/device_memory.h"
 
 namespace tensorweir {
 
-// The most bytes that buffers may take together: the machine's memory.
-int64_t HostMemoryLimit();
-// Frees the blocks that are kept for recycling.
-void ReleaseIdleBlocks();
-
-// A block of the host's memory or of a device's. Large blocks of the host's are recycled, since
-// fresh pages cost a fault each. The account of the thread that makes it pays for it.
+// A block of the host's memory or of a device's. The account of the thread that makes it pays for
+// it.
 class Buffer {
  public:
-  static constexpr int64_t kAlignment = 64;
+  static constexpr int64_t kAlignment = HostBlock::kAlignment;
 
   // Uninitialised bytes, or RESOURCE_EXHAUSTED. A null `memory` is the host's, here and below.
   static absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes,
@@ -33,7 +29,7 @@ class Buffer {
   static std::shared_ptr<Buffer> Borrow(const void* data, std::shared_ptr<const void> owner,
                                         Charge charge = {});
 
-  Buffer() = default;
+  explicit Buffer(HostBlock block) : data_(block.data()), block_(std::move(block)) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -54,22 +50,22 @@ class Buffer {
 
   // A number that stands for these contents, and that no other buffer ever has.
   uint64_t version() const;
-  // To be called by whoever writes to a buffer that others have seen, and no longer use.
-  void MarkChanged() {
+  // Whoever writes to a buffer that others have seen calls this first. It needs no lock, since the
+  // others must no longer be using the buffer.
+  void MarkChanged() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     version_.store(0, std::memory_order_relaxed);
     copies_.clear();
   }
 
  private:
   void* data_ = nullptr;
-  int64_t capacity_ = 0;
   int64_t strings_ = 0;
   std::atomic<bool> is_text_charged_ = false;
-  Charge charge_;
+  HostBlock block_;  // It holds the charge even if the memory is a device's or is borrowed.
   std::shared_ptr<const void> owner_;
   DeviceMemory* memory_ = nullptr;
-  mutable std::mutex copies_mutex_;
-  mutable std::vector<std::shared_ptr<Buffer>> copies_;
+  mutable Mutex copies_mutex_;
+  mutable std::vector<std::shared_ptr<Buffer>> copies_ ABSL_GUARDED_BY(copies_mutex_);
   mutable std::atomic<uint64_t> version_ = 0;  // Zero until it is asked for.
 };
 

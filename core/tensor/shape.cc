@@ -31,7 +31,8 @@ absl::Status CheckShape(DType dtype, std::span<const int64_t> shape) {
   }
   if (NumElements(shape) > HostMemoryLimit() / std::max(SizeOf(dtype), 1)) {
     return ResourceExhausted("a ", dtype, " tensor of shape ", ShapeString(shape),
-                             " is larger than the machine's ", HostMemoryLimit(), " bytes");
+                             " is larger than the server's memory, ", HostMemoryLimit(),
+                             " bytes (--max_memory_mb)");
   }
   return absl::OkStatus();
 }

@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "base/errors.h"
 #include "base/fair_lock.h"
+#include "base/mutex.h"
 #include "core/tensor/value.h"
 
 namespace tensorweir {
@@ -22,21 +22,26 @@ class Variable final : public Object {
   int64_t id() const { return id_; }
   FairLock& lock() { return lock_; }
 
+  // A frozen variable never changes again, so its readers need not take lock(). Nobody may be
+  // writing to it when it is frozen.
+  void Freeze() { is_frozen_ = true; }
+  bool is_frozen() const { return is_frozen_; }
+
   // Needs lock(). No tensor until one is assigned.
   const Tensor& value() const { return value_; }
   // Needs lock() exclusively.
   void Assign(Tensor value) {
-    const std::lock_guard guard(type_mutex_);
+    const MutexLock guard(type_mutex_);
     std::swap(value_, value);
   }
 
   // These need no lock, and so may be out of date at once.
   std::optional<TensorType> type() const {
-    const std::lock_guard guard(type_mutex_);
+    const MutexLock guard(type_mutex_);
     return value_ ? std::optional(value_.type()) : std::nullopt;
   }
   const DeviceMemory* memory() const {
-    const std::lock_guard guard(type_mutex_);
+    const MutexLock guard(type_mutex_);
     return value_.memory();
   }
 
@@ -54,8 +59,10 @@ class Variable final : public Object {
   const std::string name_;
   const int64_t id_ = next_id_++;
   FairLock lock_;
+  std::atomic<bool> is_frozen_ = false;
   std::atomic<int> pinned_to_ = -1;
-  mutable std::mutex type_mutex_;
+  // A write to `value_` needs both locks, so a reader needs either. No annotation can say that.
+  mutable Mutex type_mutex_;
   Tensor value_;
 };
 

@@ -1,8 +1,10 @@
 #include "core/training/data_parallel.h"
 
 #include "core/autodiff/gradients.h"
+#include "core/batching/batcher.h"
 #include "core/graph/subgraph.h"
 #include "core/ops/collective/group.h"
+#include "core/training/row_scaling.h"
 
 namespace tensorweir {
 namespace {
@@ -11,8 +13,7 @@ absl::Status CheckWritesAreShared(const Graph& graph, std::span<const Node* cons
   const NodeSet upstream = Upstream(roots, /*control_edges=*/true);
   std::vector<const Node*> nodes(upstream.begin(), upstream.end());
   std::ranges::sort(nodes, {}, &Node::id);
-  for (const Function* function : CalledFunctions(graph, nodes))
-    std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
+  nodes = WithCallees(graph, std::move(nodes));
   const auto writer = std::ranges::find_if(nodes, [](const Node* node) {
     return node->op != nullptr && node->op->effect == Effect::kWrites;
   });
@@ -31,6 +32,19 @@ std::vector<Edge> AveragedLosses(std::span<const Node* const> roots) {
       Upstream(roots, /*control_edges=*/true), std::back_inserter(starts),
       [](const Node* node) { return node->is_internal && node->op_name == "CollectiveStart"; });
   return FindLosses(starts);
+}
+
+// Says how each fetch depends on the number of rows in the first `column_feeds` feeds, for batches
+// of about `rows`. It runs nothing.
+absl::StatusOr<std::vector<RowScaling>> ScalingOfFetches(Session& session,
+                                                         const RunRequest& request,
+                                                         size_t column_feeds, int64_t rows) {
+  ASSIGN_OR_RETURN(const Request resolved, session.Resolve(request, /*checks_shapes=*/false));
+  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+  std::vector<TensorType> feeds;
+  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
+  return FindRowScaling(region, feeds, column_feeds, rows, session.environment(),
+                        std::bind_front(EvaluateNode, std::ref(session)));
 }
 
 // A gradient is that of the sum of a loss's elements, and a report is the mean of a metric's.
@@ -72,8 +86,8 @@ absl::StatusOr<bool> CanSplitRows(Session& session, const StepSpec& step, int64_
   std::ranges::transform(edges, std::back_inserter(names), &Edge::name);
   const int64_t rows = std::min(batch_size, step.request.feeds[0].value.shape()[0]) / ranks;
   ASSIGN_OR_RETURN(const std::vector<RowScaling> scalings,
-                   session.ScalingOfFetches({step.request.feeds, {names.begin(), names.end()}},
-                                            step.column_feeds, std::max<int64_t>(rows, 2)));
+                   ScalingOfFetches(session, {step.request.feeds, {names.begin(), names.end()}},
+                                    step.column_feeds, std::max<int64_t>(rows, 2)));
   for (size_t i = 0; i < edges.size(); ++i)
     RETURN_IF_ERROR(edges[i].node->WithNodeContext(CheckIsMean(scalings[i], i < losses)));
   return std::ranges::count(scalings, RowScaling::kUnknown) == 0;

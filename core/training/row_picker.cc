@@ -40,7 +40,7 @@ absl::StatusOr<Tensor> RowPicker::PickOnDevice(std::span<const int64_t> rows, Te
   }
   ASSIGN_OR_RETURN(const Tensor indices, Tensor::Of({count}, rows).In(column_.memory()));
   void* const args[] = {column_.data(), indices.data(), batch.data()};
-  RETURN_IF_ERROR(gather_->Run(args));
+  RETURN_IF_ERROR(gather_->Run(args, {}));
   return batch;
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/device/evaluator.h"
+#include "core/tensor/tensor.h"
 
 namespace tensorweir {
 

@@ -178,7 +178,7 @@ Fact OpaqueRows(const Edge& edge) {
 
 class Analysis {
  public:
-  Analysis(Environment& environment, NodeEvaluator evaluate)
+  Analysis(const Environment& environment, NodeEvaluator evaluate)
       : environment_(environment), evaluate_(evaluate) {}
 
   Facts Follow(const Region& region, const Facts& arguments, int depth) {
@@ -206,7 +206,7 @@ class Analysis {
  private:
   // The outputs that it leaves out are opaque.
   Facts Visit(const Node& node, const Facts& inputs, int depth) {
-    if (node.op->name.ends_with("PartitionedCall"))
+    if (node.op->calls_directly)
       return FollowCall(node, node.attr<FunctionRef>("f").name, inputs, depth);
     if (node.op->calls_functions) return FollowBodies(node, inputs, depth);
     if (node.op->flow == Flow::kSwitch) return {inputs[0], inputs[0]};
@@ -216,7 +216,7 @@ class Analysis {
     if (node.op_name.starts_with("Collective")) return Unknown(node, Form::kCollective);
     if (node.op->passes_through && !node.op->shape) return inputs;
     if (node.op->names_variable) {
-      const std::optional<TensorType> type = environment_.FindVariable(node)->type();
+      const std::optional<TensorType> type = environment_.state.FindVariable(node)->type();
       if (!type) return Unknown(node);
       return {{.at = {InfoOfVariable(node, *type), InfoOfVariable(node, *type)}}};
     }
@@ -225,7 +225,7 @@ class Analysis {
 
   // The function's arguments are the last of `inputs`.
   Facts FollowCall(const Node& node, std::string_view function, const Facts& inputs, int depth) {
-    const auto callee = environment_.FindFunction(function);
+    const auto callee = environment_.functions.Find(function);
     if (!callee.ok()) return Unknown(node);
     const Region& body = *callee->second;
     visited_ += std::ssize(body.items);
@@ -292,7 +292,7 @@ class Analysis {
     return outputs;
   }
 
-  Environment& environment_;
+  const Environment& environment_;
   const NodeEvaluator evaluate_;
   int64_t visited_ = 0;
 };
@@ -310,7 +310,7 @@ RowScaling ScalingOf(const Fact& fact) {
 }  // namespace
 
 std::vector<RowScaling> FindRowScaling(const Region& region, std::span<const TensorType> feeds,
-                                       size_t columns, int64_t rows, Environment& environment,
+                                       size_t columns, int64_t rows, const Environment& environment,
                                        NodeEvaluator evaluate) {
   Facts arguments;
   for (const TensorType& type : feeds) {

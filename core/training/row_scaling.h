@@ -20,7 +20,7 @@ enum class RowScaling : uint8_t {
 // Classifies each of the region's results. `feeds` are the types of its arguments, of which the
 // first `columns` are batches of about `rows` rows.
 std::vector<RowScaling> FindRowScaling(const Region& region, std::span<const TensorType> feeds,
-                                       size_t columns, int64_t rows, Environment& environment,
+                                       size_t columns, int64_t rows, const Environment& environment,
                                        NodeEvaluator evaluate);
 
 }  // namespace tensorweir

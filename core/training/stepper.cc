@@ -16,26 +16,36 @@ Stepper::Stepper(Session& session, const StepSpec& spec)
   for (size_t i = 0; i < spec.column_feeds; ++i) pickers_.emplace_back(request_.feeds[i].value);
 }
 
-absl::Status Stepper::RunStepWithin(const Session::Enclosure& enclosure,
-                                    std::span<const int64_t> rows, bool with_extras,
-                                    const StopToken& stop) {
+absl::Status Stepper::RunStep(std::span<const int64_t> rows, bool with_extras,
+                              const StopToken& caller) {
+  const StopToken stop = caller.ForRun();
+  ASSIGN_OR_RETURN(PreparedRun run, PrepareStep(rows, with_extras, stop));
+  return ExecuteStep(run, stop);
+}
+
+absl::StatusOr<PreparedRun> Stepper::PrepareStep(std::span<const int64_t> rows, bool with_extras,
+                                                 const StopToken& stop) {
   // The first step has shown where they are needed, and a lone step would not repay the copy.
-  if (steps_++ == 1) MoveColumnsToTheirTakers();
+  if (steps_++ == 1) MoveColumnsToFeedDevices();
   for (size_t i = 0; i < pickers_.size(); ++i) {
     ASSIGN_OR_RETURN(request_.feeds[i].value, pickers_[i].Pick(rows));
   }
   request_.fetches.resize(means_.size());
   if (with_extras) std::ranges::copy(spec_.extras, std::back_inserter(request_.fetches));
   results_.clear();  // One may be a variable's value, which could then not be updated in place.
-  ASSIGN_OR_RETURN(results_, session_.Run(request_, stop, enclosure));
+  return session_.Prepare(request_, stop);
+}
+
+absl::Status Stepper::ExecuteStep(PreparedRun& run, const StopToken& stop) {
+  if (steps_ == 1) feed_devices_ = run.plan().argument_devices;
+  ASSIGN_OR_RETURN(results_, run.Execute(request_, stop));
   std::ranges::transform(std::span(results_).first(means_.size()), means_.begin(), MeanOf);
   return absl::OkStatus();
 }
 
-void Stepper::MoveColumnsToTheirTakers() {
-  const std::vector<Evaluator*> takers = session_.TakersOfFeeds(request_);
-  for (size_t i = 0; i < pickers_.size(); ++i) {
-    if (takers[i] != nullptr) pickers_[i].MoveTo(*takers[i]);
+void Stepper::MoveColumnsToFeedDevices() {
+  for (size_t i = 0; i < std::min(pickers_.size(), feed_devices_.size()); ++i) {
+    if (feed_devices_[i] != kHost) pickers_[i].MoveTo(*session_.evaluators()[feed_devices_[i]]);
   }
 }
 

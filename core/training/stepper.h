@@ -21,9 +21,7 @@ class Stepper {
   virtual ~Stepper() = default;
 
   virtual absl::Status RunStep(std::span<const int64_t> rows, bool with_extras,
-                               const StopToken& stop) {
-    return RunStepWithin(nullptr, rows, with_extras, stop);
-  }
+                               const StopToken& caller);
 
   Session& session() const { return session_; }
   const StepSpec& spec() const { return spec_; }
@@ -32,18 +30,21 @@ class Stepper {
   std::span<const Tensor> extras() const { return std::span(results_).subspan(means_.size()); }
 
  protected:
-  absl::Status RunStepWithin(const Session::Enclosure& enclosure, std::span<const int64_t> rows,
-                             bool with_extras, const StopToken& stop);
+  // These are the two halves of RunStep.
+  absl::StatusOr<PreparedRun> PrepareStep(std::span<const int64_t> rows, bool with_extras,
+                                          const StopToken& stop);
+  absl::Status ExecuteStep(PreparedRun& run, const StopToken& stop);
   std::span<double> mutable_means() { return means_; }
 
  private:
-  void MoveColumnsToTheirTakers();
+  void MoveColumnsToFeedDevices();
 
   Session& session_;
   const StepSpec& spec_;
   RunRequest request_;
   std::vector<RowPicker> pickers_;
   int64_t steps_ = 0;
+  std::vector<int> feed_devices_;  // These are the first plan's argument_devices.
   std::vector<Tensor> results_;
   std::vector<double> means_;
 };

@@ -1,11 +1,11 @@
 #include "core/training/trainer.h"
 
 #include <cmath>
-#include <random>
 
 #include "absl/strings/str_join.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
+#include "core/training/batches.h"
 
 namespace tensorweir {
 
@@ -13,47 +13,6 @@ namespace {
 
 using Clock = StopToken::Clock;
 constexpr std::chrono::milliseconds kReportInterval(250);
-
-// The order of the rows, batch by batch.
-class Batches {
- public:
-  Batches(int64_t rows, const TrainOptions& options)
-      : order_(AxisRange(0, rows)),
-        size_(options.batch_size),
-        usable_(options.drop_remainder ? rows / size_ * size_ : rows),
-        next_(usable_),
-        shuffle_(options.shuffle),
-        random_(options.seed) {}
-
-  int64_t per_epoch() const { return CeilDiv(usable_, size_); }
-
-  std::span<const int64_t> Next() {
-    if (next_ == usable_) {
-      if (shuffle_) std::ranges::shuffle(order_, random_);
-      next_ = 0;
-    }
-    const int64_t count = std::min(size_, usable_ - next_);
-    return std::span(order_).subspan(std::exchange(next_, next_ + count), count);
-  }
-
-  // Each order is made from the last, so none can be left out.
-  absl::Status Skip(int64_t count, absl::FunctionRef<absl::Status()> may_go_on) {
-    for (int64_t epoch = 0; shuffle_ && epoch < count / per_epoch(); ++epoch) {
-      RETURN_IF_ERROR(may_go_on());
-      std::ranges::shuffle(order_, random_);
-    }
-    for (int64_t i = 0; i < count % per_epoch(); ++i) Next();
-    return absl::OkStatus();
-  }
-
- private:
-  Dims order_;
-  const int64_t size_;
-  const int64_t usable_;
-  int64_t next_;
-  const bool shuffle_;
-  std::mt19937_64 random_;
-};
 
 // Means of the fetches, weighted by rows.
 class Means {
@@ -122,48 +81,11 @@ std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
 absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& spec,
                     std::span<const int64_t> batch) {
   if (!absl::IsOutOfRange(status)) return WithContext(status, absl::StrCat("step ", step));
-  absl::Status result(status.code(), absl::StrCat(status.message(), ". That was at step ", step,
-                                                  ", on ", DescribeRows(spec, batch)));
-  status.ForEachPayload(
-      [&](std::string_view type, const absl::Cord& payload) { result.SetPayload(type, payload); });
-  return result;
+  return WithMessage(status, absl::StrCat(status.message(), ". That was at step ", step, ", on ",
+                                          DescribeRows(spec, batch)));
 }
 
 }  // namespace
-
-absl::Status DatasetBuilder::Append(const std::string& column, Tensor rows) {
-  if (rows.shape().empty())
-    return InvalidArgument("column ", Quote(column),
-                           " is a scalar, but needs a `shape` that starts with its number of rows");
-  std::vector<Tensor>& parts = parts_[column];
-  if (!parts.empty() &&
-      (rows.dtype() != parts[0].dtype() || Tail(rows.shape(), 1) != Tail(parts[0].shape(), 1))) {
-    return InvalidArgument("column ", Quote(column), " began as ", parts[0].type(),
-                           ", and cannot go on as ", rows.type());
-  }
-  parts.push_back(std::move(rows));
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Dataset> DatasetBuilder::Finish() {
-  Dataset dataset;
-  for (; !parts_.empty(); parts_.erase(parts_.begin())) {
-    const auto& [name, parts] = *parts_.begin();
-    int64_t rows = 0;
-    for (const Tensor& part : parts) rows = AddSizes(rows, part.shape()[0]);
-    if (!dataset.columns.empty() && rows != dataset.rows) {
-      return InvalidArgument("column ", Quote(name), " has ", rows, " rows, but column ",
-                             Quote(dataset.columns.begin()->first), " has ", dataset.rows);
-    }
-    RETURN_IF_ERROR(CheckShape(
-        DType::kInt64, {{rows}}));  // Their order has to fit in memory, even if they are empty.
-    dataset.rows = rows;
-    ASSIGN_OR_RETURN(dataset.columns[name],
-                     JoinElements({parts[0].dtype(), WithSize(parts[0].shape(), 0, rows)}, parts));
-  }
-  if (dataset.rows == 0) return InvalidArgument("a data set needs at least one column and one row");
-  return dataset;
-}
 
 absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                    absl::FunctionRef<absl::Status()> may_go_on,
@@ -171,7 +93,8 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
   RETURN_IF_ERROR(CheckOptions(stepper, options));
   const RunRequest& request = stepper.spec().request;
   const int64_t rows = request.feeds[0].value.shape()[0];
-  Batches batches(rows, options);
+  Batches batches(rows,
+                  {options.batch_size, options.drop_remainder, options.shuffle, options.seed});
   if (batches.per_epoch() == 0)
     return InvalidArgument("the data set's ", rows, " rows do not fill a batch of ",
                            options.batch_size);
@@ -184,11 +107,6 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
                              ? options.report_every
                              : std::max<int64_t>(total / options.min_reports, 1);
 
-  RETURN_IF_ERROR(batches.Skip(options.first_step, [&] {
-    const absl::Status status = stop.Check();
-    return status.ok() ? may_go_on() : status;
-  }));
-
   const std::span<const double> values = stepper.means();
   Means recent(values.size());
   Means overall(values.size());
@@ -196,7 +114,8 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
   Clock::time_point reported = start;
   for (int64_t step = 1;; ++step) {
     RETURN_IF_ERROR(may_go_on());
-    const std::span<const int64_t> batch = batches.Next();
+    const std::span<const int64_t> batch =
+        batches.At(static_cast<uint64_t>(options.first_step) + step - 1);
     const bool is_reported =
         step == total || step % period == 0 ||
         (options.report_every == 0 && Clock::now() - reported >= kReportInterval);

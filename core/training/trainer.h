@@ -1,26 +1,10 @@
 // Steps through a data set inside the server. training.proto explains the settings.
 #pragma once
 
+#include "core/training/dataset.h"
 #include "core/training/stepper.h"
 
 namespace tensorweir {
-
-// Named tensors with the same number of rows, at least one.
-struct Dataset {
-  std::map<std::string, Tensor, std::less<>> columns;
-  int64_t rows = 0;
-};
-
-// Collects a data set's rows as they arrive.
-class DatasetBuilder {
- public:
-  absl::Status Append(const std::string& column, Tensor rows);
-  // Empties the builder.
-  absl::StatusOr<Dataset> Finish();
-
- private:
-  std::map<std::string, std::vector<Tensor>> parts_;
-};
 
 struct TrainOptions {
   int64_t batch_size = 32;

@@ -20,7 +20,7 @@ absl::StatusOr<TrainingNodes> FinishStep(Session& session, GraphBuilder& builder
         FindEarlierSlots(session.graph(), options.scope, options.optimizer, request.updates);
   }
   const auto shape_of = [&](const Node& handle) -> std::optional<Dims> {
-    const std::optional<TensorType> type = session.FindVariable(handle)->type();
+    const std::optional<TensorType> type = session.state().FindVariable(handle)->type();
     return type ? std::optional(type->shape) : std::nullopt;
   };
   ASSIGN_OR_RETURN(TrainingNodes nodes,
@@ -29,11 +29,11 @@ absl::StatusOr<TrainingNodes> FinishStep(Session& session, GraphBuilder& builder
   std::vector<const Node*> initializers;
   for (const TrainingNodes::Slot& slot : nodes.slots) {
     const bool is_new = slot.handle->id >= session.graph().size();
-    if (is_new || !session.FindVariable(*slot.handle)->type())
+    if (is_new || !session.state().FindVariable(*slot.handle)->type())
       initializers.push_back(slot.initializer);
   }
   // They run before the commit, so that a failure leaves no half-made optimizer.
-  RETURN_IF_ERROR(session.RunOnce(std::move(initializers), {}));
+  RETURN_IF_ERROR(RunOnce(session, std::move(initializers), {}));
   builder.edit().Commit();
   return nodes;
 }

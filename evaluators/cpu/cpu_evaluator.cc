@@ -1,11 +1,10 @@
 #include "evaluators/cpu/cpu_evaluator.h"
 
-#include <sched.h>
-
+#include "base/machine.h"
 #include "core/tensor/text_limit.h"
 #include "evaluators/cpu/thread_pool.h"
 #include "hwy/timer.h"
-#include "kernels/cpu/support/kernel.h"
+#include "kernels/cpu/kernels.h"
 
 namespace tensorweir {
 namespace {
@@ -15,27 +14,19 @@ std::string ProcessorName() {
   return hwy::platform::GetCpuString(name) ? name : "CPU";
 }
 
-class CallingThread final : public cpu::Workers {
-  int count() const override { return 1; }
-  void Run(int tasks, absl::FunctionRef<void(int)> task) override {
-    for (int i = 0; i < tasks; ++i) task(i);
-  }
-};
-
-// It stays on the caller's thread, whose allowance it spends, and where running out of memory is
-// caught.
+// The kernel stays on the caller's thread, whose allowance of text it spends.
 cpu::KernelOr BindText(const ir::Call& call) {
-  static CallingThread workers;
-  ASSIGN_OR_RETURN(std::unique_ptr<ir::Kernel> kernel, cpu::MakeKernel(call, workers));
-  return cpu::KernelFrom([kernel = std::move(kernel)](void* const* args) {
-    return WithinTextLimit([&] { return kernel->Run(args); });
-  });
+  ASSIGN_OR_RETURN(std::unique_ptr<ir::Kernel> kernel, cpu::MakeKernel(call, /*threads=*/1));
+  return cpu::KernelFrom(
+      [kernel = std::move(kernel)](void* const* args, const ir::KernelContext& context) {
+        return WithinTextLimit([&] { return kernel->Run(args, {.stop = context.stop}); });
+      });
 }
 
 class CpuEvaluator final : public Evaluator {
  public:
   explicit CpuEvaluator(int threads)
-      : workers_(MakeThreadPool(threads)),
+      : pool_(MakeThreadPool(threads)),
         device_{"CPU", 0,
                 absl::StrCat(ProcessorName(), ", ", threads, threads == 1 ? " thread" : " threads"),
                 HostMemoryLimit()} {
@@ -46,20 +37,16 @@ class CpuEvaluator final : public Evaluator {
   DeviceInfo device() const override { return device_; }
   cpu::KernelOr Bind(const ir::Call& call) override {
     const bool makes_text = std::ranges::count(call.outputs, DType::kString, &View::dtype) > 0;
-    return makes_text ? BindText(call) : cpu::MakeKernel(call, *workers_);
+    return makes_text ? BindText(call) : cpu::MakeKernel(call, share.slots());
   }
+  ir::ThreadPool* thread_pool() const override { return pool_.get(); }
 
  private:
-  const std::unique_ptr<cpu::Workers> workers_;
+  const std::unique_ptr<ir::ThreadPool> pool_;
   DeviceInfo device_;
 };
 
 }  // namespace
-
-int UsableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::shared_ptr<Evaluator> MakeCpuEvaluator(int threads) {
   return std::make_shared<CpuEvaluator>(threads > 0 ? threads : UsableCores());

@@ -6,9 +6,6 @@
 
 namespace tensorweir {
 
-// How many the calling thread may run on.
-int UsableCores();
-
 // `threads` counts the caller of a kernel. Zero means one for each usable core.
 std::shared_ptr<Evaluator> MakeCpuEvaluator(int threads);
 

@@ -5,11 +5,11 @@
 
 #include <atomic>
 #include <chrono>
-#include <mutex>
 
 #include "Eigen/ThreadPool"
 #include "absl/container/fixed_array.h"
-#include "kernels/cpu/support/scratch.h"
+#include "base/mutex.h"
+#include "kernels/cpu/support/kernel.h"
 #include "kernels/ir/denormals.h"
 
 namespace tensorweir {
@@ -52,7 +52,7 @@ class Processors {
 // and the caller never waits for a thread to wake.
 class Job {
  public:
-  Job(int tasks, int threads, absl::FunctionRef<void(int)> task)
+  Job(int tasks, int threads, ir::ThreadPool::Task task)
       : task_(task), shares_(std::min(tasks, threads)), unfinished_(tasks) {
     const int64_t count = std::ssize(shares_);
     for (int64_t i = 0; i < count; ++i) {
@@ -63,12 +63,22 @@ class Job {
 
   int callers_processor() const { return callers_processor_; }
 
-  void Help(size_t thread) {
+  // These two count the caller, who has seat 0. The pool's mutex guards them.
+  int seats_taken() const { return seats_taken_; }
+  int TakeSeat() { return seats_taken_++; }
+  // Returns how many more helpers it could use.
+  int free_seats() const {
+    return is_drained_ ? 0 : static_cast<int>(shares_.size()) - seats_taken_;
+  }
+  int helpers_wanted() const { return is_drained_ ? 0 : static_cast<int>(shares_.size()) - 1; }
+
+  void Help(size_t thread, int seat) {
     int done = 0;
     for (size_t turn = 0; turn < shares_.size(); ++turn) {
       Share& share = shares_[(thread + turn) % shares_.size()];
-      for (int i = share.next++; i < share.end; i = share.next++, ++done) task_(i);
+      for (int i = share.next++; i < share.end; i = share.next++, ++done) task_(i, seat);
     }
+    is_drained_.store(true, std::memory_order_relaxed);
     if (done > 0 && unfinished_.fetch_sub(done) == done) unfinished_.notify_one();
   }
 
@@ -83,69 +93,90 @@ class Job {
     int end;
   };
 
-  const absl::FunctionRef<void(int)> task_;  // Dangles once every task has been taken.
+  const ir::ThreadPool::Task task_;  // Dangles once every task has been taken.
   absl::FixedArray<Share, 4> shares_;
   std::atomic<int> unfinished_;
+  std::atomic<bool> is_drained_ = false;  // Every task has been taken.
+  int seats_taken_ = 1;
   const int callers_processor_ = sched_getcpu();
 };
 
-class ThreadPool final : public cpu::Workers {
+// Serves the jobs of several runs at once. A helper joins the job that has the fewest.
+class SharedPool final : public ir::ThreadPool {
  public:
-  explicit ThreadPool(int threads)
-      : threads_(threads), pool_(std::max(threads - 1, 1), /*allow_spinning=*/false) {}
+  explicit SharedPool(int threads)
+      : helpers_(threads - 1), pool_(std::max(helpers_, 1), /*allow_spinning=*/false) {}
 
-  int count() const override { return threads_; }
-
-  void Run(int tasks, absl::FunctionRef<void(int)> task) override {
-    const auto job = std::make_shared<Job>(tasks, threads_, task);
+  void Run(int tasks, int threads, Task task) override {
+    const auto job = std::make_shared<Job>(tasks, threads, task);
+    int wanted = 0;
     {
-      const std::lock_guard lock(mutex_);
-      latest_ = job;
+      const MutexLock lock(mutex_);
+      std::erase_if(jobs_, [](const auto& other) { return other->helpers_wanted() == 0; });
+      jobs_.push_back(job);
+      for (const auto& each : jobs_) wanted += each->helpers_wanted();
       ++generation_;
     }
-    // Helpers that are awake will see the job. Should one be just leaving, the caller does more.
-    bool woke = false;
-    for (int awake = awake_; awake < std::min(tasks, threads_) - 1;) {
-      if (awake_.compare_exchange_weak(awake, awake + 1)) {
-        pool_.Schedule([this] { HelpWhileThereIsWork(); });
-        ++awake;
-        woke = true;
-      }
-    }
-    // A helper that woke on this processor needs a moment on it to leave.
-    if (woke) sched_yield();
-    job->Help(0);
+    // Helpers may be using `task` from here on, so nothing may throw before Wait has returned.
+    Wake(std::min(wanted, helpers_));
+    job->Help(0, /*seat=*/0);
     job->Wait();
   }
 
  private:
+  // Helpers that are awake will see the job. Should one be just leaving, the caller does more.
+  void Wake(int wanted) noexcept {
+    bool woke = false;
+    for (int awake = awake_; awake < wanted;) {
+      if (!awake_.compare_exchange_weak(awake, awake + 1)) continue;
+      try {
+        pool_.Schedule([this] { HelpWhileThereIsWork(); });
+      } catch (const std::bad_alloc&) {
+        --awake_;
+        break;
+      }
+      ++awake;
+      woke = true;
+    }
+    // A helper that woke on this processor needs a moment on it to leave.
+    if (woke) sched_yield();
+  }
+
   void HelpWhileThereIsWork() {
     const ir::FlushDenormals flush;
     uint64_t seen = 0;
-    while (SpinUntil([&] { return generation_ != seen; })) {
-      std::unique_lock lock(mutex_);
-      const std::shared_ptr<Job> job = latest_;
+    for (bool has_more = true; has_more || SpinUntil([&] { return generation_ != seen; });) {
+      MutexLock lock(mutex_);
       seen = generation_;
+      std::shared_ptr<Job> job;
+      has_more = false;
+      for (const auto& open : jobs_) {
+        if (open->free_seats() == 0) continue;
+        has_more = job != nullptr;
+        if (job == nullptr || open->seats_taken() < job->seats_taken()) job = open;
+      }
+      if (job == nullptr) continue;
+      const int seat = job->TakeSeat();
       lock.unlock();
       processors_.Leave(job->callers_processor());
-      job->Help(pool_.CurrentThreadId() + 1);
+      job->Help(pool_.CurrentThreadId() + 1, seat);
     }
     --awake_;
   }
 
-  const int threads_;
+  const int helpers_;
   const Processors processors_;
-  std::mutex mutex_;
-  std::shared_ptr<Job> latest_;  // Guarded by mutex_, as are changes to generation_.
-  std::atomic<uint64_t> generation_ = 0;
+  Mutex mutex_;
+  std::vector<std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);
+  std::atomic<uint64_t> generation_ = 0;  // It changes under `mutex_`, with each new job.
   std::atomic<int> awake_ = 0;
-  Eigen::ThreadPool pool_;  // Last, so that its threads end before the rest goes.
+  Eigen::ThreadPool pool_;  // It comes last, so that its threads end before the rest goes.
 };
 
 }  // namespace
 
-std::unique_ptr<cpu::Workers> MakeThreadPool(int threads) {
-  return std::make_unique<ThreadPool>(threads);
+std::unique_ptr<ir::ThreadPool> MakeThreadPool(int threads) {
+  return std::make_unique<SharedPool>(threads);
 }
 
 }  // namespace tensorweir

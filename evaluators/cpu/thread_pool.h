@@ -1,12 +1,13 @@
+// The pool of threads that all the CPU's kernels share.
 #pragma once
 
 #include <memory>
 
-#include "kernels/cpu/support/workers.h"
+#include "kernels/ir/kernel_context.h"
 
 namespace tensorweir {
 
-// Workers on an Eigen pool of `threads` - 1 threads, which any number of callers can share.
-std::unique_ptr<cpu::Workers> MakeThreadPool(int threads);
+// `threads` counts a caller, so the pool starts one fewer.
+std::unique_ptr<ir::ThreadPool> MakeThreadPool(int threads);
 
 }  // namespace tensorweir

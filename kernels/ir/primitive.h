@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "kernels/ir/elementwise.h"
+#include "kernels/ir/kernel_context.h"
 #include "kernels/ir/layout.h"
 
 namespace tensorweir::ir {
@@ -237,7 +238,7 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   // `args` has the address of each input's buffer (before its layout's offset), then each output's.
-  virtual absl::Status Run(void* const* args) const = 0;
+  virtual absl::Status Run(void* const* args, const KernelContext& context) const = 0;
 };
 
 }  // namespace tensorweir::ir

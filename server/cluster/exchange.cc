@@ -88,7 +88,7 @@ Exchange::Exchange(Mpi& mpi, std::chrono::seconds patience)
       helper_([this](const std::stop_token& stop) { Help(stop); }) {}
 
 absl::Status Exchange::status() {
-  const std::lock_guard lock(mpi_mutex_);
+  const MutexLock lock(mpi_mutex_);
   return mpi_.status();
 }
 
@@ -103,7 +103,7 @@ void Exchange::Begin(const StopToken& caller) {
 absl::Status Exchange::Send(std::span<const std::string_view> blocks, const StopToken& caller) {
   std::vector<int64_t> sizes;
   for (std::string_view block : blocks) sizes.push_back(std::ssize(block));
-  const std::lock_guard lock(mpi_mutex_);
+  const MutexLock lock(mpi_mutex_);
   int64_t count = std::ssize(blocks);
   RETURN_IF_ERROR(mpi_.Broadcast(&count, sizeof(count), 0, Wait(*this, Wait::kForData)));
   RETURN_IF_ERROR(mpi_.Broadcast(sizes.data(), count * 8, 0, Wait(*this, Wait::kForData)));
@@ -119,7 +119,7 @@ absl::Status Exchange::Send(std::span<const std::string_view> blocks, const Stop
 }
 
 absl::StatusOr<Exchange::Blocks> Exchange::Receive(std::vector<int64_t>& sizes) {
-  const std::lock_guard lock(mpi_mutex_);
+  const MutexLock lock(mpi_mutex_);
   int64_t count = 0;
   RETURN_IF_ERROR(mpi_.Broadcast(&count, sizeof(count), 0, Wait(*this, Wait::kForOrder)));
   sizes.resize(count);
@@ -156,7 +156,7 @@ absl::Status Exchange::Within(double share,
 void Exchange::Start(const std::shared_ptr<Merging>& merging, bool overlaps) {
   overlaps &= overlap_pays_;
   {
-    const std::lock_guard lock(queue_mutex_);
+    const MutexLock lock(queue_mutex_);
     queue_.push_back({merging, &Account::Current()});
     wants_help_ |= overlaps;
   }
@@ -165,7 +165,7 @@ void Exchange::Start(const std::shared_ptr<Merging>& merging, bool overlaps) {
 
 void Exchange::Await() {
   is_awaited_ = true;
-  const std::lock_guard lock(mpi_mutex_);
+  const MutexLock lock(mpi_mutex_);
   CarryQueued();
   is_awaited_ = false;
 }
@@ -173,17 +173,17 @@ void Exchange::Await() {
 void Exchange::Help(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     {
-      std::unique_lock lock(queue_mutex_);
+      MutexLock lock(queue_mutex_);
       wake_.wait_for(lock, stop, kTick, [&] { return std::exchange(wants_help_, false); });
     }
-    const std::lock_guard lock(mpi_mutex_);
+    const MutexLock lock(mpi_mutex_);
     CarryQueued();
     NoticeFailures();
   }
 }
 
 void Exchange::CarryQueued() {
-  for (std::unique_lock lock(queue_mutex_); !queue_.empty(); lock.lock()) {
+  for (MutexLock lock(queue_mutex_); !queue_.empty(); lock.lock()) {
     const auto [merging, payer] = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
@@ -260,7 +260,7 @@ void Exchange::NoticeFailures() {
 }
 
 absl::Status Exchange::End(const absl::Status& own, std::span<double> terms) {
-  const std::lock_guard lock(mpi_mutex_);
+  const MutexLock lock(mpi_mutex_);
   const absl::Cleanup leave = [&] { is_in_round_ = false; };
   if (!own.ok()) Fail(own);
   CarryQueued();

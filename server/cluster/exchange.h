@@ -4,6 +4,7 @@
 #include <deque>
 #include <thread>
 
+#include "base/mutex.h"
 #include "base/stop_token.h"
 #include "server/cluster/mpi.h"
 
@@ -77,7 +78,7 @@ class Exchange final : public Group {
   std::atomic<bool> is_awaited_ = true;  // Whether the round's thread has nothing else to do.
   std::atomic<bool> has_failed_ = false;
 
-  std::mutex mpi_mutex_;  // Guards `mpi_`, and the next six.
+  Mutex mpi_mutex_;  // Guards `mpi_`, and the next six.
   int64_t round_ = 0;
   bool is_in_round_ = false;
   bool has_parted_ = false;  // Whether a meeting has shown that the round is over.
@@ -85,9 +86,9 @@ class Exchange final : public Group {
   absl::Status cause_;  // A failure that began here.
   std::vector<Intent> intents_;
 
-  std::mutex queue_mutex_;  // Guards the next two.
-  std::deque<Queued> queue_;
-  bool wants_help_ = false;
+  Mutex queue_mutex_;
+  std::deque<Queued> queue_ ABSL_GUARDED_BY(queue_mutex_);
+  bool wants_help_ ABSL_GUARDED_BY(queue_mutex_) = false;
   std::condition_variable_any wake_;
   std::jthread helper_;
 };

@@ -60,7 +60,7 @@ class Replica {
   absl::Status TakeVariable(const cluster::Order::Variable& sent, const IncomingMessage& message) {
     ASSIGN_OR_RETURN(Tensor value, sent.has_value() ? message.Find(sent.value()) : Tensor());
     // No lock is needed, since one thread runs all of this rank's steps.
-    session_->variables().Find(sent.container(), sent.name())->Assign(std::move(value));
+    session_->state().variables().Find(sent.container(), sent.name())->Assign(std::move(value));
     return absl::OkStatus();
   }
 

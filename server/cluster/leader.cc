@@ -21,12 +21,12 @@ class Leader::RanksStepper final : public Stepper {
     // Few graphs can take an empty batch, and a repeated row would count twice in a collective sum.
     if (!rows.empty() && std::ssize(rows) < leader_.ranks())
       return Stepper::RunStep(rows, with_extras, stop);
-    RETURN_IF_ERROR(leader_.turn_.Lock(/*exclusive=*/true, stop));
+    RETURN_IF_ERROR(leader_.step_lock_.Lock(/*exclusive=*/true, stop));
     bool is_in_step = false;
     const absl::Cleanup end = [&] {
       // There is no telling what the ranks hold after a failure.
       if (!is_in_step) leader_.Drop(leader_.replica_states_.find(open_));
-      leader_.EndTurn();
+      leader_.EndStep();
     };
     ReplicaState& state = leader_.StateOf(open_);
     if (std::exchange(refreshes_, false)) state.DistrustWrites();
@@ -45,23 +45,19 @@ class Leader::RanksStepper final : public Stepper {
     message.order.set_with_extras(with_extras);
     RETURN_IF_ERROR(state.SendJob(*open_, job_, spec(), message));
     const Shard shard(rows, exchange.place());
-    bool has_begun = false;
-    // The order goes out under the variables' locks, so every rank sees what rank 0 sees.
-    const auto enclosure = [&](const Plan& plan, const StopToken& stop,
-                               Session::Execution execute) -> RunResult {
-      RETURN_IF_ERROR(state.SendVariables(session(), plan, message));
+    const StopToken stop = caller.ForRun();
+    absl::Status own;
+    {
+      ASSIGN_OR_RETURN(PreparedRun run, PrepareStep(shard.rows, with_extras, stop));
+      // The command goes out under the variables' locks, so every rank sees what rank 0 sees.
+      RETURN_IF_ERROR(state.SendVariables(session(), run.plan(), message));
       RETURN_IF_ERROR(std::move(message).Send(exchange, stop));
-      has_begun = true;
-      RunResult result;
-      RETURN_IF_ERROR(exchange.Within(shard.share, [&](const StopToken& failure) {
-        result = execute(failure);
-        state.NoteWrites(plan);
-        return result.status();
-      }));
-      return result;
-    };
-    absl::Status own = RunStepWithin(enclosure, shard.rows, with_extras, caller);
-    if (!has_begun) return own;
+      own = exchange.Within(shard.share, [&](const StopToken& failure) {
+        absl::Status status = ExecuteStep(run, failure);
+        state.NoteWrites(run.plan());
+        return status;
+      });
+    }
     shard.Weigh(mutable_means());
     return exchange.End(own, mutable_means());
   }
@@ -92,7 +88,7 @@ void Leader::Drop(ReplicaStates::iterator state) {
   replica_states_.erase(state);
 }
 
-void Leader::EndTurn() {
+void Leader::EndStep() {
   // At once, since the next step would otherwise need room for two replicas.
   if (!dropped_.empty()) {
     OutgoingMessage message;
@@ -102,12 +98,12 @@ void Leader::EndTurn() {
       exchange_.End(absl::OkStatus(), {}).IgnoreError();
   }
   if (!exchange_.status().ok()) on_loss_();
-  turn_.Unlock();
+  step_lock_.Unlock();
 }
 
 void Leader::Sweep() {
-  if (!turn_.Lock(/*exclusive=*/true, {}).ok()) return;
-  const absl::Cleanup end = [&] { EndTurn(); };
+  if (!step_lock_.Lock(/*exclusive=*/true, {}).ok()) return;
+  const absl::Cleanup end = [&] { EndStep(); };
   for (auto next = replica_states_.begin(); next != replica_states_.end();) {
     if (const auto state = next++; state->first.expired()) Drop(state);
   }

@@ -6,18 +6,15 @@ namespace tensorweir {
 
 // Rank 0 of a job, which has the sessions. The other ranks hold replicas that it brings up to date
 // before each step, so no call but those that step needs to know of them. Any thread may use it.
-class Leader {
+class Leader final : public StepperFactory {
  public:
   // `on_loss` is called once the ranks cannot go on together.
   Leader(Exchange& exchange, std::function<void()> on_loss);
 
-  int ranks() const { return exchange_.place().size; }
-
-  // Its steps split their rows among the ranks, and its means are over all. Its extras are rank
-  // 0's. With `refreshes`, the ranks start from rank 0's values of all variables, and else they
-  // keep what their own steps wrote.
+  int ranks() const override { return exchange_.place().size; }
   std::unique_ptr<Stepper> MakeStepper(std::shared_ptr<OpenSession> open, const StepSpec& spec,
-                                       bool refreshes);
+                                       bool refreshes) override;
+
   // Tells the other ranks to exit. No step may be under way.
   absl::Status Dismiss();
 
@@ -25,10 +22,10 @@ class Leader {
   class RanksStepper;
   using ReplicaStates = std::map<std::weak_ptr<OpenSession>, ReplicaState, std::owner_less<>>;
 
-  // These three need `turn_`.
+  // These three need `step_lock_`.
   ReplicaState& StateOf(const std::shared_ptr<OpenSession>& open);
   void Drop(ReplicaStates::iterator state);
-  void EndTurn();
+  void EndStep();
   // Frees the replicas of closed sessions.
   void Sweep();
 
@@ -36,7 +33,7 @@ class Leader {
   const std::function<void()> on_loss_;
   std::atomic<int64_t> last_number_ = 0;
   // The ranks take one step at a time. It is taken before any variable's lock, and guards the rest.
-  FairLock turn_;
+  FairLock step_lock_;
   ReplicaStates replica_states_;
   std::vector<int64_t> dropped_;
   std::jthread sweeper_;

@@ -28,7 +28,7 @@ absl::Status ReplicaState::SendModel(OpenSession& open, OutgoingMessage& message
   model.set_allow_soft_placement(open.options.allow_soft_placement);
   model.mutable_evaluators()->Assign(open.options.evaluators.begin(),
                                      open.options.evaluators.end());
-  model.set_data_dir(open.data_dir);
+  model.set_data_dir(open.session.files().root());
   graph_stamp_ = graph_stamp;
   objects_stamp_ = std::move(objects.stamp);
   variables_.clear();
@@ -74,7 +74,7 @@ absl::Status ReplicaState::SendVariables(Session& session, const Plan& plan,
     changed.insert(use.variable.get());
   }
   if (changed.empty()) return absl::OkStatus();
-  for (const auto& [place, variable] : session.variables().variables()) {
+  for (const auto& [place, variable] : session.state().variables().variables()) {
     if (!changed.contains(variable.get())) continue;
     cluster::Order::Variable& sent = *message.order.add_variables();
     sent.set_container(place.first);

@@ -48,8 +48,13 @@ absl::StatusOr<std::unique_ptr<DurableSessions>> DurableSessions::Open(const std
                   Quote(JoinPath(folder, id)), status.message());
     durable->unreadable_[id] = status;
   }
-  durable->saver_ = std::jthread(
-      [self = durable.get(), pause](const std::stop_token& stop) { self->SaveUntil(stop, pause); });
+  try {
+    durable->saver_ = std::jthread([self = durable.get(), pause](const std::stop_token& stop) {
+      self->SaveUntil(stop, pause);
+    });
+  } catch (const std::system_error& error) {
+    return ResourceExhausted("cannot start the thread that saves sessions: ", error.what());
+  }
   return durable;
 }
 
@@ -60,7 +65,7 @@ absl::Status DurableSessions::Revive(const std::string& id, Sessions& sessions) 
   ASSIGN_OR_RETURN(std::tie(name, kept->open), kept->folder.Read(sessions));
   if (FolderName(name) != id)
     return FailedPrecondition("the folder of ", Quote(name), " must be called ", FolderName(name));
-  kept->open->durable = true;
+  kept->open->durability.is_durable = true;
   RETURN_IF_ERROR(sessions.Add(name, kept->open).status());
   spdlog::info("session {} is back", Quote(name));
   kept_[name] = std::move(kept);
@@ -78,7 +83,7 @@ absl::Status DurableSessions::Keep(const std::string& name,
   }
   const Holding holding(lock_);
   // Whoever closes a session looks at these two in the other order, so one of us sees the other.
-  const bool was_durable = open->durable.exchange(true);
+  const bool was_durable = open->durability.is_durable.exchange(true);
   if (open->closed) return NotFound("session ", Quote(name), " was closed");
   std::unique_ptr<Kept>& kept = kept_[name];
   absl::Status status;
@@ -87,14 +92,14 @@ absl::Status DurableSessions::Keep(const std::string& name,
   if (!was_durable) kept = std::make_unique<Kept>(open, JoinPath(folder_, id));
   if (status.ok()) status = Save(name, *kept, stop);
   if (status.ok() || was_durable) return status;
-  open->durable = false;
+  open->durability.is_durable = false;
   kept->folder.Remove().IgnoreError();
   kept_.erase(name);
   return status;
 }
 
 absl::Status DurableSessions::SaveNow(OpenSession& open, const StopToken& stop) {
-  if (!open.durable) return absl::OkStatus();
+  if (!open.durability.is_durable) return absl::OkStatus();
   const Holding holding(lock_);
   const auto found = std::ranges::find_if(
       kept_, [&](const auto& entry) { return entry.second->open.get() == &open; });
@@ -105,20 +110,20 @@ absl::Status DurableSessions::SaveNow(OpenSession& open, const StopToken& stop) 
 }
 
 void DurableSessions::SaveSoon(OpenSession& open) {
-  if (!open.durable) return;
-  open.wants_saving = true;
-  const std::lock_guard lock(wake_mutex_);
+  if (!open.durability.is_durable) return;
+  open.durability.wants_saving = true;
+  const MutexLock lock(wake_mutex_);
   is_woken_ = true;
   wake_.notify_one();
 }
 
 absl::Status DurableSessions::Forget(const std::string& name, OpenSession& open) {
-  if (!open.durable) return absl::OkStatus();
+  if (!open.durability.is_durable) return absl::OkStatus();
   const Holding holding(lock_);
   const auto found = kept_.find(name);
   if (found == kept_.end() || found->second->open.get() != &open) return absl::OkStatus();
   RETURN_IF_ERROR(found->second->folder.Remove());
-  open.durable = false;
+  open.durability.is_durable = false;
   kept_.erase(found);
   return absl::OkStatus();
 }
@@ -127,14 +132,14 @@ absl::Status DurableSessions::Save(const std::string& name, Kept& kept, const St
   // A tenant that is at its quota must not lose its work for that.
   const Account::Scope payer(account_);
   const Account::Overdraft overdraft;
-  const bool was_wanted = kept.open->wants_saving.exchange(false);
+  const bool was_wanted = kept.open->durability.wants_saving.exchange(false);
   const absl::Status status =
       WithContext(kept.folder.Write(name, *kept.open, stop), "saving session " + Quote(name));
   kept.saved_at = Clock::now();
   // A caller that gives up must not take with it the save that another asked for.
   if (was_wanted && !stop.Check().ok()) SaveSoon(*kept.open);
-  const std::lock_guard lock(kept.open->handles_mutex);
-  kept.open->save_error = status.message();
+  const MutexLock lock(kept.open->durability.mutex);
+  kept.open->durability.save_error = status.message();
   return status;
 }
 
@@ -159,8 +164,11 @@ void DurableSessions::SaveUntil(const std::stop_token& stop, std::chrono::second
   Clock::time_point round = next_round();
   for (Clock::time_point next = round;;) {
     {
-      std::unique_lock lock(wake_mutex_);
-      wake_.wait_until(lock, stop, next, [&] { return is_woken_; });
+      MutexLock lock(wake_mutex_);
+      wake_.wait_until(lock, stop, next, [&] {
+        wake_mutex_.AssertHeld();
+        return is_woken_;
+      });
       is_woken_ = false;
     }
     if (stop.stop_requested()) return;
@@ -168,7 +176,7 @@ void DurableSessions::SaveUntil(const std::stop_token& stop, std::chrono::second
     next = Clock::time_point::max();
     try {
       SaveEach([&](const Kept& kept) {
-        if (is_round || !kept.open->wants_saving) return is_round;
+        if (is_round || !kept.open->durability.wants_saving) return is_round;
         if (Clock::now() >= kept.saved_at + kRest) return true;
         next = std::min(next, kept.saved_at + kRest);
         return false;

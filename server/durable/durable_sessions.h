@@ -3,15 +3,15 @@
 
 #include <condition_variable>
 #include <map>
-#include <mutex>
 #include <thread>
 
+#include "base/mutex.h"
 #include "server/durable/session_folder.h"
 
 namespace tensorweir {
 
 // Those of one tenant's sessions that outlast the process. Any thread may use it.
-class DurableSessions {
+class DurableSessions final : public SessionKeeper {
  public:
   // Adds to `sessions` all that can be read from `folder`, and saves them after each `pause`,
   // unless that is zero. What cannot be read is logged and left as it is.
@@ -19,15 +19,12 @@ class DurableSessions {
                                                                Sessions& sessions, Account& account,
                                                                std::chrono::seconds pause);
 
-  // Saves the session now, and from now on. After a failure it is as durable as it was before.
   absl::Status Keep(const std::string& name, const std::shared_ptr<OpenSession>& open,
-                    const StopToken& stop);
-  // These two do nothing for a session that is not durable. If the first fails, it is tried once
-  // more. The second does not wait.
-  absl::Status SaveNow(OpenSession& open, const StopToken& stop);
-  void SaveSoon(OpenSession& open);
-  // Removes what was saved of the session, if anything was.
-  absl::Status Forget(const std::string& name, OpenSession& open);
+                    const StopToken& stop) override;
+  absl::Status SaveNow(OpenSession& open, const StopToken& stop) override;
+  void SaveSoon(OpenSession& open) override;
+  absl::Status Forget(const std::string& name, OpenSession& open) override;
+
   // Saves them all for the last time. It goes on after a failure, and returns the first.
   absl::Status Stop();
 
@@ -58,9 +55,9 @@ class DurableSessions {
   // Guards `kept_`, and the files. It is fair, so that a call waits for one save at most.
   FairLock lock_;
   std::map<std::string, std::unique_ptr<Kept>> kept_;
-  std::mutex wake_mutex_;
+  Mutex wake_mutex_;
   std::condition_variable_any wake_;
-  bool is_woken_ = false;  // Guarded by wake_mutex_.
+  bool is_woken_ ABSL_GUARDED_BY(wake_mutex_) = false;
   std::jthread saver_;
 };
 

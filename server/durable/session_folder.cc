@@ -74,10 +74,8 @@ absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& o
     RETURN_IF_ERROR(SyncFolderOf(path_, kImage));
   }
   // These are taken before the graph, which then has all the nodes that they name.
-  std::unique_lock lock(open.handles_mutex);
-  const auto datasets = open.datasets;
-  const auto published = open.published;
-  lock.unlock();
+  const auto datasets = open.datasets.List();
+  const auto published = open.published.List();
 
   state::SessionImage image = Describe(name, open);
   Written written;
@@ -203,7 +201,8 @@ absl::Status SessionFolder::ReadPublications(const Sessions& sessions, OpenSessi
       written_.snapshots[listed.model()] = {publication.snapshot, image, std::move(stamps)};
       last_number_ = std::max({last_number_, image.graph_number(), image.values_number()});
     }
-    open.published[listed.model()] = std::make_shared<const Publication>(std::move(publication));
+    open.published.Exchange(listed.model(),
+                            std::make_shared<const Publication>(std::move(publication)));
   }
   return absl::OkStatus();
 }
@@ -212,7 +211,7 @@ absl::Status SessionFolder::ReadDatasets(OpenSession& open) {
   for (const state::Dataset& listing : image_.datasets()) {
     ASSIGN_OR_RETURN(Dataset rows, ReadDataset(listing, files_, RowsName(listing)));
     const auto dataset = std::make_shared<const Dataset>(std::move(rows));
-    open.datasets[listing.name()] = dataset;
+    open.datasets.Exchange(listing.name(), dataset);
     written_.datasets[listing.name()] = {dataset, listing};
     last_number_ = std::max(last_number_, listing.number());
   }

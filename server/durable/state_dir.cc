@@ -50,6 +50,7 @@ absl::Status StateDir::Add(Tenant& tenant) {
   const std::string& name = tenant.settings.name;
   if (tenants_.contains(name)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string folder, MakeFolder(JoinPath(root_, name)));
+  DiskUsage::Of(tenant.account).AddFolder(folder);
   ASSIGN_OR_RETURN(auto durables,
                    DurableSessions::Open(folder, tenant.sessions, tenant.account, pause_));
   tenant.sessions.KeepDurablesIn(*durables);

@@ -15,7 +15,7 @@ ABSL_FLAG(int64_t, max_rest_body_mb, kDefaults.rest_body_bytes >> 20,
 ABSL_FLAG(int64_t, max_nodes, kDefaults.nodes,
           "The most nodes in a session's graph, with its functions.");
 ABSL_FLAG(int64_t, max_rank, kDefaults.rank, "The most dimensions of a tensor.");
-ABSL_FLAG(int64_t, max_tensor_mb, 0, "The most MiB in one tensor; 0 means the machine's memory.");
+ABSL_FLAG(int64_t, max_tensor_mb, 0, "The most MiB in one tensor; 0 means --max_memory_mb.");
 ABSL_FLAG(int64_t, max_nesting, kDefaults.nesting, "How deep lists and optionals may nest.");
 ABSL_FLAG(int64_t, max_call_depth, kDefaults.call_depth,
           "How deep calls, conditionals and loops may nest.");
@@ -23,6 +23,10 @@ ABSL_FLAG(int64_t, max_image_pixels, kDefaults.image_pixels, "The most pixels of
 ABSL_FLAG(int64_t, max_plans, kDefaults.plans, "How many compiled plans a session keeps.");
 ABSL_FLAG(int64_t, max_run_seconds, kDefaults.run_time.count(),
           "The longest that one run, or one step of training, may take.");
+ABSL_FLAG(int64_t, max_queue_mb, kDefaults.queue_bytes >> 20,
+          "The most MiB in one tenant's running and waiting requests.");
+ABSL_FLAG(int64_t, max_memory_mb, 0,
+          "The most MiB that all tenants hold; 0 means seven eighths of the machine or container.");
 
 namespace tensorweir {
 
@@ -48,7 +52,9 @@ absl::StatusOr<Limits> ReadLimitFlags() {
                       .call_depth = read(FLAGS_max_call_depth, kMaxCallDepth),
                       .image_pixels = read(FLAGS_max_image_pixels, INT32_MAX),
                       .plans = read(FLAGS_max_plans, INT32_MAX),
-                      .run_time = std::chrono::seconds(read(FLAGS_max_run_seconds, INT32_MAX))};
+                      .run_time = std::chrono::seconds(read(FLAGS_max_run_seconds, INT32_MAX)),
+                      .queue_bytes = int64_t{read(FLAGS_max_queue_mb, INT32_MAX)} << 20,
+                      .memory_bytes = int64_t{read(FLAGS_max_memory_mb, INT32_MAX, 0)} << 20};
   RETURN_IF_ERROR(status);
   return chosen;
 }

@@ -41,7 +41,7 @@ absl::Status Serve(int argc, char** argv) {
   BlockSignals();
   ASSIGN_OR_RETURN(const Flags flags, ReadFlags(argc, argv));
   limits = flags.limits;
-  Server::ConfigureGrpc();
+  ReadSocketsOnPollingThreads();
   ChooseDrivers(flags);
   KeepFreedMemory();
   RETURN_IF_ERROR(StartLogging(flags.log_level, flags.log_format));

@@ -39,7 +39,7 @@ void LogDevices(const Evaluators& evaluators, int rank, int ranks) {
 absl::Status Serve(const Flags& flags, const Evaluators& evaluators, Leader* leader,
                    absl::FunctionRef<void()> on_signal) {
   ServerSettings settings = flags.server;
-  settings.sessions.leader = leader;
+  settings.sessions.cluster = leader;
   Server server(std::move(settings));
   ASSIGN_OR_RETURN(const std::string address, server.Start(evaluators));
   LogDevices(evaluators, 0, leader == nullptr ? 1 : leader->ranks());

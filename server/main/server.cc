@@ -1,24 +1,19 @@
 #include "server/main/server.h"
 
-#include <cstdlib>
-
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 
 #include "grpcpp/server_builder.h"
+#include "server/api/health/health_service.h"
+#include "server/api/native/graph_service.h"
+#include "server/api/tf_master/master_service.h"
+#include "server/api/tf_serving/serving_services.h"
 #include "server/models/publishing.h"
 #include "server/rpc/grpc_internals.h"
-#include "server/services.h"
 #include "server/support/addresses.h"
 #include "server/support/periodic.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
-
-void Server::ConfigureGrpc() {
-  // The thread that polls the completion queue then reads the socket too. Otherwise each request
-  // passes through several of gRPC's threads, and waking them costs more than a small step.
-  setenv("GRPC_EXPERIMENTS", "-event_engine_listener", /*overwrite=*/0);
-}
 
 absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
   const Access& access = settings_.access;
@@ -148,6 +143,11 @@ absl::StatusOr<std::string> Server::StartGrpc() {
 
 absl::Status Server::Stop(std::chrono::seconds delay, std::chrono::seconds grace) {
   dispatcher_.GiveNotice();
+  // Whoever sent the signal may kill the process before the calls have ended.
+  for (Tenant* tenant : tenants_->all()) {
+    for (const auto& [name, open] : tenant->sessions.List())
+      tenant->sessions.SaveSoonIfDurable(*open);
+  }
   std::this_thread::sleep_for(delay);
   const auto deadline = std::chrono::steady_clock::now() + grace;
   if (!dispatcher_.Drain(grace)) spdlog::warn("cancelling the calls that are still running");

@@ -47,9 +47,6 @@ class Server {
  public:
   explicit Server(ServerSettings settings) : settings_(std::move(settings)) {}
 
-  // Must be called before any other thread starts, since it sets an environment variable.
-  static void ConfigureGrpc();
-
   // Loads the models and the durable sessions, and returns gRPC's "HOST:PORT". If it succeeds, Stop
   // must follow.
   absl::StatusOr<std::string> Start(const Evaluators& evaluators);

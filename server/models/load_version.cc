@@ -69,6 +69,7 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   RETURN_IF_ERROR(CheckRunnable(model, session.graph()));
   RETURN_IF_ERROR(StartModel(session, model, {}, stop));
   RETURN_IF_ERROR(CheckSignatures(session, model.signatures));
+  FreezeIfReadOnly(session, model.signatures);
   auto servable = std::make_shared<const Servable>(version, open, std::move(model.signatures));
   if (settings.warms_up) RETURN_IF_ERROR(WarmUp(sessions.meter(), servable, folder, stop));
   return servable;

@@ -54,11 +54,11 @@ bool LogDifference(const std::string& name, const ServedModel& model, const Serv
 }  // namespace
 
 absl::Status ModelFolders::Start(const compat::ModelServerConfig& config) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   RETURN_IF_ERROR(Apply(config, {}, Occasion::kStart));
   if (settings_.folder_pause.count() > 0) {
     folder_thread_ = Periodically(settings_.folder_pause, [this] {
-      const std::lock_guard looking(mutex_);
+      const MutexLock looking(mutex_);
       LookAtAll();
     });
   }
@@ -66,7 +66,7 @@ absl::Status ModelFolders::Start(const compat::ModelServerConfig& config) {
 }
 
 absl::Status ModelFolders::Configure(const compat::ModelServerConfig& config) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return Apply(config, {}, Occasion::kReload);
 }
 
@@ -74,7 +74,7 @@ absl::Status ModelFolders::ConfigureForClient(compat::ModelServerConfig config,
                                               const std::string& data_dir) {
   RETURN_IF_ERROR(Check(config));
   const Account::Scope payer(Account::OfServer());
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Bounds bounds;
   for (compat::ModelConfig& model : *config.mutable_model_config_list()->mutable_config()) {
     const auto served = std::ranges::find_if(watched_, [&](const auto& entry) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "base/mutex.h"
 #include "server/models/watched_model.h"
 
 namespace tensorweir {
@@ -59,7 +60,7 @@ class ModelFolders {
   const FolderSettings settings_;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> is_ready_ = false;
-  std::mutex mutex_;  // Guards watched_, and is held while a version loads.
+  Mutex mutex_;  // Guards watched_, and is held while a version loads.
   Watched watched_;
   std::jthread folder_thread_;
 };

@@ -21,7 +21,7 @@ Models::Entry Models::Lookup(std::string_view caller, std::string_view owner,
 
 absl::StatusOr<Models::Entry> Models::Find(std::string_view caller, std::string_view name) const {
   if (name.empty()) return InvalidArgument("the request names no model");
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Entry entry = Lookup(caller, caller, name);
   if (entry == nullptr) entry = Lookup(caller, kServer, name);
   if (const size_t at = name.rfind('@'); entry == nullptr && at != std::string_view::npos)
@@ -53,7 +53,7 @@ absl::StatusOr<std::shared_ptr<const Servable>> Models::Find(std::string_view ca
 
 std::map<std::string, Models::Entry> Models::List(std::string_view caller) const {
   std::map<std::string, Entry> listed;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // The server's come first, so the caller's own replace them as they do in Find.
   for (const auto& [owner, shelf] : by_owner_) {
     for (const std::string& name : std::views::keys(shelf)) {
@@ -68,7 +68,7 @@ absl::Status Models::Update(
     std::string_view owner, const std::string& name,
     absl::FunctionRef<absl::StatusOr<Entry>(const Entry&, int64_t count)> change) {
   Entry old;  // Freed after the lock is released.
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ModelsByName& shelf = by_owner_[std::string(owner)];
   if (shelf.contains(name)) old = shelf[name];
   ASSIGN_OR_RETURN(Entry entry, change(old, std::ssize(shelf)));

@@ -2,11 +2,11 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 
+#include "base/mutex.h"
 #include "core/formats/models/model.h"
 #include "server/sessions/sessions.h"
 #include "tensorweir/compat/prediction.pb.h"
@@ -68,8 +68,8 @@ class Models {
 
   Entry Lookup(std::string_view caller, std::string_view owner, std::string_view name) const;
 
-  mutable std::mutex mutex_;
-  std::map<std::string, ModelsByName, std::less<>> by_owner_;  // Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::map<std::string, ModelsByName, std::less<>> by_owner_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

@@ -1,6 +1,7 @@
 #include "server/models/publishing.h"
 
 #include "absl/time/clock.h"
+#include "core/storage/models.h"
 
 namespace tensorweir {
 namespace {
@@ -17,6 +18,7 @@ absl::StatusOr<Entry> MakeEntry(const std::shared_ptr<OpenSession>& publisher,
   for (const std::string& tenant : publication.shared_with)
     bytes += sizeof(std::string) + tenant.size();
   RETURN_IF_ERROR(servable.charge.Add(static_cast<int64_t>(bytes)));
+  if (publication.snapshot) FreezeIfReadOnly(publication.snapshot->session, publication.signatures);
   auto model = std::make_shared<ServedModel>(publication.snapshot ? "snapshot" : "live");
   model->tenants.emplace(publication.shared_with.begin(), publication.shared_with.end());
   model->versions[publication.version] = {std::make_shared<const Servable>(std::move(servable)),
@@ -26,27 +28,13 @@ absl::StatusOr<Entry> MakeEntry(const std::shared_ptr<OpenSession>& publisher,
   return model;
 }
 
-// The rest of these run under the lock of Models, which so keeps the two in step.
-void Record(OpenSession& publisher, const std::string& name,
-            std::shared_ptr<const Publication> publication) {
-  const std::lock_guard lock(publisher.handles_mutex);
-  if (publication == nullptr) {
-    publisher.published.erase(name);
-  } else {
-    publisher.published[name] = std::move(publication);
-  }
-}
-
+// A session's `published` changes only under the lock of Models, which so keeps the two in step.
+//
 // Returns the session that published `old`, if there still is one.
 std::shared_ptr<OpenSession> Withdraw(const Entry& old, const std::string& name) {
   std::shared_ptr<OpenSession> publisher = old == nullptr ? nullptr : old->publisher.lock();
-  if (publisher != nullptr) Record(*publisher, name, nullptr);
+  if (publisher != nullptr) publisher->published.Exchange(name, nullptr);
   return publisher;
-}
-
-OpenSession::Publications PublicationsOf(OpenSession& open) {
-  const std::lock_guard lock(open.handles_mutex);
-  return open.published;
 }
 
 }  // namespace
@@ -66,7 +54,7 @@ absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::strin
         std::max(absl::ToUnixMicros(absl::Now()), old ? old->published_micros + 1 : 0);
     ASSIGN_OR_RETURN(Entry entry, MakeEntry(publisher, publication));
     replaced = Withdraw(old, name);
-    Record(*publisher, name, std::make_shared<const Publication>(publication));
+    publisher->published.Exchange(name, std::make_shared<const Publication>(publication));
     return entry;
   };
   RETURN_IF_ERROR(models.Update(tenant.settings.name, name, replace));
@@ -95,14 +83,14 @@ void Republish(Models& models, Tenant& tenant) {
   const Account::Scope payer(tenant.account);
   const Account::Overdraft even_if_the_quota_was_lowered;
   for (const auto& [session, open] : tenant.sessions.List()) {
-    for (const auto& [name, publication] : PublicationsOf(*open)) {
+    for (const auto& [name, publication] : open->published.List()) {
       std::shared_ptr<OpenSession> outdated;
       const auto serve = [&](const Entry& old, int64_t) -> absl::StatusOr<Entry> {
         if (old != nullptr && old->publisher.lock() == open) return old;
-        if (const std::lock_guard lock(open->handles_mutex); !open->published.contains(name))
-          return old;
+        if (open->published.Find(name) == nullptr) return old;
         if (old != nullptr && old->published_micros >= publication->micros) {
-          Record(*(outdated = open), name, nullptr);
+          outdated = open;
+          open->published.Exchange(name, nullptr);
           return old;
         }
         outdated = Withdraw(old, name);

@@ -4,46 +4,45 @@
 
 #include "absl/strings/str_cat.h"
 #include "grpc/grpc_security_constants.h"
-#include "grpcpp/impl/proto_utils.h"
+#include "server/rpc/grpc_internals.h"
 #include "server/support/logging.h"
 
 namespace tensorweir {
 namespace {
-
-using Codec = grpc::SerializationTraits<Message>;
 
 // Clients refuse a reply whose headers pass 8 KiB, and gRPC may triple a message by escaping it.
 constexpr size_t kMaxMessageBytes = 2500;
 
 }  // namespace
 
-Call::Call(Dispatcher& dispatcher, std::string_view method)
+RpcCall::RpcCall(Dispatcher& dispatcher, std::string_view method)
     : dispatcher_(dispatcher),
       method_(method),
       arrived_([this](bool ok) { ok ? Arrive() : delete this; }),
       finished_([this](bool) { Release(); }),
       ended_([this](bool) {
         cancelled_ = context_.IsCancelled();
+        if (cancelled_) Cancel();
         Release();
       }) {
   dispatcher_.CountQueueUser(1);
   context_.AsyncNotifyWhenDone(&ended_);
 }
 
-Call::~Call() { dispatcher_.CountQueueUser(-1); }
+RpcCall::~RpcCall() { dispatcher_.CountQueueUser(-1); }
 
-void Call::Release() {
+void RpcCall::Release() {
   if (--awaited_ == 0) delete this;
 }
 
-StopToken Call::MakeStopToken() const {
+StopToken RpcCall::MakeStopToken() const {
   const auto left = context_.deadline() - std::chrono::system_clock::now();
   constexpr std::chrono::years kAsGoodAsNever(10);
   return {left > kAsGoodAsNever ? StopToken().deadline : StopToken::Clock::now() + left,
           &cancelled_};
 }
 
-absl::StatusOr<Tenant*> Call::Identify(const Tenants& tenants) const {
+absl::StatusOr<Tenant*> RpcCall::Identify(const Tenants& tenants) const {
   if (tenants.sole() != nullptr) return tenants.sole();
   Credentials credentials;
   const auto& headers = context_.client_metadata();
@@ -56,28 +55,28 @@ absl::StatusOr<Tenant*> Call::Identify(const Tenants& tenants) const {
   return tenants.Identify(credentials);
 }
 
-grpc::Status Call::Outcome(const absl::Status& status) {
+grpc::Status RpcCall::Outcome(const absl::Status& status) {
   LogCall(method_, scope_ ? std::string_view(scope_->tenant().settings.name) : "", status);
   if (scope_) scope_->Record(status);
+  if (scope_ && status.ok()) reply_charge_ = std::move(scope_->reply_charge());
   scope_.reset();
   // Abseil's codes are gRPC's.
   return {static_cast<grpc::StatusCode>(status.code()),
           std::string(status.message().substr(0, kMaxMessageBytes))};
 }
 
-absl::Status Call::Decode(grpc::ByteBuffer& bytes, Message& message) {
+absl::Status RpcCall::Decode(grpc::ByteBuffer& bytes, Message& message) {
   if (std::cmp_greater(bytes.Length(), limits.message_bytes))
     return ResourceExhausted("a request may have ", limits.message_bytes, " bytes, not ",
                              bytes.Length(), " (--max_message_mb)");
-  if (Codec::Deserialize(&bytes, &message).ok()) return absl::OkStatus();
+  if (ParseMessage(bytes, message)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("the request is not a well-formed ", message.GetTypeName()));
 }
 
-absl::Status Call::Encode(const Message& message, grpc::ByteBuffer& bytes) {
+absl::Status RpcCall::Encode(const Message& message, grpc::ByteBuffer& bytes) {
   const size_t size = message.ByteSizeLong();
-  bool owned = false;
-  if (size <= INT_MAX && Codec::Serialize(message, &bytes, &owned).ok()) return absl::OkStatus();
+  if (size <= INT_MAX && SerializeMessage(message, bytes)) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("the reply takes ", size, " bytes, and a message holds ", INT_MAX));
 }

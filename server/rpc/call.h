@@ -18,19 +18,21 @@ using google::protobuf::Message;
 
 // One call, from the moment that the server is ready for it. It deletes itself once gRPC has
 // reported both its end and the sending of its status, or that it will never arrive.
-class Call {
+class RpcCall {
  public:
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
+  RpcCall(const RpcCall&) = delete;
+  RpcCall& operator=(const RpcCall&) = delete;
 
  protected:
   // `method` must outlive the call.
-  Call(Dispatcher& dispatcher, std::string_view method);
-  virtual ~Call();
+  RpcCall(Dispatcher& dispatcher, std::string_view method);
+  virtual ~RpcCall();
 
   // Runs on a polling thread. It must lead to an operation with the tag `finished()`, after which
   // the call may be gone.
   virtual void Arrive() = 0;
+  // Runs on a polling thread, at any time, if the client gives up or its deadline passes.
+  virtual void Cancel() {}
 
   Dispatcher& dispatcher() const { return dispatcher_; }
   grpc::ServerContext* context() { return &context_; }
@@ -56,6 +58,7 @@ class Call {
   const std::string_view method_;
   grpc::ServerContext context_;
   std::optional<Tenant::CallScope> scope_;
+  Charge reply_charge_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<int> awaited_ = 2;  // Of the last two events.
   Event arrived_;

@@ -8,7 +8,7 @@ void Dispatcher::Start(std::unique_ptr<grpc::ServerCompletionQueue> queue,
                        std::chrono::microseconds busy_poll) {
   queue_ = std::move(queue);
   pollers_.emplace(*queue_, busy_poll, [this] {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return open_calls_ == 0;
   });
 }
@@ -25,14 +25,14 @@ absl::Status Dispatcher::AsOpenCall(absl::FunctionRef<absl::Status()> work) {
 }
 
 bool Dispatcher::AdmitQuery() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (queries_ == Queries::kNone) queries_ = Queries::kAnswered;
   if (!draining_) ++open_calls_;
   return !draining_;
 }
 
 bool Dispatcher::AdmitLate(std::function<void()> refuse) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (queries_ == Queries::kAnswered) {
     ++late_calls_;
     return true;
@@ -47,31 +47,31 @@ bool Dispatcher::AdmitLate(std::function<void()> refuse) {
 }
 
 void Dispatcher::Count(int& counter, int change) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   counter += change;
   if (counter == 0 && draining_) changed_.notify_all();
 }
 
 void Dispatcher::GiveNotice() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   has_given_notice_ = true;
   changed_.notify_all();
 }
 
 void Dispatcher::AwaitNotice(std::chrono::seconds timeout) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   changed_.wait_for(lock, timeout, [&] { return has_given_notice(); });
 }
 
 bool Dispatcher::Drain(std::chrono::seconds timeout) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   draining_ = true;
   return changed_.wait_for(lock, timeout, [&] { return open_calls_ == 0; });
 }
 
 void Dispatcher::EndQueries(std::chrono::steady_clock::time_point deadline,
                             absl::FunctionRef<void()> hang_up) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (queries_ != Queries::kNone) {
     queries_ = Queries::kHeld;
     changed_.wait_until(lock, deadline, [&] { return late_calls_ == 0; });
@@ -87,7 +87,7 @@ void Dispatcher::EndQueries(std::chrono::steady_clock::time_point deadline,
 
 void Dispatcher::Stop() {
   {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     changed_.wait(lock, [&] { return queue_users_ == 0; });
   }
   pollers_.reset();

@@ -5,12 +5,12 @@
 #include <condition_variable>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "base/mutex.h"
 #include "grpcpp/completion_queue.h"
 #include "server/rpc/pollers.h"
 
@@ -63,12 +63,17 @@ class Dispatcher {
   std::optional<Pollers> pollers_;
   std::atomic<bool> draining_ = false;
   std::atomic<bool> has_given_notice_ = false;
-  std::mutex mutex_;  // Guards the rest, and changes to the two flags.
-  int open_calls_ = 0;
-  int late_calls_ = 0;
-  int queue_users_ = 0;
-  enum class Queries : uint8_t { kNone, kAnswered, kHeld, kRefused } queries_ = Queries::kNone;
-  std::vector<std::function<void()>> held_;
+  Mutex mutex_;
+  int open_calls_ ABSL_GUARDED_BY(mutex_) = 0;
+  int late_calls_ ABSL_GUARDED_BY(mutex_) = 0;
+  int queue_users_ ABSL_GUARDED_BY(mutex_) = 0;
+  enum class Queries : uint8_t {
+    kNone,
+    kAnswered,
+    kHeld,
+    kRefused
+  } queries_ ABSL_GUARDED_BY(mutex_) = Queries::kNone;
+  std::vector<std::function<void()>> held_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable changed_;
 };
 

@@ -11,9 +11,13 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "grpc/grpc.h"
+#include "grpcpp/impl/proto_utils.h"
 
 namespace tensorweir {
 namespace {
+
+using Codec = grpc::SerializationTraits<google::protobuf::Message>;
 
 bool IsAt(int descriptor, int port, std::span<const std::string> socket_paths) {
   union {
@@ -50,6 +54,32 @@ bool IsListening(int descriptor) {
 }
 
 }  // namespace
+
+void ReadSocketsOnPollingThreads() {
+  setenv("GRPC_EXPERIMENTS", "-event_engine_listener", /*overwrite=*/0);
+}
+
+void RawService::AddRawMethod(const std::string& path, int index, bool is_stream) {
+  // On the wire, the three kinds of stream differ only in how many messages each side sends.
+  using grpc::internal::RpcMethod;
+  AddMethod(new grpc::internal::RpcServiceMethod(
+      path.c_str(), is_stream ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
+      /*handler=*/nullptr));
+  MarkMethodRaw(index);
+}
+
+bool ParseMessage(grpc::ByteBuffer& bytes, google::protobuf::Message& message) {
+  return Codec::Deserialize(&bytes, &message).ok();
+}
+
+bool SerializeMessage(const google::protobuf::Message& message, grpc::ByteBuffer& bytes) {
+  bool owned = false;
+  return Codec::Serialize(message, &bytes, &owned).ok();
+}
+
+bool HasBrokenOff(grpc::ServerContext& context) {
+  return grpc_call_failed_before_recv_message(context.c_call()) != 0;
+}
 
 void HangUp(int port, std::span<const std::string> socket_paths) {
   for (int descriptor : SocketsAt(port, socket_paths)) {

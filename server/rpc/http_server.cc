@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
+#include "base/mutex.h"
 #include "httplib.h"
 #include "server/support/addresses.h"
 #include "server/support/periodic.h"
@@ -25,19 +26,12 @@ class ConnectionThreads final : public httplib::TaskQueue {
  public:
   // A connection that is refused here is closed.
   bool enqueue(std::function<void()> serve) override {
-    if (open_ >= kMaxConnections) return false;
-    ++open_;
-    threads_->Post([this, serve = std::move(serve)] {
-      serve();
-      --open_;
-    });
-    return true;
+    return threads_->Post(std::move(serve)).ok();
   }
   void shutdown() override { threads_.reset(); }
 
  private:
-  std::atomic<int> open_ = 0;
-  std::optional<RequestThreads> threads_{kMaxConnections};
+  std::optional<RequestThreads> threads_{RequestThreads::Options{kMaxConnections}};
 };
 
 std::unique_ptr<httplib::Server> MakeServer(Tls* tls) {
@@ -90,7 +84,7 @@ class Listener final : public HttpServer {
 
   ~Listener() override {
     server_->stop();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     is_stopping_ = true;
     for (const auto& [request, cancelled] : running_) *cancelled = true;
   }
@@ -111,7 +105,7 @@ class Listener final : public HttpServer {
     accepting_ = std::jthread([this] { server_->listen_after_bind(); });
     server_->wait_until_ready();
     watching_ = Periodically(kLookForGoneClients, [this] {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       for (const auto& [request, cancelled] : running_) {
         if (request->is_connection_closed()) *cancelled = true;
       }
@@ -124,12 +118,12 @@ class Listener final : public HttpServer {
               httplib::Response& response) {
     std::atomic<bool> cancelled = false;
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       cancelled = is_stopping_;
       running_[&request] = &cancelled;
     }
     const absl::Cleanup forget = [&] {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       running_.erase(&request);
     };
     bool is_read = reader == nullptr;
@@ -165,9 +159,9 @@ class Listener final : public HttpServer {
 
   const std::unique_ptr<httplib::Server> server_;
   const Handler handler_;
-  std::mutex mutex_;  // Guards the next two.
+  Mutex mutex_;
   std::map<const httplib::Request*, std::atomic<bool>*> running_;
-  bool is_stopping_ = false;
+  bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::jthread watching_;
   std::jthread accepting_;
 };

@@ -4,6 +4,8 @@
 #include <ctime>
 #include <utility>
 
+#include "base/machine.h"
+
 namespace tensorweir {
 namespace {
 
@@ -11,7 +13,7 @@ namespace {
 constexpr double kCrowdedShare = 0.75;
 constexpr std::chrono::milliseconds kWindow(5);
 constexpr std::chrono::milliseconds kAssistance(200);
-constexpr unsigned kMaxThreads = 16;
+constexpr int kMaxThreads = 16;
 
 std::chrono::nanoseconds ThreadTime() {
   timespec time{};
@@ -25,13 +27,13 @@ Pollers::Pollers(grpc::CompletionQueue& queue, std::chrono::microseconds busy_po
                  absl::AnyInvocable<bool()> is_idle)
     : queue_(queue), busy_poll_(busy_poll), is_idle_(std::move(is_idle)) {
   threads_.emplace_back([this] { Lead(); });
-  while (threads_.size() < std::min(std::thread::hardware_concurrency(), kMaxThreads))
+  while (std::ssize(threads_) < std::min(UsableCores(), kMaxThreads))
     threads_.emplace_back([this] { Assist(); });
 }
 
 Pollers::~Pollers() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
@@ -64,7 +66,7 @@ void Pollers::Lead() {
     if (std::chrono::abs(now - window_start) < kWindow) continue;
     const std::chrono::nanoseconds worked = ThreadTime() - watched_;
     if (worked - worked_before > kCrowdedShare * (now - window_start)) {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       crowded_until_ = now + kAssistance;
       changed_.notify_all();
     }
@@ -74,8 +76,9 @@ void Pollers::Lead() {
 }
 
 void Pollers::Assist() {
-  for (std::unique_lock lock(mutex_);; lock.lock()) {
-    changed_.wait(lock, [&] { return stopping_ || Clock::now() < crowded_until_; });
+  for (;;) {
+    MutexLock lock(mutex_);
+    while (!stopping_ && Clock::now() >= crowded_until_) changed_.wait(lock);
     if (stopping_) return;
     const Clock::time_point until = crowded_until_;
     lock.unlock();

@@ -2,11 +2,11 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
+#include "base/mutex.h"
 #include "grpcpp/completion_queue.h"
 
 namespace tensorweir {
@@ -42,9 +42,9 @@ class Pollers {
   absl::AnyInvocable<bool()> is_idle_;
   bool came_soon_ = false;              // Whether the last idle wait ended within busy_poll_.
   std::chrono::nanoseconds watched_{};  // The time spent in polls that found nothing.
-  std::mutex mutex_;                    // Guards the next two.
-  Clock::time_point crowded_until_;
-  bool stopping_ = false;
+  Mutex mutex_;
+  Clock::time_point crowded_until_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::condition_variable changed_;
   std::vector<std::thread> threads_;
 };

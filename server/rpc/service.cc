@@ -1,14 +1,13 @@
 #include "server/rpc/service.h"
 
 #include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "base/mutex.h"
 #include "google/protobuf/arena.h"
-#include "grpc/grpc.h"
 #include "grpcpp/support/async_stream.h"
 #include "grpcpp/support/async_unary_call.h"
 #include "server/rpc/call.h"
@@ -17,7 +16,7 @@ namespace tensorweir {
 namespace {
 
 // Decoding more than this would hold up a polling thread.
-constexpr size_t kMaxQuickBytes = 1 << 20;
+constexpr size_t kMaxInlineBytes = 1 << 20;
 
 // A tenant that is at its quota must still be able to close sessions.
 constexpr size_t kMaxFreeBytes = 4096;
@@ -31,10 +30,10 @@ absl::Status Stream::ReadRequest(Message& message) {
   return came ? absl::OkStatus() : absl::InvalidArgumentError("the call ended without a request");
 }
 
-class Service::ServedCall : public Call {
+class Service::ServedCall : public RpcCall {
  protected:
   ServedCall(Service& service, const Method& method)
-      : Call(service.dispatcher_, method.path), service_(service), method_(method) {}
+      : RpcCall(service.dispatcher_, method.path), service_(service), method_(method) {}
 
   absl::Status Admit() {
     if (service_.is_public_ == Public::kYes) return Enter(service_.tenants_.system());
@@ -84,25 +83,32 @@ class Service::UnaryCall final : public ServedCall {
     }
     if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
     if (const absl::Status held = Hold(); !held.ok()) return Finish(held);
-    if (bytes_.Length() > kMaxQuickBytes) {
-      return tenant().Post([this] {
-        Dequeue();
-        Complete(Begin());
-      });
+    const bool is_large = bytes_.Length() > kMaxInlineBytes;
+    if (!is_large) {
+      const absl::Status status = Begin();
+      if (work_ == nullptr) return Complete(status);
     }
-    const absl::Status status = Begin();
-    if (work_ == nullptr) return Complete(status);
-    tenant().Post([this] {
+    RequestThreads& threads = tenant().unary_threads();
+    queue_ = &threads;
+    const auto task = [this, is_large] {
       Dequeue();
-      Complete(absl::OkStatus());
-    });
+      Complete(is_large ? Begin() : absl::OkStatus());
+    };
+    if (const absl::Status posted = threads.Post(task, this); !posted.ok()) Finish(posted);
+  }
+
+  // A call that is still waiting for a thread ends here, since its task sees that it was cancelled.
+  void Cancel() override {
+    RequestThreads* threads = queue_;
+    if (RequestThreads::Task task = threads == nullptr ? nullptr : threads->Withdraw(this)) task();
   }
 
   // A request that waits for a thread counts against its tenant's memory.
   absl::Status Hold() {
     if (bytes_.Length() <= kMaxFreeBytes) return absl::OkStatus();
-    const Account::Scope payer(tenant().account);
-    return waiting_.emplace().Add(static_cast<int64_t>(bytes_.Length()));
+    const auto bytes = static_cast<int64_t>(bytes_.Length());
+    RETURN_IF_ERROR(scope().AdmitBytes(bytes));
+    return waiting_.emplace(tenant().account).Add(bytes);
   }
 
   void Dequeue() {
@@ -133,17 +139,21 @@ class Service::UnaryCall final : public ServedCall {
       }
       RETURN_IF_ERROR(Encode(*response_, bytes_));
       arena_.Reset();
-      return absl::OkStatus();
+      // A run's reply has been paid for. No other is refused, since its call has had its effect.
+      const Account::Overdraft overdraft;
+      return ReserveReply(scope().reply_charge(), static_cast<int64_t>(bytes_.Length()));
     }));
   }
 
   void Finish(const absl::Status& status) {
     waiting_.reset();
+    if (!status.ok()) bytes_.Clear();
     writer_.Finish(bytes_, Outcome(status), finished());
   }
 
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{context()};
-  grpc::ByteBuffer bytes_;  // The request, and then the response.
+  grpc::ByteBuffer bytes_;                        // The request, and then the response.
+  std::atomic<RequestThreads*> queue_ = nullptr;  // It is set once the call is posted.
   bool is_open_ = false;
   bool is_late_ = false;
   std::optional<Charge> waiting_;
@@ -167,8 +177,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
     grpc::ByteBuffer bytes;
     stream_.Read(&bytes, &operated_);
     if (!Await()) {
-      // The event that tells of a cancellation may not have come yet.
-      if (grpc_call_failed_before_recv_message(context()->c_call()) != 0) return BrokenOff();
+      if (HasBrokenOff(*context())) return BrokenOff();
       return false;
     }
     RETURN_IF_ERROR(CheckStillAdmitted());
@@ -189,7 +198,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
   void Arrive() override {
     Expect(service_, method_);
     if (const absl::Status admitted = Admit(); !admitted.ok()) return Finish(admitted);
-    const absl::Status posted = tenant().PostStream([this] {
+    const absl::Status posted = tenant().stream_threads().Post([this] {
       const auto handle = [&] {
         return scope().Work([&] { return method_.stream(tenant(), *this, MakeStopToken()); });
       };
@@ -201,17 +210,17 @@ class Service::StreamCall final : public ServedCall, public Stream {
   void Finish(const absl::Status& status) { stream_.Finish(Outcome(status), finished()); }
 
   bool Await() {
-    std::unique_lock lock(mutex_);
-    done_.wait(lock, [&] { return succeeded_.has_value(); });
+    MutexLock lock(mutex_);
+    while (!succeeded_.has_value()) done_.wait(lock);
     return *std::exchange(succeeded_, std::nullopt);
   }
 
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{context()};
-  std::mutex mutex_;
-  std::optional<bool> succeeded_;  // Of the read or write under way. Guarded by mutex_.
+  Mutex mutex_;
+  std::optional<bool> succeeded_ ABSL_GUARDED_BY(mutex_);  // Of the read or write under way.
   std::condition_variable done_;
   Event operated_ = [this](bool ok) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     succeeded_ = ok;
     done_.notify_one();
   };
@@ -221,12 +230,7 @@ void Service::Add(std::string_view name, Method method) {
   method.path = absl::StrCat("/", name_, "/", name);
   method.index = static_cast<int>(served_.size());
   const Method& added = served_.emplace_back(std::move(method));
-  // On the wire, the three kinds of stream differ only in how many messages each side sends.
-  using grpc::internal::RpcMethod;
-  AddMethod(new grpc::internal::RpcServiceMethod(
-      added.path.c_str(), added.stream ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
-      /*handler=*/nullptr));
-  MarkMethodRaw(added.index);
+  AddRawMethod(added.path, added.index, /*is_stream=*/added.stream != nullptr);
 }
 
 void Service::Listen() {

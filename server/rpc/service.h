@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "google/protobuf/message.h"
-#include "grpcpp/impl/service_type.h"
 #include "server/rpc/dispatcher.h"
+#include "server/rpc/grpc_internals.h"
 #include "server/support/deferred_work.h"
 #include "server/tenants/tenants.h"
 
@@ -28,7 +28,7 @@ class Stream {
 
 // A gRPC service whose methods are added by the names that its .proto file gives them. It takes
 // bytes from gRPC, and so can choose which thread decodes them.
-class Service final : public grpc::Service {
+class Service final : public RawService {
  public:
   using Message = google::protobuf::Message;
   using StreamHandler = std::function<absl::Status(Tenant&, Stream&, const StopToken&)>;

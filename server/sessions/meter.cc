@@ -66,7 +66,7 @@ Meter::Meter(std::string tenant)
 Meter::~Meter() = default;
 
 Meter::Series Meter::SeriesOf(std::string_view method, absl::StatusCode code) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = series_.find({method, code}); found != series_.end()) return found->second;
   Labels labels = {{"tenant", tenant_}, {"method", std::string(method)}};
   const auto times = [&](const char* name, const char* help) {
@@ -94,7 +94,7 @@ void Meter::AddTo(v1::TenantUsage& usage) {
   const auto batches = batches_.Collect().histogram;
   usage.set_batches(static_cast<int64_t>(batches.sample_count));
   usage.set_batched_requests(static_cast<int64_t>(batches.sample_sum));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   absl::flat_hash_set<std::string_view> methods;  // A method's codes share their histograms.
   for (const auto& [key, series] : series_) {
     const auto calls = static_cast<int64_t>(series.calls->Value());

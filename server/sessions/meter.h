@@ -2,13 +2,13 @@
 
 #include <chrono>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "base/mutex.h"
 
 namespace prometheus {
 class Counter;
@@ -52,8 +52,9 @@ class Meter {
   const std::string tenant_;
   const std::unique_ptr<prometheus::Registry> registry_;
   prometheus::Histogram& batches_;
-  std::mutex mutex_;
-  absl::flat_hash_map<std::pair<std::string_view, absl::StatusCode>, Series> series_;  // Guarded.
+  Mutex mutex_;
+  absl::flat_hash_map<std::pair<std::string_view, absl::StatusCode>, Series> series_
+      ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

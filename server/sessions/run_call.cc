@@ -3,28 +3,16 @@
 #include <algorithm>
 
 #include "server/sessions/meter.h"
+#include "server/sessions/reply_charge.h"
 
 namespace tensorweir {
 namespace {
 
 // Roughly a millisecond. There are only a few polling threads, and all calls need them.
-constexpr double kMaxQuickCost = 5e6;
+constexpr double kMaxInlineCost = 5e6;
 
 // What one protobuf message holds, less room for names and shapes.
 constexpr int64_t kMaxReplyBytes = (int64_t{1} << 31) - (int64_t{16} << 20);
-
-// Quick runs come one after another, so none sees another waiting. But if a request follows the
-// last so closely that no reply can have made the trip, others are queued, and a batch will pay.
-std::optional<RunResult> RunIfQuickAndAlone(OpenSession& open, const RunRequest& request) {
-  constexpr int kGapsPerRun = 8;
-  const auto start = StopToken::Clock::now();
-  if (open.batcher.is_busy() || start < open.crowded_until.load(std::memory_order_relaxed))
-    return std::nullopt;
-  std::optional<RunResult> result = open.session.RunIfQuick(request, kMaxQuickCost);
-  const auto end = StopToken::Clock::now();
-  open.crowded_until.store(end + (end - start) / kGapsPerRun, std::memory_order_relaxed);
-  return result;
-}
 
 }  // namespace
 
@@ -36,18 +24,21 @@ RunResult Deliverable(RunResult result) {
     if (tensor.dtype() != DType::kString) continue;
     for (const std::string& text : tensor.elements<std::string>()) bytes += std::ssize(text);
   }
-  if (bytes <= kMaxReplyBytes) return result;
-  return ResourceExhausted("the fetches take ", bytes, " bytes, and a reply holds ",
-                           kMaxReplyBytes);
+  if (bytes > kMaxReplyBytes)
+    return ResourceExhausted("the fetches take ", bytes, " bytes, and a reply holds ",
+                             kMaxReplyBytes);
+  if (Charge* charge = ReplyScope::Current()) RETURN_IF_ERROR(ReserveReply(*charge, bytes));
+  return result;
 }
 
 DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
                       int64_t timeout_ms, RunReply reply, std::shared_ptr<PartialRun> partial) {
   const bool may_join = !partial && open->batches && Batcher::Suits(request);
+  request.reply_charge = ReplyScope::Current();
   if (std::optional<RunResult> result = partial ? std::nullopt
                                         : may_join
-                                            ? RunIfQuickAndAlone(*open, request)
-                                            : open->session.RunIfQuick(request, kMaxQuickCost)) {
+                                            ? open->batcher.TryRunAlone(request, kMaxInlineCost)
+                                            : TryRun(open->session, request, kMaxInlineCost)) {
     if (may_join) meter.RecordBatch(1);
     RETURN_IF_ERROR(reply(Deliverable(*std::move(result))));
     return PooledWork();
@@ -60,7 +51,7 @@ DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunReques
           partial = std::move(partial), reply = std::move(reply)](StopToken stop) mutable {
     stop.deadline = std::min(stop.deadline, own.deadline);
     const auto observe = [&](int64_t requests) { meter.RecordBatch(requests); };
-    return reply(Deliverable(partial    ? open->session.RunPart(*partial, request, stop)
+    return reply(Deliverable(partial    ? partial->RunPart(request, stop)
                              : may_join ? open->batcher.Run(request, stop, observe)
                                         : open->session.Run(request, stop)));
   };

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/runtime/partial_run.h"
 #include "server/sessions/sessions.h"
 #include "server/support/deferred_work.h"
 
@@ -10,7 +11,7 @@ namespace tensorweir {
 // Encodes a run's result, and returns the call's status.
 using RunReply = absl::AnyInvocable<absl::Status(const RunResult&)>;
 
-// The result, or an error if it is too large for one reply.
+// The result, or an error if it is too large for one reply or for the tenant's quota.
 RunResult Deliverable(RunResult result);
 
 // Runs a short, compiled request at once, which saves waking another thread, and returns any other

@@ -1,10 +1,6 @@
 #include "server/sessions/sessions.h"
 
-#include <malloc.h>
-
 #include "absl/random/random.h"
-#include "server/cluster/leader.h"
-#include "server/durable/durable_sessions.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -35,7 +31,6 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
   auto open = std::make_shared<OpenSession>(evaluators_, std::move(compile), std::move(variables),
                                             defaults_.batches);
   open->options = options;
-  open->data_dir = defaults_.data_dir;
   return open;
 }
 
@@ -51,17 +46,18 @@ absl::StatusOr<std::string> Sessions::Add(std::string name,
                            name.size());
   if (name.empty()) {
     // Random, so that a client from before a restart cannot land in somebody else's session.
-    name = absl::StrCat(session->from_master ? "tf-" : "session-",
+    name = absl::StrCat(session->options.from_master ? "tf-" : "session-",
                         absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
   }
-  RETURN_IF_ERROR(session->charge.Add(sizeof(OpenSession)));
-  if (const std::lock_guard lock(mutex_); open_.contains(name)) {
+  Entry entry{session};
+  RETURN_IF_ERROR(entry.charge.Add(sizeof(OpenSession)));
+  if (const MutexLock lock(mutex_); open_.contains(name)) {
     return absl::AlreadyExistsError(absl::StrCat("there is a session ", Quote(name), " already"));
   } else if (std::ssize(open_) >= max_sessions_) {
     return ResourceExhausted("the tenant has ", open_.size(),
                              " sessions, which is its quota (max_sessions)");
   } else {
-    open_.emplace(name, session);
+    open_.emplace(name, std::move(entry));
   }
   spdlog::debug("opened session {}", Quote(name));
   return name;
@@ -80,12 +76,12 @@ absl::StatusOr<std::string> Sessions::AddDurable(std::string name,
 
 int Sessions::RanksOf(const OpenSession& open) const {
   if (!open.options.data_parallel) return 0;
-  return defaults_.leader == nullptr ? 1 : defaults_.leader->ranks();
+  return defaults_.cluster == nullptr ? 1 : defaults_.cluster->ranks();
 }
 
 std::unique_ptr<Stepper> Sessions::MakeStepper(const std::shared_ptr<OpenSession>& open,
                                                const StepSpec& spec, bool refreshes) const {
-  return RanksOf(*open) > 1 ? defaults_.leader->MakeStepper(open, spec, refreshes)
+  return RanksOf(*open) > 1 ? defaults_.cluster->MakeStepper(open, spec, refreshes)
                             : std::make_unique<Stepper>(open->session, spec);
 }
 
@@ -99,7 +95,7 @@ absl::Status Sessions::SetDurable(const std::string& name, bool durable, const S
   ASSIGN_OR_RETURN(const auto open, Find(name));
   if (!durable) return durables_ == nullptr ? absl::OkStatus() : durables_->Forget(name, *open);
   RETURN_IF_ERROR(CheckDurablesAreKept());
-  if (open->from_master)
+  if (open->options.from_master)
     return InvalidArgument("session ", Quote(name),
                            " is a TensorFlow client's, which cannot go on after a restart");
   return durables_->Keep(name, open, stop);
@@ -113,61 +109,78 @@ void Sessions::SaveSoonIfDurable(OpenSession& open) {
   if (durables_ != nullptr) durables_->SaveSoon(open);
 }
 
-absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
+absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) {
+  const MutexLock lock(mutex_);
   const auto found = open_.find(name);
   if (found == open_.end()) return NoSuchSession(name);
-  found->second->was_used = true;
-  return found->second;
+  found->second.was_used = true;
+  return found->second.open;
 }
 
 absl::Status Sessions::Close(std::string_view name) {
-  Map::node_type closed;  // Freed after the lock is released.
+  decltype(open_)::node_type closed;  // Freed after the lock is released.
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = open_.find(name);
     if (found == open_.end()) return NoSuchSession(name);
-    found->second->closed = true;
+    found->second.open->closed = true;
     closed = open_.extract(found);
   }
   spdlog::debug("closed session {}", Quote(name));
   if (durables_ == nullptr) return absl::OkStatus();
-  return WithContext(durables_->Forget(closed.key(), *closed.mapped()),
+  return WithContext(durables_->Forget(closed.key(), *closed.mapped().open),
                      "the session is closed, but will be back after a restart");
 }
 
 Sessions::Map Sessions::List() const {
-  const std::lock_guard lock(mutex_);
-  return open_;
+  const MutexLock lock(mutex_);
+  Map sessions;
+  for (const auto& [name, entry] : open_) sessions.emplace_hint(sessions.end(), name, entry.open);
+  return sessions;
+}
+
+std::string Sessions::DescribeLargestIdle() const {
+  constexpr size_t kMaxNamed = 3;
+  std::vector<std::pair<int64_t, std::string>> sizes;
+  for (const auto& [name, open] : List()) {
+    if (open.use_count() > 2) continue;  // The two are this list and `open_`.
+    const int64_t bytes = open->session.state().variables().usage().bytes + open->DatasetBytes();
+    if (bytes >> 20 > 0) sizes.emplace_back(bytes >> 20, name);
+  }
+  std::ranges::sort(sizes, std::greater());
+  sizes.resize(std::min(sizes.size(), kMaxNamed));
+  return absl::StrJoin(sizes, ", ", [](std::string* text, const auto& size) {
+    absl::StrAppend(text, Quote(size.second), " (", size.first, " MiB)");
+  });
 }
 
 int64_t Sessions::size() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::ssize(open_);
 }
 
 std::shared_ptr<VariableStore> Sessions::SharedVariables() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (shared_variables_ == nullptr) shared_variables_ = std::make_shared<VariableStore>();
   shared_last_used_ = StopToken::Clock::now();
   return shared_variables_;
 }
 
 bool Sessions::CloseIdle(std::chrono::seconds limit) {
-  Map closed;  // These two are freed after the lock is released.
+  decltype(open_) closed;  // These two are freed after the lock is released.
   std::shared_ptr<VariableStore> dropped;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto now = StopToken::Clock::now();
   for (auto next = open_.begin(); next != open_.end();) {
     const auto entry = next++;
-    OpenSession& open = *entry->second;
+    auto& [open, charge, was_used, last_used] = entry->second;
     // Another holder is a call that is running in it, a model that follows it, or its saver.
-    const bool is_held = entry->second.use_count() > 1 || open.pinned;
-    if (std::exchange(open.was_used, is_held) || is_held) open.last_used = now;
-    if (open.from_master) shared_last_used_ = std::max(shared_last_used_, open.last_used);
-    if (now - open.last_used < limit) continue;
+    const bool is_held = open.use_count() > 1 || open->pinned;
+    if (std::exchange(was_used, is_held) || is_held) last_used = now;
+    if (open->options.from_master) shared_last_used_ = std::max(shared_last_used_, last_used);
+    if (now - last_used < limit) continue;
     spdlog::info("session {} was idle for {} s, and is closed", Quote(entry->first), limit.count());
-    open.closed = true;
+    open->closed = true;
     closed.insert(open_.extract(entry));
   }
   if (shared_variables_.use_count() == 1 && now - shared_last_used_ >= limit)
@@ -180,7 +193,6 @@ void ReleaseIdleMemory(std::span<const DeviceInfo> devices) {
   for (const DeviceInfo& device : devices) {
     if (device.memory != nullptr) device.memory->ReleaseIdleBlocks();
   }
-  malloc_trim(0);
 }
 
 }  // namespace tensorweir

@@ -1,75 +1,18 @@
+// One tenant's open sessions: making, finding, closing and expiring them.
 #pragma once
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
-#include "core/batching/batcher.h"
-#include "core/runtime/session.h"
-#include "core/training/trainer.h"
+#include "base/mutex.h"
+#include "server/sessions/session_keeper.h"
+#include "server/sessions/stepper_factory.h"
 
 namespace tensorweir {
 
-namespace compat {
-class CallableOptions;
-}
-class DurableSessions;
-class Leader;
 class Meter;
-struct Model;
-struct Publication;
-
-// What a client may choose for one.
-struct SessionOptions {
-  bool allow_soft_placement = false;
-  bool log_device_placement = false;
-  std::vector<std::string> evaluators;                        // None means the server's.
-  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
-  // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
-  // hold feeds to their declared shapes and its clients count on that, so neither does this.
-  std::optional<Files> served_from = std::nullopt;
-  bool data_parallel = false;
-};
-
-// A session, and what MasterService keeps about one that it opened.
-struct OpenSession {
-  // By the model's name.
-  using Publications = std::map<std::string, std::shared_ptr<const Publication>>;
-
-  OpenSession(Evaluators evaluators, CompileOptions compile,
-              std::shared_ptr<VariableStore> variables, bool joins_requests)
-      : session(std::move(evaluators), std::move(compile), std::move(variables)),
-        batches(joins_requests) {}
-
-  Session session;
-  SessionOptions options;  // As it was made.
-  std::string data_dir;
-  const bool batches;
-  Batcher batcher{session};
-  std::atomic<StopToken::Clock::time_point> crowded_until;  // See run_call.cc.
-  std::atomic<bool> pinned = false;
-  std::atomic<bool> durable = false;       // Only DurableSessions changes it.
-  std::atomic<bool> wants_saving = false;  // Likewise.
-  // Guarded by the mutex of its Sessions. Each sweep turns the first into the second.
-  bool was_used = true;
-  StopToken::Clock::time_point last_used;
-  Charge charge;                       // For itself, apart from what it holds.
-  std::shared_ptr<const Model> model;  // What it was loaded from, if it was.
-  bool from_master = false;
-  std::atomic<bool> closed = false;
-  int64_t step_timeout_ms = 0;
-  std::mutex version_mutex;
-  int64_t graph_version = 0;  // Guarded by version_mutex.
-  std::mutex handles_mutex;   // Guards the rest.
-  std::string save_error;
-  int64_t next_handle = 0;
-  std::map<int64_t, std::shared_ptr<const compat::CallableOptions>> callables;
-  std::map<std::string, std::shared_ptr<PartialRun>> partial_runs;
-  std::map<std::string, std::shared_ptr<const Dataset>> datasets;
-  Publications published;
-};
 
 // What the server's flags and a tenant's terms set for all its sessions.
 struct SessionDefaults {
@@ -77,7 +20,7 @@ struct SessionDefaults {
   std::vector<std::string> evaluators;
   std::string data_dir;  // As Files takes it.
   bool batches = true;
-  Leader* leader = nullptr;  // Null unless the server is rank 0 of a job.
+  StepperFactory* cluster = nullptr;  // It is null unless the server is rank 0 of a job.
 };
 
 // Gives the system what the process keeps for recycling.
@@ -121,22 +64,25 @@ class Sessions {
 
   // How many ranks the session trains on if it is data-parallel, and else 0.
   int RanksOf(const OpenSession& open) const;
-  // It steps on all of those. See Leader::MakeStepper.
+  // It steps on all of those. See StepperFactory.
   std::unique_ptr<Stepper> MakeStepper(const std::shared_ptr<OpenSession>& open,
                                        const StepSpec& spec, bool refreshes) const;
 
   // Must come before the first call is served. Without it, no session can be durable.
-  void KeepDurablesIn(DurableSessions& durables) { durables_ = &durables; }
+  void KeepDurablesIn(SessionKeeper& durables) { durables_ = &durables; }
   absl::Status CheckDurablesAreKept() const;
   absl::Status SetDurable(const std::string& name, bool durable, const StopToken& stop);
   absl::Status SaveIfDurable(OpenSession& open, const StopToken& stop);
   // Another thread does it.
   void SaveSoonIfDurable(OpenSession& open);
 
-  absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name) const;
+  absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name);
   absl::Status Close(std::string_view name);
   Map List() const;
   int64_t size() const;
+  // Names the sessions that hold the most and that no call is using, or returns "" if there are
+  // none.
+  std::string DescribeLargestIdle() const;
 
   // Those of TensorFlow's clients, which as in TensorFlow outlive their sessions.
   std::shared_ptr<VariableStore> SharedVariables();
@@ -147,16 +93,24 @@ class Sessions {
   void ReleaseIdleMemory() const { tensorweir::ReleaseIdleMemory(devices_); }
 
  private:
+  struct Entry {
+    std::shared_ptr<OpenSession> open;
+    Charge charge;  // This pays for the session itself, apart from what it holds.
+    // Each sweep turns the first into the second.
+    bool was_used = true;
+    StopToken::Clock::time_point last_used = {};
+  };
+
   const Evaluators evaluators_;
   const std::vector<DeviceInfo> devices_;
   const SessionDefaults defaults_;
   Meter& meter_;
   std::atomic<int64_t> max_sessions_ = INT64_MAX;
-  DurableSessions* durables_ = nullptr;
-  mutable std::mutex mutex_;  // Guards the rest.
-  Map open_;
-  std::shared_ptr<VariableStore> shared_variables_;
-  StopToken::Clock::time_point shared_last_used_;
+  SessionKeeper* durables_ = nullptr;
+  mutable Mutex mutex_;
+  std::map<std::string, Entry, std::less<>> open_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<VariableStore> shared_variables_ ABSL_GUARDED_BY(mutex_);
+  StopToken::Clock::time_point shared_last_used_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <thread>
 
+#include "base/mutex.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -13,9 +13,9 @@ namespace tensorweir {
 // A thread that does `work` after each pause, until it is destroyed.
 inline std::jthread Periodically(std::chrono::milliseconds pause, std::function<void()> work) {
   return std::jthread([pause, work = std::move(work)](const std::stop_token& stop) {
-    std::mutex mutex;
+    Mutex mutex;
     std::condition_variable_any never;
-    std::unique_lock lock(mutex);
+    MutexLock lock(mutex);
     while (!never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) {
       try {
         work();

@@ -1,45 +1,88 @@
 #include "server/support/request_threads.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "base/errors.h"
 
 namespace tensorweir {
 
 RequestThreads::~RequestThreads() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-    for (std::condition_variable* wake : idle_) wake->notify_one();
-  }
-  for (std::thread& thread : threads_) thread.join();
+  MutexLock lock(mutex_);
+  stopping_ = true;
+  for (std::condition_variable* wake : idle_) wake->notify_one();
+  while (!threads_.empty()) ended_.wait(lock);
+  std::thread last = std::move(last_ended_);
+  lock.unlock();
+  if (last.joinable()) last.join();
 }
 
-void RequestThreads::Post(absl::AnyInvocable<void()> task) {
-  const std::lock_guard lock(mutex_);
-  tasks_.push_back(std::move(task));
-  if (!idle_.empty()) {
+absl::Status RequestThreads::Post(Task task, const void* tag) try {
+  const MutexLock lock(mutex_);
+  if (idle_.empty()) {
+    absl::Status started = StartThread();
+    if (!started.ok() && (!options_.queues || threads_.empty())) return started;
+  } else {
     idle_.back()->notify_one();
     idle_.pop_back();
-  } else if (threads_.size() < max_threads_) {
-    threads_.emplace_back([this] { Work(); });
   }
+  tasks_.push_back({std::move(task), tag});
+  return absl::OkStatus();
+} catch (const std::bad_alloc&) {
+  return ResourceExhausted("the server has no memory for another call");
 }
 
-void RequestThreads::Work() {
+absl::Status RequestThreads::StartThread() {
+  if (threads_.size() == options_.max_threads)
+    return ResourceExhausted("only ", options_.max_threads, " such calls may be open at once");
+  // Going idle must not need memory.
+  if (idle_.capacity() <= threads_.size()) idle_.reserve(2 * threads_.size() + 1);
+  Threads added(1);
+  try {
+    added.front() = options_.start([this, self = added.begin()] { Work(self); });
+  } catch (const std::system_error& error) {
+    return ResourceExhausted("the server cannot start a thread for the call: ", error.what());
+  }
+  threads_.splice(threads_.end(), added);
+  return absl::OkStatus();
+}
+
+RequestThreads::Task RequestThreads::Withdraw(const void* tag) {
+  const MutexLock lock(mutex_);
+  const auto found = std::ranges::find(tasks_, tag, &Posted::tag);
+  if (found == tasks_.end()) return nullptr;
+  Task task = std::move(found->task);
+  tasks_.erase(found);
+  return task;
+}
+
+size_t RequestThreads::thread_count() const {
+  const MutexLock lock(mutex_);
+  return threads_.size();
+}
+
+void RequestThreads::Work(Threads::iterator self) {
   std::condition_variable wake;
-  std::unique_lock lock(mutex_);
-  while (!tasks_.empty() || !stopping_) {
+  MutexLock lock(mutex_);
+  for (bool has_waited_long = false; !tasks_.empty() || !(stopping_ || has_waited_long);) {
     if (tasks_.empty()) {
       idle_.push_back(&wake);
-      wake.wait(lock);
-      std::erase(idle_, &wake);  // Still listed if it was not Post that woke it.
+      has_waited_long = wake.wait_for(lock, options_.max_idle) == std::cv_status::timeout;
+      std::erase(idle_, &wake);  // It is still listed unless Post woke it.
       continue;
     }
-    absl::AnyInvocable<void()> task = std::move(tasks_.front());
+    Task task = std::move(tasks_.front().task);
     tasks_.pop_front();
     lock.unlock();
     std::exchange(task, nullptr)();
     lock.lock();
+    has_waited_long = false;
   }
+  std::thread earlier = std::exchange(last_ended_, std::move(*self));
+  threads_.erase(self);
+  ended_.notify_all();
+  lock.unlock();
+  if (earlier.joinable()) earlier.join();
 }
 
 }  // namespace tensorweir

@@ -132,7 +132,7 @@ absl::Status Tls::Reload() {
   const ClientCertificate asked = pems.client_verify()       ? kRequired
                                   : pems.custom_ca().empty() ? kNone
                                                              : kOptional;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (context_ == nullptr) client_certificate_ = asked;
   if (asked != client_certificate_)
     return FailedPrecondition("only a restart can change whether clients show a certificate");
@@ -159,7 +159,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Tls::ForGrpc() const {
 void Tls::Govern(SSL_CTX* listener) {
   const auto on_hello = [](SSL* connection, int*, void* self) {
     Tls& tls = *static_cast<Tls*>(self);
-    const std::lock_guard lock(tls.mutex_);
+    const MutexLock lock(tls.mutex_);
     if (SSL_set_SSL_CTX(connection, tls.context_.get()) == nullptr) return SSL_CLIENT_HELLO_ERROR;
     SSL_set_verify(connection, SSL_CTX_get_verify_mode(tls.context_.get()), nullptr);
     return SSL_CLIENT_HELLO_SUCCESS;

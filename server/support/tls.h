@@ -2,10 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/mutex.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/security/tls_certificate_provider.h"
 #include "openssl/types.h"
@@ -42,8 +42,8 @@ class Tls {
   ClientCertificate client_certificate_ = ClientCertificate::kNone;  // Fixed after Open.
   const std::shared_ptr<grpc::experimental::InMemoryCertificateProvider> provider_ =
       std::make_shared<grpc::experimental::InMemoryCertificateProvider>();
-  std::mutex mutex_;
-  std::shared_ptr<SSL_CTX> context_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::shared_ptr<SSL_CTX> context_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

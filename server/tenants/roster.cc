@@ -63,6 +63,7 @@ absl::StatusOr<Roster::Entry> EntryOf(const v1::TenantSettings& settings) {
   if (settings.has_host_memory_mb()) granted.host_bytes = int64_t{settings.host_memory_mb()} << 20;
   if (settings.has_device_memory_mb())
     granted.device_bytes = int64_t{settings.device_memory_mb()} << 20;
+  if (settings.has_disk_mb()) granted.disk_bytes = int64_t{settings.disk_mb()} << 20;
   return entry;
 }
 

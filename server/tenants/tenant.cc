@@ -3,21 +3,11 @@
 #include <new>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/machine.h"
+#include "server/sessions/reply_charge.h"
 #include "tensorweir/v1/tenants.pb.h"
 
 namespace tensorweir {
-
-absl::Status Tenant::PostStream(absl::AnyInvocable<void()> task) {
-  if (++streams_ > kMaxStreams) {
-    --streams_;
-    return ResourceExhausted("only ", kMaxStreams, " streams may be open at once");
-  }
-  stream_threads_.Post([this, task = std::move(task)]() mutable {
-    task();
-    --streams_;
-  });
-  return absl::OkStatus();
-}
 
 v1::TenantUsage Tenant::Usage() {
   const auto quota = [](int64_t bytes) { return bytes == INT64_MAX ? -1 : bytes; };
@@ -47,16 +37,33 @@ absl::Status Tenant::CallScope::Admit() const {
                    " calls running or waiting, which is its limit (max_requests); try again"));
 }
 
+absl::Status Tenant::CallScope::AdmitBytes(int64_t bytes) {
+  const int64_t limit = std::min(limits.queue_bytes, HostMemoryLimit() / 4);
+  request_bytes_ += bytes;
+  const int64_t others = tenant_.open_request_bytes_.fetch_add(bytes);
+  if (others < limit) return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat(
+      "tenant ", Quote(tenant_.settings.name), " has requests of ", others,
+      " bytes running or waiting, and its limit is ", limit, " (--max_queue_mb); try again"));
+}
+
 absl::Status Tenant::CallScope::Work(absl::FunctionRef<absl::Status()> work) {
   const Account::Scope payer(tenant_.account);
   const absl::Cleanup count = [this, before = Account::TimeQueued()] {
     queued_ += Account::TimeQueued() - before;
   };
+  const ReplyScope reply(reply_charge_);
+  absl::Status status;
   try {
-    return work();
-  } catch (const std::bad_alloc&) {  // How the standard containers report exhausted memory.
+    status = work();
+  } catch (const std::bad_alloc&) {  // This is how the standard containers report exhausted memory.
     return ResourceExhausted("the server is out of memory");
   }
+  if (status.ok() || !IsOutOfMemory(status)) return status;
+  // The new status has no mark, so an enclosing scope adds nothing more.
+  const std::string idle = tenant_.sessions.DescribeLargestIdle();
+  return ResourceExhausted(status.message(), idle.empty() ? "" : "; the largest idle sessions are ",
+                           idle);
 }
 
 void Tenant::CallScope::Record(const absl::Status& outcome) const {

@@ -27,9 +27,10 @@ class Tenant {
         meter(settings.name),
         sessions(std::move(evaluators), std::move(defaults), meter) {}
 
-  // These run `task` on a thread of its own. The second refuses it if too many streams are open.
-  void Post(absl::AnyInvocable<void()> task) { threads_.Post(std::move(task)); }
-  absl::Status PostStream(absl::AnyInvocable<void()> task);
+  // Unary calls wait for one of the first once all are busy. Each open stream has one of the
+  // second.
+  RequestThreads& unary_threads() { return unary_threads_; }
+  RequestThreads& stream_threads() { return stream_threads_; }
 
   v1::TenantUsage Usage();
 
@@ -43,9 +44,9 @@ class Tenant {
   static constexpr int kMaxStreams = 4096;
 
   std::atomic<int64_t> open_requests_ = 0;
-  std::atomic<int> streams_ = 0;
-  RequestThreads threads_{kMaxUnaryThreads};
-  RequestThreads stream_threads_{kMaxStreams};
+  std::atomic<int64_t> open_request_bytes_ = 0;
+  RequestThreads unary_threads_{{.max_threads = kMaxUnaryThreads, .queues = true}};
+  RequestThreads stream_threads_{{.max_threads = kMaxStreams}};
 };
 
 // One call of a tenant, from its arrival to its reply.
@@ -56,15 +57,24 @@ class Tenant::CallScope {
       : tenant_(tenant), method_(method), position_(++tenant.open_requests_) {}
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() { --tenant_.open_requests_; }
+  ~CallScope() {
+    --tenant_.open_requests_;
+    if (request_bytes_ > 0) tenant_.open_request_bytes_ -= request_bytes_;
+  }
 
   Tenant& tenant() const { return tenant_; }
   // UNAVAILABLE if too many of the tenant's calls were open when it arrived.
   absl::Status Admit() const;
+  // Counts the request's size until the call ends. Fails with UNAVAILABLE if the tenant's other
+  // open calls have reached the limit, so one request of any size can always get in.
+  absl::Status AdmitBytes(int64_t bytes);
   // Counts the time since it arrived as spent in a queue.
   void Dequeue() { queued_ = StopToken::Clock::now() - arrived_; }
-  // Does a part of the call at the tenant's expense.
+  // Does a part of the call at the tenant's expense. A refusal for lack of memory then names the
+  // tenant's largest idle sessions.
   absl::Status Work(absl::FunctionRef<absl::Status()> work);
+  // Returns what pays for the reply. Whoever sends that after the scope has ended moves from it.
+  Charge& reply_charge() { return reply_charge_; }
   void Record(const absl::Status& outcome) const;
 
  private:
@@ -73,6 +83,8 @@ class Tenant::CallScope {
   const int64_t position_;
   const StopToken::Clock::time_point arrived_ = StopToken::Clock::now();
   std::chrono::nanoseconds queued_{};
+  int64_t request_bytes_ = 0;
+  Charge reply_charge_{tenant_.account};
 };
 
 }  // namespace tensorweir

@@ -29,7 +29,7 @@ absl::Status Tenants::Enroll(Roster roster, absl::FunctionRef<absl::Status(Tenan
   }
   for (size_t i = 0; i < listed.size(); ++i) Amend(*listed[i], roster.entries[i]);
   if (callers_.tenants_file.empty() && callers_.token_file.empty()) sole_ = listed[0];
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   roster_ = std::move(roster);
   listed_ = std::move(listed);
   return absl::OkStatus();
@@ -43,9 +43,11 @@ absl::StatusOr<Tenant*> Tenants::FindOrAdd(const Roster::Entry& entry) {
   if (!callers_.tenants_file.empty() && !defaults.data_dir.empty()) {
     ASSIGN_OR_RETURN(defaults.data_dir, MakeFolder(defaults.data_dir, entry.name));
   }
-  const std::lock_guard lock(mutex_);
-  return &tenants_.emplace_back(entry.name, Account::Open(entry.account),
-                                system_.sessions.evaluators(), std::move(defaults));
+  Account& account = Account::Open(entry.account);
+  if (!defaults.data_dir.empty()) DiskUsage::Of(account).AddFolder(defaults.data_dir);
+  const MutexLock lock(mutex_);
+  return &tenants_.emplace_back(entry.name, account, system_.sessions.evaluators(),
+                                std::move(defaults));
 }
 
 void Tenants::Amend(Tenant& tenant, const Roster::Entry& entry) const {
@@ -66,12 +68,12 @@ absl::StatusOr<Tenant*> Tenants::Identify(const Credentials& credentials) const 
     if (!absl::StartsWithIgnoreCase(header, kScheme))
       return absl::UnauthenticatedError("the authorization header must read 'Bearer TOKEN'");
     const std::string digest = Digest(absl::StripAsciiWhitespace(header.substr(kScheme.size())));
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = roster_.by_token.find(digest);
     if (found != roster_.by_token.end()) return listed_[found->second];
     return absl::UnauthenticatedError("no tenant has this token");
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const std::string& name = credentials.certificate_name; !name.empty()) {
     const auto found = roster_.by_certificate.find(name);
     if (found != roster_.by_certificate.end()) return listed_[found->second];
@@ -85,13 +87,13 @@ absl::StatusOr<Tenant*> Tenants::Identify(const Credentials& credentials) const 
 }
 
 bool Tenants::Has(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::ranges::count(roster_.entries, name, &Roster::Entry::name) > 0;
 }
 
 std::vector<Tenant*> Tenants::all() {
   std::vector<Tenant*> all;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (Tenant& tenant : tenants_) all.push_back(&tenant);
   return all;
 }

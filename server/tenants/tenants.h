@@ -2,10 +2,10 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/tenants/roster.h"
 #include "server/tenants/tenant.h"
 
@@ -54,10 +54,10 @@ class Tenants {
   const StopToken::Clock::time_point opened_ = StopToken::Clock::now();
   Tenant system_;
   std::atomic<Tenant*> sole_ = nullptr;
-  mutable std::mutex mutex_;  // Guards the rest.
-  std::deque<Tenant> tenants_;
-  Roster roster_;
-  std::vector<Tenant*> listed_;  // One for each of its entries.
+  mutable Mutex mutex_;
+  std::deque<Tenant> tenants_ ABSL_GUARDED_BY(mutex_);
+  Roster roster_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Tenant*> listed_ ABSL_GUARDED_BY(mutex_);  // One for each of its entries.
 };
 
 }  // namespace tensorweir

@@ -17,7 +17,7 @@ std::vector<Tensor> RunOn(Evaluator& evaluator, const ir::Call& call, std::vecto
     args.push_back(Must(Tensor::Allocate({output.dtype, output.layout.shape}, memory)));
   std::vector<void*> addresses;
   for (const Tensor& arg : args) addresses.push_back(arg.data());
-  Must(Must(evaluator.Bind(call))->Run(addresses.data()));
+  Must(Must(evaluator.Bind(call))->Run(addresses.data(), {}));
   args.erase(args.begin(), args.begin() + std::ssize(call.inputs));
   for (Tensor& arg : args) arg = Must(arg.In(nullptr));
   return args;

@@ -102,24 +102,16 @@ TEST_P(Winograd, NothingOverflowsOnTheWay) {
   ExpectAsGoodAsPlainSums(operands);
 }
 
-class OneThread final : public cpu::Workers {
-  int count() const override { return 1; }
-  void Run(int tasks, absl::FunctionRef<void(int)> task) override {
-    for (int i = 0; i < tasks; ++i) task(i);
-  }
-};
-
 TEST_P(Winograd, OrdinaryDataTakesTheFastWay) {
-  OneThread workers;
   std::mt19937 random(5);
   std::normal_distribution<float> normal;
   std::vector<float> values(9 * 100'003);
   const int64_t tap = std::ssize(values) / 9;
   for (const float scale : {1e-12F, 1.0F, 1e9F}) {
     std::ranges::generate(values, [&] { return scale * normal(random); });
-    EXPECT_TRUE(cpu::HaveEvenTaps({values.data(), 1, 0, tap}, 3 * tap, tap, workers));
+    EXPECT_TRUE(Must(cpu::HaveEvenTaps({values.data(), 1, 0, tap}, 3 * tap, tap, {})));
     for (float& value : values) value = std::max(value * normal(random), 0.0F);
-    EXPECT_TRUE(cpu::HaveNarrowRange({values.data(), 9, tap, tap}, workers));
+    EXPECT_TRUE(Must(cpu::HaveNarrowRange({values.data(), 9, tap, tap}, {})));
   }
 }
 

@@ -4,6 +4,8 @@ Parsing the libraries' headers takes longer than compiling most of our files. `p
 set of them that a target starts from; see BUILD.bazel here.
 """
 
+load(":layers.bzl", "visibility_of")
+
 # A header has to be precompiled at the level of optimization that its users have. "quick" and the
 # tests are for code that spends longer being compiled than being run.
 PRELUDE_COPTS = {
@@ -13,6 +15,9 @@ PRELUDE_COPTS = {
     "rpc_test": ["-O0"],
     "test": ["-Og"],
 }
+
+# -O2 vectorizes only loops whose length it knows.
+CPU_KERNEL_COPTS = ["-fvect-cost-model=dynamic"]
 
 _WARNINGS = [
     "-Werror",
@@ -31,7 +36,8 @@ def _options(prelude = "base", copts = [], **kwargs):
     }
 
 def tw_library(name, visibility = None, **kwargs):
-    visibility = visibility or ["//visibility:public"]
+    """A library that, unless it says otherwise, only the packages below it in layers.bzl can use."""
+    visibility = visibility or visibility_of(native.package_name())
     native.cc_library(name = name, visibility = visibility, **_options(**kwargs))
 
 def tw_binary(name, visibility = None, **kwargs):

@@ -1,3 +1,4 @@
+// The options of a compilation, and what it needs from its session.
 #pragma once
 
 #include <functional>
@@ -8,10 +9,12 @@
 
 #include "absl/functional/function_ref.h"
 #include "base/files/files.h"
+#include "core/compiler/ir/function_bodies.h"
 #include "core/compiler/ir/placement.h"
-#include "core/compiler/ir/region.h"
+#include "core/device/evaluator.h"
 #include "core/graph/graph.h"
 #include "core/ops/support/host_call.h"
+#include "core/state/session_state.h"
 #include "core/tensor/variable.h"
 #include "kernels/ir/primitive.h"
 
@@ -48,28 +51,14 @@ struct CompileOptions {
 };
 
 // What the compiler needs from the session that it compiles for.
-class Environment {
- public:
-  virtual ~Environment() = default;
-
-  virtual const CompileOptions& options() const = 0;
-  // The first is the host's CPU, which also does the folding.
-  virtual std::span<const DeviceInfo> devices() const = 0;
-  virtual bool Supports(int device, const ir::Call& call) const = 0;
-  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(int device, const ir::Call& call) = 0;
-
-  // The variable that a node names. It is created, uninitialised, if there is none.
-  virtual std::shared_ptr<Variable> FindVariable(const Node& variable_node) = 0;
-  // The function and its body. NOT_FOUND if the graph has none of this name.
-  virtual absl::StatusOr<std::pair<const Function*, std::shared_ptr<const Region>>> FindFunction(
-      std::string_view name) = 0;
-  // Calls `create` only the first time for each node.
-  virtual std::shared_ptr<Object> NodeState(
-      const Node& node, absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
-  // Likewise for each container and name.
-  virtual std::shared_ptr<Object> SharedObject(
-      std::string_view container, std::string_view name,
-      absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
+struct Environment {
+  const CompileOptions& options;
+  // The first is the host's CPU, which also folds constants. There is a device for each.
+  const Evaluators& evaluators;
+  std::span<const DeviceInfo> devices;
+  SessionState& state;
+  FunctionBodies& functions;
+  StopToken stop;
 };
 
 }  // namespace tensorweir

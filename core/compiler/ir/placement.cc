@@ -65,11 +65,6 @@ absl::StatusOr<DeviceSpec> ParseDevice(std::string_view text) {
 
 }  // namespace
 
-int DeviceWith(const DeviceMemory* memory, std::span<const DeviceInfo> devices) {
-  const auto found = std::ranges::find(devices, memory, &DeviceInfo::memory);
-  return found == devices.end() ? kHost : static_cast<int>(found - devices.begin());
-}
-
 std::string_view Explain(Reason reason) {
   switch (reason) {
     case Reason::kOnlyDevice:

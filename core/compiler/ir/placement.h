@@ -1,4 +1,4 @@
-// Devices as the compiler sees them, and the words for where a node runs.
+// Where a node runs and why, and how a session chooses among devices.
 #pragma once
 
 #include <cstdint>
@@ -8,32 +8,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/device/device_info.h"
 #include "core/graph/node.h"
-#include "core/tensor/device_memory.h"
 
 namespace tensorweir {
-
-struct DeviceInfo {
-  std::string type;  // "CPU" or "GPU"
-  int index = 0;
-  std::string description;
-  int64_t memory_bytes = 0;
-  std::string evaluator = "cpu";
-  std::string platform;  // In lower case with underscores, as in "/ts:opencl:nvidia_cuda:0".
-  std::string hardware_name;
-  std::string hardware_type = "CPU";
-  double speedup = 1;              // Over the host, on large steps. Only a guide.
-  DeviceMemory* memory = nullptr;  // Null for the host.
-
-  std::string name() const { return absl::StrCat("/device:", type, ":", index); }
-};
-
-// A device is named by its position in the server's list.
-inline constexpr int kHost = 0;
-inline constexpr int kAnyDevice = -1;
-
-// The device whose memory this is.
-int DeviceWith(const DeviceMemory* memory, std::span<const DeviceInfo> devices);
 
 enum class Reason : uint8_t {
   kOnlyDevice,

@@ -42,7 +42,7 @@ struct Plan {
     DeviceMemory* memory = nullptr;
     // If set, the output is the next value of `variable`. It takes over the buffer in slot
     // `aliased_input` if that is the variable's present value and nobody else has it.
-    const Variable* variable = nullptr;
+    Variable* variable = nullptr;
     int aliased_input = -1;
   };
 
@@ -74,8 +74,11 @@ struct Plan {
     DType dtype = DType::kInvalid;
     int device = kHost;
     int guard = kAlways;
-    bool may_stop = false;      // Whether to look at the deadline first.
-    std::vector<int> releases;  // Slots that no later step reads.
+    bool may_stop = false;  // Whether to look at the deadline first.
+    // An update of some rows in place cannot be undone at a cost in proportion to it.
+    bool writes_rows = false;
+    std::vector<int> releases;      // No later step reads these slots.
+    std::vector<Variable*> writes;  // It stores to these, or may update them in place.
   };
   // What people are told of a step. A run that nobody traces does not look at it.
   struct Note {
@@ -103,6 +106,12 @@ struct Plan {
   // In the units of ir::EstimateCost; infinite if some shapes are not known in advance, or if it
   // may have to wait for a device.
   double cost = 0;
+  // This is the last step that may take long, or need any amount of memory, and that updates no
+  // variable itself. A write before it must be undone if the run is cut short.
+  int last_interruptible_step = -1;
+  // This estimates the memory that its steps and kernels take, apart from tensors.
+  int64_t bytes = 0;
+  int64_t result_bytes = 0;  // This counts the results whose types are known in advance.
 
   int64_t WorkingBytes() const {
     int64_t bytes = arena_bytes;

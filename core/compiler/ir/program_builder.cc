@@ -163,9 +163,11 @@ absl::StatusOr<std::vector<Tensor>> ProgramBuilder::RunNow(const ir::Call& call,
     ASSIGN_OR_RETURN(results.emplace_back(), Tensor::Allocate({output.dtype, output.layout.shape}));
     args.push_back(results.back().data());
   }
-  ASSIGN_OR_RETURN(const auto kernel, environment_.Bind(kHost, call));
+  Evaluator& host = *environment_.evaluators[kHost];
+  ASSIGN_OR_RETURN(const auto kernel, host.Bind(call));
   const ir::FlushDenormals flush;
-  RETURN_IF_ERROR(kernel->Run(args.data()));
+  RETURN_IF_ERROR(
+      kernel->Run(args.data(), {host.thread_pool(), host.share.slots(), &environment_.stop}));
   return results;
 }
 

@@ -13,7 +13,7 @@ namespace tensorweir {
 // Doing that at once lets the shapes of later nodes depend on the results.
 class ProgramBuilder final : public Emitter {
  public:
-  ProgramBuilder(Program& program, Environment& environment, const Optimizations& enabled)
+  ProgramBuilder(Program& program, const Environment& environment, const Optimizations& enabled)
       : program_(program), environment_(environment), enabled_(enabled) {}
 
   // The node, device and guard that the next instructions belong to.
@@ -61,7 +61,7 @@ class ProgramBuilder final : public Emitter {
   std::vector<Array> ArraysOf(const std::vector<int>& buffers);
 
   Program& program_;
-  Environment& environment_;
+  const Environment& environment_;
   const Optimizations enabled_;
   const Node* node_ = nullptr;
   Placement placement_;

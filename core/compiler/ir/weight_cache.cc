@@ -2,65 +2,91 @@
 
 #include <unordered_map>
 
+#include "absl/hash/hash.h"
 #include "absl/status/status_macros.h"
 
 namespace tensorweir {
 namespace {
 
-// Variables' ids are unique in the process, so only those who share variables share what is here.
-struct Directory {
-  struct Entry {
-    const WeightCache* cache;  // Valid while it is listed, even if its last holder has gone.
-    std::weak_ptr<WeightCache> holder;
-  };
-  std::mutex mutex;
-  std::unordered_multimap<std::string_view, Entry> by_leaves;
-};
+// Finds the objects that somebody still holds. It keeps none alive.
+template <typename T>
+class Directory {
+ public:
+  static Directory& Global() {
+    static auto* const directory = new Directory;
+    return *directory;
+  }
 
-Directory& TheDirectory() {
-  static auto* const directory = new Directory;
-  return *directory;
-}
+  // Returns a listed object that `matches`, or else lists and returns the result of `make`.
+  std::shared_ptr<T> FindOrAdd(size_t hash, const auto& matches, const auto& make) {
+    std::vector<std::shared_ptr<T>> seen;  // These may be freed, and so must outlast the lock.
+    const MutexLock lock(mutex_);
+    for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
+      if (seen.emplace_back(entry->second.lock()) != nullptr && matches(*seen.back()))
+        return seen.back();
+    }
+    if (by_hash_.size() >= sweep_at_) {
+      std::erase_if(by_hash_, [](const auto& entry) { return entry.second.expired(); });
+      sweep_at_ = 2 * by_hash_.size() + 64;
+    }
+    std::shared_ptr<T> made = make();
+    by_hash_.emplace(hash, made);
+    return made;
+  }
+
+ private:
+  Mutex mutex_;
+  std::unordered_multimap<size_t, std::weak_ptr<T>> by_hash_ ABSL_GUARDED_BY(mutex_);
+  size_t sweep_at_ ABSL_GUARDED_BY(mutex_) = 0;
+};
 
 }  // namespace
 
-std::shared_ptr<WeightCache> WeightCache::For(CacheKey key, std::vector<Tensor> constants) {
-  Directory& directory = TheDirectory();
-  const std::lock_guard lock(directory.mutex);
-  for (auto [entry, end] = directory.by_leaves.equal_range(key.leaves); entry != end; ++entry) {
-    if (entry->second.cache->key_ != key) continue;
-    if (auto shared = entry->second.holder.lock()) return shared;
-  }
-  auto made = std::make_shared<WeightCache>(std::move(key), std::move(constants));
-  directory.by_leaves.insert({made->key_.leaves, {made.get(), made}});
-  return made;
+// The value of one key for one version of each input. No two buffers ever have the same version, so
+// only those who share the inputs share this.
+struct WeightCache::Entry {
+  const std::shared_ptr<const CacheKey> key;
+  const BufferVersions versions;
+  Mutex mutex = {};
+  Tensor value ABSL_GUARDED_BY(mutex) = {};
+};
+
+BufferVersions VersionsOf(std::span<const Value> inputs) {
+  BufferVersions versions;
+  for (const Value& input : inputs) versions.push_back(input.tensor.buffer()->version());
+  return versions;
 }
 
-WeightCache::~WeightCache() {
-  Directory& directory = TheDirectory();
-  const std::lock_guard lock(directory.mutex);
-  const auto [first, end] = directory.by_leaves.equal_range(key_.leaves);
-  const auto own =
-      std::find_if(first, end, [&](const auto& entry) { return entry.second.cache == this; });
-  if (own != end) directory.by_leaves.erase(own);
+std::shared_ptr<WeightCache> WeightCache::For(CacheKey key, std::span<const int64_t> variable_ids) {
+  struct Listed {
+    std::vector<int64_t> variable_ids;
+    WeightCache cache;
+  };
+  const std::vector<int64_t> ids(variable_ids.begin(), variable_ids.end());
+  const auto listed = Directory<Listed>::Global().FindOrAdd(
+      absl::HashOf(key.leaves, ids),
+      [&](const Listed& other) { return other.variable_ids == ids && *other.cache.key_ == key; },
+      [&] { return std::shared_ptr<Listed>(new Listed{ids, WeightCache(std::move(key))}); });
+  return {listed, &listed->cache};
 }
 
 absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
                                         absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
-  const std::lock_guard lock(mutex_);
-  return latest_.Get(variables, compute);
-}
-
-absl::StatusOr<Tensor> LatestValue::Get(std::span<const Value> inputs,
-                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
-  decltype(versions_) versions;
-  for (const Value& input : inputs) versions.push_back(input.tensor.buffer()->version());
-  if (!value_ || versions != versions_) {
-    value_ = {};  // So that the new value can have its memory.
-    ASSIGN_OR_RETURN(value_, compute());
-    versions_ = std::move(versions);
+  const BufferVersions versions = VersionsOf(variables);
+  const MutexLock lock(mutex_);
+  if (latest_ == nullptr || latest_->versions != versions) {
+    // The old value goes here, so that the new one can have its memory.
+    latest_ = Directory<Entry>::Global().FindOrAdd(
+        absl::HashOf(key_->leaves, versions),
+        [&](const Entry& other) { return other.versions == versions && *other.key == *key_; },
+        [&] { return std::make_shared<Entry>(key_, versions); });
   }
-  return value_;
+  Entry& entry = *latest_;
+  const MutexLock computing(entry.mutex);
+  if (!entry.value) {
+    ASSIGN_OR_RETURN(entry.value, compute());
+  }
+  return entry.value;
 }
 
 }  // namespace tensorweir

@@ -1,57 +1,56 @@
+// Caches values that are made of weights alone, such as prepacked matmul operands.
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "base/mutex.h"
 #include "core/tensor/value.h"
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir {
 
-// The value of a computation for the inputs that it was last asked about.
-class LatestValue {
- public:
-  absl::StatusOr<Tensor> Get(std::span<const Value> inputs,
-                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute);
+// The versions of some buffers, which stand for their contents.
+using BufferVersions = absl::InlinedVector<uint64_t, 6>;
+BufferVersions VersionsOf(std::span<const Value> inputs);
 
- private:
-  absl::InlinedVector<uint64_t, 6> versions_;
-  Tensor value_;
-};
-
-// The latest value of a computation on variables and constants, such as packed weights. All plans
-// that need it share one, whatever their session, and it lives as long as any of them.
+// Holds the latest value of one computation on some variables and constants. All plans that need it
+// share one, whatever their session, and it lives as long as any of them.
+//
+// Caches for other variables that hold the same buffers, as a snapshot's do, share the value too.
 class WeightCache {
  public:
-  // Equal recipes give equal values.
+  // Equal keys make equal values of equal inputs.
   struct CacheKey {
-    std::string leaves;  // Spells out the variables and the constants.
+    std::string leaves;  // It spells out the constants, and the types of the variables.
     std::vector<ir::Call> calls;
-    // For each call: the number of each input's leaf or call, and then the device.
+    // Each call has the number of each input's leaf or call here, and then its device.
     std::vector<int> sources;
-    bool operator==(const CacheKey&) const = default;
+    // The large constants are kept alive, so that `leaves` can name them by address.
+    std::vector<Tensor> constants;
+
+    bool operator==(const CacheKey& other) const {
+      return leaves == other.leaves && calls == other.calls && sources == other.sources;
+    }
   };
 
-  // `constants` are kept alive, so that the key can name them by address.
-  static std::shared_ptr<WeightCache> For(CacheKey key, std::vector<Tensor> constants);
+  static std::shared_ptr<WeightCache> For(CacheKey key, std::span<const int64_t> variable_ids);
 
-  WeightCache(CacheKey key, std::vector<Tensor> constants)
-      : key_(std::move(key)), constants_(std::move(constants)) {}
-  ~WeightCache();
+  explicit WeightCache(CacheKey key) : key_(std::make_shared<const CacheKey>(std::move(key))) {}
 
-  // The value for these values of the variables. It can be called from any thread.
+  // Returns the value for these values of the variables. Any thread may call it.
   absl::StatusOr<Tensor> Get(std::span<const Value> variables,
                              absl::FunctionRef<absl::StatusOr<Tensor>()> compute);
 
  private:
-  const CacheKey key_;
-  const std::vector<Tensor> constants_;
-  std::mutex mutex_;
-  LatestValue latest_;  // Guarded by mutex_.
+  struct Entry;
+
+  const std::shared_ptr<const CacheKey> key_;
+  Mutex mutex_;
+  std::shared_ptr<Entry> latest_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

@@ -100,7 +100,7 @@ int KnownLists::Build(const std::shared_ptr<Object>& list) {
 }
 
 Tensor KnownLists::StandIn(const Array& array) {
-  const auto token = std::make_shared<Buffer>();
+  const auto token = std::make_shared<Buffer>(HostBlock());
   arrays_[token] = array;
   return {{array.dtype, array.shape()}, token};
 }

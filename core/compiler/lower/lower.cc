@@ -1,10 +1,11 @@
+#include "core/compiler/lower/lower.h"
+
 #include <deque>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "core/compiler/lower/lowerer.h"
 #include "core/compiler/lower/sparse_update.h"
-#include "core/compiler/passes.h"
 #include "core/graph/step_checks.h"
 #include "core/ops/support/indexing.h"
 
@@ -78,8 +79,8 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
     --depth_;
     loose_uniques_ = std::move(outer);
   };
-  if (environment.options().optimizations.sparse)
-    loose_uniques_ = FindLooseUniques(region, environment.devices().size() == 1);
+  if (environment.options.optimizations.sparse)
+    loose_uniques_ = FindLooseUniques(region, environment.devices.size() == 1);
   Scope scope(region.items.size());
   CheckedEdges checked = FindCheckedEdges(region, program.checks_updates);
   const auto define = [&](const Edge& edge, Symbol symbol) {
@@ -98,6 +99,7 @@ absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols argum
   };
 
   for (const Region::Item& item : region.items) {
+    if (++lowered_nodes_ % kNodesBetweenStops == 0) RETURN_IF_ERROR(environment.stop.Check());
     if (const auto* loop = std::get_if<std::shared_ptr<const Region>>(&item)) {
       const size_t carried = (*loop)->carried;
       Symbols exits = LowerLoop(
@@ -201,13 +203,13 @@ absl::Status Lowerer::PrepareInput(const Node& node, int position, Symbol& input
 }
 
 absl::StatusOr<Placement> Lowerer::WishOf(const Node& node, const Symbols& inputs) const {
-  const PlacementPolicy& policy = environment.options().placement;
-  ASSIGN_OR_RETURN(const Placement own, ResolveDevice(node.device, environment.devices(), policy));
+  const PlacementPolicy& policy = environment.options.placement;
+  ASSIGN_OR_RETURN(const Placement own, ResolveDevice(node.device, environment.devices, policy));
   for (int i = 0; i < std::ssize(inputs) && !node.op->calls_functions; ++i) {
     // An op that only reads a reference's value takes it like any other.
     if (inputs[i].variable == nullptr || (inputs[i].is_ref && !node.input_arg(i).is_ref)) continue;
     const int pinned = inputs[i].variable->pinned_to();
-    if (pinned == kAnyDevice || !policy.Allows(environment.devices()[pinned])) continue;
+    if (pinned == kAnyDevice || !policy.Allows(environment.devices[pinned])) continue;
     return pinned == own.device ? own : Placement{pinned, Reason::kColocated};
   }
   return own.device == kAnyDevice ? inherited : own;
@@ -221,7 +223,7 @@ absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
   checks.FlushBefore(node);
   for (int i = 0; i < std::ssize(inputs); ++i) RETURN_IF_ERROR(PrepareInput(node, i, inputs[i]));
   if (program.checks_updates) checks.AddAssignment(node, inputs);
-  const auto& watch = environment.options().watch;
+  const auto& watch = environment.options.watch;
   if (HostFunction function = watch ? watch(node) : nullptr)
     return LowerWatched(node, std::move(inputs), std::move(function));
   return LowerPrepared(node, std::move(inputs));
@@ -316,7 +318,7 @@ void Lowerer::MarkEscaped(std::span<const Symbol> inputs, const Reach& reach) {
   if (reach.writes) checks.Flush();
   if (reach.has_step_checks) variables.RollBackWritesSoFar();
   for (const Node* variable_node : reach.namers)
-    variables.MarkEscaped(environment.FindVariable(*variable_node), reach.writes);
+    variables.MarkEscaped(environment.state.FindVariable(*variable_node), reach.writes);
   for (const Symbol& input : inputs) {
     if (input.variable != nullptr) {
       variables.MarkEscaped(input.variable, reach.writes);
@@ -345,7 +347,7 @@ absl::Status Lowerer::AddResult(const Symbol& symbol) {
 }
 
 absl::Status Lower(const Region& region, std::span<const Value> arguments,
-                   const Placement& inherited, Environment& environment, Program& program) {
+                   const Placement& inherited, const Environment& environment, Program& program) {
   Lowerer lowerer(program, environment);
   lowerer.inherited = inherited;
   Symbols symbols;
@@ -361,7 +363,7 @@ absl::Status Lower(const Region& region, std::span<const Value> arguments,
 }
 
 absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
-                       Environment& environment, Program& program) {
+                       const Environment& environment, Program& program) {
   Lowerer lowerer(program, environment);
   program.nodes.push_back({&node, placement});
   lowerer.builder.WorkFor(&node, placement);

@@ -18,10 +18,10 @@ namespace tensorweir {
 
 class Lowerer {
  public:
-  Lowerer(Program& program, Environment& environment)
+  Lowerer(Program& program, const Environment& environment)
       : program(program),
         environment(environment),
-        builder(program, environment, environment.options().optimizations),
+        builder(program, environment, environment.options.optimizations),
         variables(program, builder),
         guards(program, builder),
         lists(builder),
@@ -51,7 +51,7 @@ class Lowerer {
   std::optional<int> CountTrips(const Region& condition, const Region& body, const Symbols& inputs);
 
   Program& program;
-  Environment& environment;
+  const Environment& environment;
   ProgramBuilder builder;
   VariableTracker variables;
   Guards guards;
@@ -76,7 +76,10 @@ class Lowerer {
   // Under a guard, an error becomes a step that fails only if it is reached.
   absl::Status DeferError(const absl::Status& status);
 
+  static constexpr int64_t kNodesBetweenStops = 256;
+
   int depth_ = 0;
+  int64_t lowered_nodes_ = 0;
   int64_t inlined_nodes_ = 0;
   absl::flat_hash_set<const Node*> loose_uniques_;  // Of the region that is being lowered.
 };

@@ -81,7 +81,7 @@ class NodeLowering final : public Lowering {
   }
   absl::Status Forward(int input, int output) override { return SetSymbol(output, inputs_[input]); }
   absl::Status SetVariable() override {
-    std::shared_ptr<Variable> variable = lowerer_.environment.FindVariable(node_);
+    std::shared_ptr<Variable> variable = lowerer_.environment.state.FindVariable(node_);
     variable->PinTo(builder_.placement().device);
     return SetSymbol(0, Symbol::Of(std::move(variable), inferred_[0].dtype));
   }
@@ -125,7 +125,7 @@ class NodeLowering final : public Lowering {
 
   absl::StatusOr<Callee> FindFunction(const FunctionRef& reference, int first_input,
                                       bool same_results) override {
-    ASSIGN_OR_RETURN(const auto found, lowerer_.environment.FindFunction(reference.name));
+    ASSIGN_OR_RETURN(const auto found, lowerer_.environment.functions.Find(reference.name));
     const Function& function = *found.first;
     const std::vector<DType> arguments(node_.input_types.begin() + first_input,
                                        node_.input_types.end());
@@ -205,13 +205,13 @@ class NodeLowering final : public Lowering {
   }
 
   std::shared_ptr<Object> State(absl::FunctionRef<std::shared_ptr<Object>()> create) override {
-    return lowerer_.environment.NodeState(node_, create);
+    return lowerer_.environment.state.NodeState(node_, create);
   }
   std::shared_ptr<Object> Shared(absl::FunctionRef<std::shared_ptr<Object>()> create) override {
-    return lowerer_.environment.SharedObject(attr<std::string>("container"), StoredName(node_),
-                                             create);
+    return lowerer_.environment.state.variables().FindObject(attr<std::string>("container"),
+                                                             StoredName(node_), create);
   }
-  const Files& files() const override { return lowerer_.environment.options().files; }
+  const Files& files() const override { return lowerer_.environment.options.files; }
 
  private:
   HostFunction LimitingText(HostFunction function) const {
@@ -225,7 +225,7 @@ class NodeLowering final : public Lowering {
   }
 
   bool MayUnroll() const {
-    const Optimizations& enabled = lowerer_.environment.options().optimizations;
+    const Optimizations& enabled = lowerer_.environment.options.optimizations;
     return enabled.unroll && enabled.constant_folding;
   }
 
@@ -242,7 +242,7 @@ class NodeLowering final : public Lowering {
   }
 
   bool Fold(const HostFunction& function) {
-    if (!lowerer_.environment.options().optimizations.constant_folding ||
+    if (!lowerer_.environment.options.optimizations.constant_folding ||
         node_.op->effect != Effect::kNone || node_.op->calls_functions)
       return false;
     std::vector<Value> inputs;

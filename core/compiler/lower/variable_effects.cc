@@ -18,13 +18,13 @@ bool EntersReference(const Node& enter) {
 
 }  // namespace
 
-Reach ReachOf(std::vector<const Node*> nodes, Environment& environment) {
+Reach ReachOf(std::vector<const Node*> nodes, const Environment& environment) {
   Reach reach;
   absl::flat_hash_set<std::string_view> seen;
   const auto follow = [&](std::string_view function) {
     if (!seen.insert(function).second) return;
     // A function that cannot be found cannot run either.
-    if (const auto found = environment.FindFunction(function); found.ok()) {
+    if (const auto found = environment.functions.Find(function); found.ok()) {
       ForEachNode(*found->second, [&](const Node& node) { nodes.push_back(&node); });
     }
   };
@@ -48,13 +48,13 @@ Reach ReachOf(std::vector<const Node*> nodes, Environment& environment) {
   return reach;
 }
 
-Reach ReachOf(const Region& region, Environment& environment) {
+Reach ReachOf(const Region& region, const Environment& environment) {
   std::vector<const Node*> nodes;
   ForEachNode(region, [&](const Node& node) { nodes.push_back(&node); });
   return ReachOf(std::move(nodes), environment);
 }
 
-bool ConditionReads(const Region& loop, Environment& environment) {
+bool ConditionReads(const Region& loop, const Environment& environment) {
   std::vector<const Node*> nodes;
   for (const Region::Item& item : loop.items) {
     const auto* node = std::get_if<const Node*>(&item);

@@ -16,10 +16,10 @@ struct Reach {
   std::vector<const Node*> namers;  // The nodes among them that name a variable.
 };
 
-Reach ReachOf(std::vector<const Node*> nodes, Environment& environment);
-Reach ReachOf(const Region& region, Environment& environment);
+Reach ReachOf(std::vector<const Node*> nodes, const Environment& environment);
+Reach ReachOf(const Region& region, const Environment& environment);
 
 // Whether the condition of an Enter/Exit loop looks at a variable.
-bool ConditionReads(const Region& loop, Environment& environment);
+bool ConditionReads(const Region& loop, const Environment& environment);
 
 }  // namespace tensorweir

@@ -1,5 +1,7 @@
 // Finds what stays the same from run to run, or from iteration to iteration, and gives it plans of
 // its own.
+#include "core/compiler/optimize/cached_values.h"
+
 #include <algorithm>
 #include <ranges>
 
@@ -7,7 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/compiler/ir/program_builder.h"
 #include "core/compiler/ir/weight_cache.h"
-#include "core/compiler/passes.h"
+#include "core/compiler/schedule/schedule.h"
 
 namespace tensorweir {
 namespace {
@@ -35,8 +37,10 @@ class Extract {
     if (def.is_constant()) return AddConstant(buffer);
     if (definers_[buffer] < 0) return AddArgument(buffer);
     Instruction instruction = whole_.instructions[definers_[buffer]];
-    if (const auto* load = std::get_if<Load>(&instruction.action))
-      absl::StrAppend(&key_.leaves, "v", load->variable->id(), ":", *def.type);
+    if (const auto* load = std::get_if<Load>(&instruction.action)) {
+      absl::StrAppend(&key_.leaves, "v", *def.type);
+      variable_ids_.push_back(load->variable->id());
+    }
     if (instruction.primitive() == nullptr) return AddArgument(buffer);
     if (++visited_ > kMaxInstructions) return -1;
     for (Operand& input : instruction.inputs) {
@@ -63,12 +67,10 @@ class Extract {
   }
 
   // Only if all the arguments are variables.
-  std::shared_ptr<WeightCache> Share() {
-    return WeightCache::For(std::move(key_), std::move(constants_));
-  }
+  std::shared_ptr<WeightCache> Share() { return WeightCache::For(std::move(key_), variable_ids_); }
 
   absl::StatusOr<Instruction> Replace(const Instruction& root, std::shared_ptr<WeightCache> cache,
-                                      Environment& environment) {
+                                      const Environment& environment) {
     const TensorType& type = *part_.buffers.back().type;
     part_.results = {
         {part_.instructions.back().outputs[0], {type.dtype, Layout::Dense(type.shape)}}};
@@ -93,7 +95,7 @@ class Extract {
     if (value.byte_size() <= kMaxSpelledBytes) {
       key_.leaves.append(value.bytes());
     } else {
-      absl::StrAppend(&key_.leaves, absl::Hex(constants_.emplace_back(value).data()), ";");
+      absl::StrAppend(&key_.leaves, absl::Hex(key_.constants.emplace_back(value).data()), ";");
     }
     return AddLeaf(buffer);
   }
@@ -115,7 +117,7 @@ class Extract {
   Program part_;
   absl::flat_hash_map<int, int> numbers_;
   WeightCache::CacheKey key_;
-  std::vector<Tensor> constants_;
+  std::vector<int64_t> variable_ids_;
   std::vector<Operand> inputs_;
   size_t visited_ = 0;
   int64_t leaf_elements_ = 0;
@@ -130,17 +132,17 @@ std::vector<bool> FindUnchanging(const Program& program,
   for (const VariableUse& use : program.variables) {
     if (use.writes) written.insert(use.variable.get());
   }
-  std::vector<bool> steady;
-  for (const BufferDef& buffer : program.buffers) steady.push_back(is_source(buffer));
+  std::vector<bool> unchanging;
+  for (const BufferDef& buffer : program.buffers) unchanging.push_back(is_source(buffer));
   for (const Instruction& instruction : program.instructions) {
     if (const auto* load = std::get_if<Load>(&instruction.action)) {
-      steady[instruction.outputs[0]] = !written.contains(load->variable.get());
+      unchanging[instruction.outputs[0]] = !written.contains(load->variable.get());
     } else if (instruction.outputs.size() == 1 && carries(instruction)) {
-      steady[instruction.outputs[0]] = std::ranges::all_of(
-          instruction.inputs, [&](const Operand& input) { return steady[input.buffer]; });
+      unchanging[instruction.outputs[0]] = std::ranges::all_of(
+          instruction.inputs, [&](const Operand& input) { return unchanging[input.buffer]; });
     }
   }
-  return steady;
+  return unchanging;
 }
 
 }  // namespace
@@ -165,7 +167,7 @@ std::vector<bool> FindConstantAcrossRuns(const Program& program) {
       });
 }
 
-absl::Status HoistInvariants(Program& program, Environment& environment) {
+absl::Status HoistInvariants(Program& program, const Environment& environment) {
   const std::vector<bool> invariant = FindInvariant(program);
   std::vector<int> definers(program.buffers.size(), -1);
   std::vector<bool> is_needed(program.buffers.size());  // By what stays in the loop.
@@ -196,7 +198,7 @@ absl::Status HoistInvariants(Program& program, Environment& environment) {
   return absl::OkStatus();
 }
 
-absl::Status CacheWeights(Program& program, Environment& environment) {
+absl::Status CacheWeights(Program& program, const Environment& environment) {
   std::vector<bool> pending = FindConstantAcrossRuns(program);
   std::vector<int> definers(program.buffers.size(), -1);
   std::vector<std::pair<int, Instruction>> replacements;

@@ -1,7 +1,7 @@
+#include "core/compiler/optimize/dead_code.h"
+
 #include <algorithm>
 #include <ranges>
-
-#include "core/compiler/passes.h"
 
 namespace tensorweir {
 

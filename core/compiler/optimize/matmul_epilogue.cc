@@ -1,12 +1,14 @@
 // A product heads a chain of Maps, each the only reader of the last. The chain becomes one
 // instruction, which stands where its end stood. It takes the same steps in the same order: a scale
 // that was folded into the weights would turn an infinity into NaN, or make small weights vanish.
+#include "core/compiler/optimize/matmul_epilogue.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/compiler/ir/program_builder.h"
-#include "core/compiler/passes.h"
+#include "core/compiler/optimize/cached_values.h"
 #include "core/ops/support/indexing.h"
 
 namespace tensorweir {
@@ -45,10 +47,10 @@ bool HasBatch(const ir::MatMul& matmul, const Instruction& product) {
 class EpilogueFuser {
  public:
   // Folding would give each plan a copy of the weights, where CacheWeights shares one.
-  EpilogueFuser(Program& program, bool will_hoist, Environment& environment)
+  EpilogueFuser(Program& program, bool will_hoist, const Environment& environment)
       : program_(program),
         builder_(program, environment, {.constant_folding = false}),
-        derives_(environment.options().optimizations.cached_values),
+        derives_(environment.options.optimizations.cached_values),
         is_constant_across_runs_(FindConstantAcrossRuns(program)),
         invariant_(will_hoist ? FindInvariant(program)
                               : std::vector<bool>(is_constant_across_runs_.size())),
@@ -256,7 +258,8 @@ class EpilogueFuser {
 
 }  // namespace
 
-absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist, Environment& environment) {
+absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist,
+                                 const Environment& environment) {
   return EpilogueFuser(program, will_hoist, environment).Run();
 }
 

@@ -1,12 +1,13 @@
 // Gives each primitive a device. What is not settled by a request or a rule falls into connected
 // groups, and a group goes whole to one device, so that values do not go back and forth inside it.
+#include "core/compiler/optimize/place.h"
+
 #include <algorithm>
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/compiler/ir/program_builder.h"
-#include "core/compiler/passes.h"
 
 namespace tensorweir {
 namespace {
@@ -25,11 +26,11 @@ constexpr DTypeSet kCountingTypes = kIntegerTypes | DTypeSet{DType::kBool};
 
 class Placer {
  public:
-  Placer(Program& program, Environment& environment)
+  Placer(Program& program, const Environment& environment)
       : program_(program),
         environment_(environment),
-        devices_(environment.devices()),
-        policy_(environment.options().placement),
+        devices_(environment.devices),
+        policy_(environment.options.placement),
         wanted_(program.buffers.size()),
         on_host_(program.buffers.size()),
         definers_(program.buffers.size(), -1),
@@ -121,7 +122,7 @@ class Placer {
         Settle(instruction, instruction.placement);
       } else if (const ir::Call call = CallOf(instruction); std::ranges::none_of(
                      std::views::iota(1, static_cast<int>(devices_.size())),
-                     [&](int device) { return environment_.Supports(device, call); })) {
+                     [&](int device) { return environment_.evaluators[device]->Supports(call); })) {
         instruction.placement = {kHost, Reason::kUnsupported};
       }
     }
@@ -131,7 +132,7 @@ class Placer {
   }
 
   void Settle(Instruction& instruction, const Placement& wish) {
-    instruction.placement = environment_.Supports(wish.device, CallOf(instruction))
+    instruction.placement = environment_.evaluators[wish.device]->Supports(CallOf(instruction))
                                 ? wish
                                 : Placement{kHost, Reason::kUnsupported};
   }
@@ -255,7 +256,7 @@ class Placer {
   }
 
   Program& program_;
-  Environment& environment_;
+  const Environment& environment_;
   const std::span<const DeviceInfo> devices_;
   const PlacementPolicy& policy_;
   // For each buffer.
@@ -269,8 +270,8 @@ class Placer {
 
 }  // namespace
 
-void Place(Program& program, Environment& environment) {
-  if (environment.devices().size() > 1) return Placer(program, environment).Run();
+void Place(Program& program, const Environment& environment) {
+  if (environment.devices.size() > 1) return Placer(program, environment).Run();
   for (Instruction& instruction : program.instructions) instruction.placement.device = kHost;
 }
 

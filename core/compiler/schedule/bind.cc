@@ -1,10 +1,11 @@
+#include "core/compiler/schedule/bind.h"
+
 #include <algorithm>
 #include <limits>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/ir/program_builder.h"
-#include "core/compiler/passes.h"
 
 namespace tensorweir {
 namespace {
@@ -14,10 +15,38 @@ namespace {
 constexpr double kStepCost = 500;
 constexpr double kHostElementCost = 50;
 constexpr double kCostBetweenStops = 1e6;
+// A step that costs this much takes some 10 ms or more, and so must be able to stop.
+constexpr double kInterruptibleCost = 5e7;
+constexpr size_t kStepsBetweenStops = 256;
+
+bool IsDynamicUpdate(const Instruction& instruction) {
+  return std::holds_alternative<Dynamic>(instruction.action) &&
+         instruction.node->op->effect == Effect::kWrites;
+}
+
+// Kernels do not tell their sizes. These figures are close for the CPU's, and oneDNN's primitives
+// have generated code.
+int64_t EstimateBytes(const Instruction& instruction) {
+  constexpr int64_t kKernelBytes = 256;
+  constexpr int64_t kOperandBytes = 256;
+  constexpr int64_t kFunctionBytes = 128;
+  constexpr int64_t kDnnlBytes = 64 << 10;
+  int64_t bytes =
+      int64_t{sizeof(Plan::Step) + sizeof(Plan::Note)} + kKernelBytes +
+      kOperandBytes * (std::ssize(instruction.inputs) + std::ssize(instruction.outputs));
+  if (const ir::Map* map = instruction.map()) bytes += kFunctionBytes * std::ssize(map->program);
+  if (const auto* cached = std::get_if<CachedValue>(&instruction.action))
+    bytes += cached->plan->bytes;
+  const ir::Primitive* primitive = instruction.primitive();
+  if (primitive != nullptr && std::holds_alternative<ir::Convolution>(*primitive))
+    bytes += kDnnlBytes;
+  return bytes;
+}
 
 class Binder {
  public:
-  Binder(const Program& program, const MemoryPlan& memory, Environment& environment, Plan& plan)
+  Binder(const Program& program, const MemoryPlan& memory, const Environment& environment,
+         Plan& plan)
       : program_(program),
         storage_(memory.storage),
         environment_(environment),
@@ -37,6 +66,8 @@ class Binder {
     for (const Operand& result : program_.results) {
       plan_.results.push_back(SourceOf(result));
       plan_.cost += static_cast<double>(result.view.layout.size());  // For encoding it.
+      if (program_.buffers[result.buffer].type)
+        plan_.result_bytes += result.view.layout.size() * SizeOf(result.view.dtype);
     }
     for (size_t buffer = 0; buffer < slots_.size(); ++buffer) {
       const int last_use = storage_[buffer].last_use;
@@ -45,15 +76,17 @@ class Binder {
     }
     FindArgumentDevices();
     Reserve();
+    plan_.bytes +=
+        int64_t{sizeof(Plan)} + int64_t{sizeof(NodePlacement)} * std::ssize(plan_.placements);
     return absl::OkStatus();
   }
 
  private:
-  DeviceMemory* MemoryOf(int device) const { return environment_.devices()[device].memory; }
+  DeviceMemory* MemoryOf(int device) const { return environment_.devices[device].memory; }
 
   void FindArgumentDevices() {
     plan_.argument_devices.assign(program_.arguments.size(), kHost);
-    if (environment_.devices().size() == 1) return;
+    if (environment_.devices.size() == 1) return;
     std::vector<int> takers(program_.buffers.size(), kAnyDevice);
     for (const Instruction& instruction : program_.instructions) {
       const int device = std::holds_alternative<Transfer>(instruction.action)
@@ -70,7 +103,7 @@ class Binder {
 
   void Reserve() {
     // Without a quota the host hardly ever refuses, and memory that is taken late is reused more.
-    const bool host_may_refuse = environment_.options().owner->limits.host_bytes < INT64_MAX;
+    const bool host_may_refuse = environment_.options.owner->limits.host_bytes < INT64_MAX;
     Plan::KernelStep* first = nullptr;
     Plan::KernelStep* latest = nullptr;
     for (Plan::Step& step : plan_.steps) {
@@ -134,11 +167,14 @@ class Binder {
     } else {
       step.work = BindValues(instruction, cost);
     }
-    // Once a write has begun, the run goes on to its end, so that it never leaves half an update.
     unwatched_cost_ += cost;
-    step.may_stop = !has_written_ && unwatched_cost_ >= kCostBetweenStops;
+    step.may_stop = unwatched_cost_ >= kCostBetweenStops;
     if (step.may_stop) unwatched_cost_ = 0;
-    has_written_ |= Writes(instruction);
+    NoteWrites(instruction, step);
+    if (cost >= kInterruptibleCost && step.writes.empty() && !IsDynamicUpdate(instruction))
+      plan_.last_interruptible_step = static_cast<int>(plan_.steps.size()) - 1;
+    plan_.bytes += EstimateBytes(instruction);
+    if (plan_.steps.size() % kStepsBetweenStops == 0) RETURN_IF_ERROR(environment_.stop.Check());
     plan_.cost += cost;
     if (step.device != kHost || (std::holds_alternative<Transfer>(instruction.action) &&
                                  instruction.placement.device != kHost))
@@ -146,12 +182,14 @@ class Binder {
     return absl::OkStatus();
   }
 
-  bool Writes(const Instruction& instruction) const {
-    if (std::holds_alternative<Dynamic>(instruction.action))
-      return instruction.node->op->effect == Effect::kWrites;
-    return std::holds_alternative<Store>(instruction.action) ||
-           std::ranges::any_of(instruction.outputs,
-                               [&](int buffer) { return storage_[buffer].variable != nullptr; });
+  void NoteWrites(const Instruction& instruction, Plan::Step& step) const {
+    if (const auto* store = std::get_if<Store>(&instruction.action))
+      step.writes.push_back(store->variable.get());
+    for (int buffer : instruction.outputs) {
+      if (storage_[buffer].variable != nullptr) step.writes.push_back(storage_[buffer].variable);
+    }
+    step.writes_rows = instruction.primitive() != nullptr &&
+                       std::holds_alternative<ir::Scatter>(*instruction.primitive());
   }
 
   absl::Status BindKernel(const Instruction& instruction, Plan::KernelStep& step, double& cost) {
@@ -176,7 +214,8 @@ class Binder {
     call.overwrites = std::move(overwrites);
     cost += ir::EstimateCost(call);
     plan_.max_kernel_args = std::max(plan_.max_kernel_args, step.args.size());
-    ASSIGN_OR_RETURN(step.kernel, environment_.Bind(instruction.placement.device, call));
+    ASSIGN_OR_RETURN(step.kernel,
+                     environment_.evaluators[instruction.placement.device]->Bind(call));
     return absl::OkStatus();
   }
 
@@ -226,16 +265,15 @@ class Binder {
 
   const Program& program_;
   const std::vector<MemoryPlan::Storage>& storage_;
-  Environment& environment_;
+  const Environment& environment_;
   Plan& plan_;
   std::vector<int> slots_;  // For each buffer, or -1.
   double unwatched_cost_ = 0;
-  bool has_written_ = false;
 };
 
 }  // namespace
 
-absl::Status Bind(const Program& program, const MemoryPlan& memory, Environment& environment,
+absl::Status Bind(const Program& program, const MemoryPlan& memory, const Environment& environment,
                   Plan& plan) {
   return Binder(program, memory, environment, plan).Run();
 }

@@ -1,10 +1,11 @@
 // A group of Maps runs as one, where its last member stood. A group stays open until something
 // outside it reads one of its results. Nothing has to wait for an open group, so a Map can merge
 // with any open groups that it reads from, and no cycle can arise.
+#include "core/compiler/schedule/fuse.h"
+
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/compiler/passes.h"
 
 namespace tensorweir {
 namespace {

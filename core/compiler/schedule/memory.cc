@@ -1,7 +1,8 @@
+#include "core/compiler/schedule/memory.h"
+
 #include <algorithm>
 #include <set>
 
-#include "core/compiler/passes.h"
 #include "core/compiler/schedule/arena_allocator.h"
 
 namespace tensorweir {
@@ -35,9 +36,9 @@ class MemoryPlanner {
       for (const Operand& input : instruction.inputs) FreeIfDead(input.buffer, i);
       for (int output : instruction.outputs) FreeIfDead(output, i);
       if (arena_.size() > HostMemoryLimit()) {
-        return instruction.node->WithNodeContext(
-            ResourceExhausted("the run needs ", arena_.size(),
-                              " bytes at once, and the machine has ", HostMemoryLimit()));
+        return instruction.node->WithNodeContext(ResourceExhausted(
+            "the run needs ", arena_.size(), " bytes at once, and the server has ",
+            HostMemoryLimit(), " (--max_memory_mb)"));
       }
     }
     plan_.arena_bytes = arena_.size();
@@ -46,10 +47,10 @@ class MemoryPlanner {
 
  private:
   struct Facts {
-    bool escapes = false;                // Something other than a kernel takes it.
-    bool released = false;               // Its space has been freed or handed on.
-    const Variable* variable = nullptr;  // The one that it is first loaded from or stored in.
-    bool stored_safely = false;          // Nothing can fail between its definition and that store.
+    bool escapes = false;          // Something other than a kernel takes it.
+    bool released = false;         // Its space has been freed or handed on.
+    Variable* variable = nullptr;  // The one that it is first loaded from or stored in.
+    bool stored_safely = false;    // Nothing can fail between its definition and that store.
   };
 
   void Survey() {

@@ -1,9 +1,10 @@
 // Puts a Transfer before each use of a value that may be on another device than the use.
+#include "core/compiler/schedule/transfers.h"
+
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "core/compiler/passes.h"
 
 namespace tensorweir {
 namespace {

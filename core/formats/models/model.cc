@@ -1,6 +1,5 @@
 #include "core/formats/models/model.h"
 
-#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
@@ -105,9 +104,10 @@ class ModelReader {
 
   absl::Status ReadFile(const std::string& file) {
     RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
+    ASSIGN_OR_RETURN(const InputFile opened, files_.Open(file));
+    model_.graph_identity = opened.identity();
     ASSIGN_OR_RETURN(const std::string bytes, files_.Read(file));
     model_.graph_file = file;
-    model_.graph_hash = absl::HashOf(bytes);
     const std::string_view text = SkipByteOrderMark(bytes);
     if (absl::StripAsciiWhitespace(text).empty()) return Corrupt(file, "it is empty");
     if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
@@ -263,8 +263,8 @@ absl::StatusOr<Model> ReadModel(const Files& files, const ModelSource& source, G
 
 absl::Status CheckUnchanged(const Files& files, const Model& model) {
   if (model.graph_file.empty()) return absl::OkStatus();
-  const absl::StatusOr<std::string> bytes = files.Read(model.graph_file);
-  if (bytes.ok() && absl::HashOf(*bytes) == model.graph_hash) return absl::OkStatus();
+  const absl::StatusOr<InputFile> file = files.Open(model.graph_file);
+  if (file.ok() && file->identity() == model.graph_identity) return absl::OkStatus();
   return absl::AbortedError(absl::StrCat("file ", Quote(model.graph_file),
                                          " was replaced while it was being loaded; try again"));
 }

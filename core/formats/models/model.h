@@ -28,9 +28,9 @@ struct Model {
   std::vector<std::string> tags;
   Signatures signatures;
   std::vector<Asset> assets;
-  // The graph came from this file, if from any, and the hash is of what the file held.
+  // The graph came from this file, if from any, which then had this identity.
   std::string graph_file;
-  size_t graph_hash = 0;
+  FileIdentity graph_identity = {};
   std::string checkpoint;  // This is the model's own checkpoint, if it has one.
   compat::SaverDef saver;  // This says how the graph restores a bundle, if it can.
   std::string init_op;

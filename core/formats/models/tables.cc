@@ -119,12 +119,6 @@ bool NamesTable(const Node& node) {
          absl::StrContains(node.op->name, "HashTable");
 }
 
-Nodes WithCallees(const Graph& graph, Nodes nodes) {
-  for (const Function* function : CalledFunctions(graph, nodes))
-    std::ranges::copy(function->body.nodes(), std::back_inserter(nodes));
-  return nodes;
-}
-
 std::vector<DeclaredTable> DeclaredTables(const Graph& graph) {
   std::vector<DeclaredTable> tables;
   std::map<std::pair<std::string_view, std::string_view>, size_t> by_name;

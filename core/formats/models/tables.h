@@ -13,9 +13,6 @@ inline constexpr std::string_view kValuesSuffix = "-values";
 
 bool NamesTable(const Node& node);
 
-// Returns `nodes`, and then those of the functions that they call.
-std::vector<const Node*> WithCallees(const Graph& graph, std::vector<const Node*> nodes);
-
 struct DeclaredTable {
   // These nodes name the table. Those of the graph come before those of functions.
   std::vector<const Node*> handles;

@@ -50,13 +50,13 @@ class Taker {
   }
 
   void AddObjects(Session& session, const std::vector<std::pair<std::string, const Node*>>& nodes) {
-    for (const auto& [place, object] : session.variables().objects()) {
+    for (const auto& [place, object] : session.state().variables().objects()) {
       if (state::Contents::Table* listed = AddTable(object)) {
         listed->set_container(place.first);
         listed->set_name(place.second);
       }
     }
-    auto states = session.node_states();
+    auto states = session.state().node_states();
     for (const auto& [name, node] : nodes) {
       const auto found = states.find(node);
       const std::shared_ptr<Object> state = found == states.end() ? nullptr : found->second;
@@ -115,8 +115,8 @@ absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
   // A run that was compiled while the locks were awaited may have made more variables.
   VariableStore::Listing<Variable> variables;
   std::optional<VariableLocks> locks;
-  for (auto now = session.variables().variables(); !locks || now != variables;
-       now = session.variables().variables()) {
+  for (auto now = session.state().variables().variables(); !locks || now != variables;
+       now = session.state().variables().variables()) {
     variables = std::move(now);
     const auto each = std::views::values(variables);
     RETURN_IF_ERROR(locks.emplace().Acquire({each.begin(), each.end()}, /*exclusive=*/false, stop));
@@ -136,7 +136,7 @@ absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known) {
 
 std::string StampOfContents(Session& session) {
   Taker taker;
-  for (const auto& [place, variable] : session.variables().variables())
+  for (const auto& [place, variable] : session.state().variables().variables())
     taker.AddVariable(place.first, *variable);
   taker.AddObjects(session, QualifiedNodes(session.graph()));
   return taker.stamp();
@@ -152,17 +152,17 @@ absl::Status PutContents(const state::Contents& listing, TensorSource read, Sess
   };
   for (const state::Contents::Variable& listed : listing.variables()) {
     ASSIGN_OR_RETURN(Tensor value, read(listed.value()));
-    session.variables().Find(listed.container(), listed.name())->Assign(std::move(value));
+    session.state().variables().Find(listed.container(), listed.name())->Assign(std::move(value));
   }
   for (const state::Contents::Table& listed : listing.tables()) {
     ASSIGN_OR_RETURN(std::shared_ptr<Object> table, ReadTable(listed, read));
     const auto give = [&] { return table; };
     if (listed.node().empty()) {
-      session.variables().FindObject(listed.container(), listed.name(), give);
+      session.state().variables().FindObject(listed.container(), listed.name(), give);
       continue;
     }
     ASSIGN_OR_RETURN(const Node* node, find(listed.node()));
-    session.NodeState(*node, give);
+    session.state().NodeState(*node, give);
   }
   for (const state::Contents::RandomStream& listed : listing.random_streams()) {
     ASSIGN_OR_RETURN(const Node* node, find(listed.node()));
@@ -170,7 +170,7 @@ absl::Status PutContents(const state::Contents& listing, TensorSource read, Sess
       return node->WithNodeContext(InvalidArgument("is not random"));
     auto stream = std::make_shared<RandomStream>(*node);
     stream->MoveTo({listed.key(), listed.counter_low(), listed.counter_high()});
-    session.NodeState(*node, [&] { return stream; });
+    session.state().NodeState(*node, [&] { return stream; });
   }
   return absl::OkStatus();
 }

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "kernels/cpu/support/kernel.h"
+#include "kernels/cpu/conv/kernels.h"
 #include "kernels/cpu/support/onednn.h"
 
 namespace tensorweir::cpu {
@@ -24,7 +24,7 @@ Desc FilterDesc(const Dims& shape, int64_t groups, Tag plain, Tag grouped) {
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, int threads) {
   const int output = static_cast<int>(convolution.yields);
   std::array<int, 3> args{};  // The argument of each role.
   std::array<Layout, 3> layouts;
@@ -75,7 +75,7 @@ KernelOr MakeKernel(const ir::Convolution& convolution, const ir::Call& call, Wo
     arguments.push_back({roles[role], args[role],
                          layouts[role].offset * static_cast<int64_t>(sizeof(float)), descs[role],
                          role == output});
-  return MakeDnnlKernel(describe, arguments, ir::EstimateCost(call), workers);
+  return MakeDnnlKernel(describe, arguments, ir::EstimateCost(call), threads);
 }
 
 }  // namespace tensorweir::cpu

@@ -4,9 +4,9 @@
 #include <array>
 #include <limits>
 
+#include "kernels/cpu/conv/kernels.h"
 #include "kernels/cpu/conv/window_geometry.h"
 #include "kernels/cpu/support/bias_rows.h"
-#include "kernels/cpu/support/kernel.h"
 
 #include "kernels/cpu/support/targets.h"
 
@@ -157,45 +157,49 @@ namespace tensorweir::cpu {
 
 HWY_EXPORT(LoopsOverWindows);
 
-KernelOr MakeKernel(const ir::Depthwise& depthwise, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::Depthwise& depthwise, const ir::Call& call, int /*threads*/) {
   return KernelFrom(
       [loop = HWY_DYNAMIC_DISPATCH(LoopsOverWindows)().depthwise, epilogue = depthwise.epilogue,
        g = Geometry(depthwise.window, call.inputs[0], call.outputs[0]), inputs = call.inputs,
-       cost = ir::EstimateCost(call), &workers](void* const* args) {
+       cost = ir::EstimateCost(call)](void* const* args, const ir::KernelContext& context) {
         const auto input = [&](int i) { return FloatsAt(args[i], inputs[i].layout.offset); };
-        workers.Split(g.result[0] * g.result[1], cost, [&](int64_t first, int64_t last) {
-          for (int64_t row = first; row < last; ++row)
-            loop(g, row, input(0), input(1), BiasRows::Of(epilogue, inputs, args), epilogue,
-                 FloatsAt(args[inputs.size()], 0));
-        });
+        return context.ParallelFor(
+            g.result[0] * g.result[1], cost, [&](int64_t first, int64_t last) {
+              for (int64_t row = first; row < last; ++row)
+                loop(g, row, input(0), input(1), BiasRows::Of(epilogue, inputs, args), epilogue,
+                     FloatsAt(args[inputs.size()], 0));
+            });
       });
 }
 
-KernelOr MakeKernel(const ir::MaxPool& pool, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::MaxPool& pool, const ir::Call& call, int /*threads*/) {
   return KernelFrom([loop = HWY_DYNAMIC_DISPATCH(LoopsOverWindows)().pool,
                      g = Geometry(pool.window, call.inputs[0], call.outputs[0]),
-                     offset = call.inputs[0].layout.offset, cost = ir::EstimateCost(call),
-                     &workers](void* const* args) {
-    workers.Split(g.result[0] * g.result[1], cost, [&](int64_t first, int64_t last) {
+                     offset = call.inputs[0].layout.offset, cost = ir::EstimateCost(call)](
+                        void* const* args, const ir::KernelContext& context) {
+    return context.ParallelFor(g.result[0] * g.result[1], cost, [&](int64_t first, int64_t last) {
       for (int64_t row = first; row < last; ++row)
         loop(g, row, FloatsAt(args[0], offset), FloatsAt(args[1], 0));
     });
   });
 }
 
-KernelOr MakeKernel(const ir::MaxUnpool& unpool, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::MaxUnpool& unpool, const ir::Call& call, int /*threads*/) {
   return KernelFrom(
       [loop = HWY_DYNAMIC_DISPATCH(LoopsOverWindows)().unpool, only_positive = unpool.only_positive,
        g = Geometry(unpool.window, call.inputs[0], call.inputs[1]), inputs = call.inputs,
-       cost = ir::EstimateCost(call), &workers](void* const* args) {
+       cost = ir::EstimateCost(call)](void* const* args, const ir::KernelContext& context) {
         const auto input = [&](int i) { return FloatsAt(args[i], inputs[i].layout.offset); };
         const int64_t image_size = g.image[1] * g.image[2] * g.image[3];
         // Windows may overlap, so an image belongs to one thread.
-        workers.Split(g.image[0], cost, [&](int64_t first, int64_t last) {
-          for (int64_t n = first; n < last; ++n) {
+        return context.RunTasks(g.image[0], cost, 0, [&](ir::KernelTask& task) {
+          const double row_cost = cost / static_cast<double>(g.image[0] * g.result[1]);
+          for (int64_t n = task.first; n < task.last; ++n) {
             std::fill_n(FloatsAt(args[2], n * image_size), image_size, 0.0F);
-            for (int64_t row = n * g.result[1]; row < (n + 1) * g.result[1]; ++row)
+            for (int64_t row = n * g.result[1]; row < (n + 1) * g.result[1]; ++row) {
               loop(g, row, input(0), input(1), only_positive, FloatsAt(args[2], 0));
+              task.Poll(row_cost);
+            }
           }
         });
       });

@@ -2,13 +2,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/cpu/support/kernel.h"
+#include "kernels/cpu/elementwise/kernels.h"
 
 namespace tensorweir::cpu {
 
 namespace {
 
 using Test = ir::Check::Test;
+
+constexpr int64_t kPolledElements = 1 << 20;
 
 bool Passes(const ir::Check& check, auto value) {
   if (check.test == Test::kIsNonZero || check.test == Test::kHolds) return value != 0;
@@ -24,13 +26,17 @@ std::string Complaint(const ir::Check& check, const std::string& value) {
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::Check& check, const ir::Call& call, Workers&) {
+KernelOr MakeKernel(const ir::Check& check, const ir::Call& call, int /*threads*/) {
   const Layout& layout = call.inputs[0].layout;
   return VisitPlain(call.inputs[0].dtype, [&]<typename T>(T) -> KernelOr {
     if constexpr (std::is_integral_v<T>) {
-      return KernelFrom([check, offset = layout.offset, size = layout.size()](void* const* args) {
+      return KernelFrom([check, offset = layout.offset, size = layout.size()](
+                            void* const* args, const ir::KernelContext& context) {
         const T* values = static_cast<const T*>(args[0]) + offset;
         for (int64_t i = 0; i < size; ++i) {
+          if (i % kPolledElements == kPolledElements - 1 && context.stop != nullptr &&
+              context.stop->IsStopped())
+            return context.stop->Check();
           if (Passes(check, +values[i])) continue;
           if (check.test == Test::kHolds) return absl::InvalidArgumentError(check.noun);
           return absl::InvalidArgumentError(

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "absl/container/fixed_array.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "base/host_block.h"
+#include "kernels/cpu/elementwise/kernels.h"
 #include "kernels/cpu/elementwise/tile_program.h"
-#include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -18,47 +18,46 @@ constexpr int64_t kTilesPerBlock = 32;
 
 class MapKernel final : public ir::Kernel {
  public:
-  MapKernel(TileProgram program, RowLoop reduce, const ir::Map& map, const ir::Call& call,
-            Workers& workers)
+  MapKernel(TileProgram program, RowLoop reduce, const ir::Map& map, const ir::Call& call)
       : program_(std::move(program)),
         reduce_(reduce),
-        workers_(workers),
         size_(ir::PositionsOf(map, call.inputs[0])),
         length_(map.row_length),
         cost_(ir::EstimateCost(call)),
+        tiles_(CeilDiv(size_, program_.tile())),
+        tile_cost_(cost_ / static_cast<double>(tiles_)),
         last_arg_(call.inputs.size() + call.outputs.size() - 1),
         result_size_(SizeOf(call.outputs.back().dtype)) {}
 
-  absl::Status Run(void* const* args) const override {
-    if (reduce_ != nullptr) {
-      RunLongRows(args);
-    } else {
-      RunTiles(args);
-    }
-    return absl::OkStatus();
+  absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
+    return reduce_ != nullptr ? RunLongRows(args, context) : RunTiles(args, context);
   }
 
  private:
-  void RunTiles(void* const* args) const {
-    const int64_t tile = program_.tile();
-    if (tile == size_) {
-      TileProgram::Runner(program_, args).Run(0, size_);
-      return;
-    }
-    workers_.Split(CeilDiv(size_, tile), cost_, [&](int64_t first, int64_t last) {
-      TileProgram::Runner runner(program_, args);
-      for (int64_t begin = first * tile; begin < last * tile; begin += tile)
+  absl::Status RunTiles(void* const* args, const ir::KernelContext& context) const {
+    return context.RunTasks(tiles_, cost_, program_.scratch_bytes(), [&](ir::KernelTask& task) {
+      const int64_t tile = program_.tile();
+      TileProgram::Runner runner(program_, args, task.scratch);
+      for (int64_t begin = task.first * tile; begin < task.last * tile; begin += tile) {
         runner.Run(begin, std::min(tile, size_ - begin));
+        task.Poll(tile_cost_);
+      }
     });
   }
 
-  void RunLongRows(void* const* args) const {
+  absl::Status RunLongRows(void* const* args, const ir::KernelContext& context) const {
     const int64_t rows = size_ / length_;
     const int64_t blocks_per_row = CeilDiv(length_, kTilesPerBlock * kTile);
-    absl::FixedArray<uint64_t> block_totals(rows * blocks_per_row);
-    workers_.Split(rows * blocks_per_row, cost_, [&](int64_t first, int64_t last) {
-      TileProgram::Runner runner(program_, args);
-      for (int64_t block = first; block < last; ++block) {
+    const int64_t blocks = rows * blocks_per_row;
+    uint64_t few_totals[256];
+    HostBlock many_totals;
+    if (blocks > std::ssize(few_totals)) {
+      ASSIGN_OR_RETURN(many_totals, HostBlock::Allocate(blocks * result_size_));
+    }
+    void* block_totals = blocks > std::ssize(few_totals) ? many_totals.data<void>() : few_totals;
+    const auto reduce_blocks = [&](ir::KernelTask& task) {
+      TileProgram::Runner runner(program_, args, task.scratch);
+      for (int64_t block = task.first; block < task.last; ++block) {
         const int64_t row_start = block / blocks_per_row * length_;
         int64_t column = block % blocks_per_row * kTilesPerBlock * kTile;
         uint64_t tile_totals[kTilesPerBlock];
@@ -67,10 +66,13 @@ class MapKernel final : public ir::Kernel {
           const int64_t n = std::min(kTile, length_ - column);
           reduce_(runner.Run(row_start + column, n), 1, n, At(tile_totals, tiles));
         }
-        reduce_(tile_totals, 1, tiles, At(block_totals.data(), block));
+        reduce_(tile_totals, 1, tiles, At(block_totals, block));
+        task.Poll(tile_cost_ * static_cast<double>(tiles));
       }
-    });
-    reduce_(block_totals.data(), rows, blocks_per_row, args[last_arg_]);
+    };
+    RETURN_IF_ERROR(context.RunTasks(blocks, cost_, program_.scratch_bytes(), reduce_blocks));
+    reduce_(block_totals, rows, blocks_per_row, args[last_arg_]);
+    return absl::OkStatus();
   }
 
   void* At(void* results, int64_t index) const {
@@ -79,17 +81,18 @@ class MapKernel final : public ir::Kernel {
 
   const TileProgram program_;
   const RowLoop reduce_;  // Only for long rows.
-  Workers& workers_;
   const int64_t size_;
   const int64_t length_;
   const double cost_;
+  const int64_t tiles_;
+  const double tile_cost_;
   const size_t last_arg_;
   const int result_size_;
 };
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::Map& map, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::Map& map, const ir::Call& call, int /*threads*/) {
   ASSIGN_OR_RETURN(TileProgram program, TileProgram::Compile(map, call));
   RowLoop reduce = nullptr;
   if (map.row_length > ir::Map::kMaxShortRow) {
@@ -97,7 +100,7 @@ KernelOr MakeKernel(const ir::Map& map, const ir::Call& call, Workers& workers) 
     reduce = FindRowLoop(map.program[map.results.back()].reduction, dtype);
     if (reduce == nullptr) return absl::UnimplementedError(absl::StrCat("cannot reduce ", dtype));
   }
-  return std::make_unique<MapKernel>(std::move(program), reduce, map, call, workers);
+  return std::make_unique<MapKernel>(std::move(program), reduce, map, call);
 }
 
 }  // namespace tensorweir::cpu

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "base/host_block.h"
+#include "kernels/cpu/elementwise/kernels.h"
 #include "kernels/cpu/elementwise/loops.h"
 #include "kernels/cpu/support/kernel.h"
-#include "kernels/cpu/support/scratch.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -18,39 +18,42 @@ constexpr int64_t kRowsPerBand = kRowsPerRun * kRowsPerRun;
 // Reduces runs of rows, then runs of their totals, and so on, so rounding errors grow slowly.
 class ColumnReducer {
  public:
-  ColumnReducer(ColumnLoop loop, int element_size, Workers& workers)
-      : loop_(loop), size_(element_size), workers_(workers) {}
+  ColumnReducer(ColumnLoop loop, int element_size) : loop_(loop), size_(element_size) {}
 
-  void Reduce(const char* in, int64_t outer, int64_t rows, int64_t columns, char* out) const {
+  absl::Status Reduce(const char* in, int64_t outer, int64_t rows, int64_t columns, char* out,
+                      const ir::KernelContext& context) const {
     const int64_t bands = CeilDiv(rows, kRowsPerBand);
-    if (bands == 1) return ReduceBands(in, outer, rows, columns, out);
-    const auto totals = std::make_unique_for_overwrite<char[]>(outer * bands * columns * size_);
-    ReduceBands(in, outer, rows, columns, totals.get());
-    Reduce(totals.get(), outer, bands, columns, out);
+    if (bands == 1) return ReduceBands(in, outer, rows, columns, out, context);
+    ASSIGN_OR_RETURN(const HostBlock totals, HostBlock::Allocate(outer * bands * columns * size_));
+    RETURN_IF_ERROR(ReduceBands(in, outer, rows, columns, totals.data(), context));
+    return Reduce(totals.data(), outer, bands, columns, out, context);
   }
 
  private:
-  // To [outer, bands, columns].
-  void ReduceBands(const char* in, int64_t outer, int64_t rows, int64_t columns, char* out) const {
+  // The result has the shape [outer, bands, columns].
+  absl::Status ReduceBands(const char* in, int64_t outer, int64_t rows, int64_t columns, char* out,
+                           const ir::KernelContext& context) const {
     const int64_t bands = CeilDiv(rows, kRowsPerBand);
     const int64_t width = kStripBytes / size_;
     const int64_t strips = CeilDiv(columns, width);
     const auto cost = 2 * static_cast<double>(outer * rows * columns);
-    workers_.Split(outer * bands * strips, cost, [&](int64_t first, int64_t last) {
-      for (int64_t task = first; task < last; ++task) {
-        const int64_t band = task / strips;
-        const int64_t column = task % strips * width;
+    const int64_t count = outer * bands * strips;
+    return context.RunTasks(count, cost, kRowsPerRun * kStripBytes, [&](ir::KernelTask& task) {
+      for (int64_t i = task.first; i < task.last; ++i) {
+        const int64_t band = i / strips;
+        const int64_t column = i % strips * width;
         const int64_t top = band % bands * kRowsPerBand;
         ReduceStrip(in + ((band / bands * rows + top) * columns + column) * size_,
                     std::min(kRowsPerBand, rows - top), columns, std::min(width, columns - column),
-                    out + (band * columns + column) * size_);
+                    task.scratch, out + (band * columns + column) * size_);
+        task.Poll(cost / static_cast<double>(count));
       }
     });
   }
 
-  void ReduceStrip(const char* in, int64_t rows, int64_t stride, int64_t width, char* out) const {
+  void ReduceStrip(const char* in, int64_t rows, int64_t stride, int64_t width, char* totals,
+                   char* out) const {
     if (rows <= kRowsPerRun) return loop_(in, rows, stride, width, out);
-    char* totals = ThreadScratch(kRowsPerRun * kStripBytes);
     const int64_t runs = CeilDiv(rows, kRowsPerRun);
     for (int64_t run = 0; run < runs; ++run) {
       loop_(in + run * kRowsPerRun * stride * size_,
@@ -62,20 +65,20 @@ class ColumnReducer {
 
   ColumnLoop loop_;
   int size_;
-  Workers& workers_;
 };
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::ReduceColumns& reduce, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::ReduceColumns& reduce, const ir::Call& call, int /*threads*/) {
   const auto& [dtype, layout] = call.inputs[0];
   const ColumnLoop loop = FindColumnLoop(reduce.reduction, dtype);
   if (loop == nullptr) return absl::UnimplementedError(absl::StrCat("cannot reduce ", dtype));
-  return KernelFrom([reducer = ColumnReducer(loop, SizeOf(dtype), workers), shape = layout.shape,
-                     start = layout.offset * SizeOf(dtype)](void* const* args) {
-    reducer.Reduce(static_cast<const char*>(args[0]) + start, shape[0], shape[1], shape[2],
-                   static_cast<char*>(args[1]));
-  });
+  return KernelFrom(
+      [reducer = ColumnReducer(loop, SizeOf(dtype)), shape = layout.shape,
+       start = layout.offset * SizeOf(dtype)](void* const* args, const ir::KernelContext& context) {
+        return reducer.Reduce(static_cast<const char*>(args[0]) + start, shape[0], shape[1],
+                              shape[2], static_cast<char*>(args[1]), context);
+      });
 }
 
 }  // namespace tensorweir::cpu

@@ -1,6 +1,6 @@
 #include "kernels/cpu/elementwise/register_run.h"
 
-#include "kernels/cpu/support/scratch.h"
+#include "kernels/cpu/support/kernel.h"
 #include "kernels/cpu/support/targets.h"
 
 #undef HWY_TARGET_INCLUDE

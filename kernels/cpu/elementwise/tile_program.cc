@@ -5,7 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "kernels/cpu/support/scratch.h"
+#include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -226,9 +226,8 @@ bool TileProgram::PrefetchInRegisterRuns(std::span<const int> values) {
   return true;
 }
 
-TileProgram::Runner::Runner(const TileProgram& program, void* const* args)
+TileProgram::Runner::Runner(const TileProgram& program, void* const* args, char* scratch)
     : program_(program), args_(args), values_(program.places_.size()) {
-  char* scratch = ThreadScratch(program.scratch_bytes_);
   for (size_t i = 0; i < values_.size(); ++i) {
     if (program.places_[i].arg < 0) values_[i] = scratch + program.places_[i].offset;
   }

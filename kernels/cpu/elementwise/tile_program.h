@@ -24,11 +24,13 @@ class TileProgram {
 
   // The positions in a tile. It holds whole rows, unless they are long.
   int64_t tile() const { return tile_; }
+  // Each Runner needs this much scratch memory.
+  int64_t scratch_bytes() const { return scratch_bytes_; }
 
   // One thread's state while it runs tiles. A thread may have only one at a time.
   class Runner {
    public:
-    Runner(const TileProgram& program, void* const* args);
+    Runner(const TileProgram& program, void* const* args, char* scratch);
 
     // Computes and stores positions [begin, begin + n), at most a tile. Unless rows are long,
     // `begin` is a multiple of tile(). Returns the values that the kReduceRow of long rows takes.

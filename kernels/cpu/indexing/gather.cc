@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/elementwise/loops.h"
+#include "kernels/cpu/indexing/kernels.h"
 #include "kernels/cpu/support/kernel.h"
-#include "kernels/cpu/support/scratch.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir::cpu {
@@ -64,27 +64,28 @@ Rows OutputRows(const ir::Call& call) {
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, Workers& workers) {
-  return KernelFrom([source = Rows(call.inputs[0]), target = OutputRows(call),
-                     shape = call.inputs[0].layout.shape, list = call.inputs[1].layout,
-                     cost = ir::EstimateCost(call), &workers](void* const* args) {
-    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
-    const int64_t count = list.size();
-    workers.Split(shape[0] * count, cost, [&](int64_t first, int64_t last) {
-      int64_t top = first / count * shape[1];
-      for (int64_t row = first, i = first % count; row < last; ++row) {
-        if (i + kRowsAhead < count)
-          source.Prefetch(source.At(args[0], top + indices[i + kRowsAhead]));
-        source.Copy(source.At(args[0], top + indices[i]), target.At(args[2], row));
-        if (++i < count) continue;
-        i = 0;
-        top += shape[1];
-      }
-    });
-  });
+KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, int /*threads*/) {
+  return KernelFrom(
+      [source = Rows(call.inputs[0]), target = OutputRows(call),
+       shape = call.inputs[0].layout.shape, list = call.inputs[1].layout,
+       cost = ir::EstimateCost(call)](void* const* args, const ir::KernelContext& context) {
+        const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+        const int64_t count = list.size();
+        return context.ParallelFor(shape[0] * count, cost, [&](int64_t first, int64_t last) {
+          int64_t top = first / count * shape[1];
+          for (int64_t row = first, i = first % count; row < last; ++row) {
+            if (i + kRowsAhead < count)
+              source.Prefetch(source.At(args[0], top + indices[i + kRowsAhead]));
+            source.Copy(source.At(args[0], top + indices[i]), target.At(args[2], row));
+            if (++i < count) continue;
+            i = 0;
+            top += shape[1];
+          }
+        });
+      });
 }
 
-KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, int /*threads*/) {
   const DType dtype = call.inputs[0].dtype;
   const bool joins = dtype == DType::kString && scatter.combine == ir::Fn::kAdd;
   const MapLoop combine = joins             ? &JoinStrings
@@ -94,30 +95,32 @@ KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, Workers& w
     return absl::UnimplementedError(absl::StrCat("cannot combine ", dtype));
   return KernelFrom([combine, base = Rows(call.inputs[0]), updates = Rows(call.inputs[2]),
                      target = OutputRows(call), rows = call.inputs[0].layout.shape[0],
-                     list = call.inputs[1].layout, &workers](void* const* args) {
+                     list = call.inputs[1].layout](
+                        void* const* args, const ir::KernelContext& context) -> absl::Status {
     const auto cost_of = [&](int64_t count) {
       return 4 * static_cast<double>(count * base.width());
     };
     if (base.At(args[0], 0) != args[3]) {
-      workers.Split(rows, cost_of(rows), [&](int64_t first, int64_t last) {
+      RETURN_IF_ERROR(context.ParallelFor(rows, cost_of(rows), [&](int64_t first, int64_t last) {
         base.Copy(base.At(args[0], first), target.At(args[3], first), last - first);
-      });
+      }));
     }
     const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
     const int64_t count = list.size();
     // Rows are dealt out to threads, so that each still takes its updates in order. Every thread
     // reads all the indices, which pays only if rows are wide.
-    const double cost = base.width() >= kMinSharedWidth ? cost_of(count) : 0;
-    const auto hands = static_cast<int64_t>(std::bit_floor<uint64_t>(workers.count()));
-    workers.Split(hands, cost, [&](int64_t first, int64_t last) {
+    const int threads = base.width() >= kMinSharedWidth ? context.threads : 1;
+    const auto groups = static_cast<int64_t>(std::bit_floor<uint64_t>(threads));
+    return context.RunTasks(groups, cost_of(count), 0, [&](ir::KernelTask& task) {
       const auto is_mine = [&](int64_t i) {
-        const int64_t hand = indices[i] & (hands - 1);
-        return indices[i] >= 0 && hand >= first && hand < last;
+        const int64_t group = indices[i] & (groups - 1);
+        return indices[i] >= 0 && group >= task.first && group < task.last;
       };
       for (int64_t i = 0; i < count; ++i) {
         if (i + kRowsAhead < count && is_mine(i + kRowsAhead))
           target.Prefetch(target.At(args[3], indices[i + kRowsAhead]));
         if (!is_mine(i)) continue;
+        task.Poll(cost_of(1));
         char* row = target.At(args[3], indices[i]);
         if (combine == nullptr) {
           updates.Copy(updates.At(args[2], i), row);

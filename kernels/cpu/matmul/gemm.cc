@@ -9,7 +9,7 @@
 
 #include "kernels/cpu/matmul/panel.h"
 #include "kernels/cpu/matmul/winograd.h"
-#include "kernels/cpu/support/scratch.h"
+#include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -62,21 +62,19 @@ class Axes {
 
 class Gemm final : public ir::Kernel {
  public:
-  Gemm(const ir::MatMul& matmul, const ir::Call& call, Workers& workers)
+  Gemm(const ir::MatMul& matmul, const ir::Call& call, int threads)
       : Gemm(matmul, call, call.inputs[0].layout, call.inputs[1].layout,
-             call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes, workers) {}
+             call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes, threads) {}
 
-  absl::Status Run(void* const* args) const override {
-    workers_.Split(a_batch_.size() * bands_ * panels_, cost_,
-                   [&](int64_t first, int64_t last) { RunTasks(args, first, last); });
-    return absl::OkStatus();
+  absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
+    return context.RunTasks(a_batch_.size() * bands_ * panels_, cost_, scratch_bytes_,
+                            [&](ir::KernelTask& piece) { RunPiece(args, piece); });
   }
 
  private:
   Gemm(const ir::MatMul& matmul, const ir::Call& call, const Layout& a, const Layout& b,
-       int batch_axes, Workers& workers)
-      : workers_(workers),
-        epilogue_(matmul.epilogue),
+       int batch_axes, int threads)
+      : epilogue_(matmul.epilogue),
         packed_(matmul.packed_columns > 0),
         a_batch_(a, 0, batch_axes),
         a_rows_(a, batch_axes, matmul.row_axes),
@@ -93,24 +91,22 @@ class Gemm final : public ir::Kernel {
     const bool by_rows = std::abs(a_depth_.inner_stride()) < 16;
     block_ = CeilDiv(k_, CeilDiv(k_, by_rows ? kMaxDepthByRows : kMaxDepthByColumns));
     if (block_ > 16) block_ = CeilDiv(block_, 16) * 16;
-    bands_ = CountBands();
+    bands_ = CountBands(threads);
+    scratch_bytes_ = block_ * kPanel * 4 + (2 * block_ + CeilDiv(m_, bands_)) * 8;
   }
 
-  int64_t CountBands() const {
+  int64_t CountBands(int64_t threads) const {
     const int64_t bands = CeilDiv(m_, std::clamp(kBandFloats / k_, kMinBandRows, kMaxBandRows));
-    const int64_t threads = workers_.count();
     const int64_t others = a_batch_.size() * panels_;
-    if (cost_ < Workers::kMinSharedCost || a_batch_.size() >= 4 * threads) return bands;
+    if (cost_ < ir::KernelContext::kMinSharedCost || a_batch_.size() >= 4 * threads) return bands;
     // Threads that share out rows each read all of the second operand, and the other way round.
     const bool by_panels = m_ < n_ && (others % threads == 0 || others >= 8 * threads) &&
                            !(packed_ && k_ * n_ <= 2 * kBandFloats && m_ >= 24 * threads);
     return by_panels ? bands : std::max(bands, std::min(CeilDiv(bands, threads) * threads, m_ / 4));
   }
 
-  void RunTasks(void* const* args, int64_t first, int64_t last) const {
-    const int64_t max_rows = CeilDiv(m_, bands_);
-    auto* panel =
-        reinterpret_cast<float*>(ThreadScratch(block_ * kPanel * 4 + (2 * block_ + max_rows) * 8));
+  void RunPiece(void* const* args, ir::KernelTask& piece) const {
+    auto* panel = reinterpret_cast<float*>(piece.scratch);
     auto* a_offsets = reinterpret_cast<int64_t*>(panel + block_ * kPanel);
     int64_t* b_offsets = a_offsets + block_;
     int64_t* row_offsets = b_offsets + block_;
@@ -124,13 +120,13 @@ class Gemm final : public ir::Kernel {
         epilogue_.low != ir::Epilogue().low || epilogue_.high != ir::Epilogue().high;
 
     int64_t tabled_depth = -1;
-    for (int64_t task = first; task < last;) {
+    for (int64_t task = piece.first; task < piece.last;) {
       const int64_t batch = task / panels_ / bands_;
       const int64_t band = task / panels_ % bands_;
       const int64_t top = band * m_ / bands_;
       const int64_t rows = (band + 1) * m_ / bands_ - top;
       const int64_t first_panel = task % panels_;
-      const int64_t end_panel = std::min(panels_, first_panel + last - task);
+      const int64_t end_panel = std::min(panels_, first_panel + piece.last - task);
       task += end_panel - first_panel;
       a_rows_.Offsets(top, rows, row_offsets);
       const float* a = input(0) + a_batch_.Offset(batch);
@@ -178,6 +174,7 @@ class Gemm final : public ir::Kernel {
             product.b_stride = ir::MatMul::PanelWidth(product.columns);
           }
           loops_.multiply(product);
+          piece.Poll(static_cast<double>(rows * depth * kPanel) / 16);
         }
       }
     }
@@ -189,7 +186,6 @@ class Gemm final : public ir::Kernel {
            (product.rows <= kMaxRowsUnpacked || product.b_stride <= kPanel);
   }
 
-  Workers& workers_;
   const PanelLoops loops_ = FindPanelLoops();
   const ir::Epilogue epilogue_;
   const bool packed_;
@@ -207,12 +203,13 @@ class Gemm final : public ir::Kernel {
   const std::vector<View> inputs_;
   int64_t block_;
   int64_t bands_;
+  int64_t scratch_bytes_;  // It holds one packed panel, and three tables of offsets.
 };
 
 }  // namespace
 
-KernelOr MakeGemm(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
-  return WithWinograd(std::make_unique<Gemm>(matmul, call, workers), matmul, call, workers);
+KernelOr MakeGemm(const ir::MatMul& matmul, const ir::Call& call, int threads) {
+  return WithWinograd(std::make_unique<Gemm>(matmul, call, threads), matmul, call, threads);
 }
 
 }  // namespace tensorweir::cpu

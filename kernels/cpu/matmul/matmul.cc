@@ -6,7 +6,8 @@
 #include "Eigen/Core"
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/matmul/gemm.h"
-#include "kernels/cpu/support/kernel.h"
+#include "kernels/cpu/matmul/kernels.h"
+#include "kernels/cpu/support/eigen_gemm.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -43,7 +44,7 @@ struct Matrices {
 // Computes rows [first, last) of one product.
 template <typename T>
 void PlainProduct(const Matrices& a, const T* x, const Matrices& b, const T* y, T* out,
-                  int64_t first, int64_t last) {
+                  int64_t first, int64_t last, ir::KernelTask& task) {
   const int64_t step = b.column_stride();
   for (int64_t i = first; i < last; ++i) {
     T* row = out + i * b.columns;
@@ -52,12 +53,13 @@ void PlainProduct(const Matrices& a, const T* x, const Matrices& b, const T* y, 
       const T scale = x[i * a.row_stride() + k * a.column_stride()];
       const T* other = y + k * b.row_stride();
       for (int64_t j = 0; j < b.columns; ++j) row[j] += scale * other[j * step];
+      task.Poll(static_cast<double>(b.columns));
     }
   }
 }
 
 void EigenProduct(const Matrices& a, const double* x, const Matrices& b, const double* y,
-                  double* out, int64_t first, int64_t last) {
+                  double* out, int64_t first, int64_t last, ir::KernelTask& task) {
   using ByRows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   const auto with = [](const Matrices& m, const double* data, const auto& use) {
     if (m.by_rows) return use(Eigen::Map<const ByRows>(data, m.rows, m.columns));
@@ -66,42 +68,45 @@ void EigenProduct(const Matrices& a, const double* x, const Matrices& b, const d
   Eigen::Map<ByRows> result(out + first * b.columns, last - first, b.columns);
   with(a, x, [&](const auto& left) {
     with(b, y, [&](const auto& right) {
-      result.noalias() = left.middleRows(first, last - first) * right;
+      result.setZero();
+      AddProduct(1, left.middleRows(first, last - first), right, result, task);
     });
   });
 }
 
-// Splits the rows of all the products over the workers.
+// Splits the rows of all the products over the threads.
 template <typename T, typename Product>
-KernelOr MakeByRows(Product product, const ir::Call& call, Workers& workers) {
-  return KernelFrom([product, a = Matrices(call.inputs[0].layout),
-                     b = Matrices(call.inputs[1].layout), cost = ir::EstimateCost(call),
-                     &workers](void* const* args) {
-    workers.Split(a.batch.size() * a.rows, cost, [&](int64_t first, int64_t last) {
-      for (int64_t index = first / a.rows; index * a.rows < last; ++index) {
-        const int64_t top = index * a.rows;
-        product(a, static_cast<const T*>(args[0]) + a.Start(index), b,
-                static_cast<const T*>(args[1]) + b.Start(index),
-                static_cast<T*>(args[2]) + top * b.columns, std::max(first, top) - top,
-                std::min(last - top, a.rows));
-      }
-    });
-  });
+KernelOr MakeByRows(Product product, const ir::Call& call) {
+  return KernelFrom(
+      [product, a = Matrices(call.inputs[0].layout), b = Matrices(call.inputs[1].layout),
+       cost = ir::EstimateCost(call)](void* const* args, const ir::KernelContext& context) {
+        return context.RunTasks(a.batch.size() * a.rows, cost, 0, [&](ir::KernelTask& task) {
+          const int64_t first = task.first;
+          const int64_t last = task.last;
+          for (int64_t index = first / a.rows; index * a.rows < last; ++index) {
+            const int64_t top = index * a.rows;
+            product(a, static_cast<const T*>(args[0]) + a.Start(index), b,
+                    static_cast<const T*>(args[1]) + b.Start(index),
+                    static_cast<T*>(args[2]) + top * b.columns, std::max(first, top) - top,
+                    std::min(last - top, a.rows), task);
+          }
+        });
+      });
 }
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, int threads) {
   const auto& [dtype, product] = call.outputs[0];
-  if (dtype == DType::kFloat32) return MakeGemm(matmul, call, workers);
+  if (dtype == DType::kFloat32) return MakeGemm(matmul, call, threads);
   if (dtype == DType::kFloat64 &&
       product.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back())
-    return MakeByRows<double>(&EigenProduct, call, workers);
+    return MakeByRows<double>(&EigenProduct, call);
   return VisitPlain(dtype, [&]<typename T>(T) -> KernelOr {
     if constexpr (HalfType<T> || std::is_same_v<T, bool>) {
       return absl::UnimplementedError(absl::StrCat("cannot multiply ", call.outputs[0].dtype));
     } else {
-      return MakeByRows<T>(&PlainProduct<T>, call, workers);
+      return MakeByRows<T>(&PlainProduct<T>, call);
     }
   });
 }

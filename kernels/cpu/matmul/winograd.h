@@ -10,6 +10,6 @@ namespace tensorweir::cpu {
 // it would round much worse.
 std::unique_ptr<ir::Kernel> WithWinograd(std::unique_ptr<ir::Kernel> direct,
                                          const ir::MatMul& matmul, const ir::Call& call,
-                                         Workers& workers);
+                                         int threads);
 
 }  // namespace tensorweir::cpu

@@ -92,20 +92,20 @@ HWY_INLINE auto Writer(const Planes& planes, int64_t row, int64_t column) {
              HWY_ATTR { hn::Store(v, kTag, at + (4 * y + x) * stride); };
 }
 
-HWY_INLINE bool HasPixel(const WinogradTile& quad, int y, int x) {
-  return (y == 0 || quad.has_second_row) && (x == 0 || quad.has_second_column);
+HWY_INLINE bool HasPixel(const WinogradTile& tile, int y, int x) {
+  return (y == 0 || tile.has_second_row) && (x == 0 || tile.has_second_column);
 }
 
-HWY_FLATTEN void FromImage(std::span<const WinogradTile> quads, const float* image,
+HWY_FLATTEN void FromImage(std::span<const WinogradTile> tiles, const float* image,
                            Channels channels, Planes to) {
-  for (int64_t i = 0; i < std::ssize(quads); ++i) {
-    const WinogradTile quad = quads[i];
+  for (int64_t i = 0; i < std::ssize(tiles); ++i) {
+    const WinogradTile tile = tiles[i];
     // Past the edge it repeats the last pixel, which goes only into results that do not exist.
-    const std::array<int64_t, 4> ys = {0, 1, 2, quad.has_second_row ? 3 : 2};
-    const std::array<int64_t, 4> xs = {0, 1, 2, quad.has_second_column ? 3 : 2};
+    const std::array<int64_t, 4> ys = {0, 1, 2, tile.has_second_row ? 3 : 2};
+    const std::array<int64_t, 4> xs = {0, 1, 2, tile.has_second_column ? 3 : 2};
     ForEachVector(channels.count, [&](auto lanes) HWY_ATTR {
       const auto load = [&](int y, int x) HWY_ATTR {
-        return lanes.Load(image + quad.image + ys[y] * channels.row_stride +
+        return lanes.Load(image + tile.image + ys[y] * channels.row_stride +
                           xs[x] * channels.column_stride);
       };
       Transform(ImageIn, load, Writer(to, i, lanes.first));
@@ -121,17 +121,17 @@ HWY_FLATTEN void FromFilter(const float* taps, int64_t tap_stride, int64_t rows,
   }
 }
 
-HWY_FLATTEN void ToResult(std::span<const WinogradTile> quads, Planes from, TileEpilogue epilogue,
+HWY_FLATTEN void ToResult(std::span<const WinogradTile> tiles, Planes from, TileEpilogue epilogue,
                           Channels channels, float* result) {
   const ir::Epilogue range = epilogue.clamp != nullptr ? *epilogue.clamp : ir::Epilogue();
   const Vector low = hn::Set(kTag, range.low);
   const Vector high = hn::Set(kTag, range.high);
-  for (int64_t i = 0; i < std::ssize(quads); ++i) {
-    const WinogradTile quad = quads[i];
+  for (int64_t i = 0; i < std::ssize(tiles); ++i) {
+    const WinogradTile tile = tiles[i];
     ForEachVector(channels.count, [&](auto lanes) HWY_ATTR {
       Transform(ResultOut, Reader(from, i, lanes.first), [&](int y, int x, Vector v) HWY_ATTR {
-        if (!HasPixel(quad, y, x)) return;
-        const int64_t at = quad.result + y * channels.row_stride + x * channels.column_stride;
+        if (!HasPixel(tile, y, x)) return;
+        const int64_t at = tile.result + y * channels.row_stride + x * channels.column_stride;
         if (epilogue.partial != nullptr) v += lanes.Load(epilogue.partial + at);
         for (int64_t row = 0; row < epilogue.bias.count; ++row) {
           const Vector other = lanes.Load(epilogue.bias.Row(row));
@@ -145,14 +145,14 @@ HWY_FLATTEN void ToResult(std::span<const WinogradTile> quads, Planes from, Tile
   }
 }
 
-HWY_FLATTEN void FromResult(std::span<const WinogradTile> quads, const float* result,
+HWY_FLATTEN void FromResult(std::span<const WinogradTile> tiles, const float* result,
                             Channels channels, Planes to) {
-  for (int64_t i = 0; i < std::ssize(quads); ++i) {
-    const WinogradTile quad = quads[i];
+  for (int64_t i = 0; i < std::ssize(tiles); ++i) {
+    const WinogradTile tile = tiles[i];
     ForEachVector(channels.count, [&](auto lanes) HWY_ATTR {
       const auto load = [&](int y, int x) HWY_ATTR {
-        if (!HasPixel(quad, y, x)) return hn::Zero(kTag);
-        return lanes.Load(result + quad.result + y * channels.row_stride +
+        if (!HasPixel(tile, y, x)) return hn::Zero(kTag);
+        return lanes.Load(result + tile.result + y * channels.row_stride +
                           x * channels.column_stride);
       };
       Transform(ResultIn, load, Writer(to, i, lanes.first));
@@ -173,7 +173,7 @@ HWY_FLATTEN void ToFilter(Planes from, int64_t rows, Channels channels, float* f
 
 }  // namespace
 
-WinogradLoops LoopsOverQuads() {
+WinogradLoops LoopsOverTiles() {
   return {&FromImage, &FromFilter, &ToResult, &FromResult, &ToFilter};
 }
 
@@ -183,9 +183,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tensorweir::cpu {
 
-HWY_EXPORT(LoopsOverQuads);
+HWY_EXPORT(LoopsOverTiles);
 
-WinogradLoops FindWinogradLoops() { return HWY_DYNAMIC_DISPATCH(LoopsOverQuads)(); }
+WinogradLoops FindWinogradLoops() { return HWY_DYNAMIC_DISPATCH(LoopsOverTiles)(); }
 
 }  // namespace tensorweir::cpu
 #endif

@@ -12,19 +12,19 @@ namespace {
 // For each run, the sum of survey(start, length) over its pieces. Those are short enough to share
 // out.
 template <typename Summary>
-std::vector<Summary> Survey(const Runs& runs, int64_t reads_per_element, Workers& workers,
-                            const auto& survey) {
+absl::StatusOr<std::vector<Summary>> Survey(const Runs& runs, int64_t reads_per_element,
+                                            const ir::KernelContext& context, const auto& survey) {
   const int64_t piece = (int64_t{1} << 16) / reads_per_element / 16 * 16;
   const int64_t pieces = CeilDiv(runs.length, piece);
   std::vector<Summary> parts(runs.count * pieces);
   const auto cost = static_cast<double>(runs.count * runs.length * reads_per_element);
-  workers.Split(std::ssize(parts), cost, [&](int64_t first, int64_t last) {
+  RETURN_IF_ERROR(context.ParallelFor(std::ssize(parts), cost, [&](int64_t first, int64_t last) {
     for (int64_t i = first; i < last; ++i) {
       const int64_t start = i % pieces * piece;
       parts[i] = survey(runs.data + i / pieces * runs.stride + start,
                         std::min(piece, runs.length - start));
     }
-  });
+  }));
   std::vector<Summary> sums(runs.count);
   for (int64_t i = 0; i < std::ssize(parts); ++i) sums[i / pieces] += parts[i];
   return sums;
@@ -48,9 +48,10 @@ bool IsMostlyTiny(const Levels& levels) {
 
 }  // namespace
 
-bool HaveNarrowRange(const Runs& images, Workers& workers) {
+absl::StatusOr<bool> HaveNarrowRange(const Runs& images, const ir::KernelContext& context) {
+  ASSIGN_OR_RETURN(const auto levels, Survey<Levels>(images, 1, context, FindRangeLoops().levels));
   uint32_t present = 0;
-  for (const Levels& image : Survey<Levels>(images, 1, workers, FindRangeLoops().levels)) {
+  for (const Levels& image : levels) {
     if (HasOutliers(image.present) || IsMostlyTiny(image)) return false;
     present |= image.present;
   }
@@ -58,13 +59,14 @@ bool HaveNarrowRange(const Runs& images, Workers& workers) {
   return present >> Levels::kTop == 0 && !HasOutliers(present);
 }
 
-bool HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
-                  Workers& workers) {
+absl::StatusOr<bool> HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
+                                  const ir::KernelContext& context) {
   const auto find = [&, loop = FindRangeLoops().holes](const float* run, int64_t length) {
     return loop(run, length, row_stride, column_stride);
   };
+  ASSIGN_OR_RETURN(const auto by_run, Survey<Holes>(first_taps, 9, context, find));
   Holes holes;
-  for (const Holes& some : Survey<Holes>(first_taps, 9, workers, find)) holes += some;
+  for (const Holes& some : by_run) holes += some;
   // A mask has a hole in each kernel.
   return !holes.has_bad_kernel && 2 * holes.count <= holes.kernels;
 }

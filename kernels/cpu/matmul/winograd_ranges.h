@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/support/workers.h"
+#include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {
 
@@ -22,12 +22,12 @@ struct Runs {
 // Each run is an image. The answer is no if an element is not finite or could overflow, if some
 // stand far above the rest as the marks of missing values do, or if most of an image is tiny beside
 // its largest element. Zeros do not count.
-bool HaveNarrowRange(const Runs& images, Workers& workers);
+absl::StatusOr<bool> HaveNarrowRange(const Runs& images, const ir::KernelContext& context);
 
 // Each run is the first tap of some 3 x 3 kernels, whose other taps follow at these strides. The
 // answer is no if a tap is not finite or could overflow, if a few taps of a kernel dwarf the
 // others, or if the filter masks a part of its window.
-bool HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
-                  Workers& workers);
+absl::StatusOr<bool> HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
+                                  const ir::KernelContext& context);
 
 }  // namespace tensorweir::cpu

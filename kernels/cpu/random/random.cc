@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/cpu/random/kernels.h"
 #include "kernels/cpu/random/philox.h"
-#include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -84,7 +84,7 @@ void Fill(Distribution distribution, auto words, T* out, int64_t count) {
 }
 
 template <typename T>
-KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& workers) {
+KernelOr MakeFill(Distribution distribution, const ir::Call& call) {
   // A group is what one Philox block yields. Rejection takes an unknown number of blocks, so each
   // truncated group starts at a fixed distance from the last, and groups stay independent.
   constexpr int64_t kGroup = sizeof(T) == 8 ? 2 : 4;
@@ -92,10 +92,10 @@ KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& work
   const int64_t size = call.outputs[0].layout.size();
   const int64_t offset = call.inputs[0].layout.offset;
   const double cost = ir::EstimateCost(call);
-  return KernelFrom([=, &workers](void* const* args) {
+  return KernelFrom([=](void* const* args, const ir::KernelContext& context) {
     const uint64_t* state = static_cast<const uint64_t*>(args[0]) + offset;
     const absl::uint128 counter = absl::MakeUint128(state[2], state[1]);
-    workers.Split(CeilDiv(size, kGroup), cost, [&](int64_t first, int64_t last) {
+    return context.ParallelFor(CeilDiv(size, kGroup), cost, [&](int64_t first, int64_t last) {
       const bool rejects = distribution == Distribution::kTruncatedNormal;
       const int64_t step = rejects ? 1 : kPhiloxBatchBlocks;
       PhiloxBatch batch;
@@ -116,13 +116,13 @@ KernelOr MakeFill(Distribution distribution, const ir::Call& call, Workers& work
 
 }  // namespace
 
-KernelOr MakeKernel(const ir::Random& random, const ir::Call& call, Workers& workers) {
+KernelOr MakeKernel(const ir::Random& random, const ir::Call& call, int /*threads*/) {
   const DType dtype = call.outputs[0].dtype;
   return VisitPlain(dtype, [&]<typename T>(T) -> KernelOr {
     if constexpr (std::is_integral_v<T> && sizeof(T) < 4) {
       return absl::UnimplementedError(absl::StrCat("cannot draw ", dtype));
     } else {
-      return MakeFill<T>(random.distribution, call, workers);
+      return MakeFill<T>(random.distribution, call);
     }
   });
 }

@@ -21,8 +21,8 @@ struct DnnlArgument {
 using DnnlFactory =
     absl::FunctionRef<dnnl::primitive_desc(const dnnl::engine&, dnnl::primitive_attr&)>;
 
-// `cost` decides whether the primitive is split over the workers.
+// `cost` decides into how many pieces the primitive is split, for up to `threads` threads.
 KernelOr MakeDnnlKernel(DnnlFactory describe, const std::vector<DnnlArgument>& arguments,
-                        double cost, Workers& workers);
+                        double cost, int threads);
 
 }  // namespace tensorweir::cpu

@@ -1,7 +1,9 @@
 // gRPC's own health service would bring polling threads of its own, which would read other calls
 // too and have to hand them over.
+#include "server/api/health/health_service.h"
+
 #include "server/models/serving.h"
-#include "server/services.h"
+#include "server/rpc/service_names.h"
 #include "tensorweir/compat/health.pb.h"
 
 namespace tensorweir {

@@ -1,10 +1,12 @@
+// The handlers for saving and restoring checkpoints.
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/models/model.h"
 #include "core/graph/variables.h"
 #include "server/api/native/extensions.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "tensorweir/v1/models.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 absl::StatusOr<Handles> FindHandles(const Graph& graph, const Names& names) {
@@ -33,43 +35,34 @@ absl::StatusOr<CheckpointFormat> FormatOf(const v1::SaveRequest& request) {
   }
 }
 
-}  // namespace
-
-absl::Status AddKeys(const Graph& graph,
-                     const google::protobuf::Map<std::string, std::string>& keys,
-                     RestoreOptions& options) {
-  for (const auto& [variable, key] : keys) {
-    ASSIGN_OR_RETURN(const Node* handle, FindVariableOrTable(graph, variable));
-    options.keys[handle] = key;
-  }
-  return absl::OkStatus();
-}
-
-absl::Status Handle(OpenSession& open, const v1::SaveRequest& request, v1::SaveResponse& response,
-                    const StopToken& stop) {
-  const Graph& graph = open.session.graph();
+absl::Status Save(const CallContext& call, const v1::SaveRequest& request,
+                  v1::SaveResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   SaveOptions options{.path = request.path(), .keep = request.keep()};
   ASSIGN_OR_RETURN(options.format, FormatOf(request));
   ASSIGN_OR_RETURN(options.handles, FindHandles(graph, NamesIn(request.variables())));
-  if (open.model != nullptr) options.init_op = open.model->init_op;
+  if (open->model != nullptr) options.init_op = open->model->init_op;
   if (request.has_step()) options.step = request.step();
   if (request.has_global_step()) {
     ASSIGN_OR_RETURN(options.global_step, FindHandle(graph, request.global_step()));
   }
-  ASSIGN_OR_RETURN(const Saved saved, Save(open.session, open.session.files(), options, stop));
+  ASSIGN_OR_RETURN(const Saved saved,
+                   Save(open->session, open->session.files(), options, call.stop));
   response.set_path(saved.path);
   response.set_variable_count(saved.variables);
   response.set_bytes(saved.bytes);
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::RestoreRequest& request,
-                    v1::RestoreResponse& response, const StopToken& stop) {
-  const Graph& graph = open.session.graph();
+absl::Status Restore(const CallContext& call, const v1::RestoreRequest& request,
+                     v1::RestoreResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   RestoreOptions options{.path = request.path(), .allow_missing = request.allow_missing()};
   ASSIGN_OR_RETURN(options.handles, FindHandles(graph, NamesIn(request.variables())));
   RETURN_IF_ERROR(AddKeys(graph, request.keys(), options));
-  ASSIGN_OR_RETURN(const Restored restored, Restore(open.session, options, stop));
+  ASSIGN_OR_RETURN(const Restored restored, Restore(open->session, options, call.stop));
   response.set_path(AsText(restored.path));
   if (restored.step) response.set_step(*restored.step);
   for (const Node* handle : restored.variables) response.add_variables(DeclaredName(*handle));
@@ -78,4 +71,11 @@ absl::Status Handle(OpenSession& open, const v1::RestoreRequest& request,
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddCheckpointMethods(Methods& methods) {
+  methods.Add("Save", Save);
+  methods.Add("Restore", Restore);
+}
+
+}  // namespace tensorweir::native

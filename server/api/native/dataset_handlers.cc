@@ -1,23 +1,18 @@
+// The handlers for data sets, and for training on them.
 #include "absl/cleanup/cleanup.h"
 #include "core/formats/events/event_file.h"
 #include "core/formats/events/summaries.h"
 #include "core/training/data_parallel.h"
-#include "server/api/native/handlers.h"
+#include "core/training/trainer.h"
+#include "server/api/native/methods.h"
 #include "spdlog/spdlog.h"
+#include "tensorweir/v1/training.pb.h"
 
-namespace tensorweir {
-
+namespace tensorweir::native {
 namespace {
 
 absl::Status NoDataset(std::string_view name) {
   return NotFound("the session has no data set ", Quote(name));
-}
-
-absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(OpenSession& open,
-                                                           const std::string& name) {
-  const std::lock_guard lock(open.handles_mutex);
-  if (!open.datasets.contains(name)) return NoDataset(name);
-  return open.datasets[name];
 }
 
 absl::Status AddColumnFeeds(const Dataset& dataset, const v1::TrainRequest& request,
@@ -95,14 +90,12 @@ absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
   return std::make_unique<Stepper>(open->session, spec);
 }
 
-}  // namespace
-
-absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> read,
+absl::Status UploadDataset(const CallContext& call, Reader<v1::UploadDatasetRequest> read,
                            v1::UploadDatasetResponse& response) {
   v1::UploadDatasetRequest message;
   ASSIGN_OR_RETURN(bool more, read(message));
   if (!more) return InvalidArgument("the stream is empty");
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(message.session()));
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(message.session()));
   const std::string name = message.dataset();
   DatasetBuilder builder;
   while (more) {
@@ -117,25 +110,25 @@ absl::Status UploadDataset(Sessions& sessions, Reader<v1::UploadDatasetRequest> 
   }
   ASSIGN_OR_RETURN(Dataset dataset, builder.Finish());
   response.set_rows(dataset.rows);
-  const std::lock_guard lock(open->handles_mutex);
-  open->datasets[name] = std::make_shared<const Dataset>(std::move(dataset));
-  sessions.SaveSoonIfDurable(*open);
+  open->datasets.Exchange(name, std::make_shared<const Dataset>(std::move(dataset)));
+  call.sessions.SaveSoonIfDurable(*open);
   return absl::OkStatus();
 }
 
-absl::Status Handle(Sessions& sessions, const v1::DeleteDatasetRequest& request,
-                    v1::DeleteDatasetResponse&) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
-  const std::lock_guard lock(open->handles_mutex);
-  if (open->datasets.erase(request.dataset()) == 0) return NoDataset(request.dataset());
-  sessions.SaveSoonIfDurable(*open);
+absl::Status DeleteDataset(const CallContext& call, const v1::DeleteDatasetRequest& request,
+                           v1::DeleteDatasetResponse&) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  if (open->datasets.Exchange(request.dataset(), nullptr) == nullptr)
+    return NoDataset(request.dataset());
+  call.sessions.SaveSoonIfDurable(*open);
   return absl::OkStatus();
 }
 
-absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::TrainProgress> write,
-                   const StopToken& stop, const std::atomic<bool>& draining) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
-  ASSIGN_OR_RETURN(const auto dataset, FindDataset(*open, request.dataset()));
+absl::Status Train(const CallContext& call, v1::TrainRequest& request,
+                   Writer<v1::TrainProgress> write) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const std::shared_ptr<const Dataset> dataset = open->datasets.Find(request.dataset());
+  if (dataset == nullptr) return NoDataset(request.dataset());
   const bool evaluates = request.targets().empty();
   TrainOptions options{.epochs = request.epochs(),
                        .steps = request.steps(),
@@ -156,20 +149,29 @@ absl::Status Train(Sessions& sessions, v1::TrainRequest& request, Writer<v1::Tra
   RETURN_IF_ERROR(AddColumnFeeds(*dataset, request, step));
   spec.column_feeds = step.feeds.size();
   RETURN_IF_ERROR(TakeFeeds(open->session.graph(), *request.mutable_feeds(), step));
-  ASSIGN_OR_RETURN(const auto stepper, ChooseStepper(sessions, open, spec, options.batch_size));
+  ASSIGN_OR_RETURN(const auto stepper,
+                   ChooseStepper(call.sessions, open, spec, options.batch_size));
   const auto may_go_on = [&] {
-    return open->closed ? absl::AbortedError("the session was closed")
-           : draining   ? absl::AbortedError("the server is stopping")
-                        : absl::OkStatus();
+    return open->closed                 ? absl::AbortedError("the session was closed")
+           : call.dispatcher.draining() ? absl::AbortedError("the server is stopping")
+                                        : absl::OkStatus();
   };
   ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(open->session, request));
   // The steps before a failure count too.
-  const absl::Cleanup save = [&] { sessions.SaveSoonIfDurable(*open); };
-  return Train(*stepper, options, stop, may_go_on,
+  const absl::Cleanup save = [&] { call.sessions.SaveSoonIfDurable(*open); };
+  return Train(*stepper, options, call.stop, may_go_on,
                [&](const TrainProgress& progress) -> absl::Status {
                  if (log) RETURN_IF_ERROR(Log(progress, step, options.first_step, *log));
                  return write(Encode(progress, request));
                });
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddDatasetMethods(Methods& methods) {
+  methods.Add("UploadDataset", UploadDataset);
+  methods.Add("DeleteDataset", DeleteDataset);
+  methods.Add("Train", Train);
+}
+
+}  // namespace tensorweir::native

@@ -1,11 +1,15 @@
+// The handlers for debugging a run.
 #include "core/graph/subgraph.h"
 #include "core/inspect/formula.h"
 #include "core/inspect/numerics.h"
+#include "core/inspect/watched_run.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/tensor/codec/native_codec.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "server/sessions/run_call.h"
+#include "tensorweir/v1/inspection.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 constexpr int64_t kDefaultElements = 1000;
@@ -89,25 +93,27 @@ class Debugger {
   bool is_listening_ = true;  // Whether the client may still send.
 };
 
-}  // namespace
-
-absl::Status Debug(Sessions& sessions, Reader<v1::DebugRequest> read, Writer<v1::DebugEvent> write,
-                   const StopToken& stop) {
+absl::Status Debug(const CallContext& call, Reader<v1::DebugRequest> read,
+                   Writer<v1::DebugEvent> write) {
   v1::DebugRequest request;
   ASSIGN_OR_RETURN(const bool any, read(request));
   if (!any) return InvalidArgument("the stream is empty");
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.run().session()));
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.run().session()));
   Session& session = open->session;
   ASSIGN_OR_RETURN(const RunRequest run, TakeRun(session.graph(), *request.mutable_run()));
   if (request.run().check_numerics()) RETURN_IF_ERROR(CheckNumerics(run));
   Debugger debugger(request, read, write);
   RETURN_IF_ERROR(debugger.Choose(session.graph()));
-  ASSIGN_OR_RETURN(
-      const std::vector<Tensor> results,
-      Deliverable(session.RunWatched(run, std::bind_front(&Debugger::Watch, &debugger), stop)));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> results,
+                   Deliverable(RunWatched(
+                       session, run, std::bind_front(&Debugger::Watch, &debugger), call.stop)));
   v1::DebugEvent last;
   EncodeOutputs(request.run(), results, *last.mutable_result()->mutable_outputs());
   return write(last);
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddDebugMethods(Methods& methods) { methods.Add("Debug", Debug); }
+
+}  // namespace tensorweir::native

@@ -1,13 +1,15 @@
+// The handlers for exporting models.
 #include "absl/strings/strip.h"
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
 #include "core/storage/models.h"
 #include "server/api/native/extensions.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
 #include "server/api/native/signatures.h"
 #include "server/api/native/transfer.h"
+#include "tensorweir/v1/models.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request) {
@@ -69,22 +71,20 @@ absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const
   return Export(open.session, open.model != nullptr ? *open.model : Model(), files, options, stop);
 }
 
-}  // namespace
-
-absl::Status Export(Sessions& sessions, const v1::ExportRequest& request,
-                    Writer<v1::FileChunk> write, const StopToken& stop) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+absl::Status Export(const CallContext& call, const v1::ExportRequest& request,
+                    Writer<v1::FileChunk> write) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
   const std::string path(absl::StripSuffix(request.path(), "/"));
   const std::string_view base = BaseName(path);
   if (base.empty() || base == "." || base == "..")
     return InvalidArgument("`path` is ", Quote(request.path()), ", but must end with a name");
   if (!request.download()) {
     RETURN_IF_ERROR(open->session.files().Check(path));
-    return ExportTo(*open, request, open->session.files(), path, stop);
+    return ExportTo(*open, request, open->session.files(), path, call.stop);
   }
   ASSIGN_OR_RETURN(const auto folder, TemporaryFolder::Make());
   const Files files(folder->path());
-  RETURN_IF_ERROR(ExportTo(*open, request, files, std::string(base), stop));
+  RETURN_IF_ERROR(ExportTo(*open, request, files, std::string(base), call.stop));
   ASSIGN_OR_RETURN(std::vector<std::string> names, files.ListAll(""));
   // The client's folder may have a list of checkpoints of its own.
   if (request.format() == v1::MODEL_BUNDLE) std::erase(names, kStateFile);
@@ -92,4 +92,8 @@ absl::Status Export(Sessions& sessions, const v1::ExportRequest& request,
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddExportMethods(Methods& methods) { methods.Add("Export", Export); }
+
+}  // namespace tensorweir::native

@@ -1,13 +1,15 @@
+// The handlers for loading and inspecting models.
 #include "absl/strings/str_replace.h"
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
 #include "core/storage/models.h"
 #include "core/tensor/codec/proto_codec.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
 #include "server/api/native/signatures.h"
 #include "server/api/native/transfer.h"
+#include "tensorweir/v1/models.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 constexpr size_t kMaxWarnings = 100;
@@ -38,8 +40,8 @@ struct Upload {
 
 // The client knows its files by the names that it gave them.
 absl::Status InClientsNames(const absl::Status& status) {
-  return {status.code(),
-          absl::StrReplaceAll(status.message(), {{absl::StrCat("'", Files::kUploaded), "'"}})};
+  return WithMessage(
+      status, absl::StrReplaceAll(status.message(), {{absl::StrCat("'", Files::kUploaded), "'"}}));
 }
 
 void Describe(std::string_view name, DType dtype, const PartialShape& shape,
@@ -146,17 +148,22 @@ absl::Status InspectUpload(Sessions& sessions, const Upload& upload, v1::ModelIn
   return absl::OkStatus();
 }
 
+absl::Status Load(const CallContext& call, Reader<v1::LoadRequest> read,
+                  v1::LoadResponse& response) {
+  ASSIGN_OR_RETURN(const Upload upload, Upload::Receive(read));
+  return InClientsNames(LoadUpload(call.sessions, upload, response, call.stop));
+}
+
+absl::Status Inspect(const CallContext& call, Reader<v1::LoadRequest> read, v1::ModelInfo& info) {
+  ASSIGN_OR_RETURN(const Upload upload, Upload::Receive(read));
+  return InClientsNames(InspectUpload(call.sessions, upload, info));
+}
+
 }  // namespace
 
-absl::Status Load(Sessions& sessions, Reader<v1::LoadRequest> read, v1::LoadResponse& response,
-                  const StopToken& stop) {
-  ASSIGN_OR_RETURN(const Upload upload, Upload::Receive(read));
-  return InClientsNames(LoadUpload(sessions, upload, response, stop));
+void AddLoadMethods(Methods& methods) {
+  methods.Add("Load", Load);
+  methods.Add("Inspect", Inspect);
 }
 
-absl::Status Inspect(Sessions& sessions, Reader<v1::LoadRequest> read, v1::ModelInfo& info) {
-  ASSIGN_OR_RETURN(const Upload upload, Upload::Receive(read));
-  return InClientsNames(InspectUpload(sessions, upload, info));
-}
-
-}  // namespace tensorweir
+}  // namespace tensorweir::native

@@ -1,9 +1,11 @@
+// The handlers for profiling a run.
 #include "google/protobuf/struct.pb.h"
 #include "google/protobuf/util/json_util.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
 #include "server/sessions/run_metadata.h"
+#include "tensorweir/v1/inspection.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 namespace pb = google::protobuf;
@@ -77,19 +79,17 @@ absl::Status WriteChromeTrace(const RunTrace& trace, std::span<const DeviceInfo>
   return pb::util::MessageToJsonString(root, &json);
 }
 
-}  // namespace
-
-absl::Status Handle(Sessions& sessions, v1::ProfileRequest& request, v1::ProfileResponse& response,
-                    const StopToken& stop) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.run().session()));
+absl::Status Profile(const CallContext& call, v1::ProfileRequest& request,
+                     v1::ProfileResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.run().session()));
   Session& session = open->session;
   ASSIGN_OR_RETURN(RunRequest run, TakeRun(session.graph(), *request.mutable_run()));
-  RETURN_IF_ERROR(session.PlanFor(run, stop).status());
+  RETURN_IF_ERROR(session.Prepare(run, call.stop).status());
   for (int64_t i = 0; i < request.warmup_runs(); ++i)
-    RETURN_IF_ERROR(session.Run(run, stop).status());
+    RETURN_IF_ERROR(session.Run(run, call.stop).status());
   RunTrace trace;
   run.trace = &trace;
-  RETURN_IF_ERROR(session.Run(run, stop).status());
+  RETURN_IF_ERROR(session.Run(run, call.stop).status());
   AddUp(trace, session.devices(), response);
   if (request.step_stats()) {
     compat::RunMetadata metadata;
@@ -100,4 +100,8 @@ absl::Status Handle(Sessions& sessions, v1::ProfileRequest& request, v1::Profile
   return WriteChromeTrace(trace, session.devices(), *response.mutable_chrome_trace());
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddProfileMethods(Methods& methods) { methods.Add("Profile", Profile); }
+
+}  // namespace tensorweir::native

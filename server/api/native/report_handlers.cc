@@ -1,11 +1,14 @@
+// The handlers for formulas, drawings and plans.
 #include "core/graph/subgraph.h"
 #include "core/inspect/drawing.h"
 #include "core/inspect/formula.h"
 #include "core/inspect/plan_text.h"
+#include "core/inspect/watched_run.h"
 #include "core/ops/support/host_tensor.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "tensorweir/v1/inspection.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 constexpr int kDefaultFormulaDepth = 8;
@@ -29,25 +32,25 @@ absl::Status ComputeValues(Session& session, v1::DrawGraphRequest& request,
       drawing.values[&call.node] = Summarize(call.tensor(first), kDrawnElements);
     return absl::OkStatus();
   };
-  return session.RunWatched(run, [&](const Node&) { return note; }, stop).status();
+  return RunWatched(session, run, [&](const Node&) { return note; }, stop).status();
 }
 
-}  // namespace
-
-absl::Status Handle(OpenSession& open, const v1::GetFormulaRequest& request,
-                    v1::GetFormulaResponse& response) {
+absl::Status GetFormula(const CallContext& call, const v1::GetFormulaRequest& request,
+                        v1::GetFormulaResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
   if (request.depth() < 0 || request.depth() > kMaxFormulaDepth)
     return InvalidArgument("`depth` is ", request.depth(), ", but must be from 0 to ",
                            kMaxFormulaDepth);
-  ASSIGN_OR_RETURN(const Edge edge, open.session.graph().FindTensor(request.tensor()));
+  ASSIGN_OR_RETURN(const Edge edge, open->session.graph().FindTensor(request.tensor()));
   response.set_formula(FormulaOf(
       edge, request.depth() == 0 ? kDefaultFormulaDepth : request.depth(), !request.names_only()));
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, v1::DrawGraphRequest& request,
-                    v1::DrawGraphResponse& response, const StopToken& stop) {
-  const Graph& graph = open.session.graph();
+absl::Status DrawGraph(const CallContext& call, v1::DrawGraphRequest& request,
+                       v1::DrawGraphResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   std::vector<const Node*> roots;
   for (const std::string& name : request.nodes()) {
     ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
@@ -57,18 +60,28 @@ absl::Status Handle(OpenSession& open, v1::DrawGraphRequest& request,
     const NodeSet needed = Upstream(roots, /*control_edges=*/true);
     std::erase_if(drawing.nodes, [&](const Node* node) { return !needed.contains(node); });
   }
-  if (request.values()) RETURN_IF_ERROR(ComputeValues(open.session, request, roots, drawing, stop));
+  if (request.values())
+    RETURN_IF_ERROR(ComputeValues(open->session, request, roots, drawing, call.stop));
   response.set_text(request.format() == v1::DrawGraphRequest::GRAPHML ? DrawGraphMl(drawing)
                                                                       : DrawDot(drawing));
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, v1::RunRequest& request, v1::ExplainPlanResponse& response,
-                    const StopToken& stop) {
-  ASSIGN_OR_RETURN(const RunRequest run, TakeRun(open.session.graph(), request));
-  ASSIGN_OR_RETURN(const auto plan, open.session.PlanFor(run, stop));
-  response.set_text(PlanText(*plan, open.session.devices()));
+absl::Status ExplainPlan(const CallContext& call, v1::RunRequest& request,
+                         v1::ExplainPlanResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  ASSIGN_OR_RETURN(const RunRequest run, TakeRun(open->session.graph(), request));
+  ASSIGN_OR_RETURN(const PreparedRun prepared, open->session.Prepare(run, call.stop));
+  response.set_text(PlanText(prepared.plan(), open->session.devices()));
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddReportMethods(Methods& methods) {
+  methods.Add("GetFormula", GetFormula);
+  methods.Add("DrawGraph", DrawGraph);
+  methods.Add("ExplainPlan", ExplainPlan);
+}
+
+}  // namespace tensorweir::native

@@ -1,33 +1,17 @@
+// The handlers for running graphs and single ops.
 #include <algorithm>
 
 #include "core/graph/codec/graph_codec.h"
 #include "core/graph/op_registry.h"
 #include "core/inspect/numerics.h"
 #include "core/tensor/codec/native_codec.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "server/sessions/run_call.h"
 #include "server/sessions/run_metadata.h"
+#include "tensorweir/v1/session.pb.h"
 
-namespace tensorweir {
-
+namespace tensorweir::native {
 namespace {
-
-absl::StatusOr<Tensor> TakeFeed(const Graph& graph, std::string_view name, v1::Tensor& proto) {
-  ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(name));
-  const DType dtype =
-      proto.dtype() == v1::DT_INVALID ? edge.info().dtype : static_cast<DType>(proto.dtype());
-  if (!kTensorTypes.contains(dtype))
-    return edge.node->WithNodeContext(InvalidArgument("cannot be fed a tensor of ", dtype));
-  absl::StatusOr<Tensor> tensor = TakeNativeTensor(proto, dtype);
-  if (!tensor.ok()) return edge.node->WithNodeContext(WithContext(tensor.status(), "its feed"));
-  return tensor;
-}
-
-DType TypeOfList(const v1::Tensor& proto) {
-  if (!proto.ints().empty()) return DType::kInt32;
-  if (!proto.uints().empty()) return DType::kUint32;
-  if (!proto.bools().empty()) return DType::kBool;
-  return proto.strings().empty() && proto.blobs().empty() ? DType::kFloat32 : DType::kString;
-}
 
 // The type that the op fixes for an input, if any. Past a run of inputs, positions count from the
 // end.
@@ -52,43 +36,10 @@ RunResult RunOnAllRanks(const Sessions& sessions, const std::shared_ptr<OpenSess
   return std::vector(stepper->extras().begin(), stepper->extras().end());
 }
 
-}  // namespace
-
-absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected) {
-  if (proto.dtype() != v1::DT_INVALID)
-    return TakeNativeTensor(proto, static_cast<DType>(proto.dtype()));
-  if (kTensorTypes.contains(expected)) return TakeNativeTensor(proto, expected);
-  if (!proto.data().empty()) return InvalidArgument("`data` needs a `dtype`");
-  return TakeNativeTensor(proto, TypeOfList(proto));
-}
-
-absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run) {
-  const auto first = std::ssize(run.feeds);
-  for (auto& [name, proto] : feeds) {
-    ASSIGN_OR_RETURN(Tensor tensor, TakeFeed(graph, name, proto));
-    run.feeds.push_back({name, std::move(tensor)});
-  }
-  // A map's order varies, and each order would get a plan of its own.
-  std::ranges::sort(run.feeds.begin() + first, run.feeds.end(), {}, &RunRequest::Feed::name);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<RunRequest> TakeRun(const Graph& graph, v1::RunRequest& request) {
-  RunRequest run{.fetches = NamesIn(request.fetches()), .targets = NamesIn(request.targets())};
-  RETURN_IF_ERROR(TakeFeeds(graph, *request.mutable_feeds(), run));
-  return run;
-}
-
-void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> results,
-                   Outputs& outputs) {
-  for (int i = 0; i < request.fetches_size(); ++i) {
-    const auto [entry, is_new] = outputs.try_emplace(request.fetches(i));
-    if (is_new) EncodeNativeTensor(results[i], request.raw(), entry->second);
-  }
-}
-
-DeferredWork BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outputs,
-                      v1::RunMetadata* metadata) {
+// The response is that of Run or of RunStream.
+DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& response) {
+  Outputs& outputs = *response.mutable_outputs();
+  v1::RunMetadata* metadata = request.trace() ? response.mutable_metadata() : nullptr;
   ASSIGN_OR_RETURN(auto open, sessions.Find(request.session()));
   auto trace = metadata == nullptr ? nullptr : std::make_unique<RunTrace>();
   ASSIGN_OR_RETURN(RunRequest run, TakeRun(open->session.graph(), request));
@@ -118,8 +69,34 @@ DeferredWork BeginRun(Sessions& sessions, v1::RunRequest& request, Outputs& outp
                   std::move(reply));
 }
 
-absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResponse& response,
-                    const StopToken& stop) {
+DeferredWork Run(const CallContext& call, v1::RunRequest& request, v1::RunResponse& response) {
+  return BeginNativeRun(call.sessions, request, response);
+}
+
+// The stream may idle, so a shutdown waits only for the run that is under way.
+absl::Status RunStream(const CallContext& call, Reader<v1::RunRequest> read,
+                       Writer<v1::RunStreamResponse> write) {
+  for (std::string session;;) {
+    v1::RunRequest request;
+    ASSIGN_OR_RETURN(const bool more, read(request));
+    if (!more) return absl::OkStatus();
+    if (request.session().empty()) request.set_session(session);
+    session = request.session();
+    RETURN_IF_ERROR(call.dispatcher.AsOpenCall([&] {
+      v1::RunStreamResponse response;
+      Tenant::CallScope scope(call.tenant, "a run of RunStream");
+      const absl::Status status = scope.Work(
+          [&] { return Finish(BeginNativeRun(call.sessions, request, response), call.stop); });
+      scope.Record(status);
+      response.set_error_code(status.raw_code());
+      response.set_error_message(status.message());
+      return write(response);
+    }));
+  }
+}
+
+absl::Status RunOp(const CallContext& call, v1::RunOpRequest& request,
+                   v1::RunOpResponse& response) {
   const OpDef* op = OpRegistry::Global().Find(request.op());
   if (op == nullptr) return Unimplemented("this server has no op ", Quote(request.op()));
   v1::GraphDef def;
@@ -142,15 +119,24 @@ absl::Status Handle(Sessions& sessions, v1::RunOpRequest& request, v1::RunOpResp
     placeholder.set_op("Placeholder");
     (*placeholder.mutable_attr())["dtype"].set_type(static_cast<v1::DataType>(input->dtype()));
   }
-  ASSIGN_OR_RETURN(const auto open, sessions.Make({}));
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Make({}));
   RETURN_IF_ERROR(ImportGraph(std::move(def), Unsupported::kRefuse, open->session.graph()));
   ASSIGN_OR_RETURN(const Node* added, open->session.graph().FindNode(op->name));
   for (int port = 0; port < std::ssize(added->outputs); ++port)
     run.fetches.push_back(names.emplace_back(Edge{added, port}.name()));
-  ASSIGN_OR_RETURN(const std::vector<Tensor> results, Deliverable(open->session.Run(run, stop)));
+  ASSIGN_OR_RETURN(const std::vector<Tensor> results,
+                   Deliverable(open->session.Run(run, call.stop)));
   for (const Tensor& result : results)
     EncodeNativeTensor(result, request.raw(), *response.add_outputs());
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddRunMethods(Methods& methods) {
+  methods.Add("Run", Run);
+  methods.Add("RunStream", RunStream, Methods::Drained::kNo);
+  methods.Add("RunOp", RunOp);
+}
+
+}  // namespace tensorweir::native

@@ -1,14 +1,15 @@
-#include "server/api/native/serving_handlers.h"
-
+// The handlers for served models, and for tenants' usage.
 #include "core/storage/models.h"
 #include "core/tensor/codec/native_codec.h"
 #include "re2/re2.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
 #include "server/api/native/signatures.h"
 #include "server/models/publishing.h"
 #include "server/models/query.h"
+#include "tensorweir/v1/serving.pb.h"
+#include "tensorweir/v1/tenants.pb.h"
 
-namespace tensorweir {
+namespace tensorweir::native {
 namespace {
 
 absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
@@ -47,21 +48,19 @@ absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSessio
   return publication;
 }
 
-}  // namespace
-
-DeferredWork BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& request,
-                          v1::PredictResponse& response) {
+DeferredWork Predict(const CallContext& call, v1::PredictRequest& request,
+                     v1::PredictResponse& response) {
   compat::ModelSpec spec;
   spec.set_name(request.model());
   if (request.has_version()) spec.mutable_version()->set_value(request.version());
   if (request.has_label()) spec.set_version_label(request.label());
-  ASSIGN_OR_RETURN(auto model, serving.models.Find(tenant.settings.name, spec));
+  ASSIGN_OR_RETURN(auto model, call.serving.models.Find(call.tenant.settings.name, spec));
   response.set_version(model->version);
   ASSIGN_OR_RETURN(Query query, Query::Of(std::move(model), request.signature()));
   RETURN_IF_ERROR(query.Feed(KeysOf(request.inputs()), [&](std::string_view key, DType dtype) {
     return TakeTensorOr(request.mutable_inputs()->at(key), dtype);
   }));
-  return std::move(query).Begin(tenant.meter, NamesIn(request.outputs()),
+  return std::move(query).Begin(call.tenant.meter, NamesIn(request.outputs()),
                                 [&](const Query::Keys& keys, std::span<const Tensor> values) {
                                   for (size_t i = 0; i < keys.size(); ++i)
                                     EncodeNativeTensor(values[i], request.raw(),
@@ -70,25 +69,26 @@ DeferredWork BeginPredict(Serving& serving, Tenant& tenant, v1::PredictRequest& 
                                 });
 }
 
-absl::Status Handle(Serving& serving, Tenant& tenant, const v1::PublishRequest& request,
-                    v1::PublishResponse& response, const StopToken& stop) {
-  RETURN_IF_ERROR(CheckPublishable(serving, tenant, request));
-  ASSIGN_OR_RETURN(const auto open, tenant.sessions.Find(request.session()));
-  ASSIGN_OR_RETURN(Publication publication, MakePublication(tenant.sessions, *open, request, stop));
-  ASSIGN_OR_RETURN(const int64_t version, Publish(serving.models, tenant, request.model(), open,
-                                                  std::move(publication), stop));
+absl::Status Publish(const CallContext& call, const v1::PublishRequest& request,
+                     v1::PublishResponse& response) {
+  RETURN_IF_ERROR(CheckPublishable(call.serving, call.tenant, request));
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  ASSIGN_OR_RETURN(Publication publication,
+                   MakePublication(call.sessions, *open, request, call.stop));
+  ASSIGN_OR_RETURN(const int64_t version, Publish(call.serving.models, call.tenant, request.model(),
+                                                  open, std::move(publication), call.stop));
   response.set_version(version);
   return absl::OkStatus();
 }
 
-absl::Status Handle(Serving& serving, Tenant& tenant, const v1::UnpublishRequest& request,
-                    v1::UnpublishResponse&, const StopToken& stop) {
-  return Unpublish(serving.models, tenant, request.model(), stop);
+absl::Status Unpublish(const CallContext& call, const v1::UnpublishRequest& request,
+                       v1::UnpublishResponse&) {
+  return Unpublish(call.serving.models, call.tenant, request.model(), call.stop);
 }
 
-absl::Status Handle(Serving& serving, Tenant& tenant, const v1::ListModelsRequest&,
-                    v1::ListModelsResponse& response, const StopToken&) {
-  for (const auto& [name, model] : serving.models.List(tenant.settings.name)) {
+absl::Status ListModels(const CallContext& call, const v1::ListModelsRequest&,
+                        v1::ListModelsResponse& response) {
+  for (const auto& [name, model] : call.serving.models.List(call.tenant.settings.name)) {
     v1::ServedModel& info = *response.add_models();
     info.set_model(name);
     info.set_source(model->source);
@@ -102,12 +102,23 @@ absl::Status Handle(Serving& serving, Tenant& tenant, const v1::ListModelsReques
   return absl::OkStatus();
 }
 
-absl::Status Handle(Serving& serving, Tenant& tenant, const v1::GetUsageRequest&,
-                    v1::GetUsageResponse& response, const StopToken&) {
-  for (Tenant* visible : serving.tenants.VisibleTo(tenant))
+// It is inline, so that it answers while the tenant's threads are all busy.
+DeferredWork GetUsage(const CallContext& call, const v1::GetUsageRequest&,
+                      v1::GetUsageResponse& response) {
+  for (Tenant* visible : call.serving.tenants.VisibleTo(call.tenant))
     *response.add_tenants() = visible->Usage();
-  response.set_seconds(serving.tenants.SecondsOpen());
-  return absl::OkStatus();
+  response.set_seconds(call.serving.tenants.SecondsOpen());
+  return PooledWork();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddServingMethods(Methods& methods) {
+  methods.Add("Predict", Predict, Methods::Drained::kLast);
+  methods.Add("Publish", Publish);
+  methods.Add("Unpublish", Unpublish);
+  methods.Add("ListModels", ListModels, Methods::Drained::kLast);
+  methods.Add("GetUsage", GetUsage);
+}
+
+}  // namespace tensorweir::native

@@ -1,10 +1,11 @@
+// The handlers for opening, listing and closing sessions.
 #include "core/graph/codec/attr_codec.h"
 #include "core/graph/codec/graph_codec.h"
 #include "core/graph/op_registry.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "tensorweir/v1/session.pb.h"
 
-namespace tensorweir {
-
+namespace tensorweir::native {
 namespace {
 
 template <typename Request>
@@ -29,30 +30,28 @@ void EncodeUsage(const DeviceCounters& counters, v1::DeviceUsage& usage) {
   usage.set_programs_loaded(counters.programs_loaded);
 }
 
-}  // namespace
-
-absl::Status Handle(Sessions& sessions, v1::CreateSessionRequest& request,
-                    v1::CreateSessionResponse& response, const StopToken& stop) {
-  if (request.durable()) RETURN_IF_ERROR(sessions.CheckDurablesAreKept());
+absl::Status CreateSession(const CallContext& call, v1::CreateSessionRequest& request,
+                           v1::CreateSessionResponse& response) {
+  if (request.durable()) RETURN_IF_ERROR(call.sessions.CheckDurablesAreKept());
   ASSIGN_OR_RETURN(
       const auto open,
-      sessions.Make({.allow_soft_placement = request.allow_soft_placement(),
-                     .log_device_placement = request.log_device_placement(),
-                     .evaluators = {request.evaluators().begin(), request.evaluators().end()},
-                     .data_parallel = request.data_parallel()}));
-  response.set_ranks(sessions.RanksOf(*open));
+      call.sessions.Make({.allow_soft_placement = request.allow_soft_placement(),
+                          .log_device_placement = request.log_device_placement(),
+                          .evaluators = {request.evaluators().begin(), request.evaluators().end()},
+                          .data_parallel = request.data_parallel()}));
+  response.set_ranks(call.sessions.RanksOf(*open));
   open->pinned = request.pinned();
   GraphEdit(open->session.graph()).SetSeed(request.seed());
   RETURN_IF_ERROR(Import(request, {}, open->session.graph()));
   ASSIGN_OR_RETURN(*response.mutable_session(),
-                   request.durable() ? sessions.AddDurable(request.session(), open, stop)
-                                     : sessions.Add(request.session(), open));
+                   request.durable() ? call.sessions.AddDurable(request.session(), open, call.stop)
+                                     : call.sessions.Add(request.session(), open));
   return absl::OkStatus();
 }
 
-absl::Status Handle(Sessions& sessions, v1::ExtendGraphRequest& request,
-                    v1::ExtendGraphResponse& response) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+absl::Status ExtendGraph(const CallContext& call, v1::ExtendGraphRequest& request,
+                         v1::ExtendGraphResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
   RETURN_IF_ERROR(
       Import(request, {request.prefix(), {request.input_map().begin(), request.input_map().end()}},
              open->session.graph()));
@@ -60,25 +59,25 @@ absl::Status Handle(Sessions& sessions, v1::ExtendGraphRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(Sessions& sessions, const v1::CloseSessionRequest& request,
-                    v1::CloseSessionResponse&) {
-  return sessions.Close(request.session());
+absl::Status CloseSession(const CallContext& call, const v1::CloseSessionRequest& request,
+                          v1::CloseSessionResponse&) {
+  return call.sessions.Close(request.session());
 }
 
-absl::Status Handle(Sessions& sessions, const v1::SetDurableRequest& request,
-                    v1::SetDurableResponse&, const StopToken& stop) {
-  return sessions.SetDurable(request.session(), request.durable(), stop);
+absl::Status SetDurable(const CallContext& call, const v1::SetDurableRequest& request,
+                        v1::SetDurableResponse&) {
+  return call.sessions.SetDurable(request.session(), request.durable(), call.stop);
 }
 
-absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
-                    v1::ListSessionsResponse& response) {
-  for (const auto& [name, open] : sessions.List()) {
+absl::Status ListSessions(const CallContext& call, const v1::ListSessionsRequest&,
+                          v1::ListSessionsResponse& response) {
+  for (const auto& [name, open] : call.sessions.List()) {
     const Session::Stats stats = open->session.stats();
     v1::SessionInfo& info = *response.add_sessions();
     info.set_session(name);
     info.set_pinned(open->pinned);
-    info.set_durable(open->durable);
-    info.set_ranks(sessions.RanksOf(*open));
+    info.set_durable(open->durability.is_durable);
+    info.set_ranks(call.sessions.RanksOf(*open));
     info.set_node_count(stats.nodes);
     info.set_variable_count(stats.variables.count);
     info.set_variable_bytes(stats.variables.bytes);
@@ -88,19 +87,16 @@ absl::Status Handle(Sessions& sessions, const v1::ListSessionsRequest&,
     info.set_cache_misses(stats.cache_misses);
     info.set_plan_bytes(stats.plan_bytes);
     info.set_working_bytes(stats.working_bytes);
-    const std::lock_guard lock(open->handles_mutex);
-    if (open->durable) info.set_save_error(AsText(open->save_error));
-    for (const auto& dataset : std::views::values(open->datasets)) {
-      for (const Tensor& column : std::views::values(dataset->columns))
-        info.set_dataset_bytes(info.dataset_bytes() + column.byte_size());
-    }
+    info.set_dataset_bytes(open->DatasetBytes());
+    const MutexLock lock(open->durability.mutex);
+    if (open->durability.is_durable) info.set_save_error(AsText(open->durability.save_error));
   }
   return absl::OkStatus();
 }
 
-absl::Status Handle(Sessions& sessions, const v1::ListDevicesRequest&,
-                    v1::ListDevicesResponse& response) {
-  for (const auto& evaluator : sessions.evaluators()) {
+absl::Status ListDevices(const CallContext& call, const v1::ListDevicesRequest&,
+                         v1::ListDevicesResponse& response) {
+  for (const auto& evaluator : call.sessions.evaluators()) {
     const DeviceInfo info = evaluator->device();
     v1::Device& device = *response.add_devices();
     device.set_name(info.name());
@@ -116,7 +112,8 @@ absl::Status Handle(Sessions& sessions, const v1::ListDevicesRequest&,
   return absl::OkStatus();
 }
 
-absl::Status Handle(Sessions&, const v1::ListOpsRequest& request, v1::ListOpsResponse& response) {
+absl::Status ListOps(const CallContext&, const v1::ListOpsRequest& request,
+                     v1::ListOpsResponse& response) {
   Names names(request.names().begin(), request.names().end());
   if (names.empty()) {
     for (const auto& [name, op] : OpRegistry::Global().ops()) names.push_back(name);
@@ -132,16 +129,32 @@ absl::Status Handle(Sessions&, const v1::ListOpsRequest& request, v1::ListOpsRes
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::PinSessionRequest& request,
-                    v1::PinSessionResponse&) {
-  open.pinned = request.pinned();
+absl::Status PinSession(const CallContext& call, const v1::PinSessionRequest& request,
+                        v1::PinSessionResponse&) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  open->pinned = request.pinned();
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::ClearCacheRequest&,
-                    v1::ClearCacheResponse& response) {
-  response.set_dropped_plans(open.session.ClearCache());
+absl::Status ClearCache(const CallContext& call, const v1::ClearCacheRequest& request,
+                        v1::ClearCacheResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  response.set_dropped_plans(open->session.ClearCache());
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddSessionMethods(Methods& methods) {
+  methods.Add("CreateSession", CreateSession);
+  methods.Add("ExtendGraph", ExtendGraph);
+  methods.Add("CloseSession", CloseSession);
+  methods.Add("SetDurable", SetDurable);
+  methods.Add("ListSessions", ListSessions);
+  methods.Add("ListDevices", ListDevices);
+  methods.Add("ListOps", ListOps);
+  methods.Add("PinSession", PinSession);
+  methods.Add("ClearCache", ClearCache);
+}
+
+}  // namespace tensorweir::native

@@ -1,3 +1,4 @@
+// The handlers for reading and annotating a graph's structure.
 #include "core/graph/codec/function_codec.h"
 #include "core/graph/codec/graph_codec.h"
 #include "core/graph/codec/node_codec.h"
@@ -5,10 +6,10 @@
 #include "core/graph/subgraph.h"
 
 #include "core/tensor/codec/proto_codec.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "tensorweir/v1/structure.pb.h"
 
-namespace tensorweir {
-
+namespace tensorweir::native {
 namespace {
 
 using Nodes = std::vector<const Node*>;
@@ -53,22 +54,22 @@ absl::Status CheckFunctionNames(const GraphEdit& edit, const v1::MakeFunctionReq
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status Handle(OpenSession& open, const v1::GetGraphRequest&, v1::GetGraphResponse& response) {
-  const Graph& graph = open.session.graph();
+absl::Status GetGraph(const CallContext& call, const v1::GetGraphRequest& request,
+                      v1::GetGraphResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   for (const auto& [name, nodes] : graph.collections())
     EncodeCollection(name, nodes, "", *response.add_collections());
   return ExportGraph(graph, *response.mutable_graph());
 }
 
-absl::Status Handle(OpenSession& open, const v1::GetNodesRequest& request,
-                    v1::GetNodesResponse& response) {
-  const Graph& graph = open.session.graph();
+absl::Status GetNodes(const CallContext& call, const v1::GetNodesRequest& request,
+                      v1::GetNodesResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   ASSIGN_OR_RETURN(const Nodes named, FindNodes(graph, request.names()));
-  const Nodes all = graph.nodes();
   absl::flat_hash_map<const Node*, std::vector<v1::NodeInfo*>> infos;
-  for (const Node* node : named.empty() ? all : named) {
+  for (const Node* node : named.empty() ? graph.nodes() : named) {
     v1::NodeInfo& info = *infos[node].emplace_back(response.add_nodes());
     RETURN_IF_ERROR(ExportNode(*node, *info.mutable_node()));
     info.set_problem(node->import_error.message());
@@ -83,7 +84,12 @@ absl::Status Handle(OpenSession& open, const v1::GetNodesRequest& request,
   const auto infos_of = [&](const Node* node) {
     return infos.contains(node) ? std::span(infos[node]) : std::span<v1::NodeInfo*>();
   };
-  for (const Node* node : all) {
+  Nodes consumers;
+  for (const Node* node : std::views::keys(infos))
+    std::ranges::copy(graph.ConsumersOf(*node), std::back_inserter(consumers));
+  std::ranges::sort(consumers, {}, &Node::id);
+  consumers.erase(std::ranges::unique(consumers).begin(), consumers.end());
+  for (const Node* node : consumers) {
     for (int i = 0; i < std::ssize(node->inputs); ++i) {
       for (v1::NodeInfo* info : infos_of(node->inputs[i].node)) {
         if (node->inputs[i].port >= info->outputs_size()) continue;
@@ -100,9 +106,10 @@ absl::Status Handle(OpenSession& open, const v1::GetNodesRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::TraverseRequest& request,
-                    v1::TraverseResponse& response) {
-  const Graph& graph = open.session.graph();
+absl::Status Traverse(const CallContext& call, const v1::TraverseRequest& request,
+                      v1::TraverseResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   ASSIGN_OR_RETURN(const Nodes sources, FindNodes(graph, request.downstream_of()));
   ASSIGN_OR_RETURN(const Nodes sinks, FindNodes(graph, request.upstream_of()));
   if (sources.empty() && sinks.empty())
@@ -118,11 +125,12 @@ absl::Status Handle(OpenSession& open, const v1::TraverseRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::SetShapeRequest& request,
-                    v1::SetShapeResponse& response) {
-  ASSIGN_OR_RETURN(const Edge edge, open.session.graph().FindTensor(request.tensor()));
+absl::Status SetShape(const CallContext& call, const v1::SetShapeRequest& request,
+                      v1::SetShapeResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  ASSIGN_OR_RETURN(const Edge edge, open->session.graph().FindTensor(request.tensor()));
   ASSIGN_OR_RETURN(const PartialShape shape, DecodeShape(request.shape()));
-  GraphEdit edit(open.session.graph());
+  GraphEdit edit(open->session.graph());
   TensorInfo info = edge.info();
   if (!kTensorTypes.contains(info.dtype))
     return edge.node->WithNodeContext(InvalidArgument("is not a tensor of a known type"));
@@ -133,13 +141,14 @@ absl::Status Handle(OpenSession& open, const v1::SetShapeRequest& request,
   if (std::exchange(info.shape, *merged) == *merged) return absl::OkStatus();
   edit.Refine(edge, std::move(info));
   // Feeds are checked when a plan is compiled.
-  if (edge.node->op->checks_feeds) open.session.ClearCache();
+  if (edge.node->op->checks_feeds) open->session.ClearCache();
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::MakeFunctionRequest& request,
-                    v1::MakeFunctionResponse& response) {
-  Graph& graph = open.session.graph();
+absl::Status MakeFunction(const CallContext& call, const v1::MakeFunctionRequest& request,
+                          v1::MakeFunctionResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  Graph& graph = open->session.graph();
   GraphEdit edit(graph);
   RETURN_IF_ERROR(CheckFunctionNames(edit, request));
   FunctionParts parts{
@@ -168,9 +177,10 @@ absl::Status Handle(OpenSession& open, const v1::MakeFunctionRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::ListCollectionsRequest& request,
-                    v1::ListCollectionsResponse& response) {
-  Graph::Collections collections = open.session.graph().collections();
+absl::Status ListCollections(const CallContext& call, const v1::ListCollectionsRequest& request,
+                             v1::ListCollectionsResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  Graph::Collections collections = open->session.graph().collections();
   for (const std::string& name : request.names())
     EncodeCollection(name, collections[name], request.scope(), *response.add_collections());
   if (!request.names().empty()) return absl::OkStatus();
@@ -179,10 +189,23 @@ absl::Status Handle(OpenSession& open, const v1::ListCollectionsRequest& request
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::ClearCollectionRequest& request,
-                    v1::ClearCollectionResponse&) {
-  GraphEdit(open.session.graph()).ClearCollection(request.name());
+absl::Status ClearCollection(const CallContext& call, const v1::ClearCollectionRequest& request,
+                             v1::ClearCollectionResponse&) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  GraphEdit(open->session.graph()).ClearCollection(request.name());
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddStructureMethods(Methods& methods) {
+  methods.Add("GetGraph", GetGraph);
+  methods.Add("GetNodes", GetNodes);
+  methods.Add("Traverse", Traverse);
+  methods.Add("SetShape", SetShape);
+  methods.Add("MakeFunction", MakeFunction);
+  methods.Add("ListCollections", ListCollections);
+  methods.Add("ClearCollection", ClearCollection);
+}
+
+}  // namespace tensorweir::native

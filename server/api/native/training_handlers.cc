@@ -1,9 +1,10 @@
+// The handlers for adding gradients and optimizers.
 #include "core/graph/variables.h"
 #include "core/training/training.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "tensorweir/v1/training.pb.h"
 
-namespace tensorweir {
-
+namespace tensorweir::native {
 namespace {
 
 // Fields that are not set keep the defaults of `settings`.
@@ -113,11 +114,10 @@ absl::StatusOr<Edge> FindOptional(const Graph& graph, std::string_view name) {
   return name.empty() ? Edge() : graph.FindTensor(name);
 }
 
-}  // namespace
-
-absl::Status Handle(OpenSession& open, const v1::AddGradientsRequest& request,
-                    v1::AddGradientsResponse& response) {
-  const Graph& graph = open.session.graph();
+absl::Status AddGradients(const CallContext& call, const v1::AddGradientsRequest& request,
+                          v1::AddGradientsResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   GradientOptions options{.zeros_if_unconnected = request.zeros_if_unconnected(),
                           .sparse = request.sparse()};
   if (!request.name().empty()) options.scope = request.name();
@@ -127,7 +127,7 @@ absl::Status Handle(OpenSession& open, const v1::AddGradientsRequest& request,
   for (const std::string& name : request.grad_ys()) {
     ASSIGN_OR_RETURN(options.weights.emplace_back(), FindOptional(graph, name));
   }
-  ASSIGN_OR_RETURN(const auto gradients, AddGradients(open.session, options));
+  ASSIGN_OR_RETURN(const auto gradients, AddGradients(open->session, options));
   for (const auto& [values, indices] : gradients) {
     response.add_gradients(values.name());
     if (request.sparse()) response.add_indices(indices.node == nullptr ? "" : indices.name());
@@ -135,22 +135,24 @@ absl::Status Handle(OpenSession& open, const v1::AddGradientsRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::MinimizeRequest& request,
-                    v1::MinimizeResponse& response) {
-  const Graph& graph = open.session.graph();
-  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(open, request));
+absl::Status Minimize(const CallContext& call, const v1::MinimizeRequest& request,
+                      v1::MinimizeResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
+  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(*open, request));
   ASSIGN_OR_RETURN(const Edge loss, graph.FindTensor(request.loss()));
   std::vector<const Node*> handles;
   for (const std::string& name : request.variables()) {
     ASSIGN_OR_RETURN(handles.emplace_back(), FindHandle(graph, name));
   }
-  return Encode(Minimize(open.session, loss, options, handles), response);
+  return Encode(Minimize(open->session, loss, options, handles), response);
 }
 
-absl::Status Handle(OpenSession& open, const v1::ApplyGradientsRequest& request,
-                    v1::MinimizeResponse& response) {
-  const Graph& graph = open.session.graph();
-  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(open, request));
+absl::Status ApplyGradients(const CallContext& call, const v1::ApplyGradientsRequest& request,
+                            v1::MinimizeResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
+  ASSIGN_OR_RETURN(const StepOptions options, DecodeStep(*open, request));
   std::vector<GivenGradient> gradients;
   for (const v1::ApplyGradientsRequest::Update& update : request.updates()) {
     GivenGradient& given = gradients.emplace_back();
@@ -158,7 +160,15 @@ absl::Status Handle(OpenSession& open, const v1::ApplyGradientsRequest& request,
     ASSIGN_OR_RETURN(given.values, graph.FindTensor(update.gradient()));
     ASSIGN_OR_RETURN(given.indices, FindOptional(graph, update.indices()));
   }
-  return Encode(ApplyGradients(open.session, gradients, options), response);
+  return Encode(ApplyGradients(open->session, gradients, options), response);
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddTrainingMethods(Methods& methods) {
+  methods.Add("AddGradients", AddGradients);
+  methods.Add("Minimize", Minimize);
+  methods.Add("ApplyGradients", ApplyGradients);
+}
+
+}  // namespace tensorweir::native

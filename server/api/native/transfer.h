@@ -1,7 +1,8 @@
 // Files as streams of messages.
 #pragma once
 
-#include "server/api/native/handlers.h"
+#include "server/api/native/wire.h"
+#include "tensorweir/v1/models.pb.h"
 
 namespace tensorweir {
 

@@ -1,11 +1,12 @@
+// The handlers for initializing, reading and writing variables.
 #include "core/graph/variables.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/tensor/codec/native_codec.h"
 #include "core/tensor/codec/proto_codec.h"
-#include "server/api/native/handlers.h"
+#include "server/api/native/methods.h"
+#include "tensorweir/v1/variables.pb.h"
 
-namespace tensorweir {
-
+namespace tensorweir::native {
 namespace {
 
 // A quarter of what a client accepts by default.
@@ -54,16 +55,16 @@ absl::StatusOr<Tensor> ReceiveValue(const Node& handle, v1::WriteVariableRequest
   return value;
 }
 
-}  // namespace
-
-absl::Status Handle(OpenSession& open, const v1::InitializeVariablesRequest& request,
-                    v1::InitializeVariablesResponse& response, const StopToken& stop) {
-  const Graph& graph = open.session.graph();
+absl::Status InitializeVariables(const CallContext& call,
+                                 const v1::InitializeVariablesRequest& request,
+                                 v1::InitializeVariablesResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const Graph& graph = open->session.graph();
   std::vector<const Node*> handles;
   if (request.variables().empty()) {
     const auto loaded = HandlesIn(graph, kLoadedVariables);
     std::ranges::copy_if(AllHandles(graph), std::back_inserter(handles), [&](const Node* handle) {
-      return !loaded.contains(handle) || !open.session.FindVariable(*handle)->type();
+      return !loaded.contains(handle) || !open->session.state().FindVariable(*handle)->type();
     });
   }
   for (const std::string& name : request.variables()) {
@@ -73,17 +74,19 @@ absl::Status Handle(OpenSession& open, const v1::InitializeVariablesRequest& req
           FailedPrecondition("has no initializer; use DeclareVariable or WriteVariable"));
     handles.push_back(handle);
   }
-  ASSIGN_OR_RETURN(handles, Initialize(open.session, handles, request.only_uninitialized(), stop));
+  ASSIGN_OR_RETURN(handles,
+                   Initialize(open->session, handles, request.only_uninitialized(), call.stop));
   for (const Node* handle : handles) response.add_variables(DeclaredName(*handle));
   return absl::OkStatus();
 }
 
-absl::Status Handle(OpenSession& open, const v1::ListVariablesRequest&,
-                    v1::ListVariablesResponse& response) {
-  const auto frozen = FrozenHandles(open.session.graph());
-  for (const Node* handle : AllHandles(open.session.graph())) {
+absl::Status ListVariables(const CallContext& call, const v1::ListVariablesRequest& request,
+                           v1::ListVariablesResponse& response) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
+  const auto frozen = FrozenHandles(open->session.graph());
+  for (const Node* handle : AllHandles(open->session.graph())) {
     const TensorInfo& declared = DeclaredValue(*handle);
-    const std::optional<TensorType> held = open.session.FindVariable(*handle)->type();
+    const std::optional<TensorType> held = open->session.state().FindVariable(*handle)->type();
     v1::VariableInfo& info = *response.add_variables();
     info.set_name(DeclaredName(*handle));
     info.set_handle(handle->name);
@@ -95,13 +98,13 @@ absl::Status Handle(OpenSession& open, const v1::ListVariablesRequest&,
   return absl::OkStatus();
 }
 
-absl::Status ReadVariable(Sessions& sessions, const v1::ReadVariableRequest& request,
-                          Writer<v1::VariableChunk> write, const StopToken& stop) {
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(request.session()));
+absl::Status ReadVariable(const CallContext& call, const v1::ReadVariableRequest& request,
+                          Writer<v1::VariableChunk> write) {
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
   ASSIGN_OR_RETURN(const Node* handle, FindHandle(open->session.graph(), request.variable()));
-  const std::shared_ptr<Variable> variable = open->session.FindVariable(*handle);
+  const std::shared_ptr<Variable> variable = open->session.state().FindVariable(*handle);
   // While this reference is held, steps write elsewhere, so the lock need not be.
-  RETURN_IF_ERROR(variable->lock().Lock(/*exclusive=*/false, stop));
+  RETURN_IF_ERROR(variable->lock().Lock(/*exclusive=*/false, call.stop));
   const Tensor held = variable->value();
   variable->lock().Unlock();
   ASSIGN_OR_RETURN(const Tensor value, held.In(nullptr));
@@ -117,20 +120,29 @@ absl::Status ReadVariable(Sessions& sessions, const v1::ReadVariableRequest& req
   }
 }
 
-absl::Status WriteVariable(Sessions& sessions, Reader<v1::WriteVariableRequest> read,
-                           const StopToken& stop) {
+absl::Status WriteVariable(const CallContext& call, Reader<v1::WriteVariableRequest> read,
+                           v1::WriteVariableResponse&) {
   v1::WriteVariableRequest message;
   ASSIGN_OR_RETURN(const bool any, read(message));
   if (!any) return InvalidArgument("the stream is empty");
-  ASSIGN_OR_RETURN(const auto open, sessions.Find(message.session()));
+  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(message.session()));
   ASSIGN_OR_RETURN(const Node* handle, FindHandle(open->session.graph(), message.variable()));
   absl::StatusOr<Tensor> value = ReceiveValue(*handle, message, read);
   RETURN_IF_ERROR(WithContext(value.status(), "variable " + Quote(DeclaredName(*handle))));
-  const std::shared_ptr<Variable> variable = open->session.FindVariable(*handle);
-  RETURN_IF_ERROR(variable->lock().Lock(/*exclusive=*/true, stop));
+  const std::shared_ptr<Variable> variable = open->session.state().FindVariable(*handle);
+  RETURN_IF_ERROR(variable->lock().Lock(/*exclusive=*/true, call.stop));
   variable->Assign(*std::move(value));
   variable->lock().Unlock();
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir
+}  // namespace
+
+void AddVariableMethods(Methods& methods) {
+  methods.Add("InitializeVariables", InitializeVariables);
+  methods.Add("ListVariables", ListVariables);
+  methods.Add("ReadVariable", ReadVariable);
+  methods.Add("WriteVariable", WriteVariable);
+}
+
+}  // namespace tensorweir::native

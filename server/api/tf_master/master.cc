@@ -2,6 +2,7 @@
 
 #include "core/graph/codec/graph_codec.h"
 #include "core/tensor/codec/proto_codec.h"
+#include "server/api/tf_master/master_session.h"
 #include "server/sessions/run_call.h"
 #include "server/sessions/run_metadata.h"
 
@@ -11,8 +12,7 @@ namespace {
 // The tag makes Python show where the op was created.
 absl::Status Tagged(const absl::Status& status) {
   const std::optional<std::string> node = FailedNodeOf(status);
-  return node ? absl::Status(status.code(),
-                             absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]"))
+  return node ? WithMessage(status, absl::StrCat(status.message(), "\n\t [[{{node ", *node, "}}]]"))
               : status;
 }
 
@@ -50,8 +50,9 @@ absl::Status AddFeed(std::string_view name, v1::TensorProto& proto, RunRequest& 
   return absl::OkStatus();
 }
 
-int64_t TimeoutOf(const compat::RunOptions& options, const OpenSession& open) {
-  return options.timeout_in_ms() > 0 ? options.timeout_in_ms() : open.step_timeout_ms;
+int64_t TimeoutOf(const compat::RunOptions& options, OpenSession& open) {
+  return options.timeout_in_ms() > 0 ? options.timeout_in_ms()
+                                     : MasterSession::Of(open).step_timeout_ms;
 }
 
 // Null unless the options ask for one.
@@ -79,7 +80,7 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Master::Find(std::string_view handl
 
 absl::Status Master::Remember(int64_t request_id) {
   if (request_id == 0) return absl::OkStatus();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!recent_ids_.insert(request_id).second)
     return absl::AbortedError(absl::StrCat("request ", request_id, " was received before"));
   ids_by_age_.push_back(request_id);
@@ -90,35 +91,37 @@ absl::Status Master::Remember(int64_t request_id) {
   return absl::OkStatus();
 }
 
-absl::Status Master::Handle(compat::CreateSessionRequest& request,
-                            compat::CreateSessionResponse& response) {
+absl::Status Master::CreateSession(compat::CreateSessionRequest& request,
+                                   compat::CreateSessionResponse& response) {
   const compat::ConfigProto& config = request.config();
-  const SessionOptions options{config.allow_soft_placement(), config.log_device_placement()};
+  const SessionOptions options{.allow_soft_placement = config.allow_soft_placement(),
+                               .log_device_placement = config.log_device_placement(),
+                               .from_master = true};
   ASSIGN_OR_RETURN(const auto open, sessions_.Make(options, config.isolate_session_state()
                                                                 ? std::make_shared<VariableStore>()
                                                                 : sessions_.SharedVariables()));
-  open->from_master = true;
-  open->step_timeout_ms = config.operation_timeout_in_ms();
+  MasterSession::Of(*open).step_timeout_ms = config.operation_timeout_in_ms();
   RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
   ASSIGN_OR_RETURN(*response.mutable_session_handle(), sessions_.Add("", open));
   return absl::OkStatus();
 }
 
-absl::Status Master::Handle(compat::ExtendSessionRequest& request,
-                            compat::ExtendSessionResponse& response) {
+absl::Status Master::ExtendSession(compat::ExtendSessionRequest& request,
+                                   compat::ExtendSessionResponse& response) {
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
-  const std::lock_guard lock(open->version_mutex);
-  if (request.current_graph_version() != open->graph_version) {
-    return absl::AbortedError(absl::StrCat("the graph is at version ", open->graph_version,
+  MasterSession& state = MasterSession::Of(*open);
+  const MutexLock lock(state.version_mutex);
+  if (request.current_graph_version() != state.graph_version) {
+    return absl::AbortedError(absl::StrCat("the graph is at version ", state.graph_version,
                                            ", not ", request.current_graph_version()));
   }
   RETURN_IF_ERROR(Import(*request.mutable_graph_def(), *open));
-  response.set_new_graph_version(++open->graph_version);
+  response.set_new_graph_version(++state.graph_version);
   return absl::OkStatus();
 }
 
-absl::Status Master::Handle(const compat::ListDevicesRequest& request,
-                            compat::ListDevicesResponse& response) {
+absl::Status Master::ListDevices(const compat::ListDevicesRequest& request,
+                                 compat::ListDevicesResponse& response) {
   if (!request.session_handle().empty()) {
     if (const auto open = Find(request.session_handle()); !open.ok())
       return InvalidArgument(open.status().message());
@@ -135,15 +138,15 @@ absl::Status Master::Handle(const compat::ListDevicesRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Master::Handle(const compat::CloseSessionRequest& request,
-                            compat::CloseSessionResponse&) {
+absl::Status Master::CloseSession(const compat::CloseSessionRequest& request,
+                                  compat::CloseSessionResponse&) {
   const absl::Status status = sessions_.Close(request.session_handle());
   return status.ok() ? status : absl::AbortedError(status.message());
 }
 
-absl::Status Master::Handle(const compat::ResetRequest& request, compat::ResetResponse&) {
+absl::Status Master::Reset(const compat::ResetRequest& request, compat::ResetResponse&) {
   for (const auto& [name, open] : sessions_.List()) {
-    if (open->from_master)
+    if (open->options.from_master)
       sessions_.Close(name).IgnoreError();  // Its client may be closing it too.
   }
   const std::shared_ptr<VariableStore> variables = sessions_.SharedVariables();
@@ -152,7 +155,7 @@ absl::Status Master::Handle(const compat::ResetRequest& request, compat::ResetRe
   return absl::OkStatus();
 }
 
-DeferredWork Master::Begin(compat::RunStepRequest& request, compat::RunStepResponse& response) {
+DeferredWork Master::RunStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
   DeferredWork progress = BeginStep(request, response);
   if (progress.ok()) return progress;
   RETURN_IF_ERROR(ReportStep(progress.status(), request, response));
@@ -164,10 +167,11 @@ DeferredWork Master::BeginStep(compat::RunStepRequest& request, compat::RunStepR
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
   std::shared_ptr<PartialRun> partial;
   if (const std::string& handle = request.partial_run_handle(); !handle.empty()) {
-    const std::lock_guard lock(open->handles_mutex);
-    if (!open->partial_runs.contains(handle))
+    MasterSession& state = MasterSession::Of(*open);
+    const MutexLock lock(state.handles_mutex);
+    if (!state.partial_runs.contains(handle))
       return InvalidArgument("there is no partial run ", Quote(handle));
-    partial = open->partial_runs[handle];
+    partial = state.partial_runs[handle];
   }
   RunRequest run = FetchesOf(request);
   for (compat::NamedTensorProto& feed : *request.mutable_feed())
@@ -177,8 +181,9 @@ DeferredWork Master::BeginStep(compat::RunStepRequest& request, compat::RunStepR
     if (trace != nullptr)
       EncodeTrace(*trace, open->session.devices(), *response.mutable_metadata());
     if (partial != nullptr && (!result.ok() || partial->IsFinished())) {
-      const std::lock_guard lock(open->handles_mutex);
-      open->partial_runs.erase(request.partial_run_handle());
+      MasterSession& state = MasterSession::Of(*open);
+      const MutexLock lock(state.handles_mutex);
+      state.partial_runs.erase(request.partial_run_handle());
     }
     for (int i = 0; result.ok() && i < request.fetch_size(); ++i) {
       compat::NamedTensorProto& named = *response.add_tensor();
@@ -191,50 +196,52 @@ DeferredWork Master::BeginStep(compat::RunStepRequest& request, compat::RunStepR
                   reply, partial);
 }
 
-absl::Status Master::Handle(const compat::PartialRunSetupRequest& request,
-                            compat::PartialRunSetupResponse& response) {
+absl::Status Master::PartialRunSetup(const compat::PartialRunSetupRequest& request,
+                                     compat::PartialRunSetupResponse& response) {
   RETURN_IF_ERROR(Remember(request.request_id()));
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
-  ASSIGN_OR_RETURN(auto partial, open->session.BeginPartialRun(NamesOf(request)));
-  ASSIGN_OR_RETURN(
-      partial, Charged(partial, sizeof(PartialRun) + partial->wanted.capacity() * sizeof(Edge)));
-  const std::lock_guard lock(open->handles_mutex);
-  response.set_partial_run_handle(absl::StrCat(open->next_handle++));
-  open->partial_runs[response.partial_run_handle()] = std::move(partial);
+  ASSIGN_OR_RETURN(auto partial, PartialRun::Begin(open->session, NamesOf(request)));
+  MasterSession& state = MasterSession::Of(*open);
+  const MutexLock lock(state.handles_mutex);
+  response.set_partial_run_handle(absl::StrCat(state.next_handle++));
+  state.partial_runs[response.partial_run_handle()] = std::move(partial);
   return absl::OkStatus();
 }
 
-absl::Status Master::Handle(const compat::MakeCallableRequest& request,
-                            compat::MakeCallableResponse& response) {
+absl::Status Master::MakeCallable(const compat::MakeCallableRequest& request,
+                                  compat::MakeCallableResponse& response) {
   RETURN_IF_ERROR(Remember(request.request_id()));
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
   if (request.options().tensor_connection_size() > 0)
     return Unimplemented("tensor connections are not supported");
-  RETURN_IF_ERROR(open->session.Validate(NamesOf(request.options())));
+  RETURN_IF_ERROR(open->session.Resolve(NamesOf(request.options())).status());
   ASSIGN_OR_RETURN(auto callable,
                    Charged(std::make_shared<compat::CallableOptions>(request.options()),
                            request.options().SpaceUsedLong()));
-  const std::lock_guard lock(open->handles_mutex);
-  response.set_handle(open->next_handle++);
-  open->callables[response.handle()] = std::move(callable);
+  MasterSession& state = MasterSession::Of(*open);
+  const MutexLock lock(state.handles_mutex);
+  response.set_handle(state.next_handle++);
+  state.callables[response.handle()] = std::move(callable);
   return absl::OkStatus();
 }
 
-absl::Status Master::Handle(const compat::ReleaseCallableRequest& request,
-                            compat::ReleaseCallableResponse&) {
+absl::Status Master::ReleaseCallable(const compat::ReleaseCallableRequest& request,
+                                     compat::ReleaseCallableResponse&) {
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
-  const std::lock_guard lock(open->handles_mutex);
-  open->callables.erase(request.handle());
+  MasterSession& state = MasterSession::Of(*open);
+  const MutexLock lock(state.handles_mutex);
+  state.callables.erase(request.handle());
   return absl::OkStatus();
 }
 
-DeferredWork Master::Begin(compat::RunCallableRequest& request,
-                           compat::RunCallableResponse& response) {
+DeferredWork Master::RunCallable(compat::RunCallableRequest& request,
+                                 compat::RunCallableResponse& response) {
   RETURN_IF_ERROR(Remember(request.request_id()));
   ASSIGN_OR_RETURN(const auto open, Find(request.session_handle()));
   std::shared_ptr<const compat::CallableOptions> callable;
-  if (const std::lock_guard lock(open->handles_mutex); open->callables.contains(request.handle()))
-    callable = open->callables[request.handle()];
+  MasterSession& state = MasterSession::Of(*open);
+  if (const MutexLock lock(state.handles_mutex); state.callables.contains(request.handle()))
+    callable = state.callables[request.handle()];
   if (callable == nullptr) return InvalidArgument("there is no callable ", request.handle());
   if (request.feed_size() != callable->feed_size())
     return InvalidArgument("the callable takes ", callable->feed_size(), " feeds, not ",

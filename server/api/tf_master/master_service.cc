@@ -1,5 +1,8 @@
+#include "server/api/tf_master/master_service.h"
+
+#include "base/mutex.h"
 #include "server/api/tf_master/master.h"
-#include "server/services.h"
+#include "server/rpc/service_names.h"
 
 namespace tensorweir {
 namespace {
@@ -8,43 +11,41 @@ namespace {
 class Masters {
  public:
   Master& Of(Tenant& tenant) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return masters_.try_emplace(&tenant, tenant.sessions).first->second;
   }
 
  private:
-  std::mutex mutex_;
-  std::map<const Tenant*, Master> masters_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::map<const Tenant*, Master> masters_ ABSL_GUARDED_BY(mutex_);
 };
 
 std::unique_ptr<Service> MakeMasterService(std::string_view name,
                                            const std::shared_ptr<Masters>& masters,
                                            Tenants& tenants, Dispatcher& dispatcher) {
   auto service = std::make_unique<Service>(name, dispatcher, tenants);
-  const auto begin = [masters](Tenant& tenant, auto& request, auto& response) {
-    return masters->Of(tenant).Begin(request, response);
+  const auto add = [&]<typename Result, typename Request, typename Response>(
+                       std::string_view method, Result (Master::*handle)(Request&, Response&)) {
+    const auto call = [masters, handle](Tenant& tenant, Request& request, Response& response,
+                                        const auto&... /*stop*/) {
+      return (masters->Of(tenant).*handle)(request, response);
+    };
+    if constexpr (std::is_same_v<Result, DeferredWork>) {
+      service->AddInline<std::remove_const_t<Request>, Response>(method, call);
+    } else {
+      service->AddPooled<std::remove_const_t<Request>, Response>(method, call);
+    }
   };
-  service->AddInline<compat::RunStepRequest, compat::RunStepResponse>("RunStep", begin);
-  service->AddInline<compat::RunCallableRequest, compat::RunCallableResponse>("RunCallable", begin);
-
-  const auto handle = [masters](Tenant& tenant, auto& request, auto& response, const StopToken&) {
-    return masters->Of(tenant).Handle(request, response);
-  };
-  service->AddPooled<compat::CreateSessionRequest, compat::CreateSessionResponse>("CreateSession",
-                                                                                  handle);
-  service->AddPooled<compat::ExtendSessionRequest, compat::ExtendSessionResponse>("ExtendSession",
-                                                                                  handle);
-  service->AddPooled<compat::PartialRunSetupRequest, compat::PartialRunSetupResponse>(
-      "PartialRunSetup", handle);
-  service->AddPooled<compat::MakeCallableRequest, compat::MakeCallableResponse>("MakeCallable",
-                                                                                handle);
-  service->AddPooled<compat::ReleaseCallableRequest, compat::ReleaseCallableResponse>(
-      "ReleaseCallable", handle);
-  service->AddPooled<compat::ListDevicesRequest, compat::ListDevicesResponse>("ListDevices",
-                                                                              handle);
-  service->AddPooled<compat::CloseSessionRequest, compat::CloseSessionResponse>("CloseSession",
-                                                                                handle);
-  service->AddPooled<compat::ResetRequest, compat::ResetResponse>("Reset", handle);
+  add("CreateSession", &Master::CreateSession);
+  add("ExtendSession", &Master::ExtendSession);
+  add("PartialRunSetup", &Master::PartialRunSetup);
+  add("RunStep", &Master::RunStep);
+  add("MakeCallable", &Master::MakeCallable);
+  add("RunCallable", &Master::RunCallable);
+  add("ReleaseCallable", &Master::ReleaseCallable);
+  add("ListDevices", &Master::ListDevices);
+  add("CloseSession", &Master::CloseSession);
+  add("Reset", &Master::Reset);
   return service;
 }
 

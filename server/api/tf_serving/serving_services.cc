@@ -1,7 +1,8 @@
-// TensorFlow Serving's two gRPC services.
+#include "server/api/tf_serving/serving_services.h"
+
 #include "server/models/prediction.h"
 #include "server/models/serving.h"
-#include "server/services.h"
+#include "server/rpc/service_names.h"
 
 namespace tensorweir {
 

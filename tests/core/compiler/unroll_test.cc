@@ -65,7 +65,7 @@ TEST(Unrolling, LeavesNoLoopAndNoList) {
         .feeds = {{"x", MakeTensor(DType::kFloat64, {2}, {1, 2})}, {"fed", Int(2)}},
         .fetches = {"y"}};
     Must(s.session().Run(request));
-    EXPECT_EQ(s.session().RunIfQuick(request, 1e9).has_value(), limit == "size");
+    EXPECT_EQ(TryRun(s.session(), request, 1e9).has_value(), limit == "size");
   }
 }
 
@@ -79,7 +79,7 @@ TEST(Unrolling, TakesInTheLoopOfTheGradientToo) {
         .feeds = {{"x", MakeTensor(DType::kFloat64, {3}, {1, 2, 5})}, {"fed", Int(3)}},
         .fetches = {gradient}};
     EXPECT_EQ(ValuesOf(Must(s.session().Run(request))[0]), (Doubles{6, 8, 10}));
-    EXPECT_EQ(s.session().RunIfQuick(request, 1e9).has_value(), limit == "size");
+    EXPECT_EQ(TryRun(s.session(), request, 1e9).has_value(), limit == "size");
   }
 }
 

@@ -1,5 +1,6 @@
 #include <future>
 
+#include "core/runtime/partial_run.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {
@@ -153,13 +154,10 @@ TEST(PartialRun, ComputesEachNodeOnceAndTakesEachFeedOnce) {
       noise = RandomUniform(shape) dtype={type: DT_DOUBLE}
       first = AddV2(a, noise)
       second = Mul(first, b))");
-  const auto partial = Must(s.session().BeginPartialRun({{{"a"}, {"b"}}, {"first", "second"}}));
-  const double first =
-      Must(s.session().RunPart(*partial, {{{"a", Real(1)}}, {"first"}}, {}))[0].AsDouble();
-  EXPECT_THAT(s.session().RunPart(*partial, {{{"a", Real(1)}}, {"second"}}, {}),
-              IsInvalid("has been used"));
-  EXPECT_EQ(Must(s.session().RunPart(*partial, {{{"b", Real(2)}}, {"second"}}, {}))[0].AsDouble(),
-            2 * first);
+  const auto partial = Must(PartialRun::Begin(s.session(), {{{"a"}, {"b"}}, {"first", "second"}}));
+  const double first = Must(partial->RunPart({{{"a", Real(1)}}, {"first"}}, {}))[0].AsDouble();
+  EXPECT_THAT(partial->RunPart({{{"a", Real(1)}}, {"second"}}, {}), IsInvalid("has been used"));
+  EXPECT_EQ(Must(partial->RunPart({{{"b", Real(2)}}, {"second"}}, {}))[0].AsDouble(), 2 * first);
   EXPECT_TRUE(partial->IsFinished());
 }
 

@@ -1,0 +1,16 @@
+// Lowering: the pass that turns nodes into primitives.
+#pragma once
+
+#include "core/compiler/ir/environment.h"
+#include "core/compiler/ir/program.h"
+
+namespace tensorweir {
+
+// Propagates shapes and constants through the nodes, and lowers them. After an error, `program`
+// still lists the variables that it depends on.
+absl::Status Lower(const Region& region, std::span<const Value> arguments,
+                   const Placement& inherited, const Environment& environment, Program& program);
+absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
+                       const Environment& environment, Program& program);
+
+}  // namespace tensorweir

@@ -1,0 +1,14 @@
+// Placement: the pass that chooses a device for each primitive.
+#pragma once
+
+#include "core/compiler/ir/environment.h"
+#include "core/compiler/ir/program.h"
+
+namespace tensorweir {
+
+// Settles the device of each primitive.
+void Place(Program& program, const Environment& environment);
+// Where each node runs, in the order of the graph. One whose steps run on two devices comes twice.
+std::vector<NodePlacement> ListPlacements(const Program& program);
+
+}  // namespace tensorweir

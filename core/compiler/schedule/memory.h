@@ -1,0 +1,32 @@
+// Memory planning: the pass that gives each buffer its storage.
+#pragma once
+
+#include "core/compiler/ir/program.h"
+
+namespace tensorweir {
+
+// Where each buffer lives, and when it dies.
+struct MemoryPlan {
+  struct Storage {
+    // With neither of these it has a slot, or is a constant.
+    int64_t arena_offset = -1;
+    int block = -1;
+    int last_use = -1;  // An instruction; past the last one for a result.
+    // For an output of a primitive: the input that it may be written over, or -1.
+    int overwrites = -1;
+    Variable* variable = nullptr;  // Whose present value that input must then be.
+
+    bool is_planned() const { return arena_offset >= 0 || block >= 0; }
+  };
+  // A device limits the size of one allocation, so it has blocks in the place of an arena.
+  struct Block {
+    int device;
+    int64_t bytes;
+  };
+  std::vector<Block> blocks;
+  std::vector<Storage> storage;
+  int64_t arena_bytes = 0;
+};
+absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place);
+
+}  // namespace tensorweir

@@ -1,0 +1,10 @@
+// The kernels for matrix multiplication.
+#pragma once
+
+#include "kernels/cpu/support/kernel.h"
+
+namespace tensorweir::cpu {
+
+KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, int threads);
+
+}  // namespace tensorweir::cpu

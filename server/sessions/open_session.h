@@ -1,0 +1,80 @@
+// A session as the server holds it: with its options, its data sets and what it has published.
+#pragma once
+
+#include <mutex>
+
+#include "core/batching/batcher.h"
+#include "core/training/dataset.h"
+#include "server/sessions/named.h"
+
+namespace tensorweir {
+
+struct Model;
+struct Publication;
+
+// What a client may choose for a session.
+struct SessionOptions {
+  bool allow_soft_placement = false;
+  bool log_device_placement = false;
+  std::vector<std::string> evaluators;                        // None means the server's.
+  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
+  // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
+  // hold feeds to their declared shapes and its clients count on that, so neither does this.
+  std::optional<Files> served_from = std::nullopt;
+  bool data_parallel = false;
+  bool from_master = false;  // A TensorFlow client opened it.
+};
+
+// Whether a session outlasts the process, and how its saving goes. Only a SessionKeeper changes it.
+struct Durability {
+  std::atomic<bool> is_durable = false;
+  std::atomic<bool> wants_saving = false;
+  Mutex mutex;
+  std::string save_error ABSL_GUARDED_BY(mutex);
+};
+
+// What a protocol keeps about a session, such as TensorFlow's callables.
+struct ProtocolState {
+  virtual ~ProtocolState() = default;
+};
+
+// The members that are neither atomic nor locked by themselves are set before anybody can find it.
+class OpenSession {
+ public:
+  OpenSession(Evaluators evaluators, CompileOptions compile,
+              std::shared_ptr<VariableStore> variables, bool joins_requests)
+      : session(std::move(evaluators), std::move(compile), std::move(variables)),
+        batches(joins_requests) {}
+
+  // Returns the state, which is made at the first call. All calls must give the same type.
+  template <std::derived_from<ProtocolState> State>
+  State& protocol_state() {
+    std::call_once(has_protocol_state_, [&] { protocol_state_ = std::make_unique<State>(); });
+    return static_cast<State&>(*protocol_state_);
+  }
+
+  int64_t DatasetBytes() const {
+    int64_t bytes = 0;
+    for (const auto& [name, dataset] : datasets.List()) {
+      for (const Tensor& column : std::views::values(dataset->columns)) bytes += column.byte_size();
+    }
+    return bytes;
+  }
+
+  Session session;
+  SessionOptions options;
+  const bool batches;
+  Batcher batcher{session};
+  std::shared_ptr<const Model> model;  // It is set if the session was loaded from a file.
+  Named<Dataset> datasets;
+  Named<Publication> published;  // The names are the models'.
+  Durability durability;
+  std::atomic<bool> pinned = false;
+  std::atomic<bool> closed = false;
+
+ private:
+  std::once_flag has_protocol_state_;
+  std::unique_ptr<ProtocolState> protocol_state_;
+};
+
+}  // namespace tensorweir

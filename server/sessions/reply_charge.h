@@ -1,0 +1,27 @@
+// Makes a reply count against its tenant's memory until it has been sent.
+#pragma once
+
+#include <utility>
+
+#include "base/account.h"
+
+namespace tensorweir {
+
+// While one lives, the results that its thread delivers are paid for by `charge`.
+class ReplyScope {
+ public:
+  explicit ReplyScope(Charge& charge) : outer_(std::exchange(current_, &charge)) {}
+  ReplyScope(const ReplyScope&) = delete;
+  ReplyScope& operator=(const ReplyScope&) = delete;
+  ~ReplyScope() { current_ = outer_; }
+
+  // Returns null outside a call.
+  static Charge* Current() { return current_; }
+
+ private:
+  static inline thread_local Charge* current_ = nullptr;
+
+  Charge* const outer_;
+};
+
+}  // namespace tensorweir

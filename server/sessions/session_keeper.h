@@ -1,0 +1,24 @@
+// The interface through which sessions are made to outlast the process.
+#pragma once
+
+#include "server/sessions/open_session.h"
+
+namespace tensorweir {
+
+// Any thread may use it.
+class SessionKeeper {
+ public:
+  virtual ~SessionKeeper() = default;
+
+  // Saves the session now, and from now on. After a failure it is as durable as it was before.
+  virtual absl::Status Keep(const std::string& name, const std::shared_ptr<OpenSession>& open,
+                            const StopToken& stop) = 0;
+  // These two do nothing for a session that is not durable. If the first fails, it is tried once
+  // more. The second does not wait.
+  virtual absl::Status SaveNow(OpenSession& open, const StopToken& stop) = 0;
+  virtual void SaveSoon(OpenSession& open) = 0;
+  // Removes what was saved of the session, if anything was.
+  virtual absl::Status Forget(const std::string& name, OpenSession& open) = 0;
+};
+
+}  // namespace tensorweir

@@ -1,0 +1,58 @@
+"""The order of the packages. Each may depend only on those of the rows above its own."""
+
+LAYERS = [
+    ["base"],
+    ["base/files", "kernels/ir"],
+    ["kernels/cpu/support", "kernels/gpu"],
+    ["kernels/cpu/elementwise"],
+    ["kernels/cpu/conv", "kernels/cpu/indexing", "kernels/cpu/linalg", "kernels/cpu/matmul", "kernels/cpu/random"],
+    ["kernels/cpu"],
+    ["core/tensor"],
+    ["core/device", "core/tensor/codec"],
+    ["evaluators/cpu", "evaluators/opencl"],
+    ["core/graph"],
+    ["core/graph/codec", "core/ops/support", "core/state"],
+    ["core/ops/array", "core/ops/collective", "core/ops/control", "core/ops/host", "core/ops/math", "core/ops/nn", "core/ops/state"],
+    ["core/autodiff", "core/formats", "core/ops"],
+    ["core/formats/tensor_stream"],
+    ["core/formats/checkpoints"],
+    ["core/formats/events", "core/formats/models"],
+    ["core/formats/ops"],
+    ["core/compiler/ir"],
+    ["core/compiler/lower", "core/compiler/schedule"],
+    ["core/compiler/optimize"],
+    ["core/compiler"],
+    ["core/runtime"],
+    ["core/batching", "core/inspect"],
+    ["core/training"],
+    ["core/storage"],
+    ["core/storage/snapshot"],
+    ["server/support"],
+    ["server/sessions"],
+    ["server/cluster", "server/tenants"],
+    ["server/durable", "server/models", "server/rpc"],
+    ["server/api/health", "server/api/native", "server/api/tf_master", "server/api/tf_serving"],
+    ["server/main"],
+]
+
+# These packages have fewer users than their rows would allow. Only an evaluator knows its kernels,
+# and only the server's main package names a back end.
+USERS = {
+    "evaluators/": "server/main",
+    "kernels/cpu": "evaluators/cpu",
+    "kernels/gpu": "evaluators/opencl",
+}
+
+def visibility_of(package):
+    """Returns who may depend on `package`, or None if it is in no row."""
+    rows = [i for i, row in enumerate(LAYERS) if package in row]
+    if not rows:
+        return None
+    users = [user for row in LAYERS[rows[0] + 1:] for user in row]
+    for prefix, only in USERS.items():
+        if package.startswith(prefix):
+            users = [user for user in users if user == only or user.startswith(prefix)]
+    return ["//%s:__pkg__" % user for user in users] + [
+        "//%s:__subpackages__" % folder
+        for folder in ["bench", "tests", "tools"]
+    ]
