@@ -15,7 +15,8 @@ constexpr size_t kMaxQueues = 256;
 // Cancellation is a flag that nobody signals.
 constexpr std::chrono::milliseconds kPollInterval(10);
 
-// Powers of two and the sizes halfway between them, so that sixteen plans serve all batches.
+// Rounds up to a power of two or a size halfway between two, so that sixteen plans serve all
+// batches.
 int64_t Padded(int64_t items) {
   const auto power = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(items)));
   return 4 * items <= 3 * power ? 3 * power / 4 : power;
@@ -44,22 +45,22 @@ absl::StatusOr<Batchability> ProveBatchable(Session& session, const RunRequest& 
 struct Batcher::Entry {
   enum class State : uint8_t { kWaiting, kLeading, kTaken, kDone };
 
-  // Copies, since a request whose caller gives up may be gone before its batch ends.
+  // These are copies, since a request whose caller gives up may be gone before its batch ends.
   std::vector<Tensor> feeds;
   int64_t items = 0;
   int64_t bytes = 0;
-  StopToken stop;  // Valid until it is taken.
+  StopToken stop;  // It is valid only until the entry is taken.
   State state = State::kWaiting;
   std::optional<std::vector<Tensor>> results;  // Without them, it has to run by itself.
   StopToken::Clock::time_point started;
   std::condition_variable wake;
 };
 
-// Requests that differ only in their rows.
+// Holds requests that differ only in their rows.
 struct Batcher::BatchQueue {
   bool is_led = false;
   std::list<std::shared_ptr<Entry>> waiting;
-  // Sought only once two requests meet, so that a lone client pays nothing.
+  // The proof is sought only once two requests meet, so that a lone client pays nothing.
   std::once_flag proving;
   absl::StatusOr<Batchability> proof;
 };
@@ -160,7 +161,7 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
   ASSIGN_OR_RETURN(const std::vector<Tensor> results, session_.Run(joined, stop));
   if (!proof.StillHolds()) return absl::AbortedError("a variable has changed its shape");
 
-  std::vector<std::vector<Tensor>> shares(entries.size(), results);
+  std::vector<std::vector<Tensor>> replies(entries.size(), results);
   for (size_t i = 0; i < results.size(); ++i) {
     const int64_t rows = proof.rows_per_item[i];
     if (rows == 0) continue;
@@ -169,11 +170,11 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
       return absl::InternalError("a result has other rows than were proved");
     int64_t start = 0;
     for (size_t j = 0; j < entries.size(); ++j) {
-      shares[j][i] = Piece(results[i], start, WithSize(shape, 0, rows * entries[j]->items));
-      start += shares[j][i].size();
+      replies[j][i] = Piece(results[i], start, WithSize(shape, 0, rows * entries[j]->items));
+      start += replies[j][i].size();
     }
   }
-  return shares;
+  return replies;
 }
 
 void Batcher::Finish(BatchQueue& queue, const Entries& entries) {
@@ -242,9 +243,9 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
     const absl::Cleanup finish = [&] { Finish(*queue, entries); };
     entries = Gather(*queue, entry);
     if (entries.size() == 1) return run_alone();
-    if (auto shares = RunJoined(request, entries, *queue->proof, stop); shares.ok()) {
+    if (auto replies = RunJoined(request, entries, *queue->proof, stop); replies.ok()) {
       observe(std::ssize(entries));
-      for (size_t i = 0; i < entries.size(); ++i) entries[i]->results = std::move((*shares)[i]);
+      for (size_t i = 0; i < entries.size(); ++i) entries[i]->results = std::move((*replies)[i]);
     }
   }
   return entry->results ? *std::move(entry->results) : run_alone();

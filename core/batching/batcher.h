@@ -1,3 +1,4 @@
+// Dynamic batching: joins concurrent requests into one run.
 #pragma once
 
 #include <list>
@@ -17,29 +18,30 @@ absl::Status EvaluateNode(Session& session, const Node& node, std::span<Value> i
 // cannot be shown. Scalar feeds are taken to be the same in all.
 absl::StatusOr<Batchability> ProveBatchable(Session& session, const RunRequest& request);
 
-// Joins a session's like requests of one account into one run, where a Batchability allows it.
+// Joins a session's like requests of one account into one run, where ProveBatchable allows it.
 //
-// A request never waits for company. It waits only while a run of its kind is under way, and those
-// that have gathered by its end make the next. If a joint run fails, each is run by itself.
+// A request never waits for a batch to fill. It waits only while a run of its kind is under way,
+// and those that have queued by its end make the next batch. If a batch fails, each request is run
+// by itself.
 class Batcher {
  public:
   // A batch has at most this many items, and this many bytes of feeds.
   static constexpr int64_t kMaxItems = 256;
   static constexpr int64_t kMaxBytes = int64_t{16} << 20;
 
-  // Is told how many requests each run of a kind that might be joined has served.
+  // An observer is told how many requests each run of a batchable form has served.
   using Observer = absl::FunctionRef<void(int64_t requests)>;
 
   explicit Batcher(Session& session) : session_(session) {}
 
-  // Whether it is of a form that could be joined: rows in, results out, and nothing else.
+  // Returns whether the request has a batchable form: rows in, results out, and nothing else.
   static bool Suits(const RunRequest& request) { return ItemsIn(request) > 0; }
 
   // Runs a cached plan of at most `max_cost` at once, unless other requests seem to be arriving,
   // which a batch would serve better.
   std::optional<RunResult> TryRunAlone(const RunRequest& request, double max_cost);
 
-  // Gives what Session::Run would, rounding aside.
+  // Returns what Session::Run would, rounding aside.
   RunResult Run(const RunRequest& request, const StopToken& stop, Observer observe);
 
  private:
@@ -62,7 +64,7 @@ class Batcher {
   Session& session_;
   std::atomic<int> running_ = 0;
   std::atomic<StopToken::Clock::time_point> crowded_until_;
-  Mutex mutex_;  // It also guards what the queues and their entries hold.
+  Mutex mutex_;  // It also guards each queue's `is_led` and `waiting`, and its entries' `state`.
   absl::flat_hash_map<std::string, std::shared_ptr<BatchQueue>> queues_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -13,7 +13,7 @@ constexpr int kMaxGroupDepth = 8;
 // Graphviz reads no string of 16 KiB.
 constexpr size_t kMaxShownBytes = 500;
 
-// With its control characters spelled out, since XML cannot hold most of them in any way.
+// Spells out control characters, since XML cannot hold most of them in any way.
 std::string Visible(std::string_view text) {
   const std::string cut =
       absl::StrCat(text.substr(0, kMaxShownBytes), text.size() > kMaxShownBytes ? "..." : "");

@@ -1,4 +1,4 @@
-// Graphs for programs that draw them. Scopes are nested groups, a client's nodes are green and the
+// Writes graphs as DOT and GraphML. Scopes are nested groups, a client's nodes are green and the
 // server's pale yellow, and an edge has its type and shape.
 #pragma once
 
@@ -15,7 +15,7 @@ struct Drawing {
 };
 
 std::string DrawDot(const Drawing& drawing);
-// With the shapes and groups of yEd.
+// The result has the shapes and groups of yEd.
 std::string DrawGraphMl(const Drawing& drawing);
 
 }  // namespace tensorweir

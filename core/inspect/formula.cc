@@ -51,7 +51,7 @@ bool IsTransposed(const Node& node, size_t input) {
   return node.op_name == "BatchMatMulV2" && node.attr<bool>(input == 0 ? "adj_x" : "adj_y");
 }
 
-// "BiasAddGrad" as "bias_add_grad", and without a version.
+// Turns "BiasAddGrad" into "bias_add_grad", and drops a version.
 std::string FunctionName(std::string_view op) {
   if (op.size() > 2 && op.end()[-2] == 'V' && absl::ascii_isdigit(op.back())) op.remove_suffix(2);
   std::string name;
@@ -66,7 +66,7 @@ class Writer {
  public:
   explicit Writer(bool shows_constants) : shows_constants_(shows_constants) {}
 
-  // In brackets if it binds less tightly than `needed`.
+  // Writes the edge, in brackets if it binds less tightly than `needed`.
   void Write(const Edge& edge, int depth, int needed) {
     const Node& node = *edge.node;
     if ((node.op_name == "Const" || node.op_name == "Identity") && WriteConstant(edge, needed))

@@ -1,6 +1,7 @@
 #include "core/inspect/numerics.h"
 
 #include <cmath>
+
 #include "core/inspect/watched_run.h"
 
 namespace tensorweir {
@@ -8,7 +9,7 @@ namespace {
 
 enum Flaw : uint8_t { kNone, kInfinity, kNan };
 
-// The worst flaw, and the first element that has it.
+// Returns the worst flaw, and the first element that has it.
 std::pair<Flaw, int64_t> FindFlaw(const Tensor& value) {
   std::pair<Flaw, int64_t> worst(kNone, 0);
   if (!value || !kFloatTypes.contains(value.dtype())) return worst;

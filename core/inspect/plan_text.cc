@@ -18,8 +18,8 @@ std::string ActionOf(const Plan::Step& step, std::span<const DeviceInfo> devices
             return absl::StrCat("Take branch ", decide.if_true, " or ", decide.if_false);
           },
           [](const Dynamic&) -> std::string { return "Compile once the shapes are known"; },
-          [](const CachedValue& derive) {
-            return absl::StrCat("Reuse, or make in ", derive.plan->steps.size(), " steps");
+          [](const CachedValue& cached) {
+            return absl::StrCat("Reuse, or make in ", cached.plan->steps.size(), " steps");
           },
           [&](const Transfer&) {
             return "Transfer to " + devices[values->placement.device].name();

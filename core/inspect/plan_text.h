@@ -1,3 +1,4 @@
+// The text of a plan, as ExplainPlan returns it.
 #pragma once
 
 #include <span>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// For people to read: what the plan needs, and then a line for each step.
+// Says what the plan needs, and then has a line for each step.
 std::string PlanText(const Plan& plan, std::span<const DeviceInfo> devices);
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// A run's claims on cores and devices, which each device's FairShare grants.
 #pragma once
 
 #include "absl/cleanup/cleanup.h"
@@ -6,9 +7,9 @@
 
 namespace tensorweir {
 
-// One run's leases on the devices, for the thread's account. It waits for a lease only while it has
-// none, so runs cannot deadlock; for the same reason it must leave before it waits for anything
-// else.
+// Holds one run's leases on the devices, for the thread's account. It waits for a lease only while
+// it has none, so runs cannot deadlock. For the same reason a run must call Leave before it waits
+// for anything else.
 class DeviceLeases {
  public:
   // A run asks for as many of a device's slots as its `cost` can use. The host has one for each
@@ -18,7 +19,7 @@ class DeviceLeases {
   DeviceLeases& operator=(const DeviceLeases&) = delete;
   ~DeviceLeases() { Leave(); }
 
-  // The device of the last lease that it took, or kAnyDevice if it has none.
+  // Returns the device of the last lease that it took, or kAnyDevice if it has none.
   int latest() const { return latest_; }
   bool holds_any() const { return held_ > 0; }
   // Returns how many threads its kernels may use. A run with one slot may borrow an idle helper.
@@ -26,21 +27,22 @@ class DeviceLeases {
     return std::min(std::max(wanted_slots_, 2), evaluators_[kHost]->share.slots());
   }
 
-  // Succeeds only if there is no need to wait. The lease is then kept to the end.
+  // Takes a lease on the host only if there is no need to wait. It is then kept to the end.
   bool TryKeepHost();
   // Going to another device gives up the host, which only enqueues from then on.
   absl::Status Take(int device, const StopToken& stop);
-  // For work under a lock that runs with leases may be waiting for. It goes without a lease where
-  // it would have to wait.
+  // Runs `work`, which holds a lock that runs with leases may be waiting for. Meanwhile Take goes
+  // on without a lease where it would have to wait.
   auto WithoutWaiting(const auto& work) {
     const absl::Cleanup restore = [this, was = std::exchange(is_kept_, true)] { is_kept_ = was; };
     return work();
   }
-  // Leaves if other runs are due. The next step has to take a lease again.
+  // Gives up the leases if other runs are due. The next step has to take one again.
   void Offer();
-  // Waits for what the run has asked of the devices, which counts as its time.
+  // Waits for what the run has asked of the devices, which counts as its time, and gives up the
+  // leases.
   void Leave();
-  // The first failure that such a wait has met.
+  // Returns the first failure that such a wait has met.
   const absl::Status& status() const { return status_; }
 
  private:

@@ -31,8 +31,8 @@ absl::Status RunDecide(const Decide& decide, const Value& input, Frame& frame) {
 
 absl::Status RunStore(const Store& store, std::span<Value> inputs) {
   Tensor value = inputs.empty() ? Tensor() : std::move(inputs[0].tensor);
-  if (value &&
-      value.buffer()->borrowed()) {  // It could not be updated in place, and is ill aligned.
+  // A borrowed buffer could not be updated in place, and is ill aligned.
+  if (value && value.buffer()->borrowed()) {
     ASSIGN_OR_RETURN(value, value.Clone());
   }
   store.variable->Assign(std::move(value));
@@ -76,7 +76,7 @@ class Executor::StepCall final : public HostCall {
       executor_.leases_.Offer();
     }
     PlanKey key;
-    key.Add(int64_t{0});  // Where a node's plan has the node.
+    key.Add(int64_t{0});  // A node's plan has the node's address here.
     key.Add(region.id);
     key.Add(placement_.device);
     key.Add(int64_t{executor_.checks_updates_});
@@ -127,7 +127,7 @@ class Executor::StepCall final : public HostCall {
 
 absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
                                std::span<Value> results) {
-  // A run that waits for its first turn has allocated nothing, and can still be given up.
+  // A run that waits for its first lease has allocated nothing, and can still be given up.
   if (!leases_.holds_any() && !plan.steps.empty()) {
     const auto off_host = std::ranges::find_if(
         plan.steps, [](const Plan::Step& step) { return step.device != kHost; });
@@ -159,7 +159,7 @@ absl::Status Executor::AwaitLease(const Plan::Step& step) {
   const bool may_stop = step.may_stop && !updating_;
   if (may_stop) RETURN_IF_ERROR(stop_.Check());
   if (step.may_stop) leases_.Offer();
-  // Between the steps of a device, the host's small ones are not worth a turn.
+  // Between the steps of a device, the host's small ones are not worth a lease.
   if (step.device == leases_.latest() ||
       (step.device == kHost && leases_.holds_any() && !step.may_stop))
     return absl::OkStatus();

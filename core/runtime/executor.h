@@ -69,8 +69,8 @@ class Executor {
   const StopToken stop_;
   RunTrace* const trace_;
   ir::KernelContext context_;
-  absl::FixedArray<Tally, 4> tallies_;  // For each device.
-  // What this run has copied to devices. A run that fails gives that memory back.
+  absl::FixedArray<Tally, 4> tallies_;  // There is one for each device.
+  // The run has copied these buffers to devices. If it fails, it gives that memory back.
   std::vector<std::pair<std::weak_ptr<const Buffer>, const DeviceMemory*>> copied_;
   UndoLog undo_log_;
   int64_t writes_ = 0;
@@ -80,9 +80,9 @@ class Executor {
   // Meanwhile the run is not stopped, and its memory is refused only past the overdraft.
   std::optional<Account::Overdraft> updating_;
   bool checks_updates_ = false;
-  int rollbacks_ = 0;  // While any is open, the run keeps its variables to itself.
+  int rollbacks_ = 0;  // While any Rollback is open, the run does not yield its variables' locks.
   int depth_ = 0;
-  Iterations* iterations_ = nullptr;  // Of the innermost function or loop that is running.
+  Iterations* iterations_ = nullptr;  // This belongs to the innermost running function or loop.
 };
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// The memory in which the executor runs a plan's steps.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 namespace tensorweir {
 
-// The slots and the arena of one run of one plan.
+// Holds the slots and the arena of one run of one plan.
 class Frame {
  public:
   explicit Frame(const Plan& plan)
@@ -32,7 +33,7 @@ class Frame {
     return absl::OkStatus();
   }
 
-  // All are taken before the first step, so that a run that cannot fit does nothing.
+  // All blocks are allocated before the first step, so that a run that cannot fit does nothing.
   absl::Status AllocateBlocks(std::span<const Plan::Block> blocks) {
     for (const auto& [slot, memory, bytes] : blocks) {
       ASSIGN_OR_RETURN(auto buffer, Buffer::Allocate(bytes, memory));
@@ -78,7 +79,8 @@ class Frame {
   }
 
  private:
-  // Whether only the variable and this run hold its buffer. The run may not have loaded it yet.
+  // Returns whether only the variable and this run hold its buffer. The run may not have loaded it
+  // yet.
   bool WillReuse(const Plan::Allocation& allocation) const {
     const std::shared_ptr<Buffer>& held = allocation.variable->value().buffer();
     if (held == nullptr || held->memory() != allocation.memory || held.use_count() > 2)
@@ -91,10 +93,10 @@ class Frame {
   absl::StatusOr<Tensor> Allocate(const Plan::Allocation& allocation) const {
     if (allocation.variable != nullptr) {
       const std::shared_ptr<Buffer>& buffer = values_[allocation.aliased_input].tensor.buffer();
-      // The two holders are the variable and the aliased_input's slot. A third, such as a reply
+      // The two holders are the variable and the aliased input's slot. A third, such as a reply
       // that is still being sent, must go on seeing the old value.
       if (buffer == allocation.variable->value().buffer() && buffer.use_count() == 2) {
-        std::atomic_thread_fence(std::memory_order_acquire);  // After the reads of earlier holders.
+        std::atomic_thread_fence(std::memory_order_acquire);  // Earlier holders' reads come first.
         buffer->MarkChanged();
         return Tensor(allocation.type, buffer);
       }

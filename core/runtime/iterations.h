@@ -1,3 +1,4 @@
+// Finds a loop's invariant arguments as it runs, and keeps the values that were hoisted from it.
 #pragma once
 
 #include <memory>
@@ -28,11 +29,11 @@ class LatestValue {
   Tensor value_;
 };
 
-// What one execution of a loop knows of its body, or of its condition, from one iteration to the
-// next. It goes by the arguments that come, so it serves every form of loop.
+// Holds what one execution of a loop knows of its body, or of its condition, from one iteration to
+// the next. It goes by the arguments that come, so it serves every form of loop.
 class Iterations {
  public:
-  // Notes an iteration's arguments. False for the first, of which nothing is known.
+  // Notes an iteration's arguments. Returns false for the first, of which nothing is known.
   bool Begin(std::span<const Value> arguments) {
     const bool is_first = !std::exchange(has_begun_, true);
     versions_.resize(arguments.size());
@@ -45,7 +46,7 @@ class Iterations {
     }
     return !is_first;
   }
-  // For each argument, whether it has been the same tensor in every iteration.
+  // Returns, for each argument, whether it has been the same tensor in every iteration.
   const std::vector<bool>& invariant() const { return invariant_; }
 
   // Only the values of the latest plan are kept, since a loop may need a new one each time.
@@ -54,7 +55,7 @@ class Iterations {
     hoisted_.clear();
     plan_ = plan;
   }
-  // For a step of that plan.
+  // `step` must belong to the plan that was last given to Use.
   LatestValue& ValueOf(const CachedValue& step) { return hoisted_[&step]; }
 
  private:

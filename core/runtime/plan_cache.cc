@@ -26,7 +26,7 @@ int64_t FoldedBytes(const Plan& plan) {
 
 }  // namespace
 
-// What one account's caches hold together. Its mutex is taken before any cache's.
+// Counts what one account's caches hold together. Its mutex is taken before any cache's.
 class PlanCache::Budget {
  public:
   static Budget& Of(const Account& account) {

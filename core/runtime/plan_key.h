@@ -31,7 +31,8 @@ class PlanKey {
     Add(std::ssize(flags));
     bytes_.append(flags.begin(), flags.end());
   }
-  // What Compile specialises on.
+  // Adds what Compile specializes on: a tensor's type, or an object's type and which variable it
+  // is.
   void Add(const Value& value) {
     if (value.tensor) return Add(value.tensor.type());
     Add(int64_t{-1});

@@ -39,7 +39,7 @@ absl::Status ApplyByOccurrence(const Node& node, std::span<Value> inputs,
   const int gradient = listed - 1;
   ASSIGN_OR_RETURN(const Tensor indices, inputs[listed].tensor.In(nullptr));
   const Dims& shape = inputs[gradient].tensor.shape();
-  // The op's shape rule has the words for inputs that do not fit.
+  // The op's shape rule reports inputs that do not fit.
   if (shape.empty() || indices.shape() != Dims{shape[0]}) return apply(inputs);
   std::vector<Dims> rounds = GroupByOccurrence(indices.ToInts());
   if (rounds.size() <= 1) return apply(inputs);

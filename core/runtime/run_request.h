@@ -27,7 +27,7 @@ struct RunRequest {
   Charge* reply_charge = nullptr;
 };
 
-// One tensor for each fetch, on the host.
+// A result has one tensor for each fetch, on the host.
 using RunResult = absl::StatusOr<std::vector<Tensor>>;
 
 // Raises `charge` to the size of a reply. A small one is free, so that a tenant at its quota still

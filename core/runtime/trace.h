@@ -1,3 +1,4 @@
+// The record of a traced run, from which profiles and timelines are made.
 #pragma once
 
 #include <chrono>
@@ -10,20 +11,20 @@
 
 namespace tensorweir {
 
-// What one run did, and where. Its nodes are the session's.
+// Records what one run did, and where. Its nodes are the session's.
 struct RunTrace {
   // A loop can take any number of steps, so those past this are only counted.
   static constexpr size_t kMaxSteps = 100'000;
 
-  // A kernel, a host function, or a transfer that moved something.
+  // A step is a kernel, a host function, or a transfer that moved something.
   struct Step {
-    const Node* node;  // One of those that were fused into it.
+    const Node* node;  // This is one of the nodes that were fused into it.
     std::string_view kind;
     DType dtype;
     int device;
-    int source = kAnyDevice;  // Of a transfer, as are the bytes.
+    int source = kAnyDevice;  // Only a transfer has a source and bytes.
     int64_t bytes = 0;
-    std::chrono::nanoseconds start{};  // From `began`.
+    std::chrono::nanoseconds start{};  // This counts from `began`.
     std::chrono::nanoseconds duration{};
     Plan::Note note{};
   };

@@ -9,7 +9,7 @@
 
 namespace tensorweir {
 
-// Named tensors with the same number of rows, at least one.
+// A data set's columns are named tensors with the same number of rows, at least one.
 struct Dataset {
   std::map<std::string, Tensor, std::less<>> columns;
   int64_t rows = 0;
@@ -19,7 +19,7 @@ struct Dataset {
 class DatasetBuilder {
  public:
   absl::Status Append(const std::string& column, Tensor rows);
-  // Empties the builder.
+  // Joins the parts of each column, and empties the builder.
   absl::StatusOr<Dataset> Finish();
 
  private:

@@ -1,3 +1,4 @@
+// Gathers the rows of a training batch, on the host or on a device.
 #pragma once
 
 #include <memory>
@@ -25,7 +26,7 @@ class RowPicker {
   Tensor column_;
   Evaluator* evaluator_ = nullptr;
   std::unique_ptr<ir::Kernel> gather_;
-  int64_t gathered_rows_ = 0;  // How many `gather_` is for.
+  int64_t gathered_rows_ = 0;  // `gather_` was bound for this many rows.
 };
 
 }  // namespace tensorweir

@@ -13,17 +13,17 @@ namespace tensorweir {
 namespace {
 
 constexpr int kMaxCallDepth = 32;
-constexpr int64_t kMaxNodes = 1'000'000;  // With each call counted anew.
+constexpr int64_t kMaxNodes = 1'000'000;  // A function's nodes count at each call.
 
 // In this order, a later form outweighs an earlier one where two values meet.
 enum class Form : uint8_t { kPlain, kMixedDegrees, kNonlinear, kUnknown, kCollective };
 
 struct Fact {
   std::array<TensorInfo, 2> at;
-  bool has_data = false;  // Whether it depends on what the rows hold.
+  bool has_data = false;  // This is set if it depends on what the rows hold.
   int degree = 0;
   Form form = Form::kPlain;
-  // Whether its size depends on what the rows hold, so that it differs from rank to rank.
+  // This is set if its size depends on what the rows hold, and so differs from rank to rank.
   bool is_selection = false;
   bool holds_rows = false;  // A list's own shape does not show that its items have rows.
 
@@ -31,7 +31,7 @@ struct Fact {
   bool HasRows() const {
     return holds_rows || at[0].shape != at[1].shape || !at[0].shape.is_known();
   }
-  // Whether it is made of each row by itself, or of no row at all.
+  // Returns whether it is made of each row by itself, or of no row at all.
   bool IsUnreduced() const {
     return form == Form::kPlain && degree == 0 && !is_selection && (!has_data || HasRows());
   }
@@ -64,7 +64,7 @@ bool IsProduct(const Node& node) {
                         "BatchMatMulV3", "Einsum"});
 }
 
-// Absent unless `larger` is `smaller` times a power of two.
+// Returns nothing unless `larger` is `smaller` times a power of two.
 std::optional<int> DegreeOfRatio(int64_t smaller, int64_t larger) {
   if (smaller == larger) return 0;
   if (smaller <= 0 || larger <= 0) return std::nullopt;
@@ -78,7 +78,7 @@ int SizeDegree(const Fact& fact) {
   return DegreeOfRatio(fact.at[0].shape.size(), fact.at[1].shape.size()).value_or(1);
 }
 
-// Of integers that are known for both batches.
+// Classifies integers that are known for both batches.
 void ClassifySizes(Fact& out) {
   const Dims small = out.at[0].constant.ToInts();
   const Dims large = out.at[1].constant.ToInts();
@@ -89,7 +89,7 @@ void ClassifySizes(Fact& out) {
   if (!degree) out.form = Form::kUnknown;
 }
 
-// Of a node that takes the rows in and leaves none.
+// Classifies the output of a node that takes the rows in and leaves none.
 void ClassifyReduction(const Node& node, const Facts& values, Fact& out) {
   if (node.op_name == "Mean") {
     out.degree = values[0].degree;
@@ -164,12 +164,12 @@ void Classify(const Node& node, const Facts& values, Fact& out) {
   }
 }
 
-// Of what a loop, a conditional or an op that cannot be followed makes.
+// Describes what a loop, a conditional or an op that cannot be followed makes.
 Fact Opaque(const Edge& edge, Form form = Form::kUnknown) {
   return {.at = {edge.info(), edge.info()}, .has_data = true, .form = form};
 }
 
-// Of what a loop or a conditional makes when no total leaves its functions.
+// Describes what a loop or a conditional makes when no total leaves its functions.
 Fact OpaqueRows(const Edge& edge) {
   Fact fact = Opaque(edge, Form::kPlain);
   fact.holds_rows = fact.at[0].dtype == DType::kVariant;

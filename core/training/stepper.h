@@ -1,3 +1,4 @@
+// Runs the single steps of a pass over a data set. A subclass can spread them over ranks.
 #pragma once
 
 #include "core/runtime/session.h"
@@ -5,18 +6,18 @@
 
 namespace tensorweir {
 
-// What each step of a pass over a data set runs.
+// Says what each step of a pass over a data set runs.
 struct StepSpec {
   // Its first feeds are the columns, whole. Its fetches are numbers, of which the means are wanted.
   RunRequest request;
   size_t column_feeds = 0;
-  std::vector<std::string_view> extras = {};  // Wanted as they are, and only from some steps.
+  std::vector<std::string_view> extras = {};  // These are fetched whole, and only by some steps.
 };
 
 // Runs a step on some rows at a time.
 class Stepper {
  public:
-  // Both must outlive it.
+  // `session` and `spec` must outlive the stepper.
   Stepper(Session& session, const StepSpec& spec);
   virtual ~Stepper() = default;
 
@@ -25,7 +26,7 @@ class Stepper {
 
   Session& session() const { return session_; }
   const StepSpec& spec() const { return spec_; }
-  // These are of the last step.
+  // These two return the results of the last step.
   std::span<const double> means() const { return means_; }
   std::span<const Tensor> extras() const { return std::span(results_).subspan(means_.size()); }
 

@@ -14,7 +14,7 @@ namespace {
 using Clock = StopToken::Clock;
 constexpr std::chrono::milliseconds kReportInterval(250);
 
-// Means of the fetches, weighted by rows.
+// Accumulates the means of the fetches, weighted by rows.
 class Means {
  public:
   explicit Means(size_t count) : sums_(count) {}

@@ -14,7 +14,7 @@ struct TrainOptions {
   int64_t seed = 0;
   bool drop_remainder = false;
   int64_t report_every = 0;
-  int64_t min_reports = 1;  // If `report_every` leaves them to the clock.
+  int64_t min_reports = 1;  // This applies if `report_every` is zero.
   int64_t first_step = 0;
 };
 
@@ -23,14 +23,14 @@ struct TrainProgress {
   int64_t total_steps = 0;
   double epochs = 0;
   double seconds = 0;
-  // For each fetch: its mean since the last report, and since the start.
+  // These have each fetch's mean since the last report, and since the start.
   std::vector<double> recent;
   std::vector<double> overall;
   std::span<const Tensor> extras;
 };
 
-// Only the steps that are reported fetch the extras.
-// Ends at the first error of a step, of `may_go_on`, which is asked before each, or of `report`.
+// Runs the steps, of which only those that are reported fetch the extras. Ends at the first error
+// of a step, of `may_go_on`, which is asked before each, or of `report`.
 absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                    absl::FunctionRef<absl::Status()> may_go_on,
                    absl::FunctionRef<absl::Status(const TrainProgress&)> report);

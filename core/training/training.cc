@@ -58,8 +58,8 @@ absl::StatusOr<std::vector<std::pair<Edge, Edge>>> AddGradients(Session& session
       weight = Op("AddN", {weight, ZerosLike(builder.Wrap(options.ys[i]))});
   }
   RETURN_IF_ERROR(WithContext(builder.status(), "`grad_ys` must have the shapes of `ys`"));
-  GradientBudget effort;
-  ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
+  GradientBudget budget;
+  ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, budget));
   std::vector<std::pair<Edge, Edge>> results;
   std::vector<const Node*> roots;
   for (size_t i = 0; i < gradients.size(); ++i) {
@@ -104,8 +104,8 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
     request.weights = {
         Op("EnsureShape", {GradientSeed(builder.Wrap(loss))}, {{"shape", PartialShape(Dims{})}})};
   }
-  GradientBudget effort;
-  ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, effort));
+  GradientBudget budget;
+  ASSIGN_OR_RETURN(const std::vector<Gradient> gradients, BuildGradients(builder, request, budget));
   std::vector<VariableUpdate> updates;
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (gradients[i]) updates.push_back({request.xs[i].node, gradients[i]});

@@ -1,4 +1,4 @@
-// Adding gradients and training steps to a session's graph. Each adds all of its nodes or none.
+// Adds gradients and training steps to a session's graph. Each call adds all of its nodes or none.
 #pragma once
 
 #include "core/autodiff/optimizers.h"
@@ -9,21 +9,22 @@ namespace tensorweir {
 struct GradientOptions {
   std::vector<Edge> ys;
   std::vector<Edge> xs;
-  std::vector<Edge> weights = {};  // None, or one for each y. One with no node is ones.
+  // If not empty, this has an edge for each y. An edge with no node stands for ones.
+  std::vector<Edge> weights = {};
   std::vector<Edge> stops = {};
   bool zeros_if_unconnected = false;
   bool sparse = false;
   std::string scope = "gradients";
 };
 
-// For each x: the gradient, and the indices if it is sparse or else an edge with no node.
+// Returns, for each x, the gradient and its indices. A dense gradient's indices have no node.
 absl::StatusOr<std::vector<std::pair<Edge, Edge>>> AddGradients(Session& session,
                                                                 const GradientOptions& options);
 
 struct StepOptions {
   Optimizer optimizer;
   std::string scope = "train";
-  bool resumes = false;  // As `resume` in MinimizeRequest.
+  bool resumes = false;  // This is `resume` in MinimizeRequest.
 };
 
 // Without `handles`, it trains the variables that the loss depends on and that are not frozen. Like
@@ -35,7 +36,7 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
 struct GivenGradient {
   const Node* handle;
   Edge values;
-  Edge indices;  // With no node if it is dense.
+  Edge indices;  // This has no node if the gradient is dense.
 };
 absl::StatusOr<TrainingNodes> ApplyGradients(Session& session,
                                              std::span<const GivenGradient> gradients,

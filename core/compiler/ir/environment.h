@@ -20,17 +20,18 @@
 
 namespace tensorweir {
 
-// Each can be switched off without changing what a plan computes, rounding aside.
+// Each optimization can be switched off without changing what a plan computes, rounding aside.
 struct Optimizations {
-  bool constant_folding = true;       // Compute what depends on constants alone while compiling.
-  bool common_subexpressions = true;  // Compute equal things once, and nothing to multiply by one.
-  bool fuse = true;                   // Run chains of elementwise functions as one pass.
-  bool in_place = true;               // Write a result over an input that is no longer needed.
-  bool matmul_epilogues = true;  // Finish a product in its kernel, and lay its weights out for it.
-  bool cached_values = true;  // Keep what is made of unchanged values, between runs or iterations.
-  bool unroll =
-      true;  // With constant folding: unroll short loops, and follow the elements of short lists.
-  bool sparse = true;  // Keep the shapes of a sparse update known.
+  bool constant_folding = true;  // Computes at compile time what depends on constants alone.
+  // Computes equal values once, and drops multiplications by one.
+  bool common_subexpressions = true;
+  bool fuse = true;              // Runs chains of elementwise functions as one pass.
+  bool in_place = true;          // Writes a result over an input that is no longer needed.
+  bool matmul_epilogues = true;  // Fuses epilogues into matmuls, and prepacks their weights.
+  bool cached_values = true;  // Keeps what is made of unchanged values, between runs or iterations.
+  // Unrolls short loops, and follows the elements of short lists. It needs constant folding.
+  bool unroll = true;
+  bool sparse = true;  // Applies the sparse-update rewrite, which keeps shapes known.
 
   static Optimizations None() { return {false, false, false, false, false, false, false, false}; }
 };
@@ -44,16 +45,17 @@ struct CompileOptions {
   // call's inputs are the node's inputs and then its outputs, dead where they are not tensors.
   std::function<HostFunction(const Node&)> watch;
   Files files;
-  // Whether a feed must fit the shape that its placeholder declares.
+  // This says whether a feed must fit the shape that its placeholder declares.
   bool checks_feeds = true;
-  // It pays for what plans keep, whoever asked for the run that made them.
+  // This account pays for what plans keep, whoever asked for the run that made them.
   Account* owner = &Account::Current();
 };
 
-// What the compiler needs from the session that it compiles for.
+// Refers to what the compiler needs from the session that it compiles for.
 struct Environment {
   const CompileOptions& options;
-  // The first is the host's CPU, which also folds constants. There is a device for each.
+  // The first evaluator is the host's CPU, which also does constant folding. `devices` has an entry
+  // for each.
   const Evaluators& evaluators;
   std::span<const DeviceInfo> devices;
   SessionState& state;

@@ -13,8 +13,8 @@ namespace {
 
 struct DeviceSpec {
   std::string type = "*";
-  std::string platform;  // A part of its name.
-  int index = -1;        // Among the devices that match. Negative for any.
+  std::string platform;  // This is a part of the platform's name.
+  int index = -1;        // This counts among the devices that match. If negative, any will do.
 
   bool Matches(const DeviceInfo& device) const {
     return (type == "*" || absl::EqualsIgnoreCase(type, device.type)) &&
@@ -22,7 +22,7 @@ struct DeviceSpec {
   }
 };
 
-// The evaluator's own name, or an empty one. tensor_stream's "ruby" is its CPU evaluator.
+// Returns the evaluator's own name, or "" if there is none. tensor_stream's "ruby" is the CPU.
 std::string_view EvaluatorNamed(std::string_view text) {
   const std::string lower = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
   const std::string_view name = absl::StripSuffix(lower, "_evaluator");

@@ -40,19 +40,21 @@ struct NodePlacement {
 
 // How a session chooses among the server's devices.
 struct PlacementPolicy {
-  // Evaluators that have devices, the preferred one first. None leaves the choice to the cost rule.
+  // These evaluators have devices, and the first is preferred. If the list is empty, the estimated
+  // cost decides.
   std::vector<std::string> evaluators;
   bool soft = false;
 
-  // Whether a node may ask for it. The host always serves, since some steps run nowhere else.
+  // Returns whether a node may ask for `device`. The host is always allowed, since some steps run
+  // nowhere else.
   bool Allows(const DeviceInfo& device) const;
 };
 
-// PlacementPolicy::evaluators, from a client's list.
+// Makes PlacementPolicy::evaluators from a client's list.
 absl::StatusOr<std::vector<std::string>> ChooseEvaluators(std::span<const std::string> names,
                                                           std::span<const DeviceInfo> devices);
 
-// What a node's device string asks for, which may be any device.
+// Returns the device that a node's device string requests, which may be kAnyDevice.
 absl::StatusOr<Placement> ResolveDevice(std::string_view requested,
                                         std::span<const DeviceInfo> devices,
                                         const PlacementPolicy& policy);

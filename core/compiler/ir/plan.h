@@ -1,3 +1,4 @@
+// The compiler's output: the steps that the executor runs, and the memory that they use.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@
 
 namespace tensorweir {
 
-// A compiled request. It never changes, so any number of runs can use it at once.
+// A plan is a compiled request. It never changes, so any number of runs can use it at once.
 //
 // A run has numbered slots, each holding a value and the address of its elements. What only
 // kernels touch needs no slot of its own: it has a place in the run's arena, or on a device in one
@@ -25,17 +26,17 @@ struct Plan {
     intptr_t offset;
   };
   struct Source {
-    int slot = -1;  // Or else `constant`.
+    int slot = -1;  // If this is negative, the value is `constant`.
     Value constant;
-    std::optional<Dims> shape;  // To give the tensor, if not its own.
+    std::optional<Dims> shape;  // If set, the tensor is reshaped to this.
     int guard = kAlways;
     bool take = false;  // Nothing else reads the slot, so a list in it can be updated in place.
   };
   struct Destination {
     int slot;
-    std::optional<TensorType> type;  // What later steps take for granted.
+    std::optional<TensorType> type;  // Later steps take this type for granted.
   };
-  // A kernel's output that leaves the plan, and so cannot be in the arena.
+  // Describes a kernel's output that leaves the plan, and so cannot be in the arena.
   struct Allocation {
     int slot;
     TensorType type;
@@ -62,49 +63,50 @@ struct Plan {
   };
   struct ValueStep {
     std::variant<Load, Store, Host, Decide, Dynamic, CachedValue, Transfer> action;
-    Placement placement;  // As in Instruction.
+    Placement placement;  // This is as in Instruction.
     std::vector<Source> inputs;
     std::vector<Destination> outputs;
   };
   struct Step {
     std::variant<KernelStep, ValueStep> work;
     const Node* node = nullptr;
-    // For traces and counters. A step that computes nothing has no kind.
+    // Traces and counters show these. A step that computes nothing has no kind.
     std::string_view kind;
     DType dtype = DType::kInvalid;
     int device = kHost;
     int guard = kAlways;
-    bool may_stop = false;  // Whether to look at the deadline first.
+    bool may_stop = false;  // If set, the executor checks the stop token before the step.
     // An update of some rows in place cannot be undone at a cost in proportion to it.
     bool writes_rows = false;
     std::vector<int> releases;      // No later step reads these slots.
     std::vector<Variable*> writes;  // It stores to these, or may update them in place.
   };
-  // What people are told of a step. A run that nobody traces does not look at it.
+  // Holds what traces and ExplainPlan say of a step. Other runs do not look at it.
   struct Note {
-    std::vector<const Node*> fused;   // The other nodes whose work it does.
-    std::vector<TensorType> outputs;  // Those whose types are known in advance.
+    std::vector<const Node*> fused;   // The step also does the work of these nodes.
+    std::vector<TensorType> outputs;  // This lists the outputs whose types are known in advance.
   };
 
-  // If not OK, the answer to the request while the variables are as assumed. There are no steps.
+  // If not OK, this answers the request while the variables are as assumed, and there are no steps.
   absl::Status compile_error;
-  std::vector<VariableUse> variables;  // In order of id.
-  bool rolls_back = false;             // Whether one of those does.
-  bool checks_updates = false;  // As in Request. It holds for the plans that this one runs, too.
+  std::vector<VariableUse> variables;  // They are in order of id.
+  bool rolls_back = false;             // This is set if any of them has `rolls_back`.
+  bool checks_updates = false;         // This is as in Request, and holds for inner plans too.
   std::vector<int> argument_slots;
   std::vector<Step> steps;
-  std::vector<Note> notes;  // One for each step.
+  std::vector<Note> notes;  // There is one for each step.
   std::vector<Source> results;
-  std::vector<Tensor> constants;  // Those that kernels address.
+  std::vector<Tensor> constants;  // Kernels refer to these by address.
   int slot_count = kAbsoluteSlot + 1;
   int guard_count = kNever + 1;
   size_t max_kernel_args = 0;
   int64_t arena_bytes = 0;
   std::vector<Block> blocks;
   std::vector<NodePlacement> placements;
-  std::vector<int> argument_devices;  // For each, the only device that takes it, or else the host.
-  // In the units of ir::EstimateCost; infinite if some shapes are not known in advance, or if it
-  // may have to wait for a device.
+  // This has, for each argument, the only device that reads it, or else the host.
+  std::vector<int> argument_devices;
+  // The cost is in the units of ir::EstimateCost. It is infinite if some shapes are not known in
+  // advance, or if the run may have to wait for a device.
   double cost = 0;
   // This is the last step that may take long, or need any amount of memory, and that updates no
   // variable itself. A write before it must be undone if the run is cut short.
@@ -119,7 +121,8 @@ struct Plan {
     return bytes;
   }
 
-  // Needs the variables' locks.
+  // Returns whether the variables have the types that the plan was compiled for. The caller must
+  // hold their locks.
   bool AssumptionsHold() const {
     for (const VariableUse& use : variables) {
       const Tensor& value = use.variable->value();

@@ -1,5 +1,5 @@
-// The form that the passes work on: a list of instructions, each of which defines new buffers.
-// Nothing is ever overwritten, so only instructions with an effect have an order of their own.
+// The compiler's intermediate representation: a list of instructions in SSA form. Each defines new
+// buffers and overwrites none, so only instructions with an effect have an order of their own.
 #pragma once
 
 #include <memory>
@@ -20,14 +20,15 @@ inline constexpr int kAlways = 0;
 inline constexpr int kNever = 1;
 
 struct BufferDef {
-  // Absent for a value of which nothing is assumed: an object, or a tensor of unknown shape.
+  // The type is absent if nothing is assumed, as for an object or a tensor of unknown shape.
   std::optional<TensorType> type;
-  Value constant;  // If it is known now.
-  // Of an argument: where it was in the run that asked for the plan. Null for the host.
+  Value constant;  // This is set if the value is known at compile time.
+  // An argument was in this memory in the run that asked for the plan. Null stands for the host.
   const DeviceMemory* resides = nullptr;
-  // That of the first node's output that is all of it. A kernel may have been given a simpler one.
+  // This is the shape of the first node output that covers the whole buffer. A kernel may have been
+  // given a simpler one.
   std::optional<Dims> node_shape = std::nullopt;
-  // Of an argument of a loop's body or condition: whether it has been the same in each iteration.
+  // This marks an argument of a loop's body or condition that has been the same in each iteration.
   bool is_invariant = false;
 
   bool is_constant() const { return constant.tensor || constant.object != nullptr; }
@@ -37,7 +38,7 @@ struct BufferDef {
 struct Operand {
   int buffer = -1;
   View view;
-  int guard = kAlways;  // Only for results, and for steps that take dead values.
+  int guard = kAlways;  // Only results, and steps that take dead values, use this.
 
   bool operator==(const Operand&) const = default;
   template <typename H>
@@ -55,8 +56,8 @@ struct Store {
 };
 struct Host {
   HostFunction function;
-  bool may_be_dead = false;       // Whether it may leave outputs unset.
-  bool is_long = false;           // Whether its time depends on more than the size of its inputs.
+  bool may_be_dead = false;       // If set, it may leave outputs unset.
+  bool is_long = false;           // If set, its time depends on more than the size of its inputs.
   DTypeSet reads = kTensorTypes;  // Tensors of other types are only passed on.
 };
 // Makes one of two guards hold: `if_true` if the input is live and, with `by_value`, true as well.
@@ -82,25 +83,26 @@ struct Instruction {
   std::variant<ir::Primitive, Load, Store, Host, Decide, Dynamic, CachedValue, Transfer> action;
   std::vector<Operand> inputs;
   std::vector<int> outputs;
-  const Node* node = nullptr;  // The one to name in an error.
-  // Until Place, what the node asked for. It stays so for a step that runs other plans, whose nodes
-  // inherit it.
+  const Node* node = nullptr;  // Errors name this node.
+  // Until Place has run, this is the node's requested device. It stays so for a step that runs
+  // other plans, whose nodes inherit it.
   Placement placement;
   int guard = kAlways;
-  std::vector<const Node*> absorbed;  // Those whose work it does too. They may repeat.
+  std::vector<const Node*> absorbed;  // It does the work of these nodes too. They may repeat.
 
   const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
   const ir::Map* map() const {
     return primitive() == nullptr ? nullptr : std::get_if<ir::Map>(primitive());
   }
-  // Whether its first two inputs are multiplied, and the rest are for an ir::Epilogue.
+  // Returns whether it is a float32 matmul or depthwise convolution. Its first two inputs are then
+  // multiplied, and the rest are for an ir::Epilogue.
   bool IsMatMul() const {
     return primitive() != nullptr && inputs.size() >= 2 &&
            inputs[0].view.dtype == DType::kFloat32 &&
            (std::holds_alternative<ir::MatMul>(*primitive()) ||
             std::holds_alternative<ir::Depthwise>(*primitive()));
   }
-  // Whether some data make it fail. Any step can run out of memory.
+  // Returns whether some data make it fail. Any step can run out of memory.
   bool CanFail() const {
     if (primitive() != nullptr) return ir::CanFail(*primitive());
     return !std::holds_alternative<Load>(action) && !std::holds_alternative<Store>(action) &&
@@ -111,7 +113,7 @@ struct Instruction {
     const auto* host = std::get_if<Host>(&action);
     return host != nullptr && host->reads.contains(input.view.dtype);
   }
-  // Where it needs an input to be, which may be on any device.
+  // Returns the device on which it needs `input`, which may be kAnyDevice.
   int DeviceFor(const Operand& input) const {
     if (primitive() != nullptr) return placement.device;
     if (std::holds_alternative<Store>(action))
@@ -123,9 +125,9 @@ struct Instruction {
 struct VariableUse {
   std::shared_ptr<Variable> variable;
   bool writes = false;
-  // What the variable held when the program was made for it; absent if nothing.
+  // The variable had this type at compile time. It is absent if the variable was uninitialised.
   std::optional<TensorType> assumed;
-  // Whether it may be written before a check of a training step, so that a failure must undo that.
+  // If set, it may be written before a check of a training step, so a failure must undo the write.
   bool rolls_back = false;
 };
 
@@ -134,15 +136,16 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<int> arguments;
   std::vector<Operand> results;
-  // Set for a request's own program, whose results leave the server. Then each has its node here.
+  // This is set for a request's own program, whose results leave the server. Each of them then has
+  // its node in `result_nodes`.
   bool results_to_host = false;
   std::vector<const Node*> result_nodes;
-  std::vector<NodePlacement> nodes;  // All that were lowered, with what they asked for.
+  std::vector<NodePlacement> nodes;  // This lists each lowered node with its requested device.
   std::vector<VariableUse> variables;
-  bool checks_updates = false;  // As in Request.
+  bool checks_updates = false;  // This is as in Request.
   int guard_count = kNever + 1;
 
-  // Whether `operand` is all of its buffer, in order.
+  // Returns whether `operand` is all of its buffer, in order.
   bool IsWhole(const Operand& operand) const {
     const Layout& layout = operand.view.layout;
     return layout.offset == 0 && layout.IsDense() &&

@@ -8,13 +8,13 @@
 namespace tensorweir {
 namespace {
 
-// Folding trades memory that a plan holds for time at each run, and so has limits.
+// Constant folding trades memory that a plan holds for time at each run, and so has limits.
 constexpr int64_t kMaxFoldedBytes = int64_t{4} << 20;
 constexpr int64_t kMaxFoldedBytesPerPlan = int64_t{64} << 20;
 constexpr double kMaxFoldedCost = 1e8;
-constexpr int64_t kMaxSharedConstantBytes = 64;
+constexpr int64_t kMaxInternedConstantBytes = 64;
 
-// Tells most primitives apart; equality decides.
+// The hash tells most primitives apart, and FindEqual compares the rest.
 size_t HashOf(const Instruction& instruction, const std::vector<TensorType>& outputs) {
   const ir::Map* map = instruction.map();
   return absl::HashOf(instruction.primitive()->index(), instruction.inputs,
@@ -36,7 +36,7 @@ ir::Call MakeCall(const ir::Primitive& primitive, std::span<const Operand> input
 
 Array ProgramBuilder::Constant(Tensor value) {
   if (!enabled_.common_subexpressions || value.dtype() == DType::kString ||
-      value.byte_size() > kMaxSharedConstantBytes) {
+      value.byte_size() > kMaxInternedConstantBytes) {
     return ArrayOf(AddBuffer({value.type(), {value}}));
   }
   const auto [entry, is_new] =
@@ -63,7 +63,7 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
     instruction.inputs.push_back({input.buffer, {input.dtype, input.layout}});
   if (enabled_.constant_folding && !awaits_check_ &&
       std::ranges::all_of(inputs, [&](const Array& input) { return IsConstant(input); })) {
-    if (auto folded = Fold(instruction, outputs)) return *std::move(folded);
+    if (auto folded = FoldConstants(instruction, outputs)) return *std::move(folded);
   }
   if (enabled_.common_subexpressions && AlwaysPasses(instruction)) return {};
   awaits_check_ |= std::holds_alternative<ir::Check>(*instruction.primitive());
@@ -118,8 +118,8 @@ std::optional<Array> ProgramBuilder::Simplify(const Instruction& instruction,
   return std::nullopt;
 }
 
-std::optional<std::vector<Array>> ProgramBuilder::Fold(const Instruction& instruction,
-                                                       const std::vector<TensorType>& outputs) {
+std::optional<std::vector<Array>> ProgramBuilder::FoldConstants(
+    const Instruction& instruction, const std::vector<TensorType>& outputs) {
   const ir::Call call = MakeCall(*instruction.primitive(), instruction.inputs, outputs);
   int64_t bytes = 0;
   for (const TensorType& output : outputs)
@@ -128,7 +128,7 @@ std::optional<std::vector<Array>> ProgramBuilder::Fold(const Instruction& instru
       ir::EstimateCost(call) > kMaxFoldedCost) {
     return std::nullopt;
   }
-  // What fails here is left to fail in its turn, at run time.
+  // What fails here is left to fail at run time, in its proper order.
   absl::StatusOr<std::vector<Tensor>> results = RunNow(call, instruction.inputs);
   if (!results.ok()) return std::nullopt;
   folded_bytes_ += bytes;

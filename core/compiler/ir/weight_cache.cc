@@ -42,8 +42,8 @@ class Directory {
 
 }  // namespace
 
-// The value of one key for one version of each input. No two buffers ever have the same version, so
-// only those who share the inputs share this.
+// Holds the value of one key for one version of each input. No two buffers ever have the same
+// version, so only those who share the inputs share this.
 struct WeightCache::Entry {
   const std::shared_ptr<const CacheKey> key;
   const BufferVersions versions;

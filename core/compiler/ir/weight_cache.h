@@ -13,7 +13,7 @@
 
 namespace tensorweir {
 
-// The versions of some buffers, which stand for their contents.
+// Stands for the contents of some buffers, by their versions.
 using BufferVersions = absl::InlinedVector<uint64_t, 6>;
 BufferVersions VersionsOf(std::span<const Value> inputs);
 
@@ -37,6 +37,7 @@ class WeightCache {
     }
   };
 
+  // Returns the cache for this computation on these variables, and makes it if there is none.
   static std::shared_ptr<WeightCache> For(CacheKey key, std::span<const int64_t> variable_ids);
 
   explicit WeightCache(CacheKey key) : key_(std::make_shared<const CacheKey>(std::move(key))) {}

@@ -1,10 +1,11 @@
+// Lets the compiler call an op's host function, as constant folding does.
 #pragma once
 
 #include "core/ops/support/host_call.h"
 
 namespace tensorweir {
 
-// A call, while compiling, of a host function that calls no other.
+// The function must not call a graph's functions.
 class CompileTimeCall : public HostCall {
  public:
   using HostCall::HostCall;

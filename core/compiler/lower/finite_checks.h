@@ -20,7 +20,7 @@ struct CheckedValue {
   // A refusal names this node, and calls the value by this noun.
   const Node* node;
   std::string noun;
-  const Node* checker = node;  // Plans and profiles put the check's steps down to this one.
+  const Node* checker = node;  // Plans and profiles attribute the check's steps to this node.
 };
 using CheckedEdges = absl::flat_hash_map<Edge, CheckedValue>;
 

@@ -1,3 +1,4 @@
+// Guards: the conditions under which steps run, which Switch and Merge lower to.
 #pragma once
 
 #include <span>
@@ -15,16 +16,18 @@ class Guards {
  public:
   Guards(Program& program, ProgramBuilder& builder) : program_(program), builder_(builder) {}
 
+  // Returns a guard that holds just if both `a` and `b` do.
   int Both(int a, int b);
-  // Under `parent`, the guards for a false and for a true scalar.
+  // Returns the guards, under `parent`, for a false and for a true scalar.
   std::pair<int, int> Branch(int parent, const Operand& predicate) {
     return Split(parent, predicate, /*by_value=*/true);
   }
-  // Under `parent`, the guard that a value is live.
+  // Returns the guard, under `parent`, that `value` is live.
   int Live(int parent, const Operand& value) {
     return Split(parent, value, /*by_value=*/false).second;
   }
-  // The guard that holds just if one of `guards` does, or kNever if that takes an instruction.
+  // Returns the guard that holds just if one of `guards` does, or kNever if that takes an
+  // instruction.
   int Either(std::span<const int> guards) const;
 
  private:

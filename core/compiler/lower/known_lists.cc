@@ -8,9 +8,10 @@
 
 namespace tensorweir {
 
-class KnownLists::Call final : public CompileTimeCall {
+class KnownLists::SymbolicCall final : public CompileTimeCall {
  public:
-  Call(KnownLists& lists, const Node& node, std::span<Value> inputs, std::span<Value> outputs)
+  SymbolicCall(KnownLists& lists, const Node& node, std::span<Value> inputs,
+               std::span<Value> outputs)
       : CompileTimeCall(node, inputs, outputs), lists_(lists) {}
 
   absl::StatusOr<Tensor> MakeZeros(TensorType type) override {
@@ -63,7 +64,7 @@ std::optional<Symbols> KnownLists::Evaluate(const Node& node, const HostFunction
     arguments.push_back(*std::move(argument));
   }
   std::vector<Value> results(node.outputs.size());
-  Call call(*this, node, arguments, results);
+  SymbolicCall call(*this, node, arguments, results);
   if (!function(call).ok()) return std::nullopt;
   Symbols outputs;
   for (const Value& result : results) {

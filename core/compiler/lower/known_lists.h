@@ -1,3 +1,4 @@
+// Evaluates ops on short lists at compile time, so that the lists need not exist at run time.
 #pragma once
 
 #include <memory>
@@ -16,16 +17,16 @@ class KnownLists {
  public:
   explicit KnownLists(ProgramBuilder& builder) : builder_(builder) {}
 
-  // The outputs of a function that suits Lowering::Rearrange. Absent if it has to wait for the run,
-  // which is also where it reports any error.
+  // Returns the outputs of a function that suits Lowering::Rearrange. Returns nothing if the
+  // function has to wait for the run, which is also where it reports any error.
   std::optional<Symbols> Evaluate(const Node& node, const HostFunction& function,
                                   const Symbols& inputs);
 
-  // A buffer that has the real list, under the builder's guard.
+  // Returns a buffer in which the run has the real list, under the builder's guard.
   int Build(const std::shared_ptr<Object>& list);
 
  private:
-  class Call;
+  class SymbolicCall;
 
   std::optional<Value> Argument(const Node& node, int position, const Symbol& input);
   Tensor StandIn(const Array& array);
@@ -33,7 +34,8 @@ class KnownLists {
 
   ProgramBuilder& builder_;
   absl::flat_hash_map<std::shared_ptr<Buffer>, Array> arrays_;
-  absl::flat_hash_map<std::pair<std::shared_ptr<Object>, int>, int> built_;  // By list and guard.
+  // The key is a list and a guard.
+  absl::flat_hash_map<std::pair<std::shared_ptr<Object>, int>, int> built_;
 };
 
 }  // namespace tensorweir

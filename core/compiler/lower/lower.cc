@@ -16,7 +16,7 @@ namespace {
 constexpr int kMaxInlineDepth = 16;
 constexpr int64_t kMaxInlinedNodes = 200'000;
 
-// Of the inputs of an UnsortedSegmentSum, the first of which is an array.
+// `inputs` are those of an UnsortedSegmentSum, and the first is an array.
 bool HasSegmentForEachRow(const Symbols& inputs, ProgramBuilder& builder) {
   const std::optional<Array>& ids = inputs[1].array;
   const std::optional<Array>& count = inputs[2].array;
@@ -27,7 +27,7 @@ bool HasSegmentForEachRow(const Symbols& inputs, ProgramBuilder& builder) {
   return value.ok() && value->ToInts()[0] == ids->size();
 }
 
-// The symbols of one region.
+// Holds the symbols of one region.
 class Scope {
  public:
   explicit Scope(size_t nodes) { by_edge_.reserve(2 * nodes); }
@@ -75,12 +75,12 @@ bool Lowerer::MayInline(const Region& body, int64_t times) const {
 
 absl::StatusOr<Symbols> Lowerer::LowerRegion(const Region& region, Symbols arguments, int guard) {
   if (depth_++ > 0) inlined_nodes_ += std::ssize(region.items);
-  const absl::Cleanup leave = [&, outer = std::exchange(loose_uniques_, {})]() mutable {
+  const absl::Cleanup leave = [&, outer = std::exchange(sparse_rewrites_, {})]() mutable {
     --depth_;
-    loose_uniques_ = std::move(outer);
+    sparse_rewrites_ = std::move(outer);
   };
   if (environment.options.optimizations.sparse)
-    loose_uniques_ = FindLooseUniques(region, environment.devices.size() == 1);
+    sparse_rewrites_ = FindSparseUpdateRewrites(region, environment.devices.size() == 1);
   Scope scope(region.items.size());
   CheckedEdges checked = FindCheckedEdges(region, program.checks_updates);
   const auto define = [&](const Edge& edge, Symbol symbol) {
@@ -202,7 +202,8 @@ absl::Status Lowerer::PrepareInput(const Node& node, int position, Symbol& input
   return absl::OkStatus();
 }
 
-absl::StatusOr<Placement> Lowerer::WishOf(const Node& node, const Symbols& inputs) const {
+absl::StatusOr<Placement> Lowerer::RequestedDeviceOf(const Node& node,
+                                                     const Symbols& inputs) const {
   const PlacementPolicy& policy = environment.options.placement;
   ASSIGN_OR_RETURN(const Placement own, ResolveDevice(node.device, environment.devices, policy));
   for (int i = 0; i < std::ssize(inputs) && !node.op->calls_functions; ++i) {
@@ -217,9 +218,9 @@ absl::StatusOr<Placement> Lowerer::WishOf(const Node& node, const Symbols& input
 
 absl::StatusOr<Symbols> Lowerer::LowerLive(const Node& node, Symbols inputs) {
   if (node.op == nullptr) return node.import_error;
-  ASSIGN_OR_RETURN(const Placement wish, WishOf(node, inputs));
-  program.nodes.push_back({&node, wish});
-  builder.WorkFor(&node, wish);
+  ASSIGN_OR_RETURN(const Placement requested, RequestedDeviceOf(node, inputs));
+  program.nodes.push_back({&node, requested});
+  builder.WorkFor(&node, requested);
   checks.FlushBefore(node);
   for (int i = 0; i < std::ssize(inputs); ++i) RETURN_IF_ERROR(PrepareInput(node, i, inputs[i]));
   if (program.checks_updates) checks.AddAssignment(node, inputs);
@@ -255,7 +256,7 @@ absl::StatusOr<Symbols> Lowerer::LowerPrepared(const Node& node, Symbols inputs)
   // The input of a step check was checked where it was made.
   if (node.op->passes_through || IsStepCheck(node)) return inputs;
   if (node.op->flow == Flow::kSwitch) return LowerSwitch(std::move(inputs));
-  if (loose_uniques_.contains(&node) && inputs[0].array) {
+  if (sparse_rewrites_.contains(&node) && inputs[0].array) {
     const Array& first = *inputs[0].array;
     if (node.op_name == "Unique" && first.rank() == 1 && kIndexTypes.contains(first.dtype))
       return Symbols{inputs[0], Symbol::Of(Cast(FirstOccurrence(first), node.outputs[1].dtype))};
@@ -314,20 +315,21 @@ Symbols Lowerer::AppendStep(Instruction step, std::span<const TensorInfo> output
   return symbols;
 }
 
-void Lowerer::MarkEscaped(std::span<const Symbol> inputs, const Reach& reach) {
-  if (reach.writes) checks.Flush();
-  if (reach.has_step_checks) variables.RollBackWritesSoFar();
-  for (const Node* variable_node : reach.namers)
-    variables.MarkEscaped(environment.state.FindVariable(*variable_node), reach.writes);
+void Lowerer::MarkEscaped(std::span<const Symbol> inputs, const VariableEffects& effects) {
+  if (effects.writes) checks.Flush();
+  if (effects.has_step_checks) variables.RollBackWritesSoFar();
+  for (const Node* variable_node : effects.variable_nodes)
+    variables.MarkEscaped(environment.state.FindVariable(*variable_node), effects.writes);
   for (const Symbol& input : inputs) {
     if (input.variable != nullptr) {
-      variables.MarkEscaped(input.variable, reach.writes);
+      variables.MarkEscaped(input.variable, effects.writes);
     } else if (input.is_ref || input.dtype == DType::kResource) {
-      variables.LendUntraced(reach.writes);
+      variables.MarkUntracedEscaped(effects.writes);
     }
   }
   // A body checks its own updates, and may find a bad one after others have been made.
-  if (program.checks_updates && reach.writes && reach.has_bodies) variables.RollBackWritesSoFar();
+  if (program.checks_updates && effects.writes && effects.has_bodies)
+    variables.RollBackWritesSoFar();
 }
 
 Symbol Lowerer::Argument(const Value& value, DType declared) {
@@ -373,7 +375,8 @@ absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Pl
     if (symbol.dtype != node.input_types[i])
       return InvalidArgument("input ", i, " must be ", node.input_types[i], ", not ", symbol.dtype);
     if (node.input_arg(i).is_constant) {
-      // A copy, since sharing a variable's buffer would stop it from being updated in place.
+      // This is a copy, since sharing a variable's buffer would stop it from being updated in
+      // place.
       ASSIGN_OR_RETURN(Tensor copy, inputs[i].tensor.Clone());
       symbol = Symbol::Of(lowerer.builder.Constant(std::move(copy)));
     }

@@ -10,6 +10,7 @@ namespace tensorweir {
 // still lists the variables that it depends on.
 absl::Status Lower(const Region& region, std::span<const Value> arguments,
                    const Placement& inherited, const Environment& environment, Program& program);
+// Does the same for one node, whose inputs become the program's arguments.
 absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
                        const Environment& environment, Program& program);
 

@@ -100,15 +100,15 @@ Symbols Lowerer::LowerLoop(const std::shared_ptr<const Region>& loop, const Symb
     return Symbols(exits.size(), Symbol::Dead());
   builder.WorkFor(loop->arguments[0].node);
   builder.set_guard(kAlways);
-  const Reach reach = ReachOf(*loop, environment);
+  const VariableEffects effects = VariableEffectsOf(*loop, environment);
   std::vector<bool> is_constant;
   Instruction step;
   for (size_t i = 0; i < entered.size(); ++i) {
     is_constant.push_back(loop->arguments[i].node->attr<bool>("is_constant"));
     step.inputs.push_back(AsGuardedOperand(entered[i]));
   }
-  MarkEscaped(entered, reach);
-  const bool yield = reach.writes || ConditionReads(*loop, environment);
+  MarkEscaped(entered, effects);
+  const bool yield = effects.writes || ConditionReads(*loop, environment);
   step.action = Host{[=](HostCall& call) { return RunLoop(call, *loop, is_constant, yield); },
                      /*may_be_dead=*/true, /*is_long=*/true, /*reads=*/{}};
   std::vector<TensorInfo> infos;

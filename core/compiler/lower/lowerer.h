@@ -31,23 +31,24 @@ class Lowerer {
   Symbol Argument(const Value& value, DType declared);
   absl::Status AddResult(const Symbol& symbol);
 
-  // Everything in the region is under `guard`.
+  // Lowers a region, all of which is under `guard`.
   absl::StatusOr<Symbols> LowerRegion(const Region& region, Symbols arguments, int guard);
-  // Under the builder's guard. A node whose shapes cannot be known yet becomes a Dynamic
-  // instruction if `may_defer`, and comes back here at run time.
+  // Lowers one node under the builder's guard. If `may_defer`, a node whose shapes cannot be known
+  // yet becomes a Dynamic instruction, and comes back here at run time.
   absl::StatusOr<Symbols> LowerOp(const Node& node, Symbols inputs, bool may_defer);
 
-  // The value of a reference, or else the symbol itself.
+  // Returns the value of a reference, or else the symbol itself.
   absl::StatusOr<Symbol> Dereference(const Symbol& symbol);
-  // As a whole buffer. A variable is lent for reading.
+  // Returns the symbol as a whole buffer. A variable is marked as escaped, for reading.
   Operand AsOperand(const Symbol& symbol);
   // Adds a step that takes and makes values, and returns symbols for those that it makes.
   Symbols AppendStep(Instruction step, std::span<const TensorInfo> outputs);
-  // Notes that a step may do what `reach` says, to these inputs and to the variables that it names.
-  void MarkEscaped(std::span<const Symbol> inputs, const Reach& reach);
-  // Whether there is room to lower a function's body in the place of a call.
+  // Notes that a run-time step may have these effects on the variables among `inputs`, and on those
+  // that its nodes name.
+  void MarkEscaped(std::span<const Symbol> inputs, const VariableEffects& effects);
+  // Returns whether there is room to inline a function's body so many times.
   bool MayInline(const Region& body, int64_t times = 1) const;
-  // How often a While's body runs, if that is seldom and its constant inputs settle it.
+  // Returns a While's trip count, if that is small and its constant inputs settle it.
   std::optional<int> CountTrips(const Region& condition, const Region& body, const Symbols& inputs);
 
   Program& program;
@@ -57,13 +58,13 @@ class Lowerer {
   Guards guards;
   KnownLists lists;
   FiniteChecks checks;
-  Placement inherited;  // For nodes that name no device: what the call around them asked for.
+  Placement inherited;  // Nodes that name no device take this from the call around them.
 
  private:
   // `done` is set to the guard under which the node runs.
   absl::StatusOr<Symbols> LowerGuarded(const Node& node, Symbols inputs, int control_guard,
                                        int& done);
-  absl::StatusOr<Placement> WishOf(const Node& node, const Symbols& inputs) const;
+  absl::StatusOr<Placement> RequestedDeviceOf(const Node& node, const Symbols& inputs) const;
   absl::StatusOr<Symbols> LowerLive(const Node& node, Symbols inputs);
   absl::Status PrepareInput(const Node& node, int position, Symbol& input);
   absl::StatusOr<Symbols> LowerPrepared(const Node& node, Symbols inputs);
@@ -71,7 +72,7 @@ class Lowerer {
   absl::StatusOr<Symbols> LowerSwitch(Symbols inputs);
   absl::StatusOr<Symbols> LowerMerge(const Node& node, Symbols inputs);
   Symbols LowerLoop(const std::shared_ptr<const Region>& loop, const Symbols& entered);
-  // As AsOperand, for a step that has to see whether the value is dead.
+  // Does what AsOperand does, for a step that has to see whether the value is dead.
   Operand AsGuardedOperand(const Symbol& symbol);
   // Under a guard, an error becomes a step that fails only if it is reached.
   absl::Status DeferError(const absl::Status& status);
@@ -81,7 +82,8 @@ class Lowerer {
   int depth_ = 0;
   int64_t lowered_nodes_ = 0;
   int64_t inlined_nodes_ = 0;
-  absl::flat_hash_set<const Node*> loose_uniques_;  // Of the region that is being lowered.
+  // This is FindSparseUpdateRewrites of the region that is being lowered.
+  absl::flat_hash_set<const Node*> sparse_rewrites_;
 };
 
 }  // namespace tensorweir

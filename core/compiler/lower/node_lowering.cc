@@ -15,7 +15,7 @@ namespace {
 
 // An input that decides shapes is read while compiling, and is part of a cache key.
 constexpr int64_t kMaxConstantInputElements = 1 << 20;
-// Host functions are folded for the sake of shape arithmetic, which is small.
+// Constant folding runs host functions for the sake of shape arithmetic, which is small.
 constexpr int64_t kMaxFoldedElements = 1024;
 
 Edge SkipIdentities(Edge edge) {
@@ -99,7 +99,7 @@ class NodeLowering final : public Lowering {
 
   absl::Status Compute(HostFunction function, DTypeSet reads) override {
     function = LimitingText(std::move(function));
-    if (Fold(function)) return absl::OkStatus();
+    if (FoldConstants(function)) return absl::OkStatus();
     // Work that grows with an unknown result cannot be estimated.
     const bool is_long = node_.op->calls_functions || node_.op->waits ||
                          std::ranges::any_of(inferred_, [](const TensorInfo& info) {
@@ -140,8 +140,8 @@ class NodeLowering final : public Lowering {
                              list(function.argument_types), " to ", list(function.result_types),
                              ", but is called with ", list(arguments), " for ", list(results));
     }
-    const Reach reach = ReachOf(*found.second, lowerer_.environment);
-    Callee callee{found.second, reach.reads, reach.writes};
+    const VariableEffects effects = VariableEffectsOf(*found.second, lowerer_.environment);
+    Callee callee{found.second, effects.reads, effects.writes};
     for (size_t i = 0; i < function.results.size(); ++i) {
       callee.returns_argument.push_back(
           i < arguments.size() && SkipIdentities(function.results[i]) == function.arguments[i]);
@@ -171,7 +171,7 @@ class NodeLowering final : public Lowering {
   }
 
   absl::StatusOr<bool> Unroll(const Callee& condition, const Callee& body) override {
-    // Other runs get a turn between the iterations of a loop that writes.
+    // A loop that writes must stay a loop, so that other runs can come between its iterations.
     if (!MayUnroll() || !KnowsInputs() || body.writes || condition.writes || condition.reads)
       return false;
     const std::optional<int> trips = lowerer_.CountTrips(*condition.region, *body.region, inputs_);
@@ -241,7 +241,7 @@ class NodeLowering final : public Lowering {
     return absl::OkStatus();
   }
 
-  bool Fold(const HostFunction& function) {
+  bool FoldConstants(const HostFunction& function) {
     if (!lowerer_.environment.options.optimizations.constant_folding ||
         node_.op->effect != Effect::kNone || node_.op->calls_functions)
       return false;
@@ -290,7 +290,7 @@ class NodeLowering final : public Lowering {
 
   void AppendWholeNode(Instruction step) {
     for (const Symbol& input : inputs_) step.inputs.push_back(lowerer_.AsOperand(input));
-    lowerer_.MarkEscaped(inputs_, ReachOf({&node_}, lowerer_.environment));
+    lowerer_.MarkEscaped(inputs_, VariableEffectsOf({&node_}, lowerer_.environment));
     std::vector<TensorInfo> outputs = inferred_;
     for (int i = 0; i < num_outputs(); ++i) {
       if (node_.output_arg(i).is_ref) outputs[i].shape = PartialShape();
@@ -298,7 +298,7 @@ class NodeLowering final : public Lowering {
     outputs_ = lowerer_.AppendStep(std::move(step), outputs);
   }
 
-  // Later nodes were checked against the shape rule's word, so a lowering must keep to it.
+  // Later nodes were checked against what the shape rule inferred, so a lowering must keep to it.
   absl::Status CheckOutputs() const {
     for (int i = 0; i < num_outputs() && !inlined_; ++i) {
       if (outputs_[i].dtype == inferred_[i].dtype &&

@@ -8,7 +8,7 @@
 namespace tensorweir {
 namespace {
 
-// Keeps the search linear in the graph.
+// This limit keeps the search linear in the graph.
 constexpr size_t kMaxEdges = 32;
 
 using Readers = absl::flat_hash_map<Edge, std::vector<const Node*>>;
@@ -17,7 +17,7 @@ class Idiom {
  public:
   explicit Idiom(const Node& unique) : indices_{&unique, 0}, positions_{&unique, 1} {}
 
-  // Whether all that depends on the number of distinct indices ends in updates of those rows.
+  // Returns whether all that depends on the number of distinct indices ends in updates of rows.
   bool Holds(const Readers& readers, const absl::flat_hash_set<Edge>& exposed) {
     for (size_t next = 0; next < edges_.size(); ++next) {
       const Edge edge = edges_[next];
@@ -33,7 +33,7 @@ class Idiom {
     return std::ranges::all_of(visited_, [&](const Node* node) { return Fits(*node); });
   }
 
-  // Of an idiom that holds: the sums, if nothing but SparseApply ops takes them.
+  // Returns the sums, if nothing but SparseApply ops takes them. Holds must have returned true.
   std::vector<const Node*> NeedlessSums() const {
     std::vector<const Node*> sums;
     for (const Node* node : visited_) {
@@ -56,7 +56,7 @@ class Idiom {
   bool IsFrom(const Edge& edge, std::initializer_list<std::string_view> ops) const {
     return Has(edge) && std::ranges::count(ops, edge.node->op_name) > 0;
   }
-  // With a row for each index, of which the surplus ones are zeros.
+  // Returns whether the edge has a row for each index, of which the surplus ones are zeros.
   bool IsRows(const Edge& edge) const {
     return IsFrom(edge, {"UnsortedSegmentSum", "Mul", "Square", "Neg"});
   }
@@ -91,7 +91,8 @@ class Idiom {
 
 }  // namespace
 
-absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region, bool only_without_sums) {
+absl::flat_hash_set<const Node*> FindSparseUpdateRewrites(const Region& region,
+                                                          bool only_without_sums) {
   std::vector<const Node*> uniques;
   for (const Region::Item& item : region.items) {
     const auto* node = std::get_if<const Node*>(&item);
@@ -105,15 +106,15 @@ absl::flat_hash_set<const Node*> FindLooseUniques(const Region& region, bool onl
   });
   absl::flat_hash_set<Edge> exposed(region.arguments.begin(), region.arguments.end());
   exposed.insert(region.results.begin(), region.results.end());
-  absl::flat_hash_set<const Node*> loose;
+  absl::flat_hash_set<const Node*> rewritten;
   for (const Node* unique : uniques) {
     Idiom idiom(*unique);
     if (!idiom.Holds(readers, exposed)) continue;
     const std::vector<const Node*> sums = idiom.NeedlessSums();
-    if (!sums.empty() || !only_without_sums) loose.insert(unique);
-    loose.insert(sums.begin(), sums.end());
+    if (!sums.empty() || !only_without_sums) rewritten.insert(unique);
+    rewritten.insert(sums.begin(), sums.end());
   }
-  return loose;
+  return rewritten;
 }
 
 bool MayRepeatRows(const Node& node) {

@@ -1,3 +1,4 @@
+// Symbols, which stand for the values of a graph's edges during lowering.
 #pragma once
 
 #include <memory>
@@ -8,15 +9,15 @@
 
 namespace tensorweir {
 
-// What the compiler knows of an edge. Unless it is dead, one of `array`, `variable`, `list` and
-// `opaque` is set.
+// Holds what the compiler knows of an edge. Unless it is dead, one of `array`, `variable`, `list`
+// and `opaque` is set.
 struct Symbol {
   DType dtype = DType::kInvalid;
   PartialShape shape;
-  std::optional<Array> array;          // A tensor whose shape is known.
-  std::shared_ptr<Variable> variable;  // A handle or a reference to a known variable.
-  std::shared_ptr<Object> list;        // One that KnownLists made.
-  int opaque = -1;                     // The buffer of anything else.
+  std::optional<Array> array;          // This is for a tensor whose shape is known.
+  std::shared_ptr<Variable> variable;  // This is for a handle or a reference to a known variable.
+  std::shared_ptr<Object> list;        // This is for a list that KnownLists made.
+  int opaque = -1;                     // This is the buffer of anything else.
   bool is_ref = false;                 // It is a variable that stands for its value, of `dtype`.
   int guard = kAlways;                 // It is dead unless this holds.
 

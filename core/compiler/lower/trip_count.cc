@@ -1,5 +1,5 @@
-// Counts a loop's trips by folding only the nodes that its condition depends on, in a program that
-// is thrown away.
+// Finds a loop's trip count by constant folding of only the nodes that its condition depends on, in
+// a program that is thrown away.
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
@@ -13,14 +13,15 @@ constexpr int kMaxTrips = 128;
 constexpr size_t kMaxCountingNodes = 64;
 constexpr int64_t kMaxCounterElements = 16;
 
-// The nodes of a function that some of its results take data from.
+// Collects the nodes of a function that some of its results take data from.
 class Ancestry {
  public:
   explicit Ancestry(const Region& function) : function_(function) {
     for (size_t i = 0; i < function.arguments.size(); ++i) positions_[function.arguments[i]] = i;
   }
 
-  // Adds to `needed` the arguments that `edge` depends on. False if it is not a short formula.
+  // Adds to `needed` the arguments that `edge` depends on. Returns false if it is not a short
+  // formula.
   bool Add(const Edge& edge, std::vector<size_t>& needed) {
     if (const auto argument = positions_.find(edge); argument != positions_.end()) {
       if (std::ranges::count(needed, argument->second) == 0) needed.push_back(argument->second);
@@ -34,7 +35,7 @@ class Ancestry {
                                [&](const Edge& input) { return Add(input, needed); });
   }
 
-  // Those nodes as a function of the `needed` arguments.
+  // Returns the collected nodes as a function of the `needed` arguments.
   Region Cut(const std::vector<size_t>& needed, std::vector<Edge> results) const {
     Region cut{.results = std::move(results)};
     for (size_t position : needed) cut.arguments.push_back(function_.arguments[position]);

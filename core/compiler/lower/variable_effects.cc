@@ -18,8 +18,8 @@ bool EntersReference(const Node& enter) {
 
 }  // namespace
 
-Reach ReachOf(std::vector<const Node*> nodes, const Environment& environment) {
-  Reach reach;
+VariableEffects VariableEffectsOf(std::vector<const Node*> nodes, const Environment& environment) {
+  VariableEffects effects;
   absl::flat_hash_set<std::string_view> seen;
   const auto follow = [&](std::string_view function) {
     if (!seen.insert(function).second) return;
@@ -32,26 +32,26 @@ Reach ReachOf(std::vector<const Node*> nodes, const Environment& environment) {
     const Node& node = *nodes.back();
     nodes.pop_back();
     if (node.op == nullptr) continue;
-    if (node.op->names_variable) reach.namers.push_back(&node);
-    reach.has_bodies |= node.op->calls_functions || node.op->flow != Flow::kNone;
-    reach.has_step_checks |= IsStepCheck(node);
+    if (node.op->names_variable) effects.variable_nodes.push_back(&node);
+    effects.has_bodies |= node.op->calls_functions || node.op->flow != Flow::kNone;
+    effects.has_step_checks |= IsStepCheck(node);
     if (node.op->calls_functions) {
       std::ranges::for_each(node.callees(), follow);
       continue;
     }
-    reach.writes |= node.op->effect == Effect::kWrites;
+    effects.writes |= node.op->effect == Effect::kWrites;
     const bool has_handle =
         std::ranges::count(node.input_types, DType::kResource) > 0 && !node.op->takes_objects;
     const bool has_reference = std::ranges::any_of(node.op->outputs, &ArgDef::is_ref);
-    reach.reads |= has_reference || (has_handle && node.op->effect == Effect::kReads);
+    effects.reads |= has_reference || (has_handle && node.op->effect == Effect::kReads);
   }
-  return reach;
+  return effects;
 }
 
-Reach ReachOf(const Region& region, const Environment& environment) {
+VariableEffects VariableEffectsOf(const Region& region, const Environment& environment) {
   std::vector<const Node*> nodes;
   ForEachNode(region, [&](const Node& node) { nodes.push_back(&node); });
-  return ReachOf(std::move(nodes), environment);
+  return VariableEffectsOf(std::move(nodes), environment);
 }
 
 bool ConditionReads(const Region& loop, const Environment& environment) {
@@ -71,7 +71,7 @@ bool ConditionReads(const Region& loop, const Environment& environment) {
       if (seen.insert(input.node).second) nodes.push_back(input.node);
     }
   }
-  return ReachOf(std::move(nodes), environment).reads;
+  return VariableEffectsOf(std::move(nodes), environment).reads;
 }
 
 }  // namespace tensorweir

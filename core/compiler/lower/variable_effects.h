@@ -1,3 +1,4 @@
+// Effect analysis: finds which variables a call, a conditional or a loop may read or write.
 #pragma once
 
 #include <span>
@@ -7,19 +8,19 @@
 
 namespace tensorweir {
 
-// What some nodes, and all the functions that they can call, may do to variables.
-struct Reach {
+// Says what some nodes, and all the functions that they can call, may do to variables.
+struct VariableEffects {
   bool reads = false;
   bool writes = false;
-  bool has_bodies = false;  // Whether there is a call, a conditional or a loop among them.
+  bool has_bodies = false;  // This is set if there is a call, a conditional or a loop among them.
   bool has_step_checks = false;
-  std::vector<const Node*> namers;  // The nodes among them that name a variable.
+  std::vector<const Node*> variable_nodes;  // These are the nodes among them that name a variable.
 };
 
-Reach ReachOf(std::vector<const Node*> nodes, const Environment& environment);
-Reach ReachOf(const Region& region, const Environment& environment);
+VariableEffects VariableEffectsOf(std::vector<const Node*> nodes, const Environment& environment);
+VariableEffects VariableEffectsOf(const Region& region, const Environment& environment);
 
-// Whether the condition of an Enter/Exit loop looks at a variable.
+// Returns whether the condition of an Enter/Exit loop reads a variable.
 bool ConditionReads(const Region& loop, const Environment& environment);
 
 }  // namespace tensorweir

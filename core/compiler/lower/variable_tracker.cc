@@ -28,7 +28,7 @@ absl::StatusOr<Array> VariableTracker::Read(const std::shared_ptr<Variable>& var
                            dtype);
   }
   if (!state.value) {
-    // Loaded whatever the guard, so that every later read can use it.
+    // It is loaded whatever the guard, so that every later read can use it.
     const int guard = builder_.guard();
     builder_.set_guard(kAlways);
     state.value = builder_.ArrayOf(builder_.Append({Load{variable}}, {&state.type, 1})[0]);
@@ -56,22 +56,22 @@ void VariableTracker::Uninitialize(const std::shared_ptr<Variable>& variable) {
   State& state = Touch(variable);
   builder_.Append({Store{variable}}, {});
   NoteWrite(state);
-  state = {.use = state.use, .tracked = builder_.guard() == kAlways, .lent = state.lent};
+  state = {.use = state.use, .tracked = builder_.guard() == kAlways, .escaped = state.escaped};
 }
 
 void VariableTracker::MarkEscaped(const std::shared_ptr<Variable>& variable, bool may_write) {
   State& state = Touch(variable);
   if (may_write) {
     NoteWrite(state);
-    state = {.use = state.use, .tracked = false, .lent = true};
-  } else if (!std::exchange(state.lent, true)) {
-    lent_for_reading_.push_back(variable);
+    state = {.use = state.use, .tracked = false, .escaped = true};
+  } else if (!std::exchange(state.escaped, true)) {
+    escaped_for_reading_.push_back(variable);
   }
 }
 
-void VariableTracker::LendUntraced(bool may_write) {
+void VariableTracker::MarkUntracedEscaped(bool may_write) {
   if (!may_write) return;
-  for (const auto& variable : std::exchange(lent_for_reading_, {}))
+  for (const auto& variable : std::exchange(escaped_for_reading_, {}))
     MarkEscaped(variable, /*may_write=*/true);
 }
 

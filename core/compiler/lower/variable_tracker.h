@@ -1,3 +1,4 @@
+// Turns the reads and writes of variables into SSA values, with a Load or Store where needed.
 #pragma once
 
 #include <memory>
@@ -15,10 +16,10 @@ class VariableTracker {
   VariableTracker(Program& program, ProgramBuilder& builder)
       : program_(program), builder_(builder) {}
 
-  // False once a step that is lowered only at run time may have written the variable.
+  // Returns false once a step that is lowered only at run time may have written the variable.
   bool IsTracked(const std::shared_ptr<Variable>& variable) { return Touch(variable).tracked; }
 
-  // These need IsTracked. The type is absent while the variable is uninitialised.
+  // These three require IsTracked. The type is absent while the variable is uninitialised.
   const std::optional<TensorType>& Type(const std::shared_ptr<Variable>& variable) {
     return Touch(variable).type;
   }
@@ -29,17 +30,18 @@ class VariableTracker {
 
   // Notes that a run-time step uses the variable, so that the plan locks it.
   void MarkEscaped(const std::shared_ptr<Variable>& variable, bool may_write);
-  // Likewise for a handle that cannot be traced. It may be any that has been lent so far.
-  void LendUntraced(bool may_write);
+  // Does the same for a handle that cannot be traced, which may be to any variable that has escaped
+  // so far.
+  void MarkUntracedEscaped(bool may_write);
 
   // Marks the variables that may have been written by now, so that a run that fails restores them.
   void RollBackWritesSoFar();
 
  private:
   struct State {
-    size_t use;  // Its position in Program::variables.
+    size_t use;  // This is its position in Program::variables.
     bool tracked = true;
-    bool lent = false;
+    bool escaped = false;
     std::optional<TensorType> type;
     std::optional<Array> value;
   };
@@ -50,8 +52,8 @@ class VariableTracker {
   Program& program_;
   ProgramBuilder& builder_;
   absl::node_hash_map<const Variable*, State> states_;
-  std::vector<std::shared_ptr<Variable>> lent_for_reading_;
-  std::vector<size_t> written_;  // The uses that RollBackWritesSoFar has yet to mark.
+  std::vector<std::shared_ptr<Variable>> escaped_for_reading_;
+  std::vector<size_t> written_;  // RollBackWritesSoFar has yet to mark these uses.
 };
 
 }  // namespace tensorweir

@@ -14,23 +14,23 @@
 namespace tensorweir {
 namespace {
 
-// Keeps the pass linear.
+// This limit keeps the passes linear.
 constexpr size_t kMaxInstructions = 64;
-// Folding gives each plan small constants of its own, so those are told apart by their contents.
+// Constant folding gives each plan small constants of its own, so keys spell out their contents.
 constexpr int64_t kMaxSpelledBytes = 64 << 10;
 // Below this, looking a value up takes as long as computing it.
 constexpr double kMinHoistedCost = 5000;
 // Hoisted values are all held at once.
 constexpr int64_t kMaxHoistedBytes = int64_t{256} << 20;
 
-// The instructions behind one buffer, as a program whose arguments are the values that no primitive
-// makes.
+// Collects the instructions behind one buffer, as a program whose arguments are the values that no
+// primitive makes.
 class Extract {
  public:
   Extract(const Program& whole, const std::vector<int>& definers)
       : whole_(whole), definers_(definers) {}
 
-  // The buffer's number in the extract, or -1 if that would be too long.
+  // Returns the buffer's number in the extract, or -1 if the extract would be too long.
   int Add(int buffer) {
     if (const auto found = numbers_.find(buffer); found != numbers_.end()) return found->second;
     const BufferDef& def = whole_.buffers[buffer];
@@ -66,8 +66,10 @@ class Extract {
     return sum;
   }
 
-  // Only if all the arguments are variables.
-  std::shared_ptr<WeightCache> Share() { return WeightCache::For(std::move(key_), variable_ids_); }
+  // All the arguments must be variables.
+  std::shared_ptr<WeightCache> FindCache() {
+    return WeightCache::For(std::move(key_), variable_ids_);
+  }
 
   absl::StatusOr<Instruction> Replace(const Instruction& root, std::shared_ptr<WeightCache> cache,
                                       const Environment& environment) {
@@ -123,8 +125,8 @@ class Extract {
   int64_t leaf_elements_ = 0;
 };
 
-// The buffers that are made from those that `is_source` accepts and from variables that the program
-// does not write, by instructions that `carries` accepts.
+// Marks the buffers that are made from those that `is_source` accepts and from variables that the
+// program does not write, by instructions that `carries` accepts.
 std::vector<bool> FindUnchanging(const Program& program,
                                  absl::FunctionRef<bool(const BufferDef&)> is_source,
                                  absl::FunctionRef<bool(const Instruction&)> carries) {
@@ -170,7 +172,7 @@ std::vector<bool> FindConstantAcrossRuns(const Program& program) {
 absl::Status HoistInvariants(Program& program, const Environment& environment) {
   const std::vector<bool> invariant = FindInvariant(program);
   std::vector<int> definers(program.buffers.size(), -1);
-  std::vector<bool> is_needed(program.buffers.size());  // By what stays in the loop.
+  std::vector<bool> is_needed(program.buffers.size());  // What stays in the loop reads these.
   for (int i = 0; i < std::ssize(program.instructions); ++i) {
     const Instruction& instruction = program.instructions[i];
     for (int output : instruction.outputs) definers[output] = i;
@@ -179,7 +181,7 @@ absl::Status HoistInvariants(Program& program, const Environment& environment) {
   }
   for (const Operand& result : program.results) is_needed[result.buffer] = true;
   int64_t room = kMaxHoistedBytes;
-  // From the end, so that an instruction that stays can ask for its inputs in turn.
+  // This goes backwards, so that an instruction that stays can mark its inputs as needed.
   for (Instruction& root : std::views::reverse(program.instructions)) {
     if (root.primitive() == nullptr || root.outputs.size() != 1) continue;
     const int buffer = root.outputs[0];
@@ -217,7 +219,7 @@ absl::Status CacheWeights(Program& program, const Environment& environment) {
           !extract.IsWorthKeeping(*program.buffers[input.buffer].type))
         continue;
       ASSIGN_OR_RETURN(Instruction cached, extract.Replace(program.instructions[definer],
-                                                           extract.Share(), environment));
+                                                           extract.FindCache(), environment));
       replacements.emplace_back(definer, std::move(cached));
     }
   }

@@ -6,17 +6,19 @@
 
 namespace tensorweir {
 
-// For each buffer, whether it is made cheaply from constants and variables that the program does
-// not write, and so is likely to be the same in the next run.
+// Returns, for each buffer, whether it is made cheaply from constants and variables that the
+// program does not write, and so is likely to be the same in the next run.
 std::vector<bool> FindConstantAcrossRuns(const Program& program);
 
-// For each buffer of a loop's body, whether every iteration is likely to give it the same value.
+// Returns, for each buffer of a loop's body, whether it is likely to be loop-invariant.
 std::vector<bool> FindInvariant(const Program& program);
 
-// Turns the steady operands of products into CachedValue instructions.
+// Turns the matmul operands that are constant across runs into CachedValue instructions, so that
+// weights are prepacked once.
 absl::Status CacheWeights(Program& program, const Environment& environment);
 
-// In a loop, does the same for any costly value that each iteration would compute alike.
+// Turns a loop body's costly invariants into CachedValue instructions, which the loop computes
+// once. This is loop-invariant code motion.
 absl::Status HoistInvariants(Program& program, const Environment& environment);
 
 }  // namespace tensorweir

@@ -1,6 +1,7 @@
-// A product heads a chain of Maps, each the only reader of the last. The chain becomes one
+// A matmul heads a chain of Maps, each the only reader of the last. The chain becomes one
 // instruction, which stands where its end stood. It takes the same steps in the same order: a scale
-// that was folded into the weights would turn an infinity into NaN, or make small weights vanish.
+// that was multiplied into the weights would turn an infinity into NaN, or make small weights
+// vanish.
 #include "core/compiler/optimize/matmul_epilogue.h"
 
 #include <algorithm>
@@ -16,19 +17,19 @@ namespace {
 
 using ir::Fn;
 
-// Packing pays within one run from this many uses on.
+// Prepacking pays within one run from this many uses on.
 constexpr int kMinUsesToPack = 3;
 // A bias and a batch norm take this many.
 constexpr size_t kMaxBiasRows = 5;
 
-// One of the rows of an ir::Epilogue's bias, which are added and multiplied in turn.
+// The rows of an ir::Epilogue's bias are alternately added and multiplied.
 struct BiasRow {
-  std::optional<Operand> values;  // None if the row is only there to keep the turns.
+  std::optional<Operand> values;  // This is absent if the row only keeps the alternation.
   bool is_subtracted = false;
 };
 
 struct Chain {
-  Instruction head;  // With the outputs of the chain's end.
+  Instruction head;  // It has the outputs of the chain's end.
   int64_t columns = 0;
   std::vector<BiasRow> bias;
   std::optional<Operand> addend;
@@ -40,17 +41,17 @@ ir::Primitive& PrimitiveOf(Instruction& instruction) {
   return std::get<ir::Primitive>(instruction.action);
 }
 
-bool HasBatch(const ir::MatMul& matmul, const Instruction& product) {
-  return product.inputs[1].view.layout.rank() > matmul.depth_axes + 1;
+bool HasBatch(const ir::MatMul& matmul, const Instruction& instruction) {
+  return instruction.inputs[1].view.layout.rank() > matmul.depth_axes + 1;
 }
 
 class EpilogueFuser {
  public:
-  // Folding would give each plan a copy of the weights, where CacheWeights shares one.
+  // Constant folding would give each plan a copy of the weights, where CacheWeights shares one.
   EpilogueFuser(Program& program, bool will_hoist, const Environment& environment)
       : program_(program),
         builder_(program, environment, {.constant_folding = false}),
-        derives_(environment.options.optimizations.cached_values),
+        caches_weights_(environment.options.optimizations.cached_values),
         is_constant_across_runs_(FindConstantAcrossRuns(program)),
         invariant_(will_hoist ? FindInvariant(program)
                               : std::vector<bool>(is_constant_across_runs_.size())),
@@ -64,7 +65,7 @@ class EpilogueFuser {
       if (instruction.IsMatMul()) ++uses_as_weights_[instruction.inputs[1]];
     }
     std::vector<Instruction> old = std::exchange(program_.instructions, {});
-    std::vector<int> outputs;  // Of the instructions that are in a chain, or else -1.
+    std::vector<int> outputs;  // An instruction that is in no chain has -1.
     for (const Instruction& instruction : old) {
       outputs.push_back(Start(instruction) || Extend(instruction) ? instruction.outputs[0] : -1);
       if (outputs.back() < 0 && instruction.map() != nullptr)
@@ -101,7 +102,7 @@ class EpilogueFuser {
       const Operand& input = instruction.inputs[side];
       const auto found = by_end_.find(input.buffer);
       if (found == by_end_.end() || reads_[input.buffer] != 1 || !program_.IsWhole(input)) continue;
-      // That would keep the product in its loop.
+      // Fusing here would keep an invariant matmul from being hoisted.
       if (invariant_[input.buffer] && !invariant_[instruction.outputs[0]]) continue;
       Chain& chain = found->second;
       if (chain.head.guard != instruction.guard ||
@@ -156,7 +157,7 @@ class EpilogueFuser {
     rows.push_back({row, fn == Fn::kSub});
     // Stacking rows is a step of its own, so it pays only if the stack is kept between runs.
     const auto is_kept = [&](const BiasRow& each) {
-      return derives_ && (!each.values || is_constant_across_runs_[each.values->buffer]);
+      return caches_weights_ && (!each.values || is_constant_across_runs_[each.values->buffer]);
     };
     if (rows.size() > kMaxBiasRows || (rows.size() > 1 && !std::ranges::all_of(rows, is_kept)))
       return false;
@@ -218,17 +219,17 @@ class EpilogueFuser {
     program_.instructions.push_back(std::move(head));
   }
 
-  bool ShouldPack(const ir::MatMul& matmul, const Instruction& product) {
-    const Operand& weights = product.inputs[1];
+  bool ShouldPack(const ir::MatMul& matmul, const Instruction& instruction) {
+    const Operand& weights = instruction.inputs[1];
     const Layout& layout = weights.view.layout;
     const int64_t columns = layout.shape.back();
     // One dense panel is packed already, and a broadcast must not be written out.
     const bool gains =
         columns > ir::MatMul::kPanel || (columns >= 16 && layout.strides.back() != 1);
-    return gains && product.placement.device == kHost && !HasBatch(matmul, product) &&
+    return gains && instruction.placement.device == kHost && !HasBatch(matmul, instruction) &&
            layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape) &&
-           ((derives_ && is_constant_across_runs_[weights.buffer]) || invariant_[weights.buffer] ||
-            uses_as_weights_[weights] >= kMinUsesToPack);
+           ((caches_weights_ && is_constant_across_runs_[weights.buffer]) ||
+            invariant_[weights.buffer] || uses_as_weights_[weights] >= kMinUsesToPack);
   }
 
   static Array Panels(const Array& weights) {
@@ -246,14 +247,14 @@ class EpilogueFuser {
 
   Program& program_;
   ProgramBuilder builder_;
-  const bool derives_;
+  const bool caches_weights_;
   const std::vector<bool> is_constant_across_runs_;
   const std::vector<bool> invariant_;
-  std::vector<int> reads_;  // How many operands name each buffer.
-  // The buffers that Fuse need not store, and so would cost a pass over memory as addends.
+  std::vector<int> reads_;  // This counts the operands that name each buffer.
+  // Fuse need not store these buffers, so as addends they would cost a pass over memory.
   std::vector<bool> left_to_fusion_;
   absl::flat_hash_map<Operand, int> uses_as_weights_;
-  absl::flat_hash_map<int, Chain> by_end_;  // By the buffer that it ends in.
+  absl::flat_hash_map<int, Chain> by_end_;  // The key is the buffer that the chain ends in.
 };
 
 }  // namespace

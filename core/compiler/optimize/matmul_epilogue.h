@@ -6,7 +6,8 @@
 
 namespace tensorweir {
 
-// Moves what follows a product into it, and packs weights that are steady or used often.
+// Fuses the elementwise steps after each matmul into its epilogue, and prepacks weights that are
+// constant across runs or used often. `will_hoist` says that HoistInvariants follows.
 absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist, const Environment& environment);
 
 }  // namespace tensorweir

@@ -12,14 +12,14 @@
 namespace tensorweir {
 namespace {
 
-// In the units of ir::EstimateCost, five to a nanosecond. Most Maps share a launch with others.
+// Costs are in the units of ir::EstimateCost, five to a nanosecond. Most Maps share a launch.
 constexpr double kLaunchCost = 25e3;
 constexpr double kMapLaunchCost = kLaunchCost / 4;
 constexpr double kWaitCost = 100e3;
 constexpr double kTransferCost = 50e3;
 constexpr double kTransferByteCost = 0.6;
 
-// A shape has no more elements.
+// A tensor that holds a shape has at most this many elements.
 constexpr int64_t kMaxSmallElements = 8;
 
 constexpr DTypeSet kCountingTypes = kIntegerTypes | DTypeSet{DType::kBool};
@@ -54,8 +54,8 @@ class Placer {
 
  private:
   struct Group {
-    std::vector<double> costs;  // For each device.
-    int64_t kept_bytes = 0;     // Of its variables and constants.
+    std::vector<double> costs;  // There is one for each device.
+    int64_t kept_bytes = 0;     // This counts its variables and constants.
     int64_t largest_bytes = 0;
   };
 
@@ -86,7 +86,7 @@ class Placer {
     return type && NumElements(type->shape) <= kMaxSmallElements;
   }
 
-  // The integers that the host will look at, and so would have to wait for.
+  // Marks the integers that the host will look at, and so would have to wait for.
   void FindWantedOnHost() {
     for (const Operand& result : program_.results) wanted_[result.buffer] = IsSmall(result.buffer);
     for (const Instruction& instruction : std::views::reverse(program_.instructions)) {
@@ -131,9 +131,9 @@ class Placer {
           instruction.primitive() == nullptr || instruction.placement.device == kHost;
   }
 
-  void Settle(Instruction& instruction, const Placement& wish) {
-    instruction.placement = environment_.evaluators[wish.device]->Supports(CallOf(instruction))
-                                ? wish
+  void Settle(Instruction& instruction, const Placement& requested) {
+    instruction.placement = environment_.evaluators[requested.device]->Supports(CallOf(instruction))
+                                ? requested
                                 : Placement{kHost, Reason::kUnsupported};
   }
 
@@ -155,7 +155,7 @@ class Placer {
     return load == nullptr ? nullptr : load->variable.get();
   }
 
-  // Joins those that pass a value to each other, or use one variable.
+  // Groups the unplaced instructions that pass a value to each other, or use one variable.
   void Connect() {
     absl::flat_hash_map<const Variable*, int> users;
     const auto join = [&](int a, int b) { parents_[Root(a)] = Root(b); };
@@ -175,7 +175,8 @@ class Placer {
     }
   }
 
-  // Where a value that no group makes will be. Any device for what would move once and then stay.
+  // Returns the device of a value that no group makes, or kAnyDevice if it would move once and then
+  // stay.
   int Origin(int buffer) const {
     if (program_.buffers[buffer].is_constant()) return kAnyDevice;
     if (definers_[buffer] < 0) return DeviceWith(program_.buffers[buffer].resides, devices_);
@@ -259,12 +260,12 @@ class Placer {
   const Environment& environment_;
   const std::span<const DeviceInfo> devices_;
   const PlacementPolicy& policy_;
-  // For each buffer.
+  // These three have an element for each buffer.
   std::vector<bool> wanted_;
-  std::vector<bool> on_host_;  // Whether the host has it without waiting for a device.
+  std::vector<bool> on_host_;  // The host has these without waiting for a device.
   std::vector<int> definers_;
-  std::vector<int> parents_;  // For each instruction, another of its group, or itself at the root.
-  absl::flat_hash_map<int, Group> groups_;  // By root.
+  std::vector<int> parents_;                // The instructions' groups form this union-find forest.
+  absl::flat_hash_map<int, Group> groups_;  // The key is the group's root.
   absl::flat_hash_set<std::tuple<int, int, int>> crossings_;
 };
 
@@ -295,9 +296,9 @@ std::vector<NodePlacement> ListPlacements(const Program& program) {
       seen.emplace(instruction.node, kAnyDevice);  // The plan that is made for it will tell.
     }
   }
-  for (const auto& [node, wish] : program.nodes) {
+  for (const auto& [node, requested] : program.nodes) {
     if (seen.emplace(node, kAnyDevice).second)
-      listed.push_back({node, {std::max(wish.device, kHost), Reason::kNoStep}});
+      listed.push_back({node, {std::max(requested.device, kHost), Reason::kNoStep}});
   }
   std::ranges::stable_sort(listed, {}, [](const NodePlacement& entry) { return entry.node->id; });
   return listed;

@@ -8,7 +8,8 @@ namespace tensorweir {
 
 // Settles the device of each primitive.
 void Place(Program& program, const Environment& environment);
-// Where each node runs, in the order of the graph. One whose steps run on two devices comes twice.
+// Returns where each node runs, in the order of the graph. A node whose steps run on two devices
+// comes twice.
 std::vector<NodePlacement> ListPlacements(const Program& program);
 
 }  // namespace tensorweir

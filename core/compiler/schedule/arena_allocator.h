@@ -1,3 +1,4 @@
+// A best-fit allocator of offsets, with which memory planning lays out a run's arena.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@ namespace tensorweir {
 // Hands out ranges of an arena that does not exist yet, and so finds how large it has to be.
 class ArenaAllocator {
  public:
-  // The smallest free range that fits, or else more space at the end.
+  // Returns the offset of the smallest free range that fits, or else of more space at the end.
   int64_t Take(int64_t bytes) {
     if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
       const auto [size, offset] = *fit;
@@ -51,7 +52,7 @@ class ArenaAllocator {
     return bytes;
   }
 
-  // The free ranges, twice over.
+  // Both of these list the free ranges.
   std::map<int64_t, int64_t> by_offset_;
   std::set<std::pair<int64_t, int64_t>> by_size_;
   int64_t size_ = 0;

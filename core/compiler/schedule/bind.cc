@@ -10,8 +10,8 @@
 namespace tensorweir {
 namespace {
 
-// In the units of ir::EstimateCost: what any step costs, what an element costs a host function, and
-// the work between looks at the clock.
+// These are in the units of ir::EstimateCost: what any step costs, what an element costs a host
+// function, and the work between checks of the stop token.
 constexpr double kStepCost = 500;
 constexpr double kHostElementCost = 50;
 constexpr double kCostBetweenStops = 1e6;
@@ -65,7 +65,7 @@ class Binder {
       RETURN_IF_ERROR(AddStep(instruction));
     for (const Operand& result : program_.results) {
       plan_.results.push_back(SourceOf(result));
-      plan_.cost += static_cast<double>(result.view.layout.size());  // For encoding it.
+      plan_.cost += static_cast<double>(result.view.layout.size());  // The reply has to encode it.
       if (program_.buffers[result.buffer].type)
         plan_.result_bytes += result.view.layout.size() * SizeOf(result.view.dtype);
     }
@@ -87,18 +87,18 @@ class Binder {
   void FindArgumentDevices() {
     plan_.argument_devices.assign(program_.arguments.size(), kHost);
     if (environment_.devices.size() == 1) return;
-    std::vector<int> takers(program_.buffers.size(), kAnyDevice);
+    std::vector<int> feed_devices(program_.buffers.size(), kAnyDevice);
     for (const Instruction& instruction : program_.instructions) {
       const int device = std::holds_alternative<Transfer>(instruction.action)
                              ? instruction.placement.device
                              : kHost;
       for (const Operand& input : instruction.inputs) {
-        int& taker = takers[input.buffer];
-        taker = taker == kAnyDevice || taker == device ? device : kHost;
+        int& feed_device = feed_devices[input.buffer];
+        feed_device = feed_device == kAnyDevice || feed_device == device ? device : kHost;
       }
     }
     for (size_t i = 0; i < program_.arguments.size(); ++i)
-      plan_.argument_devices[i] = std::max(takers[program_.arguments[i]], kHost);
+      plan_.argument_devices[i] = std::max(feed_devices[program_.arguments[i]], kHost);
   }
 
   void Reserve() {
@@ -267,7 +267,7 @@ class Binder {
   const std::vector<MemoryPlan::Storage>& storage_;
   const Environment& environment_;
   Plan& plan_;
-  std::vector<int> slots_;  // For each buffer, or -1.
+  std::vector<int> slots_;  // This has each buffer's slot, or -1.
   double unwatched_cost_ = 0;
 };
 

@@ -10,7 +10,7 @@
 namespace tensorweir {
 namespace {
 
-// Bounds the tiles that must fit in the cache together, and the work of one merge.
+// This bounds the tiles that must fit in the cache together, and the work of one merge.
 constexpr size_t kMaxMembers = 64;
 // A device's kernel takes each input and output as a parameter, and has room for only so many.
 constexpr size_t kMaxDeviceMembers = 32;
@@ -39,12 +39,12 @@ void DelayColumnReductions(Program& program) {
   program.instructions = std::move(ordered);
 }
 
-// The positions that a group runs over, and the length of its rows if it has any.
+// Describes the positions that a group runs over, and the length of its rows if it has any.
 struct Domain {
   int64_t size = 0;
   int64_t row_length = 0;
 
-  // One that covers both. Maps without rows may become per-row work.
+  // Returns a domain that covers both, if there is one. Maps without rows may become per-row work.
   std::optional<Domain> Join(const Domain& other) const {
     if (row_length == 0 && other.row_length > 0) return other.Join(*this);
     const bool fits =
@@ -76,7 +76,7 @@ class Fuser {
   }
 
  private:
-  // Kept at the position of its last member.
+  // A group is kept at the position of its last member.
   struct Group {
     std::vector<int> members;
     Domain domain;
@@ -114,7 +114,8 @@ class Fuser {
     return {ir::PositionsOf(*member.map(), member.inputs[0].view), member.map()->row_length};
   }
 
-  // Whether a tile of `input` is a tile of what `source` computes, or that spread over its rows.
+  // Returns whether a tile of `input` is a tile of what `source` computes, or that broadcast over
+  // its rows.
   bool CanPass(const Group& source, const Operand& input) const {
     if (program_.IsWhole(input)) return true;
     const auto [size, length] = source.domain;
@@ -125,7 +126,7 @@ class Fuser {
            table->offset == 0 && table->strides[1] == 0 && (rows == 1 || table->strides[0] == 1);
   }
 
-  // Either way, `source` is closed afterwards.
+  // Merges `source` into `group` if it can. Either way, `source` is closed afterwards.
   void Absorb(Group& source, Group& group) {
     source.open = false;
     const auto where = [&](const Group& g) {
@@ -147,9 +148,11 @@ class Fuser {
     const Instruction& last = program_.instructions[group.members.back()];
     Instruction fused{.node = last.node, .placement = last.placement, .guard = last.guard};
     ir::Map map{.row_length = group.domain.row_length};
-    absl::flat_hash_map<int, int> computed;    // From a member's buffer to the value in `map`.
-    absl::flat_hash_map<Operand, int> loaded;  // Likewise for what comes from outside.
-    absl::flat_hash_map<int, int> spread;      // From a per-row value to its kBroadcastRow.
+    // These give the value in `map` for a member's buffer, for an operand from outside, and for the
+    // kBroadcastRow of a per-row value.
+    absl::flat_hash_map<int, int> computed;
+    absl::flat_hash_map<Operand, int> loaded;
+    absl::flat_hash_map<int, int> broadcast;
     const auto append = [&](const ir::Map::Instruction& step) {
       map.program.push_back(step);
       return static_cast<int>(map.program.size()) - 1;
@@ -158,7 +161,7 @@ class Fuser {
       if (const auto found = computed.find(input.buffer); found != computed.end()) {
         --reads_[input.buffer];
         if (map.program[found->second].per_row == per_row) return found->second;
-        const auto [entry, is_new] = spread.try_emplace(found->second);
+        const auto [entry, is_new] = broadcast.try_emplace(found->second);
         if (is_new)
           entry->second = append({ir::Fn::kBroadcastRow, input.view.dtype, {found->second}});
         return entry->second;
@@ -203,8 +206,8 @@ class Fuser {
 
   Program& program_;
   std::vector<Group> groups_;
-  std::vector<int> group_of_;  // For each buffer that a Map defines.
-  std::vector<int> reads_;     // How many operands name each buffer.
+  std::vector<int> group_of_;  // This is set for each buffer that a Map defines.
+  std::vector<int> reads_;     // This counts the operands that name each buffer.
 };
 
 }  // namespace

@@ -8,14 +8,14 @@
 namespace tensorweir {
 namespace {
 
-// The range of a primitive's inputs that it can write an output of the same size over.
+// Returns the range of a primitive's inputs that it can write an output of the same size over.
 std::pair<int, int> Overwritable(const Instruction& instruction) {
   const int count = static_cast<int>(instruction.inputs.size());
   if (instruction.map() != nullptr) return {0, count};
   if (std::holds_alternative<ir::Scatter>(*instruction.primitive())) return {0, 1};
   const auto* matmul = std::get_if<ir::MatMul>(instruction.primitive());
   if (matmul == nullptr || !matmul->epilogue.addend) return {count, count};
-  // A product keeps partial sums in its output, so an addend that is there would be scaled too.
+  // A matmul keeps partial sums in its output, so an addend that is there would be scaled too.
   const bool scales = matmul->epilogue.bias && instruction.inputs[2].view.layout.shape[0] > 1;
   return {scales ? count : count - 1, count};
 }
@@ -49,7 +49,7 @@ class MemoryPlanner {
   struct Facts {
     bool escapes = false;          // Something other than a kernel takes it.
     bool released = false;         // Its space has been freed or handed on.
-    Variable* variable = nullptr;  // The one that it is first loaded from or stored in.
+    Variable* variable = nullptr;  // It is first loaded from or stored in this one.
     bool stored_safely = false;    // Nothing can fail between its definition and that store.
   };
 
@@ -92,9 +92,9 @@ class MemoryPlanner {
     return CeilDiv(bytes, Buffer::kAlignment) * Buffer::kAlignment;
   }
 
-  // An input that the primitive at `position` reads for the last time, once and in order, and that
-  // `suits`. Its number, or -1.
-  int FindDonor(int position, size_t output, const auto& suits) const {
+  // Returns the number of an input that the primitive at `position` reads for the last time, once
+  // and in order, and that `suits`. Returns -1 if there is none.
+  int FindAliasedInput(int position, size_t output, const auto& suits) const {
     const Instruction& instruction = program_.instructions[position];
     const auto [first, end] = Overwritable(instruction);
     const TensorType& type = *program_.buffers[instruction.outputs[output]].type;
@@ -118,13 +118,13 @@ class MemoryPlanner {
     // Text is charged by the buffer, and making it can fail half-way.
     if (program_.buffers[buffer].type->dtype == DType::kString) return;
     if (facts.stored_safely) {
-      storage.overwrites = FindDonor(position, output, [&](int input) {
+      storage.overwrites = FindAliasedInput(position, output, [&](int input) {
         return facts_[input].variable == facts.variable && !program_.buffers[input].is_constant();
       });
       if (storage.overwrites >= 0) storage.variable = facts.variable;
     } else if (!facts.escapes) {
-      storage.overwrites =
-          FindDonor(position, output, [&](int input) { return plan_.storage[input].is_planned(); });
+      storage.overwrites = FindAliasedInput(
+          position, output, [&](int input) { return plan_.storage[input].is_planned(); });
       if (storage.overwrites >= 0) {
         const MemoryPlan::Storage& aliased_input =
             plan_.storage[instruction.inputs[storage.overwrites].buffer];
@@ -140,7 +140,7 @@ class MemoryPlanner {
       facts_[instruction.inputs[storage.overwrites].buffer].released = true;
   }
 
-  // The smallest free block that fits, unless most of it would go to waste.
+  // Returns the smallest free block that fits, or a new one if most of that would go to waste.
   int TakeBlock(int device, int64_t bytes) {
     if (const auto fit = free_blocks_.lower_bound({device, bytes, 0}); fit != free_blocks_.end()) {
       const auto [owner, size, block] = *fit;
@@ -169,7 +169,7 @@ class MemoryPlanner {
   const bool in_place_;
   std::vector<Facts> facts_;
   ArenaAllocator arena_;
-  std::set<std::tuple<int, int64_t, int>> free_blocks_;  // Device, size and number.
+  std::set<std::tuple<int, int64_t, int>> free_blocks_;  // Each is a device, a size and a number.
   MemoryPlan plan_;
 };
 

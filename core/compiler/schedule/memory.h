@@ -5,16 +5,16 @@
 
 namespace tensorweir {
 
-// Where each buffer lives, and when it dies.
+// Says where each buffer lives, and when it dies.
 struct MemoryPlan {
   struct Storage {
     // With neither of these it has a slot, or is a constant.
     int64_t arena_offset = -1;
     int block = -1;
-    int last_use = -1;  // An instruction; past the last one for a result.
-    // For an output of a primitive: the input that it may be written over, or -1.
+    int last_use = -1;  // This is an instruction's position, or past the last one for a result.
+    // A primitive's output may be written over the input with this number, unless it is -1.
     int overwrites = -1;
-    Variable* variable = nullptr;  // Whose present value that input must then be.
+    Variable* variable = nullptr;  // If set, that input must be this variable's present value.
 
     bool is_planned() const { return arena_offset >= 0 || block >= 0; }
   };

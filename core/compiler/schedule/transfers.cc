@@ -68,7 +68,7 @@ class TransferInserter {
  public:
   explicit TransferInserter(Program& program) : program_(program) {
     for (const BufferDef& buffer : program.buffers)
-      storage_.push_back(buffer.is_constant() ? kHost : kAnyDevice);
+      devices_.push_back(buffer.is_constant() ? kHost : kAnyDevice);
   }
 
   void Run() {
@@ -89,7 +89,7 @@ class TransferInserter {
             Bring(input.buffer, instruction.DeviceFor(input), instruction.node, instruction.guard);
       }
       if (instruction.primitive() != nullptr) {
-        for (int output : instruction.outputs) storage_[output] = instruction.placement.device;
+        for (int output : instruction.outputs) devices_[output] = instruction.placement.device;
       }
       const Node* node = instruction.node;
       const int loaded =
@@ -106,9 +106,9 @@ class TransferInserter {
   }
 
  private:
-  // The buffer that holds the value on `device`.
+  // Returns the buffer that holds the value on `device`, and adds a Transfer if there is none.
   int Bring(int buffer, int device, const Node* node, int guard) {
-    if (device == kAnyDevice || storage_[buffer] == device) return buffer;
+    if (device == kAnyDevice || devices_[buffer] == device) return buffer;
     if (const auto found = copies_.find({buffer, device, kAlways}); found != copies_.end())
       return found->second;
     const auto [entry, is_new] =
@@ -116,7 +116,7 @@ class TransferInserter {
     if (!is_new) return entry->second;
     const std::optional<TensorType> type = program_.buffers[buffer].type;
     program_.buffers.push_back({type});
-    storage_.push_back(device);
+    devices_.push_back(device);
     const View view = type ? View{type->dtype, Layout::Dense(type->shape)} : View();
     program_.instructions.push_back(
         {Transfer(), {{buffer, view}}, {entry->second}, node, {device}, guard});
@@ -124,8 +124,10 @@ class TransferInserter {
   }
 
   Program& program_;
-  std::vector<int> storage_;  // For each buffer. Any device if only the run will tell.
-  absl::flat_hash_map<std::tuple<int, int, int>, int> copies_;  // By buffer, device and guard.
+  // This has each buffer's device, or kAnyDevice if only the run will tell.
+  std::vector<int> devices_;
+  // The key is a buffer, a device and a guard.
+  absl::flat_hash_map<std::tuple<int, int, int>, int> copies_;
 };
 
 }  // namespace
