@@ -50,7 +50,9 @@ int64_t DiskUsage::Measure() const {
   int64_t bytes = 0;
   for (const std::string& folder : folders_) {
     std::error_code error;
-    for (fs::recursive_directory_iterator entry(folder, error); entry != fs::end(entry);
+    // An error ends the walk, so a folder such as lost+found would hide the files after it.
+    constexpr auto kOptions = fs::directory_options::skip_permission_denied;
+    for (fs::recursive_directory_iterator entry(folder, kOptions, error); entry != fs::end(entry);
          entry.increment(error)) {
       struct stat facts{};
       if (lstat(entry->path().c_str(), &facts) != 0) continue;
