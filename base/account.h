@@ -1,4 +1,4 @@
-// Who pays for memory and for time on a device.
+// Accounts, which hold each tenant to its quotas of memory, and the charges against them.
 #pragma once
 
 #include <atomic>
@@ -12,25 +12,26 @@ namespace tensorweir {
 
 enum class Quota : uint8_t { kHost, kDevices };
 
-// What one tenant may use, and has used. A thread works for one account at a time, which pays for
-// what it allocates until that is freed, by any thread.
+// An account records what one tenant may use, and has used. A thread works for one account at a
+// time, which pays for what it allocates until that is freed, by any thread.
 class Account {
  public:
   struct Limits {
-    double weight = 1;  // Of its share of a busy device.
+    double weight = 1;  // A busy device's time is divided in proportion to this.
     int64_t host_bytes = INT64_MAX;
-    int64_t device_bytes = INT64_MAX;  // On all devices together.
+    int64_t device_bytes = INT64_MAX;  // This covers all devices together.
     int64_t disk_bytes = INT64_MAX;
   };
   class Scope;
   class Overdraft;
 
-  // It lasts as long as the process, since caches may hold its buffers for that long.
+  // Makes an account that lasts as long as the process, since caches may hold its buffers for that
+  // long.
   static Account& Open(const Limits& limits);
-  // That of the thread's innermost scope, or else the server's own, which has no limits.
+  // Returns the account of the thread's innermost Scope, or else the server's, which has no quotas.
   static Account& Current();
   static Account& OfServer();
-  // The time that this thread has spent in queues. Whoever waits in one adds to it.
+  // Returns the time that this thread has spent in queues. Whoever waits in one adds to it.
   static std::chrono::nanoseconds& TimeQueued();
 
   explicit Account(const Limits& given) { Amend(given); }
@@ -53,7 +54,7 @@ class Account {
     std::atomic<int64_t> device_bytes;
     std::atomic<int64_t> disk_bytes;
   } limits;
-  // Runs that found their plan in a cache, and plans that were compiled for one.
+  // These count the runs that found their plan in a cache, and those that had to compile one.
   std::atomic<int64_t> cache_hits = 0;
   std::atomic<int64_t> cache_misses = 0;
 
@@ -67,6 +68,7 @@ class Account {
   const Account* opened_before_ = nullptr;
 };
 
+// While a Scope lives, its account is the thread's current one.
 class Account::Scope {
  public:
   explicit Scope(Account& account);
@@ -78,7 +80,7 @@ class Account::Scope {
   Account* const outer_;
 };
 
-// While one lives, the thread's charges may pass the limits. They are still counted.
+// While an Overdraft lives, the thread's charges may pass the limits. They are still counted.
 class Account::Overdraft {
  public:
   // kBounded allows twice an account's quota, and a sixteenth more than the server's limit.
@@ -95,8 +97,8 @@ class Account::Overdraft {
   const Size outer_;
 };
 
-// Bytes that count against an account for as long as this lives. By default the account is the one
-// that was current when it was made.
+// A Charge counts bytes against an account for as long as it lives. By default the account is the
+// one that was current when the charge was made.
 class Charge {
  public:
   Charge() = default;
@@ -115,8 +117,8 @@ class Charge {
   Account& account() const { return *account_; }
   int64_t bytes() const { return bytes_; }
 
-  // RESOURCE_EXHAUSTED, and no change, if the account would then be over its quota, or the
-  // server over HostMemoryLimit.
+  // Returns RESOURCE_EXHAUSTED, and changes nothing, if the account would then be over its quota,
+  // or the server over HostMemoryLimit.
   absl::Status Add(int64_t bytes);
   void Remove(int64_t bytes);
   absl::Status Set(int64_t bytes);

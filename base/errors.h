@@ -30,19 +30,20 @@ absl::Status Unimplemented(const auto&... parts) {
   return absl::UnimplementedError(absl::StrCat(parts...));
 }
 
-// A client's text in quotes, cut if long, and escaped so that it cannot break a log line.
+// Returns a client's text in quotes, cut if long, and escaped so that it cannot break a log line.
 std::string Quote(std::string_view text);
 
-// `text` if it is UTF-8, as a message's string must be, and else with escapes for its bytes.
+// Returns `text` if it is UTF-8, as a protobuf string must be, and otherwise escapes its bytes.
 std::string AsText(std::string_view text);
 
 // Returns `status` with another message, and the same code and payloads.
 absl::Status WithMessage(const absl::Status& status, std::string_view message);
 
-// `status` with "context: " before its message.
+// Returns `status` with "context: " before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);
 
-// `status` with the node's name and op before its message, and the name kept for FailedNodeOf.
+// Returns `status` with the node's name and op before its message, and keeps the name for
+// FailedNodeOf. A status that already names a node is returned as it is.
 absl::Status WithNodeContext(const absl::Status& status, std::string_view name,
                              std::string_view op);
 std::optional<std::string> FailedNodeOf(const absl::Status& status);

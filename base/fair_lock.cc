@@ -18,7 +18,7 @@ absl::Status FairLock::Lock(bool exclusive, const StopToken& stop) {
   while (!self.wake.wait_for(lock, kPollInterval, [&] { return self.granted; })) {
     if (absl::Status status = stop.Check(); !status.ok()) {
       waiters_.erase(position);
-      GrantWaiters();  // Readers may have been waiting only for this writer's turn.
+      GrantWaiters();  // Readers may have been waiting only behind this writer.
       return status;
     }
   }

@@ -1,3 +1,4 @@
+// A fair reader-writer lock, whose waits can be cancelled.
 #pragma once
 
 #include <condition_variable>
@@ -8,8 +9,8 @@
 
 namespace tensorweir {
 
-// A reader-writer lock granted in order of arrival, so that neither a stream of readers nor one of
-// writers starves the other. A wait can be given up, and any thread may unlock.
+// The lock is granted in order of arrival, so that neither a stream of readers nor one of writers
+// starves the other. A wait can be given up, and any thread may unlock.
 class FairLock {
  public:
   // Succeeds only if there is no need to wait.

@@ -1,4 +1,4 @@
-// The host's memory in blocks that somebody pays for. Tensors and kernels' scratch space are made
+// Blocks of host memory that are charged to an account. Tensors and kernels' scratch space are made
 // of them.
 #pragma once
 
@@ -10,7 +10,8 @@
 
 namespace tensorweir {
 
-// Uninitialized, aligned bytes. Large blocks are recycled, since fresh pages cost a fault each.
+// A block owns uninitialized, aligned bytes. Large blocks are recycled, since fresh pages cost a
+// fault each.
 class HostBlock {
  public:
   static constexpr int64_t kAlignment = 64;

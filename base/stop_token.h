@@ -1,3 +1,4 @@
+// Deadlines and cancellation, which tell long work that its caller no longer wants it.
 #pragma once
 
 #include <atomic>
@@ -8,15 +9,15 @@
 
 namespace tensorweir {
 
-// Tells long work when its caller no longer wants it. The default never does.
+// A default token never asks for a stop.
 struct StopToken {
   using Clock = std::chrono::steady_clock;
 
   Clock::time_point deadline = Clock::time_point::max();
   const std::atomic<bool>* cancelled = nullptr;
-  bool is_limit = false;  // Whether the deadline is the server's, and not the caller's.
+  bool is_limit = false;  // It is true if the deadline is the server's, and not the caller's.
 
-  // The same, for a run that begins now and is held to the limit on its time.
+  // Returns this token for a run that begins now, with its deadline cut to --max_run_seconds.
   StopToken ForRun() const {
     const Clock::time_point limit = Clock::now() + limits.run_time;
     return limit < deadline ? StopToken{limit, cancelled, true} : *this;

@@ -1,4 +1,4 @@
-// Holds each account's files to its quota of the disk.
+// Disk quotas: the accounting of the files that each account has written.
 #pragma once
 
 #include <set>
@@ -9,7 +9,7 @@
 
 namespace tensorweir {
 
-// The size of the folders that belong to one account. Any thread may use it.
+// A DiskUsage tracks the size of the folders that belong to one account. Any thread may use it.
 //
 // Files are also replaced and removed, by the operator too. So it keeps an upper estimate, which
 // only grows, and measures the folders again whenever that estimate would pass the quota.

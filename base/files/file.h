@@ -13,11 +13,11 @@
 
 namespace tensorweir {
 
-// A file that is cut short, damaged or not of the format that it should be.
+// Returns DATA_LOSS for a file that is cut short, damaged or not of the expected format.
 absl::Status Corrupt(std::string_view file, const auto&... cause) {
   return absl::DataLossError(absl::StrCat("file ", Quote(file), ": ", cause...));
 }
-// For the present `errno`.
+// Returns the status for the current `errno`, with the message "cannot VERB 'FILE': ...".
 absl::Status SystemError(std::string_view verb, std::string_view file);
 
 class Descriptor {
@@ -37,8 +37,8 @@ class Descriptor {
   int number_;
 };
 
-// The device, the inode and the time of the last write, which together tell a file from one that
-// replaced it.
+// An identity holds the device, the inode and the time of the last write, which together tell a
+// file from one that replaced it.
 using FileIdentity = std::array<int64_t, 4>;
 
 class InputFile {
@@ -49,7 +49,7 @@ class InputFile {
   FileIdentity identity() const;
   const std::string& name() const { return name_; }
   int64_t size() const { return size_; }
-  // DATA_LOSS unless the file has these bytes.
+  // Returns DATA_LOSS unless the file has these bytes.
   absl::Status CheckRange(int64_t offset, int64_t bytes) const;
   absl::Status Read(int64_t offset, int64_t bytes, void* to) const;
   absl::StatusOr<std::string> Read(int64_t offset, int64_t bytes) const;
@@ -60,7 +60,7 @@ class InputFile {
   int64_t size_;
 };
 
-// Written under a temporary name, and removed unless it is given its own.
+// The file is written under a temporary name, and is removed unless Commit or Publish renames it.
 class OutputFile {
  public:
   // The names of temporary files and folders end with this.
@@ -75,7 +75,7 @@ class OutputFile {
   ~OutputFile();
 
   int64_t size() const { return size_; }
-  // Its name, without a folder, until Commit.
+  // Returns the name, without a folder, that the file has until Commit.
   std::string temporary_name() const;
 
   absl::Status Append(std::string_view bytes);
@@ -83,17 +83,17 @@ class OutputFile {
   absl::Status Sync();
   // Syncs the file and replaces any other of its name in one step. It can still be appended to.
   absl::Status Commit();
-  // The same without waiting for the disk, for a file that need not outlast a crash.
+  // Renames the file as Commit does, but does not wait for the disk, so a crash may lose it.
   absl::Status Publish();
 
  private:
   Descriptor file_;
   std::string name_;
   std::string path_;
-  std::string temporary_;  // Empty once it has its name.
+  std::string temporary_;  // It is empty once the file has been renamed.
   int64_t size_ = 0;
   DiskUsage* usage_ = &DiskUsage::Of(Account::Current());
-  int64_t on_its_way_ = 0;  // How much the disk has been asked to take.
+  int64_t on_its_way_ = 0;  // Write-back has been started for this many bytes.
 };
 
 // Waits until the names in the folder of `path` are on the disk.
@@ -103,12 +103,12 @@ absl::Status SyncFolderOf(const std::string& path, std::string_view name);
 // live process are locked.
 void RemoveAbandoned(const std::string& folder);
 
-// A new folder that only this user can look into, and which goes with this object.
+// Only this user can look into the folder, and it is removed with this object.
 class TemporaryFolder {
  public:
   // Makes an empty one among the system's temporary files, at the expense of the thread's account.
   static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> Make();
-  // This one holds a file called "lock". An error says that `name` cannot be written.
+  // Makes one in `parent`, with a file called "lock". An error says that `name` cannot be written.
   static absl::StatusOr<std::shared_ptr<const TemporaryFolder>> MakeIn(const std::string& parent,
                                                                        std::string_view name);
   TemporaryFolder(const TemporaryFolder&) = delete;

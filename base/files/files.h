@@ -1,3 +1,4 @@
+// The sandbox through which a session reads and writes files.
 #pragma once
 
 #include <memory>
@@ -9,13 +10,13 @@
 
 namespace tensorweir {
 
-// The files that a session can name: those under one folder, and for reading those that a client
-// sent with its model. No name leads anywhere else, by ".." or by a link.
+// A session can name the files under one folder, and can read those that a client uploaded with its
+// model. No name leads anywhere else, by ".." or by a link.
 class Files {
  public:
-  // Names that start with this are of the files that were sent.
+  // The names of uploaded files start with this.
   static constexpr char kUploaded[] = "upload:";
-  // The most that is read into memory in one piece, which is what a protobuf message may take.
+  // At most this much is read into memory in one piece, which is the limit of a protobuf message.
   static constexpr int64_t kMaxWholeFile = INT32_MAX;
 
   // Refuses every name.
@@ -24,15 +25,15 @@ class Files {
   explicit Files(std::string root, std::shared_ptr<const TemporaryFolder> uploaded = nullptr)
       : root_(std::move(root)), uploaded_(std::move(uploaded)) {}
 
-  // The same files, of which none can be written.
+  // Returns the same files, of which none can be written.
   Files ReadOnly() const {
     Files files = *this;
     files.is_read_only_ = true;
     return files;
   }
 
-  // The same files, among which a link may also lead into `folder`, which is given as `root` is.
-  // A name must still lie in `root`.
+  // Returns the same files, among which a link may also lead into `folder`, which is given as
+  // `root` is. A name must still lie in `root`.
   Files WithLinksInto(std::string folder) const {
     Files files = *this;
     files.linked_ = std::move(folder);
@@ -48,9 +49,9 @@ class Files {
   }
   bool IsFile(std::string_view name) const;
   bool IsFolder(std::string_view name) const;
-  // The names in a folder, sorted.
+  // Returns the names in a folder, sorted.
   absl::StatusOr<std::vector<std::string>> List(std::string_view folder) const;
-  // The files in a folder and below it, named from it. Links to folders are not followed.
+  // Returns the files in a folder and below it, relative to it. Links to folders are not followed.
   absl::StatusOr<std::vector<std::string>> ListAll(std::string_view folder) const;
 
   absl::StatusOr<InputFile> Open(std::string_view name) const;
@@ -71,7 +72,7 @@ class Files {
   friend class StagedFolder;
 
   absl::StatusOr<std::string> Resolve(std::string_view name, bool writing) const;
-  // Also makes its folder.
+  // Resolves a name for writing, makes its folder, and counts the new entries against the quota.
   absl::StatusOr<std::string> ResolveNew(std::string_view name) const;
 
   std::string root_;
@@ -81,7 +82,7 @@ class Files {
 };
 
 std::string JoinPath(std::string_view folder, std::string_view name);
-// What comes before the last slash, and what comes after it.
+// These return what comes before the last slash, and what comes after it.
 std::string FolderOf(std::string_view name);
 std::string_view BaseName(std::string_view name);
 

@@ -1,17 +1,17 @@
-// Writing a folder of several files so that it is whole or absent.
+// Atomic writes of a folder of several files, which is then either whole or absent.
 #pragma once
 
 #include "base/files/files.h"
 
 namespace tensorweir {
 
-// What a format says of its folders. Names are relative to the folder.
+// A file format describes its folders with this. Names are relative to the folder.
 struct FolderLayout {
-  // The file without which a folder is not taken to be of the format.
+  // A folder without this file is not taken to be of the format.
   std::string_view mark;
-  // Whether a file of the folder before would be wrong beside the new ones.
+  // Returns whether a file of the old folder would be wrong beside the new ones.
   bool (*is_outdated)(std::string_view file);
-  // Whether a folder inside it is one of the format's.
+  // Returns whether a subfolder is one of the format's.
   bool (*is_own_folder)(std::string_view folder);
 };
 

@@ -12,16 +12,16 @@
 namespace tensorweir {
 
 struct DeviceInfo {
-  std::string type;  // "CPU" or "GPU"
+  std::string type;  // It is "CPU" or "GPU".
   int index = 0;
   std::string description;
   int64_t memory_bytes = 0;
   std::string evaluator = "cpu";
-  std::string platform;  // In lower case with underscores, as in "/ts:opencl:nvidia_cuda:0".
+  std::string platform;  // It is in lower case with underscores, as in "/ts:opencl:nvidia_cuda:0".
   std::string hardware_name;
   std::string hardware_type = "CPU";
-  double speedup = 1;              // Over the host, on large steps. Only a guide.
-  DeviceMemory* memory = nullptr;  // Null for the host.
+  double speedup = 1;  // This estimates its speed on large steps, relative to the host's.
+  DeviceMemory* memory = nullptr;  // It is null for the host.
 
   std::string name() const { return absl::StrCat("/device:", type, ":", index); }
 };

@@ -11,7 +11,7 @@
 
 namespace tensorweir {
 
-// What a device has done since the server started, and what it holds.
+// The counters say what a device has done since the server started, and what it holds.
 struct DeviceCounters {
   // The executor counts kernels and host functions here, and the evaluator keeps the rest.
   std::atomic<int64_t> steps = 0;
@@ -24,13 +24,13 @@ struct DeviceCounters {
   std::atomic<int64_t> programs_loaded = 0;
 };
 
-// One device, and the way to run primitives on it. It is called from many threads at once.
+// An evaluator runs primitives on one device. It is called from many threads at once.
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
 
   virtual DeviceInfo device() const = 0;
-  // Whether it has a kernel for the call, and for any that fusion makes of such calls.
+  // Returns whether it has a kernel for the call, and for any that fusion makes of such calls.
   virtual bool Supports(const ir::Call&) const { return true; }
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.

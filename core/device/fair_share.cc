@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 // An account that was away this long no longer limits the others.
 constexpr auto kAbsence = 1s;
-// How much time an account can save up while it is away.
+// An account can save up this much time while it is away.
 constexpr double kCreditSeconds = 0.1;
 // One that is back within the gap was only between two runs, and keeps more of what it is owed.
 constexpr auto kGap = 10ms;
@@ -19,11 +19,11 @@ constexpr double kOwedSeconds = 1;
 // this long, or else two accounts would simply alternate. That is worth it only after a long lease.
 constexpr auto kGrace = 2ms;
 constexpr double kLongLeaseSeconds = 0.02;
-// How far an account may be ahead of a waiting one. Each change of lease wakes a thread.
+// An account may be this far ahead of a waiting one, since each change of lease wakes a thread.
 constexpr double kLeadSeconds = 0.001;
 // A long run lets the other runs of its own account go after this.
 constexpr auto kSlice = 20ms;
-// Cancellation is a flag that nobody signals.
+// Cancellation is a flag that nobody signals, so a waiter looks at it this often.
 constexpr auto kPollInterval = 10ms;
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Weighted fair queuing of one device's time among accounts.
 #pragma once
 
 #include <atomic>
@@ -13,14 +14,14 @@ namespace tensorweir {
 
 struct AccountQueue;
 
-// A run's hold on some of a device's slots.
+// A lease is a run's hold on some of a device's slots.
 struct DeviceLease {
   AccountQueue* queue = nullptr;  // The pointer is null while the run holds none.
   int slots = 0;
   StopToken::Clock::time_point since;
 };
 
-// One account's standing on one device, with its runs that wait there.
+// A queue holds one account's use of one device so far, and its runs that wait there.
 struct AccountQueue {
   struct Waiter {
     int slots;
@@ -30,7 +31,8 @@ struct AccountQueue {
 
   const Account* account;
   double seconds = 0;
-  double rank = 0;  // This is seconds over weight, raised for time that the account did not want.
+  // This virtual time is seconds over weight, raised for time that the account did not want.
+  double rank = 0;
   int slots = 0;
   StopToken::Clock::time_point left = {};
   double last_lease_seconds = 0;
@@ -45,7 +47,7 @@ class FairShare {
  public:
   using Clock = StopToken::Clock;
 
-  // Before the first run.
+  // Sets the number of slots. It must be called before the first run.
   void set_slots(int slots) { slots_ = slots; }
   int slots() const { return slots_; }
 
@@ -53,12 +55,12 @@ class FairShare {
   bool TryEnter(Account& account, int slots, DeviceLease& lease);
   absl::Status Enter(Account& account, int slots, const StopToken& stop, DeviceLease& lease);
   void Leave(DeviceLease& lease);
-  // Whether a run should leave and enter again, so that another gets a lease.
+  // Returns whether a run should leave and enter again, so that another gets a lease.
   bool IsWanted(const DeviceLease& lease) {
     return waiting_.load(std::memory_order_relaxed) > 0 && IsOver(lease);
   }
 
-  // The account's time so far. A run on half the slots counts half.
+  // Returns the account's time so far. A run on half the slots counts half.
   double SecondsOf(const Account& account);
 
  private:
@@ -78,8 +80,8 @@ class FairShare {
   std::atomic<int> waiting_ = 0;
   std::deque<AccountQueue> queues_ ABSL_GUARDED_BY(mutex_);
   int taken_ ABSL_GUARDED_BY(mutex_) = 0;
-  double rank_ ABSL_GUARDED_BY(mutex_) =
-      0;  // The highest that an account has had when it got a lease.
+  // This is the highest rank that an account has had when it got a lease.
+  double rank_ ABSL_GUARDED_BY(mutex_) = 0;
   Clock::time_point now_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -1,3 +1,4 @@
+// The store of variables and other shared resources, by container and name.
 #pragma once
 
 #include <map>
@@ -12,7 +13,7 @@
 
 namespace tensorweir {
 
-// Variables by container and name. One session may own a store, or many may share it.
+// One session may own a store, or many may share it. Any thread may use it.
 class VariableStore {
  public:
   // TensorFlow's default container is named after the job.
@@ -23,20 +24,21 @@ class VariableStore {
     int64_t bytes = 0;
   };
 
-  // By container and name.
+  // A listing is keyed by container and name.
   template <typename T>
   using Listing = std::map<std::pair<std::string, std::string>, std::shared_ptr<T>>;
 
   // Creates an uninitialised variable if there is none. An empty container is the default one.
   std::shared_ptr<Variable> Find(std::string_view container, std::string_view name);
-  // Something other than a variable, such as a lookup table. `create` is called if there is none.
+  // Returns a resource other than a variable, such as a lookup table. `create` is called if there
+  // is none.
   std::shared_ptr<Object> FindObject(std::string_view container, std::string_view name,
                                      absl::FunctionRef<std::shared_ptr<Object>()> create);
   // Forgets a container's variables and objects. Plans that were compiled before keep theirs.
   void Drop(std::string_view container);
   Listing<Variable> variables() const;
   Listing<Object> objects() const;
-  // Of the variables that have a value.
+  // Counts the variables that have a value, and their bytes.
   Usage usage() const;
 
  private:

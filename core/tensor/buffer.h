@@ -1,3 +1,4 @@
+// The memory behind a tensor, with its cached copies on other devices.
 #pragma once
 
 #include <atomic>
@@ -13,19 +14,20 @@
 
 namespace tensorweir {
 
-// A block of the host's memory or of a device's. The account of the thread that makes it pays for
-// it.
+// A buffer is a block of the host's memory or of a device's. The account of the thread that makes
+// it pays for it.
 class Buffer {
  public:
   static constexpr int64_t kAlignment = HostBlock::kAlignment;
 
-  // Uninitialised bytes, or RESOURCE_EXHAUSTED. A null `memory` is the host's, here and below.
+  // Returns uninitialised bytes, or RESOURCE_EXHAUSTED. A null `memory` means the host's, here and
+  // below.
   static absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes,
                                                           DeviceMemory* memory = nullptr);
-  // `count` empty std::strings.
+  // Returns a buffer of `count` empty std::strings.
   static absl::StatusOr<std::shared_ptr<Buffer>> AllocateStrings(int64_t count);
-  // Memory that `owner` keeps alive. It is never written, and may be less aligned. `charge` pays
-  // for it, unless `owner` does.
+  // Wraps memory that `owner` keeps alive. It is never written, and may be less aligned. `charge`
+  // pays for it, unless `owner` does.
   static std::shared_ptr<Buffer> Borrow(const void* data, std::shared_ptr<const void> owner,
                                         Charge charge = {});
 
@@ -42,13 +44,13 @@ class Buffer {
   // Charges for the characters of its strings, once they have been written. Later calls do nothing.
   absl::Status ChargeForText();
 
-  // A copy of all `bytes` in another memory. It is kept until the contents change, so constants and
-  // unchanged variables move once.
+  // Returns a copy of all `bytes` in another memory. It is kept until the contents change, so
+  // constants and unchanged variables move once.
   absl::StatusOr<std::shared_ptr<Buffer>> CopyIn(DeviceMemory* memory, int64_t bytes) const;
   bool HasCopyIn(const DeviceMemory* memory) const;
   void DropCopyIn(const DeviceMemory* memory) const;
 
-  // A number that stands for these contents, and that no other buffer ever has.
+  // Returns a number that stands for these contents, and that no other buffer ever has.
   uint64_t version() const;
   // Whoever writes to a buffer that others have seen calls this first. It needs no lock, since the
   // others must no longer be using the buffer.
@@ -66,7 +68,7 @@ class Buffer {
   DeviceMemory* memory_ = nullptr;
   mutable Mutex copies_mutex_;
   mutable std::vector<std::shared_ptr<Buffer>> copies_ ABSL_GUARDED_BY(copies_mutex_);
-  mutable std::atomic<uint64_t> version_ = 0;  // Zero until it is asked for.
+  mutable std::atomic<uint64_t> version_ = 0;  // It is zero until it is asked for.
 };
 
 }  // namespace tensorweir

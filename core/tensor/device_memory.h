@@ -1,3 +1,4 @@
+// The interface to the memory of a device other than the host.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// The memory of a device other than the host, which is handed out in blocks. Any thread may call.
+// The memory is handed out in blocks. Any thread may call these methods.
 //
 // Copies and kernels take effect in the order of the calls that asked for them, but maybe later. So
 // a block may be let go as soon as its last use has been asked for.
@@ -15,7 +16,7 @@ class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
 
-  // A handle to uninitialised bytes, which keeps this object alive, or RESOURCE_EXHAUSTED.
+  // Returns a handle to uninitialised bytes, which keeps this object alive, or RESOURCE_EXHAUSTED.
   virtual absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) = 0;
 
   // These two are done with the host's bytes when they return.

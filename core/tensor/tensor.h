@@ -1,3 +1,4 @@
+// Dense tensors, which runs take and return, and which variables hold.
 #pragma once
 
 #include <algorithm>
@@ -25,19 +26,19 @@ struct TensorType {
   }
 };
 
-// Dense row-major elements. Copies share the elements, so only the one who allocated a tensor may
-// write to it, before handing it on. Inside a run and in a variable it may be on a device, and its
-// elements can be reached only after In(nullptr).
+// A tensor has dense row-major elements. Copies share the elements, so only the one who allocated a
+// tensor may write to it, before handing it on. Inside a run and in a variable it may be on a
+// device, and its elements can be reached only after In(nullptr).
 class Tensor {
  public:
-  Tensor() = default;  // No tensor at all.
+  Tensor() = default;  // Makes a null tensor, which converts to false.
   Tensor(TensorType type, std::shared_ptr<Buffer> buffer)
       : type_(std::move(type)), buffer_(std::move(buffer)) {}
 
   // Checks the type and the shape. Plain elements are uninitialised.
   static absl::StatusOr<Tensor> Allocate(TensorType type, DeviceMemory* memory = nullptr);
 
-  // For tensors no larger than what the caller already holds, whose allocation is not refused.
+  // Allocates whatever the quota, so it is only for tensors no larger than what the caller holds.
   static Tensor AllocateSmall(TensorType type);
   template <typename T>
   static Tensor Of(Dims shape, std::span<const T> elements) {
@@ -61,9 +62,9 @@ class Tensor {
   int64_t byte_size() const { return size() * SizeOf(type_.dtype); }
   const std::shared_ptr<Buffer>& buffer() const { return buffer_; }
   void* data() const { return buffer_->data(); }
-  // Null for the host's.
+  // Returns null if the tensor is on the host.
   DeviceMemory* memory() const { return buffer_ == nullptr ? nullptr : buffer_->memory(); }
-  // The same value in `target`. Strings stay on the host, and no tensor stays none.
+  // Returns the same value in `target`. Strings stay on the host, and a null tensor stays null.
   absl::StatusOr<Tensor> In(DeviceMemory* target) const;
 
   // T must be the element type.
@@ -75,18 +76,19 @@ class Tensor {
   std::span<T> mutable_elements() {
     return {static_cast<T*>(data()), static_cast<size_t>(size())};
   }
-  // Of a plain tensor.
+  // Returns the elements' bytes. The type must be plain.
   std::string_view bytes() const {
     return {static_cast<const char*>(data()), static_cast<size_t>(byte_size())};
   }
-  // The elements of a plain tensor, converted.
+  // These convert the elements of a plain tensor.
   Dims ToInts() const;
   double AsDouble(int64_t index = 0) const;
 
   // Shares the elements, of which `shape` must have as many.
   Tensor Reshaped(Dims shape) const { return {{type_.dtype, std::move(shape)}, buffer_}; }
   absl::StatusOr<Tensor> Clone() const;
-  // For a finished tensor of any type, or none. See Buffer::ChargeForText.
+  // Calls Buffer::ChargeForText on a finished string tensor. It does nothing for any other, or
+  // null.
   absl::Status ChargeForText() const {
     return *this && dtype() == DType::kString ? buffer_->ChargeForText() : absl::OkStatus();
   }
@@ -96,7 +98,7 @@ class Tensor {
   std::shared_ptr<Buffer> buffer_;
 };
 
-// Like VisitPlain, for any of kTensorTypes.
+// Works as VisitPlain does, for any of kTensorTypes.
 template <typename Visitor>
 decltype(auto) VisitElement(DType type, Visitor&& visit) {
   if (type == DType::kString) return visit(std::string());

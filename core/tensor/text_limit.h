@@ -1,3 +1,4 @@
+// The limit on the bytes of strings that one op may make.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// RESOURCE_EXHAUSTED if one op may not make so many bytes of text now.
+// Returns RESOURCE_EXHAUSTED if one op may not make so many bytes of text now.
 absl::Status CheckTextSize(int64_t bytes);
 
 // Does one op's work under an ir::TextAllowance of what CheckTextSize would let pass.

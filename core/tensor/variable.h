@@ -1,3 +1,4 @@
+// Variables: the tensors that outlive runs.
 #pragma once
 
 #include <atomic>
@@ -12,8 +13,7 @@
 
 namespace tensorweir {
 
-// A tensor that outlives runs. A run holds lock() while it uses the variable, and takes the locks
-// of several in order of id().
+// A run holds lock() while it uses the variable, and takes the locks of several in order of id().
 class Variable final : public Object {
  public:
   explicit Variable(std::string name) : name_(std::move(name)) {}
@@ -27,9 +27,10 @@ class Variable final : public Object {
   void Freeze() { is_frozen_ = true; }
   bool is_frozen() const { return is_frozen_; }
 
-  // Needs lock(). No tensor until one is assigned.
+  // Returns a null tensor until one is assigned. The caller must hold lock(), unless the variable
+  // is frozen.
   const Tensor& value() const { return value_; }
-  // Needs lock() exclusively.
+  // Replaces the value. The caller must hold lock() exclusively.
   void Assign(Tensor value) {
     const MutexLock guard(type_mutex_);
     std::swap(value_, value);
@@ -45,7 +46,7 @@ class Variable final : public Object {
     return value_.memory();
   }
 
-  // The device that the last node to name it asked for, or -1. Its updates run there.
+  // Returns the device that the last node to name it requested, or -1. Its updates run there.
   int pinned_to() const { return pinned_to_; }
   void PinTo(int device) { pinned_to_ = device; }
 

@@ -1,3 +1,4 @@
+// The evaluator that runs primitives on the host's CPU.
 #pragma once
 
 #include <memory>

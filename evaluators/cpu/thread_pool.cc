@@ -35,7 +35,7 @@ class Processors {
   Processors() { sched_getaffinity(0, sizeof(allowed_), &allowed_); }
 
   // Linux often wakes a thread on its waker's processor, and takes many milliseconds to part the
-  // two. This moves the calling thread at once. If that fails, they only take turns.
+  // two. This moves the calling thread at once. If that fails, they only share the processor.
   void Leave(int processor) const {
     if (sched_getcpu() != processor) return;
     cpu_set_t others = allowed_;
@@ -74,8 +74,8 @@ class Job {
 
   void Help(size_t thread, int seat) {
     int done = 0;
-    for (size_t turn = 0; turn < shares_.size(); ++turn) {
-      Share& share = shares_[(thread + turn) % shares_.size()];
+    for (size_t step = 0; step < shares_.size(); ++step) {
+      Share& share = shares_[(thread + step) % shares_.size()];
       for (int i = share.next++; i < share.end; i = share.next++, ++done) task_(i, seat);
     }
     is_drained_.store(true, std::memory_order_relaxed);

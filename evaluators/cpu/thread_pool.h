@@ -7,7 +7,7 @@
 
 namespace tensorweir {
 
-// `threads` counts a caller, so the pool starts one fewer.
+// `threads` counts a caller, so the pool has one helper fewer.
 std::unique_ptr<ir::ThreadPool> MakeThreadPool(int threads);
 
 }  // namespace tensorweir

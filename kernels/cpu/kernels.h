@@ -10,7 +10,7 @@
 
 namespace tensorweir::cpu {
 
-// Makes a kernel whose work is cut to suit up to `threads` threads. It is right on any number.
+// Makes a kernel whose work is cut to suit up to `threads` threads. It is correct on any number.
 inline KernelOr MakeKernel(const ir::Call& call, int threads) {
   return std::visit([&](const auto& primitive) { return MakeKernel(primitive, call, threads); },
                     call.primitive);

@@ -1,3 +1,4 @@
+// A scope in which the CPU flushes denormal floats to zero (FTZ and DAZ).
 #pragma once
 
 #include <xmmintrin.h>

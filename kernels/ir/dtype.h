@@ -1,3 +1,4 @@
+// Element types, sets of them, and conversions between them.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace tensorweir {
 
-// Numbered as on the wire. A value may also be one of the wire's types that has no name here.
+// The types are numbered as on the wire. A value may also be a wire type that has no name here.
 enum class DType : int32_t {
   kInvalid = 0,
   kFloat32 = 1,
@@ -60,12 +61,12 @@ inline constexpr DTypeSet kUnsignedTypes = {DType::kUint8, DType::kUint16, DType
                                             DType::kUint64};
 inline constexpr DTypeSet kIntegerTypes = kSignedTypes | kUnsignedTypes;
 inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
-// Types whose elements can be copied as bytes.
+// Elements of the plain types can be copied as bytes.
 inline constexpr DTypeSet kPlainTypes = kNumberTypes | DTypeSet{DType::kBool};
 inline constexpr DTypeSet kTensorTypes = kPlainTypes | DTypeSet{DType::kString};
 inline constexpr DTypeSet kAllTypes = kTensorTypes | DTypeSet{DType::kResource, DType::kVariant};
 
-// Storage for the 16-bit floating-point types. Arithmetic on them is done in float32.
+// These store the 16-bit floating-point types. Arithmetic on them is done in float32.
 struct Float16 {
   Float16() = default;
   explicit Float16(float value);
@@ -82,10 +83,10 @@ struct Bfloat16 {
 template <typename T>
 concept HalfType = std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>;
 
-// Bytes per element in memory, where a string is a std::string. Zero outside kTensorTypes.
+// Returns the bytes of one element, where a string is a std::string, or zero outside kTensorTypes.
 int SizeOf(DType type);
 
-// "float32", "int64" and so on.
+// Returns "float32", "int64" and so on.
 std::string DTypeName(DType type);
 
 template <typename Sink>
@@ -136,8 +137,8 @@ consteval DType DTypeOf() {
   return std::is_same_v<T, std::string> ? DType::kString : DType::kInvalid;
 }
 
-// The meaning of Cast. Unlike static_cast it is defined for every value: NaN, and a float past the
-// range of the integer that it passes through, become that integer's minimum, as on x86.
+// Defines Cast. Unlike static_cast it is defined for every value: NaN, and a float past the range
+// of the integer that it passes through, become that integer's minimum, as on x86.
 template <typename To, typename From>
 To Convert(From value) {
   if constexpr (std::is_same_v<To, From>) {

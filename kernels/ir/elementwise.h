@@ -71,11 +71,11 @@ namespace tensorweir::ir {
 
 enum class Fn : uint8_t {
   // These are outside the table, since their arguments and result differ in type or size.
-  kInput,         // One of the Map's inputs.
-  kCast,          // Convert(a), between any plain types.
-  kSelect,        // a ? b : c, where a is bool.
-  kReduceRow,     // The reduction of each row of a.
-  kBroadcastRow,  // The per-row value a, at each position of its row.
+  kInput,         // Reads one of the Map's inputs.
+  kCast,          // Gives Convert(a), between any plain types.
+  kSelect,        // Gives a ? b : c, where a is bool.
+  kReduceRow,     // Reduces each row of a.
+  kBroadcastRow,  // Repeats the per-row value a at each position of its row.
 #define TENSORWEIR_ROW(name, ...) k##name,
   TENSORWEIR_ELEMENTWISE(TENSORWEIR_ROW)
 #undef TENSORWEIR_ROW

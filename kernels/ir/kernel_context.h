@@ -24,7 +24,7 @@ class ThreadPool {
   virtual void Run(int tasks, int threads, Task task) = 0;
 };
 
-// One thread's piece of a parallel loop: the items from `first` up to `last`.
+// A task is one thread's piece of a parallel loop: the items from `first` up to `last`.
 class KernelTask {
  public:
   // The clock is read after this much work, in the units of EstimateCost.
@@ -53,7 +53,7 @@ class KernelTask {
   double unpolled_cost_ = 0;
 };
 
-// The default runs everything on the calling thread, and never stops.
+// A default context runs everything on the calling thread, and never stops.
 //
 // A loop fails if the run is stopped, if its scratch memory is refused, or if its body runs out of
 // memory. The kernel's outputs are then incomplete. No task is running once a loop has returned.

@@ -1,3 +1,4 @@
+// Strided layouts, with which a transpose, slice or broadcast needs no copy.
 #pragma once
 
 #include <cstdint>
@@ -16,31 +17,31 @@ int64_t NumElements(std::span<const int64_t> shape);
 
 inline int64_t CeilDiv(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 
-// Where a tensor's elements lie in a buffer: element (i, j, ...) is at
-// offset + i * strides[0] + j * strides[1] + ..., counted in elements. A stride may be zero (a
-// broadcast) or negative (a reversal). The methods assume valid arguments.
+// A layout says where a tensor's elements lie in a buffer. Counted in elements, (i, j, ...) is at
+// offset + i * strides[0] + j * strides[1] + ... A stride may be zero (a broadcast) or negative (a
+// reversal). The methods assume valid arguments.
 struct Layout {
   Dims shape;
   Dims strides;
   int64_t offset = 0;
 
-  // Row-major, without gaps.
+  // Returns the row-major layout without gaps.
   static Layout Dense(Dims shape);
 
   int rank() const { return static_cast<int>(shape.size()); }
   int64_t size() const { return NumElements(shape); }
-  // Whether the elements are consecutive and in order, from `offset`.
+  // Returns whether the elements are consecutive and in order, from `offset`.
   bool IsDense() const;
-  // Whether all elements are the same one.
+  // Returns whether all elements are the same one.
   bool IsUniform() const;
 
-  // By NumPy's rule.
+  // Broadcasts by NumPy's rule.
   Layout Broadcast(const Dims& to) const;
   // Dimension i of the result is dimension order[i] of this.
   Layout Permute(std::span<const int64_t> order) const;
-  // `count` elements along `axis`, from `start`, `step` apart.
+  // Takes `count` elements along `axis`, from `start`, `step` apart.
   Layout Slice(int axis, int64_t start, int64_t count, int64_t step = 1) const;
-  // The same elements in the same order under another shape, if strides can express that.
+  // Returns the same elements in the same order under another shape, if strides can express that.
   std::optional<Layout> Reshape(const Dims& to) const;
 
   bool operator==(const Layout&) const = default;
@@ -54,7 +55,7 @@ struct Layout {
 // consecutive in all of them. At least one dimension is left.
 void Coalesce(std::span<Layout> layouts);
 
-// A typed layout: all that a kernel knows of an argument until it runs.
+// A view is a typed layout, which is all that a kernel knows of an argument until it runs.
 struct View {
   DType dtype = DType::kInvalid;
   Layout layout;

@@ -31,7 +31,7 @@ double EstimateCost(const Call& call) {
       (step.per_row ? per_row : per_position) += Info(step.fn).cost;
     for (int result : map->results) ++(map->program[result].per_row ? per_row : per_position);
     if (map->row_length > 0) {
-      // Folding or spreading a row has a cost of its own, however short the row is.
+      // Reducing or broadcasting a row has a cost of its own, however short the row is.
       constexpr double kRowCost = 30;
       per_position += 1 + (per_row + kRowCost) / static_cast<double>(map->row_length);
     }

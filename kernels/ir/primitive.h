@@ -30,19 +30,19 @@ struct Map {
 
   struct Instruction {
     Fn fn;
-    DType dtype;                // Of the result. Only kInput and kCast deal in 16-bit floats.
-    std::array<int, 3> args{};  // Earlier instructions; for kInput, the input's number.
+    DType dtype;  // This is the result's type. Only kInput and kCast deal in 16-bit floats.
+    std::array<int, 3> args{};  // These are earlier instructions, or for kInput the input's number.
     bool per_row = false;
-    Reduction reduction = Reduction::kSum;  // Of a kReduceRow.
+    Reduction reduction = Reduction::kSum;  // Only a kReduceRow uses it.
     bool operator==(const Instruction&) const = default;
   };
   std::vector<Instruction> program;  // It starts with the first input.
-  std::vector<int> results;          // For each output, the instruction that it stores.
-  int64_t row_length = 0;            // Zero, or at least 2.
+  std::vector<int> results;          // Output i stores instruction results[i].
+  int64_t row_length = 0;            // It is zero, or at least 2.
   bool operator==(const Map&) const = default;
 };
 
-// Dense [outer, rows, columns] to [outer, columns]. There is at least one row.
+// Reduces dense [outer, rows, columns] to [outer, columns]. There is at least one row.
 struct ReduceColumns {
   Reduction reduction;
   bool operator==(const ReduceColumns&) const = default;
@@ -55,13 +55,14 @@ struct Copy {
   bool operator==(const Copy&) const = default;
 };
 
-// What a float32 product does to each result before it stores it. It takes further inputs, in the
-// order of these fields.
+// An epilogue is what a float32 MatMul or a Depthwise does to each result before it stores it. It
+// takes further inputs, in the order of these fields.
 struct Epilogue {
-  // Dense [steps, n], with a number for each column. Step 0 is added, step 1 multiplies, and so on
-  // in turn.
+  // The bias is dense [steps, n], with a number for each column. Step 0 is added, step 1
+  // multiplies, and so on alternately.
   bool bias = false;
-  // Adds a dense array of the result's size. The output may be over it only if nothing multiplies.
+  // The addend is a dense array of the result's size. The output may alias it only if no step of
+  // the bias multiplies.
   bool addend = false;
   // Then it clamps to this range. NaN stays.
   float low = -std::numeric_limits<float>::infinity();
@@ -69,18 +70,18 @@ struct Epilogue {
   bool operator==(const Epilogue&) const = default;
 };
 
-// [batch..., rows..., depth...] times [batch..., depth..., n] to [batch..., rows..., n]. The depth
-// is at least 1.
+// Multiplies [batch..., rows..., depth...] by [batch..., depth..., n], which gives [batch...,
+// rows..., n]. The depth is at least 1.
 //
-// float32 operands may have any strides, so a view of an image's patches makes this a convolution.
-// Other types use only the defaults below, and are dense but for two freedoms: matrices may be
-// stored by columns, and a batch dimension may be a broadcast.
+// float32 operands may have any strides, so a view of an image's patches makes this a convolution,
+// with no im2col copy. Other types use only the defaults below, and are dense but for two freedoms:
+// matrices may be stored by columns, and a batch dimension may be a broadcast.
 struct MatMul {
   static constexpr int64_t kPanel = 64;
 
   int row_axes = 1;
   int depth_axes = 1;
-  // If not zero, this is n. There is then no batch, and the second operand is dense
+  // If not zero, this is n, and there is no batch. The second operand is then prepacked as dense
   // [panels, depth, width]: its columns, padded with zeros, in panels of PanelWidth(n).
   int64_t packed_columns = 0;
   Epilogue epilogue;
@@ -89,10 +90,10 @@ struct MatMul {
   bool operator==(const MatMul&) const = default;
 };
 
-// How a window slides over dense float32 images [n, height, width, channels]. What falls outside
-// an image is left out. No argument of these primitives is empty.
+// A window slides over dense float32 images [n, height, width, channels]. What falls outside an
+// image is left out. No argument of the primitives that have one is empty.
 struct Window {
-  using Pair = std::array<int64_t, 2>;  // Height and width.
+  using Pair = std::array<int64_t, 2>;  // A pair holds height and width.
   Pair size;
   Pair strides;
   Pair dilations;
@@ -103,62 +104,65 @@ struct Window {
 // Convolves each channel of an image with that of a dense filter [height, width, channels].
 struct Depthwise {
   Window window;
-  Epilogue epilogue;  // Without an addend.
+  Epilogue epilogue;  // It has no addend.
   bool operator==(const Depthwise&) const = default;
 };
 
-// The maximum of each window, or NaN if it has one.
+// Gives the maximum of each window, or NaN if it has one.
 struct MaxPool {
   Window window;
   bool operator==(const MaxPool&) const = default;
 };
 
-// An image and a value for each of its windows, to an image of zeros in which each value is added
-// at its window's first maximum. NaN counts as minus infinity.
+// Computes MaxPool's gradient. From an image and a value for each of its windows, it makes an image
+// of zeros in which each value is added at its window's first maximum. NaN counts as minus
+// infinity.
 struct MaxUnpool {
   Window window;
   bool only_positive = false;  // Drops the values of windows whose maximum is not above zero.
   bool operator==(const MaxUnpool&) const = default;
 };
 
-// Dense [outer, rows, width] and dense int64 indices [n] to [outer, n, width]. Moves strings too.
-// The indices must be in range.
+// Picks rows of dense [outer, rows, width] by dense int64 indices [n], which gives [outer, n,
+// width]. It moves strings too. The indices must be in range.
 struct Gather {
   bool operator==(const Gather&) const = default;
 };
 
-// Dense [rows, width], dense int64 indices [n] and dense updates [n, width] to [rows, width]: the
-// first input, with each row of updates applied in turn. Negative indices are skipped, and the
+// Takes dense [rows, width], dense int64 indices [n] and dense updates [n, width]. It gives the
+// first input, with each row of updates applied in order. Negative indices are skipped, and the
 // others must be in range.
 struct Scatter {
-  std::optional<Fn> combine;  // Of the old value and the update. None replaces. kAdd joins strings.
+  // It combines the old value with the update, and kAdd joins strings. Without it, the update
+  // replaces the old value.
+  std::optional<Fn> combine;
   bool operator==(const Scatter&) const = default;
 };
 
-// Dense [outer, rows, width] to the same shape: row r is the combination of rows 0 to r.
+// Computes a prefix scan of dense [outer, rows, width]: output row r combines rows 0 to r.
 struct Scan {
   Fn combine;
   bool operator==(const Scan&) const = default;
 };
 
-// Dense [rows, n] to int64 [rows, k]: the positions of each row's first k elements in sorted order.
-// Ties keep their order, and NaN comes last.
+// Takes dense [rows, n] and gives int64 [rows, k]: the positions of each row's first k elements in
+// sorted order (argsort). Ties keep their order, and NaN comes last.
 struct Sort {
   bool descending;
   bool operator==(const Sort&) const = default;
 };
 
-// Dense int64 [n] to int64 [n]: for each element, the position of the first that equals it.
+// Gives, for each element of dense int64 [n], the int64 position of the first that equals it.
 struct FirstOccurrence {
   bool operator==(const FirstOccurrence&) const = default;
 };
 
-// A float32 convolution of dense arrays, or one of its gradients. Of the image [n, h, w, in], the
-// filter [h, w, in / groups, out] and the result [n, h, w, out], the output is the one that
-// `yields` names, and the inputs are the other two in that order. None is empty.
+// Computes a float32 convolution of dense arrays, or one of its gradients. Of the image [n, h, w,
+// in], the filter [h, w, in / groups, out] and the result [n, h, w, out], the output is the one
+// that `yields` names, and the inputs are the other two in that order. None is empty.
 struct Convolution {
   enum class Role : uint8_t { kImage, kFilter, kResult };
-  using Pair = std::array<int64_t, 2>;  // Height and width.
+  using Pair = std::array<int64_t, 2>;  // A pair holds height and width.
   Role yields;
   Pair strides;
   Pair dilations;
@@ -170,13 +174,13 @@ struct Convolution {
 // Works on dense float64 matrices [batch, n, n], and for a solve on right sides [batch, n, k].
 struct Decompose {
   enum class Kind : uint8_t {
-    kCholesky,        // The lower factor, from the lower triangle. NaN if there is none.
-    kLogDeterminant,  // Two outputs: the sign, and the logarithm of the magnitude.
+    kCholesky,        // Gives the lower factor, from the lower triangle, or NaN if there is none.
+    kLogDeterminant,  // Gives two outputs: the sign, and the logarithm of the magnitude.
     kSolve,           // Fails if a matrix is singular.
     kSolveLower,
     kSolveUpper,
-    // Of [batch, m, n]. Two outputs: Householder's Q [batch, m, p] and R [batch, p, n], where p is
-    // m or the smaller size.
+    // Factors [batch, m, n] into two outputs: Householder's Q [batch, m, p] and R [batch, p, n],
+    // where p is m or the smaller size.
     kQr,
   };
   Kind kind;
@@ -193,7 +197,7 @@ struct Check {
   enum class Test : uint8_t { kIsIndex, kIsBelow, kIsNonZero, kIsNonNegative, kHolds };
   Test test;
   int64_t limit = 0;  // Elements must lie in [0, limit) for kIsIndex, or only below it.
-  std::string noun;   // What an element is, for the message. For kHolds, all of the message.
+  std::string noun;   // The message calls an element this. For kHolds, it is all of the message.
   bool operator==(const Check&) const = default;
 };
 
@@ -209,31 +213,31 @@ using Primitive =
     std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, FirstOccurrence,
                  Convolution, Depthwise, MaxPool, MaxUnpool, Decompose, Iota, Check, Random>;
 
-// A primitive with all that is known of its arguments before it runs. Outputs are dense, and not
-// all empty.
+// A call is a primitive with all that is known of its arguments before it runs. Outputs are dense,
+// and not all empty.
 struct Call {
   Primitive primitive;
   std::vector<View> inputs;
   std::vector<View> outputs;
-  // For each output, an input that may be at the same address, or -1. Empty means none.
+  // Output i may be at the same address as input overwrites[i], unless that is -1 or this is empty.
   std::vector<int> overwrites;
 
   bool operator==(const Call&) const = default;
 };
 
-// "Map", "MatMul" and so on.
+// Returns "Map", "MatMul" and so on.
 std::string_view NameOf(const Primitive& primitive);
 
-// How many positions a Map runs over.
+// Returns how many positions a Map runs over.
 int64_t PositionsOf(const Map& map, const View& first_input);
 
-// Whether the primitive can fail on some data, so that it must run even if nothing uses it.
+// Returns whether the primitive can fail on some data, so that it must run even if it is unused.
 bool CanFail(const Primitive& primitive);
 
-// The work that a call takes, in units of one addition on one element. Only a guide.
+// Returns roughly the work that a call takes, in units of one addition on one element.
 double EstimateCost(const Call& call);
 
-// A call made ready for one device. Any number of threads may run it at once.
+// A kernel is a call made ready for one device. Any number of threads may run it at once.
 class Kernel {
  public:
   virtual ~Kernel() = default;

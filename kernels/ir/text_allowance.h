@@ -1,5 +1,5 @@
-// A string's characters lie outside its tensor's buffer, so nothing that bounds buffers bounds
-// them. Repeating one long string would otherwise exhaust the machine.
+// A bound on the text that kernels make. A string's characters lie outside its tensor's buffer, so
+// without this, repeating one long string could exhaust the machine.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,11 @@ class TextAllowance {
   TextAllowance& operator=(const TextAllowance&) = delete;
   ~TextAllowance() { current_ = outer_; }
 
-  // If this is more than was allowed, the results are incomplete and must be dropped.
+  // Returns the bytes asked for. If that is more than was allowed, the results are incomplete and
+  // must be dropped.
   int64_t wanted() const { return wanted_; }
 
-  // Whether so many more may be made. Once it has said no, it always does.
+  // Returns whether so many more bytes may be made. Once it has said no, it always does.
   static bool Spend(int64_t bytes) {
     if (current_ == nullptr) return true;
     if (__builtin_add_overflow(current_->wanted_, bytes, &current_->wanted_))

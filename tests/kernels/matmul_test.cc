@@ -1,4 +1,4 @@
-// The float32 kernels for products and windows, against float64. That lowers to other primitives,
+// The float32 kernels for matmuls and windows, against float64. That lowers to other primitives,
 // which the ops' tests hold against naive loops.
 #include "tests/kernels/each_target.h"
 
@@ -29,7 +29,7 @@ class Trial : public Harness {
     const Tensor value = Numbers(shape);
     return kind == 0 ? Input(value) : kind == 1 ? Read(Variable(value)) : builder().Constant(value);
   }
-  // Some of what a product can take in, in any order.
+  // Some of what a matmul's epilogue can take in, in any order.
   Expr Finished(Expr x, const Dims& shape) {
     for (int64_t steps = Pick({0, 1, 2, 3, 4}); steps > 0; --steps) {
       const int64_t kind = Pick({0, 0, 1, 2, 3, 4, 5, 6});

@@ -6,9 +6,9 @@
 namespace tensorweir::test {
 namespace {
 
-TENSORWEIR_ON_EACH_TARGET(Chains);
+TENSORWEIR_ON_EACH_TARGET(RegisterRuns);
 
-// A random program, in which Floor and Softmax end chains. Any NaN stands as the same bits.
+// A random program, in which Floor and Softmax end register runs. Any NaN stands as the same bits.
 std::vector<uint32_t> BitsOfProgram(Optimizations optimizations, unsigned seed) {
   std::mt19937 random(seed);
   Harness h(optimizations);
@@ -45,7 +45,7 @@ std::vector<uint32_t> BitsOfProgram(Optimizations optimizations, unsigned seed) 
 }
 
 // So an element's value does not depend on whether it falls in a whole block.
-TEST_P(Chains, GiveTheBitsOfSeparateLoops) {
+TEST_P(RegisterRuns, GiveTheBitsOfSeparateLoops) {
   for (unsigned seed = 0; seed < 200; ++seed)
     ASSERT_TRUE(BitsOfProgram({}, seed) == BitsOfProgram(Optimizations::None(), seed)) << seed;
 }

@@ -62,7 +62,7 @@ absl::StatusOr<Tensor> FromList(const TensorType& type, std::string_view field, 
   return tensor;
 }
 
-// The double with the fewest digits that still reads back as `value`: 0.1 for float32's 0.1.
+// Returns the double with the fewest digits that reads back as `value`: 0.1 for float32's 0.1.
 template <typename T>
 double Readable(T value) {
   if constexpr (std::is_same_v<T, double>) {

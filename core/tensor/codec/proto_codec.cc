@@ -77,7 +77,7 @@ absl::StatusOr<Tensor> DecodePackedStrings(const TensorType& type, std::string_v
   return tensor;
 }
 
-// The list that holds elements of type T.
+// Returns the repeated field that holds elements of type T.
 template <typename T>
 auto& ListOf(v1::TensorProto& proto) {
   if constexpr (std::is_same_v<T, float>) {

@@ -17,13 +17,13 @@ void EncodeShape(const PartialShape& shape, v1::TensorShapeProto& proto);
 absl::StatusOr<Literal> DecodeLiteral(v1::TensorProto& proto);
 absl::StatusOr<Tensor> TakeTensor(v1::TensorProto& proto);
 
-// Large content is shared with `tensor`, not copied.
+// Encodes plain elements as packed content. Large content is shared with `tensor`, not copied.
 void EncodeTensor(const Tensor& tensor, v1::TensorProto& proto);
 
-// With the elements in the list for their type.
+// Encodes the elements in the repeated field for their type, such as `float_val`.
 void EncodeListed(const Tensor& tensor, v1::TensorProto& proto);
 
-// A plain tensor from its packed little-endian elements. Large content is taken, not copied.
+// Makes a plain tensor from its packed little-endian elements. Large content is taken, not copied.
 absl::StatusOr<Tensor> TakePacked(TensorType type, std::string& content);
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// The geometry of sliding windows, and the inner loops of depthwise convolution and pooling.
 #pragma once
 
 #include <algorithm>
@@ -7,11 +8,11 @@
 
 namespace tensorweir::cpu {
 
-// The part of a window that is inside the image, along one axis.
+// The taps are the part of a window that is inside the image, along one axis.
 struct Taps {
-  int64_t first;  // Its first tap's number in the window.
+  int64_t first;  // This is the first tap's number in the window.
   int64_t count;
-  int64_t pixel;  // Where that tap is in the image.
+  int64_t pixel;  // That tap is at this position in the image.
 };
 
 struct Geometry {
@@ -33,7 +34,7 @@ struct Geometry {
   Dims result;
 };
 
-// Each works on one row of the result, counted over the whole batch.
+// Each loop works on one row of the result, counted over the whole batch.
 struct WindowLoops {
   void (*depthwise)(const Geometry&, int64_t row, const float* image, const float* filter,
                     BiasRows bias, const ir::Epilogue&, float* out);

@@ -7,18 +7,18 @@
 
 namespace tensorweir::cpu {
 
-// out[i] = f(a[i], b[i], c[i]) for i below n. `out` may be one of the arguments.
+// Sets out[i] = f(a[i], b[i], c[i]) for i below n. `out` may be one of the arguments.
 using MapLoop = void (*)(const void* a, const void* b, const void* c, void* out, int64_t n);
 
-// out[r] = the reduction of in[r * length] to in[(r + 1) * length - 1], for r below `rows`.
+// Sets out[r] to the reduction of in[r * length] to in[(r + 1) * length - 1], for r below `rows`.
 using RowLoop = void (*)(const void* in, int64_t rows, int64_t length, void* out);
 
-// out[c] = the reduction of in[c], in[stride + c] and so on over `rows` rows, for c below
+// Sets out[c] to the reduction of in[c], in[stride + c] and so on over `rows` rows, for c below
 // `columns`.
 using ColumnLoop = void (*)(const void* in, int64_t rows, int64_t stride, int64_t columns,
                             void* out);
 
-// Moves a matrix. Strides are in elements.
+// A block describes the copy of a matrix. Strides are in elements.
 struct Block {
   int64_t rows;
   int64_t columns;
@@ -29,14 +29,14 @@ struct Block {
 };
 using BlockLoop = void (*)(const void* from, void* to, const Block& block);
 
-// The fastest loop for this processor, or null if `fn` is not defined on `argument`, the type of
-// its last argument.
+// These return the fastest loop for this processor, or null if none is defined on the type.
+// `argument` is the type of the last argument of `fn`.
 MapLoop FindMapLoop(ir::Fn fn, DType argument, DType result);
 RowLoop FindRowLoop(ir::Reduction reduction, DType dtype);
 ColumnLoop FindColumnLoop(ir::Reduction reduction, DType dtype);
 BlockLoop FindBlockLoop(DType dtype);
 
-// Portable loops for every function and type, straight from the table.
+// These return portable loops for every function and type, straight from the elementwise table.
 MapLoop ScalarMapLoop(ir::Fn fn, DType argument, DType result);
 RowLoop ScalarRowLoop(ir::Reduction reduction, DType dtype);
 ColumnLoop ScalarColumnLoop(ir::Reduction reduction, DType dtype);

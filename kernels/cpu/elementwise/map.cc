@@ -80,7 +80,7 @@ class MapKernel final : public ir::Kernel {
   }
 
   const TileProgram program_;
-  const RowLoop reduce_;  // Only for long rows.
+  const RowLoop reduce_;  // It is null unless rows are long.
   const int64_t size_;
   const int64_t length_;
   const double cost_;

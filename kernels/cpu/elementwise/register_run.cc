@@ -10,15 +10,15 @@
 #include "hwy/highway.h"
 #include "kernels/cpu/elementwise/vector_math-inl.h"
 
-// The common functions. Each more adds to the build time.
+// A register run applies only these common functions, since each one adds to the build time.
 // clang-format off
-#define TENSORWEIR_LINKED(UNARY, BINARY)                                                    \
+#define TENSORWEIR_STEP_FNS(UNARY, BINARY)                                                  \
   UNARY(kNeg) UNARY(kAbs) UNARY(kSqrt) UNARY(kExp) UNARY(kTanh) UNARY(kSigmoid) UNARY(kErf) \
   BINARY(kAdd) BINARY(kSub) BINARY(kMul) BINARY(kDiv) BINARY(kMax) BINARY(kMin)             \
   BINARY(kIfPositive)
 // clang-format on
 
-// One vector's exp is a long line of dependent steps. This has GCC interleave those of several.
+// One vector's exp is a long line of dependent instructions. This has GCC interleave several.
 #if HWY_COMPILER_GCC_ACTUAL
 #define TENSORWEIR_INTERLEAVE __attribute__((optimize("schedule-insns", "sched-pressure")))
 #else
@@ -49,49 +49,49 @@ HWY_INLINE void ApplyAlone(Registers& x) {
 }
 
 template <Fn kFn>
-HWY_INLINE void ApplyWith(Registers& x, const Link& link, char* const* values, int64_t at) {
-  if (link.other < 0) return ApplyAlone<kFn>(x);
-  const float* other = reinterpret_cast<const float*>(values[link.other]) + at;
+HWY_INLINE void ApplyWith(Registers& x, const RegisterStep& step, char* const* values, int64_t at) {
+  if (step.other < 0) return ApplyAlone<kFn>(x);
+  const float* other = reinterpret_cast<const float*>(values[step.other]) + at;
   const auto y = [&](int v) HWY_ATTR { return hn::LoadU(kTag, other + v * kLanes); };
-  if (link.other_is_first) {
+  if (step.other_is_first) {
     ForEachVector([&](int v) HWY_ATTR { x[v] = math::Apply<kFn>(kTag, y(v), x[v]); });
   } else {
     ForEachVector([&](int v) HWY_ATTR { x[v] = math::Apply<kFn>(kTag, x[v], y(v)); });
   }
 }
 
-HWY_FLATTEN TENSORWEIR_INTERLEAVE int64_t Run(std::span<const Link> links, char* const* values,
-                                              int64_t n) {
+HWY_FLATTEN TENSORWEIR_INTERLEAVE int64_t Run(std::span<const RegisterStep> steps,
+                                              char* const* values, int64_t n) {
   Registers x;
   ForEachVector([&](int v) HWY_ATTR { x[v] = hn::Zero(kTag); });
   int64_t at = 0;
   for (; at + kBlock <= n; at += kBlock) {
     const auto block_of = [&](int value) { return reinterpret_cast<float*>(values[value]) + at; };
-    for (const Link& link : links) {
-      if (link.prefetch >= 0) {
-        const float* upcoming = block_of(link.prefetch) + n;
-        for (int64_t i = link.prefetch_begin; i < link.prefetch_end; i += kCacheLine / 4)
+    for (const RegisterStep& step : steps) {
+      if (step.prefetch >= 0) {
+        const float* upcoming = block_of(step.prefetch) + n;
+        for (int64_t i = step.prefetch_begin; i < step.prefetch_end; i += kCacheLine / 4)
           __builtin_prefetch(upcoming + i, /*rw=*/0, /*locality=*/2);
       }
-      if (link.load >= 0) {
-        const float* from = block_of(link.load);
+      if (step.load >= 0) {
+        const float* from = block_of(step.load);
         ForEachVector([&](int v) HWY_ATTR { x[v] = hn::LoadU(kTag, from + v * kLanes); });
       }
-      switch (link.fn) {
+      switch (step.fn) {
 #define TENSORWEIR_UNARY(name) \
   case Fn::name:               \
     ApplyAlone<Fn::name>(x);   \
     break;
 #define TENSORWEIR_BINARY(name)               \
   case Fn::name:                              \
-    ApplyWith<Fn::name>(x, link, values, at); \
+    ApplyWith<Fn::name>(x, step, values, at); \
     break;
-        TENSORWEIR_LINKED(TENSORWEIR_UNARY, TENSORWEIR_BINARY)
+        TENSORWEIR_STEP_FNS(TENSORWEIR_UNARY, TENSORWEIR_BINARY)
         default:
           break;
       }
-      if (link.store >= 0) {
-        float* to = block_of(link.store);
+      if (step.store >= 0) {
+        float* to = block_of(step.store);
         ForEachVector([&](int v) HWY_ATTR { hn::StoreU(x[v], kTag, to + v * kLanes); });
       }
     }
@@ -101,7 +101,7 @@ HWY_FLATTEN TENSORWEIR_INTERLEAVE int64_t Run(std::span<const Link> links, char*
 
 }  // namespace
 
-ChainLoop LoopOverRegisterRuns() { return {&Run, kBlock}; }
+RegisterRunLoop LoopOverRegisterRuns() { return {&Run, kBlock}; }
 
 }  // namespace tensorweir::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -111,11 +111,11 @@ namespace tensorweir::cpu {
 
 HWY_EXPORT(LoopOverRegisterRuns);
 
-ChainLoop FindRegisterRunLoop() { return HWY_DYNAMIC_DISPATCH(LoopOverRegisterRuns)(); }
+RegisterRunLoop FindRegisterRunLoop() { return HWY_DYNAMIC_DISPATCH(LoopOverRegisterRuns)(); }
 
-bool CanLink(ir::Fn fn) {
+bool CanRunInRegisters(ir::Fn fn) {
 #define TENSORWEIR_IS(name) || fn == ir::Fn::name
-  return false TENSORWEIR_LINKED(TENSORWEIR_IS, TENSORWEIR_IS);
+  return false TENSORWEIR_STEP_FNS(TENSORWEIR_IS, TENSORWEIR_IS);
 }
 
 }  // namespace tensorweir::cpu

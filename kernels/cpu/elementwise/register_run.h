@@ -1,6 +1,5 @@
-// Consecutive float32 instructions of a Map, run on a few vectors at a time. Each hands its result
-// to the next in registers, where a loop for each would store it and load it again. The results
-// are those of the loops, bit for bit.
+// Register runs: consecutive float32 instructions of a Map, computed on a few vectors at a time.
+// Each step hands its result to the next in registers.
 #pragma once
 
 #include <cstdint>
@@ -10,29 +9,30 @@
 
 namespace tensorweir::cpu {
 
-// Numbers are those of values. -1 is none.
-struct Link {
+// A step is one instruction of a run. Its numbers index the Map's values, and -1 means none.
+struct RegisterStep {
   ir::Fn fn;
-  // Where the registers' argument comes from. Without one, it is the result of the last link.
+  // The registers are loaded from this value. Without one, they keep the previous step's result.
   int load = -1;
-  // The other argument, if there are two. Without one, it is the registers' too.
+  // This is a binary function's other argument. Without one, the registers are both arguments.
   int other = -1;
   bool other_is_first = false;
   int store = -1;
-  // It fetches some of the next tile of this value from memory: those positions of each block.
+  // The step prefetches the next tile of this value, at these positions of each block.
   int prefetch = -1;
   int prefetch_begin = 0;
   int prefetch_end = 0;
 };
 
-struct ChainLoop {
+// The results are bit for bit those of a loop for each step, which would store and reload them.
+struct RegisterRunLoop {
   // Covers as many of the `n` positions as fill whole blocks, and returns how many those are.
-  int64_t (*run)(std::span<const Link> links, char* const* values, int64_t n);
+  int64_t (*run)(std::span<const RegisterStep> steps, char* const* values, int64_t n);
   int64_t block;
 };
-ChainLoop FindRegisterRunLoop();
+RegisterRunLoop FindRegisterRunLoop();
 
-// Whether a link can apply it.
-bool CanLink(ir::Fn fn);
+// Returns whether a step of a register run can apply `fn`.
+bool CanRunInRegisters(ir::Fn fn);
 
 }  // namespace tensorweir::cpu

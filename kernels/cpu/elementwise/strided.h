@@ -1,3 +1,4 @@
+// Copies between strided layouts.
 #pragma once
 
 #include <cstdint>

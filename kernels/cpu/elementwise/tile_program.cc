@@ -23,7 +23,8 @@ int64_t PeriodOf(const Layout& layout) {
   return NumElements(std::span(layout.shape).subspan(axis));
 }
 
-// Whole rows if there are any, and else whole periods of an input, such as a bias.
+// Returns a tile of whole rows if there are any, and else of whole periods of an input, such as a
+// bias.
 int64_t ChooseTile(const ir::Call& call, int64_t row_length) {
   int64_t unit = std::max<int64_t>(row_length, 1);
   for (const View& input : call.inputs) {
@@ -34,7 +35,7 @@ int64_t ChooseTile(const ir::Call& call, int64_t row_length) {
   return std::max<int64_t>(TileProgram::kTile / unit, 1) * unit;
 }
 
-// For each instruction, the last one that reads it. Results are read after the end.
+// Returns, for each instruction, the last one that reads it. Results are read after the end.
 std::vector<int> LastUses(const ir::Map& map) {
   const int count = static_cast<int>(map.program.size());
   std::vector<int> last(count, -1);
@@ -59,7 +60,7 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
     if (step.fn == Fn::kInput) {
       self.AddInput(i, step.args[0], call.inputs[step.args[0]], !long_rows);
     } else if (step.fn == Fn::kReduceRow && long_rows) {
-      self.folded_ = step.args[0];
+      self.reduced_ = step.args[0];
     } else {
       RETURN_IF_ERROR(self.AddCompute(i, map));
     }
@@ -92,15 +93,15 @@ absl::Status TileProgram::AddCompute(int value, const ir::Map& map) {
   const DType argument = map.program[step.args[ir::Info(step.fn).arity - 1]].dtype;
   Compute& compute = computes_.emplace_back(value, step.args, step.per_row);
   if (step.fn == Fn::kBroadcastRow) {
-    compute.spread = FindBlockLoop(argument);
+    compute.broadcast = FindBlockLoop(argument);
     return absl::OkStatus();
   }
   if (step.fn == Fn::kReduceRow) {
-    compute.fold = FindRowLoop(step.reduction, argument);
+    compute.reduce = FindRowLoop(step.reduction, argument);
   } else {
     compute.map = FindMapLoop(step.fn, argument, step.dtype);
   }
-  if (compute.fold != nullptr || compute.map != nullptr) return absl::OkStatus();
+  if (compute.reduce != nullptr || compute.map != nullptr) return absl::OkStatus();
   return absl::UnimplementedError(
       absl::StrCat(ir::Info(step.fn).name, " is not defined on ", argument));
 }
@@ -157,12 +158,12 @@ void TileProgram::PlaceScratch(const ir::Map& map) {
 
 void TileProgram::FormRegisterRuns(const ir::Map& map) {
   const std::vector<int> last_use = LastUses(map);
-  const auto can_link = [&](const Compute& compute) {
+  const auto can_join = [&](const Compute& compute) {
     const ir::Map::Instruction& step = map.program[compute.value];
-    return CanLink(step.fn) && step.dtype == DType::kFloat32 && !step.per_row;
+    return CanRunInRegisters(step.fn) && step.dtype == DType::kFloat32 && !step.per_row;
   };
   for (auto first = computes_.begin(); first != computes_.end();) {
-    const auto end = std::find_if_not(first, computes_.end(), can_link);
+    const auto end = std::find_if_not(first, computes_.end(), can_join);
     int held = -1;
     for (auto member = first; end - first > 1 && member != end; held = member++->value) {
       const Fn fn = map.program[member->value].fn;
@@ -170,21 +171,22 @@ void TileProgram::FormRegisterRuns(const ir::Map& map) {
       const int b = member->args[ir::Info(fn).arity - 1];
       const bool swaps = b == held && a != held;
       const int own = swaps ? b : a;
-      if (own == held && last_use[held] == member->value) first->chain.back().store = -1;
-      first->chain.push_back({.fn = fn,
-                              .load = own == held ? -1 : own,
-                              .other = a == b  ? -1
-                                       : swaps ? a
-                                               : b,
-                              .other_is_first = swaps,
-                              .store = member->value});
-      member->is_linked = true;
+      if (own == held && last_use[held] == member->value) first->run_steps.back().store = -1;
+      first->run_steps.push_back({.fn = fn,
+                                  .load = own == held ? -1 : own,
+                                  .other = a == b  ? -1
+                                           : swaps ? a
+                                                   : b,
+                                  .other_is_first = swaps,
+                                  .store = member->value});
+      member->is_in_run = true;
     }
-    first = std::find_if(end, computes_.end(), can_link);
+    first = std::find_if(end, computes_.end(), can_join);
   }
 }
 
-// Otherwise only the first loop to touch a tile would wait for memory, which would idle meanwhile.
+// Spreads the prefetches of the next tile over the loops. Otherwise the first loop to touch a tile
+// would wait for memory, which would then idle during the others.
 void TileProgram::SpreadPrefetches(const ir::Call& call) {
   if (computes_.empty()) return;
   std::vector<int> floats;
@@ -205,22 +207,22 @@ void TileProgram::SpreadPrefetches(const ir::Call& call) {
   }
 }
 
-// Each value gets several links, since a burst of prefetches would stall.
+// Each value is spread over several steps, since a burst of prefetches would stall.
 bool TileProgram::PrefetchInRegisterRuns(std::span<const int> values) {
-  std::vector<Link*> links;
+  std::vector<RegisterStep*> steps;
   for (Compute& compute : computes_) {
-    for (Link& link : compute.chain) links.push_back(&link);
+    for (RegisterStep& step : compute.run_steps) steps.push_back(&step);
   }
-  if (values.empty() || links.size() < values.size()) return false;
+  if (values.empty() || steps.size() < values.size()) return false;
   constexpr int kLine = kCacheLine / sizeof(float);
   const int lines = static_cast<int>(register_run_loop_.block) / kLine;
-  const int each = static_cast<int>(links.size() / values.size());
+  const int each = static_cast<int>(steps.size() / values.size());
   for (size_t v = 0; v < values.size(); ++v) {
     for (int i = 0; i < each; ++i) {
-      Link& link = *links[v * links.size() / values.size() + i];
-      link.prefetch = values[v];
-      link.prefetch_begin = i * lines / each * kLine;
-      link.prefetch_end = (i + 1) * lines / each * kLine;
+      RegisterStep& step = *steps[v * steps.size() / values.size() + i];
+      step.prefetch = values[v];
+      step.prefetch_begin = i * lines / each * kLine;
+      step.prefetch_end = (i + 1) * lines / each * kLine;
     }
   }
   return true;
@@ -253,23 +255,23 @@ const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
     copy.Run(args_[arg], values[value], firsts[per_row], firsts[per_row] + counts[per_row],
              /*to_shift=*/firsts[per_row]);
   }
-  int64_t chained = 0;
-  for (const auto& [value, args, per_row, map, fold, spread, prefetches, chain, is_linked] :
-       program_.computes_) {
+  int64_t covered = 0;
+  for (const auto& [value, args, per_row, map, reduce, broadcast, prefetches, run_steps,
+                    is_in_run] : program_.computes_) {
     for (const Upcoming& piece : prefetches) {
       for (int64_t line = 0; line < kPrefetchBytes; line += kCacheLine)
         __builtin_prefetch(values[piece.value] + piece.offset + line, /*rw=*/0, /*locality=*/2);
     }
-    if (is_linked) {
-      if (!chain.empty()) chained = program_.register_run_loop_.run(chain, values, n);
-      const auto rest = [&](int of) { return reinterpret_cast<float*>(values[of]) + chained; };
-      if (chained < n) map(rest(args[0]), rest(args[1]), nullptr, rest(value), n - chained);
+    if (is_in_run) {
+      if (!run_steps.empty()) covered = program_.register_run_loop_.run(run_steps, values, n);
+      const auto rest = [&](int of) { return reinterpret_cast<float*>(values[of]) + covered; };
+      if (covered < n) map(rest(args[0]), rest(args[1]), nullptr, rest(value), n - covered);
     } else if (map != nullptr) {
       map(values[args[0]], values[args[1]], values[args[2]], values[value], counts[per_row]);
-    } else if (fold != nullptr) {
-      fold(values[args[0]], counts[1], length, values[value]);
+    } else if (reduce != nullptr) {
+      reduce(values[args[0]], counts[1], length, values[value]);
     } else {
-      spread(values[args[0]], values[value], {counts[1], length, 1, 0, length, 1});
+      broadcast(values[args[0]], values[value], {counts[1], length, 1, 0, length, 1});
     }
   }
   for (const auto& [value, arg] : program_.stores_) {
@@ -277,7 +279,7 @@ const void* TileProgram::Runner::Run(int64_t begin, int64_t n) {
     std::memmove(static_cast<char*>(args_[arg]) + firsts[place.per_row] * place.element_size,
                  values[value], counts[place.per_row] * place.element_size);
   }
-  return values[program_.folded_];
+  return values[program_.reduced_];
 }
 
 }  // namespace tensorweir::cpu

@@ -1,3 +1,4 @@
+// The interpreter of fused elementwise programs (ir::Map) on the CPU.
 #pragma once
 
 #include <cstdint>
@@ -12,9 +13,8 @@
 
 namespace tensorweir::cpu {
 
-// A Map's program, arranged to run over one tile of positions at a time. Each instruction, or
-// chain of them, is a vector loop over the tile, and what passes between them stays in the L1
-// cache.
+// A TileProgram runs a Map over one tile of positions at a time. Each instruction, or register run
+// of them, is a vector loop over the tile, and what passes between them stays in the L1 cache.
 class TileProgram {
  public:
   static constexpr int64_t kTile = 512;
@@ -22,12 +22,12 @@ class TileProgram {
   // The kReduceRow of long rows is left to the caller.
   static absl::StatusOr<TileProgram> Compile(const ir::Map& map, const ir::Call& call);
 
-  // The positions in a tile. It holds whole rows, unless they are long.
+  // Returns the number of positions in a tile. It holds whole rows, unless they are long.
   int64_t tile() const { return tile_; }
   // Each Runner needs this much scratch memory.
   int64_t scratch_bytes() const { return scratch_bytes_; }
 
-  // One thread's state while it runs tiles. A thread may have only one at a time.
+  // A Runner is one thread's state while it runs tiles. Each needs scratch memory of its own.
   class Runner {
    public:
     Runner(const TileProgram& program, void* const* args, char* scratch);
@@ -39,7 +39,7 @@ class TileProgram {
    private:
     const TileProgram& program_;
     void* const* args_;
-    absl::FixedArray<char*, 64> values_;  // Where each instruction's tile is.
+    absl::FixedArray<char*, 64> values_;  // These point at each instruction's tile.
   };
 
  private:
@@ -56,23 +56,24 @@ class TileProgram {
     int arg;
     StridedCopy copy;
   };
-  // A piece of the next tile of a value, by its distance from the start of the present one.
+  // This names a piece of the next tile of a value, by its distance from the present tile's start.
   struct Upcoming {
     int value;
     int64_t offset;
   };
-  // It has one of the three loops.
+  // Exactly one of its three loops is set.
   struct Compute {
     int value;
     std::array<int, 3> args;
     bool per_row;
     MapLoop map = nullptr;
-    RowLoop fold = nullptr;
-    BlockLoop spread = nullptr;
+    RowLoop reduce = nullptr;
+    BlockLoop broadcast = nullptr;
     std::vector<Upcoming> prefetches;
-    // The first of a chain has all of its links. The members' loops then take what is left over.
-    std::vector<Link> chain;
-    bool is_linked = false;
+    // The first member of a register run holds all of its steps. Each member's own loop then takes
+    // the positions that fill no whole block.
+    std::vector<RegisterStep> run_steps;
+    bool is_in_run = false;
   };
   struct Store {
     int value;
@@ -88,16 +89,16 @@ class TileProgram {
   bool PrefetchInRegisterRuns(std::span<const int> values);
 
   int64_t tile_ = 0;
-  int64_t row_length_ = 0;  // Zero unless rows are short.
+  int64_t row_length_ = 0;  // It is zero unless rows are short.
   int64_t scratch_bytes_ = 0;
-  int folded_ = 0;
-  ChainLoop register_run_loop_ = FindRegisterRunLoop();
+  int reduced_ = 0;
+  RegisterRunLoop register_run_loop_ = FindRegisterRunLoop();
   std::vector<Place> places_;
-  std::vector<int> direct_;      // Values in the caller's memory, which move with each tile.
-  std::vector<Gather> repeats_;  // Inputs that are the same in every tile, packed once.
-  std::vector<Gather> gathers_;  // Other strided inputs, packed for each tile.
+  std::vector<int> direct_;  // These values are in the caller's memory, and move with each tile.
+  std::vector<Gather> repeats_;  // These inputs are the same in every tile, and are packed once.
+  std::vector<Gather> gathers_;  // The other strided inputs are packed for each tile.
   std::vector<Compute> computes_;
-  std::vector<Store> stores_;  // Results that cannot be computed straight into their output.
+  std::vector<Store> stores_;  // These results cannot be computed straight into their output.
 };
 
 }  // namespace tensorweir::cpu

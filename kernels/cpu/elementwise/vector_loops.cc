@@ -55,7 +55,7 @@ void ReduceRows(const void* in, int64_t rows, int64_t length, void* out) {
   const auto neutral = hn::Set(d, kFn == Fn::kAdd ? 0 : kFn == Fn::kMax ? -kInf : kInf);
   const auto* row = static_cast<const T*>(in);
   for (int64_t r = 0; r < rows; ++r, row += length) {
-    auto even = neutral;  // Two chains hide each other's latency.
+    auto even = neutral;  // Two accumulators hide each other's latency.
     auto odd = neutral;
     int64_t i = 0;
     for (; i + 2 * lanes <= length; i += 2 * lanes) {

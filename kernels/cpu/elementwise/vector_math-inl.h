@@ -24,7 +24,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class D>
 inline constexpr bool kIsSingle = sizeof(hn::TFromD<D>) == 4;
 
-// The highest power's coefficient comes first.
+// Evaluates by Horner's rule. The highest power's coefficient comes first.
 template <class D, class V, typename... Rest>
 HWY_INLINE V Polynomial(D d, V x, float first, Rest... rest) {
   V sum = hn::Set(d, first);
@@ -59,7 +59,7 @@ HWY_INLINE V ExpParts(D d, V x, V& n, Rest... rest) {
   return hn::MulAdd(hn::Mul(r, r), fit, r);
 }
 
-// For |x| below 80.
+// Returns expm1(x), for |x| below 80.
 template <class D, class V>
 HWY_INLINE V BoundedExpm1(D d, V x) {
   V n;
@@ -161,7 +161,7 @@ HWY_INLINE V SineOrCosine(D d, V x) {
   return hn::IfThenElse(is_moderate, result, hn::Load(d, lanes));
 }
 
-// The function of the elementwise table. One of a single argument ignores `b`.
+// Applies a function of the elementwise table. A unary one ignores `b`.
 template <ir::Fn kFn, class D, class V>
 HWY_INLINE auto Apply(D d, V a, V b) {
   using ir::Fn;

@@ -14,11 +14,11 @@ using ConstView = Eigen::Ref<const Matrix>;
 
 constexpr Index kBlock = 64;
 
-void SubtractProduct(const ConstView& a, const ConstView& b, MatrixView out, ir::KernelTask& task) {
-  AddProduct(-1, a, b, out, task);
+void SubtractMatMul(const ConstView& a, const ConstView& b, MatrixView out, ir::KernelTask& task) {
+  AddMatMul(-1, a, b, out, task);
 }
 
-// Calls visit(columns) for blocks of the columns of `x`, each of which meets `depth` others.
+// Calls visit(columns) for blocks of the columns of `x`. Each element costs `depth` multiply-adds.
 void ForColumnBlocks(MatrixView x, Index depth, ir::KernelTask& task, const auto& visit) {
   for (Index j = 0; j < x.cols(); j += kBlock) {
     MatrixView columns = x.middleCols(j, std::min(kBlock, x.cols() - j));
@@ -58,8 +58,8 @@ void SolveTriangular(const ConstView& a, Triangle triangle, MatrixView x, ir::Ke
     });
     const Index rest = n - done - size;
     const Index top = is_upper ? 0 : k + size;
-    SubtractProduct(a.block(top, k, rest, size), x.middleRows(k, size), x.middleRows(top, rest),
-                    task);
+    SubtractMatMul(a.block(top, k, rest, size), x.middleRows(k, size), x.middleRows(top, rest),
+                   task);
   }
 }
 
@@ -77,8 +77,8 @@ bool FactorCholesky(Matrix& a, ir::KernelTask& task) {
     for (Index j = 0; j < rest; j += kBlock) {
       const Index top = k + size + j;
       const Index width = std::min(kBlock, rest - j);
-      SubtractProduct(a.block(top, k, n - top, size), panel.middleCols(j, width),
-                      a.block(top, top, n - top, width), task);
+      SubtractMatMul(a.block(top, k, n - top, size), panel.middleCols(j, width),
+                     a.block(top, top, n - top, width), task);
     }
   }
   return true;
@@ -97,8 +97,8 @@ std::vector<Index> FactorLu(Matrix& a, ir::KernelTask& task) {
     }
     SolveTriangular(a.block(k, k, size, size), Triangle::kUnitLower, a.block(k, end, size, n - end),
                     task);
-    SubtractProduct(a.block(end, k, n - end, size), a.block(k, end, size, n - end),
-                    a.bottomRightCorner(n - end, n - end), task);
+    SubtractMatMul(a.block(end, k, n - end, size), a.block(k, end, size, n - end),
+                   a.bottomRightCorner(n - end, n - end), task);
   }
   return swaps;
 }

@@ -1,6 +1,6 @@
-// Splits a product into tasks, each a band of rows times a panel of columns, and each task into
-// blocks of depth that fit the cache. The first operand is read where it lies, and so is the second
-// if it is packed or hardly reused.
+// Splits a GEMM into tasks, each a band of rows times a panel of columns, and each task into blocks
+// of depth that fit the cache. The first operand is read where it lies, and so is the second if it
+// is prepacked or hardly reused.
 #include "kernels/cpu/matmul/gemm.h"
 
 #include <algorithm>
@@ -142,48 +142,48 @@ class Gemm final : public ir::Kernel {
         for (int64_t p = first_panel; p < end_panel; ++p) {
           const int64_t left = p * kPanel;
           const int64_t start = (batch * m_ + top) * n_ + left;
-          PanelProduct product{
-              .rows = rows,
-              .depth = depth,
-              .columns = std::min(kPanel, n_ - left),
-              .a = a,
-              .row_offsets = row_offsets,
-              .depth_offsets = a_offsets,
-              .b_stride = packed_ ? ir::MatMul::PanelWidth(n_) : b_depth_.inner_stride(),
-              .out = out + start,
-              .out_stride = n_,
-              .partial = k > 0 || starts_from_addend ? out + start : nullptr,
-              .bias = is_last ? bias.From(left) : BiasRows(),
-              .addend =
-                  is_last && addend != nullptr && !starts_from_addend ? addend + start : nullptr,
-              .clamp = is_last && clamps ? &epilogue_ : nullptr};
+          PanelGemm gemm{.rows = rows,
+                         .depth = depth,
+                         .columns = std::min(kPanel, n_ - left),
+                         .a = a,
+                         .row_offsets = row_offsets,
+                         .depth_offsets = a_offsets,
+                         .b_stride = packed_ ? ir::MatMul::PanelWidth(n_) : b_depth_.inner_stride(),
+                         .out = out + start,
+                         .out_stride = n_,
+                         .partial = k > 0 || starts_from_addend ? out + start : nullptr,
+                         .bias = is_last ? bias.From(left) : BiasRows(),
+                         .addend = is_last && addend != nullptr && !starts_from_addend
+                                       ? addend + start
+                                       : nullptr,
+                         .clamp = is_last && clamps ? &epilogue_ : nullptr};
           if (packed_) {
             const auto at = [&](int64_t panel_number, int64_t row) {
-              return b + (panel_number * k_ + row) * product.b_stride;
+              return b + (panel_number * k_ + row) * gemm.b_stride;
             };
-            product.b = at(p, k);
-            product.upcoming = p + 1 < end_panel ? at(p + 1, k)
-                               : !is_last        ? at(first_panel, k + depth)
-                                                 : nullptr;
-          } else if (CanReadInPlace(product)) {
-            product.b = b + b_offsets[0] + left;
+            gemm.b = at(p, k);
+            gemm.upcoming = p + 1 < end_panel ? at(p + 1, k)
+                            : !is_last        ? at(first_panel, k + depth)
+                                              : nullptr;
+          } else if (CanReadInPlace(gemm)) {
+            gemm.b = b + b_offsets[0] + left;
           } else {
-            loops_.pack({depth, product.columns, b + left * column_stride_, b_offsets,
-                         column_stride_, panel});
-            product.b = panel;
-            product.b_stride = ir::MatMul::PanelWidth(product.columns);
+            loops_.pack(
+                {depth, gemm.columns, b + left * column_stride_, b_offsets, column_stride_, panel});
+            gemm.b = panel;
+            gemm.b_stride = ir::MatMul::PanelWidth(gemm.columns);
           }
-          loops_.multiply(product);
+          loops_.multiply(gemm);
           piece.Poll(static_cast<double>(rows * depth * kPanel) / 16);
         }
       }
     }
   }
 
-  bool CanReadInPlace(const PanelProduct& product) const {
+  bool CanReadInPlace(const PanelGemm& gemm) const {
     return column_stride_ == 1 && b_depth_.is_even() &&
-           product.columns == ir::MatMul::PanelWidth(product.columns) &&
-           (product.rows <= kMaxRowsUnpacked || product.b_stride <= kPanel);
+           gemm.columns == ir::MatMul::PanelWidth(gemm.columns) &&
+           (gemm.rows <= kMaxRowsUnpacked || gemm.b_stride <= kPanel);
   }
 
   const PanelLoops loops_ = FindPanelLoops();

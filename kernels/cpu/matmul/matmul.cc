@@ -1,5 +1,5 @@
 // float32 has a kernel of its own, and float64 goes to Eigen. A plain loop takes integers, and
-// products so small that Eigen's set-up would cost more than they do.
+// matmuls so small that Eigen's set-up would cost more than they do.
 #include <algorithm>
 #include <type_traits>
 
@@ -41,10 +41,10 @@ struct Matrices {
   bool by_rows;
 };
 
-// Computes rows [first, last) of one product.
+// Computes rows [first, last) of one matmul.
 template <typename T>
-void PlainProduct(const Matrices& a, const T* x, const Matrices& b, const T* y, T* out,
-                  int64_t first, int64_t last, ir::KernelTask& task) {
+void PlainMatMul(const Matrices& a, const T* x, const Matrices& b, const T* y, T* out,
+                 int64_t first, int64_t last, ir::KernelTask& task) {
   const int64_t step = b.column_stride();
   for (int64_t i = first; i < last; ++i) {
     T* row = out + i * b.columns;
@@ -58,8 +58,8 @@ void PlainProduct(const Matrices& a, const T* x, const Matrices& b, const T* y, 
   }
 }
 
-void EigenProduct(const Matrices& a, const double* x, const Matrices& b, const double* y,
-                  double* out, int64_t first, int64_t last, ir::KernelTask& task) {
+void EigenMatMul(const Matrices& a, const double* x, const Matrices& b, const double* y,
+                 double* out, int64_t first, int64_t last, ir::KernelTask& task) {
   using ByRows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   const auto with = [](const Matrices& m, const double* data, const auto& use) {
     if (m.by_rows) return use(Eigen::Map<const ByRows>(data, m.rows, m.columns));
@@ -69,26 +69,26 @@ void EigenProduct(const Matrices& a, const double* x, const Matrices& b, const d
   with(a, x, [&](const auto& left) {
     with(b, y, [&](const auto& right) {
       result.setZero();
-      AddProduct(1, left.middleRows(first, last - first), right, result, task);
+      AddMatMul(1, left.middleRows(first, last - first), right, result, task);
     });
   });
 }
 
-// Splits the rows of all the products over the threads.
-template <typename T, typename Product>
-KernelOr MakeByRows(Product product, const ir::Call& call) {
+// Splits the rows of all the batch's matmuls over the threads.
+template <typename T, typename Multiply>
+KernelOr MakeByRows(Multiply multiply, const ir::Call& call) {
   return KernelFrom(
-      [product, a = Matrices(call.inputs[0].layout), b = Matrices(call.inputs[1].layout),
+      [multiply, a = Matrices(call.inputs[0].layout), b = Matrices(call.inputs[1].layout),
        cost = ir::EstimateCost(call)](void* const* args, const ir::KernelContext& context) {
         return context.RunTasks(a.batch.size() * a.rows, cost, 0, [&](ir::KernelTask& task) {
           const int64_t first = task.first;
           const int64_t last = task.last;
           for (int64_t index = first / a.rows; index * a.rows < last; ++index) {
             const int64_t top = index * a.rows;
-            product(a, static_cast<const T*>(args[0]) + a.Start(index), b,
-                    static_cast<const T*>(args[1]) + b.Start(index),
-                    static_cast<T*>(args[2]) + top * b.columns, std::max(first, top) - top,
-                    std::min(last - top, a.rows), task);
+            multiply(a, static_cast<const T*>(args[0]) + a.Start(index), b,
+                     static_cast<const T*>(args[1]) + b.Start(index),
+                     static_cast<T*>(args[2]) + top * b.columns, std::max(first, top) - top,
+                     std::min(last - top, a.rows), task);
           }
         });
       });
@@ -97,16 +97,16 @@ KernelOr MakeByRows(Product product, const ir::Call& call) {
 }  // namespace
 
 KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, int threads) {
-  const auto& [dtype, product] = call.outputs[0];
+  const auto& [dtype, result] = call.outputs[0];
   if (dtype == DType::kFloat32) return MakeGemm(matmul, call, threads);
   if (dtype == DType::kFloat64 &&
-      product.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back())
-    return MakeByRows<double>(&EigenProduct, call);
+      result.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back())
+    return MakeByRows<double>(&EigenMatMul, call);
   return VisitPlain(dtype, [&]<typename T>(T) -> KernelOr {
     if constexpr (HalfType<T> || std::is_same_v<T, bool>) {
       return absl::UnimplementedError(absl::StrCat("cannot multiply ", call.outputs[0].dtype));
     } else {
-      return MakeByRows<T>(&PlainProduct<T>, call);
+      return MakeByRows<T>(&PlainMatMul<T>, call);
     }
   });
 }

@@ -34,7 +34,7 @@ constexpr int64_t kRowsAhead = 32;
 constexpr int64_t kDepthAhead = 12;
 
 template <int kRows, int kVectors>
-void MultiplyTile(const PanelProduct& p, int64_t top, int64_t left, const float* prefetch) {
+void MultiplyTile(const PanelGemm& p, int64_t top, int64_t left, const float* prefetch) {
   Vector sums[kRows][kVectors];
   const float* rows[kRows];
   HWY_UNROLL(8)
@@ -107,9 +107,9 @@ void MultiplyTile(const PanelProduct& p, int64_t top, int64_t left, const float*
   });
 }
 
-using TileLoop = void (*)(const PanelProduct&, int64_t, int64_t, const float*);
+using TileLoop = void (*)(const PanelGemm&, int64_t, int64_t, const float*);
 
-// By (vectors - 1) * kMaxRows + rows - 1.
+// The loops are indexed by (vectors - 1) * kMaxRows + rows - 1.
 template <int... kIndex>
 constexpr std::array<TileLoop, sizeof...(kIndex)> TileLoops(std::integer_sequence<int, kIndex...>) {
   return {&MultiplyTile<std::min(kIndex % kMaxRows + 1, MaxRows(kIndex / kMaxRows + 1)),
@@ -117,7 +117,7 @@ constexpr std::array<TileLoop, sizeof...(kIndex)> TileLoops(std::integer_sequenc
 }
 constexpr auto kTileLoops = TileLoops(std::make_integer_sequence<int, kMaxVectors * kMaxRows>());
 
-void Multiply(const PanelProduct& p) {
+void Multiply(const PanelGemm& p) {
   // A tile fetches one cache line of the upcoming panel at each step.
   const int64_t fetching_tiles = p.upcoming == nullptr ? 0 : ir::MatMul::kPanel / 16;
   for (int64_t left = 0; left < p.columns; left += kMaxVectors * kLanes) {
@@ -160,7 +160,7 @@ void Transpose(const float* from, int64_t stride, int64_t columns, float* to, in
   }
 }
 
-// Whether the elements of a column are consecutive in these `count` rows.
+// Returns whether the elements of a column are consecutive in these `count` rows.
 bool AreConsecutive(const int64_t* offsets, int count) {
   for (int k = 1; k < count; ++k) {
     if (offsets[k] != offsets[0] + k) return false;

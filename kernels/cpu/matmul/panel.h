@@ -1,4 +1,4 @@
-// The inner loops of float32 products. They work on a panel: at most ir::MatMul::kPanel columns of
+// The microkernels of the float32 GEMM. They work on a panel: at most ir::MatMul::kPanel columns of
 // the second operand. Offsets come from tables, so that operands may have any strides.
 #pragma once
 
@@ -9,8 +9,8 @@
 
 namespace tensorweir::cpu {
 
-// out[r][c] = clamp(bias(partial[r][c] + the sum over k of a[r][k] * b[k][c]) + addend[r][c])
-struct PanelProduct {
+// Sets out[r][c] = clamp(bias(partial[r][c] + sum over k of a[r][k] * b[k][c]) + addend[r][c]).
+struct PanelGemm {
   int64_t rows;
   int64_t depth;
   int64_t columns;
@@ -22,12 +22,12 @@ struct PanelProduct {
   const float* b;
   int64_t b_stride;
   float* out;
-  int64_t out_stride;    // Of `partial` and `addend` too.
-  const float* partial;  // May be null, or `out`.
+  int64_t out_stride;    // It is the stride of `partial` and `addend` too.
+  const float* partial;  // It may be null, or `out`.
   BiasRows bias;
-  const float* addend;        // May be null, or `out`.
-  const ir::Epilogue* clamp;  // Has the range. May be null.
-  // The dense panel that comes next, to be fetched from memory meanwhile. May be null.
+  const float* addend;        // It may be null, or `out`.
+  const ir::Epilogue* clamp;  // Only its range is used. It may be null.
+  // This dense panel comes next, and is prefetched meanwhile. It may be null.
   const float* upcoming;
 };
 
@@ -42,7 +42,7 @@ struct PanelPacking {
 };
 
 struct PanelLoops {
-  void (*multiply)(const PanelProduct&);
+  void (*multiply)(const PanelGemm&);
   void (*pack)(const PanelPacking&);
 };
 PanelLoops FindPanelLoops();

@@ -1,4 +1,4 @@
-// Loops that sum up how widely the magnitudes of some floats range.
+// Loops that summarize how widely the magnitudes of some floats range.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,9 @@ struct Levels {
     count += other.count;
   }
 
-  uint32_t present = 0;  // A bit for each level.
+  uint32_t present = 0;  // It has a bit for each level that occurs.
   int64_t sum = 0;
-  int64_t count = 0;  // Of the elements above level 0.
+  int64_t count = 0;  // This counts the elements above level 0.
 };
 
 // A hole is a tap that is over a thousand times smaller than the largest of its 3 x 3 kernel.
@@ -29,12 +29,12 @@ struct Holes {
     kernels += other.kernels;
   }
 
-  bool has_bad_kernel = false;  // One with many holes, or with a tap of the top level.
+  bool has_bad_kernel = false;  // A kernel is bad if it has many holes, or a tap of the top level.
   int64_t count = 0;
-  int64_t kernels = 0;  // Those that are not all zeros.
+  int64_t kernels = 0;  // This counts those that are not all zeros.
 };
 
-// They count in 32 bits, so a run may have up to 2^24 elements.
+// The loops count in 32 bits, so a run may have up to 2^24 elements.
 struct RangeLoops {
   Levels (*levels)(const float* run, int64_t length);
   // The run has the first tap of each kernel, and the other taps follow at these strides.

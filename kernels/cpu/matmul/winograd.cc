@@ -20,10 +20,10 @@ namespace {
 constexpr int64_t kPanel = ir::MatMul::kPanel;
 constexpr int64_t kTaps = 9;
 constexpr int64_t kMaxBlock = 64;
-// With fewer, the transforms cost more than they save.
+// With fewer channels or tiles, the transforms cost more than they save.
 constexpr int64_t kMinChannels = 16;
 constexpr int64_t kMinTiles = 32;
-// How many tiles are transformed at a time.
+// This many tiles are transformed at a time.
 constexpr int64_t kTilesForResult = 36;
 constexpr int64_t kTilesForFilter = 96;
 constexpr int64_t kMaxTiles = std::max(kTilesForResult, kTilesForFilter);
@@ -80,8 +80,8 @@ class Convolution {
     int64_t y = first / across % down * 2;
     int64_t x = first % across * 2;
     std::array<WinogradTile, kMaxTiles> storage;
-    for (int64_t turns = CeilDiv(left, at_a_time); turns > 0; --turns) {
-      const std::span some(storage.data(), CeilDiv(left, turns));
+    for (int64_t rounds = CeilDiv(left, at_a_time); rounds > 0; --rounds) {
+      const std::span some(storage.data(), CeilDiv(left, rounds));
       for (WinogradTile& tile : some) {
         tile = {n * strides[0] + y * strides[1] + x * strides[2],
                 ((n * shape[1] + y) * shape[2] + x) * outputs, y + 1 < shape[1], x + 1 < shape[2]};
@@ -104,7 +104,7 @@ class Convolution {
   const Layout patches_;
 };
 
-// The operands of the 16 products, in a task's scratch memory.
+// Holds the operands of one filter block's 16 GEMMs, in a task's scratch memory.
 struct FilterBlock {
   // Without `scratch`, it only measures.
   FilterBlock(int64_t block, int64_t columns, int64_t tiles, char* scratch = nullptr) {
@@ -154,7 +154,7 @@ class WinogradKernel : public ir::Kernel {
         inputs_(call.inputs),
         cost_(ir::EstimateCost(call) / 2) {}
 
-  // Whether the transforms would round the second operand about as well as a plain sum does.
+  // Returns whether the transforms would round the second operand about as well as a plain sum.
   virtual absl::StatusOr<bool> SuitsSecond(const float* operand,
                                            const ir::KernelContext& context) const = 0;
   virtual absl::Status Multiply(void* const* args, const ir::KernelContext& context) const = 0;
@@ -169,7 +169,7 @@ class WinogradKernel : public ir::Kernel {
   const double cost_;
   const PanelLoops panel_ = FindPanelLoops();
   const WinogradLoops loops_ = FindWinogradLoops();
-  // Of the image's planes.
+  // These are the offsets of a tile and of a channel in the image's planes.
   const std::vector<int64_t> tile_offsets_ = Multiples(conv_.block);
   const std::vector<int64_t> channel_offsets_ = Multiples(1);
 };
@@ -280,7 +280,7 @@ class ResultKernel final : public WinogradKernel {
 
   const ir::Epilogue epilogue_;
   const bool packed_;
-  // Of the input channels of a filter that is not packed.
+  // These are the offsets of the input channels in a filter that is not prepacked.
   const std::vector<int64_t> filter_offsets_ = Multiples(inputs_[1].layout.strides[2]);
   int64_t bands_;
 };

@@ -1,3 +1,4 @@
+// Winograd's F(2 x 2, 3 x 3) convolution, as a faster kernel for some matmuls.
 #pragma once
 
 #include "kernels/cpu/support/kernel.h"

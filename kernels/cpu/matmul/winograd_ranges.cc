@@ -9,8 +9,8 @@
 namespace tensorweir::cpu {
 namespace {
 
-// For each run, the sum of survey(start, length) over its pieces. Those are short enough to share
-// out.
+// Returns, for each run, the sum of survey(start, length) over its pieces. Those are short enough
+// to share out among threads.
 template <typename Summary>
 absl::StatusOr<std::vector<Summary>> Survey(const Runs& runs, int64_t reads_per_element,
                                             const ir::KernelContext& context, const auto& survey) {
@@ -30,8 +30,9 @@ absl::StatusOr<std::vector<Summary>> Survey(const Runs& runs, int64_t reads_per_
   return sums;
 }
 
-// Whether a level is empty within three of the highest, and has more under it. That is so wherever
-// the largest elements are alike and 256 times the next. Further down, chance leaves levels empty.
+// Returns whether a level is empty within three of the highest, and has more under it. That is so
+// wherever the largest elements are alike and 256 times the next. Further down, chance leaves
+// levels empty.
 bool HasOutliers(uint32_t present) {
   present &= ~1U;
   if (present == 0) return false;
@@ -40,7 +41,7 @@ bool HasOutliers(uint32_t present) {
   return unbroken < 3 && (from_top << unbroken) != 0;
 }
 
-// Whether the mean level is four or more under the highest.
+// Returns whether the mean level is four or more under the highest.
 bool IsMostlyTiny(const Levels& levels) {
   const int highest = std::bit_width(levels.present) - 1;
   return levels.count > 0 && levels.sum <= (highest - 4) * levels.count;

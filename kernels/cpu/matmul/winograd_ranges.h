@@ -11,7 +11,7 @@
 
 namespace tensorweir::cpu {
 
-// Dense runs of floats: run i starts at `data + i * stride`.
+// The runs are dense arrays of floats, and run i starts at `data + i * stride`.
 struct Runs {
   const float* data;
   int64_t count;

@@ -1,3 +1,4 @@
+// The Philox counter-based generator of random bits, which TensorFlow uses too.
 #pragma once
 
 #include <array>
@@ -11,7 +12,7 @@ inline constexpr int kPhiloxRounds = 10;
 inline constexpr std::array<uint32_t, 2> kPhiloxFactors = {0xD2511F53, 0xCD9E8D57};
 inline constexpr std::array<uint32_t, 2> kPhiloxKeySteps = {0x9E3779B9, 0xBB67AE85};
 
-// Philox 4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): 128 random bits for each counter value.
+// Returns the 128 bits of Philox 4x32-10 (Salmon, Moraes, Dror and Shaw, 2011) for one counter.
 inline std::array<uint32_t, 4> Philox(uint64_t key, absl::uint128 counter) {
   const auto low = [](uint64_t x) { return static_cast<uint32_t>(x); };
   const auto high = [](uint64_t x) { return static_cast<uint32_t>(x >> 32); };
@@ -30,9 +31,10 @@ inline std::array<uint32_t, 4> Philox(uint64_t key, absl::uint128 counter) {
   return x;
 }
 
-// The same for consecutive counters, on vectors. It may fill more of `words` than it is asked to.
 inline constexpr int64_t kPhiloxBatchBlocks = 128;
 using PhiloxBatch = std::array<uint32_t, 4 * kPhiloxBatchBlocks>;
+// Computes Philox for consecutive counters, with SIMD. It may fill more of `words` than it is asked
+// to.
 void FillPhilox(uint64_t key, absl::uint128 counter, int64_t blocks, PhiloxBatch& words);
 
 }  // namespace tensorweir::cpu

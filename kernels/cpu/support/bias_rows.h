@@ -1,4 +1,4 @@
-// The bias of an ir::Epilogue, as the kernels of products read it.
+// The bias of an ir::Epilogue, as the matmul and depthwise kernels read it.
 #pragma once
 
 #include <cstdint>
@@ -7,10 +7,10 @@
 
 namespace tensorweir::cpu {
 
-// Rows with a number for each column of a result. The first is added to it, the next multiplies
-// it, and so on in turn.
+// Each row has a number for each column of a result. The first row is added to the result, the next
+// multiplies it, and so on alternately.
 struct BiasRows {
-  // `inputs` and `args` are the product's.
+  // `inputs` and `args` are those of the call that has the epilogue.
   static BiasRows Of(const ir::Epilogue& epilogue, const std::vector<View>& inputs,
                      void* const* args) {
     if (!epilogue.bias) return {};

@@ -9,7 +9,7 @@
 namespace tensorweir::cpu {
 
 // Adds scale * a * b to `out`. A block takes about 10 ms, and reuses what it packs well enough.
-void AddProduct(double scale, const auto& a, const auto& b, auto&& out, ir::KernelTask& task) {
+void AddMatMul(double scale, const auto& a, const auto& b, auto&& out, ir::KernelTask& task) {
   constexpr Eigen::Index kRows = 256;
   constexpr Eigen::Index kSide = 512;
   for (Eigen::Index i = 0; i < out.rows(); i += kRows) {

@@ -113,10 +113,11 @@ class DnnlKernel final : public ir::Kernel {
   struct Argument {
     DnnlArgument given;
     dnnl::memory::desc wanted;
-    dnnl::reorder reorder;  // Between the two, if they differ.
+    dnnl::reorder reorder;  // It converts between the two layouts, if they differ.
     size_t scratch_offset = 0;
   };
-  // The objects that one execution needs. Making them costs more than a small product does.
+  // These are the objects that one execution needs. Making them costs more than a small convolution
+  // does.
   struct Binding {
     Threads threads;
     dnnl::stream stream;

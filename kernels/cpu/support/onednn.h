@@ -10,8 +10,8 @@
 namespace tensorweir::cpu {
 
 struct DnnlArgument {
-  int role;  // DNNL_ARG_SRC and so on.
-  int arg;   // Its position among the kernel's arguments.
+  int role;  // It is DNNL_ARG_SRC or the like.
+  int arg;   // This is its position among the kernel's arguments.
   int64_t byte_offset;
   dnnl::memory::desc desc;  // If the primitive chooses another layout, the data is reordered.
   bool is_output = false;

@@ -1,5 +1,5 @@
-// To be included before Highway by each file that is compiled once for each instruction set. The
-// best set that the processor has is picked at run time.
+// Selects Highway's targets. Each file that is compiled once for each instruction set includes this
+// before Highway. The best set that the processor has is picked at run time.
 #pragma once
 
 // Each target adds to the build time, and these gain nothing over their neighbours here.
