@@ -1,4 +1,5 @@
-// A session's variables and lookup tables to and from files. models.proto explains the settings.
+// Saves a session's variables and lookup tables to checkpoints, and restores them. models.proto
+// explains the options.
 #pragma once
 
 #include "core/formats/checkpoints/checkpoint.h"
@@ -6,17 +7,19 @@
 
 namespace tensorweir {
 
-// Handles, of which several may name one variable.
+// A handle is a node that names a variable or a table. Several may name the same one.
 using Handles = std::vector<const Node*>;
 
-// Takes the name of a variable, as FindHandle does, or else of a table or its node.
+// Finds a handle by the name of a variable, as FindHandle does, or else of a table or its node.
 absl::StatusOr<const Node*> FindVariableOrTable(const Graph& graph, std::string_view name);
 
-// Those of the variables among `nodes`, and of those that have values in the functions they call.
+// Returns the handles of the variables among `nodes`, and of the initialized variables in the
+// functions that they call.
 Handles VariablesOf(Session& session, const std::vector<const Node*>& nodes);
 
-// The values at one moment, by StoredName. Runs leave them as they are, and write elsewhere.
-// `meanwhile` is called while no run can change them, and may add to them.
+// Returns the variables' values at one moment, by StoredName. Later runs leave those tensors as
+// they are, and write elsewhere. `meanwhile` is called while no run can change the variables, and
+// may add to the result.
 absl::StatusOr<NamedTensors> Snapshot(
     Session& session, const Handles& handles, const StopToken& stop,
     absl::FunctionRef<absl::Status(NamedTensors&)> meanwhile = [](NamedTensors&) {
@@ -28,11 +31,13 @@ enum class CheckpointFormat : uint8_t { kBundle, kSafetensors, kTensorStream };
 struct SaveOptions {
   std::string path;
   CheckpointFormat format = CheckpointFormat::kBundle;
-  Handles handles = {};  // Of variables and tables. None means all, and the random streams.
+  // These name variables and tables. An empty list means all of them, and the random streams too.
+  Handles handles = {};
   std::optional<int64_t> step = {};
   const Node* global_step = nullptr;
   int64_t keep = 0;
-  // That of the session's model. Only a bundle holds the tables that it fills once and for all.
+  // This is the init op of the session's model. Only a bundle holds the immutable tables that it
+  // fills.
   std::string init_op = {};
 };
 struct Saved {
@@ -45,7 +50,7 @@ absl::StatusOr<Saved> Save(Session& session, const Files& files, const SaveOptio
 
 struct RestoreOptions {
   std::string path;
-  Handles handles = {};  // As in SaveOptions.
+  Handles handles = {};  // These mean the same as in SaveOptions.
   bool allow_missing = false;
   absl::flat_hash_map<const Node*, std::string> keys = {};
 };

@@ -18,7 +18,8 @@ struct Use {
     sets |= other.sets;
   }
 };
-// By the node that names the resource, or by the argument that brings it into a function.
+// Uses are keyed by the node that names the resource, or by the argument that brings it into a
+// function.
 using Uses = absl::flat_hash_map<const Node*, Use>;
 
 bool IsTable(const Node& node) { return node.op_name == "HashTableV2"; }
@@ -110,7 +111,7 @@ class UseFinder {
   absl::node_hash_map<const Function*, Uses> by_function_;
 };
 
-// The tables that a session has made so far.
+// These are the tables that a session has made so far.
 struct Tables {
   VariableStore::Listing<Object> shared;
   absl::flat_hash_map<const Node*, std::shared_ptr<Object>> by_node;

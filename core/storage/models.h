@@ -1,4 +1,4 @@
-// Whole models into and out of sessions. models.proto explains the settings.
+// Starts, checks, copies and exports whole models in sessions. models.proto explains the options.
 #pragma once
 
 #include "core/formats/models/graph_file.h"
@@ -17,7 +17,7 @@ absl::Status CheckSignatures(Session& session, const Signatures& signatures);
 
 struct ExportOptions {
   std::string path;
-  std::optional<GraphEncoding> encoding;  // None for a SavedModel.
+  std::optional<GraphEncoding> encoding;  // Without an encoding, the export is a SavedModel.
   std::vector<std::string_view> outputs;
   std::vector<std::string_view> inputs;
   bool freeze = false;
@@ -25,7 +25,7 @@ struct ExportOptions {
   std::vector<std::string> tags;
 };
 
-// The signatures that a SavedModel would get. Adds the nodes that they need to `roots`.
+// Returns the signatures that a SavedModel would get. Adds the nodes that they need to `roots`.
 absl::StatusOr<Signatures> ChooseSignatures(const Graph& graph, const Model& loaded,
                                             const ExportOptions& options,
                                             std::vector<const Node*>& roots);
@@ -35,12 +35,13 @@ absl::StatusOr<Signatures> ChooseSignatures(const Graph& graph, const Model& loa
 absl::Status CopyModel(Session& from, const Signatures& signatures,
                        std::span<const Node* const> roots, Session& to, const StopToken& stop);
 
-// `loaded` is the model that the session came from, or an empty one.
+// Writes a SavedModel or a GraphDef. `loaded` is the model that the session came from, or an empty
+// one.
 absl::Status Export(Session& session, const Model& loaded, const Files& files,
                     const ExportOptions& options, const StopToken& stop);
 
-// For a session that is only ever run through these signatures: if none of them writes, freezes its
-// variables, so that its runs take no locks.
+// Freezes the session's variables if none of the signatures writes, so that its runs take no locks.
+// The session must only ever be run through these signatures.
 void FreezeIfReadOnly(Session& session, const Signatures& signatures);
 
 }  // namespace tensorweir

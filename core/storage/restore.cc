@@ -14,7 +14,7 @@
 namespace tensorweir {
 namespace {
 
-// The most that is kept beside the values that it will replace.
+// At most this much is staged beside the values that it will replace.
 constexpr int64_t kMaxStagedBytes = 32 << 20;
 constexpr int64_t kMaxReaders = 8;
 constexpr int64_t kBytesPerReader = 16 << 20;
@@ -22,17 +22,17 @@ constexpr int64_t kBytesPerReader = 16 << 20;
 struct Change {
   std::shared_ptr<Variable> variable;
   std::string key;
-  TensorType type;  // In the checkpoint.
+  TensorType type;  // This is the type in the checkpoint.
   bool is_widened = false;
-  bool is_read_twice = false;  // If the checkpoint can do that.
+  bool is_read_twice = false;  // This is only a request, which not every format can meet.
   Tensor value;
-  std::optional<Checkpoint::Bytes> bytes;  // If the value has yet to be read.
+  std::optional<Checkpoint::Bytes> bytes;  // This is set if the value has yet to be read.
 
   int64_t byte_size() const { return NumElements(type.shape) * SizeOf(type.dtype); }
 };
 
-// Stops at a failure, and gives that of the earliest change. The threads are its own, because they
-// wait for the disk, which the evaluators' must not.
+// Applies `action` to the changes in parallel. Stops at a failure, and returns that of the earliest
+// change. The threads are its own, because they wait for the disk, which the evaluators' must not.
 absl::Status ForEach(std::span<Change> changes, absl::FunctionRef<absl::Status(Change&)> action) {
   int64_t bytes = 0;
   for (const Change& change : changes) bytes += change.byte_size();
@@ -87,7 +87,7 @@ class Restorer {
   }
 
  private:
-  // Empty if the checkpoint lacks it.
+  // Returns the variable's key, or "" if the checkpoint lacks it.
   std::string KeyOf(const Node& handle, const std::map<std::string, std::string>& by_name) const {
     if (const auto given = options_.keys.find(&handle); given != options_.keys.end())
       return checkpoint_.entries.contains(given->second) ? given->second : "";
@@ -139,7 +139,8 @@ class Restorer {
       used.insert(key);
       changes_.push_back({std::move(variable), key, std::move(type), is_widened});
     }
-    // The gem's own habit is followed, short of restoring nothing at all.
+    // As in tensor_stream, its checkpoints may lack variables, as long as they restore at least
+    // one.
     const bool may_lack = options_.allow_missing ||
                           (checkpoint_.is_partial && options_.handles.empty() && !changes_.empty());
     if (restored.missing.empty() || may_lack) return absl::OkStatus();

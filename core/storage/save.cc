@@ -85,7 +85,7 @@ absl::Status WriteBundle(const Files& files, const std::string& prefix, NamedTen
                          const StopToken& stop) {
   ASSIGN_OR_RETURN(BundleWriter bundle, BundleWriter::Create(files, prefix));
   if (state) bundle.session_state() = *std::move(state);
-  // Once a value is let go, training can update it in place again.
+  // Once a value is released, training can update it in place again.
   for (auto& [key, value] : values)
     RETURN_IF_ERROR(bundle.Add(key, std::exchange(value, {}), stop));
   RETURN_IF_ERROR(bundle.Sync());

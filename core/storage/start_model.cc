@@ -8,7 +8,7 @@
 namespace tensorweir {
 namespace {
 
-// With the model's assets fed, as TensorFlow's loader runs it.
+// Runs the request with the model's assets fed, as TensorFlow's loader does.
 absl::Status RunStage(Session& session, const Model& model, RunRequest request,
                       const StopToken& stop) {
   for (const Model::Asset& asset : model.assets)
@@ -34,7 +34,7 @@ void MarkLoadedVariables(Session& session) {
   edit.Commit();
 }
 
-// The graph's tensors among those of a signature's inputs or outputs.
+// Returns the graph's tensors among those of a signature's inputs or outputs.
 std::vector<Edge> EdgesOf(const Graph& graph,
                           const google::protobuf::Map<std::string, compat::TensorInfo>& side) {
   std::vector<Edge> edges;
@@ -47,7 +47,7 @@ std::vector<Edge> EdgesOf(const Graph& graph,
   return edges;
 }
 
-// A checkpoint of ours also has those that the graph's own saver leaves out.
+// A checkpoint of ours also has the tables that the graph's own saver leaves out.
 absl::Status RestoreOtherTables(Session& session, const std::string& bundle,
                                 const StopToken& stop) {
   RestoreOptions options{.path = bundle, .allow_missing = true};
@@ -57,7 +57,8 @@ absl::Status RestoreOtherTables(Session& session, const std::string& bundle,
   return options.handles.empty() ? absl::OkStatus() : Restore(session, options, stop).status();
 }
 
-// For a graph that came without a checkpoint, whose `initialized` variables have first values.
+// Adds warnings for a graph that came without a checkpoint. The `initialized` variables have only
+// their initial values.
 void WarnOfMissingWeights(Session& session, const Handles& initialized, Model& model) {
   constexpr std::string_view kCause = "the graph came without a checkpoint, so ";
   if (initialized.size() == 1) {

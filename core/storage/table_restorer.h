@@ -1,4 +1,4 @@
-// The part of a restore that concerns lookup tables.
+// Restores a session's lookup tables from a checkpoint, as a part of Restore.
 #pragma once
 
 #include "core/storage/checkpoints.h"
@@ -6,13 +6,14 @@
 
 namespace tensorweir {
 
-// Its three steps come in this order, and only the last changes a table.
+// Match, Stage and Apply must be called in this order, and only the last changes a table.
 class TableRestorer {
  public:
   TableRestorer(Session& session, const Checkpoint& checkpoint, const RestoreOptions& options)
       : session_(session), checkpoint_(checkpoint), options_(options) {}
 
-  // Finds each table among the keys that are not `used`, adds its own to those, and lists it.
+  // Finds each table among the checkpoint's keys that are not `used`, adds its keys to `used`, and
+  // lists it in `restored`.
   absl::Status Match(absl::flat_hash_set<std::string>& used, Restored& restored);
   absl::Status Stage(const StopToken& stop);
   void Apply();
@@ -20,11 +21,11 @@ class TableRestorer {
  private:
   struct Change {
     SessionTable table;
-    std::string key;  // In the checkpoint. Empty if that lacks it.
+    std::string key;  // This is the table's key in the checkpoint, or empty if that lacks it.
     std::shared_ptr<LookupTable> staged;
   };
 
-  // The keys that a table may have, the likeliest first.
+  // Returns the keys that a table may have, the likeliest first.
   std::vector<std::string> KeysFor(const SessionTable& table) const;
   bool IsFree(std::string_view key, const absl::flat_hash_set<std::string>& used) const;
   absl::Status Stage(Change& change, const StopToken& stop) const;

@@ -3,7 +3,7 @@
 namespace tensorweir {
 namespace {
 
-// The object that a run would find for `handle`. If there is none, `fresh` becomes it.
+// Returns the object that a run would find for `handle`. If there is none, `fresh` becomes it.
 std::shared_ptr<Object> Place(Session& session, const DeclaredTable& table, const Node& handle,
                               const std::shared_ptr<LookupTable>& fresh) {
   const auto give = [&] { return fresh; };

@@ -14,14 +14,14 @@ namespace {
 using Clock = StopToken::Clock;
 using namespace std::chrono_literals;
 
-// How often a rank looks for failures elsewhere.
+// A rank looks this often for failures elsewhere.
 constexpr auto kTick = 20ms;
 // mpirun kills a job a second after it has asked it to stop.
-constexpr auto kHurriedPatience = 400ms;
+constexpr auto kShortTimeout = 400ms;
 constexpr int64_t kPieceBytes = 16 << 20;
 constexpr size_t kMaxMessageBytes = 4096;
 
-absl::Status Echo() { return absl::AbortedError("another rank has failed"); }
+absl::Status FailedElsewhere() { return absl::AbortedError("another rank has failed"); }
 
 uint64_t SignatureOf(const Merging& merging) {
   const Dims& shape = merging.part.shape();
@@ -33,13 +33,13 @@ uint64_t SignatureOf(const Merging& merging) {
 
 }  // namespace
 
-// What a rank does between the polls of one operation.
+// A Wait pauses between the polls of one MPI operation, and looks for failures and timeouts.
 class Exchange::Wait {
  public:
   enum Kind : uint8_t {
-    kForOrder,  // It may take any time.
-    kForRanks,  // They may still be computing.
-    kForData,   // They are all there, and it flows only while they poll.
+    kForCommand,  // The next step command may take any time to come.
+    kForRanks,    // The other ranks may still be computing.
+    kForData,     // All ranks are there, and data flows only while they poll.
   };
 
   Wait(Exchange& exchange, Kind kind) : exchange_(exchange), kind_(kind) {}
@@ -47,7 +47,7 @@ class Exchange::Wait {
   absl::Status operator()() const {
     const Clock::time_point now = Clock::now();
     const Clock::duration waited = now - start_;
-    if (kind_ != kForOrder && now >= next_check_) {
+    if (kind_ != kForCommand && now >= next_check_) {
       next_check_ = now + kTick;
       RETURN_IF_ERROR(Check(waited));
     }
@@ -63,14 +63,15 @@ class Exchange::Wait {
 
  private:
   absl::Status Check(Clock::duration waited) const {
+    exchange_.mpi_mutex_.AssertHeld();  // Mpi calls this from within an operation.
     exchange_.NoticeFailures();
-    if (exchange_.is_hurried_ && waited > kHurriedPatience)
+    if (exchange_.has_short_waits_ && waited > kShortTimeout)
       return absl::UnavailableError("the job is ending, and a rank has died or does not answer");
-    if (waited <= exchange_.patience_) return absl::OkStatus();
-    const std::string text = absl::StrCat("waited ", exchange_.patience_.count(),
+    if (waited <= exchange_.timeout_) return absl::OkStatus();
+    const std::string text = absl::StrCat("waited ", exchange_.timeout_.count(),
                                           " s for another rank (--mpi_timeout_seconds)");
     exchange_.Fail(absl::DeadlineExceededError(text));
-    if (waited <= 2 * exchange_.patience_) return absl::OkStatus();
+    if (waited <= 2 * exchange_.timeout_) return absl::OkStatus();
     return absl::UnavailableError("the job has lost a rank: twice this one " + text);
   }
 
@@ -80,12 +81,14 @@ class Exchange::Wait {
   mutable Clock::time_point next_check_ = start_ + kTick;
 };
 
-Exchange::Exchange(Mpi& mpi, std::chrono::seconds patience)
-    : mpi_(mpi),
-      patience_(patience),
+Exchange::Exchange(Mpi& mpi, std::chrono::seconds timeout)
+    : rank_(mpi.rank()),
+      ranks_(mpi.size()),
+      timeout_(timeout),
       overlap_pays_(mpi.spans_machines() || UsableCores() > 1),
+      mpi_(mpi),
       intents_(mpi.size()),
-      helper_([this](const std::stop_token& stop) { Help(stop); }) {}
+      helper_([this](const std::stop_token& stop) { RunHelper(stop); }) {}
 
 absl::Status Exchange::status() {
   const MutexLock lock(mpi_mutex_);
@@ -95,7 +98,7 @@ absl::Status Exchange::status() {
 void Exchange::Begin(const StopToken& caller) {
   ++round_;
   is_in_round_ = true;
-  has_parted_ = has_failed_ = false;
+  is_round_over_ = has_failed_ = false;
   caller_ = caller;
   cause_ = absl::OkStatus();
 }
@@ -121,7 +124,7 @@ absl::Status Exchange::Send(std::span<const std::string_view> blocks, const Stop
 absl::StatusOr<Exchange::Blocks> Exchange::Receive(std::vector<int64_t>& sizes) {
   const MutexLock lock(mpi_mutex_);
   int64_t count = 0;
-  RETURN_IF_ERROR(mpi_.Broadcast(&count, sizeof(count), 0, Wait(*this, Wait::kForOrder)));
+  RETURN_IF_ERROR(mpi_.Broadcast(&count, sizeof(count), 0, Wait(*this, Wait::kForCommand)));
   sizes.resize(count);
   RETURN_IF_ERROR(mpi_.Broadcast(sizes.data(), count * 8, 0, Wait(*this, Wait::kForData)));
   Blocks blocks;
@@ -166,53 +169,56 @@ void Exchange::Start(const std::shared_ptr<Merging>& merging, bool overlaps) {
 void Exchange::Await() {
   is_awaited_ = true;
   const MutexLock lock(mpi_mutex_);
-  CarryQueued();
+  RunQueued();
   is_awaited_ = false;
 }
 
-void Exchange::Help(const std::stop_token& stop) {
+void Exchange::RunHelper(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     {
       MutexLock lock(queue_mutex_);
-      wake_.wait_for(lock, stop, kTick, [&] { return std::exchange(wants_help_, false); });
+      wake_.wait_for(lock, stop, kTick, [&] {
+        queue_mutex_.AssertHeld();
+        return std::exchange(wants_help_, false);
+      });
     }
     const MutexLock lock(mpi_mutex_);
-    CarryQueued();
+    RunQueued();
     NoticeFailures();
   }
 }
 
-void Exchange::CarryQueued() {
+void Exchange::RunQueued() {
   for (MutexLock lock(queue_mutex_); !queue_.empty(); lock.lock()) {
     const auto [merging, payer] = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
     const Account::Scope scope(*payer);
-    merging->status = has_parted_ ? Echo() : Carry(*merging);
+    merging->status = is_round_over_ ? FailedElsewhere() : RunCollective(*merging);
     if (!merging->status.ok()) Fail(merging->node->WithNodeContext(merging->status));
   }
 }
 
-absl::Status Exchange::Carry(Merging& merging) {
+absl::Status Exchange::RunCollective(Merging& merging) {
   const Tensor& part = merging.part;
   const Intent intent{Intent::kMerges, SignatureOf(merging),
                       merging.merge == Merge::kGather ? part.shape()[0] : 0};
-  if (merging.merge == Merge::kGather) return CarryGathering(merging, intent);
-  if (merging.merge == Merge::kBroadcast && merging.root == mpi_.rank()) {
+  if (merging.merge == Merge::kGather) return RunGather(merging, intent);
+  if (merging.merge == Merge::kBroadcast && merging.root == rank_) {
     merging.whole = part;
   } else {
     ASSIGN_OR_RETURN(merging.whole, Tensor::Allocate(part.type()));
   }
-  RETURN_IF_ERROR(WithContext(Meet(intent), absl::StrCat("with ", part.type())));
+  RETURN_IF_ERROR(WithContext(Agree(intent), absl::StrCat("with ", part.type())));
   const Wait wait(*this, Wait::kForData);
   return merging.merge == Merge::kBroadcast
              ? mpi_.Broadcast(merging.whole.data(), part.byte_size(), merging.root, wait)
              : mpi_.Reduce(part, merging.merge, merging.whole, wait);
 }
 
-absl::Status Exchange::CarryGathering(Merging& merging, const Intent& intent) {
+absl::Status Exchange::RunGather(Merging& merging, const Intent& intent) {
   const Tensor& part = merging.part;
-  RETURN_IF_ERROR(WithContext(Meet(intent), absl::StrCat("with ", part.type())));
+  RETURN_IF_ERROR(WithContext(Agree(intent), absl::StrCat("with ", part.type())));
   int64_t rows = 0;
   for (const Intent& other : intents_) rows = AddSizes(rows, other.rows);
   ASSIGN_OR_RETURN(merging.whole,
@@ -223,49 +229,52 @@ absl::Status Exchange::CarryGathering(Merging& merging, const Intent& intent) {
   for (const Intent& other : intents_)
     bytes.push_back(rows == 0 ? 0
                               : static_cast<int>(merging.whole.byte_size() / rows * other.rows));
-  RETURN_IF_ERROR(Meet(intent));  // All have found room.
+  RETURN_IF_ERROR(Agree(intent));  // All ranks must have allocated the result.
   return mpi_.Gather(part.data(), bytes, merging.whole.data(), Wait(*this, Wait::kForData));
 }
 
-absl::Status Exchange::Meet(const Intent& own) {
+absl::Status Exchange::Agree(const Intent& own) {
   const Intent said = has_failed_ ? Intent{Intent::kHasFailed} : own;
-  has_parted_ = true;
+  is_round_over_ = true;
   RETURN_IF_ERROR(mpi_.Gather(&said, sizeof(said), intents_.data(), Wait(*this, Wait::kForRanks)));
   if (std::ranges::count(intents_, Intent::kHasFailed, &Intent::kind) > 0) {
     has_failed_ = true;
-    return Echo();
+    return FailedElsewhere();
   }
-  for (int rank = 0; rank < mpi_.size(); ++rank) {
+  for (int rank = 0; rank < ranks_; ++rank) {
     if (intents_[rank].kind != own.kind)
       return FailedPrecondition("rank ", rank, " finished the step without this op");
     if (intents_[rank].signature != own.signature)
       return FailedPrecondition("rank ", rank,
                                 " is at another collective op, or has another shape");
   }
-  has_parted_ = false;
+  is_round_over_ = false;
   return absl::OkStatus();
 }
 
 void Exchange::Fail(const absl::Status& cause) {
   if (!is_in_round_ || has_failed_.exchange(true)) return;
   cause_ = cause;
-  mpi_.Shout(round_).IgnoreError();  // The next call returns it.
+  mpi_.NotifyOthers(round_).IgnoreError();  // The next call returns it.
 }
 
 void Exchange::NoticeFailures() {
   if (!is_in_round_) return;
   if (const absl::Status wanted = caller_.Check(); !wanted.ok()) Fail(wanted);
-  const absl::StatusOr<int64_t> failed_round = mpi_.Listen();
+  const absl::StatusOr<int64_t> failed_round = mpi_.PollNotices();
   if (!failed_round.ok() || *failed_round == round_) has_failed_ = true;
 }
 
 absl::Status Exchange::End(const absl::Status& own, std::span<double> terms) {
   const MutexLock lock(mpi_mutex_);
-  const absl::Cleanup leave = [&] { is_in_round_ = false; };
+  const absl::Cleanup leave = [&] {
+    mpi_mutex_.AssertHeld();
+    is_in_round_ = false;
+  };
   if (!own.ok()) Fail(own);
-  CarryQueued();
+  RunQueued();
   // Where the ranks disagree, those that are at an op report it.
-  if (!has_parted_) Meet({Intent::kHasFinished}).IgnoreError();
+  if (!is_round_over_) Agree({Intent::kHasFinished}).IgnoreError();
   return GatherReports(terms);
 }
 
@@ -276,7 +285,7 @@ absl::Status Exchange::GatherReports(std::span<double> terms) {
   report.mutable_terms()->Assign(terms.begin(), terms.end());
   const std::string own = report.SerializeAsString();
   const int size = static_cast<int>(own.size());
-  std::vector<int> sizes(mpi_.size());
+  std::vector<int> sizes(ranks_);
   RETURN_IF_ERROR(mpi_.Gather(&size, sizeof(size), sizes.data(), Wait(*this, Wait::kForRanks)));
   const int64_t total = std::reduce(sizes.begin(), sizes.end(), int64_t{0});
   if (total > Mpi::kMaxBytes) return ResourceExhausted("the ranks' metrics take over 2 GiB");
@@ -285,7 +294,7 @@ absl::Status Exchange::GatherReports(std::span<double> terms) {
 
   std::ranges::fill(terms, 0);
   std::string_view rest = all;
-  for (int rank = 0; rank < mpi_.size(); rest.remove_prefix(sizes[rank++])) {
+  for (int rank = 0; rank < ranks_; rest.remove_prefix(sizes[rank++])) {
     if (!report.ParseFromString(rest.substr(0, sizes[rank])))
       return absl::InternalError(absl::StrCat("the report of rank ", rank, " is damaged"));
     if (report.code() != 0) {
@@ -296,7 +305,7 @@ absl::Status Exchange::GatherReports(std::span<double> terms) {
       terms[i] += report.terms(i);
   }
   // A rank may have failed after it wrote its report.
-  return has_parted_ && cause_.ok() ? Echo() : cause_;
+  return is_round_over_ && cause_.ok() ? FailedElsewhere() : cause_;
 }
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// Keeps the ranks of an MPI job in step, runs their collective ops, and spreads news of a failure.
 #pragma once
 
 #include <condition_variable>
@@ -10,8 +11,8 @@
 
 namespace tensorweir {
 
-// Keeps the ranks of a job in step. A round is an order from rank 0, any number of collective ops,
-// and an end at which every rank learns how it went. One thread at a time takes a rank through it.
+// A round is a step command from rank 0, any number of collective ops, and an end at which every
+// rank learns how it went. One thread at a time takes a rank through it.
 //
 // MPI cannot take an operation back, and a rank that has failed does not know which ones the others
 // will start. So before each, all ranks say what they are about to do. Unless they agree, none does
@@ -20,26 +21,27 @@ class Exchange final : public Group {
  public:
   using Blocks = std::vector<std::shared_ptr<Buffer>>;
 
-  // After `patience` of waiting the round fails, and after as long again the job does.
-  Exchange(Mpi& mpi, std::chrono::seconds patience);
+  // After `timeout` of waiting the round fails, and after as long again the job does.
+  Exchange(Mpi& mpi, std::chrono::seconds timeout);
 
-  // Rank 0 begins a round with these blocks. With none, it ends the job.
+  // Begins a round on rank 0, by broadcasting these blocks. With none, it ends the job.
   absl::Status Send(std::span<const std::string_view> blocks, const StopToken& caller);
-  // The others wait for that. A block for which there was no room is null.
+  // Waits on another rank for the blocks of Send. A block for which there was no memory is null.
   absl::StatusOr<Blocks> Receive(std::vector<int64_t>& sizes);
   // Makes this the group of the runs in `work`, which gets a token that tells of any rank's
   // failure.
   absl::Status Within(double share, absl::FunctionRef<absl::Status(const StopToken&)> work);
-  // Returns the round's first failure on any rank. Otherwise `terms` become their sums.
+  // Ends the round, and returns its first failure on any rank. Otherwise `terms` become their sums
+  // over all ranks.
   absl::Status End(const absl::Status& own, std::span<double> terms);
 
-  // Any thread may say that the job has been told to stop, as it is when a rank has died. From then
-  // on, a wait of a moment is too long.
-  void ShortenWaits() { is_hurried_ = true; }
-  // Not OK once the ranks cannot go on together.
+  // Makes waits in a round time out after a moment. Any thread may call it once the job is told to
+  // stop, as it is when a rank has died.
+  void ShortenWaits() { has_short_waits_ = true; }
+  // Returns an error once the ranks cannot go on together.
   absl::Status status();
 
-  Place place() const override { return {mpi_.rank(), mpi_.size(), share_}; }
+  Place place() const override { return {rank_, ranks_, share_}; }
   void Start(const std::shared_ptr<Merging>& merging, bool overlaps) override;
   void Await() override;
 
@@ -48,45 +50,51 @@ class Exchange final : public Group {
   struct Intent {
     enum Kind : int64_t { kMerges, kHasFinished, kHasFailed };
     Kind kind;
-    uint64_t signature = 0;  // Of what is merged, and how.
-    int64_t rows = 0;        // That the rank gives to a gathering.
+    uint64_t signature = 0;  // This is a hash of what is merged, and how.
+    int64_t rows = 0;        // The rank gives this many rows to a gather.
   };
   struct Queued {
     std::shared_ptr<Merging> merging;
     Account* payer;
   };
 
-  void Help(const std::stop_token& stop);
-  // All that follow need `mpi_mutex_`.
-  void Begin(const StopToken& caller);
-  void CarryQueued();
-  absl::Status Carry(Merging& merging);
-  absl::Status CarryGathering(Merging& merging, const Intent& intent);
-  // Fails unless all ranks mean to do the same.
-  absl::Status Meet(const Intent& own);
+  void RunHelper(const std::stop_token& stop);
+  void Begin(const StopToken& caller) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
+  void RunQueued() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
+  absl::Status RunCollective(Merging& merging) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
+  absl::Status RunGather(Merging& merging, const Intent& intent)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
+  // Exchanges intents with all ranks, and fails unless they mean to do the same.
+  absl::Status Agree(const Intent& own) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
   // Ends the work of all ranks, unless a failure is known already.
-  void Fail(const absl::Status& cause);
-  void NoticeFailures();
-  absl::Status GatherReports(std::span<double> terms);
+  void Fail(const absl::Status& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
+  void NoticeFailures() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
+  absl::Status GatherReports(std::span<double> terms) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mpi_mutex_);
 
-  Mpi& mpi_;
-  const std::chrono::seconds patience_;
+  const int rank_;
+  const int ranks_;
+  const std::chrono::seconds timeout_;
   // Shared memory is copied by the rank itself, so with one core there is no wait to hide.
   const bool overlap_pays_;
   double share_ = 1;
-  std::atomic<bool> is_hurried_ = false;
-  std::atomic<bool> is_awaited_ = true;  // Whether the round's thread has nothing else to do.
+  std::atomic<bool> has_short_waits_ = false;
+  // This says whether the round's thread has nothing else to do.
+  std::atomic<bool> is_awaited_ = true;
   std::atomic<bool> has_failed_ = false;
 
-  Mutex mpi_mutex_;  // Guards `mpi_`, and the next six.
-  int64_t round_ = 0;
-  bool is_in_round_ = false;
-  bool has_parted_ = false;  // Whether a meeting has shown that the round is over.
-  StopToken caller_;
-  absl::Status cause_;  // A failure that began here.
-  std::vector<Intent> intents_;
+  // This lock is held during each MPI operation, and is taken before `queue_mutex_`.
+  Mutex mpi_mutex_;
+  Mpi& mpi_ ABSL_GUARDED_BY(mpi_mutex_);
+  int64_t round_ ABSL_GUARDED_BY(mpi_mutex_) = 0;
+  bool is_in_round_ ABSL_GUARDED_BY(mpi_mutex_) = false;
+  // Agree sets this when the ranks must go to the end of the round.
+  bool is_round_over_ ABSL_GUARDED_BY(mpi_mutex_) = false;
+  StopToken caller_ ABSL_GUARDED_BY(mpi_mutex_);
+  // This is the failure that began on this rank, if any.
+  absl::Status cause_ ABSL_GUARDED_BY(mpi_mutex_);
+  std::vector<Intent> intents_ ABSL_GUARDED_BY(mpi_mutex_);
 
-  Mutex queue_mutex_;
+  Mutex queue_mutex_ ABSL_ACQUIRED_AFTER(mpi_mutex_);
   std::deque<Queued> queue_ ABSL_GUARDED_BY(queue_mutex_);
   bool wants_help_ ABSL_GUARDED_BY(queue_mutex_) = false;
   std::condition_variable_any wake_;

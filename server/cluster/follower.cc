@@ -10,10 +10,11 @@
 namespace tensorweir {
 namespace {
 
-// Far from any seed that a node is likely to have, so that no two ranks draw the same numbers.
+// This is far from any seed that a node is likely to have, so that no two ranks draw the same
+// numbers.
 constexpr uint64_t kStreamStride = 0x9E3779B97F4A7C15;
 
-// This rank's copy of one of rank 0's sessions.
+// A Replica is this rank's copy of one of rank 0's sessions.
 class Replica {
  public:
   absl::Status TakeModel(cluster::Model& model, const IncomingMessage& message, int rank,
@@ -28,7 +29,7 @@ class Replica {
     session_.emplace(evaluators, std::move(options));
     RETURN_IF_ERROR(ImportGraph(std::move(*model.mutable_graph()), Unsupported::kFailWhenRun,
                                 session_->graph()));
-    RETURN_IF_ERROR(ApplyNotes(model.notes(), session_->graph()));
+    RETURN_IF_ERROR(ApplyGraphMetadata(model.notes(), session_->graph()));
     for (auto& stream : *model.mutable_contents()->mutable_random_streams())
       stream.set_counter_high(stream.counter_high() + rank * kStreamStride);
     const auto read = [&](const std::string& key) { return message.Find(model.tables().at(key)); };
@@ -79,16 +80,16 @@ class Follower {
   Follower(Exchange& exchange, const Evaluators& evaluators, const SessionDefaults& defaults)
       : exchange_(exchange), evaluators_(evaluators), defaults_(defaults) {}
 
-  absl::Status Obey(IncomingMessage message, std::vector<double>& terms) {
-    cluster::Order order;
-    RETURN_IF_ERROR(message.Open(order));
-    if (!order.dropped_replicas().empty()) Drop(order.dropped_replicas());
-    if (order.replica() == 0) return absl::OkStatus();
-    Replica& replica = replicas_[order.replica()];
-    RETURN_IF_ERROR(Update(replica, order, std::move(message)));
-    const Shard shard(order.rows(), exchange_.place());
+  absl::Status Execute(IncomingMessage message, std::vector<double>& terms) {
+    cluster::Order command;
+    RETURN_IF_ERROR(message.Open(command));
+    if (!command.dropped_replicas().empty()) Drop(command.dropped_replicas());
+    if (command.replica() == 0) return absl::OkStatus();
+    Replica& replica = replicas_[command.replica()];
+    RETURN_IF_ERROR(Update(replica, command, std::move(message)));
+    const Shard shard(command.rows(), exchange_.place());
     RETURN_IF_ERROR(exchange_.Within(shard.share, [&](const StopToken& failure) {
-      return replica.stepper().RunStep(shard.rows, order.with_extras(), failure);
+      return replica.stepper().RunStep(shard.rows, command.with_extras(), failure);
     }));
     terms.assign(replica.stepper().means().begin(), replica.stepper().means().end());
     shard.Weigh(terms);
@@ -97,14 +98,15 @@ class Follower {
 
  private:
   // It takes the message, so that the variables are left as the only holders of their values.
-  absl::Status Update(Replica& replica, cluster::Order& order, IncomingMessage&& given) {
+  absl::Status Update(Replica& replica, cluster::Order& command, IncomingMessage&& given) {
     const IncomingMessage message = std::move(given);
-    if (order.has_model()) {
-      RETURN_IF_ERROR(replica.TakeModel(*order.mutable_model(), message, exchange_.place().rank,
+    if (command.has_model()) {
+      RETURN_IF_ERROR(replica.TakeModel(*command.mutable_model(), message, exchange_.place().rank,
                                         evaluators_, defaults_));
     }
-    if (order.has_job()) RETURN_IF_ERROR(replica.TakeJob(std::move(*order.mutable_job()), message));
-    for (const auto& variable : order.variables())
+    if (command.has_job())
+      RETURN_IF_ERROR(replica.TakeJob(std::move(*command.mutable_job()), message));
+    for (const auto& variable : command.variables())
       RETURN_IF_ERROR(replica.TakeVariable(variable, message));
     return absl::OkStatus();
   }
@@ -131,7 +133,7 @@ absl::Status Follow(Exchange& exchange, const Evaluators& evaluators,
     std::vector<double> terms;
     absl::Status own;
     try {
-      own = follower.Obey(std::move(message), terms);
+      own = follower.Execute(std::move(message), terms);
     } catch (const std::bad_alloc&) {
       own = ResourceExhausted("out of memory");
     }

@@ -1,3 +1,4 @@
+// The main loop of every rank but 0.
 #pragma once
 
 #include "server/cluster/exchange.h"
@@ -5,8 +6,8 @@
 
 namespace tensorweir {
 
-// All that a rank other than 0 does: it takes the steps that it is ordered to, until the job ends.
-// It fails only if the ranks cannot go on together.
+// Executes the step commands of rank 0 until the job ends. Fails only if the ranks cannot go on
+// together.
 absl::Status Follow(Exchange& exchange, const Evaluators& evaluators,
                     const SessionDefaults& defaults);
 

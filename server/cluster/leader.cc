@@ -40,9 +40,9 @@ class Leader::RanksStepper final : public Stepper {
                     const StopToken& caller) {
     Exchange& exchange = leader_.exchange_;
     OutgoingMessage message;
-    message.order.set_replica(state.replica());
-    message.order.mutable_rows()->Assign(rows.begin(), rows.end());
-    message.order.set_with_extras(with_extras);
+    message.command.set_replica(state.replica());
+    message.command.mutable_rows()->Assign(rows.begin(), rows.end());
+    message.command.set_with_extras(with_extras);
     RETURN_IF_ERROR(state.SendJob(*open_, job_, spec(), message));
     const Shard shard(rows, exchange.place());
     const StopToken stop = caller.ForRun();
@@ -89,10 +89,10 @@ void Leader::Drop(ReplicaStates::iterator state) {
 }
 
 void Leader::EndStep() {
-  // At once, since the next step would otherwise need room for two replicas.
+  // Replicas are dropped at once, since the next step would otherwise need room for two replicas.
   if (!dropped_.empty()) {
     OutgoingMessage message;
-    message.order.mutable_dropped_replicas()->Assign(dropped_.begin(), dropped_.end());
+    message.command.mutable_dropped_replicas()->Assign(dropped_.begin(), dropped_.end());
     dropped_.clear();
     if (std::move(message).Send(exchange_, {}).ok())
       exchange_.End(absl::OkStatus(), {}).IgnoreError();

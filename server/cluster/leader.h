@@ -1,11 +1,12 @@
+// Rank 0's side of an MPI job: it sends each data-parallel step to the other ranks.
 #pragma once
 
 #include "server/cluster/replica_state.h"
 
 namespace tensorweir {
 
-// Rank 0 of a job, which has the sessions. The other ranks hold replicas that it brings up to date
-// before each step, so no call but those that step needs to know of them. Any thread may use it.
+// Rank 0 has the sessions. The other ranks hold replicas that the Leader updates before each step,
+// so only the calls that run steps need to know of them. Any thread may use it.
 class Leader final : public StepperFactory {
  public:
   // `on_loss` is called once the ranks cannot go on together.
@@ -22,7 +23,7 @@ class Leader final : public StepperFactory {
   class RanksStepper;
   using ReplicaStates = std::map<std::weak_ptr<OpenSession>, ReplicaState, std::owner_less<>>;
 
-  // These three need `step_lock_`.
+  // The caller of these three must hold `step_lock_`. EndStep releases it.
   ReplicaState& StateOf(const std::shared_ptr<OpenSession>& open);
   void Drop(ReplicaStates::iterator state);
   void EndStep();
@@ -32,7 +33,8 @@ class Leader final : public StepperFactory {
   Exchange& exchange_;
   const std::function<void()> on_loss_;
   std::atomic<int64_t> last_number_ = 0;
-  // The ranks take one step at a time. It is taken before any variable's lock, and guards the rest.
+  // The ranks take one step at a time. This lock guards the next two members, and is taken before a
+  // graph's edit lock and any variable's lock.
   FairLock step_lock_;
   ReplicaStates replica_states_;
   std::vector<int64_t> dropped_;

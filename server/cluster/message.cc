@@ -24,7 +24,7 @@ absl::Status OutgoingMessage::Enclose(const Tensor& tensor, cluster::Tensor& nam
 absl::Status OutgoingMessage::Send(Exchange& exchange, const StopToken& caller) && {
   // A variable whose value is still held could not be updated in place.
   const std::vector<Tensor> held = std::move(tensors_);
-  ASSIGN_OR_RETURN(const std::string bytes, Serialize(order, GraphEncoding::kBinary));
+  ASSIGN_OR_RETURN(const std::string bytes, Serialize(command, GraphEncoding::kBinary));
   blocks_[0] = bytes;
   return exchange.Send(blocks_, caller);
 }

@@ -1,4 +1,4 @@
-// An order with the tensors that it names, to and from blocks of bytes.
+// Encodes and decodes a step command, and the tensors that it names, as blocks of bytes.
 #pragma once
 
 #include <deque>
@@ -10,12 +10,13 @@ namespace tensorweir {
 
 class OutgoingMessage {
  public:
-  // Keeps the tensor, so that its elements need no copy.
+  // Adds a block for the tensor, and describes it in `name`. It holds on to the tensor, so that its
+  // elements need no copy.
   absl::Status Enclose(const Tensor& tensor, cluster::Tensor& name);
-  // Once this has succeeded, a round has begun.
+  // Sends the command and its tensors. Once this has succeeded, a round has begun.
   absl::Status Send(Exchange& exchange, const StopToken& caller) &&;
 
-  cluster::Order order;
+  cluster::Order command;
 
  private:
   std::vector<std::string_view> blocks_ = {""};
@@ -25,9 +26,9 @@ class OutgoingMessage {
 
 class IncomingMessage {
  public:
-  // Waits for the next round. False if the job has ended.
+  // Waits for the next round. Returns false if the job has ended.
   absl::StatusOr<bool> Receive(Exchange& exchange);
-  absl::Status Open(cluster::Order& order) const { return Parse(0, order); }
+  absl::Status Open(cluster::Order& command) const { return Parse(0, command); }
   absl::StatusOr<Tensor> Find(const cluster::Tensor& name) const;
 
  private:

@@ -18,7 +18,7 @@ constexpr int kSharedMemory = 0;
 constexpr int kAnySource = -1;
 constexpr int kMaxErrorBytes = 256;
 
-constexpr int kShoutTag = 1;
+constexpr int kNoticeTag = 1;
 constexpr int64_t kPieceBytes = int64_t{1} << 30;
 
 class Symbols {
@@ -149,7 +149,7 @@ absl::StatusOr<std::unique_ptr<Mpi>> Mpi::Join(std::string library) {
 }
 
 absl::Status Mpi::Leave() {
-  RETURN_IF_ERROR(Listen().status());
+  RETURN_IF_ERROR(PollNotices().status());
   return Check(api_->finalize());
 }
 
@@ -222,29 +222,29 @@ absl::Status Mpi::Gather(const void* part, std::span<const int> bytes, void* who
   return Complete(start, pause);
 }
 
-absl::Status Mpi::Shout(int64_t number) {
+absl::Status Mpi::NotifyOthers(int64_t number) {
   RETURN_IF_ERROR(status_);
-  shouted_ = number;
+  notice_sent_ = number;
   for (int other = 0; other < size_; ++other) {
     if (other == rank_) continue;
     Request request = nullptr;
-    RETURN_IF_ERROR(
-        Check(api_->isend(&shouted_, 1, api_->int64, other, kShoutTag, api_->world, &request)));
+    RETURN_IF_ERROR(Check(
+        api_->isend(&notice_sent_, 1, api_->int64, other, kNoticeTag, api_->world, &request)));
     RETURN_IF_ERROR(Check(api_->request_free(&request)));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<int64_t> Mpi::Listen() {
+absl::StatusOr<int64_t> Mpi::PollNotices() {
   RETURN_IF_ERROR(status_);
   for (;;) {
     int has_come = 0;
-    RETURN_IF_ERROR(Check(api_->iprobe(kAnySource, kShoutTag, api_->world, &has_come, nullptr)));
-    if (has_come == 0) return heard_;
+    RETURN_IF_ERROR(Check(api_->iprobe(kAnySource, kNoticeTag, api_->world, &has_come, nullptr)));
+    if (has_come == 0) return greatest_notice_;
     int64_t number = 0;
     RETURN_IF_ERROR(
-        Check(api_->recv(&number, 1, api_->int64, kAnySource, kShoutTag, api_->world, nullptr)));
-    heard_ = std::max(heard_, number);
+        Check(api_->recv(&number, 1, api_->int64, kAnySource, kNoticeTag, api_->world, nullptr)));
+    greatest_notice_ = std::max(greatest_notice_, number);
   }
 }
 

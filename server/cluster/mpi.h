@@ -1,4 +1,4 @@
-// Open MPI, loaded only when a job asks for it.
+// A thin wrapper of Open MPI, which is loaded only when a job asks for it.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@
 
 namespace tensorweir {
 
-// The calls that the ranks of a job make together. One thread at a time may use it.
+// Mpi has the calls that the ranks of a job make together. One thread at a time may use it.
 //
 // MPI's own waits spin without end, so these poll, and call `pause` between polls. Once that or MPI
 // has failed, an operation is left unfinished, and every later call fails in the same way.
@@ -20,10 +20,12 @@ class Mpi {
   // MPI counts in `int`.
   static constexpr int64_t kMaxBytes = INT32_MAX;
 
-  // Joins the job that the launcher started. Once for a process. `library` may be empty.
+  // Joins the job that the launcher started, which a process may do once. An empty `library` means
+  // the default one.
   static absl::StatusOr<std::unique_ptr<Mpi>> Join(std::string library);
   ~Mpi();
-  // On the thread that joined. It waits for all ranks, unless there has been a failure.
+  // Leaves the job, on the thread that joined it. It waits for all ranks, unless there has been a
+  // failure.
   absl::Status Leave();
 
   int rank() const { return rank_; }
@@ -33,17 +35,18 @@ class Mpi {
   const absl::Status& status() const { return status_; }
 
   absl::Status Broadcast(void* data, int64_t bytes, int root, Pause pause);
-  // `whole` has the type of `part`, and `merge` is a reduction.
+  // Does an all-reduce. `whole` has the type of `part`, and `merge` is a reduction.
   absl::Status Reduce(const Tensor& part, Merge merge, Tensor& whole, Pause pause);
-  // Each rank gives `bytes`.
+  // Does an all-gather to which each rank gives `bytes`.
   absl::Status Gather(const void* part, int bytes, void* whole, Pause pause);
-  // Each gives its own number of bytes, in all at most kMaxBytes.
+  // Does an all-gather to which each rank gives its own number of bytes, in all at most kMaxBytes.
   absl::Status Gather(const void* part, std::span<const int> bytes, void* whole, Pause pause);
 
-  // These two are apart from the order of the others, and neither waits for another rank.
-  absl::Status Shout(int64_t number);
-  // The greatest number that has arrived so far, or else 0.
-  absl::StatusOr<int64_t> Listen();
+  // Sends `number` to all other ranks. Neither this nor PollNotices is a collective call, so they
+  // may come in any order, and never wait for another rank.
+  absl::Status NotifyOthers(int64_t number);
+  // Returns the greatest number that has arrived so far, or else 0.
+  absl::StatusOr<int64_t> PollNotices();
 
  private:
   struct Api;
@@ -59,8 +62,8 @@ class Mpi {
   int rank_on_machine_ = 0;
   int size_on_machine_ = 1;
   absl::Status status_;
-  int64_t heard_ = 0;
-  int64_t shouted_ = 0;  // A send may read it later.
+  int64_t greatest_notice_ = 0;
+  int64_t notice_sent_ = 0;  // It is a member because a send may read it later.
 };
 
 }  // namespace tensorweir

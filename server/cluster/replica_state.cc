@@ -6,22 +6,22 @@
 
 namespace tensorweir {
 
-ReplicaState::Stamp ReplicaState::Stamp::Of(const Variable& variable) {
+ReplicaState::Fingerprint ReplicaState::Fingerprint::Of(const Variable& variable) {
   const Tensor& value = variable.value();
-  return value ? Stamp{value.buffer()->version(), value.type()} : Stamp();
+  return value ? Fingerprint{value.buffer()->version(), value.type()} : Fingerprint();
 }
 
 absl::Status ReplicaState::SendModel(OpenSession& open, OutgoingMessage& message) {
   Graph& graph = open.session.graph();
-  const GraphEdit still(graph);
-  const std::string graph_stamp = StampOf(graph);
-  if (graph_stamp != graph_stamp_) objects_stamp_.clear();
-  ASSIGN_OR_RETURN(Contents objects, TakeObjects(open.session, objects_stamp_));
-  if (objects.stamp == objects_stamp_) return absl::OkStatus();
+  const GraphEdit edit(graph);
+  const std::string graph_fingerprint = FingerprintOf(graph);
+  if (graph_fingerprint != graph_fingerprint_) objects_fingerprint_.clear();
+  ASSIGN_OR_RETURN(Contents objects, TakeObjects(open.session, objects_fingerprint_));
+  if (objects.fingerprint == objects_fingerprint_) return absl::OkStatus();
 
-  cluster::Model& model = *message.order.mutable_model();
+  cluster::Model& model = *message.command.mutable_model();
   RETURN_IF_ERROR(ExportGraph(graph, *model.mutable_graph()));
-  *model.mutable_notes() = TakeNotes(graph, still);
+  *model.mutable_notes() = TakeGraphMetadata(graph, edit);
   *model.mutable_contents() = std::move(objects.listing);
   for (const auto& [key, tensor] : objects.tensors)
     RETURN_IF_ERROR(message.Enclose(tensor, (*model.mutable_tables())[key]));
@@ -29,8 +29,8 @@ absl::Status ReplicaState::SendModel(OpenSession& open, OutgoingMessage& message
   model.mutable_evaluators()->Assign(open.options.evaluators.begin(),
                                      open.options.evaluators.end());
   model.set_data_dir(open.session.files().root());
-  graph_stamp_ = graph_stamp;
-  objects_stamp_ = std::move(objects.stamp);
+  graph_fingerprint_ = graph_fingerprint;
+  objects_fingerprint_ = std::move(objects.fingerprint);
   variables_.clear();
   return absl::OkStatus();
 }
@@ -39,7 +39,7 @@ absl::Status ReplicaState::SendJob(OpenSession& open, int64_t job, const StepSpe
                                    OutgoingMessage& message) {
   if (std::exchange(job_, job) == job) return absl::OkStatus();
   RETURN_IF_ERROR(SendModel(open, message));
-  cluster::Job& sent = *message.order.mutable_job();
+  cluster::Job& sent = *message.command.mutable_job();
   std::erase_if(columns_, [&](const auto& column) {
     if (!column.second.expired()) return false;
     sent.add_dropped_columns(column.first);
@@ -67,16 +67,16 @@ absl::Status ReplicaState::SendVariables(Session& session, const Plan& plan,
                                          OutgoingMessage& message) {
   absl::flat_hash_set<const Variable*> changed;
   for (const VariableUse& use : plan.variables) {
-    const Stamp stamp = Stamp::Of(*use.variable);
+    const Fingerprint fingerprint = Fingerprint::Of(*use.variable);
     const auto known = variables_.find(use.variable->id());
-    if (known != variables_.end() && known->second.stamp == stamp) continue;
-    variables_[use.variable->id()] = {stamp};
+    if (known != variables_.end() && known->second.fingerprint == fingerprint) continue;
+    variables_[use.variable->id()] = {fingerprint};
     changed.insert(use.variable.get());
   }
   if (changed.empty()) return absl::OkStatus();
   for (const auto& [place, variable] : session.state().variables().variables()) {
     if (!changed.contains(variable.get())) continue;
-    cluster::Order::Variable& sent = *message.order.add_variables();
+    cluster::Order::Variable& sent = *message.command.add_variables();
     sent.set_container(place.first);
     sent.set_name(place.second);
     if (variable->value())
@@ -87,7 +87,8 @@ absl::Status ReplicaState::SendVariables(Session& session, const Plan& plan,
 
 void ReplicaState::NoteWrites(const Plan& plan) {
   for (const VariableUse& use : plan.variables) {
-    if (use.writes) variables_[use.variable->id()] = {Stamp::Of(*use.variable), /*was_sent=*/false};
+    if (use.writes)
+      variables_[use.variable->id()] = {Fingerprint::Of(*use.variable), /*was_sent=*/false};
   }
 }
 

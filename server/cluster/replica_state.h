@@ -1,3 +1,5 @@
+// Tracks what the other ranks have of a session, so that each step command carries only what
+// changed.
 #pragma once
 
 #include <map>
@@ -8,43 +10,46 @@
 
 namespace tensorweir {
 
-// What rank 0 knows of the other ranks' replica of one session. Each method puts into a message
-// what they lack, and takes it to have arrived, so after a failure the state must be thrown away.
+// Rank 0 has one ReplicaState for each data-parallel session. Each Send method puts into a message
+// what the other ranks lack, and assumes that it arrives. So after a failure the state must be
+// thrown away.
 class ReplicaState {
  public:
   explicit ReplicaState(int64_t replica) : replica_(replica) {}
 
   int64_t replica() const { return replica_; }
 
-  // `job` stands for `spec`, and is the same for all steps of one call.
+  // Adds `spec` if it is new, and the model if that has changed. `job` identifies `spec`, and is
+  // the same for all steps of one call.
   absl::Status SendJob(OpenSession& open, int64_t job, const StepSpec& spec,
                        OutgoingMessage& message);
-  // These two need the plan's locks, and come before and after its steps.
+  // The caller of these two must hold the plan's locks. They come before and after its execution.
   absl::Status SendVariables(Session& session, const Plan& plan, OutgoingMessage& message);
   void NoteWrites(const Plan& plan);
-  // What the ranks' own steps have written, such as moving averages, will give way to rank 0's.
+  // Makes rank 0's values replace what the ranks' own steps have written, such as moving averages.
   void DistrustWrites();
 
  private:
-  struct Stamp {
-    static Stamp Of(const Variable& variable);
-    bool operator==(const Stamp&) const = default;
+  struct Fingerprint {
+    static Fingerprint Of(const Variable& variable);
+    bool operator==(const Fingerprint&) const = default;
     uint64_t version = 0;
     TensorType type;
   };
   struct Known {
-    Stamp stamp;
-    bool was_sent = true;  // Or else each rank computed it.
+    Fingerprint fingerprint;
+    bool was_sent = true;  // This is false if each rank computed the value itself.
   };
 
   absl::Status SendModel(OpenSession& open, OutgoingMessage& message);
 
   const int64_t replica_;
-  std::string graph_stamp_;
-  std::string objects_stamp_;
+  std::string graph_fingerprint_;
+  std::string objects_fingerprint_;
   int64_t job_ = 0;
-  std::map<int64_t, std::weak_ptr<const Buffer>> columns_;  // By version.
-  absl::flat_hash_map<int64_t, Known> variables_;           // By id.
+  // The columns are keyed by the versions of their buffers.
+  std::map<int64_t, std::weak_ptr<const Buffer>> columns_;
+  absl::flat_hash_map<int64_t, Known> variables_;  // The variables are keyed by their ids.
 };
 
 }  // namespace tensorweir

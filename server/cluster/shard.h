@@ -1,3 +1,4 @@
+// Splits the rows of a batch among the ranks.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +8,8 @@
 
 namespace tensorweir {
 
-// A rank's part of a batch, which has at least a row for each rank, or else is that of a plain run.
+// A Shard is one rank's part of a batch. The batch has at least a row for each rank, or is empty
+// for a plain run.
 struct Shard {
   Shard(std::span<const int64_t> batch, const Group::Place& place) : share(1.0 / place.size) {
     if (batch.empty()) return;
@@ -19,7 +21,7 @@ struct Shard {
     share = static_cast<double>(count) / static_cast<double>(batch.size());
   }
 
-  // Turns means over its rows into its terms of those over the batch.
+  // Scales means over the shard's rows, so that their sums over all ranks are the batch's means.
   void Weigh(std::span<double> means) const {
     for (double& mean : means) mean *= share;
   }

@@ -8,18 +8,18 @@
 namespace tensorweir {
 namespace {
 
-// The least time from one save to one that SaveSoon asked for, so that a client that calls Train
-// for a few steps at a time does not keep the disk busy.
-constexpr std::chrono::milliseconds kRest(500);
+// This is the least time from one save to one that SaveSoon asked for, so that a client that calls
+// Train for a few steps at a time does not keep the disk busy.
+constexpr std::chrono::milliseconds kMinSaveInterval(500);
 
-class Holding {
+class ExclusiveLock {
  public:
-  explicit Holding(FairLock& lock) : lock_(lock) {
+  explicit ExclusiveLock(FairLock& lock) : lock_(lock) {
     lock.Lock(/*exclusive=*/true, {}).IgnoreError();
   }
-  Holding(const Holding&) = delete;
-  Holding& operator=(const Holding&) = delete;
-  ~Holding() { lock_.Unlock(); }
+  ExclusiveLock(const ExclusiveLock&) = delete;
+  ExclusiveLock& operator=(const ExclusiveLock&) = delete;
+  ~ExclusiveLock() { lock_.Unlock(); }
 
  private:
   FairLock& lock_;
@@ -60,7 +60,7 @@ absl::StatusOr<std::unique_ptr<DurableSessions>> DurableSessions::Open(const std
 
 absl::Status DurableSessions::Revive(const std::string& id, Sessions& sessions) {
   auto kept = std::make_unique<Kept>(nullptr, JoinPath(folder_, id));
-  if (!kept->folder.HasImage()) return kept->folder.Remove();
+  if (!kept->folder.HasSnapshot()) return kept->folder.Remove();
   std::string name;
   ASSIGN_OR_RETURN(std::tie(name, kept->open), kept->folder.Read(sessions));
   if (FolderName(name) != id)
@@ -81,13 +81,13 @@ absl::Status DurableSessions::Keep(const std::string& name,
         "an earlier session ", Quote(name), " could not be brought back (", found->second.message(),
         "); choose another name, or have the folder ", id, " in --state_dir mended or moved");
   }
-  const Holding holding(lock_);
-  // Whoever closes a session looks at these two in the other order, so one of us sees the other.
+  const ExclusiveLock held(lock_);
+  // Closing sets `closed` and then reads `is_durable`, so one side always sees the other.
   const bool was_durable = open->durability.is_durable.exchange(true);
   if (open->closed) return NotFound("session ", Quote(name), " was closed");
   std::unique_ptr<Kept>& kept = kept_[name];
   absl::Status status;
-  // One that was closed under this name may be yet to be forgotten.
+  // A session that was closed under this name may not have been forgotten yet.
   if (kept != nullptr && kept->open != open) status = kept->folder.Remove();
   if (!was_durable) kept = std::make_unique<Kept>(open, JoinPath(folder_, id));
   if (status.ok()) status = Save(name, *kept, stop);
@@ -100,7 +100,7 @@ absl::Status DurableSessions::Keep(const std::string& name,
 
 absl::Status DurableSessions::SaveNow(OpenSession& open, const StopToken& stop) {
   if (!open.durability.is_durable) return absl::OkStatus();
-  const Holding holding(lock_);
+  const ExclusiveLock held(lock_);
   const auto found = std::ranges::find_if(
       kept_, [&](const auto& entry) { return entry.second->open.get() == &open; });
   if (found == kept_.end() || open.closed) return absl::OkStatus();
@@ -119,7 +119,7 @@ void DurableSessions::SaveSoon(OpenSession& open) {
 
 absl::Status DurableSessions::Forget(const std::string& name, OpenSession& open) {
   if (!open.durability.is_durable) return absl::OkStatus();
-  const Holding holding(lock_);
+  const ExclusiveLock held(lock_);
   const auto found = kept_.find(name);
   if (found == kept_.end() || found->second->open.get() != &open) return absl::OkStatus();
   RETURN_IF_ERROR(found->second->folder.Remove());
@@ -136,7 +136,7 @@ absl::Status DurableSessions::Save(const std::string& name, Kept& kept, const St
   const absl::Status status =
       WithContext(kept.folder.Write(name, *kept.open, stop), "saving session " + Quote(name));
   kept.saved_at = Clock::now();
-  // A caller that gives up must not take with it the save that another asked for.
+  // A caller that gives up must not also cancel the save that another asked for.
   if (was_wanted && !stop.Check().ok()) SaveSoon(*kept.open);
   const MutexLock lock(kept.open->durability.mutex);
   kept.open->durability.save_error = status.message();
@@ -146,7 +146,7 @@ absl::Status DurableSessions::Save(const std::string& name, Kept& kept, const St
 absl::Status DurableSessions::SaveEach(absl::FunctionRef<bool(const Kept&)> is_due) {
   absl::Status first;
   for (std::string name;;) {
-    const Holding holding(lock_);
+    const ExclusiveLock held(lock_);
     const auto next = kept_.upper_bound(name);
     if (next == kept_.end()) return first;
     name = next->first;
@@ -177,8 +177,8 @@ void DurableSessions::SaveUntil(const std::stop_token& stop, std::chrono::second
     try {
       SaveEach([&](const Kept& kept) {
         if (is_round || !kept.open->durability.wants_saving) return is_round;
-        if (Clock::now() >= kept.saved_at + kRest) return true;
-        next = std::min(next, kept.saved_at + kRest);
+        if (Clock::now() >= kept.saved_at + kMinSaveInterval) return true;
+        next = std::min(next, kept.saved_at + kMinSaveInterval);
         return false;
       }).IgnoreError();
     } catch (const std::bad_alloc&) {

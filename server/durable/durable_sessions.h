@@ -1,4 +1,4 @@
-// When a tenant's durable sessions are saved, and bringing them back.
+// Decides when a tenant's durable sessions are saved, and restores them when the server starts.
 #pragma once
 
 #include <condition_variable>
@@ -10,7 +10,7 @@
 
 namespace tensorweir {
 
-// Those of one tenant's sessions that outlast the process. Any thread may use it.
+// This keeps those of one tenant's sessions that outlast the process. Any thread may use it.
 class DurableSessions final : public SessionKeeper {
  public:
   // Adds to `sessions` all that can be read from `folder`, and saves them after each `pause`,
@@ -25,7 +25,8 @@ class DurableSessions final : public SessionKeeper {
   void SaveSoon(OpenSession& open) override;
   absl::Status Forget(const std::string& name, OpenSession& open) override;
 
-  // Saves them all for the last time. It goes on after a failure, and returns the first.
+  // Saves all the sessions for the last time. It goes on after a failure, and returns the first
+  // one.
   absl::Status Stop();
 
  private:
@@ -37,22 +38,24 @@ class DurableSessions final : public SessionKeeper {
 
     std::shared_ptr<OpenSession> open;
     SessionFolder folder;
-    Clock::time_point saved_at;  // When the last attempt ended.
+    Clock::time_point saved_at;  // The last attempt to save ended at this time.
   };
 
   DurableSessions(std::string folder, Account& account)
       : folder_(std::move(folder)), account_(account) {}
 
   absl::Status Revive(const std::string& id, Sessions& sessions);
-  // Needs the lock.
+  // The caller must hold `lock_`.
   absl::Status Save(const std::string& name, Kept& kept, const StopToken& stop);
   absl::Status SaveEach(absl::FunctionRef<bool(const Kept&)> is_due);
   void SaveUntil(const std::stop_token& stop, std::chrono::seconds pause);
 
   const std::string folder_;
   Account& account_;
-  std::map<std::string, absl::Status> unreadable_;  // By the folder's name. Fixed after Open.
-  // Guards `kept_`, and the files. It is fair, so that a call waits for one save at most.
+  // This says why each folder, by name, could not be read. Only Open changes it.
+  std::map<std::string, absl::Status> unreadable_;
+  // This lock guards `kept_` and the files, and is taken before a graph's edit lock and any
+  // variable's lock. It is fair, so that a call waits for one save at most.
   FairLock lock_;
   std::map<std::string, std::unique_ptr<Kept>> kept_;
   Mutex wake_mutex_;

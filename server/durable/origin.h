@@ -1,5 +1,5 @@
-// The model that a session was loaded from, to and from a message. What only served to start the
-// model is left out.
+// Encodes and decodes the model that a session was loaded from. What only served to start the model
+// is left out.
 #pragma once
 
 #include "core/formats/models/model.h"

@@ -1,4 +1,5 @@
-// The files that hold the graph and the tensors of one Session: a durable one, or a snapshot of it.
+// Writes and reads the graph and the tensors of one Session, which is a durable session or a
+// published copy of one.
 #pragma once
 
 #include "core/runtime/session.h"
@@ -6,24 +7,26 @@
 
 namespace tensorweir {
 
-// What a Session was like when its files were written or read. Empty ones stand for no files.
-struct Stamps {
+// These identify a Session's state when its files were written or read. An empty one means that
+// there is no file yet.
+struct Fingerprints {
   std::string graph;
   std::string values;
 };
 
-std::string GraphName(const state::SessionImage& image);
-std::string ValuesName(const state::SessionImage& image);
+std::string GraphName(const state::SessionImage& snapshot);
+std::string ValuesName(const state::SessionImage& snapshot);
 
-// Sets the fields of `image` that name these files. The files of `last` serve again for what is
-// still as `known` says, and new ones get `number`.
-absl::StatusOr<Stamps> WriteSessionFiles(Session& session, const Files& files,
-                                         const state::SessionImage& last, const Stamps& known,
-                                         int64_t number, state::SessionImage& image,
-                                         const StopToken& stop);
+// Writes the files, and sets the fields of `snapshot` that name them. The files of `last` are
+// reused where the fingerprint is still as in `known`, and new ones get `number`.
+absl::StatusOr<Fingerprints> WriteSessionFiles(Session& session, const Files& files,
+                                               const state::SessionImage& last,
+                                               const Fingerprints& known, int64_t number,
+                                               state::SessionImage& snapshot,
+                                               const StopToken& stop);
 
 // Fills an empty session, which no other thread can see yet.
-absl::StatusOr<Stamps> ReadSessionFiles(const state::SessionImage& image, const Files& files,
-                                        Session& session);
+absl::StatusOr<Fingerprints> ReadSessionFiles(const state::SessionImage& snapshot,
+                                              const Files& files, Session& session);
 
 }  // namespace tensorweir

@@ -1,4 +1,4 @@
-// One durable session on the disk.
+// Stores the snapshot of one durable session in a folder.
 #pragma once
 
 #include "server/durable/session_files.h"
@@ -7,62 +7,64 @@
 
 namespace tensorweir {
 
-// The files of one durable session. The file "session" names the others and is replaced last, in
-// one step, so a crash at any moment leaves the old image or the new. One thread at a time uses it.
+// The file "session" names the others and is replaced last and atomically, so a crash at any moment
+// leaves the old snapshot or the new. One thread at a time may use a SessionFolder.
 class SessionFolder {
  public:
   static constexpr int kVersion = 2;
 
-  // `path` is as Files takes a root. Nothing is made until the first save.
+  // `path` must be canonical, as Files takes a root. Nothing is made until the first save.
   explicit SessionFolder(std::string path) : path_(std::move(path)), files_(path_) {}
 
-  // False if its first save or its removal was cut short.
-  bool HasImage() const;
+  // Returns false if the first save or the removal of the folder was cut short.
+  bool HasSnapshot() const;
   // Writes only the parts that have changed since this object last wrote or read them. A data set
-  // or a snapshot that cannot be written is an error, but the rest is saved without it.
+  // or a published model that cannot be written is an error, but the rest is saved without it.
   absl::Status Write(const std::string& name, OpenSession& open, const StopToken& stop);
-  // Gives the session's name, and a session that has not been added.
+  // Returns the session's name, and a session that has not been added to `sessions`.
   absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> Read(
       const Sessions& sessions);
   absl::Status Remove();
 
  private:
-  // What the files that an image names were made from.
+  // This records what a snapshot's files were made from, so that unchanged parts are not rewritten.
   struct Written {
-    struct Snapshot {
+    struct PublishedModel {
       std::weak_ptr<OpenSession> open;
-      state::SessionImage image;
-      Stamps stamps;
+      state::SessionImage snapshot;
+      Fingerprints fingerprints;
     };
-    struct Rows {
+    struct DatasetFile {
       std::weak_ptr<const Dataset> dataset;
       state::Dataset listing;
     };
-    Stamps session;
-    std::map<std::string, Snapshot> snapshots;
-    std::map<std::string, Rows> datasets;
+    Fingerprints session;
+    std::map<std::string, PublishedModel> published_models;
+    std::map<std::string, DatasetFile> datasets;
   };
 
   absl::Status WriteChanges(const std::string& name, OpenSession& open, const StopToken& stop);
-  // These two add to `image` and `written`, unless they fail.
+  // These two add to `snapshot` and `written`, unless they fail.
   absl::Status WritePublication(const std::string& name, const Publication& publication,
-                                state::SessionImage& image, Written& written,
+                                state::SessionImage& snapshot, Written& written,
                                 const StopToken& stop);
-  absl::Status WriteRows(const std::string& name, const std::shared_ptr<const Dataset>& dataset,
-                         state::SessionImage& image, Written& written, const StopToken& stop);
-  absl::Status WriteUploads(const OpenSession& open, state::SessionImage& image) const;
-  absl::StatusOr<state::SessionImage> ReadImage() const;
+  absl::Status WriteDatasetFile(const std::string& name,
+                                const std::shared_ptr<const Dataset>& dataset,
+                                state::SessionImage& snapshot, Written& written,
+                                const StopToken& stop);
+  absl::Status WriteUploads(const OpenSession& open, state::SessionImage& snapshot) const;
+  absl::StatusOr<state::SessionImage> ReadSnapshot() const;
   absl::Status ReadPublications(const Sessions& sessions, OpenSession& open);
   absl::Status ReadDatasets(OpenSession& open);
   absl::StatusOr<std::shared_ptr<const TemporaryFolder>> ReadUploads() const;
-  // Removes the files that the image does not name.
-  void Tidy() const;
+  // Removes the files that the snapshot does not name.
+  void RemoveUnusedFiles() const;
 
   const std::string path_;
   const Files files_;
-  state::SessionImage image_;  // What the disk has.
+  state::SessionImage snapshot_;  // This is the snapshot that the disk has.
   Written written_;
-  // No number is used twice, since a write that seemed to fail may have replaced the image.
+  // No number is used twice, since a write that seemed to fail may have replaced the snapshot.
   int64_t last_number_ = 0;
 };
 

@@ -11,7 +11,7 @@
 namespace tensorweir {
 namespace {
 
-// Gives the path as Files takes it. Only the server's user can look inside one that is made here.
+// Returns the canonical path. Only the server's user can look inside one that is made here.
 absl::StatusOr<std::string> MakeFolder(const std::string& path) {
   if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) return SystemError("make", path);
   std::error_code error;

@@ -1,3 +1,4 @@
+// The folder of --state_dir, which has a subfolder of durable sessions for each tenant.
 #pragma once
 
 #include "server/durable/durable_sessions.h"
@@ -5,19 +6,20 @@
 
 namespace tensorweir {
 
-// The folder of --state_dir, which one server at a time can have open. It has one for each tenant.
+// Only one server at a time can have the folder open.
 class StateDir {
  public:
-  // Makes the folder if need be, and brings back each tenant's sessions. `tenants` must outlive it.
+  // Makes the folder if need be, and restores each tenant's sessions. `tenants` must outlive the
+  // result.
   static absl::StatusOr<std::unique_ptr<StateDir>> Open(const std::string& path,
                                                         std::chrono::seconds pause,
                                                         Tenants& tenants);
 
-  // Brings back the sessions of a tenant that has come since, and keeps them from now on. It does
-  // nothing for any other.
+  // Restores the sessions of a tenant that a reload has added, and keeps them from now on. It does
+  // nothing for a tenant that it has already.
   absl::Status Add(Tenant& tenant);
 
-  // As DurableSessions::Stop, for all tenants.
+  // Calls DurableSessions::Stop for all tenants, and returns the first failure.
   absl::Status Stop();
 
  private:

@@ -1,4 +1,4 @@
-// Where the server listens, and whom it lets in.
+// Reads the flags that say where the server listens, and whom it lets in.
 #pragma once
 
 #include "server/main/server.h"

@@ -1,3 +1,4 @@
+// Reads the server's command line.
 #pragma once
 
 #include "evaluators/opencl/opencl_evaluator.h"
@@ -10,7 +11,6 @@ struct MpiFlags {
   std::chrono::seconds timeout{};
 };
 
-// What the command line says.
 struct Flags {
   std::string log_level;
   std::string log_format;
@@ -21,10 +21,11 @@ struct Flags {
   std::chrono::seconds drain{};
   Limits limits;
   ServerSettings server;
-  std::vector<std::string> ignored;  // Flags that mean nothing here.
+  std::vector<std::string> ignored;  // These flags were given, but have no effect here.
 };
 
-// Also reads --monitoring_config_file. It exits after --help, --version or a malformed value.
+// Parses the flags, and reads --monitoring_config_file. It exits after --help, --version or a
+// malformed value.
 absl::StatusOr<Flags> ReadFlags(int argc, char** argv);
 
 }  // namespace tensorweir

@@ -1,4 +1,4 @@
-// TensorFlow Serving's flags that mean nothing here.
+// Accepts and ignores the flags of TensorFlow Serving that have no effect here.
 #pragma once
 
 #include <span>
@@ -8,9 +8,9 @@
 
 namespace tensorweir {
 
-// Without dashes.
+// Returns their names, without dashes.
 std::span<const std::string_view> ForeignFlags();
-// Takes them out of `arguments`, and returns those that were there.
+// Removes those flags from `arguments`, and returns the ones that were there.
 std::vector<std::string> TakeForeignFlags(std::vector<char*>& arguments);
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// Reads the --max_* flags that set the process's Limits.
 #pragma once
 
 #include "absl/status/statusor.h"

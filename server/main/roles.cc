@@ -20,7 +20,7 @@ sigset_t HandledSignals() {
   return signals;
 }
 
-// Calls `reload` for each SIGHUP until then.
+// Waits for SIGINT or SIGTERM, and calls `reload` for each SIGHUP until then.
 std::string_view AwaitStopSignal(absl::FunctionRef<void()> reload) {
   const sigset_t signals = HandledSignals();
   int received = 0;
@@ -43,7 +43,7 @@ absl::Status Serve(const Flags& flags, const Evaluators& evaluators, Leader* lea
   Server server(std::move(settings));
   ASSIGN_OR_RETURN(const std::string address, server.Start(evaluators));
   LogDevices(evaluators, 0, leader == nullptr ? 1 : leader->ranks());
-  // The one line on standard output, for scripts that start a server on a free port.
+  // This is the one line on standard output, for scripts that start a server on a free port.
   std::cout << "listening on " << address << '\n' << std::flush;
   const std::string_view signal = AwaitStopSignal([&] { server.Reload(); });
   spdlog::info("{}: finishing the running requests", signal);

@@ -7,8 +7,8 @@
 
 namespace tensorweir {
 
-// To be called before any thread starts, so that only the functions below receive SIGINT, SIGTERM
-// and SIGHUP.
+// Blocks SIGINT, SIGTERM and SIGHUP, so that only the functions below receive them. It must be
+// called before any thread starts.
 void BlockSignals();
 
 // Each returns when the process should exit.

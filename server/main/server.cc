@@ -152,10 +152,11 @@ absl::Status Server::Stop(std::chrono::seconds delay, std::chrono::seconds grace
   const auto deadline = std::chrono::steady_clock::now() + grace;
   if (!dispatcher_.Drain(grace)) spdlog::warn("cancelling the calls that are still running");
   dispatcher_.EndQueries(deadline, [&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));  // For the last replies to leave.
+    // The last replies need time to leave.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
     HangUp(bound_port_, socket_paths_);
   });
-  // A moment for the last replies to leave. Idle clients never end by themselves.
+  // The last replies get a moment to leave. Idle clients never end by themselves.
   server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
   http_.clear();
   serving_->folders.Stop();

@@ -1,3 +1,4 @@
+// Wires the server's parts together, and starts, reloads and stops them.
 #pragma once
 
 #include <chrono>
@@ -17,7 +18,7 @@
 
 namespace tensorweir {
 
-// The flags of like names explain these two.
+// The flags with similar names explain the fields of these two structs.
 struct Access {
   std::string host;
   int port = 0;
@@ -42,7 +43,8 @@ struct ServerSettings {
   std::chrono::seconds state_pause{};
 };
 
-// All the gRPC services, health and reflection on one port, and the REST API on another.
+// A Server has all the gRPC services, health and reflection on one port, and the REST API on
+// another.
 class Server {
  public:
   explicit Server(ServerSettings settings) : settings_(std::move(settings)) {}
@@ -66,16 +68,16 @@ class Server {
   void CloseIdleSessions();
 
   const ServerSettings settings_;
-  std::unique_ptr<Tls> tls_;  // Null without TLS.
+  std::unique_ptr<Tls> tls_;  // This is null without TLS.
   Dispatcher dispatcher_;
   std::unique_ptr<Tenants> tenants_;
   std::unique_ptr<StateDir> state_;
   std::optional<Serving> serving_;
-  std::optional<ModelConfigWatcher> config_watcher_;  // If there is a file.
+  std::optional<ModelConfigWatcher> config_watcher_;  // This exists only with --model_config_file.
   std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;
   int bound_port_ = 0;
-  std::vector<std::string> socket_paths_;  // gRPC's.
+  std::vector<std::string> socket_paths_;  // gRPC listens on these Unix sockets.
   std::vector<std::unique_ptr<HttpServer>> http_;
   std::jthread sweeper_;
 };

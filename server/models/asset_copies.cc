@@ -12,7 +12,7 @@ namespace {
 
 constexpr char kAssets[] = "assets";
 
-// Nothing if the system will not say.
+// Returns nothing if the system will not say.
 std::optional<bool> IsOpenForWriting(const std::string& path) {
   // A network's file system refuses a lease for other reasons too, and knows no other machine's
   // writers.
@@ -46,10 +46,10 @@ absl::StatusOr<bool> IsCutFrom(const InputFile& part, const InputFile& whole) {
 
 }  // namespace
 
-absl::Status CheckAssetsAreClosed(const VersionFolder& folder, bool has_rested) {
+absl::Status CheckAssetsAreClosed(const VersionFolder& folder, bool has_settled) {
   for (const std::string& name : folder.List(kAssets)) {
     const std::optional<bool> is_open = IsOpenForWriting(JoinPath(folder.path(), name));
-    if (!is_open.value_or(!has_rested)) continue;
+    if (!is_open.value_or(!has_settled)) continue;
     return absl::UnavailableError(
         Quote(name) + (is_open ? " is still being written" : " has only just been written"));
   }

@@ -1,3 +1,4 @@
+// Loads and warms up one version of a served model.
 #pragma once
 
 #include "server/models/models.h"

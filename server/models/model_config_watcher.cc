@@ -11,14 +11,15 @@ using google::protobuf::util::MessageDifferencer;
 
 constexpr std::chrono::milliseconds kTick(100);
 
-size_t StampOfFolders(const compat::ModelServerConfig& config) {
-  size_t stamp = 0;
+size_t FingerprintOfFolders(const compat::ModelServerConfig& config) {
+  size_t fingerprint = 0;
   for (const compat::ModelConfig& model : config.model_config_list().config()) {
     const auto folders = VersionFolder::FindAll(model, VersionFolder::kAnywhere);
     if (!folders.ok()) continue;
-    for (const VersionFolder& folder : std::views::values(*folders)) stamp += folder.Stamp();
+    for (const VersionFolder& folder : std::views::values(*folders))
+      fingerprint += folder.Fingerprint();
   }
-  return stamp;
+  return fingerprint;
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ void ModelConfigWatcher::Tick() {
   if (!is_forced && (pause.count() == 0 || Clock::now() - last_read_ < pause)) return;
   const absl::Status outcome = Reread(is_forced);
   last_read_ = Clock::now();
-  // What goes wrong at every reading is said once.
+  // A failure that repeats at every reading is logged once.
   if (std::exchange(last_outcome_, outcome) == outcome && !is_forced) return;
   const std::string_view occasion = is_forced ? "SIGHUP: " : "";
   if (outcome.ok()) return spdlog::info("{}the models are reloaded", occasion);
@@ -48,10 +49,10 @@ absl::Status ModelConfigWatcher::Reread(bool is_forced) {
   compat::ModelServerConfig config;
   RETURN_IF_ERROR(ReadConfigFile(settings_.config_file, config));
   if (!is_forced && MessageDifferencer::Equals(config, applied_)) return absl::OkStatus();
-  const size_t stamp = StampOfFolders(config);
-  if (is_forced || !refusal_ || refusal_->stamp != stamp ||
+  const size_t fingerprint = FingerprintOfFolders(config);
+  if (is_forced || !refusal_ || refusal_->fingerprint != fingerprint ||
       !MessageDifferencer::Equals(config, refusal_->config)) {
-    refusal_ = {config, stamp};
+    refusal_ = {config, fingerprint};
   } else if (refusal_->failures > settings_.versions.max_retries ||
              Clock::now() < refusal_->next_try) {
     return refusal_->cause;

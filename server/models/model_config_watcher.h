@@ -13,7 +13,7 @@ class ModelConfigWatcher {
 
   // Starts the folders with what the file says.
   absl::Status Start();
-  // Has its thread read and apply the file, changed or not, and log the outcome.
+  // Asks the watcher's thread to read and apply the file, changed or not, and to log the outcome.
   void RereadSoon() { is_asked_ = true; }
 
  private:
@@ -23,7 +23,7 @@ class ModelConfigWatcher {
   // and else a few times.
   struct Refusal {
     compat::ModelServerConfig config;
-    size_t stamp = 0;
+    size_t fingerprint = 0;
     absl::Status cause;
     int failures = 0;
     Clock::time_point next_try;

@@ -23,7 +23,7 @@ absl::Status Check(const compat::ModelServerConfig& config) {
   return absl::OkStatus();
 }
 
-// A label that stays as it was is let be, unless the versions change under it.
+// An unchanged label is not checked, unless the model's versions change too.
 absl::Status CheckLabels(const WatchedModel& model,
                          const google::protobuf::Map<std::string, int64_t>& unchanged) {
   for (const auto& [label, number] : model.config().version_labels()) {

@@ -11,10 +11,10 @@ std::shared_ptr<const Servable> ServedModel::Latest() const {
 
 Models::Entry Models::Lookup(std::string_view caller, std::string_view owner,
                              std::string_view name) const {
-  const auto shelf = by_owner_.find(owner);
-  if (shelf == by_owner_.end()) return nullptr;
-  const auto found = shelf->second.find(name);
-  if (found == shelf->second.end()) return nullptr;
+  const auto models = by_owner_.find(owner);
+  if (models == by_owner_.end()) return nullptr;
+  const auto found = models->second.find(name);
+  if (found == models->second.end()) return nullptr;
   const auto& allowed = found->second->tenants;
   return caller == owner || !allowed || allowed->contains(caller) ? found->second : nullptr;
 }
@@ -55,8 +55,8 @@ std::map<std::string, Models::Entry> Models::List(std::string_view caller) const
   std::map<std::string, Entry> listed;
   const MutexLock lock(mutex_);
   // The server's come first, so the caller's own replace them as they do in Find.
-  for (const auto& [owner, shelf] : by_owner_) {
-    for (const std::string& name : std::views::keys(shelf)) {
+  for (const auto& [owner, models] : by_owner_) {
+    for (const std::string& name : std::views::keys(models)) {
       if (Entry entry = Lookup(caller, owner, name))
         listed[owner == caller || owner == kServer ? name : absl::StrCat(name, "@", owner)] = entry;
     }
@@ -67,15 +67,15 @@ std::map<std::string, Models::Entry> Models::List(std::string_view caller) const
 absl::Status Models::Update(
     std::string_view owner, const std::string& name,
     absl::FunctionRef<absl::StatusOr<Entry>(const Entry&, int64_t count)> change) {
-  Entry old;  // Freed after the lock is released.
+  Entry old;  // This is freed after the lock is released.
   const MutexLock lock(mutex_);
-  ModelsByName& shelf = by_owner_[std::string(owner)];
-  if (shelf.contains(name)) old = shelf[name];
-  ASSIGN_OR_RETURN(Entry entry, change(old, std::ssize(shelf)));
+  ModelsByName& models = by_owner_[std::string(owner)];
+  if (models.contains(name)) old = models[name];
+  ASSIGN_OR_RETURN(Entry entry, change(old, std::ssize(models)));
   if (entry == nullptr) {
-    shelf.erase(name);
+    models.erase(name);
   } else {
-    shelf[name] = std::move(entry);
+    models[name] = std::move(entry);
   }
   return absl::OkStatus();
 }

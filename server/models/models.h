@@ -1,3 +1,5 @@
+// The registry of the models that can be called, whether served from folders or published by
+// tenants.
 #pragma once
 
 #include <map>
@@ -13,60 +15,63 @@
 
 namespace tensorweir {
 
-// One version of a model. A request holds it to its end, whatever replaces it meanwhile.
+// A Servable is one version of a model. A request holds it to its end, whatever replaces it
+// meanwhile.
 struct Servable {
   int64_t version = 0;
   std::shared_ptr<OpenSession> open;
   Signatures signatures;
-  Charge charge;  // For the above, if a tenant has published it.
+  Charge charge;  // This pays for the other members, if a tenant has published the model.
 };
 
-// A model at one moment.
+// A ServedModel describes a model at one moment.
 struct ServedModel {
   struct Version {
-    std::shared_ptr<const Servable> servable;  // Null unless it can be called.
+    std::shared_ptr<const Servable> servable;  // This is null unless the version can be called.
     compat::ModelVersionStatus::State state = compat::ModelVersionStatus::START;
-    absl::Status status;  // Why it did not load.
+    absl::Status status;  // This says why the version did not load.
   };
 
-  std::string source;  // As in v1::ServedModel.
+  std::string source;  // This has the values of v1::ServedModel's `source`.
   std::map<int64_t, Version> versions;
   std::map<std::string, int64_t> labels;
-  // Who may use it, beside its owner. Without a list, all may.
+  // These tenants may use the model, beside its owner. Without a list, all may.
   std::optional<std::set<std::string, std::less<>>> tenants;
-  // For one that a session has published.
+  // These two are set for a model that a session has published.
   std::weak_ptr<OpenSession> publisher = {};
   int64_t published_micros = 0;
 
-  // Null if there is none.
+  // Returns the highest version that is loaded, or null if there is none.
   std::shared_ptr<const Servable> Latest() const;
 };
 
-// The models that can be called, by owner and name. A tenant names its own and the server's by
-// their names, and another tenant's as NAME@TENANT, so that nobody can take a name from another.
+// Models are kept by owner and name, and any thread may use them. A tenant names its own and the
+// server's by their names, and another tenant's as NAME@TENANT, so that nobody can take a name from
+// another.
 class Models {
  public:
   using Entry = std::shared_ptr<const ServedModel>;
 
-  // The owner of those that are served from folders.
+  // This owns the models that are served from folders.
   static constexpr std::string_view kServer = {};
 
-  // NOT_FOUND also for one that `caller` may not use.
+  // These two fail with NOT_FOUND also for a model that `caller` may not use.
   absl::StatusOr<Entry> Find(std::string_view caller, std::string_view name) const;
   absl::StatusOr<std::shared_ptr<const Servable>> Find(std::string_view caller,
                                                        const compat::ModelSpec& spec) const;
-  // By the names that `caller` uses.
+  // Returns the models that `caller` may use, by the names that it knows them by.
   std::map<std::string, Entry> List(std::string_view caller) const;
 
-  // Gives `change` the present entry, which may be null, and how many models the owner has. What it
-  // returns takes that entry's place, or with null removes it.
+  // Calls `change`, with the lock held, with the present entry or null and the owner's number of
+  // models. What it returns replaces that entry, and null removes it.
   absl::Status Update(std::string_view owner, const std::string& name,
                       absl::FunctionRef<absl::StatusOr<Entry>(const Entry&, int64_t count)> change);
 
  private:
   using ModelsByName = std::map<std::string, Entry, std::less<>>;
 
-  Entry Lookup(std::string_view caller, std::string_view owner, std::string_view name) const;
+  Entry Lookup(std::string_view caller, std::string_view owner, std::string_view name) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   mutable Mutex mutex_;
   std::map<std::string, ModelsByName, std::less<>> by_owner_ ABSL_GUARDED_BY(mutex_);

@@ -1,4 +1,4 @@
-// What TensorFlow Serving's calls do, with the status codes that its clients expect.
+// Implements TensorFlow Serving's calls, with the status codes that its clients expect.
 #pragma once
 
 #include "server/models/query.h"
@@ -7,15 +7,15 @@ namespace tensorweir {
 
 using ServablePtr = std::shared_ptr<const Servable>;
 
-// `packs` puts the outputs in tensor_content.
+// Serves Predict. With `packs`, the outputs go in tensor_content.
 DeferredWork Predict(Meter& meter, ServablePtr model, compat::PredictRequest& request,
                      compat::PredictResponse& response, bool packs);
-// Classify and Regress.
+// These two serve Classify and Regress.
 DeferredWork Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
                    compat::ClassificationResponse& response);
 DeferredWork Infer(Meter& meter, ServablePtr model, const compat::ExamplesRequest& request,
                    compat::RegressionResponse& response);
-// `model` is that of the first task.
+// Serves MultiInference. `model` is the one that the first task names.
 absl::Status InferEach(Meter& meter, const ServablePtr& model,
                        const compat::MultiInferenceRequest& request,
                        compat::MultiInferenceResponse& response, const StopToken& stop);

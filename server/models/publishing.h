@@ -1,4 +1,4 @@
-// Changing a tenant's published models, together with what their sessions keep of them.
+// Publishes and unpublishes a tenant's models, and keeps their sessions' records of them in step.
 #pragma once
 
 #include "server/models/models.h"
@@ -7,8 +7,8 @@
 
 namespace tensorweir {
 
-// These two return once the disk agrees, if a durable session is concerned. The first returns the
-// version, and chooses it if that of `publication` is 0.
+// These two return only after the change is saved, if it concerns a durable session. Publish
+// returns the version, and chooses it if that of `publication` is 0.
 absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::string& name,
                                 const std::shared_ptr<OpenSession>& publisher,
                                 Publication publication, const StopToken& stop);

@@ -1,3 +1,4 @@
+// Calls one of a served model's signatures, for any protocol.
 #pragma once
 
 #include "server/models/models.h"
@@ -5,26 +6,27 @@
 
 namespace tensorweir {
 
-// A call of one of a model's signatures, whatever protocol it came by.
+// A Query is made with Of, given its inputs with Feed, and run with Begin.
 class Query {
  public:
   using Keys = std::vector<std::string_view>;
-  // Makes the input of a key. It is told the type that the model needs there.
+  // A Decoder makes the input of a key. It is told the type that the model needs there.
   using Decoder = absl::FunctionRef<absl::StatusOr<Tensor>(std::string_view key, DType dtype)>;
-  // Is given the outputs' keys and values.
+  // A Reply is given the outputs' keys and values.
   using Reply = absl::AnyInvocable<absl::Status(const Keys&, std::span<const Tensor>)>;
 
-  // An empty `signature` is the default one. FAILED_PRECONDITION if there is no such signature.
+  // An empty `signature` means the default one. Fails with FAILED_PRECONDITION if the model has no
+  // such signature.
   static absl::StatusOr<Query> Of(std::shared_ptr<const Servable> model,
                                   const std::string& signature);
 
   const compat::SignatureDef& signature() const { return signature_->second; }
-  // Says which version and signature of the model `name` it calls.
+  // Writes to `spec` which version and signature of the model `name` the query calls.
   void Describe(std::string_view name, compat::ModelSpec& spec) const;
 
-  // `given` must be the signature's keys, less any that have defaults.
+  // Decodes the inputs. `given` must be the signature's keys, less any that have defaults.
   absl::Status Feed(Keys given, Decoder decode);
-  // An empty `filter` means all the outputs.
+  // Runs the query as BeginRun does. An empty `filter` means all the outputs.
   DeferredWork Begin(Meter& meter, const Keys& filter, Reply reply) &&;
 
  private:
@@ -36,7 +38,7 @@ class Query {
   RunRequest run_;
 };
 
-// Sorted.
+// Returns the map's keys in sorted order.
 Query::Keys KeysOf(const auto& map) {
   Query::Keys keys;
   for (const auto& [key, value] : map) keys.push_back(key);

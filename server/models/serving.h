@@ -1,3 +1,4 @@
+// The state that all protocols for serving models share.
 #pragma once
 
 #include "server/models/model_folders.h"
@@ -5,7 +6,6 @@
 
 namespace tensorweir {
 
-// What the protocols that serve models share.
 struct Serving {
   Serving(Tenants& all, FolderSettings settings, bool packs)
       : tenants(all),
@@ -15,7 +15,7 @@ struct Serving {
   Tenants& tenants;
   Models models;
   ModelFolders folders;
-  const bool packs_outputs;  // --enable_serialization_as_tensor_content
+  const bool packs_outputs;  // --enable_serialization_as_tensor_content sets this.
 };
 
 }  // namespace tensorweir

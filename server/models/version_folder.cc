@@ -83,15 +83,15 @@ std::vector<std::string> VersionFolder::List(const std::string& folder) const {
   return names;
 }
 
-size_t VersionFolder::Stamp() const {
-  size_t stamp = absl::HashOf(path_);
+size_t VersionFolder::Fingerprint() const {
+  size_t fingerprint = absl::HashOf(path_);
   for (const std::string& name : List("")) {
     std::error_code gone;
     const fs::path file = fs::canonical(JoinPath(path_, name), gone);
-    stamp += absl::HashOf(name, file.native(), fs::file_size(file, gone),
-                          fs::last_write_time(file, gone).time_since_epoch().count());
+    fingerprint += absl::HashOf(name, file.native(), fs::file_size(file, gone),
+                                fs::last_write_time(file, gone).time_since_epoch().count());
   }
-  return stamp;
+  return fingerprint;
 }
 
 }  // namespace tensorweir

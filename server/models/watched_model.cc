@@ -9,9 +9,9 @@ namespace {
 
 using State = compat::ModelVersionStatus;
 
-// How long assets must have stayed the same to replace a live version, where the system does not
-// say whether they are being written.
-constexpr std::chrono::seconds kRest(15);
+// Assets must have stayed the same for this long to replace a live version, where the system does
+// not say whether they are being written.
+constexpr std::chrono::seconds kSettleTime(15);
 
 }  // namespace
 
@@ -45,7 +45,7 @@ void WatchedModel::Look(const Loader& loader) {
                            ? SIZE_MAX
                            : std::max<size_t>(policy.latest().num_versions(), 1);
   const absl::StatusOr<VersionFolder::ByNumber> found = VersionFolder::FindAll(config_, bounds_);
-  // What goes wrong at every look is said once.
+  // A failure that repeats at every look is logged once.
   if (!found.ok() && found.status() != fault_)
     spdlog::warn("model {}: {}", Quote(config_.name()), found.status().message());
   fault_ = found.status();
@@ -72,36 +72,38 @@ void WatchedModel::Look(const Loader& loader) {
 
 void WatchedModel::Refresh(int64_t number, const VersionFolder& folder, const Loader& loader) {
   Version& version = versions_[number];
-  const size_t stamp = folder.Stamp();
-  const bool is_settled = std::exchange(version.seen, stamp) == stamp;
+  const size_t fingerprint = folder.Fingerprint();
+  const bool is_settled = std::exchange(version.seen, fingerprint) == fingerprint;
   if (!is_settled) version.seen_since = Clock::now();
-  if (version.loaded == stamp) version.fault = absl::OkStatus();
-  if (version.loaded == stamp || (loader.waits && !is_settled)) return;
-  if (version.failed != stamp) {
+  if (version.loaded == fingerprint) version.fault = absl::OkStatus();
+  if (version.loaded == fingerprint || (loader.waits && !is_settled)) return;
+  if (version.failed != fingerprint) {
     version.failures = 0;
   } else if (version.failures > loader.settings.max_retries || Clock::now() < version.next_try) {
     return;
   }
-  // Closing a file does not change its stamp, so this is no failure, and is asked at each look.
-  const bool has_rested = !loader.waits || !IsLive() || Clock::now() - version.seen_since >= kRest;
-  if (const absl::Status closed = CheckAssetsAreClosed(folder, has_rested); !closed.ok()) {
-    if (closed != version.fault) WithNodeContext(version, folder, closed);
+  // Closing a file does not change the fingerprint, so this is no failure, and is asked at each
+  // look.
+  const bool has_settled =
+      !loader.waits || !IsLive() || Clock::now() - version.seen_since >= kSettleTime;
+  if (const absl::Status closed = CheckAssetsAreClosed(folder, has_settled); !closed.ok()) {
+    if (closed != version.fault) RecordFailure(version, folder, closed);
     if (version.servable == nullptr) version.state = State::START;
     return;
   }
   absl::StatusOr<std::shared_ptr<const Servable>> loaded = Load(number, folder, loader);
-  if (loaded.ok() && folder.Stamp() != stamp)
+  if (loaded.ok() && folder.Fingerprint() != fingerprint)
     loaded = absl::AbortedError("its files changed while they were read");
   if (!loaded.ok()) {
-    version.failed = stamp;
+    version.failed = fingerprint;
     ++version.failures;
     version.next_try = Clock::now() + loader.settings.retry_pause;
-    return WithNodeContext(version, folder, loaded.status());
+    return RecordFailure(version, folder, loaded.status());
   }
   version.servable = *std::move(loaded);
   version.state = State::AVAILABLE;
   version.status = version.fault = absl::OkStatus();
-  version.loaded = stamp;
+  version.loaded = fingerprint;
   version.folder = folder;
 }
 
@@ -117,8 +119,8 @@ absl::StatusOr<std::shared_ptr<const Servable>> WatchedModel::Load(int64_t numbe
   return LoadVersion(loader.sessions, folder, number, loader.settings.load, loader.stop);
 }
 
-void WatchedModel::WithNodeContext(Version& version, const VersionFolder& folder,
-                                   const absl::Status& fault) const {
+void WatchedModel::RecordFailure(Version& version, const VersionFolder& folder,
+                                 const absl::Status& fault) const {
   version.fault = fault;
   if (version.servable == nullptr) {
     version.state = State::END;

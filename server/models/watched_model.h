@@ -5,7 +5,7 @@
 
 namespace tensorweir {
 
-// The flags of like names explain these.
+// The flags with similar names explain these fields.
 struct VersionSettings {
   LoadSettings load;
   int max_retries = 0;
@@ -27,14 +27,15 @@ class WatchedModel {
 
   const compat::ModelConfig& config() const { return config_; }
   const std::string& bounds() const { return bounds_; }
-  // Takes effect at the next look. Returns whether it asks for other versions than before. `bounds`
-  // is as VersionFolder takes it.
+  // Sets the configuration for the next Look, and returns whether it asks for other versions than
+  // before. VersionFolder::FindAll explains `bounds`.
   bool Configure(const compat::ModelConfig& config, const std::string& bounds);
 
   // Loads and unloads versions as the policy says. A failure is logged, and an old version stays
   // if no other can be loaded.
   void Look(const Loader& loader);
-  // Why the last look could not load the highest version, or one that is asked for by number.
+  // Returns why the last Look could not load the highest version, or one that is asked for by
+  // number.
   const absl::Status& fault() const { return fault_; }
   bool IsLive(int64_t version) const;
   bool IsLive() const;
@@ -45,11 +46,12 @@ class WatchedModel {
   using Clock = StopToken::Clock;
 
   struct Version : ServedModel::Version {
-    // Stamps of its files: at the last look, when it was loaded, and when a load last failed.
+    // These are fingerprints of its files: at the last look, when it was loaded, and when a load
+    // last failed.
     std::optional<size_t> seen, loaded, failed;
     Clock::time_point seen_since;
-    std::optional<VersionFolder> folder;  // That it was loaded from.
-    absl::Status fault;                   // Of the files that are there now.
+    std::optional<VersionFolder> folder;  // The version was loaded from this folder.
+    absl::Status fault;  // This says why the files that are there now cannot be loaded.
     int failures = 0;
     Clock::time_point next_try;
   };
@@ -57,9 +59,9 @@ class WatchedModel {
   void Refresh(int64_t number, const VersionFolder& folder, const Loader& loader);
   absl::StatusOr<std::shared_ptr<const Servable>> Load(int64_t number, const VersionFolder& folder,
                                                        const Loader& loader);
-  void WithNodeContext(Version& version, const VersionFolder& folder,
-                       const absl::Status& fault) const;
-  // A label moves only once its version is loaded.
+  void RecordFailure(Version& version, const VersionFolder& folder,
+                     const absl::Status& fault) const;
+  // Updates the labels. A label moves only once its version is loaded.
   void MoveLabels(const VersionSettings& settings);
 
   compat::ModelConfig config_;

@@ -1,3 +1,4 @@
+// The base of unary and streaming gRPC calls: their lifetime, cancellation, caller and encoding.
 #pragma once
 
 #include <atomic>
@@ -16,8 +17,8 @@ namespace tensorweir {
 
 using google::protobuf::Message;
 
-// One call, from the moment that the server is ready for it. It deletes itself once gRPC has
-// reported both its end and the sending of its status, or that it will never arrive.
+// An RpcCall exists from the moment that the server is ready for it. It deletes itself once gRPC
+// has reported both its end and the sending of its status, or that it will never arrive.
 class RpcCall {
  public:
   RpcCall(const RpcCall&) = delete;
@@ -41,13 +42,14 @@ class RpcCall {
 
   StopToken MakeStopToken() const;
   absl::StatusOr<Tenant*> Identify(const Tenants& tenants) const;
-  // Begins the scope, and refuses it if the tenant's queue is full.
+  // Begins the call's scope. Fails if the tenant has too many open calls.
   absl::Status Enter(Tenant& tenant) { return scope_.emplace(tenant, method_).Admit(); }
   Tenant::CallScope& scope() { return *scope_; }
-  // Ends the scope, logs the status, and makes it fit to send.
+  // Ends the scope, logs the status, and converts it for gRPC. After a success, the reply stays
+  // charged to the tenant until the call is deleted.
   grpc::Status Outcome(const absl::Status& status);
 
-  // Empties `bytes`.
+  // Parses a request, and empties `bytes`.
   static absl::Status Decode(grpc::ByteBuffer& bytes, Message& message);
   static absl::Status Encode(const Message& message, grpc::ByteBuffer& bytes);
 
@@ -60,7 +62,8 @@ class RpcCall {
   std::optional<Tenant::CallScope> scope_;
   Charge reply_charge_;
   std::atomic<bool> cancelled_ = false;
-  std::atomic<int> awaited_ = 2;  // Of the last two events.
+  // This counts how many of `finished_` and `ended_` have yet to come.
+  std::atomic<int> awaited_ = 2;
   Event arrived_;
   Event finished_;
   Event ended_;

@@ -31,8 +31,7 @@ absl::StatusOr<ChannelArguments> ChooseChannelArguments(std::span<const std::str
       {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
       {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 0},
       // A client that freezes at a breakpoint would hold its variables for ever. One that answers
-      // no
-      // ping is cut off within a minute.
+      // no ping is cut off within a minute.
       {GRPC_ARG_KEEPALIVE_TIME_MS, 20'000},
       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 30'000},
       {"grpc.http2.ping_timeout_ms", 30'000},

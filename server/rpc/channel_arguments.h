@@ -1,4 +1,4 @@
-// The settings that gRPC takes by name.
+// Chooses gRPC's channel arguments, which are the settings that it takes by name.
 #pragma once
 
 #include <map>
@@ -12,7 +12,7 @@ namespace tensorweir {
 
 using ChannelArguments = std::map<std::string, std::variant<int, std::string>>;
 
-// The server's own, and in their place any that are `given` as NAME=VALUE.
+// Returns the server's defaults, overridden by those that are `given` as NAME=VALUE.
 absl::StatusOr<ChannelArguments> ChooseChannelArguments(std::span<const std::string> given,
                                                         int64_t message_bytes);
 

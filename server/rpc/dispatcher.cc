@@ -46,8 +46,22 @@ bool Dispatcher::AdmitLate(std::function<void()> refuse) {
   return false;
 }
 
-void Dispatcher::Count(int& counter, int change) {
+void Dispatcher::CountOpen(int change) {
   const MutexLock lock(mutex_);
+  Count(open_calls_, change);
+}
+
+void Dispatcher::CountQueueUser(int change) {
+  const MutexLock lock(mutex_);
+  Count(queue_users_, change);
+}
+
+void Dispatcher::EndLate() {
+  const MutexLock lock(mutex_);
+  Count(late_calls_, -1);
+}
+
+void Dispatcher::Count(int& counter, int change) {
   counter += change;
   if (counter == 0 && draining_) changed_.notify_all();
 }
@@ -66,7 +80,10 @@ void Dispatcher::AwaitNotice(std::chrono::seconds timeout) {
 bool Dispatcher::Drain(std::chrono::seconds timeout) {
   MutexLock lock(mutex_);
   draining_ = true;
-  return changed_.wait_for(lock, timeout, [&] { return open_calls_ == 0; });
+  return changed_.wait_for(lock, timeout, [&] {
+    mutex_.AssertHeld();
+    return open_calls_ == 0;
+  });
 }
 
 void Dispatcher::EndQueries(std::chrono::steady_clock::time_point deadline,
@@ -74,7 +91,10 @@ void Dispatcher::EndQueries(std::chrono::steady_clock::time_point deadline,
   MutexLock lock(mutex_);
   if (queries_ != Queries::kNone) {
     queries_ = Queries::kHeld;
-    changed_.wait_until(lock, deadline, [&] { return late_calls_ == 0; });
+    changed_.wait_until(lock, deadline, [&] {
+      mutex_.AssertHeld();
+      return late_calls_ == 0;
+    });
     lock.unlock();
     hang_up();
     lock.lock();
@@ -88,7 +108,7 @@ void Dispatcher::EndQueries(std::chrono::steady_clock::time_point deadline,
 void Dispatcher::Stop() {
   {
     MutexLock lock(mutex_);
-    changed_.wait(lock, [&] { return queue_users_ == 0; });
+    while (queue_users_ != 0) changed_.wait(lock);
   }
   pollers_.reset();
 }

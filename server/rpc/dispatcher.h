@@ -1,3 +1,4 @@
+// Owns the completion queue and its polling threads, and drains the open calls at a shutdown.
 #pragma once
 
 #include <atomic>
@@ -16,7 +17,8 @@
 
 namespace tensorweir {
 
-// The threads that poll for calls, and the count of those that are still open.
+// A shutdown calls GiveNotice, Drain, EndQueries and Stop, in that order. Any thread may admit and
+// count calls.
 class Dispatcher {
  public:
   // Starts the polling threads. Pollers explains `busy_poll`.
@@ -24,40 +26,43 @@ class Dispatcher {
              std::chrono::microseconds busy_poll);
   grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
 
-  // A shutdown lets open calls finish. The queue lasts until no call is left that may use it.
-  void CountOpen(int change) { Count(open_calls_, change); }
-  void CountQueueUser(int change) { Count(queue_users_, change); }
-  // UNAVAILABLE once a shutdown has begun.
+  // These count open calls, which a shutdown lets finish, and the calls that may still use the
+  // queue, which Stop waits for.
+  void CountOpen(int change);
+  void CountQueueUser(int change);
+  // Fails with UNAVAILABLE once a shutdown has begun.
   absl::Status Admit() const;
   // Runs `work` as an open call, if it is admitted.
   absl::Status AsOpenCall(absl::FunctionRef<absl::Status()> work);
 
-  // A proxy would pass a refusal on, so queries of models are answered until the server hangs up.
-  // This counts one as open, unless a shutdown has begun.
+  // Counts a query of a served model as an open call, or returns false if a shutdown has begun. A
+  // proxy would pass a refusal on, so such queries are answered until the server hangs up.
   bool AdmitQuery();
-  // For one that came after that. If it is admitted, EndLate must follow. Otherwise it must not be
-  // answered, and `refuse` is called once nobody can hear.
+  // Returns whether to answer a query that AdmitQuery turned down. If so, EndLate must follow.
+  // Otherwise the caller must not answer, and `refuse` is called once the server has hung up.
   bool AdmitLate(std::function<void()> refuse);
-  void EndLate() { Count(late_calls_, -1); }
+  void EndLate();
 
   // Says that a shutdown is coming. Calls are still admitted.
   void GiveNotice();
   bool has_given_notice() const { return has_given_notice_; }
-  // Returns then, or after `timeout`.
+  // Returns once GiveNotice has been called, or after `timeout`.
   void AwaitNotice(std::chrono::seconds timeout);
 
   const std::atomic<bool>& draining() const { return draining_; }
-  // Admits no more calls, and waits for the open ones. False if time ran out.
+  // Admits no more calls, and waits for the open ones. Returns false if time ran out.
   bool Drain(std::chrono::seconds timeout);
-  // After that: admits no more queries, waits for those admitted, and calls `hang_up`. A server
-  // that has had none is left to gRPC's own goodbye.
+  // Admits no more queries, waits for the late ones, and calls `hang_up`. A server that has never
+  // had a query skips `hang_up`, and leaves its connections to gRPC's own shutdown.
   void EndQueries(std::chrono::steady_clock::time_point deadline,
                   absl::FunctionRef<void()> hang_up);
   // Ends the polling threads. gRPC's server must have shut down.
   void Stop();
 
  private:
-  void Count(int& counter, int change);
+  enum class Queries : uint8_t { kNone, kAnswered, kHeld, kRefused };
+
+  void Count(int& counter, int change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::optional<Pollers> pollers_;
@@ -67,12 +72,7 @@ class Dispatcher {
   int open_calls_ ABSL_GUARDED_BY(mutex_) = 0;
   int late_calls_ ABSL_GUARDED_BY(mutex_) = 0;
   int queue_users_ ABSL_GUARDED_BY(mutex_) = 0;
-  enum class Queries : uint8_t {
-    kNone,
-    kAnswered,
-    kHeld,
-    kRefused
-  } queries_ ABSL_GUARDED_BY(mutex_) = Queries::kNone;
+  Queries queries_ ABSL_GUARDED_BY(mutex_) = Queries::kNone;
   std::vector<std::function<void()>> held_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable changed_;
 };

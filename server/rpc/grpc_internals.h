@@ -16,7 +16,7 @@ namespace tensorweir {
 // an environment variable, so it must be called before any other thread starts.
 void ReadSocketsOnPollingThreads();
 
-// A service whose methods take and give bytes, and are added by their paths. gRPC offers that only
+// A RawService's methods take and give bytes, and are added by their paths. gRPC offers that only
 // to generated code.
 class RawService : public grpc::Service {
  protected:
@@ -28,15 +28,15 @@ class RawService : public grpc::Service {
 bool ParseMessage(grpc::ByteBuffer& bytes, google::protobuf::Message& message);
 bool SerializeMessage(const google::protobuf::Message& message, grpc::ByteBuffer& bytes);
 
-// Tells a stream that broke off from one that the client ended, after a read has failed. The event
-// that tells of a cancellation may not have come by then.
+// Returns, after a read has failed, whether the stream broke off and was not ended by the client.
+// The event that tells of a cancellation may not have come by then.
 bool HasBrokenOff(grpc::ServerContext& context);
 
 // Stops listening on the port and at the paths, and ends the connections to them after what has
 // been written. Their descriptors stay open, for their owner to close.
 //
 // gRPC has no call for this. Its own shutdown answers the calls that are just then arriving with
-// CANCELLED, which a proxy passes on. A call that gets no answer, it tries on another server.
+// CANCELLED, which a proxy passes on. But a proxy retries an unanswered call on another server.
 void HangUp(int port, std::span<const std::string> socket_paths);
 
 }  // namespace tensorweir

@@ -19,7 +19,7 @@ namespace tensorweir {
 namespace {
 
 constexpr int kMaxConnections = 4096;
-constexpr std::chrono::seconds kPatience(60);
+constexpr std::chrono::seconds kKeepAliveTimeout(60);
 constexpr std::chrono::milliseconds kLookForGoneClients(100);
 
 class ConnectionThreads final : public httplib::TaskQueue {
@@ -37,13 +37,13 @@ class ConnectionThreads final : public httplib::TaskQueue {
 std::unique_ptr<httplib::Server> MakeServer(Tls* tls) {
   if (tls == nullptr) return std::make_unique<httplib::Server>();
   return std::make_unique<httplib::SSLServer>([tls](void* context) {
-    tls->Govern(static_cast<SSL_CTX*>(context));
+    tls->ConfigureListener(static_cast<SSL_CTX*>(context));
     return true;
   });
 }
 
-// The library has no settings for encodings, and goes by the headers of a request that it lends
-// out as const.
+// The library has no settings for encodings. It goes by the headers of the request, which it passes
+// only as const.
 void ChooseEncodings(const httplib::Request& request) {
   httplib::Headers& headers = const_cast<httplib::Request&>(request).headers;
   // Most clients offer gzip unasked, and compressing a reply takes longer than computing it.
@@ -62,7 +62,7 @@ class Listener final : public HttpServer {
     server_->new_task_queue = [] { return new ConnectionThreads; };
     server_->set_tcp_nodelay(true);
     server_->set_keep_alive_max_count(SIZE_MAX);
-    server_->set_keep_alive_timeout(kPatience);
+    server_->set_keep_alive_timeout(kKeepAliveTimeout);
     server_->set_payload_max_length(SIZE_MAX);  // The handler has a limit, and a message for it.
     // By default two servers would share a port silently.
     server_->set_socket_options([](socket_t socket) {
@@ -160,7 +160,7 @@ class Listener final : public HttpServer {
   const std::unique_ptr<httplib::Server> server_;
   const Handler handler_;
   Mutex mutex_;
-  std::map<const httplib::Request*, std::atomic<bool>*> running_;
+  std::map<const httplib::Request*, std::atomic<bool>*> running_ ABSL_GUARDED_BY(mutex_);
   bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::jthread watching_;
   std::jthread accepting_;

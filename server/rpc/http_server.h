@@ -1,4 +1,4 @@
-// HTTP, apart from what is served over it.
+// An HTTP server that knows nothing of what is served over it.
 #pragma once
 
 #include <atomic>
@@ -16,13 +16,14 @@ class Tls;
 
 struct HttpRequest {
   std::string_view method;
-  std::string_view path;  // As it was sent, with its escapes.
+  std::string_view path;  // The path is as it was sent, with its escapes.
   std::string_view origin;
   std::string_view authorization;
   std::string certificate_name;
-  // Gives each piece of the body, inflated if it was compressed, to a function that may refuse it.
+  // This gives each piece of the body, inflated if it was compressed, to a function that may refuse
+  // it.
   absl::FunctionRef<absl::Status(absl::FunctionRef<absl::Status(std::string_view)>)> read;
-  // Set soon after the client has gone, and when the server stops.
+  // This is set soon after the client has gone, and when the server stops.
   const std::atomic<bool>& cancelled;
 };
 
@@ -36,12 +37,13 @@ struct HttpReply {
 // Turns each %XX into its byte.
 std::string DecodePercents(const std::string& text);
 
-// Each connection has a thread. It listens until it is destroyed, which cancels what is running.
+// Each connection has a thread. The server listens until it is destroyed, which cancels the running
+// requests.
 class HttpServer {
  public:
   using Handler = std::function<HttpReply(const HttpRequest&)>;
 
-  // `tls` may be null, and must outlive the result.
+  // Starts listening. `tls` may be null, and must outlive the result.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const std::string& host, int port,
                                                            Tls* tls, Handler handler);
   virtual ~HttpServer() = default;

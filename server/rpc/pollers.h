@@ -1,3 +1,4 @@
+// The threads that read the sockets and run the events of a gRPC completion queue.
 #pragma once
 
 #include <chrono>
@@ -11,12 +12,12 @@
 
 namespace tensorweir {
 
-// What each tag on the completion queue points to. It is told whether the operation succeeded, and
-// must not block.
+// Each tag on the completion queue points to an Event. It is told whether the operation succeeded,
+// and must not block.
 using Event = absl::AnyInvocable<void(bool ok)>;
 
-// The threads that read the sockets and run the events of a queue. Threads that poll together wake
-// each other several times for each call, so one polls alone until it can hardly keep up.
+// Threads that poll together wake each other several times for each call. So one thread, the
+// leader, polls alone until it can hardly keep up, and only then do the others assist.
 class Pollers {
  public:
   // While calls follow each other within `busy_poll`, the first thread watches for the next and
@@ -28,20 +29,20 @@ class Pollers {
   ~Pollers();
 
  private:
-  // The clock of gRPC's deadlines. If it is set, the number of threads is off for a moment.
+  // This is the clock of gRPC's deadlines. If it jumps, the number of threads is off for a moment.
   using Clock = std::chrono::system_clock;
 
   void Lead();
   void Assist();
-  // The leader's CompletionQueue::Next.
+  // Does CompletionQueue::Next for the leader, after busy polling if calls have been coming soon.
   bool Await(void*& tag, bool& ok);
 
   grpc::CompletionQueue& queue_;
   const std::chrono::microseconds busy_poll_;
-  // The next three are the leader's.
+  // Only the leader uses the next three.
   absl::AnyInvocable<bool()> is_idle_;
-  bool came_soon_ = false;              // Whether the last idle wait ended within busy_poll_.
-  std::chrono::nanoseconds watched_{};  // The time spent in polls that found nothing.
+  bool came_soon_ = false;  // This says whether the last idle wait ended within busy_poll_.
+  std::chrono::nanoseconds watched_{};  // This is the time spent in polls that found nothing.
   Mutex mutex_;
   Clock::time_point crowded_until_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;

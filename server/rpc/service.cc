@@ -152,7 +152,7 @@ class Service::UnaryCall final : public ServedCall {
   }
 
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{context()};
-  grpc::ByteBuffer bytes_;                        // The request, and then the response.
+  grpc::ByteBuffer bytes_;                        // This holds the request, and then the response.
   std::atomic<RequestThreads*> queue_ = nullptr;  // It is set once the call is posted.
   bool is_open_ = false;
   bool is_late_ = false;
@@ -217,7 +217,8 @@ class Service::StreamCall final : public ServedCall, public Stream {
 
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{context()};
   Mutex mutex_;
-  std::optional<bool> succeeded_ ABSL_GUARDED_BY(mutex_);  // Of the read or write under way.
+  // This is the outcome of the read or write under way.
+  std::optional<bool> succeeded_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable done_;
   Event operated_ = [this](bool ok) {
     const MutexLock lock(mutex_);

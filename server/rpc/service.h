@@ -1,3 +1,4 @@
+// Registers the handlers of a gRPC service, and runs each call inline or on a tenant's thread.
 #pragma once
 
 #include <deque>
@@ -13,39 +14,39 @@
 
 namespace tensorweir {
 
-// A streaming call, as the thread that serves it sees it. Both operations wait, and fail once the
-// call is cancelled.
+// A Stream is a streaming call, as the thread that serves it sees it. Both operations wait, and
+// fail once the call is cancelled.
 class Stream {
  public:
   virtual ~Stream() = default;
-  // False at the client's orderly end.
+  // Reads the next message. Returns false if the client has ended the stream in good order.
   virtual absl::StatusOr<bool> Read(google::protobuf::Message& message) = 0;
   virtual absl::Status Write(const google::protobuf::Message& message) = 0;
 
-  // For a method whose client sends just one.
+  // Reads the only message of a client that sends just one.
   absl::Status ReadRequest(google::protobuf::Message& message);
 };
 
-// A gRPC service whose methods are added by the names that its .proto file gives them. It takes
-// bytes from gRPC, and so can choose which thread decodes them.
+// A Service's methods are added by the names that its .proto file gives them. It takes bytes from
+// gRPC, and so can choose which thread decodes them.
 class Service final : public RawService {
  public:
   using Message = google::protobuf::Message;
   using StreamHandler = std::function<absl::Status(Tenant&, Stream&, const StopToken&)>;
 
-  // Whether a method's calls are refused once a shutdown has begun, and are waited for. kLast is
-  // for the queries that any replica can answer: see Dispatcher::AdmitLate.
+  // Drained says whether a method's calls are refused once a shutdown has begun, and are waited
+  // for. kLast is for the queries that any replica can answer: see Dispatcher::AdmitLate.
   enum class Drained : uint8_t { kNo, kYes, kLast };
 
-  // Whether a service is for tenants, or for anybody. Its calls are then the system's.
+  // Public says whether anybody may call a service. Its calls then belong to the system tenant.
   enum class Public : bool { kNo, kYes };
 
   Service(std::string_view name, Dispatcher& dispatcher, Tenants& tenants,
           Public is_public = Public::kNo)
       : name_(name), dispatcher_(dispatcher), tenants_(tenants), is_public_(is_public) {}
 
-  // begin(tenant, request, response) gives a DeferredWork. It runs on a polling thread, and must
-  // not block.
+  // Adds a unary method. begin(tenant, request, response) returns a DeferredWork. It runs on a
+  // polling thread unless the request is large, and must not block.
   template <typename Request, typename Response>
   void AddInline(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
     Add(method,
@@ -57,7 +58,8 @@ class Service final : public RawService {
          }});
   }
 
-  // handle(tenant, request, response, stop) gives a status. It has a thread of its own.
+  // Adds a unary method. handle(tenant, request, response, stop) returns a status. It runs on one
+  // of the tenant's request threads.
   template <typename Request, typename Response>
   void AddPooled(std::string_view method, const auto& handle, Drained drained = Drained::kYes) {
     AddInline<Request, Response>(
@@ -70,7 +72,7 @@ class Service final : public RawService {
         drained);
   }
 
-  // For a method that streams in either direction. `handle` has a thread of its own.
+  // Adds a method that streams in either direction. `handle` has a thread of its own.
   void AddStream(std::string_view method, StreamHandler handle, Drained drained = Drained::kYes) {
     Add(method, {.drained = drained, .stream = std::move(handle)});
   }
@@ -87,11 +89,11 @@ class Service final : public RawService {
     std::string path;
     int index = 0;
     Drained drained;
-    // Either these three,
+    // A unary method has these three.
     const Message* request = nullptr;
     const Message* response = nullptr;
     std::function<DeferredWork(Tenant&, Message&, Message&)> begin;
-    // or this.
+    // A streaming method has this instead.
     StreamHandler stream;
   };
 

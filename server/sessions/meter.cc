@@ -29,7 +29,7 @@ Histogram::BucketBoundaries TimeBuckets() {
           0.05, 0.1,    0.25, 0.5,  1,      2.5,  10,   60};
 }
 
-// What is kept elsewhere, as of now.
+// Adds the present values of the figures that are kept outside the meter.
 void AddUsage(const v1::TenantUsage& usage, Registry& registry) {
   const auto add = [&](auto builder, const char* name, const char* help, auto value,
                        Labels labels = {}) {

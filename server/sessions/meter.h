@@ -1,3 +1,4 @@
+// Counts and times one tenant's calls, for GetUsage and for Prometheus.
 #pragma once
 
 #include <chrono>
@@ -22,7 +23,7 @@ namespace v1 {
 class TenantUsage;
 }
 
-// The counts and times of one tenant's calls.
+// Any thread may use a Meter.
 class Meter {
  public:
   using Seconds = std::chrono::duration<double>;
@@ -30,13 +31,14 @@ class Meter {
   explicit Meter(std::string tenant);
   ~Meter();
 
-  // `method` must last as long as the meter, and be one of a fixed few.
+  // Records a finished call. `method` must last as long as the meter, and be one of a fixed few,
+  // since each gets its own series.
   void RecordCall(std::string_view method, absl::StatusCode code, Seconds total, Seconds queued);
   void RecordBatch(int64_t requests);
 
-  // Adds the totals of the above.
+  // Adds the totals of all that was recorded to `usage`.
   void AddTo(v1::TenantUsage& usage);
-  // Prometheus's text format. `usages` has an entry for each meter.
+  // Returns the metrics in Prometheus's text format. `usages` has an entry for each meter.
   static std::string Expose(std::span<Meter* const> meters,
                             std::span<const v1::TenantUsage> usages);
 

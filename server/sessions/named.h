@@ -14,14 +14,14 @@ class Named {
  public:
   using Map = std::map<std::string, std::shared_ptr<const T>>;
 
-  // Returns null if there is none.
+  // Returns the object with this name, or null if there is none.
   std::shared_ptr<const T> Find(const std::string& name) const {
     const MutexLock lock(mutex_);
     const auto found = map_.find(name);
     return found == map_.end() ? nullptr : found->second;
   }
-  // A null `value` removes the name. Returns what it had before, which is so freed without the
-  // lock.
+  // Sets the name's object, or removes the name if `value` is null. Returns the previous object, so
+  // that it is freed outside the lock.
   std::shared_ptr<const T> Exchange(const std::string& name, std::shared_ptr<const T> value) {
     const MutexLock lock(mutex_);
     map_[name].swap(value);

@@ -12,20 +12,23 @@ namespace tensorweir {
 struct Model;
 struct Publication;
 
-// What a client may choose for a session.
+// A client may choose these options for a session.
 struct SessionOptions {
   bool allow_soft_placement = false;
   bool log_device_placement = false;
-  std::vector<std::string> evaluators;                        // None means the server's.
-  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;  // The files of its model.
-  // For a model that is served from a folder: all that it can reach. TensorFlow Serving does not
-  // hold feeds to their declared shapes and its clients count on that, so neither does this.
+  std::vector<std::string> evaluators;  // An empty list means the server's default.
+  // This folder holds the files of the session's model, if they were uploaded.
+  std::shared_ptr<const TemporaryFolder> uploaded = nullptr;
+  // This is set for a model that is served from a folder, and is all that the model can read.
+  // TensorFlow Serving does not hold feeds to their declared shapes and its clients count on that,
+  // so neither does this.
   std::optional<Files> served_from = std::nullopt;
   bool data_parallel = false;
-  bool from_master = false;  // A TensorFlow client opened it.
+  bool from_master = false;  // This says that a TensorFlow client opened the session.
 };
 
-// Whether a session outlasts the process, and how its saving goes. Only a SessionKeeper changes it.
+// This says whether a session outlasts the process, and how its last save went. Only a
+// SessionKeeper changes it.
 struct Durability {
   std::atomic<bool> is_durable = false;
   std::atomic<bool> wants_saving = false;
@@ -33,12 +36,12 @@ struct Durability {
   std::string save_error ABSL_GUARDED_BY(mutex);
 };
 
-// What a protocol keeps about a session, such as TensorFlow's callables.
+// A protocol derives from this to keep its own state for a session, such as TensorFlow's callables.
 struct ProtocolState {
   virtual ~ProtocolState() = default;
 };
 
-// The members that are neither atomic nor locked by themselves are set before anybody can find it.
+// Members that are not thread-safe themselves are set before any other thread can find the session.
 class OpenSession {
  public:
   OpenSession(Evaluators evaluators, CompileOptions compile,
@@ -67,7 +70,7 @@ class OpenSession {
   Batcher batcher{session};
   std::shared_ptr<const Model> model;  // It is set if the session was loaded from a file.
   Named<Dataset> datasets;
-  Named<Publication> published;  // The names are the models'.
+  Named<Publication> published;  // These are keyed by the model's name.
   Durability durability;
   std::atomic<bool> pinned = false;
   std::atomic<bool> closed = false;

@@ -1,4 +1,4 @@
-// What a session keeps of a model that it has published, so that the two can be saved together.
+// A session's record of a model that it has published, so that the two can be saved together.
 #pragma once
 
 #include "core/formats/models/model.h"
@@ -10,8 +10,9 @@ struct Publication {
   int64_t version = 0;
   Signatures signatures;
   std::vector<std::string> shared_with;
-  std::shared_ptr<OpenSession> snapshot;  // Null for a live model.
-  // When it was published, since 1970. A crash can leave one name saved with two sessions.
+  std::shared_ptr<OpenSession> snapshot;  // This is null for a live model.
+  // This is the Unix time of publishing. It picks the winner if a crash leaves one model's name
+  // saved with two sessions.
   int64_t micros = 0;
 };
 

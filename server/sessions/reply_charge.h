@@ -7,7 +7,7 @@
 
 namespace tensorweir {
 
-// While one lives, the results that its thread delivers are paid for by `charge`.
+// While a ReplyScope lives, `charge` pays for the results that its thread delivers.
 class ReplyScope {
  public:
   explicit ReplyScope(Charge& charge) : outer_(std::exchange(current_, &charge)) {}
@@ -15,7 +15,7 @@ class ReplyScope {
   ReplyScope& operator=(const ReplyScope&) = delete;
   ~ReplyScope() { current_ = outer_; }
 
-  // Returns null outside a call.
+  // Returns the charge of the thread's innermost scope, or null outside a call.
   static Charge* Current() { return current_; }
 
  private:

@@ -8,10 +8,10 @@
 namespace tensorweir {
 namespace {
 
-// Roughly a millisecond. There are only a few polling threads, and all calls need them.
+// This is roughly a millisecond. There are only a few polling threads, and all calls need them.
 constexpr double kMaxInlineCost = 5e6;
 
-// What one protobuf message holds, less room for names and shapes.
+// This is what one protobuf message holds, less room for names and shapes.
 constexpr int64_t kMaxReplyBytes = (int64_t{1} << 31) - (int64_t{16} << 20);
 
 }  // namespace

@@ -54,7 +54,8 @@ void EncodeTrace(const RunTrace& trace, std::span<const DeviceInfo> devices,
   auto untimed = reasons;
   for (const RunTrace::Step& step : trace.steps) {
     if (step.source != kAnyDevice) {
-      // Under a name of its own, so that nobody takes it for the node's work on this device.
+      // A transfer gets a name of its own, so that nobody takes it for the node's work on this
+      // device.
       const Node copy{.name = absl::StrCat("_transfer/", step.node->name)};
       RunTrace::Step renamed = step;
       renamed.node = &copy;

@@ -1,4 +1,4 @@
-// A run's trace, as each service's clients read it.
+// Encodes a run's trace for the clients of GraphService and of MasterService.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace tensorweir {
 
-// As TensorFlow's clients know it.
+// Returns the device's name as TensorFlow's clients know it.
 inline std::string FullName(const DeviceInfo& device) {
   return "/job:localhost/replica:0/task:0" + device.name();
 }

@@ -5,7 +5,7 @@
 
 namespace tensorweir {
 
-// Any thread may use it.
+// Any thread may use a SessionKeeper.
 class SessionKeeper {
  public:
   virtual ~SessionKeeper() = default;
@@ -13,8 +13,8 @@ class SessionKeeper {
   // Saves the session now, and from now on. After a failure it is as durable as it was before.
   virtual absl::Status Keep(const std::string& name, const std::shared_ptr<OpenSession>& open,
                             const StopToken& stop) = 0;
-  // These two do nothing for a session that is not durable. If the first fails, it is tried once
-  // more. The second does not wait.
+  // These two do nothing for a session that is not durable. If SaveNow fails, the save is tried
+  // once more in the background. SaveSoon does not wait.
   virtual absl::Status SaveNow(OpenSession& open, const StopToken& stop) = 0;
   virtual void SaveSoon(OpenSession& open) = 0;
   // Removes what was saved of the session, if anything was.

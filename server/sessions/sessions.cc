@@ -45,7 +45,8 @@ absl::StatusOr<std::string> Sessions::Add(std::string name,
     return InvalidArgument("a session's name may have ", kMaxNameBytes, " bytes, not ",
                            name.size());
   if (name.empty()) {
-    // Random, so that a client from before a restart cannot land in somebody else's session.
+    // The name is random, so that a client from before a restart cannot land in somebody else's
+    // session.
     name = absl::StrCat(session->options.from_master ? "tf-" : "session-",
                         absl::Hex(absl::Uniform<uint64_t>(absl::BitGen()), absl::kZeroPad16));
   }
@@ -118,7 +119,7 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view nam
 }
 
 absl::Status Sessions::Close(std::string_view name) {
-  decltype(open_)::node_type closed;  // Freed after the lock is released.
+  decltype(open_)::node_type closed;  // This is freed after the lock is released.
   {
     const MutexLock lock(mutex_);
     const auto found = open_.find(name);
@@ -174,7 +175,7 @@ bool Sessions::CloseIdle(std::chrono::seconds limit) {
   for (auto next = open_.begin(); next != open_.end();) {
     const auto entry = next++;
     auto& [open, charge, was_used, last_used] = entry->second;
-    // Another holder is a call that is running in it, a model that follows it, or its saver.
+    // Another holder is a call that is running in it, a live model published from it, or its saver.
     const bool is_held = open.use_count() > 1 || open->pinned;
     if (std::exchange(was_used, is_held) || is_held) last_used = now;
     if (open->options.from_master) shared_last_used_ = std::max(shared_last_used_, last_used);

@@ -1,4 +1,4 @@
-// One tenant's open sessions: making, finding, closing and expiring them.
+// Makes, finds, closes and expires one tenant's open sessions.
 #pragma once
 
 #include <map>
@@ -14,19 +14,20 @@ namespace tensorweir {
 
 class Meter;
 
-// What the server's flags and a tenant's terms set for all its sessions.
+// The server's flags and a tenant's settings choose these for all of its sessions.
 struct SessionDefaults {
   Optimizations optimizations;
   std::vector<std::string> evaluators;
-  std::string data_dir;  // As Files takes it.
+  std::string data_dir;  // This is a canonical path, as Files takes for its root.
   bool batches = true;
   StepperFactory* cluster = nullptr;  // It is null unless the server is rank 0 of a job.
 };
 
-// Gives the system what the process keeps for recycling.
+// Returns to the operating system, and to the devices, the blocks that are kept for reuse.
 void ReleaseIdleMemory(std::span<const DeviceInfo> devices);
 
-// One tenant's open sessions by name. A closed session lives on until the last run in it ends.
+// Sessions holds one tenant's open sessions by name, and any thread may use it. A closed session
+// lives on until the last run in it ends.
 class Sessions {
  public:
   using Map = std::map<std::string, std::shared_ptr<OpenSession>, std::less<>>;
@@ -41,7 +42,7 @@ class Sessions {
 
   const Evaluators& evaluators() const { return evaluators_; }
   const SessionDefaults& defaults() const { return defaults_; }
-  // Lowering it closes none.
+  // Sets the quota of sessions. Lowering it closes none.
   void set_max_sessions(int64_t limit) { max_sessions_ = limit; }
   int64_t max_sessions() const { return max_sessions_; }
   Meter& meter() const { return meter_; }
@@ -49,46 +50,48 @@ class Sessions {
     return Files(defaults_.data_dir, std::move(uploaded));
   }
 
-  // A session that nobody can find until it is added.
+  // Makes a session that nobody can find until it is added.
   absl::StatusOr<std::shared_ptr<OpenSession>> Make(
       const SessionOptions& options,
       std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>()) const;
-  // Likewise, empty, with the options of another.
+  // Makes an empty session with the options of `other`. Nobody can find it until it is added.
   std::shared_ptr<OpenSession> MakeLike(const OpenSession& other) const;
-  // Returns the name, which is made up if `name` is empty.
+  // Adds the session and returns its name, which is generated if `name` is empty.
   absl::StatusOr<std::string> Add(std::string name, const std::shared_ptr<OpenSession>& session);
-  // The same, and saves it too. After a failure there is no such session.
+  // Adds the session as Add does, and saves it. After a failure there is no such session.
   absl::StatusOr<std::string> AddDurable(std::string name,
                                          const std::shared_ptr<OpenSession>& session,
                                          const StopToken& stop);
 
-  // How many ranks the session trains on if it is data-parallel, and else 0.
+  // Returns how many ranks the session trains on, or 0 if it is not data-parallel.
   int RanksOf(const OpenSession& open) const;
-  // It steps on all of those. See StepperFactory.
+  // Makes a stepper that runs on all of the session's ranks. StepperFactory explains `refreshes`.
   std::unique_ptr<Stepper> MakeStepper(const std::shared_ptr<OpenSession>& open,
                                        const StepSpec& spec, bool refreshes) const;
 
-  // Must come before the first call is served. Without it, no session can be durable.
+  // Sets the keeper, without which no session can be durable. This must be done before the first
+  // call is served.
   void KeepDurablesIn(SessionKeeper& durables) { durables_ = &durables; }
   absl::Status CheckDurablesAreKept() const;
   absl::Status SetDurable(const std::string& name, bool durable, const StopToken& stop);
   absl::Status SaveIfDurable(OpenSession& open, const StopToken& stop);
-  // Another thread does it.
+  // Asks another thread to save the session, and does not wait.
   void SaveSoonIfDurable(OpenSession& open);
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name);
   absl::Status Close(std::string_view name);
   Map List() const;
   int64_t size() const;
-  // Names the sessions that hold the most and that no call is using, or returns "" if there are
+  // Names the sessions that hold the most memory and that no call is using. Returns "" if there are
   // none.
   std::string DescribeLargestIdle() const;
 
-  // Those of TensorFlow's clients, which as in TensorFlow outlive their sessions.
+  // Returns the variables that TensorFlow's clients share. As in TensorFlow, they outlive sessions.
   std::shared_ptr<VariableStore> SharedVariables();
 
-  // Closes the sessions that are not pinned and have not been used for `limit`, and likewise drops
-  // the shared variables. Use is noticed at each call of this. Returns whether it freed anything.
+  // Closes the sessions that are not pinned and have not been used for `limit`, and drops the
+  // shared variables on the same terms. A use is timed only at the next call of this function.
+  // Returns whether it freed anything.
   bool CloseIdle(std::chrono::seconds limit);
   void ReleaseIdleMemory() const { tensorweir::ReleaseIdleMemory(devices_); }
 
@@ -96,7 +99,7 @@ class Sessions {
   struct Entry {
     std::shared_ptr<OpenSession> open;
     Charge charge;  // This pays for the session itself, apart from what it holds.
-    // Each sweep turns the first into the second.
+    // Find sets `was_used`, and each CloseIdle turns that into a new `last_used`.
     bool was_used = true;
     StopToken::Clock::time_point last_used = {};
   };

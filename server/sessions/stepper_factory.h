@@ -6,15 +6,15 @@
 
 namespace tensorweir {
 
-// Any thread may use it.
+// Any thread may use a StepperFactory.
 class StepperFactory {
  public:
   virtual ~StepperFactory() = default;
 
   virtual int ranks() const = 0;
-  // Makes a stepper that splits its rows among the ranks. Its means are over all, and its extras
-  // are rank 0's. With `refreshes`, the ranks start from rank 0's values of all variables, and else
-  // they keep what their own steps wrote.
+  // Makes a stepper that splits its rows among the ranks. Its means are over all ranks, and its
+  // extras are rank 0's. With `refreshes`, the ranks start from rank 0's values of all variables.
+  // Otherwise they keep what their own steps wrote.
   virtual std::unique_ptr<Stepper> MakeStepper(std::shared_ptr<OpenSession> open,
                                                const StepSpec& spec, bool refreshes) = 0;
 };

@@ -1,4 +1,4 @@
-// Where the server listens.
+// Formats and checks the addresses on which the server listens.
 #pragma once
 
 #include <string>
@@ -11,13 +11,13 @@ namespace tensorweir {
 // A host that starts with this is the path of a Unix socket, and has no port.
 inline constexpr std::string_view kUnixScheme = "unix:";
 
-// As a gRPC client spells it.
+// Returns the address as a gRPC client spells it.
 std::string Address(const std::string& host, int port);
 
-// An IPv6 address as the system takes it. Any other host is unchanged.
+// Strips the brackets from an IPv6 address, as system calls need. Any other host is unchanged.
 std::string_view WithoutBrackets(std::string_view host);
 
-// Whether only programs on this machine can reach the host.
+// Returns whether only programs on this machine can reach the host.
 bool IsLocal(const std::string& host);
 
 // Removes a socket that a dead server left at `path`, and refuses one that is in use.

@@ -1,4 +1,4 @@
-// Files that the server's operator has named. They may be anywhere.
+// Reads configuration files that the server's operator has named. They may be outside --data_dir.
 #pragma once
 
 #include <string>
@@ -8,12 +8,12 @@
 
 namespace tensorweir {
 
-// Without a byte order mark.
+// Returns the file's text without a byte order mark.
 absl::StatusOr<std::string> ReadOperatorsFile(const std::string& path);
 
-// For a file in protobuf's text format. An unknown field is an error, which names the nearest one.
+// Parses a file in protobuf's text format. The error for an unknown field names the nearest one.
 absl::Status ReadConfigFile(const std::string& path, google::protobuf::Message& message);
-// Likewise, but a message gives only the line of a fault, since its text may be a token or a key.
+// Does the same, but an error gives only the line's number, since its text may be a token or a key.
 absl::Status ReadSecretConfigFile(const std::string& path, google::protobuf::Message& message);
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// Splits a call into an inline part, on a polling thread, and a pooled part, on a request thread.
 #pragma once
 
 #include "absl/functional/any_invocable.h"
@@ -6,15 +7,15 @@
 
 namespace tensorweir {
 
-// The part of a call that may take long or wait.
+// PooledWork is the part of a call that may take long or wait.
 using PooledWork = absl::AnyInvocable<absl::Status(StopToken stop)>;
 
-// What a call comes to on a polling thread: an error, a finished reply (null), or more work.
+// The inline part returns an error, null if the reply is finished, or the work that is left.
 using DeferredWork = absl::StatusOr<PooledWork>;
 
-// For a thread that may wait.
-inline absl::Status Finish(DeferredWork progress, const StopToken& stop) {
-  return progress.ok() && *progress != nullptr ? (*progress)(stop) : progress.status();
+// Runs what is left of the call on this thread, which must be one that may wait.
+inline absl::Status Finish(DeferredWork work, const StopToken& stop) {
+  return work.ok() && *work != nullptr ? (*work)(stop) : work.status();
 }
 
 }  // namespace tensorweir

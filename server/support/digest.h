@@ -1,3 +1,4 @@
+// Hashes text with SHA-256.
 #pragma once
 
 #include <string>
@@ -7,7 +8,7 @@
 
 namespace tensorweir {
 
-// The 32 bytes of SHA-256.
+// Returns the 32 raw bytes of the hash.
 inline std::string Digest(std::string_view text) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),

@@ -76,8 +76,8 @@ absl::Status Collect(const Value& value, std::span<const int64_t> shape, Leaves&
   return absl::OkStatus();
 }
 
-// Of the two floats around a number, the one whose last bit is set. Rounding that to fewer bits
-// gives what rounding the number would.
+// Returns, of the two floats around a number, the one whose last bit is set. Rounding that to fewer
+// bits gives what rounding the number would.
 float RoundToOdd(const std::string& number) {
   const int mode = std::fegetround();
   std::fesetround(FE_DOWNWARD);
@@ -88,8 +88,8 @@ float RoundToOdd(const std::string& number) {
   return (std::bit_cast<uint32_t>(below) & 1) != 0 ? below : above;
 }
 
-// False if the value is of another kind, or too large. As in TensorFlow Serving, one that is too
-// large for float32 is infinity.
+// Returns false if the value is of another kind, or too large. As in TensorFlow Serving, one that
+// is too large for float32 is infinity.
 template <typename T>
 bool Read(const Value& value, T& element) {
   if constexpr (std::is_same_v<T, bool>) {

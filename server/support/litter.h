@@ -1,4 +1,4 @@
-// Clearing what servers that were killed left on the disk.
+// Removes the temporary files that servers left on the disk when they were killed.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace tensorweir {
 
-// Clears the system's temporary files before it returns. The thread goes through `data_dir`, which
-// may be large or empty. What a live server is writing is left alone.
+// Clears the system's temporary folder before it returns. The returned thread goes through
+// `data_dir`, which may be large or empty. What a live server is writing is left alone.
 std::jthread ClearLitter(const std::string& data_dir);
 
 }  // namespace tensorweir

@@ -25,7 +25,7 @@ class LibrarySink final : public absl::LogSink {
   }
 };
 
-// The message as a JSON string.
+// Formats the message as a JSON string.
 class JsonMessage final : public spdlog::custom_flag_formatter {
  public:
   void format(const spdlog::details::log_msg& entry, const std::tm&,

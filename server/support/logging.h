@@ -1,3 +1,4 @@
+// Sets up the server's log, and writes its entries for calls and for a fatal error.
 #pragma once
 
 #include <string>
@@ -10,10 +11,10 @@ namespace tensorweir {
 // "text" or "json".
 absl::Status StartLogging(const std::string& level, const std::string& format);
 
-// Says why the server is about to exit, at any log level, and as JSON if the log has begun so.
+// Logs why the server is about to exit, at any log level. It uses JSON if StartLogging chose that.
 void LogFailure(const absl::Status& status);
 
-// `tenant` is empty if the caller is not known.
+// Logs the end of a call. `tenant` is empty if the caller is not known.
 void LogCall(std::string_view method, std::string_view tenant, const absl::Status& outcome);
 
 }  // namespace tensorweir

@@ -10,7 +10,7 @@
 namespace tensorweir {
 namespace {
 
-// Levenshtein's distance.
+// Returns the Levenshtein distance, ignoring letter case.
 size_t EditsBetween(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

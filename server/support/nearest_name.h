@@ -1,4 +1,4 @@
-// What somebody probably meant by a name that is unknown.
+// Suggests the name that somebody probably meant by a misspelled one.
 #pragma once
 
 #include <span>
@@ -6,7 +6,8 @@
 
 namespace tensorweir {
 
-// The one of `known` that the fewest edits make of `typed`, letter case aside. Empty if `known` is.
+// Returns the name in `known` with the least edit distance from `typed`, ignoring letter case.
+// Returns "" if `known` is empty.
 std::string_view NearestName(std::string_view typed, std::span<const std::string_view> known);
 
 }  // namespace tensorweir

@@ -1,3 +1,4 @@
+// Runs background work at intervals.
 #pragma once
 
 #include <chrono>
@@ -10,7 +11,7 @@
 
 namespace tensorweir {
 
-// A thread that does `work` after each pause, until it is destroyed.
+// Returns a thread that does `work` after each pause, until it is destroyed.
 inline std::jthread Periodically(std::chrono::milliseconds pause, std::function<void()> work) {
   return std::jthread([pause, work = std::move(work)](const std::stop_token& stop) {
     Mutex mutex;

@@ -1,4 +1,4 @@
-// The threads on which requests run if they take long or wait for locks.
+// A pool of threads for the requests that take long or wait for locks.
 #pragma once
 
 #include <chrono>
@@ -27,7 +27,7 @@ class RequestThreads {
     // must not, since those before it may never end.
     bool queues = false;
     std::chrono::milliseconds max_idle = std::chrono::seconds(2);
-    // It throws std::system_error if the system has no thread to give.
+    // This starts a thread, and throws std::system_error if the system has no thread to give.
     std::function<std::thread(Task)> start = [](Task work) { return std::thread(std::move(work)); };
   };
 
@@ -35,7 +35,8 @@ class RequestThreads {
   // Finishes the tasks that were posted.
   ~RequestThreads();
 
-  // Fails with RESOURCE_EXHAUSTED, and drops the task, if no thread would run it.
+  // Queues the task, which Withdraw can find by `tag`. Fails with RESOURCE_EXHAUSTED, and drops the
+  // task, if no thread would run it.
   absl::Status Post(Task task, const void* tag = nullptr);
   // Takes back the task with this tag. Returns null if a thread has it already.
   Task Withdraw(const void* tag);

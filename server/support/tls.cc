@@ -29,7 +29,7 @@ absl::StatusOr<Pems> ReadSslConfig(const std::string& file) {
   return pems;
 }
 
-// Empty if `file` is.
+// Returns "" if no file is named.
 absl::StatusOr<std::string> ReadPem(std::string_view flag, const std::string& file) {
   if (file.empty()) return "";
   if (IsPem(file)) return InvalidArgument(flag, " must name a file, and not be its text");
@@ -156,7 +156,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Tls::ForGrpc() const {
   return grpc::experimental::TlsServerCredentials(*options);
 }
 
-void Tls::Govern(SSL_CTX* listener) {
+void Tls::ConfigureListener(SSL_CTX* listener) {
   const auto on_hello = [](SSL* connection, int*, void* self) {
     Tls& tls = *static_cast<Tls*>(self);
     const MutexLock lock(tls.mutex_);

@@ -1,4 +1,4 @@
-// The server's key and certificates, which can be replaced while it runs.
+// Holds the server's TLS key and certificates, which can be replaced while it runs.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,7 @@
 
 namespace tensorweir {
 
-// The flags of like names explain these. Without any there is no TLS.
+// The flags with similar names explain these fields. If all are empty, there is no TLS.
 struct TlsFiles {
   std::string key;
   std::string certificate;
@@ -25,21 +25,22 @@ class Tls {
  public:
   enum class ClientCertificate : uint8_t { kNone, kOptional, kRequired };
 
-  // Null if no file is named.
+  // Reads the files. Returns null if none is named.
   static absl::StatusOr<std::unique_ptr<Tls>> Open(const TlsFiles& files);
   // Reads the files again. A failure changes nothing.
   absl::Status Reload();
 
   ClientCertificate client_certificate() const { return client_certificate_; }
   absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ForGrpc() const;
-  // Makes each handshake under `listener` use what was read last. This must outlive it.
-  void Govern(SSL_CTX* listener);
+  // Makes each handshake of `listener` use what was read last. This object must outlive `listener`.
+  void ConfigureListener(SSL_CTX* listener);
 
  private:
   explicit Tls(TlsFiles files) : files_(std::move(files)) {}
 
   const TlsFiles files_;
-  ClientCertificate client_certificate_ = ClientCertificate::kNone;  // Fixed after Open.
+  // Only the first Reload, in Open, sets this, so it needs no lock.
+  ClientCertificate client_certificate_ = ClientCertificate::kNone;
   const std::shared_ptr<grpc::experimental::InMemoryCertificateProvider> provider_ =
       std::make_shared<grpc::experimental::InMemoryCertificateProvider>();
   Mutex mutex_;

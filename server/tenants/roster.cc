@@ -15,7 +15,7 @@ constexpr int kFileVersion = 1;
 constexpr double kMinWeight = 0.001;
 constexpr double kMaxWeight = 1000;
 
-// What a manual or a template has where a token belongs. Anybody could guess it.
+// Returns whether `token` is a placeholder from a manual or a template, which anybody could guess.
 bool IsPlaceholder(std::string_view token) {
   static const RE2 shapes(
       R"re([^[:alnum:]]+|[\w-]{0,8}\.\.\.+|[xX]{3,}[xX_-]*|\$[A-Z_]+|%\w+%|\$?[<{\[(]+[\w.:-]+[>}\])]+)re");

@@ -1,4 +1,4 @@
-// What the operator's files say of who may call, read and checked whole.
+// Reads and validates the operator's list of who may call.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace tensorweir {
 
-// The files that say who may call. At most one is named.
+// These files say who may call. At most one is named.
 struct Callers {
   std::string tenants_file;
   std::string token_file;
@@ -26,12 +26,12 @@ struct Roster {
     Account::Limits account;
   };
 
-  // Without a tenants file there is one tenant, "default", which all that are let in are.
+  // Reads the roster. Without a tenants file, all admitted callers are one tenant, "default".
   static absl::StatusOr<Roster> Read(const Callers& callers);
 
   std::vector<Entry> entries;
-  // These give places in `entries`. The first goes by a digest of the token, so that the time of a
-  // lookup says nothing about the tokens.
+  // These three hold indices into `entries`. The first is keyed by a digest of the token, so that
+  // the time of a lookup says nothing about the tokens.
   absl::flat_hash_map<std::string, size_t> by_token;
   absl::flat_hash_map<std::string, size_t> by_certificate;
   std::optional<size_t> anonymous;

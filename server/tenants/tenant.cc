@@ -60,7 +60,7 @@ absl::Status Tenant::CallScope::Work(absl::FunctionRef<absl::Status()> work) {
     return ResourceExhausted("the server is out of memory");
   }
   if (status.ok() || !IsOutOfMemory(status)) return status;
-  // The new status has no mark, so an enclosing scope adds nothing more.
+  // The new status is not marked as out of memory, so an enclosing scope adds no second list.
   const std::string idle = tenant_.sessions.DescribeLargestIdle();
   return ResourceExhausted(status.message(), idle.empty() ? "" : "; the largest idle sessions are ",
                            idle);

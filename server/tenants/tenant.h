@@ -1,3 +1,4 @@
+// One tenant of the server, and the scope in which each of its calls is admitted and accounted for.
 #pragma once
 
 #include <atomic>
@@ -9,7 +10,7 @@
 
 namespace tensorweir {
 
-// Those who share sessions, files, quotas and queues.
+// A tenant is a group of callers who share sessions, files, quotas and queues.
 class Tenant {
  public:
   class CallScope;
@@ -27,8 +28,8 @@ class Tenant {
         meter(settings.name),
         sessions(std::move(evaluators), std::move(defaults), meter) {}
 
-  // Unary calls wait for one of the first once all are busy. Each open stream has one of the
-  // second.
+  // A unary call is queued while all of the first pool's threads are busy. Each open stream holds a
+  // thread of the second pool.
   RequestThreads& unary_threads() { return unary_threads_; }
   RequestThreads& stream_threads() { return stream_threads_; }
 
@@ -49,10 +50,10 @@ class Tenant {
   RequestThreads stream_threads_{{.max_threads = kMaxStreams}};
 };
 
-// One call of a tenant, from its arrival to its reply.
+// A CallScope spans one call of a tenant, from its arrival to its reply.
 class Tenant::CallScope {
  public:
-  // `method` is as Meter::RecordCall takes it.
+  // `method` must be a name that Meter::RecordCall accepts.
   CallScope(Tenant& tenant, std::string_view method)
       : tenant_(tenant), method_(method), position_(++tenant.open_requests_) {}
   CallScope(const CallScope&) = delete;
@@ -63,17 +64,18 @@ class Tenant::CallScope {
   }
 
   Tenant& tenant() const { return tenant_; }
-  // UNAVAILABLE if too many of the tenant's calls were open when it arrived.
+  // Fails with UNAVAILABLE if too many of the tenant's calls were open when this one arrived.
   absl::Status Admit() const;
   // Counts the request's size until the call ends. Fails with UNAVAILABLE if the tenant's other
   // open calls have reached the limit, so one request of any size can always get in.
   absl::Status AdmitBytes(int64_t bytes);
-  // Counts the time since it arrived as spent in a queue.
+  // Counts the time since the call arrived as spent in a queue.
   void Dequeue() { queued_ = StopToken::Clock::now() - arrived_; }
   // Does a part of the call at the tenant's expense. A refusal for lack of memory then names the
   // tenant's largest idle sessions.
   absl::Status Work(absl::FunctionRef<absl::Status()> work);
-  // Returns what pays for the reply. Whoever sends that after the scope has ended moves from it.
+  // Returns the charge that pays for the reply. A caller that sends the reply after the scope has
+  // ended must move the charge out first.
   Charge& reply_charge() { return reply_charge_; }
   void Record(const absl::Status& outcome) const;
 

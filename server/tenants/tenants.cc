@@ -57,7 +57,7 @@ void Tenants::Amend(Tenant& tenant, const Roster::Entry& entry) const {
   const bool had_quota = tenant.account.limits.host_bytes < INT64_MAX;
   tenant.account.Amend(entry.account);
   if (had_quota || entry.account.host_bytes == INT64_MAX) return;
-  // Only a plan that was made under a quota takes its memory before its first write.
+  // Only a plan that was compiled under a quota reserves its memory before its first write.
   for (const auto& [name, open] : tenant.sessions.List()) open->session.ClearCache();
 }
 

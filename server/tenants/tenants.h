@@ -1,4 +1,4 @@
-// A server's tenants, and which of them a caller is.
+// Holds a server's tenants, and identifies the tenant of a caller.
 #pragma once
 
 #include <deque>
@@ -11,14 +11,14 @@
 
 namespace tensorweir {
 
-// What a call shows of who made it. Either may be empty.
+// Credentials say who made a call. Either field may be empty.
 struct Credentials {
-  std::string_view authorization;  // The header's value.
-  std::string certificate_name;    // Of a certificate that has been verified.
+  std::string_view authorization;  // This is the value of the header.
+  std::string certificate_name;    // This is the common name of a verified client certificate.
 };
 
-// Any thread may look them up. A tenant lasts as long as this does: one that leaves the roster
-// keeps all that it has, though nobody can call as it until it is listed again.
+// Any thread may look up tenants. A tenant lasts as long as this object does: one that leaves the
+// roster keeps all that it has, though nobody can call as it until it is listed again.
 class Tenants {
  public:
   Tenants(Callers callers, int64_t max_requests, const Evaluators& evaluators,
@@ -31,17 +31,17 @@ class Tenants {
   // leaves the last roster in force. One thread at a time may call this.
   absl::Status Enroll(Roster roster, absl::FunctionRef<absl::Status(Tenant&)> prepare);
 
-  // The tenant that all callers are, or null if they have to be identified.
+  // Returns the tenant that all callers belong to, or null if callers have to be identified.
   Tenant* sole() const { return sole_; }
   absl::StatusOr<Tenant*> Identify(const Credentials& credentials) const;
-  // Whether the roster lists it.
+  // Returns whether the roster lists the tenant.
   bool Has(std::string_view name) const;
-  // For the server's own work. No caller is this one.
+  // Returns the system tenant, which does the server's own work. No caller is identified as it.
   Tenant& system() { return system_; }
-  // Also those that are no longer listed.
+  // Returns all tenants but the system's, including those that are no longer listed.
   std::vector<Tenant*> all();
 
-  // Those whose usage `viewer` may see.
+  // Returns the tenants whose usage `viewer` may see.
   std::vector<Tenant*> VisibleTo(const Tenant& viewer);
   double SecondsOpen() const;
 
@@ -57,7 +57,8 @@ class Tenants {
   mutable Mutex mutex_;
   std::deque<Tenant> tenants_ ABSL_GUARDED_BY(mutex_);
   Roster roster_ ABSL_GUARDED_BY(mutex_);
-  std::vector<Tenant*> listed_ ABSL_GUARDED_BY(mutex_);  // One for each of its entries.
+  // This has the tenant of each entry in `roster_`.
+  std::vector<Tenant*> listed_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tensorweir

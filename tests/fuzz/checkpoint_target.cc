@@ -158,7 +158,7 @@ absl::Status ParseImage(std::string_view input) {
       read = ReadVariableOp(v) dtype={type: DT_FLOAT}
       random = RandomUniform(shape) dtype={type: DT_FLOAT})",
                      session->graph());
-  RETURN_IF_ERROR(ApplyNotes(image.notes(), session->graph()));
+  RETURN_IF_ERROR(ApplyGraphMetadata(image.notes(), session->graph()));
   SoundIndex();
   ASSIGN_OR_RETURN(const auto bundle, Bundle::Open(Scratch(), "whole"));
   RETURN_IF_ERROR(PutContents(image.contents(), *bundle, *session));

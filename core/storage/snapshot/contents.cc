@@ -10,7 +10,7 @@
 namespace tensorweir {
 namespace {
 
-class Taker {
+class ContentsBuilder {
  public:
   void AddVariable(const std::string& container, const Variable& variable) {
     const Tensor& value = variable.value();
@@ -19,16 +19,16 @@ class Taker {
     state::Contents::Variable& listed = *contents_.listing.add_variables();
     listed.set_container(container);
     listed.set_name(name);
-    // Under its own name where it can be, so that the bundle also serves as a checkpoint.
+    // A variable keeps its own name where it can, so that the bundle also serves as a checkpoint.
     const bool is_plain = container == VariableStore::kDefaultContainer &&
                           absl::ascii_isalnum(name[0]) && AsText(name) == name;
     listed.set_value(is_plain ? name : NewKey());
-    absl::StrAppend(&contents_.stamp, listed.value(), " ", value.buffer()->version(), " ",
+    absl::StrAppend(&contents_.fingerprint, listed.value(), " ", value.buffer()->version(), " ",
                     value.type());
     contents_.tensors[listed.value()] = value;
   }
 
-  // Null unless `object` is a table that has entries to keep.
+  // Returns null unless `object` is a table that has entries to keep.
   state::Contents::Table* AddTable(const std::shared_ptr<Object>& object) {
     const auto table = std::dynamic_pointer_cast<const LookupTable>(object);
     if (table == nullptr || !table->is_ready()) return nullptr;
@@ -36,7 +36,7 @@ class Taker {
     listed->set_keys(NewKey());
     listed->set_values(NewKey());
     listed->set_is_mutable(table->is_mutable());
-    absl::StrAppend(&contents_.stamp, listed->keys(), "@", table->revision(), " ");
+    absl::StrAppend(&contents_.fingerprint, listed->keys(), "@", table->revision(), " ");
     tables_.push_back(table);
     return listed;
   }
@@ -71,10 +71,10 @@ class Taker {
     }
   }
 
-  const std::string& stamp() const { return contents_.stamp; }
+  const std::string& fingerprint() const { return contents_.fingerprint; }
 
   absl::StatusOr<Contents> Finish(std::string_view known) && {
-    if (contents_.stamp == known) {
+    if (contents_.fingerprint == known) {
       contents_.tensors.clear();
       return std::move(contents_);
     }
@@ -90,7 +90,7 @@ class Taker {
  private:
   std::string NewKey() { return absl::StrCat("#", keys_++); }
 
-  Contents contents_{.stamp = "stamp"};
+  Contents contents_{.fingerprint = "contents"};
   std::vector<std::shared_ptr<const LookupTable>> tables_;
   int64_t keys_ = 0;
 };
@@ -122,24 +122,24 @@ absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
     RETURN_IF_ERROR(locks.emplace().Acquire({each.begin(), each.end()}, /*exclusive=*/false, stop));
   }
 
-  Taker taker;
-  for (const auto& [place, variable] : variables) taker.AddVariable(place.first, *variable);
-  taker.AddObjects(session, nodes);
-  return std::move(taker).Finish(known);
+  ContentsBuilder builder;
+  for (const auto& [place, variable] : variables) builder.AddVariable(place.first, *variable);
+  builder.AddObjects(session, nodes);
+  return std::move(builder).Finish(known);
 }
 
 absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known) {
-  Taker taker;
-  taker.AddObjects(session, QualifiedNodes(session.graph()));
-  return std::move(taker).Finish(known);
+  ContentsBuilder builder;
+  builder.AddObjects(session, QualifiedNodes(session.graph()));
+  return std::move(builder).Finish(known);
 }
 
-std::string StampOfContents(Session& session) {
-  Taker taker;
+std::string FingerprintOfContents(Session& session) {
+  ContentsBuilder builder;
   for (const auto& [place, variable] : session.state().variables().variables())
-    taker.AddVariable(place.first, *variable);
-  taker.AddObjects(session, QualifiedNodes(session.graph()));
-  return taker.stamp();
+    builder.AddVariable(place.first, *variable);
+  builder.AddObjects(session, QualifiedNodes(session.graph()));
+  return builder.fingerprint();
 }
 
 absl::Status PutContents(const state::Contents& listing, TensorSource read, Session& session) {

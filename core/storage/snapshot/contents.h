@@ -1,4 +1,5 @@
-// All that a session's runs change: variables, lookup tables and random streams.
+// Snapshots and restores all that a session's runs change: variables, lookup tables and random
+// streams.
 #pragma once
 
 #include "core/formats/checkpoints/checkpoint.h"
@@ -9,23 +10,24 @@ namespace tensorweir {
 
 struct Contents {
   state::Contents listing;
-  // Within one process, equal stamps stand for equal tensors.
-  std::string stamp;
+  // Within one process, equal fingerprints stand for equal tensors.
+  std::string fingerprint;
   NamedTensors tensors;
 };
 
-// The contents at one moment. The tensors are left out if their stamp is `known`. Runs go on
-// afterwards, and leave the tensors as they are.
+// Returns the contents at one moment. The tensors are left out if their fingerprint is `known`.
+// Runs go on afterwards, and leave the tensors as they are.
 absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
                                       const StopToken& stop);
 
-// Likewise, without the variables.
+// Does the same for the tables and random streams alone.
 absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known);
-// What TakeContents would give, for a session that no other thread can see yet.
-std::string StampOfContents(Session& session);
+// Returns the fingerprint that TakeContents would give. No other thread may see the session yet.
+std::string FingerprintOfContents(Session& session);
 
-// For a session that has its graph, and that no other thread can see yet.
 using TensorSource = absl::FunctionRef<absl::StatusOr<Tensor>(const std::string& key)>;
+// These two restore the contents of a session that has its graph, and that no other thread can see
+// yet.
 absl::Status PutContents(const state::Contents& listing, TensorSource read, Session& session);
 absl::Status PutContents(const state::Contents& listing, const Checkpoint& tensors,
                          Session& session);

@@ -38,7 +38,7 @@ absl::Status WriteColumn(const Tensor& value, OutputFile& file, Column& listed,
   return append(pending);
 }
 
-// False if the lengths are not those of the bytes.
+// Returns false if the lengths do not add up to the bytes.
 bool SplitStrings(std::string_view bytes, std::span<std::string> strings) {
   std::string_view rest = bytes.substr(strings.size() * kLengthBytes);
   for (size_t i = 0; i < strings.size(); ++i) {

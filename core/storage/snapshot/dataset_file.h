@@ -1,5 +1,5 @@
-// A data set as one file, which holds the bytes of each column in turn and nothing else. A column
-// of strings is the length of each, as 64 bits, and then their bytes.
+// Stores a data set as one file, which holds the bytes of one column after another and nothing
+// else. A column of strings is the length of each, as 64 bits, and then their bytes.
 #pragma once
 
 #include "base/files/files.h"
@@ -8,7 +8,7 @@
 
 namespace tensorweir {
 
-// Adds the columns to `listing`, which ReadDataset needs.
+// Writes the file, and describes the columns in `listing`, which ReadDataset needs.
 absl::Status WriteDataset(const Dataset& dataset, const Files& files, const std::string& file,
                           state::Dataset& listing, const StopToken& stop);
 absl::StatusOr<Dataset> ReadDataset(const state::Dataset& listing, const Files& files,

@@ -1,4 +1,5 @@
-// What a graph knows beyond its GraphDef, to and from a message.
+// Encodes and restores what a graph knows beyond its GraphDef, such as collections, aliases, seeds
+// and refined shapes.
 #pragma once
 
 #include "core/graph/graph.h"
@@ -6,13 +7,14 @@
 
 namespace tensorweir {
 
-// `edit` is an open one of `graph`, and so keeps it still.
-state::GraphNotes TakeNotes(const Graph& graph, const GraphEdit& edit);
+// Returns the metadata. `edit` must be an open edit of `graph`, which keeps it from changing.
+state::GraphNotes TakeGraphMetadata(const Graph& graph, const GraphEdit& edit);
 
-// It changes whenever the graph's GraphDef does.
-std::string StampOf(const Graph& graph);
+// Returns a fingerprint that changes whenever the graph's GraphDef does.
+std::string FingerprintOf(const Graph& graph);
 
-// For a graph that has just been imported, and that no other thread can see yet.
-absl::Status ApplyNotes(const state::GraphNotes& notes, Graph& graph);
+// Restores the metadata of a graph that has just been imported, and that no other thread can see
+// yet.
+absl::Status ApplyGraphMetadata(const state::GraphNotes& metadata, Graph& graph);
 
 }  // namespace tensorweir

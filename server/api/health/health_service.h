@@ -1,4 +1,4 @@
-// gRPC's standard health service.
+// Implements gRPC's standard health service.
 #pragma once
 
 #include <memory>

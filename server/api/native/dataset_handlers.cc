@@ -48,7 +48,7 @@ v1::TrainProgress Encode(const TrainProgress& progress, const v1::TrainRequest& 
   return proto;
 }
 
-// None if the request asks for none.
+// Opens the event file, or returns nothing if the request asks for none.
 absl::StatusOr<std::optional<EventFile>> StartLog(Session& session,
                                                   const v1::TrainRequest& request) {
   for (const std::string& name : request.summaries()) {

@@ -90,7 +90,7 @@ class Debugger {
   absl::flat_hash_map<const Node*, std::string> names_;
   NodeSet watched_;
   NodeSet breakpoints_;
-  bool is_listening_ = true;  // Whether the client may still send.
+  bool is_listening_ = true;  // This says whether the client may still send.
 };
 
 absl::Status Debug(const CallContext& call, Reader<v1::DebugRequest> read,

@@ -7,7 +7,8 @@
 namespace tensorweir {
 namespace {
 
-// Each format with its extensions. Any other, as in "model.v2", is only a part of a name.
+// This lists each format with its extensions. Any other, as in "model.v2", is only a part of a
+// name.
 constexpr std::pair<std::string_view, std::string_view> kFormats[] = {
     {kBundleFormat, "ckpt"},
     {kSavedModelFormat, "savedmodel saved_model"},

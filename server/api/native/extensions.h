@@ -1,4 +1,4 @@
-// What the end of a file's name tells people of its format.
+// Refuses to write a file under an extension that stands for another format.
 #pragma once
 
 #include <string_view>
@@ -7,12 +7,12 @@
 
 namespace tensorweir {
 
-// The two formats that are written under any name that promises no other.
+// These two formats are written under any name that promises no other.
 inline constexpr std::string_view kSavedModelFormat = "a SavedModel";
 inline constexpr std::string_view kBundleFormat = "a TensorFlow checkpoint";
 
-// INVALID_ARGUMENT if the extension of `path`, in any case, stands for another format than
-// `written`.
+// Fails with INVALID_ARGUMENT if the extension of `path`, in either letter case, stands for a
+// format other than `written`.
 absl::Status CheckExtension(std::string_view path, std::string_view written);
 
 }  // namespace tensorweir

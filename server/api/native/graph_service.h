@@ -1,4 +1,4 @@
-// GraphService, the native API.
+// Makes GraphService, the native API.
 #pragma once
 
 #include <memory>

@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kMaxWarnings = 100;
 
-// A request's first message, and the files that came with it.
+// An Upload is a request's first message, and the files that came with it.
 struct Upload {
   static absl::StatusOr<Upload> Receive(Reader<v1::LoadRequest> read) {
     Upload upload;

@@ -8,7 +8,7 @@
 
 namespace tensorweir::native {
 
-// What every handler is given.
+// Every handler is given a CallContext.
 struct CallContext {
   Tenant& tenant;
   Sessions& sessions;  // These are the tenant's.
@@ -17,7 +17,7 @@ struct CallContext {
   const StopToken& stop;
 };
 
-// Adds handlers to the service. A handler's signature says what kind of RPC it serves.
+// Methods adds handlers to the service. A handler's signature says what kind of RPC it serves.
 class Methods {
   // Adapts handle(context, in, out) to the arguments that Service gives. It comes first, since its
   // result's type is deduced.
@@ -35,13 +35,13 @@ class Methods {
   Methods(Service& service, Serving& serving, Dispatcher& dispatcher)
       : service_(service), serving_(serving), dispatcher_(dispatcher) {}
 
-  // This unary handler runs on a thread of its own.
+  // Adds a unary handler that runs on one of the tenant's request threads.
   template <typename Request, typename Response>
   void Add(std::string_view name, absl::Status (*handle)(const CallContext&, Request&, Response&),
            Drained drained = Drained::kYes) {
     service_.AddPooled<std::remove_const_t<Request>, Response>(name, Adapt(handle), drained);
   }
-  // This one begins on a polling thread, and must not block. Its context's token never stops.
+  // Adds a unary handler that begins inline, and must not block. Its context's token never stops.
   template <typename Request, typename Response>
   void Add(std::string_view name, DeferredWork (*begin)(const CallContext&, Request&, Response&),
            Drained drained = Drained::kYes) {
@@ -53,7 +53,7 @@ class Methods {
         drained);
   }
 
-  // These three are for streams: of requests, of responses, and of both.
+  // These three add handlers for streams: of requests, of responses, and of both.
   template <typename Request, typename Response>
   void Add(std::string_view name,
            absl::Status (*handle)(const CallContext&, Reader<Request>, Response&)) {

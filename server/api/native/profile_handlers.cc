@@ -45,7 +45,7 @@ void AddUp(const RunTrace& trace, std::span<const DeviceInfo> devices,
   response.set_dropped_steps(trace.dropped_steps);
 }
 
-// Each device is a thread of one process.
+// The trace shows each device as a thread of one process.
 absl::Status WriteChromeTrace(const RunTrace& trace, std::span<const DeviceInfo> devices,
                               std::string& json) {
   pb::Struct root;

@@ -13,8 +13,8 @@
 namespace tensorweir::native {
 namespace {
 
-// The type that the op fixes for an input, if any. Past a run of inputs, positions count from the
-// end.
+// Returns the type that the op fixes for an input, if any. Past a variadic input, positions count
+// from the end.
 DType FixedType(const OpDef& op, int position, int count) {
   const auto is_run = [&](const ArgDef& arg) {
     return arg.count_attr >= 0 ||

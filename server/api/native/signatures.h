@@ -1,4 +1,4 @@
-// A model's signatures to and from the messages of GraphService.
+// Converts a model's signatures to and from the messages of GraphService.
 #pragma once
 
 #include "core/formats/models/model.h"
@@ -8,7 +8,7 @@ namespace tensorweir {
 
 using SignatureMessages = google::protobuf::Map<std::string, v1::Signature>;
 
-// Of the tensors, only the names are read.
+// Reads only the names of the tensors, and not their types or shapes.
 Signatures DecodeSignatures(const SignatureMessages& messages);
 void EncodeSignatures(const Signatures& signatures, SignatureMessages& messages);
 

@@ -1,4 +1,4 @@
-// Files as streams of messages.
+// Sends and receives files as streams of messages.
 #pragma once
 
 #include "server/api/native/wire.h"
@@ -6,7 +6,8 @@
 
 namespace tensorweir {
 
-// Puts the files of `first` and of the rest of the stream in a new folder. Null if there are none.
+// Puts the files of `first` and of the rest of the stream in a new folder. Returns null if there
+// are none.
 absl::StatusOr<std::shared_ptr<const TemporaryFolder>> ReceiveFiles(const v1::LoadRequest& first,
                                                                     Reader<v1::LoadRequest> read);
 

@@ -9,10 +9,10 @@
 namespace tensorweir::native {
 namespace {
 
-// A quarter of what a client accepts by default.
+// This is a quarter of what a client accepts by default.
 constexpr int64_t kChunkBytes = 1 << 20;
 
-// How many elements from `start` go in the next message.
+// Returns how many elements from `start` go in the next message.
 int64_t ChunkSize(const Tensor& value, int64_t start, bool raw) {
   const int64_t left = value.size() - start;
   if (value.dtype() != DType::kString)

@@ -6,8 +6,8 @@
 
 namespace tensorweir {
 
-// These two wait. A reader says whether there was another message. Both fail once the call is
-// cancelled.
+// A Reader and a Writer both block, and fail once the call is cancelled. A Reader returns whether
+// there was another message.
 template <typename Message>
 using Reader = absl::FunctionRef<absl::StatusOr<bool>(Message&)>;
 template <typename Message>
@@ -22,9 +22,9 @@ inline Names NamesIn(const google::protobuf::RepeatedPtrField<std::string>& list
 
 // Takes the tensor in its own type, or else in `expected`, or else in one that suits its list.
 absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected);
-// Appends to the feeds of `run`. Their names stay in `feeds`.
+// Appends to the feeds of `run`, whose names point into `feeds`.
 absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run);
-// The result's names stay in `request`.
+// Decodes the request. The result's names point into `request`.
 absl::StatusOr<RunRequest> TakeRun(const Graph& graph, v1::RunRequest& request);
 void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> results,
                    Outputs& outputs);

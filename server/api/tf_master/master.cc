@@ -36,7 +36,7 @@ RunRequest FetchesOf(const auto& message) {
           .targets = {message.target().begin(), message.target().end()}};
 }
 
-// With feeds that have no values.
+// Returns the message's request, with feeds that have no values.
 RunRequest NamesOf(const auto& message) {
   RunRequest run = FetchesOf(message);
   for (const std::string& name : message.feed()) run.feeds.push_back({name});
@@ -55,14 +55,14 @@ int64_t TimeoutOf(const compat::RunOptions& options, OpenSession& open) {
                                      : MasterSession::Of(open).step_timeout_ms;
 }
 
-// Null unless the options ask for one.
+// Returns null unless the options ask for a trace.
 std::shared_ptr<RunTrace> StartTrace(const compat::RunOptions& options, RunRequest& run) {
   auto trace = options.trace_level() > 0 ? std::make_shared<RunTrace>() : nullptr;
   run.trace = trace.get();
   return trace;
 }
 
-// The same object, which counts against the tenant's quota for as long as it is kept.
+// Returns the same object, which counts against the tenant's quota for as long as it is kept.
 template <typename T>
 absl::StatusOr<std::shared_ptr<T>> Charged(const std::shared_ptr<T>& object, size_t bytes) {
   const auto holder = std::make_shared<std::pair<std::shared_ptr<T>, Charge>>(object, Charge());
@@ -156,9 +156,9 @@ absl::Status Master::Reset(const compat::ResetRequest& request, compat::ResetRes
 }
 
 DeferredWork Master::RunStep(compat::RunStepRequest& request, compat::RunStepResponse& response) {
-  DeferredWork progress = BeginStep(request, response);
-  if (progress.ok()) return progress;
-  RETURN_IF_ERROR(ReportStep(progress.status(), request, response));
+  DeferredWork work = BeginStep(request, response);
+  if (work.ok()) return work;
+  RETURN_IF_ERROR(ReportStep(work.status(), request, response));
   return PooledWork();
 }
 

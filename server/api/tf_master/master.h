@@ -1,3 +1,4 @@
+// Implements TensorFlow's MasterService, with the status codes that its client expects.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@
 
 namespace tensorweir {
 
-// What MasterService does, with the status codes that TensorFlow's client expects.
+// A Master serves one tenant, and any thread may use it.
 class Master {
  public:
   explicit Master(Sessions& sessions) : sessions_(sessions) {}
@@ -41,7 +42,7 @@ class Master {
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view handle) const;
   DeferredWork BeginStep(compat::RunStepRequest& request, compat::RunStepResponse& response);
-  // ABORTED if a recent request had this id.
+  // Records the id, and fails with ABORTED if a recent request had it too.
   absl::Status Remember(int64_t request_id);
 
   Sessions& sessions_;

@@ -7,7 +7,7 @@
 namespace tensorweir {
 namespace {
 
-// A tenant's is made at its first call, since a reload can add tenants.
+// A tenant's Master is made at its first call, since a reload can add tenants.
 class Masters {
  public:
   Master& Of(Tenant& tenant) {

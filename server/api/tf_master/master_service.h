@@ -1,4 +1,4 @@
-// TensorFlow's MasterService, which its own clients call.
+// Registers TensorFlow's MasterService, which TensorFlow's own clients call.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// What MasterService keeps about a session.
+// The state that MasterService keeps for a session: its graph's version, callables and partial
+// runs.
 #pragma once
 
 #include "core/runtime/partial_run.h"

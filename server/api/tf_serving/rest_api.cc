@@ -12,11 +12,11 @@
 namespace tensorweir {
 namespace {
 
-// What a body takes at most for each of its bytes, once it is parsed.
+// A parsed body takes at most this much memory for each byte of its text.
 constexpr int64_t kParsedBytesPerByte = 16;
 
 struct Route {
-  std::string_view name;  // In metrics and logs.
+  std::string_view name;  // Metrics and logs use this name.
   std::string_view method;
   std::string_view ending;
   decltype(&PredictJson) call = nullptr;

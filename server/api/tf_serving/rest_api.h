@@ -1,3 +1,4 @@
+// Routes and answers the requests of TensorFlow Serving's REST API, and those for metrics.
 #pragma once
 
 #include <chrono>
@@ -15,7 +16,7 @@ struct RestSettings {
   bool allows_cors = false;
 };
 
-// TensorFlow Serving's REST API, and the metrics.
+// Answers on the calling thread, which it may block.
 HttpReply AnswerRest(Serving& serving, Dispatcher& dispatcher, const RestSettings& settings,
                      const HttpRequest& request);
 

@@ -67,7 +67,7 @@ void WriteOutputs(const Query::Keys& keys, std::span<const Tensor> values,
   if (keys.size() > 1) writer.EndObject();
 }
 
-// An object of one member.
+// Renders an object of one member.
 std::string RenderAs(const char* key, const auto& write) {
   return json::Render([&](json::Writer& writer) {
     writer.StartObject();

@@ -1,4 +1,5 @@
-// The POST calls of TensorFlow Serving's REST API. Each takes a body and returns the reply's.
+// Implements the POST calls of TensorFlow Serving's REST API. Each takes the body of a request and
+// returns that of its reply.
 #pragma once
 
 #include "server/models/prediction.h"

@@ -1,4 +1,4 @@
-// TensorFlow Serving's two gRPC services.
+// Makes TensorFlow Serving's two gRPC services, PredictionService and ModelService.
 #pragma once
 
 #include <memory>
