@@ -40,7 +40,8 @@ absl::Status ForEach(std::span<Change> changes, absl::FunctionRef<absl::Status(C
       std::min<int64_t>({kMaxReaders, UsableCores(), std::ssize(changes), bytes / kBytesPerReader});
   std::vector<absl::Status> results(changes.size());
   std::atomic<size_t> next = 0;
-  const auto work = [&] {
+  const auto work = [&, &account = Account::Current()] {
+    const Account::Scope payer(account);
     for (size_t i = next++; i < changes.size(); i = next++) {
       results[i] = action(changes[i]);
       if (!results[i].ok()) next = changes.size();

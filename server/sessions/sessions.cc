@@ -144,7 +144,8 @@ std::string Sessions::DescribeLargestIdle() const {
   constexpr size_t kMaxNamed = 3;
   std::vector<std::pair<int64_t, std::string>> sizes;
   for (const auto& [name, open] : List()) {
-    if (open.use_count() > 2) continue;  // The two are this list and `open_`.
+    // An idle session is held only by this list, by `open_`, and by its keeper if it is durable.
+    if (open.use_count() > (open->durability.is_durable ? 3 : 2)) continue;
     const int64_t bytes = open->session.state().variables().usage().bytes + open->DatasetBytes();
     if (bytes >> 20 > 0) sizes.emplace_back(bytes >> 20, name);
   }
