@@ -9,6 +9,8 @@
 namespace tensorweir {
 namespace {
 
+constexpr int64_t kSmallBytes = 4096;
+
 thread_local Account* current = nullptr;
 using OverdraftSize = Account::Overdraft::Size;
 
@@ -80,12 +82,13 @@ absl::Status Charge::Add(int64_t bytes) {
     }
   } while (!used.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
   bytes_ += bytes;
-  // The accounts are added up only when one enters another MiB. That keeps small charges cheap, and
-  // lets a full server still answer the calls that free memory.
+  // The accounts are added up only when one enters another MiB, which keeps small charges cheap.
   if (!is_host || (before ^ (before + bytes)) >> 20 == 0) return absl::OkStatus();
   const int64_t total = Account::UsedByAll();
   const int64_t most = HostMemoryLimit();
-  if (total <= most || Covers(total - most, most / 16)) return absl::OkStatus();
+  // Small charges have a little more room, so that a full server still answers small calls.
+  const int64_t excess = total - most - (bytes <= kSmallBytes ? most / 64 : 0);
+  if (excess <= 0 || Covers(excess, most / 32)) return absl::OkStatus();
   Remove(bytes);
   return OutOfMemory("cannot take ", bytes, " more bytes: the server holds ", total - bytes,
                      ", and its limit is ", most, " (--max_memory_mb)");

@@ -83,7 +83,7 @@ class Account::Scope {
 // While an Overdraft lives, the thread's charges may pass the limits. They are still counted.
 class Account::Overdraft {
  public:
-  // kBounded allows twice an account's quota, and a sixteenth more than the server's limit.
+  // kBounded allows twice an account's quota, and a thirty-second more than the server's limit.
   enum class Size : uint8_t { kNone, kBounded, kUnbounded };
 
   static Size Current();

@@ -19,7 +19,7 @@ constexpr int64_t kMinPooledBytes = int64_t{64} << 10;
 constexpr size_t kMaxIdleBlocks = 256;
 
 // Nobody is charged for idle blocks, so they must fit in the headroom above HostMemoryLimit.
-int64_t MaxIdleBytes() { return std::min(int64_t{256} << 20, HostMemoryLimit() / 16); }
+int64_t MaxIdleBytes() { return std::min(int64_t{256} << 20, HostMemoryLimit() / 32); }
 
 // Huge pages take fewer faults to fill, and fewer misses of the TLB to read.
 void* AllocateLarge(int64_t capacity) {
@@ -42,6 +42,8 @@ class BlockPool {
     const auto found = std::ranges::find(idle_.rbegin(), idle_.rend(), capacity, &Block::capacity);
     if (found == idle_.rend()) {
       lock.unlock();
+      if (void* fresh = AllocateLarge(capacity)) return fresh;
+      Empty();
       return AllocateLarge(capacity);
     }
     void* data = found->data;

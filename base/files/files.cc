@@ -26,6 +26,10 @@ absl::Status Failure(const std::error_code& error, std::string_view verb, std::s
   return error ? SystemError(verb, name) : absl::OkStatus();
 }
 
+absl::Status ChargeForEntries(int64_t count) {
+  return DiskUsage::Of(Account::Current()).Add(count * DiskUsage::kBytesPerEntry);
+}
+
 std::string TemporaryBeside(const fs::path& path) {
   return path.parent_path() /
          absl::StrCat(".", absl::Hex(absl::Uniform<uint64_t>(absl::BitGen())), OutputFile::kSuffix);
@@ -73,8 +77,7 @@ absl::StatusOr<std::string> Files::ResolveNew(std::string_view name) const {
   for (fs::path at = fs::path(path).parent_path(); !fs::exists(at, error) && !error;
        at = at.parent_path())
     missing.push_back(at);
-  RETURN_IF_ERROR(
-      DiskUsage::Of(Account::Current()).Add((std::ssize(missing) + 1) * DiskUsage::kBytesPerEntry));
+  if (!missing.empty()) RETURN_IF_ERROR(ChargeForEntries(std::ssize(missing)));
   for (const fs::path& folder : std::views::reverse(missing)) {
     fs::create_directory(folder, error);
     RETURN_IF_ERROR(Failure(error, "make the folder of", name));
@@ -139,6 +142,7 @@ absl::StatusOr<std::string> Files::Read(std::string_view name) const {
 
 absl::StatusOr<OutputFile> Files::Create(std::string_view name, bool tidies) const {
   ASSIGN_OR_RETURN(std::string path, ResolveNew(name));
+  RETURN_IF_ERROR(ChargeForEntries(1));
   std::string temporary = TemporaryBeside(path);
   const MutexLock lock(temporaries_mutex);
   if (tidies) RemoveAbandoned(fs::path(path).parent_path());

@@ -148,6 +148,7 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
   int64_t items = 0;
   for (const auto& entry : entries) items += entry->items;
   RunRequest joined = request;
+  joined.reply_charge = nullptr;  // Each caller pays for its own part.
   for (size_t i = 0; i < joined.feeds.size(); ++i) {
     Tensor& feed = joined.feeds[i].value;
     if (feed.shape().empty()) continue;

@@ -107,7 +107,7 @@ class Executor::StepCall final : public HostCall {
     // Each iteration that writes is an update of its own, which nothing after the loop takes back.
     if (yields || executor_.writes_ != writes_before_) {
       executor_.undo_log_.Commit();
-      executor_.may_be_interrupted_ = false;
+      executor_.hazard_ahead_ = Plan::Hazard::kNone;
     }
     executor_.SetUpdating(false);
     executor_.leases_.Offer();
@@ -135,7 +135,13 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
     RETURN_IF_ERROR(stop_.Check());
   }
   checks_updates_ = plan.checks_updates;
-  absl::Status status = Run(plan, arguments, results);
+  absl::Status status;
+  try {
+    status = Run(plan, arguments, results);
+  } catch (const std::bad_alloc&) {
+    undo_log_.Undo();
+    throw;
+  }
   // As in TensorFlow, an op's own failure leaves the writes before it.
   if (absl::IsResourceExhausted(status) || absl::IsCancelled(status) ||
       absl::IsDeadlineExceeded(status))
@@ -166,17 +172,15 @@ absl::Status Executor::AwaitLease(const Plan::Step& step) {
   return leases_.Take(step.device, may_stop ? stop_ : StopToken());
 }
 
-void Executor::BeforeWrites(const Plan::Step& step, bool may_be_interrupted) {
+bool Executor::SaveOldValues(const Plan::Step& step) {
   ++writes_;
+  if (updating_) return false;
   for (Variable* variable : step.writes) {
-    if (updating_ || undo_log_.Has(variable)) continue;
-    if (may_be_interrupted && !step.writes_rows) {
-      undo_log_.Save(variable);
-    } else {
-      undo_log_.Commit();
-      SetUpdating(true);
-    }
+    if (undo_log_.Has(variable)) continue;
+    if (hazard_ahead_ < step.undone_for) return true;
+    undo_log_.Save(variable);
   }
+  return false;
 }
 
 void Executor::SetUpdating(bool is_updating) {
@@ -188,6 +192,12 @@ void Executor::SetUpdating(bool is_updating) {
 
 inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) try {
   const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
+  const bool begins_update = !step.writes.empty() && SaveOldValues(step);
+  if (kernel != nullptr) RETURN_IF_ERROR(frame.AllocateOutputs(*kernel));
+  if (begins_update) {
+    undo_log_.Commit();
+    SetUpdating(true);
+  }
   return kernel != nullptr ? frame.RunKernel(*kernel, context_)
                            : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
 } catch (const std::bad_alloc&) {  // This is how the standard containers report exhausted memory.
@@ -217,15 +227,11 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
   }
   for (size_t i = 0; i < arguments.size(); ++i)
     frame.Set(plan.argument_slots[i], std::move(arguments[i]));
-  const bool is_enclosed = may_be_interrupted_;
+  const Plan::Hazard outer_hazard = hazard_ahead_;
   for (const Plan::Step& step : plan.steps) {
     if (step.may_stop || step.device != leases_.latest()) RETURN_IF_ERROR(AwaitLease(step));
     if (frame.guard(step.guard)) {
-      if (!step.writes.empty() || step.work.index() != 0) {
-        may_be_interrupted_ =
-            is_enclosed || &step - plan.steps.data() < plan.last_interruptible_step;
-        if (!step.writes.empty()) BeforeWrites(step, may_be_interrupted_);
-      }
+      hazard_ahead_ = std::max(outer_hazard, step.hazard_ahead);
       tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
       tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
       const absl::Status status =
@@ -236,7 +242,7 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
     }
     for (int slot : step.releases) frame.Set(slot, {});
   }
-  may_be_interrupted_ = is_enclosed;
+  hazard_ahead_ = outer_hazard;
   for (size_t i = 0; i < results.size(); ++i) results[i] = frame.Get(plan.results[i]);
   return absl::OkStatus();
 }

@@ -58,8 +58,9 @@ class Executor {
   absl::Status Time(RunTrace::Step& step, absl::FunctionRef<absl::Status()> work);
   absl::StatusOr<std::shared_ptr<const Plan>> FindOrCompile(const PlanKey& key,
                                                             absl::FunctionRef<Plan()> compile);
-  // Saves the old values of what the step writes, or else begins an update that cannot be undone.
-  void BeforeWrites(const Plan::Step& step, bool may_be_interrupted);
+  // Saves the old values of what the step writes, as far as they may be needed. Returns whether the
+  // step begins an update that cannot be undone.
+  bool SaveOldValues(const Plan::Step& step);
   void SetUpdating(bool is_updating);
 
   Environment environment_;
@@ -74,8 +75,8 @@ class Executor {
   std::vector<std::pair<std::weak_ptr<const Buffer>, const DeviceMemory*>> copied_;
   UndoLog undo_log_;
   int64_t writes_ = 0;
-  // This is set while a step that encloses the current plan is followed by an interruptible one.
-  bool may_be_interrupted_ = false;
+  // This is the greatest hazard after the current step, in its own plan and in those around it.
+  Plan::Hazard hazard_ahead_ = Plan::Hazard::kNone;
   // This is set from a write that cannot be undone to the end of the run, or of a loop's iteration.
   // Meanwhile the run is not stopped, and its memory is refused only past the overdraft.
   std::optional<Account::Overdraft> updating_;

@@ -56,7 +56,7 @@ class Frame {
     return value;
   }
 
-  absl::Status RunKernel(const Plan::KernelStep& step, const ir::KernelContext& context) {
+  absl::Status AllocateOutputs(const Plan::KernelStep& step) {
     for (const Plan::Allocation& allocation : step.reservations) {
       if (allocation.variable != nullptr && WillReuse(allocation)) continue;
       ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(allocation.type, allocation.memory));
@@ -67,6 +67,10 @@ class Frame {
       ASSIGN_OR_RETURN(Tensor tensor, Allocate(allocation));
       Set(allocation.slot, {std::move(tensor)});
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status RunKernel(const Plan::KernelStep& step, const ir::KernelContext& context) {
     void** arg = args_.data();
     for (const auto& [slot, offset] : step.args) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.

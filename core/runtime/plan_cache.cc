@@ -17,9 +17,16 @@ constexpr int64_t kMaxBudget = int64_t{1} << 30;
 int64_t FoldedBytes(const Plan& plan) {
   absl::flat_hash_map<const Buffer*, int64_t> holders;
   int64_t bytes = 0;
-  for (const Tensor& constant : plan.constants) {
-    if (++holders[constant.buffer().get()] == constant.buffer().use_count())
+  const auto count = [&](const Tensor& constant) {
+    if (constant && ++holders[constant.buffer().get()] == constant.buffer().use_count())
       bytes += constant.byte_size();
+  };
+  std::ranges::for_each(plan.constants, count);
+  for (const Plan::Source& result : plan.results) count(result.constant.tensor);
+  for (const Plan::Step& step : plan.steps) {
+    if (const auto* values = std::get_if<Plan::ValueStep>(&step.work)) {
+      for (const Plan::Source& input : values->inputs) count(input.constant.tensor);
+    }
   }
   return bytes;
 }

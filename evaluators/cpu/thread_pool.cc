@@ -70,7 +70,11 @@ class Job {
   int free_seats() const {
     return is_drained_ ? 0 : static_cast<int>(shares_.size()) - seats_taken_;
   }
-  int helpers_wanted() const { return is_drained_ ? 0 : static_cast<int>(shares_.size()) - 1; }
+  // Returns how many helpers it keeps busy or could use. Once it is drained, no more can join.
+  int helpers_wanted() const {
+    if (unfinished_ == 0) return 0;
+    return (is_drained_ ? seats_taken_ : static_cast<int>(shares_.size())) - 1;
+  }
 
   void Help(size_t thread, int seat) {
     int done = 0;

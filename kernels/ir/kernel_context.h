@@ -57,6 +57,7 @@ class KernelTask {
 //
 // A loop fails if the run is stopped, if its scratch memory is refused, or if its body runs out of
 // memory. The kernel's outputs are then incomplete. No task is running once a loop has returned.
+// A small loop is a plain call, which lets std::bad_alloc through to the executor.
 struct KernelContext {
   // Below this cost (see EstimateCost), handing work to another thread loses time.
   static constexpr double kMinSharedCost = 100e3;

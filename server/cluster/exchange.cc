@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/machine.h"
 #include "core/ops/support/dims.h"
-#include "evaluators/cpu/cpu_evaluator.h"
 #include "tensorweir/cluster/order.pb.h"
 
 namespace tensorweir {

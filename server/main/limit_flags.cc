@@ -23,8 +23,9 @@ ABSL_FLAG(int64_t, max_image_pixels, kDefaults.image_pixels, "The most pixels of
 ABSL_FLAG(int64_t, max_plans, kDefaults.plans, "How many compiled plans a session keeps.");
 ABSL_FLAG(int64_t, max_run_seconds, kDefaults.run_time.count(),
           "The longest that one run, or one step of training, may take.");
-ABSL_FLAG(int64_t, max_queue_mb, kDefaults.queue_bytes >> 20,
-          "The most MiB in one tenant's running and waiting requests.");
+ABSL_FLAG(
+    int64_t, max_queue_mb, kDefaults.queue_bytes >> 20,
+    "The most MiB in one tenant's running and waiting requests; at most a quarter of memory.");
 ABSL_FLAG(int64_t, max_memory_mb, 0,
           "The most MiB that all tenants hold; 0 means seven eighths of the machine or container.");
 

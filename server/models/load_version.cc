@@ -3,6 +3,7 @@
 #include "core/formats/events/records.h"
 #include "core/storage/models.h"
 #include "server/models/prediction.h"
+#include "server/sessions/reply_charge.h"
 
 namespace tensorweir {
 namespace {
@@ -37,6 +38,8 @@ absl::Status WarmUp(Meter& meter, const ServablePtr& model, const VersionFolder&
     return InvalidArgument("the model has ", records.size(), " warm-up requests, and may have ",
                            kMaxWarmupRequests);
   for (size_t i = 0; i < records.size(); ++i) {
+    Charge reply;  // It is not the reply of whoever asked for the model to be loaded.
+    const ReplyScope scope(reply);
     compat::PredictionLog log;
     if (!log.ParseFromString(records[i]))
       return Corrupt(kWarmupFile, "record ", i + 1, " is not a PredictionLog");

@@ -8,6 +8,10 @@ namespace {
 
 using Entry = Models::Entry;
 
+void FreezeSnapshot(const Publication& publication) {
+  if (publication.snapshot) FreezeIfReadOnly(publication.snapshot->session, publication.signatures);
+}
+
 absl::StatusOr<Entry> MakeEntry(const std::shared_ptr<OpenSession>& publisher,
                                 const Publication& publication) {
   Servable servable{publication.version, publication.snapshot ? publication.snapshot : publisher,
@@ -18,7 +22,6 @@ absl::StatusOr<Entry> MakeEntry(const std::shared_ptr<OpenSession>& publisher,
   for (const std::string& tenant : publication.shared_with)
     bytes += sizeof(std::string) + tenant.size();
   RETURN_IF_ERROR(servable.charge.Add(static_cast<int64_t>(bytes)));
-  if (publication.snapshot) FreezeIfReadOnly(publication.snapshot->session, publication.signatures);
   auto model = std::make_shared<ServedModel>(publication.snapshot ? "snapshot" : "live");
   model->tenants.emplace(publication.shared_with.begin(), publication.shared_with.end());
   model->versions[publication.version] = {std::make_shared<const Servable>(std::move(servable)),
@@ -42,6 +45,7 @@ std::shared_ptr<OpenSession> Withdraw(const Entry& old, const std::string& name)
 absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::string& name,
                                 const std::shared_ptr<OpenSession>& publisher,
                                 Publication publication, const StopToken& stop) {
+  FreezeSnapshot(publication);
   std::shared_ptr<OpenSession> replaced;
   const auto replace = [&](const Entry& old, int64_t count) -> absl::StatusOr<Entry> {
     if (const int64_t limit = tenant.sessions.max_sessions(); !old && count >= limit)
@@ -84,6 +88,7 @@ void Republish(Models& models, Tenant& tenant) {
   const Account::Overdraft even_if_the_quota_was_lowered;
   for (const auto& [session, open] : tenant.sessions.List()) {
     for (const auto& [name, publication] : open->published.List()) {
+      FreezeSnapshot(*publication);
       std::shared_ptr<OpenSession> outdated;
       const auto serve = [&](const Entry& old, int64_t) -> absl::StatusOr<Entry> {
         if (old != nullptr && old->publisher.lock() == open) return old;

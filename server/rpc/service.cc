@@ -108,7 +108,7 @@ class Service::UnaryCall final : public ServedCall {
     if (bytes_.Length() <= kMaxFreeBytes) return absl::OkStatus();
     const auto bytes = static_cast<int64_t>(bytes_.Length());
     RETURN_IF_ERROR(scope().AdmitBytes(bytes));
-    return waiting_.emplace(tenant().account).Add(bytes);
+    return scope().Work([&] { return waiting_.emplace().Add(bytes); });
   }
 
   void Dequeue() {
@@ -139,8 +139,10 @@ class Service::UnaryCall final : public ServedCall {
       }
       RETURN_IF_ERROR(Encode(*response_, bytes_));
       arena_.Reset();
-      // A run's reply has been paid for. No other is refused, since its call has had its effect.
-      const Account::Overdraft overdraft;
+      // A call that changes something has a short reply, and must not be said to have failed.
+      using Size = Account::Overdraft::Size;
+      const Account::Overdraft overdraft(bytes_.Length() <= kMaxInlineBytes ? Size::kUnbounded
+                                                                            : Size::kNone);
       return ReserveReply(scope().reply_charge(), static_cast<int64_t>(bytes_.Length()));
     }));
   }

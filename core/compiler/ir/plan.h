@@ -67,6 +67,12 @@ struct Plan {
     std::vector<Source> inputs;
     std::vector<Destination> outputs;
   };
+  // How a step that updates no variable may cut a run short, after an earlier write.
+  enum class Hazard : uint8_t {
+    kNone,
+    kMemory,  // It may need any amount of memory, or call anything.
+    kTime,    // It is a loop, or takes so long that it must be able to stop.
+  };
   struct Step {
     std::variant<KernelStep, ValueStep> work;
     const Node* node = nullptr;
@@ -76,8 +82,9 @@ struct Plan {
     int device = kHost;
     int guard = kAlways;
     bool may_stop = false;  // If set, the executor checks the stop token before the step.
-    // An update of some rows in place cannot be undone at a cost in proportion to it.
-    bool writes_rows = false;
+    Hazard hazard_ahead = Hazard::kNone;  // This is the greatest of the later steps'.
+    // A write is kept undoable if what follows has at least this hazard.
+    Hazard undone_for = Hazard::kMemory;
     std::vector<int> releases;      // No later step reads these slots.
     std::vector<Variable*> writes;  // It stores to these, or may update them in place.
   };
@@ -108,9 +115,6 @@ struct Plan {
   // The cost is in the units of ir::EstimateCost. It is infinite if some shapes are not known in
   // advance, or if the run may have to wait for a device.
   double cost = 0;
-  // This is the last step that may take long, or need any amount of memory, and that updates no
-  // variable itself. A write before it must be undone if the run is cut short.
-  int last_interruptible_step = -1;
   // This estimates the memory that its steps and kernels take, apart from tensors.
   int64_t bytes = 0;
   int64_t result_bytes = 0;  // This counts the results whose types are known in advance.

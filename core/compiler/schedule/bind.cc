@@ -1,6 +1,7 @@
 #include "core/compiler/schedule/bind.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "absl/container/flat_hash_map.h"
@@ -15,9 +16,14 @@ namespace {
 constexpr double kStepCost = 500;
 constexpr double kHostElementCost = 50;
 constexpr double kCostBetweenStops = 1e6;
-// A step that costs this much takes some 10 ms or more, and so must be able to stop.
+// This much work takes some 10 ms or more, and so must be able to stop.
 constexpr double kInterruptibleCost = 5e7;
 constexpr size_t kStepsBetweenStops = 256;
+
+bool IsLoop(const Instruction& instruction) {
+  const OpDef* op = instruction.node->op;
+  return op != nullptr && (op->flow != Flow::kNone || op->FindAttr("body") >= 0);
+}
 
 bool IsDynamicUpdate(const Instruction& instruction) {
   return std::holds_alternative<Dynamic>(instruction.action) &&
@@ -76,6 +82,7 @@ class Binder {
     }
     FindArgumentDevices();
     Reserve();
+    NoteHazardsAhead();
     plan_.bytes +=
         int64_t{sizeof(Plan)} + int64_t{sizeof(NodePlacement)} * std::ssize(plan_.placements);
     return absl::OkStatus();
@@ -171,8 +178,7 @@ class Binder {
     step.may_stop = unwatched_cost_ >= kCostBetweenStops;
     if (step.may_stop) unwatched_cost_ = 0;
     NoteWrites(instruction, step);
-    if (cost >= kInterruptibleCost && step.writes.empty() && !IsDynamicUpdate(instruction))
-      plan_.last_interruptible_step = static_cast<int>(plan_.steps.size()) - 1;
+    hazards_.push_back(HazardOf(instruction, step, cost));
     plan_.bytes += EstimateBytes(instruction);
     if (plan_.steps.size() % kStepsBetweenStops == 0) RETURN_IF_ERROR(environment_.stop.Check());
     plan_.cost += cost;
@@ -188,8 +194,26 @@ class Binder {
     for (int buffer : instruction.outputs) {
       if (storage_[buffer].variable != nullptr) step.writes.push_back(storage_[buffer].variable);
     }
-    step.writes_rows = instruction.primitive() != nullptr &&
-                       std::holds_alternative<ir::Scatter>(*instruction.primitive());
+    // To undo an update of some rows, the whole variable has to be copied. So that is done only
+    // where the alternative is a run that cannot stop.
+    if (instruction.primitive() != nullptr &&
+        std::holds_alternative<ir::Scatter>(*instruction.primitive()))
+      step.undone_for = Plan::Hazard::kTime;
+  }
+
+  Plan::Hazard HazardOf(const Instruction& instruction, const Plan::Step& step, double cost) {
+    if (!step.writes.empty() || IsDynamicUpdate(instruction)) {
+      cost_since_write_ = 0;
+      return Plan::Hazard::kNone;
+    }
+    if (std::isinf(cost)) return IsLoop(instruction) ? Plan::Hazard::kTime : Plan::Hazard::kMemory;
+    cost_since_write_ += cost;
+    return cost_since_write_ >= kInterruptibleCost ? Plan::Hazard::kTime : Plan::Hazard::kNone;
+  }
+
+  void NoteHazardsAhead() {
+    for (int i = static_cast<int>(plan_.steps.size()) - 2; i >= 0; --i)
+      plan_.steps[i].hazard_ahead = std::max(hazards_[i + 1], plan_.steps[i + 1].hazard_ahead);
   }
 
   absl::Status BindKernel(const Instruction& instruction, Plan::KernelStep& step, double& cost) {
@@ -267,8 +291,10 @@ class Binder {
   const std::vector<MemoryPlan::Storage>& storage_;
   const Environment& environment_;
   Plan& plan_;
-  std::vector<int> slots_;  // This has each buffer's slot, or -1.
+  std::vector<int> slots_;             // This has each buffer's slot, or -1.
+  std::vector<Plan::Hazard> hazards_;  // There is one for each step.
   double unwatched_cost_ = 0;
+  double cost_since_write_ = 0;
 };
 
 }  // namespace

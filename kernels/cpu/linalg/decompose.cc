@@ -11,9 +11,11 @@ namespace {
 using Kind = ir::Decompose::Kind;
 using ByRows = Eigen::Map<Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
+// The layout is dense, and may have any number of batch axes.
 ByRows MatrixAt(void* buffer, const Layout& layout, int64_t index) {
-  return {static_cast<double*>(buffer) + layout.offset + index * layout.shape[1] * layout.shape[2],
-          layout.shape[1], layout.shape[2]};
+  const int64_t rows = layout.shape.end()[-2];
+  const int64_t columns = layout.shape.back();
+  return {static_cast<double*>(buffer) + layout.offset + index * rows * columns, rows, columns};
 }
 
 // Transposing a large matrix takes long enough to need polls too.

@@ -1,5 +1,6 @@
 #include "kernels/cpu/linalg/factorizations.h"
 
+#include <cmath>
 #include <ranges>
 
 #include "Eigen/Cholesky"
@@ -18,10 +19,19 @@ void SubtractMatMul(const ConstView& a, const ConstView& b, MatrixView out, ir::
   AddMatMul(-1, a, b, out, task);
 }
 
+// Returns how many columns to take at a time. The work on a block grows with the square of that, so
+// a tall matrix has narrow blocks.
+Index BlockWidth(Index rows) {
+  constexpr double kMaxWork = 2e7;
+  return std::clamp<Index>(static_cast<Index>(std::sqrt(kMaxWork / static_cast<double>(rows))), 1,
+                           kBlock);
+}
+
 // Calls visit(columns) for blocks of the columns of `x`. Each element costs `depth` multiply-adds.
 void ForColumnBlocks(MatrixView x, Index depth, ir::KernelTask& task, const auto& visit) {
-  for (Index j = 0; j < x.cols(); j += kBlock) {
-    MatrixView columns = x.middleCols(j, std::min(kBlock, x.cols() - j));
+  const Index width = BlockWidth(x.rows());
+  for (Index j = 0; j < x.cols(); j += width) {
+    MatrixView columns = x.middleCols(j, std::min(width, x.cols() - j));
     visit(columns);
     task.Poll(static_cast<double>(columns.size() * depth));
   }
@@ -106,8 +116,9 @@ std::vector<Index> FactorLu(Matrix& a, ir::KernelTask& task) {
 void FactorQr(Matrix& a, Matrix& q, ir::KernelTask& task) {
   const Index count = std::min(a.rows(), a.cols());
   std::vector<Eigen::HouseholderQR<Matrix>> panels;
-  for (Index k = 0; k < count; k += kBlock) {
-    const Index size = std::min(kBlock, count - k);
+  const Index width = BlockWidth(a.rows());
+  for (Index k = 0; k < count; k += width) {
+    const Index size = std::min(width, count - k);
     const Index rows = a.rows() - k;
     const auto& panel = panels.emplace_back(a.block(k, k, rows, size));
     a.block(k, k, rows, size) = panel.matrixQR();

@@ -57,7 +57,7 @@ TEST(Products, AResidualIsNotScaled) {
             (Doubles{2201.0 * 2201, 3302.0 * 3302, 2204.0 * 2204, 3306.0 * 3306}));
   EXPECT_TRUE(std::ranges::any_of(h.calls(), [](const ir::Call& call) {
     const auto* matmul = std::get_if<ir::MatMul>(&call.primitive);
-    return matmul != nullptr && matmul->finish.bias && matmul->finish.addend;
+    return matmul != nullptr && matmul->epilogue.bias && matmul->epilogue.addend;
   }));
 }
 

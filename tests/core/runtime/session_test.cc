@@ -22,7 +22,9 @@ TEST(Session, AnyTensorCanBeFed) {
 }
 
 TEST(Session, PlansAreCachedByShapeUpToALimit) {
+  const int usual = std::exchange(limits.plans, 64);
   Harness h;
+  limits.plans = usual;
   const Expr x = h.Input(Floats({1}, {1}));
   const Expr y = -x;
   h.Fetch(y);
@@ -33,7 +35,7 @@ TEST(Session, PlansAreCachedByShapeUpToALimit) {
     h.Feed(x, Floats({size}, Doubles(size, 1)));
     ASSERT_EQ(h.Values(y), Doubles(size, -1));
   }
-  EXPECT_EQ(h.session().ClearCache(), limits.plans);
+  EXPECT_EQ(h.session().ClearCache(), 64);
 }
 
 TEST(Variables, AnUnorderedReadComesFirstAndAnOrderedOneAfter) {

@@ -17,7 +17,7 @@ from tensorweir import ops
 from tensorweir.v1 import session_pb2, tenants_pb2, tensor_pb2
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
-TENANTS = f"--tenants_file={Path(__file__).with_name('tenants_v1.txtpb')}"
+TENANTS = f"--tenants_file={Path(__file__).parents[1] / 'tenants_v1.txtpb'}"
 
 
 @pytest.fixture

@@ -1,0 +1,115 @@
+// A run that is cut short leaves no update half applied.
+#include "core/runtime/session.h"
+#include "tests/support/script.h"
+
+namespace tensorweir::test {
+namespace {
+
+using absl::StatusCode;
+
+// Each step adds one to `count`, does some work, and then adds one to `total`.
+constexpr char kSteps[] = R"(
+    def step(a: RESOURCE, b: RESOURCE, n: INT32) -> (done: INT32)
+      first = AssignAddVariableOp(a, 1)
+      seen = ReadVariableOp(a, ^first) dtype={type: DT_INT32}
+      size = Pack(n)
+      filled = Fill(size, seen)
+      sums = Cumsum(filled, 0)
+      least = Min(sums, 0)
+      one = Sign(least)
+      second = AssignAddVariableOp(b, one)
+      done = Identity(n, ^second)
+    end
+    def skip(a: RESOURCE, b: RESOURCE, n: INT32) -> (done: INT32)
+      done = Identity(n)
+    end
+    def grow(a: RESOURCE, b: RESOURCE, n: INT32) -> (c: RESOURCE, d: RESOURCE, more: INT32)
+      done = step(a, b, n)
+      more = Mul(done, 1024)
+      c = Identity(a)
+      d = Identity(b)
+    end
+    def goes_on(a: RESOURCE, b: RESOURCE, n: INT32) -> (yes: BOOL)
+      yes = Greater(n, 0)
+    end
+    def always(i: INT32) -> (yes: BOOL)
+      yes = Equal(i, i)
+    end
+    def next(i: INT32) -> (j: INT32)
+      j = Add(i, 1)
+    end
+    count = VarHandleOp() dtype={type: DT_INT32} shape={shape {}}
+    total = VarHandleOp() dtype={type: DT_INT32} shape={shape {}}
+    set_count = AssignVariableOp(count, 0)
+    set_total = AssignVariableOp(total, 0)
+    read_count = ReadVariableOp(count) dtype={type: DT_INT32}
+    read_total = ReadVariableOp(total) dtype={type: DT_INT32}
+    n = Placeholder() dtype={type: DT_INT32}
+    go = Greater(n, 0)
+    plain = step(count, total, n)
+    branch = If(go, count, total, n) then_branch={func {name: 'step'}} else_branch={func {name: 'skip'}} Tout={list {type: DT_INT32}}
+    loop = While(count, total, n) cond={func {name: 'goes_on'}} body={func {name: 'grow'}}
+
+    bump = AssignAddVariableOp(count, 1)
+    endless = While(n, ^bump) cond={func {name: 'always'}} body={func {name: 'next'}}
+    after_loop = AssignAddVariableOp(total, endless)
+    shape = Pack(2000, 2000)
+    bumped = ReadVariableOp(count, ^bump) dtype={type: DT_INT32}
+    square = Fill(shape, bumped)
+    summed = Cumsum(square, 0)
+    matmul = MatMul(summed, summed)
+    axes = Pack(0, 1)
+    largest = Max(matmul, axes)
+    after_matmul = AssignAddVariableOp(total, largest)
+)";
+
+Doubles Counters(Script& script) {
+  return {script.Values("read_count")[0], script.Values("read_total")[0]};
+}
+
+TEST(Interruption, AStepThatIsRefusedMemoryChangesNothing) {
+  const Account::Scope payer(Account::Open({.host_bytes = 2 << 20}));
+  for (const char* step : {"plain", "branch"}) {
+    SCOPED_TRACE(step);
+    Script script(kSteps);
+    Must(script.Run({}, {}, {"set_count", "set_total"}));
+    Must(script.Run({}, {{"n", Int(10)}}, {step}));
+    EXPECT_THAT(script.Run({}, {{"n", Int(4 << 20)}}, {step}),
+                Fails(StatusCode::kResourceExhausted, "quota"));
+    EXPECT_EQ(Counters(script), Doubles({1, 1}));
+  }
+}
+
+TEST(Interruption, ALoopKeepsItsWholeIterations) {
+  const Account::Scope payer(Account::Open({.host_bytes = 2 << 20}));
+  Script script(kSteps);
+  Must(script.Run({}, {}, {"set_count", "set_total"}));
+  EXPECT_THAT(script.Run({}, {{"n", Int(4)}}, {"loop"}),
+              Fails(StatusCode::kResourceExhausted, "quota"));
+  EXPECT_EQ(Counters(script), Doubles({2, 2}));
+}
+
+TEST(Interruption, ADeadlineStopsLongWorkBetweenTwoWritesAndTakesTheFirstBack) {
+  for (const char* step : {"after_loop", "after_matmul"}) {
+    SCOPED_TRACE(step);
+    Script script(kSteps);
+    Must(script.Run({}, {}, {"set_count", "set_total"}));
+    const StopToken soon{.deadline = StopToken::Clock::now() + std::chrono::milliseconds(100)};
+    EXPECT_EQ(script.Run({}, {{"n", Int(1)}}, {step}, soon).status().code(),
+              StatusCode::kDeadlineExceeded);
+    EXPECT_EQ(Counters(script), Doubles({0, 0}));
+  }
+}
+
+TEST(Interruption, ACancelledCompilationIsNotKept) {
+  Script script(kSteps);
+  Must(script.Run({}, {}, {"set_count", "set_total"}));
+  const std::atomic<bool> cancelled = true;
+  EXPECT_EQ(script.Run({}, {{"n", Int(1)}}, {"branch"}, {.cancelled = &cancelled}).status().code(),
+            StatusCode::kCancelled);
+  Must(script.Run({}, {{"n", Int(1)}}, {"branch"}));
+  EXPECT_EQ(Counters(script), Doubles({1, 1}));
+}
+
+}  // namespace
+}  // namespace tensorweir::test
