@@ -190,7 +190,7 @@ void Executor::SetUpdating(bool is_updating) {
   environment_.stop = is_updating ? StopToken() : stop_;
 }
 
-inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) try {
+absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
   const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
   const bool begins_update = !step.writes.empty() && SaveOldValues(step);
   if (kernel != nullptr) RETURN_IF_ERROR(frame.AllocateOutputs(*kernel));
@@ -200,8 +200,6 @@ inline absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) try 
   }
   return kernel != nullptr ? frame.RunKernel(*kernel, context_)
                            : RunValues(std::get<Plan::ValueStep>(step.work), *step.node, frame);
-} catch (const std::bad_alloc&) {  // This is how the standard containers report exhausted memory.
-  return OutOfMemory("the system has no room for its work");
 }
 
 absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
@@ -231,14 +229,23 @@ absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
   for (const Plan::Step& step : plan.steps) {
     if (step.may_stop || step.device != leases_.latest()) RETURN_IF_ERROR(AwaitLease(step));
     if (frame.guard(step.guard)) {
-      hazard_ahead_ = std::max(outer_hazard, step.hazard_ahead);
       tallies_[step.device].steps += step.kind.empty() ? 0 : 1;
       tallies_[step.device].float32_steps += step.dtype == DType::kFloat32 ? 1 : 0;
-      const absl::Status status =
-          trace_ == nullptr || step.kind.empty()
-              ? RunStep(step, frame)
-              : RunTraced(step, plan.notes[&step - plan.steps.data()], frame);
-      if (!status.ok()) return step.node->WithNodeContext(status);
+      try {
+        const auto* kernel = std::get_if<Plan::KernelStep>(&step.work);
+        // Most steps only compute into the arena.
+        const bool is_plain = kernel != nullptr && kernel->allocations.empty() &&
+                              kernel->reservations.empty() && trace_ == nullptr;
+        if (!is_plain) hazard_ahead_ = std::max(outer_hazard, step.hazard_ahead);
+        const absl::Status status =
+            is_plain ? frame.CallKernel(*kernel, context_)
+            : trace_ == nullptr || step.kind.empty()
+                ? RunStep(step, frame)
+                : RunTraced(step, plan.notes[&step - plan.steps.data()], frame);
+        if (!status.ok()) return step.node->WithNodeContext(status);
+      } catch (const std::bad_alloc&) {  // The standard containers report exhausted memory so.
+        return step.node->WithNodeContext(OutOfMemory("the system has no room for its work"));
+      }
     }
     for (int slot : step.releases) frame.Set(slot, {});
   }

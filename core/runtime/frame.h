@@ -70,13 +70,18 @@ class Frame {
     return absl::OkStatus();
   }
 
-  absl::Status RunKernel(const Plan::KernelStep& step, const ir::KernelContext& context) {
+  // This is enough for a step that has no allocations.
+  absl::Status CallKernel(const Plan::KernelStep& step, const ir::KernelContext& context) {
     void** arg = args_.data();
     for (const auto& [slot, offset] : step.args) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): one addition finds any argument.
       *arg++ = reinterpret_cast<void*>(addresses_[slot] + offset);
     }
-    RETURN_IF_ERROR(step.kernel->Run(args_.data(), context));
+    return step.kernel->Run(args_.data(), context);
+  }
+
+  absl::Status RunKernel(const Plan::KernelStep& step, const ir::KernelContext& context) {
+    RETURN_IF_ERROR(CallKernel(step, context));
     for (const Plan::Allocation& allocation : step.allocations)
       RETURN_IF_ERROR(values_[allocation.slot].tensor.ChargeForText());
     return absl::OkStatus();

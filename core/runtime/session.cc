@@ -36,12 +36,12 @@ absl::Status CheckFeed(const Edge& edge, const Tensor& value, bool checks_shape)
 // did, the next attempt compiles with the locks held.
 absl::Status LockCurrentPlan(std::shared_ptr<const Plan>& plan, VariableLocks& locks,
                              const StopToken& stop, const auto& find) {
-  do {
+  for (;;) {
     ASSIGN_OR_RETURN(plan, absl::StatusOr<std::shared_ptr<const Plan>>(find(plan.get())));
     RETURN_IF_ERROR(locks.Acquire(plan, stop));
+    if (plan->AssumptionsHold()) return plan->compile_error;
     RETURN_IF_ERROR(stop.Check());
-  } while (!plan->AssumptionsHold());
-  return plan->compile_error;
+  }
 }
 
 }  // namespace

@@ -115,6 +115,8 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view nam
   const auto found = open_.find(name);
   if (found == open_.end()) return NoSuchSession(name);
   found->second.was_used = true;
+  found->second.last_lookup = lookups() + 1;
+  lookups_.store(found->second.last_lookup, std::memory_order_relaxed);
   return found->second.open;
 }
 
@@ -140,12 +142,20 @@ Sessions::Map Sessions::List() const {
   return sessions;
 }
 
-std::string Sessions::DescribeLargestIdle() const {
+std::string Sessions::DescribeLargestIdle(int64_t lookups) const {
   constexpr size_t kMaxNamed = 3;
+  Map idle;
+  {
+    const MutexLock lock(mutex_);
+    for (const auto& [name, entry] : open_) {
+      // An idle session is held only by its entry, and by its keeper if it is durable.
+      const int holders = entry.open->durability.is_durable ? 2 : 1;
+      if (entry.open.use_count() <= holders && entry.last_lookup <= lookups)
+        idle.emplace(name, entry.open);
+    }
+  }
   std::vector<std::pair<int64_t, std::string>> sizes;
-  for (const auto& [name, open] : List()) {
-    // An idle session is held only by this list, by `open_`, and by its keeper if it is durable.
-    if (open.use_count() > (open->durability.is_durable ? 3 : 2)) continue;
+  for (const auto& [name, open] : idle) {
     const int64_t bytes = open->session.state().variables().usage().bytes + open->DatasetBytes();
     if (bytes >> 20 > 0) sizes.emplace_back(bytes >> 20, name);
   }
@@ -175,7 +185,7 @@ bool Sessions::CloseIdle(std::chrono::seconds limit) {
   const auto now = StopToken::Clock::now();
   for (auto next = open_.begin(); next != open_.end();) {
     const auto entry = next++;
-    auto& [open, charge, was_used, last_used] = entry->second;
+    auto& [open, charge, was_used, last_used, last_lookup] = entry->second;
     // Another holder is a call that is running in it, a live model published from it, or its saver.
     const bool is_held = open.use_count() > 1 || open->pinned;
     if (std::exchange(was_used, is_held) || is_held) last_used = now;

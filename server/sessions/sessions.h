@@ -82,9 +82,11 @@ class Sessions {
   absl::Status Close(std::string_view name);
   Map List() const;
   int64_t size() const;
-  // Names the sessions that hold the most memory and that no call is using. Returns "" if there are
-  // none.
-  std::string DescribeLargestIdle() const;
+  // Counts the calls of Find so far.
+  int64_t lookups() const { return lookups_.load(std::memory_order_relaxed); }
+  // Names the sessions that hold the most memory, and that no call is using or has found since
+  // there were so many `lookups`. Returns "" if there are none.
+  std::string DescribeLargestIdle(int64_t lookups) const;
 
   // Returns the variables that TensorFlow's clients share. As in TensorFlow, they outlive sessions.
   std::shared_ptr<VariableStore> SharedVariables();
@@ -102,6 +104,7 @@ class Sessions {
     // Find sets `was_used`, and each CloseIdle turns that into a new `last_used`.
     bool was_used = true;
     StopToken::Clock::time_point last_used = {};
+    int64_t last_lookup = 0;
   };
 
   const Evaluators evaluators_;
@@ -111,6 +114,7 @@ class Sessions {
   std::atomic<int64_t> max_sessions_ = INT64_MAX;
   SessionKeeper* durables_ = nullptr;
   mutable Mutex mutex_;
+  std::atomic<int64_t> lookups_ = 0;  // It changes only under `mutex_`.
   std::map<std::string, Entry, std::less<>> open_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<VariableStore> shared_variables_ ABSL_GUARDED_BY(mutex_);
   StopToken::Clock::time_point shared_last_used_ ABSL_GUARDED_BY(mutex_);

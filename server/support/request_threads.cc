@@ -1,6 +1,9 @@
 #include "server/support/request_threads.h"
 
+#include <malloc.h>
+
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/errors.h"
@@ -80,8 +83,12 @@ void RequestThreads::Work(Threads::iterator self) {
   }
   std::thread earlier = std::exchange(last_ended_, std::move(*self));
   threads_.erase(self);
+  // A burst of calls leaves the heap full of holes. Its threads end together, so only a few trim
+  // it.
+  const bool trims = !stopping_ && std::has_single_bit(threads_.size() + 1);
   ended_.notify_all();
   lock.unlock();
+  if (trims) malloc_trim(0);
   if (earlier.joinable()) earlier.join();
 }
 

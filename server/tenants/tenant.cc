@@ -61,7 +61,7 @@ absl::Status Tenant::CallScope::Work(absl::FunctionRef<absl::Status()> work) {
   }
   if (status.ok() || !IsOutOfMemory(status)) return status;
   // The new status is not marked as out of memory, so an enclosing scope adds no second list.
-  const std::string idle = tenant_.sessions.DescribeLargestIdle();
+  const std::string idle = tenant_.sessions.DescribeLargestIdle(earlier_lookups_);
   return ResourceExhausted(status.message(), idle.empty() ? "" : "; the largest idle sessions are ",
                            idle);
 }

@@ -85,6 +85,7 @@ class Tenant::CallScope {
   const int64_t position_;
   const StopToken::Clock::time_point arrived_ = StopToken::Clock::now();
   std::chrono::nanoseconds queued_{};
+  const int64_t earlier_lookups_ = tenant_.sessions.lookups();
   int64_t request_bytes_ = 0;
   Charge reply_charge_{tenant_.account};
 };

@@ -207,9 +207,9 @@ struct Model {
         Op("MatMul",
            {Op("ResourceGather", {table, ids}, {{"dtype", DType::kFloat32}}), Read(weights)});
     loss = Op("Mean", {Op("SparseSoftmaxCrossEntropyWithLogits", {logits, labels}), h.Ints({0})});
-    Effort effort;
+    GradientBudget budget;
     const std::vector<Gradient> gradients =
-        Must(BuildGradients(h.builder(), {{loss.edge}, {table.edge, weights.edge}}, effort));
+        Must(BuildGradients(h.builder(), {{loss.edge}, {table.edge, weights.edge}}, budget));
     const TrainingNodes nodes = Must(BuildStep(
         h.builder(), {{{table.edge.node, gradients[0]}, {weights.edge.node, gradients[1]}}},
         {Adam{.learning_rate = 0.1}}, [](const Node&) { return std::nullopt; }));

@@ -71,9 +71,12 @@ TEST_F(Served, ARefusalOfMemoryNamesTheLargestIdleSessions) {
   Open("small", 1);
   Open("large", 4);
   Open("empty");
+  Open("own", 2);
   Tenant::CallScope call(tenant, "test");
-  const absl::Status status =
-      call.Work([] { return Tensor::Allocate({DType::kUint8, {8 << 20}}).status(); });
+  const absl::Status status = call.Work([&] {
+    Must(sessions.Find("own"));
+    return Tensor::Allocate({DType::kUint8, {8 << 20}}).status();
+  });
   EXPECT_EQ(status.code(), StatusCode::kResourceExhausted);
   EXPECT_THAT(status.message(), testing::EndsWith("sessions are 'large' (4 MiB), 'small' (1 MiB)"));
 }

@@ -30,11 +30,17 @@ class MapKernel final : public ir::Kernel {
         result_size_(SizeOf(call.outputs.back().dtype)) {}
 
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
-    return reduce_ != nullptr ? RunLongRows(args, context) : RunTiles(args, context);
+    if (reduce_ != nullptr) return RunLongRows(args, context);
+    if (tiles_ > 1) return RunTiles(args, context);
+    // A graph of scalars spends its time here, so this path does nothing that it need not.
+    return context.RunTasks(1, /*cost=*/0, program_.scratch_bytes(), [&](ir::KernelTask& task) {
+      TileProgram::Runner(program_, args, task.scratch).Run(0, size_);
+    });
   }
 
  private:
-  absl::Status RunTiles(void* const* args, const ir::KernelContext& context) const {
+  [[gnu::noinline]] absl::Status RunTiles(void* const* args,
+                                          const ir::KernelContext& context) const {
     return context.RunTasks(tiles_, cost_, program_.scratch_bytes(), [&](ir::KernelTask& task) {
       const int64_t tile = program_.tile();
       TileProgram::Runner runner(program_, args, task.scratch);
@@ -45,7 +51,8 @@ class MapKernel final : public ir::Kernel {
     });
   }
 
-  absl::Status RunLongRows(void* const* args, const ir::KernelContext& context) const {
+  [[gnu::noinline]] absl::Status RunLongRows(void* const* args,
+                                             const ir::KernelContext& context) const {
     const int64_t rows = size_ / length_;
     const int64_t blocks_per_row = CeilDiv(length_, kTilesPerBlock * kTile);
     const int64_t blocks = rows * blocks_per_row;
