@@ -132,7 +132,7 @@ absl::StatusOr<PlanCache::SharedPlan> PlanCache::Insert(const PlanKey& key, Plan
   for (absl::Status paid; !(paid = holder->second.Add(own_bytes)).ok();) {
     if (!budget_.DropOldest()) return WithContext(paid, "the compiled plan");
   }
-  const SharedPlan shared(holder, &holder->first);
+  SharedPlan shared(holder, &holder->first);
   Entries added = {{key.bytes(), shared, bytes, ++budget_.clock}};
   Entries dropped;
   const MutexLock lock(mutex_);

@@ -44,7 +44,11 @@ USERS = {
 }
 
 def visibility_of(package):
-    """Returns who may depend on `package`, or None if it is in no row."""
+    """Says who may depend on `package`.
+
+    Returns:
+      A list of visibility labels, or None if the package is in no row.
+    """
     rows = [i for i, row in enumerate(LAYERS) if package in row]
     if not rows:
         return None

@@ -48,7 +48,9 @@ struct WeightCache::Entry {
   const std::shared_ptr<const CacheKey> key;
   const BufferVersions versions;
   Mutex mutex = {};
-  Tensor value ABSL_GUARDED_BY(mutex) = {};
+  // The value is written once, under `mutex`, and may be read without it once this flag is set.
+  std::atomic<bool> is_computed = false;
+  Tensor value = {};
 };
 
 BufferVersions VersionsOf(std::span<const Value> inputs) {
@@ -82,9 +84,11 @@ absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
         [&] { return std::make_shared<Entry>(key_, versions); });
   }
   Entry& entry = *latest_;
+  if (entry.is_computed) return entry.value;
   const MutexLock computing(entry.mutex);
-  if (!entry.value) {
+  if (!entry.is_computed) {
     ASSIGN_OR_RETURN(entry.value, compute());
+    entry.is_computed = true;
   }
   return entry.value;
 }
