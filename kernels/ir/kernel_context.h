@@ -33,7 +33,8 @@ class KernelTask {
   // Counts work that has been done. If the run should stop, or another task has failed, it leaves
   // the loop's body by an exception, which the loop catches.
   void Poll(double cost) {
-    if ((unpolled_cost_ += cost) >= kCostBetweenPolls) ThrowIfStopped();
+    unpolled_cost_ += cost;
+    if (unpolled_cost_ >= kCostBetweenPolls) ThrowIfStopped();
   }
 
   const int64_t first;
