@@ -70,8 +70,10 @@ TEST(DataParallel, TakesEverySpellingOfAMean) {
            "loss = RealDiv(loop:1, count)",
            "a = Less(value, 9.0)\nloss = SelectV2(a, mean, 0.0)",
            "a = Less(value, 9.0)\nb = SelectV2(a, 0.0, sum)\nloss = RealDiv(b, count)",
-           ("a = TensorListFromTensor(columns, -1)\nb = TensorListStack(a, -1) "
-            "element_dtype={type: DT_DOUBLE}\nc = Reshape(b, flat)\nloss = Mean(c, 0)"),
+           R"(a = TensorListFromTensor(columns, -1)
+              b = TensorListStack(a, -1) element_dtype={type: DT_DOUBLE}
+              c = Reshape(b, flat)
+              loss = Mean(c, 0))",
        }) {
     EXPECT_EQ(Check(lines, 2, {"mean", "each"}), absl::StatusOr<bool>(true)) << lines;
   }
@@ -102,8 +104,10 @@ TEST(DataParallel, LeavesToOneRankWhatCannotBeFollowed) {
            "a = Less(each, 9.0)\nb = Where(a)\nc = GatherNd(each, b)\nloss = Mean(c, 0)",
            "a = Less(mean, 9.0)\nloss = SelectV2(a, mean, 0.0)",
            "a = Less(value, 9.0)\nloss = SelectV2(a, mean, sum)",
-           ("a = Sum(cells, 0)\nb = TensorListFromTensor(a, -1)\nc = TensorListStack(b, -1) "
-            "element_dtype={type: DT_DOUBLE}\nloss = Mean(c, 0)"),
+           R"(a = Sum(cells, 0)
+              b = TensorListFromTensor(a, -1)
+              c = TensorListStack(b, -1) element_dtype={type: DT_DOUBLE}
+              loss = Mean(c, 0))",
        }) {
     EXPECT_EQ(Check(lines), absl::StatusOr<bool>(false)) << lines;
   }
