@@ -42,6 +42,9 @@ struct BatchingRule {
   bool has_side_outputs = false;
   // If this is set, the op reads nothing but the shapes of its inputs, and its results are sizes.
   bool reads_only_shapes = false;
+  // This input holds indices into the first, whose first axis they may walk in step with the batch.
+  // It is -1 if none does.
+  int index_input = -1;
   // In shape arithmetic, this many of the first inputs may be sizes (kSizes). The results are then
   // sizes too.
   int size_operands = 0;

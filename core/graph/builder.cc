@@ -9,7 +9,7 @@ Node GraphBuilder::NewNode(std::string_view op, std::string_view name) {
       absl::StrCat(scope_, "/", subject_ == nullptr ? "" : subject_->name + "/", name));
   node.device = subject_ != nullptr ? subject_->device : device_;
   node.controls = controls_;
-  node.is_internal = true;
+  node.is_internal = is_internal_;
   return node;
 }
 
@@ -30,7 +30,7 @@ Expr GraphBuilder::Op(std::string_view op, const std::vector<Expr>& inputs, Name
 Expr GraphBuilder::NamedOp(std::string name, std::string_view op, const std::vector<Expr>& inputs,
                            NamedAttrs attrs) {
   Node node = NewNode(op, op);
-  node.is_internal = scope_ != name + kParts;
+  node.is_internal = is_internal_ && scope_ != name + kParts;
   node.name = std::move(name);
   for (const Expr& input : inputs) node.inputs.push_back(input.edge);
   return Add(std::move(node), std::move(attrs));

@@ -67,6 +67,13 @@ class GraphBuilder {
   // Makes nodes whose shapes are wrong fail only the runs that need them, as a client's do.
   void AcceptShapeDefects() { accepts_defects_ = true; }
 
+  // Names the next nodes "scope/Op", and makes them count as a client's own, as those of an
+  // imported model do.
+  void BuildForClient(std::string scope) {
+    scope_ = std::move(scope);
+    is_internal_ = false;
+  }
+
   void Fail(const absl::Status& status) { status_.Update(status); }
   const absl::Status& status() const { return status_; }
 
@@ -76,11 +83,12 @@ class GraphBuilder {
   Node NewNode(std::string_view op, std::string_view name);
 
   GraphEdit& edit_;
-  const std::string scope_;
+  std::string scope_;
   const std::string device_;
   std::vector<const Node*> controls_;
   const Node* subject_ = nullptr;
   bool accepts_defects_ = false;
+  bool is_internal_ = true;
   absl::Status status_;
 };
 

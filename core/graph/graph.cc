@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "base/limits.h"
 #include "core/graph/builder.h"
@@ -200,7 +201,9 @@ std::string GraphEdit::UniqueName(std::string_view base) {
   for (int64_t& suffix = graph_.counters_.suffixes[base];;) {
     std::string name = suffix == 0 ? std::string(base) : absl::StrCat(base, "_", suffix);
     ++suffix;
-    if (Find(name) == nullptr) return name;
+    // A name with a suffix may have been handed out as a base, and not be in use yet.
+    if (Find(name) == nullptr && (suffix == 1 || !graph_.counters_.suffixes.contains(name)))
+      return name;
   }
 }
 
@@ -289,6 +292,15 @@ void Function::AddImplicitEffects() {
     if (node->op == nullptr || node->op->effect == Effect::kNone || listed.contains(node)) continue;
     if (node->op->effect == Effect::kWrites || node->outputs.empty()) effects.push_back(node);
   }
+}
+
+std::string LegalName(std::string_view name) {
+  std::string legal(name);
+  for (char& letter : legal) {
+    if (!absl::ascii_isalnum(letter) && !absl::StrContains("_./-", letter)) letter = '_';
+  }
+  return !legal.empty() && (absl::ascii_isalnum(legal[0]) || legal[0] == '.') ? legal
+                                                                              : "ts" + legal;
 }
 
 TensorName ParseTensorName(std::string_view text) {

@@ -202,6 +202,10 @@ struct Function {
   void AddImplicitEffects();
 };
 
+// Returns `name` with underscores in the place of what TensorFlow does not allow, and with "ts"
+// before it if it starts badly.
+std::string LegalName(std::string_view name);
+
 // Splits "node:1". Text without a valid port is all the node's name.
 TensorName ParseTensorName(std::string_view text);
 

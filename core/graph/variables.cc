@@ -4,7 +4,9 @@ namespace tensorweir {
 
 std::string_view DeclaredName(const Node& handle) {
   const auto& shared = handle.attr<std::string>("shared_name");
-  return handle.name == shared + "/handle" ? shared : handle.name;
+  return handle.name == shared + "/handle" || handle.name == LegalName(shared) + "/handle"
+             ? shared
+             : handle.name;
 }
 
 const TensorInfo& DeclaredValue(const Node& handle) {

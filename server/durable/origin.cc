@@ -16,6 +16,7 @@ state::Origin EncodeOrigin(const Model& model) {
   }
   origin.set_init_op(model.init_op);
   for (const std::string& warning : model.warnings) origin.add_warnings(AsText(warning));
+  origin.set_onnx(model.onnx);
   return origin;
 }
 
@@ -25,6 +26,7 @@ Model DecodeOrigin(const state::Origin& origin) {
               .tags = {origin.tags().begin(), origin.tags().end()},
               .signatures = {origin.signatures().begin(), origin.signatures().end()},
               .init_op = origin.init_op(),
+              .onnx = origin.onnx(),
               .warnings = {origin.warnings().begin(), origin.warnings().end()}};
   for (const state::Origin::Asset& asset : origin.assets())
     model.assets.push_back({asset.tensor(), asset.name(), asset.path()});

@@ -216,6 +216,19 @@ cc_library(
     deps = [":absl"],
 )
 
+cc_library(
+    name = "onnx",
+    defines = [
+        "ONNX_ML=1",
+        "ONNX_NAMESPACE=onnx",
+    ],
+    linkopts = [
+        "-lonnx",
+        "-lonnx_proto",
+    ],
+    deps = [":protobuf"],
+)
+
 cc_library(name = "cli11")
 
 cc_library(name = "rapidjson")

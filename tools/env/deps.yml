@@ -29,6 +29,7 @@ dependencies:
   - yaml-cpp=0.8.0
   - libpng=1.6.59
   - libjpeg-turbo=3.2.0
+  - libonnx=1.22.0
   - icu=78.3
   - re2=2025.11.05
   - cli11=2.7.2

@@ -34,6 +34,10 @@ struct Model {
   std::string checkpoint;  // This is the model's own checkpoint, if it has one.
   compat::SaverDef saver;  // This says how the graph restores a bundle, if it can.
   std::string init_op;
+  // These values were in the graph's file, by the variables' stored names. StartModel takes them.
+  std::map<std::string, Tensor, std::less<>> weights;
+  // This is the serialized ONNX model without its variables' values, if the model came from one.
+  std::string onnx;
   std::vector<std::string> warnings;
   absl::Status import_error;  // If this is an error, the model can only be inspected.
 };

@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/files/file.h"
+#include "core/graph/graph.h"
 
 namespace tensorweir {
 namespace {
@@ -199,15 +200,6 @@ const TensorStreamUpdate* FindTensorStreamUpdate(std::string_view op) {
       {"applycenteredrmsprop", {"ResourceApplyCenteredRMSProp", 4}}};
   const auto found = kUpdates.find(op);
   return found == kUpdates.end() ? nullptr : &found->second;
-}
-
-std::string LegalName(std::string_view name) {
-  std::string legal(name);
-  for (char& letter : legal) {
-    if (!absl::ascii_isalnum(letter) && !absl::StrContains("_./-", letter)) letter = '_';
-  }
-  return !legal.empty() && (absl::ascii_isalnum(legal[0]) || legal[0] == '.') ? legal
-                                                                              : "ts" + legal;
 }
 
 }  // namespace tensorweir

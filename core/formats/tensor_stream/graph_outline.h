@@ -47,8 +47,4 @@ struct TensorStreamUpdate {
 };
 const TensorStreamUpdate* FindTensorStreamUpdate(std::string_view op);
 
-// Returns `name` with underscores in the place of what TensorFlow does not allow, and with "ts"
-// before it if it starts badly.
-std::string LegalName(std::string_view name);
-
 }  // namespace tensorweir
