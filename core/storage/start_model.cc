@@ -95,6 +95,10 @@ absl::Status CheckSignatures(Session& session, const Signatures& signatures) {
 absl::Status StartModel(Session& session, Model& model, RestoreOptions restore,
                         const StopToken& stop) {
   RETURN_IF_ERROR(model.import_error);
+  // Nobody else has the session yet, so its variables need no locks.
+  for (const Node* handle : model.weights.empty() ? Handles() : AllHandles(session.graph()))
+    session.state().FindVariable(*handle)->Assign(std::move(model.weights[StoredName(*handle)]));
+  model.weights.clear();
   const bool is_saved_model = model.needs == Model::Needs::kSignatures;
   const bool has_saver = !model.saver.restore_op_name().empty();
   if (is_saved_model) {

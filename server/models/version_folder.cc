@@ -40,12 +40,12 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(const compat::Mod
     return NotFound(Quote(config.base_path()), " has none of the versions [",
                     absl::StrJoin(policy.specific().versions(), ", "), "]");
   return NotFound(Quote(config.base_path()), " has no version to serve. A version is a folder ",
-                  "in it whose name is a number, as in 1/saved_model.pb");
+                  "in it whose name is a number, as in 1/model.onnx or 1/saved_model.pb");
 }
 
 absl::StatusOr<std::string> VersionFolder::FindGraph() const {
   const Files files = ServersFiles();
-  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt", "model.onnx"}) {
     const std::string file = JoinPath(path_, name);
     if (files.IsFile(file)) return name;
     std::error_code absent;
@@ -53,7 +53,7 @@ absl::StatusOr<std::string> VersionFolder::FindGraph() const {
     RETURN_IF_ERROR(Files(bounds_).Check(file));
     return NotFound(name, " is a link that leads to no file");
   }
-  return NotFound("the folder has no saved_model.pb");
+  return NotFound("the folder has no saved_model.pb or model.onnx");
 }
 
 Files VersionFolder::GraphsFiles() const {

@@ -156,6 +156,7 @@ void AddIndexing(List& list) {
   Add(list, {"GatherV2"}, {X({2, 3, 2}), Ints({2, 0, 2}), Int(-2)});
   Add(list, {"GatherV2"}, {X({2, 2, 3}), I({2, 2}, {2, 0, 1, 1}), Int(2)}, {Int("batch_dims", 1)});
   const Input points = I({2, 2}, {0, 1, 1, 2});
+  Add(list, {"GatherElements"}, {X({2, 3}), I({2, 2}, {2, 0, -1, 2})}, {Int("axis", 1)});
   Add(list, {"GatherNd"}, {X({2, 3, 2}), points});
   Add(list, {"ScatterNd"}, {points, X({2, 2}), Ints({2, 3, 2})});
   Add(list,

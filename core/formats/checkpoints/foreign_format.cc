@@ -27,7 +27,7 @@ std::string Describe(std::string_view name, std::string_view head) {
   if (head.starts_with("\x1f\x8b\x08")) return "compressed with gzip; unpack it first";
   if (head.size() >= 8 && head.substr(4, 4) == "TFL3")
     return "a TensorFlow Lite model; load the SavedModel that it was made from";
-  if (absl::EndsWithIgnoreCase(name, ".onnx")) return "an ONNX model; convert it to a SavedModel";
+  if (absl::EndsWithIgnoreCase(name, ".onnx")) return "an ONNX model, and no checkpoint; load it";
   return "";
 }
 

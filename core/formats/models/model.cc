@@ -10,7 +10,9 @@
 #include "core/formats/checkpoints/series.h"
 #include "core/formats/checkpoints/tensor_stream_checkpoint.h"
 #include "core/formats/models/extract.h"
+#include "core/formats/models/onnx_model.h"
 #include "core/formats/models/saved_model.h"
+#include "core/formats/onnx/import.h"
 #include "core/formats/tensor_stream/graph.h"
 #include "core/formats/tensor_stream/graph_outline.h"
 #include "core/formats/text_proto.h"
@@ -71,15 +73,15 @@ class ModelReader {
   }
 
  private:
-  std::string FindSavedModel(const std::string& folder) const {
-    for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+  std::string FindModel(const std::string& folder) const {
+    for (const char* name : {"saved_model.pb", "saved_model.pbtxt", kOnnxFile, "onnx/model.onnx"}) {
       if (files_.IsFile(JoinPath(folder, name))) return JoinPath(folder, name);
     }
     return "";
   }
 
   absl::Status ReadFolder(const std::string& folder) {
-    if (const std::string file = FindSavedModel(folder); !file.empty()) return ReadFile(file);
+    if (const std::string file = FindModel(folder); !file.empty()) return ReadFile(file);
     if (const std::string file = JoinPath(folder, kTensorStreamGraphFile); files_.IsFile(file)) {
       if (files_.IsFile(JoinPath(folder, kTensorStreamMeta))) model_.checkpoint = folder;
       return ReadFile(file);
@@ -88,7 +90,7 @@ class ModelReader {
     ASSIGN_OR_RETURN(const std::vector<std::string> names, files_.List(folder));
     std::map<uint64_t, std::string> versions;
     for (const std::string& name : names) {
-      const std::string file = FindSavedModel(JoinPath(folder, name));
+      const std::string file = FindModel(JoinPath(folder, name));
       if (uint64_t number = 0; !file.empty() && absl::SimpleAtoi(name, &number))
         versions[number] = file;
     }
@@ -96,18 +98,23 @@ class ModelReader {
     const auto checkpoint = OpenCheckpoint(files_, folder);
     if (absl::IsNotFound(checkpoint.status()))
       return NotFound("the folder ", Quote(folder),
-                      " has no saved_model.pb, model.yaml or checkpoint");
+                      " has no saved_model.pb, model.onnx, model.yaml or checkpoint");
     RETURN_IF_ERROR(checkpoint.status());
     const std::string meta = (*checkpoint)->path + ".meta";
     return files_.IsFile(meta) ? ReadFile(meta) : ReadVariables(folder);
   }
 
   absl::Status ReadFile(const std::string& file) {
-    RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
+    const bool is_onnx = absl::EndsWithIgnoreCase(file, ".onnx");
+    if (!is_onnx) RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
     ASSIGN_OR_RETURN(const InputFile opened, files_.Open(file));
     model_.graph_identity = opened.identity();
-    ASSIGN_OR_RETURN(const std::string bytes, files_.Read(file));
+    ASSIGN_OR_RETURN(std::string bytes, files_.Read(file));
     model_.graph_file = file;
+    // A SavedModel starts with the same byte, which is the tag of a version in both.
+    if (is_onnx ||
+        (bytes.starts_with('\x08') && BaseName(file) != "saved_model.pb" && IsOnnxModel(bytes)))
+      return ImportOnnxModel(files_, file, std::move(bytes), graph_, model_);
     const std::string_view text = SkipByteOrderMark(bytes);
     if (absl::StripAsciiWhitespace(text).empty()) return Corrupt(file, "it is empty");
     if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))

@@ -95,14 +95,21 @@ absl::StatusOr<Window> ResolveWindow(const Node& node, const Dims& input,
 
 absl::StatusOr<PartialShape> WindowShape(const ShapeContext& c, const PartialShape& input) {
   std::array<Dims, 3> bounds;
-  bool known = input.has_rank();
-  for (int i = 0; i < 3; ++i) {
-    RETURN_IF_ERROR(c.RequireRank(i + 1, 1));
-    known &= c.constant(i + 1) != nullptr;
-    if (known) bounds[i] = c.constant(i + 1)->ToInts();
+  for (int i = 0; i < 3; ++i) RETURN_IF_ERROR(c.RequireRank(i + 1, 1));
+  if (!input.has_rank() || c.constant(3) == nullptr) return PartialShape();
+  for (int i = 0; i < 3; ++i)
+    bounds[i] =
+        c.constant(i + 1) != nullptr ? c.constant(i + 1)->ToInts() : Dims(c.shape(3).size());
+  Dims sizes = input.dims();
+  if (c.constant(1) == nullptr || c.constant(2) == nullptr) {
+    // Without its bounds, a slice still has a rank, and the sizes of the axes that it takes whole.
+    ASSIGN_OR_RETURN(const Window any,
+                     ResolveWindow(c.node(), Dims(sizes.size(), kUnknown), bounds));
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      if (!any.runs[axis].is_whole) sizes[axis] = kUnknown;
+    }
   }
-  if (!known) return PartialShape();
-  ASSIGN_OR_RETURN(const Window window, ResolveWindow(c.node(), input.dims(), bounds));
+  ASSIGN_OR_RETURN(const Window window, ResolveWindow(c.node(), sizes, bounds));
   return window.shape;
 }
 
