@@ -4,6 +4,7 @@
 
 #include "grpcpp/server_builder.h"
 #include "server/api/health/health_service.h"
+#include "server/api/kserve/grpc_service.h"
 #include "server/api/native/graph_service.h"
 #include "server/api/tf_master/master_service.h"
 #include "server/api/tf_serving/serving_services.h"
@@ -127,6 +128,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
   services_.push_back(MakeGraphService(*serving_, dispatcher_));
   services_.push_back(MakePredictionService(*serving_, dispatcher_));
   services_.push_back(MakeModelService(*serving_, dispatcher_));
+  services_.push_back(MakeInferenceService(*serving_, dispatcher_));
   services_.push_back(MakeHealthService(*serving_, dispatcher_));
   for (const auto& service : services_) builder.RegisterService(service.get());
   std::unique_ptr<grpc::ServerCompletionQueue> queue = builder.AddCompletionQueue();

@@ -32,7 +32,7 @@ LAYERS = [
     ["server/sessions"],
     ["server/cluster", "server/tenants"],
     ["server/durable", "server/models", "server/rpc"],
-    ["server/api/health", "server/api/native", "server/api/tf_master", "server/api/tf_serving"],
+    ["server/api/health", "server/api/kserve", "server/api/native", "server/api/tf_master", "server/api/tf_serving"],
     ["server/main"],
 ]
 
