@@ -8,13 +8,15 @@
 #include "core/compiler/optimize/matmul_epilogue.h"
 #include "core/compiler/optimize/place.h"
 #include "core/compiler/schedule/schedule.h"
+#include "core/compiler/unfused.h"
 
 namespace tensorweir {
 namespace {
 
 enum class Runs : bool { kOnce, kInLoop };
 
-absl::Status Optimize(Program& program, Runs runs, const Environment& environment, Plan& plan) {
+absl::Status Optimize(Program& program, Runs runs, const Environment& environment, Plan& plan,
+                      std::vector<Unfused>* unfused = nullptr) {
   const Optimizations& enabled = environment.options.optimizations;
   const bool hoists = enabled.cached_values && runs == Runs::kInLoop;
   EliminateDeadCode(program);
@@ -26,7 +28,7 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
   if (std::ranges::any_of(program.instructions,
                           [](const Instruction& i) { return i.IsMatMul(); })) {
     if (enabled.matmul_epilogues)
-      RETURN_IF_ERROR(FuseMatMulEpilogues(program, hoists, environment));
+      RETURN_IF_ERROR(FuseMatMulEpilogues(program, hoists, environment, unfused));
     if (enabled.cached_values) RETURN_IF_ERROR(CacheWeights(program, environment));
     EliminateDeadCode(program);
   }
@@ -35,6 +37,13 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
     EliminateDeadCode(program);
   }
   return Schedule(program, environment, plan);
+}
+
+Program ProgramOf(const Region& region, const std::optional<Caller>& caller) {
+  Program program{.results_to_host = !caller,
+                  .checks_updates = caller ? caller->checks_updates : region.checks_updates};
+  for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
+  return program;
 }
 
 Plan MakePlan(const absl::Status& lowered, Program& program, const Environment& environment,
@@ -56,12 +65,21 @@ Plan MakePlan(const absl::Status& lowered, Program& program, const Environment& 
 Plan Compile(const Region& region, std::span<const Value> arguments, const Environment& environment,
              const std::optional<Caller>& caller) {
   const Account::Scope payer(*environment.options.owner);
-  Program program{.results_to_host = !caller,
-                  .checks_updates = caller ? caller->checks_updates : region.checks_updates};
-  for (const Edge& result : region.results) program.result_nodes.push_back(result.node);
+  Program program = ProgramOf(region, caller);
   return MakePlan(
       Lower(region, arguments, caller ? caller->placement : Placement(), environment, program),
       program, environment);
+}
+
+absl::StatusOr<std::vector<Unfused>> FindUnfused(const Region& region,
+                                                 std::span<const Value> arguments,
+                                                 const Environment& environment) {
+  Program program = ProgramOf(region, std::nullopt);
+  RETURN_IF_ERROR(Lower(region, arguments, Placement(), environment, program));
+  Plan plan;
+  std::vector<Unfused> unfused;
+  RETURN_IF_ERROR(Optimize(program, Runs::kOnce, environment, plan, &unfused));
+  return unfused;
 }
 
 Plan CompileIteration(const Region& region, std::span<const Value> arguments,

@@ -2,6 +2,7 @@
 
 #include "absl/functional/overload.h"
 #include "absl/strings/str_format.h"
+#include "core/compiler/unfused.h"
 
 namespace tensorweir {
 namespace {
@@ -45,6 +46,25 @@ std::string PlanText(const Plan& plan, std::span<const DeviceInfo> devices) {
     if (step.node != nullptr) absl::StrAppend(&text, "  for ", Quote(step.node->name));
     for (const Node* node : note.fused) absl::StrAppend(&text, ", ", Quote(node->name));
     text += '\n';
+  }
+  return AsText(text);
+}
+
+absl::StatusOr<std::string> UnfusedText(Session& session, const RunRequest& request,
+                                        const StopToken& stop) {
+  ASSIGN_OR_RETURN(const Request resolved, session.Resolve(request));
+  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
+  CompileOptions options = session.options();
+  options.log_placement = nullptr;  // The plan's own compilation has logged that.
+  const Environment usual = session.environment();
+  ASSIGN_OR_RETURN(
+      const std::vector<Unfused> all,
+      FindUnfused(region, ArgumentsOf(request),
+                  {options, usual.evaluators, usual.devices, usual.state, usual.functions, stop}));
+  std::string text;
+  for (const auto& [product, step, reason] : all) {
+    absl::StrAppend(&text, Quote(step->name), " is not fused into ", Quote(product->name),
+                    ", because ", reason, "\n");
   }
   return AsText(text);
 }

@@ -158,6 +158,34 @@ def test_a_plan_is_shown_without_running_and_then_found_in_the_cache(session):
     assert (info.cache_misses, info.cache_hits, session.read_variable(v)) == (1, 1, 3)
 
 
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [
+        (lambda p, b: ops.relu(p + b), None),
+        (lambda p, b: ops.softmax(p + b), None),
+        (lambda p, b: ops.tanh(p + b, name="next"), "can only add, scale and clamp"),
+        (lambda p, b: [p, ops.relu(p, name="next")], "needed elsewhere too"),
+        (lambda p, b: ops.add_v2(ops.transpose(p, [1, 0]), b, name="next"), "transposed"),
+        (lambda p, b: ops.add_v2(ops.relu(p), b, name="next"), "in that order"),
+        (lambda p, b: ops.maximum(p, b, name="next"), "not one constant"),
+        (lambda p, b: ops.add_v2(p, ops.reshape(b, [8, 1]), name="next"), "neither one row"),
+    ],
+)
+def test_a_plan_says_why_a_step_is_not_fused_into_its_product(session, after, reason):
+    x = ops.placeholder("float32", shape=[None, 4])
+    product = ops.mat_mul(x, tw.Variable("glorot_normal", [4, 8]), name="product")
+    fetches = after(product, tw.Variable("zeros", [8]))
+    session.initialize()
+    text = session.explain(fetches, {x: np.ones((8, 4), "float32")})
+    notes = [line for line in text.splitlines() if "not fused" in line]
+    if reason is None:
+        assert notes == []
+    else:
+        (note,) = notes
+        assert note.startswith("'next' is not fused into 'product', because ")
+        assert reason in note
+
+
 def fields(message):
     """The fields of a serialized message, by number."""
     data, found = iter(message), {}

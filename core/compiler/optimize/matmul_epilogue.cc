@@ -22,6 +22,13 @@ constexpr int kMinUsesToPack = 3;
 // A bias and a batch norm take this many.
 constexpr size_t kMaxBiasRows = 5;
 
+// A Refusal says why a step is not fused, as Unfused::reason does. It is absent if the step is.
+using Refusal = std::optional<std::string_view>;
+constexpr std::string_view kOtherFunction = "an epilogue can only add, scale and clamp";
+constexpr std::string_view kOtherOrder =
+    "an epilogue takes biases and scales, a residual, a lower bound and an upper one, in that "
+    "order";
+
 // The rows of an ir::Epilogue's bias are alternately added and multiplied.
 struct BiasRow {
   std::optional<Operand> values;  // This is absent if the row only keeps the alternation.
@@ -35,6 +42,7 @@ struct Chain {
   std::optional<Operand> addend;
   std::optional<float> low;
   std::optional<float> high;
+  bool is_explained = false;
 };
 
 ir::Primitive& PrimitiveOf(Instruction& instruction) {
@@ -48,8 +56,10 @@ bool HasBatch(const ir::MatMul& matmul, const Instruction& instruction) {
 class EpilogueFuser {
  public:
   // Constant folding would give each plan a copy of the weights, where CacheWeights shares one.
-  EpilogueFuser(Program& program, bool will_hoist, const Environment& environment)
+  EpilogueFuser(Program& program, bool will_hoist, const Environment& environment,
+                std::vector<Unfused>* unfused)
       : program_(program),
+        unfused_(unfused),
         builder_(program, environment, {.constant_folding = false}),
         caches_weights_(environment.options.optimizations.cached_values),
         is_constant_across_runs_(FindConstantAcrossRuns(program)),
@@ -68,6 +78,7 @@ class EpilogueFuser {
     std::vector<int> outputs;  // An instruction that is in no chain has -1.
     for (const Instruction& instruction : old) {
       outputs.push_back(Start(instruction) || Extend(instruction) ? instruction.outputs[0] : -1);
+      if (outputs.back() < 0 && unfused_ != nullptr) Explain(instruction);
       if (outputs.back() < 0 && instruction.map() != nullptr)
         left_to_fusion_[instruction.outputs[0]] = reads_[instruction.outputs[0]] == 1;
     }
@@ -96,20 +107,11 @@ class EpilogueFuser {
   }
 
   bool Extend(const Instruction& instruction) {
-    const ir::Map* map = instruction.map();
-    if (map == nullptr || instruction.inputs.size() != 2 || map->program.size() != 3) return false;
-    for (int side : {1, 0}) {
-      const Operand& input = instruction.inputs[side];
-      const auto found = by_end_.find(input.buffer);
-      if (found == by_end_.end() || reads_[input.buffer] != 1 || !program_.IsWhole(input)) continue;
-      // Fusing here would keep an invariant matmul from being hoisted.
-      if (invariant_[input.buffer] && !invariant_[instruction.outputs[0]]) continue;
-      Chain& chain = found->second;
-      if (chain.head.guard != instruction.guard ||
-          chain.head.placement.device != instruction.placement.device ||
-          !Take(chain, map->program[2].fn, instruction.inputs[1 - side], side == 0))
-        continue;
-      Chain longer = std::move(chain);
+    if (instruction.map() == nullptr) return false;
+    for (int side = static_cast<int>(instruction.inputs.size()) - 1; side >= 0; --side) {
+      const auto found = by_end_.find(instruction.inputs[side].buffer);
+      if (found == by_end_.end() || Take(found->second, instruction, side)) continue;
+      Chain longer = std::move(found->second);
       by_end_.erase(found);
       longer.head.outputs = instruction.outputs;
       longer.head.absorbed.push_back(instruction.node);
@@ -119,50 +121,90 @@ class EpilogueFuser {
     return false;
   }
 
-  // Adds fn(the chain's value, other) to the chain if it can, or with `!is_left` the reverse.
-  bool Take(Chain& chain, Fn fn, const Operand& other, bool is_left) {
+  // Adds to the chain a Map whose input number `side` is the chain's value, or says why it cannot.
+  Refusal Take(Chain& chain, const Instruction& instruction, int side) {
+    const ir::Map& map = *instruction.map();
+    if (instruction.inputs.size() != 2 || map.program.size() != 3) return kOtherFunction;
+    const Operand& input = instruction.inputs[side];
+    if (reads_[input.buffer] != 1) return "the product is needed elsewhere too";
+    if (!program_.IsWhole(input)) return "it reads the product transposed, broadcast or in part";
+    if (invariant_[input.buffer] && !invariant_[instruction.outputs[0]])
+      return "the product is the same in each iteration of its loop, and is computed once";
+    if (chain.head.guard != instruction.guard) return "it is in another branch";
+    if (chain.head.placement.device != instruction.placement.device)
+      return "it is on another device";
+    return TakeFunction(chain, map.program[2].fn, instruction.inputs[1 - side], side == 0);
+  }
+
+  // Takes fn(the chain's value, other), or with `!is_left` the reverse.
+  Refusal TakeFunction(Chain& chain, Fn fn, const Operand& other, bool is_left) {
     // The gradient of a Relu before a MaxPool only has to look at each window's maximum.
     if (auto* unpool = std::get_if<ir::MaxUnpool>(&PrimitiveOf(chain.head))) {
       const Operand& image = chain.head.inputs[0];
       if (fn != Fn::kIfPositive || is_left || other.buffer != image.buffer ||
           !program_.IsWhole(other) || !program_.IsWhole(image))
-        return false;
+        return kOtherFunction;
       unpool->only_positive = true;
-      return true;
+      return std::nullopt;
     }
-    if (chain.high) return false;
-    if (fn == Fn::kMax || fn == Fn::kMin) {
-      const Tensor& constant = program_.buffers[other.buffer].constant.tensor;
-      std::optional<float>& bound = fn == Fn::kMax ? chain.low : chain.high;
-      if (bound || !constant || !other.view.layout.IsUniform()) return false;
-      const auto value = static_cast<float>(constant.AsDouble(other.view.layout.offset));
-      if (!std::isnan(value)) bound = value;
-      return bound.has_value();
-    }
-    if (chain.low || chain.addend) return false;
-    const auto* matmul = std::get_if<ir::MatMul>(chain.head.primitive());
+    if (fn == Fn::kMax || fn == Fn::kMin) return TakeBound(chain, fn, other);
+    if (fn != Fn::kAdd && fn != Fn::kMul && !(fn == Fn::kSub && is_left)) return kOtherFunction;
+    if (chain.high || chain.low || chain.addend) return kOtherOrder;
     if (const std::optional<Operand> row = RepeatedRow(other, chain.columns))
-      return TakeRow(chain, fn, *row, is_left);
-    if (fn != Fn::kAdd || matmul == nullptr || !other.view.layout.IsDense() ||
-        left_to_fusion_[other.buffer])
-      return false;
+      return TakeRow(chain, fn, *row);
+    if (fn != Fn::kAdd) return "its other operand is not the same for each row of the product";
+    if (!std::holds_alternative<ir::MatMul>(*chain.head.primitive()))
+      return "a depthwise convolution takes no residual";
+    if (!other.view.layout.IsDense())
+      return "its other operand is neither one row nor laid out as the product is";
+    if (left_to_fusion_[other.buffer])
+      return "it is fused with the step that makes its other operand";
     chain.addend = other;
-    return true;
+    return std::nullopt;
   }
 
-  bool TakeRow(Chain& chain, Fn fn, const Operand& row, bool is_left) const {
-    if (fn != Fn::kAdd && fn != Fn::kMul && !(fn == Fn::kSub && is_left)) return false;
+  Refusal TakeBound(Chain& chain, Fn fn, const Operand& other) const {
+    std::optional<float>& bound = fn == Fn::kMax ? chain.low : chain.high;
+    if (chain.high || bound) return kOtherOrder;
+    const Tensor& constant = program_.buffers[other.buffer].constant.tensor;
+    if (!constant || !other.view.layout.IsUniform()) return "its bound is not one constant";
+    const auto value = static_cast<float>(constant.AsDouble(other.view.layout.offset));
+    if (std::isnan(value)) return "its bound is NaN";
+    bound = value;
+    return std::nullopt;
+  }
+
+  Refusal TakeRow(Chain& chain, Fn fn, const Operand& row) const {
     std::vector<BiasRow> rows = chain.bias;
     if ((rows.size() % 2 == 1) != (fn == Fn::kMul)) rows.emplace_back();
     rows.push_back({row, fn == Fn::kSub});
+    if (rows.size() > kMaxBiasRows) return "the epilogue has all the biases and scales that fit";
     // Stacking rows is a step of its own, so it pays only if the stack is kept between runs.
     const auto is_kept = [&](const BiasRow& each) {
       return caches_weights_ && (!each.values || is_constant_across_runs_[each.values->buffer]);
     };
-    if (rows.size() > kMaxBiasRows || (rows.size() > 1 && !std::ranges::all_of(rows, is_kept)))
-      return false;
+    if (rows.size() > 1 && !std::ranges::all_of(rows, is_kept))
+      return "a scale or a second bias is fused only if none of them changes between runs";
     chain.bias = std::move(rows);
-    return true;
+    return std::nullopt;
+  }
+
+  // Notes why the products that an instruction in no chain reads did not take it.
+  void Explain(const Instruction& instruction) {
+    const ir::Map* map = instruction.map();
+    if (map == nullptr) return;
+    for (int side = 0; side < std::ssize(instruction.inputs); ++side) {
+      const auto found = by_end_.find(instruction.inputs[side].buffer);
+      if (found == by_end_.end()) continue;
+      Chain& chain = found->second;
+      if (!chain.head.IsMatMul() || map->program.size() == 1 ||
+          std::exchange(chain.is_explained, true))
+        continue;
+      // A reduction, with which a softmax or a normalization begins, is no bias or activation.
+      if (map->row_length != 0) continue;
+      unfused_->push_back({chain.head.node, instruction.node,
+                           Take(chain, instruction, side).value_or(kOtherFunction)});
+    }
   }
 
   static std::optional<Operand> RepeatedRow(Operand operand, int64_t columns) {
@@ -246,6 +288,7 @@ class EpilogueFuser {
   }
 
   Program& program_;
+  std::vector<Unfused>* const unfused_;
   ProgramBuilder builder_;
   const bool caches_weights_;
   const std::vector<bool> is_constant_across_runs_;
@@ -259,9 +302,9 @@ class EpilogueFuser {
 
 }  // namespace
 
-absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist,
-                                 const Environment& environment) {
-  return EpilogueFuser(program, will_hoist, environment).Run();
+absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist, const Environment& environment,
+                                 std::vector<Unfused>* unfused) {
+  return EpilogueFuser(program, will_hoist, environment, unfused).Run();
 }
 
 }  // namespace tensorweir

@@ -72,7 +72,8 @@ absl::Status ExplainPlan(const CallContext& call, v1::RunRequest& request,
   ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
   ASSIGN_OR_RETURN(const RunRequest run, TakeRun(open->session.graph(), request));
   ASSIGN_OR_RETURN(const PreparedRun prepared, open->session.Prepare(run, call.stop));
-  response.set_text(PlanText(prepared.plan(), open->session.devices()));
+  ASSIGN_OR_RETURN(const std::string unfused, UnfusedText(open->session, run, call.stop));
+  response.set_text(PlanText(prepared.plan(), open->session.devices()) + unfused);
   return absl::OkStatus();
 }
 
