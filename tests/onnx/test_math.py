@@ -6,7 +6,8 @@ from oracle import ints, normal, one_node, parse
 
 X = normal(2, 4, 3, 5)
 C = [normal(4, seed=seed) for seed in range(3)]
-UNARY = "Abs Atan Ceil Cos Elu Erf Exp Floor HardSigmoid LeakyRelu Neg Relu Selu Sigmoid Sign Softplus Softsign Tanh"
+UNARY = """Abs Atan Ceil Cos Elu Erf Exp Floor HardSigmoid LeakyRelu Neg Relu Selu Sigmoid Sign
+    Softplus Softsign Tanh"""
 REDUCTIONS = "L1 L2 LogSumExp Max Mean Min Prod Sum SumSquare"
 
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/ops/support/indexing.h"
+#include "core/ops/support/memory_order.h"
 
 namespace tensorweir {
 namespace {
@@ -24,6 +25,10 @@ Array EmitMap(Fn fn, std::vector<Array> args, DType result) {
     if (shape[axis] <= 1 || !std::ranges::all_of(args, repeats)) continue;
     for (Array& arg : args) arg.layout.shape[axis] = 1;
   }
+  const std::optional<MemoryOrder> order = MemoryOrder::Of(args);
+  if (order) {
+    for (Array& arg : args) arg = order->In(arg);
+  }
   ir::Map map;
   ir::Map::Instruction last{fn, result};
   for (int i = 0; i < std::ssize(args); ++i) {
@@ -34,7 +39,8 @@ Array EmitMap(Fn fn, std::vector<Array> args, DType result) {
   map.results = {static_cast<int>(args.size())};
   const TensorType type{result, args[0].shape()};
   Emitter& emitter = *args[0].emitter;
-  return BroadcastTo(emitter.Emit(std::move(map), std::move(args), {type})[0], shape);
+  const Array computed = emitter.Emit(std::move(map), std::move(args), {type})[0];
+  return BroadcastTo(order ? order->Out(computed) : computed, shape);
 }
 
 ir::Map PassThrough(DType dtype) { return {{{Fn::kInput, dtype}}, {0}}; }
@@ -148,6 +154,11 @@ Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
   for (int64_t axis : axes) shape[axis] = 1;
   if (x.size() == 0) return BroadcastTo(Neutral(*x.emitter, reduction, x.dtype), shape);
   if (shape == x.shape()) return x;
+  if (const std::optional<MemoryOrder> order = MemoryOrder::Of({&x, 1})) {
+    Dims places;
+    for (int64_t axis : axes) places.push_back(order->PlaceOf(axis));
+    return order->Out(Reduce(reduction, order->In(x), places));
+  }
 
   Dims outer;  // These kept axes come before the first reduced one.
   Dims reduced;

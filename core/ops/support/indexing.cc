@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/ops/support/memory_order.h"
+
 namespace tensorweir {
 
 namespace {
@@ -59,6 +61,11 @@ Array SlidingWindows(const Array& x, int axis, int64_t count, int64_t step, int6
 }
 
 Array Concat(const std::vector<Array>& parts, int axis) {
+  if (const std::optional<MemoryOrder> order = MemoryOrder::Of(parts)) {
+    std::vector<Array> ordered;
+    for (const Array& part : parts) ordered.push_back(order->In(part));
+    return order->Out(Concat(ordered, order->PlaceOf(axis)));
+  }
   Dims shape = WithSize(parts[0].shape(), axis, 0);
   for (const Array& part : parts) shape[axis] += part.dim(axis);
   const Layout whole = Layout::Dense(shape);
@@ -72,6 +79,8 @@ Array Concat(const std::vector<Array>& parts, int axis) {
 }
 
 Array Pad(const Array& x, const Dims& before, const Dims& after, const Array& value) {
+  if (const std::optional<MemoryOrder> order = MemoryOrder::Of({&x, 1}))
+    return order->Out(Pad(order->In(x), order->In(before), order->In(after), value));
   Dims shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis) shape[axis] += before[axis] + after[axis];
   Layout inner = Layout::Dense(shape);
