@@ -24,6 +24,7 @@ PICKS = np.array([[[0, -1, 2]], [[3, 3, -4]]])
         ("Split", [X, ints(1, 3)], {"axis": -2, "outputs": 2}),
         ("Split", [X], {"axis": 2, "num_outputs": 2, "outputs": 2}),
         ("Pad", [X, ints(0, 1, -1, 1, -2, 2), np.float32(7)], {}),
+        ("Pad", [ints(1, 2, 3), ints(-4, 2), np.int64(7)], {}),
         ("Pad", [X, ints(0, 3, 1, 0, 2, 2)], {"mode": "reflect"}),
         ("Pad", [X, ints(0, -1, 1, 0, 2, 2)], {"mode": "edge"}),
         ("Pad", [X, ints(2, 3), None, ints(-2)], {"mode": "wrap"}),

@@ -93,3 +93,19 @@ def test_random_numbers_have_their_moments(load):
         b = RandomUniformLike<low = -1.0, high = 5.0, seed = 2.0>(a) }""")
     a, b = load(model).run(["a", "b"])
     np.testing.assert_allclose([a.mean(), a.std(), b.min(), b.max()], [3, 2, -1, 5], atol=0.1)
+
+
+def test_a_chain_of_float16_ops_rounds_at_its_end_and_where_it_casts(load):
+    model = parse(
+        """g (float16[1] x) => (float16[1] chained, float16[1] rounded) {
+            sum = Add(x, one)
+            chained = Sub(sum, one)
+            wide = Cast<to = 1>(x)
+            big = Add(wide, wide_one)
+            narrow = Cast<to = 10>(big)
+            rounded = Sub(narrow, one) }""",
+        one=np.float16([1]),
+        wide_one=np.float32([1]),
+    )
+    results = load(model).run(["chained", "rounded"], {"x": np.float16([2**-13])})
+    np.testing.assert_array_equal(results, [[2**-13], [0]])

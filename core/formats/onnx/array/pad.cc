@@ -7,6 +7,10 @@ namespace {
 
 // Holds the amounts before and after each axis, and their values if those are known.
 struct Amounts {
+  bool MayCrop() const {
+    return !known || std::ranges::any_of(*known, [](int64_t amount) { return amount < 0; });
+  }
+
   Expr before;
   Expr after;
   std::optional<Dims> known;  // It has all that come before, and then all that come after.
@@ -51,40 +55,49 @@ Expr Sources(std::string_view mode, const Expr& places, const Expr& size) {
   return last - Op("Abs", {Op("FloorMod", {places, period}) - last});
 }
 
+Expr Crop(const Expr& x, const Amounts& amounts) {
+  if (!amounts.MayCrop()) return x;
+  const Expr before = Min(amounts.before, Int64(x, 0));
+  return Op("Slice", {x, -before, Shape64(x) + before + Min(amounts.after, Int64(x, 0))});
+}
+
+// It crops last, so one side may crop into what the other adds.
+Expr PadWithConstant(OnnxNode& n, const Amounts& amounts) {
+  const Expr x = n.input();
+  Expr margins;
+  if (const std::optional<Dims>& known = amounts.known) {
+    const int64_t rank = std::ssize(*known) / 2;
+    Dims pairs;
+    for (int64_t i = 0; i < 2 * rank; ++i)
+      pairs.push_back(std::max<int64_t>((*known)[i % 2 * rank + i / 2], 0));
+    margins = Reshape(Int64s(x, pairs), Dims{rank, 2});
+  } else {
+    margins = Max(Op("Pack", {amounts.before, amounts.after}, {{"axis", int64_t{1}}}), Int64(x, 0));
+  }
+  Exprs inputs = {x, margins};
+  if (n.has_input(2)) inputs.push_back(AsScalar(n.setting(2)));
+  if (n.has_attr("value")) inputs.push_back(ScalarLike(x, n.Float("value", 0)));
+  return Crop(Op(inputs.size() > 2 ? "PadV2" : "Pad", inputs), amounts);
+}
+
 absl::Status Pad(OnnxNode& n) {
   const std::string mode = n.String("mode", "constant");
   REQUIRE(mode == "constant" || mode == "edge" || mode == "reflect" || mode == "wrap", "'mode' is ",
           Quote(mode), ", but must be constant, edge, reflect or wrap");
-  Expr x = n.input();
-  ASSIGN_OR_RETURN(Amounts amounts, ReadAmounts(n));
-  auto& [before, after, known] = amounts;
-  const bool crops = !known || std::ranges::any_of(*known, [](int64_t pad) { return pad < 0; });
-  if (crops) {
-    const Expr zero = Int64(x, 0);
-    x = Op("Slice", {x, -Min(before, zero), Shape64(x) + Min(before, zero) + Min(after, zero)});
-    before = Max(before, zero);
-    after = Max(after, zero);
-  }
-  const int64_t listed_rank = known ? std::ssize(*known) / 2 : 0;
-  if (mode == "constant") {
-    Dims pairs;
-    for (int64_t axis = 0; axis < listed_rank; ++axis)
-      pairs = Join(std::move(pairs), {(*known)[axis], (*known)[listed_rank + axis]});
-    const Expr margins = crops ? Op("Pack", {before, after}, {{"axis", int64_t{1}}})
-                               : Reshape(Int64s(x, pairs), Dims{listed_rank, 2});
-    if (n.has_input(2)) return n.Set(Op("PadV2", {x, margins, AsScalar(n.setting(2))}));
-    if (n.has_attr("value"))
-      return n.Set(Op("PadV2", {x, margins, ScalarLike(x, n.Float("value", 0))}));
-    return n.Set(Op("Pad", {x, margins}));
-  }
-  ASSIGN_OR_RETURN(const int64_t rank,
-                   known ? absl::StatusOr<int>(listed_rank) : RankOf(n.input()));
-  for (int64_t axis = 0; axis < rank; ++axis) {
+  ASSIGN_OR_RETURN(const Amounts amounts, ReadAmounts(n));
+  if (mode == "constant") return n.Set(PadWithConstant(n, amounts));
+  const std::optional<Dims>& known = amounts.known;
+  ASSIGN_OR_RETURN(const int rank,
+                   known ? absl::StatusOr<int>(known->size() / 2) : RankOf(n.input()));
+  Expr x = Crop(n.input(), amounts);
+  for (int axis = 0; axis < rank; ++axis) {
     if (known && (*known)[axis] <= 0 && (*known)[rank + axis] <= 0) continue;
+    const auto added = [&](const Expr& side) {
+      return Max(Gather(side, Int64(x, axis)), Int64(x, 0));
+    };
     const Expr size = Dim(x, axis);
-    const Expr places =
-        Range(-Gather(before, Int64(x, axis)), size + Gather(after, Int64(x, axis)));
-    x = Gather(x, Sources(mode, places, size), axis);
+    x = Gather(x, Sources(mode, Range(-added(amounts.before), size + added(amounts.after)), size),
+               axis);
   }
   return n.Set(x);
 }

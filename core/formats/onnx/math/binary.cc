@@ -1,5 +1,6 @@
 // Elementwise functions of several tensors, which broadcast.
 
+#include "core/formats/onnx/support/arithmetic.h"
 #include "core/formats/onnx/support/rules.h"
 
 namespace tensorweir::onnx_import {
@@ -64,11 +65,10 @@ absl::Status Clip(OnnxNode& n) {
 }
 
 void Declare(Rules& rules) {
-  for (const auto& [name, op] : {std::pair("Add", "AddV2"),
-                                 {"Sub", "Sub"},
-                                 {"Mul", "Mul"},
-                                 {"Div", "RealDiv"},
-                                 {"And", "LogicalAnd"},
+  for (const auto& [name, op] :
+       {std::pair("Add", "AddV2"), {"Sub", "Sub"}, {"Mul", "Mul"}, {"Div", "RealDiv"}})
+    rules.Add(name, [op](OnnxNode& n) { return n.Set(Arithmetic(op, {n.input(0), n.input(1)})); });
+  for (const auto& [name, op] : {std::pair("And", "LogicalAnd"),
                                  {"Or", "LogicalOr"},
                                  {"Xor", "NotEqual"},
                                  {"BitwiseAnd", "BitwiseAnd"},
@@ -91,7 +91,10 @@ void Declare(Rules& rules) {
   rules.Add("Pow", Pow);
   rules.Add("BitShift", BitShift);
   rules.Add("Clip", Clip);
-  rules.Add("Where", [](OnnxNode& n) { return n.Set(Select(n.input(0), n.input(1), n.input(2))); });
+  rules.Add("Where", [](OnnxNode& n) {
+    const auto choose = [&](const Exprs& x) { return Select(n.input(0), x[0], x[1]); };
+    return n.Set(Arithmetic({n.input(1), n.input(2)}, choose));
+  });
 }
 
 const RuleFamily kFamily(Declare);

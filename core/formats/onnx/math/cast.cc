@@ -26,7 +26,8 @@ Expr Convert(const Expr& x, DType to) {
   // Other rules read such values while the model is imported.
   if (const auto known = KnownInts(x); known && kIntegerTypes.contains(to))
     return x.builder->Constant(Tensor::Vector(to, *known).Reshaped(x.shape().dims()));
-  return Cast(x, to);
+  // The Identity keeps Widen from looking through a rounding that the model asks for.
+  return to == DType::kFloat16 ? Op("Identity", {Cast(x, to)}) : Cast(x, to);
 }
 
 absl::Status BitCast(OnnxNode& n) {

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "core/formats/onnx/support/arithmetic.h"
 #include "core/formats/onnx/support/rules.h"
 
 namespace tensorweir::onnx_import {
@@ -81,7 +82,10 @@ absl::Status Einsum(OnnxNode& n) {
 }
 
 void Declare(Rules& rules) {
-  rules.Add("MatMul", [](OnnxNode& n) { return n.Set(Product(n.input(0), n.input(1))); });
+  rules.Add("MatMul", [](OnnxNode& n) {
+    return n.Set(
+        Arithmetic({n.input(0), n.input(1)}, [](const Exprs& x) { return Product(x[0], x[1]); }));
+  });
   rules.Add("Gemm", Gemm);
   rules.Add("Einsum", Einsum);
   rules.Add("Det", [](OnnxNode& n) { return n.Set(Op("MatrixDeterminant", {n.input()})); });

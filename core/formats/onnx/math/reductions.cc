@@ -22,7 +22,7 @@ Expr ReducedAxes(OnnxNode& n) {
 Rule Reducing(Reducer reduce) {
   return [reduce = std::move(reduce)](OnnxNode& n) {
     const Expr x = n.input();
-    return n.Set(Cast(reduce(x, ReducedAxes(n), n.Flag("keepdims", true)), x.dtype()));
+    return n.Set(Cast(reduce(Widen(x), ReducedAxes(n), n.Flag("keepdims", true)), x.dtype()));
   };
 }
 
@@ -93,7 +93,7 @@ void Declare(Rules& rules) {
               return Op("Log", {Reduce("Sum", AsReal(x), axes, keeps)});
             }));
   rules.Add("ReduceSumSquare", Reducing([](const Expr& x, const Expr& axes, bool keeps) {
-              return Reduce("Sum", Op("Square", {Widen(x)}), axes, keeps);
+              return Reduce("Sum", Op("Square", {x}), axes, keeps);
             }));
   rules.Add("ArgMax", Position("ArgMax"));
   rules.Add("ArgMin", Position("ArgMin"));

@@ -1,5 +1,6 @@
 // Elementwise functions of one tensor.
 
+#include "core/formats/onnx/support/arithmetic.h"
 #include "core/formats/onnx/support/rules.h"
 
 namespace tensorweir::onnx_import {
@@ -7,7 +8,7 @@ namespace {
 
 // Returns the rule of an op that is one of ours under the name `op`.
 Rule Unary(const char* op) {
-  return [op](OnnxNode& n) { return n.Set(Op(op, {n.input()})); };
+  return [op](OnnxNode& n) { return n.Set(Arithmetic(op, {n.input()})); };
 }
 
 absl::Status IsInf(OnnxNode& n) {
@@ -23,7 +24,7 @@ void Declare(Rules& rules) {
                          "Round", "Sin",   "Sinh",  "Sqrt",  "Tan",  "Tanh"})
     rules.Add(op, Unary(op));
   rules.Add("BitwiseNot", Unary("Invert"));
-  rules.Add("IsNaN", Unary("IsNan"));
+  rules.Add("IsNaN", [](OnnxNode& n) { return n.Set(Op("IsNan", {n.input()})); });
   rules.Add("Not", Unary("LogicalNot"));
   rules.Add("IsInf", IsInf);
   rules.Add("Erf", [](OnnxNode& n) {
@@ -31,7 +32,7 @@ void Declare(Rules& rules) {
   });
   rules.Add("Abs", [](OnnxNode& n) {
     const Expr x = n.input();
-    return n.Set(kUnsignedTypes.contains(x.dtype()) ? x : Op("Abs", {x}));
+    return n.Set(kUnsignedTypes.contains(x.dtype()) ? x : Arithmetic("Abs", {x}));
   });
   rules.Add("Sign", [](OnnxNode& n) {
     const Expr x = n.input();

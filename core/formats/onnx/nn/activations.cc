@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/formats/onnx/support/arithmetic.h"
 #include "core/formats/onnx/support/rules.h"
 
 namespace tensorweir::onnx_import {
@@ -63,7 +64,7 @@ Rule OverRows(std::function<Expr(const Expr&)> rowwise) {
 
 void Declare(Rules& rules) {
   for (const char* op : {"Relu", "Sigmoid", "Softplus", "Softsign"})
-    rules.Add(op, [op](OnnxNode& n) { return n.Set(Op(op, {n.input()})); });
+    rules.Add(op, [op](OnnxNode& n) { return n.Set(Arithmetic(op, {n.input()})); });
   rules.Add("LeakyRelu", [](OnnxNode& n) {
     return n.Set(Op("LeakyRelu", {n.input()}, {{"alpha", n.Float("alpha", 0.01F)}}));
   });
@@ -98,7 +99,7 @@ void Declare(Rules& rules) {
   rules.Add("Gelu", Activation(Gelu));
   rules.Add("Shrink", Activation(Shrink));
   for (const char* op : {"Softmax", "LogSoftmax"})
-    rules.Add(op, OverRows([op](const Expr& x) { return Op(op, {x}); }));
+    rules.Add(op, OverRows([op](const Expr& x) { return Arithmetic(op, {x}); }));
   rules.Add("Hardmax", OverRows(Hardmax));
 }
 

@@ -159,7 +159,16 @@ Expr PerChannel(const Expr& vector, const Expr& image) {
   return Reshape(vector, Concat({Int64s(image, {-1}), ones}));
 }
 
-Expr Widen(const Expr& x) { return kHalfTypes.contains(x.dtype()) ? Cast(x, DType::kFloat32) : x; }
+// A float16 result that a rule has just rounded is taken as it was before that. So a chain of ops
+// rounds only at its end, as on ONNX Runtime's CPU, which small differences such as log(1 + tiny)
+// rely on. A model's own Cast ends a chain.
+Expr Widen(const Expr& x) {
+  if (x.dtype() == DType::kFloat16 && x.edge.node->op_name == "Cast") {
+    const Expr unrounded = x.builder->Wrap(x.edge.node->inputs[0]);
+    if (unrounded.dtype() == DType::kFloat32) return unrounded;
+  }
+  return kHalfTypes.contains(x.dtype()) ? Cast(x, DType::kFloat32) : x;
+}
 
 Expr AsReal(const Expr& x) {
   return kIntegerTypes.contains(x.dtype()) ? Cast(x, DType::kFloat64) : Widen(x);
