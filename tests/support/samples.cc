@@ -112,6 +112,7 @@ void AddReductions(List& list) {
       {X({2, 2, 2}), I({2, 2}, {1, -1, 0, 1}), Int(2)});
   Add(list, {"DenseBincount"}, {I({2, 3}, {0, 2, 2, 1, 7, 0}), Int(3), X({2, 3})});
   Add(list, {"TopKV2"}, {X({2, 5}), Int(2)});
+  Add(list, {"FourierTransform"}, {X({2, 3, 2})});
   Add(list, {"SparseSoftmaxCrossEntropyWithLogits"}, {X({3, 4}), Ints({3, 0, 1})}, {}, {0, 1});
   Add(list, {"SoftmaxCrossEntropyWithLogits"},
       {X({3, 4}), Through({3, 4}, [](const Expr& x) { return Op("Softmax", {x}); })}, {}, {0, 1});
