@@ -65,33 +65,47 @@ Definition Definitions::Of(const onnx::NodeProto& node, int opset) const {
 // Walks each function once, so a model whose calls multiply is refused without being expanded.
 class Definitions::Survey {
  public:
+  // The work that translating something takes, counted in nodes.
+  struct Work {
+    int64_t nodes = 0;
+    // This says how often it uses each attribute of the function around it, which may be a graph.
+    std::map<std::string_view, int64_t> uses;
+
+    void Add(const Work& more, int64_t times) {
+      nodes = AddSizes(nodes, MultiplySizes(more.nodes, times));
+      for (const auto& [name, count] : more.uses)
+        uses[name] = AddSizes(uses[name], MultiplySizes(count, times));
+    }
+    int64_t UsesOf(std::string_view name) const {
+      const auto found = uses.find(name);
+      return found == uses.end() ? 0 : found->second;
+    }
+  };
+
   explicit Survey(const Definitions& definitions) : definitions_(definitions) {}
 
-  // Returns the work that translating the nodes takes, counted in nodes.
-  absl::StatusOr<int64_t> Visit(const NodeProtos& nodes, const Opsets& opsets, int depth) {
+  absl::StatusOr<Work> Visit(const NodeProtos& nodes, const Opsets& opsets, int depth) {
     if (depth > kMaxNesting)
       return ResourceExhausted("functions and subgraphs may nest ", kMaxNesting,
                                " deep, and a function may not call itself");
-    int64_t total = 0;
+    Work total;
     for (const onnx::NodeProto& node : nodes) {
-      // A node with very many edges or very large attributes costs as much as several.
-      constexpr int64_t kBytesPerNode = 4096;
-      total += 1 + (depth == 0 ? 0 : static_cast<int64_t>(node.ByteSizeLong()) / kBytesPerNode);
       const int opset = opsets.Of(node);
       const Definition definition = definitions_.Of(node, opset);
+      const Work* callee = nullptr;
       if (definition.function != nullptr) {
-        ASSIGN_OR_RETURN(const int64_t inside, SizeOf(*definition.function, opsets, depth));
-        total += inside;
+        ASSIGN_OR_RETURN(callee, WorkOf(*definition.function, opsets, depth));
+        total.Add({callee->nodes}, 1);
       } else if (definition.rule == nullptr && definition.schema == nullptr) {
         missing_.insert(QualifiedName(node) +
                         (IsKnownVersion(node, opset) ? "" : absl::StrCat(" of opset ", opset)));
       }
+      total.Add({1 + (depth == 0 ? 0 : ExtraNodes(node))}, 1);
       for (const onnx::AttributeProto& attribute : node.attribute()) {
-        if (!attribute.has_g()) continue;
-        ASSIGN_OR_RETURN(const int64_t inside, Visit(attribute.g().node(), opsets, depth + 1));
-        total += inside;
+        ASSIGN_OR_RETURN(const Work each, WorkOf(attribute, opsets, depth));
+        total.Add(each, callee == nullptr ? 1 : callee->UsesOf(attribute.name()));
       }
-      if (total > limits.nodes)
+      if (total.nodes > limits.nodes)
         return ResourceExhausted("the model has more than the ", limits.nodes,
                                  " nodes that a graph may have with its functions (--max_nodes)");
     }
@@ -101,17 +115,44 @@ class Definitions::Survey {
   std::set<std::string> TakeMissing() { return std::move(missing_); }
 
  private:
-  absl::StatusOr<int64_t> SizeOf(const onnx::FunctionProto& function, const Opsets& outer,
-                                 int depth) {
-    if (const auto found = sizes_.find(&function); found != sizes_.end()) return found->second;
-    ASSIGN_OR_RETURN(const int64_t size,
-                     Visit(function.node(), Opsets(function.opset_import(), &outer), depth + 1));
-    return sizes_[&function] = size + function.opset_import_size() + function.input_size() +
-                               function.output_size() + function.attribute_proto_size();
+  // A node with very many edges or very large attributes costs as much as several.
+  static int64_t ExtraNodes(const google::protobuf::MessageLite& message) {
+    constexpr int64_t kBytesPerNode = 4096;
+    return static_cast<int64_t>(message.ByteSizeLong()) / kBytesPerNode;
+  }
+
+  // Returns the work of one use of the attribute.
+  absl::StatusOr<Work> WorkOf(const onnx::AttributeProto& attribute, const Opsets& opsets,
+                              int depth) {
+    if (!attribute.ref_attr_name().empty()) return Work{.uses = {{attribute.ref_attr_name(), 1}}};
+    Work work{ExtraNodes(attribute)};
+    if (!attribute.has_g()) return work;
+    ASSIGN_OR_RETURN(const Work inside, Visit(attribute.g().node(), opsets, depth + 1));
+    work.Add(inside, 1);
+    return work;
+  }
+
+  absl::StatusOr<const Work*> WorkOf(const onnx::FunctionProto& function, const Opsets& outer,
+                                     int depth) {
+    if (const auto found = functions_.find(&function); found != functions_.end())
+      return &found->second;
+    const Opsets opsets(function.opset_import(), &outer);
+    ASSIGN_OR_RETURN(Work work, Visit(function.node(), opsets, depth + 1));
+    for (const onnx::AttributeProto& fallback : function.attribute_proto()) {
+      ASSIGN_OR_RETURN(const Work each, WorkOf(fallback, opsets, depth + 1));
+      if (!each.uses.empty())
+        return Unimplemented("the default of attribute ", Quote(fallback.name()), " of function ",
+                             Quote(function.name()), " refers to an attribute");
+      work.Add(each, work.UsesOf(fallback.name()));
+    }
+    work.Add({function.opset_import_size() + function.input_size() + function.output_size() +
+              function.attribute_proto_size()},
+             1);
+    return &(functions_[&function] = std::move(work));
   }
 
   const Definitions& definitions_;
-  std::map<const onnx::FunctionProto*, int64_t> sizes_;
+  std::map<const onnx::FunctionProto*, Work> functions_;
   std::set<std::string> missing_;
 };
 

@@ -1,5 +1,6 @@
 #include "core/formats/onnx/translator.h"
 
+#include "absl/hash/hash.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -37,7 +38,7 @@ absl::StatusOr<Expr> Scope::Find(std::string_view name) const {
 }
 
 // A Call is one node while it is being translated.
-class Translator::Call final : public OnnxNode {
+class Translator::Call final : public OnnxNode, public HasLoopHistory {
  public:
   Call(Translator& translator, const onnx::NodeProto& node, const Scope& scope, std::string name)
       : translator_(translator),
@@ -130,7 +131,8 @@ class Translator::Call final : public OnnxNode {
                       .arguments = attribute->scope->arguments,
                       .outer = attribute->scope,
                       .prefix = absl::StrCat(name_, "/", name, "/"),
-                      .depth = scope_.depth + 1};
+                      .depth = scope_.depth + 1,
+                      .site = absl::HashOf(site(), name)};
     body.build = [this, &graph, inner](const Exprs& arguments) {
       absl::StatusOr<Exprs> results = translator_.Inline(graph, inner, arguments);
       builder().BuildForClient(name_);
@@ -157,7 +159,11 @@ class Translator::Call final : public OnnxNode {
     return CallFunction(function, DefaultAttributes(*definition_.schema));
   }
 
+  LoopHistory& loop_history() override { return translator_.loop_histories_[site()]; }
+
  private:
+  size_t site() const { return absl::HashOf(scope_.site, &node_); }
+
   // In a function, an attribute may refer to one of the call's. It is absent if that is.
   void Bind(const AttributeProto& attribute) {
     if (attribute.ref_attr_name().empty()) {
@@ -237,7 +243,8 @@ class Translator::Call final : public OnnxNode {
     Scope inner{.opsets = &opsets,
                 .arguments = &arguments,
                 .prefix = name_ + "/",
-                .depth = scope_.depth + 1};
+                .depth = scope_.depth + 1,
+                .site = site()};
     for (const AttributeProto& fallback : function.attribute_proto()) defaults.push_back(&fallback);
     for (const AttributeProto* fallback : defaults)
       arguments.try_emplace(fallback->name(), Scope::Attribute{fallback, &inner});
@@ -280,7 +287,7 @@ absl::Status Translator::Translate(const NodeProtos& nodes, Scope& scope) {
 }
 
 absl::Status Translator::Translate(const onnx::NodeProto& node, Scope& scope) {
-  // A graph that is passed to functions, or that a rule builds twice, escapes the first count.
+  // A graph that a rule builds twice, or a function of the standard, escapes the first count.
   if (++translated_ > limits.nodes)
     return ResourceExhausted("the model has more than ", limits.nodes, " nodes (--max_nodes)");
   const std::string name = scope.prefix + PathOf(node);
@@ -301,13 +308,21 @@ absl::Status Translator::Translate(const onnx::NodeProto& node, Scope& scope) {
 
 absl::StatusOr<Exprs> Translator::Inline(const onnx::GraphProto& graph, Scope scope,
                                          const Exprs& arguments) {
-  REQUIRE(std::ssize(arguments) == graph.input_size(), "its graph takes ", graph.input_size(),
-          " inputs, but is given ", arguments.size());
   for (const onnx::TensorProto& initializer : graph.initializer()) {
     ASSIGN_OR_RETURN(Tensor value, reader_.Read(initializer));
     scope.values[initializer.name()] = AddConstant(std::move(value), initializer.data_type());
   }
-  for (int i = 0; i < graph.input_size(); ++i) scope.values[graph.input(i).name()] = arguments[i];
+  for (const onnx::SparseTensorProto& initializer : graph.sparse_initializer()) {
+    ASSIGN_OR_RETURN(Tensor value, reader_.Read(initializer));
+    scope.values[initializer.values().name()] = builder_.Constant(std::move(value));
+  }
+  // Older models list their initializers after the inputs.
+  int needed = graph.input_size();
+  while (needed > std::ssize(arguments) && scope.values.contains(graph.input(needed - 1).name()))
+    --needed;
+  REQUIRE(std::ssize(arguments) == needed, "its graph takes ", needed, " inputs, but is given ",
+          arguments.size());
+  for (int i = 0; i < needed; ++i) scope.values[graph.input(i).name()] = arguments[i];
   RETURN_IF_ERROR(Translate(graph.node(), scope));
   Exprs results;
   for (const onnx::ValueInfoProto& output : graph.output()) {

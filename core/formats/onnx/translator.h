@@ -3,6 +3,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
+#include "core/formats/onnx/control/loop_history.h"
 #include "core/formats/onnx/definitions.h"
 #include "core/formats/onnx/tensors.h"
 
@@ -25,6 +27,7 @@ struct Scope {
   const Scope* outer = nullptr;
   std::string prefix;  // The names of its nodes start with this.
   int depth = 0;
+  size_t site = 0;  // This is a hash of the nodes whose calls and graphs lead to the scope.
   absl::flat_hash_map<std::string_view, Expr> values;
 };
 
@@ -59,6 +62,7 @@ class Translator {
   absl::flat_hash_set<Edge> frozen_;
   absl::flat_hash_set<Edge> narrow_;  // These constants were 2-bit or 4-bit integers in the file.
   absl::flat_hash_map<Edge, ValueType> variants_;
+  absl::node_hash_map<size_t, LoopHistory> loop_histories_;  // The key is the site of a node.
 };
 
 }  // namespace tensorweir::onnx_import

@@ -1,5 +1,7 @@
 // TensorLists, one element at a time. An element that was never set reads as zeros.
 
+#include <algorithm>
+
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/lists.h"
 #include "core/ops/support/op.h"
@@ -79,6 +81,24 @@ absl::Status Pop(HostCall& call) {
   return absl::OkStatus();
 }
 
+absl::Status Insert(HostCall& call) {
+  ASSIGN_OR_RETURN(TensorList * list, UpdateList(call));
+  ASSIGN_OR_RETURN(const int64_t index, call.CheckedInteger(1));
+  REQUIRE(index >= 0 && index <= std::ssize(list->items), "cannot insert at index ", index,
+          " of a list of ", list->items.size(), " elements");
+  RETURN_IF_ERROR(Append(*list, std::move(call.inputs[2])));
+  std::rotate(list->items.begin() + index, list->items.end() - 1, list->items.end());
+  return absl::OkStatus();
+}
+
+absl::Status Erase(HostCall& call) {
+  ASSIGN_OR_RETURN(TensorList * list, UpdateList(call));
+  ASSIGN_OR_RETURN(const int64_t index, call.CheckedInteger(1));
+  ASSIGN_OR_RETURN(call.outputs[1], ItemOrZeros(call, *list, index));
+  list->items.erase(list->items.begin() + index);
+  return absl::OkStatus();
+}
+
 absl::Status PushToEach(HostCall& call) {
   call.outputs[0] = std::move(call.inputs[0]);
   ASSIGN_OR_RETURN(VariantBatch * batch, Unshared<VariantBatch>(call.outputs[0]));
@@ -129,6 +149,13 @@ absl::Status ElementOutput(ShapeContext& c) {
 void PushGradient(Backprop& g) {
   const Expr popped = Op("TensorListPopBack", {g.grad(), ShapeOf(g.input(1))}, ElementType(g));
   for (int i : {0, 1}) g.Set(i, popped.output(i));
+}
+
+void InsertGradient(Backprop& g) {
+  const Expr erased =
+      Op("TensorListErase", {g.grad(), g.input(1), ShapeOf(g.input(2))}, ElementType(g));
+  g.Set(0, erased);
+  g.Set(2, erased.output(1));
 }
 
 void GetGradient(Backprop& g) {
@@ -190,6 +217,20 @@ void Declare(OpRegistry& ops) {
          Pop)
       .Summary("The list without its last element, and that element.")
       .Gradient([](Backprop& g) { g.Set(0, Op("TensorListPushBack", {g.grad(0), g.grad(1)})); })
+      .Shape(ElementOutput);
+  ListOp(ops,
+         "TensorListInsert(input_handle: variant, index: int32, item: element_dtype) -> "
+         "(output_handle: variant)",
+         Insert)
+      .Summary("The list, with one more element at the index.")
+      .Gradient(InsertGradient);
+  ListOp(ops,
+         "TensorListErase(input_handle: variant, index: int32, element_shape: const int32) -> "
+         "(output_handle: variant, item: element_dtype)",
+         Erase)
+      .Summary("The list without the element at the index, and that element.")
+      .Gradient(
+          [](Backprop& g) { g.Set(0, Op("TensorListInsert", {g.grad(0), g.input(1), g.grad(1)})); })
       .Shape(ElementOutput);
   ListOp(ops,
          "TensorListPushBackBatch(input_handles: variant, tensor: element_dtype) -> "

@@ -138,6 +138,9 @@ TEST(CallGradients, OfListsAndOptionals) {
                "list = TensorListPushBack(pop, e)\nall = TensorListStack(list, -1)" + of_doubles +
                "z = Mul(all, pop:1)\n",
            "list = TensorListSetItem(rows, n, e)\n" + stacked,
+           "list = TensorListInsert(rows, n, e)\n" + stacked,
+           "list = TensorListErase(rows, n, -1)" + of_doubles + "all = TensorListStack(list, -1)" +
+               of_doubles + "z = Mul(all, list:1)\n",
            "list = TensorListResize(rows, two)\n" + stacked,
            "list = TensorListScatterV2(u, first, -1, 3)\n" + stacked,
            "list = TensorListScatter(u, first, -1)\n" + stacked,

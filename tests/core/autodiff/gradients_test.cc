@@ -37,7 +37,7 @@ TEST(Gradients, EveryDifferentiableOpHasACheckedRule) {
       "ReadVariableOp|ResourceGather(Nd)?|RefIdentity|PreventGradient|(Ref)?(Switch|Merge)|"
       "Optional(From|Get)Value|"
       "TensorList(FromTensor|Stack|[GS]etItem|Gather|PushBack|PopBack|Resize|Scatter.*|Split|"
-      "Concat(V2)?)");
+      "Concat(V2)?|Insert|Erase)");
   // Updates of state, TensorFlow 1's loops, the half of a collective op, and what TensorFlow does
   // not differentiate either.
   const RE2 exempt(
