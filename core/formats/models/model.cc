@@ -284,6 +284,7 @@ std::vector<std::string> TensorsOf(const compat::TensorInfo& info) {
 }
 
 absl::Status CheckRunnable(const Model& model, const Graph& graph) {
+  RETURN_IF_ERROR(model.import_error);
   if (model.needs == Model::Needs::kNone) return absl::OkStatus();
   ASSIGN_OR_RETURN(std::vector<const Node*> nodes, NeededNodes(model, graph));
   for (const Function* function : CalledFunctions(graph, nodes, /*with_gradients=*/false)) {

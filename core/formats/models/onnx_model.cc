@@ -21,7 +21,7 @@ void Describe(const std::vector<OnnxModel::Port>& ports,
 absl::Status ImportOnnxModel(const Files& files, const std::string& file, std::string bytes,
                              Graph& graph, Model& model) {
   ASSIGN_OR_RETURN(OnnxModel imported, ImportOnnx(files, file, std::move(bytes), graph));
-  model.format = "ONNX";
+  model.format = kOnnxFormat;
   model.needs = Model::Needs::kSignatures;
   compat::SignatureDef& signature = model.signatures["serving_default"];
   signature.set_method_name("tensorflow/serving/predict");

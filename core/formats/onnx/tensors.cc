@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <filesystem>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -11,6 +12,9 @@ namespace tensorweir::onnx_import {
 namespace {
 
 using onnx::TensorProto;
+
+// The tensors of a model may together read its files this many times.
+constexpr int kMaxRereading = 16;
 
 int BitsOf(int type) {
   if (type == TensorProto::INT4 || type == TensorProto::UINT4) return 4;
@@ -136,6 +140,36 @@ onnx::TypeProto EncodeType(const ValueType& type) {
   return whole;
 }
 
+absl::StatusOr<int64_t> RawSize(const TensorProto& proto) {
+  ASSIGN_OR_RETURN(const TensorType type, TypeOf(proto));
+  REQUIRE(type.dtype != DType::kString, "strings cannot be raw data");
+  return StoredBytes(proto, NumElements(type.shape));
+}
+
+absl::Status TensorReader::Open(std::string_view location) {
+  namespace fs = std::filesystem;
+  const std::vector<std::string_view> parts = absl::StrSplit(location, '/');
+  if (parts[0].empty() || location.starts_with(Files::kUploaded) ||
+      std::ranges::count(parts, "..") > 0)
+    return absl::PermissionDeniedError(absl::StrCat("its external data is in ", Quote(location),
+                                                    ", but must be inside the model's folder"));
+  const std::string name = JoinPath(FolderOf(model_), location);
+  if (open_ && open_->name() == name) return absl::OkStatus();
+  // A link must not lead to the session's other files either. Uploaded files have no links.
+  if (!model_.starts_with(Files::kUploaded)) {
+    std::error_code gone;
+    const fs::path model = (fs::path(files_.root()) / model_).lexically_normal();
+    RETURN_IF_ERROR(Files(fs::canonical(model.parent_path(), gone))
+                        .ReadOnly()
+                        .WithLinksInto(fs::canonical(model, gone).parent_path())
+                        .Check(location));
+  }
+  ASSIGN_OR_RETURN(open_, files_.Open(name));
+  if (seen_.insert(open_->identity()).second)
+    allowance_ += kMaxRereading * std::min(open_->size(), (INT64_MAX - allowance_) / kMaxRereading);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<TensorReader::Extent> TensorReader::Locate(const TensorProto& proto, int64_t bytes) {
   std::string_view location;
   int64_t offset = 0;
@@ -147,16 +181,15 @@ absl::StatusOr<TensorReader::Extent> TensorReader::Locate(const TensorProto& pro
             entry.key(), " of its external data is ", Quote(entry.value()),
             ", but must be a number");
   }
-  REQUIRE(length == bytes, "its external data has ", length, " bytes, but must have ", bytes);
-  const std::vector<std::string_view> parts = absl::StrSplit(location, '/');
-  if (parts[0].empty() || location.starts_with(Files::kUploaded) ||
-      std::ranges::count(parts, "..") > 0)
-    return absl::PermissionDeniedError(absl::StrCat("its external data is in ", Quote(location),
-                                                    ", but must be inside the model's folder"));
-  if (const std::string name = JoinPath(folder_, location); !open_ || open_->name() != name) {
-    ASSIGN_OR_RETURN(open_, files_.Open(name));
-  }
+  // Some writers give a length of zero for one that they leave unsaid.
+  REQUIRE(length == bytes || length == 0, "its external data has ", length,
+          " bytes, but must have ", bytes);
+  RETURN_IF_ERROR(Open(location));
   RETURN_IF_ERROR(open_->CheckRange(offset, bytes));
+  if (bytes > allowance_)
+    return ResourceExhausted("the model's tensors name the same external data more than ",
+                             kMaxRereading, " times over");
+  allowance_ -= bytes;
   return Extent{&*open_, offset};
 }
 
@@ -164,16 +197,17 @@ absl::StatusOr<Tensor> TensorReader::Read(const TensorProto& proto) {
   ASSIGN_OR_RETURN(const TensorType type, TypeOf(proto));
   const bool is_narrow = IsNarrowInteger(proto.data_type());
   if (!is_narrow && !IsExternal(proto) && !proto.has_raw_data()) return ReadList(proto, type);
-  REQUIRE(type.dtype != DType::kString, "strings cannot be raw data");
 
   // Nothing is allocated until the data is known to be there.
-  const int64_t bytes = StoredBytes(proto, NumElements(type.shape));
+  ASSIGN_OR_RETURN(const int64_t bytes, RawSize(proto));
+  Charge held;
   std::optional<Extent> extent;
   std::string packed;
   std::string_view raw = proto.raw_data();
   if (IsExternal(proto)) {
     ASSIGN_OR_RETURN(extent, Locate(proto, bytes));
     if (is_narrow) {
+      RETURN_IF_ERROR(held.Add(bytes));
       ASSIGN_OR_RETURN(packed, extent->file->Read(extent->offset, bytes));
       raw = packed;
     }
@@ -225,8 +259,7 @@ absl::StatusOr<Tensor> TensorReader::Read(const onnx::SparseTensorProto& proto) 
 
 absl::Status TensorReader::Embed(TensorProto& proto) {
   if (!IsExternal(proto)) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const TensorType type, TypeOf(proto));
-  const int64_t bytes = StoredBytes(proto, NumElements(type.shape));
+  ASSIGN_OR_RETURN(const int64_t bytes, RawSize(proto));
   ASSIGN_OR_RETURN(const Extent extent, Locate(proto, bytes));
   ASSIGN_OR_RETURN(*proto.mutable_raw_data(), extent.file->Read(extent.offset, bytes));
   proto.clear_external_data();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/files/files.h"
@@ -19,11 +20,14 @@ bool IsNarrowInteger(int type);
 absl::StatusOr<ValueType> DecodeType(const onnx::TypeProto& type);
 onnx::TypeProto EncodeType(const ValueType& type);
 
+// Returns how many bytes the tensor's elements take as raw data.
+absl::StatusOr<int64_t> RawSize(const onnx::TensorProto& proto);
+
 class TensorReader {
  public:
-  // External data must lie in `folder`, or below it.
-  TensorReader(const Files& files, std::string folder)
-      : files_(files), folder_(std::move(folder)) {}
+  // External data must lie in the folder of the file `model`, or below it. A link may also lead
+  // into the folder where that file really is, as those of Hugging Face's cache do.
+  TensorReader(const Files& files, std::string model) : files_(files), model_(std::move(model)) {}
 
   absl::StatusOr<Tensor> Read(const onnx::TensorProto& proto);
   absl::StatusOr<Tensor> Read(const onnx::SparseTensorProto& proto);
@@ -35,12 +39,16 @@ class TensorReader {
     const InputFile* file;
     int64_t offset;
   };
+  absl::Status Open(std::string_view location);
   absl::StatusOr<Extent> Locate(const onnx::TensorProto& proto, int64_t bytes);
 
   const Files& files_;
-  const std::string folder_;
+  const std::string model_;
   // A model may have a file for each tensor, so only the last one stays open.
   std::optional<InputFile> open_;
+  std::set<FileIdentity> seen_;
+  // Tensors may share their data, so this counts how many more bytes they may read.
+  int64_t allowance_ = 64 << 20;
 };
 
 }  // namespace tensorweir::onnx_import

@@ -3,6 +3,7 @@
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
 #include "core/storage/models.h"
+#include "core/storage/onnx_export.h"
 #include "server/api/native/extensions.h"
 #include "server/api/native/methods.h"
 #include "server/api/native/signatures.h"
@@ -19,6 +20,7 @@ absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request) {
       base == "saved_model.pb" || base == "saved_model.pbtxt")
     return InvalidArgument(Quote(request.path()), " is a file of a SavedModel; name its folder");
   for (const auto& [ending, format] : {std::pair(kSafetensorsSuffix, v1::MODEL_SAFETENSORS),
+                                       {".onnx", v1::MODEL_ONNX},
                                        {".pb", v1::MODEL_GRAPH_DEF},
                                        {".pbtxt", v1::MODEL_GRAPH_DEF_TEXT},
                                        {".json", v1::MODEL_GRAPH_DEF_JSON}}) {
@@ -38,6 +40,14 @@ absl::Status ExportVariables(OpenSession& open, const v1::ExportRequest& request
   return Save(open.session, files, options, stop).status();
 }
 
+absl::Status CheckOnnxOptions(const v1::ExportRequest& request) {
+  if (request.freeze() || !request.outputs().empty() || !request.inputs().empty() ||
+      !request.signatures().empty() || !request.tags().empty())
+    return InvalidArgument("an ONNX export is the whole graph that was loaded, so it cannot be ",
+                           "frozen or be given inputs, outputs, signatures or tags");
+  return absl::OkStatus();
+}
+
 absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const Files& files,
                       const std::string& path, const StopToken& stop) {
   ExportOptions options{.path = path,
@@ -46,7 +56,12 @@ absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const
                         .freeze = request.freeze(),
                         .tags = {request.tags().begin(), request.tags().end()}};
   ASSIGN_OR_RETURN(const v1::ModelFormat format, FormatOf(request));
+  const Model none;
+  const Model& loaded = open.model != nullptr ? *open.model : none;
   switch (format) {
+    case v1::MODEL_ONNX:
+      RETURN_IF_ERROR(CheckOnnxOptions(request));
+      return ExportOnnx(open.session, loaded, files, path, stop);
     case v1::MODEL_SAFETENSORS:
       return ExportVariables(open, request, files, {path, CheckpointFormat::kSafetensors}, stop);
     case v1::MODEL_BUNDLE:
@@ -68,7 +83,7 @@ absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const
       return InvalidArgument("there is no model format ", static_cast<int>(request.format()));
   }
   options.signatures = DecodeSignatures(request.signatures());
-  return Export(open.session, open.model != nullptr ? *open.model : Model(), files, options, stop);
+  return Export(open.session, loaded, files, options, stop);
 }
 
 absl::Status Export(const CallContext& call, const v1::ExportRequest& request,

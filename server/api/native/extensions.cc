@@ -47,11 +47,11 @@ absl::Status CheckExtension(std::string_view path, std::string_view written) {
   for (const auto& [format, extensions] : kFormats) {
     const std::vector<std::string_view> each = absl::StrSplit(extensions, ' ');
     if (format == written || std::ranges::count(each, extension) == 0) continue;
-    return InvalidArgument(Quote(path), " is named as ", format,
-                           " would be, but what would be written is ", written, "; leave out '.",
-                           extension, "', or give the `format`. Names that end in ",
-                           written == kSavedModelFormat ? "'.pb', '.pbtxt', '.json' or " : "",
-                           "'.safetensors' get that format");
+    return InvalidArgument(
+        Quote(path), " is named as ", format, " would be, but what would be written is ", written,
+        "; leave out '.", extension, "', or give the `format`. Names that end in ",
+        written == kSavedModelFormat ? "'.pb', '.pbtxt', '.json', '.onnx' or " : "",
+        "'.safetensors' get that format");
   }
   return absl::OkStatus();
 }

@@ -1,5 +1,7 @@
 // The handlers for loading and inspecting models.
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "core/formats/onnx/import.h"
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
 #include "core/storage/models.h"
@@ -68,7 +70,8 @@ void Describe(const Model& model, const Graph& graph, v1::ModelInfo& info) {
   for (const auto& [name, node] : QualifiedNodes(graph)) {
     ++(*info.mutable_ops())[node->op_name];
     // A node of tensor_stream's that failed has a warning of its own.
-    if (node->op == nullptr && model.needs != Model::Needs::kNone) missing.insert(node->op_name);
+    if (node->op == nullptr && model.needs != Model::Needs::kNone)
+      missing.emplace(absl::StripPrefix(node->op_name, kMissingOnnxOp));
   }
   info.mutable_missing_ops()->Assign(missing.begin(), missing.end());
   std::vector<std::string> warnings = model.warnings;
@@ -131,7 +134,8 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
 absl::Status InspectUpload(Sessions& sessions, const Upload& upload, v1::ModelInfo& info) {
   if (upload.request.path().empty()) {
     ASSIGN_OR_RETURN(const auto open, sessions.Find(upload.request.session()));
-    Describe(open->model != nullptr ? *open->model : Model(), open->session.graph(), info);
+    const Model none;
+    Describe(open->model != nullptr ? *open->model : none, open->session.graph(), info);
     return absl::OkStatus();
   }
   const Files files = sessions.FilesWith(upload.folder);

@@ -212,7 +212,7 @@ def test_a_start_clears_the_uploads_of_dead_servers_only(launch, tmp_path, monke
 
 
 @pytest.mark.parametrize(
-    "name", ["m.onnx", "M.ONNX", "m.onnx/", "m.tflite", "m.Keras", "m.h5", "m.pt", "m.tar.gz"]
+    "name", ["m.ort", "M.ORT", "m.onnx/", "m.tflite", "m.Keras", "m.h5", "m.pt", "m.tar.gz"]
 )
 def test_a_name_that_promises_another_format_is_refused(target, cli, folder, tmp_path, name):
     with model(target, 1) as session:

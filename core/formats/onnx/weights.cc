@@ -1,0 +1,39 @@
+#include "core/formats/onnx/weights.h"
+
+#include <cmath>
+
+#include "core/ops/support/op.h"
+#include "re2/re2.h"
+
+namespace tensorweir::onnx_import {
+
+bool IsWeight(std::string_view name, const Tensor& value) {
+  // PyTorch's exporters, tf2onnx and the optimizers of ONNX graphs make up these names. A tensor of
+  // several elements may have one and still be a weight, which was transposed or folded.
+  static const LazyRE2 kMadeUp = {
+      R"(^(val_|_v_)?\d+$|scalar_tensor|^convert_element_type|^ortshared_|_output_\d+$|)"
+      R"(/[xy](_\d+)?(:0)?$|_recip|(?i:const|epsilon|(^|[^a-z])eps($|[^a-z])))"};
+  if (!kFloatTypes.contains(value.dtype()) || value.size() == 0) return false;
+  if (value.shape().empty() && name.starts_with("onnx::")) return false;
+  return value.size() > 1 || !RE2::PartialMatch(name, *kMadeUp);
+}
+
+bool IsMask(const Tensor& value) {
+  constexpr double kLargestFill = -9984;  // BERT's -10000 rounds to this in bfloat16.
+  return VisitPlain(value.dtype(), [&]<typename T>(T) {
+    double fill = 0;
+    bool has_zero = false;
+    bool has_others = false;
+    for (const T element : value.elements<T>()) {
+      const auto x = Convert<double>(element);
+      if (!std::isfinite(x)) return true;
+      if (has_others) continue;
+      if (fill == 0) fill = x;
+      has_zero |= x == 0;
+      has_others = x != 0 && x != fill;
+    }
+    return has_zero && !has_others && fill <= kLargestFill;
+  });
+}
+
+}  // namespace tensorweir::onnx_import
