@@ -1,14 +1,13 @@
 // The command `bench`: clients that each send a request as soon as their last is answered.
 #include <algorithm>
 #include <cmath>
-#include <random>
 #include <thread>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
+#include "client/cli/signatures.h"
 #include "client/cli/workspace.h"
 #include "google/protobuf/struct.pb.h"
 
@@ -18,65 +17,7 @@ namespace {
 using client::Client;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
-using Inputs = std::map<std::string, Tensor>;
 using Request = std::function<absl::Status(const Client&)>;
-
-constexpr double kMaxMadeUpElements = 1 << 26;
-
-// Makes up an input: random numbers from 0 to 1 for float32, and else zeros, which are valid as
-// indices.
-absl::StatusOr<Tensor> MakeUp(const std::string& key, const Needed& needed, int64_t rows) {
-  if (!needed.shape || client::ElementSize(needed.dtype) == 0 ||
-      std::ranges::count(*needed.shape | std::views::drop(1), -1) > 0)
-    return Invalid("input ", Quote(key), " is text or has no fixed shape; pass --feed ", key,
-                   "=SOURCE");
-  v1::Tensor proto;
-  proto.set_dtype(needed.dtype);
-  double size = 1;
-  for (int64_t dim : *needed.shape) {
-    proto.add_shape(dim < 0 ? rows : dim);
-    size *= static_cast<double>(dim < 0 ? rows : dim);
-  }
-  if (size > kMaxMadeUpElements)
-    return Invalid("input ", Quote(key), " would have ", size, " elements");
-  const auto count = static_cast<size_t>(size);
-  if (needed.dtype != v1::DT_FLOAT) {
-    proto.mutable_data()->resize(count * client::ElementSize(needed.dtype));
-    return Tensor(std::move(proto));
-  }
-  std::vector<float> elements(count);
-  std::ranges::generate(elements, [random = std::mt19937()]() mutable {
-    return std::uniform_real_distribution<float>()(random);
-  });
-  return Tensor({proto.shape().begin(), proto.shape().end()}, elements);
-}
-
-absl::StatusOr<Inputs> InputsOf(const v1::Signature& signature, const WorkspaceOptions& where,
-                                const RunOptions& run, int64_t rows) {
-  std::map<std::string, std::string> given;
-  for (const std::string& feed : run.feeds) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(feed, absl::MaxSplits('=', 1));
-    if (!signature.inputs().contains(parts.first))
-      return Invalid("--feed needs KEY=SOURCE, and the signature has no input ",
-                     Quote(parts.first));
-    given.insert(parts);
-  }
-  Sources sources(where.csv);
-  Inputs inputs;
-  for (const auto& [key, tensor] : signature.inputs()) {
-    const Needed needed{tensor.dtype(), ShapeOf(tensor.shape())};
-    ASSIGN_OR_RETURN(Tensor value, given.contains(key) ? sources.Read(given[key], needed)
-                                                       : MakeUp(key, needed, rows));
-    inputs.emplace(key, std::move(value));
-  }
-  return inputs;
-}
-
-absl::StatusOr<v1::Signature> Choose(const auto& signatures, const std::string& name) {
-  if (signatures.contains(name)) return signatures.at(name);
-  return Invalid("the model has no signature ", Quote(name),
-                 "; pass --signature, or for a session name the tensors to compute");
-}
 
 template <typename Message>
 Request Sending(auto method, Message message) {
@@ -87,22 +28,14 @@ Request Sending(auto method, Message message) {
 }
 
 absl::StatusOr<Request> ForServed(const WorkspaceOptions& where, const RunOptions& run,
-                                  const BenchOptions& options) {
-  ASSIGN_OR_RETURN(const auto listed, where.Connect().Call(&Client::Stub::ListModels, {}));
-  const auto model = std::ranges::find(listed.models(), options.served, &v1::ServedModel::model);
-  if (model == listed.models().end()) return Invalid("there is no model ", Quote(options.served));
-  ASSIGN_OR_RETURN(const v1::Signature signature, Choose(model->signatures(), options.signature));
-  ASSIGN_OR_RETURN(const Inputs inputs, InputsOf(signature, where, run, options.rows));
-  v1::PredictRequest request;
-  request.set_model(options.served);
-  request.set_signature(options.signature);
-  request.mutable_outputs()->Assign(run.fetches.begin(), run.fetches.end());
-  for (const auto& [key, value] : inputs) (*request.mutable_inputs())[key] = value.proto();
+                                  const CallOptions& call) {
+  ASSIGN_OR_RETURN(v1::PredictRequest request,
+                   PredictRequestOf(where, run, call, /*makes_up=*/true));
   return Sending(&Client::Stub::Predict, std::move(request));
 }
 
 absl::StatusOr<Request> ForSession(Workspace& workspace, const WorkspaceOptions& where,
-                                   const RunOptions& run, const BenchOptions& options) {
+                                   const RunOptions& run, const CallOptions& call) {
   v1::RunRequest request;
   request.set_session(workspace.session().name());
   request.mutable_fetches()->Assign(run.fetches.begin(), run.fetches.end());
@@ -113,14 +46,11 @@ absl::StatusOr<Request> ForSession(Workspace& workspace, const WorkspaceOptions&
       (*request.mutable_feeds())[tensor.node] = value.proto();
     return Sending(&Client::Stub::Run, std::move(request));
   }
-  v1::LoadRequest asked;
-  asked.set_session(request.session());
-  ASSIGN_OR_RETURN(const v1::ModelInfo info,
-                   workspace.session().client().Inspect(asked, client::Where::kOnServer));
-  ASSIGN_OR_RETURN(const v1::Signature signature, Choose(info.signatures(), options.signature));
-  ASSIGN_OR_RETURN(const Inputs inputs, InputsOf(signature, where, run, options.rows));
-  for (const auto& [key, value] : inputs)
-    (*request.mutable_feeds())[signature.inputs().at(key).name()] = value.proto();
+  ASSIGN_OR_RETURN(const Signatures signatures, SignaturesOf(workspace.session()));
+  ASSIGN_OR_RETURN(const v1::Signature signature, ChooseSignature(signatures, call.signature));
+  ASSIGN_OR_RETURN(Inputs inputs, ReadInputs(signature, run.feeds, where.csv, &call.sizes));
+  for (auto& [key, value] : inputs)
+    (*request.mutable_feeds())[signature.inputs().at(key).name()] = std::move(value);
   for (const auto& [key, tensor] : signature.outputs()) request.add_fetches(tensor.name());
   return Sending(&Client::Stub::Run, std::move(request));
 }
@@ -183,16 +113,16 @@ absl::Status Report(const std::vector<Tally>& tallies, const BenchOptions& optio
 
 }  // namespace
 
-absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run,
+absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call,
                    const BenchOptions& options) {
   std::unique_ptr<Workspace> workspace;
-  if (options.served.empty()) {
+  if (call.served.empty()) {
     if (where.session.empty() && where.graph.empty() && where.model.path.empty())
       return Invalid("pass --served NAME, --model PATH, --session NAME or --graph FILE");
     ASSIGN_OR_RETURN(workspace, Workspace::Open(where));
   }
-  ASSIGN_OR_RETURN(const Request request, workspace ? ForSession(*workspace, where, run, options)
-                                                    : ForServed(where, run, options));
+  ASSIGN_OR_RETURN(const Request request, workspace ? ForSession(*workspace, where, run, call)
+                                                    : ForServed(where, run, call));
   const std::stop_token stop = workspace ? workspace->stop() : std::stop_token();
   RETURN_IF_ERROR(request(where.Connect().StoppedBy(stop)));
   const auto after = [now = Clock::now()](double seconds) {

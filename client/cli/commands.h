@@ -80,6 +80,23 @@ struct RunOptions {
 };
 absl::Status Run(const WorkspaceOptions& where, const RunOptions& options);
 
+// These are the sizes of the free axes of an input that is made up.
+struct MadeUpSizes {
+  int64_t rows = 1;
+  int64_t length = 0;  // It is for the axes after the first. With 0, such an input must be fed.
+};
+
+// Says which model to call, and how.
+struct CallOptions {
+  std::string served;
+  std::string signature = "serving_default";
+  std::optional<int64_t> version;
+  std::string label;
+  MadeUpSizes sizes;
+};
+// Of `run`, the fetches, feeds and saves name the signature's keys.
+absl::Status Predict(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call);
+
 struct OptimizerOptions {
   std::string kind = "adam";
   // The keys are the names of the fields in that kind's message. A flag is 0 or 1.
@@ -97,6 +114,8 @@ struct TrainOptions {
   Strings data;
   Strings feeds;
   std::string loss = "loss";
+  std::string criterion;  // If it is given, this loss is added, for `output`.
+  std::string output;
   Strings metrics;
   OptimizerOptions optimizer;
   Strings variables;
@@ -109,11 +128,12 @@ struct TrainOptions {
   bool no_shuffle = false;
   bool drop_remainder = false;
   Strings saves;
+  std::string export_path;
   std::string log_dir;
   Strings summaries;
   int64_t first_step = 0;
 };
-absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options);
+absl::Status Train(const WorkspaceOptions& where, TrainOptions options);
 
 struct VarsOptions {
   Strings names;
@@ -172,15 +192,12 @@ struct TopOptions {
 absl::Status Top(const CommonOptions& common, const TopOptions& options);
 
 struct BenchOptions {
-  std::string served;
-  std::string signature = "serving_default";
-  int64_t rows = 1;
   int clients = 1;
   double seconds = 5;
   double warmup_seconds = 1;
   double pause_ms = 0;
 };
-absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run,
+absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call,
                    const BenchOptions& options);
 
 struct ProfileOptions {
@@ -189,7 +206,7 @@ struct ProfileOptions {
   std::string chrome_trace;  // These two name files to write.
   std::string step_stats;
 };
-absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run,
+absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call,
                      const ProfileOptions& options);
 
 struct DebugOptions {

@@ -57,7 +57,7 @@ CLI::App* AddExport(CLI::App& app, const char* name, const char* help, Options& 
   ExportOptions& exported = options.exported;
   command
       ->add_option("path", exported.path,
-                   "FILE.pb, .pbtxt, .json or .safetensors, or a SavedModel's folder")
+                   "FILE.pb, .pbtxt, .json, .safetensors or .onnx, or a SavedModel's folder")
       ->type_name("PATH")
       ->required();
   AddList(command, "--output", exported.outputs, "[KEY=]TENSOR", "Keep only what these need");
@@ -74,7 +74,8 @@ CLI::App* AddExport(CLI::App& app, const char* name, const char* help, Options& 
                  {"json", 4},
                  {"safetensors", 5},
                  {"bundle", 6},
-                 {"tensor_stream", 7}});
+                 {"tensor_stream", 7},
+                 {"onnx", 8}});
   command->add_flag("--on_server", options.where.on_server,
                     "The paths are in the server's --data_dir");
   return command;
@@ -105,6 +106,11 @@ CLI::App* AddSave(CLI::App& app, Options& options) {
 
 CLI::App* AddProfile(CLI::App& app, Options& options) {
   CLI::App* command = AddRunCommand(app, "profile", "Time each node of a run", options);
+  CLI::Option* served = AddServedFlags(command, options.call);
+  served->excludes("--session", "--graph", "--model", "--do");
+  AddSizeFlags(command, options.call.sizes);
+  for (const char* flag : {"--signature", "--rows", "--length"})
+    command->get_option(flag)->needs(served);
   ProfileOptions& profile = options.profile;
   command->add_option("--warmup_runs", profile.warmup_runs, "Run it so many times first")
       ->check(CLI::NonNegativeNumber);
@@ -243,7 +249,8 @@ void AddTableFlags(CLI::App* command, CsvOptions& csv) {
 CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options) {
   CLI::App* command = AddSessionCommand(app, name, help, options.where);
   RunOptions& run = options.run;
-  command->add_option("tensors", run.fetches, "The tensors to compute");
+  command->add_option("tensors", run.fetches,
+                      "The tensors to compute (default: a --model's outputs)");
   AddList(command, "--feed", run.feeds, "NAME=SOURCE", "A value for a tensor");
   AddList(command, "--do", run.targets, "NODE", "A node to run for its effect");
   AddTableFlags(command, options.where.csv);
@@ -275,7 +282,7 @@ void AddModelCommands(CLI::App& app, Options& options, Commands& commands) {
 void AddInspectionCommands(CLI::App& app, Options& options, Commands& commands) {
   WorkspaceOptions& where = options.where;
   commands.emplace_back(AddProfile(app, options),
-                        [&] { return Profile(where, options.run, options.profile); });
+                        [&] { return Profile(where, options.run, options.call, options.profile); });
   commands.emplace_back(AddDebug(app, options),
                         [&] { return Debug(where, options.run, options.debug); });
   commands.emplace_back(AddRunCommand(app, "plan", "Show the steps that a run would take", options),

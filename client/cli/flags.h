@@ -13,6 +13,7 @@ struct Options {
   WorkspaceOptions where{{.target = "127.0.0.1:8500"}};
   Strings names;
   RunOptions run;
+  CallOptions call;
   TrainOptions train;
   VarsOptions vars;
   GraphOptions graph;
@@ -51,6 +52,10 @@ CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
                             WorkspaceOptions& where);
 // Adds a session's subcommand that also takes fetches, feeds and targets.
 CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Options& options);
+// Adds --served, which it returns, and the flags that choose a version of that model.
+CLI::Option* AddServedFlags(CLI::App* command, CallOptions& call);
+// Adds the flags for the sizes of inputs that are made up.
+void AddSizeFlags(CLI::App* command, MadeUpSizes& sizes);
 void AddTableFlags(CLI::App* command, CsvOptions& csv);
 
 // Has every numeric flag of the command and its subcommands take decimal numbers alone. CLI11 would

@@ -10,6 +10,7 @@
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
+#include "client/cli/signatures.h"
 #include "client/cli/workspace.h"
 
 namespace tensorweir::cli {
@@ -28,11 +29,17 @@ absl::Status AddFeeds(Workspace& workspace, const Strings& assignments, auto& re
 absl::StatusOr<std::unique_ptr<Workspace>> Prepare(const WorkspaceOptions& where,
                                                    const RunOptions& options,
                                                    v1::RunRequest& request) {
-  if (options.fetches.empty() && options.targets.empty())
-    return Invalid("name a tensor to fetch, or pass --do");
+  const bool names_nothing = options.fetches.empty() && options.targets.empty();
+  const auto refusal = [] { return Invalid("name a tensor to fetch, or pass --do"); };
+  if (names_nothing && where.model.path.empty()) return refusal();
   ASSIGN_OR_RETURN(auto workspace, Workspace::Open(where));
+  Strings fetches = options.fetches;
+  if (names_nothing) {
+    ASSIGN_OR_RETURN(fetches, DefaultOutputs(workspace->session()));
+    if (fetches.empty()) return refusal();
+  }
   request.set_session(workspace->session().name());
-  request.mutable_fetches()->Assign(options.fetches.begin(), options.fetches.end());
+  request.mutable_fetches()->Assign(fetches.begin(), fetches.end());
   request.mutable_targets()->Assign(options.targets.begin(), options.targets.end());
   RETURN_IF_ERROR(AddFeeds(*workspace, options.feeds, request));
   return workspace;
@@ -71,16 +78,23 @@ void PrintEvent(const v1::DebugEvent& event) {
 
 }  // namespace
 
-absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run,
+absl::Status Profile(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call,
                      const ProfileOptions& options) {
   v1::ProfileRequest request;
-  ASSIGN_OR_RETURN(const auto workspace, Prepare(where, run, *request.mutable_run()));
+  std::unique_ptr<Workspace> workspace;
+  if (call.served.empty()) {
+    ASSIGN_OR_RETURN(workspace, Prepare(where, run, *request.mutable_run()));
+  } else {
+    ASSIGN_OR_RETURN(*request.mutable_predict(),
+                     PredictRequestOf(where, run, call, /*makes_up=*/true));
+  }
   request.set_warmup_runs(options.warmup_runs);
   request.set_chrome_trace(!options.chrome_trace.empty());
   request.set_step_stats(!options.step_stats.empty());
   ASSIGN_OR_RETURN(auto response, [&] {
     const Stopwatch stopwatch("Running");
-    return workspace->session().client().Call(&Stub::Profile, request);
+    return (workspace ? workspace->session().client() : where.Connect())
+        .Call(&Stub::Profile, request);
   }());
   if (request.chrome_trace())
     RETURN_IF_ERROR(WriteFile(options.chrome_trace, {response.chrome_trace()}));
@@ -126,7 +140,7 @@ absl::Status Debug(const WorkspaceOptions& where, const RunOptions& run,
   ASSIGN_OR_RETURN(std::vector<Tensor> results, workspace->session().Debug(request, show));
   RETURN_IF_ERROR(printed);
   std::vector<std::pair<std::string, Tensor>> shown;
-  for (const std::string& name : run.fetches)
+  for (const std::string& name : request.run().fetches())
     shown.emplace_back(name, std::move(results[shown.size()]));
   return PrintTensors(shown, where.json);
 }

@@ -68,6 +68,12 @@ CLI::App* AddTrain(CLI::App& app, Options& options) {
   AddList(command, "--data", train.data, "NAME=SOURCE", "Rows for a tensor")->required();
   AddList(command, "--feed", train.feeds, "NAME=SOURCE", "A value that is the same at each step");
   command->add_option("--loss", train.loss, "A scalar tensor")->capture_default_str();
+  command->add_option("--criterion", train.criterion, "Or a loss to add, with the tensor `labels`")
+      ->check(CLI::IsMember({"cross_entropy", "binary_cross_entropy", "mean_squared_error"}))
+      ->excludes("--loss");
+  command->add_option("--output", train.output, "What it compares (default: the model's output)")
+      ->type_name("TENSOR")
+      ->needs("--criterion");
   AddList(command, "--metric", train.metrics, "TENSOR", "A tensor whose mean to report");
   command->add_option("--batch_size", train.batch_size)->check(kCount)->capture_default_str();
   CLI::Option* epochs =
@@ -76,6 +82,8 @@ CLI::App* AddTrain(CLI::App& app, Options& options) {
   command->add_flag("--no_shuffle", train.no_shuffle, "Keep the rows in order");
   command->add_flag("--drop_remainder", train.drop_remainder, "Skip a last, smaller batch");
   AddList(command, "--save", train.saves, "NAME=FILE", "Write a variable as .npy or .json");
+  command->add_option("--export", train.export_path, "Write the trained model, as `export` does")
+      ->type_name("PATH");
   command
       ->add_option("--log_dir", train.log_dir,
                    "A folder in the server's --data_dir, for TensorBoard")

@@ -1,4 +1,4 @@
-// The flags of `publish`, `models`, `top` and `bench`.
+// The flags of `publish`, `models`, `predict`, `top` and `bench`.
 #include "client/cli/flags.h"
 
 namespace tensorweir::cli {
@@ -22,6 +22,17 @@ CLI::App* AddPublish(CLI::App& app, Options& options) {
   return command;
 }
 
+CLI::App* AddPredict(CLI::App& app, Options& options) {
+  CLI::App* command = app.add_subcommand("predict", "Call a model that the server serves");
+  AddServedFlags(command, options.call)->required();
+  RunOptions& run = options.run;
+  command->add_option("outputs", run.fetches, "The outputs to print (default: all)");
+  AddList(command, "--feed", run.feeds, "NAME=SOURCE", "A value for an input");
+  AddList(command, "--save", run.saves, "NAME=FILE", "Write an output as .npy or .json");
+  AddTableFlags(command, options.where.csv);
+  return command;
+}
+
 CLI::App* AddTop(CLI::App& app, TopOptions& top) {
   CLI::App* command = app.add_subcommand("top", "Show each tenant's load, live");
   command->add_option("--interval", top.interval, "Seconds between views")
@@ -35,12 +46,9 @@ CLI::App* AddTop(CLI::App& app, TopOptions& top) {
 CLI::App* AddBench(CLI::App& app, Options& options) {
   CLI::App* command = AddRunCommand(app, "bench", "Measure a model under load", options);
   BenchOptions& bench = options.bench;
-  command->add_option("--served", bench.served, "Or a model that the server serves")
-      ->type_name("NAME")
-      ->excludes("--session", "--graph", "--model", "--do");
+  AddServedFlags(command, options.call)->excludes("--session", "--graph", "--model", "--do");
+  AddSizeFlags(command, options.call.sizes);
   command->option_defaults()->always_capture_default();
-  command->add_option("--signature", bench.signature, "Its inputs are made up unless they are fed");
-  command->add_option("--rows", bench.rows, "Of each input that is made up")->check(kCount);
   command->add_option("--clients", bench.clients, "Each has a connection")
       ->check(CLI::Range(1, kMaxClients));
   command->add_option("--seconds", bench.seconds)->check(CLI::Range(0.01, kMaxSeconds));
@@ -53,15 +61,37 @@ CLI::App* AddBench(CLI::App& app, Options& options) {
 
 }  // namespace
 
+CLI::Option* AddServedFlags(CLI::App* command, CallOptions& call) {
+  CLI::Option* served =
+      command->add_option("--served", call.served, "A model that the server serves")
+          ->type_name("NAME");
+  command->add_option("--version", call.version, "Which of its versions (default: the latest)")
+      ->needs(served)
+      ->excludes(command->add_option("--label", call.label, "Or a version's label")->needs(served));
+  command->add_option("--signature", call.signature, "Which of the model's signatures")
+      ->capture_default_str();
+  return served;
+}
+
+void AddSizeFlags(CLI::App* command, MadeUpSizes& sizes) {
+  command->add_option("--rows", sizes.rows, "Of each input that is not fed, and so is made up")
+      ->check(kCount)
+      ->capture_default_str();
+  command->add_option("--length", sizes.length, "Of its other free axes")->check(kCount);
+}
+
 void AddServingCommands(CLI::App& app, Options& options, Commands& commands) {
   commands.emplace_back(AddPublish(app, options),
                         [&] { return Publish(options.where, options.exported, options.publish); });
   commands.emplace_back(app.add_subcommand("models", "List the models that are served"),
                         [&] { return ListModels(options.where, options.names); });
   AddList(commands.back().first, "--unpublish", options.names, "NAME", "A model to withdraw first");
+  commands.emplace_back(AddPredict(app, options),
+                        [&] { return Predict(options.where, options.run, options.call); });
   commands.emplace_back(AddTop(app, options.top), [&] { return Top(options.where, options.top); });
-  commands.emplace_back(AddBench(app, options),
-                        [&] { return Bench(options.where, options.run, options.bench); });
+  commands.emplace_back(AddBench(app, options), [&] {
+    return Bench(options.where, options.run, options.call, options.bench);
+  });
 }
 
 }  // namespace tensorweir::cli

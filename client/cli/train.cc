@@ -1,9 +1,12 @@
 // The `train` command.
 #include <cmath>
+#include <filesystem>
 #include <random>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "client/cli/criteria.h"
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
@@ -78,6 +81,20 @@ absl::Status TakeSteps(const client::Session& session, const std::string& datase
   return session.Train(dataset, plan, report).status();
 }
 
+// Exports the session into a temporary folder beside the place that `request` names.
+absl::Status TryExport(const client::Session& session, v1::ExportRequest request) {
+  namespace fs = std::filesystem;
+  const fs::path path(absl::StripSuffix(request.path(), "/"));
+  const fs::path folder = path.parent_path() / absl::StrCat(".trial-", std::random_device()());
+  const absl::Cleanup remove = [&] {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  };
+  request.set_path((folder / path.filename()).string());
+  const Stopwatch stopwatch("Trying the export");
+  return session.Export(std::move(request));
+}
+
 struct Summary {
   int64_t rows = 0;
   std::string train_op;
@@ -119,12 +136,17 @@ absl::Status PrintSummary(const Summary& summary, const TrainOptions& options, b
 
 }  // namespace
 
-absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options) {
+absl::Status Train(const WorkspaceOptions& where, TrainOptions options) {
   ASSIGN_OR_RETURN(const auto saves, ParseSaves(options.saves));
   ASSIGN_OR_RETURN(const v1::Optimizer optimizer, MakeOptimizer(options.optimizer));
   ASSIGN_OR_RETURN(const auto workspace, Workspace::Open(where));
   const client::Session& session = workspace->session();
   const client::Session& afterwards = workspace->uninterrupted();
+
+  if (!options.criterion.empty())
+    RETURN_IF_ERROR(AddCriterion(session, options.criterion, options.output));
+  if (options.criterion == "cross_entropy" && std::ranges::count(options.metrics, "accuracy") == 0)
+    options.metrics.emplace_back("accuracy");
 
   // A wrong name is better found now than after the training.
   ASSIGN_OR_RETURN(const auto listing, session.Call(&client::Client::Stub::ListVariables));
@@ -132,6 +154,10 @@ absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options) {
     if (std::ranges::count(listing.variables(), name, &v1::VariableInfo::name) == 0)
       return absl::NotFoundError("the session has no variable " + Quote(name) + " to save");
   }
+  // So is an export that cannot be made. It is tried on the first weights, and is not kept.
+  v1::ExportRequest exported;
+  exported.set_path(options.export_path);
+  if (!options.export_path.empty()) RETURN_IF_ERROR(TryExport(session, exported));
   client::TrainOptions plan{.targets = Named(options.targets),
                             .loss = Named(options.loss),
                             .metrics = Named(options.metrics),
@@ -171,6 +197,10 @@ absl::Status Train(const WorkspaceOptions& where, const TrainOptions& options) {
     const Stopwatch stopwatch("Saving");
     ASSIGN_OR_RETURN(const Tensor value, afterwards.ReadVariable(Named(name)));
     RETURN_IF_ERROR(SaveTensor(value, path));
+  }
+  if (!options.export_path.empty()) {
+    const Stopwatch stopwatch("Exporting");
+    RETURN_IF_ERROR(afterwards.Export(exported));
   }
   if (status.ok()) {
     // The reports mix the losses of many different weights. One more pass gives that of the last.

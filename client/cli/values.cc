@@ -5,6 +5,7 @@
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
+#include "client/cli/signatures.h"
 #include "client/cli/workspace.h"
 
 namespace tensorweir::cli {
@@ -61,11 +62,17 @@ absl::Status ListVariables(const client::Session& session, bool json) {
 
 absl::Status Run(const WorkspaceOptions& where, const RunOptions& options) {
   ASSIGN_OR_RETURN(const auto saves, ParseSaves(options.saves));
-  Strings fetches = options.fetches;
-  for (const auto& [name, path] : saves) fetches.push_back(name);
-  if (fetches.empty() && options.targets.empty())
-    return Invalid("name a tensor to fetch, or pass --do or --save");
+  const bool names_nothing = options.fetches.empty() && saves.empty() && options.targets.empty();
+  const auto refusal = [] { return Invalid("name a tensor to fetch, or pass --do or --save"); };
+  if (names_nothing && where.model.path.empty()) return refusal();
   ASSIGN_OR_RETURN(const auto workspace, Workspace::Open(where));
+  Strings printed = options.fetches;
+  if (names_nothing) {
+    ASSIGN_OR_RETURN(printed, DefaultOutputs(workspace->session()));
+    if (printed.empty()) return refusal();
+  }
+  Strings fetches = printed;
+  for (const auto& [name, path] : saves) fetches.push_back(name);
   ASSIGN_OR_RETURN(client::Feeds feeds, workspace->ReadFeeds(options.feeds));
   std::vector<Tensor> results;
   {
@@ -74,7 +81,7 @@ absl::Status Run(const WorkspaceOptions& where, const RunOptions& options) {
                                                        Named(options.targets)));
   }
   std::vector<std::pair<std::string, Tensor>> shown;
-  for (const std::string& name : options.fetches)
+  for (const std::string& name : printed)
     shown.emplace_back(name, std::move(results[shown.size()]));
   for (size_t i = 0; i < saves.size(); ++i)
     RETURN_IF_ERROR(SaveTensor(results[shown.size() + i], saves[i].second));

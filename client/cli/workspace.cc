@@ -16,7 +16,6 @@ namespace tensorweir::cli {
 namespace {
 
 using Stub = client::Client::Stub;
-using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 // A thread waits for the signals, because a handler may not cancel a call. Later threads inherit
 // the mask.
@@ -39,6 +38,39 @@ std::stop_token CatchInterrupts() {
   return source.get_token();
 }
 
+absl::StatusOr<Strings> PlaceholdersOf(const client::Session& session) {
+  ASSIGN_OR_RETURN(const auto response, session.Call(&Stub::GetNodes));
+  Strings placeholders;
+  for (const v1::NodeInfo& info : response.nodes()) {
+    if (info.node().op().starts_with("Placeholder")) placeholders.push_back(info.node().name());
+  }
+  return placeholders;
+}
+
+// Returns the assignments that a file stands for.
+absl::StatusOr<Pairs> MatchColumns(const std::string& path, Sources& sources, const char* kind,
+                                   absl::FunctionRef<absl::StatusOr<Strings>()> list_names) {
+  ASSIGN_OR_RETURN(const Strings columns, sources.Names(path));
+  if (columns.empty())
+    return Invalid(path, " has no named columns; say what it is for, as in x=", path);
+  ASSIGN_OR_RETURN(const Strings names, list_names());
+  Pairs pairs;
+  for (const std::string& name : names) {
+    // Where names differ only in letter case, a column is for the one that it spells.
+    const auto matches = [&](const std::string& column) {
+      return column == name ||
+             (absl::EqualsIgnoreCase(column, name) && std::ranges::count(names, column) == 0);
+    };
+    if (std::ranges::any_of(columns, matches)) pairs.emplace_back(name, path + ":" + name);
+  }
+  if (pairs.empty()) {
+    return Invalid("the columns of ", path, ", such as ", Quote(columns[0]),
+                   ", are not named after the ", kind, " (", absl::StrJoin(names, ", "),
+                   "); pair them as in NAME=", path, ":COLUMNS");
+  }
+  return pairs;
+}
+
 }  // namespace
 
 client::Client CommonOptions::Connect(std::optional<std::chrono::milliseconds> timeout) const {
@@ -51,6 +83,42 @@ std::vector<client::Output> Named(const Strings& names) {
   std::vector<client::Output> outputs;
   for (const std::string& name : names) outputs.push_back(Named(name));
   return outputs;
+}
+
+absl::StatusOr<Pairs> ParseFeeds(const Strings& assignments, Sources& sources, const char* kind,
+                                 absl::FunctionRef<absl::StatusOr<Strings>()> names) {
+  Pairs pairs;
+  for (const std::string& assignment : assignments) {
+    std::error_code error;
+    if (absl::StrContains(assignment, '=') && !std::filesystem::exists(assignment, error)) {
+      pairs.push_back(absl::StrSplit(assignment, absl::MaxSplits('=', 1)));
+    } else {
+      ASSIGN_OR_RETURN(const Pairs matched, MatchColumns(assignment, sources, kind, names));
+      pairs.insert(pairs.end(), matched.begin(), matched.end());
+    }
+  }
+  for (const auto& [name, source] : pairs) {
+    if (std::ranges::count(pairs, name, &Pairs::value_type::first) > 1)
+      return Invalid(Quote(name), " is given more than one value");
+  }
+  return pairs;
+}
+
+absl::StatusOr<DescribedTensor> DescribeTensor(const client::Session& session,
+                                               const std::string& tensor) {
+  v1::GetNodesRequest request;
+  request.add_names(tensor);
+  ASSIGN_OR_RETURN(const auto response, session.Call(&Stub::GetNodes, std::move(request)));
+  const int outputs = response.nodes().empty() ? 0 : response.nodes(0).outputs_size();
+  // In a graph of tensor_stream's or of ONNX's, a colon can be a part of the node's name.
+  std::string_view rest = tensor;
+  int port = 0;
+  if (outputs == 0 || (absl::ConsumePrefix(&rest, response.nodes(0).node().name() + ":") &&
+                       (!absl::SimpleAtoi(rest, &port) || port < 0 || port >= outputs)))
+    return Invalid("there is no tensor ", Quote(tensor), ": its node has ", outputs, " outputs");
+  const v1::OutputInfo& output = response.nodes(0).outputs(port);
+  return DescribedTensor{{.node = response.nodes(0).node().name(), .port = port},
+                         {output.dtype(), ShapeOf(output.shape())}};
 }
 
 absl::StatusOr<Pairs> ParseSaves(const Strings& saves) {
@@ -105,65 +173,14 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
   return workspace;
 }
 
-absl::StatusOr<Needed> Workspace::Describe(const std::string& tensor) const {
-  v1::GetNodesRequest request;
-  request.add_names(tensor);
-  ASSIGN_OR_RETURN(const auto response, session_.Call(&Stub::GetNodes, std::move(request)));
-  const int outputs = response.nodes().empty() ? 0 : response.nodes(0).outputs_size();
-  // In a graph of tensor_stream's, a colon can be a part of the node's name.
-  std::string_view rest = tensor;
-  int port = 0;
-  if (outputs == 0 || (absl::ConsumePrefix(&rest, response.nodes(0).node().name() + ":") &&
-                       (!absl::SimpleAtoi(rest, &port) || port < 0 || port >= outputs)))
-    return Invalid("there is no tensor ", Quote(tensor), ": its node has ", outputs, " outputs");
-  const v1::OutputInfo& output = response.nodes(0).outputs(port);
-  return Needed{output.dtype(), ShapeOf(output.shape())};
-}
-
-absl::StatusOr<Pairs> Workspace::MatchColumns(const std::string& path) {
-  ASSIGN_OR_RETURN(const Strings columns, sources_.Names(path));
-  if (columns.empty())
-    return Invalid(path, " has no named columns; say what it is for, as in x=", path);
-  ASSIGN_OR_RETURN(const auto response, session_.Call(&Stub::GetNodes));
-  Strings placeholders;
-  for (const v1::NodeInfo& info : response.nodes()) {
-    if (info.node().op().starts_with("Placeholder")) placeholders.push_back(info.node().name());
-  }
-  Pairs pairs;
-  for (const std::string& name : placeholders) {
-    // Where placeholders differ only in letter case, a column is for the one that it spells.
-    const auto matches = [&](const std::string& column) {
-      return column == name || (absl::EqualsIgnoreCase(column, name) &&
-                                std::ranges::count(placeholders, column) == 0);
-    };
-    if (std::ranges::any_of(columns, matches)) pairs.emplace_back(name, path + ":" + name);
-  }
-  if (pairs.empty()) {
-    return Invalid("the columns of ", path, ", such as ", Quote(columns[0]),
-                   ", are not named after the placeholders (", absl::StrJoin(placeholders, ", "),
-                   "); pair them as in NAME=", path, ":COLUMNS");
-  }
-  return pairs;
-}
-
 absl::StatusOr<client::Feeds> Workspace::ReadFeeds(const Strings& assignments) {
   const Stopwatch stopwatch("Reading");
-  Pairs pairs;
-  for (const std::string& assignment : assignments) {
-    std::error_code error;
-    if (absl::StrContains(assignment, '=') && !std::filesystem::exists(assignment, error)) {
-      pairs.push_back(absl::StrSplit(assignment, absl::MaxSplits('=', 1)));
-    } else {
-      ASSIGN_OR_RETURN(const Pairs matched, MatchColumns(assignment));
-      pairs.insert(pairs.end(), matched.begin(), matched.end());
-    }
-  }
+  ASSIGN_OR_RETURN(const Pairs pairs, ParseFeeds(assignments, sources_, "placeholders",
+                                                 [&] { return PlaceholdersOf(session_); }));
   client::Feeds feeds;
   for (const auto& [name, source] : pairs) {
-    if (std::ranges::count(pairs, name, &Pairs::value_type::first) > 1)
-      return Invalid(Quote(name), " is given more than one value");
-    ASSIGN_OR_RETURN(const Needed needed, Describe(name));
-    ASSIGN_OR_RETURN(Tensor value, sources_.Read(source, needed),
+    ASSIGN_OR_RETURN(const DescribedTensor found, DescribeTensor(session_, name));
+    ASSIGN_OR_RETURN(Tensor value, sources_.Read(source, found.type),
                      _.SetPrepend() << "for " << Quote(name) << ", ");
     feeds.emplace_back(Named(name), std::move(value));
   }

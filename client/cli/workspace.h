@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "client/cli/commands.h"
 #include "client/cli/formats/files.h"
 #include "client/cpp/client.h"
@@ -17,8 +18,22 @@ namespace tensorweir::cli {
 client::Output Named(const std::string& name);
 std::vector<client::Output> Named(const Strings& names);
 
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+// Splits each NAME=SOURCE. A file without a name stands for those of its columns that are called as
+// one of the `names` is, and an error calls those its `kind`.
+absl::StatusOr<Pairs> ParseFeeds(const Strings& assignments, Sources& sources, const char* kind,
+                                 absl::FunctionRef<absl::StatusOr<Strings>()> names);
+
+struct DescribedTensor {
+  client::Output tensor;  // It has the node's own name, which new nodes can take as an input.
+  Needed type;
+};
+absl::StatusOr<DescribedTensor> DescribeTensor(const client::Session& session,
+                                               const std::string& tensor);
+
 // Splits each NAME=FILE, and checks that such a file can be written.
-absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ParseSaves(const Strings& saves);
+absl::StatusOr<Pairs> ParseSaves(const Strings& saves);
 
 // Opens the session of `where.model`.
 absl::StatusOr<v1::LoadResponse> LoadModel(const client::Client& client,
@@ -50,11 +65,6 @@ class Workspace {
  private:
   Workspace(const client::Client& client, const std::string& name, std::stop_token stop,
             const WorkspaceOptions& options);
-
-  absl::StatusOr<Needed> Describe(const std::string& tensor) const;
-  // Returns the assignments that a file stands for.
-  absl::StatusOr<std::vector<std::pair<std::string, std::string>>> MatchColumns(
-      const std::string& path);
 
   const std::stop_token stop_;
   const client::Session session_;

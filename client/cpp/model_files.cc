@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/cpp/onnx_files.h"
 
 namespace tensorweir::client {
 namespace {
@@ -35,6 +36,24 @@ fs::path RealPath(const fs::path& path) {
   return fs::canonical(path, absent);
 }
 
+absl::Status LeadsOut(const fs::path& link) {
+  return absl::PermissionDeniedError(
+      absl::StrCat(link.string(), " leads out of the model's own files, by a link"));
+}
+
+// `name` is what the folder of `model` is sent as.
+absl::Status GatherExternalData(const fs::path& model, const fs::path& name, Manifest& manifest) {
+  const fs::path folder = model.parent_path();
+  ASSIGN_OR_RETURN(const std::set<fs::path> files, ExternalData(model));
+  for (const fs::path& file : files) {
+    const fs::path real = RealPath(folder / file);
+    if (!IsInside(real, RealPath(folder)) && !IsInside(real, RealPath(model).parent_path()))
+      return LeadsOut(folder / file);
+    manifest[name / file] = folder / file;
+  }
+  return absl::OkStatus();
+}
+
 absl::Status GatherEntry(const Folder& folder, const fs::directory_entry& entry,
                          std::vector<Folder>& left, Manifest& manifest) {
   const std::string base = entry.path().filename();
@@ -52,8 +71,7 @@ absl::Status GatherEntry(const Folder& folder, const fs::directory_entry& entry,
   } else if (std::ranges::none_of(folder.allowed_roots,
                                   [&](auto& root) { return IsInside(real, root); })) {
     if (!is_needed) return absl::OkStatus();
-    return absl::PermissionDeniedError(
-        absl::StrCat(entry.path().string(), " leads out of the model's own files, by a link"));
+    return LeadsOut(entry);
   }
   if (is_folder) {
     left.push_back({entry, folder.name / base, folder.above, folder.allowed_roots, is_needed});
@@ -100,7 +118,12 @@ absl::StatusOr<std::string> Gather(const std::string& given, const std::string& 
   const fs::path folder = is_folder ? path : path.parent_path();
   const fs::path name = fs::path(scope) / (is_folder || names_folder ? folder.filename() : "");
   const size_t before = manifest.size();
-  if (is_folder || names_folder) {
+  const bool is_model = scope.empty();
+  // Such a folder often has the same weights in several other formats too.
+  if (const fs::path onnx = is_model && is_folder ? FindOnnxModel(folder) : ""; !onnx.empty()) {
+    manifest[name / onnx] = folder / onnx;
+    RETURN_IF_ERROR(GatherExternalData(folder / onnx, (name / onnx).parent_path(), manifest));
+  } else if (is_folder || names_folder) {
     error.clear();
     RETURN_IF_ERROR(GatherFolder(folder, name, manifest));
   } else {  // A bundle is several files that start alike.
@@ -112,6 +135,7 @@ absl::StatusOr<std::string> Gather(const std::string& given, const std::string& 
       if (file == base || file == prefix + ".index" || file.starts_with(prefix + ".data-"))
         manifest[name / file] = *entry;
     }
+    if (is_model) RETURN_IF_ERROR(GatherExternalData(path, name, manifest));
   }
   if (error) return absl::ErrnoToStatus(error.value(), "cannot read " + given);
   if (manifest.size() == before) return absl::NotFoundError("there is no file in or at " + given);

@@ -12,10 +12,11 @@ namespace tensorweir::client {
 // Lists local files by the names under which they are sent.
 using Manifest = std::map<std::string, std::filesystem::path>;
 
-// Lists what belongs to the model or checkpoint at `given`, and returns what to call it.
+// Lists what belongs to the model or checkpoint at `given`, and returns what to call it. Its names
+// start with the folder `scope`, which is empty for a model.
 //
-// Links are followed. Whoever made a SavedModel may have made its links, though, so from there they
-// must lead into its own folder, or the one where its graph's file really is.
+// Links are followed. Whoever made a SavedModel or an ONNX model may have made its links, though,
+// so from there they must lead into its own folder, or the one where its graph's file really is.
 absl::StatusOr<std::string> Gather(const std::string& given, const std::string& scope,
                                    Manifest& manifest);
 

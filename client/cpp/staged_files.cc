@@ -27,6 +27,14 @@ bool IsOutdated(const fs::path& name) {
          name.native().starts_with("variables/variables.data-");
 }
 
+// Returns the file that a reader starts from, if it must never be seen beside older ones.
+fs::path MarkAmong(const std::vector<fs::path>& names) {
+  if (std::ranges::count(names, fs::path(kSavedModel)) > 0) return kSavedModel;
+  if (names.size() > 1 && names.back().extension() == ".index") return names.back();
+  // An ONNX model is followed by its external data.
+  return names.size() == 2 && names[1] == names[0].native() + ".data" ? names[0] : "";
+}
+
 bool IsInOwnFolder(const fs::path& name) {
   const fs::path top = *name.begin();
   return top == "variables" || top == "assets" || top == "assets.extra" || top == "debug";
@@ -172,9 +180,7 @@ absl::Status StagedFiles::Commit() {
   if (!IsThere(target_)) {
     if (rename(staged.c_str(), target_.c_str()) != 0) return CannotWrite(target_);
   } else if (!is_model || !IsThere(target_ / kSavedModel) || !Exchange()) {
-    // A reader starts from the last, which is the index of a bundle or the list of a folder.
-    const bool is_bundle = names_.size() > 1 && names_.back().extension() == ".index";
-    RETURN_IF_ERROR(MoveEach(is_model ? kSavedModel : is_bundle ? names_.back() : ""));
+    RETURN_IF_ERROR(MoveEach(MarkAmong(names_)));
   }
   SyncFolders(target_, names_);
   return absl::OkStatus();

@@ -11,7 +11,7 @@ import grpc
 from tensorweir import model_files, values
 from tensorweir.attrs import encode_attrs
 from tensorweir.credentials import Credentials
-from tensorweir.v1 import models_pb2, serving_pb2, tenants_pb2
+from tensorweir.v1 import inspection_pb2, models_pb2, serving_pb2, tenants_pb2
 from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
@@ -40,6 +40,15 @@ class Error(Exception):
 def new_session_name() -> str:
     """A proxy routes by the name, so it must be known before the first call."""
     return f"session-{secrets.token_hex(8)}"
+
+
+def _predict_request(
+    model: str, inputs: Mapping[str, object], outputs: Sequence[str], choice: Mapping[str, Any]
+) -> serving_pb2.PredictRequest:
+    tensors = {key: values.to_untyped(value) for key, value in inputs.items()}
+    return serving_pb2.PredictRequest(
+        model=model, inputs=tensors, outputs=outputs, raw=True, **choice
+    )
 
 
 class _Requests:
@@ -158,12 +167,29 @@ class Client:
 
         An array or a NumPy scalar must have the model's type. Other values are converted to it.
         """
-        tensors = {key: values.to_untyped(value) for key, value in inputs.items()}
-        request = serving_pb2.PredictRequest(
-            model=model, inputs=tensors, outputs=outputs, raw=True, **choice
-        )
-        results = self._call("Predict", request).outputs
+        results = self._call("Predict", _predict_request(model, inputs, outputs, choice)).outputs
         return {key: values.from_tensor(tensor) for key, tensor in results.items()}
+
+    def profile_served(
+        self,
+        model: str,
+        inputs: Mapping[str, object],
+        outputs: Sequence[str] = (),
+        *,
+        warmup_runs: int = 0,
+        chrome_trace: bool = False,
+        step_stats: bool = False,
+        **choice: Any,
+    ) -> inspection_pb2.ProfileResponse:
+        """Calls a model of this tenant's as `predict` does, and returns each node's time."""
+        request = inspection_pb2.ProfileRequest(
+            predict=_predict_request(model, inputs, outputs, choice),
+            warmup_runs=warmup_runs,
+            chrome_trace=chrome_trace,
+            step_stats=step_stats,
+        )
+        reply: inspection_pb2.ProfileResponse = self._call("Profile", request)
+        return reply
 
     def unpublish(self, model: str) -> None:
         self._call("Unpublish", serving_pb2.UnpublishRequest(model=model))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from tensorweir import staged_files
+from tensorweir import onnx_files, staged_files
 from tensorweir.v1.models_pb2 import FileChunk, LoadRequest
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -51,7 +51,12 @@ def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
     """Lists what belongs to the model or checkpoint at `given`, and returns what to call it."""
     path = Path(os.path.abspath(given))
     folder = path if path.is_dir() else path.parent
-    if path.is_dir() or path.name in _FOLDER_FILES:
+    is_model = not scope
+    # Such a folder often has the same weights in several other formats too.
+    if is_model and path.is_dir() and (onnx := onnx_files.find_model(path)):
+        name = Path(folder.name)
+        files = [onnx, *onnx_files.external_data(onnx)]
+    elif path.is_dir() or path.name in _FOLDER_FILES:
         name = Path(scope, folder.name)
         files = list(_files_under(folder))
     else:  # A bundle is several files that start alike.
@@ -63,6 +68,7 @@ def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
             if file.name in (path.name, f"{prefix}.index")
             or file.name.startswith(f"{prefix}.data-")
         ]
+        files += onnx_files.external_data(path) if is_model else []
     if not files:
         raise FileNotFoundError(f"there is no file in or at {given}")
     manifest.update({name / file.relative_to(folder): file for file in files})

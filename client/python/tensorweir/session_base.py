@@ -180,16 +180,25 @@ class SessionBase(Client):
 
         return _map_nested(result, fetches)
 
-    def _output(self, tensor: Ref) -> structure_pb2.OutputInfo:
+    def _find(self, tensor: Ref) -> tuple[structure_pb2.NodeInfo, int]:
+        """The tensor's node, and which of its outputs it is."""
         name = self._name(tensor)
         (info,) = self._ask("GetNodes", structure_pb2.GetNodesRequest(names=[name])).nodes
-        # In a graph of tensor_stream's, a colon can be a part of the node's name.
+        # In a graph of tensor_stream's or of ONNX's, a colon can be a part of the node's name.
         node, outputs = info.node.name, info.outputs
-        index = name.removeprefix(f"{node}:") if name.startswith(f"{node}:") else ""
-        if not 0 <= int(index or 0) < len(outputs):
-            raise ValueError(f"{node} has {len(outputs)} outputs, and none numbered {index or 0}")
-        output: structure_pb2.OutputInfo = outputs[int(index or 0)]
-        return output
+        index = int(name.removeprefix(f"{node}:") if name.startswith(f"{node}:") else 0)
+        if not 0 <= index < len(outputs):
+            raise ValueError(f"{node} has {len(outputs)} outputs, and none numbered {index}")
+        return info, index
+
+    def _output(self, tensor: Ref) -> structure_pb2.OutputInfo:
+        info, index = self._find(tensor)
+        return info.outputs[index]
+
+    def tensor(self, name: str) -> Tensor:
+        """A tensor of the server's graph, such as a loaded model's output, to build more on."""
+        info, index = self._find(name)
+        return Tensor(self.graph, f"{info.node.name}:{index}")
 
     def dtype(self, tensor: Ref) -> DType:
         name = self._name(tensor)

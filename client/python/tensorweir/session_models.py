@@ -116,7 +116,7 @@ class StoringSession(SessionBase):
         format: str = "",
         on_server: bool = False,
     ) -> None:
-        """Writes a SavedModel, or what the end of `path` or a `format` such as "bundle" says."""
+        """Writes a SavedModel, or what the end of `path` or a `format` such as "onnx" says."""
         self.sync()
         request = pb.ExportRequest(
             session=self.name,

@@ -131,6 +131,16 @@ def _move_each(new: Path, target: Path, names: list[Path], mark: Path) -> None:
         undo.pop_all()
 
 
+def _mark_among(names: list[Path]) -> Path | None:
+    """The file that a reader starts from, if it must never be seen beside older ones."""
+    if Path(_SAVED_MODEL) in names:
+        return Path(_SAVED_MODEL)
+    if len(names) > 1 and names[-1].suffix == ".index":
+        return names[-1]
+    # An ONNX model is followed by its external data.
+    return names[0] if names[1:] == [Path(f"{names[0]}.data")] else None
+
+
 def commit(new: Path, target: Path, names: list[Path]) -> None:
     """Moves the files `names` from `new`, which lies in a stage, to the folder `target`."""
     _sync_folders(new, names)
@@ -143,9 +153,7 @@ def commit(new: Path, target: Path, names: list[Path]) -> None:
     elif not (is_model and (target / _SAVED_MODEL).exists() and _exchange(new, target)):
         for name in names:
             (target / name).parent.mkdir(parents=True, exist_ok=True)
-        # A reader starts from the last, which is the index of a bundle or the list of a folder.
-        mark = Path(_SAVED_MODEL) if is_model else names[-1]
-        if len(names) > 1 and mark.suffix == ".index" or is_model:
+        if mark := _mark_among(names):
             _move_each(new, target, names, mark)
         else:
             for name in names:
