@@ -69,3 +69,34 @@ def check(load):
         return session
 
     return check
+
+
+@pytest.fixture
+def cli(target, tmp_path, monkeypatch):
+    """Returns what the command printed, or with `fails` its message. It runs in `tmp_path`."""
+    monkeypatch.chdir(tmp_path)
+    command = [os.environ.get("TENSORWEIR_CLI", ROOT / "bin/tensorweir"), "--target", target]
+
+    def run(*args, fails=False):
+        done = subprocess.run([*command, *args], capture_output=True, text=True, timeout=60)
+        assert (done.returncode != 0) == fails, done.stderr
+        return done.stderr if fails else done.stdout
+
+    return run
+
+
+@pytest.fixture
+def own_server(server_binary):
+    """Gives a block the target of a server of its own, which has these flags."""
+
+    @contextlib.contextmanager
+    def start(*flags):
+        command = [server_binary, "--port=0", "--log_level=warn", "--opencl_devices=none", *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                yield server.stdout.readline().split()[-1]
+            finally:
+                server.terminate()
+        assert server.returncode == 0
+
+    return start
