@@ -65,7 +65,7 @@ absl::Status Query::Feed(Keys given, Decoder decode) {
   return absl::OkStatus();
 }
 
-DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
+absl::StatusOr<Query::Keys> Query::Fetch(const Keys& filter) {
   const auto& outputs = signature().outputs();
   Keys keys;
   for (std::string_view key : filter.empty() ? KeysOf(outputs) : filter) {
@@ -78,6 +78,11 @@ DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
     keys.push_back(found->first);
     ASSIGN_OR_RETURN(run_.fetches.emplace_back(), TensorOf(found->second, key));
   }
+  return keys;
+}
+
+DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
+  ASSIGN_OR_RETURN(Keys keys, Fetch(filter));
   // The reply holds the model, whose names the run uses.
   return BeginRun(meter, model_->open, std::move(run_), /*timeout_ms=*/0,
                   [model = model_, keys = std::move(keys),

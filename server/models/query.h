@@ -26,6 +26,10 @@ class Query {
 
   // Decodes the inputs. `given` must be the signature's keys, less any that have defaults.
   absl::Status Feed(Keys given, Decoder decode);
+  // Chooses the outputs, and returns their keys. An empty `filter` means all. Begin calls it.
+  absl::StatusOr<Keys> Fetch(const Keys& filter);
+  // Returns the run that Feed and Fetch have described. It is valid while the query is.
+  const RunRequest& run() const { return run_; }
   // Runs the query as BeginRun does. An empty `filter` means all the outputs.
   DeferredWork Begin(Meter& meter, const Keys& filter, Reply reply) &&;
 

@@ -2,6 +2,7 @@
 #include "google/protobuf/struct.pb.h"
 #include "google/protobuf/util/json_util.h"
 #include "server/api/native/methods.h"
+#include "server/api/native/predict_query.h"
 #include "server/sessions/run_metadata.h"
 #include "tensorweir/v1/inspection.pb.h"
 
@@ -79,11 +80,8 @@ absl::Status WriteChromeTrace(const RunTrace& trace, std::span<const DeviceInfo>
   return pb::util::MessageToJsonString(root, &json);
 }
 
-absl::Status Profile(const CallContext& call, v1::ProfileRequest& request,
-                     v1::ProfileResponse& response) {
-  ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.run().session()));
-  Session& session = open->session;
-  ASSIGN_OR_RETURN(RunRequest run, TakeRun(session.graph(), *request.mutable_run()));
+absl::Status ProfileRun(const CallContext& call, Session& session, RunRequest run,
+                        const v1::ProfileRequest& request, v1::ProfileResponse& response) {
   RETURN_IF_ERROR(session.Prepare(run, call.stop).status());
   for (int64_t i = 0; i < request.warmup_runs(); ++i)
     RETURN_IF_ERROR(session.Run(run, call.stop).status());
@@ -98,6 +96,37 @@ absl::Status Profile(const CallContext& call, v1::ProfileRequest& request,
   }
   if (!request.chrome_trace()) return absl::OkStatus();
   return WriteChromeTrace(trace, session.devices(), *response.mutable_chrome_trace());
+}
+
+// A profile shows a model's nodes and shapes, which those whom it is shared with may not see.
+// `name` is what the tenant found the model by.
+absl::Status CheckOwns(const Tenant& tenant, std::string_view name, const Servable& model) {
+  if (model.open->options.served_from) {
+    if (tenant.settings.is_admin) return absl::OkStatus();
+    return absl::PermissionDeniedError("only an administrator may profile the server's model " +
+                                       Quote(name));
+  }
+  const size_t at = name.rfind('@');
+  if (at == std::string_view::npos || name.substr(at + 1) == tenant.settings.name)
+    return absl::OkStatus();
+  return absl::PermissionDeniedError("only its owner may profile the model " + Quote(name));
+}
+
+absl::Status Profile(const CallContext& call, v1::ProfileRequest& request,
+                     v1::ProfileResponse& response) {
+  if (!request.has_predict()) {
+    ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.run().session()));
+    ASSIGN_OR_RETURN(RunRequest run, TakeRun(open->session.graph(), *request.mutable_run()));
+    return ProfileRun(call, open->session, std::move(run), request, response);
+  }
+  if (request.has_run()) return InvalidArgument("a profile takes `run` or `predict`, not both");
+  v1::PredictRequest& predict = *request.mutable_predict();
+  ASSIGN_OR_RETURN(const auto model,
+                   FindModel(call.serving.models, call.tenant.settings.name, predict));
+  RETURN_IF_ERROR(CheckOwns(call.tenant, predict.model(), *model));
+  ASSIGN_OR_RETURN(Query query, TakeQuery(model, predict));
+  RETURN_IF_ERROR(query.Fetch(NamesIn(predict.outputs())).status());
+  return ProfileRun(call, model->open->session, query.run(), request, response);
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include "core/tensor/codec/native_codec.h"
 #include "re2/re2.h"
 #include "server/api/native/methods.h"
+#include "server/api/native/predict_query.h"
 #include "server/api/native/signatures.h"
 #include "server/models/publishing.h"
-#include "server/models/query.h"
 #include "tensorweir/v1/serving.pb.h"
 #include "tensorweir/v1/tenants.pb.h"
 
@@ -50,16 +50,9 @@ absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSessio
 
 DeferredWork Predict(const CallContext& call, v1::PredictRequest& request,
                      v1::PredictResponse& response) {
-  compat::ModelSpec spec;
-  spec.set_name(request.model());
-  if (request.has_version()) spec.mutable_version()->set_value(request.version());
-  if (request.has_label()) spec.set_version_label(request.label());
-  ASSIGN_OR_RETURN(auto model, call.serving.models.Find(call.tenant.settings.name, spec));
+  ASSIGN_OR_RETURN(auto model, FindModel(call.serving.models, call.tenant.settings.name, request));
   response.set_version(model->version);
-  ASSIGN_OR_RETURN(Query query, Query::Of(std::move(model), request.signature()));
-  RETURN_IF_ERROR(query.Feed(KeysOf(request.inputs()), [&](std::string_view key, DType dtype) {
-    return TakeTensorOr(request.mutable_inputs()->at(key), dtype);
-  }));
+  ASSIGN_OR_RETURN(Query query, TakeQuery(std::move(model), request));
   return std::move(query).Begin(call.tenant.meter, NamesIn(request.outputs()),
                                 [&](const Query::Keys& keys, std::span<const Tensor> values) {
                                   for (size_t i = 0; i < keys.size(); ++i)

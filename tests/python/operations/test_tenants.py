@@ -13,8 +13,8 @@ import pytest
 from servers import export_scale, refused, until
 
 import tensorweir as tw
-from tensorweir import ops
-from tensorweir.v1 import session_pb2, tenants_pb2, tensor_pb2
+from tensorweir import ops, values
+from tensorweir.v1 import inspection_pb2, session_pb2, tenants_pb2, tensor_pb2
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
 TENANTS = f"--tenants_file={Path(__file__).parents[1] / 'tenants_v1.txtpb'}"
@@ -84,6 +84,33 @@ def test_sessions_and_files_are_a_tenants_own(server, tmp_path):
                 with refused("PERMISSION_DENIED"):
                     other.restore(path)
         assert lab.run(v) == 1
+
+
+def test_only_its_owner_may_profile_a_served_model(serve, target, tmp_path):
+    def profile(session, model, **fields):
+        predict = {"model": model, "inputs": {"x": values.to_untyped([2.0])}}
+        request = inspection_pb2.ProfileRequest(predict=predict, **fields)
+        return [row.op for row in session._call("Profile", request).nodes]
+
+    export_scale(target, tmp_path / "models/1", 2)
+    server = serve(TENANTS, "--model_name=all", f"--model_base_path={tmp_path}/models")
+    with (
+        session_of(server, "lab") as lab,
+        session_of(server, "small") as small,
+        session_of(server, "ops") as admin,
+    ):
+        y = ops.tanh(ops.placeholder("float32", name="x"), name="y")
+        lab.publish("m", y, shared_with=["small", "ops"])
+        lab.publish("own", y, snapshot=True)
+        assert profile(lab, "m") == profile(lab, "m@lab") == profile(lab, "own") == ["Tanh"]
+        assert "Mul" in profile(admin, "all")
+        for session, model in ((small, "m@lab"), (admin, "m@lab"), (lab, "all"), (lab, "all@")):
+            with refused("PERMISSION_DENIED"):
+                profile(session, model)
+        with refused("NOT_FOUND"):
+            profile(small, "own@lab")
+        with refused("INVALID_ARGUMENT", "not both"):
+            profile(lab, "m", run={"session": lab.name})
 
 
 def test_a_model_is_seen_only_by_those_it_is_shared_with(serve, target, tmp_path):
