@@ -1,11 +1,11 @@
-// Follows the graph with the ops' own shape rules for batches of one, two and three items. Every
-// size that it lets through is a constant times a power of the number of items, so three points
-// settle it for all. What shapes cannot show is left to each op's BatchingRule.
+// Follows the graph for one item and for the whole batch. A value that comes from shapes and
+// constants alone is computed for both, so any arithmetic on sizes may lead to it. Any other must
+// have the shape of rows, and what shapes cannot show is left to its op's BatchingRule.
 #include "core/batching/batchability.h"
 
 #include <algorithm>
-#include <array>
 
+#include "core/batching/prober.h"
 #include "core/graph/batching_rule.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/random_stream.h"
@@ -13,27 +13,14 @@
 namespace tensorweir {
 namespace {
 
-constexpr int kProbes = 3;  // Probe i has i + 1 items.
 constexpr int kMaxCallDepth = 32;
 constexpr int64_t kMaxNodes = 100'000;  // A function's nodes count at each call.
 
 struct Fact {
   BatchDependence dependence = BatchDependence::kNone;
-  std::array<TensorInfo, kProbes> at;
-
-  static Fact Constant(const TensorInfo& info) {
-    return {BatchDependence::kNone, {info, info, info}};
-  }
+  Probes at;  // The first probe has one item.
 
   int64_t rows_per_item() const { return at[0].shape.dim(0); }
-  bool HasShapeOfRows() const {
-    const PartialShape& one = at[0].shape;
-    if (!one.is_known() || one.rank() == 0 || one.dim(0) == 0) return false;
-    for (int i = 1; i < kProbes; ++i) {
-      if (at[i].shape != PartialShape(WithSize(one.dims(), 0, one.dim(0) * (i + 1)))) return false;
-    }
-    return true;
-  }
 };
 using Facts = std::vector<Fact>;
 
@@ -41,13 +28,13 @@ absl::Status Unproven(std::string_view why) { return FailedPrecondition(why); }
 
 class Prover {
  public:
-  Prover(const Environment& environment, NodeEvaluator evaluate, Batchability& proof)
-      : environment_(environment), evaluate_(evaluate), proof_(proof) {}
+  Prover(const Environment& environment, int64_t items, Batchability& proof)
+      : environment_(environment), prober_(environment), items_(items), proof_(proof) {}
 
   absl::StatusOr<Facts> Follow(const Region& region, const Facts& arguments, int depth) {
     if (depth > kMaxCallDepth || arguments.size() != region.arguments.size() ||
         !region.substitutes.empty())
-      return Unproven("its calls cannot be followed");
+      return Unproven("the calls in the graph cannot be followed");
     absl::flat_hash_map<Edge, Fact> known;
     for (size_t i = 0; i < arguments.size(); ++i) known[region.arguments[i]] = arguments[i];
     const auto look_up = [&](std::span<const Edge> edges) -> absl::StatusOr<Facts> {
@@ -61,8 +48,8 @@ class Prover {
       return facts;
     };
     for (const Region::Item& item : region.items) {
-      if (item.index() != 0) return Unproven("it has a loop");
-      if (++visited_ > kMaxNodes) return Unproven("it has too many nodes");
+      if (item.index() != 0) return Unproven("the graph has a loop");
+      if (++visited_ > kMaxNodes) return Unproven("the graph has too many nodes");
       const Node& node = *std::get<const Node*>(item);
       ASSIGN_OR_RETURN(const Facts inputs, look_up(node.inputs));
       absl::StatusOr<Facts> outputs = Visit(node, inputs, depth);
@@ -89,24 +76,19 @@ class Prover {
     if (node.op->names_variable) return OfVariable(node);
     if (node.op->passes_through && !node.op->shape) return inputs;
 
-    const auto count = [&](BatchDependence dependence) {
-      return std::ranges::count(inputs, dependence, &Fact::dependence);
-    };
-    if (count(BatchDependence::kNone) == std::ssize(inputs)) {
-      ASSIGN_OR_RETURN(const std::vector<TensorInfo> infos, Infer(node, inputs, 0));
-      Facts outputs;
-      std::ranges::transform(infos, std::back_inserter(outputs), Fact::Constant);
+    std::vector<const Probes*> probes;
+    for (const Fact& input : inputs) probes.push_back(&input.at);
+    ASSIGN_OR_RETURN(std::vector<Probes> inferred, prober_.Infer(node, probes));
+    const bool is_known = !inferred.empty() && std::ranges::all_of(inferred, IsKnown);
+    Facts outputs;
+    for (Probes& output : inferred) outputs.push_back({.at = std::move(output)});
+    if (std::ranges::count(inputs, BatchDependence::kNone, &Fact::dependence) == std::ssize(inputs))
       return outputs;
+    if (is_known) {
+      for (Fact& output : outputs) output.dependence = DependenceOfKnown(output.at);
+    } else {
+      RETURN_IF_ERROR(MarkRows(node, inputs, outputs));
     }
-    Facts outputs(node.outputs.size());
-    for (int probe = 0; probe < kProbes; ++probe) {
-      ASSIGN_OR_RETURN(std::vector<TensorInfo> infos, Infer(node, inputs, probe));
-      for (size_t i = 0; i < infos.size(); ++i) outputs[i].at[probe] = std::move(infos[i]);
-    }
-    const BatchingRule& rule = node.op->batching;
-    const bool gives_sizes = rule.reads_only_shapes || (count(BatchDependence::kRows) == 0 &&
-                                                        ComputesSizes(node, rule, inputs));
-    RETURN_IF_ERROR(gives_sizes ? MarkSizes(outputs) : MarkRows(node, rule, inputs, outputs));
     return outputs;
   }
 
@@ -115,78 +97,68 @@ class Prover {
     const std::optional<TensorType> type = variable->type();
     if (!type) return variable->UninitializedError();
     proof_.variables.emplace_back(std::move(variable), *type);
-    return Facts{Fact::Constant(InfoOfVariable(node, *type))};
+    return Facts{{.at = ProbesOfVariable(node, *type)}};
   }
 
-  absl::StatusOr<std::vector<TensorInfo>> Infer(const Node& node, const Facts& inputs, int probe) {
-    std::vector<const TensorInfo*> infos;
-    for (const Fact& input : inputs) infos.push_back(&input.at[probe]);
-    return InferWithSizes(node, infos, evaluate_);
+  BatchDependence DependenceOfKnown(const Probes& value) const {
+    if (IsConstant(value)) return BatchDependence::kNone;
+    return IsRepeated(value, items_) ? BatchDependence::kRows : BatchDependence::kSizes;
   }
 
-  static bool ComputesSizes(const Node& node, const BatchingRule& rule, const Facts& inputs) {
-    for (int i = 0; i < std::ssize(inputs); ++i) {
-      if (inputs[i].dependence == BatchDependence::kSizes &&
-          (i >= rule.size_operands || node.input_arg(i).is_constant))
-        return false;
-    }
-    return true;
-  }
-
-  static absl::Status MarkSizes(Facts& outputs) {
-    for (Fact& output : outputs) {
-      for (const TensorInfo& info : output.at) {
-        if (!info.constant || !IsFewIntegers(info) || info.shape != output.at[0].shape)
-          return Unproven("uses the size of the batch as a value");
-        if (info.constant.bytes() != output.at[0].constant.bytes())
-          output.dependence = BatchDependence::kSizes;
-      }
-    }
-    return absl::OkStatus();
-  }
-
-  static absl::Status MarkRows(const Node& node, const BatchingRule& rule, const Facts& inputs,
-                               Facts& outputs) {
+  absl::Status MarkRows(const Node& node, const Facts& inputs, Facts& outputs) const {
+    const BatchingRule& rule = node.op->batching;
+    bool regroups_rows = rule.regroups_rows;
     std::vector<BatchDependence> dependences;
     std::vector<const TensorInfo*> infos;
     for (int i = 0; i < std::ssize(inputs); ++i) {
       const BatchDependence dependence = dependences.emplace_back(inputs[i].dependence);
       infos.push_back(&inputs[i].at.back());
-      if (dependence == BatchDependence::kSizes && i != rule.shape_input)
-        return Unproven("uses the size of the batch as a value");
       if (dependence == BatchDependence::kRows && node.input_arg(i).is_constant)
         return Unproven("takes a shape or an axis from the batch");
+      if (dependence != BatchDependence::kSizes || i == rule.shape_input) continue;
+      if (i != rule.index_input)
+        return Unproven("uses the size of the batch, or an item's place in it, as a value");
+      if (inputs[0].dependence != BatchDependence::kRows ||
+          !WalksInStep(inputs[i].at, inputs[0].at, outputs[0].at, items_))
+        return Unproven("picks by an item's place in the batch, and not from that item's rows");
+      regroups_rows = true;
     }
-    if (rule.is_rowwise == nullptr || !rule.is_rowwise({node, dependences, infos}))
+    if (rule.is_rowwise == nullptr) return Unproven("is not known to work row by row");
+    if (!rule.is_rowwise({node, dependences, infos}))
       return Unproven("may mix the items of a batch");
     for (Fact& output : outputs) {
       const auto keeps_rows = [&](const Fact& input) {
         return input.dependence != BatchDependence::kRows ||
                input.rows_per_item() == output.rows_per_item();
       };
-      const bool is_rows = output.HasShapeOfRows() &&
+      const bool is_rows = HasShapeOfRows(output.at, items_) &&
                            (!rule.has_side_outputs || &output == outputs.data()) &&
-                           (rule.regroups_rows || std::ranges::all_of(inputs, keeps_rows));
+                           (regroups_rows || std::ranges::all_of(inputs, keeps_rows));
       output.dependence = is_rows ? BatchDependence::kRows : BatchDependence::kUnproven;
       for (TensorInfo& info : output.at) info.constant = {};
     }
-    return std::ranges::count(outputs, BatchDependence::kRows, &Fact::dependence) > 0
-               ? absl::OkStatus()
-               : Unproven("may mix the items of a batch");
+    if (std::ranges::count(outputs, BatchDependence::kRows, &Fact::dependence) > 0)
+      return absl::OkStatus();
+    if (outputs.empty()) return Unproven("may mix the items of a batch");
+    return FailedPrecondition("does not keep the items apart along its first axis: it gives ",
+                              outputs[0].at[0].shape, " for one and ", outputs[0].at[1].shape,
+                              " for ", items_);
   }
 
   const Environment& environment_;
-  const NodeEvaluator evaluate_;
+  Prober prober_;
+  const int64_t items_;
   Batchability& proof_;
   int64_t visited_ = 0;
 };
 
-absl::StatusOr<Fact> OfFeed(const Edge& edge, const TensorType& type) {
-  Fact fact = Fact::Constant({type.dtype, type.shape});
+absl::StatusOr<Fact> OfFeed(const Edge& edge, const TensorType& type, int64_t items) {
+  const TensorInfo info{type.dtype, type.shape};
+  Fact fact{.at = {info, info}};
   if (type.shape.empty()) return fact;
   fact.dependence = BatchDependence::kRows;
-  for (int probe = 0; probe < kProbes; ++probe) {
-    fact.at[probe].shape = WithSize(type.shape, 0, probe + 1);
+  for (const int probe : {0, 1}) {
+    fact.at[probe].shape = WithSize(type.shape, 0, probe == 0 ? 1 : items);
     if (!edge.info().shape.IsCompatible(fact.at[probe].shape))
       return edge.node->WithNodeContext(Unproven("has a fixed number of rows"));
   }
@@ -201,18 +173,18 @@ bool Batchability::StillHolds() const {
 }
 
 absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<const TensorType> feeds,
-                                            const Environment& environment,
-                                            NodeEvaluator evaluate) {
+                                            int64_t items, const Environment& environment) {
   Facts arguments;
   for (size_t i = 0; i < feeds.size(); ++i) {
-    ASSIGN_OR_RETURN(arguments.emplace_back(), OfFeed(region.arguments[i], feeds[i]));
+    ASSIGN_OR_RETURN(arguments.emplace_back(), OfFeed(region.arguments[i], feeds[i], items));
   }
   Batchability proof;
   ASSIGN_OR_RETURN(const Facts results,
-                   Prover(environment, evaluate, proof).Follow(region, arguments, 0));
+                   Prover(environment, items, proof).Follow(region, arguments, 0));
   for (size_t i = 0; i < results.size(); ++i) {
     if (results[i].dependence == BatchDependence::kSizes)
-      return region.results[i].node->WithNodeContext(Unproven("gives the size of the batch"));
+      return region.results[i].node->WithNodeContext(
+          Unproven("gives a value that depends on the size of the batch"));
     proof.rows_per_item.push_back(
         results[i].dependence == BatchDependence::kRows ? results[i].rows_per_item() : 0);
   }

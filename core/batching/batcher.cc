@@ -1,10 +1,11 @@
 #include "core/batching/batcher.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <condition_variable>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/batching/joining.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 
@@ -15,32 +16,13 @@ constexpr size_t kMaxQueues = 256;
 // Cancellation is a flag that nobody signals.
 constexpr std::chrono::milliseconds kPollInterval(10);
 
-// Rounds up to a power of two or a size halfway between two, so that sixteen plans serve all
-// batches.
-int64_t Padded(int64_t items) {
-  const auto power = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(items)));
-  return 4 * items <= 3 * power ? 3 * power / 4 : power;
+// Returns whether a proof failed for a reason that the next attempt may not meet.
+bool IsPassing(const absl::Status& status) {
+  return absl::IsCancelled(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsResourceExhausted(status) || absl::IsAborted(status);
 }
 
 }  // namespace
-
-absl::Status EvaluateNode(Session& session, const Node& node, std::span<Value> inputs,
-                          std::span<Value> outputs) {
-  const auto compile = [&](const Environment& environment) {
-    return CompileNode(node, inputs, environment, {.device = kHost});
-  };
-  ASSIGN_OR_RETURN(PreparedRun run, session.PrepareUncached(compile, session.options(), {}));
-  return run.Execute(inputs, outputs, {});
-}
-
-absl::StatusOr<Batchability> ProveBatchable(Session& session, const RunRequest& request) {
-  ASSIGN_OR_RETURN(const Request resolved, session.Resolve(request));
-  ASSIGN_OR_RETURN(const Region region, Prune(resolved));
-  std::vector<TensorType> feeds;
-  for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
-  return ProveBatchable(region, feeds, session.environment(),
-                        std::bind_front(EvaluateNode, std::ref(session)));
-}
 
 struct Batcher::Entry {
   enum class State : uint8_t { kWaiting, kLeading, kTaken, kDone };
@@ -58,26 +40,33 @@ struct Batcher::Entry {
 
 // Holds requests that differ only in their rows.
 struct Batcher::BatchQueue {
+  // Returns whether the proof holds for each of the entries, and for their batch.
+  bool MayJoin(const Entries& entries, Session& session, const RunRequest& request,
+               const StopToken& stop) {
+    const auto holds = [&](int64_t items) {
+      if (holds_for[items]) return *holds_for[items];
+      const absl::Status status = ExtendProof(*proof, session, request, items, stop);
+      if (!IsPassing(status)) holds_for[items] = status.ok();
+      return status.ok();
+    };
+    int64_t items = 0;
+    for (const auto& entry : entries) {
+      if (!holds(entry->items)) return false;
+      items += entry->items;
+    }
+    return holds(PaddedSize(items));
+  }
+
   bool is_led = false;
   std::list<std::shared_ptr<Entry>> waiting;
   // The proof is sought only once two requests meet, so that a lone client pays nothing.
   std::once_flag proving;
-  absl::StatusOr<Batchability> proof;
+  absl::StatusOr<Batchability> proof;  // It is for two items.
+  // This says, by the number of items, whether it holds for others. Only the leader uses it.
+  std::array<std::optional<bool>, kMaxItems + 1> holds_for;
 };
 
-int64_t Batcher::ItemsIn(const RunRequest& request) {
-  if (!request.targets.empty() || request.trace != nullptr) return 0;
-  int64_t items = 0;
-  int64_t bytes = 0;
-  for (const auto& [name, value] : request.feeds) {
-    if (value.shape().empty() && value.dtype() == DType::kString) return 0;
-    if (value.shape().empty()) continue;
-    if (value.size() == 0 || (items != 0 && value.shape()[0] != items)) return 0;
-    items = value.shape()[0];
-    bytes += value.byte_size();
-  }
-  return 2 * items <= kMaxItems && 2 * bytes <= kMaxBytes ? items : 0;
-}
+int64_t Batcher::ItemsIn(const RunRequest& request) { return FormOf(request).items; }
 
 std::shared_ptr<Batcher::BatchQueue> Batcher::FindQueue(const RunRequest& request) {
   PlanKey key;
@@ -155,9 +144,9 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
     std::vector<Tensor> parts;
     for (const auto& entry : entries) parts.push_back(entry->feeds[i]);
     // A row that is there already cannot make the run fail, as zeros might.
-    parts.insert(parts.end(), Padded(items) - items, Row(feed, 0));
-    ASSIGN_OR_RETURN(feed,
-                     JoinElements({feed.dtype(), WithSize(feed.shape(), 0, Padded(items))}, parts));
+    parts.insert(parts.end(), PaddedSize(items) - items, Row(feed, 0));
+    ASSIGN_OR_RETURN(
+        feed, JoinElements({feed.dtype(), WithSize(feed.shape(), 0, PaddedSize(items))}, parts));
   }
   ASSIGN_OR_RETURN(const std::vector<Tensor> results, session_.Run(joined, stop));
   if (!proof.StillHolds()) return absl::AbortedError("a variable has changed its shape");
@@ -167,7 +156,7 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
     const int64_t rows = proof.rows_per_item[i];
     if (rows == 0) continue;
     const Dims& shape = results[i].shape();
-    if (shape.empty() || shape[0] != rows * Padded(items))
+    if (shape.empty() || shape[0] != rows * PaddedSize(items))
       return absl::InternalError("a result has other rows than were proved");
     int64_t start = 0;
     for (size_t j = 0; j < entries.size(); ++j) {
@@ -230,11 +219,14 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
     entry->state = Entry::State::kLeading;
   } else {
     lock.unlock();
-    std::call_once(queue->proving, [&] { queue->proof = ProveBatchable(session_, request); });
+    std::call_once(queue->proving,
+                   [&] { queue->proof = ProveBatchable(session_, request, 2, stop); });
     if (!queue->proof.ok() || !queue->proof->StillHolds()) {
       RunResult result = run_alone();
       // Once the variables have values, or have other shapes, there may be a proof again.
-      if (queue->proof.ok() || absl::IsFailedPrecondition(result.status())) Forget(*queue);
+      if (queue->proof.ok() || IsPassing(queue->proof.status()) ||
+          absl::IsFailedPrecondition(result.status()))
+        Forget(*queue);
       return result;
     }
     RETURN_IF_ERROR(Wait(*queue, entry));
@@ -244,7 +236,10 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
     const absl::Cleanup finish = [&] { Finish(*queue, entries); };
     entries = Gather(*queue, entry);
     if (entries.size() == 1) return run_alone();
-    if (auto replies = RunJoined(request, entries, *queue->proof, stop); replies.ok()) {
+    if (auto replies = queue->MayJoin(entries, session_, request, stop)
+                           ? RunJoined(request, entries, *queue->proof, stop)
+                           : absl::AbortedError("the proof does not hold for these sizes");
+        replies.ok()) {
       observe(std::ssize(entries));
       for (size_t i = 0; i < entries.size(); ++i) entries[i]->results = std::move((*replies)[i]);
     }

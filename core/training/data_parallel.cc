@@ -1,7 +1,6 @@
 #include "core/training/data_parallel.h"
 
 #include "core/autodiff/gradients.h"
-#include "core/batching/batcher.h"
 #include "core/graph/subgraph.h"
 #include "core/ops/collective/group.h"
 #include "core/training/row_scaling.h"
@@ -43,8 +42,7 @@ absl::StatusOr<std::vector<RowScaling>> ScalingOfFetches(Session& session,
   ASSIGN_OR_RETURN(const Region region, Prune(resolved));
   std::vector<TensorType> feeds;
   for (const RunRequest::Feed& feed : request.feeds) feeds.push_back(feed.value.type());
-  return FindRowScaling(region, feeds, column_feeds, rows, session.environment(),
-                        std::bind_front(EvaluateNode, std::ref(session)));
+  return FindRowScaling(region, feeds, column_feeds, rows, session.environment());
 }
 
 // A gradient is that of the sum of a loss's elements, and a report is the mean of a metric's.

@@ -4,9 +4,9 @@
 #include "core/training/row_scaling.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
+#include "core/batching/prober.h"
 #include "core/ops/support/dims.h"
 
 namespace tensorweir {
@@ -19,7 +19,7 @@ constexpr int64_t kMaxNodes = 1'000'000;  // A function's nodes count at each ca
 enum class Form : uint8_t { kPlain, kMixedDegrees, kNonlinear, kUnknown, kCollective };
 
 struct Fact {
-  std::array<TensorInfo, 2> at;
+  Probes at;
   bool has_data = false;  // This is set if it depends on what the rows hold.
   int degree = 0;
   Form form = Form::kPlain;
@@ -78,11 +78,10 @@ int SizeDegree(const Fact& fact) {
   return DegreeOfRatio(fact.at[0].shape.size(), fact.at[1].shape.size()).value_or(1);
 }
 
-// Classifies integers that are known for both batches.
+// Classifies integers that are known, differ between the batches, and have no rows.
 void ClassifySizes(Fact& out) {
   const Dims small = out.at[0].constant.ToInts();
   const Dims large = out.at[1].constant.ToInts();
-  if (small == large || out.HasRows()) return;
   const std::optional<int> degree =
       small.size() == 1 ? DegreeOfRatio(small[0], large[0]) : std::nullopt;
   out.degree = degree.value_or(0);
@@ -122,7 +121,8 @@ void ClassifyChoice(const Facts& values, Fact& out) {
 
 // Sets all but the shapes of `out`. `values` are the inputs other than shapes and axes.
 void Classify(const Node& node, const Facts& values, Fact& out) {
-  if (out.at[0].constant && out.at[1].constant && kIndexTypes.contains(out.at[0].dtype))
+  if (IsConstant(out.at) || IsRepeated(out.at, 2)) return;
+  if (IsKnown(out.at) && kIndexTypes.contains(out.at[0].dtype) && !out.HasRows())
     return ClassifySizes(out);
   if (IsOneOf(node, {"ZerosLike", "OnesLike", "Rank"}) || values.empty()) return;
   if (IsOneOf(node, {"Size", "Shape", "ShapeN"})) {
@@ -178,8 +178,8 @@ Fact OpaqueRows(const Edge& edge) {
 
 class Analysis {
  public:
-  Analysis(const Environment& environment, NodeEvaluator evaluate)
-      : environment_(environment), evaluate_(evaluate) {}
+  explicit Analysis(const Environment& environment)
+      : environment_(environment), prober_(environment) {}
 
   Facts Follow(const Region& region, const Facts& arguments, int depth) {
     absl::flat_hash_map<Edge, Fact> known;
@@ -218,7 +218,7 @@ class Analysis {
     if (node.op->names_variable) {
       const std::optional<TensorType> type = environment_.state.FindVariable(node)->type();
       if (!type) return Unknown(node);
-      return {{.at = {InfoOfVariable(node, *type), InfoOfVariable(node, *type)}}};
+      return {{.at = ProbesOfVariable(node, *type)}};
     }
     return Infer(node, inputs);
   }
@@ -263,23 +263,25 @@ class Analysis {
   }
 
   Facts Infer(const Node& node, const Facts& inputs) {
-    Facts outputs(node.outputs.size());
-    for (const int probe : {0, 1}) {
-      std::vector<const TensorInfo*> infos;
-      for (const Fact& input : inputs) infos.push_back(&input.at[probe]);
-      absl::StatusOr<std::vector<TensorInfo>> inferred = InferWithSizes(node, infos, evaluate_);
-      if (!inferred.ok()) return Unknown(node);
-      for (size_t i = 0; i < outputs.size(); ++i) outputs[i].at[probe] = std::move((*inferred)[i]);
-    }
+    std::vector<const Probes*> probes;
+    for (const Fact& input : inputs) probes.push_back(&input.at);
+    absl::StatusOr<std::vector<Probes>> inferred = prober_.Infer(node, probes);
+    if (!inferred.ok()) return Unknown(node);
+    Facts outputs;
+    for (Probes& output : *inferred) outputs.push_back({.at = std::move(output)});
     Facts values;
     for (int i = 0; i < std::ssize(inputs); ++i) {
       // A total starts from zero, which is of any degree.
       const Tensor& known = inputs[i].at[0].constant;
       const bool may_be_zero =
           node.op_name.starts_with("Add") || node.op_name.starts_with("Select");
-      const bool adds_nothing = may_be_zero && known && known.size() == 1 &&
+      const bool adds_nothing = may_be_zero && IsConstant(inputs[i].at) && known.size() == 1 &&
                                 kFloatTypes.contains(known.dtype()) && known.AsDouble() == 0;
-      if (!node.input_arg(i).is_constant && !adds_nothing) values.push_back(inputs[i]);
+      // Indices that keep each row in its place grow with the batch, but what they pick does not.
+      const bool keeps_rows = i == node.op->batching.index_input &&
+                              WalksInStep(inputs[i].at, inputs[0].at, outputs[0].at, 2);
+      if (!node.input_arg(i).is_constant && !adds_nothing && !keeps_rows)
+        values.push_back(inputs[i]);
     }
     for (Fact& output : outputs) Classify(node, values, output);
     return outputs;
@@ -293,7 +295,7 @@ class Analysis {
   }
 
   const Environment& environment_;
-  const NodeEvaluator evaluate_;
+  Prober prober_;
   int64_t visited_ = 0;
 };
 
@@ -310,8 +312,8 @@ RowScaling ScalingOf(const Fact& fact) {
 }  // namespace
 
 std::vector<RowScaling> FindRowScaling(const Region& region, std::span<const TensorType> feeds,
-                                       size_t columns, int64_t rows, const Environment& environment,
-                                       NodeEvaluator evaluate) {
+                                       size_t columns, int64_t rows,
+                                       const Environment& environment) {
   Facts arguments;
   for (const TensorType& type : feeds) {
     Fact& fact = arguments.emplace_back();
@@ -322,7 +324,7 @@ std::vector<RowScaling> FindRowScaling(const Region& region, std::span<const Ten
     }
   }
   std::vector<RowScaling> scalings;
-  for (const Fact& result : Analysis(environment, evaluate).Follow(region, arguments, 0))
+  for (const Fact& result : Analysis(environment).Follow(region, arguments, 0))
     scalings.push_back(ScalingOf(result));
   return scalings;
 }

@@ -2,7 +2,9 @@
 // whole batch only for a mean.
 #pragma once
 
-#include "core/batching/probe.h"
+#include <span>
+#include <vector>
+
 #include "core/compiler/ir/environment.h"
 
 namespace tensorweir {
@@ -20,7 +22,7 @@ enum class RowScaling : uint8_t {
 // Classifies each of the region's results. `feeds` are the types of its arguments, of which the
 // first `columns` are batches of about `rows` rows.
 std::vector<RowScaling> FindRowScaling(const Region& region, std::span<const TensorType> feeds,
-                                       size_t columns, int64_t rows, const Environment& environment,
-                                       NodeEvaluator evaluate);
+                                       size_t columns, int64_t rows,
+                                       const Environment& environment);
 
 }  // namespace tensorweir

@@ -152,7 +152,8 @@ def test_a_plan_is_shown_without_running_and_then_found_in_the_cache(session):
     step = v.assign(v * 2 + 1)
     session.initialize()
     lines = session.explain(step).splitlines()
-    assert [line.split()[1] for line in lines[1:]] == ["Read", "Map", "Write"]
+    assert [line.split()[1] for line in lines[1:-1]] == ["Read", "Map", "Write"]
+    assert lines[-1].startswith("Like requests cannot be batched: ")
     session.run(step)
     (info,) = [each for each in session.list_sessions() if each.session == session.name]
     assert (info.cache_misses, info.cache_hits, session.read_variable(v)) == (1, 1, 3)

@@ -195,12 +195,11 @@ absl::Status LowerUnpack(Lowering& l) {
 
 void Declare(OpRegistry& ops) {
   constexpr DTypeSet kPackable = kTensorTypes | DTypeSet{DType::kVariant};
-  constexpr BatchingRule kJoinsAnyInputs = {.is_rowwise = AnyInputsBatched,
-                                            .size_operands = INT_MAX};
   Concatenation(ops.Add("ConcatV2(values: N * T, axis: const Tidx) -> (output: T)"), 0)
       .Type("Tidx", kIndexTypes, DType::kInt32)
-      .Batches(kJoinsAnyInputs);
-  Concatenation(ops.Add("Concat(concat_dim: const int32, values: N * T) -> (output: T)"), 1);
+      .Batches(kAnyInputs);
+  Concatenation(ops.Add("Concat(concat_dim: const int32, values: N * T) -> (output: T)"), 1)
+      .Batches(kAnyInputs);
 
   ops.Add(
          "ConcatOffset(concat_dim: const int32, shape: const N * shape_type) -> (offset: N * "
@@ -228,7 +227,7 @@ void Declare(OpRegistry& ops) {
       .Optional("axis", int64_t{0})
       .Shape(PackShape)
       .Lower(LowerPack)
-      .Batches(kJoinsAnyInputs)
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) {
         const Expr parts =
             Op("Unpack", {g.grad()},
@@ -244,7 +243,7 @@ void Declare(OpRegistry& ops) {
       .Optional("axis", int64_t{0})
       .Shape(UnpackShapes)
       .Lower(LowerUnpack)
-      .Batches({.is_rowwise = AnyInputsBatched, .size_operands = 1})
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) { g.Set(0, Op("Pack", Grads(g), g.options())); });
 }
 

@@ -121,7 +121,9 @@ bool OneOperandBatched(const BatchingContext& c) { return c.is_batched(0) != c.i
 
 bool GathersRowwise(const BatchingContext& c) {
   const auto batch_dims = c.node.attr<int64_t>("batch_dims");
-  return batch_dims != 0 ? batch_dims > 0 : OneOperandBatched(c);
+  if (batch_dims == 0) return OneOperandBatched(c);
+  // These indices are for a later axis, so they must not walk with the batch.
+  return batch_dims > 0 && c.dependences[1] != BatchDependence::kSizes;
 }
 
 OpDef& ByAxis(OpDef& op) {
@@ -139,6 +141,7 @@ OpDef& ByCoordinates(OpDef& op) {
       .OneOf({"", "DEFAULT", "ERROR", "IGNORE"})
       .Shape(GatherNdShape)
       .Lower(LowerGatherNd)
+      .Batches({.is_rowwise = OneOperandBatched, .index_input = 1})
       .Gradient([](Backprop& g) {
         g.Set(0, Op("ScatterNd",
                     {g.input(1), g.grad(), Cast(ValueShapeOf(g.input()), g.input(1).dtype())},
@@ -157,10 +160,10 @@ void Declare(OpRegistry& ops) {
       .Summary("The slices at the indices along an axis.")
       .Type("Tparams", kTensorTypes)
       .Type("Taxis", kIndexTypes)
-      .Batches({.is_rowwise = GathersRowwise, .size_operands = 1});
+      .Batches({.is_rowwise = GathersRowwise, .index_input = 1});
   ByAxis(ops.Add("Gather(params: Tparams, indices: Tindices) -> (output: Tparams)"))
       .Summary("The rows at the indices.")
-      .Batches({.is_rowwise = OneOperandBatched, .size_operands = 1})
+      .Batches({.is_rowwise = GathersRowwise, .index_input = 1})
       .Type("Tparams", kTensorTypes)
       .Optional("validate_indices", true);
   OfVariable(

@@ -69,10 +69,7 @@ void Declare(OpRegistry& ops) {
       .Type("Tshape", kIndexTypes, DType::kInt32)
       .Shape(ReshapeShape)
       .Lower(ReshapeInput)
-      .Batches({.is_rowwise = OnlyFirstBatched,
-                .shape_input = 1,
-                .regroups_rows = true,
-                .size_operands = 1})
+      .Batches({.is_rowwise = OnlyFirstBatched, .shape_input = 1, .regroups_rows = true})
       .Gradient(ReshapeBack);
   ops.Add("ExpandDims(input: T, dim: const Tdim) -> (output: T)")
       .Summary("Inserts a dimension of size 1.")
@@ -80,7 +77,7 @@ void Declare(OpRegistry& ops) {
       .Type("Tdim", kIndexTypes, DType::kInt32)
       .Shape(ExpandDimsShape)
       .Lower(ReshapeInput)
-      .Batches({.is_rowwise = OnlyFirstBatched, .size_operands = 1})
+      .Batches(kFirstInput)
       .Gradient(ReshapeBack);
   ops.Add("Squeeze(input: T) -> (output: T)")
       .Summary("Removes the listed dimensions of size 1, or all of them.")
@@ -88,7 +85,7 @@ void Declare(OpRegistry& ops) {
       .Optional("squeeze_dims", Dims{})
       .Shape(SqueezeShape)
       .Lower(ReshapeInput)
-      .Batches({.is_rowwise = OnlyFirstBatched, .size_operands = 1})
+      .Batches(kFirstInput)
       .Gradient(ReshapeBack);
 }
 

@@ -44,31 +44,27 @@ void Declare(OpRegistry& ops) {
       .TakesObjects()
       .Type("out_type", kIndexTypes, DType::kInt32)
       .Shape(ShapesOfInputs)
-      .Lower(EmitInferredValues)
-      .Batches({.reads_only_shapes = true});
+      .Lower(EmitInferredValues);
   ops.Add("ShapeN(input: N * T) -> (output: N * out_type)")
       .Summary("The shape of each input.")
       .Type("T", kAllTypes)
       .TakesObjects()
       .Type("out_type", kIndexTypes, DType::kInt32)
       .Shape(ShapesOfInputs)
-      .Lower(EmitInferredValues)
-      .Batches({.reads_only_shapes = true});
+      .Lower(EmitInferredValues);
   ops.Add("Size(input: T) -> (output: out_type)")
       .Summary("The number of elements.")
       .Type("T", kAllTypes)
       .TakesObjects()
       .Type("out_type", kIndexTypes, DType::kInt32)
       .Shape([](ShapeContext& c) { return ScalarIfKnown(c, c.shape(0).size()); })
-      .Lower(EmitInferredValues)
-      .Batches({.reads_only_shapes = true});
+      .Lower(EmitInferredValues);
   ops.Add("Rank(input: T) -> (output: int32)")
       .Summary("The number of dimensions.")
       .Type("T", kAllTypes)
       .TakesObjects()
       .Shape([](ShapeContext& c) { return ScalarIfKnown(c, c.shape(0).rank()); })
-      .Lower(EmitInferredValues)
-      .Batches({.reads_only_shapes = true});
+      .Lower(EmitInferredValues);
   ops.Add("BroadcastGradientArgs(s0: const T, s1: const T) -> (r0: T, r1: T)")
       .Summary("For each of two shapes, the axes to sum over to undo their broadcast.")
       .Type("T", kIndexTypes, DType::kInt32)

@@ -252,10 +252,9 @@ void SliceGradient(Backprop& g) {
 // right shape too.
 bool SlicesRows(const BatchingContext& c) { return c.is_batched(0) && OnlyFirstBatched(c); }
 
-// Shapes alone cannot show this: x[:100] has the shape of x until the batch is larger than that.
+// Shapes show that the slice takes all the rows, but not that it keeps their order.
 bool StridesOverAllRows(const BatchingContext& c) {
-  if (!OnlyFirstBatched(c) ||
-      !std::ranges::all_of(c.inputs.subspan(1), [](const TensorInfo* input) {
+  if (!SlicesRows(c) || !std::ranges::all_of(c.inputs.subspan(1), [](const TensorInfo* input) {
         return input->constant && input->constant.size() > 0;
       }))
     return false;
@@ -269,8 +268,7 @@ bool StridesOverAllRows(const BatchingContext& c) {
     return named < c.inputs[0]->shape.rank();
   }
   return !marks_first("new_axis_mask") && !marks_first("shrink_axis_mask") &&
-         (marks_first("begin_mask") || c.inputs[1]->constant.ToInts()[0] == 0) &&
-         marks_first("end_mask") && c.inputs[3]->constant.ToInts()[0] == 1;
+         c.inputs[3]->constant.ToInts()[0] == 1;
 }
 
 void Declare(OpRegistry& ops) {
@@ -280,7 +278,7 @@ void Declare(OpRegistry& ops) {
       .Type("Index", kIndexTypes)
       .Shape(SliceShape)
       .Lower(LowerSlice)
-      .Batches({.is_rowwise = SlicesRows, .shape_input = 2, .size_operands = 1})
+      .Batches({.is_rowwise = SlicesRows, .shape_input = 2})
       .Gradient(SliceGradient);
 
   Strided(ops, "StridedSlice(input: T", ") -> (output: T)")
@@ -291,7 +289,7 @@ void Declare(OpRegistry& ops) {
       })
       .Lower(
           [](Lowering& l) { return l.Set(l.input(0).WithLayout(WindowOf(l, l.input(0).layout))); })
-      .Batches({.is_rowwise = StridesOverAllRows, .size_operands = 1})
+      .Batches({.is_rowwise = StridesOverAllRows, .shape_input = 2})
       .Gradient(StridedSliceGradient);
 
   Strided(ops, "StridedSliceGrad(shape: const Index", ", dy: T) -> (output: T)")

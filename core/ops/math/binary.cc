@@ -183,10 +183,9 @@ void Declare(OpRegistry& ops) {
   Binary(ops, "Sub", operator-).Summary("x - y").Gradient(Partials([](Expr, Expr, Expr dz) {
     return std::pair(dz, -dz);
   }));
-  Binary(ops, "Mul", operator*)
-      .Summary("x * y")
-      .Batches({.is_rowwise = AnyInputsBatched, .size_operands = 2})
-      .Gradient(Partials([](Expr x, Expr y, Expr dz) { return std::pair(dz * y, dz * x); }));
+  Binary(ops, "Mul", operator*).Summary("x * y").Gradient(Partials([](Expr x, Expr y, Expr dz) {
+    return std::pair(dz * y, dz * x);
+  }));
   DeclareDivisions(ops);
   DeclareGuardedProducts(ops);
   Binary(ops, "Pow", Power)

@@ -67,7 +67,7 @@ void Declare(OpRegistry& ops) {
       .Optional("Truncate", false)
       .Shape(SameAsInput)
       .Lower(LowerCast)
-      .Batches({.is_rowwise = AnyInputsBatched, .size_operands = 1})
+      .Batches(kAnyInputs)
       .Gradient([](Backprop& g) { g.Set(0, Cast(g.grad(), g.input().dtype())); });
 
   ops.Add("Bitcast(input: T) -> (output: type)")
@@ -97,7 +97,8 @@ void Declare(OpRegistry& ops) {
       .Summary("How many bits are set.")
       .Type("T", kIntegerTypes)
       .Shape(SameAsInput)
-      .Lower(Formula([](const Array& x) { return Apply(Fn::kPopcount, {x}); }));
+      .Lower(Formula([](const Array& x) { return Apply(Fn::kPopcount, {x}); }))
+      .Batches(kAnyInputs);
 }
 
 const OpFamily kFamily(Declare);

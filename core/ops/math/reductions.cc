@@ -99,7 +99,6 @@ void Declare(OpRegistry& ops) {
   Reducer(ops, "Prod", "T", By(Reduction::kProduct))
       .Summary("The product along some axes.")
       .Type("T", kNumberTypes)
-      .Batches({.is_rowwise = OnlyFirstBatched, .size_operands = 1})
       .Gradient(ProductGradient);
   Reducer(ops, "Max", "T", By(Reduction::kMax))
       .Summary("The maximum along some axes.")

@@ -1,4 +1,5 @@
 // The handlers for formulas, drawings and plans.
+#include "core/batching/joining.h"
 #include "core/graph/subgraph.h"
 #include "core/inspect/drawing.h"
 #include "core/inspect/formula.h"
@@ -73,7 +74,12 @@ absl::Status ExplainPlan(const CallContext& call, v1::RunRequest& request,
   ASSIGN_OR_RETURN(const RunRequest run, TakeRun(open->session.graph(), request));
   ASSIGN_OR_RETURN(const PreparedRun prepared, open->session.Prepare(run, call.stop));
   ASSIGN_OR_RETURN(const std::string unfused, UnfusedText(open->session, run, call.stop));
-  response.set_text(PlanText(prepared.plan(), open->session.devices()) + unfused);
+  std::string batching =
+      "Like requests cannot be batched: the server has --enable_batching=false\n";
+  if (open->batches) {
+    ASSIGN_OR_RETURN(batching, BatchingText(open->session, run, call.stop));
+  }
+  response.set_text(PlanText(prepared.plan(), open->session.devices()) + unfused + batching);
   return absl::OkStatus();
 }
 

@@ -5,30 +5,12 @@
 #include "core/graph/op_registry.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
+#include "tests/core/batching/rowwise.h"
 #include "tests/support/samples.h"
 #include "tests/support/script.h"
 
 namespace tensorweir::test {
 namespace {
-
-// The oracle: a batch gives what its items give one by one.
-void ExpectRowwise(Session& session, const RunRequest& batch, int64_t items,
-                   const Batchability& proof) {
-  const std::vector<Tensor> whole = Must(session.Run(batch));
-  for (int64_t item = 0; item < items; ++item) {
-    RunRequest one = batch;
-    for (auto& [name, value] : one.feeds)
-      value = Row(value, item).Reshaped(WithSize(value.shape(), 0, 1));
-    const std::vector<Tensor> alone = Must(session.Run(one));
-    for (size_t i = 0; i < alone.size(); ++i) {
-      const int64_t rows = proof.rows_per_item[i];
-      ASSERT_EQ(whole[i].shape(),
-                rows == 0 ? alone[i].shape() : WithSize(alone[i].shape(), 0, rows * items));
-      const Tensor part = Piece(whole[i], rows == 0 ? 0 : item * alone[i].size(), alone[i].shape());
-      EXPECT_TRUE(AreClose(ValuesOf(part), ValuesOf(alone[i]), 1e-5));
-    }
-  }
-}
 
 // A helper that declares many ops must not hand its rule to a random or stateful one.
 TEST(BatchingRules, AreOnlyOnPureOpsAndLookups) {
@@ -38,7 +20,8 @@ TEST(BatchingRules, AreOnlyOnPureOpsAndLookups) {
     if (op->batching.is_rowwise != nullptr && (op->effect != Effect::kNone || is_random))
       impure.push_back(op->name);
   }
-  EXPECT_THAT(impure, testing::ElementsAre("LookupTableFindV2", "ResourceGather"));
+  EXPECT_THAT(impure,
+              testing::ElementsAre("LookupTableFindV2", "ResourceGather", "ResourceGatherNd"));
 }
 
 // Each op's sample, with each choice of its inputs as the batch.
@@ -71,10 +54,10 @@ TEST(Batchability, HoldsOnlyWhereABatchEqualsItsItems) {
       if (request.feeds.empty() || !h.builder().status().ok()) continue;
       h.Run({result}).IgnoreError();  // It commits the nodes.
       request.fetches = {result.edge.node->name};
-      const absl::StatusOr<Batchability> proof = ProveBatchable(h.session(), request);
+      const absl::StatusOr<Batchability> proof = Prove(h.session(), request);
       if (!proof.ok()) continue;
       proved.insert(sample.op);
-      ExpectRowwise(h.session(), request, kItems, *proof);
+      ExpectRowwise(h.session(), request, *proof);
     }
   }
   EXPECT_THAT(proved, testing::IsSupersetOf({"Conv2D", "MatMul", "MaxPool", "Softmax", "Tanh"}));
@@ -88,7 +71,10 @@ constexpr char kPrelude[] = R"(
   n = StridedSlice(sizes, first, second, second) shrink_axis_mask={i: 1}
   six = Pack(6)
   row = Fill(six, 0.5)
-  square = Pack(row, row, row, row, row, row)
+  other = Fill(six, 0.25)
+  square = Pack(row, other, row, row, other, row)
+  places = Range(0, n, 1)
+  column = ExpandDims(places, 1)
 )";
 
 TEST(Batchability, FollowsShapeArithmeticAndCalls) {
@@ -107,12 +93,20 @@ TEST(Batchability, FollowsShapeArithmeticAndCalls) {
            "y = Einsum(x, x) equation={s: 'bi,bj->bij'}",
            "def f(a: DOUBLE, w: DOUBLE) -> (b: DOUBLE)\n b = MatMul(a, w)\n end\n y = f(x, square)",
            "y = Neg(square)",
+           "a = AddV2(n, n)\n b = FloorDiv(a, 2)\n s = Pack(b, 6)\n y = BroadcastTo(row, s)",
+           "s = Pack(n, -1)\n open = Equal(s, -1)\n t = SelectV2(open, 6, s)\n y = Reshape(x, t)",
+           "e = Pack(n)\n y = StridedSlice(x, first, e, second)",
+           "z = Mul(column, 0)\n c = Cast(z) DstT={type: DT_DOUBLE}\n y = Add(x, c)",
+           "y = GatherV2(x, places, 0)",
+           "z = OnesLike(places)\n i = Pack(places, z) axis={i: 1}\n y = GatherNd(x, i)",
+           "s = Pack(-1)\n f = Reshape(x, s)\n a = Mul(column, 6)\n o = Pack(5, 0)\n"
+           "i = AddV2(a, o)\n y = GatherV2(f, i, 0)",
        }) {
     // NOLINTEND(bugprone-suspicious-missing-comma)
     SCOPED_TRACE(lines);
     Script script(absl::StrCat(kPrelude, lines));
     const RunRequest request{{{"x", RandomTensor(random, DType::kFloat64, {9, 6})}}, {"y"}};
-    ExpectRowwise(script.session(), request, 9, Must(ProveBatchable(script.session(), request)));
+    ExpectRowwise(script.session(), request, Must(Prove(script.session(), request)));
   }
 }
 
@@ -127,7 +121,17 @@ TEST(Batchability, RefusesWhatOnlyLooksRowwise) {
            "v = Sum(x, 1)\n y = Softmax(v)",
            "y = ConcatV2(x, x, 0)",
            "twice = Pack(2, 1)\n y = Tile(x, twice)",
-           "five = Pack(5)\n y = StridedSlice(x, first, five, second)",
+           "two = Pack(2)\n y = StridedSlice(x, first, two, second)",
+           "e = Pack(n)\n y = StridedSlice(square, first, e, second)",
+           "c = Cast(column) DstT={type: DT_DOUBLE}\n y = Add(x, c)",
+           "z = ZerosLike(places)\n y = GatherV2(x, z, 0)",
+           "i = ReverseV2(places, first)\n y = GatherV2(x, i, 0)",
+           "y = GatherV2(x, column, 1) batch_dims={i: 1}",
+           "i = Pack(places, places) axis={i: 1}\n y = GatherNd(x, i)",
+           "z = ZerosLike(places)\n i = Pack(z, places) axis={i: 1}\n y = GatherNd(x, i)",
+           "i = AddV2(column, 1)\n y = GatherNd(x, i) bad_indices_policy={s: 'IGNORE'}",
+           "s = Pack(-1)\n f = Reshape(x, s)\n y = GatherV2(f, places, 0)",
+           "ok = Greater(n, 1)\n a = Assert(ok, ok)\n y = Neg(x, ^a)",
            "back = Pack(-1)\n y = StridedSlice(x, first, first, back) begin_mask={i: 1} "
            "end_mask={i: 1}",
            "b = Pack(0, 0)\n y = Slice(square, b, sizes)",
@@ -147,9 +151,9 @@ TEST(Batchability, RefusesWhatOnlyLooksRowwise) {
     // NOLINTEND(bugprone-suspicious-missing-comma)
     SCOPED_TRACE(lines);
     Script script(absl::StrCat(kPrelude, lines));
-    const RunRequest request{{{"x", MakeTensor(DType::kFloat64, {2, 6}, Doubles(12, 1))}}, {"y"}};
+    const RunRequest request{{{"x", MakeTensor(DType::kFloat64, {3, 6}, Doubles(18, 1))}}, {"y"}};
     Must(script.session().Run(request));
-    EXPECT_FALSE(ProveBatchable(script.session(), request).ok());
+    EXPECT_FALSE(Prove(script.session(), request).ok());
   }
 }
 
@@ -187,6 +191,10 @@ class Batches : public testing::Test {
     rows = ResourceGather(table, i) dtype={type: DT_DOUBLE}
     mean = Mean(rows, 0)
     centered = Sub(rows, mean)
+    size = Size(i)
+    is_three = Equal(size, 3)
+    factor = SelectV2(is_three, 2.0, 1.0)
+    doubled_in_threes = Mul(rows, factor)
   )"};
   Batcher batcher_{script_.session()};
   std::atomic<int64_t> joined_ = 0;
@@ -222,6 +230,17 @@ TEST_F(Batches, RequestsWhoseRowsInteractAreNotJoined) {
   EXPECT_EQ(ValuesOf(Must(results[1])[0]), (Doubles{-1, 1}));
   EXPECT_EQ(ValuesOf(Must(results[2])[0]), Doubles{0});
   EXPECT_EQ(joined_, 0);
+}
+
+TEST_F(Batches, TheProofMustHoldForTheSizeOfTheBatch) {
+  const std::vector<RunResult> results = RunTogether("doubled_in_threes", {{0}, {1}, {2}, {3}});
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(ValuesOf(Must(results[i])[0]), Doubles{10.0 + i});
+}
+
+TEST_F(Batches, TheProofMustHoldForTheSizeOfEachRequest) {
+  const std::vector<RunResult> results = RunTogether("doubled_in_threes", {{0}, {1, 2, 3}, {2}});
+  EXPECT_EQ(ValuesOf(Must(results[1])[0]), (Doubles{22, 24, 26}));
+  EXPECT_EQ(ValuesOf(Must(results[2])[0]), Doubles{12});
 }
 
 }  // namespace

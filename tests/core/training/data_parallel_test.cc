@@ -79,6 +79,32 @@ TEST(DataParallel, TakesEverySpellingOfAMean) {
   }
 }
 
+// Exporters to ONNX spell `expand` and indexing so, and a negative index counts from the end.
+TEST(DataParallel, FollowsShapeArithmetic) {
+  const std::string prelude = R"(
+      wanted = Pack(size, -1)
+      open = Equal(wanted, -1)
+      sizes = SelectV2(open, 3, wanted)
+      tokens = BroadcastTo(value, sizes)
+      places = Range(0, size, 1)
+      is_negative = Less(places, 0)
+      from_end = AddV2(places, size)
+      wrapped = SelectV2(is_negative, from_end, places)
+      ones = OnesLike(places)
+      both = Pack(wrapped, ones) axis={i: 1}
+      more = AddV2(cells, tokens)
+      picked = GatherNd(more, both)
+  )";
+  EXPECT_EQ(Check(prelude + "loss = Mean(picked, 0)"), absl::StatusOr<bool>(true));
+  EXPECT_THAT(Check(prelude + "loss = Sum(picked, 0)").status(), IsRefused("take the Mean"));
+  EXPECT_THAT(Check(prelude + R"(a = Mul(ones, size)
+                                 b = Cast(a) DstT={type: DT_DOUBLE}
+                                 c = Mul(picked, b)
+                                 loss = Mean(c, 0))")
+                  .status(),
+              IsRefused("take the Mean"));
+}
+
 TEST(DataParallel, RefusesEverySpellingOfASum) {
   for (const char* lines : {
            "loss = Identity(sum)",
