@@ -56,7 +56,7 @@ TEST_P(Fuzzing, SeedsAreAcceptedAndDamagedOnesAreAcceptedOrRefused) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Fuzzing,
                          testing::Values("checkpoints", "data_files", "graphs", "model_files",
-                                         "values"),
+                                         "onnx", "values"),
                          [](const auto& named) { return named.param; });
 
 }  // namespace

@@ -15,6 +15,7 @@ const std::map<std::string, Target>& Target::All() {
                                                     {"data_files", DataFileTarget()},
                                                     {"graphs", GraphTarget()},
                                                     {"model_files", ModelFileTarget()},
+                                                    {"onnx", OnnxTarget()},
                                                     {"values", ValueTarget()}};
   return all;
 }

@@ -34,6 +34,7 @@ Target CheckpointTarget();
 Target DataFileTarget();
 Target GraphTarget();
 Target ModelFileTarget();
+Target OnnxTarget();
 Target ValueTarget();
 
 // Returns the process's own folder, which inputs overwrite.
