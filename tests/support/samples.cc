@@ -252,6 +252,36 @@ void AddConvolutions(List& list) {
       {{"half_pixel_centers", true}});
   Add(list, {"ResizeBilinear"}, {Single({1, 2, 3, 1}), Ints({3, 2})}, {{"align_corners", true}});
   Add(list, {"ResizeBilinearGrad"}, {Single({1, 3, 2, 1}), Single({1, 2, 3, 1})});
+
+  const Input none = Fixed({0}, {});
+  const Input sizes = {MakeTensor(DType::kInt64, {2}, {4, 2})};
+  const NamedAttrs cubic = {{"mode", "cubic"}, {"antialias", true}, {"axes", Dims{1, 2}}};
+  Add(list, {"Resample"}, {image, none, none, sizes}, cubic);
+  Add(list, {"ResampleGrad"}, {image, none, none, sizes, X({1, 4, 2, 2})}, cubic);
+  const NamedAttrs window = {{"strides", Dims{1}}, {"rates", Dims{2}}};
+  Add(list, {"ExtractPatches"}, {X({1, 4, 2}), Ints({2})}, window);
+  Add(list, {"SumPatches"}, {X({1, 2, 2, 2}), Ints({4}), Ints({2})}, window);
+
+  const NamedAttrs deep = {{"strides", Dims{1, 2, 1, 1, 1}}, {"padding", "SAME"}};
+  const NamedAttrs cube = deep + NamedAttrs{{"ksize", Dims{1, 2, 2, 2, 1}}};
+  const Input volume = X({1, 3, 2, 2, 1});
+  const Input shape = Ints({1, 3, 2, 2, 1});
+  const Input halved = X({1, 2, 2, 2, 1});
+  Add(list, {"Conv3D"}, {volume, X({2, 1, 2, 1, 2})}, deep);
+  Add(list, {"Conv3DBackpropInputV2"}, {shape, X({2, 1, 2, 1, 1}), halved}, deep);
+  Add(list, {"Conv3DBackpropFilterV2"}, {volume, Ints({2, 1, 2, 1, 1}), halved}, deep);
+  Add(list, {"MaxPool3D", "AvgPool3D"}, {volume}, cube);
+  Add(list, {"MaxPool3DGrad"}, {volume, halved, halved}, cube);
+  Add(list, {"MaxPool3DGradGrad"}, {volume, halved, volume}, cube);
+  Add(list, {"AvgPool3DGrad"}, {shape, halved}, cube);
+
+  const Input box = Fixed({1, 4}, {0.2, 0.4, 1.7, 2.3});
+  for (const char* method : {"mean", "max_term", "max_pixel"}) {
+    const NamedAttrs bins = {{"method", method}, {"bins", Dims{2, 1}}};
+    Add(list, {"RoiPool"}, {image, box, Ints({0})}, bins);
+    Add(list, {"RoiPoolGrad"}, {image, box, Ints({0}), X({1, 2, 1, 2})}, bins);
+    Add(list, {"RoiPoolGradGrad"}, {image, box, Ints({0}), image}, bins);
+  }
 }
 
 void AddNormalizations(List& list) {

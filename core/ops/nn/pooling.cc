@@ -1,4 +1,4 @@
-// Maximum and average pooling, and their gradients.
+// Maximum and average pooling of images and volumes, and their gradients.
 
 #include "core/ops/support/op.h"
 #include "core/ops/support/sliding.h"
@@ -18,13 +18,14 @@ struct Pool {
 
   static absl::StatusOr<Pool> Make(const Node& node, const PartialShape& input, const Dims& size,
                                    const Dims& strides) {
-    REQUIRE(input.IsCompatible(PartialShape::OfRank(4)),
-            "the image must have rank 4, but has shape ", input);
     const ImageFormat format(node);
+    REQUIRE(input.IsCompatible(PartialShape::OfRank(format.rank())), "the image must have rank ",
+            format.rank(), ", but has shape ", input);
     const Dims image = format.Canonical(input);
-    REQUIRE(MultiplySizes(MultiplySizes(image[1], image[2]), image[3]) < INT32_MAX,
+    REQUIRE(std::accumulate(image.begin() + 1, image.end(), int64_t{1}, MultiplySizes) < INT32_MAX,
             "an image must have fewer than 2^31 elements, but the batch has shape ", input);
-    if (const int64_t depth = size.size() == 4 ? format.Canonical(size)[3] : 0; depth > 1) {
+    const bool is_planar = format.rank() == 4 && size.size() == 4;
+    if (const int64_t depth = is_planar ? format.Canonical(size)[3] : 0; depth > 1) {
       if (size != strides || size != format.Native({1, 1, 1, depth}) ||
           (image[3] != kUnknown && image[3] % depth != 0)) {
         return InvalidArgument(
@@ -37,6 +38,8 @@ struct Pool {
                    .size = {1, depth},
                    .strides = {1, depth},
                    .dilations = {1, 1},
+                   .before = {0, 0},
+                   .after = {0, 0},
                    .result = {pixels, count}},
                   image,
                   WithSize(image, 3, count)};
@@ -51,7 +54,7 @@ struct Pool {
                 " must be less than the window ", ShapeString(size));
     }
     RETURN_IF_ERROR(sliding.CheckPatches());
-    return Pool{sliding, image, sliding.ResultShape(image[3])};
+    return Pool{sliding, image, sliding.ResultShape(image.back())};
   }
 };
 
@@ -86,7 +89,7 @@ absl::Status BackwardShape(ShapeContext& c, const PartialShape& image,
   return c.SetShape(image);
 }
 
-// Lowers in terms of windows: arrays [batch, height, width, window height, window width, channels].
+// Lowers in terms of windows: arrays [batch, result..., window..., channels].
 class Windows {
  public:
   Windows(Lowering& l, const Dims& image) : l_(l), format_(l.node()) {
@@ -108,7 +111,7 @@ class Windows {
   }
   // Returns each element's position in its image plane, or -1 in the padding.
   Array Pixels() const {
-    const Dims plane = {1, sliding().image[1], sliding().image[2], 1};
+    const Dims plane = Join({1}, Tail(Head(sliding().image, -1), 1), {1});
     const Array pixels = Reshape(Iota(l_.emitter(), DType::kInt32, NumElements(plane)), plane);
     return sliding().Patches(pixels, ScalarLike(pixels, -1));
   }
@@ -150,7 +153,7 @@ class Windows {
   }
   // Gives each pixel the sum of the values of the windows that it is in.
   absl::Status SetSpread(const Array& per_window) const {
-    if (!SumsByDepthwise(per_window) || sliding().strides != Sliding::Pair{1, 1})
+    if (!SumsByDepthwise(per_window) || sliding().strides != Dims{1, 1})
       return SetImage(per_window);
     ir::Window mirrored = sliding().window();
     for (int i : {0, 1}) mirrored.pad_before[i] = mirrored.size[i] - 1 - mirrored.pad_before[i];
@@ -161,10 +164,15 @@ class Windows {
   // A small window is a chain of elementwise steps, which fuse into one pass with no copy.
   static Array ReduceWindows(Reduction reduction, const Array& x) {
     constexpr int64_t kMaxChain = 16;
-    if (x.dim(3) * x.dim(4) > kMaxChain) return Reduce(reduction, x, {3, 4});
+    const int first = x.rank() / 2;
+    const int64_t taps = NumElements(Tail(Head(x.shape(), -1), first));
+    if (taps > kMaxChain) return Reduce(reduction, x, AxisRange(first, x.rank() - 1));
     Array total;
-    for (int64_t i = 0; i < x.dim(3) * x.dim(4); ++i) {
-      const Array tap = Slice(Slice(x, 3, i / x.dim(4), 1), 4, i % x.dim(4), 1);
+    for (int64_t i = 0; i < taps; ++i) {
+      Array tap = x;
+      int64_t rest = i;
+      for (int axis = x.rank() - 2; axis >= first; rest /= x.dim(axis--))
+        tap = Slice(tap, axis, rest % x.dim(axis), 1);
       total = i == 0                         ? tap
               : reduction == Reduction::kSum ? total + tap
               : reduction == Reduction::kMax ? Max(total, tap)
@@ -186,7 +194,7 @@ class Windows {
     return Widen(Reshape(format_.Canonical(l_.input(input)), sliding().image));
   }
   bool SuitsPrimitives(const Array& x) const {
-    return x.dtype == DType::kFloat32 && NumElements(pool_.image) > 0 &&
+    return x.dtype == DType::kFloat32 && sliding().axes() == 2 && NumElements(pool_.image) > 0 &&
            NumElements(pool_.result) > 0;
   }
   // Summing by a depthwise convolution needs a filter of ones, and enough channels to fill the SIMD
@@ -194,7 +202,7 @@ class Windows {
   bool SumsByDepthwise(const Array& x) const {
     constexpr int64_t kMinChannels = 8;
     constexpr int64_t kMaxTaps = 64;
-    return SuitsPrimitives(x) && sliding().image[3] >= kMinChannels &&
+    return SuitsPrimitives(x) && sliding().channels() >= kMinChannels &&
            sliding().size[0] * sliding().size[1] <= kMaxTaps;
   }
   Array DepthwiseSums(const Array& x, const ir::Window& window, const Dims& shape) const {
@@ -202,9 +210,9 @@ class Windows {
     return l_.emitter().Emit(ir::Depthwise{window}, {Packed(x), Packed(ones)},
                              {{x.dtype, shape}})[0];
   }
-  Dims PooledShape() const { return sliding().ResultShape(sliding().image[3]); }
+  Dims PooledShape() const { return sliding().ResultShape(sliding().channels()); }
   Dims PerWindowShape() const {
-    return {sliding().image[0], sliding().result[0], sliding().result[1], 1, 1, sliding().image[3]};
+    return Join(Head(PooledShape(), -1), Dims(sliding().axes(), 1), {sliding().channels()});
   }
 
   Lowering& l_;
@@ -253,7 +261,8 @@ absl::Status LowerGradWithArgmax(Lowering& l) {
 }
 
 // Adds another of the max pooling ops, with this node's window.
-Expr Related(const Backprop& g, const std::string& name, const Expr& pooled, const Expr& grad) {
+Expr Related(const Backprop& g, const std::string& suffix, const Expr& pooled, const Expr& grad) {
+  const std::string name = (ImageFormat(g.node()).rank() == 5 ? "MaxPool3D" : "MaxPool") + suffix;
   if (!HasWindowInputs(g.node())) return Op(name, {g.input(0), pooled, grad}, g.options());
   return Op(name + "V2",
             {g.input(0), pooled, grad, g.input(g.num_inputs() - 2), g.input(g.num_inputs() - 1)},
@@ -268,32 +277,36 @@ OpDef& Pooling(OpRegistry& ops, const std::string& head, const std::string& resu
   return window_inputs ? op : op.Required<Dims>("ksize").Required<Dims>("strides");
 }
 
-void DeclareMaxPooling(OpRegistry& ops, bool window_inputs) {
-  const auto declare = [&](const std::string& name, const std::string& inputs) -> OpDef& {
-    return WithImageFormat(WithPadding(Pooling(ops, name + (window_inputs ? "V2(" : "(") + inputs,
-                                               "", window_inputs, kNumberTypes),
-                                       !window_inputs));
+void DeclareMaxPooling(OpRegistry& ops, bool window_inputs, bool is_volume) {
+  const std::string stem = is_volume ? "MaxPool3D" : "MaxPool";
+  const auto declare = [&](const std::string& suffix, const std::string& inputs) -> OpDef& {
+    OpDef& op = WithPadding(Pooling(ops, stem + suffix + (window_inputs ? "V2(" : "(") + inputs, "",
+                                    window_inputs, kNumberTypes),
+                            !window_inputs && !is_volume);
+    return is_volume ? WithVolumeFormat(op) : WithImageFormat(op);
   };
-  declare("MaxPool", "input: T")
+  declare("", "input: T")
       .Summary("The maximum of each window.")
       .Shape(ForwardShape)
       .Lower(LowerMax)
       .Batches(kFirstInput)
-      .Gradient([](Backprop& g) { g.Set(0, Related(g, "MaxPoolGrad", g.output(), g.grad())); });
-  declare("MaxPoolGrad", "orig_input: T, orig_output: T, grad: T")
-      .Summary("The gradient of MaxPool, which goes to each window's first maximum.")
+      .Gradient([](Backprop& g) { g.Set(0, Related(g, "Grad", g.output(), g.grad())); });
+  OpDef& gradient = is_volume ? declare("Grad", "orig_input: TInput, orig_output: TInput, grad: T")
+                                    .Type("TInput", kNumberTypes, DType::kFloat32)
+                              : declare("Grad", "orig_input: T, orig_output: T, grad: T");
+  gradient.Summary("The gradient of " + stem + ", which goes to each window's first maximum.")
       .Shape([](ShapeContext& c) { return BackwardShape(c, c.shape(0), {1, 2}); })
       .Lower(LowerMaxGrad)
-      .Gradient([](Backprop& g) { g.Set(2, Related(g, "MaxPoolGradGrad", g.input(1), g.grad())); });
-  declare("MaxPoolGradGrad", "orig_input: T, orig_output: T, grad: T")
-      .Summary("The gradient of MaxPoolGrad.")
+      .Gradient([](Backprop& g) { g.Set(2, Related(g, "GradGrad", g.input(1), g.grad())); });
+  declare("GradGrad", "orig_input: T, orig_output: T, grad: T")
+      .Summary("The gradient of " + stem + "Grad.")
       .Shape([](ShapeContext& c) -> absl::Status {
         RETURN_IF_ERROR(MergeShapes(c.shape(0), c.shape(2)).status());
         RETURN_IF_ERROR(BackwardShape(c, c.shape(0), {1}));
         return ForwardShape(c);
       })
       .Lower(LowerMaxGradGrad)
-      .Gradient([](Backprop& g) { g.Set(2, Related(g, "MaxPoolGrad", g.input(1), g.grad())); });
+      .Gradient([](Backprop& g) { g.Set(2, Related(g, "Grad", g.input(1), g.grad())); });
 }
 
 void DeclareWithArgmax(OpRegistry& ops) {
@@ -322,16 +335,14 @@ void DeclareWithArgmax(OpRegistry& ops) {
       });
 }
 
-void Declare(OpRegistry& ops) {
-  DeclareMaxPooling(ops, /*window_inputs=*/false);
-  DeclareMaxPooling(ops, /*window_inputs=*/true);
-  DeclareWithArgmax(ops);
-
+void DeclareAveragePooling(OpRegistry& ops, bool is_volume) {
+  const std::string name = is_volume ? "AvgPool3D" : "AvgPool";
   const auto average = [&](const std::string& head) -> OpDef& {
-    return WithImageFormat(WithPadding(Pooling(ops, head, "", /*window_inputs=*/false, kFloatTypes),
-                                       /*may_be_explicit=*/false));
+    OpDef& op = WithPadding(Pooling(ops, name + head, "", /*window_inputs=*/false, kFloatTypes),
+                            /*may_be_explicit=*/false);
+    return is_volume ? WithVolumeFormat(op) : WithImageFormat(op);
   };
-  average("AvgPool(value: T")
+  average(is_volume ? "(input: T" : "(value: T")
       .Summary("The mean of each window, padding aside.")
       .Shape(ForwardShape)
       .Lower([](Lowering& l) {
@@ -340,11 +351,11 @@ void Declare(OpRegistry& ops) {
         return windows.SetPooled(sums / windows.Counts(sums.dtype));
       })
       .Batches(kFirstInput)
-      .Gradient([](Backprop& g) {
-        g.Set(0, Op("AvgPoolGrad", {ShapeOf(g.input()), g.grad()}, g.options()));
+      .Gradient([=](Backprop& g) {
+        g.Set(0, Op(name + "Grad", {ShapeOf(g.input()), g.grad()}, g.options()));
       });
-  average("AvgPoolGrad(orig_input_shape: const int32, grad: T")
-      .Summary("The gradient of AvgPool.")
+  average("Grad(orig_input_shape: const int32, grad: T")
+      .Summary("The gradient of " + name + ".")
       .Shape([](ShapeContext& c) -> absl::Status {
         ASSIGN_OR_RETURN(const PartialShape image, ShapeFromInput(c, 0));
         return BackwardShape(c, image, {1});
@@ -354,7 +365,16 @@ void Declare(OpRegistry& ops) {
         const Array grad = windows.PerWindow(1);
         return windows.SetSpread(grad / windows.Counts(grad.dtype));
       })
-      .Gradient([](Backprop& g) { g.Set(1, Op("AvgPool", {g.grad()}, g.options())); });
+      .Gradient([=](Backprop& g) { g.Set(1, Op(name, {g.grad()}, g.options())); });
+}
+
+void Declare(OpRegistry& ops) {
+  for (const bool is_volume : {false, true}) {
+    DeclareMaxPooling(ops, /*window_inputs=*/false, is_volume);
+    DeclareAveragePooling(ops, is_volume);
+  }
+  DeclareMaxPooling(ops, /*window_inputs=*/true, /*is_volume=*/false);
+  DeclareWithArgmax(ops);
 }
 
 const OpFamily kFamily(Declare);
