@@ -27,7 +27,7 @@ RequestForm FormOf(const RunRequest& request) {
     if (value.shape().empty() && value.dtype() == DType::kString)
       return {.obstacle = "a feed is a single string"};
     if (value.shape().empty()) continue;
-    if (value.size() == 0) return {.obstacle = "a feed is empty"};
+    if (value.shape()[0] == 0) return {.obstacle = "a feed has no rows"};
     if (items != 0 && value.shape()[0] != items)
       return {.obstacle = "the feeds have different numbers of rows"};
     items = value.shape()[0];

@@ -56,9 +56,9 @@ ALONE = {
 }
 
 
-def model_of(lines):
+def model_of(lines, inputs="float[N, 4] x"):
     return parse(
-        f"""g (float[N, 4] x) => (float[N, 4] y) {{
+        f"""g ({inputs}) => (float[N, 4] y) {{
             n1 = Shape<end = 1>(x)
             n = Squeeze(n1)
             places = Range(zero, n, step)
@@ -84,9 +84,9 @@ def model_of(lines):
     )
 
 
-def count_joined(session, model, rounds):
+def count_joined(session, model, rounds, feeds_of=lambda x: {"x": x}):
     """Checks concurrent requests against ONNX Runtime's lone ones, until some have been joined."""
-    requests = [{"x": normal(1 + seed % 3, 4, seed=seed)} for seed in range(6)]
+    requests = [feeds_of(normal(1 + seed % 3, 4, seed=seed)) for seed in range(6)]
     cases = [(feeds, expected_of(model, feeds)["y"]) for feeds in requests]
 
     def saved_runs():
@@ -111,6 +111,11 @@ def test_requests_are_joined(load, name):
     session = load(model)
     assert session.explain("y", {"x": normal(3, 4)}).endswith("Like requests can be batched\n")
     assert count_joined(session, model, rounds=500) > 0
+
+
+def test_rows_may_be_empty_as_a_decoders_first_cache_is(load):
+    model = model_of("z = Concat<axis = 1>(past, x)", "float[N, 4] x, float[N, P] past")
+    assert count_joined(load(model), model, 500, lambda x: {"x": x, "past": x[:, :0]}) > 0
 
 
 @pytest.mark.parametrize("name", ALONE)
