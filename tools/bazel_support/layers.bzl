@@ -12,7 +12,7 @@ LAYERS = [
     ["evaluators/cpu", "evaluators/opencl"],
     ["core/graph"],
     ["core/graph/codec", "core/ops/support", "core/state"],
-    ["core/ops/array", "core/ops/collective", "core/ops/control", "core/ops/host", "core/ops/math", "core/ops/nn", "core/ops/state"],
+    ["core/ops/array", "core/ops/collective", "core/ops/control", "core/ops/host", "core/ops/math", "core/ops/ml", "core/ops/nn", "core/ops/state"],
     ["core/autodiff", "core/formats", "core/ops"],
     ["core/formats/onnx/support", "core/formats/tensor_stream"],
     ["core/formats/onnx/array", "core/formats/onnx/control", "core/formats/onnx/math", "core/formats/onnx/ml", "core/formats/onnx/nn"],
