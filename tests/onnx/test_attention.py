@@ -105,6 +105,22 @@ def test_ops_of_the_newest_opsets(load, op, inputs, options):
     check_by_reference(load, *one_node(op, inputs, opset=29, **options))
 
 
+@pytest.mark.parametrize("rule", ["linear", "gated", "delta", "gated_delta"])
+@pytest.mark.parametrize(("query_heads", "value_heads"), [(2, 0), (4, 0), (2, 6)])
+@pytest.mark.parametrize("tokens", [0, 1, 150])
+def test_linear_attention(load, rule, query_heads, value_heads, tokens):
+    heads = value_heads or 2
+    inputs = [normal(2, tokens, 4 * query_heads), normal(2, tokens, 8, seed=1) / 4]
+    inputs += [normal(2, tokens, 3 * heads), normal(2, heads, 4, 3) if value_heads else None]
+    inputs += [-abs(normal(2, tokens, heads * (query_heads**2 // 4))) if "gated" in rule else None]
+    inputs += [abs(normal(2, tokens, value_heads or 1)) / 4 if "delta" in rule else None]
+    attrs = {"q_num_heads": query_heads, "kv_num_heads": 2, "v_num_heads": value_heads}
+    model, feeds = one_node(
+        "LinearAttention", inputs, outputs=3, opset=29, update_rule=rule, **attrs
+    )
+    check_by_reference(load, model, feeds, tolerance=1e-4)
+
+
 @pytest.mark.parametrize("groups", [3, 40])
 @pytest.mark.parametrize("choices", [CHOICES, 0 * CHOICES + 2, CHOICES[:, :0], CHOICES[:0]])
 @pytest.mark.parametrize("transposes", [0, 1])

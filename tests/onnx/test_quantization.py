@@ -107,6 +107,31 @@ def test_quantized_arithmetic(check, op, inputs, attrs):
     check(*one_node(op, inputs, **attrs), tolerance=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("image", "filter_shape", "attrs"),
+    [
+        ((2, 3, 9), (4, 3, 2), {"pads": [2, 1], "strides": [2]}),
+        ((1, 64, 24, 24), (64, 64, 3, 3), {"pads": [1, 1, 1, 1]}),
+        ((1, 701, 3, 3), (5, 701, 1, 1), {}),
+        ((1, 6, 7, 7), (6, 1, 3, 3), {"group": 6, "auto_pad": "SAME_UPPER"}),
+        ((1, 200, 5, 5), (4, 100, 3, 3), {"group": 2, "dilations": [2, 1]}),
+        ((1, 2, 4, 4, 4), (3, 2, 2, 2, 2), {}),
+    ],
+)
+@pytest.mark.parametrize("constants", [[], [1, 2, 3]])
+def test_integer_convolutions_are_exact(check, image, filter_shape, attrs, constants):
+    x, w = 255 - integers(*image, below=40), 255 - integers(*filter_shape, below=40)
+    check(*one_node("ConvInteger", [x, w, np.uint8(3), np.uint8(1)], constants, **attrs))
+
+
+@pytest.mark.parametrize("shape", [(), (4,)])
+def test_quantized_convolution_by_tensor_and_by_channel(load, shape):
+    weights = [integers(4, 3, 2, 2, dtype="int8"), scales(*shape), integers(*shape, dtype="int8")]
+    bias = np.int32([-9000, 0, 70, 12345])
+    inputs = [integers(2, 3, 5, 5), *A[1:], *weights, np.float32(7.3), np.uint8(99), bias]
+    check_by_reference(load, *one_node("QLinearConv", inputs, [3, 4, 5], pads=[1, 0, 0, 1]))
+
+
 @pytest.mark.parametrize("bits", [2, 4, 8])
 @pytest.mark.parametrize("has_zeros", [False, True])
 def test_products_with_weights_in_blocks(check, bits, has_zeros):

@@ -1,6 +1,7 @@
 // Matmuls and convolutions of quantized integers. They use the kernels for floats, which are much
 // the faster, in pieces so small that no sum is rounded.
 
+#include "core/formats/onnx/nn/convolution.h"
 #include "core/formats/onnx/nn/quantization.h"
 #include "core/formats/onnx/support/rules.h"
 
@@ -101,6 +102,44 @@ absl::Status QLinearMatMul(OnnxNode& n) {
   return n.Set(RoundToType(steps, AsScalar(n.input(7)), n.input(7).dtype()));
 }
 
+// Returns the convolution as int32. The filter's zero point may be by channel of the result.
+absl::StatusOr<Expr> IntegerConvolution(OnnxNode& n, Quantized image, Quantized filter) {
+  ASSIGN_OR_RETURN(const auto operands, ConvolutionOperands::Check(n, image.values, filter.values));
+  image.values = operands.image;
+  filter.values = operands.filter;
+  if (image.zero) image.zero = AsScalar(image.zero);
+  filter.zero = SpreadAlong(filter.zero, filter.values, 0);
+  Depth depth{.a_axis = 1, .b_axis = 1, .size = kUnknown, .may_split = operands.groups == 1};
+  const Dims shape = filter.values.shape().dims();
+  // A 3 x 3 filter in float32 may take Winograd's transforms, whose sums would be rounded.
+  if (filter.values.shape().is_known() &&
+      (operands.groups > 1 || std::ranges::count(Tail(shape, 2), 3) < 2)) {
+    depth.size = shape[1];
+    depth.terms = std::max<int64_t>(NumElements(Tail(shape, 2)), 1);
+  }
+  return ExactProduct(image, filter, depth, [&](const Expr& x, const Expr& w) {
+    const absl::StatusOr<Expr> y = Convolve(n, x, w);
+    n.builder().Fail(y.status());
+    return y.value_or(x);
+  });
+}
+
+absl::Status ConvInteger(OnnxNode& n) {
+  ASSIGN_OR_RETURN(const Expr y, IntegerConvolution(n, {n.input(0), {}, OptionalInput(n, 2)},
+                                                    {n.input(1), {}, OptionalInput(n, 3)}));
+  return n.Set(y);
+}
+
+absl::Status QLinearConv(OnnxNode& n) {
+  const Quantized image = QuantizedInput(n, 0);
+  const Quantized filter = QuantizedInput(n, 3);
+  ASSIGN_OR_RETURN(Expr sums, IntegerConvolution(n, image, filter));
+  if (n.has_input(8)) sums = sums + PerChannel(n.input(8), sums);
+  const Expr scale = AsScalar(image.scale) * filter.scale / AsScalar(n.setting(6));
+  const Expr steps = Cast(sums, DType::kFloat32) * SpreadAlong(Widen(scale), sums, 1);
+  return n.Set(RoundToType(steps, AsScalar(n.input(7)), n.input(7).dtype()));
+}
+
 // Sets the output to the product as floats, plus the input `bias` if the node has it.
 absl::Status SetRealProduct(OnnxNode& n, const Quantized& a, const Quantized& b, int bias) {
   ASSIGN_OR_RETURN(const Expr y, QuantizedMatMul(a, b));
@@ -153,6 +192,8 @@ absl::Status MatMulNBits(OnnxNode& n) {
 void Declare(Rules& rules) {
   rules.Add("MatMulInteger", MatMulInteger);
   rules.Add("QLinearMatMul", QLinearMatMul);
+  rules.Add("ConvInteger", ConvInteger);
+  rules.Add("QLinearConv", QLinearConv);
   rules.Add("com.microsoft.DynamicQuantizeMatMul", [](OnnxNode& n) {
     return SetRealProduct(n, QuantizeDynamically(n.input(0)), QuantizedInput(n, 1), 4);
   });
