@@ -1,6 +1,7 @@
 """If, Loop and Scan: their values, their gradients, and what is known of their shapes."""
 
 import contextlib
+import re
 import subprocess
 
 import numpy as np
@@ -77,12 +78,13 @@ def test_known_sizes_choose_a_branch_at_import_or_in_the_plan(load, size, shape)
     session = load(parse(SQUEEZE.replace("SIZE", size), axis=ints(-2), one=ints(1)))
     assert_same(session.run("y", feeds), -feeds["x"] if size == "2" else feeds["x"][:, 0])
     assert session.shape("y") == shape
-    assert "Host" not in session.explain("y", feeds)
+    assert not re.search("Host|Compile once", session.explain("y", feeds))
 
 
 GROWING = """g (float[1, 2] x, int64 count, bool starts) => (y, kept, rows) {
     y, kept, rows = Loop(count, starts, x, x) <body = step (
-            int64 i, bool c, float[A, 2] a, float[1, 2] b) => (bool go, longer, same, float[1, 2] row) {
+            int64 i, bool c, float[A, 2] a, float[1, 2] b)
+            => (bool go, longer, same, float[1, 2] row) {
         go = Identity(c)
         same = Sin(b)
         longer = Concat<axis = 0>(a, same)
@@ -123,7 +125,8 @@ def test_a_change_of_size_spreads_through_all_the_state(load):
     model = parse(
         f"""g (float[1] x, int64 count) => (y) {{
             y = Loop(count, "", {", ".join(["x"] * 40)}) <body = step (i, c, {", ".join(names)})
-                => (c, {", ".join(names[1:])}, longer) {{ longer = Concat<axis = 0>(s39, x) }}> }}"""
+                => (c, {", ".join(names[1:])}, longer) {{
+                    longer = Concat<axis = 0>(s39, x) }}> }}"""
     )
     session = load(model)
     assert session.shape("y") == (None,)

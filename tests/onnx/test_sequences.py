@@ -1,5 +1,7 @@
 """Sequences and optionals inside a model."""
 
+import re
+
 import numpy as np
 import pytest
 from differences import assert_gradients
@@ -7,7 +9,8 @@ from oracle import ints, normal, parse
 
 import tensorweir as tw
 
-EDITS = """g (TYPE[2, A] a, TYPE[2, B] b, int64 put, int32 cut, int64 pick) => (joined, item, count) {
+EDITS = """g (TYPE[2, A] a, TYPE[2, B] b, int64 put, int32 cut, int64 pick)
+        => (joined, item, count) {
     c = Mul(a, a)
     three = SequenceConstruct(a, b, c)
     d = Sin(b)
@@ -66,7 +69,7 @@ def test_a_tensor_is_split_and_joined(check, load, split, keepdims, axis):
     session = check(parse(text, **numbers), feeds)
     assert len(session.shape("first")) == 2 + keepdims
     if split in ("", "one", "two", "listed"):
-        assert "Host" not in session.explain(["y", "last"], feeds)
+        assert not re.search("Host|Compile once", session.explain(["y", "last"], feeds))
     if axis == 1:
         session = load(parse(text.replace("float", "double"), **numbers))
         assert_gradients(session, ["y", "last"], {**feeds, "x": normal(*shape, dtype="float64")})

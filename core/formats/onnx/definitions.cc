@@ -102,7 +102,8 @@ class Definitions::Survey {
       }
       total.Add({1 + (depth == 0 ? 0 : ExtraNodes(node))}, 1);
       for (const onnx::AttributeProto& attribute : node.attribute()) {
-        ASSIGN_OR_RETURN(const Work each, WorkOf(attribute, opsets, depth));
+        ASSIGN_OR_RETURN(Work each, WorkOf(attribute, opsets, depth));
+        if (callee != nullptr) each.nodes += ExtraNodes(attribute);
         total.Add(each, callee == nullptr ? 1 : callee->UsesOf(attribute.name()));
       }
       if (total.nodes > limits.nodes)
@@ -121,15 +122,12 @@ class Definitions::Survey {
     return static_cast<int64_t>(message.ByteSizeLong()) / kBytesPerNode;
   }
 
-  // Returns the work of one use of the attribute.
+  // Returns the work of one use of the attribute's graph, or of what it refers to.
   absl::StatusOr<Work> WorkOf(const onnx::AttributeProto& attribute, const Opsets& opsets,
                               int depth) {
     if (!attribute.ref_attr_name().empty()) return Work{.uses = {{attribute.ref_attr_name(), 1}}};
-    Work work{ExtraNodes(attribute)};
-    if (!attribute.has_g()) return work;
-    ASSIGN_OR_RETURN(const Work inside, Visit(attribute.g().node(), opsets, depth + 1));
-    work.Add(inside, 1);
-    return work;
+    if (!attribute.has_g()) return Work();
+    return Visit(attribute.g().node(), opsets, depth + 1);
   }
 
   absl::StatusOr<const Work*> WorkOf(const onnx::FunctionProto& function, const Opsets& outer,
@@ -139,7 +137,8 @@ class Definitions::Survey {
     const Opsets opsets(function.opset_import(), &outer);
     ASSIGN_OR_RETURN(Work work, Visit(function.node(), opsets, depth + 1));
     for (const onnx::AttributeProto& fallback : function.attribute_proto()) {
-      ASSIGN_OR_RETURN(const Work each, WorkOf(fallback, opsets, depth + 1));
+      ASSIGN_OR_RETURN(Work each, WorkOf(fallback, opsets, depth + 1));
+      each.nodes += ExtraNodes(fallback);
       if (!each.uses.empty())
         return Unimplemented("the default of attribute ", Quote(fallback.name()), " of function ",
                              Quote(function.name()), " refers to an attribute");

@@ -171,7 +171,7 @@ absl::StatusOr<Exprs> ScanPrefix(OnnxNode& n, const ScanOptions& options, Exprs 
     const Expr count = Flatten(2 * Rank64(y));
     const Expr margins = WithAxes(Op("Fill", {count, Int64(y, 0)}), Int64s(y, {1}), Flatten(spare));
     const Expr padded = Op("Pad", {y, Reshape(margins, Dims{-1, 2})});
-    y = y.shape().has_rank() ? WithShape(padded, WithSize(y.shape().dims(), 0, kUnknown)) : padded;
+    y = y.shape().has_rank() ? Fitting(padded, WithSize(y.shape().dims(), 0, kUnknown)) : padded;
   }
   return outputs;
 }
@@ -180,7 +180,7 @@ absl::StatusOr<Exprs> ScanPrefix(OnnxNode& n, const ScanOptions& options, Exprs 
 absl::Status ScanBatch(OnnxNode& n) {
   Loop loop{.scanned = RequiredInputs(n, 1)};
   ASSIGN_OR_RETURN(const ScanOptions options, ReadScanOptions(n, std::ssize(loop.scanned)));
-  if (n.has_input(0)) loop.scanned.push_back(WithShape(n.input(0), PartialShape::OfRank(1)));
+  if (n.has_input(0)) loop.scanned.push_back(OfRank(n.input(0), 1));
   loop.body = [&](const Iteration& item) -> absl::StatusOr<IterationResults> {
     IterationResults step;
     ASSIGN_OR_RETURN(

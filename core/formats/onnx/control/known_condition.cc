@@ -70,7 +70,8 @@ class Evaluator {
 
   // Unlike At, this does not broadcast.
   Element Pick(const Edge& vector, Element index) {
-    return index >= 0 && index < vector.info().shape.size() ? At(vector, *index) : std::nullopt;
+    if (!index || *index < 0 || *index >= vector.info().shape.size()) return std::nullopt;
+    return At(vector, *index);
   }
 
   Element OfSlice(const Node& node, int64_t index) {

@@ -113,7 +113,7 @@ PartialShape KnownShape(const Exprs& sizes) {
 
 // Reshapes x, so that the graph knows those of the sizes that are constants, and a plan knows all.
 Expr Sized(const Expr& x, const Exprs& sizes) {
-  return WithShape(Reshape(x, Op("Pack", sizes)), KnownShape(sizes));
+  return Fitting(ReshapeTo(x, sizes), KnownShape(sizes));
 }
 
 class Layer {
@@ -147,22 +147,22 @@ class Layer {
     REQUIRE(n_.has_input(kW) && n_.has_input(kR), "needs the weights W and R");
     Expr x = n_.input(kX);
     REQUIRE(kFloatTypes.contains(x.dtype()), "the input is ", x.dtype(), ", but must be floats");
-    x = Widen(WithShape(x, PartialShape::OfRank(3)));
+    x = Widen(OfRank(x, 3));
     if (is_batch_first_) x = SwapAxes(x, 0, 1);
-    steps_ = KnownDim(x, 0);
-    batch_ = KnownDim(x, 1);
-    features_ = KnownDim(x, 2);
+    steps_ = Extent(x, 0);
+    batch_ = Extent(x, 1);
+    features_ = Extent(x, 2);
     const int64_t hidden = n_.Int("hidden_size", 1);
     REQUIRE(hidden > 0, "'hidden_size' is ", hidden, ", but must be positive");
-    hidden_ = n_.has_attr("hidden_size") ? Int64(x, hidden) : KnownDim(n_.input(kR), 2);
+    hidden_ = n_.has_attr("hidden_size") ? Int64(x, hidden) : Extent(n_.input(kR), 2);
     REQUIRE(n_.Float("clip", 1) > 0, "'clip' is ", n_.Float("clip", 1), ", but must be positive");
     if (n_.has_input(kLengths)) {
-      Expr lengths = Cast(WithShape(n_.input(kLengths), PartialShape::OfRank(1)), DType::kInt64);
+      Expr lengths = Cast(OfRank(n_.input(kLengths), 1), DType::kInt64);
       const Expr fits = Op("LogicalNot", {IsNegative(Min(lengths, steps_ - lengths))});
       lengths = Checked(lengths, Reduce("All", fits, Int64(x, 0), /*keep_dims=*/false),
                         "'sequence_lens' must be from 0 to the number of steps");
       lengths_ = Sized(lengths, {batch_, Int64(x, 1)});
-      is_valid_ = Less(Unsqueeze(Range(Int64(x, 0), steps_), {1, 2}), lengths_);
+      is_valid_ = Less(Unsqueeze(CountTo(steps_), {1, 2}), lengths_);
       // The padding may hold anything, and a NaN there would reach the weights' gradients.
       x = ZeroUnless(is_valid_, x);
     }
@@ -173,10 +173,10 @@ class Layer {
   // Returns one direction's part of an input, which must have these sizes.
   Expr PartOf(int input, int direction, const Exprs& sizes) {
     if (!n_.has_input(input)) return {};
-    Expr x = WithShape(n_.input(input), PartialShape::OfRank(std::ssize(sizes) + 1));
+    Expr x = OfRank(n_.input(input), static_cast<int>(sizes.size()) + 1);
     if (is_batch_first_ && input >= kState && input < kPeepholes) x = SwapAxes(x, 0, 1);
     const Expr parts = Op("Unpack", {x}, {{"num", int64_t{directions_}}});
-    return Widen(Sized(WithShape(parts.output(direction), KnownShape(sizes)), sizes));
+    return Widen(Sized(Fitting(parts.output(direction), KnownShape(sizes)), sizes));
   }
 
   Expr HiddenTimes(int64_t count) const { return Product(hidden_, Int64(hidden_, count)); }

@@ -11,7 +11,7 @@ absl::StatusOr<Expr> Position(OnnxNode& n, int i) {
   const Expr position = n.input(i);
   REQUIRE(kIndexTypes.contains(position.dtype()), "the position is ", position.dtype(),
           ", but must be int32 or int64");
-  return WrapNegative(Cast(AsScalar(position), DType::kInt64), SequenceLength(n.input(0)));
+  return WrapNegative(AsExtent(position), SequenceLength(n.input(0)));
 }
 
 // Without an index, the item goes at the end.
@@ -137,9 +137,8 @@ absl::Status ConcatFromSequence(OnnxNode& n) {
   }
   ASSIGN_OR_RETURN(const PartialShape shape, WithFreeAxis(type.shape, axis));
   ASSIGN_OR_RETURN(const Expr items, MoveInEach(n, n.input(), MoveToFront, axis));
-  const Expr joined =
-      WithShape(Op("TensorListConcat", {items}, attrs), PartialShape::OfRank(shape.rank()));
-  return n.Set(WithShape(MoveFromFront(joined, axis), shape));
+  const Expr joined = OfRank(Op("TensorListConcat", {items}, attrs), shape.rank());
+  return n.Set(Fitting(MoveFromFront(joined, axis), shape));
 }
 
 // Returns the parts of `size` that x has along an axis, of which the last may be smaller. The whole
@@ -147,7 +146,7 @@ absl::Status ConcatFromSequence(OnnxNode& n) {
 absl::StatusOr<Expr> SplitEvenly(OnnxNode& n, const Expr& x, int64_t axis, const Expr& listed) {
   const Expr size = Checked(listed, IsPositive(listed), "'split' must be positive");
   const Expr front = MoveToFront(x, axis);
-  const Expr total = KnownDim(front, 0);
+  const Expr total = Extent(front, 0);
   const Expr count = total / size;
   const Expr end = count * size;
   const auto rows = [&](const Expr& first, const Expr& last) {

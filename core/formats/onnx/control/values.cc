@@ -118,11 +118,6 @@ Expr WithoutOptional(OnnxNode& n, const Expr& value) {
   return Described(n, Op("OptionalGetValue", {value}, attrs), type);
 }
 
-Expr WithShape(const Expr& x, const PartialShape& shape) {
-  const absl::StatusOr<PartialShape> merged = MergeShapes(x.shape(), shape);
-  return merged.ok() && *merged == x.shape() ? x : Op("EnsureShape", {x}, {{"shape", shape}});
-}
-
 Expr Checked(const Expr& x, const Expr& condition, const std::string& message) {
   if (KnownCondition(condition).value_or(false)) return x;
   GraphBuilder& builder = *x.builder;
@@ -133,12 +128,6 @@ Expr Checked(const Expr& x, const Expr& condition, const std::string& message) {
   const Expr checked = Op("EnsureShape", {x}, {{"shape", x.shape()}});
   builder.RunAfter(std::move(before));
   return checked;
-}
-
-Expr KnownDim(const Expr& x, int64_t axis) {
-  const absl::StatusOr<int> known = NormalizeAxis(axis, std::max(x.shape().rank(), 0));
-  const int64_t size = known.ok() ? x.shape().dim(*known) : kUnknown;
-  return size == kUnknown ? Dim(x, axis) : Int64(x, size);
 }
 
 Expr MoveToFront(const Expr& x, int64_t axis) { return MoveAxis(x, axis, /*to_front=*/true); }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/formats/onnx/control/loop_history.h"
-#include "core/formats/onnx/support/expressions.h"
+#include "core/formats/onnx/support/extents.h"  // IWYU pragma: export
 
 namespace tensorweir::onnx_import {
 
@@ -33,12 +33,8 @@ Expr ItemAt(OnnxNode& n, const Expr& sequence, const Expr& position);
 Expr AsOptional(OnnxNode& n, const Expr& value);
 Expr WithoutOptional(OnnxNode& n, const Expr& value);
 
-// Returns x, with `shape` known of it. A run fails if x does not fit that.
-Expr WithShape(const Expr& x, const PartialShape& shape);
 // Returns the tensor x. A run that needs it fails with the message unless the condition holds.
 Expr Checked(const Expr& x, const Expr& condition, const std::string& message);
-// Returns the size of an axis as Dim does, but as a constant if it is known.
-Expr KnownDim(const Expr& x, int64_t axis);
 // These move one axis, and keep the order of the others.
 Expr MoveToFront(const Expr& x, int64_t axis);
 Expr MoveFromFront(const Expr& x, int64_t axis);
