@@ -196,3 +196,10 @@ def test_what_cannot_be_computed_is_refused(load, op, inputs, attrs, message):
     model, feeds = one_node(op, inputs, opset=29, **attrs)
     with pytest.raises(tw.Error, match=message):
         load(model).run("out0", feeds)
+
+
+def test_requests_are_not_joined_where_they_would_share_a_scale(load):
+    model, feeds = one_node("DynamicQuantizeLinear", [X])
+    assert "cannot be batched" in load(model).explain("out0", feeds)
+    model, feeds = one_node("QuantizeLinear", [X, scales(10)], constants=[1])
+    assert "can be batched" in load(model).explain("out0", feeds)

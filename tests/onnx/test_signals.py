@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from oracle import normal, one_node
+from oracle import normal, one_node, parse
 from reference import check_by_reference
 
 
@@ -45,3 +45,11 @@ def test_transforms_along_any_axis(load, parts, inverse, onesided, length):
 def test_short_time_transforms(check, window, onesided):
     inputs = [normal(2, 103, 1), np.int64(5), window, np.int64(20)]
     check(*one_node("STFT", inputs, [1, 3], onesided=onesided), tolerance=1e-4)
+
+
+def test_a_signal_has_the_gradient_of_its_spectrum(load):
+    text = "g (double[1, 67, 2] x) => (y) { spectrum = DFT(x)  y = Mul(spectrum, weights) }"
+    weights = normal(1, 67, 2, dtype="float64")
+    session = load(parse(text, weights=weights))
+    (got,) = session.run(session.gradients("y", ["x"]), {"x": 0 * weights})
+    np.testing.assert_allclose(got @ [1, 1j], 67 * np.fft.ifft(weights @ [1, 1j]), atol=1e-10)
