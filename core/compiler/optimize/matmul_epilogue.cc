@@ -113,6 +113,9 @@ class EpilogueFuser {
       if (found == by_end_.end() || Take(found->second, instruction, side)) continue;
       Chain longer = std::move(found->second);
       by_end_.erase(found);
+      // A kernel takes its geometry from its output, which the Map may have seen reshaped. Readers
+      // have layouts of their own.
+      program_.buffers[instruction.outputs[0]].type = program_.buffers[longer.head.outputs[0]].type;
       longer.head.outputs = instruction.outputs;
       longer.head.absorbed.push_back(instruction.node);
       by_end_[instruction.outputs[0]] = std::move(longer);

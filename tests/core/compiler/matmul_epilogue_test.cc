@@ -45,6 +45,20 @@ TEST(Products, ABatchNormWithoutVarianceGivesInfinities) {
   }
 }
 
+TEST(Products, AConvolutionKeepsItsGeometryWhenABiasFollowsAReshape) {
+  for (const Dims& shape : {Dims{3, 2}, Dims{1, 3, 1, 2}, Dims{3, 1, 1, 1, 2}}) {
+    Harness h;
+    const Expr y = Op("DepthwiseConv2dNative",
+                      {h.Input(Floats({1, 1, 4, 2}, {1, 2, 3, 4, 5, 6, 7, 8})),
+                       h.builder().Constant(Floats({1, 2, 2, 1}, {1, 10, 100, 1000}))},
+                      {{"strides", Dims{1, 1, 1, 1}}, {"padding", std::string("VALID")}});
+    const Expr biased =
+        Op("Reshape", {y, h.builder().Ints(shape)}) + h.builder().Constant(Floats({2}, {1, 2}));
+    EXPECT_EQ(h.Values(biased), (Doubles{302, 4022, 504, 6042, 706, 8062}));
+    EXPECT_EQ(h.calls().size(), 1);
+  }
+}
+
 // The depth takes several blocks, and the residual is free to be written over.
 TEST(Products, AResidualIsNotScaled) {
   Harness h;
