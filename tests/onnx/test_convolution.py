@@ -126,11 +126,41 @@ def test_local_response_normalization(load, shape, size):
     assert_same(load(model).run("out0", feeds), x / (2 + 0.5 / size * sums) ** 0.75)
 
 
-def test_a_bias_fuses_and_weights_are_packed_once(check):
+@pytest.mark.parametrize(
+    ("op", "image", "kernel", "attrs"),
+    [("Conv", *case) for case in CONVOLUTIONS] + [("ConvTranspose", *case) for case in TRANSPOSED],
+)
+def test_gradients_by_matmuls_match_those_by_im2col(load, op, image, kernel, attrs):
+    def gradients(dtype):
+        inputs = [normal(*shape).astype(dtype) for shape in (image, kernel)]
+        model, feeds = one_node(op, inputs, **attrs)
+        session = load(model)
+        return session.run(session.gradients("out0", list(feeds), grad_ys=["out0"]), feeds)
+
+    for got, want in zip(gradients("float32"), gradients("float64"), strict=True):
+        np.testing.assert_allclose(got, want, rtol=0, atol=1e-5 * np.abs(want).max())
+
+
+@pytest.mark.parametrize("size", [(6, 5), (1, 1), (9,)])
+def test_a_depthwise_convolution_with_an_epilogue(check, size):
+    kind = f"float{[2, 8, *size]}"
+    model = parse(
+        f"""g ({kind} x) => ({kind} y) {{
+            c = Conv<group = 8, auto_pad = "SAME_UPPER">(x, w, b)
+            y = Relu(c)
+        }}""",
+        w=normal(8, 1, *[3] * len(size)),
+        b=normal(8),
+    )
+    feeds = {"x": normal(2, 8, *size)}
+    assert " Depthwise " in check(model, feeds).explain("y", feeds)
+
+
+def test_an_epilogue_fuses_and_weights_are_packed_once(check):
     model = parse(
         """g (float[N, 16, H, W] x) => (float[N, 80, H, W] y) {
             c = Conv<pads = [1, 1, 1, 1]>(x, w, b)
-            y = Identity(c)
+            y = Relu(c)
         }""",
         w=normal(80, 16, 3, 3),
         b=normal(80),
@@ -139,6 +169,7 @@ def test_a_bias_fuses_and_weights_are_packed_once(check):
     plan = str(check(model, feeds, tolerance=1e-4).explain("y", feeds))
     (product,) = [line for line in plan.splitlines() if " MatMul " in line]
     assert "BiasAdd" in product
+    assert "Relu" in product
     assert "Reuse" in plan
 
 

@@ -185,3 +185,33 @@ def test_gradients_match_finite_differences(load, nodes):
     (gradient,) = session.gradients("loss", ["x"])
     slope = np.vdot(session.run(gradient, {"x": x}), direction)
     assert slope == pytest.approx((high - low) / 2e-3, rel=0.02, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "shape"),
+    [
+        ('y = Conv<strides = [2, 1], auto_pad = "SAME_LOWER">(x, w)', (2, None, 6)),
+        ("y = ConvTranspose<strides = [2, 2], pads = [1, 0, 0, 1]>(x, w)", (2, None, 11)),
+        ("y = MaxPool<kernel_shape = [2, 2], dilations = [2, 2]>(x)", (2, None, 4)),
+        ("y = AveragePool<kernel_shape = [3, 2], pads = [1, 1, 0, 0]>(x)", (2, None, 6)),
+        ("y = GlobalAveragePool(x)", (2, 1, 1)),
+        ("y = LRN<size = 2>(x)", (2, None, 6)),
+        ('y = Resize<mode = "linear">(x, , scales)', (2, None, 12)),
+        ("t = Transpose<perm = [0, 2, 3, 1]>(x) y = GridSample(x, t)", (2, None, 6)),
+        (
+            "s = Shape<end = 2>(x) both = Concat<axis = 0>(s, size) y = Resize(x, , , both)",
+            (None, None, None),
+        ),
+    ],
+)
+def test_results_keep_known_sizes_and_can_be_batched(load, nodes, shape):
+    weights = {"w": normal(2, 2, 2, 2), "scales": np.float32([1, 1, 2, 2]), "size": ints(3, 5)}
+    text = f"g (float[N, 2, H, 6] x) => (float[?, ?, ?, ?] y) {{ {nodes} }}"
+    session = load(parse(text, **weights))
+    assert session.shape("y") == (None, *shape)
+    assert session.explain("y", {"x": normal(3, 2, 4, 6)}).endswith("requests can be batched\n")
+
+
+def test_a_resize_of_the_first_axis_is_not_batched(load):
+    model, feeds = one_node("Resize", [X, None, np.float32([2, 1, 1, 1])], [2], mode="linear")
+    assert "cannot be batched" in load(model).explain("out0", feeds)

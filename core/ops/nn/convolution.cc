@@ -201,11 +201,11 @@ std::optional<Array> ByImplicitGemm(const Geometry& geometry, Role yields,
   if (is_grouped && (yields != Role::kResult ||
                      (sliding.axes() == 2 && geometry.group_outputs() < kMinGroupOutputs)))
     return std::nullopt;
-  if (yields == Role::kImage) return BackwardsByImplicitGemm(geometry, filter, result);
+  if (yields == Role::kImage) return BackwardsByImplicitGemm(geometry, Packed(filter), result);
   if (!SuitsImplicitGemm(sliding)) return std::nullopt;
   const Array patches = sliding.Patches(image, ScalarLike(image, 0));
   if (is_grouped) return ByGroupedGemm(geometry, patches, filter);
-  if (yields == Role::kResult) return Contract(patches, filter, span, span);
+  if (yields == Role::kResult) return Contract(patches, Packed(filter), span, span);
   const Dims pixels = AxisRange(1, span);
   const Dims window = AxisRange(span, patches.rank());
   // A small filter has too few elements to share out among threads, so the batch's images are
@@ -255,8 +255,11 @@ absl::Status LowerConvolution(Lowering& l, const Form& form) {
   std::vector<Array> inputs;
   for (int role = 0; role < 3; ++role) {
     if (role == yielded) continue;
-    inputs.push_back(operands[role] = Packed(Widen(role == 1 ? Reshape(l.input(1), geometry.filter)
-                                                             : format.Canonical(l.input(role)))));
+    const Array operand =
+        Widen(role == 1 ? Reshape(l.input(1), geometry.filter) : format.Canonical(l.input(role)));
+    inputs.push_back(Packed(operand));
+    // A filter may be needed in another order, so it is packed only once that is known.
+    operands[role] = role == 1 ? operand : inputs.back();
   }
   std::optional<Array> value;
   if (inputs[0].dtype == DType::kFloat32)

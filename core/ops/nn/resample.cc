@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/ops/support/memory_order.h"
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -254,21 +255,14 @@ absl::Status LowerResample(Lowering& l) {
   if (NumElements(l.output_shape()) == 0)
     return l.Set(Full(l.emitter(), input.dtype, l.output_shape(), 0));
   // The axes are taken in the order in which they lie in memory, so that rows stay whole.
-  Dims order = AxisRange(0, input.rank());
-  std::ranges::stable_sort(order, {}, [&](int64_t axis) {
-    return input.dim(static_cast<int>(axis)) == 1 ? INT64_MIN
-                                                  : -std::abs(input.layout.strides[axis]);
-  });
-  Dims place(order.size());
-  for (int i = 0; i < input.rank(); ++i) place[order[i]] = i;
-
-  Array x = Transpose(input, order);
+  const std::optional<MemoryOrder> order = MemoryOrder::Of({&input, 1});
+  Array x = order ? order->In(input) : input;
   if (l.attr<std::string>("mode") != "nearest")
     x = Cast(
         x, SizeOf(x.dtype) <= 2 || x.dtype == DType::kFloat32 ? DType::kFloat32 : DType::kFloat64);
   std::optional<Array> outside;
   for (const Stretch& stretch : Changes(l)) {
-    const auto axis = static_cast<int>(place[stretch.axis]);
+    const int axis = order ? order->PlaceOf(stretch.axis) : stretch.axis;
     const Taps taps(l, stretch, x.dtype);
     x = Interpolate(x, axis, taps);
     if (!taps.outside) continue;
@@ -277,7 +271,7 @@ absl::Status LowerResample(Lowering& l) {
   }
   if (outside) x = Select(*outside, l.attr<float>("extrapolation_value"), x);
   if (kIntegerTypes.contains(input.dtype) && x.dtype != input.dtype) x = Saturate(x, input.dtype);
-  return l.Set(Transpose(Cast(x, input.dtype), place));
+  return l.Set(Cast(order ? order->Out(x) : x, input.dtype));
 }
 
 absl::Status LowerGrad(Lowering& l) {
