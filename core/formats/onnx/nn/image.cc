@@ -7,7 +7,7 @@ namespace {
 
 bool IsZero(const Size& size) { return size.Is(0); }
 
-// A negative number makes the op that takes it fail, and must not pass for kUnknown before that.
+// A negative number is left for the op that takes it to refuse.
 PartialShape KnownPart(const Sizes& sizes) {
   Dims dims;
   for (const Size& size : sizes)
