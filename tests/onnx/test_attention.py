@@ -154,6 +154,15 @@ def test_what_onnx_runtime_fuses(check, op, inputs, attrs):
     check(*one_node(f"com.microsoft.{op}", inputs, **attrs))
 
 
+def test_a_bias_may_follow_the_reshaped_result_of_a_depthwise_convolution(load):
+    text = """g (float[2, 3, 1] x) => (y) {
+      convolved, state = CausalConvWithState(x, weights)
+      y = Add(convolved, bias)
+    }"""
+    model = parse(text, 27, weights=FILTER, bias=normal(3, 1))
+    check_by_reference(load, model, {"x": normal(2, 3, 1)})
+
+
 def test_simplified_normalization_and_the_sum_before_it(check):
     text = """g (float[2, 3, 5] x, float[2, 3, 5] skip) => (y, z) {
       y, "", "", sum = com.microsoft.SkipSimplifiedLayerNormalization(x, skip, scale)

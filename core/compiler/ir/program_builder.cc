@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kMaxFoldedBytes = int64_t{4} << 20;
 constexpr int64_t kMaxFoldedBytesPerPlan = int64_t{64} << 20;
 constexpr double kMaxFoldedCost = 1e8;
+constexpr int64_t kMaxFoldedWeightBytes = 64 << 10;
 constexpr int64_t kMaxInternedConstantBytes = 64;
 
 // The hash tells most primitives apart, and FindEqual compares the rest.
@@ -128,6 +129,14 @@ std::optional<std::vector<Array>> ProgramBuilder::FoldConstants(
       ir::EstimateCost(call) > kMaxFoldedCost) {
     return std::nullopt;
   }
+  // Each plan would hold its own floats for quantized weights, where CacheWeights shares one copy.
+  const auto is_quantized_weight = [&](const Operand& input) {
+    const Tensor& value = program_.buffers[input.buffer].constant.tensor;
+    return (value.dtype() == DType::kInt8 || value.dtype() == DType::kUint8) &&
+           value.byte_size() > kMaxFoldedWeightBytes;
+  };
+  if (instruction.map() != nullptr && std::ranges::any_of(instruction.inputs, is_quantized_weight))
+    return std::nullopt;
   // What fails here is left to fail at run time, in its proper order.
   absl::StatusOr<std::vector<Tensor>> results = RunNow(call, instruction.inputs);
   if (!results.ok()) return std::nullopt;
