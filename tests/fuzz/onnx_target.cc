@@ -49,6 +49,20 @@ constexpr const char* kGraphs[] = {
          h = LeakyRelu <alpha: float = @slope> (x)
          y = Add(h, h)
        })",
+    R"(g (float[N, 2] x, bool c) => (y, rows) <int64 count = {3}, float[2] w = {1, 2}> {
+         y, rows = Loop(count, "", x) <body = step (int64 i, bool go, float[N, 2] h) => (go, n, n) {
+           n = If(c) <
+             then_branch = a () => (r) { r = Mul(h, w) },
+             else_branch = b () => (r) {
+               r = Scan(h) <num_scan_inputs = 1, body = s (float[2] u) => (t) { t = Neg(u) }>
+             }>
+         }>
+       })",
+    R"(g (float[T, N, 1] x) => (y, z) <float[1, 3, 1] w = {1, 2, 3}, int64 at = {-1}> {
+         y = GRU <hidden_size = 1, direction = "reverse"> (x, w, w)
+         s = SplitToSequence(x)
+         z = SequenceAt(s, at)
+       })",
 };
 
 onnx::ModelProto ModelOf(std::string_view graph) {
