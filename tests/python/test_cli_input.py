@@ -148,6 +148,7 @@ def test_every_numeric_flag_refuses_a_comma(cli):
             "train": ["--data", "x"],
             **dict.fromkeys(["load", "export", "freeze", "formula", "publish"], ["x"]),
             "save": ["x", "--session", "s"],
+            **dict.fromkeys(["predict", "profile", "bench"], ["--served", "m"]),
         }.get(command, [])
         partner = {"--decay_rate": ["--decay_steps=1"], "--decay_steps": ["--decay_rate=1"]}
         needed += partner.get(flag, [])
