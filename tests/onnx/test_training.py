@@ -79,13 +79,15 @@ def test_statistics_masks_and_the_numbers_of_formulas_stay(load, tmp_path):
     fixed = {name: np.float32(1.5) for name in numbers} | {
         "mean": normal(3, seed=2),
         "variance": np.float32([1, 2, 3]),
+        "frozen.running_mean": normal(3, seed=3),
         "high": np.float32(50),
         "mask": np.float32([0, 0, -np.inf]),
         "val_2": np.float32([0, np.finfo("float32").min, 0]),
     }
     model = parse(
         """g (float[N, 3] x) => (y) {
-            n = BatchNormalization(x, scale, bias, mean, variance)
+            same = Identity(mean)
+            n = BatchNormalization(x, scale, bias, same, variance)
             c = Clip(n, "", high)
             m = MatMul(c, val_9)
             s = Sum(m, val_1)
@@ -99,7 +101,7 @@ def test_statistics_masks_and_the_numbers_of_formulas_stay(load, tmp_path):
         **trained,
         **fixed,
     )
-    model.graph.node[3].input.extend(numbers[1:])
+    model.graph.node[4].input.extend([*numbers[1:], "frozen.running_mean"])
     session, feeds = load(model), {"x": normal(4, 3)}
     step = session.minimize(ops.l2_loss(session.tensor("y")), tw.AdamW(0.1))
     assert set(step.variables) == set(trained)

@@ -226,7 +226,7 @@ class Importer {
       }
       const Node& handle = *weight.read.edge.node->inputs[0].node;
       edit_.AddToCollection(kAllVariables, handle);
-      if (!translator_.IsFrozen(weight.read) && !IsMask(weight.value))
+      if (!translator_.IsFrozen(weight.read) && LooksTrainable(weight.proto->name(), weight.value))
         edit_.AddToCollection(kTrainableVariables, handle);
       model_.weights[weight.proto->name()] = std::move(weight.value);
     }

@@ -6,18 +6,9 @@
 #include "re2/re2.h"
 
 namespace tensorweir::onnx_import {
+namespace {
 
-bool IsWeight(std::string_view name, const Tensor& value) {
-  // PyTorch's exporters, tf2onnx and the optimizers of ONNX graphs make up these names. A tensor of
-  // several elements may have one and still be a weight, which was transposed or folded.
-  static const LazyRE2 kMadeUp = {
-      R"(^(val_|_v_)?\d+$|scalar_tensor|^convert_element_type|^ortshared_|_output_\d+$|)"
-      R"(/[xy](_\d+)?(:0)?$|_recip|(?i:const|epsilon|(^|[^a-z])eps($|[^a-z])))"};
-  if (!kFloatTypes.contains(value.dtype()) || value.size() == 0) return false;
-  if (value.shape().empty() && name.starts_with("onnx::")) return false;
-  return value.size() > 1 || !RE2::PartialMatch(name, *kMadeUp);
-}
-
+// A mask that is added to scores has infinities, or else zeros and one very negative number.
 bool IsMask(const Tensor& value) {
   constexpr double kLargestFill = -9984;  // BERT's -10000 rounds to this in bfloat16.
   return VisitPlain(value.dtype(), [&]<typename T>(T) {
@@ -34,6 +25,25 @@ bool IsMask(const Tensor& value) {
     }
     return has_zero && !has_others && fill <= kLargestFill;
   });
+}
+
+}  // namespace
+
+bool IsWeight(std::string_view name, const Tensor& value) {
+  // PyTorch's exporters, tf2onnx and the optimizers of ONNX graphs make up these names. A tensor of
+  // several elements may have one and still be a weight, which was transposed or folded.
+  static const LazyRE2 kMadeUp = {
+      R"(^(val_|_v_)?\d+$|scalar_tensor|^convert_element_type|^ortshared_|_output_\d+$|)"
+      R"(/[xy](_\d+)?(:0)?$|_recip|(?i:const|epsilon|(^|[^a-z])eps($|[^a-z])))"};
+  if (!kFloatTypes.contains(value.dtype()) || value.size() == 0) return false;
+  if (value.shape().empty() && name.starts_with("onnx::")) return false;
+  return value.size() > 1 || !RE2::PartialMatch(name, *kMadeUp);
+}
+
+bool LooksTrainable(std::string_view name, const Tensor& value) {
+  // An exporter may spell a batch norm or a rotary embedding out in arithmetic.
+  static const LazyRE2 kBuffer = {R"(running_(mean|var)|moving_(mean|variance)|inv_freq)"};
+  return !RE2::PartialMatch(name, *kBuffer) && !IsMask(value);
 }
 
 }  // namespace tensorweir::onnx_import

@@ -11,8 +11,7 @@ namespace tensorweir::onnx_import {
 // Returns whether the initializer becomes a variable, and not a constant.
 bool IsWeight(std::string_view name, const Tensor& value);
 
-// Returns whether floats look like a mask that is added to scores, which must not be trained: some
-// are not finite, or all are zero but for one very negative number.
-bool IsMask(const Tensor& value);
+// Returns whether such a variable is trained by default, as far as its name and value tell.
+bool LooksTrainable(std::string_view name, const Tensor& value);
 
 }  // namespace tensorweir::onnx_import
