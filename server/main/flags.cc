@@ -58,6 +58,11 @@ ABSL_FLAG(std::optional<uint32_t>, session_idle_seconds, std::nullopt,
           "Closes a session that is not pinned once it has been idle this long; 0 closes none. The "
           "default is 3600 with --tenants_file, and else 0.");
 
+ABSL_FLAG(std::string, model_repository, "",
+          "A folder of models to serve, laid out as Triton's: NAME/VERSION/model.onnx.");
+ABSL_FLAG(std::vector<std::string>, rest_allowed_hosts, {},
+          "Public host names by which the REST API is called, and whose pages may query it.");
+
 // These have TensorFlow Serving's names.
 ABSL_FLAG(bool, enable_batching, true, "Run waiting requests as one where that is proved safe.");
 ABSL_FLAG(uint32_t, rest_api_timeout_in_ms, 30000, "How long a REST call may take; 0 is no limit.");
@@ -66,7 +71,7 @@ ABSL_FLAG(std::vector<std::string>, grpc_channel_arguments, {},
           "Settings of gRPC's own, as NAME=VALUE,NAME=VALUE.");
 ABSL_FLAG(std::string, monitoring_config_file, "", "Moves the metrics, or turns them off.");
 ABSL_FLAG(std::string, model_name, "default", "The name of the model in --model_base_path.");
-ABSL_FLAG(std::string, model_base_path, "", "A folder of numbered SavedModels to serve.");
+ABSL_FLAG(std::string, model_base_path, "", "A folder of numbered versions of a model to serve.");
 ABSL_FLAG(std::string, model_config_file, "", "The models to serve, in place of those two flags.");
 ABSL_FLAG(uint32_t, model_config_file_poll_wait_seconds, 0,
           "The time between readings of that file; 0 reads it only at the start and on SIGHUP.");
@@ -118,7 +123,8 @@ absl::StatusOr<SessionDefaults> ReadSessionDefaults() {
 absl::StatusOr<RestSettings> ReadRest() {
   RestSettings settings{std::chrono::milliseconds(GetFlag(FLAGS_rest_api_timeout_in_ms)),
                         {kMetricsPath, "/metrics"},
-                        GetFlag(FLAGS_rest_api_enable_cors_support)};
+                        {.allows_cors = GetFlag(FLAGS_rest_api_enable_cors_support),
+                         .hosts = GetFlag(FLAGS_rest_allowed_hosts)}};
   const std::string file = GetFlag(FLAGS_monitoring_config_file);
   if (file.empty()) return settings;
   compat::MonitoringConfig config;
@@ -132,6 +138,7 @@ absl::StatusOr<RestSettings> ReadRest() {
 FolderSettings ReadFolders() {
   FolderSettings settings{
       .config_file = GetFlag(FLAGS_model_config_file),
+      .repository = GetFlag(FLAGS_model_repository),
       .config_pause = seconds(GetFlag(FLAGS_model_config_file_poll_wait_seconds)),
       .folder_pause = seconds(GetFlag(FLAGS_file_system_poll_wait_seconds)),
       .versions = {.load = {GetFlag(FLAGS_saved_model_tags), GetFlag(FLAGS_enable_model_warmup)},

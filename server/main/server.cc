@@ -90,10 +90,14 @@ absl::Status Server::CheckExposure(const Roster& roster) const {
 }
 
 absl::Status Server::StartHttp(const std::string& host, int port) {
+  RestSettings rest = settings_.rest;
+  rest.pages.has_tls = tls_ != nullptr;
+  rest.pages.is_loopback = port != 0 && IsLocal(host);
+  rest.pages.own_names = {host, HostName()};
   ASSIGN_OR_RETURN(http_.emplace_back(),
                    HttpServer::Start(host, port, tls_.get(),
                                      std::bind_front(AnswerRest, std::ref(*serving_),
-                                                     std::ref(dispatcher_), settings_.rest)));
+                                                     std::ref(dispatcher_), std::move(rest))));
   spdlog::info("REST API on {}", Address(host, port));
   return absl::OkStatus();
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "grpcpp/server.h"
-#include "server/api/tf_serving/rest_api.h"
+#include "server/api/rest/rest_api.h"
 #include "server/durable/state_dir.h"
 #include "server/models/model_config_watcher.h"
 #include "server/models/serving.h"

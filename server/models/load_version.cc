@@ -2,6 +2,7 @@
 
 #include "core/formats/events/records.h"
 #include "core/storage/models.h"
+#include "server/models/declaration.h"
 #include "server/models/prediction.h"
 #include "server/sessions/reply_charge.h"
 
@@ -49,6 +50,32 @@ absl::Status WarmUp(Meter& meter, const ServablePtr& model, const VersionFolder&
   return absl::OkStatus();
 }
 
+// The importer adds a node for each input and output, in the order of the file.
+std::vector<std::string> InGraphOrder(const Graph& graph, const auto& side) {
+  std::vector<std::pair<int, std::string>> numbered;
+  for (const auto& [key, info] : side) {
+    const absl::StatusOr<Edge> edge = graph.FindTensor(info.name());
+    numbered.emplace_back(edge.ok() ? edge->node->id : 0, key);
+  }
+  std::ranges::sort(numbered);
+  const auto keys = std::views::values(numbered);
+  return {keys.begin(), keys.end()};
+}
+
+ServablePtr MakeServable(int64_t version, std::shared_ptr<OpenSession> open, Model model,
+                         const VersionFolder& folder) {
+  auto servable = std::make_shared<Servable>(version, std::move(open), std::move(model.signatures));
+  servable->declaration = folder.declaration();
+  servable->format = model.onnx.empty() ? Servable::Format::kSavedModel : Servable::Format::kOnnx;
+  if (servable->format == Servable::Format::kOnnx) {
+    const Graph& graph = servable->open->session.graph();
+    const compat::SignatureDef& signature = servable->signatures.begin()->second;
+    servable->input_order = InGraphOrder(graph, signature.inputs());
+    servable->output_order = InGraphOrder(graph, signature.outputs());
+  }
+  return servable;
+}
+
 }  // namespace
 
 absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder& folder,
@@ -61,9 +88,11 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   ASSIGN_OR_RETURN(const auto open,
                    sessions.Make({.allow_soft_placement = true, .served_from = files}));
   Session& session = open->session;
-  ASSIGN_OR_RETURN(Model model,
-                   ReadModel(files, {.path = file, .tags = settings.tags}, session.graph()));
+  const Declaration* declaration = folder.declaration().get();
+  const auto& tags = declaration && !declaration->tags.empty() ? declaration->tags : settings.tags;
+  ASSIGN_OR_RETURN(Model model, ReadModel(files, {.path = file, .tags = tags}, session.graph()));
   if (model.needs != Model::Needs::kSignatures) return Corrupt(file, "it is not a SavedModel");
+  if (declaration != nullptr) RETURN_IF_ERROR(declaration->CheckAgainst(model.signatures));
   for (const Model::Asset& asset : model.assets) {
     RETURN_IF_ERROR(files.Check(asset.path));
     if (!files.IsFile(asset.path) && !files.IsFolder(asset.path))
@@ -73,7 +102,7 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   RETURN_IF_ERROR(StartModel(session, model, {}, stop));
   RETURN_IF_ERROR(CheckSignatures(session, model.signatures));
   FreezeIfReadOnly(session, model.signatures);
-  auto servable = std::make_shared<const Servable>(version, open, std::move(model.signatures));
+  ServablePtr servable = MakeServable(version, open, std::move(model), folder);
   if (settings.warms_up) RETURN_IF_ERROR(WarmUp(sessions.meter(), servable, folder, stop));
   return servable;
 }

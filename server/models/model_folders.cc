@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "server/models/declaration.h"
 #include "server/support/periodic.h"
 
 namespace tensorweir {
@@ -16,11 +17,27 @@ absl::Status Check(const compat::ModelServerConfig& config) {
       return InvalidArgument("each model needs a `name` and a `base_path`");
     if (!names.insert(model.name()).second)
       return InvalidArgument("model ", Quote(model.name()), " is listed twice");
-    if (!model.model_platform().empty() && model.model_platform() != "tensorflow")
-      return InvalidArgument("the platform of model ", Quote(model.name()), " is ",
-                             Quote(model.model_platform()), ", but must be 'tensorflow'");
+    RETURN_IF_ERROR(
+        WithContext(CheckPlatform(model.model_platform()), "model " + Quote(model.name())));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::set<std::string>> ListRepository(const std::string& repository) {
+  namespace fs = std::filesystem;
+  std::set<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(repository, error); entry != fs::end(entry);
+       entry.increment(error)) {
+    std::string name = entry->path().filename();
+    std::error_code gone;
+    if (!name.starts_with('.') && name != "lost+found" && AsText(name) == name &&
+        entry->is_directory(gone))
+      names.insert(std::move(name));
+  }
+  if (error)
+    return NotFound("cannot list --model_repository ", Quote(repository), ": ", error.message());
+  return names;
 }
 
 // An unchanged label is not checked, unless the model's versions change too.
@@ -56,6 +73,14 @@ bool LogDifference(const std::string& name, const ServedModel& model, const Serv
 absl::Status ModelFolders::Start(const compat::ModelServerConfig& config) {
   const MutexLock lock(mutex_);
   RETURN_IF_ERROR(Apply(config, {}, Occasion::kStart));
+  RETURN_IF_ERROR(ScanRepository());
+  for (WatchedModel model : std::views::values(watched_)) {
+    if (!model.is_in_repository()) continue;
+    awaited_.insert(model.config().name());
+    model.Look({sessions_, settings_.versions, {.cancelled = &is_stopping_}});
+    Install(std::move(model));
+  }
+  is_ready_ = CheckAllAreLive().ok();
   if (settings_.folder_pause.count() > 0) {
     folder_thread_ = Periodically(settings_.folder_pause, [this] {
       const MutexLock looking(mutex_);
@@ -90,6 +115,64 @@ absl::Status ModelFolders::ConfigureForClient(compat::ModelServerConfig config,
   return WithContext(CheckAllAreLive(), "the configuration is in force, but a model is not loaded");
 }
 
+absl::Status ModelFolders::Load(const std::string& name) {
+  const Account::Scope payer(Account::OfServer());
+  const MutexLock lock(mutex_);
+  ASSIGN_OR_RETURN(WatchedModel model, Find(name));
+  model.Resume();
+  model.Look({sessions_, settings_.versions, {.cancelled = &is_stopping_}});
+  const absl::Status fault = model.fault();
+  // A model that was unloaded stays so, since it would otherwise make the server unready.
+  if (model.IsLive() || !watched_.at(name).is_unloaded()) Install(std::move(model));
+  is_ready_ = CheckAllAreLive().ok();
+  return WithContext(fault, "model " + Quote(name));
+}
+
+absl::Status ModelFolders::Unload(const std::string& name) {
+  const MutexLock lock(mutex_);
+  ASSIGN_OR_RETURN(WatchedModel model, Find(name));
+  model.Unload();
+  Install(std::move(model));
+  is_ready_ = CheckAllAreLive().ok();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<WatchedModel> ModelFolders::Find(const std::string& name) {
+  const absl::Status scanned = ScanRepository();
+  if (const auto found = watched_.find(name); found != watched_.end()) return found->second;
+  RETURN_IF_ERROR(scanned);
+  return NotFound("the server's folders have no model ", Quote(name));
+}
+
+absl::Status ModelFolders::ScanRepository() {
+  if (settings_.repository.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::set<std::string> names, ListRepository(settings_.repository));
+  DropIf([&](const WatchedModel& model) {
+    return model.is_in_repository() && !names.contains(model.config().name());
+  });
+  for (const std::string& name : names) {
+    if (!watched_.contains(name))
+      Install(WatchedModel::InRepository(name, JoinPath(settings_.repository, name)));
+  }
+  return absl::OkStatus();
+}
+
+void ModelFolders::DropIf(absl::FunctionRef<bool(const WatchedModel&)> is_gone) {
+  const size_t before = watched_.size();
+  for (auto entry = watched_.begin(); entry != watched_.end();) {
+    if (!is_gone(entry->second)) {
+      ++entry;
+      continue;
+    }
+    models_.Update(Models::kServer, entry->first, [](const auto&, int64_t) { return nullptr; })
+        .IgnoreError();
+    spdlog::info("model {}: no longer served", Quote(entry->first));
+    awaited_.erase(entry->first);
+    entry = watched_.erase(entry);
+  }
+  if (watched_.size() < before) sessions_.ReleaseIdleMemory();
+}
+
 absl::Status ModelFolders::Apply(const compat::ModelServerConfig& config, const Bounds& bounds,
                                  Occasion occasion) {
   RETURN_IF_ERROR(Check(config));
@@ -108,14 +191,9 @@ absl::Status ModelFolders::Apply(const compat::ModelServerConfig& config, const 
     prepared[name] = *std::move(model);
   }
   for (WatchedModel& model : std::views::values(prepared)) Install(std::move(model));
-  const size_t dropped = std::erase_if(watched_, [&](const auto& entry) {
-    if (prepared.contains(entry.first)) return false;
-    models_.Update(Models::kServer, entry.first, [](const auto&, int64_t) { return nullptr; })
-        .IgnoreError();
-    spdlog::info("model {}: no longer served", Quote(entry.first));
-    return true;
+  DropIf([&](const WatchedModel& model) {
+    return !model.is_in_repository() && !prepared.contains(model.config().name());
   });
-  if (dropped > 0) sessions_.ReleaseIdleMemory();
   is_ready_ = CheckAllAreLive().ok();
   return absl::OkStatus();
 }
@@ -138,6 +216,10 @@ absl::StatusOr<WatchedModel> ModelFolders::Prepare(const compat::ModelConfig& co
 }
 
 void ModelFolders::LookAtAll() {
+  // A failure that repeats at every look is logged once.
+  const absl::Status scanned = ScanRepository();
+  if (std::exchange(scan_fault_, scanned) != scanned && !scanned.ok())
+    spdlog::warn("{}", scanned.message());
   for (WatchedModel model : std::views::values(watched_)) {
     model.Look({sessions_,
                 settings_.versions,
@@ -151,6 +233,7 @@ void ModelFolders::LookAtAll() {
 
 void ModelFolders::Install(WatchedModel model) {
   const std::string name = model.config().name();
+  if (model.IsLive() || model.is_unloaded()) awaited_.erase(name);
   Publish(model);
   WatchedModel& place = watched_[name];
   const bool has_unloaded = LogDifference(name, place.AsServed(), model.AsServed(), "unloaded");
@@ -168,7 +251,9 @@ void ModelFolders::Publish(const WatchedModel& model) {
 
 absl::Status ModelFolders::CheckAllAreLive() const {
   for (const auto& [name, model] : watched_) {
-    if (model.IsLive()) continue;
+    if (model.IsLive() || model.is_unloaded() ||
+        (model.is_in_repository() && !awaited_.contains(name)))
+      continue;
     return WithContext(
         model.fault().ok() ? absl::UnavailableError("its files are changing") : model.fault(),
         "model " + Quote(name));

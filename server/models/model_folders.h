@@ -1,4 +1,5 @@
-// Serves the numbered folders under base paths, and follows them as they come and go.
+// Serves the numbered folders under base paths and in a repository, and follows them as they come
+// and go.
 #pragma once
 
 #include <atomic>
@@ -9,10 +10,11 @@
 
 namespace tensorweir {
 
-// TensorFlow Serving's flags set these. A pause of zero means that nothing is polled.
+// The flags with similar names set these. A pause of zero means that nothing is polled.
 struct FolderSettings {
   compat::ModelServerConfig config;  // This is used only if there is no `config_file`.
   std::string config_file;
+  std::string repository;  // Each folder in it is a model, unless one of that name is configured.
   std::chrono::seconds config_pause{};
   std::chrono::seconds folder_pause{};
   VersionSettings versions;
@@ -29,7 +31,9 @@ class ModelFolders {
   absl::Status Start(const compat::ModelServerConfig& config);
   // Cancels a load that is under way, and all later ones.
   void Stop() { is_stopping_ = true; }
-  // Returns whether each model has a live version. A model that has had one always keeps one.
+  // Returns whether each model has a live version. A model that has had one keeps one, unless
+  // it is unloaded. Those do not count, and nor do those that came into the repository after the
+  // start, so that a bad copy cannot take all replicas out of service.
   bool is_ready() const { return is_ready_; }
 
   // Loads what the operator's `config` needs beside what is served, and only then changes over. It
@@ -39,6 +43,11 @@ class ModelFolders {
   // already. This also fails, after the change, if a model that it left as it was still has no live
   // version.
   absl::Status ConfigureForClient(compat::ModelServerConfig config, const std::string& data_dir);
+
+  // Looks at a model's folder now, and returns once its versions are loaded, or why they are not.
+  absl::Status Load(const std::string& name);
+  // Unloads a model until Load is called for it, or a configuration that lists it is applied.
+  absl::Status Unload(const std::string& name);
 
  private:
   using Watched = std::map<std::string, WatchedModel>;
@@ -51,6 +60,11 @@ class ModelFolders {
                      Occasion occasion) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<WatchedModel> Prepare(const compat::ModelConfig& config, const std::string& bounds,
                                        Occasion occasion) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Starts to watch the repository's new folders, and drops the models whose folders have gone.
+  absl::Status ScanRepository() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<WatchedModel> Find(const std::string& name) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void DropIf(absl::FunctionRef<bool(const WatchedModel&)> is_gone)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void LookAtAll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Publishes `model`, and replaces the watched model of the same name.
   void Install(WatchedModel model) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -64,6 +78,9 @@ class ModelFolders {
   std::atomic<bool> is_ready_ = false;
   Mutex mutex_;  // This lock is held while a version loads.
   Watched watched_ ABSL_GUARDED_BY(mutex_);
+  // These were in the repository at the start, and have yet to be live.
+  std::set<std::string> awaited_ ABSL_GUARDED_BY(mutex_);
+  absl::Status scan_fault_ ABSL_GUARDED_BY(mutex_);
   std::jthread folder_thread_;
 };
 

@@ -1,6 +1,13 @@
 #include "server/models/models.h"
 
 namespace tensorweir {
+namespace {
+
+std::string Because(const absl::Status& fault) {
+  return fault.ok() ? "" : absl::StrCat(": ", fault.message());
+}
+
+}  // namespace
 
 std::shared_ptr<const Servable> ServedModel::Latest() const {
   for (const auto& [number, version] : std::views::reverse(versions)) {
@@ -35,7 +42,8 @@ absl::StatusOr<std::shared_ptr<const Servable>> Models::Find(std::string_view ca
   ASSIGN_OR_RETURN(const Entry model, Find(caller, spec.name()));
   if (!spec.has_version() && spec.version_label().empty()) {
     if (auto latest = model->Latest()) return latest;
-    return NotFound("model ", Quote(spec.name()), " has no version that is loaded");
+    return NotFound("model ", Quote(spec.name()), " has no version that is loaded",
+                    Because(model->fault));
   }
   int64_t number = spec.version().value();
   if (!spec.has_version()) {
@@ -46,9 +54,10 @@ absl::StatusOr<std::shared_ptr<const Servable>> Models::Find(std::string_view ca
     number = label->second;
   }
   const auto found = model->versions.find(number);
-  if (found == model->versions.end() || found->second.servable == nullptr)
-    return NotFound("version ", number, " of model ", Quote(spec.name()), " is not loaded");
-  return found->second.servable;
+  const bool is_known = found != model->versions.end();
+  if (is_known && found->second.servable != nullptr) return found->second.servable;
+  return NotFound("version ", number, " of model ", Quote(spec.name()), " is not loaded",
+                  is_known ? Because(found->second.status) : "");
 }
 
 std::map<std::string, Models::Entry> Models::List(std::string_view caller) const {

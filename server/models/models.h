@@ -10,18 +10,29 @@
 
 #include "base/mutex.h"
 #include "core/formats/models/model.h"
+#include "server/models/model_usage.h"
 #include "server/sessions/sessions.h"
 #include "tensorweir/compat/prediction.pb.h"
 
 namespace tensorweir {
 
+struct Declaration;
+
 // A Servable is one version of a model. A request holds it to its end, whatever replaces it
 // meanwhile.
 struct Servable {
+  enum class Format : uint8_t { kSession, kSavedModel, kOnnx };
+
   int64_t version = 0;
   std::shared_ptr<OpenSession> open;
   Signatures signatures;
   Charge charge;  // This pays for the other members, if a tenant has published the model.
+  Format format = Format::kSession;
+  // These are an ONNX model's inputs and outputs in the order of its file, which a signature loses.
+  std::vector<std::string> input_order = {};
+  std::vector<std::string> output_order = {};
+  std::shared_ptr<const Declaration> declaration = nullptr;  // Only a repository's model has one.
+  std::unique_ptr<ModelUsage> usage = std::make_unique<ModelUsage>();
 };
 
 // A ServedModel describes a model at one moment.
@@ -40,6 +51,7 @@ struct ServedModel {
   // These two are set for a model that a session has published.
   std::weak_ptr<OpenSession> publisher = {};
   int64_t published_micros = 0;
+  absl::Status fault = {};  // This says why the last attempt to load the model failed, if it did.
 
   // Returns the highest version that is loaded, or null if there is none.
   std::shared_ptr<const Servable> Latest() const;

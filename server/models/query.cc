@@ -14,16 +14,58 @@ absl::StatusOr<std::string_view> TensorOf(const compat::TensorInfo& info, std::s
   return InvalidArgument(Quote(key), " is a sparse or composite tensor, which cannot be served");
 }
 
+// A Timer follows a query from the start of its run, and records it when it is destroyed. A query
+// that is dropped while it waits for a thread so counts as cancelled.
+class Timer {
+ public:
+  using Clock = StopToken::Clock;
+
+  Timer(std::shared_ptr<const Servable> model, Clock::time_point started, int64_t rows)
+      : model_(std::move(model)),
+        call_{.code = absl::StatusCode::kCancelled, .rows = rows, .decoding = last_ - started} {}
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  ~Timer() { model_->usage->Record(caller_, call_); }
+
+  bool* is_joined() { return &call_.is_joined; }
+  void Dequeue() {
+    call_.queued = Lap();
+    queued_before_ = Account::TimeQueued();
+  }
+  void EndRun() {
+    const std::chrono::nanoseconds waited = Account::TimeQueued() - queued_before_;
+    call_.queued += waited;
+    call_.running = std::max(Lap() - waited, std::chrono::nanoseconds());
+  }
+  absl::Status End(absl::Status status) {
+    call_.encoding = Lap();
+    call_.code = status.code();
+    return status;
+  }
+
+ private:
+  std::chrono::nanoseconds Lap() {
+    const Clock::time_point now = Clock::now();
+    return now - std::exchange(last_, now);
+  }
+
+  const std::shared_ptr<const Servable> model_;
+  const Account& caller_ = Account::Current();
+  Clock::time_point last_ = Clock::now();
+  std::chrono::nanoseconds queued_before_ = Account::TimeQueued();
+  ModelUsage::Call call_;
+};
+
 }  // namespace
 
 absl::StatusOr<Query> Query::Of(std::shared_ptr<const Servable> model,
                                 const std::string& signature) {
   const std::string& name = signature.empty() ? "serving_default" : signature;
   const auto found = model->signatures.find(name);
-  if (found == model->signatures.end())
-    return FailedPrecondition("the model has no signature ", Quote(name), "; it has ",
-                              Listed(model->signatures));
-  return Query(std::move(model), *found);
+  if (found != model->signatures.end()) return Query(std::move(model), *found);
+  model->usage->Record(Account::Current(), {.code = absl::StatusCode::kFailedPrecondition});
+  return FailedPrecondition("the model has no signature ", Quote(name), "; it has ",
+                            Listed(model->signatures));
 }
 
 void Query::Describe(std::string_view name, compat::ModelSpec& spec) const {
@@ -32,7 +74,18 @@ void Query::Describe(std::string_view name, compat::ModelSpec& spec) const {
   spec.mutable_version()->set_value(model_->version);
 }
 
+absl::Status Query::Refuse(absl::Status status) const {
+  model_->usage->Record(Account::Current(),
+                        {.code = status.code(), .decoding = StopToken::Clock::now() - started_});
+  return status;
+}
+
 absl::Status Query::Feed(Keys given, Decoder decode) {
+  const absl::Status status = Decode(std::move(given), decode);
+  return status.ok() ? status : Refuse(status);
+}
+
+absl::Status Query::Decode(Keys given, Decoder decode) {
   const auto& inputs = signature().inputs();
   const auto mismatch = [&](std::string_view key, std::string_view fault) {
     return InvalidArgument("input ", Quote(key), fault, ": signature ", Quote(signature_->first),
@@ -44,6 +97,7 @@ absl::Status Query::Feed(Keys given, Decoder decode) {
   }
   if (const auto twice = std::ranges::adjacent_find(given); twice != given.end())
     return mismatch(*twice, " is given twice");
+  bool has_rows = false;
   for (std::string_view key : KeysOf(inputs)) {
     ASSIGN_OR_RETURN(const std::string_view name, TensorOf(inputs.at(key), key));
     // The graph knows the type better than some signatures do.
@@ -60,6 +114,14 @@ absl::Status Query::Feed(Keys given, Decoder decode) {
       return mismatch(key, " is missing");
     }
     if (!value.ok()) return WithContext(value.status(), "input " + Quote(key));
+    // A folder's session lets any shape in, but an ONNX model was translated for those it declares.
+    const PartialShape& declared = edge.info().shape;
+    if (model_->format == Servable::Format::kOnnx && !declared.IsCompatible(value->shape()))
+      return InvalidArgument("input ", Quote(key), ": its shape is ", ShapeString(value->shape()),
+                             ", but must be ", declared);
+    if (declared.rank() > 0 && declared.dim(0) == kUnknown && !value->shape().empty() &&
+        !std::exchange(has_rows, true))
+      rows_ = value->shape()[0];
     run_.feeds.push_back({name, *std::move(value)});
   }
   return absl::OkStatus();
@@ -82,13 +144,24 @@ absl::StatusOr<Query::Keys> Query::Fetch(const Keys& filter) {
 }
 
 DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
-  ASSIGN_OR_RETURN(Keys keys, Fetch(filter));
-  // The reply holds the model, whose names the run uses.
-  return BeginRun(meter, model_->open, std::move(run_), /*timeout_ms=*/0,
-                  [model = model_, keys = std::move(keys),
-                   reply = std::move(reply)](const RunResult& result) mutable {
-                    return result.ok() ? reply(keys, *result) : result.status();
-                  });
+  absl::StatusOr<Keys> chosen = Fetch(filter);
+  if (!chosen.ok()) return Refuse(chosen.status());
+  // The run's reply holds the timer, and with it the model, whose names the run uses.
+  auto owned = std::make_unique<Timer>(model_, started_, rows_);
+  Timer& timer = *owned;
+  RunReply end = [owned = std::move(owned), keys = *std::move(chosen),
+                  reply = std::move(reply)](const RunResult& result) mutable {
+    owned->EndRun();
+    return owned->End(result.ok() ? reply(keys, *result) : result.status());
+  };
+  ASSIGN_OR_RETURN(PooledWork work,
+                   BeginRun(meter, model_->open, std::move(run_), /*timeout_ms=*/0, std::move(end),
+                            /*partial=*/nullptr, timer.is_joined()));
+  if (work == nullptr) return work;
+  return [&timer, work = std::move(work)](StopToken stop) mutable {
+    timer.Dequeue();
+    return work(stop);
+  };
 }
 
 }  // namespace tensorweir

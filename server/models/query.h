@@ -6,7 +6,8 @@
 
 namespace tensorweir {
 
-// A Query is made with Of, given its inputs with Feed, and run with Begin.
+// A Query is made with Of, given its inputs with Feed, and run with Begin. Its outcome is recorded
+// in the model's usage, for the thread's account.
 class Query {
  public:
   using Keys = std::vector<std::string_view>;
@@ -37,9 +38,15 @@ class Query {
   Query(std::shared_ptr<const Servable> model, const Signatures::value_type& signature)
       : model_(std::move(model)), signature_(&signature) {}
 
+  absl::Status Decode(Keys given, Decoder decode);
+  // Records a query that fails before its run, and returns `status`.
+  absl::Status Refuse(absl::Status status) const;
+
   std::shared_ptr<const Servable> model_;
   const Signatures::value_type* signature_;
   RunRequest run_;
+  int64_t rows_ = 1;
+  StopToken::Clock::time_point started_ = StopToken::Clock::now();
 };
 
 // Returns the map's keys in sorted order.

@@ -18,4 +18,9 @@ struct Serving {
   const bool packs_outputs;  // --enable_serialization_as_tensor_content sets this.
 };
 
+inline absl::Status CheckMayChangeModels(const Tenant& tenant) {
+  if (tenant.settings.is_admin) return absl::OkStatus();
+  return absl::PermissionDeniedError("only an administrator may change what is served");
+}
+
 }  // namespace tensorweir

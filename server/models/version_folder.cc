@@ -5,13 +5,38 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/numbers.h"
+#include "server/models/declaration.h"
 
 namespace tensorweir {
+namespace {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(const compat::ModelConfig& config,
-                                                               const std::string& bounds) {
+// Returns the names that a version's model may have, in the order in which they are tried.
+std::vector<std::string> UsualNames(const compat::ModelConfig& config) {
+  if (IsOnnxPlatform(config.model_platform()))
+    return {"model.onnx", "saved_model.pb", "saved_model.pbtxt", "model.savedmodel"};
+  return {"saved_model.pb", "saved_model.pbtxt", "model.savedmodel", "model.onnx"};
+}
+
+// Returns the first of `names` that is in `version`, if that is a folder, and else `version`.
+fs::path ModelsFolder(const fs::path& version, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    std::error_code absent;
+    if (fs::is_directory(version / name, absent)) return version / name;
+    if (fs::exists(version / name, absent)) break;
+  }
+  return version;
+}
+
+}  // namespace
+
+absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
+    const compat::ModelConfig& config, const std::string& bounds,
+    const std::shared_ptr<const Declaration>& declaration) {
+  const std::vector<std::string> usual = UsualNames(config);
+  const std::string given = declaration ? declaration->config.default_model_filename() : "";
+  const std::vector<std::string> names = given.empty() ? usual : std::vector{given};
   const compat::VersionPolicy& policy = config.model_version_policy();
   ByNumber folders;
   absl::Status out_of_bounds;
@@ -24,10 +49,16 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(const compat::Mod
         !entry->is_directory(gone) ||
         (policy.has_specific() && std::ranges::count(policy.specific().versions(), number) == 0))
       continue;
-    const fs::path folder = fs::canonical(entry->path(), gone);
+    const fs::path inner = ModelsFolder(entry->path(), names);
+    const fs::path folder = fs::canonical(inner, gone);
     if (gone) continue;
     if (Files(bounds).Check(folder.native()).ok()) {
-      folders.insert_or_assign(number, VersionFolder(folder, bounds));
+      VersionFolder version;
+      version.path_ = folder;
+      version.bounds_ = bounds;
+      version.graph_names_ = inner == entry->path() ? names : usual;
+      version.declaration_ = declaration;
+      folders.insert_or_assign(number, std::move(version));
     } else {
       out_of_bounds = absl::PermissionDeniedError(Quote(entry->path().native()) +
                                                   " leads out of --data_dir, by a link");
@@ -45,7 +76,7 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(const compat::Mod
 
 absl::StatusOr<std::string> VersionFolder::FindGraph() const {
   const Files files = ServersFiles();
-  for (const char* name : {"saved_model.pb", "saved_model.pbtxt", "model.onnx"}) {
+  for (const std::string& name : graph_names_) {
     const std::string file = JoinPath(path_, name);
     if (files.IsFile(file)) return name;
     std::error_code absent;
@@ -53,7 +84,8 @@ absl::StatusOr<std::string> VersionFolder::FindGraph() const {
     RETURN_IF_ERROR(Files(bounds_).Check(file));
     return NotFound(name, " is a link that leads to no file");
   }
-  return NotFound("the folder has no saved_model.pb or model.onnx");
+  return NotFound("the folder has no ", graph_names_.size() == 1 ? Quote(graph_names_[0])
+                                                                 : "saved_model.pb or model.onnx");
 }
 
 Files VersionFolder::GraphsFiles() const {
@@ -84,7 +116,7 @@ std::vector<std::string> VersionFolder::List(const std::string& folder) const {
 }
 
 size_t VersionFolder::Fingerprint() const {
-  size_t fingerprint = absl::HashOf(path_);
+  size_t fingerprint = absl::HashOf(path_, declaration_ ? declaration_->fingerprint : 0);
   for (const std::string& name : List("")) {
     std::error_code gone;
     const fs::path file = fs::canonical(JoinPath(path_, name), gone);

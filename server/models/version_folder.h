@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "tensorweir/compat/serving_config.pb.h"
 
 namespace tensorweir {
+
+struct Declaration;
 
 class VersionFolder {
  public:
@@ -18,13 +21,17 @@ class VersionFolder {
   static constexpr char kAnywhere[] = "/";
 
   // Returns the folders of the versions that the model's policy allows, or fails if there are none.
-  // No link is followed out of the folder `bounds`, which is a canonical path.
-  static absl::StatusOr<ByNumber> FindAll(const compat::ModelConfig& config,
-                                          const std::string& bounds);
+  // No link is followed out of the folder `bounds`, which is a canonical path. Where a version
+  // keeps its model in a folder of its own, such as model.savedmodel, that folder is returned.
+  static absl::StatusOr<ByNumber> FindAll(
+      const compat::ModelConfig& config, const std::string& bounds,
+      const std::shared_ptr<const Declaration>& declaration = nullptr);
 
   // Returns the canonical path, which has no links in it.
   const std::string& path() const { return path_; }
-  // Returns "saved_model.pb", or the text form if there is only that.
+  // Returns what a repository says of the model, or null for a model from elsewhere.
+  const std::shared_ptr<const Declaration>& declaration() const { return declaration_; }
+  // Returns the name of the graph's file, such as "saved_model.pb" or "model.onnx".
   absl::StatusOr<std::string> FindGraph() const;
 
   // Returns all that the model's graph can read, and so give to its callers. Whoever made the model
@@ -35,15 +42,17 @@ class VersionFolder {
 
   // Lists the files of GraphsFiles in `folder` and below it. Each linked folder is listed once.
   std::vector<std::string> List(const std::string& folder) const;
-  // Returns a hash that changes when any of the version's files does, or a link to one.
+  // Returns a hash that changes when any of the version's files does, a link to one, or the
+  // declaration.
   size_t Fingerprint() const;
 
  private:
-  VersionFolder(std::string path, std::string bounds)
-      : path_(std::move(path)), bounds_(std::move(bounds)) {}
+  VersionFolder() = default;
 
   std::string path_;
   std::string bounds_;
+  std::vector<std::string> graph_names_;  // The first of these that is there is the graph's file.
+  std::shared_ptr<const Declaration> declaration_;
 };
 
 }  // namespace tensorweir

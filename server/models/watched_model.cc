@@ -2,6 +2,7 @@
 
 #include "google/protobuf/util/message_differencer.h"
 #include "server/models/asset_copies.h"
+#include "server/models/declaration.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -15,19 +16,39 @@ constexpr std::chrono::seconds kSettleTime(15);
 
 }  // namespace
 
+WatchedModel WatchedModel::InRepository(const std::string& name, const std::string& base_path) {
+  WatchedModel model;
+  model.config_.set_name(name);
+  model.config_.set_base_path(base_path);
+  model.bounds_ = VersionFolder::kAnywhere;
+  model.is_in_repository_ = true;
+  return model;
+}
+
 bool WatchedModel::Configure(const compat::ModelConfig& config, const std::string& bounds) {
-  const bool has_moved = config.base_path() != config_.base_path();
+  const bool has_moved = is_in_repository_ || config.base_path() != config_.base_path();
   const bool asks_for_others =
       has_moved || !google::protobuf::util::MessageDifferencer::Equals(
                        config.model_version_policy(), config_.model_version_policy());
   if (has_moved) *this = {};
-  // What has failed gets another try.
-  if (asks_for_others || !IsLive()) {
-    for (Version& version : std::views::values(versions_)) version.failed.reset();
-  }
+  if (asks_for_others || !IsLive()) Resume();
   config_ = config;
   bounds_ = bounds;
   return asks_for_others;
+}
+
+void WatchedModel::Unload() {
+  is_unloaded_ = true;
+  fault_ = absl::UnavailableError("unloaded");
+  for (Version& version : std::views::values(versions_)) {
+    version = {};
+    version.state = State::END;
+  }
+}
+
+void WatchedModel::Resume() {
+  is_unloaded_ = false;
+  for (Version& version : std::views::values(versions_)) version.failed.reset();
 }
 
 bool WatchedModel::IsLive(int64_t version) const {
@@ -39,16 +60,34 @@ bool WatchedModel::IsLive() const {
   return std::ranges::any_of(std::views::keys(versions_), [&](int64_t n) { return IsLive(n); });
 }
 
+absl::Status WatchedModel::Redeclare(const Loader& loader) {
+  ASSIGN_OR_RETURN(Declaration read, Declaration::Read(config_.base_path()));
+  // A file that is half written may be well formed.
+  const bool is_settled = std::exchange(declaration_seen_, read.fingerprint) == read.fingerprint;
+  if (loader.waits && !is_settled) return absl::OkStatus();
+  if (declaration_ != nullptr && declaration_->fingerprint == read.fingerprint)
+    return absl::OkStatus();
+  read.ApplyTo(config_);
+  declaration_ = std::make_shared<const Declaration>(std::move(read));
+  return absl::OkStatus();
+}
+
 void WatchedModel::Look(const Loader& loader) {
+  if (is_unloaded_) return;
+  absl::Status fault = is_in_repository_ ? Redeclare(loader) : absl::OkStatus();
   const compat::VersionPolicy& policy = config_.model_version_policy();
   const size_t limit = policy.has_all() || policy.has_specific()
                            ? SIZE_MAX
                            : std::max<size_t>(policy.latest().num_versions(), 1);
-  const absl::StatusOr<VersionFolder::ByNumber> found = VersionFolder::FindAll(config_, bounds_);
+  const absl::StatusOr<VersionFolder::ByNumber> found =
+      is_in_repository_ && declaration_ == nullptr
+          ? VersionFolder::ByNumber()
+          : VersionFolder::FindAll(config_, bounds_, declaration_);
+  fault.Update(found.status());
   // A failure that repeats at every look is logged once.
-  if (!found.ok() && found.status() != fault_)
-    spdlog::warn("model {}: {}", Quote(config_.name()), found.status().message());
-  fault_ = found.status();
+  if (!fault.ok() && fault != fault_)
+    spdlog::warn("model {}: {}", Quote(config_.name()), fault.message());
+  fault_ = fault;
   const VersionFolder::ByNumber folders = found.value_or(VersionFolder::ByNumber());
   std::set<int64_t> chosen;
   for (const auto& [number, folder] : folders) {
@@ -140,6 +179,7 @@ void WatchedModel::MoveLabels(const VersionSettings& settings) {
 
 ServedModel WatchedModel::AsServed() const {
   ServedModel served{"folder", {versions_.begin(), versions_.end()}, labels_};
+  served.fault = fault_;
   if (const auto& tenants = config_.tenants(); !tenants.empty())
     served.tenants.emplace(tenants.begin(), tenants.end());
   return served;

@@ -25,11 +25,20 @@ class WatchedModel {
     std::function<void(const WatchedModel&)> on_loading = nullptr;
   };
 
+  // Returns a model of a repository, which takes its configuration from its own folder.
+  static WatchedModel InRepository(const std::string& name, const std::string& base_path);
+
+  bool is_in_repository() const { return is_in_repository_; }
   const compat::ModelConfig& config() const { return config_; }
   const std::string& bounds() const { return bounds_; }
   // Sets the configuration for the next Look, and returns whether it asks for other versions than
   // before. VersionFolder::FindAll explains `bounds`.
   bool Configure(const compat::ModelConfig& config, const std::string& bounds);
+  // Unloads all versions. Look then does nothing, until Resume or Configure is called.
+  void Unload();
+  bool is_unloaded() const { return is_unloaded_; }
+  // Undoes Unload, and gives what has failed another try.
+  void Resume();
 
   // Loads and unloads versions as the policy says. A failure is logged, and an old version stays
   // if no other can be loaded.
@@ -56,6 +65,8 @@ class WatchedModel {
     Clock::time_point next_try;
   };
 
+  // Reads config.pbtxt. If that fails, the last declaration stays.
+  absl::Status Redeclare(const Loader& loader);
   void Refresh(int64_t number, const VersionFolder& folder, const Loader& loader);
   absl::StatusOr<std::shared_ptr<const Servable>> Load(int64_t number, const VersionFolder& folder,
                                                        const Loader& loader);
@@ -69,6 +80,10 @@ class WatchedModel {
   std::map<std::string, int64_t> labels_;
   std::map<int64_t, Version> versions_;
   absl::Status fault_;
+  bool is_unloaded_ = false;
+  bool is_in_repository_ = false;
+  std::shared_ptr<const Declaration> declaration_;
+  std::optional<size_t> declaration_seen_;  // This is its fingerprint at the last look.
 };
 
 }  // namespace tensorweir

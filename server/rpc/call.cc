@@ -1,6 +1,7 @@
 #include "server/rpc/call.h"
 
 #include <climits>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "grpc/grpc_security_constants.h"
@@ -12,6 +13,25 @@ namespace {
 
 // Clients refuse a reply whose headers pass 8 KiB, and gRPC may triple a message by escaping it.
 constexpr size_t kMaxMessageBytes = 2500;
+
+// The slices of large chunks share the cord's memory.
+grpc::ByteBuffer Join(const Message& message, const absl::Cord& tail) {
+  constexpr size_t kMinSharedBytes = 4096;
+  std::vector<grpc::Slice> slices;
+  std::string copied = message.SerializeAsString();
+  for (const std::string_view chunk : tail.Chunks()) {
+    if (chunk.size() < kMinSharedBytes) {
+      copied += chunk;
+    } else {
+      if (!copied.empty()) slices.emplace_back(std::exchange(copied, {}));
+      slices.emplace_back(
+          const_cast<char*>(chunk.data()), chunk.size(),
+          [](void* holder) { delete static_cast<absl::Cord*>(holder); }, new absl::Cord(tail));
+    }
+  }
+  if (!copied.empty()) slices.emplace_back(copied);
+  return {slices.data(), slices.size()};
+}
 
 }  // namespace
 
@@ -74,8 +94,13 @@ absl::Status RpcCall::Decode(grpc::ByteBuffer& bytes, Message& message) {
       absl::StrCat("the request is not a well-formed ", message.GetTypeName()));
 }
 
-absl::Status RpcCall::Encode(const Message& message, grpc::ByteBuffer& bytes) {
-  const size_t size = message.ByteSizeLong();
+absl::Status RpcCall::Encode(const Message& message, const absl::Cord& tail,
+                             grpc::ByteBuffer& bytes) {
+  const size_t size = message.ByteSizeLong() + tail.size();
+  if (size <= INT_MAX && !tail.empty()) {
+    bytes = Join(message, tail);
+    return absl::OkStatus();
+  }
   if (size <= INT_MAX && SerializeMessage(message, bytes)) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("the reply takes ", size, " bytes, and a message holds ", INT_MAX));

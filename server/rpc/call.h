@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/cord.h"
 #include "base/stop_token.h"
 #include "google/protobuf/message.h"
 #include "grpcpp/server_context.h"
@@ -51,7 +52,9 @@ class RpcCall {
 
   // Parses a request, and empties `bytes`.
   static absl::Status Decode(grpc::ByteBuffer& bytes, Message& message);
-  static absl::Status Encode(const Message& message, grpc::ByteBuffer& bytes);
+  // Serializes a reply, and puts `tail` after it.
+  static absl::Status Encode(const Message& message, const absl::Cord& tail,
+                             grpc::ByteBuffer& bytes);
 
  private:
   void Release();

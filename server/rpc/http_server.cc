@@ -143,11 +143,10 @@ class Listener final : public HttpServer {
       return InvalidArgument("the Content-Encoding is ", Quote(encoding),
                              ", but must be gzip or deflate");
     };
-    const std::string authorization = request.get_header_value("Authorization");
-    const std::string origin = request.get_header_value("Origin");
+    const auto header = [&](const char* name) { return request.get_header_value(name); };
     const std::string path = request.target.substr(0, request.target.find('?'));
     HttpReply reply =
-        handler_({request.method, path, origin, authorization,
+        handler_({request.method, path, header,
                   request.ssl == nullptr ? "" : request.peer_cert().subject_cn(), read, cancelled});
     response.status = reply.status;
     response.set_content(std::move(reply.body), reply.type);

@@ -17,8 +17,8 @@ class Tls;
 struct HttpRequest {
   std::string_view method;
   std::string_view path;  // The path is as it was sent, with its escapes.
-  std::string_view origin;
-  std::string_view authorization;
+  // This returns a header's value, which is empty if there is none.
+  absl::FunctionRef<std::string(const char* name)> header;
   std::string certificate_name;
   // This gives each piece of the body, inflated if it was compressed, to a function that may refuse
   // it.
@@ -31,7 +31,7 @@ struct HttpReply {
   int status = 200;
   std::string body;
   std::string type = "application/json";
-  std::vector<std::pair<const char*, const char*>> headers;
+  std::vector<std::pair<const char*, std::string>> headers;
 };
 
 // Turns each %XX into its byte.

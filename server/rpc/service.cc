@@ -36,14 +36,14 @@ class Service::ServedCall : public RpcCall {
       : RpcCall(service.dispatcher_, method.path), service_(service), method_(method) {}
 
   absl::Status Admit() {
-    if (service_.is_public_ == Public::kYes) return Enter(service_.tenants_.system());
+    if (method_.is_public == Public::kYes) return Enter(service_.tenants_.system());
     ASSIGN_OR_RETURN(Tenant * tenant, Identify(service_.tenants_));
     return Enter(*tenant);
   }
   Tenant& tenant() { return scope().tenant(); }
   // A stream can outlast the token that it was admitted with.
   absl::Status CheckStillAdmitted() {
-    if (service_.is_public_ == Public::kYes) return absl::OkStatus();
+    if (method_.is_public == Public::kYes) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Tenant* now, Identify(service_.tenants_));
     if (now == &tenant()) return absl::OkStatus();
     return absl::UnauthenticatedError("the caller is now another tenant than when the call began");
@@ -122,7 +122,7 @@ class Service::UnaryCall final : public ServedCall {
       Message* request = method_.request->New(&arena_);
       response_ = method_.response->New(&arena_);
       RETURN_IF_ERROR(Decode(bytes_, *request));
-      ASSIGN_OR_RETURN(work_, method_.begin(tenant(), *request, *response_));
+      ASSIGN_OR_RETURN(work_, method_.begin(tenant(), *request, *response_, tail_));
       return absl::OkStatus();
     });
   }
@@ -137,7 +137,7 @@ class Service::UnaryCall final : public ServedCall {
         RETURN_IF_ERROR(stop.Check());
         RETURN_IF_ERROR(work(stop));
       }
-      RETURN_IF_ERROR(Encode(*response_, bytes_));
+      RETURN_IF_ERROR(Encode(*response_, std::exchange(tail_, {}), bytes_));
       arena_.Reset();
       // A call that changes something has a short reply, and must not be said to have failed.
       using Size = Account::Overdraft::Size;
@@ -163,6 +163,7 @@ class Service::UnaryCall final : public ServedCall {
   alignas(8) char first_block_[4096];
   google::protobuf::Arena arena_{first_block_, sizeof(first_block_)};
   Message* response_ = nullptr;
+  absl::Cord tail_;
   PooledWork work_;
 };
 
@@ -189,7 +190,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
 
   absl::Status Write(const Message& message) override {
     grpc::ByteBuffer bytes;
-    RETURN_IF_ERROR(Encode(message, bytes));
+    RETURN_IF_ERROR(Encode(message, {}, bytes));
     stream_.Write(bytes, &operated_);
     return Await() ? absl::OkStatus() : BrokenOff();
   }
@@ -231,6 +232,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
 
 void Service::Add(std::string_view name, Method method) {
   method.path = absl::StrCat("/", name_, "/", name);
+  if (is_public_ == Public::kYes) method.is_public = Public::kYes;
   method.index = static_cast<int>(served_.size());
   const Method& added = served_.emplace_back(std::move(method));
   AddRawMethod(added.path, added.index, /*is_stream=*/added.stream != nullptr);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/cord.h"
 #include "google/protobuf/message.h"
 #include "server/rpc/dispatcher.h"
 #include "server/rpc/grpc_internals.h"
@@ -38,7 +39,8 @@ class Service final : public RawService {
   // for. kLast is for the queries that any replica can answer: see Dispatcher::AdmitLate.
   enum class Drained : uint8_t { kNo, kYes, kLast };
 
-  // Public says whether anybody may call a service. Its calls then belong to the system tenant.
+  // Public says whether anybody may call a service or a method. Its calls then belong to the system
+  // tenant.
   enum class Public : bool { kNo, kYes };
 
   Service(std::string_view name, Dispatcher& dispatcher, Tenants& tenants,
@@ -48,14 +50,31 @@ class Service final : public RawService {
   // Adds a unary method. begin(tenant, request, response) returns a DeferredWork. It runs on a
   // polling thread unless the request is large, and must not block.
   template <typename Request, typename Response>
-  void AddInline(std::string_view method, const auto& begin, Drained drained = Drained::kYes) {
-    Add(method,
-        {.drained = drained,
-         .request = &Request::default_instance(),
-         .response = &Response::default_instance(),
-         .begin = [begin](Tenant& tenant, Message& request, Message& response) -> DeferredWork {
-           return begin(tenant, static_cast<Request&>(request), static_cast<Response&>(response));
-         }});
+  void AddInline(std::string_view method, const auto& begin, Drained drained = Drained::kYes,
+                 Public is_public = Public::kNo) {
+    AddInlineWithTail<Request, Response>(
+        method,
+        [begin](Tenant& tenant, Request& request, Response& response, absl::Cord&) -> DeferredWork {
+          return begin(tenant, request, response);
+        },
+        drained, is_public);
+  }
+
+  // Does the same for begin(tenant, request, response, tail). The cord `tail` takes more of the
+  // response's fields, already encoded, which are sent after it without a copy. Protobuf can share
+  // the memory of a single field, but not that of a repeated one.
+  template <typename Request, typename Response>
+  void AddInlineWithTail(std::string_view method, const auto& begin, Drained drained,
+                         Public is_public = Public::kNo) {
+    Add(method, {.drained = drained,
+                 .is_public = is_public,
+                 .request = &Request::default_instance(),
+                 .response = &Response::default_instance(),
+                 .begin = [begin](Tenant& tenant, Message& request, Message& response,
+                                  absl::Cord& tail) -> DeferredWork {
+                   return begin(tenant, static_cast<Request&>(request),
+                                static_cast<Response&>(response), tail);
+                 }});
   }
 
   // Adds a unary method. handle(tenant, request, response, stop) returns a status. It runs on one
@@ -89,10 +108,11 @@ class Service final : public RawService {
     std::string path;
     int index = 0;
     Drained drained;
+    Public is_public = Public::kNo;
     // A unary method has these three.
     const Message* request = nullptr;
     const Message* response = nullptr;
-    std::function<DeferredWork(Tenant&, Message&, Message&)> begin;
+    std::function<DeferredWork(Tenant&, Message&, Message&, absl::Cord&)> begin;
     // A streaming method has this instead.
     StreamHandler stream;
   };

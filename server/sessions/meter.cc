@@ -7,6 +7,7 @@
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
 #include "prometheus/text_serializer.h"
+#include "server/sessions/time_buckets.h"
 #include "tensorweir/v1/tenants.pb.h"
 
 namespace tensorweir {
@@ -24,10 +25,7 @@ auto& FamilyOf(Builder builder, const std::string& name, const char* help, Regis
   return builder.Name("tensorweir_" + name).Help(help).Register(registry);
 }
 
-Histogram::BucketBoundaries TimeBuckets() {
-  return {1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025,
-          0.05, 0.1,    0.25, 0.5,  1,      2.5,  10,   60};
-}
+Histogram::BucketBoundaries TimeBuckets() { return {kTimeBuckets.begin(), kTimeBuckets.end()}; }
 
 // Adds the present values of the figures that are kept outside the meter.
 void AddUsage(const v1::TenantUsage& usage, Registry& registry) {

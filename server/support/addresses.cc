@@ -5,6 +5,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <climits>
 #include <filesystem>
 
 #include "absl/cleanup/cleanup.h"
@@ -43,6 +44,11 @@ bool IsLocal(const std::string& host) {
     if (!IsLoopback(each->ai_addr)) return false;
   }
   return true;
+}
+
+std::string HostName() {
+  char name[HOST_NAME_MAX + 1] = {};
+  return gethostname(name, HOST_NAME_MAX) == 0 ? name : "";
 }
 
 absl::Status ClearSocket(const std::string& path) {

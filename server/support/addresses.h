@@ -20,6 +20,9 @@ std::string_view WithoutBrackets(std::string_view host);
 // Returns whether only programs on this machine can reach the host.
 bool IsLocal(const std::string& host);
 
+// Returns this machine's own name.
+std::string HostName();
+
 // Removes a socket that a dead server left at `path`, and refuses one that is in use.
 absl::Status ClearSocket(const std::string& path);
 

@@ -12,6 +12,7 @@
 #include "base/errors.h"
 #include "core/formats/text_proto.h"
 #include "core/ops/support/dims.h"
+#include "google/protobuf/util/json_util.h"
 #include "rapidjson/error/en.h"
 #include "rapidjson/memorystream.h"
 #include "utf8_validity.h"
@@ -276,6 +277,16 @@ void Write(const Tensor& tensor, bool as_bytes, Writer& writer) {
     const T* next = tensor.elements<T>().data();
     WriteLists(tensor.shape(), [&] { WriteElement(*next++, as_bytes, writer); }, writer);
   });
+}
+
+absl::StatusOr<std::string> FromMessage(const google::protobuf::Message& message, bool unquotes) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.always_print_fields_with_no_presence = true;
+  options.preserve_proto_field_names = true;
+  options.unquote_int64_if_possible = unquotes;
+  std::string text;
+  RETURN_IF_ERROR(google::protobuf::util::MessageToJsonString(message, &text, options));
+  return text;
 }
 
 }  // namespace tensorweir::json

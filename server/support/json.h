@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/tensor/tensor.h"
+#include "google/protobuf/message.h"
 #include "rapidjson/document.h"
 #include "rapidjson/writer.h"
 
@@ -52,6 +53,10 @@ void WriteFloat(float value, Writer& writer);
 absl::Status CheckWritable(const Tensor& tensor);
 // Writes nested lists. Strings become {"b64": ...} with `as_bytes`, or if they are not UTF-8.
 void Write(const Tensor& tensor, bool as_bytes, Writer& writer);
+
+// Returns all of a message's fields under their names in its .proto file. Integers of 64 bits are
+// strings unless `unquotes`.
+absl::StatusOr<std::string> FromMessage(const google::protobuf::Message& message, bool unquotes);
 
 // Calls `write` with a Writer, and returns the text that it wrote.
 std::string Render(const auto& write) {

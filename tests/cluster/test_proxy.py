@@ -157,3 +157,18 @@ def test_each_session_stays_on_its_replica(proxy, replicas, root, tmp_path):
         next(each for each in sessions if each.name in homes[0]).run(total)
     replicas[0].start()
     assert [session.run(total) for session in sessions] == [5] * len(names)
+
+
+def test_kserve_queries_pass_but_no_page_and_no_unload_does(proxy, ports):
+    def post(path, body, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", ports[8501])
+        connection.request("POST", path, json.dumps(body), {"Host": "models.example", **headers})
+        reply = connection.getresponse()
+        text = reply.read()
+        connection.close()
+        return reply.status, text
+
+    body = {"inputs": [{"name": "x", "datatype": "FP32", "shape": [1], "data": [4]}]}
+    assert json.loads(post("/v2/models/scale/infer", body)[1])["outputs"][0]["data"] == [8]
+    assert post("/v2/models/scale/infer", body, Origin="http://models.example")[0] == 403
+    assert post("/v2/repository/models/scale/unload", {})[0] == 404

@@ -33,6 +33,7 @@ LAYERS = [
     ["server/cluster", "server/tenants"],
     ["server/durable", "server/models", "server/rpc"],
     ["server/api/health", "server/api/kserve", "server/api/native", "server/api/tf_master", "server/api/tf_serving"],
+    ["server/api/rest"],
     ["server/main"],
 ]
 

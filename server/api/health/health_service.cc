@@ -14,8 +14,8 @@ using grpc::health::v1::HealthCheckResponse;
 
 HealthCheckResponse::ServingStatus StatusOf(std::string_view service, const Serving& serving,
                                             const Dispatcher& dispatcher) {
-  constexpr std::string_view kKnown[] = {"", kGraphService, kMasterService, kPredictionService,
-                                         kModelService};
+  constexpr std::string_view kKnown[] = {
+      "", kGraphService, kMasterService, kPredictionService, kModelService, kInferenceService};
   // TensorFlow Serving knows its services by their names without the package.
   if (std::ranges::none_of(kKnown, [&](std::string_view name) {
         return service == name || service == name.substr(name.rfind('.') + 1);

@@ -1,104 +1,183 @@
 #include "server/api/kserve/grpc_service.h"
 
-#include "absl/strings/numbers.h"
-#include "core/tensor/codec/proto_codec.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "server/api/kserve/inference.h"
+#include "server/api/kserve/metadata.h"
+#include "server/api/kserve/repository.h"
+#include "server/api/kserve/served_version.h"
 #include "server/api/kserve/tensors.h"
-#include "server/models/prediction.h"
+#include "server/api/kserve/unsupported.h"
+#include "server/rpc/service_names.h"
+#include "server/sessions/reply_charge.h"
 
 namespace tensorweir {
+namespace kserve {
 namespace {
 
+using inference::Empty;
 using inference::ModelInferRequest;
 using inference::ModelInferResponse;
-using inference::ModelMetadataResponse;
+using inference::ModelRequest;
+using inference::RepositoryModelRequest;
+using inference::RepositoryModelResponse;
 
-absl::StatusOr<ServablePtr> Find(const Serving& serving, const Tenant& tenant,
-                                 const std::string& name, const std::string& version) {
-  compat::ModelSpec spec;
-  spec.set_name(name);
-  if (int64_t number = 0; absl::SimpleAtoi(version, &number)) {
-    spec.mutable_version()->set_value(number);
-  } else if (!version.empty()) {
-    spec.set_version_label(version);
-  }
-  return serving.models.Find(tenant.settings.name, spec);
+constexpr auto kQuery = Service::Drained::kLast;
+
+// Appends one more entry of `raw_output_contents`, as protobuf would encode it.
+void AppendRawOutput(const Tensor& value, absl::Cord& fields) {
+  constexpr uint8_t kLengthDelimited = 2;
+  absl::Cord raw = EncodeRaw(value);
+  uint8_t head[16] = {ModelInferResponse::kRawOutputContentsFieldNumber << 3 | kLengthDelimited};
+  const uint8_t* end =
+      google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(raw.size(), head + 1);
+  fields.Append(std::string_view(reinterpret_cast<const char*>(head), end - head));
+  fields.Append(std::move(raw));
 }
 
 DeferredWork ModelInfer(const Serving& serving, Tenant& tenant, ModelInferRequest& request,
-                        ModelInferResponse& response) {
-  ASSIGN_OR_RETURN(ServablePtr model,
-                   Find(serving, tenant, request.model_name(), request.model_version()));
-  response.set_model_name(request.model_name());
-  response.set_model_version(absl::StrCat(model->version));
-  response.set_id(request.id());
-  ASSIGN_OR_RETURN(Query query, Query::Of(std::move(model), ""));
-  const bool is_raw = !request.raw_input_contents().empty();
-  if (is_raw && request.raw_input_contents_size() != request.inputs_size())
-    return InvalidArgument("the request has ", request.inputs_size(), " inputs, but ",
-                           request.raw_input_contents_size(), " `raw_input_contents`");
-  Query::Keys given;
-  for (const auto& input : request.inputs()) given.push_back(input.name());
-  RETURN_IF_ERROR(query.Feed(given, [&](std::string_view key, DType) -> absl::StatusOr<Tensor> {
-    const auto index = static_cast<int>(std::ranges::find(given, key) - given.begin());
-    ASSIGN_OR_RETURN(const TensorType type, kserve::DecodeType(request.inputs(index)));
-    return is_raw ? kserve::TakeRaw(type, *request.mutable_raw_input_contents(index))
-                  : kserve::DecodeContents(type, request.inputs(index).contents());
-  }));
-  Query::Keys wanted;
-  for (const auto& output : request.outputs()) wanted.push_back(output.name());
-  return std::move(query).Begin(
-      tenant.meter, wanted, [&response](const Query::Keys& keys, std::span<const Tensor> values) {
-        for (size_t i = 0; i < keys.size(); ++i) {
-          inference::InferTensor& output = *response.add_outputs();
-          output.set_name(keys[i]);
-          output.set_datatype(kserve::DatatypeOf(values[i].dtype()));
-          output.mutable_shape()->Add(values[i].shape().begin(), values[i].shape().end());
-          absl::CopyCordToString(kserve::EncodeRaw(values[i]), response.add_raw_output_contents());
-        }
-        return absl::OkStatus();
-      });
+                        ModelInferResponse& response, OutputEncoder encode) {
+  const auto decode = [&](int index, const TensorType& type) {
+    return TakeInput(request, index, type);
+  };
+  return BeginInference(serving, tenant, request, decode, response, std::move(encode));
 }
 
-absl::Status Describe(const ServablePtr& model, ModelMetadataResponse& response) {
-  ASSIGN_OR_RETURN(const Query query, Query::Of(model, ""));
-  response.add_versions(absl::StrCat(model->version));
-  for (const auto& [side, listed] :
-       {std::pair(&query.signature().inputs(), response.mutable_inputs()),
-        {&query.signature().outputs(), response.mutable_outputs()}}) {
-    for (std::string_view key : KeysOf(*side)) {
-      ModelMetadataResponse::TensorMetadata& tensor = *listed->Add();
-      tensor.set_name(key);
-      tensor.set_datatype(kserve::DatatypeOf(static_cast<DType>(side->at(key).dtype())));
-      for (const auto& dim : side->at(key).tensor_shape().dim()) tensor.add_shape(dim.size());
-    }
+absl::Status ModelStreamInfer(const Serving& serving, Dispatcher& dispatcher, Tenant& tenant,
+                              Stream& stream, const StopToken& stop) {
+  for (;;) {
+    ModelInferRequest request;
+    ASSIGN_OR_RETURN(const bool came, stream.Read(request));
+    if (!came) return absl::OkStatus();
+    // A shutdown waits for a request of the stream, but not for a stream that is idle.
+    RETURN_IF_ERROR(dispatcher.AsOpenCall([&] {
+      Charge charge;
+      const ReplyScope scope(charge);
+      inference::ModelStreamInferResponse reply;
+      ModelInferResponse& response = *reply.mutable_infer_response();
+      const auto encode = [&](const Tensor& value) {
+        absl::CopyCordToString(EncodeRaw(value), response.add_raw_output_contents());
+      };
+      const absl::Status status =
+          Finish(ModelInfer(serving, tenant, request, response, encode), stop);
+      if (!status.ok()) {
+        reply.set_error_message(AsText(status.message()));
+        response.Clear();
+        response.set_id(request.id());
+      }
+      (*response.mutable_parameters())["triton_final_response"].set_bool_param(true);
+      return stream.Write(reply);
+    }));
   }
-  return absl::OkStatus();
 }
 
-}  // namespace
+// Adds a method whose response is what describe(tenant, request) returns.
+template <typename Request, typename Response>
+void AddQuery(Service& service, std::string_view method, const auto& describe) {
+  service.AddPooled<Request, Response>(
+      method,
+      [describe](Tenant& tenant, Request& request, Response& response,
+                 const StopToken&) -> absl::Status {
+        ASSIGN_OR_RETURN(response, absl::StatusOr<Response>(describe(tenant, request)));
+        return absl::OkStatus();
+      },
+      kQuery);
+}
 
-std::unique_ptr<Service> MakeInferenceService(Serving& serving, Dispatcher& dispatcher) {
-  constexpr auto kQuery = Service::Drained::kLast;
-  auto service =
-      std::make_unique<Service>("inference.GRPCInferenceService", dispatcher, serving.tenants);
-  service->AddInline<inference::Empty, inference::ServerLiveResponse>(
+void AddHealth(Service& service, Serving& serving, Dispatcher& dispatcher) {
+  service.AddInline<Empty, inference::ServerLiveResponse>(
       "ServerLive",
-      [](Tenant&, auto&, auto& response) -> DeferredWork {
+      [](Tenant&, auto&, auto& response) {
         response.set_live(true);
         return PooledWork();
       },
-      Service::Drained::kNo);
-  service->AddPooled<inference::ModelRequest, ModelMetadataResponse>(
-      "ModelMetadata",
-      [&](Tenant& tenant, auto& request, auto& response, const StopToken&) -> absl::Status {
-        ASSIGN_OR_RETURN(const ServablePtr model,
-                         Find(serving, tenant, request.name(), request.version()));
-        response.set_name(request.name());
-        return Describe(model, response);
+      Service::Drained::kNo, Service::Public::kYes);
+  service.AddInline<Empty, inference::ReadyResponse>(
+      "ServerReady",
+      [&](Tenant&, auto&, auto& response) {
+        response.set_ready(IsServerReady(serving, dispatcher));
+        return PooledWork();
+      },
+      Service::Drained::kNo, Service::Public::kYes);
+  service.AddInline<ModelRequest, inference::ReadyResponse>(
+      "ModelReady",
+      [&](Tenant& tenant, auto& request, auto& response) {
+        response.set_ready(FindServable(serving, tenant, request.name(), request.version()).ok());
+        return PooledWork();
       },
       kQuery);
-  service->AddInline<ModelInferRequest, ModelInferResponse>(
-      "ModelInfer", std::bind_front(ModelInfer, std::cref(serving)), kQuery);
+}
+
+void AddMetadata(Service& service, Serving& serving) {
+  AddQuery<Empty, inference::ServerMetadataResponse>(
+      service, "ServerMetadata", [](Tenant&, Empty&) { return ServerMetadata(); });
+  AddQuery<ModelRequest, inference::ModelMetadataResponse>(
+      service, "ModelMetadata", std::bind_front(ModelMetadata, std::cref(serving)));
+  AddQuery<ModelRequest, inference::ModelStatisticsResponse>(
+      service, "ModelStatistics", std::bind_front(ModelStatistics, std::cref(serving)));
+  service.AddPooled<ModelRequest, inference::ModelConfigResponse>(
+      "ModelConfig",
+      [&](Tenant& tenant, auto& request, auto& response, const StopToken&) -> absl::Status {
+        ASSIGN_OR_RETURN(*response.mutable_config(), ModelConfig(serving, tenant, request));
+        return absl::OkStatus();
+      },
+      kQuery);
+}
+
+void AddRepository(Service& service, Serving& serving) {
+  AddQuery<inference::RepositoryIndexRequest, inference::RepositoryIndexResponse>(
+      service, "RepositoryIndex", [&](Tenant& tenant, auto& request) {
+        return RepositoryIndex(serving, tenant, request.ready());
+      });
+  for (const bool loads : {true, false}) {
+    service.AddPooled<RepositoryModelRequest, RepositoryModelResponse>(
+        loads ? "RepositoryModelLoad" : "RepositoryModelUnload",
+        [&serving, loads](Tenant& tenant, auto& request, auto& response, const StopToken&) {
+          const std::string& name =
+              request.model_name().empty() ? request.repository_name() : request.model_name();
+          response.set_model_name(name);
+          response.set_done(true);
+          return loads ? LoadModel(serving, tenant, name, KeysOf(request.parameters()))
+                       : UnloadModel(serving, tenant, name);
+        });
+  }
+}
+
+void AddRefusals(Service& service) {
+  const auto refuse = [&](std::string_view method, const absl::Status& why) {
+    service.AddInline<Empty, Empty>(method, [why](Tenant&, Empty&, Empty&) { return why; });
+  };
+  for (const char* memory : {"System", "Cuda"}) {
+    for (const char* verb : {"Status", "Register", "Unregister"})
+      refuse(absl::StrCat(memory, "SharedMemory", verb), RefuseSharedMemory());
+  }
+  refuse("TraceSetting", RefuseTracing());
+  refuse("LogSettings", RefuseLogSettings());
+}
+
+void AddInference(Service& service, Serving& serving, Dispatcher& dispatcher) {
+  service.AddInlineWithTail<ModelInferRequest, ModelInferResponse>(
+      "ModelInfer",
+      [&](Tenant& tenant, ModelInferRequest& request, ModelInferResponse& response,
+          absl::Cord& tail) {
+        return ModelInfer(serving, tenant, request, response,
+                          [&tail](const Tensor& value) { AppendRawOutput(value, tail); });
+      },
+      kQuery);
+  service.AddStream("ModelStreamInfer",
+                    std::bind_front(ModelStreamInfer, std::cref(serving), std::ref(dispatcher)),
+                    Service::Drained::kNo);
+}
+
+}  // namespace
+}  // namespace kserve
+
+std::unique_ptr<Service> MakeInferenceService(Serving& serving, Dispatcher& dispatcher) {
+  auto service = std::make_unique<Service>(kInferenceService, dispatcher, serving.tenants);
+  kserve::AddHealth(*service, serving, dispatcher);
+  kserve::AddMetadata(*service, serving);
+  kserve::AddInference(*service, serving, dispatcher);
+  kserve::AddRepository(*service, serving);
+  kserve::AddRefusals(*service);
   return service;
 }
 

@@ -104,6 +104,18 @@ absl::StatusOr<Tensor> DecodeList(const TensorType& type,
   return tensor;
 }
 
+absl::StatusOr<Tensor> DecodeContents(const TensorType& type,
+                                      const inference::InferTensorContents& contents) {
+  return VisitElement(type.dtype, [&]<typename T>(const T&) -> absl::StatusOr<Tensor> {
+    if constexpr (HalfType<T>) {
+      if (NumElements(type.shape) == 0) return Tensor::Allocate(type);
+      return InvalidArgument(DatatypeOf(type.dtype), " must come in `raw_input_contents`");
+    } else {
+      return DecodeList<T>(type, contents);
+    }
+  });
+}
+
 }  // namespace
 
 std::string_view DatatypeOf(DType dtype) { return Describe(dtype).name; }
@@ -124,16 +136,16 @@ absl::StatusOr<Tensor> TakeRaw(const TensorType& type, std::string& raw) {
   return type.dtype == DType::kString ? DecodeRawStrings(type, raw) : TakePacked(type, raw);
 }
 
-absl::StatusOr<Tensor> DecodeContents(const TensorType& type,
-                                      const inference::InferTensorContents& contents) {
-  return VisitElement(type.dtype, [&]<typename T>(const T&) -> absl::StatusOr<Tensor> {
-    if constexpr (HalfType<T>) {
-      if (NumElements(type.shape) == 0) return Tensor::Allocate(type);
-      return InvalidArgument(DatatypeOf(type.dtype), " must come in `raw_input_contents`");
-    } else {
-      return DecodeList<T>(type, contents);
-    }
-  });
+absl::StatusOr<Tensor> TakeInput(inference::ModelInferRequest& request, int index,
+                                 const TensorType& type) {
+  const inference::InferTensorContents& contents = request.inputs(index).contents();
+  if (request.raw_input_contents().empty()) return DecodeContents(type, contents);
+  if (request.raw_input_contents_size() != request.inputs_size())
+    return InvalidArgument("the request has ", request.inputs_size(), " inputs, but ",
+                           request.raw_input_contents_size(), " `raw_input_contents`");
+  if (contents.ByteSizeLong() > 0)
+    return InvalidArgument("it has `contents` beside `raw_input_contents`");
+  return TakeRaw(type, *request.mutable_raw_input_contents(index));
 }
 
 absl::Cord EncodeRaw(const Tensor& tensor) {

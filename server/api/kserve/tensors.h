@@ -18,11 +18,12 @@ inference::DataType ConfigTypeOf(DType dtype);
 // Returns the type and shape that `tensor` claims to have, if a tensor can have them.
 absl::StatusOr<TensorType> DecodeType(const inference::InferTensor& tensor);
 
-// These two take a type that DecodeType has returned. TakeRaw takes large plain content out of
-// `raw`, and does not copy it.
+// These two take a type that DecodeType has returned. They take large plain content out of their
+// argument, and do not copy it.
 absl::StatusOr<Tensor> TakeRaw(const TensorType& type, std::string& raw);
-absl::StatusOr<Tensor> DecodeContents(const TensorType& type,
-                                      const inference::InferTensorContents& contents);
+// Returns the elements of a gRPC request's input number `index`, whichever form they have.
+absl::StatusOr<Tensor> TakeInput(inference::ModelInferRequest& request, int index,
+                                 const TensorType& type);
 
 // Returns the raw form of the elements. Large plain content is shared with `tensor`, not copied.
 absl::Cord EncodeRaw(const Tensor& tensor);

@@ -57,9 +57,8 @@ std::unique_ptr<Service> MakeModelService(Serving& serving, Dispatcher& dispatch
       kQuery);
   service->AddPooled<compat::ReloadConfigRequest, compat::ReloadConfigResponse>(
       "HandleReloadConfigRequest",
-      [&](Tenant& tenant, auto& request, auto& response, const StopToken&) {
-        if (!tenant.settings.is_admin)
-          return absl::PermissionDeniedError("only an administrator may change what is served");
+      [&](Tenant& tenant, auto& request, auto& response, const StopToken&) -> absl::Status {
+        RETURN_IF_ERROR(CheckMayChangeModels(tenant));
         absl::Status status = serving.folders.ConfigureForClient(
             request.config(), tenant.sessions.defaults().data_dir);
         EncodeStatus(status, *response.mutable_status());

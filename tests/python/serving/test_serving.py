@@ -243,8 +243,8 @@ def test_metrics_and_json_logs(serve, target, tmp_path):
         ("", "no `model_config_list`"),
         ("model_config_list { config { name: 'm' } }", "base_path"),
         (
-            "model_config_list { config { name: 'm' base_path: 'x' model_platform: 'onnx' } }",
-            "onnx",
+            "model_config_list { config { name: 'm' base_path: 'x' model_platform: 'caffe' } }",
+            "caffe",
         ),
         ("model_config_list { config {", "line 1"),
     ],

@@ -1,8 +1,9 @@
-// Routes and answers the requests of TensorFlow Serving's REST API, and those for metrics.
+// Admits each request of the REST port, and hands it to its protocol or to the metrics.
 #pragma once
 
 #include <chrono>
 
+#include "server/api/rest/page_guard.h"
 #include "server/rpc/dispatcher.h"
 #include "server/rpc/http_server.h"
 
@@ -13,7 +14,7 @@ struct Serving;
 struct RestSettings {
   std::chrono::milliseconds timeout{};  // Zero is no limit.
   std::vector<std::string> metrics_paths;
-  bool allows_cors = false;
+  PageGuard pages;
 };
 
 // Answers on the calling thread, which it may block.
