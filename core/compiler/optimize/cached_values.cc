@@ -23,6 +23,12 @@ constexpr double kMinHoistedCost = 5000;
 // Hoisted values are all held at once.
 constexpr int64_t kMaxHoistedBytes = int64_t{256} << 20;
 
+template <typename Kind>
+bool Is(const Instruction& instruction) {
+  return instruction.primitive() != nullptr &&
+         std::holds_alternative<Kind>(*instruction.primitive());
+}
+
 // Collects the instructions behind one buffer, as a program whose arguments are the values that no
 // primitive makes.
 class Extract {
@@ -163,9 +169,8 @@ std::vector<bool> FindConstantAcrossRuns(const Program& program) {
   return FindUnchanging(
       program, [](const BufferDef& buffer) { return static_cast<bool>(buffer.constant.tensor); },
       [](const Instruction& instruction) {
-        const ir::Primitive* primitive = instruction.primitive();
-        return instruction.map() != nullptr ||
-               (primitive != nullptr && std::holds_alternative<ir::Copy>(*primitive));
+        return Is<ir::Map>(instruction) || Is<ir::Copy>(instruction) ||
+               Is<ir::ReduceColumns>(instruction);
       });
 }
 
@@ -207,7 +212,7 @@ absl::Status CacheWeights(Program& program, const Environment& environment) {
   for (int i = 0; i < std::ssize(program.instructions); ++i) {
     const Instruction& instruction = program.instructions[i];
     for (int output : instruction.outputs) definers[output] = i;
-    if (!instruction.IsMatMul()) continue;
+    if (!instruction.IsMatMul() && !Is<ir::Convolution>(instruction)) continue;
     for (const Operand& input : instruction.inputs) {
       const int definer = definers[input.buffer];
       if (!pending[input.buffer] || definer < 0 ||

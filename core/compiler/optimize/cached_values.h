@@ -13,8 +13,8 @@ std::vector<bool> FindConstantAcrossRuns(const Program& program);
 // Returns, for each buffer of a loop's body, whether it is likely to be loop-invariant.
 std::vector<bool> FindInvariant(const Program& program);
 
-// Turns the matmul operands that are constant across runs into CachedValue instructions, so that
-// weights are prepacked once.
+// Turns the operands of matmuls and convolutions that are constant across runs into CachedValue
+// instructions, so that weights are normalized, transposed and prepacked once.
 absl::Status CacheWeights(Program& program, const Environment& environment);
 
 // Turns a loop body's costly invariants into CachedValue instructions, which the loop computes
