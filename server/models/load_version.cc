@@ -66,7 +66,8 @@ ServablePtr MakeServable(int64_t version, std::shared_ptr<OpenSession> open, Mod
                          const VersionFolder& folder) {
   auto servable = std::make_shared<Servable>(version, std::move(open), std::move(model.signatures));
   servable->declaration = folder.declaration();
-  servable->format = model.onnx.empty() ? Servable::Format::kSavedModel : Servable::Format::kOnnx;
+  servable->format =
+      model.format == "ONNX" ? Servable::Format::kOnnx : Servable::Format::kSavedModel;
   if (servable->format == Servable::Format::kOnnx) {
     const Graph& graph = servable->open->session.graph();
     const compat::SignatureDef& signature = servable->signatures.begin()->second;

@@ -25,8 +25,8 @@ bool Lists(const std::vector<std::string>& names, std::string_view host) {
 // Nobody can register an address, a name without a dot, or one in a domain that is set aside for
 // private use.
 bool IsBeyondPublicDns(std::string_view host) {
-  static const RE2 pattern(
-      R"((?i)[0-9.]+|\[.*\]|[^.]*|localhost\.|.*\.(localhost|localdomain|local|internal|home\.arpa)\.?)");
+  static const RE2 pattern(R"((?i)[0-9.]+|\[.*\]|[^.]*|localhost\.|)"
+                           R"(.*\.(localhost|localdomain|local|internal|home\.arpa)\.?)");
   return RE2::FullMatch(host, pattern);
 }
 
