@@ -1,6 +1,7 @@
 #include "server/models/load_version.h"
 
 #include "core/formats/events/records.h"
+#include "core/formats/models/onnx_model.h"
 #include "core/storage/models.h"
 #include "server/models/declaration.h"
 #include "server/models/prediction.h"
@@ -67,7 +68,7 @@ ServablePtr MakeServable(int64_t version, std::shared_ptr<OpenSession> open, Mod
   auto servable = std::make_shared<Servable>(version, std::move(open), std::move(model.signatures));
   servable->declaration = folder.declaration();
   servable->format =
-      model.format == "ONNX" ? Servable::Format::kOnnx : Servable::Format::kSavedModel;
+      model.format == kOnnxFormat ? Servable::Format::kOnnx : Servable::Format::kSavedModel;
   if (servable->format == Servable::Format::kOnnx) {
     const Graph& graph = servable->open->session.graph();
     const compat::SignatureDef& signature = servable->signatures.begin()->second;
