@@ -13,6 +13,7 @@ absl::Status Upsample(OnnxNode& n) {
   const Expr scales = n.has_attr("scales")
                           ? n.builder().Constant(Tensor::Of<float>({std::ssize(listed)}, listed))
                           : n.setting(1);
+  RETURN_IF_ERROR(n.builder().status());
   const std::string mode = n.String("mode", "nearest");
   return n.Set(Op("Resample",
                   {n.input(), Empty(n, scales.dtype()), scales, Empty(n, DType::kInt64)},
