@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
 
 PREFIX ?= /usr/local
 
@@ -65,9 +65,14 @@ bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul. Withou
 	./bazelw run //bench -- $(ARGS)
 	$(if $(ARGS),,$(MAKE) compare)
 
-compare: build ## Times models here and on other frameworks. ARGS may name models.
+compare-onnx: build ## Ten pretrained networks, against ONNX Runtime. NETWORKS may name some.
+	tools/onnx_python bench/onnx/race.py --server bin/tensorweir-server --folder bin/networks \
+	  --exporter "$$(tools/env/ensure export)/bin/python" $(NETWORKS)
+
+compare: build ## Times models here and on other frameworks. ARGS may name models. Without any, also compare-onnx.
 	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \
 	  --server bin/tensorweir-server --tensorflow "$$(tools/env/ensure tensorflow)/bin/python" $(ARGS)
+	$(if $(ARGS),,$(MAKE) compare-onnx)
 
 bench-checkpoint: build ## Saves and restores 3 GiB, here and in TensorFlow. ARGS may name a folder.
 	tools/python -c ''

@@ -40,29 +40,43 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
   const compat::VersionPolicy& policy = config.model_version_policy();
   ByNumber folders;
   absl::Status out_of_bounds;
+  const auto add = [&](int64_t number, const fs::path& given_folder) {
+    if (policy.has_specific() && std::ranges::count(policy.specific().versions(), number) == 0)
+      return;
+    std::error_code gone;
+    const fs::path inner = ModelsFolder(given_folder, names);
+    const fs::path folder = fs::canonical(inner, gone);
+    if (gone) return;
+    if (!Files(bounds).Check(folder.native()).ok()) {
+      out_of_bounds = absl::PermissionDeniedError(Quote(given_folder.native()) +
+                                                  " leads out of --data_dir, by a link");
+      return;
+    }
+    VersionFolder version;
+    version.path_ = folder;
+    version.bounds_ = bounds;
+    version.graph_names_ = inner == given_folder ? names : usual;
+    version.declaration_ = declaration;
+    folders.insert_or_assign(number, std::move(version));
+  };
+  bool has_versions = false;
   std::error_code error;
   for (fs::directory_iterator entry(config.base_path(), error); entry != fs::end(entry);
        entry.increment(error)) {
     int64_t number = 0;
     std::error_code gone;
     if (!absl::SimpleAtoi(entry->path().filename().native(), &number) || number < 0 ||
-        !entry->is_directory(gone) ||
-        (policy.has_specific() && std::ranges::count(policy.specific().versions(), number) == 0))
+        !entry->is_directory(gone))
       continue;
-    const fs::path inner = ModelsFolder(entry->path(), names);
-    const fs::path folder = fs::canonical(inner, gone);
-    if (gone) continue;
-    if (Files(bounds).Check(folder.native()).ok()) {
-      VersionFolder version;
-      version.path_ = folder;
-      version.bounds_ = bounds;
-      version.graph_names_ = inner == entry->path() ? names : usual;
-      version.declaration_ = declaration;
-      folders.insert_or_assign(number, std::move(version));
-    } else {
-      out_of_bounds = absl::PermissionDeniedError(Quote(entry->path().native()) +
-                                                  " leads out of --data_dir, by a link");
-    }
+    has_versions = true;
+    add(number, entry->path());
+  }
+  // A download from a model hub has no versions, and counts as the first.
+  for (const fs::path& folder :
+       {fs::path(config.base_path()), fs::path(config.base_path()) / "onnx"}) {
+    if (std::error_code absent;
+        !has_versions && folders.empty() && fs::exists(folder / "model.onnx", absent))
+      add(1, folder);
   }
   if (error) return NotFound("cannot list ", Quote(config.base_path()), ": ", error.message());
   if (!folders.empty()) return folders;

@@ -39,6 +39,17 @@ def test_layouts_and_version_policies(serve, repository, target):
     assert [server.infer(name, tensor([1], [1])) for name in ("triton", "plain")] == [[4], [6]]
 
 
+def test_a_download_without_versions_is_the_first(serve, repository):
+    save_scale(repository / "flat", 2)
+    save_scale(repository / "hub/onnx", 3)
+    save_scale(repository / "both", 4)
+    save_scale(repository / "both/7", 5)
+    server = serve(ONCE)
+    names = ("flat", "hub", "both")
+    assert [server.v2(f"models/{name}")["versions"] for name in names] == [["1"], ["1"], ["7"]]
+    assert [server.infer(name)[0] for name in names] == [2, 3, 5]
+
+
 def test_reshapes_and_labels(serve, repository):
     graph = "g (float[1, 3] x) => (float[1, 3] y) { y = Neg(x) }"
     save(repository / "m/1/model.onnx", graph)
