@@ -193,7 +193,8 @@ void Declare(OpRegistry& ops) {
       .Summary("Whether an RE2 pattern matches all of each string.")
       .Required<std::string>("pattern")
       .Shape(SameAsInput)
-      .Lower(LowerMatch);
+      .Lower(LowerMatch)
+      .Batches(kFirstInput);
 
   ops.Add(
          "ShardedFilename(basename: string, shard: int32, num_shards: int32) -> (filename: string)")

@@ -78,6 +78,7 @@ void Declare(OpRegistry& ops) {
       .Lower([](Lowering& l) {
         return l.Set(Reinterpret(l, l.input(0), {l.inferred(0).dtype, l.output_shape()}));
       })
+      .Batches(kFirstInput)
       .NoGradient();
 
   Bitwise(ops, "BitwiseAnd", Fn::kAnd).Summary("x & y");
