@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from onnx import helper
+from onnx.numpy_helper import from_array
 from onnx.reference import ReferenceEvaluator
 from oracle import assert_same, expected_of, ints, normal, one_node, parse
 
@@ -148,6 +150,19 @@ def test_a_wrong_region_is_refused(load, box, image, message):
     model, feeds = one_node("RoiAlign", [X, np.float32([[0, 0, box, 1]]), ints(image)])
     with pytest.raises(tw.Error, match=message):
         load(model).run("out0", feeds)
+
+
+@pytest.mark.parametrize(("samples", "is_folded"), [(2, True), (200, False)])
+def test_constant_regions_are_folded_only_if_that_is_quick(check, samples, is_folded):
+    inputs = [normal(1, 1, 4, 4), np.float32([[0, 0, 3, 3]]), ints(0)]
+    model, _ = one_node(
+        "RoiAlign", inputs, output_height=16, output_width=16, sampling_ratio=samples
+    )
+    for declared, value in reversed(list(zip(model.graph.input, inputs, strict=True))):
+        constant = helper.make_node("Constant", [], [declared.name], value=from_array(value))
+        model.graph.node.insert(0, constant)
+    del model.graph.input[:]
+    assert ("Host" not in check(model, tolerance=1e-3).explain("out0")) == is_folded
 
 
 @pytest.mark.parametrize("centred", [0, 1])

@@ -59,6 +59,7 @@ struct Host {
   bool may_be_dead = false;       // If set, it may leave outputs unset.
   bool is_long = false;           // If set, its time depends on more than the size of its inputs.
   DTypeSet reads = kTensorTypes;  // Tensors of other types are only passed on.
+  double steps = 0;               // This is as in Lowering::Compute.
 };
 // Makes one of two guards hold: `if_true` if the input is live and, with `by_value`, true as well.
 struct Decide {

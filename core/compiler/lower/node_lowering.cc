@@ -17,6 +17,7 @@ namespace {
 constexpr int64_t kMaxConstantInputElements = 1 << 20;
 // Constant folding runs host functions for the sake of shape arithmetic, which is small.
 constexpr int64_t kMaxFoldedElements = 1024;
+constexpr double kMaxFoldedSteps = 1 << 16;
 
 Edge SkipIdentities(Edge edge) {
   while (edge.node->op != nullptr && edge.node->op->passes_through &&
@@ -97,15 +98,15 @@ class NodeLowering final : public Lowering {
   }
   void Uninitialize(int input) override { variables_.Uninitialize(inputs_[input].variable); }
 
-  absl::Status Compute(HostFunction function, DTypeSet reads) override {
+  absl::Status Compute(HostFunction function, DTypeSet reads, double steps) override {
     function = LimitingText(std::move(function));
-    if (FoldConstants(function)) return absl::OkStatus();
+    if (steps <= kMaxFoldedSteps && FoldConstants(function)) return absl::OkStatus();
     // Work that grows with an unknown result cannot be estimated.
     const bool is_long = node_.op->calls_functions || node_.op->waits ||
                          std::ranges::any_of(inferred_, [](const TensorInfo& info) {
                            return !info.shape.is_known();
                          });
-    AppendWholeNode({Host{std::move(function), /*may_be_dead=*/false, is_long, reads}});
+    AppendWholeNode({Host{std::move(function), /*may_be_dead=*/false, is_long, reads, steps}});
     return absl::OkStatus();
   }
 
@@ -120,7 +121,7 @@ class NodeLowering final : public Lowering {
         return absl::OkStatus();
       }
     }
-    return Compute(std::move(function), /*reads=*/kIndexTypes);
+    return Compute(std::move(function), /*reads=*/kIndexTypes, /*steps=*/0);
   }
 
   absl::StatusOr<Callee> FindFunction(const FunctionRef& reference, int first_input,
@@ -167,7 +168,7 @@ class NodeLowering final : public Lowering {
       std::ranges::move(results, call.outputs.begin());
       return absl::OkStatus();
     };
-    return Compute(run, /*reads=*/{});
+    return Compute(run, /*reads=*/{}, /*steps=*/0);
   }
 
   absl::StatusOr<bool> Unroll(const Callee& condition, const Callee& body) override {

@@ -12,9 +12,11 @@ namespace tensorweir {
 namespace {
 
 // These are in the units of ir::EstimateCost: what any step costs, what an element costs a host
-// function, and the work between checks of the stop token.
+// function, what each of the steps that it states costs, and the work between checks of the stop
+// token.
 constexpr double kStepCost = 500;
 constexpr double kHostElementCost = 50;
+constexpr double kHostStepCost = 12.5;
 constexpr double kCostBetweenStops = 1e6;
 // This much work takes some 10 ms or more, and so must be able to stop.
 constexpr double kInterruptibleCost = 5e7;
@@ -259,6 +261,7 @@ class Binder {
     for (int buffer : instruction.outputs)
       step.outputs.push_back({NewSlot(buffer), program_.buffers[buffer].type});
     const auto* host = std::get_if<Host>(&instruction.action);
+    if (host != nullptr) cost += host->steps * kHostStepCost;
     if (std::holds_alternative<Store>(instruction.action) ||
         std::holds_alternative<CachedValue>(instruction.action) ||
         std::holds_alternative<Transfer>(instruction.action))

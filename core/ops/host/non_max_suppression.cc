@@ -143,7 +143,12 @@ void Declare(OpRegistry& ops) {
           "The image, class and position of each box that no better one of its class overlaps.")
       .Optional("center_point_box", false)
       .Shape(SuppressionShape)
-      .Lower(OnHost(SuppressByClass))
+      .Lower([](Lowering& l) {
+        // At worst, each box is compared with all the others of its class.
+        const Array scores = l.input(1);
+        return l.Compute(SuppressByClass, kTensorTypes,
+                         static_cast<double>(scores.size()) * static_cast<double>(scores.dim(2)));
+      })
       .NoGradient();
 }
 

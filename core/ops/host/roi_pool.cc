@@ -224,6 +224,26 @@ absl::Status RoiShape(ShapeContext& c, bool spreads) {
   return c.SetShape(spreads ? c.shape(0) : pooled);
 }
 
+// The boxes are not known yet, so the cost is that of bins which are as large as they can be.
+absl::Status LowerPool(Lowering& l, bool spreads) {
+  const Array image = l.input(0);
+  const int64_t ratio = l.attr<int64_t>("sampling_ratio");
+  const bool is_fixed = ratio > 0 && l.attr<std::string>("method") != "max_pixel";
+  const int64_t samples = is_fixed ? ratio : kMaxSamples;
+  const auto taps = [&](int axis) {
+    return static_cast<double>(std::min(2 * samples, image.dim(axis)));
+  };
+  const double per_bin =
+      2 * static_cast<double>(samples) + taps(1) * taps(2) * static_cast<double>(image.dim(3));
+  double bins = static_cast<double>(l.input(1).dim(0));
+  for (int64_t count : l.attr<Dims>("bins")) bins *= static_cast<double>(count);
+  const auto pool = [spreads](HostCall& call) {
+    return call.tensor(0).dtype() == DType::kFloat32 ? RoiPooler<float>(call).Run(spreads)
+                                                     : RoiPooler<double>(call).Run(spreads);
+  };
+  return l.Compute(pool, kTensorTypes, bins * per_bin);
+}
+
 // The gradient is for the image alone, and not for the boxes.
 OpDef& Pooler(OpRegistry& ops, const std::string& name, bool spreads) {
   const bool is_gradient = name != "RoiPool";
@@ -240,10 +260,7 @@ OpDef& Pooler(OpRegistry& ops, const std::string& name, bool spreads) {
       .AtLeast(0)
       .Optional("half_pixel", false)
       .Shape([=](ShapeContext& c) { return RoiShape(c, spreads); })
-      .Lower(OnHost([=](HostCall& call) {
-        return call.tensor(0).dtype() == DType::kFloat32 ? RoiPooler<float>(call).Run(spreads)
-                                                         : RoiPooler<double>(call).Run(spreads);
-      }))
+      .Lower([=](Lowering& l) { return LowerPool(l, spreads); })
       .Gradient([=](Backprop& g) {
         g.Set(is_gradient ? 3 : 0, Op(spreads ? "RoiPoolGradGrad" : "RoiPoolGrad",
                                       {g.input(0), g.input(1), g.input(2), g.grad()}, g.options()));

@@ -87,7 +87,7 @@ void Declare(OpRegistry& ops) {
       .Shape(CouplingShape)
       .Lower([](Lowering& l) {
         // A sweep visits each pair twice, and a few sweeps are usual.
-        return ComputeCostly(l, 8 * static_cast<double>(l.input(0).size()), Couple);
+        return l.Compute(Couple, kTensorTypes, 8 * static_cast<double>(l.input(0).size()));
       })
       .Batches(kFirstInput);
 }

@@ -28,10 +28,6 @@ absl::StatusOr<std::shared_ptr<const Table>> Prepared(Lowering& l) {
   return slot->table;
 }
 
-// Lowers a node to a function of its first input that takes up to `steps`, which may be far more
-// than the size of that input suggests.
-absl::Status ComputeCostly(Lowering& l, double steps, HostFunction function);
-
 // A Pacer looks at the run's stop token every ten milliseconds or so.
 class Pacer {
  public:
@@ -45,9 +41,9 @@ class Pacer {
     return call_.Pause(/*yield=*/false);
   }
 
+ private:
   static constexpr int64_t kStepsBetweenStops = 1 << 22;
 
- private:
   HostCall& call_;
   int64_t steps_ = 0;
 };

@@ -112,8 +112,8 @@ absl::Status LowerCount(Lowering& l) {
   ASSIGN_OR_RETURN(const auto ngrams, Prepared<Ngrams>(l));
   const Array x = l.input(0);
   const double lookups = static_cast<double>(x.size()) * ngrams->LookupsPerToken(x.dim(-1));
-  return ComputeCostly(l, kStepsPerLookup * lookups,
-                       [ngrams](HostCall& call) { return ngrams->Count(call); });
+  return l.Compute([ngrams](HostCall& call) { return ngrams->Count(call); }, kTensorTypes,
+                   kStepsPerLookup * lookups);
 }
 
 void Declare(OpRegistry& ops) {

@@ -274,8 +274,8 @@ absl::Status LowerForest(Lowering& l) {
   REQUIRE(x.dim(1) >= forest->extent().features, "the trees read ", forest->extent().features,
           " features, but the rows have ", x.dim(1));
   const double steps = forest->extent().steps + static_cast<double>(l.attr<int64_t>("targets"));
-  return ComputeCostly(l, static_cast<double>(x.dim(0)) * steps,
-                       [forest](HostCall& call) { return forest->Run(call); });
+  return l.Compute([forest](HostCall& call) { return forest->Run(call); }, kTensorTypes,
+                   static_cast<double>(x.dim(0)) * steps);
 }
 
 void Declare(OpRegistry& ops) {

@@ -67,7 +67,10 @@ class Lowering {
 
   // Makes the whole node a call of `function`, with all its inputs and outputs. Inputs of the types
   // that it `reads` are on the host. It only passes the others on, and they may be on any device.
-  virtual absl::Status Compute(HostFunction function, DTypeSet reads = kTensorTypes) = 0;
+  // If it may take longer than the size of its inputs suggests, `steps` estimates its work, in
+  // steps of a few nanoseconds. That keeps it off the polling thread and out of constant folding.
+  virtual absl::Status Compute(HostFunction function, DTypeSet reads = kTensorTypes,
+                               double steps = 0) = 0;
   // Acts like Compute, for a function that only moves tensors into, out of and between lists or
   // optionals. If these are short it runs now, on stand-ins for the inputs that `element_dtype` or
   // `Toutput_types` types, and leaves no step. It may touch those only through the HostCall.

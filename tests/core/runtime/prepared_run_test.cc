@@ -45,6 +45,27 @@ TEST(PreparedRun, TakesNoLockOfAFrozenVariable) {
               Fails(absl::StatusCode::kFailedPrecondition, "cannot be written"));
 }
 
+TEST(PreparedRun, CountsTheWorkThatAHostFunctionStates) {
+  Script script(R"(
+      image = Placeholder() dtype={type: DT_FLOAT}
+      boxes = Placeholder() dtype={type: DT_FLOAT}
+      which = Placeholder() dtype={type: DT_INT32}
+      quick = RoiPool(image, boxes, which) bins={list: {i: [2, 2]}} sampling_ratio={i: 1}
+      slow = RoiPool(image, boxes, which) bins={list: {i: [2, 2]}} sampling_ratio={i: 60000}
+  )");
+  const Tensor image = Floats({1, 1, 1, 1}, {3});
+  const Tensor boxes = Floats({1, 4}, {0, 0, 1, 1});
+  const Tensor which = Tensor::Of<int32_t>({1}, {0});
+  const auto is_short = [&](const char* fetch) {
+    const RunRequest request{.feeds = {{"image", image}, {"boxes", boxes}, {"which", which}},
+                             .fetches = {fetch}};
+    Must(script.session().Run(request));
+    return script.session().TryPrepare(request, 1e5).has_value();
+  };
+  EXPECT_TRUE(is_short("quick"));
+  EXPECT_FALSE(is_short("slow"));
+}
+
 TEST(DeviceLeases, ARunGetsTheCoresThatItsCostCanUse) {
   const Evaluators evaluators = {MakeCpuEvaluator(16)};
   const std::vector<DeviceInfo> devices = DevicesOf(evaluators);
