@@ -262,6 +262,24 @@ void GraphEdit::KeepOnly(std::span<const Node* const> roots) {
   std::erase_if(added_, [&](const auto& node) { return !used.contains(node.get()); });
   for (size_t i = 0; i < added_.size(); ++i)
     added_[i]->id = static_cast<int>(graph_.nodes_.size() + i);
+
+  Graph::Functions uncalled = std::exchange(functions_, {});
+  std::vector<const Node*> callers = added();
+  const auto keep = [&](const std::string& name) {
+    auto entry = uncalled.extract(name);
+    if (entry.empty()) return;
+    std::ranges::copy(entry.mapped()->body.nodes(), std::back_inserter(callers));
+    functions_.insert(std::move(entry));
+  };
+  for (const auto& [function, gradient] : gradients_) {
+    keep(function);
+    keep(gradient);
+  }
+  while (!callers.empty()) {
+    const Node* caller = callers.back();
+    callers.pop_back();
+    for (const auto& callee : caller->callees()) keep(std::string(callee));
+  }
 }
 
 void GraphEdit::Commit() {

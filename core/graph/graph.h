@@ -159,7 +159,8 @@ class GraphEdit {
   void Refine(const Edge& edge, TensorInfo info);
   void ClearCollection(std::string_view collection);
 
-  // Drops the new nodes that none of `roots` depends on.
+  // Drops the new nodes that none of `roots` depends on, and the new functions that are then
+  // neither called nor named as having or being a custom gradient.
   void KeepOnly(std::span<const Node* const> roots);
   void Commit();
 

@@ -256,3 +256,19 @@ def test_a_durable_session_keeps_its_bodies(server_binary, tmp_path):
     ):
         assert_same(session.run("rows", feeds), expected_of(model, feeds)["rows"])
         assert_same(session.run(session.gradients("y", "w", name="again"), feeds)[0], before[0])
+
+
+def test_the_library_keeps_only_the_functions_that_are_called(check):
+    model = parse(
+        """g (float[2] x, bool c, int64 count) => (y) {
+            unused = If(c) <
+                then_branch = a () => (out) { out = Neg(x) },
+                else_branch = b () => (out) { out = Abs(x) }>
+            y = Loop(count, "", x) <body = step (int64 i, bool go, float[N] h) => (go, next) {
+                next = If(c) <
+                    then_branch = a () => (out) { out = Concat<axis = 0>(h, x) },
+                    else_branch = b () => (out) { out = Sin(h) }> }> }"""
+    )
+    graph = check(model, {"x": normal(2), "c": YES, "count": np.array(3)}).get_graph()
+    # These are the loop's condition and body, and the two branches in that.
+    assert len(graph.library.function) == 4
