@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from oracle import assert_same, expected_of, ints, normal, parse
+from oracle import assert_same, expected_of, ints, normal, one_node, parse
 
 WIDTH = 1024  # A run then takes long enough for requests to meet.
 
@@ -127,3 +127,42 @@ def test_the_plan_says_why_requests_run_alone(load, name):
     assert verdict.startswith("Like requests cannot be batched: node ")
     assert reason in verdict
     assert count_joined(session, model, rounds=2) == 0
+
+
+# scikit-learn's MLP, naive Bayes and SGD classifiers end in one of these.
+@pytest.mark.parametrize(
+    ("classes", "lines"),
+    [
+        (ints(7, 3, 5, 9), "y = Reshape(row, minus)"),
+        (np.array(["a", "b", "c", "d"], object), "y = Reshape(row, minus)"),
+        (
+            np.array([7, 3, 5, 9], "int32"),
+            "real = Cast<to = 1>(row) flat = Reshape(real, minus) y = Cast<to = 7>(flat)",
+        ),
+    ],
+)
+def test_labels_that_are_picked_as_a_row_are_batched(check, classes, lines):
+    def classifier(outputs):
+        text = f"""g (float[N, 4] x) => ({outputs}) {{
+            best = ArgMax<axis = 1>(x)
+            row = ai.onnx.ml.ArrayFeatureExtractor(classes, best)
+            {lines} }}"""
+        return parse(text, classes=classes, minus=ints(-1))
+
+    feeds = [{"x": normal(rows, 4)} for rows in (1, 5)]
+    assert check(classifier("y"), *feeds).explain("y", feeds[1]).endswith("can be batched\n")
+    assert "cannot be batched" in check(classifier("y, row"), *feeds).explain("row", feeds[1])
+
+
+@pytest.mark.parametrize(
+    ("op", "x", "attrs", "expected"),
+    [
+        ("RegexFullMatch", np.array(["ab", "b"], object), {"pattern": "a.*"}, [True, False]),
+        ("BitCast", np.array([1, -2], "float32"), {"to": 6}, [0x3F800000, -0x40000000]),
+    ],
+)
+def test_matches_and_bit_casts_are_batched(load, op, x, attrs, expected):
+    model, feeds = one_node(op, [x], opset=26, **attrs)
+    session = load(model)
+    assert session.run("out0", feeds).tolist() == expected
+    assert session.explain("out0", feeds).endswith("can be batched\n")

@@ -38,7 +38,7 @@ absl::StatusOr<Expr> Scope::Find(std::string_view name) const {
 }
 
 // A Call is one node while it is being translated.
-class Translator::Call final : public OnnxNode, public HasLoopHistory {
+class Translator::Call final : public OnnxNode {
  public:
   Call(Translator& translator, const onnx::NodeProto& node, const Scope& scope, std::string name)
       : translator_(translator),

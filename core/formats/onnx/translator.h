@@ -4,8 +4,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
-#include "core/formats/onnx/control/loop_history.h"
 #include "core/formats/onnx/definitions.h"
+#include "core/formats/onnx/support/loop_history.h"
 #include "core/formats/onnx/tensors.h"
 
 namespace tensorweir::onnx_import {

@@ -16,10 +16,7 @@ absl::Status GatherRule(OnnxNode& n) {
 Expr WrapCoordinates(const Expr& x, const Expr& indices, int64_t first) {
   const Expr depth = Unsqueeze(Dim(indices, -1), {0});
   const Expr sizes = Op("Slice", {Shape64(x), Int64s(x, {first}), depth});
-  const Expr wrapped = WrapNegative(Cast(indices, DType::kInt64), sizes);
-  return indices.shape().has_rank() && wrapped.shape() != indices.shape()
-             ? Op("EnsureShape", {wrapped}, {{"shape", indices.shape()}})
-             : wrapped;
+  return Fitted(WrapNegative(Cast(indices, DType::kInt64), sizes), indices.shape());
 }
 
 // The first `batch_dims` axes of both inputs go together, so their positions become coordinates.

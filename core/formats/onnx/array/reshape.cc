@@ -11,21 +11,30 @@ absl::Status Shape(OnnxNode& n) {
   return n.Set(SliceAxis(shape, 0, n.Int("start", 0), n.Int("end", INT64_MAX)));
 }
 
+// Returns the gathered vector of which x is the one row, perhaps after a cast, and else x. Class
+// labels come from ArrayFeatureExtractor as such a row, whose first axis is not that of a batch.
+Expr WithoutRowAxis(const Expr& x) {
+  if (x.shape().rank() != 2 || x.shape().dim(0) != 1) return x;
+  const Edge row = x.edge.node->op_name == "Cast" ? x.edge.node->inputs[0] : x.edge;
+  if (row.node->op_name != "ExpandDims") return x;
+  const Expr vector = x.builder->Wrap(row.node->inputs[0]);
+  if (vector.edge.node->op_name != "GatherV2") return x;
+  return vector.dtype() == x.dtype() ? vector : Cast(vector, x.dtype());
+}
+
 // Unless `allowzero` is set, a zero stands for the input's size along that axis.
 absl::Status ReshapeRule(OnnxNode& n) {
   const Expr x = n.input(0);
   const Expr shape = n.input(1);
   const std::optional<Dims> known = KnownInts(shape);
-  if (known && std::ranges::count(*known, 0) == 0) return n.Set(Reshape(x, *known));
+  if (known && std::ranges::count(*known, 0) == 0) return n.Set(Reshape(WithoutRowAxis(x), *known));
   if (n.Flag("allowzero")) return n.Set(Reshape(x, shape));
   const int64_t length = shape.shape().size();
   const Expr padded = Concat({Shape64(x), shape});
   const Expr own = length != kUnknown ? SliceAxis(padded, 0, 0, length)
                                       : Op("Slice", {padded, Int64s(x, {0}), Shape64(shape)});
-  const Expr sizes = Select(IsZero(shape), own, shape);
-  if (sizes.shape() == shape.shape()) return n.Set(Reshape(x, sizes));
   // The check tells the graph the result's rank.
-  return n.Set(Reshape(x, Op("EnsureShape", {sizes}, {{"shape", shape.shape()}})));
+  return n.Set(Reshape(x, Fitted(Select(IsZero(shape), own, shape), shape.shape())));
 }
 
 absl::Status FlattenRule(OnnxNode& n) {
@@ -50,8 +59,7 @@ Expr OtherAxes(const Expr& rank, const Expr& axes) {
 Expr ReshapeByAxes(const Expr& x, const Expr& shape, const Expr& axes, int sign) {
   if (!x.shape().has_rank() || !axes.shape().is_known()) return Reshape(x, shape);
   const int64_t rank = x.shape().rank() + sign * axes.shape().size();
-  return Reshape(
-      x, Op("EnsureShape", {shape}, {{"shape", PartialShape(Dims{std::max<int64_t>(rank, 0)})}}));
+  return Reshape(x, Fitted(shape, Dims{std::max<int64_t>(rank, 0)}));
 }
 
 absl::Status SqueezeRule(OnnxNode& n) {
@@ -90,7 +98,7 @@ absl::Status Expand(OnnxNode& n) {
   Expr both = Op("BroadcastArgs", {Shape64(x), shape});
   if (x.shape().has_rank() && shape.shape().is_known()) {
     const int64_t rank = std::max<int64_t>(x.shape().rank(), shape.shape().size());
-    both = Op("EnsureShape", {both}, {{"shape", PartialShape(Dims{rank})}});
+    both = Fitted(both, Dims{rank});
   }
   return n.Set(Op("BroadcastTo", {x, both}));
 }

@@ -123,9 +123,9 @@ class LoopBuilder {
     for (const Expr& x : loop_.scanned) {
       RETURN_IF_ERROR(TensorTypeOf(n_, x).status());
       REQUIRE(x.shape().rank() != 0, "cannot scan a scalar");
-      const Expr length = Extent(x, 0);
+      const Expr length = Dim(x, 0);
       limit_ = stacks_.empty() ? length
-                               : Checked(limit_, Op("Equal", {length, Extent(loop_.scanned[0], 0)}),
+                               : Checked(limit_, Op("Equal", {length, Dim(loop_.scanned[0], 0)}),
                                          "the scanned inputs must have the same length");
       stacks_.push_back(RowsOf(n_, Op("ReverseV2", {x, Int64s(x, {0})})));
       no_rows_.push_back(SliceAxis(x, 0, 0, 0));
@@ -167,7 +167,7 @@ class LoopBuilder {
                                                : SliceAxis(ShapeOf(no_rows_[i]), 0, 1);
       const Expr popped = Op("TensorListPopBack", {stack, shape}, {{"element_dtype", type.dtype}});
       stacks.push_back({stacks_[i], stack, popped});
-      iteration.rows.push_back(Fitting(popped.output(1), type.shape));
+      iteration.rows.push_back(Fitted(popped.output(1), type.shape));
     }
     RETURN_IF_ERROR(n_.builder().status());
     ASSIGN_OR_RETURN(step_, loop_.body(iteration));

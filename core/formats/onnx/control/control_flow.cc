@@ -27,11 +27,6 @@ absl::StatusOr<Expr> ScalarOf(const Expr& x, DType dtype, std::string_view what)
   return AsScalar(x);
 }
 
-LoopHistory* HistoryOf(OnnxNode& n) {
-  auto* keeper = dynamic_cast<HasLoopHistory*>(&n);
-  return keeper == nullptr ? nullptr : &keeper->loop_history();
-}
-
 absl::Status If(OnnxNode& n) {
   ASSIGN_OR_RETURN(const Body yes, n.GraphAttr("then_branch"));
   ASSIGN_OR_RETURN(const Body no, n.GraphAttr("else_branch"));
@@ -51,7 +46,7 @@ Expr AsDeclared(const Expr& scalar, const ValueType& declared) {
 // As in ONNX Runtime, the body's condition counts even if the node has no input for one.
 absl::Status LoopRule(OnnxNode& n) {
   ASSIGN_OR_RETURN(const Body body, n.GraphAttr("body"));
-  Loop loop{.state = RequiredInputs(n, 2), .history = HistoryOf(n)};
+  Loop loop{.state = RequiredInputs(n, 2), .history = &n.loop_history()};
   const size_t count = loop.state.size();
   REQUIRE(body.inputs.size() >= 2 + count && body.outputs.size() >= 1 + count,
           "its body must take a counter, and take and return a condition and ", count,
@@ -135,7 +130,7 @@ Expr InDirection(const Expr& x, int64_t direction) {
 // `inputs` are the state and then the scanned tensors, and so are the results.
 absl::StatusOr<Exprs> ScanOnce(OnnxNode& n, const ScanOptions& options, const Exprs& inputs) {
   const auto count = static_cast<int64_t>(options.state_count);
-  Loop loop{.state = {inputs.begin(), inputs.begin() + count}, .history = HistoryOf(n)};
+  Loop loop{.state = {inputs.begin(), inputs.begin() + count}, .history = &n.loop_history()};
   for (size_t i = 0; i < options.input_axes.size(); ++i) {
     loop.scanned.push_back(InDirection(MoveToFront(inputs[count + i], options.input_axes[i]),
                                        options.input_directions[i]));
@@ -171,7 +166,7 @@ absl::StatusOr<Exprs> ScanPrefix(OnnxNode& n, const ScanOptions& options, Exprs 
     const Expr count = Flatten(2 * Rank64(y));
     const Expr margins = WithAxes(Op("Fill", {count, Int64(y, 0)}), Int64s(y, {1}), Flatten(spare));
     const Expr padded = Op("Pad", {y, Reshape(margins, Dims{-1, 2})});
-    y = y.shape().has_rank() ? Fitting(padded, WithSize(y.shape().dims(), 0, kUnknown)) : padded;
+    y = y.shape().has_rank() ? Fitted(padded, WithSize(y.shape().dims(), 0, kUnknown)) : padded;
   }
   return outputs;
 }

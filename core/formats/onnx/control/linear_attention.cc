@@ -10,7 +10,7 @@ namespace {
 // Returns an input [batch, tokens, heads * width] as float32 [tokens, batch, heads, 1, width].
 Expr ByToken(OnnxNode& n, int i, const Expr& heads) {
   const Expr x = OfRank(Widen(n.input(i)), 3);
-  const Expr split = ReshapeEnd(x, 1, {heads, Int64(x, 1), Extent(x, 2) / heads});
+  const Expr split = ReshapeEnd(x, 1, {heads, Int64(x, 1), Dim(x, 2) / heads});
   return Transpose(split, {1, 0, 2, 3, 4});
 }
 
@@ -32,8 +32,8 @@ absl::Status LinearAttention(OnnxNode& n) {
   n.Int("chunk_size", 0);  // It is a hint that changes no result.
 
   const Expr x = n.input(0);
-  const Expr batch = Extent(x, 0);
-  const Expr tokens = Extent(x, 1);
+  const Expr batch = Dim(x, 0);
+  const Expr tokens = Dim(x, 1);
   const Expr heads = Int64(x, value_heads);
   const auto for_each_state = [&](const Expr& y) {
     if (value_heads == key_heads) return y;
@@ -41,8 +41,8 @@ absl::Status LinearAttention(OnnxNode& n) {
   };
   const Expr keys = for_each_state(ByToken(n, 1, Int64(x, key_heads)));
   const Expr values = ByToken(n, 2, heads);
-  const Expr key_width = Extent(keys, 4);
-  const Expr value_width = Extent(values, 4);
+  const Expr key_width = Dim(keys, 4);
+  const Expr value_width = Dim(values, 4);
   // The queries that read one state are the rows of a matrix.
   const Expr readers = Int64(x, query_heads / key_heads);
   const Expr queries =
@@ -50,7 +50,7 @@ absl::Status LinearAttention(OnnxNode& n) {
 
   Loop loop{.scanned = {queries, keys, values}};
   if (is_gated) loop.scanned.push_back(SwapAxes(Op("Exp", {ByToken(n, 4, heads)}), -1, -2));
-  if (is_delta) loop.scanned.push_back(ByToken(n, 5, Extent(n.input(5), 2)));
+  if (is_delta) loop.scanned.push_back(ByToken(n, 5, Dim(n.input(5), 2)));
   const Expr state_shape = Op("Pack", {batch, heads, key_width, value_width});
   loop.state = {OfRank(n.has_input(3) ? Reshape(Cast(n.input(3), keys.dtype()), state_shape)
                                       : Op("Fill", {state_shape, ScalarLike(keys, 0)}),

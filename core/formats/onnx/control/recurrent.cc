@@ -113,7 +113,7 @@ PartialShape KnownShape(const Exprs& sizes) {
 
 // Reshapes x, so that the graph knows those of the sizes that are constants, and a plan knows all.
 Expr Sized(const Expr& x, const Exprs& sizes) {
-  return Fitting(ReshapeTo(x, sizes), KnownShape(sizes));
+  return Fitted(ReshapeTo(x, sizes), KnownShape(sizes));
 }
 
 class Layer {
@@ -149,12 +149,12 @@ class Layer {
     REQUIRE(kFloatTypes.contains(x.dtype()), "the input is ", x.dtype(), ", but must be floats");
     x = Widen(OfRank(x, 3));
     if (is_batch_first_) x = SwapAxes(x, 0, 1);
-    steps_ = Extent(x, 0);
-    batch_ = Extent(x, 1);
-    features_ = Extent(x, 2);
+    steps_ = Dim(x, 0);
+    batch_ = Dim(x, 1);
+    features_ = Dim(x, 2);
     const int64_t hidden = n_.Int("hidden_size", 1);
     REQUIRE(hidden > 0, "'hidden_size' is ", hidden, ", but must be positive");
-    hidden_ = n_.has_attr("hidden_size") ? Int64(x, hidden) : Extent(n_.input(kR), 2);
+    hidden_ = n_.has_attr("hidden_size") ? Int64(x, hidden) : Dim(n_.input(kR), 2);
     REQUIRE(n_.Float("clip", 1) > 0, "'clip' is ", n_.Float("clip", 1), ", but must be positive");
     if (n_.has_input(kLengths)) {
       Expr lengths = Cast(OfRank(n_.input(kLengths), 1), DType::kInt64);
@@ -176,7 +176,7 @@ class Layer {
     Expr x = OfRank(n_.input(input), static_cast<int>(sizes.size()) + 1);
     if (is_batch_first_ && input >= kState && input < kPeepholes) x = SwapAxes(x, 0, 1);
     const Expr parts = Op("Unpack", {x}, {{"num", int64_t{directions_}}});
-    return Widen(Sized(Fitting(parts.output(direction), KnownShape(sizes)), sizes));
+    return Widen(Sized(Fitted(parts.output(direction), KnownShape(sizes)), sizes));
   }
 
   Expr HiddenTimes(int64_t count) const { return Product(hidden_, Int64(hidden_, count)); }

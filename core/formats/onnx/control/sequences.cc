@@ -138,7 +138,7 @@ absl::Status ConcatFromSequence(OnnxNode& n) {
   ASSIGN_OR_RETURN(const PartialShape shape, WithFreeAxis(type.shape, axis));
   ASSIGN_OR_RETURN(const Expr items, MoveInEach(n, n.input(), MoveToFront, axis));
   const Expr joined = OfRank(Op("TensorListConcat", {items}, attrs), shape.rank());
-  return n.Set(Fitting(MoveFromFront(joined, axis), shape));
+  return n.Set(Fitted(MoveFromFront(joined, axis), shape));
 }
 
 // Returns the parts of `size` that x has along an axis, of which the last may be smaller. The whole
@@ -146,7 +146,7 @@ absl::Status ConcatFromSequence(OnnxNode& n) {
 absl::StatusOr<Expr> SplitEvenly(OnnxNode& n, const Expr& x, int64_t axis, const Expr& listed) {
   const Expr size = Checked(listed, IsPositive(listed), "'split' must be positive");
   const Expr front = MoveToFront(x, axis);
-  const Expr total = Extent(front, 0);
+  const Expr total = Dim(front, 0);
   const Expr count = total / size;
   const Expr end = count * size;
   const auto rows = [&](const Expr& first, const Expr& last) {

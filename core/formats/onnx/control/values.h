@@ -2,8 +2,8 @@
 // list in the graph, and an optional has one component.
 #pragma once
 
-#include "core/formats/onnx/control/loop_history.h"
 #include "core/formats/onnx/support/extents.h"  // IWYU pragma: export
+#include "core/formats/onnx/support/loop_history.h"
 
 namespace tensorweir::onnx_import {
 

@@ -24,8 +24,8 @@ absl::Status GroupedMatMul(OnnxNode& n) {
   const Expr choices = Cast(OfRank(n.input(2), 2), DType::kInt64);
   const Expr ids = Flatten(choices);
   const Expr one = Int64(x, 1);
-  const Expr count = Extent(x, 0) * Extent(choices, 1);
-  const Expr groups = Extent(weights, 0);
+  const Expr count = Dim(x, 0) * Dim(choices, 1);
+  const Expr groups = Dim(weights, 0);
   const Expr height = Max(DivideUp(count, Max(groups, one)), one);
   const Expr tiles = Min(count, count / height + groups);
 
@@ -33,13 +33,13 @@ absl::Status GroupedMatMul(OnnxNode& n) {
   const Expr padding = Starts(DivideUp(sizes, height) * height - sizes);
   const Expr order = Op("TopKV2", {-ids, AsInts(count)}).output(1);
   const Expr slots = Placed(CountTo(count), order, count) + Gather(padding, ids);
-  const Expr tokens = Placed(CountTo(count) / Max(Extent(choices, 1), one), slots, tiles * height);
+  const Expr tokens = Placed(CountTo(count) / Max(Dim(choices, 1), one), slots, tiles * height);
   const Expr owners = Max(Op("UnsortedSegmentMax", {ids, slots / height, tiles}), Int64(x, 0));
 
   const Expr products = MatMul(Widen(Gather(x, ReshapeTo(tokens, {tiles, height}))),
                                Widen(Gather(weights, owners)), false, n.Flag("transB"));
-  Expr y = Gather(ReshapeTo(products, {tiles * height, Extent(products, 2)}),
-                  ReshapeLike(slots, choices));
+  Expr y =
+      Gather(ReshapeTo(products, {tiles * height, Dim(products, 2)}), ReshapeLike(slots, choices));
   if (n.has_input(3)) y = y + Widen(Gather(OfRank(n.input(3), 2), choices));
   return n.Set(Cast(y, x.dtype()));
 }

@@ -81,9 +81,8 @@ absl::Status Pack(OnnxNode& n) {
   ASSIGN_OR_RETURN(const int word_bits, BitsOfWord(dtype));
   ASSIGN_OR_RETURN(const Expr x, Rows(n));
   const Expr digits = Int64(x, std::ssize(grouping.powers));
-  const Expr groups = DivideUp(Extent(x, -1), digits);
-  const Expr codes =
-      ReshapeEnd(PadEnd(x, -1, groups * digits - Extent(x, -1)), 1, {groups, digits});
+  const Expr groups = DivideUp(Dim(x, -1), digits);
+  const Expr codes = ReshapeEnd(PadEnd(x, -1, groups * digits - Dim(x, -1)), 1, {groups, digits});
   const Expr numbers = Reduce("Sum", Cast(codes, DType::kInt64) * Int64s(x, grouping.powers),
                               Int64(x, -1), /*keep_dims=*/false);
   const Expr words = DivideUp(groups * Int64(x, grouping.width), Int64(x, word_bits));

@@ -51,18 +51,18 @@ absl::Status MelWeightMatrix(OnnxNode& n) {
 
 // Returns the first `count` samples of signals [..., samples, parts], with zeros past their end.
 Expr Resized(const Expr& x, const Expr& count) {
-  const Expr padded = PadEnd(x, -2, Max(count - Extent(x, -2), Int64(x, 0)));
+  const Expr padded = PadEnd(x, -2, Max(count - Dim(x, -2), Int64(x, 0)));
   return Gather(padded, CountTo(count), -2);
 }
 
-Expr AsComplex(const Expr& x) { return PadEnd(Widen(x), -1, 2 - Extent(x, -1)); }
+Expr AsComplex(const Expr& x) { return PadEnd(Widen(x), -1, 2 - Dim(x, -1)); }
 
 // Returns how many frequencies of a real signal are no mirror images of others.
 Expr OneSide(const Expr& length) { return 1 + length / Int64(length, 2); }
 
 Expr Spectrum(const Expr& x, bool is_onesided) {
   const Expr y = Op("FourierTransform", {AsComplex(x)});
-  return is_onesided ? Gather(y, CountTo(OneSide(Extent(x, -2))), -2) : y;
+  return is_onesided ? Gather(y, CountTo(OneSide(Dim(x, -2))), -2) : y;
 }
 
 // Returns the whole spectrum of a real signal, given one side of it.
@@ -89,7 +89,7 @@ absl::Status Dft(OnnxNode& n) {
   const Expr x = swapped(n.input());
   const bool is_onesided = n.Flag("onesided");
   const bool is_inverse = n.Flag("inverse");
-  Expr length = Extent(x, -2);
+  Expr length = Dim(x, -2);
   if (is_inverse && is_onesided) length = -2 + 2 * length;
   if (n.has_input(1)) length = AsExtent(n.input(1));
   const Expr cut = n.has_input(1) ? Resized(x, length) : x;
@@ -105,9 +105,9 @@ absl::Status Stft(OnnxNode& n) {
   const Expr x = n.input().shape().rank() == 2 ? Unsqueeze(n.input(), {2}) : OfRank(n.input(), 3);
   const Expr step = AsExtent(n.input(1));
   const Expr length = n.has_input(3)   ? AsExtent(n.input(3))
-                      : n.has_input(2) ? Extent(n.statistic(2), 0)
-                                       : Extent(x, 1);
-  const Expr starts = Op("Range", {Int64(x, 0), 1 + Extent(x, 1) - length, step});
+                      : n.has_input(2) ? Dim(n.statistic(2), 0)
+                                       : Dim(x, 1);
+  const Expr starts = Op("Range", {Int64(x, 0), 1 + Dim(x, 1) - length, step});
   Expr frames = Gather(Widen(x), Unsqueeze(starts, {1}) + CountTo(length), 1);
   if (n.has_input(2)) frames = frames * ReshapeTo(Widen(n.statistic(2)), {length, Int64(x, 1)});
   return n.Set(Cast(Spectrum(OfRank(frames, 4), n.Flag("onesided", true)), x.dtype()));

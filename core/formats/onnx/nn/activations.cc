@@ -1,8 +1,6 @@
 // Activation functions, and the softmax family.
 
-#include <cmath>
-#include <numbers>
-
+#include "core/formats/onnx/nn/gates.h"
 #include "core/formats/onnx/support/arithmetic.h"
 #include "core/formats/onnx/support/rules.h"
 
@@ -20,18 +18,6 @@ Rule Activation(Expr (*formula)(OnnxNode& n, const Expr& x)) {
 Expr Exponential(const Expr& x, double alpha, double rate = 1) {
   const Expr positive = IsPositive(x);
   return Select(positive, x, alpha * Op("Expm1", {rate * ZeroIf(positive, x)}));
-}
-
-Expr Gelu(OnnxNode& n, const Expr& x) {
-  const std::string form = n.String("approximate", "none");
-  if (form == "tanh") {
-    const double scale = std::sqrt(2 / std::numbers::pi);
-    return 0.5 * x * (1 + Op("Tanh", {scale * (x + 0.044715 * (x * x * x))}));
-  }
-  if (form != "none")
-    n.builder().Fail(
-        InvalidArgument("'approximate' is ", Quote(form), ", but must be none or tanh"));
-  return 0.5 * x * (1 + Op("Erf", {std::numbers::sqrt2 / 2 * x}));
 }
 
 Expr Shrink(OnnxNode& n, const Expr& input) {
@@ -87,9 +73,8 @@ void Declare(Rules& rules) {
   rules.Add("HardSwish", Activation([](OnnxNode&, const Expr& x) {
               return x * Clamp(0.5 + 1.0 / 6 * x, 0, 1);
             }));
-  rules.Add("Swish", Activation([](OnnxNode& n, const Expr& x) {
-              return x * Op("Sigmoid", {n.Float("alpha", 1) * x});
-            }));
+  rules.Add("Swish",
+            Activation([](OnnxNode& n, const Expr& x) { return Swish(x, n.Float("alpha", 1)); }));
   rules.Add("Mish", Activation([](OnnxNode&, const Expr& x) {
               return x * Op("Tanh", {Op("Softplus", {x})});
             }));

@@ -12,19 +12,19 @@ constexpr double kMasked = -std::numeric_limits<double>::infinity();
 // Multiplies each head of x by the head of `shared` that its group has. A group's rows go into one
 // matrix, so that keys and values are neither copied nor read twice.
 Expr ByGroup(const Expr& x, const Expr& shared, bool transposes) {
-  const int64_t heads = KnownExtent(x, 1);
-  if (heads != kUnknown && heads == KnownExtent(shared, 1))
+  const int64_t heads = KnownDim(x, 1);
+  if (heads != kUnknown && heads == KnownDim(shared, 1))
     return MatMul(x, shared, false, transposes);
-  const Expr groups = Extent(shared, 1);
-  const Expr rows = Extent(x, 1) / groups * Extent(x, 2);
-  const Expr y = MatMul(ReshapeEnd(x, 3, {groups, rows, Extent(x, 3)}), shared, false, transposes);
-  return ReshapeEnd(y, 3, {Extent(x, 1), Extent(x, 2), Extent(y, 3)});
+  const Expr groups = Dim(shared, 1);
+  const Expr rows = Dim(x, 1) / groups * Dim(x, 2);
+  const Expr y = MatMul(ReshapeEnd(x, 3, {groups, rows, Dim(x, 3)}), shared, false, transposes);
+  return ReshapeEnd(y, 3, {Dim(x, 1), Dim(x, 2), Dim(y, 3)});
 }
 
 Expr Scores(OnnxNode& n, const Expr& queries, const Expr& keys) {
   const Expr products = ByGroup(Widen(queries), Widen(keys), /*transposes=*/true);
   if (n.has_attr("scale")) return n.Float("scale", 1) * products;
-  return products * Op("Rsqrt", {Cast(Extent(queries, 3), products.dtype())});
+  return products * Op("Rsqrt", {Cast(Dim(queries, 3), products.dtype())});
 }
 
 Expr Mix(const Expr& weights, const Expr& values) {
@@ -45,7 +45,7 @@ absl::StatusOr<Expr> WithHeads(OnnxNode& n, int i, std::string_view count) {
   const int64_t heads = n.RequiredInt(count);
   REQUIRE(heads > 0, Quote(count), " is ", heads, ", but must be positive");
   const Expr split = SplitLast(OfRank(n.input(i), 3), heads);
-  return Transpose(Fitting(split, Dims{kUnknown, kUnknown, heads, kUnknown}), {0, 2, 1, 3});
+  return Transpose(Fitted(split, Dims{kUnknown, kUnknown, heads, kUnknown}), {0, 2, 1, 3});
 }
 
 Expr BiasOf(const Expr& allowed, DType dtype) {
@@ -56,7 +56,7 @@ Expr BiasOf(const Expr& allowed, DType dtype) {
 // Returns what the mask, the causal order, the window and the padding add to the scores. The result
 // converts to false if the node has none of them.
 absl::StatusOr<Expr> Bias(OnnxNode& n, const Expr& queries, const Expr& keys, DType dtype) {
-  const Expr length = Extent(keys, 2);
+  const Expr length = Dim(keys, 2);
   Expr bias;
   const auto add = [&](const Expr& term) { bias = bias ? bias + term : term; };
   if (n.has_input(3)) {
@@ -64,15 +64,15 @@ absl::StatusOr<Expr> Bias(OnnxNode& n, const Expr& queries, const Expr& keys, DT
     ASSIGN_OR_RETURN(const int rank, RankOf(mask));
     add(mask.dtype() == DType::kBool ? BiasOf(mask, dtype) : Cast(mask, dtype));
     // From opset 24 on, the keys that a mask is too short for are masked.
-    if (n.opset() >= 24 && rank > 0) bias = PadEnd(bias, -1, length - Extent(mask, -1), kMasked);
+    if (n.opset() >= 24 && rank > 0) bias = PadEnd(bias, -1, length - Dim(mask, -1), kMasked);
   }
   const Expr key_places = CountTo(length);
-  Expr places = Unsqueeze(CountTo(Extent(queries, 2)), {1});
-  if (n.has_input(4)) places = places + Extent(n.input(4), 2);
+  Expr places = Unsqueeze(CountTo(Dim(queries, 2)), {1});
+  if (n.has_input(4)) places = places + Dim(n.input(4), 2);
   if (n.has_input(6)) {
     const Expr filled = Unsqueeze(OfRank(n.input(6), 1), {1, 2, 3});
     add(BiasOf(Less(key_places, filled), dtype));
-    places = places + (filled - Extent(queries, 2));
+    places = places + (filled - Dim(queries, 2));
   }
   const int64_t left = n.Int("left_window_size", -1);
   int64_t right = n.Int("right_window_size", -1);

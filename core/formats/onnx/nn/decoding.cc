@@ -24,17 +24,15 @@ absl::Status TensorScatter(OnnxNode& n) {
   const auto oriented = [&](const Expr& vector, int axis) {
     return Reshape(vector, WithSize(Dims(along + 1, 1), axis, -1));
   };
-  Expr places = oriented(CountTo(Extent(update, along)), along);
+  Expr places = oriented(CountTo(Dim(update, along)), along);
   if (n.has_input(2)) places = places + oriented(n.input(2), 0);
   if (mode == "circular")
-    places = Op("FloorMod", {places, Max(Extent(cache, along), Int64(cache, 1))});
-  const Expr grid =
-      Concat({SliceAxis(Shape64(cache), 0, 0, along), Flatten(Extent(update, along))});
+    places = Op("FloorMod", {places, Max(Dim(cache, along), Int64(cache, 1))});
+  const Expr grid = Concat({SliceAxis(Shape64(cache), 0, 0, along), Flatten(Dim(update, along))});
   Exprs coordinates;
   for (int axis = 0; axis <= along; ++axis) {
-    coordinates.push_back(
-        Op("BroadcastTo",
-           {axis == along ? places : oriented(CountTo(Extent(cache, axis)), axis), grid}));
+    coordinates.push_back(Op(
+        "BroadcastTo", {axis == along ? places : oriented(CountTo(Dim(cache, axis)), axis), grid}));
   }
   return n.Set(
       Op("TensorScatterUpdate", {cache, Op("Pack", coordinates, {{"axis", int64_t{-1}}}), update}));
@@ -49,14 +47,13 @@ absl::Status CausalConvWithState(OnnxNode& n) {
   const std::string activation = n.String("activation", "none");
   REQUIRE(activation == "none" || activation == "silu" || activation == "swish", "'activation' is ",
           Quote(activation), ", but must be none, silu or swish");
-  const Expr taps = Extent(filter, 2);
+  const Expr taps = Dim(filter, 2);
   const Expr history = (taps - Int64(x, 1)) * Int64(x, dilation);
   const Expr state_shape = Concat({SliceAxis(Shape64(x), 0, 0, 2), Unsqueeze(history, {0})});
   const Expr past = n.has_input(3) ? Reshape(n.input(3), state_shape)
                                    : Op("BroadcastTo", {ScalarLike(x, 0), state_shape});
   const Expr all = Concat({past, x}, 2);
-  const Expr kept =
-      Op("Slice", {all, Int64s(x, {0, 0, 1}) * Extent(x, 2), Int64s(x, {-1, -1, -1})});
+  const Expr kept = Op("Slice", {all, Int64s(x, {0, 0, 1}) * Dim(x, 2), Int64s(x, {-1, -1, -1})});
   RETURN_IF_ERROR(n.Set(kept, 1));
 
   const Expr kernel = Unsqueeze(Transpose(Widen(filter), {2, 0, 1}), {0});

@@ -1,22 +1,11 @@
 // Ops that stand for a few steps of a transformer's layer: the gated activations, and what ONNX
 // Runtime's optimizer makes. The compiler fuses the steps again.
 
-#include <cmath>
-#include <numbers>
-
+#include "core/formats/onnx/nn/gates.h"
 #include "core/formats/onnx/support/rules.h"
 
 namespace tensorweir::onnx_import {
 namespace {
-
-Expr ExactGelu(const Expr& x) { return 0.5 * x * (1 + Op("Erf", {std::numbers::sqrt2 / 2 * x})); }
-
-Expr TanhGelu(const Expr& x) {
-  const double scale = std::sqrt(2 / std::numbers::pi);
-  return 0.5 * x * (1 + Op("Tanh", {scale * (x + 0.044715 * (x * x * x))}));
-}
-
-Expr Swish(const Expr& x, double alpha) { return x * Op("Sigmoid", {alpha * x}); }
 
 // Returns x plus an input, if the node has that.
 Expr PlusInput(OnnxNode& n, const Expr& x, int i) {
@@ -25,14 +14,6 @@ Expr PlusInput(OnnxNode& n, const Expr& x, int i) {
 
 absl::Status SetRounded(OnnxNode& n, const Expr& y, int output = 0) {
   return n.Set(Cast(y, n.input().dtype()), output);
-}
-
-absl::Status GeGlu(OnnxNode& n) {
-  const std::string form = n.String("approximate", "none");
-  REQUIRE(form == "none" || form == "tanh", "'approximate' is ", Quote(form),
-          ", but must be none or tanh");
-  const Expr gate = Widen(n.input(0));
-  return SetRounded(n, (form == "tanh" ? TanhGelu(gate) : ExactGelu(gate)) * Widen(n.input(1)));
 }
 
 Expr InverseRms(const Expr& x, int64_t first_axis, float epsilon) {
@@ -81,7 +62,9 @@ absl::Status FusedMatMul(OnnxNode& n) {
 }
 
 void Declare(Rules& rules) {
-  rules.Add("GeGLU", GeGlu);
+  rules.Add("GeGLU", [](OnnxNode& n) {
+    return SetRounded(n, Gelu(n, Widen(n.input(0))) * Widen(n.input(1)));
+  });
   rules.Add("SwiGLU", [](OnnxNode& n) {
     return SetRounded(n, Swish(Widen(n.input(0)), n.Float("alpha", 1)) * Widen(n.input(1)));
   });

@@ -55,7 +55,13 @@ Expr Rank64(const Expr& x) {
   return x.shape().has_rank() ? Int64(x, x.shape().rank()) : Cast(Op("Rank", {x}), DType::kInt64);
 }
 
+int64_t KnownDim(const Expr& x, int64_t axis) {
+  const std::optional<int> known = KnownAxis(x, axis);
+  return known ? x.shape().dim(*known) : kUnknown;
+}
+
 Expr Dim(const Expr& x, int64_t axis) {
+  if (const int64_t size = KnownDim(x, axis); size != kUnknown) return Int64(x, size);
   return Op("StridedSlice", {Shape64(x), Int64s(x, {axis}), Int64s(x, {0}), Int64s(x, {1})},
             {{"shrink_axis_mask", int64_t{1}}});
 }
@@ -78,6 +84,13 @@ Expr WrapNegative(const Expr& indices, const Expr& size) {
 Expr WithAxes(const Expr& base, const Expr& axes, const Expr& values) {
   const Expr places = Reshape(WrapNegative(axes, Op("Size", {base})), Dims{-1, 1});
   return Op("TensorScatterUpdate", {base, places, Cast(values, base.dtype())});
+}
+
+Expr Fitted(const Expr& x, const PartialShape& shape) {
+  const absl::StatusOr<PartialShape> both = MergeShapes(x.shape(), shape);
+  x.builder->Fail(both.status());
+  if (!both.ok()) return {x.builder};
+  return *both == x.shape() ? x : Op("EnsureShape", {x}, {{"shape", shape}});
 }
 
 Expr Reshape(const Expr& x, const Dims& shape) {

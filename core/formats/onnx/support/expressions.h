@@ -27,7 +27,9 @@ absl::StatusOr<int> RankOf(const Expr& x, int least = 0);
 
 Expr Shape64(const Expr& x);
 Expr Rank64(const Expr& x);
-// Returns the size of one axis, as a scalar.
+// Returns the size of an axis, or kUnknown unless x is known to have that axis and that size.
+int64_t KnownDim(const Expr& x, int64_t axis);
+// Returns the size of one axis as a scalar, which is a constant if the size is known.
 Expr Dim(const Expr& x, int64_t axis);
 // Returns the axes of x from `first` on.
 Expr AxesFrom(const Expr& x, int64_t first);
@@ -38,6 +40,8 @@ Expr WrapNegative(const Expr& indices, const Expr& size);
 // Returns `base`, a vector with an element for each axis of a tensor, with `values` at `axes`.
 Expr WithAxes(const Expr& base, const Expr& axes, const Expr& values);
 
+// Returns x, which must fit `shape`, and is then known to.
+Expr Fitted(const Expr& x, const PartialShape& shape);
 Expr Reshape(const Expr& x, const Dims& shape);
 using tensorweir::Reshape;
 // `axes` are those of the result.

@@ -5,18 +5,6 @@
 
 namespace tensorweir::onnx_import {
 
-// Returns the size of an axis, or kUnknown unless x is known to have that axis and that size.
-inline int64_t KnownExtent(const Expr& x, int axis) {
-  const PartialShape shape = x.shape();
-  return axis >= -shape.rank() && axis < shape.rank() ? shape.dim(axis) : kUnknown;
-}
-
-// Acts like Dim, and gives a constant if the size is known.
-inline Expr Extent(const Expr& x, int axis) {
-  const int64_t known = KnownExtent(x, axis);
-  return known != kUnknown ? Int64(x, known) : Dim(x, axis);
-}
-
 // Returns an input that is one integer, such as a length.
 inline Expr AsExtent(const Expr& x) { return Cast(AsScalar(x), DType::kInt64); }
 
@@ -28,22 +16,15 @@ inline Expr DivideUp(const Expr& size, const Expr& divisor) {
   return -Op("FloorDiv", {-size, divisor});
 }
 
-// Returns x, which the graph then knows to fit `shape`.
-inline Expr Fitting(const Expr& x, const PartialShape& shape) {
-  return x.shape() == shape ? x : Op("EnsureShape", {x}, {{"shape", shape}});
-}
-
 // Returns x, which the graph then knows to have this rank.
-inline Expr OfRank(const Expr& x, int rank) {
-  return x.shape().rank() == rank ? x : Fitting(x, PartialShape::OfRank(rank));
-}
+inline Expr OfRank(const Expr& x, int rank) { return Fitted(x, PartialShape::OfRank(rank)); }
 
 inline Expr ReshapeTo(const Expr& x, const Exprs& sizes) { return Reshape(x, Op("Pack", sizes)); }
 
 // Gives x the shape of `like`. This fails if a broadcast has made x the larger.
 inline Expr ReshapeLike(const Expr& x, const Expr& like) {
   if (x.shape().is_known() && x.shape() == like.shape()) return x;
-  return Fitting(Reshape(x, Shape64(like)), like.shape());
+  return Fitted(Reshape(x, Shape64(like)), like.shape());
 }
 
 // Reshapes the last `axes` axes of x to `sizes`.
@@ -53,11 +34,11 @@ inline Expr ReshapeEnd(const Expr& x, int axes, const Exprs& sizes) {
 
 // Divides the last axis of x into `parts` runs of one length.
 inline Expr SplitLast(const Expr& x, int64_t parts) {
-  return ReshapeEnd(x, 1, {Int64(x, parts), Extent(x, -1) / Int64(x, parts)});
+  return ReshapeEnd(x, 1, {Int64(x, parts), Dim(x, -1) / Int64(x, parts)});
 }
 
 // Makes one axis of the last two.
-inline Expr MergeLast(const Expr& x) { return ReshapeEnd(x, 2, {Extent(x, -2) * Extent(x, -1)}); }
+inline Expr MergeLast(const Expr& x) { return ReshapeEnd(x, 2, {Dim(x, -2) * Dim(x, -1)}); }
 
 // Adds `count` elements to the end of an axis of x, whose rank must be known.
 inline Expr PadEnd(const Expr& x, int axis, const Expr& count, double value = 0) {

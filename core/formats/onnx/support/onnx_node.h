@@ -37,6 +37,8 @@ struct Body {
   std::function<absl::StatusOr<Exprs>(const Exprs& arguments)> build;
 };
 
+struct LoopHistory;
+
 // A getter that finds an input missing, or an attribute of another kind, fails the builder and
 // returns an empty value. A model is untrusted, so a rule checks every size that it indexes with.
 class OnnxNode {
@@ -94,6 +96,9 @@ class OnnxNode {
   Expr IntsOrInput(std::string_view name, int i);
   virtual std::optional<ValueType> TypeAttr(std::string_view name) = 0;
   virtual absl::StatusOr<Body> GraphAttr(std::string_view name) = 0;
+
+  // Returns what earlier translations of this node have left for the next.
+  virtual LoopHistory& loop_history() = 0;
 
   // Translates the node by the function that the standard defines for its op.
   virtual absl::Status ExpandFunction() = 0;

@@ -22,11 +22,4 @@ struct LoopHistory {
   int rebuilds = 0;
 };
 
-// The translator's nodes implement this beside OnnxNode.
-class HasLoopHistory {
- public:
-  virtual ~HasLoopHistory() = default;
-  virtual LoopHistory& loop_history() = 0;
-};
-
 }  // namespace tensorweir::onnx_import
