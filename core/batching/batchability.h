@@ -1,7 +1,10 @@
 // Proves that requests can be joined into one batch without changing their results.
 #pragma once
 
-#include "core/batching/probe.h"
+#include <memory>
+#include <span>
+#include <vector>
+
 #include "core/compiler/ir/environment.h"
 
 namespace tensorweir {
@@ -17,10 +20,10 @@ struct Batchability {
   bool StillHolds() const;
 };
 
-// Proves that the region can be batched. `feeds` are the types of the region's arguments. The first
-// size of each is ignored, and scalars are not a part of the batch. The error names the first node
-// for which there is no proof.
+// Proves that the region can run a batch of just so many `items`, which must be two or more.
+// `feeds` are the types of the region's arguments. The first size of each is ignored, and scalars
+// are not a part of the batch. The error names the first node for which there is no proof.
 absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<const TensorType> feeds,
-                                            const Environment& environment, NodeEvaluator evaluate);
+                                            int64_t items, const Environment& environment);
 
 }  // namespace tensorweir

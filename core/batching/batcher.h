@@ -10,14 +10,6 @@
 
 namespace tensorweir {
 
-// Computes a node without effects on the host. It suits a NodeEvaluator.
-absl::Status EvaluateNode(Session& session, const Node& node, std::span<Value> inputs,
-                          std::span<Value> outputs);
-
-// Shows that requests like this one can be joined along their feeds' first axis, or says why that
-// cannot be shown. Scalar feeds are taken to be the same in all.
-absl::StatusOr<Batchability> ProveBatchable(Session& session, const RunRequest& request);
-
 // Joins a session's like requests of one account into one run, where ProveBatchable allows it.
 //
 // A request never waits for a batch to fill. It waits only while a run of its kind is under way,

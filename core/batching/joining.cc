@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "core/batching/batcher.h"
-#include "core/batching/prober.h"
 
 namespace tensorweir {
 namespace {

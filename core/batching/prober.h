@@ -49,8 +49,4 @@ bool IsRepeated(const Probes& value, int64_t factor);
 // pick from the small batch. `picked` is the result of the gather, whose axis must be the first.
 bool WalksInStep(const Probes& indices, const Probes& data, const Probes& picked, int64_t factor);
 
-struct Batchability;
-absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<const TensorType> feeds,
-                                            int64_t items, const Environment& environment);
-
 }  // namespace tensorweir

@@ -14,22 +14,22 @@ struct TensorInfo;
 enum class BatchDependence : uint8_t {
   kNone,
   kRows,     // Its first axis has the same number of rows for each item, made from that item alone.
-  kSizes,    // It is a few integers, each a constant times a power of the number of items.
+  kSizes,    // It is made of shapes and constants alone, varies with the batch, and is not rows.
   kUnproven  // Nothing may use it.
 };
 
-// Describes to a batching rule a node whose shape rule accepts several sizes of batch. At each, its
-// batched inputs have a first dimension in proportion to the batch, and the same other dimensions.
+// Describes to a batching rule a node whose shape rule accepts one item and a batch. Its batched
+// inputs have a first dimension in proportion to the batch, and the same other dimensions.
 struct BatchingContext {
   const Node& node;
   std::span<const BatchDependence> dependences;  // There is one for each input.
-  std::span<const TensorInfo* const> inputs;     // These are the inputs at one of those sizes.
+  std::span<const TensorInfo* const> inputs;     // These are the inputs for the batch.
 
   bool is_batched(int input) const { return dependences[input] == BatchDependence::kRows; }
 };
 
 // Holds what shapes cannot show of how an op treats a batch. An op with the default rule is never
-// given a batch.
+// given a batch, but may be a part of shape arithmetic.
 struct BatchingRule {
   // Returns whether each row of the outputs comes from the same row of the batched inputs alone.
   // It is null if the op is not known to work row by row.
@@ -40,14 +40,9 @@ struct BatchingRule {
   bool regroups_rows = false;
   // If this is set, only the first output is batched, and nothing may use the others.
   bool has_side_outputs = false;
-  // If this is set, the op reads nothing but the shapes of its inputs, and its results are sizes.
-  bool reads_only_shapes = false;
   // This input holds indices into the first, whose first axis they may walk in step with the batch.
-  // It is -1 if none does.
+  // It is kSizes only if they do. This is -1 if no input holds indices.
   int index_input = -1;
-  // In shape arithmetic, this many of the first inputs may be sizes (kSizes). The results are then
-  // sizes too.
-  int size_operands = 0;
 };
 
 }  // namespace tensorweir
