@@ -54,10 +54,7 @@ class Translator::Call final : public OnnxNode {
     }
     for (const AttributeProto& attribute : node_.attribute()) Bind(attribute);
     builder().BuildForClient(name_);
-    const absl::Status status = definition_.function != nullptr
-                                    ? CallFunction(*definition_.function, {})
-                                : definition_.rule != nullptr ? ApplyRule()
-                                                              : ExpandFunction();
+    const absl::Status status = Apply();
     // After a failure of the builder, a rule sees empty values and may blame those.
     RETURN_IF_ERROR(builder().status());
     RETURN_IF_ERROR(status);
@@ -218,6 +215,17 @@ class Translator::Call final : public OnnxNode {
       default:
         return InvalidArgument("it is of the kind ",
                                AttributeProto::AttributeType_Name(proto.type()));
+    }
+  }
+
+  absl::Status Apply() {
+    if (definition_.function != nullptr) return CallFunction(*definition_.function, {});
+    if (definition_.rule == nullptr) return ExpandFunction();
+    // A rule that makes a constant in the type of a missing input throws.
+    try {
+      return ApplyRule();
+    } catch (const absl::BadStatusOrAccess& error) {
+      return error.status();
     }
   }
 

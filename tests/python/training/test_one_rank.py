@@ -78,7 +78,8 @@ def test_a_gradient_sets_out_before_the_next_is_computed(parallel):
     parallel.initialize()
     plan = parallel.explain(step, {rows: np.ones((4, 256))})
     kinds = {"CollectiveStart": "s", "CollectiveDone": "d", "MatMul": "m"}
-    lines = (re.search("|".join(kinds), line) for line in plan.splitlines())
+    steps = re.findall(r"^ *\d+  .*", plan, re.MULTILINE)
+    lines = (re.search("|".join(kinds), line) for line in steps)
     order = "".join(kinds[found[0]] for found in lines if found)
     assert re.fullmatch("m+s(m+s){2}ddd", order), plan
 
