@@ -66,7 +66,8 @@ bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul. Withou
 	$(if $(ARGS),,$(MAKE) compare)
 
 compare-onnx: build ## Ten pretrained networks, against ONNX Runtime. NETWORKS may name some.
-	tools/onnx_python bench/onnx/race.py --server bin/tensorweir-server --folder bin/networks \
+	MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4294967296 \
+	  tools/onnx_python bench/onnx/race.py --server bin/tensorweir-server --folder bin/networks \
 	  --exporter "$$(tools/env/ensure export)/bin/python" $(NETWORKS)
 
 compare: build ## Times models here and on other frameworks. ARGS may name models. Without any, also compare-onnx.

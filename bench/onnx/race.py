@@ -2,6 +2,7 @@
 process. `make compare` runs it."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -27,7 +28,9 @@ Step = Callable[[], list[Any]]
 def served(server: str, folder: Path, feeds: Feeds, outputs: list[str]) -> Iterator[Step]:
     command = [server, "--port=0", "--log_level=warn", "--model_name=m"]
     command.append(f"--model_base_path={folder.resolve()}")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    # Settings of the heap are for this process alone.
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
+    with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             client = triton.InferenceServerClient(process.stdout.readline().split()[-1])
