@@ -122,6 +122,12 @@ inline Output AudioSummaryV2(Graph& g, In tag, In tensor, In sample_rate, const 
 // The mean of each window, padding aside.
 struct AvgPoolOptions { Opt<std::string> data_format; std::string name; };
 inline Output AvgPool(Graph& g, In value, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const AvgPoolOptions& o = {}) { return g.Apply("AvgPool", {{value, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
+// The mean of each window, padding aside.
+struct AvgPool3DOptions { Opt<std::string> data_format; std::string name; };
+inline Output AvgPool3D(Graph& g, In input, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const AvgPool3DOptions& o = {}) { return g.Apply("AvgPool3D", {{input, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
+// The gradient of AvgPool3D.
+struct AvgPool3DGradOptions { Opt<std::string> data_format; std::string name; };
+inline Output AvgPool3DGrad(Graph& g, In orig_input_shape, In grad, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const AvgPool3DGradOptions& o = {}) { return g.Apply("AvgPool3DGrad", {{orig_input_shape, v1::DT_INT32}, {grad, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
 // The gradient of AvgPool.
 struct AvgPoolGradOptions { Opt<std::string> data_format; std::string name; };
 inline Output AvgPoolGrad(Graph& g, In orig_input_shape, In grad, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const AvgPoolGradOptions& o = {}) { return g.Apply("AvgPoolGrad", {{orig_input_shape, v1::DT_INT32}, {grad, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
@@ -212,10 +218,22 @@ inline Output Conv2DBackpropFilter(Graph& g, In input, In filter_sizes, In out_b
 // The gradient of Conv2D for its input.
 struct Conv2DBackpropInputOptions { OptionalList<int64_t> explicit_paddings; Opt<std::string> data_format; OptionalList<int64_t> dilations; std::string name; };
 inline Output Conv2DBackpropInput(Graph& g, In input_sizes, In filter, In out_backprop, const std::string& padding, const std::vector<int64_t>& strides, const Conv2DBackpropInputOptions& o = {}) { return g.Apply("Conv2DBackpropInput", {{input_sizes, v1::DT_INT32}, {filter, "T"}, {out_backprop, "T"}}, {{"padding", padding}, {"explicit_paddings", o.explicit_paddings}, {"data_format", o.data_format}, {"strides", strides}, {"dilations", o.dilations}}, o.name); }
+// Convolves volumes with a filter [depth, height, width, in / groups, out].
+struct Conv3DOptions { Opt<std::string> data_format; OptionalList<int64_t> dilations; std::string name; };
+inline Output Conv3D(Graph& g, In input, In filter, const std::string& padding, const std::vector<int64_t>& strides, const Conv3DOptions& o = {}) { return g.Apply("Conv3D", {{input, "T"}, {filter, "T"}}, {{"padding", padding}, {"data_format", o.data_format}, {"strides", strides}, {"dilations", o.dilations}}, o.name); }
+// The gradient of Conv3D for its filter.
+struct Conv3DBackpropFilterV2Options { Opt<std::string> data_format; OptionalList<int64_t> dilations; std::string name; };
+inline Output Conv3DBackpropFilterV2(Graph& g, In input, In filter_sizes, In out_backprop, const std::string& padding, const std::vector<int64_t>& strides, const Conv3DBackpropFilterV2Options& o = {}) { return g.Apply("Conv3DBackpropFilterV2", {{input, "T"}, {filter_sizes, v1::DT_INT32}, {out_backprop, "T"}}, {{"padding", padding}, {"data_format", o.data_format}, {"strides", strides}, {"dilations", o.dilations}}, o.name); }
+// The gradient of Conv3D for its input.
+struct Conv3DBackpropInputV2Options { Opt<std::string> data_format; OptionalList<int64_t> dilations; std::string name; };
+inline Output Conv3DBackpropInputV2(Graph& g, In input_sizes, In filter, In out_backprop, const std::string& padding, const std::vector<int64_t>& strides, const Conv3DBackpropInputV2Options& o = {}) { return g.Apply("Conv3DBackpropInputV2", {{input_sizes, "Tshape"}, {filter, "T"}, {out_backprop, "T"}}, {{"padding", padding}, {"data_format", o.data_format}, {"strides", strides}, {"dilations", o.dilations}}, o.name); }
 // The cosine.
 inline Output Cos(Graph& g, In x, const Named& o = {}) { return g.Apply("Cos", {{x, "T"}}, {}, o.name); }
 // The hyperbolic cosine.
 inline Output Cosh(Graph& g, In x, const Named& o = {}) { return g.Apply("Cosh", {{x, "T"}}, {}, o.name); }
+// The weighted counts of n-grams along the last axis. With `binary`, each counts once.
+struct CountNgramsOptions { Opt<int64_t> max_skip; Opt<bool> binary; std::string name; };
+inline Output CountNgrams(Graph& g, In x, const std::vector<int64_t>& tokens, const std::vector<int64_t>& lengths, const std::vector<int64_t>& columns, const std::vector<double>& weights, int64_t width, const CountNgramsOptions& o = {}) { return g.Apply("CountNgrams", {{x, v1::DT_INT64}}, {{"tokens", tokens}, {"lengths", lengths}, {"columns", columns}, {"weights", weights}, {"width", width}, {"max_skip", o.max_skip}, {"binary", o.binary}}, o.name); }
 // The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`.
 inline Output CountUpTo(Graph& g, In ref, int64_t limit, const Named& o = {}) { return g.Apply("CountUpTo", {{ref, "T"}}, {{"limit", limit}}, o.name); }
 // Gives a writer a new event file, to which each summary goes at once.
@@ -329,6 +347,8 @@ inline Output ExpandDims(Graph& g, In input, In dim, const Named& o = {}) { retu
 inline Output Expm1(Graph& g, In x, const Named& o = {}) { return g.Apply("Expm1", {{x, "T"}}, {}, o.name); }
 // Each window of an image, flattened into the channels.
 inline Output ExtractImagePatches(Graph& g, In images, const std::string& padding, const std::vector<int64_t>& ksizes, const std::vector<int64_t>& strides, const std::vector<int64_t>& rates, const Named& o = {}) { return g.Apply("ExtractImagePatches", {{images, "T"}}, {{"padding", padding}, {"ksizes", ksizes}, {"strides", strides}, {"rates", rates}}, o.name); }
+// Each window of [batch, sizes..., channels], as [batch, windows..., taps, channels].
+inline Output ExtractPatches(Graph& g, In images, In window, const std::vector<int64_t>& strides, const std::vector<int64_t>& rates, const Named& o = {}) { return g.Apply("ExtractPatches", {{images, "T"}, {window, "Tsize"}}, {{"strides", strides}, {"rates", rates}}, o.name); }
 // An identity matrix.
 struct EyeOptions { Opt<v1::DataType> dtype; std::string name; };
 inline Output Eye(Graph& g, In rows, In columns, const EyeOptions& o = {}) { return g.Apply("Eye", {{rows, v1::DT_INT32}, {columns, v1::DT_INT32}}, {{"dtype", o.dtype}}, o.name); }
@@ -344,6 +364,9 @@ inline Output FloorDiv(Graph& g, In x, In y, const Named& o = {}) { return g.App
 inline Output FloorMod(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("FloorMod", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // Waits until a writer's events are on the disk.
 inline Output FlushSummaryWriter(Graph& g, In writer, const Named& o = {}) { return g.Apply("FlushSummaryWriter", {{writer, v1::DT_RESOURCE}}, {}, o.name); }
+// The DFT of complex signals [..., length, 2]. The `inverse` is not scaled.
+struct FourierTransformOptions { Opt<bool> inverse; std::string name; };
+inline Output FourierTransform(Graph& g, In input, const FourierTransformOptions& o = {}) { return g.Apply("FourierTransform", {{input, "T"}}, {{"inverse", o.inverse}}, o.name); }
 // Normalizes each channel by the batch's statistics, or by the given ones. Outputs: y, batch_mean, batch_variance, reserve_space_1, reserve_space_2
 struct FusedBatchNormOptions { Opt<double> epsilon; Opt<std::string> data_format; Opt<bool> is_training; Opt<double> exponential_avg_factor; std::string name; };
 inline Output FusedBatchNorm(Graph& g, In x, In scale, In offset, In mean, In variance, const FusedBatchNormOptions& o = {}) { return g.Apply("FusedBatchNorm", {{x, "T"}, {scale, "T"}, {offset, "T"}, {mean, "T"}, {variance, "T"}}, {{"epsilon", o.epsilon}, {"data_format", o.data_format}, {"is_training", o.is_training}, {"exponential_avg_factor", o.exponential_avg_factor}}, o.name); }
@@ -365,6 +388,9 @@ inline Output FusedBatchNormV3(Graph& g, In x, In scale, In offset, In mean, In 
 // The rows at the indices.
 struct GatherOptions { Opt<int64_t> batch_dims; Opt<bool> validate_indices; std::string name; };
 inline Output Gather(Graph& g, In params, In indices, const GatherOptions& o = {}) { return g.Apply("Gather", {{params, "Tparams"}, {indices, "Tindices"}}, {{"batch_dims", o.batch_dims}, {"validate_indices", o.validate_indices}}, o.name); }
+// For each index, the element that it picks along an axis. It may be negative.
+struct GatherElementsOptions { Opt<int64_t> axis; std::string name; };
+inline Output GatherElements(Graph& g, In data, In indices, const GatherElementsOptions& o = {}) { return g.Apply("GatherElements", {{data, "T"}, {indices, "Tindices"}}, {{"axis", o.axis}}, o.name); }
 // The slices at the coordinates in the last dimension of the indices.
 struct GatherNdOptions { Opt<std::string> bad_indices_policy; std::string name; };
 inline Output GatherNd(Graph& g, In params, In indices, const GatherNdOptions& o = {}) { return g.Apply("GatherNd", {{params, "Tparams"}, {indices, "Tindices"}}, {{"bad_indices_policy", o.bad_indices_policy}}, o.name); }
@@ -394,6 +420,9 @@ struct ImageSummaryOptions { Opt<int64_t> max_images; Opt<Tensor> bad_color; std
 inline Output ImageSummary(Graph& g, In tag, In tensor, const ImageSummaryOptions& o = {}) { return g.Apply("ImageSummary", {{tag, v1::DT_STRING}, {tensor, "T"}}, {{"max_images", o.max_images}, {"bad_color", o.bad_color}}, o.name); }
 // Whether each row's target has one of its k highest scores.
 inline Output InTopKV2(Graph& g, In predictions, In targets, In k, const Named& o = {}) { return g.Apply("InTopKV2", {{predictions, v1::DT_FLOAT}, {targets, "T"}, {k, "T"}}, {}, o.name); }
+// The last position of each element in `keys`, or else the number of keys.
+struct IndexOfOptions { Opt<bool> must_find; std::string name; };
+inline Output IndexOf(Graph& g, In x, const Tensor& keys, const IndexOfOptions& o = {}) { return g.Apply("IndexOf", {{x, "T"}}, {{"keys", keys}, {"must_find", o.must_find}}, o.name); }
 // Fills a table from two columns of a file. Column -1 is a line's number, and -2 all of it.
 struct InitializeTableFromTextFileV2Options { Opt<int64_t> vocab_size; Opt<std::string> delimiter; Opt<int64_t> offset; std::string name; };
 inline Output InitializeTableFromTextFileV2(Graph& g, In table_handle, In filename, int64_t key_index, int64_t value_index, const InitializeTableFromTextFileV2Options& o = {}) { return g.Apply("InitializeTableFromTextFileV2", {{table_handle, v1::DT_RESOURCE}, {filename, v1::DT_STRING}}, {{"key_index", key_index}, {"value_index", value_index}, {"vocab_size", o.vocab_size}, {"delimiter", o.delimiter}, {"offset", o.offset}}, o.name); }
@@ -434,6 +463,9 @@ inline Output LeftShift(Graph& g, In x, In y, const Named& o = {}) { return g.Ap
 inline Output Less(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Less", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // x <= y
 inline Output LessEqual(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("LessEqual", {{x, "T"}, {y, "T"}}, {}, o.name); }
+// The positions of the slices along an axis, in ascending order of the slices.
+struct LexicalOrderOptions { Opt<int64_t> axis; std::string name; };
+inline Output LexicalOrder(Graph& g, In x, const LexicalOrderOptions& o = {}) { return g.Apply("LexicalOrder", {{x, "T"}}, {{"axis", o.axis}}, o.name); }
 // The logarithm of the magnitude of the gamma function.
 inline Output Lgamma(Graph& g, In x, const Named& o = {}) { return g.Apply("Lgamma", {{x, "T"}}, {}, o.name); }
 // The elements of x that are not in y, and their positions. Outputs: out, idx
@@ -507,6 +539,15 @@ inline Output Max(Graph& g, In input, In reduction_indices, const MaxOptions& o 
 // The maximum of each window.
 struct MaxPoolOptions { OptionalList<int64_t> explicit_paddings; Opt<std::string> data_format; std::string name; };
 inline Output MaxPool(Graph& g, In input, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const MaxPoolOptions& o = {}) { return g.Apply("MaxPool", {{input, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"explicit_paddings", o.explicit_paddings}, {"data_format", o.data_format}}, o.name); }
+// The maximum of each window.
+struct MaxPool3DOptions { Opt<std::string> data_format; std::string name; };
+inline Output MaxPool3D(Graph& g, In input, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const MaxPool3DOptions& o = {}) { return g.Apply("MaxPool3D", {{input, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
+// The gradient of MaxPool3D, which goes to each window's first maximum.
+struct MaxPool3DGradOptions { Opt<std::string> data_format; std::string name; };
+inline Output MaxPool3DGrad(Graph& g, In orig_input, In orig_output, In grad, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const MaxPool3DGradOptions& o = {}) { return g.Apply("MaxPool3DGrad", {{orig_input, "TInput"}, {orig_output, "TInput"}, {grad, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
+// The gradient of MaxPool3DGrad.
+struct MaxPool3DGradGradOptions { Opt<std::string> data_format; std::string name; };
+inline Output MaxPool3DGradGrad(Graph& g, In orig_input, In orig_output, In grad, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const MaxPool3DGradGradOptions& o = {}) { return g.Apply("MaxPool3DGradGrad", {{orig_input, "T"}, {orig_output, "T"}, {grad, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
 // The gradient of MaxPool, which goes to each window's first maximum.
 struct MaxPoolGradOptions { OptionalList<int64_t> explicit_paddings; Opt<std::string> data_format; std::string name; };
 inline Output MaxPoolGrad(Graph& g, In orig_input, In orig_output, In grad, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const MaxPoolGradOptions& o = {}) { return g.Apply("MaxPoolGrad", {{orig_input, "T"}, {orig_output, "T"}, {grad, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"explicit_paddings", o.explicit_paddings}, {"data_format", o.data_format}}, o.name); }
@@ -558,6 +599,9 @@ inline Output MulNoNan(Graph& g, In x, In y, const Named& o = {}) { return g.App
 // For each row, classes drawn with the softmax of its logits.
 struct MultinomialOptions { Opt<int64_t> seed; Opt<int64_t> seed2; Opt<v1::DataType> output_dtype; std::string name; };
 inline Output Multinomial(Graph& g, In logits, In num_samples, const MultinomialOptions& o = {}) { return g.Apply("Multinomial", {{logits, "T"}, {num_samples, v1::DT_INT32}}, {{"seed", o.seed}, {"seed2", o.seed2}, {"output_dtype", o.output_dtype}}, o.name); }
+// The 32-bit MurmurHash3 of each element's bytes, with `salt` as its seed.
+struct MurmurHash3Options { Opt<int64_t> salt; std::string name; };
+inline Output MurmurHash3(Graph& g, In x, const MurmurHash3Options& o = {}) { return g.Apply("MurmurHash3", {{x, "T"}}, {{"salt", o.salt}}, o.name); }
 // A handle to a lookup table that can change, whose values have a shape.
 struct MutableHashTableOfTensorsV2Options { Opt<std::string> container; Opt<std::string> shared_name; Opt<bool> use_node_name_sharing; OptionalList<int64_t> value_shape; std::string name; };
 inline Output MutableHashTableOfTensorsV2(Graph& g, v1::DataType key_dtype, v1::DataType value_dtype, const MutableHashTableOfTensorsV2Options& o = {}) { return g.Apply("MutableHashTableOfTensorsV2", {}, {{"container", o.container}, {"shared_name", o.shared_name}, {"use_node_name_sharing", o.use_node_name_sharing}, {"key_dtype", key_dtype}, {"value_dtype", value_dtype}, {"value_shape", Attr::OfShape(o.value_shape)}}, o.name); }
@@ -570,6 +614,12 @@ inline Output Neg(Graph& g, In x, const Named& o = {}) { return g.Apply("Neg", {
 inline Output NextIteration(Graph& g, In data, const Named& o = {}) { return g.Apply("NextIteration", {{data, "T"}}, {}, o.name); }
 // Nothing. It groups the nodes that are its control inputs.
 inline Output NoOp(Graph& g, const Named& o = {}) { return g.Apply("NoOp", {}, {}, o.name); }
+// The image, class and position of each box that no better one of its class overlaps.
+struct NonMaxSuppressionByClassOptions { Opt<bool> center_point_box; std::string name; };
+inline Output NonMaxSuppressionByClass(Graph& g, In boxes, In scores, In max_output_size, In iou_threshold, In score_threshold, const NonMaxSuppressionByClassOptions& o = {}) { return g.Apply("NonMaxSuppressionByClass", {{boxes, v1::DT_FLOAT}, {scores, v1::DT_FLOAT}, {max_output_size, v1::DT_INT64}, {iou_threshold, v1::DT_FLOAT}, {score_threshold, v1::DT_FLOAT}}, {{"center_point_box", o.center_point_box}}, o.name); }
+// The strings that are no stop words, in another case, or else one empty string.
+struct NormalizeStringsOptions { Opt<std::string> change_case; OptionalList<std::string> stop_words; Opt<bool> case_sensitive; Opt<bool> turkic; std::string name; };
+inline Output NormalizeStrings(Graph& g, In input, const NormalizeStringsOptions& o = {}) { return g.Apply("NormalizeStrings", {{input, v1::DT_STRING}}, {{"change_case", o.change_case}, {"stop_words", o.stop_words}, {"case_sensitive", o.case_sensitive}, {"turkic", o.turkic}}, o.name); }
 // x != y
 struct NotEqualOptions { Opt<bool> incompatible_shape_error; std::string name; };
 inline Output NotEqual(Graph& g, In x, In y, const NotEqualOptions& o = {}) { return g.Apply("NotEqual", {{x, "T"}, {y, "T"}}, {{"incompatible_shape_error", o.incompatible_shape_error}}, o.name); }
@@ -594,6 +644,8 @@ inline Output Pack(Graph& g, Ins values, const PackOptions& o = {}) { return g.A
 inline Output Pad(Graph& g, In input, In paddings, const Named& o = {}) { return g.Apply("Pad", {{input, "T"}, {paddings, "Tpaddings"}}, {}, o.name); }
 // Pad, with a value other than zero.
 inline Output PadV2(Graph& g, In input, In paddings, In constant_values, const Named& o = {}) { return g.Apply("PadV2", {{input, "T"}, {paddings, "Tpaddings"}, {constant_values, "T"}}, {}, o.name); }
+// Each class's probability, from those that class i beats class j, for all i < j.
+inline Output PairwiseCoupling(Graph& g, In pairs, int64_t classes, const Named& o = {}) { return g.Apply("PairwiseCoupling", {{pairs, v1::DT_FLOAT}}, {{"classes", classes}}, o.name); }
 // merged[indices[n][i]] = data[n][i], and zeros elsewhere.
 inline Output ParallelDynamicStitch(Graph& g, Ins indices, Ins data, const Named& o = {}) { return g.Apply("ParallelDynamicStitch", {{indices, v1::DT_INT32}, {data, "T"}}, {}, o.name); }
 // Dense or sparse tensors from the features of serialized tf.Examples. Outputs: sparse_indices..., sparse_values..., sparse_shapes..., dense_values...
@@ -677,6 +729,12 @@ inline Output Relu6(Graph& g, In features, const Named& o = {}) { return g.Apply
 inline Output Relu6Grad(Graph& g, In gradients, In outputs, const Named& o = {}) { return g.Apply("Relu6Grad", {{gradients, "T"}, {outputs, "T"}}, {}, o.name); }
 // The gradient of Relu.
 inline Output ReluGrad(Graph& g, In gradients, In outputs, const Named& o = {}) { return g.Apply("ReluGrad", {{gradients, "T"}, {outputs, "T"}}, {}, o.name); }
+// Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does.
+struct ResampleOptions { OptionalList<int64_t> axes; Opt<std::string> mode; Opt<std::string> coordinate_transformation_mode; Opt<std::string> nearest_mode; Opt<std::string> keep_aspect_ratio_policy; Opt<bool> antialias; Opt<bool> exclude_outside; Opt<double> cubic_coeff_a; Opt<double> extrapolation_value; std::string name; };
+inline Output Resample(Graph& g, In input, In roi, In scales, In sizes, const ResampleOptions& o = {}) { return g.Apply("Resample", {{input, "T"}, {roi, "Treal"}, {scales, "Treal"}, {sizes, v1::DT_INT64}}, {{"axes", o.axes}, {"mode", o.mode}, {"coordinate_transformation_mode", o.coordinate_transformation_mode}, {"nearest_mode", o.nearest_mode}, {"keep_aspect_ratio_policy", o.keep_aspect_ratio_policy}, {"antialias", o.antialias}, {"exclude_outside", o.exclude_outside}, {"cubic_coeff_a", o.cubic_coeff_a}, {"extrapolation_value", o.extrapolation_value}}, o.name); }
+// The gradient of Resample.
+struct ResampleGradOptions { OptionalList<int64_t> axes; Opt<std::string> mode; Opt<std::string> coordinate_transformation_mode; Opt<std::string> nearest_mode; Opt<std::string> keep_aspect_ratio_policy; Opt<bool> antialias; Opt<bool> exclude_outside; Opt<double> cubic_coeff_a; Opt<double> extrapolation_value; std::string name; };
+inline Output ResampleGrad(Graph& g, In input, In roi, In scales, In sizes, In grad, const ResampleGradOptions& o = {}) { return g.Apply("ResampleGrad", {{input, "T"}, {roi, "Treal"}, {scales, "Treal"}, {sizes, v1::DT_INT64}, {grad, "T"}}, {{"axes", o.axes}, {"mode", o.mode}, {"coordinate_transformation_mode", o.coordinate_transformation_mode}, {"nearest_mode", o.nearest_mode}, {"keep_aspect_ratio_policy", o.keep_aspect_ratio_policy}, {"antialias", o.antialias}, {"exclude_outside", o.exclude_outside}, {"cubic_coeff_a", o.cubic_coeff_a}, {"extrapolation_value", o.extrapolation_value}}, o.name); }
 // The same elements under a new shape, of which one size may be -1.
 inline Output Reshape(Graph& g, In tensor, In shape, const Named& o = {}) { return g.Apply("Reshape", {{tensor, "T"}, {shape, "Tshape"}}, {}, o.name); }
 // Resizes images by linear interpolation.
@@ -826,6 +884,15 @@ inline Output ReverseV2(Graph& g, In tensor, In axis, const Named& o = {}) { ret
 inline Output RightShift(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("RightShift", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // The nearest integer; halves go to the even one.
 inline Output Rint(Graph& g, In x, const Named& o = {}) { return g.Apply("Rint", {{x, "T"}}, {}, o.name); }
+// Pools the bins of boxes [x1, y1, x2, y2], as ONNX's RoiAlign and MaxRoiPool do.
+struct RoiPoolOptions { Opt<std::string> method; Opt<double> spatial_scale; Opt<int64_t> sampling_ratio; Opt<bool> half_pixel; std::string name; };
+inline Output RoiPool(Graph& g, In image, In boxes, In box_indices, const std::vector<int64_t>& bins, const RoiPoolOptions& o = {}) { return g.Apply("RoiPool", {{image, "T"}, {boxes, "T"}, {box_indices, "Tindices"}}, {{"bins", bins}, {"method", o.method}, {"spatial_scale", o.spatial_scale}, {"sampling_ratio", o.sampling_ratio}, {"half_pixel", o.half_pixel}}, o.name); }
+// The gradient of RoiPool for its image.
+struct RoiPoolGradOptions { Opt<std::string> method; Opt<double> spatial_scale; Opt<int64_t> sampling_ratio; Opt<bool> half_pixel; std::string name; };
+inline Output RoiPoolGrad(Graph& g, In image, In boxes, In box_indices, In grad, const std::vector<int64_t>& bins, const RoiPoolGradOptions& o = {}) { return g.Apply("RoiPoolGrad", {{image, "T"}, {boxes, "T"}, {box_indices, "Tindices"}, {grad, "T"}}, {{"bins", bins}, {"method", o.method}, {"spatial_scale", o.spatial_scale}, {"sampling_ratio", o.sampling_ratio}, {"half_pixel", o.half_pixel}}, o.name); }
+// The gradient of RoiPoolGrad.
+struct RoiPoolGradGradOptions { Opt<std::string> method; Opt<double> spatial_scale; Opt<int64_t> sampling_ratio; Opt<bool> half_pixel; std::string name; };
+inline Output RoiPoolGradGrad(Graph& g, In image, In boxes, In box_indices, In grad, const std::vector<int64_t>& bins, const RoiPoolGradGradOptions& o = {}) { return g.Apply("RoiPoolGradGrad", {{image, "T"}, {boxes, "T"}, {box_indices, "Tindices"}, {grad, "T"}}, {{"bins", bins}, {"method", o.method}, {"spatial_scale", o.spatial_scale}, {"sampling_ratio", o.sampling_ratio}, {"half_pixel", o.half_pixel}}, o.name); }
 // Shifts elements along axes, and wraps them round.
 inline Output Roll(Graph& g, In input, In shift, In axis, const Named& o = {}) { return g.Apply("Roll", {{input, "T"}, {shift, "Tshift"}, {axis, "Taxis"}}, {}, o.name); }
 // The nearest integer; halves go to the even one.
@@ -979,6 +1046,9 @@ struct SparseToDenseOptions { Opt<bool> validate_indices; std::string name; };
 inline Output SparseToDense(Graph& g, In sparse_indices, In output_shape, In sparse_values, In default_value, const SparseToDenseOptions& o = {}) { return g.Apply("SparseToDense", {{sparse_indices, "Tindices"}, {output_shape, "Tindices"}, {sparse_values, "T"}, {default_value, "T"}}, {{"validate_indices", o.validate_indices}}, o.name); }
 // Cuts a tensor into equal parts. Outputs: output...
 inline Output Split(Graph& g, In split_dim, In value, int64_t num_split, const Named& o = {}) { return g.Apply("Split", {{split_dim, v1::DT_INT32}, {value, "T"}}, {{"num_split", num_split}}, o.name); }
+// The pieces between delimiters, or else white space, padded with empty strings. Outputs: pieces, counts
+struct SplitStringsOptions { Opt<std::string> delimiter; Opt<int64_t> max_splits; std::string name; };
+inline Output SplitStrings(Graph& g, In input, const SplitStringsOptions& o = {}) { return g.Apply("SplitStrings", {{input, v1::DT_STRING}}, {{"delimiter", o.delimiter}, {"max_splits", o.max_splits}}, o.name); }
 // Cuts a tensor into parts of the listed sizes, of which one may be -1. Outputs: output...
 inline Output SplitV(Graph& g, In value, In size_splits, In split_dim, int64_t num_split, const Named& o = {}) { return g.Apply("SplitV", {{value, "T"}, {size_splits, "Tlen"}, {split_dim, v1::DT_INT32}}, {{"num_split", num_split}}, o.name); }
 // The square root.
@@ -1089,6 +1159,8 @@ inline Output Substr(Graph& g, In input, In pos, In len, const SubstrOptions& o 
 // The sum along some axes.
 struct SumOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Sum(Graph& g, In input, In reduction_indices, const SumOptions& o = {}) { return g.Apply("Sum", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
+// The gradient of ExtractPatches: each pixel is the sum of its copies.
+inline Output SumPatches(Graph& g, In patches, In size, In window, const std::vector<int64_t>& strides, const std::vector<int64_t>& rates, const Named& o = {}) { return g.Apply("SumPatches", {{patches, "T"}, {size, "Tsize"}, {window, "Tsize"}}, {{"strides", strides}, {"rates", rates}}, o.name); }
 // A handle to the summary writer called `shared_name`.
 struct SummaryWriterOptions { Opt<std::string> shared_name; Opt<std::string> container; std::string name; };
 inline Output SummaryWriter(Graph& g, const SummaryWriterOptions& o = {}) { return g.Apply("SummaryWriter", {}, {{"shared_name", o.shared_name}, {"container", o.container}}, o.name); }
@@ -1134,12 +1206,16 @@ inline Output TensorListConcatLists(Graph& g, In input_a, In input_b, v1::DataTy
 inline Output TensorListConcatV2(Graph& g, In input_handle, In element_shape, In leading_dims, v1::DataType element_dtype, const Named& o = {}) { return g.Apply("TensorListConcatV2", {{input_handle, v1::DT_VARIANT}, {element_shape, "shape_type"}, {leading_dims, v1::DT_INT64}}, {{"element_dtype", element_dtype}}, o.name); }
 // What is known of the elements' shape.
 inline Output TensorListElementShape(Graph& g, In input_handle, v1::DataType shape_type, const Named& o = {}) { return g.Apply("TensorListElementShape", {{input_handle, v1::DT_VARIANT}}, {{"shape_type", shape_type}}, o.name); }
+// The list without the element at the index, and that element. Outputs: output_handle, item
+inline Output TensorListErase(Graph& g, In input_handle, In index, In element_shape, v1::DataType element_dtype, const Named& o = {}) { return g.Apply("TensorListErase", {{input_handle, v1::DT_VARIANT}, {index, v1::DT_INT32}, {element_shape, v1::DT_INT32}}, {{"element_dtype", element_dtype}}, o.name); }
 // A list of the tensor's rows.
 inline Output TensorListFromTensor(Graph& g, In tensor, In element_shape, const Named& o = {}) { return g.Apply("TensorListFromTensor", {{tensor, "element_dtype"}, {element_shape, "shape_type"}}, {}, o.name); }
 // The elements at the indices, as the rows of a tensor.
 inline Output TensorListGather(Graph& g, In input_handle, In indices, In element_shape, v1::DataType element_dtype, const Named& o = {}) { return g.Apply("TensorListGather", {{input_handle, v1::DT_VARIANT}, {indices, v1::DT_INT32}, {element_shape, v1::DT_INT32}}, {{"element_dtype", element_dtype}}, o.name); }
 // One element.
 inline Output TensorListGetItem(Graph& g, In input_handle, In index, In element_shape, v1::DataType element_dtype, const Named& o = {}) { return g.Apply("TensorListGetItem", {{input_handle, v1::DT_VARIANT}, {index, v1::DT_INT32}, {element_shape, v1::DT_INT32}}, {{"element_dtype", element_dtype}}, o.name); }
+// The list, with one more element at the index.
+inline Output TensorListInsert(Graph& g, In input_handle, In index, In item, const Named& o = {}) { return g.Apply("TensorListInsert", {{input_handle, v1::DT_VARIANT}, {index, v1::DT_INT32}, {item, "element_dtype"}}, {}, o.name); }
 // The number of elements.
 inline Output TensorListLength(Graph& g, In input_handle, const Named& o = {}) { return g.Apply("TensorListLength", {{input_handle, v1::DT_VARIANT}}, {}, o.name); }
 // The list without its last element, and that element. Outputs: output_handle, tensor
@@ -1190,11 +1266,17 @@ inline Output TensorSummaryV2(Graph& g, In tag, In tensor, In serialized_summary
 inline Output Tile(Graph& g, In input, In multiples, const Named& o = {}) { return g.Apply("Tile", {{input, "T"}, {multiples, "Tmultiples"}}, {}, o.name); }
 // Whether a scalar is not zero, or any other tensor not empty.
 inline Output ToBool(Graph& g, In input, const Named& o = {}) { return g.Apply("ToBool", {{input, "T"}}, {}, o.name); }
+// The longest matches of an RE2 pattern, or the text between such separators, padded. Outputs: tokens, counts
+struct TokenizeOptions { Opt<std::string> pattern; OptionalList<std::string> separators; Opt<int64_t> min_length; Opt<std::string> padding; Opt<bool> marks; std::string name; };
+inline Output Tokenize(Graph& g, In input, const TokenizeOptions& o = {}) { return g.Apply("Tokenize", {{input, v1::DT_STRING}}, {{"pattern", o.pattern}, {"separators", o.separators}, {"min_length", o.min_length}, {"padding", o.padding}, {"marks", o.marks}}, o.name); }
 // The k largest of each row, and their positions, always in sorted order. Outputs: values, indices
 struct TopKV2Options { Opt<bool> sorted; Opt<v1::DataType> index_type; std::string name; };
 inline Output TopKV2(Graph& g, In input, In k, const TopKV2Options& o = {}) { return g.Apply("TopKV2", {{input, "T"}, {k, "Tk"}}, {{"sorted", o.sorted}, {"index_type", o.index_type}}, o.name); }
 // Dimension i of y is dimension perm[i] of x.
 inline Output Transpose(Graph& g, In x, In perm, const Named& o = {}) { return g.Apply("Transpose", {{x, "T"}, {perm, "Tperm"}}, {}, o.name); }
+// The scores that decision trees give each row, and the target with the highest. Outputs: scores, best
+struct TreeEnsembleOptions { Opt<std::string> aggregate; std::string name; };
+inline Output TreeEnsemble(Graph& g, In x, int64_t targets, const std::vector<int64_t>& roots, const std::vector<int64_t>& features, const std::vector<int64_t>& comparisons, const Tensor& thresholds, const Tensor& members, const std::vector<int64_t>& missing_is_true, const std::vector<int64_t>& true_children, const std::vector<int64_t>& false_children, const std::vector<int64_t>& leaf_sizes, const std::vector<int64_t>& vote_targets, const Tensor& vote_weights, const Tensor& base_values, const TreeEnsembleOptions& o = {}) { return g.Apply("TreeEnsemble", {{x, "T"}}, {{"targets", targets}, {"roots", roots}, {"features", features}, {"comparisons", comparisons}, {"thresholds", thresholds}, {"members", members}, {"missing_is_true", missing_is_true}, {"true_children", true_children}, {"false_children", false_children}, {"leaf_sizes", leaf_sizes}, {"vote_targets", vote_targets}, {"vote_weights", vote_weights}, {"base_values", base_values}, {"aggregate", o.aggregate}}, o.name); }
 // x / y, rounded toward zero.
 inline Output TruncateDiv(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("TruncateDiv", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // The remainder of TruncateDiv, which has the sign of x.

@@ -171,6 +171,14 @@ def avg_pool(value: TensorLike, ksize: Sequence[int], strides: Sequence[int], pa
     """The mean of each window, padding aside."""
     return _apply("AvgPool", [value], "T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
 
+def avg_pool3d(input: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NDHWC', name: str | None = None) -> Tensor:
+    """The mean of each window, padding aside."""
+    return _apply("AvgPool3D", [input], "T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
+def avg_pool3d_grad(orig_input_shape: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NDHWC', name: str | None = None) -> Tensor:
+    """The gradient of AvgPool3D."""
+    return _apply("AvgPool3DGrad", [orig_input_shape, grad], "int32 T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
 def avg_pool_grad(orig_input_shape: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
     """The gradient of AvgPool."""
     return _apply("AvgPoolGrad", [orig_input_shape, grad], "int32 T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
@@ -317,6 +325,18 @@ def conv2d_backprop_input(input_sizes: TensorLike, filter: TensorLike, out_backp
     """The gradient of Conv2D for its input."""
     return _apply("Conv2DBackpropInput", [input_sizes, filter, out_backprop], "int32 T T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
 
+def conv3d(input: TensorLike, filter: TensorLike, padding: str | bytes, strides: Sequence[int], *, data_format: str | bytes = 'NDHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """Convolves volumes with a filter [depth, height, width, in / groups, out]."""
+    return _apply("Conv3D", [input, filter], "T T", {"padding": padding, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def conv3d_backprop_filter_v2(input: TensorLike, filter_sizes: TensorLike, out_backprop: TensorLike, padding: str | bytes, strides: Sequence[int], *, data_format: str | bytes = 'NDHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """The gradient of Conv3D for its filter."""
+    return _apply("Conv3DBackpropFilterV2", [input, filter_sizes, out_backprop], "T int32 T", {"padding": padding, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
+def conv3d_backprop_input_v2(input_sizes: TensorLike, filter: TensorLike, out_backprop: TensorLike, padding: str | bytes, strides: Sequence[int], *, data_format: str | bytes = 'NDHWC', dilations: Sequence[int] | None = None, name: str | None = None) -> Tensor:
+    """The gradient of Conv3D for its input."""
+    return _apply("Conv3DBackpropInputV2", [input_sizes, filter, out_backprop], "Tshape T T", {"padding": padding, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
+
 def cos(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The cosine."""
     return _apply("Cos", [x], "T", {}, name)[0]
@@ -324,6 +344,10 @@ def cos(x: TensorLike, *, name: str | None = None) -> Tensor:
 def cosh(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic cosine."""
     return _apply("Cosh", [x], "T", {}, name)[0]
+
+def count_ngrams(x: TensorLike, tokens: Sequence[int], lengths: Sequence[int], columns: Sequence[int], weights: Sequence[float], width: int, *, max_skip: int = 0, binary: bool = False, name: str | None = None) -> Tensor:
+    """The weighted counts of n-grams along the last axis. With `binary`, each counts once."""
+    return _apply("CountNgrams", [x], "int64", {"tokens": tokens, "lengths": lengths, "columns": columns, "weights": _attr("list(float)", weights), "width": width, "max_skip": max_skip, "binary": binary}, name)[0]
 
 def count_up_to(ref: TensorLike, limit: int, *, name: str | None = None) -> Tensor:
     """The variable's value, before adding 1 to it. OUT_OF_RANGE once it reaches `limit`."""
@@ -509,6 +533,10 @@ def extract_image_patches(images: TensorLike, padding: str | bytes, ksizes: Sequ
     """Each window of an image, flattened into the channels."""
     return _apply("ExtractImagePatches", [images], "T", {"padding": padding, "ksizes": ksizes, "strides": strides, "rates": rates}, name)[0]
 
+def extract_patches(images: TensorLike, window: TensorLike, strides: Sequence[int], rates: Sequence[int], *, name: str | None = None) -> Tensor:
+    """Each window of [batch, sizes..., channels], as [batch, windows..., taps, channels]."""
+    return _apply("ExtractPatches", [images, window], "T Tsize", {"strides": strides, "rates": rates}, name)[0]
+
 def eye(rows: TensorLike, columns: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """An identity matrix. A composite op."""
     return _apply("Eye", [rows, columns], "int32 int32", {"dtype": _attr("type", dtype)}, name)[0]
@@ -536,6 +564,10 @@ def floor_mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tenso
 def flush_summary_writer(writer: TensorLike, *, name: str | None = None) -> Node:
     """Waits until a writer's events are on the disk."""
     return _apply("FlushSummaryWriter", [writer], "resource", {}, name)
+
+def fourier_transform(input: TensorLike, *, inverse: bool = False, name: str | None = None) -> Tensor:
+    """The DFT of complex signals [..., length, 2]. The `inverse` is not scaled."""
+    return _apply("FourierTransform", [input], "T", {"inverse": inverse}, name)[0]
 
 def fused_batch_norm(x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike, variance: TensorLike, *, epsilon: float = 1e-04, data_format: str | bytes = 'NHWC', is_training: bool = True, exponential_avg_factor: float = 1.0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """Normalizes each channel by the batch's statistics, or by the given ones."""
@@ -570,6 +602,10 @@ def fused_batch_norm_v3(x: TensorLike, scale: TensorLike, offset: TensorLike, me
 def gather(params: TensorLike, indices: TensorLike, *, batch_dims: int = 0, validate_indices: bool = True, name: str | None = None) -> Tensor:
     """The rows at the indices."""
     return _apply("Gather", [params, indices], "Tparams Tindices", {"batch_dims": batch_dims, "validate_indices": validate_indices}, name)[0]
+
+def gather_elements(data: TensorLike, indices: TensorLike, *, axis: int = 0, name: str | None = None) -> Tensor:
+    """For each index, the element that it picks along an axis. It may be negative."""
+    return _apply("GatherElements", [data, indices], "T Tindices", {"axis": axis}, name)[0]
 
 def gather_nd(params: TensorLike, indices: TensorLike, *, bad_indices_policy: str | bytes = '', name: str | None = None) -> Tensor:
     """The slices at the coordinates in the last dimension of the indices."""
@@ -618,6 +654,10 @@ def image_summary(tag: TensorLike, tensor: TensorLike, *, max_images: int = 3, b
 def in_top_k_v2(predictions: TensorLike, targets: TensorLike, k: TensorLike, *, name: str | None = None) -> Tensor:
     """Whether each row's target has one of its k highest scores."""
     return _apply("InTopKV2", [predictions, targets, k], "float32 T T", {}, name)[0]
+
+def index_of(x: TensorLike, keys: object, *, must_find: bool = False, name: str | None = None) -> Tensor:
+    """The last position of each element in `keys`, or else the number of keys."""
+    return _apply("IndexOf", [x], "T", {"keys": _attr("tensor", keys), "must_find": must_find}, name)[0]
 
 def initialize_table_from_text_file_v2(table_handle: TensorLike, filename: TensorLike, key_index: int, value_index: int, *, vocab_size: int = -1, delimiter: str | bytes = '\t', offset: int = 0, name: str | None = None) -> Node:
     """Fills a table from two columns of a file. Column -1 is a line's number, and -2 all of it."""
@@ -686,6 +726,10 @@ def less(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
 def less_equal(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x <= y"""
     return _apply("LessEqual", [x, y], "T T", {}, name)[0]
+
+def lexical_order(x: TensorLike, *, axis: int = 0, name: str | None = None) -> Tensor:
+    """The positions of the slices along an axis, in ascending order of the slices."""
+    return _apply("LexicalOrder", [x], "T", {"axis": axis}, name)[0]
 
 def lgamma(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The logarithm of the magnitude of the gamma function."""
@@ -806,6 +850,18 @@ def max_pool(input: TensorLike, ksize: Sequence[int], strides: Sequence[int], pa
     """The maximum of each window."""
     return _apply("MaxPool", [input], "T", {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name)[0]
 
+def max_pool3d(input: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NDHWC', name: str | None = None) -> Tensor:
+    """The maximum of each window."""
+    return _apply("MaxPool3D", [input], "T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
+def max_pool3d_grad(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NDHWC', name: str | None = None) -> Tensor:
+    """The gradient of MaxPool3D, which goes to each window's first maximum."""
+    return _apply("MaxPool3DGrad", [orig_input, orig_output, grad], "TInput TInput T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
+def max_pool3d_grad_grad(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NDHWC', name: str | None = None) -> Tensor:
+    """The gradient of MaxPool3DGrad."""
+    return _apply("MaxPool3DGradGrad", [orig_input, orig_output, grad], "T T T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
 def max_pool_grad(orig_input: TensorLike, orig_output: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
     """The gradient of MaxPool, which goes to each window's first maximum."""
     return _apply("MaxPoolGrad", [orig_input, orig_output, grad], "T T T", {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name)[0]
@@ -888,6 +944,10 @@ def multinomial(logits: TensorLike, num_samples: TensorLike, *, seed: int = 0, s
     """For each row, classes drawn with the softmax of its logits."""
     return _apply("Multinomial", [logits, num_samples], "T int32", {"seed": seed, "seed2": seed2, "output_dtype": _attr("type", output_dtype)}, name)[0]
 
+def murmur_hash3(x: TensorLike, *, salt: int = 0, name: str | None = None) -> Tensor:
+    """The 32-bit MurmurHash3 of each element's bytes, with `salt` as its seed."""
+    return _apply("MurmurHash3", [x], "T", {"salt": salt}, name)[0]
+
 def mutable_hash_table_of_tensors_v2(key_dtype: DTypeLike, value_dtype: DTypeLike, *, container: str | bytes = '', shared_name: str | bytes = '', use_node_name_sharing: bool = False, value_shape: Shape = None, name: str | None = None) -> Tensor:
     """A handle to a lookup table that can change, whose values have a shape."""
     return _apply("MutableHashTableOfTensorsV2", [], "", {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": _attr("type", key_dtype), "value_dtype": _attr("type", value_dtype), "value_shape": _attr("shape", value_shape)}, name)[0]
@@ -907,6 +967,14 @@ def next_iteration(data: TensorLike, *, name: str | None = None) -> Tensor:
 def no_op(*, name: str | None = None) -> Node:
     """Nothing. It groups the nodes that are its control inputs."""
     return _apply("NoOp", [], "", {}, name)
+
+def non_max_suppression_by_class(boxes: TensorLike, scores: TensorLike, max_output_size: TensorLike, iou_threshold: TensorLike, score_threshold: TensorLike, *, center_point_box: bool = False, name: str | None = None) -> Tensor:
+    """The image, class and position of each box that no better one of its class overlaps."""
+    return _apply("NonMaxSuppressionByClass", [boxes, scores, max_output_size, iou_threshold, score_threshold], "float32 float32 int64 float32 float32", {"center_point_box": center_point_box}, name)[0]
+
+def normalize_strings(input: TensorLike, *, change_case: str | bytes = 'none', stop_words: Sequence[str | bytes] | None = None, case_sensitive: bool = False, turkic: bool = False, name: str | None = None) -> Tensor:
+    """The strings that are no stop words, in another case, or else one empty string."""
+    return _apply("NormalizeStrings", [input], "string", {"change_case": change_case, "stop_words": _attr("list(string)", stop_words), "case_sensitive": case_sensitive, "turkic": turkic}, name)[0]
 
 def not_equal(x: TensorLike, y: TensorLike, *, incompatible_shape_error: bool = True, name: str | None = None) -> Tensor:
     """x != y"""
@@ -947,6 +1015,10 @@ def pad(input: TensorLike, paddings: TensorLike, *, name: str | None = None) -> 
 def pad_v2(input: TensorLike, paddings: TensorLike, constant_values: TensorLike, *, name: str | None = None) -> Tensor:
     """Pad, with a value other than zero."""
     return _apply("PadV2", [input, paddings, constant_values], "T Tpaddings T", {}, name)[0]
+
+def pairwise_coupling(pairs: TensorLike, classes: int, *, name: str | None = None) -> Tensor:
+    """Each class's probability, from those that class i beats class j, for all i < j."""
+    return _apply("PairwiseCoupling", [pairs], "float32", {"classes": classes}, name)[0]
 
 def parallel_dynamic_stitch(indices: Sequence[TensorLike], data: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
     """merged[indices[n][i]] = data[n][i], and zeros elsewhere."""
@@ -1090,6 +1162,14 @@ def relu6_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None =
 def relu_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = None) -> Tensor:
     """The gradient of Relu."""
     return _apply("ReluGrad", [gradients, outputs], "T T", {}, name)[0]
+
+def resample(input: TensorLike, roi: TensorLike, scales: TensorLike, sizes: TensorLike, *, axes: Sequence[int] | None = None, mode: str | bytes = 'nearest', coordinate_transformation_mode: str | bytes = 'half_pixel', nearest_mode: str | bytes = 'round_prefer_floor', keep_aspect_ratio_policy: str | bytes = 'stretch', antialias: bool = False, exclude_outside: bool = False, cubic_coeff_a: float = -0.75, extrapolation_value: float = 0.0, name: str | None = None) -> Tensor:
+    """Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does."""
+    return _apply("Resample", [input, roi, scales, sizes], "T Treal Treal int64", {"axes": axes, "mode": mode, "coordinate_transformation_mode": coordinate_transformation_mode, "nearest_mode": nearest_mode, "keep_aspect_ratio_policy": keep_aspect_ratio_policy, "antialias": antialias, "exclude_outside": exclude_outside, "cubic_coeff_a": cubic_coeff_a, "extrapolation_value": extrapolation_value}, name)[0]
+
+def resample_grad(input: TensorLike, roi: TensorLike, scales: TensorLike, sizes: TensorLike, grad: TensorLike, *, axes: Sequence[int] | None = None, mode: str | bytes = 'nearest', coordinate_transformation_mode: str | bytes = 'half_pixel', nearest_mode: str | bytes = 'round_prefer_floor', keep_aspect_ratio_policy: str | bytes = 'stretch', antialias: bool = False, exclude_outside: bool = False, cubic_coeff_a: float = -0.75, extrapolation_value: float = 0.0, name: str | None = None) -> Tensor:
+    """The gradient of Resample."""
+    return _apply("ResampleGrad", [input, roi, scales, sizes, grad], "T Treal Treal int64 T", {"axes": axes, "mode": mode, "coordinate_transformation_mode": coordinate_transformation_mode, "nearest_mode": nearest_mode, "keep_aspect_ratio_policy": keep_aspect_ratio_policy, "antialias": antialias, "exclude_outside": exclude_outside, "cubic_coeff_a": cubic_coeff_a, "extrapolation_value": extrapolation_value}, name)[0]
 
 def reshape(tensor: TensorLike, shape: TensorLike, *, name: str | None = None) -> Tensor:
     """The same elements under a new shape, of which one size may be -1."""
@@ -1306,6 +1386,18 @@ def right_shift(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Ten
 def rint(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The nearest integer; halves go to the even one."""
     return _apply("Rint", [x], "T", {}, name)[0]
+
+def roi_pool(image: TensorLike, boxes: TensorLike, box_indices: TensorLike, bins: Sequence[int], *, method: str | bytes = 'mean', spatial_scale: float = 1.0, sampling_ratio: int = 0, half_pixel: bool = False, name: str | None = None) -> Tensor:
+    """Pools the bins of boxes [x1, y1, x2, y2], as ONNX's RoiAlign and MaxRoiPool do."""
+    return _apply("RoiPool", [image, boxes, box_indices], "T T Tindices", {"bins": bins, "method": method, "spatial_scale": spatial_scale, "sampling_ratio": sampling_ratio, "half_pixel": half_pixel}, name)[0]
+
+def roi_pool_grad(image: TensorLike, boxes: TensorLike, box_indices: TensorLike, grad: TensorLike, bins: Sequence[int], *, method: str | bytes = 'mean', spatial_scale: float = 1.0, sampling_ratio: int = 0, half_pixel: bool = False, name: str | None = None) -> Tensor:
+    """The gradient of RoiPool for its image."""
+    return _apply("RoiPoolGrad", [image, boxes, box_indices, grad], "T T Tindices T", {"bins": bins, "method": method, "spatial_scale": spatial_scale, "sampling_ratio": sampling_ratio, "half_pixel": half_pixel}, name)[0]
+
+def roi_pool_grad_grad(image: TensorLike, boxes: TensorLike, box_indices: TensorLike, grad: TensorLike, bins: Sequence[int], *, method: str | bytes = 'mean', spatial_scale: float = 1.0, sampling_ratio: int = 0, half_pixel: bool = False, name: str | None = None) -> Tensor:
+    """The gradient of RoiPoolGrad."""
+    return _apply("RoiPoolGradGrad", [image, boxes, box_indices, grad], "T T Tindices T", {"bins": bins, "method": method, "spatial_scale": spatial_scale, "sampling_ratio": sampling_ratio, "half_pixel": half_pixel}, name)[0]
 
 def roll(input: TensorLike, shift: TensorLike, axis: TensorLike, *, name: str | None = None) -> Tensor:
     """Shifts elements along axes, and wraps them round."""
@@ -1557,6 +1649,11 @@ def split(split_dim: TensorLike, value: TensorLike, num_split: int, *, name: str
     """Cuts a tensor into equal parts."""
     return _apply("Split", [split_dim, value], "int32 T", {"num_split": num_split}, name).outputs(num_split)
 
+def split_strings(input: TensorLike, *, delimiter: str | bytes = '', max_splits: int = -1, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The pieces between delimiters, or else white space, padded with empty strings."""
+    _node = _apply("SplitStrings", [input], "string", {"delimiter": delimiter, "max_splits": max_splits}, name)
+    return _node[0], _node[1]
+
 def split_v(value: TensorLike, size_splits: TensorLike, split_dim: TensorLike, num_split: int, *, name: str | None = None) -> list[Tensor]:
     """Cuts a tensor into parts of the listed sizes, of which one may be -1."""
     return _apply("SplitV", [value, size_splits, split_dim], "T Tlen int32", {"num_split": num_split}, name).outputs(num_split)
@@ -1730,6 +1827,10 @@ def sum(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = F
     """The sum along some axes."""
     return _apply("Sum", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
 
+def sum_patches(patches: TensorLike, size: TensorLike, window: TensorLike, strides: Sequence[int], rates: Sequence[int], *, name: str | None = None) -> Tensor:
+    """The gradient of ExtractPatches: each pixel is the sum of its copies."""
+    return _apply("SumPatches", [patches, size, window], "T Tsize Tsize", {"strides": strides, "rates": rates}, name)[0]
+
 def summary_writer(*, shared_name: str | bytes = '', container: str | bytes = '', name: str | None = None) -> Tensor:
     """A handle to the summary writer called `shared_name`."""
     return _apply("SummaryWriter", [], "", {"shared_name": shared_name, "container": container}, name)[0]
@@ -1817,6 +1918,11 @@ def tensor_list_element_shape(input_handle: TensorLike, shape_type: DTypeLike, *
     """What is known of the elements' shape."""
     return _apply("TensorListElementShape", [input_handle], "variant", {"shape_type": _attr("type", shape_type)}, name)[0]
 
+def tensor_list_erase(input_handle: TensorLike, index: TensorLike, element_shape: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The list without the element at the index, and that element."""
+    _node = _apply("TensorListErase", [input_handle, index, element_shape], "variant int32 int32", {"element_dtype": _attr("type", element_dtype)}, name)
+    return _node[0], _node[1]
+
 def tensor_list_from_tensor(tensor: TensorLike, element_shape: TensorLike, *, name: str | None = None) -> Tensor:
     """A list of the tensor's rows."""
     return _apply("TensorListFromTensor", [tensor, element_shape], "element_dtype shape_type", {}, name)[0]
@@ -1828,6 +1934,10 @@ def tensor_list_gather(input_handle: TensorLike, indices: TensorLike, element_sh
 def tensor_list_get_item(input_handle: TensorLike, index: TensorLike, element_shape: TensorLike, element_dtype: DTypeLike, *, name: str | None = None) -> Tensor:
     """One element."""
     return _apply("TensorListGetItem", [input_handle, index, element_shape], "variant int32 int32", {"element_dtype": _attr("type", element_dtype)}, name)[0]
+
+def tensor_list_insert(input_handle: TensorLike, index: TensorLike, item: TensorLike, *, name: str | None = None) -> Tensor:
+    """The list, with one more element at the index."""
+    return _apply("TensorListInsert", [input_handle, index, item], "variant int32 element_dtype", {}, name)[0]
 
 def tensor_list_length(input_handle: TensorLike, *, name: str | None = None) -> Tensor:
     """The number of elements."""
@@ -1914,6 +2024,11 @@ def to_bool(input: TensorLike, *, name: str | None = None) -> Tensor:
     """Whether a scalar is not zero, or any other tensor not empty."""
     return _apply("ToBool", [input], "T", {}, name)[0]
 
+def tokenize(input: TensorLike, *, pattern: str | bytes = '', separators: Sequence[str | bytes] | None = None, min_length: int = 1, padding: str | bytes = '', marks: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The longest matches of an RE2 pattern, or the text between such separators, padded."""
+    _node = _apply("Tokenize", [input], "string", {"pattern": pattern, "separators": _attr("list(string)", separators), "min_length": min_length, "padding": padding, "marks": marks}, name)
+    return _node[0], _node[1]
+
 def top_k_v2(input: TensorLike, k: TensorLike, *, sorted: bool = True, index_type: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The k largest of each row, and their positions, always in sorted order."""
     _node = _apply("TopKV2", [input, k], "T Tk", {"sorted": sorted, "index_type": _attr("type", index_type)}, name)
@@ -1922,6 +2037,11 @@ def top_k_v2(input: TensorLike, k: TensorLike, *, sorted: bool = True, index_typ
 def transpose(x: TensorLike, perm: TensorLike, *, name: str | None = None) -> Tensor:
     """Dimension i of y is dimension perm[i] of x."""
     return _apply("Transpose", [x, perm], "T Tperm", {}, name)[0]
+
+def tree_ensemble(x: TensorLike, targets: int, roots: Sequence[int], features: Sequence[int], comparisons: Sequence[int], thresholds: object, members: object, missing_is_true: Sequence[int], true_children: Sequence[int], false_children: Sequence[int], leaf_sizes: Sequence[int], vote_targets: Sequence[int], vote_weights: object, base_values: object, *, aggregate: str | bytes = 'sum', name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The scores that decision trees give each row, and the target with the highest."""
+    _node = _apply("TreeEnsemble", [x], "T", {"targets": targets, "roots": roots, "features": features, "comparisons": comparisons, "thresholds": _attr("tensor", thresholds), "members": _attr("tensor", members), "missing_is_true": missing_is_true, "true_children": true_children, "false_children": false_children, "leaf_sizes": leaf_sizes, "vote_targets": vote_targets, "vote_weights": _attr("tensor", vote_weights), "base_values": _attr("tensor", base_values), "aggregate": aggregate}, name)
+    return _node[0], _node[1]
 
 def truncate_div(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x / y, rounded toward zero."""

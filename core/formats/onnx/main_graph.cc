@@ -160,7 +160,7 @@ class Importer {
     return absl::OkStatus();
   }
 
-  // Lets requests fetch or feed each value of the main graph under the model's name for it.
+  // Lets requests fetch each value of the main graph under the model's name for it.
   void NameValues() {
     for (const onnx::NodeProto& node : graph().node()) {
       for (const std::string& name : node.output()) {
