@@ -138,3 +138,41 @@ def test_what_does_not_fit_is_refused(load, position, value, attrs, message):
     model, feeds = layer("GRU", inputs, **attrs)
     with pytest.raises(tw.Error, match=message):
         load(model).run("out0", feeds)
+
+
+def quantized_lstm(dtype="int8", by_column=False, directions=1, steps=5):
+    x, w, r, bias, _, *rest = inputs_of("LSTM", directions, steps)
+    shape = (directions, 4 * HIDDEN) if by_column else (directions,)
+    zero = np.full(shape, 0 if dtype == "int8" else 70, dtype)
+    # ONNX Runtime's sums of 16 bits would saturate on some CPUs if the weights took all 8 bits.
+    w, r = ((np.clip(m.swapaxes(1, 2) * 40, -63, 63) + zero.flat[0]).astype(dtype) for m in (w, r))
+    w_scale, r_scale = (0.01 + abs(normal(*shape, seed=seed)) / 100 for seed in (1, 2))
+    return [x, w, r, bias, None, *rest, w_scale, zero, r_scale, zero]
+
+
+def quantized_layer(inputs, constants=(), **attrs):
+    op = "com.microsoft.DynamicQuantizeLSTM"
+    return one_node(op, inputs, constants, outputs=3, hidden_size=HIDDEN, **attrs)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize(
+    ("direction", "by_column", "steps", "constants"),
+    [
+        ("forward", False, 5, []),
+        ("reverse", True, 5, [1, 2, 8, 9, 10, 11]),
+        ("bidirectional", True, 5, []),
+        ("bidirectional", False, 140, [1, 2, 8, 9, 10, 11]),
+    ],
+)
+def test_a_quantized_lstm(check, dtype, direction, by_column, steps, constants):
+    inputs = quantized_lstm(dtype, by_column, 1 + (direction == "bidirectional"), steps)
+    # In a long sequence, some value is so near to the middle of two levels that engines differ.
+    tolerance = 1e-5 if steps == 5 else 1e-2
+    check(*quantized_layer(inputs, constants, direction=direction), tolerance=tolerance)
+
+
+def test_a_quantized_lstm_needs_its_scales(load):
+    model, _ = quantized_layer(quantized_lstm()[:8])
+    with pytest.raises(tw.Error, match="needs input number"):
+        load(model)

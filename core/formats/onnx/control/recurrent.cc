@@ -3,13 +3,14 @@
 
 #include "core/formats/onnx/control/bodies.h"
 #include "core/formats/onnx/control/recurrent_activations.h"
+#include "core/formats/onnx/nn/quantization.h"
 #include "core/formats/onnx/support/rules.h"
 
 namespace tensorweir::onnx_import {
 namespace {
 
 // These are the positions of the inputs. The initial state starts at kState.
-enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kState, kPeepholes = 7 };
+enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kState, kPeepholes = 7, kWScale, kRScale = 10 };
 
 // Holds what one direction computes with. An input that is left out converts to false.
 struct Direction {
@@ -37,6 +38,8 @@ struct CellKind {
   int state_count;
   std::vector<std::string> activations;
   Cell (*make)(OnnxNode& n, const Direction& direction);
+  // If set, the weights are integers, and what they multiply is quantized as it comes.
+  bool is_quantized = false;
 };
 
 Exprs Parts(const Expr& x, int count, int axis = -1) {
@@ -98,6 +101,29 @@ Cell LstmCell(OnnxNode& n, const Direction& d) {
           }};
 }
 
+// Rounds x to the 256 levels that span its elements and 0.
+Expr Coarsened(const Expr& x) {
+  const Quantized levels = QuantizeDynamically(x);
+  return Centered(levels.values, levels.zero, x.dtype()) * levels.scale;
+}
+
+// An LSTM reads its hidden values only to multiply them by the weights.
+Cell QuantizedLstmCell(OnnxNode& n, const Direction& d) {
+  const Cell plain = LstmCell(n, d);
+  return {plain.bias, [plain](const Expr& sums, const Exprs& state) {
+            return plain.step(sums, {Coarsened(state[0]), state[1]});
+          }};
+}
+
+// Returns W or R of a quantized layer as a plain layer has it. It is stored transposed, with a
+// scale and a zero point for each direction, or for each column of each.
+Expr DequantizedWeights(OnnxNode& n, int input, int directions) {
+  const Expr weights = SwapAxes(OfRank(n.input(input), 3), 1, 2);
+  const auto parameter = [&](int i) { return Reshape(n.setting(i), Dims{directions, -1, 1}); };
+  const int scale = input == kW ? kWScale : kRScale;
+  return Centered(weights, parameter(scale + 1)) * parameter(scale);
+}
+
 int64_t KnownSize(const Expr& size) { return KnownInts(size).value_or(Dims{kUnknown}).front(); }
 
 Expr Product(const Expr& a, const Expr& b) {
@@ -154,7 +180,8 @@ class Layer {
     features_ = Dim(x, 2);
     const int64_t hidden = n_.Int("hidden_size", 1);
     REQUIRE(hidden > 0, "'hidden_size' is ", hidden, ", but must be positive");
-    hidden_ = n_.has_attr("hidden_size") ? Int64(x, hidden) : Dim(n_.input(kR), 2);
+    hidden_ = n_.has_attr("hidden_size") ? Int64(x, hidden)
+                                         : Dim(n_.input(kR), kind_.is_quantized ? 1 : 2);
     REQUIRE(n_.Float("clip", 1) > 0, "'clip' is ", n_.Float("clip", 1), ", but must be positive");
     if (n_.has_input(kLengths)) {
       Expr lengths = Cast(OfRank(n_.input(kLengths), 1), DType::kInt64);
@@ -166,6 +193,7 @@ class Layer {
       // The padding may hold anything, and a NaN there would reach the weights' gradients.
       x = ZeroUnless(is_valid_, x);
     }
+    if (kind_.is_quantized) x = Coarsened(x);
     inputs_ = Sized(x, {Product(steps_, batch_), features_});
     return n_.builder().status();
   }
@@ -173,7 +201,9 @@ class Layer {
   // Returns one direction's part of an input, which must have these sizes.
   Expr PartOf(int input, int direction, const Exprs& sizes) {
     if (!n_.has_input(input)) return {};
-    Expr x = OfRank(n_.input(input), static_cast<int>(sizes.size()) + 1);
+    Expr x = kind_.is_quantized && input <= kR
+                 ? DequantizedWeights(n_, input, directions_)
+                 : OfRank(n_.input(input), static_cast<int>(sizes.size()) + 1);
     if (is_batch_first_ && input >= kState && input < kPeepholes) x = SwapAxes(x, 0, 1);
     const Expr parts = Op("Unpack", {x}, {{"num", int64_t{directions_}}});
     return Widen(Sized(Fitted(parts.output(direction), KnownShape(sizes)), sizes));
@@ -258,8 +288,12 @@ void Declare(Rules& rules) {
   };
   add("RNN", {.gates = 1, .state_count = 1, .activations = {"Tanh"}, .make = PlainCell});
   add("GRU", {.gates = 3, .state_count = 1, .activations = {"Sigmoid", "Tanh"}, .make = GruCell});
-  add("LSTM",
-      {.gates = 4, .state_count = 2, .activations = {"Sigmoid", "Tanh", "Tanh"}, .make = LstmCell});
+  CellKind lstm{
+      .gates = 4, .state_count = 2, .activations = {"Sigmoid", "Tanh", "Tanh"}, .make = LstmCell};
+  add("LSTM", lstm);
+  lstm.make = QuantizedLstmCell;
+  lstm.is_quantized = true;
+  add("com.microsoft.DynamicQuantizeLSTM", lstm);
 }
 
 const RuleFamily kFamily(Declare);
