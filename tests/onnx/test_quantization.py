@@ -107,6 +107,59 @@ def test_quantized_arithmetic(check, op, inputs, attrs):
     check(*one_node(op, inputs, **attrs), tolerance=1e-4)
 
 
+def quantized(*shape, dtype="uint8", scale=0.0213):
+    return [integers(*shape, dtype=dtype), np.float32(scale), np.array(101, dtype)]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize(
+    ("op", "attrs"),
+    [
+        ("QLinearSigmoid", {}),
+        ("QLinearLeakyRelu", {}),
+        ("QLinearLeakyRelu", {"alpha": 0.3}),
+        ("QLinearSoftmax", {"opset": 13}),
+        ("QLinearSoftmax", {"opset": 13, "axis": 1}),
+        ("QLinearSoftmax", {"opset": 11}),
+        ("QLinearSoftmax", {"opset": 11, "axis": 2}),
+        ("QLinearSoftmax", {"opset": 11, "axis": -2}),
+        ("QLinearAveragePool", {"kernel_shape": [2, 3], "strides": [2, 2], "ceil_mode": 1}),
+        ("QLinearAveragePool", {"kernel_shape": [3, 3], "pads": [1] * 4, "channels_last": 1}),
+        ("QLinearAveragePool", {"kernel_shape": [3, 3], "pads": [1] * 4, "count_include_pad": 1}),
+    ],
+)
+def test_layers_between_quantized_tensors(check, op, attrs, dtype):
+    scale = 1 / 256 if op in ("QLinearSigmoid", "QLinearSoftmax") else 0.0317
+    zero = np.iinfo(dtype).min + (0 if scale == 1 / 256 else 170)
+    inputs = [*quantized(2, 3, 5, 4, dtype=dtype), np.float32(scale), np.array(zero, dtype)]
+    model, feeds = one_node(f"com.microsoft.{op}", inputs)
+    # one_node would take the attribute `opset` for the model's.
+    model.graph.node[0].attribute.extend(helper.make_attribute(*item) for item in attrs.items())
+    check(model, feeds)
+
+
+def test_joining_tensors_of_different_scales(check, load):
+    first, second = quantized(2, 3), quantized(2, 1, scale=0.0571)
+    result = [np.float32(0.0317), np.uint8(90)]
+    check(*one_node("com.microsoft.QLinearConcat", [*result, *first, *second], axis=-1))
+    check(*one_node("com.microsoft.QLinearWhere", [normal(2, 3) > 0, *first, *second, *result]))
+    with pytest.raises(tw.Error, match="3 for each tensor"):
+        load(one_node("com.microsoft.QLinearConcat", [*result, *first[:2]], axis=0)[0])
+
+
+@pytest.mark.parametrize("given", [6, 7, 9])
+@pytest.mark.parametrize("by_column", [False, True])
+@pytest.mark.parametrize("attrs", [{}, {"transB": 1, "alpha": 0.7}, {"transA": 1}])
+def test_quantized_gemm(check, attrs, by_column, given):
+    a = quantized(*((20, 3) if "transA" in attrs else (3, 20)))
+    b = quantized(*((6, 20) if "transB" in attrs else (20, 6)))
+    if by_column:
+        b[1:] = scales(6) / 50, integers(6)
+    bias = (normal(6) * 9000).astype("int32")
+    inputs = [*a, *b, bias, np.float32(0.317), np.uint8(90)][:given]
+    check(*one_node("com.microsoft.QGemm", inputs, **attrs), tolerance=1e-4)
+
+
 @pytest.mark.parametrize(
     ("image", "filter_shape", "attrs"),
     [

@@ -176,3 +176,14 @@ def test_a_quantized_lstm_needs_its_scales(load):
     model, _ = quantized_layer(quantized_lstm()[:8])
     with pytest.raises(tw.Error, match="needs input number"):
         load(model)
+
+
+def test_padding_has_no_effect_on_a_quantized_lstm(load):
+    inputs = quantized_lstm()
+    inputs[4] = np.array([5, 1, 2], "int32")
+    inputs[0][1:, 1] = inputs[0][2:, 2] = 0
+    model, feeds = quantized_layer(inputs)
+    want = expected_of(model, feeds)["out0"]
+    feeds["in0"][3, 1] = 1000
+    # ONNX Runtime's ended sequences have another state, which may change the scale of the others.
+    assert_same(load(model).run("out0", feeds), want, 1e-2)

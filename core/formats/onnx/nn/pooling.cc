@@ -1,5 +1,7 @@
 // Pooling over windows, over whole images and over neighbouring channels, and unpooling.
 
+#include "core/formats/onnx/nn/pooling.h"
+
 #include <cmath>
 
 #include "core/formats/onnx/nn/image.h"
@@ -144,9 +146,8 @@ Expr Averages(const Pooling& pooling, bool counts_padding) {
 }
 
 absl::Status AveragePool(OnnxNode& n) {
-  ASSIGN_OR_RETURN(const Pooling pooling, Pooling::Read(n, Widen(n.input())));
-  const Expr y = Averages(pooling, n.Flag("count_include_pad"));
-  return n.Set(Cast(ChannelsFirst(y, pooling.window.axes()), n.input().dtype()));
+  ASSIGN_OR_RETURN(const Expr y, AverageOverWindows(n, Widen(n.input())));
+  return n.Set(Cast(y, n.input().dtype()));
 }
 
 // Returns the p-norms of x, given a function that adds up the powers.
@@ -231,4 +232,10 @@ void Declare(Rules& rules) {
 const RuleFamily kFamily(Declare);
 
 }  // namespace
+
+absl::StatusOr<Expr> AverageOverWindows(OnnxNode& n, const Expr& image) {
+  ASSIGN_OR_RETURN(const Pooling pooling, Pooling::Read(n, image));
+  return ChannelsFirst(Averages(pooling, n.Flag("count_include_pad")), pooling.window.axes());
+}
+
 }  // namespace tensorweir::onnx_import

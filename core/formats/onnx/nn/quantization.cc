@@ -108,25 +108,6 @@ absl::Status DynamicQuantizeLinear(OnnxNode& n) {
   return n.Set(y.values);
 }
 
-Expr ZeroOfTensor(OnnxNode& n, int i) { return n.has_input(i) ? AsScalar(n.input(i)) : Expr(); }
-
-// Returns the numbers that an input stands for. Its scale and its zero point come after it.
-Expr RealInput(OnnxNode& n, int i) {
-  return Centered(n.input(i), ZeroOfTensor(n, i + 2)) * AsScalar(n.setting(i + 1));
-}
-
-// Sets the output to y, quantized by the scale in input i and the zero point after it.
-absl::Status SetQuantized(OnnxNode& n, const Expr& y, int i) {
-  return n.Set(RoundToType(y / AsScalar(n.setting(i)), ZeroOfTensor(n, i + 1), n.input().dtype()));
-}
-
-absl::Status QLinearGlobalAveragePool(OnnxNode& n) {
-  const Expr x = n.input();
-  const Expr axes = n.Flag("channels_last") ? SliceAxis(AxesFrom(x, 1), 0, 0, -1) : AxesFrom(x, 2);
-  const Expr mean = Reduce("Mean", Centered(x, ZeroOfTensor(n, 2), DType::kFloat64), axes);
-  return SetQuantized(n, Cast(mean, DType::kFloat32) * AsScalar(n.setting(1)), 3);
-}
-
 void Declare(Rules& rules) {
   rules.Add("QuantizeLinear", QuantizeLinear);
   rules.Add("DequantizeLinear", DequantizeLinear);
@@ -134,11 +115,6 @@ void Declare(Rules& rules) {
   // ONNX Runtime's quantizer takes these from its own domain for types that an opset lacks.
   rules.Add("com.microsoft.QuantizeLinear", QuantizeLinear);
   rules.Add("com.microsoft.DequantizeLinear", DequantizeLinear);
-  rules.Add("com.microsoft.QLinearAdd",
-            [](OnnxNode& n) { return SetQuantized(n, RealInput(n, 0) + RealInput(n, 3), 6); });
-  rules.Add("com.microsoft.QLinearMul",
-            [](OnnxNode& n) { return SetQuantized(n, RealInput(n, 0) * RealInput(n, 3), 6); });
-  rules.Add("com.microsoft.QLinearGlobalAveragePool", QLinearGlobalAveragePool);
 }
 
 const RuleFamily kFamily(Declare);

@@ -102,6 +102,20 @@ absl::Status QLinearMatMul(OnnxNode& n) {
   return n.Set(RoundToType(steps, AsScalar(n.input(7)), n.input(7).dtype()));
 }
 
+// The bias is in the units of the integers' product. Without a scale for it, the result is floats.
+absl::Status QGemm(OnnxNode& n) {
+  const auto operand = [&](int i, std::string_view transposes) -> Quantized {
+    const Expr matrix = Fitted(n.input(i), PartialShape::OfRank(2));
+    return {n.Flag(transposes) ? SwapAxes(matrix, 0, 1) : matrix, {}, OptionalInput(n, i + 2)};
+  };
+  ASSIGN_OR_RETURN(Expr sums, QuantizedMatMul(operand(0, "transA"), operand(3, "transB")));
+  if (n.has_input(6)) sums = sums + n.input(6);
+  const Expr scale = n.Float("alpha", 1) * AsScalar(n.setting(1)) * n.setting(4);
+  if (!n.has_input(7)) return n.Set(Cast(sums, DType::kFloat32) * scale);
+  const Expr steps = Cast(sums, DType::kFloat32) * (scale / AsScalar(n.setting(7)));
+  return n.Set(RoundToType(steps, AsScalar(n.input(8)), n.input(8).dtype()));
+}
+
 // Returns the convolution as int32. The filter's zero point may be by channel of the result.
 absl::StatusOr<Expr> IntegerConvolution(OnnxNode& n, Quantized image, Quantized filter) {
   ASSIGN_OR_RETURN(const auto operands, ConvolutionOperands::Check(n, image.values, filter.values));
@@ -201,6 +215,7 @@ void Declare(Rules& rules) {
     return SetRealProduct(n, {n.input(0), n.setting(2), OptionalInput(n, 4)},
                           {n.input(1), n.setting(3), OptionalInput(n, 5)}, 6);
   });
+  rules.Add("com.microsoft.QGemm", QGemm);
   rules.Add("com.microsoft.MatMulNBits", MatMulNBits);
 }
 
