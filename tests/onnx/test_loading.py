@@ -232,3 +232,10 @@ def test_memory_is_charged_to_the_tenant(own_server, tmp_path):
         onnx.save(returning(numpy_helper.from_array(ints(*range(1 << 17)), "t")), path)
         with tw.Session.load(path, target, token="small-token"):
             assert client.usage()["small"].host_bytes >= 2 << 20
+
+
+@pytest.mark.parametrize(("op", "opset"), [("Add", 6), ("Add", 1000), ("local.Unheard", 21)])
+def test_a_refusal_lists_the_opsets_only_if_one_is_the_cause(load, op, opset):
+    with pytest.raises(tw.Error, match="lacks") as refusal:
+        load(parse(f"g (float[2] x) => (float[2] y) {{ y = {op}(x, x) }}", opset))
+    assert ("opsets 7 to" in str(refusal.value)) == (op == "Add")

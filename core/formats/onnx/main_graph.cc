@@ -191,9 +191,12 @@ class Importer {
       ASSIGN_OR_RETURN(roots_.emplace_back(), edit_.Add(std::move(node), {}));
     }
     if (unlisted > 0) absl::StrAppend(&list, " and ", unlisted, " more, which Inspect lists");
-    model_.missing_ops =
-        Unimplemented("the model needs ops that this server lacks: ", list,
-                      ". It takes ONNX's opsets ", kOldestOpset, " to ", kNewestOpset);
+    const auto is_of_another_opset = [](const std::string& op) {
+      return op.find(" of opset ") != std::string::npos && !op.starts_with("ai.onnx.ml.");
+    };
+    if (std::ranges::any_of(missing, is_of_another_opset))
+      absl::StrAppend(&list, ". It takes ONNX's opsets ", kOldestOpset, " to ", kNewestOpset);
+    model_.missing_ops = Unimplemented("the model needs ops that this server lacks: ", list);
     for (const onnx::ValueInfoProto& output : graph().output()) {
       const ValueType type = DecodeType(output.type()).value_or(ValueType());
       model_.outputs.push_back({AsText(output.name()), "", type.dtype, type.shape});
