@@ -1,5 +1,7 @@
 #include "core/ops/ml/forest.h"
 
+#include <ranges>
+
 #include <cmath>
 
 #include "core/ops/support/op.h"
@@ -92,8 +94,8 @@ absl::StatusOr<double> CountSteps(const Node& node) {
 
   Dims heights(yes.size(), 0);
   const auto height = [&](int64_t at) { return at < 0 ? 1 + leaf_sizes[~at] : heights[at]; };
-  for (auto split = order.rbegin(); split != order.rend(); ++split)
-    heights[*split] = 1 + std::max(height(yes[*split]), height(no[*split]));
+  for (const int64_t split : std::views::reverse(order))
+    heights[split] = 1 + std::max(height(yes[split]), height(no[split]));
   double steps = 0;
   for (int64_t root : node.attr<Dims>("roots")) steps += static_cast<double>(height(root));
   return steps;

@@ -23,7 +23,7 @@ class Pieces {
   absl::Status Add(std::string_view piece) {
     if (items_.size() == items_.capacity()) {
       const size_t capacity = std::max<size_t>(64, 2 * items_.size());
-      RETURN_IF_ERROR(charge_.Set(capacity * sizeof(piece)));
+      RETURN_IF_ERROR(charge_.Set(capacity * sizeof(std::string_view)));
       items_.reserve(capacity);
     }
     items_.push_back(piece);

@@ -76,9 +76,9 @@ PartialShape ServedVersion::ShapeOf(Side side, std::string_view name) const {
   const Declaration::Port* port = PortOf(side, name);
   if (port != nullptr && port->model_shape) return port->shape;
   const compat::TensorInfo& info = InfoOf(side, name);
-  const PartialShape own = info.has_tensor_shape()
-                               ? DecodeShape(info.tensor_shape()).value_or(PartialShape())
-                               : PartialShape();
+  PartialShape own = info.has_tensor_shape()
+                         ? DecodeShape(info.tensor_shape()).value_or(PartialShape())
+                         : PartialShape();
   if (port == nullptr || port->shape.empty()) return own;
   return MergeShapes(own, port->shape).value_or(own);
 }
