@@ -32,7 +32,7 @@ ABSL_FLAG(int64_t, max_memory_mb, 0,
 namespace tensorweir {
 
 absl::StatusOr<Limits> ReadLimitFlags() {
-  // Each level takes some of a thread's stack.
+  // Each level takes some of a thread's stack, whose size main.cc sets.
   constexpr int kMaxCallDepth = 1000;
   absl::Status status;
   const auto read = [&](const absl::Flag<int64_t>& flag, int64_t most, int64_t least = 1) {

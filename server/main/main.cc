@@ -1,8 +1,11 @@
 #include <malloc.h>
+#include <pthread.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "absl/base/config.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "server/main/roles.h"
 #include "server/support/litter.h"
@@ -17,6 +20,26 @@ namespace {
 void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
+}
+
+// The limits on nesting assume stacks of this size. Left to the system, a thread gets what `ulimit
+// -s` says, and only 2 MiB if that is unlimited.
+void SizeStacks() {
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+  constexpr size_t kStackBytes = 64 << 20;  // The sanitizer pads every local variable.
+#else
+  constexpr size_t kStackBytes = 8 << 20;
+#endif
+  pthread_attr_t defaults;
+  pthread_attr_init(&defaults);
+  pthread_attr_setstacksize(&defaults, kStackBytes);
+  pthread_setattr_default_np(&defaults);
+  pthread_attr_destroy(&defaults);
+  // The main thread loads and warms up the first models, and its stack grows up to this limit.
+  rlimit limit;
+  getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = std::min(std::max<rlim_t>(limit.rlim_cur, kStackBytes), limit.rlim_max);
+  setrlimit(RLIMIT_STACK, &limit);
 }
 
 void ChooseDrivers(const Flags& flags) {
@@ -39,6 +62,7 @@ Evaluators StartEvaluators(const Flags& flags, const Mpi* mpi) {
 
 absl::Status Serve(int argc, char** argv) {
   BlockSignals();
+  SizeStacks();
   ASSIGN_OR_RETURN(const Flags flags, ReadFlags(argc, argv));
   limits = flags.limits;
   ReadSocketsOnPollingThreads();

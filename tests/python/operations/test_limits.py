@@ -1,5 +1,6 @@
 """Each limit lets in what is just within it, and refuses the rest by the name of its flag."""
 
+import resource
 import struct
 import zlib
 
@@ -136,13 +137,26 @@ def test_nesting(limited, limit):
         session.run(ops.optional_has_value(nested[-1]))
 
 
-@pytest.mark.parametrize("limit", [20, 1000])
-def test_call_depth(limited, limit):
-    session = limited(f"--max_call_depth={limit}")
+def recurse_until_refused(session, limit):
     x = ops.placeholder("int32", shape=[])
     session.make_function("f", x, ops.partitioned_call([x + 1], ["int32"], "f"))
     with refused("RESOURCE_EXHAUSTED", f"{limit} deep .*--max_call_depth"):
         session.run(ops.partitioned_call([x], ["int32"], "f"), {x: 0})
+
+
+@pytest.mark.parametrize("limit", [20, 1000])
+def test_call_depth(limited, limit):
+    recurse_until_refused(limited(f"--max_call_depth={limit}"), limit)
+
+
+def test_the_deepest_calls_do_not_depend_on_the_shells_stack_limit(limited):
+    before = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (512 << 10, before[1]))
+    try:
+        session = limited("--max_call_depth=1000")
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, before)
+    recurse_until_refused(session, 1000)
 
 
 def test_image_pixels(limited):
