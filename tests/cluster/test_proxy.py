@@ -130,6 +130,18 @@ def test_restarting_each_replica_fails_no_request(proxy, ports, replicas):
     assert min(counts) > 0
 
 
+def test_a_page_that_points_its_name_at_the_proxy_reads_nothing(proxy, ports):
+    def status_for(host):
+        connection = http.client.HTTPConnection("127.0.0.1", ports[8501])
+        connection.request("GET", "/v1/models/scale/metadata", headers={"Host": host})
+        status = connection.getresponse().status
+        connection.close()
+        return status
+
+    assert status_for(f"localhost:{ports[8501]}") == 200
+    assert status_for(f"page.example:{ports[8501]}") == 403
+
+
 def test_each_session_stays_on_its_replica(proxy, replicas, root, tmp_path):
     total = tw.Variable(0.0, name="total")
     add = total.assign_add(1.0)
