@@ -53,6 +53,22 @@ absl::StatusOr<std::vector<Edge>> Graph::FindTensors(
   return edges;
 }
 
+absl::StatusOr<Edge> Graph::FindFeed(std::string_view name) const {
+  ASSIGN_OR_RETURN(const Edge edge, FindTensor(name));
+  const ReaderLock lock(mutex_);
+  if (!members_.contains({kUnfeedable, edge.node})) return edge;
+  return InvalidArgument(Quote(name), " cannot be fed or replaced: of an ONNX model's values, ",
+                         "only the inputs and the variables can");
+}
+
+absl::StatusOr<std::vector<Edge>> Graph::FindFeeds(std::span<const std::string_view> names) const {
+  std::vector<Edge> edges;
+  for (std::string_view name : names) {
+    ASSIGN_OR_RETURN(edges.emplace_back(), FindFeed(name));
+  }
+  return edges;
+}
+
 const Function* Graph::FindFunction(std::string_view name) const {
   const ReaderLock lock(mutex_);
   const auto found = functions_.find(name);

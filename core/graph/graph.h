@@ -27,6 +27,10 @@ struct TensorName {
 // Says what to do with a node whose op or element type this server lacks.
 enum class Unsupported : uint8_t { kRefuse, kFailWhenRun };
 
+// This collection has the nodes that cannot be fed, because a later node may have been built on
+// what one is made from, or on its constant value, and would then pass over the feed.
+inline constexpr char kUnfeedable[] = "unfeedable";
+
 // A Graph is a set of nodes and functions that only grows. It can be read from any thread, also
 // while it is being edited.
 class Graph {
@@ -49,6 +53,9 @@ class Graph {
   absl::StatusOr<const Node*> FindTarget(std::string_view name) const;
   absl::StatusOr<Edge> FindTensor(std::string_view name) const;
   absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
+  // These find tensors that a feed, a placeholder or a function's argument is to replace.
+  absl::StatusOr<Edge> FindFeed(std::string_view name) const;
+  absl::StatusOr<std::vector<Edge>> FindFeeds(std::span<const std::string_view> names) const;
 
   // Returns the function, which lives as long as the graph, or null if there is none.
   const Function* FindFunction(std::string_view name) const;

@@ -113,7 +113,7 @@ absl::StatusOr<Request> Session::Resolve(const RunRequest& request, bool checks_
   Request resolved;
   absl::flat_hash_set<Edge> fed;
   for (const auto& [name, value] : request.feeds) {
-    ASSIGN_OR_RETURN(const Edge edge, graph_.FindTensor(name));
+    ASSIGN_OR_RETURN(const Edge edge, graph_.FindFeed(name));
     RETURN_IF_ERROR(
         edge.node->WithNodeContext(CheckFeed(edge, value, checks_shapes && options_.checks_feeds)));
     if (!fed.insert(edge).second)

@@ -110,7 +110,7 @@ absl::Status AddHandlesOfFunctions(const Nodes& nodes, const Handles& handles, G
 absl::Status ExportSavedModel(Session& session, const Model& loaded, const Files& files,
                               const ExportOptions& options, const StopToken& stop) {
   const Graph& graph = session.graph();
-  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindTensors(options.inputs));
+  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindFeeds(options.inputs));
   Nodes roots;
   Model model{.tags = options.tags, .assets = loaded.assets};
   ASSIGN_OR_RETURN(model.signatures, ChooseSignatures(graph, loaded, options, roots));
@@ -158,7 +158,7 @@ absl::Status ExportSavedModel(Session& session, const Model& loaded, const Files
 absl::Status ExportPartOfGraph(Session& session, const Model& loaded, const ExportOptions& options,
                                v1::GraphDef& def, const StopToken& stop) {
   const Graph& graph = session.graph();
-  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindTensors(options.inputs));
+  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindFeeds(options.inputs));
   Nodes roots;
   ASSIGN_OR_RETURN(const Signatures signatures, ChooseSignatures(graph, loaded, options, roots));
   if (options.freeze) RETURN_IF_ERROR(CheckTablesAreFilled(session, signatures, roots, inputs));
@@ -188,7 +188,7 @@ absl::Status ExportPartOfGraph(Session& session, const Model& loaded, const Expo
 
 absl::StatusOr<Signatures> ChooseSignatures(const Graph& graph, const Model& loaded,
                                             const ExportOptions& options, Nodes& roots) {
-  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindTensors(options.inputs));
+  ASSIGN_OR_RETURN(const std::vector<Edge> inputs, graph.FindFeeds(options.inputs));
   for (std::string_view name : options.outputs) {
     ASSIGN_OR_RETURN(roots.emplace_back(), graph.FindTarget(name));
   }

@@ -46,8 +46,11 @@ def test_run_computes_the_outputs_or_any_value(cli):
     assert list(found) == [OUTPUT]
     assert_allclose(found[OUTPUT]["values"], scores().ravel(), 1e-5, 1e-5)
     cli("run", *MODEL, "--save=/layer/Add_output_0=sum.npy")
-    cli("run", "--model=m.onnx", "--feed=/layer/Add_output_0=sum.npy", f"--save={OUTPUT}=y.npy")
-    assert_allclose(np.load("y.npy"), scores(), 1e-5, 1e-5)
+    assert_allclose(
+        np.load("sum.npy"), X @ WEIGHTS["onnx::MatMul_12"] + WEIGHTS["layer.bias"], 1e-5, 1e-5
+    )
+    fed = ["--model=m.onnx", "--feed=/layer/Add_output_0=sum.npy"]
+    assert "only the inputs and the variables can" in cli("run", *fed, fails=True)
 
 
 def test_variables_are_set_and_exported(cli):

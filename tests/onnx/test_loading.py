@@ -98,14 +98,30 @@ def test_a_tensor_that_is_wrong_is_refused(load, tensor, message):
         load(returning(tensor))
 
 
-def test_values_are_fetched_and_fed_by_their_names(load):
+def test_values_are_fetched_by_their_names(load):
     session = load(network())
     added = X @ WEIGHTS["onnx::MatMul_12"] + WEIGHTS["layer.bias"]
     assert_allclose(session.run("/layer/Add_output_0", FEEDS), added, 1e-5, 1e-5)
     assert_allclose(session.run("hidden:1", FEEDS), np.tanh(added), 1e-5, 1e-5)
     assert_array_equal(session.run("onnx::MatMul_12"), WEIGHTS["onnx::MatMul_12"])
-    found = session.run("onnx::Softmax_9", {"hidden:1": np.zeros((1, 6))})
-    assert_array_equal(found[0], WEIGHTS["head.bias"])
+
+
+def test_only_inputs_and_weights_are_fed(load, tmp_path):
+    text = """g (float16[N] x) => (y, z) {
+        same = Identity(x)
+        scaled = Mul(same, w)
+        y = Add(scaled, x)
+        z = Gather(y, picks)
+    }"""
+    session = load(parse(text, w=np.float16([2, 3]), picks=ints(1, 0)))
+    ones = np.ones(2, "float16")
+    found = session.run(["same", "scaled", "y"], {"x": ones, "w": 5 * ones})
+    assert_array_equal(found, [[1, 1], [5, 5], [6, 6]])
+    for name, value in {"same": ones, "scaled": ones, "y": ones, "picks": ints(0, 1)}.items():
+        with pytest.raises(tw.Error, match=f"'{name}(:0)?' cannot be fed"):
+            session.run("z", {"x": ones, name: value})
+    with pytest.raises(tw.Error, match="'scaled(:0)?' cannot be fed or replaced"):
+        session.export(tmp_path / "part.pb", inputs=["x", "scaled"], outputs=["z"])
 
 
 def test_names_that_are_alike_stay_apart(check):

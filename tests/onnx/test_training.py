@@ -116,6 +116,48 @@ def test_statistics_masks_and_the_numbers_of_formulas_stay(load, tmp_path):
     )
 
 
+def test_an_initializer_that_is_a_setting_too_is_a_constant_throughout(load, tmp_path):
+    text = """g (float[N, 3] x) => (y) {
+        m = MatMul(x, w)
+        c = Clip(m, "", limit)
+        y = Mul(c, limit)
+    }"""
+    session, feeds = load(parse(text, w=normal(3, 3), limit=np.float32(0.5))), {"x": normal(4, 3)}
+    assert_allclose(session.run("y", feeds), np.minimum(feeds["x"] @ normal(3, 3), 0.5) / 2, 1e-5)
+    assert [variable.name for variable in session.describe().variables] == ["w"]
+    with pytest.raises(tw.Error, match="is not a variable"):
+        session.write_variable("limit", np.float32(9))
+    session.write_variable("w", normal(3, 3, seed=1))
+    session.export(tmp_path / "out.onnx")
+    assert initializers(tmp_path / "out.onnx")["limit"] == 0.5
+    assert_allclose(session.run("y", feeds), expected_of(tmp_path / "out.onnx", feeds)["y"], 1e-5)
+
+
+def test_only_what_pytorch_calls_a_parameter_is_trained(load):
+    names = ["fc.bias", "val_3", "val_4", "val_5", "offsets", "lifted", "fused_bias"]
+    text = "g (float[N, 3] x) => (y) { y = Sum(x) }"
+    model = parse(text, **{name: normal(3, seed=i) for i, name in enumerate(names)})
+    model.graph.node[0].input.extend(names)
+    model.graph.metadata_props.add(
+        key="pkg.torch.export.ExportedProgram.graph_signature",
+        value="""
+            # inputs
+            p_fc_weight: PARAMETER target='fc.weight'
+            p_fc_bias: PARAMETER target='fc.bias'
+            b_offsets: BUFFER target='offsets' persistent=True
+            c_lifted: CONSTANT_TENSOR target='lifted'
+            x: USER_INPUT""",
+    )
+    folded = {"val_3": ["fc.weight", "val_1"], "val_4": ["arange", "val_2"], "val_5": ["offsets"]}
+    for name, sources in folded.items():
+        model.graph.value_info.add(name=name).metadata_props.add(
+            key="pkg.onnxscript.optimizer.folded_from", value=repr(sources)
+        )
+    session = load(model)
+    step = session.minimize(ops.l2_loss(session.tensor("y")), tw.SGD(0.1))
+    assert set(step.variables) == {"fc.bias", "val_3", "fused_bias"}
+
+
 @pytest.mark.parametrize("criterion", LOSSES)
 def test_the_command_adds_a_loss_and_exports(cli, tmp_path, criterion):
     onnx.save(network(), "m.onnx")

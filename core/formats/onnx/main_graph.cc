@@ -8,12 +8,21 @@
 namespace tensorweir::onnx_import {
 namespace {
 
+// One attempt at a model leaves this to the next.
+struct Initializers {
+  // These values have been taken out of the model's message.
+  absl::flat_hash_map<std::string, Tensor> taken;
+  // These look like weights, but a rule has built on their values, so they must never change.
+  absl::flat_hash_set<std::string> settings;
+};
+
 class Importer {
  public:
   Importer(onnx::ModelProto& proto, const Definitions& definitions, TensorReader& reader,
-           GraphEdit& edit)
+           Initializers& initializers, GraphEdit& edit)
       : proto_(proto),
         reader_(reader),
+        initializers_(initializers),
         edit_(edit),
         builder_(edit, "onnx"),
         opsets_(proto.opset_import(), nullptr),
@@ -23,6 +32,7 @@ class Importer {
     builder_.AcceptShapeDefects();
   }
 
+  // Fails with ABORTED if it has found that a variable is a setting too.
   absl::StatusOr<OnnxModel> Run(const std::set<std::string>& missing) && {
     ReserveNames();
     if (!missing.empty()) {
@@ -73,7 +83,7 @@ class Importer {
   absl::Status AddSources() {
     builder_.BuildForClient("constants");
     for (onnx::TensorProto& proto : *proto_.mutable_graph()->mutable_initializer()) {
-      RETURN_IF_ERROR(WithContext(AddInitializer(proto.name(), reader_.Read(proto), &proto),
+      RETURN_IF_ERROR(WithContext(AddInitializer(proto.name(), ValueOf(proto), &proto),
                                   "initializer " + Quote(proto.name())));
     }
     for (const onnx::SparseTensorProto& proto : graph().sparse_initializer()) {
@@ -86,13 +96,18 @@ class Importer {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<Tensor> ValueOf(const onnx::TensorProto& proto) {
+    const auto found = initializers_.taken.find(proto.name());
+    return found != initializers_.taken.end() ? found->second : reader_.Read(proto);
+  }
+
   // `dense` is null for a sparse initializer, which stays a constant.
   absl::Status AddInitializer(const std::string& name, absl::StatusOr<Tensor> value,
                               onnx::TensorProto* dense) {
     RETURN_IF_ERROR(value.status());
     REQUIRE(!name.empty() && AsText(name) == name && !scope_.values.contains(name),
             "it needs a name of its own, in UTF-8");
-    if (dense != nullptr && IsWeight(name, *value)) {
+    if (dense != nullptr && IsWeight(name, *value) && !initializers_.settings.contains(name)) {
       scope_.values[name] = AddVariable(*dense, *std::move(value));
     } else {
       const int type = dense != nullptr ? dense->data_type() : onnx::TensorProto::UNDEFINED;
@@ -109,7 +124,9 @@ class Importer {
                           {"shape", PartialShape(value.shape())},
                           {"shared_name", proto.name()}});
     const Expr read = Named(proto.name(), "ReadVariableOp", {handle});
+    feedable_.insert(read.edge.node);
     translator_.AddVariable(read, value);
+    initializers_.taken[proto.name()] = value;
     weights_.push_back({&proto, read, std::move(value)});
     // Clearing a field keeps its memory, and a second copy of all the weights is much.
     delete proto.release_raw_data();
@@ -135,6 +152,7 @@ class Importer {
     RETURN_IF_ERROR(builder_.status());
     scope_.values[input.name()] = fed;
     roots_.push_back(fed.edge.node);
+    feedable_.insert(fed.edge.node);
     model_.inputs.push_back({input.name(), fed.edge.name(), type.dtype, type.shape});
     return absl::OkStatus();
   }
@@ -166,8 +184,11 @@ class Importer {
       for (const std::string& name : node.output()) {
         if (name.empty() || outputs_.contains(name) || AsText(name) != name) continue;
         const Expr value = scope_.values[name];
-        if (value.edge.port == 0) {
+        // An alias names a node's first output, and one of a source would let a feed replace that.
+        if (value.edge.port == 0 && !feedable_.contains(value.edge.node)) {
           aliases_.emplace_back(name, value);
+          // No node reads the rounded values inside a chain of float16 ops.
+          if (value.edge.node->op_name == "Cast") inner_values_.push_back(value.edge.node);
         } else {
           inner_values_.push_back(Named(name, "Identity", {value}).edge.node);
         }
@@ -204,32 +225,51 @@ class Importer {
     return absl::OkStatus();
   }
 
+  // A setting is a copy of the initializer's value, which a write to the variable would not reach.
+  absl::Status CheckSettings(const NodeSet& kept) {
+    absl::Status status;
+    for (const Weight& weight : weights_) {
+      if (!translator_.IsSetting(weight.read)) continue;
+      initializers_.settings.insert(weight.proto->name());
+      weight.proto->set_raw_data(weight.value.bytes());
+      if (kept.contains(weight.read.edge.node))
+        status.Update(absl::AbortedError(absl::StrCat("initializer ", Quote(weight.proto->name()),
+                                                      " is both a weight and a setting")));
+    }
+    return status;
+  }
+
   absl::Status Finish(bool keeps_all_variables) {
     RETURN_IF_ERROR(builder_.status());
     if (keeps_all_variables) {
       for (const Weight& weight : weights_) roots_.push_back(weight.read.edge.node);
     }
     NodeSet kept = Upstream(roots_, /*control_edges=*/true);
+    RETURN_IF_ERROR(CheckSettings(kept));
     for (const Node* named : inner_values_) {
       if (kept.contains(named->inputs[0].node)) roots_.push_back(*kept.insert(named).first);
     }
     for (const Node* node : edit_.added()) {
-      if (kept.contains(node) && node->op != nullptr) RETURN_IF_ERROR(node->import_error);
+      if (!kept.contains(node)) continue;
+      if (node->op != nullptr) RETURN_IF_ERROR(node->import_error);
+      if (!feedable_.contains(node)) edit_.AddToCollection(kUnfeedable, *node);
     }
     for (const auto& [name, value] : aliases_) {
       if (!kept.contains(value.edge.node)) continue;
       RETURN_IF_ERROR(edit_.Hold(static_cast<int64_t>(sizeof(aliases_[0]) + name.size())));
       edit_.AddAlias(name, *value.edge.node);
     }
+    const auto non_parameters = FindNonParameters(graph());
     for (Weight& weight : weights_) {
-      // An initializer that only settings use has become constants, and stays as it is.
+      // An initializer that no node reads stays as it is.
       if (!kept.contains(weight.read.edge.node)) {
         weight.proto->set_raw_data(weight.value.bytes());
         continue;
       }
       const Node& handle = *weight.read.edge.node->inputs[0].node;
       edit_.AddToCollection(kAllVariables, handle);
-      if (!translator_.IsFrozen(weight.read) && LooksTrainable(weight.proto->name(), weight.value))
+      if (!translator_.IsFrozen(weight.read) && !non_parameters.contains(weight.proto->name()) &&
+          LooksTrainable(weight.proto->name(), weight.value))
         edit_.AddToCollection(kTrainableVariables, handle);
       model_.weights[weight.proto->name()] = std::move(weight.value);
     }
@@ -239,6 +279,7 @@ class Importer {
 
   onnx::ModelProto& proto_;
   TensorReader& reader_;
+  Initializers& initializers_;
   GraphEdit& edit_;
   GraphBuilder builder_;
   const Opsets opsets_;
@@ -249,7 +290,9 @@ class Importer {
   std::vector<std::pair<std::string, Expr>> aliases_;
   std::vector<Weight> weights_;
   std::vector<const Node*> roots_;
-  std::vector<const Node*> inner_values_;  // Each names a further output of a node.
+  NodeSet feedable_;
+  // These nodes are kept if their input is, so that they can be fetched.
+  std::vector<const Node*> inner_values_;
   OnnxModel model_;
 };
 
@@ -259,10 +302,19 @@ absl::StatusOr<OnnxModel> ImportMainGraph(onnx::ModelProto& proto, TensorReader&
                                           Graph& graph) {
   const Definitions definitions(proto);
   ASSIGN_OR_RETURN(const std::set<std::string> missing, definitions.FindMissing());
-  GraphEdit edit(graph, missing.empty() ? Unsupported::kRefuse : Unsupported::kFailWhenRun);
-  ASSIGN_OR_RETURN(OnnxModel model, Importer(proto, definitions, reader, edit).Run(missing));
-  edit.Commit();
-  return model;
+  Initializers initializers;
+  const Graph::Counters counters = GraphEdit(graph).counters();
+  const auto attempt = [&]() -> absl::StatusOr<OnnxModel> {
+    GraphEdit edit(graph, missing.empty() ? Unsupported::kRefuse : Unsupported::kFailWhenRun);
+    edit.SetCounters(counters);  // This frees the names that an earlier attempt took.
+    ASSIGN_OR_RETURN(OnnxModel model,
+                     Importer(proto, definitions, reader, initializers, edit).Run(missing));
+    edit.Commit();
+    return model;
+  };
+  // Only translating shows which initializers are settings.
+  absl::StatusOr<OnnxModel> model = attempt();
+  return absl::IsAborted(model.status()) ? attempt() : std::move(model);
 }
 
 }  // namespace tensorweir::onnx_import

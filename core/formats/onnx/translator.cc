@@ -82,9 +82,10 @@ class Translator::Call final : public OnnxNode {
     return input(i);
   }
   Expr setting(int i) override {
-    const auto found = translator_.initial_values_.find(statistic(i).edge);
-    return found == translator_.initial_values_.end() ? input(i)
-                                                      : builder().Constant(found->second);
+    const auto found = translator_.initial_values_.find(input(i).edge);
+    if (found == translator_.initial_values_.end()) return input(i);
+    translator_.settings_.insert(found->first);
+    return builder().Constant(found->second);
   }
 
   int num_outputs() const override { return node_.output_size(); }

@@ -42,6 +42,8 @@ class Translator {
   }
   // Returns whether a rule has used the variable as something that is not trained.
   bool IsFrozen(const Expr& read) const { return frozen_.contains(read.edge); }
+  // Returns whether a rule has used a constant with the variable's first value in its place.
+  bool IsSetting(const Expr& read) const { return settings_.contains(read.edge); }
   // Adds a constant for an initializer of this type.
   Expr AddConstant(Tensor value, int onnx_type);
 
@@ -60,6 +62,7 @@ class Translator {
   int64_t translated_ = 0;
   absl::flat_hash_map<Edge, Tensor> initial_values_;
   absl::flat_hash_set<Edge> frozen_;
+  absl::flat_hash_set<Edge> settings_;
   absl::flat_hash_set<Edge> narrow_;  // These constants were 2-bit or 4-bit integers in the file.
   absl::flat_hash_map<Edge, ValueType> variants_;
   absl::node_hash_map<size_t, LoopHistory> loop_histories_;  // The key is the site of a node.

@@ -27,6 +27,13 @@ bool IsMask(const Tensor& value) {
   });
 }
 
+std::string_view MetadataOf(const auto& message, std::string_view key) {
+  for (const onnx::StringStringEntryProto& entry : message.metadata_props()) {
+    if (entry.key() == key) return entry.value();
+  }
+  return "";
+}
+
 }  // namespace
 
 bool IsWeight(std::string_view name, const Tensor& value) {
@@ -44,6 +51,32 @@ bool LooksTrainable(std::string_view name, const Tensor& value) {
   // An exporter may spell a batch norm or a rotary embedding out in arithmetic.
   static const LazyRE2 kBuffer = {R"(running_(mean|var)|moving_(mean|variance)|inv_freq)"};
   return !RE2::PartialMatch(name, *kBuffer) && !IsMask(value);
+}
+
+absl::flat_hash_set<std::string> FindNonParameters(const onnx::GraphProto& graph) {
+  static const LazyRE2 kState = {R"(: (PARAMETER|BUFFER|CONSTANT_TENSOR) target='([^'\n]*)')"};
+  static const LazyRE2 kQuoted = {"'([^']*)'"};
+  std::string_view signature =
+      MetadataOf(graph, "pkg.torch.export.ExportedProgram.graph_signature");
+  if (signature.empty()) return {};
+  absl::flat_hash_set<std::string_view> parameters;
+  absl::flat_hash_set<std::string> others;
+  for (std::string_view kind, name; RE2::FindAndConsume(&signature, *kState, &kind, &name);) {
+    if (kind == "PARAMETER") {
+      parameters.insert(name);
+    } else {
+      others.emplace(name);
+    }
+  }
+  for (const onnx::ValueInfoProto& value : graph.value_info()) {
+    std::string_view sources = MetadataOf(value, "pkg.onnxscript.optimizer.folded_from");
+    if (sources.empty() || parameters.contains(value.name())) continue;
+    bool has_parameter = false;
+    for (std::string_view source; RE2::FindAndConsume(&sources, *kQuoted, &source);)
+      has_parameter |= parameters.contains(source);
+    if (!has_parameter) others.insert(value.name());
+  }
+  return others;
 }
 
 }  // namespace tensorweir::onnx_import

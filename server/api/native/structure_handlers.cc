@@ -154,7 +154,7 @@ absl::Status MakeFunction(const CallContext& call, const v1::MakeFunctionRequest
   FunctionParts parts{
       .name = request.name(),
       .result_names = {request.output_names().begin(), request.output_names().end()}};
-  ASSIGN_OR_RETURN(parts.arguments, graph.FindTensors(NamesIn(request.inputs())));
+  ASSIGN_OR_RETURN(parts.arguments, graph.FindFeeds(NamesIn(request.inputs())));
   ASSIGN_OR_RETURN(parts.results, graph.FindTensors(NamesIn(request.outputs())));
   ASSIGN_OR_RETURN(parts.effects, FindNodes(graph, request.targets()));
   if (absl::flat_hash_set<Edge>(parts.arguments.begin(), parts.arguments.end()).size() !=

@@ -7,9 +7,9 @@ namespace {
 
 // Returns the axis counted from the start, if x is known to have it.
 std::optional<int> KnownAxis(const Expr& x, int64_t axis) {
-  const int rank = x.shape().rank();
-  if (rank == kUnknown || axis < -rank || axis >= rank) return std::nullopt;
-  return axis < 0 ? axis + rank : axis;
+  if (!x.shape().has_rank()) return std::nullopt;
+  const absl::StatusOr<int> normal = NormalizeAxis(axis, x.shape().rank());
+  return normal.ok() ? std::optional(*normal) : std::nullopt;
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ class OnnxNode {
   // Returns the inputs from `first` on. One that is left out is an Expr that converts to false.
   Exprs inputs(int first = 0);
   // Acts like input, for a number that is no weight, such as a bound or a scale factor. An
-  // initializer then gives a constant, and is not trained.
+  // initializer is then a constant, for all the nodes that read it.
   virtual Expr setting(int i) = 0;
   // Acts like input, for a variable that is not trained, such as a running mean.
   virtual Expr statistic(int i) = 0;
