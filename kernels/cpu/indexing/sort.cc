@@ -1,5 +1,7 @@
 // Sort and FirstOccurrence.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -13,32 +15,129 @@ namespace {
 
 // A comparison or a probe may miss the cache.
 constexpr double kCostPerLookup = 25;
-constexpr int64_t kPolledElements = 1 << 16;
+constexpr int64_t kPolledElements = 1 << 14;
+// Shorter rows are sorted faster by comparisons than by digits.
+constexpr int64_t kMinRadixLength = 128;
+// A heap picks the first elements of a row that has this many times more.
+constexpr int64_t kMinLengthPerPick = 32;
+
+// An entry's key is an unsigned number that rises in the order of the result.
+template <typename Key>
+struct Entry {
+  Key key;
+  int64_t position;
+  auto operator<=>(const Entry&) const = default;
+};
+
+template <typename T>
+auto KeyOf(T value, bool descending) {
+  using Key = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  constexpr Key kSign = Key{1} << (8 * sizeof(Key) - 1);
+  Key key = 0;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(value)) return ~Key{0};
+    key = std::bit_cast<Key>(value == 0 ? T{0} : value);  // The two zeros tie.
+    key = (key & kSign) != 0 ? ~key : key | kSign;
+  } else {
+    key = static_cast<Key>(value) ^ (std::is_signed_v<T> ? kSign : 0);
+  }
+  return descending ? ~key : key;
+}
+
+// Sorts by one byte after another, from the lowest, which keeps ties in order. Returns whichever of
+// the two arrays has the result.
+template <typename Key>
+const Entry<Key>* RadixSort(Entry<Key>* entries, Entry<Key>* spare, int64_t length,
+                            ir::KernelTask& task) {
+  const auto digit = [](Key key, size_t place) { return static_cast<uint8_t>(key >> 8 * place); };
+  std::array<std::array<int64_t, 256>, sizeof(Key)> counts = {};
+  for (const Entry<Key>& entry : std::span(entries, length)) {
+    for (size_t place = 0; place < sizeof(Key); ++place) ++counts[place][digit(entry.key, place)];
+    task.Poll(sizeof(Key));
+  }
+  for (size_t place = 0; place < sizeof(Key); ++place) {
+    std::array<int64_t, 256>& next = counts[place];
+    if (next[digit(entries[0].key, place)] == length) continue;
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), int64_t{0});
+    for (int64_t first = 0; first < length; first += kPolledElements) {
+      const int64_t count = std::min(kPolledElements, length - first);
+      for (const Entry<Key>& entry : std::span(entries + first, count))
+        spare[next[digit(entry.key, place)]++] = entry;
+      task.Poll(kCostPerLookup * static_cast<double>(count));
+    }
+    std::swap(entries, spare);
+  }
+  return entries;
+}
+
+template <typename T>
+class Sorter {
+ public:
+  using Item = Entry<decltype(KeyOf(T{}, false))>;
+
+  int64_t scratch_bytes() const { return (picks() ? count : 2 * length) * sizeof(Item); }
+
+  // Returns the row's first `count` entries, in order.
+  const Item* Sort(const T* row, ir::KernelTask& task) const {
+    auto* items = reinterpret_cast<Item*>(task.scratch);
+    const int64_t held = picks() ? count : length;
+    for (int64_t i = 0; i < held; ++i) {
+      items[i] = {KeyOf(row[i], descending), i};
+      task.Poll(kCostPerLookup);
+    }
+    if (!picks() && length >= kMinRadixLength)
+      return RadixSort(items, items + length, length, task);
+    if (!picks()) {
+      std::sort(items, items + length);
+      return items;
+    }
+    const auto is_before = [&](const Item& a, const Item& b) {
+      task.Poll(kCostPerLookup);
+      return a < b;
+    };
+    std::make_heap(items, items + count, is_before);
+    for (int64_t first = count; first < length; first += kPolledElements) {
+      const int64_t end = std::min(length, first + kPolledElements);
+      for (int64_t i = first; i < end; ++i) {
+        const auto key = KeyOf(row[i], descending);
+        if (key >= items[0].key) continue;
+        std::pop_heap(items, items + count, is_before);
+        items[count - 1] = {key, i};
+        std::push_heap(items, items + count, is_before);
+      }
+      task.Poll(4 * static_cast<double>(end - first));
+    }
+    std::sort_heap(items, items + count, is_before);
+    return items;
+  }
+
+  int64_t length;
+  int64_t count;
+  bool descending;
+
+ private:
+  bool picks() const { return count == 1 || count <= length / kMinLengthPerPick; }
+};
 
 template <typename T>
 KernelOr MakeSort(bool descending, const ir::Call& call) {
   const Layout& layout = call.inputs[0].layout;
-  const int64_t count = call.outputs[0].layout.size() / layout.shape[0];
-  return KernelFrom([descending, layout, count, cost = ir::EstimateCost(call)](
+  const Sorter<T> sorter{layout.shape[1], call.outputs[0].layout.size() / layout.shape[0],
+                         descending};
+  return KernelFrom([sorter, layout, cost = ir::EstimateCost(call)](
                         void* const* args, const ir::KernelContext& context) {
-    const int64_t length = layout.shape[1];
-    return context.RunTasks(layout.shape[0], cost, 8 * length, [&](ir::KernelTask& task) {
-      auto* order = reinterpret_cast<int64_t*>(task.scratch);
-      for (int64_t r = task.first; r < task.last; ++r) {
-        const T* row = static_cast<const T*>(args[0]) + layout.offset + r * length;
-        for (int64_t i = 0; i < length; i += kPolledElements) {
-          const int64_t end = std::min(length, i + kPolledElements);
-          std::iota(order + i, order + end, i);
-          task.Poll(kCostPerLookup * static_cast<double>(end - i));
-        }
-        std::partial_sort(order, order + count, order + length, [&](int64_t i, int64_t j) {
-          task.Poll(kCostPerLookup);
-          if (row[i] < row[j] || row[j] < row[i]) return (row[i] < row[j]) != descending;
-          return std::isnan(row[i]) == std::isnan(row[j]) ? i < j : std::isnan(row[j]);
+    return context.RunTasks(
+        layout.shape[0], cost, sorter.scratch_bytes(), [&](ir::KernelTask& task) {
+          for (int64_t r = task.first; r < task.last; ++r) {
+            const T* row = static_cast<const T*>(args[0]) + layout.offset + r * sorter.length;
+            const auto* sorted = sorter.Sort(row, task);
+            int64_t* out = static_cast<int64_t*>(args[1]) + r * sorter.count;
+            for (int64_t i = 0; i < sorter.count; ++i) {
+              out[i] = sorted[i].position;
+              task.Poll(4);
+            }
+          }
         });
-        std::copy_n(order, count, static_cast<int64_t*>(args[1]) + r * count);
-      }
-    });
   });
 }
 
