@@ -7,6 +7,8 @@
 #include "core/compiler/optimize/dead_code.h"
 #include "core/compiler/optimize/matmul_epilogue.h"
 #include "core/compiler/optimize/place.h"
+#include "core/compiler/optimize/prepack.h"
+#include "core/compiler/optimize/summed_products.h"
 #include "core/compiler/schedule/schedule.h"
 #include "core/compiler/unfused.h"
 
@@ -20,15 +22,20 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
   const Optimizations& enabled = environment.options.optimizations;
   const bool hoists = enabled.cached_values && runs == Runs::kInLoop;
   EliminateDeadCode(program);
+  if (enabled.fuse && MergeSummedProducts(program)) EliminateDeadCode(program);
   Place(program, environment);
   RETURN_IF_ERROR(environment.stop.Check());
   plan.placements = ListPlacements(program);
   if (const auto& log = environment.options.log_placement)
     std::ranges::for_each(plan.placements, std::cref(log));
-  if (std::ranges::any_of(program.instructions,
-                          [](const Instruction& i) { return i.IsMatMul(); })) {
-    if (enabled.matmul_epilogues)
+  const auto has_weights = [](const Instruction& instruction) {
+    return instruction.IsMatMul() || instruction.Is<ir::Convolution>();
+  };
+  if (std::ranges::any_of(program.instructions, has_weights)) {
+    if (enabled.matmul_epilogues) {
       RETURN_IF_ERROR(FuseMatMulEpilogues(program, hoists, environment, unfused));
+      RETURN_IF_ERROR(Prepack(program, hoists, environment));
+    }
     if (enabled.cached_values) RETURN_IF_ERROR(CacheWeights(program, environment));
     EliminateDeadCode(program);
   }

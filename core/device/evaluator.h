@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/device/device_info.h"
@@ -32,6 +33,10 @@ class Evaluator {
   virtual DeviceInfo device() const = 0;
   // Returns whether it has a kernel for the call, and for any that fusion makes of such calls.
   virtual bool Supports(const ir::Call&) const { return true; }
+  // Returns the dense array into which it would Pack the second operand of this MatMul, or nothing
+  // if that would gain nothing. The answer must not depend on the first operand's rows, so that the
+  // plans for all sizes of batch share one copy.
+  virtual std::optional<View> PackedView(const ir::Call&) const { return std::nullopt; }
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;

@@ -35,6 +35,9 @@ class CpuEvaluator final : public Evaluator {
   }
 
   DeviceInfo device() const override { return device_; }
+  std::optional<View> PackedView(const ir::Call& matmul) const override {
+    return cpu::PackedView(matmul, cpu::DotProducts::Native());
+  }
   cpu::KernelOr Bind(const ir::Call& call) override {
     const bool makes_text = std::ranges::count(call.outputs, DType::kString, &View::dtype) > 0;
     return makes_text ? BindText(call) : cpu::MakeKernel(call, share.slots());

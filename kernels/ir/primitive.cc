@@ -3,10 +3,11 @@
 namespace tensorweir::ir {
 
 std::string_view NameOf(const Primitive& primitive) {
-  static constexpr std::array kNames = {
-      "Map",  "ReduceColumns",   "Copy",        "MatMul",    "Gather",  "Scatter",   "Scan",
-      "Sort", "FirstOccurrence", "Convolution", "Depthwise", "MaxPool", "MaxUnpool", "Decompose",
-      "Iota", "Check",           "Random"};
+  static constexpr std::array kNames = {"Map",     "ReduceColumns",   "Copy",        "MatMul",
+                                        "Pack",    "Gather",          "Scatter",     "Scan",
+                                        "Sort",    "FirstOccurrence", "Convolution", "Depthwise",
+                                        "MaxPool", "MaxUnpool",       "Decompose",   "Iota",
+                                        "Check",   "Random"};
   static_assert(kNames.size() == std::variant_size_v<Primitive>);
   return kNames[primitive.index()];
 }

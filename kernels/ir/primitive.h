@@ -14,6 +14,7 @@
 #include "kernels/ir/elementwise.h"
 #include "kernels/ir/kernel_context.h"
 #include "kernels/ir/layout.h"
+#include "kernels/ir/precision.h"
 
 namespace tensorweir::ir {
 
@@ -74,20 +75,26 @@ struct Epilogue {
 // rows..., n]. The depth is at least 1.
 //
 // float32 operands may have any strides, so a view of an image's patches makes this a convolution,
-// with no im2col copy. Other types use only the defaults below, and are dense but for two freedoms:
-// matrices may be stored by columns, and a batch dimension may be a broadcast.
+// with no im2col copy. float64 and integers of 32 bits or more use only the defaults below, and are
+// dense but for two freedoms: matrices may be stored by columns, and a batch dimension may be a
+// broadcast.
 struct MatMul {
-  static constexpr int64_t kPanel = 64;
-
   int row_axes = 1;
   int depth_axes = 1;
-  // If not zero, this is n, and there is no batch. The second operand is then prepacked as dense
-  // [panels, depth, width]: its columns, padded with zeros, in panels of PanelWidth(n).
+  // If not zero, this is n, and there is no batch. The second operand is then the output of a Pack.
   int64_t packed_columns = 0;
   Epilogue epilogue;
+  // The kernel may round float32 operands this far, and need not. It sums in float32 or in exact
+  // integers, and how it rounds one row of the first operand must not depend on the other rows.
+  Precision precision = Precision::kFloat32;
 
-  static int64_t PanelWidth(int64_t n) { return n < kPanel ? CeilDiv(n, 16) * 16 : kPanel; }
   bool operator==(const MatMul&) const = default;
+};
+
+// Copies the second operand of a float32 MatMul, [depth..., n] with any strides, into a format that
+// only the device's own kernels know. Evaluator::PackedView gives the output's type and shape.
+struct Pack {
+  bool operator==(const Pack&) const = default;
 };
 
 // A window slides over dense float32 images [n, height, width, channels]. What falls outside an
@@ -209,9 +216,9 @@ struct Random {
   bool operator==(const Random&) const = default;
 };
 
-using Primitive =
-    std::variant<Map, ReduceColumns, Copy, MatMul, Gather, Scatter, Scan, Sort, FirstOccurrence,
-                 Convolution, Depthwise, MaxPool, MaxUnpool, Decompose, Iota, Check, Random>;
+using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Pack, Gather, Scatter, Scan, Sort,
+                               FirstOccurrence, Convolution, Depthwise, MaxPool, MaxUnpool,
+                               Decompose, Iota, Check, Random>;
 
 // A call is a primitive with all that is known of its arguments before it runs. Outputs are dense,
 // and not all empty.

@@ -10,7 +10,8 @@ namespace tensorweir::test {
 // Runs each test with dispatch limited to one instruction set.
 class EachTarget : public testing::TestWithParam<int64_t> {
   void SetUp() override {
-    if ((hwy::SupportedTargets() & GetParam()) == 0) GTEST_SKIP() << "this processor lacks it";
+    if ((hwy::SupportedTargets() & GetParam()) != GetParam())
+      GTEST_SKIP() << "this processor lacks it";
     hwy::SetSupportedTargetsForTest(GetParam());
   }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }

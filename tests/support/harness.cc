@@ -13,6 +13,9 @@ class RecordingEvaluator final : public Evaluator {
   RecordingEvaluator(int threads, std::vector<ir::Call>& calls)
       : cpu_(MakeCpuEvaluator(threads)), calls_(calls) {}
   DeviceInfo device() const override { return cpu_->device(); }
+  std::optional<View> PackedView(const ir::Call& call) const override {
+    return cpu_->PackedView(call);
+  }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) override {
     const std::lock_guard lock(mutex_);
     calls_.push_back(call);

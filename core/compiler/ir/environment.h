@@ -45,6 +45,8 @@ struct CompileOptions {
   // call's inputs are the node's inputs and then its outputs, dead where they are not tensors.
   std::function<HostFunction(const Node&)> watch;
   Files files;
+  // The operands of float32 products may be rounded this far.
+  Precision precision = Precision::kFloat32;
   // This says whether a feed must fit the shape that its placeholder declares.
   bool checks_feeds = true;
   // This account pays for what plans keep, whoever asked for the run that made them.

@@ -92,16 +92,20 @@ struct Instruction {
   std::vector<const Node*> absorbed;  // It does the work of these nodes too. They may repeat.
 
   const ir::Primitive* primitive() const { return std::get_if<ir::Primitive>(&action); }
-  const ir::Map* map() const {
-    return primitive() == nullptr ? nullptr : std::get_if<ir::Map>(primitive());
+  // Returns its primitive if that is of this kind, and else null.
+  template <typename Kind>
+  const Kind* As() const {
+    return std::get_if<Kind>(primitive());
   }
+  template <typename Kind>
+  bool Is() const {
+    return As<Kind>() != nullptr;
+  }
+  const ir::Map* map() const { return As<ir::Map>(); }
   // Returns whether it is a float32 matmul or depthwise convolution. Its first two inputs are then
   // multiplied, and the rest are for an ir::Epilogue.
   bool IsMatMul() const {
-    return primitive() != nullptr && inputs.size() >= 2 &&
-           inputs[0].view.dtype == DType::kFloat32 &&
-           (std::holds_alternative<ir::MatMul>(*primitive()) ||
-            std::holds_alternative<ir::Depthwise>(*primitive()));
+    return (Is<ir::MatMul>() || Is<ir::Depthwise>()) && inputs[0].view.dtype == DType::kFloat32;
   }
   // Returns whether some data make it fail. Any step can run out of memory.
   bool CanFail() const {
@@ -146,6 +150,15 @@ struct Program {
   bool checks_updates = false;  // This is as in Request.
   int guard_count = kNever + 1;
 
+  // Returns, for each buffer, how many operands and results name it.
+  std::vector<int> CountReads() const {
+    std::vector<int> reads(buffers.size());
+    for (const Operand& result : results) ++reads[result.buffer];
+    for (const Instruction& instruction : instructions) {
+      for (const Operand& input : instruction.inputs) ++reads[input.buffer];
+    }
+    return reads;
+  }
   // Returns whether `operand` is all of its buffer, in order.
   bool IsWhole(const Operand& operand) const {
     const Layout& layout = operand.view.layout;

@@ -60,14 +60,13 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
   }
 
   Instruction instruction{.action = std::move(primitive), .placement = placement_, .guard = guard_};
-  for (const Array& input : inputs)
-    instruction.inputs.push_back({input.buffer, {input.dtype, input.layout}});
+  for (const Array& input : inputs) instruction.inputs.push_back(OperandOf(input));
   if (enabled_.constant_folding && !awaits_check_ &&
       std::ranges::all_of(inputs, [&](const Array& input) { return IsConstant(input); })) {
     if (auto folded = FoldConstants(instruction, outputs)) return *std::move(folded);
   }
   if (enabled_.common_subexpressions && AlwaysPasses(instruction)) return {};
-  awaits_check_ |= std::holds_alternative<ir::Check>(*instruction.primitive());
+  awaits_check_ |= instruction.Is<ir::Check>();
   if (enabled_.common_subexpressions) {
     if (auto simpler = Simplify(instruction, inputs)) return {*std::move(simpler)};
     const size_t hash = HashOf(instruction, outputs);
@@ -84,8 +83,7 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
 }
 
 std::optional<int64_t> ProgramBuilder::BoundOf(const Instruction& instruction) const {
-  if (std::holds_alternative<ir::FirstOccurrence>(*instruction.primitive()) ||
-      std::holds_alternative<ir::Sort>(*instruction.primitive()))
+  if (instruction.Is<ir::FirstOccurrence>() || instruction.Is<ir::Sort>())
     return instruction.inputs[0].view.layout.shape.back();
   const ir::Map* map = instruction.map();
   if (map == nullptr || map->program.size() != 2 || map->program[1].fn != ir::Fn::kCast ||
@@ -99,7 +97,7 @@ std::optional<int64_t> ProgramBuilder::BoundOf(const Instruction& instruction) c
 // The host would have to wait for a device's indices in order to check them.
 bool ProgramBuilder::AlwaysPasses(const Instruction& instruction) const {
   using enum ir::Check::Test;
-  const auto* check = std::get_if<ir::Check>(instruction.primitive());
+  const auto* check = instruction.As<ir::Check>();
   if (check == nullptr || (check->test != kIsIndex && check->test != kIsBelow)) return false;
   const auto found = bounds_.find(instruction.inputs[0].buffer);
   return found != bounds_.end() && found->second <= check->limit;

@@ -37,6 +37,9 @@ class ProgramBuilder final : public Emitter {
   int AddBuffer(BufferDef buffer);
   // Returns the whole of a buffer, which must have a type.
   Array ArrayOf(int buffer);
+  Array ArrayOf(const Operand& operand) {
+    return ArrayOf(operand.buffer).WithLayout(operand.view.layout);
+  }
   // Adds an instruction as it is, with a new buffer for each of `outputs`, and returns those.
   std::vector<int> Append(Instruction instruction,
                           std::span<const std::optional<TensorType>> outputs);
@@ -76,6 +79,8 @@ class ProgramBuilder final : public Emitter {
   absl::flat_hash_map<int, int64_t> bounds_;  // This has the result of BoundOf, by buffer.
   absl::flat_hash_map<size_t, int> by_hash_;  // This finds the latest primitive with each hash.
 };
+
+inline Operand OperandOf(const Array& array) { return {array.buffer, {array.dtype, array.layout}}; }
 
 // Describes a primitive and its operands as a back end takes them.
 ir::Call MakeCall(const ir::Primitive& primitive, std::span<const Operand> inputs,

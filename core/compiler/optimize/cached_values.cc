@@ -23,12 +23,6 @@ constexpr double kMinHoistedCost = 5000;
 // Hoisted values are all held at once.
 constexpr int64_t kMaxHoistedBytes = int64_t{256} << 20;
 
-template <typename Kind>
-bool Is(const Instruction& instruction) {
-  return instruction.primitive() != nullptr &&
-         std::holds_alternative<Kind>(*instruction.primitive());
-}
-
 // Collects the instructions behind one buffer, as a program whose arguments are the values that no
 // primitive makes.
 class Extract {
@@ -61,9 +55,11 @@ class Extract {
     return part_.instructions.emplace_back(std::move(instruction)).outputs[0];
   }
 
-  // Keeping a value must not take much more memory than what it is made from.
+  // Keeping a value must not take much more memory than what it is made from would in float32, or
+  // in the value's own type if that is wider.
   bool IsWorthKeeping(const TensorType& type) const {
-    return NumElements(type.shape) <= 2 * leaf_elements_;
+    const int64_t size = SizeOf(type.dtype);
+    return NumElements(type.shape) * size <= 2 * leaf_elements_ * std::max<int64_t>(size, 4);
   }
 
   double cost() const {
@@ -169,8 +165,8 @@ std::vector<bool> FindConstantAcrossRuns(const Program& program) {
   return FindUnchanging(
       program, [](const BufferDef& buffer) { return static_cast<bool>(buffer.constant.tensor); },
       [](const Instruction& instruction) {
-        return Is<ir::Map>(instruction) || Is<ir::Copy>(instruction) ||
-               Is<ir::ReduceColumns>(instruction);
+        return instruction.Is<ir::Map>() || instruction.Is<ir::Copy>() ||
+               instruction.Is<ir::Pack>() || instruction.Is<ir::ReduceColumns>();
       });
 }
 
@@ -212,7 +208,7 @@ absl::Status CacheWeights(Program& program, const Environment& environment) {
   for (int i = 0; i < std::ssize(program.instructions); ++i) {
     const Instruction& instruction = program.instructions[i];
     for (int output : instruction.outputs) definers[output] = i;
-    if (!instruction.IsMatMul() && !Is<ir::Convolution>(instruction)) continue;
+    if (!instruction.IsMatMul() && !instruction.Is<ir::Convolution>()) continue;
     for (const Operand& input : instruction.inputs) {
       const int definer = definers[input.buffer];
       if (!pending[input.buffer] || definer < 0 ||

@@ -17,8 +17,6 @@ namespace {
 
 using ir::Fn;
 
-// Prepacking pays within one run from this many uses on.
-constexpr int kMinUsesToPack = 3;
 // A bias and a batch norm take this many.
 constexpr size_t kMaxBiasRows = 5;
 
@@ -49,10 +47,6 @@ ir::Primitive& PrimitiveOf(Instruction& instruction) {
   return std::get<ir::Primitive>(instruction.action);
 }
 
-bool HasBatch(const ir::MatMul& matmul, const Instruction& instruction) {
-  return instruction.inputs[1].view.layout.rank() > matmul.depth_axes + 1;
-}
-
 class EpilogueFuser {
  public:
   // Constant folding would give each plan a copy of the weights, where CacheWeights shares one.
@@ -65,15 +59,10 @@ class EpilogueFuser {
         is_constant_across_runs_(FindConstantAcrossRuns(program)),
         invariant_(will_hoist ? FindInvariant(program)
                               : std::vector<bool>(is_constant_across_runs_.size())),
-        reads_(program.buffers.size()),
+        reads_(program.CountReads()),
         left_to_fusion_(program.buffers.size()) {}
 
   absl::Status Run() {
-    for (const Operand& result : program_.results) ++reads_[result.buffer];
-    for (const Instruction& instruction : program_.instructions) {
-      for (const Operand& input : instruction.inputs) ++reads_[input.buffer];
-      if (instruction.IsMatMul()) ++uses_as_weights_[instruction.inputs[1]];
-    }
     std::vector<Instruction> old = std::exchange(program_.instructions, {});
     std::vector<int> outputs;  // An instruction that is in no chain has -1.
     for (const Instruction& instruction : old) {
@@ -95,15 +84,10 @@ class EpilogueFuser {
 
  private:
   bool Start(const Instruction& instruction) {
-    if (!instruction.IsMatMul() && !IsUnpool(instruction)) return false;
+    if (!instruction.IsMatMul() && !instruction.Is<ir::MaxUnpool>()) return false;
     const int output = instruction.outputs[0];
     by_end_[output] = {instruction, program_.buffers[output].type->shape.back()};
     return true;
-  }
-
-  static bool IsUnpool(const Instruction& instruction) {
-    return instruction.primitive() != nullptr &&
-           std::holds_alternative<ir::MaxUnpool>(*instruction.primitive());
   }
 
   bool Extend(const Instruction& instruction) {
@@ -156,8 +140,7 @@ class EpilogueFuser {
     if (const std::optional<Operand> row = RepeatedRow(other, chain.columns))
       return TakeRow(chain, fn, *row);
     if (fn != Fn::kAdd) return "its other operand is not the same for each row of the product";
-    if (!std::holds_alternative<ir::MatMul>(*chain.head.primitive()))
-      return "a depthwise convolution takes no residual";
+    if (!chain.head.Is<ir::MatMul>()) return "a depthwise convolution takes no residual";
     if (!other.view.layout.IsDense())
       return "its other operand is neither one row nor laid out as the product is";
     if (left_to_fusion_[other.buffer])
@@ -218,20 +201,13 @@ class EpilogueFuser {
     return operand;
   }
 
-  Array ArrayOf(const Operand& operand) {
-    return builder_.ArrayOf(operand.buffer).WithLayout(operand.view.layout);
-  }
-  static Operand OperandOf(const Array& array) {
-    return {array.buffer, {array.dtype, array.layout}};
-  }
-
   Array StackBias(const Chain& chain) {
     const Dims shape = {1, chain.columns};
     std::vector<Array> rows;
     for (const auto& [values, is_subtracted] : chain.bias) {
       // Adding a positive zero would change the sign of a negative one.
       const Array row =
-          values ? Reshape(ArrayOf(*values), shape)
+          values ? Reshape(builder_.ArrayOf(*values), shape)
                  : Full(builder_, DType::kFloat32, shape, rows.size() % 2 == 0 ? -0.0 : 1);
       rows.push_back(is_subtracted ? -row : row);
     }
@@ -243,51 +219,19 @@ class EpilogueFuser {
     if (head.IsMatMul()) {
       builder_.WorkFor(head.node, head.placement);
       builder_.set_guard(head.guard);
-      Array weights = ArrayOf(head.inputs[1]);
       ir::Epilogue epilogue{.bias = !chain.bias.empty(), .addend = chain.addend.has_value()};
       epilogue.low = chain.low.value_or(epilogue.low);
       epilogue.high = chain.high.value_or(epilogue.high);
       if (auto* matmul = std::get_if<ir::MatMul>(&PrimitiveOf(head))) {
         matmul->epilogue = epilogue;
-        if (ShouldPack(*matmul, head)) {
-          matmul->packed_columns = chain.columns;
-          weights = Panels(weights);
-        }
       } else {
         std::get<ir::Depthwise>(PrimitiveOf(head)).epilogue = epilogue;
-        weights = Packed(weights);
+        head.inputs[1] = OperandOf(Packed(builder_.ArrayOf(head.inputs[1])));
       }
-      head.inputs[1] = OperandOf(weights);
       if (epilogue.bias) head.inputs.push_back(OperandOf(StackBias(chain)));
       if (chain.addend) head.inputs.push_back(*chain.addend);
     }
     program_.instructions.push_back(std::move(head));
-  }
-
-  bool ShouldPack(const ir::MatMul& matmul, const Instruction& instruction) {
-    const Operand& weights = instruction.inputs[1];
-    const Layout& layout = weights.view.layout;
-    const int64_t columns = layout.shape.back();
-    // One dense panel is packed already, and a broadcast must not be written out.
-    const bool gains =
-        columns > ir::MatMul::kPanel || (columns >= 16 && layout.strides.back() != 1);
-    return gains && instruction.placement.device == kHost && !HasBatch(matmul, instruction) &&
-           layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape) &&
-           ((caches_weights_ && is_constant_across_runs_[weights.buffer]) ||
-            invariant_[weights.buffer] || uses_as_weights_[weights] >= kMinUsesToPack);
-  }
-
-  static Array Panels(const Array& weights) {
-    const int64_t columns = weights.dim(-1);
-    const int64_t width = ir::MatMul::PanelWidth(columns);
-    const int64_t panels = CeilDiv(columns, width);
-    const Dims none(weights.rank(), 0);
-    const Array padded =
-        Pad(weights, none, WithSize(none, weights.rank() - 1, panels * width - columns),
-            ScalarLike(weights, 0));
-    const Array split = Reshape(padded, Join(Head(weights.shape(), -1), {panels, width}));
-    return Reshape(Packed(MoveAxis(split, weights.rank() - 1, 0)),
-                   {panels, weights.size() / columns, width});
   }
 
   Program& program_;
@@ -296,10 +240,9 @@ class EpilogueFuser {
   const bool caches_weights_;
   const std::vector<bool> is_constant_across_runs_;
   const std::vector<bool> invariant_;
-  std::vector<int> reads_;  // This counts the operands that name each buffer.
+  const std::vector<int> reads_;
   // Fuse need not store these buffers, so as addends they would cost a pass over memory.
   std::vector<bool> left_to_fusion_;
-  absl::flat_hash_map<Operand, int> uses_as_weights_;
   absl::flat_hash_map<int, Chain> by_end_;  // The key is the buffer that the chain ends in.
 };
 

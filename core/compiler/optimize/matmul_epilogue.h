@@ -16,9 +16,9 @@ struct Unfused {
   std::string_view reason;  // This is a clause that can follow "because".
 };
 
-// Fuses the elementwise steps after each matmul into its epilogue, and prepacks weights that are
-// constant across runs or used often. `will_hoist` says that HoistInvariants follows. If
-// `unfused` is set, it is given the first such step after each product that has one.
+// Fuses the elementwise steps after each matmul into its epilogue. `will_hoist` says that
+// HoistInvariants follows. If `unfused` is set, it is given the first such step after each product
+// that has one.
 absl::Status FuseMatMulEpilogues(Program& program, bool will_hoist, const Environment& environment,
                                  std::vector<Unfused>* unfused);
 

@@ -114,7 +114,7 @@ class Placer {
     if (instruction.primitive() != nullptr && instruction.placement.device != kHost) {
       const auto is_wanted = [&](int buffer) { return wanted_[buffer]; };
       const auto is_on_host = [&](const Operand& input) { return on_host_[input.buffer]; };
-      if (std::holds_alternative<ir::Check>(*instruction.primitive()) ||
+      if (instruction.Is<ir::Check>() ||
           (OnlyCounts(instruction) && std::ranges::all_of(instruction.inputs, is_on_host) &&
            std::ranges::all_of(instruction.outputs, is_wanted))) {
         instruction.placement = {kHost, Reason::kHostArithmetic};

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/ir/program_builder.h"
+#include "core/compiler/schedule/loop_finder.h"
 
 namespace tensorweir {
 namespace {
@@ -21,11 +22,6 @@ constexpr double kCostBetweenStops = 1e6;
 // This much work takes some 10 ms or more, and so must be able to stop.
 constexpr double kInterruptibleCost = 5e7;
 constexpr size_t kStepsBetweenStops = 256;
-
-bool IsLoop(const Instruction& instruction) {
-  const OpDef* op = instruction.node->op;
-  return op != nullptr && (op->flow != Flow::kNone || op->FindAttr("body") >= 0);
-}
 
 bool IsDynamicUpdate(const Instruction& instruction) {
   return std::holds_alternative<Dynamic>(instruction.action) &&
@@ -45,9 +41,7 @@ int64_t EstimateBytes(const Instruction& instruction) {
   if (const ir::Map* map = instruction.map()) bytes += kFunctionBytes * std::ssize(map->program);
   if (const auto* cached = std::get_if<CachedValue>(&instruction.action))
     bytes += cached->plan->bytes;
-  const ir::Primitive* primitive = instruction.primitive();
-  if (primitive != nullptr && std::holds_alternative<ir::Convolution>(*primitive))
-    bytes += kDnnlBytes;
+  if (instruction.Is<ir::Convolution>()) bytes += kDnnlBytes;
   return bytes;
 }
 
@@ -59,6 +53,8 @@ class Binder {
         storage_(memory.storage),
         environment_(environment),
         plan_(plan),
+        writes_(std::ranges::any_of(program.variables, &VariableUse::writes)),
+        loops_(environment.functions),
         slots_(program.buffers.size(), -1) {
     plan_.arena_bytes = memory.arena_bytes;
     plan_.guard_count = program.guard_count;
@@ -198,9 +194,7 @@ class Binder {
     }
     // To undo an update of some rows, the whole variable has to be copied. So that is done only
     // where the alternative is a run that cannot stop.
-    if (instruction.primitive() != nullptr &&
-        std::holds_alternative<ir::Scatter>(*instruction.primitive()))
-      step.undone_for = Plan::Hazard::kTime;
+    if (instruction.Is<ir::Scatter>()) step.undone_for = Plan::Hazard::kTime;
   }
 
   Plan::Hazard HazardOf(const Instruction& instruction, const Plan::Step& step, double cost) {
@@ -208,7 +202,10 @@ class Binder {
       cost_since_write_ = 0;
       return Plan::Hazard::kNone;
     }
-    if (std::isinf(cost)) return IsLoop(instruction) ? Plan::Hazard::kTime : Plan::Hazard::kMemory;
+    if (std::isinf(cost)) {
+      return writes_ && loops_.MayLoop(*instruction.node) ? Plan::Hazard::kTime
+                                                          : Plan::Hazard::kMemory;
+    }
     cost_since_write_ += cost;
     return cost_since_write_ >= kInterruptibleCost ? Plan::Hazard::kTime : Plan::Hazard::kNone;
   }
@@ -294,6 +291,8 @@ class Binder {
   const std::vector<MemoryPlan::Storage>& storage_;
   const Environment& environment_;
   Plan& plan_;
+  const bool writes_;
+  LoopFinder loops_;
   std::vector<int> slots_;             // This has each buffer's slot, or -1.
   std::vector<Plan::Hazard> hazards_;  // There is one for each step.
   double unwatched_cost_ = 0;

@@ -25,8 +25,7 @@ void DelayColumnReductions(Program& program) {
     std::ranges::move(std::exchange(waiting, {}), std::back_inserter(ordered));
   };
   for (Instruction& instruction : program.instructions) {
-    const bool waits = instruction.primitive() != nullptr &&
-                       std::holds_alternative<ir::ReduceColumns>(*instruction.primitive());
+    const bool waits = instruction.Is<ir::ReduceColumns>();
     const auto is_needed = [&](const Instruction& earlier) {
       return std::ranges::count(instruction.inputs, earlier.outputs[0], &Operand::buffer) > 0;
     };

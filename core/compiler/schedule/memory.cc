@@ -12,8 +12,8 @@ namespace {
 std::pair<int, int> Overwritable(const Instruction& instruction) {
   const int count = static_cast<int>(instruction.inputs.size());
   if (instruction.map() != nullptr) return {0, count};
-  if (std::holds_alternative<ir::Scatter>(*instruction.primitive())) return {0, 1};
-  const auto* matmul = std::get_if<ir::MatMul>(instruction.primitive());
+  if (instruction.Is<ir::Scatter>()) return {0, 1};
+  const auto* matmul = instruction.As<ir::MatMul>();
   if (matmul == nullptr || !matmul->epilogue.addend) return {count, count};
   // A matmul keeps partial sums in its output, so an addend that is there would be scaled too.
   const bool scales = matmul->epilogue.bias && instruction.inputs[2].view.layout.shape[0] > 1;

@@ -52,9 +52,8 @@ void StoreLate(std::vector<Instruction>& instructions) {
     }
     const auto* load = std::get_if<Load>(&instruction.action);
     // A Scatter can work in place only on what the variable holds already.
-    const bool updates_again = instruction.primitive() != nullptr &&
-                               std::holds_alternative<ir::Scatter>(*instruction.primitive()) &&
-                               stored.contains(instruction.inputs[0].buffer);
+    const bool updates_again =
+        instruction.Is<ir::Scatter>() && stored.contains(instruction.inputs[0].buffer);
     if (instruction.CanFail() || updates_again ||
         (load != nullptr && written.contains(load->variable.get())))
       release();

@@ -208,10 +208,7 @@ std::optional<Array> ByImplicitGemm(const Geometry& geometry, Role yields,
   if (yields == Role::kResult) return Contract(patches, Packed(filter), span, span);
   const Dims pixels = AxisRange(1, span);
   const Dims window = AxisRange(span, patches.rank());
-  // A small filter has too few elements to share out among threads, so the batch's images are
-  // shared out instead.
-  constexpr int64_t kMaxSmallFilter = 4096;
-  if (NumElements(geometry.filter) > kMaxSmallFilter)
+  if (NumElements(geometry.filter) > kMaxSmallProduct)
     return Contract(Transpose(patches, Join(window, {0}, pixels)), result, span, span);
   return Reshape(
       Sum(Contract(Transpose(patches, Join({0}, window, pixels)), result, span, span - 1), {0}),

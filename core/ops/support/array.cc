@@ -199,8 +199,13 @@ Array MatMul(const Array& a, const Array& b) {
   Dims shape = batch;
   shape.insert(shape.end(), {a.dim(-2), b.dim(-1)});
   if (a.size() == 0 || b.size() == 0) return Full(*a.emitter, a.dtype, shape, 0);
-  const Array left = MatrixOperand(Widen(a), batch);
-  const Array right = MatrixOperand(Widen(b), batch);
+  // Narrow integers wrap to the same result, whenever they do it.
+  const auto wide = [](const Array& x) {
+    return kIntegerTypes.contains(x.dtype) && SizeOf(x.dtype) < 4 ? Cast(x, DType::kInt32)
+                                                                  : Widen(x);
+  };
+  const Array left = MatrixOperand(wide(a), batch);
+  const Array right = MatrixOperand(wide(b), batch);
   if (left.dtype == DType::kFloat32) return Cast(MultiplyFloats(left, right), a.dtype);
   return Cast(a.emitter->Emit(ir::MatMul{}, {left, right}, {{left.dtype, shape}})[0], a.dtype);
 }

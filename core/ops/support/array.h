@@ -132,6 +132,10 @@ inline Array Sum(const Array& x, const Dims& axes) { return Reduce(ir::Reduction
 // Multiplies the matrices in the last two dimensions, and broadcasts the others.
 Array MatMul(const Array& a, const Array& b);
 
+// A result of up to this many elements is too small to share out among threads. A sum of such
+// products is faster than one deep product, since the products can be shared out.
+inline constexpr int64_t kMaxSmallProduct = 4096;
+
 // Emits a matmul of float32 operands whose rows and depth each span several axes: see ir::MatMul.
 Array Contract(const Array& a, const Array& b, int row_axes, int depth_axes);
 

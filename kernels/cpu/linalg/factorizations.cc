@@ -5,7 +5,7 @@
 
 #include "Eigen/Cholesky"
 #include "Eigen/QR"
-#include "kernels/cpu/support/eigen_gemm.h"
+#include "kernels/cpu/support/dense_gemm.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -16,7 +16,11 @@ using ConstView = Eigen::Ref<const Matrix>;
 constexpr Index kBlock = 64;
 
 void SubtractMatMul(const ConstView& a, const ConstView& b, MatrixView out, ir::KernelTask& task) {
-  AddMatMul(-1, a, b, out, task);
+  AddProduct(DenseGemm<double>{-1,
+                               {a.data(), a.rows(), a.cols(), 1, a.outerStride()},
+                               {b.data(), b.rows(), b.cols(), 1, b.outerStride()},
+                               {out.data(), out.rows(), out.cols(), 1, out.outerStride()}},
+             task);
 }
 
 // Returns how many columns to take at a time. The work on a block grows with the square of that, so

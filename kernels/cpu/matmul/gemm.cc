@@ -1,12 +1,14 @@
 // Splits a GEMM into tasks, each a band of rows times a panel of columns, and each task into blocks
 // of depth that fit the cache. The first operand is read where it lies, and so is the second if it
-// is prepacked or hardly reused.
+// is prepacked or hardly reused. In a narrow type, operands are rounded one block at a time.
 #include "kernels/cpu/matmul/gemm.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
 
+#include "kernels/cpu/matmul/axes.h"
+#include "kernels/cpu/matmul/packing.h"
 #include "kernels/cpu/matmul/panel.h"
 #include "kernels/cpu/matmul/winograd.h"
 #include "kernels/cpu/support/kernel.h"
@@ -14,66 +16,62 @@
 namespace tensorweir::cpu {
 namespace {
 
-constexpr int64_t kPanel = ir::MatMul::kPanel;
 // A band stays in the L2 cache while it meets one panel after another, unless that would leave it
 // too few rows to pay for packing them.
 constexpr int64_t kBandFloats = 48 << 10;
 constexpr int64_t kMinBandRows = 256;
 constexpr int64_t kMaxBandRows = 2048;
 // If the first operand is stored by columns, each step along the depth takes a cache line.
-constexpr int64_t kMaxDepthByRows = 512;
+constexpr int64_t kMaxDepthByRows = kMaxNarrowDepth;
 constexpr int64_t kMaxDepthByColumns = 192;
 // Up to this many rows, a panel is read too few times for a copy to pay.
 constexpr int64_t kMaxRowsUnpacked = 12;
+// From this many rows on, it pays to narrow a second operand that is not prepacked.
+constexpr int64_t kMinRowsToNarrow = 32;
 
-// Some consecutive axes of a layout, seen as one.
-class Axes {
- public:
-  Axes(const Layout& layout, int first, int count)
-      : layout_{{layout.shape.begin() + first, layout.shape.begin() + first + count},
-                {layout.strides.begin() + first, layout.strides.begin() + first + count}} {
-    Coalesce({&layout_, 1});
-  }
-
-  int64_t size() const { return layout_.size(); }
-  bool is_even() const { return layout_.rank() == 1; }
-  int64_t inner_stride() const { return layout_.strides.back(); }
-
-  int64_t Offset(int64_t index) const {
-    int64_t offset = 0;
-    for (int axis = layout_.rank() - 1; axis > 0; index /= layout_.shape[axis--])
-      offset += index % layout_.shape[axis] * layout_.strides[axis];
-    return offset + index * layout_.strides[0];
-  }
-
-  void Offsets(int64_t first, int64_t count, int64_t* out) const {
-    const int64_t length = layout_.shape.back();
-    const int64_t stride = inner_stride();
-    for (int64_t done = 0, skipped = first % length; done < count; skipped = 0) {
-      const int64_t end = std::min(count, done + length - skipped);
-      for (int64_t offset = Offset(first + done); done < end; offset += stride)
-        out[done++] = offset;
-    }
-  }
-
- private:
-  Layout layout_;
+// A Place is where a block of the second operand starts.
+struct Place {
+  int64_t panel;
+  int64_t k;
 };
 
 class Gemm final : public ir::Kernel {
  public:
-  Gemm(const ir::MatMul& matmul, const ir::Call& call, int threads)
+  Gemm(const ir::MatMul& matmul, const ir::Call& call, int threads, DotProducts dots)
       : Gemm(matmul, call, call.inputs[0].layout, call.inputs[1].layout,
-             call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes, threads) {}
+             call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes) {
+    if (!packed_ && matmul.precision != Precision::kFloat32 && dots.bfloat16 &&
+        IsWorthNarrowing(k_, n_) && m_ >= kMinRowsToNarrow)
+      type_ = DType::kBfloat16;
+    if (is_narrow()) narrow_ = FindNarrowLoops(type_, dots);
+    // Prepacking has settled the blocks of a narrow operand.
+    const bool by_rows = std::abs(a_depth_.inner_stride()) < 16 || (packed_ && is_narrow());
+    block_ = BlockDepth(k_, by_rows ? kMaxDepthByRows : kMaxDepthByColumns);
+    bands_ = CountBands(threads);
+    block_bytes_ = (block_ + (type_ == DType::kInt8 ? kScaleRows : 0)) * kPanel * SizeOf(type_);
+    if (narrow_.narrow_row != nullptr)
+      narrow_bytes_ = block_bytes_ + CeilDiv(m_, bands_) * NarrowRowBytes(block_, SizeOf(type_));
+  }
+
+  bool is_narrow() const { return type_ != DType::kFloat32; }
 
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
-    return context.RunTasks(a_batch_.size() * bands_ * panels_, cost_, scratch_bytes_,
-                            [&](ir::KernelTask& piece) { RunPiece(args, piece); });
+    const int64_t tasks = a_batch_.size() * bands_ * panels_;
+    const int64_t scratch =
+        block_ * kPanel * 4 + narrow_bytes_ + (2 * block_ + CeilDiv(m_, bands_)) * 8;
+    const auto body = [&](ir::KernelTask& piece) { RunPiece(args, piece); };
+    // Each piece of a band narrows all its rows, so there should be no more pieces than needed.
+    if (narrow_.narrow_row != nullptr && tasks < 4 * panels_ * context.threads &&
+        cost_ >= ir::KernelContext::kMinSharedCost * context.threads) {
+      const auto pieces = static_cast<int>(std::min<int64_t>(tasks, context.threads));
+      return context.RunPieces(tasks, pieces, scratch, body);
+    }
+    return context.RunTasks(tasks, cost_, scratch, body);
   }
 
  private:
   Gemm(const ir::MatMul& matmul, const ir::Call& call, const Layout& a, const Layout& b,
-       int batch_axes, int threads)
+       int batch_axes)
       : epilogue_(matmul.epilogue),
         packed_(matmul.packed_columns > 0),
         a_batch_(a, 0, batch_axes),
@@ -87,27 +85,24 @@ class Gemm final : public ir::Kernel {
         n_(packed_ ? matmul.packed_columns : b.shape.back()),
         panels_(CeilDiv(n_, kPanel)),
         cost_(ir::EstimateCost(call)),
-        inputs_(call.inputs) {
-    const bool by_rows = std::abs(a_depth_.inner_stride()) < 16;
-    block_ = CeilDiv(k_, CeilDiv(k_, by_rows ? kMaxDepthByRows : kMaxDepthByColumns));
-    if (block_ > 16) block_ = CeilDiv(block_, 16) * 16;
-    bands_ = CountBands(threads);
-    scratch_bytes_ = block_ * kPanel * 4 + (2 * block_ + CeilDiv(m_, bands_)) * 8;
-  }
+        inputs_(call.inputs),
+        type_(call.inputs[1].dtype) {}
 
   int64_t CountBands(int64_t threads) const {
     const int64_t bands = CeilDiv(m_, std::clamp(kBandFloats / k_, kMinBandRows, kMaxBandRows));
     const int64_t others = a_batch_.size() * panels_;
     if (cost_ < ir::KernelContext::kMinSharedCost || a_batch_.size() >= 4 * threads) return bands;
     // Threads that share out rows each read all of the second operand, and the other way round.
+    const bool is_small = packed_ && k_ * n_ * SizeOf(type_) <= 8 * kBandFloats;
     const bool by_panels = m_ < n_ && (others % threads == 0 || others >= 8 * threads) &&
-                           !(packed_ && k_ * n_ <= 2 * kBandFloats && m_ >= 24 * threads);
+                           !(is_small && m_ >= 24 * threads);
     return by_panels ? bands : std::max(bands, std::min(CeilDiv(bands, threads) * threads, m_ / 4));
   }
 
   void RunPiece(void* const* args, ir::KernelTask& piece) const {
     auto* panel = reinterpret_cast<float*>(piece.scratch);
-    auto* a_offsets = reinterpret_cast<int64_t*>(panel + block_ * kPanel);
+    char* narrowed = piece.scratch + block_ * kPanel * 4;
+    auto* a_offsets = reinterpret_cast<int64_t*>(narrowed + narrow_bytes_);
     int64_t* b_offsets = a_offsets + block_;
     int64_t* row_offsets = b_offsets + block_;
     const auto input = [&](size_t i) { return FloatsAt(args[i], inputs_[i].layout.offset); };
@@ -148,7 +143,7 @@ class Gemm final : public ir::Kernel {
                          .a = a,
                          .row_offsets = row_offsets,
                          .depth_offsets = a_offsets,
-                         .b_stride = packed_ ? ir::MatMul::PanelWidth(n_) : b_depth_.inner_stride(),
+                         .b_stride = packed_ ? PanelWidth(n_) : b_depth_.inner_stride(),
                          .out = out + start,
                          .out_stride = n_,
                          .partial = k > 0 || starts_from_addend ? out + start : nullptr,
@@ -157,32 +152,63 @@ class Gemm final : public ir::Kernel {
                                        ? addend + start
                                        : nullptr,
                          .clamp = is_last && clamps ? &epilogue_ : nullptr};
-          if (packed_) {
-            const auto at = [&](int64_t panel_number, int64_t row) {
-              return b + (panel_number * k_ + row) * gemm.b_stride;
-            };
-            gemm.b = at(p, k);
-            gemm.upcoming = p + 1 < end_panel ? at(p + 1, k)
-                            : !is_last        ? at(first_panel, k + depth)
-                                              : nullptr;
-          } else if (CanReadInPlace(gemm)) {
-            gemm.b = b + b_offsets[0] + left;
+          // This task's next block is of the next panel, or else further along the depth.
+          const Place next = p + 1 < end_panel ? Place{p + 1, k} : Place{first_panel, k + depth};
+          const PanelPacking packing{depth,     gemm.columns,   b + left * column_stride_,
+                                     b_offsets, column_stride_, panel};
+          if (!is_narrow()) {
+            MultiplyFloats(gemm, b, {p, k}, next, packing);
           } else {
-            loops_.pack(
-                {depth, gemm.columns, b + left * column_stride_, b_offsets, column_stride_, panel});
-            gemm.b = panel;
-            gemm.b_stride = ir::MatMul::PanelWidth(gemm.columns);
+            if (p == first_panel && narrow_.narrow_row != nullptr) {
+              NarrowRows(gemm, loops_, narrow_, panel, narrowed + block_bytes_,
+                         NarrowRowBytes(depth, SizeOf(type_)));
+            }
+            MultiplyNarrow(gemm, b, {p, k}, next, packing, narrowed);
           }
-          loops_.multiply(gemm);
           piece.Poll(static_cast<double>(rows * depth * kPanel) / 16);
         }
       }
     }
   }
 
+  // `b` is the second operand, and `packing` would copy its block at `place` if it is not
+  // prepacked.
+  void MultiplyFloats(PanelGemm& gemm, const float* b, Place place, Place next,
+                      const PanelPacking& packing) const {
+    if (packed_) {
+      const auto at = [&](Place block) { return b + (block.panel * k_ + block.k) * gemm.b_stride; };
+      gemm.b = at(place);
+      gemm.upcoming = next.k < k_ ? at(next) : nullptr;
+    } else if (CanReadInPlace(gemm)) {
+      gemm.b = packing.from + packing.depth_offsets[0];
+    } else {
+      loops_.pack(packing);
+      gemm.b = packing.to;
+      gemm.b_stride = packing.width;
+    }
+    loops_.multiply(gemm);
+  }
+
+  // `narrowed` has room for one block, and then the narrowed rows, if the loops take those.
+  void MultiplyNarrow(const PanelGemm& gemm, const float* b, Place place, Place next,
+                      const PanelPacking& packing, char* narrowed) const {
+    NarrowOperands operands{
+        .rows = narrowed + block_bytes_, .block = narrowed, .panel = packing.to};
+    if (packed_) {
+      const auto at = [&](Place block) {
+        return reinterpret_cast<const char*>(b) +
+               (block.k / block_ * panels_ + block.panel) * block_bytes_;
+      };
+      operands.block = at(place);
+      operands.upcoming = next.k < k_ ? at(next) : nullptr;
+    } else {
+      NarrowPanel(packing, loops_, narrow_, narrowed);
+    }
+    narrow_.multiply(gemm, operands, loops_);
+  }
+
   bool CanReadInPlace(const PanelGemm& gemm) const {
-    return column_stride_ == 1 && b_depth_.is_even() &&
-           gemm.columns == ir::MatMul::PanelWidth(gemm.columns) &&
+    return column_stride_ == 1 && b_depth_.is_even() && gemm.columns == PanelWidth(gemm.columns) &&
            (gemm.rows <= kMaxRowsUnpacked || gemm.b_stride <= kPanel);
   }
 
@@ -201,15 +227,22 @@ class Gemm final : public ir::Kernel {
   const int64_t panels_;
   const double cost_;
   const std::vector<View> inputs_;
-  int64_t block_;
-  int64_t bands_;
-  int64_t scratch_bytes_;  // It holds one packed panel, and three tables of offsets.
+  DType type_;  // The second operand is multiplied in this type.
+  NarrowLoops narrow_ = {};
+  int64_t block_ = 0;
+  int64_t block_bytes_ = 0;
+  int64_t bands_ = 0;
+  // The scratch memory holds a float32 panel, this many bytes of narrow operands, and three tables
+  // of offsets.
+  int64_t narrow_bytes_ = 0;
 };
 
 }  // namespace
 
-KernelOr MakeGemm(const ir::MatMul& matmul, const ir::Call& call, int threads) {
-  return WithWinograd(std::make_unique<Gemm>(matmul, call, threads), matmul, call, threads);
+KernelOr MakeGemm(const ir::MatMul& matmul, const ir::Call& call, int threads, DotProducts dots) {
+  auto gemm = std::make_unique<Gemm>(matmul, call, threads, dots);
+  if (gemm->is_narrow()) return gemm;
+  return WithWinograd(std::move(gemm), matmul, call, threads);
 }
 
 }  // namespace tensorweir::cpu

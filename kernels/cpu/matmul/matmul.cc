@@ -1,18 +1,17 @@
-// float32 has a kernel of its own, and float64 goes to Eigen. A plain loop takes integers, and
-// matmuls so small that Eigen's set-up would cost more than they do.
+// float32 has a kernel of its own, and the other types share one. A plain loop takes matmuls so
+// small that its set-up would cost more than they do.
 #include <algorithm>
-#include <type_traits>
 
-#include "Eigen/Core"
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/matmul/gemm.h"
 #include "kernels/cpu/matmul/kernels.h"
-#include "kernels/cpu/support/eigen_gemm.h"
+#include "kernels/cpu/support/dense_gemm.h"
 
 namespace tensorweir::cpu {
 namespace {
 
 constexpr int64_t kMaxPlainMultiplies = 512;
+constexpr int64_t kMaxClearedElements = 1 << 21;
 
 // One operand, as a batch of matrices.
 struct Matrices {
@@ -58,20 +57,21 @@ void PlainMatMul(const Matrices& a, const T* x, const Matrices& b, const T* y, T
   }
 }
 
-void EigenMatMul(const Matrices& a, const double* x, const Matrices& b, const double* y,
-                 double* out, int64_t first, int64_t last, ir::KernelTask& task) {
-  using ByRows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const auto with = [](const Matrices& m, const double* data, const auto& use) {
-    if (m.by_rows) return use(Eigen::Map<const ByRows>(data, m.rows, m.columns));
-    return use(Eigen::Map<const Eigen::MatrixXd>(data, m.rows, m.columns));
-  };
-  Eigen::Map<ByRows> result(out + first * b.columns, last - first, b.columns);
-  with(a, x, [&](const auto& left) {
-    with(b, y, [&](const auto& right) {
-      result.setZero();
-      AddMatMul(1, left.middleRows(first, last - first), right, result, task);
-    });
-  });
+template <typename T>
+void DenseMatMul(const Matrices& a, const T* x, const Matrices& b, const T* y, T* out,
+                 int64_t first, int64_t last, ir::KernelTask& task) {
+  // Clearing a band at a time lets the run stop meanwhile.
+  const int64_t band = std::max<int64_t>(kMaxClearedElements / b.columns, 1);
+  for (int64_t top = first; top < last; top += band) {
+    const int64_t rows = std::min(band, last - top);
+    std::fill_n(out + top * b.columns, rows * b.columns, T{});
+    AddProduct(
+        DenseGemm<T>{1,
+                     {x + top * a.row_stride(), rows, a.columns, a.row_stride(), a.column_stride()},
+                     {y, b.rows, b.columns, b.row_stride(), b.column_stride()},
+                     {out + top * b.columns, rows, b.columns, b.columns, 1}},
+        task);
+  }
 }
 
 // Splits the rows of all the batch's matmuls over the threads.
@@ -97,18 +97,22 @@ KernelOr MakeByRows(Multiply multiply, const ir::Call& call) {
 }  // namespace
 
 KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, int threads) {
-  const auto& [dtype, result] = call.outputs[0];
-  if (dtype == DType::kFloat32) return MakeGemm(matmul, call, threads);
-  if (dtype == DType::kFloat64 &&
-      result.size() > kMaxPlainMultiplies / call.inputs[0].layout.shape.back())
-    return MakeByRows<double>(&EigenMatMul, call);
-  return VisitPlain(dtype, [&]<typename T>(T) -> KernelOr {
-    if constexpr (HalfType<T> || std::is_same_v<T, bool>) {
-      return absl::UnimplementedError(absl::StrCat("cannot multiply ", call.outputs[0].dtype));
-    } else {
-      return MakeByRows<T>(&PlainMatMul<T>, call);
-    }
-  });
+  const DType dtype = call.outputs[0].dtype;
+  if (dtype == DType::kFloat32) return MakeGemm(matmul, call, threads, DotProducts::Native());
+  const int64_t results = NumElements(std::span(call.outputs[0].layout.shape).last(2));
+  const bool is_tiny = results <= kMaxPlainMultiplies / call.inputs[0].layout.shape.back();
+  const auto make = [&]<typename T>(T) {
+    return MakeByRows<T>(is_tiny ? &PlainMatMul<T> : &DenseMatMul<T>, call);
+  };
+  // Sums that wrap have the same bits with a sign as without one.
+  if (dtype == DType::kInt32 || dtype == DType::kUint32) return make(int32_t{});
+  if (dtype == DType::kInt64 || dtype == DType::kUint64) return make(int64_t{});
+  if (dtype == DType::kFloat64) return make(double{});
+  return absl::UnimplementedError(absl::StrCat("cannot multiply ", dtype));
+}
+
+KernelOr MakeKernel(const ir::Pack& /*pack*/, const ir::Call& call, int /*threads*/) {
+  return MakePack(call, DotProducts::Native());
 }
 
 }  // namespace tensorweir::cpu

@@ -33,39 +33,10 @@ constexpr int MaxRows(int vectors) { return 2 * vectors <= kMaxVectors ? kMaxRow
 constexpr int64_t kRowsAhead = 32;
 constexpr int64_t kDepthAhead = 12;
 
+// Adds the earlier blocks' sums, applies the epilogue, and stores the results.
 template <int kRows, int kVectors>
-void MultiplyTile(const PanelGemm& p, int64_t top, int64_t left, const float* prefetch) {
-  Vector sums[kRows][kVectors];
-  const float* rows[kRows];
-  HWY_UNROLL(8)
-  for (int r = 0; r < kRows; ++r) {
-    rows[r] = p.a + p.row_offsets[top + r];
-    HWY_UNROLL(4)
-    for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(kTag);
-  }
-  const float* b = p.b + left;
-  const int64_t b_stride = p.b_stride;
-  const int64_t* offset = p.depth_offsets;
-  const int64_t* const end = offset + p.depth;
-  do {
-    if constexpr (kVectors == kMaxVectors) {
-      __builtin_prefetch(prefetch, /*rw=*/0, /*locality=*/2);
-      // If the first operand is stored by columns, the processor cannot guess a later tile's rows.
-      __builtin_prefetch(rows[0] + *offset + kRowsAhead, /*rw=*/0, /*locality=*/2);
-      prefetch += 16;
-    }
-    Vector columns[kVectors];
-    HWY_UNROLL(4)
-    for (int v = 0; v < kVectors; ++v) columns[v] = hn::LoadU(kTag, b + v * kLanes);
-    HWY_UNROLL(8)
-    for (int r = 0; r < kRows; ++r) {
-      const Vector x = hn::Set(kTag, rows[r][*offset]);
-      HWY_UNROLL(4)
-      for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(x, columns[v], sums[r][v]);
-    }
-    b += b_stride;
-  } while (++offset != end);
-
+HWY_INLINE void StoreTile(const PanelGemm& p, int64_t top, int64_t left,
+                          Vector (&sums)[kRows][kVectors]) {
   const int64_t stride = p.out_stride;
   const auto last =
       static_cast<size_t>(std::min(p.columns - left - (kVectors - 1) * kLanes, kLanes));
@@ -107,6 +78,41 @@ void MultiplyTile(const PanelGemm& p, int64_t top, int64_t left, const float* pr
   });
 }
 
+template <int kRows, int kVectors>
+void MultiplyTile(const PanelGemm& p, int64_t top, int64_t left, const float* prefetch) {
+  Vector sums[kRows][kVectors];
+  const float* rows[kRows];
+  HWY_UNROLL(8)
+  for (int r = 0; r < kRows; ++r) {
+    rows[r] = p.a + p.row_offsets[top + r];
+    HWY_UNROLL(4)
+    for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(kTag);
+  }
+  const float* b = p.b + left;
+  const int64_t b_stride = p.b_stride;
+  const int64_t* offset = p.depth_offsets;
+  const int64_t* const end = offset + p.depth;
+  do {
+    if constexpr (kVectors == kMaxVectors) {
+      __builtin_prefetch(prefetch, /*rw=*/0, /*locality=*/2);
+      // If the first operand is stored by columns, the processor cannot guess a later tile's rows.
+      __builtin_prefetch(rows[0] + *offset + kRowsAhead, /*rw=*/0, /*locality=*/2);
+      prefetch += 16;
+    }
+    Vector columns[kVectors];
+    HWY_UNROLL(4)
+    for (int v = 0; v < kVectors; ++v) columns[v] = hn::LoadU(kTag, b + v * kLanes);
+    HWY_UNROLL(8)
+    for (int r = 0; r < kRows; ++r) {
+      const Vector x = hn::Set(kTag, rows[r][*offset]);
+      HWY_UNROLL(4)
+      for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(x, columns[v], sums[r][v]);
+    }
+    b += b_stride;
+  } while (++offset != end);
+  StoreTile<kRows, kVectors>(p, top, left, sums);
+}
+
 using TileLoop = void (*)(const PanelGemm&, int64_t, int64_t, const float*);
 
 // The loops are indexed by (vectors - 1) * kMaxRows + rows - 1.
@@ -119,7 +125,7 @@ constexpr auto kTileLoops = TileLoops(std::make_integer_sequence<int, kMaxVector
 
 void Multiply(const PanelGemm& p) {
   // A tile fetches one cache line of the upcoming panel at each step.
-  const int64_t fetching_tiles = p.upcoming == nullptr ? 0 : ir::MatMul::kPanel / 16;
+  const int64_t fetching_tiles = p.upcoming == nullptr ? 0 : p.upcoming_lines;
   for (int64_t left = 0; left < p.columns; left += kMaxVectors * kLanes) {
     const int vectors =
         static_cast<int>(std::min<int64_t>(CeilDiv(p.columns - left, kLanes), kMaxVectors));
@@ -135,6 +141,29 @@ void Multiply(const PanelGemm& p) {
       top += rows;
     }
   }
+}
+
+// Finishes the columns from `left` on in steps of kVectors, and leaves the rest to narrower steps.
+template <int kVectors>
+void FinishColumns(const PanelGemm& given, int64_t top, int64_t rows, const float* sums,
+                   int64_t left) {
+  const PanelGemm p = given;  // The compiler knows that no store changes a copy.
+  for (; p.columns - left > (kVectors - 1) * kLanes; left += kVectors * kLanes) {
+    for (int64_t r = 0; r < rows; ++r) {
+      Vector row[1][kVectors];
+      HWY_UNROLL(4)
+      for (int v = 0; v < kVectors; ++v)
+        row[0][v] = hn::LoadU(kTag, sums + r * kPanel + left + v * kLanes);
+      StoreTile<1, kVectors>(p, top + r, left, row);
+    }
+  }
+  if constexpr (kVectors > 1) {
+    if (left < p.columns) FinishColumns<kVectors / 2>(p, top, rows, sums, left);
+  }
+}
+
+void Finish(const PanelGemm& p, int64_t top, int64_t rows, const float* sums) {
+  FinishColumns<4>(p, top, rows, sums, 0);
 }
 
 // Four rows of the panel, from columns in which their elements are consecutive.
@@ -168,10 +197,8 @@ bool AreConsecutive(const int64_t* offsets, int count) {
   return true;
 }
 
-void Pack(const PanelPacking& given) {
-  const auto [depth, columns, from, offsets, stride, to] = given;
-  const int64_t width = ir::MatMul::PanelWidth(columns);
-  if (columns < width) std::fill_n(to, depth * width, 0.0F);
+void Gather(const PanelPacking& given) {
+  const auto [depth, columns, from, offsets, stride, to, width] = given;
   for (int64_t k = 0; k < depth;) {
     const float* in = from + offsets[k];
     float* out = to + k * width;
@@ -179,8 +206,8 @@ void Pack(const PanelPacking& given) {
       for (int64_t c = 0; c < columns && k + kDepthAhead < depth; c += 16)
         __builtin_prefetch(from + offsets[k + kDepthAhead] + c);
       int64_t c = 0;
-      for (; c + kLanes <= columns; c += kLanes) hn::Store(hn::LoadU(kTag, in + c), kTag, out + c);
-      if (c < columns) hn::Store(hn::LoadN(kTag, in + c, columns - c), kTag, out + c);
+      for (; c + kLanes <= columns; c += kLanes) hn::StoreU(hn::LoadU(kTag, in + c), kTag, out + c);
+      if (c < columns) hn::StoreU(hn::LoadN(kTag, in + c, columns - c), kTag, out + c);
       ++k;
     } else if (k + 16 <= depth && AreConsecutive(offsets + k, 16)) {
       // Uses up each cache line at once, since lines that are a power of two apart evict each
@@ -201,9 +228,14 @@ void Pack(const PanelPacking& given) {
   }
 }
 
+void Pack(const PanelPacking& p) {
+  if (p.columns < p.width) std::fill_n(p.to, p.depth * p.width, 0.0F);
+  Gather(p);
+}
+
 }  // namespace
 
-PanelLoops LoopsOverPanels() { return {&Multiply, &Pack}; }
+PanelLoops LoopsOverPanels() { return {&Multiply, &Finish, &Pack, &Gather}; }
 
 }  // namespace tensorweir::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,5 +1,5 @@
-// The microkernels of the float32 GEMM. They work on a panel: at most ir::MatMul::kPanel columns of
-// the second operand. Offsets come from tables, so that operands may have any strides.
+// The microkernels of the float32 GEMM. They work on a panel: at most kPanel columns of the
+// second operand. Offsets come from tables, so that operands may have any strides.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,11 @@
 #include "kernels/ir/primitive.h"
 
 namespace tensorweir::cpu {
+
+inline constexpr int64_t kPanel = 64;
+
+// Returns the length of the rows of each float32 panel of an operand with `n` columns.
+inline int64_t PanelWidth(int64_t n) { return n < kPanel ? CeilDiv(n, 16) * 16 : kPanel; }
 
 // Sets out[r][c] = clamp(bias(partial[r][c] + sum over k of a[r][k] * b[k][c]) + addend[r][c]).
 struct PanelGemm {
@@ -29,9 +34,10 @@ struct PanelGemm {
   const ir::Epilogue* clamp;  // Only its range is used. It may be null.
   // This dense panel comes next, and is prefetched meanwhile. It may be null.
   const float* upcoming;
+  int64_t upcoming_lines = kPanel / 16;  // Each of its rows has this many cache lines.
 };
 
-// Copies b[k][c] = from[depth_offsets[k] + c * column_stride] to dense rows of PanelWidth(columns).
+// Copies b[k][c] = from[depth_offsets[k] + c * column_stride] to rows that are `width` apart.
 struct PanelPacking {
   int64_t depth;
   int64_t columns;
@@ -39,11 +45,18 @@ struct PanelPacking {
   const int64_t* depth_offsets;
   int64_t column_stride;
   float* to;
+  int64_t width = PanelWidth(columns);
 };
 
 struct PanelLoops {
   void (*multiply)(const PanelGemm&);
+  // This does all that `multiply` does after summing, for `rows` rows from `top` on. The sums are
+  // dense [rows, kPanel].
+  void (*finish)(const PanelGemm&, int64_t top, int64_t rows, const float* sums);
+  // This fills the rest of each row with zeros.
   void (*pack)(const PanelPacking&);
+  // This may write over the 15 elements after each row's last, and leaves the others.
+  void (*gather)(const PanelPacking&);
 };
 PanelLoops FindPanelLoops();
 

@@ -17,7 +17,6 @@
 namespace tensorweir::cpu {
 namespace {
 
-constexpr int64_t kPanel = ir::MatMul::kPanel;
 constexpr int64_t kTaps = 9;
 constexpr int64_t kMaxBlock = 64;
 // With fewer channels or tiles, the transforms cost more than they save.
@@ -108,7 +107,7 @@ class Convolution {
 struct FilterBlock {
   // Without `scratch`, it only measures.
   FilterBlock(int64_t block, int64_t columns, int64_t tiles, char* scratch = nullptr) {
-    const int64_t width = ir::MatMul::PanelWidth(columns);
+    const int64_t width = PanelWidth(columns);
     // The extra cache line keeps the planes from evicting each other.
     const auto shaped = [](int64_t rows, int64_t length) {
       return Planes{nullptr, rows * length + kCacheLine / 4, length};
@@ -202,7 +201,7 @@ class ResultKernel final : public WinogradKernel {
       return HaveEvenTaps({filter, 1, 0, conv_.inputs * conv_.outputs}, strides[0], strides[1],
                           context);
     }
-    const int64_t tap = conv_.inputs * ir::MatMul::PanelWidth(conv_.outputs);
+    const int64_t tap = conv_.inputs * PanelWidth(conv_.outputs);
     return HaveEvenTaps({filter, conv_.panels, kTaps * tap, tap}, 3 * tap, tap, context);
   }
 
@@ -252,7 +251,7 @@ class ResultKernel final : public WinogradKernel {
             const bool fetches = ends && upcoming != nullptr && plane < kTaps;
             panel_.multiply({.rows = std::ssize(tiles),
                              .depth = depth,
-                             .columns = ir::MatMul::PanelWidth(columns),
+                             .columns = PanelWidth(columns),
                              .a = operands.image.Row(plane, 0),
                              .row_offsets = tile_offsets_.data(),
                              .depth_offsets = channel_offsets_.data(),
@@ -372,8 +371,8 @@ std::unique_ptr<ir::Kernel> WithWinograd(std::unique_ptr<ir::Kernel> direct,
     return std::make_unique<ResultKernel>(std::move(direct), Convolution(a, outputs), matmul, call,
                                           threads);
   const Layout patches = a.Permute(Dims{3, 4, 5, 0, 1, 2});
-  if (matmul == ir::MatMul{3, 3} && call.inputs[1].layout.IsDense() &&
-      Convolution::IsWorthwhile(patches, outputs))
+  if (matmul.packed_columns == 0 && matmul.epilogue == ir::Epilogue() &&
+      call.inputs[1].layout.IsDense() && Convolution::IsWorthwhile(patches, outputs))
     return std::make_unique<FilterKernel>(std::move(direct), Convolution(patches, outputs), call);
   return direct;
 }

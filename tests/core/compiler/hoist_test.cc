@@ -78,7 +78,7 @@ TEST(Hoisting, LeavesOnlyWhatChangesInTheLoop) {
   // The second iteration is the first to know what is invariant.
   EXPECT_EQ(count("steady:3", "MatMul"), 2);
   EXPECT_EQ(count("recurrent:3", "MatMul"), 30);
-  EXPECT_EQ(count("recurrent:3", "Copy"), 1);  // It pads the weights to whole panels.
+  EXPECT_EQ(count("recurrent:3", "Pack"), 1);
 }
 
 TEST(Hoisting, FollowsAVariableThatAnOuterLoopWrites) {

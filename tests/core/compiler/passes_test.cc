@@ -133,6 +133,53 @@ TEST(Passes, PackedWeightsFollowEveryKindOfWrite) {
   EXPECT_EQ(h.Values(Op("MatMul", {x, Read(weights)}) * (1 + Read(scale))), Doubles(300, 32));
 }
 
+// Returns the calls of one kind of primitive.
+template <typename Kind>
+std::vector<ir::Call> CallsOf(const Harness& h) {
+  std::vector<ir::Call> calls = h.calls();
+  std::erase_if(calls,
+                [](const ir::Call& call) { return !std::holds_alternative<Kind>(call.primitive); });
+  return calls;
+}
+
+TEST(Passes, ASumOfProductsIsOneProduct) {
+  for (const Dims& axes : {Dims{0, 1}, Dims{0}, Dims{1}}) {
+    const auto run = [&](Harness& h) {
+      std::mt19937 random(1);
+      const Expr x = h.Input(RandomTensor(random, DType::kFloat32, {2, 3, 5, 70}));
+      const Expr dy = h.Input(RandomTensor(random, DType::kFloat32, {2, 3, 5, 66}));
+      const Expr products = Op("BatchMatMulV2", {x, dy}, {{"adj_x", true}});
+      return h.Values(Op("Relu", {Op("Sum", {products, h.Ints(axes)})}));
+    };
+    Harness plain(Optimizations::None());
+    Harness h;
+    EXPECT_TRUE(AreClose(run(h), run(plain), 1e-5));
+    // Only a sum over the first axes is merged.
+    EXPECT_EQ(CallsOf<ir::ReduceColumns>(h).size(), axes[0] == 0 ? 0 : 1);
+    EXPECT_EQ(CallsOf<ir::MatMul>(h).size(), 1);
+  }
+}
+
+TEST(Passes, OnlyWeightsThatARunLeavesAloneAreInt8) {
+  const auto precision = [](Precision chosen, DType dtype, bool is_fed, bool is_written) {
+    Harness h({}, {.precision = chosen});
+    const Tensor ones = MakeTensor(dtype, {64, 64}, Doubles(4096, 1));
+    const Expr variable = h.Variable(ones);
+    const Expr y = Op("MatMul", {h.Input(ones), is_fed ? h.Input(ones) : Read(variable)});
+    std::vector<Expr> targets;
+    if (is_written) targets.push_back(Op("AssignVariableOp", {variable, y}));
+    EXPECT_TRUE(AreClose(ValuesOf(Must(h.Run({y}, targets))[0]), Doubles(4096, 64), 1e-6));
+    return std::get<ir::MatMul>(CallsOf<ir::MatMul>(h).at(0).primitive).precision;
+  };
+  using enum Precision;
+  EXPECT_EQ(precision(kFloat32, DType::kFloat32, false, false), kFloat32);
+  EXPECT_EQ(precision(kInt8, DType::kFloat32, false, false), kInt8);
+  EXPECT_EQ(precision(kInt8, DType::kFloat32, true, false), kBfloat16);
+  EXPECT_EQ(precision(kInt8, DType::kFloat32, false, true), kBfloat16);
+  EXPECT_EQ(precision(kFloat32, DType::kBfloat16, false, false), kBfloat16);
+  EXPECT_EQ(precision(kFloat32, DType::kFloat16, false, false), kFloat32);
+}
+
 TEST(Passes, AChainAndItsReductionAreOneKernel) {
   Harness h;
   const Expr x = h.Input(Floats({2, 2}, {1, 2, 3, 4}));

@@ -38,6 +38,12 @@ constexpr char kSteps[] = R"(
     def next(i: INT32) -> (j: INT32)
       j = Add(i, 1)
     end
+    def spin(i: INT32) -> (j: INT32)
+      j = While(i) cond={func {name: 'always'}} body={func {name: 'next'}}
+    end
+    def call_spin(i: INT32) -> (j: INT32)
+      j = spin(i)
+    end
     count = VarHandleOp() dtype={type: DT_INT32} shape={shape {}}
     total = VarHandleOp() dtype={type: DT_INT32} shape={shape {}}
     set_count = AssignVariableOp(count, 0)
@@ -53,6 +59,14 @@ constexpr char kSteps[] = R"(
     bump = AssignAddVariableOp(count, 1)
     endless = While(n, ^bump) cond={func {name: 'always'}} body={func {name: 'next'}}
     after_loop = AssignAddVariableOp(total, endless)
+    table = VarHandleOp() dtype={type: DT_INT32} shape={shape {dim {size: 2}}}
+    zeros = Pack(0, 0)
+    set_table = AssignVariableOp(table, zeros)
+    read_table = ReadVariableOp(table) dtype={type: DT_INT32}
+    row = Pack(1)
+    sparse = ResourceScatterAdd(table, row, row)
+    loop_in_branch = If(go, n, ^sparse) then_branch={func {name: 'call_spin'}} else_branch={func {name: 'next'}} Tout={list {type: DT_INT32}}
+    after_branch = AssignAddVariableOp(total, loop_in_branch)
     shape = Pack(2000, 2000)
     bumped = ReadVariableOp(count, ^bump) dtype={type: DT_INT32}
     square = Fill(shape, bumped)
@@ -99,6 +113,15 @@ TEST(Interruption, ADeadlineStopsLongWorkBetweenTwoWritesAndTakesTheFirstBack) {
               StatusCode::kDeadlineExceeded);
     EXPECT_EQ(Counters(script), Doubles({0, 0}));
   }
+}
+
+TEST(Interruption, ALoopInABranchTakesASparseUpdateBack) {
+  Script script(kSteps);
+  Must(script.Run({}, {}, {"set_table", "set_total"}));
+  const StopToken soon{.deadline = StopToken::Clock::now() + std::chrono::milliseconds(200)};
+  EXPECT_EQ(script.Run({}, {{"n", Int(1)}}, {"after_branch"}, soon).status().code(),
+            StatusCode::kDeadlineExceeded);
+  EXPECT_EQ(script.Values("read_table"), Doubles({0, 0}));
 }
 
 TEST(Interruption, ACancelledCompilationIsNotKept) {

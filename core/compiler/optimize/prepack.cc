@@ -1,0 +1,88 @@
+#include "core/compiler/optimize/prepack.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/compiler/ir/program_builder.h"
+#include "core/compiler/optimize/cached_values.h"
+
+namespace tensorweir {
+namespace {
+
+// Prepacking pays within one run from this many uses on.
+constexpr int kMinUsesToPack = 3;
+
+// A node of bfloat16 has widened its operands, so narrowing them again loses nothing.
+Precision PrecisionOf(const Node& node, Precision chosen) {
+  const bool is_narrow = !node.outputs.empty() && node.outputs[0].dtype == DType::kBfloat16;
+  return is_narrow ? std::max(chosen, Precision::kBfloat16) : chosen;
+}
+
+class Prepacker {
+ public:
+  // Constant folding would give each plan a copy of the weights, where CacheWeights shares one.
+  Prepacker(Program& program, bool will_hoist, const Environment& environment)
+      : program_(program),
+        environment_(environment),
+        builder_(program, environment, {.constant_folding = false}),
+        is_kept_(environment.options.optimizations.cached_values
+                     ? FindConstantAcrossRuns(program)
+                     : std::vector<bool>(program.buffers.size())),
+        is_invariant_(will_hoist ? FindInvariant(program) : std::vector<bool>(is_kept_.size())) {}
+
+  absl::Status Run() {
+    for (const Instruction& instruction : program_.instructions) {
+      if (instruction.IsMatMul()) ++uses_[instruction.inputs[1]];
+    }
+    for (Instruction& instruction : std::exchange(program_.instructions, {})) {
+      if (instruction.IsMatMul() && instruction.Is<ir::MatMul>()) {
+        Prepare(instruction);
+        RETURN_IF_ERROR(instruction.node->WithNodeContext(builder_.TakeStatus()));
+      }
+      program_.instructions.push_back(std::move(instruction));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  void Prepare(Instruction& instruction) {
+    auto& matmul = std::get<ir::MatMul>(std::get<ir::Primitive>(instruction.action));
+    Operand& weights = instruction.inputs[1];
+    const Layout& layout = weights.view.layout;
+    // The operand must have no batch, and a broadcast must not be written out.
+    const bool is_matrix =
+        layout.rank() == matmul.depth_axes + 1 &&
+        layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape);
+    const bool is_kept = is_matrix && is_kept_[weights.buffer];
+    // int8 is too coarse for weights that are being trained, and for products of two activations.
+    matmul.precision = std::min(PrecisionOf(*instruction.node, environment_.options.precision),
+                                is_kept ? Precision::kInt8 : Precision::kBfloat16);
+    const bool is_reused = is_invariant_[weights.buffer] || uses_[weights] >= kMinUsesToPack;
+    if (!is_kept && !(is_matrix && is_reused)) return;
+    const TensorType& result = *program_.buffers[instruction.outputs[0]].type;
+    const std::optional<View> packed =
+        environment_.evaluators[instruction.placement.device]->PackedView(
+            MakeCall(matmul, instruction.inputs, {&result, 1}));
+    if (!packed) return;
+    matmul.packed_columns = layout.shape.back();
+    builder_.WorkFor(instruction.node, instruction.placement);
+    builder_.set_guard(instruction.guard);
+    weights = OperandOf(builder_.Emit(ir::Pack{}, {builder_.ArrayOf(weights)},
+                                      {{packed->dtype, packed->layout.shape}})[0]);
+  }
+
+  Program& program_;
+  const Environment& environment_;
+  ProgramBuilder builder_;
+  const std::vector<bool> is_kept_;  // What is made of these buffers is kept between runs.
+  const std::vector<bool> is_invariant_;
+  absl::flat_hash_map<Operand, int> uses_;
+};
+
+}  // namespace
+
+absl::Status Prepack(Program& program, bool will_hoist, const Environment& environment) {
+  return Prepacker(program, will_hoist, environment).Run();
+}
+
+}  // namespace tensorweir

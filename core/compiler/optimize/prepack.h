@@ -1,0 +1,13 @@
+// The pass that gives each product its precision, and has the device prepack its weights.
+#pragma once
+
+#include "core/compiler/ir/environment.h"
+#include "core/compiler/ir/program.h"
+
+namespace tensorweir {
+
+// Weights are prepacked if they are constant across runs, invariant in a loop, or used often.
+// `will_hoist` says that HoistInvariants follows.
+absl::Status Prepack(Program& program, bool will_hoist, const Environment& environment);
+
+}  // namespace tensorweir

@@ -1,0 +1,94 @@
+#include "kernels/cpu/matmul/packing.h"
+
+#include "kernels/cpu/matmul/axes.h"
+
+namespace tensorweir::cpu {
+namespace {
+
+class Pack final : public ir::Kernel {
+ public:
+  Pack(const ir::Call& call, DotProducts dots)
+      : from_(call.inputs[0].layout),
+        to_(call.outputs[0]),
+        depth_(from_, 0, from_.rank() - 1),
+        block_(BlockDepth(depth_.size(), kMaxNarrowDepth)),
+        panels_(CeilDiv(from_.shape.back(), kPanel)),
+        cost_(ir::EstimateCost(call)) {
+    if (to_.dtype != DType::kFloat32) narrow_ = FindNarrowLoops(to_.dtype, dots);
+  }
+
+  absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
+    const int64_t scratch = block_ * (kPanel * 4 + 8);
+    return context.RunTasks(CeilDiv(depth_.size(), block_) * panels_, cost_, scratch,
+                            [&](ir::KernelTask& task) {
+                              for (int64_t i = task.first; i < task.last; ++i)
+                                PackBlock(args, i, task);
+                            });
+  }
+
+ private:
+  void PackBlock(void* const* args, int64_t index, ir::KernelTask& task) const {
+    auto* panel = reinterpret_cast<float*>(task.scratch);
+    auto* offsets = reinterpret_cast<int64_t*>(panel + block_ * kPanel);
+    const int64_t top = index / panels_ * block_;
+    const int64_t left = index % panels_ * kPanel;
+    PanelPacking packing{.depth = std::min(block_, depth_.size() - top),
+                         .columns = std::min(kPanel, from_.shape.back() - left),
+                         .from = FloatsAt(args[0], from_.offset + left * from_.strides.back()),
+                         .depth_offsets = offsets,
+                         .column_stride = from_.strides.back(),
+                         .to = panel,
+                         .width = to_.layout.shape.back()};
+    depth_.Offsets(top, packing.depth, offsets);
+    if (narrow_) {
+      const int64_t block_bytes = to_.layout.shape[2] * kPanel * SizeOf(to_.dtype);
+      NarrowPanel(packing, loops_, *narrow_, static_cast<char*>(args[1]) + index * block_bytes);
+    } else {
+      packing.to = FloatsAt(args[1], (index % panels_ * depth_.size() + top) * packing.width);
+      loops_.pack(packing);
+    }
+    task.Poll(static_cast<double>(4 * packing.depth * kPanel));
+  }
+
+  const PanelLoops loops_ = FindPanelLoops();
+  std::optional<NarrowLoops> narrow_;
+  const Layout from_;
+  const View to_;
+  const Axes depth_;
+  const int64_t block_;
+  const int64_t panels_;
+  const double cost_;
+};
+
+}  // namespace
+
+int64_t BlockDepth(int64_t depth, int64_t most) {
+  const int64_t even = CeilDiv(depth, CeilDiv(depth, most));
+  return even > 16 ? CeilDiv(even, 16) * 16 : even;
+}
+
+std::optional<View> PackedView(const ir::Call& matmul, DotProducts dots) {
+  const Precision precision = std::get<ir::MatMul>(matmul.primitive).precision;
+  const Layout& weights = matmul.inputs[1].layout;
+  const int64_t columns = weights.shape.back();
+  const int64_t depth = weights.size() / columns;
+  const int64_t panels = CeilDiv(columns, kPanel);
+  const DType narrow = precision == Precision::kInt8 ? DType::kInt8 : DType::kBfloat16;
+  // A filter is read by many rows, so only dot products can make up for losing Winograd's method.
+  const bool is_filter = depth > weights.shape.end()[-2];
+  if (precision != Precision::kFloat32 && IsWorthNarrowing(depth, columns) &&
+      (dots.Has(narrow) || !is_filter)) {
+    const int64_t block = BlockDepth(depth, kMaxNarrowDepth);
+    const int64_t rows = block + (narrow == DType::kInt8 ? kScaleRows : 0);
+    return View{narrow, Layout::Dense({CeilDiv(depth, block), panels, rows, kPanel})};
+  }
+  // One dense panel is packed already.
+  if (panels == 1 && (columns < 16 || weights.strides.back() == 1)) return std::nullopt;
+  return View{DType::kFloat32, Layout::Dense({panels, depth, PanelWidth(columns)})};
+}
+
+KernelOr MakePack(const ir::Call& call, DotProducts dots) {
+  return std::make_unique<Pack>(call, dots);
+}
+
+}  // namespace tensorweir::cpu

@@ -1,0 +1,238 @@
+// The GEMM in bfloat16 and int8, against plain loops in float64. Each test runs with dot products
+// and without them, and Highway emulates those that the processor lacks.
+#include <cmath>
+#include <numeric>
+
+#include "evaluators/cpu/thread_pool.h"
+#include "kernels/cpu/matmul/gemm.h"
+#include "kernels/cpu/matmul/packing.h"
+#include "tests/kernels/each_target.h"
+
+namespace tensorweir::test {
+namespace {
+
+using cpu::DotProducts;
+
+// The last two of these have dot products of their own.
+class NarrowGemm : public EachTarget {};
+INSTANTIATE_TEST_SUITE_P(, NarrowGemm,
+                         testing::Values(HWY_SSE2, HWY_AVX2, HWY_AVX3 | HWY_AVX3_DL,
+                                         HWY_AVX3 | HWY_AVX3_DL | HWY_AVX3_ZEN4));
+
+constexpr DotProducts kNone = {};
+constexpr DotProducts kBoth = {.bfloat16 = true, .int8 = true};
+
+// Holds a matrix in any layout whose first `row_axes` axes make its rows.
+struct Matrix {
+  explicit Matrix(Layout given, int row_axes = 1) : layout(std::move(given)) {
+    for (int64_t i = 0; i < layout.size(); ++i) {
+      const Dims position = Unflatten(i, layout.shape);
+      places.push_back(std::inner_product(position.begin(), position.end(), layout.strides.begin(),
+                                          layout.offset));
+    }
+    rows = NumElements(std::span(layout.shape).first(row_axes));
+    columns = layout.size() / rows;
+    // Reading a gap would spoil the result.
+    data.assign(*std::ranges::max_element(places) + 1, NAN);
+  }
+  float& at(int64_t row, int64_t column) { return data[places[row * columns + column]]; }
+  void Fill(absl::FunctionRef<float(int64_t, int64_t)> value) {
+    for (int64_t i = 0; i < rows * columns; ++i) data[places[i]] = value(i / columns, i % columns);
+  }
+
+  Layout layout;
+  std::vector<int64_t> places;
+  std::vector<float> data;
+  int64_t rows;
+  int64_t columns;
+};
+
+struct Product {
+  Doubles Run(Precision precision, DotProducts dots, bool prepacks = true) {
+    static const std::unique_ptr<ir::ThreadPool> pool = MakeThreadPool(3);
+    const ir::KernelContext context{pool.get(), 3};
+    ir::MatMul matmul{.depth_axes = a.layout.rank() - 1, .precision = precision};
+    const Dims shape = {a.rows, b.columns};
+    ir::Call call{matmul,
+                  {{DType::kFloat32, a.layout}, {DType::kFloat32, b.layout}},
+                  {{DType::kFloat32, Layout::Dense(shape)}}};
+    std::vector<void*> args = {a.data.data(), b.data.data()};
+    Tensor packed;
+    if (const std::optional<View> view = prepacks ? cpu::PackedView(call, dots) : std::nullopt) {
+      packed_type = view->dtype;
+      packed = Must(Tensor::Allocate({view->dtype, view->layout.shape}));
+      void* const ends[] = {args[1], packed.buffer()->data()};
+      EXPECT_TRUE(Must(cpu::MakePack({ir::Pack{}, {call.inputs[1]}, {*view}}, dots))
+                      ->Run(ends, context)
+                      .ok());
+      call.inputs[1] = *view;
+      args[1] = ends[1];
+      matmul.packed_columns = b.columns;
+    }
+    std::vector<float> out(a.rows * b.columns, 7);
+    if (!bias.empty()) {
+      matmul.epilogue = {.bias = true, .addend = true, .low = 0};
+      call.inputs.push_back({DType::kFloat32, Layout::Dense({2, b.columns})});
+      call.inputs.push_back(call.outputs[0]);
+      args.insert(args.end(), {bias.data(), addend.data()});
+    }
+    args.push_back(out.data());
+    call.primitive = matmul;
+    EXPECT_TRUE(Must(cpu::MakeGemm(matmul, call, 3, dots))->Run(args.data(), context).ok());
+    return {out.begin(), out.end()};
+  }
+
+  Doubles Expected() {
+    Doubles sums(a.rows * b.columns);
+    for (int64_t r = 0; r < a.rows; ++r) {
+      double* row = &sums[r * b.columns];
+      for (int64_t k = 0; k < a.columns; ++k) {
+        const double x = a.at(r, k);
+        const int64_t* places = &b.places[k * b.columns];
+        const float* weights = b.data.data();
+        for (int64_t c = 0; c < b.columns; ++c) row[c] += x * weights[places[c]];
+      }
+      for (int64_t c = 0; c < b.columns && !bias.empty(); ++c)
+        row[c] =
+            std::max((row[c] + bias[c]) * bias[b.columns + c] + addend[r * b.columns + c], 0.0);
+    }
+    return sums;
+  }
+
+  Matrix a;
+  Matrix b;
+  std::vector<float> bias = {};  // The epilogue adds its first row, and multiplies by its second.
+  std::vector<float> addend = {};
+  DType packed_type = DType::kInvalid;
+};
+
+// Returns the L2 norm of the difference, over that of `expected`.
+double RelativeError(const Doubles& actual, const Doubles& expected) {
+  double errors = 0;
+  double squares = 0;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    errors += (actual[i] - expected[i]) * (actual[i] - expected[i]);
+    squares += expected[i] * expected[i];
+  }
+  return std::sqrt(errors / squares);
+}
+
+Product Gaussian(int64_t m, int64_t k, int64_t n) {
+  Product product{Matrix(Layout::Dense({m, k})), Matrix(Layout::Dense({k, n}))};
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  // The scales of rows and of columns are far apart, so one scale for all would not do.
+  product.b.Fill([&](int64_t, int64_t c) { return normal(random) * (c % 2 == 0 ? 1e-3F : 1); });
+  product.a.Fill([&](int64_t r, int64_t) { return normal(random) * (r % 2 == 0 ? 1 : 1e3F); });
+  return product;
+}
+
+// Both types hold these numbers exactly, since each block of the depth has the extremes. So any
+// error beyond float32's is one of addressing.
+TEST_P(NarrowGemm, IsExactOnNumbersThatItsTypesHold) {
+  std::mt19937 random(0);
+  const auto pick = [&](const Dims& choices) { return choices[random() % choices.size()]; };
+  const auto whole = [&](int low, int high) {
+    return static_cast<float>(std::uniform_int_distribution(low, high)(random));
+  };
+  for (int trial = 0; trial < 40; ++trial) {
+    const int64_t m = pick({1, 2, 3, 4, 5, 11, 19, 37, 70});
+    const int64_t windows = pick({1, 1, 3});
+    const int64_t run = windows == 1 ? pick({32, 33, 46, 131, 515}) : pick({11, 21, 177});
+    const int64_t n = pick({32, 33, 56, 64, 65, 135});
+    const bool a_by_columns = pick({0, 0, 1}) == 1;
+    const bool b_by_columns = pick({0, 1}) == 1;
+    Product product{
+        Matrix({{m, windows, run},
+                a_by_columns ? Dims{1, (run + 1) * m, m} : Dims{windows * (run + 3), run + 2, 1},
+                3}),
+        Matrix({{windows, run, n},
+                b_by_columns ? Dims{run, 1, windows * run + 1} : Dims{run * n + 5, n, 1},
+                1},
+               2)};
+    product.a.Fill([&](int64_t r, int64_t k) {
+      return (k % 16 == 0 ? 0 : k % 16 == 1 ? 255 : whole(0, 255)) - static_cast<float>(r % 3 * 64);
+    });
+    product.b.Fill([&](int64_t k, int64_t c) {
+      return (k % 16 == 0 ? -127 : whole(-127, 127)) / static_cast<float>(1 << c % 3);
+    });
+    if (pick({0, 1}) == 1) {
+      for (int64_t i = 0; i < 2 * n; ++i) product.bias.push_back(whole(-3, 3) * (i < n ? 1e4F : 1));
+      for (int64_t i = 0; i < m * n; ++i) product.addend.push_back(whole(-9999, 9999));
+    }
+    const Doubles expected = product.Expected();
+    for (const DotProducts dots : {kNone, kBoth}) {
+      SCOPED_TRACE(
+          absl::StrCat("trial ", trial, dots.int8 ? " with" : " without", " dot products"));
+      const bool is_narrowed = dots.int8 || windows == 1;
+      EXPECT_LT(RelativeError(product.Run(Precision::kBfloat16, dots), expected), 1e-6);
+      EXPECT_TRUE(product.packed_type == DType::kBfloat16 || !is_narrowed);
+      EXPECT_LT(RelativeError(product.Run(Precision::kInt8, dots), expected), 1e-6);
+      EXPECT_TRUE(product.packed_type == DType::kInt8 || !is_narrowed);
+      EXPECT_LT(
+          RelativeError(product.Run(Precision::kBfloat16, dots, /*prepacks=*/false), expected),
+          1e-6);
+    }
+  }
+}
+
+TEST_P(NarrowGemm, RoundsEachRowAndColumnByItsOwnScale) {
+  constexpr int64_t kRows = 34;
+  constexpr int64_t kColumns = 70;
+  Product product = Gaussian(kRows, 600, kColumns);
+  const Doubles expected = product.Expected();
+  // Only the results of small rows and small columns count.
+  const auto smallest = [](const Doubles& all) {
+    Doubles some;
+    for (int64_t r = 0; r < kRows; r += 2) {
+      for (int64_t c = 0; c < kColumns; c += 2) some.push_back(all[r * kColumns + c]);
+    }
+    return some;
+  };
+  const auto error = [&](Precision precision, DotProducts dots, bool prepacks = true) {
+    return RelativeError(smallest(product.Run(precision, dots, prepacks)), smallest(expected));
+  };
+  const auto between = [](double low, double high) {
+    return testing::AllOf(testing::Gt(low), testing::Lt(high));
+  };
+  for (const DotProducts dots : {kNone, kBoth}) {
+    EXPECT_LT(error(Precision::kFloat32, dots), 1e-6);
+    EXPECT_THAT(error(Precision::kBfloat16, dots), between(1e-3, 3e-3));
+    EXPECT_THAT(error(Precision::kInt8, dots), between(4e-3, 1.2e-2));
+  }
+  EXPECT_LT(error(Precision::kBfloat16, kNone, /*prepacks=*/false), 1e-6);
+  EXPECT_THAT(error(Precision::kBfloat16, kBoth, /*prepacks=*/false), between(1e-3, 3e-3));
+}
+
+TEST_P(NarrowGemm, GivesARowTheSameResultInAnyBatch) {
+  Product alone = Gaussian(1, 530, 96);
+  Product batch = Gaussian(40, 530, 96);
+  for (const DotProducts dots : {kNone, kBoth}) {
+    for (const Precision precision : {Precision::kBfloat16, Precision::kInt8})
+      EXPECT_LT(RelativeError(batch.Run(precision, dots), alone.Run(precision, dots)), 2e-6);
+  }
+}
+
+TEST_P(NarrowGemm, KeepsZerosAndWhatIsNotFiniteToTheirRowsAndColumns) {
+  constexpr int64_t kColumns = 40;
+  Product product = Gaussian(6, 45, kColumns);
+  product.a.at(1, 3) = NAN;
+  product.a.at(2, 44) = NAN;
+  product.a.at(3, 20) = -INFINITY;
+  product.b.at(7, 5) = NAN;
+  product.b.at(44, 39) = INFINITY;
+  for (int64_t k = 0; k < 45; ++k) product.a.at(4, k) = product.b.at(k, 9) = 0;
+  const Doubles expected = product.Expected();
+  for (const DotProducts dots : {kNone, kBoth}) {
+    for (const Precision precision : {Precision::kBfloat16, Precision::kInt8}) {
+      const Doubles actual = product.Run(precision, dots);
+      for (size_t i = 0; i < actual.size(); ++i) {
+        ASSERT_EQ(std::isfinite(actual[i]), std::isfinite(expected[i])) << i;
+        ASSERT_TRUE(expected[i] != 0 || actual[i] == 0) << i;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tensorweir::test
