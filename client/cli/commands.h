@@ -57,6 +57,7 @@ struct ModelOptions {
   bool allow_unknown_ops = false;
   bool durable = false;
   bool data_parallel = false;
+  std::string precision;
 };
 
 // Says which session to work on, and how to read tables.
@@ -196,6 +197,7 @@ struct BenchOptions {
   double seconds = 5;
   double warmup_seconds = 1;
   double pause_ms = 0;
+  Strings precisions;  // If there are any, the model is loaded and measured in each.
 };
 absl::Status Bench(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call,
                    const BenchOptions& options);

@@ -40,6 +40,13 @@ CLI::App* AddSourceCommand(CLI::App& app, const char* name, const char* help,
   return command;
 }
 
+void AddPrecisionFlag(CLI::App* command, WorkspaceOptions& where) {
+  command
+      ->add_option("--precision", where.model.precision,
+                   "For a new session: float32, bfloat16 or int8 (default: the server's)")
+      ->type_name("TYPE");
+}
+
 CLI::App* AddLoad(CLI::App& app, WorkspaceOptions& where) {
   CLI::App* command = AddSourceCommand(app, "load", "Open a model as a session", where);
   command->get_option("model")->required();
@@ -47,6 +54,7 @@ CLI::App* AddLoad(CLI::App& app, WorkspaceOptions& where) {
                     "Fail only the runs that need one");
   command->add_flag("--durable", where.model.durable, "Keep it across the server's restarts");
   AddDataParallelFlag(command, where);
+  AddPrecisionFlag(command, where);
   command->add_option("--seed", where.seed, "For its random ops");
   AddMatchingFlags(command, where.model.restore);
   return command;
@@ -217,6 +225,7 @@ CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
       ->type_name("PATH")
       ->needs("--model");
   command->add_option("--seed", where.seed, "For a new session's random ops, and for shuffling");
+  AddPrecisionFlag(command, where);
   return command;
 }
 

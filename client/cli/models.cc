@@ -64,6 +64,7 @@ absl::StatusOr<v1::LoadRequest> LoadRequestOf(const WorkspaceOptions& where) {
   request.set_seed(where.seed);
   request.set_durable(where.model.durable);
   request.set_data_parallel(where.model.data_parallel);
+  request.set_precision(where.model.precision);
   request.set_path(where.model.path);
   request.set_checkpoint(where.model.restore.path);
   request.mutable_tags()->Assign(where.model.tags.begin(), where.model.tags.end());

@@ -46,8 +46,17 @@ CLI::App* AddTop(CLI::App& app, TopOptions& top) {
 CLI::App* AddBench(CLI::App& app, Options& options) {
   CLI::App* command = AddRunCommand(app, "bench", "Measure a model under load", options);
   BenchOptions& bench = options.bench;
-  AddServedFlags(command, options.call)->excludes("--session", "--graph", "--model", "--do");
+  AddServedFlags(command, options.call)
+      ->excludes("--session", "--graph", "--model", "--do", "--precision");
   AddSizeFlags(command, options.call.sizes);
+  command
+      ->add_option("--precisions", bench.precisions,
+                   "Compare these with float32, as in bfloat16,int8: speed, memory and outputs")
+      ->type_name("TYPES")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs("--model")
+      ->excludes("--session", "--precision");
   command->option_defaults()->always_capture_default();
   command->add_option("--clients", bench.clients, "Each has a connection")
       ->check(CLI::Range(1, kMaxClients));

@@ -147,11 +147,13 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
                                                            bool initialize) {
   if (options.session.empty() && options.graph.empty() && options.model.path.empty())
     return Invalid("pass --session NAME, --graph FILE or --model PATH");
+  if (!options.model.precision.empty() && options.graph.empty() && options.model.path.empty())
+    return Invalid("--precision is for a new session, so it needs --graph FILE or --model PATH");
   v1::CreateSessionRequest request;
   if (!options.graph.empty()) {
     ASSIGN_OR_RETURN(request, ReadGraph(options.graph));
   }
-  const std::stop_token stop = CatchInterrupts();
+  static const std::stop_token stop = CatchInterrupts();
   const client::Client client = options.Connect();
   if (!options.model.path.empty()) {
     ASSIGN_OR_RETURN(const v1::LoadResponse loaded, LoadModel(client, options));
@@ -162,6 +164,7 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
 
   request.set_session(options.session.empty() ? client::NewSessionName() : options.session);
   if (options.model.data_parallel) request.set_data_parallel(true);
+  if (!options.model.precision.empty()) request.set_precision(options.model.precision);
   if (options.seed != 0) request.set_seed(options.seed);
   // This call cannot be interrupted, since the session could then be left open.
   ASSIGN_OR_RETURN(const auto response, client.Call(&Stub::CreateSession, request));

@@ -43,8 +43,8 @@ absl::StatusOr<v1::LoadResponse> LoadModel(const client::Client& client,
 class Workspace {
  public:
   // From here on, a first SIGINT or SIGTERM cancels the calls of session(), and a second ends the
-  // program. No thread may have been started. A session that is opened has its variables
-  // initialized if `initialize`.
+  // program. No thread may have been started before the first call. A session that is opened has
+  // its variables initialized if `initialize`.
   static absl::StatusOr<std::unique_ptr<Workspace>> Open(const WorkspaceOptions& options,
                                                          bool initialize = true);
   Workspace(const Workspace&) = delete;

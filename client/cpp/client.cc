@@ -128,6 +128,7 @@ absl::StatusOr<Session> Client::CreateSession(const Graph& graph, const std::str
   request.set_pinned(options.pinned);
   request.set_durable(options.durable);
   request.set_data_parallel(options.data_parallel);
+  request.set_precision(options.precision);
   request.set_allow_soft_placement(options.allow_soft_placement);
   request.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
   request.set_log_device_placement(options.log_device_placement);

@@ -33,6 +33,7 @@ struct SessionOptions {
   bool pinned = false;
   bool durable = false;
   bool data_parallel = false;
+  std::string precision = {};  // It is "float32", "bfloat16" or "int8".
 };
 
 inline absl::Status FromGrpc(const grpc::Status& status) {

@@ -25,6 +25,7 @@ class Replica {
     ASSIGN_OR_RETURN(
         options.placement.evaluators,
         ChooseEvaluators(chosen.empty() ? defaults.evaluators : chosen, DevicesOf(evaluators)));
+    ASSIGN_OR_RETURN(options.precision, ParsePrecision(model.precision()));
     stepper_.reset();
     session_.emplace(evaluators, std::move(options));
     RETURN_IF_ERROR(ImportGraph(std::move(*model.mutable_graph()), Unsupported::kFailWhenRun,

@@ -28,6 +28,7 @@ absl::Status ReplicaState::SendModel(OpenSession& open, OutgoingMessage& message
   model.set_allow_soft_placement(open.options.allow_soft_placement);
   model.mutable_evaluators()->Assign(open.options.evaluators.begin(),
                                      open.options.evaluators.end());
+  model.set_precision(NameOf(open.session.options().precision));
   model.set_data_dir(open.session.files().root());
   graph_fingerprint_ = graph_fingerprint;
   objects_fingerprint_ = std::move(objects.fingerprint);

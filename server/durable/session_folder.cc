@@ -34,6 +34,7 @@ state::SessionImage Describe(const std::string& name, const OpenSession& open) {
   snapshot.set_log_device_placement(options.log_device_placement);
   snapshot.mutable_evaluators()->Assign(options.evaluators.begin(), options.evaluators.end());
   snapshot.set_data_parallel(options.data_parallel);
+  snapshot.set_precision(options.precision);
   snapshot.set_pinned(open.pinned);
   if (open.model != nullptr) *snapshot.mutable_origin() = EncodeOrigin(*open.model);
   return snapshot;
@@ -242,6 +243,7 @@ absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> SessionFold
                          snapshot_.log_device_placement(),
                          {snapshot_.evaluators().begin(), snapshot_.evaluators().end()}};
   options.data_parallel = snapshot_.data_parallel();
+  options.precision = snapshot_.precision();
   ASSIGN_OR_RETURN(options.uploaded, ReadUploads());
   ASSIGN_OR_RETURN(auto open, sessions.Make(options));
   open->pinned = snapshot_.pinned();

@@ -16,6 +16,9 @@
 
 ABSL_FLAG(uint16_t, threads, 0, "Threads that one step may use; 0 means one for each core.");
 ABSL_FLAG(bool, optimize, true, "Fold, share and fuse. --optimize=false runs each op by itself.");
+ABSL_FLAG(std::string, precision, "float32",
+          "For sessions and models that choose none: float32, bfloat16 or int8. Large products and "
+          "convolutions may round their operands that far.");
 ABSL_FLAG(
     std::string, data_dir, "",
     "The only folder whose files clients and graphs may name. Without it, they may name none.");
@@ -115,9 +118,11 @@ absl::StatusOr<SessionDefaults> ReadSessionDefaults() {
   std::error_code none_was_given;
   if (!dir.empty() && !std::filesystem::is_directory(dir, none_was_given))
     return InvalidArgument("--data_dir ", Quote(dir), " is not a folder");
+  const absl::StatusOr<Precision> precision = ParsePrecision(GetFlag(FLAGS_precision));
+  RETURN_IF_ERROR(WithContext(precision.status(), "--precision"));
   return SessionDefaults{GetFlag(FLAGS_optimize) ? Optimizations() : Optimizations::None(),
                          GetFlag(FLAGS_evaluators), std::filesystem::canonical(dir, none_was_given),
-                         GetFlag(FLAGS_enable_batching)};
+                         GetFlag(FLAGS_enable_batching), *precision};
 }
 
 absl::StatusOr<RestSettings> ReadRest() {

@@ -8,12 +8,14 @@
 #include "core/formats/text_proto.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "kernels/ir/precision.h"
 #include "server/support/config_file.h"
 
 namespace tensorweir {
 namespace {
 
 constexpr char kConfigFile[] = "config.pbtxt";
+constexpr char kPrecisionParameter[] = "precision";
 
 // Protobuf can pass over an unknown list of messages only if a colon comes before it, and Triton's
 // files seldom have one: `instance_group [ {...} ]`. This adds the colons, and keeps each token on
@@ -48,6 +50,7 @@ absl::Status CheckSupported(const inference::ModelConfig& config) {
   if (config.has_sequence_batching()) return Unimplemented("`sequence_batching` is not supported");
   RETURN_IF_ERROR(CheckPlatform(config.platform()));
   RETURN_IF_ERROR(CheckPlatform(config.backend()));
+  RETURN_IF_ERROR(ParsePrecision(ParameterOf(config, kPrecisionParameter)).status());
   if (config.max_batch_size() < 0) return InvalidArgument("`max_batch_size` must not be negative");
   const std::string& file = config.default_model_filename();
   if (file == "." || file == ".." || file.find('/') != std::string::npos)
@@ -156,6 +159,7 @@ absl::StatusOr<Declaration> Declaration::Read(const std::string& folder) {
 
 void Declaration::ApplyTo(compat::ModelConfig& served) const {
   served.set_model_platform(config.platform().empty() ? config.backend() : config.platform());
+  served.set_precision(ParameterOf(config, kPrecisionParameter));
   const inference::ModelVersionPolicy& declared = config.version_policy();
   compat::VersionPolicy& policy = *served.mutable_model_version_policy();
   if (declared.has_all()) {

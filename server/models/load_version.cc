@@ -87,8 +87,9 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   const Files files = folder.GraphsFiles();
   // Weights that are out of reach would otherwise be said to be absent.
   RETURN_IF_ERROR(files.Check(kVariablesIndex));
-  ASSIGN_OR_RETURN(const auto open,
-                   sessions.Make({.allow_soft_placement = true, .served_from = files}));
+  ASSIGN_OR_RETURN(const auto open, sessions.Make({.allow_soft_placement = true,
+                                                   .served_from = files,
+                                                   .precision = folder.precision()}));
   Session& session = open->session;
   const Declaration* declaration = folder.declaration().get();
   const auto& tags = declaration && !declaration->tags.empty() ? declaration->tags : settings.tags;

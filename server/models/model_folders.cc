@@ -17,8 +17,9 @@ absl::Status Check(const compat::ModelServerConfig& config) {
       return InvalidArgument("each model needs a `name` and a `base_path`");
     if (!names.insert(model.name()).second)
       return InvalidArgument("model ", Quote(model.name()), " is listed twice");
-    RETURN_IF_ERROR(
-        WithContext(CheckPlatform(model.model_platform()), "model " + Quote(model.name())));
+    absl::Status status = CheckPlatform(model.model_platform());
+    status.Update(ParsePrecision(model.precision()).status());
+    RETURN_IF_ERROR(WithContext(status, "model " + Quote(model.name())));
   }
   return absl::OkStatus();
 }

@@ -55,6 +55,7 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
     VersionFolder version;
     version.path_ = folder;
     version.bounds_ = bounds;
+    version.precision_ = config.precision();
     version.graph_names_ = inner == given_folder ? names : usual;
     version.declaration_ = declaration;
     folders.insert_or_assign(number, std::move(version));
@@ -130,7 +131,8 @@ std::vector<std::string> VersionFolder::List(const std::string& folder) const {
 }
 
 size_t VersionFolder::Fingerprint() const {
-  size_t fingerprint = absl::HashOf(path_, declaration_ ? declaration_->fingerprint : 0);
+  size_t fingerprint =
+      absl::HashOf(path_, precision_, declaration_ ? declaration_->fingerprint : 0);
   for (const std::string& name : List("")) {
     std::error_code gone;
     const fs::path file = fs::canonical(JoinPath(path_, name), gone);

@@ -31,6 +31,8 @@ class VersionFolder {
   const std::string& path() const { return path_; }
   // Returns what a repository says of the model, or null for a model from elsewhere.
   const std::shared_ptr<const Declaration>& declaration() const { return declaration_; }
+  // Returns the name of the precision that the model's configuration asks for, which may be empty.
+  const std::string& precision() const { return precision_; }
   // Returns the name of the graph's file, such as "saved_model.pb" or "model.onnx".
   absl::StatusOr<std::string> FindGraph() const;
 
@@ -42,8 +44,8 @@ class VersionFolder {
 
   // Lists the files of GraphsFiles in `folder` and below it. Each linked folder is listed once.
   std::vector<std::string> List(const std::string& folder) const;
-  // Returns a hash that changes when any of the version's files does, a link to one, or the
-  // declaration.
+  // Returns a hash that changes when any of the version's files does, a link to one, the
+  // declaration or the precision.
   size_t Fingerprint() const;
 
  private:
@@ -51,6 +53,7 @@ class VersionFolder {
 
   std::string path_;
   std::string bounds_;
+  std::string precision_;
   std::vector<std::string> graph_names_;  // The first of these that is there is the graph's file.
   std::shared_ptr<const Declaration> declaration_;
 };

@@ -27,9 +27,9 @@ WatchedModel WatchedModel::InRepository(const std::string& name, const std::stri
 
 bool WatchedModel::Configure(const compat::ModelConfig& config, const std::string& bounds) {
   const bool has_moved = is_in_repository_ || config.base_path() != config_.base_path();
-  const bool asks_for_others =
-      has_moved || !google::protobuf::util::MessageDifferencer::Equals(
-                       config.model_version_policy(), config_.model_version_policy());
+  const bool asks_for_others = has_moved || config.precision() != config_.precision() ||
+                               !google::protobuf::util::MessageDifferencer::Equals(
+                                   config.model_version_policy(), config_.model_version_policy());
   if (has_moved) *this = {};
   if (asks_for_others || !IsLive()) Resume();
   config_ = config;

@@ -24,7 +24,8 @@ struct SessionOptions {
   // so neither does this.
   std::optional<Files> served_from = std::nullopt;
   bool data_parallel = false;
-  bool from_master = false;  // This says that a TensorFlow client opened the session.
+  std::string precision = {};  // An empty name means the server's default.
+  bool from_master = false;    // This says that a TensorFlow client opened the session.
 };
 
 // This says whether a session outlasts the process, and how its last save went. Only a

@@ -22,6 +22,7 @@ absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Make(
       compile.placement.evaluators,
       ChooseEvaluators(options.evaluators.empty() ? defaults_.evaluators : options.evaluators,
                        devices_));
+  ASSIGN_OR_RETURN(compile.precision, ParsePrecision(options.precision, defaults_.precision));
   if (options.log_device_placement) {
     compile.log_placement = [devices = devices_](const NodePlacement& entry) {
       spdlog::info("node {} ({}): {}: {}", Quote(entry.node->name), entry.node->op_name,

@@ -20,6 +20,7 @@ struct SessionDefaults {
   std::vector<std::string> evaluators;
   std::string data_dir;  // This is a canonical path, as Files takes for its root.
   bool batches = true;
+  Precision precision = Precision::kFloat32;
   StepperFactory* cluster = nullptr;  // It is null unless the server is rank 0 of a job.
 };
 

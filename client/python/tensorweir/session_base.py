@@ -51,6 +51,7 @@ class SessionBase(Client):
         pinned: bool = False,
         durable: bool = False,
         data_parallel: bool = False,
+        precision: str = "",
         token: str | None = None,
         credentials: Credentials | None = None,
     ) -> None:
@@ -59,6 +60,7 @@ class SessionBase(Client):
         It leaves a `durable` one open too; see `set_durable`.
         `evaluators` are "opencl" or "cpu", the preferred one first.
         One that is `data_parallel` trains on all ranks of a server that was started with --mpi.
+        `precision` is "float32", "bfloat16" or "int8", and by default the server's --precision.
         """
         super().__init__(target, token=token, credentials=credentials)
         self.graph = graph or get_default_graph()
@@ -81,6 +83,7 @@ class SessionBase(Client):
                     pinned=pinned,
                     durable=durable,
                     data_parallel=data_parallel,
+                    precision=precision,
                 )
                 self._call("CreateSession", request)
         except Error:

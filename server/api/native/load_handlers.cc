@@ -108,7 +108,8 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
       sessions.Make({.allow_soft_placement = true,
                      .evaluators = {request.evaluators().begin(), request.evaluators().end()},
                      .uploaded = upload.folder,
-                     .data_parallel = request.data_parallel()}));
+                     .data_parallel = request.data_parallel(),
+                     .precision = request.precision()}));
   open->pinned = request.pinned();
   Graph& graph = open->session.graph();
   GraphEdit(graph).SetSeed(request.seed());

@@ -38,7 +38,8 @@ absl::Status CreateSession(const CallContext& call, v1::CreateSessionRequest& re
       call.sessions.Make({.allow_soft_placement = request.allow_soft_placement(),
                           .log_device_placement = request.log_device_placement(),
                           .evaluators = {request.evaluators().begin(), request.evaluators().end()},
-                          .data_parallel = request.data_parallel()}));
+                          .data_parallel = request.data_parallel(),
+                          .precision = request.precision()}));
   response.set_ranks(call.sessions.RanksOf(*open));
   open->pinned = request.pinned();
   GraphEdit(open->session.graph()).SetSeed(request.seed());
@@ -78,6 +79,7 @@ absl::Status ListSessions(const CallContext& call, const v1::ListSessionsRequest
     info.set_pinned(open->pinned);
     info.set_durable(open->durability.is_durable);
     info.set_ranks(call.sessions.RanksOf(*open));
+    info.set_precision(NameOf(open->session.options().precision));
     info.set_node_count(stats.nodes);
     info.set_variable_count(stats.variables.count);
     info.set_variable_bytes(stats.variables.bytes);
