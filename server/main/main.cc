@@ -5,7 +5,6 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "absl/base/config.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "server/main/roles.h"
 #include "server/support/litter.h"
@@ -25,7 +24,7 @@ void KeepFreedMemory() {
 // The limits on nesting assume stacks of this size. Left to the system, a thread gets what `ulimit
 // -s` says, and only 2 MiB if that is unlimited.
 void SizeStacks() {
-#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+#ifdef __SANITIZE_ADDRESS__
   constexpr size_t kStackBytes = 64 << 20;  // The sanitizer pads every local variable.
 #else
   constexpr size_t kStackBytes = 8 << 20;

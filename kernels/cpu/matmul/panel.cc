@@ -43,7 +43,7 @@ HWY_INLINE void StoreTile(const PanelGemm& p, int64_t top, int64_t left,
   const auto each = [&](const auto& use) HWY_ATTR __attribute__((always_inline)) {
     HWY_UNROLL(8)
     for (int r = 0; r < kRows; ++r) {
-      HWY_UNROLL(4)
+      HWY_UNROLL(8)
       for (int v = 0; v < kVectors; ++v)
         use(sums[r][v], r, v * kLanes, v + 1 < kVectors || last == kLanes);
     }
@@ -85,7 +85,7 @@ void MultiplyTile(const PanelGemm& p, int64_t top, int64_t left, const float* pr
   HWY_UNROLL(8)
   for (int r = 0; r < kRows; ++r) {
     rows[r] = p.a + p.row_offsets[top + r];
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(kTag);
   }
   const float* b = p.b + left;
@@ -100,12 +100,12 @@ void MultiplyTile(const PanelGemm& p, int64_t top, int64_t left, const float* pr
       prefetch += 16;
     }
     Vector columns[kVectors];
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (int v = 0; v < kVectors; ++v) columns[v] = hn::LoadU(kTag, b + v * kLanes);
     HWY_UNROLL(8)
     for (int r = 0; r < kRows; ++r) {
       const Vector x = hn::Set(kTag, rows[r][*offset]);
-      HWY_UNROLL(4)
+      HWY_UNROLL(8)
       for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(x, columns[v], sums[r][v]);
     }
     b += b_stride;
@@ -124,19 +124,24 @@ constexpr std::array<TileLoop, sizeof...(kIndex)> TileLoops(std::integer_sequenc
 constexpr auto kTileLoops = TileLoops(std::make_integer_sequence<int, kMaxVectors * kMaxRows>());
 
 void Multiply(const PanelGemm& p) {
-  // A tile fetches one cache line of the upcoming panel at each step.
+  int64_t left = 0;
+  // One row waits for memory, which is fastest if it is read in order. Narrow tiles would skip.
+  if constexpr (constexpr int kVectors = 8; kMaxVectors * kLanes < kPanel) {
+    for (; p.rows == 1 && left + kVectors * kLanes <= p.columns; left += kVectors * kLanes)
+      MultiplyTile<1, kVectors>(p, 0, left, nullptr);
+  }
+  // The first tiles each fetch one cache line of the upcoming panel at each step.
   const int64_t fetching_tiles = p.upcoming == nullptr ? 0 : p.upcoming_lines;
-  for (int64_t left = 0; left < p.columns; left += kMaxVectors * kLanes) {
+  for (int64_t done = 0; left < p.columns; left += kMaxVectors * kLanes) {
     const int vectors =
         static_cast<int>(std::min<int64_t>(CeilDiv(p.columns - left, kLanes), kMaxVectors));
     // The rows are shared out evenly, since a tile with few of them is slow.
     const int64_t tiles = CeilDiv(p.rows, MaxRows(vectors));
     const int64_t least = p.rows / tiles;
     const int64_t longer = p.rows % tiles;
-    for (int64_t tile = 0, top = 0; tile < tiles; ++tile) {
+    for (int64_t tile = 0, top = 0; tile < tiles; ++tile, ++done) {
       const int64_t rows = least + (tile < longer ? 1 : 0);
-      const float* prefetch =
-          left == 0 && tile < fetching_tiles ? p.upcoming + tile * p.depth * 16 : p.b;
+      const float* prefetch = done < fetching_tiles ? p.upcoming + done * p.depth * 16 : p.b;
       kTileLoops[(vectors - 1) * kMaxRows + rows - 1](p, top, left, prefetch);
       top += rows;
     }
