@@ -11,11 +11,11 @@ using testing::HasSubstr;
 
 TEST(Server, ASignalLetsTheRunningRequestFinish) {
   for (int number : {SIGINT, SIGTERM}) {
-    Daemon daemon;
+    Daemon daemon("--drain_seconds=3600");  // Under a sanitizer, the run may take over a minute.
     client::Graph graph;
     const client::Output one = graph.Placeholder("one", v1::DT_FLOAT, {});
     client::Output x = graph.Op("Fill", {graph.Ints({512, 512}), one / graph.Scalar(512.0F)});
-    for (int i = 0; i < 300; ++i) x = graph.Op("MatMul", {x, x});
+    for (int i = 0; i < 100; ++i) x = graph.Op("MatMul", {x, x});
     x = graph.Op("Sum", {x, graph.Ints({0, 1})});
     const client::Session session = Must(daemon.client.CreateSession(graph));
     auto result = std::async(std::launch::async, [&] {

@@ -66,7 +66,7 @@ class Loops {
             AddTile(scale, {a.At(row, k), rows, depth, a.row_stride, a.column_stride}, strip,
                     {out.At(row, left), rows, columns, out.row_stride, 1});
           }
-          task.Poll(static_cast<double>((bottom - top) * depth * kWidth) / 4);
+          task.Poll(static_cast<double>((bottom - top) * depth * kWidth));
         }
       }
     }
