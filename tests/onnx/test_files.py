@@ -116,6 +116,14 @@ def test_a_name_outside_the_folder_is_refused(run, folder, location):
     assert "must be inside the model's folder" in run(path, fails=True)
 
 
+def test_external_data_without_a_location_is_refused(run, folder):
+    path = save_apart(network(), folder / "m.onnx")
+    model = onnx.load(path, load_external_data=False)
+    del model.graph.initializer[0].external_data[:]
+    path.write_bytes(model.SerializeToString())
+    assert "must be inside the model's folder" in run(path, fails=True)
+
+
 @pytest.mark.parametrize("location", ["absent.bin", ".", "a\0b", "a" * 5000], ids=range(4))
 def test_a_name_of_no_file_is_refused(run, folder, location):
     path = with_entries(save_apart(network(), folder / "m.onnx"), location=location)

@@ -149,7 +149,7 @@ absl::StatusOr<int64_t> RawSize(const TensorProto& proto) {
 absl::Status TensorReader::Open(std::string_view location) {
   namespace fs = std::filesystem;
   const std::vector<std::string_view> parts = absl::StrSplit(location, '/');
-  if (parts[0].empty() || location.starts_with(Files::kUploaded) ||
+  if (location.empty() || location.starts_with('/') || location.starts_with(Files::kUploaded) ||
       std::ranges::count(parts, "..") > 0)
     return absl::PermissionDeniedError(absl::StrCat("its external data is in ", Quote(location),
                                                     ", but must be inside the model's folder"));
