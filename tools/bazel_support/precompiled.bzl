@@ -5,6 +5,10 @@ def _precompiled_header_impl(ctx):
     compiled = ctx.actions.declare_file(ctx.label.name + ".h.gch")
     ctx.actions.write(header, "".join(["#include <%s>\n" % name for name in ctx.attr.includes]))
 
+    # What .bazelrc has a sanitizer's build include must come before the libraries' headers.
+    is_sanitized = any([flag.startswith("-fsanitize=") for flag in ctx.fragments.cpp.copts])
+    first = ["-includeexternal/deps/prebuilt_abi.h"] if is_sanitized else []
+
     toolchain = ctx.toolchains["@bazel_tools//tools/cpp:toolchain_type"].cc
     features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain, requested_features = ctx.features)
     variables = cc_common.create_compile_variables(
@@ -13,7 +17,7 @@ def _precompiled_header_impl(ctx):
         source_file = header.path,
         output_file = compiled.path,
         use_pic = True,
-        user_compile_flags = ctx.fragments.cpp.copts + ctx.attr.copts + ["-xc++-header"],
+        user_compile_flags = ctx.fragments.cpp.copts + first + ctx.attr.copts + ["-xc++-header"],
         preprocessor_defines = depset(transitive = [dep[CcInfo].compilation_context.defines for dep in ctx.attr.deps]),
     )
     ctx.actions.run(
