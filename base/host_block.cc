@@ -21,6 +21,19 @@ constexpr size_t kMaxIdleBlocks = 256;
 // Nobody is charged for idle blocks, so they must fit in the headroom above HostMemoryLimit.
 int64_t MaxIdleBytes() { return std::min(int64_t{256} << 20, HostMemoryLimit() / 32); }
 
+// glibc's aligned_alloc goes past the thread's cache, and takes several times as long as malloc. So
+// a small block is aligned within a larger one, and the byte before it says how far in.
+void* AllocateSmall(int64_t capacity) {
+  auto* start = static_cast<char*>(std::malloc(capacity + HostBlock::kAlignment));
+  if (start == nullptr) return nullptr;
+  char* data =
+      start + HostBlock::kAlignment - reinterpret_cast<uintptr_t>(start) % HostBlock::kAlignment;
+  data[-1] = static_cast<char>(data - start);
+  return data;
+}
+
+void FreeSmall(char* data) { std::free(data - data[-1]); }
+
 // Huge pages take fewer faults to fill, and fewer misses of the TLB to read.
 void* AllocateLarge(int64_t capacity) {
   constexpr int64_t kHugePage = int64_t{2} << 20;
@@ -100,16 +113,15 @@ absl::StatusOr<HostBlock> HostBlock::Allocate(int64_t bytes, int64_t overhead) {
   HostBlock block;
   block.capacity_ = CapacityFor(bytes);
   RETURN_IF_ERROR(block.charge_.Add(block.capacity_ + overhead));
-  block.data_ = block.capacity_ >= kMinPooledBytes
-                    ? Pool().Take(block.capacity_)
-                    : std::aligned_alloc(kAlignment, block.capacity_);
+  block.data_ = block.capacity_ >= kMinPooledBytes ? Pool().Take(block.capacity_)
+                                                   : AllocateSmall(block.capacity_);
   if (block.data_ == nullptr)
     return OutOfMemory("the system has no room for ", bytes, " more bytes");
   return block;
 }
 
 void HostBlock::Free() {
-  if (capacity_ < kMinPooledBytes) return std::free(data_);
+  if (capacity_ < kMinPooledBytes) return FreeSmall(data());
   Pool().Give(data_, capacity_);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/numeric/int128.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/limits.h"
@@ -25,11 +26,12 @@ absl::Status CheckShape(DType dtype, std::span<const int64_t> shape) {
       return InvalidArgument("shape ", ShapeString(shape), " has more than 2^63 elements");
     }
   }
-  if (NumElements(shape) > limits.tensor_bytes / std::max(SizeOf(dtype), 1)) {
+  const auto bytes = absl::int128(NumElements(shape)) * std::max(SizeOf(dtype), 1);
+  if (bytes > limits.tensor_bytes) {
     return ResourceExhausted("a ", dtype, " tensor of shape ", ShapeString(shape),
                              " is larger than ", limits.tensor_bytes, " bytes (--max_tensor_mb)");
   }
-  if (NumElements(shape) > HostMemoryLimit() / std::max(SizeOf(dtype), 1)) {
+  if (bytes > HostMemoryLimit()) {
     return ResourceExhausted("a ", dtype, " tensor of shape ", ShapeString(shape),
                              " is larger than the server's memory, ", HostMemoryLimit(),
                              " bytes (--max_memory_mb)");
