@@ -31,6 +31,12 @@ void KernelTask::ThrowIfStopped() {
   if (loop_ != nullptr && loop_->ShouldStop()) throw Stopped();
 }
 
+void KernelTask::Propagate(const absl::Status& nested) {
+  if (nested.ok()) return;
+  ThrowIfStopped();
+  throw std::bad_alloc();
+}
+
 char* KernelContext::ThreadScratch(int64_t bytes) {
   thread_local HostBlock scratch;
   if (scratch.capacity() < bytes) {

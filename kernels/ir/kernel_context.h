@@ -37,6 +37,10 @@ class KernelTask {
     if (unpolled_cost_ >= kCostBetweenPolls) ThrowIfStopped();
   }
 
+  // Takes the outcome of a loop or kernel that the body has run with the same stop token. If that
+  // failed, this leaves the body as Poll does, and the outer loop fails for the same reason.
+  void Propagate(const absl::Status& nested);
+
   const int64_t first;
   const int64_t last;
   char* const scratch;  // It is aligned to a cache line, and no other running task has it.
@@ -65,6 +69,8 @@ struct KernelContext {
   // Each thread keeps up to this much scratch memory between kernels. More is charged to the
   // caller's account for the time of the loop.
   static constexpr int64_t kMaxThreadScratch = 1 << 20;
+  // A body that runs other kernels must ask for this much at least, since they use the thread's.
+  static constexpr int64_t kMinNestingScratch = kMaxThreadScratch + 1;
 
   // Covers [0, size) with calls of body(task), on as many threads as `cost` is worth. The body must
   // poll its task as it goes.

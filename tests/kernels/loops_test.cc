@@ -104,6 +104,52 @@ TEST_P(VectorLoops, ReduceRowsOfEveryLength) {
   }
 }
 
+TEST_P(VectorLoops, BoundIntegerRowsOfEveryLength) {
+  std::mt19937 random(8);
+  for (const auto reduction : {ir::Reduction::kMax, ir::Reduction::kMin}) {
+    for (int64_t length = 1; length < 70; ++length) {
+      const int low = reduction == ir::Reduction::kMax ? -900 : 100;
+      const Tensor rows = RandomTensor(random, DType::kInt32, {3, length}, low, low + 800);
+      const Tensor expected = Int32s({3}, {0, 0, 0});
+      const Tensor actual = Int32s({3}, {0, 0, 0});
+      cpu::ScalarRowLoop(reduction, DType::kInt32)(rows.data(), 3, length, expected.data());
+      cpu::FindRowLoop(reduction, DType::kInt32)(rows.data(), 3, length, actual.data());
+      ASSERT_EQ(ValuesOf(actual), ValuesOf(expected)) << "length " << length;
+    }
+  }
+}
+
+// The floats to be rounded are every narrow one, each tie, and the neighbours of those.
+TEST_P(VectorLoops, CastNarrowFloatsAsTheScalarLoopsDo) {
+  const auto cast = [](const auto& find, const Tensor& x, DType dtype) {
+    const Tensor result = Must(Tensor::Allocate({dtype, x.shape()}));
+    find(ir::Fn::kCast, x.dtype(), dtype)(x.data(), nullptr, nullptr, result.data(), x.size());
+    return result;
+  };
+  const auto expect_same = [&](const Tensor& x, DType dtype) {
+    const Tensor actual = cast(cpu::FindMapLoop, x, dtype);
+    const Tensor expected = cast(cpu::ScalarMapLoop, x, dtype);
+    const int size = SizeOf(dtype);
+    for (int64_t i = 0; i < x.size(); ++i) {
+      if (std::isnan(expected.AsDouble(i)) && std::isnan(actual.AsDouble(i))) continue;
+      ASSERT_EQ(actual.bytes().substr(i * size, size), expected.bytes().substr(i * size, size))
+          << x.AsDouble(i) << " to " << DTypeName(dtype);
+    }
+  };
+  std::vector<float> floats;
+  for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 1 << 12) {
+    for (const int step : {-1, 0, 1})
+      floats.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits + step)));
+  }
+  floats.pop_back();  // The last vector is then partial.
+  for (const DType dtype : {DType::kFloat16, DType::kBfloat16}) {
+    expect_same(Tensor::Of<float>({std::ssize(floats)}, floats), dtype);
+    Tensor all = Must(Tensor::Allocate({dtype, {1 << 16}}));
+    std::iota(all.mutable_elements<uint16_t>().begin(), all.mutable_elements<uint16_t>().end(), 0);
+    expect_same(all, DType::kFloat32);
+  }
+}
+
 // The bounds that docs/performance.md states, on floats of every exponent.
 TEST_P(VectorLoops, StayWithinTheirErrorBounds) {
   using enum ir::Fn;

@@ -12,9 +12,10 @@ def assert_close(actual, expected):
     np.testing.assert_allclose(actual, expected, rtol=1e-7, atol=1e-8)
 
 
-@pytest.mark.parametrize("n", [1, 64, 65, 200])
-def test_square_matrices(session, n):
-    a, b = RANDOM.normal(size=(2, n, n)), RANDOM.normal(size=(2, n, 70))
+@pytest.mark.parametrize("n", [1, 17, 64, 65, 200])
+@pytest.mark.parametrize("batch", [1, 5])
+def test_square_matrices(session, batch, n):
+    a, b = RANDOM.normal(size=(batch, n, n)), RANDOM.normal(size=(batch, n, 70))
     positive = a @ a.transpose(0, 2, 1) + np.eye(n)
     lower = np.linalg.cholesky(positive)
     assert_close(session.run(ops.cholesky(positive)), lower)

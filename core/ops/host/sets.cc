@@ -67,6 +67,14 @@ absl::StatusOr<int> UniqueAxis(const HostCall& call) {
   return NormalizeAxis(listed.empty() ? 0 : listed[0], rank);
 }
 
+// Gives each position the number of its key, counting keys in the order of their first occurrence.
+void Renumber(Dims& groups, const auto& key_at) {
+  // A table that is no larger than it need be stays in the cache.
+  absl::flat_hash_map<decltype(key_at(0)), int64_t> numbers;
+  for (int64_t i = 0; int64_t& group : groups)
+    group = numbers.try_emplace(key_at(i++), numbers.size()).first->second;
+}
+
 absl::Status Unique(HostCall& call) {
   const Tensor& x = call.tensor(0);
   ASSIGN_OR_RETURN(const int axis, UniqueAxis(call));
@@ -79,12 +87,12 @@ absl::Status Unique(HostCall& call) {
   Dims groups(count, 0);
   for (int64_t outer = 0; outer * count * width < x.size(); ++outer) {
     for (int64_t inner = 0; inner < width; ++inner) {
-      absl::flat_hash_map<std::pair<int64_t, uint64_t>, int64_t> refined(count);
-      for (int64_t i = 0; i < count; ++i)
-        groups[i] =
-            refined
-                .try_emplace({groups[i], keys[(outer * count + i) * width + inner]}, refined.size())
-                .first->second;
+      const auto key = [&](int64_t i) { return keys[(outer * count + i) * width + inner]; };
+      if (outer == 0 && inner == 0) {
+        Renumber(groups, key);
+      } else {
+        Renumber(groups, [&](int64_t i) { return std::pair(groups[i], key(i)); });
+      }
     }
   }
   Dims first_occurrences;
@@ -138,22 +146,24 @@ absl::Status Difference(HostCall& call) {
 
 absl::Status Where(HostCall& call) {
   const Tensor& x = call.tensor(0);
-  Dims found;
-  VisitPlain(x.dtype(), [&]<typename T>(T) {
-    const std::span<const T> elements = x.elements<T>();
-    for (int64_t i = 0; i < std::ssize(elements); ++i) {
-      if (Convert<bool>(elements[i])) found.push_back(i);
-    }
-  });
   const int64_t rank = std::ssize(x.shape());
-  ASSIGN_OR_RETURN(Tensor result, call.Allocate({std::ssize(found), rank}));
-  int64_t* row = result.mutable_elements<int64_t>().data();
-  for (int64_t flat : found) {
-    for (int64_t axis = rank - 1; axis >= 0; flat /= x.shape()[axis--])
-      row[axis] = flat % x.shape()[axis];
-    row += rank;
-  }
-  return absl::OkStatus();
+  return VisitPlain(x.dtype(), [&]<typename T>(T) -> absl::Status {
+    const std::span<const T> elements = x.elements<T>();
+    const int64_t count = std::ranges::count_if(elements, [](T e) { return Convert<bool>(e); });
+    ASSIGN_OR_RETURN(Tensor result, call.Allocate({count, rank}));
+    if (rank == 0) return absl::OkStatus();
+    int64_t* const rows = result.mutable_elements<int64_t>().data();
+    // Each position is written, and then kept or not, since a branch on it cannot be predicted.
+    for (int64_t i = 0, found = 0; found < count; ++i) {
+      rows[found * rank] = i;
+      found += Convert<bool>(elements[i]) ? 1 : 0;
+    }
+    for (int64_t* row = rows; rank > 1 && row < rows + count * rank; row += rank) {
+      for (int64_t axis = rank - 1; axis > 0; row[0] /= x.shape()[axis--])
+        row[axis] = row[0] % x.shape()[axis];
+    }
+    return absl::OkStatus();
+  });
 }
 
 void Declare(OpRegistry& ops) {

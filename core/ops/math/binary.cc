@@ -66,7 +66,8 @@ Array FloorDiffers(const Array& remainder, const Array& y) {
 
 Array FloorDiv(const Array& x, const Array& y) {
   if (kFloatTypes.contains(x.dtype)) return Floor(x / y);
-  return x / y - Cast(FloorDiffers(Remainder(x, y), y), x.dtype);
+  const Array quotient = x / y;
+  return quotient - Cast(FloorDiffers(x - quotient * y, y), x.dtype);
 }
 
 Array FloorMod(const Array& x, const Array& y) {

@@ -120,6 +120,30 @@ Array ByIm2Col(const Geometry& geometry, Role yields, const std::array<Array, 3>
   return sliding.SumPatches(Reshape(spread, sliding.PatchesShape()));
 }
 
+// Convolves each channel by itself as a sum over the taps, which fuses into one pass. It returns
+// nothing if the groups are wider than that, or if the window is too large to spell out.
+std::optional<Array> ByTaps(const Geometry& geometry, const Array& image, const Array& filter) {
+  constexpr int64_t kMaxTaps = 49;
+  const Sliding& sliding = geometry.sliding;
+  if (geometry.groups() == 1 || geometry.group_inputs() > 1 || NumElements(sliding.size) > kMaxTaps)
+    return std::nullopt;
+  const Dims pixels = Head(geometry.result, -1);
+  const Array patches = sliding.Patches(image, ScalarLike(image, 0));
+  const Array weights =
+      Reshape(filter, {NumElements(sliding.size), geometry.groups(), geometry.group_outputs()});
+  std::optional<Array> sum;
+  for (int64_t tap = 0; tap < weights.dim(0); ++tap) {
+    Array shifted = patches;
+    int64_t rest = tap;
+    for (int i = sliding.axes() - 1; i >= 0; rest /= sliding.size[i--])
+      shifted = Slice(shifted, sliding.axes() + 1 + i, rest % sliding.size[i], 1);
+    const Array term =
+        Reshape(shifted, Join(pixels, {geometry.groups(), 1})) * Slice(weights, 0, tap, 1);
+    sum = sum ? *sum + term : term;
+  }
+  return Reshape(*sum, geometry.result);
+}
+
 // Returns whether a matmul can take a view of the patches. Padding must leave the image about as
 // large as it was, so that a copy of it is cheap.
 bool SuitsImplicitGemm(const Sliding& sliding) {
@@ -215,13 +239,22 @@ std::optional<Array> ByImplicitGemm(const Geometry& geometry, Role yields,
       geometry.filter);
 }
 
-// Returns nothing for a volume that suits no matmul.
+// An image of a few channels would leave most of each vector of oneDNN's idle. Its gradient is then
+// faster as a matmul that gives all the patches, which are added up (col2im).
+bool SuitsCol2Im(const Geometry& geometry) {
+  constexpr int64_t kMaxChannels = 4;
+  const int64_t patch = NumElements(Head(geometry.filter, -1));
+  return geometry.groups() == 1 && geometry.group_inputs() <= kMaxChannels &&
+         patch <= 2 * geometry.group_outputs() && SuitsImplicitGemm(geometry.sliding);
+}
+
+// Returns nothing for a convolution that is left to ByIm2Col.
 std::optional<Array> ConvolveFloats(const Geometry& geometry, Role yields,
                                     const std::array<Array, 3>& operands,
                                     const std::vector<Array>& inputs, const Dims& shape) {
   const Sliding& sliding = geometry.sliding;
   if (std::optional<Array> result = ByImplicitGemm(geometry, yields, operands);
-      result || sliding.axes() != 2)
+      result || sliding.axes() != 2 || (yields == Role::kImage && SuitsCol2Im(geometry)))
     return result;
   const ir::Window window = sliding.window();
   Emitter& emitter = *inputs[0].emitter;
@@ -263,7 +296,8 @@ absl::Status LowerConvolution(Lowering& l, const Form& form) {
     value = ConvolveFloats(geometry, form.yields, operands, inputs, shapes[yielded]);
   if (!value) {
     RETURN_IF_ERROR(sliding.CheckPatches());
-    value = ByIm2Col(geometry, form.yields, operands);
+    if (form.yields == Role::kResult) value = ByTaps(geometry, operands[0], operands[1]);
+    if (!value) value = ByIm2Col(geometry, form.yields, operands);
   }
   return SetResult(l, form.yields == Role::kFilter ? *value : format.Native(*value));
 }

@@ -33,13 +33,22 @@ Array Along(const Array& weight, int axis) {
   return Reshape(weight, WithSize(Dims(4, 1), axis, weight.size()));
 }
 
+// A weight that is repeated for a few channels is written out, so that whole rows are multiplied.
+Array WeightsFor(const Array& image, const Samples& samples, int axis) {
+  constexpr int64_t kMaxChannels = 16;
+  const Array weights = Along(samples.weight, axis);
+  if (axis != 2 || image.dim(3) >= kMaxChannels) return weights;
+  return Packed(BroadcastTo(weights, WithSize(weights.shape(), 3, image.dim(3))));
+}
+
 absl::Status LowerResize(Lowering& l, bool bilinear) {
   Array x = bilinear ? Cast(l.input(0), DType::kFloat32) : l.input(0);
   for (int axis : {2, 1}) {
     const Samples samples = Samples::Of(l, x.dim(axis), l.output_shape()[axis], bilinear);
     const Array lower = Gather(x, axis, samples.lower);
-    x = bilinear ? lower + (Gather(x, axis, samples.upper) - lower) * Along(samples.weight, axis)
-                 : lower;
+    x = bilinear
+            ? lower + (Gather(x, axis, samples.upper) - lower) * WeightsFor(lower, samples, axis)
+            : lower;
   }
   return l.Set(x);
 }

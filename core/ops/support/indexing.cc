@@ -160,8 +160,12 @@ Array FirstOccurrence(const Array& x) {
 }
 
 Array FirstTrue(const Array& condition, int axis) {
-  const Array positions = Positions(*condition.emitter, condition.shape(), axis);
-  return Reduce(ir::Reduction::kMin, Select(condition, positions, condition.dim(axis)), {axis});
+  const int64_t length = condition.dim(axis);
+  // A vector holds twice as many of the narrower type.
+  const Array positions = Cast(Positions(*condition.emitter, condition.shape(), axis),
+                               length <= INT32_MAX ? DType::kInt32 : DType::kInt64);
+  return Cast(Reduce(ir::Reduction::kMin, Select(condition, positions, length), {axis}),
+              DType::kInt64);
 }
 
 // A binary search of all the values at once, which settles one bit of each answer at a time.

@@ -1,5 +1,6 @@
 // The inner two dimensions of a strided copy.
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "kernels/cpu/elementwise/loops.h"
@@ -34,10 +35,40 @@ void CopyEach(const void* from, void* to, const Block& given) {
   }
 }
 
+// Copies a matrix that is stored by columns into rows, one square at a time. Each cache line is
+// then used up at once, where lines that are a power of two apart would evict each other.
+template <typename T>
+void CopyTransposed(const void* from, void* to, const Block& block) {
+  constexpr int64_t kSide = 8;
+  for (int64_t left = 0; left < block.columns; left += kSide) {
+    for (int64_t top = 0; top < block.rows; top += kSide) {
+      const T* in = static_cast<const T*>(from) + left * block.from_column_stride + top;
+      T* out = static_cast<T*>(to) + top * block.to_row_stride + left;
+      Block square = block;
+      square.rows = std::min(kSide, block.rows - top);
+      square.columns = std::min(kSide, block.columns - left);
+      if (square.rows < kSide || square.columns < kSide) {
+        CopyEach<T>(in, out, square);
+        continue;
+      }
+      T held[kSide][kSide];
+      for (int64_t c = 0; c < kSide; ++c) {
+        HWY_UNROLL(8)
+        for (int64_t r = 0; r < kSide; ++r) held[r][c] = in[c * square.from_column_stride + r];
+      }
+      for (int64_t r = 0; r < kSide; ++r)
+        std::memcpy(out + r * square.to_row_stride, held[r], sizeof(held[r]));
+    }
+  }
+}
+
 template <typename T>
 void CopyVectors(const void* from, void* to, const Block& given) {
   const Block block = given;
   const bool repeats = block.from_column_stride == 0;
+  if (block.to_column_stride == 1 && block.from_row_stride == 1 &&
+      block.from_column_stride >= kMinTransposedStride && block.rows >= 8)
+    return CopyTransposed<T>(from, to, block);
   if (block.to_column_stride != 1 || (!repeats && block.from_column_stride != 1))
     return CopyEach<T>(from, to, block);
   const hn::ScalableTag<T> d;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <type_traits>
 #include <utility>
 
@@ -10,12 +11,25 @@ namespace {
 
 using Test = ir::Check::Test;
 
-constexpr int64_t kPolledElements = 1 << 20;
+constexpr int64_t kPolledElements = 1 << 16;
 
-bool Passes(const ir::Check& check, auto value) {
-  if (check.test == Test::kIsNonZero || check.test == Test::kHolds) return value != 0;
-  if (std::cmp_less(value, 0)) return check.test == Test::kIsBelow;
-  return check.test == Test::kIsNonNegative || std::cmp_less(value, check.limit);
+// Returns the position of the first value that fails, or `count`.
+template <typename T>
+int64_t FindFailure(const ir::Check& check, const T* values, int64_t count) {
+  const auto find = [&](const auto& passes) {
+    return std::find_if_not(values, values + count, passes) - values;
+  };
+  const int64_t limit = check.limit;
+  switch (check.test) {
+    case Test::kIsIndex:
+      return find([=](T x) { return std::cmp_greater_equal(+x, 0) && std::cmp_less(+x, limit); });
+    case Test::kIsBelow:
+      return find([=](T x) { return std::cmp_less(+x, 0) || std::cmp_less(+x, limit); });
+    case Test::kIsNonNegative:
+      return find([](T x) { return std::cmp_greater_equal(+x, 0); });
+    default:
+      return find([](T x) { return x != 0; });
+  }
 }
 
 std::string Complaint(const ir::Check& check, const std::string& value) {
@@ -33,11 +47,12 @@ KernelOr MakeKernel(const ir::Check& check, const ir::Call& call, int /*threads*
       return KernelFrom([check, offset = layout.offset, size = layout.size()](
                             void* const* args, const ir::KernelContext& context) {
         const T* values = static_cast<const T*>(args[0]) + offset;
-        for (int64_t i = 0; i < size; ++i) {
-          if (i % kPolledElements == kPolledElements - 1 && context.stop != nullptr &&
-              context.stop->IsStopped())
+        for (int64_t first = 0; first < size; first += kPolledElements) {
+          if (first > 0 && context.stop != nullptr && context.stop->IsStopped())
             return context.stop->Check();
-          if (Passes(check, +values[i])) continue;
+          const int64_t count = std::min(kPolledElements, size - first);
+          const int64_t i = first + FindFailure(check, values + first, count);
+          if (i == first + count) continue;
           if (check.test == Test::kHolds) return absl::InvalidArgumentError(check.noun);
           return absl::InvalidArgumentError(
               absl::StrCat("the ", check.noun, " at position ", i, " is ",

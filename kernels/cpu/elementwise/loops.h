@@ -27,6 +27,8 @@ struct Block {
   int64_t to_row_stride;
   int64_t to_column_stride;
 };
+// A matrix whose columns lie this far apart is copied much faster several rows at a time.
+inline constexpr int64_t kMinTransposedStride = 64;
 using BlockLoop = void (*)(const void* from, void* to, const Block& block);
 
 // These return the fastest loop for this processor, or null if none is defined on the type.

@@ -23,10 +23,27 @@ int64_t PeriodOf(const Layout& layout) {
   return NumElements(std::span(layout.shape).subspan(axis));
 }
 
-// Returns a tile of whole rows if there are any, and else of whole periods of an input, such as a
-// bias.
+// If the layout is a large transposed matrix, returns the size of as many of its rows as share a
+// cache line. Otherwise returns zero.
+int64_t TransposedBand(Layout layout) {
+  constexpr int64_t kMaxBand = 32 << 10;
+  if (layout.size() < kMinPrefetchedPositions) return 0;
+  Coalesce({&layout, 1});
+  if (layout.rank() < 2 || layout.strides.end()[-2] != 1 ||
+      layout.strides.back() < kMinTransposedStride)
+    return 0;
+  const int64_t rows = std::min<int64_t>(kMaxBand / layout.shape.back() / 8 * 8, 16);
+  return rows * layout.shape.back();
+}
+
+// Returns a tile of whole rows if there are any. It is a band of a transposed input, or else whole
+// periods of an input, such as a bias.
 int64_t ChooseTile(const ir::Call& call, int64_t row_length) {
   int64_t unit = std::max<int64_t>(row_length, 1);
+  for (const View& input : call.inputs) {
+    if (const int64_t band = TransposedBand(input.layout); band > 0 && band % unit == 0)
+      return std::max<int64_t>(TileProgram::kTile / band, 1) * band;
+  }
   for (const View& input : call.inputs) {
     if (const int64_t period = PeriodOf(input.layout);
         unit == 1 && period <= 4 * TileProgram::kTile)
@@ -71,7 +88,9 @@ absl::StatusOr<TileProgram> TileProgram::Compile(const ir::Map& map, const ir::C
   for (int i = 0; i < std::ssize(map.program); ++i) {
     if (self.places_[i].arg >= 0) self.direct_.push_back(i);
   }
-  if (ir::PositionsOf(map, call.inputs[0]) >= kMinPrefetchedPositions) self.SpreadPrefetches(call);
+  if (ir::PositionsOf(map, call.inputs[0]) >= kMinPrefetchedPositions &&
+      self.tile_ <= ir::Map::kMaxShortRow)
+    self.SpreadPrefetches(call);
   return self;
 }
 

@@ -77,6 +77,23 @@ void ReduceRows(const void* in, int64_t rows, int64_t length, void* out) {
   }
 }
 
+template <Fn kFn>
+void BoundIntegerRows(const void* in, int64_t rows, int64_t length, void* out) {
+  const hn::ScalableTag<int32_t> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const auto* row = static_cast<const int32_t*>(in);
+  for (int64_t r = 0; r < rows; ++r, row += length) {
+    auto bound = hn::Set(d, row[0]);
+    for (int64_t i = 0; i < length; i += lanes) {
+      const auto next =
+          i + lanes <= length ? hn::LoadU(d, row + i) : hn::LoadNOr(bound, d, row + i, length - i);
+      bound = kFn == Fn::kMax ? hn::Max(bound, next) : hn::Min(bound, next);
+    }
+    static_cast<int32_t*>(out)[r] =
+        kFn == Fn::kMax ? hn::ReduceMax(d, bound) : hn::ReduceMin(d, bound);
+  }
+}
+
 template <Fn kFn, typename T>
 void ReduceColumns(const void* in, int64_t rows, int64_t stride, int64_t columns, void* out) {
   const hn::ScalableTag<T> d;
@@ -121,6 +138,61 @@ HWY_FLATTEN void BoolsToFloats(const void* a, const void*, const void*, void* ou
   });
 }
 
+HWY_FLATTEN void WidenBfloat16(const void* a, const void*, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<uint32_t> kWords;
+  constexpr hn::Rebind<uint16_t, decltype(kWords)> kHalves;
+  ForEachVector(hn::MaxLanes(kWords), n, [&](auto load, auto store) HWY_ATTR {
+    store(hn::ShiftLeft<16>(hn::PromoteTo(kWords, load(kHalves, a))), kWords, out);
+  });
+}
+
+// Rounds to the nearest even, and makes each NaN a quiet one of the same sign.
+HWY_FLATTEN void NarrowToBfloat16(const void* a, const void*, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<float> kTag;
+  constexpr hn::RebindToUnsigned<decltype(kTag)> kWords;
+  constexpr hn::Rebind<uint16_t, decltype(kTag)> kHalves;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    const auto bits = load(kWords, a);
+    const auto high = hn::ShiftRight<16>(bits);
+    const auto half = hn::Add(hn::And(high, hn::Set(kWords, 1)), hn::Set(kWords, 0x7FFF));
+    const auto nan = hn::Or(hn::And(high, hn::Set(kWords, 0x8000)), hn::Set(kWords, 0x7FC0));
+    const auto is_nan = hn::RebindMask(kWords, hn::IsNaN(hn::BitCast(kTag, bits)));
+    const auto rounded = hn::IfThenElse(is_nan, nan, hn::ShiftRight<16>(hn::Add(bits, half)));
+    store(hn::TruncateTo(kHalves, rounded), kHalves, out);
+  });
+}
+
+#if HWY_TARGET <= HWY_AVX2  // These have F16C's instructions.
+HWY_FLATTEN void WidenFloat16(const void* a, const void*, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<float> kTag;
+  constexpr hn::Rebind<uint16_t, decltype(kTag)> kBits;
+  constexpr hn::Rebind<hwy::float16_t, decltype(kTag)> kHalves;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    store(hn::PromoteTo(kTag, hn::BitCast(kHalves, load(kBits, a))), kTag, out);
+  });
+}
+
+HWY_FLATTEN void NarrowToFloat16(const void* a, const void*, const void*, void* out, int64_t n) {
+  constexpr hn::ScalableTag<float> kTag;
+  constexpr hn::Rebind<uint16_t, decltype(kTag)> kBits;
+  constexpr hn::Rebind<hwy::float16_t, decltype(kTag)> kHalves;
+  ForEachVector(hn::MaxLanes(kTag), n, [&](auto load, auto store) HWY_ATTR {
+    store(hn::BitCast(kBits, hn::DemoteTo(kHalves, load(kTag, a))), kBits, out);
+  });
+}
+#endif
+
+MapLoop CastLoop(DType argument, DType result) {
+  using enum DType;
+#if HWY_TARGET <= HWY_AVX2
+  if (argument == kFloat16 && result == kFloat32) return &WidenFloat16;
+  if (argument == kFloat32 && result == kFloat16) return &NarrowToFloat16;
+#endif
+  if (argument == kBfloat16 && result == kFloat32) return &WidenBfloat16;
+  if (argument == kFloat32 && result == kBfloat16) return &NarrowToBfloat16;
+  return argument == kBool && result == kFloat32 ? &BoolsToFloats : nullptr;
+}
+
 template <typename T>
 MapLoop Comparison(Fn fn) {
   using enum Fn;
@@ -153,7 +225,7 @@ MapLoop VectorMapLoop(Fn fn, DType argument, DType result) {
     const int size = SizeOf(argument);
     return size == 4 ? &SelectLoop<uint32_t> : size == 8 ? &SelectLoop<uint64_t> : nullptr;
   }
-  if (fn == Fn::kCast) return argument == kBool && result == kFloat32 ? &BoolsToFloats : nullptr;
+  if (fn == Fn::kCast) return CastLoop(argument, result);
   if (argument == kInt32) return Comparison<int32_t>(fn);
   if (argument == kInt64) return Comparison<int64_t>(fn);
   if (argument == kBool) return Among<uint8_t, Fn::kAnd, Fn::kOr>(fn);
@@ -166,11 +238,14 @@ MapLoop VectorMapLoop(Fn fn, DType argument, DType result) {
 
 RowLoop VectorRowLoop(ir::Reduction reduction, DType dtype) {
   return VisitCombiner(reduction, [&]<Fn kFn>() -> RowLoop {
-    if constexpr (kFn == Fn::kMul) {
-      return ScalarRowLoop(reduction, dtype);
-    } else {
-      return dtype == DType::kFloat32 ? &ReduceRows<kFn, float> : &ReduceRows<kFn, double>;
+    if constexpr (kFn == Fn::kMax || kFn == Fn::kMin) {
+      if (dtype == DType::kInt32) return &BoundIntegerRows<kFn>;
     }
+    if constexpr (kFn != Fn::kMul) {
+      if (dtype == DType::kFloat32) return &ReduceRows<kFn, float>;
+      if (dtype == DType::kFloat64) return &ReduceRows<kFn, double>;
+    }
+    return ScalarRowLoop(reduction, dtype);
   });
 }
 
@@ -198,8 +273,7 @@ MapLoop FindMapLoop(ir::Fn fn, DType argument, DType result) {
 }
 
 RowLoop FindRowLoop(ir::Reduction reduction, DType dtype) {
-  return kVectorTypes.contains(dtype) ? HWY_DYNAMIC_DISPATCH(VectorRowLoop)(reduction, dtype)
-                                      : ScalarRowLoop(reduction, dtype);
+  return HWY_DYNAMIC_DISPATCH(VectorRowLoop)(reduction, dtype);
 }
 
 ColumnLoop FindColumnLoop(ir::Reduction reduction, DType dtype) {

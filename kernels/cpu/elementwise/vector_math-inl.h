@@ -59,6 +59,22 @@ HWY_INLINE V ExpParts(D d, V x, V& n, Rest... rest) {
   return hn::MulAdd(hn::Mul(r, r), fit, r);
 }
 
+// Returns x * 2^n, for a whole n from -250 to 250.
+template <class D, class V>
+HWY_INLINE V ScaleByPowerOfTwo([[maybe_unused]] D d, V x, V n) {
+#if HWY_TARGET <= HWY_AVX3
+  return hn::MulByFloorPow2(x, n);
+#else
+  // Highway's version is for any n, and takes as long here as the rest of exp. The addition leaves
+  // the sum of two biased exponents at the bottom of the mantissa, and each half makes a factor.
+  const auto both =
+      hn::BitCast(hn::RebindToUnsigned<D>(), hn::Add(n, hn::Set(d, 0x1.8p23F + 2 * 127)));
+  const auto half = hn::ShiftRight<1>(both);
+  return hn::Mul(hn::Mul(x, hn::BitCast(d, hn::ShiftLeft<23>(half))),
+                 hn::BitCast(d, hn::ShiftLeft<23>(hn::Sub(both, half))));
+#endif
+}
+
 // Returns expm1(x), for |x| below 80.
 template <class D, class V>
 HWY_INLINE V BoundedExpm1(D d, V x) {
@@ -76,7 +92,7 @@ HWY_INLINE V Exp(D d, V x) {
   if constexpr (kIsSingle<D>) {
     V n;
     const V fraction = ExpParts(d, AtLeast(d, AtMost(d, x, 89), -104), n);
-    return hn::MulByFloorPow2(hn::Add(fraction, hn::Set(d, 1)), n);
+    return ScaleByPowerOfTwo(d, hn::Add(fraction, hn::Set(d, 1)), n);
   } else {
     return hn::IfThenElse(hn::Lt(x, hn::Set(d, 710)), hn::Exp(d, x), hn::Add(x, hn::Inf(d)));
   }
@@ -145,7 +161,7 @@ HWY_INLINE V Erfc(D d, V x) {
   V n;
   const V fraction = ExpParts(d, hn::Neg(high * high), n, (high - size) * (high + size));
   const V factor = fit * scale;
-  const V tail = hn::MulByFloorPow2(hn::MulAdd(factor, fraction, factor), n);
+  const V tail = ScaleByPowerOfTwo(d, hn::MulAdd(factor, fraction, factor), n);
   return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), two - tail, tail);
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/elementwise/loops.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int64_t kRowsAhead = 4;
 constexpr int64_t kMinSharedWidth = 32;
+constexpr int64_t kMaxShortWidth = 4;
 
 // The rows of a dense array.
 class Rows {
@@ -62,9 +64,50 @@ Rows OutputRows(const ir::Call& call) {
   return Rows({call.inputs[0].dtype, Layout::Dense(call.inputs[0].layout.shape)});
 }
 
+// Rows this short are moved by a few instructions each, where a call of memcpy would take longer.
+template <size_t kBytes>
+KernelOr MakeShortGather(const ir::Call& call) {
+  return KernelFrom([source = Rows(call.inputs[0]), shape = call.inputs[0].layout.shape,
+                     list = call.inputs[1].layout, cost = ir::EstimateCost(call)](
+                        void* const* args, const ir::KernelContext& context) {
+    const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
+    const int64_t count = list.size();
+    return context.ParallelFor(shape[0] * count, cost, [&](int64_t first, int64_t last) {
+      char* to = static_cast<char*>(args[2]) + first * kBytes;
+      for (int64_t row = first; row < last;) {
+        const char* table = source.At(args[0], row / count * shape[1]);
+        const std::span picked(indices + row % count, std::min(count - row % count, last - row));
+        for (const int64_t index : picked)
+          std::memcpy(std::exchange(to, to + kBytes), table + index * kBytes, kBytes);
+        row += std::ssize(picked);
+      }
+    });
+  });
+}
+
+// Adds rows of a few floats, for which a call of a vector loop would take longer.
+void AddShortRows(const float* updates, std::span<const int64_t> indices, int64_t width,
+                  float* table) {
+  for (const int64_t index : indices) {
+    for (int64_t c = 0; index >= 0 && c < width; ++c) table[index * width + c] += updates[c];
+    updates += width;
+  }
+}
+
+template <size_t... kSizes>
+auto* FindShortGather(int64_t bytes) {
+  KernelOr (*found)(const ir::Call&) = nullptr;
+  ((found = bytes == kSizes ? &MakeShortGather<kSizes> : found), ...);
+  return found;
+}
+
 }  // namespace
 
 KernelOr MakeKernel(const ir::Gather&, const ir::Call& call, int /*threads*/) {
+  // A string takes more bytes than any of these.
+  static_assert(sizeof(std::string) > 16);
+  const int64_t row_bytes = call.inputs[0].layout.shape.back() * SizeOf(call.inputs[0].dtype);
+  if (auto* make = FindShortGather<1, 2, 3, 4, 8, 12, 16>(row_bytes)) return make(call);
   return KernelFrom(
       [source = Rows(call.inputs[0]), target = OutputRows(call),
        shape = call.inputs[0].layout.shape, list = call.inputs[1].layout,
@@ -93,9 +136,11 @@ KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, int /*thre
                                             : nullptr;
   if (scatter.combine && combine == nullptr)
     return absl::UnimplementedError(absl::StrCat("cannot combine ", dtype));
-  return KernelFrom([combine, base = Rows(call.inputs[0]), updates = Rows(call.inputs[2]),
-                     target = OutputRows(call), rows = call.inputs[0].layout.shape[0],
-                     list = call.inputs[1].layout](
+  const bool adds_short_rows = dtype == DType::kFloat32 && scatter.combine == ir::Fn::kAdd &&
+                               call.inputs[0].layout.shape.back() <= kMaxShortWidth;
+  return KernelFrom([combine, adds_short_rows, base = Rows(call.inputs[0]),
+                     updates = Rows(call.inputs[2]), target = OutputRows(call),
+                     rows = call.inputs[0].layout.shape[0], list = call.inputs[1].layout](
                         void* const* args, const ir::KernelContext& context) -> absl::Status {
     const auto cost_of = [&](int64_t count) {
       return 4 * static_cast<double>(count * base.width());
@@ -107,6 +152,13 @@ KernelOr MakeKernel(const ir::Scatter& scatter, const ir::Call& call, int /*thre
     }
     const int64_t* indices = static_cast<const int64_t*>(args[1]) + list.offset;
     const int64_t count = list.size();
+    if (adds_short_rows) {
+      const ir::KernelContext in_order{.stop = context.stop};
+      return in_order.ParallelFor(count, cost_of(count), [&](int64_t first, int64_t last) {
+        AddShortRows(reinterpret_cast<const float*>(updates.At(args[2], first)),
+                     {indices + first, indices + last}, base.width(), FloatsAt(args[3], 0));
+      });
+    }
     // Rows are dealt out to threads, so that each still takes its updates in order. Every thread
     // reads all the indices, which pays only if rows are wide.
     const int threads = base.width() >= kMinSharedWidth ? context.threads : 1;

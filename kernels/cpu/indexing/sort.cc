@@ -99,6 +99,9 @@ class Sorter {
     for (int64_t first = count; first < length; first += kPolledElements) {
       const int64_t end = std::min(length, first + kPolledElements);
       for (int64_t i = first; i < end; ++i) {
+        while ((i & (kSkipped - 1)) == 0 && i + kSkipped < end &&
+               AllLose(row + i, row[items[0].position]))
+          i += kSkipped;
         const auto key = KeyOf(row[i], descending);
         if (key >= items[0].key) continue;
         std::pop_heap(items, items + count, is_before);
@@ -116,6 +119,20 @@ class Sorter {
   bool descending;
 
  private:
+  static constexpr int64_t kSkipped = 16;
+
+  // Returns true only if none of the next kSkipped values comes before `bound`. The loop has no
+  // branch, so that the compiler can use vectors.
+  bool AllLose(const T* values, T bound) const {
+    int losers = 0;
+    if (descending) {
+      for (int64_t i = 0; i < kSkipped; ++i) losers += values[i] <= bound ? 1 : 0;
+    } else {
+      for (int64_t i = 0; i < kSkipped; ++i) losers += values[i] >= bound ? 1 : 0;
+    }
+    return losers == kSkipped;
+  }
+
   bool picks() const { return count == 1 || count <= length / kMinLengthPerPick; }
 };
 

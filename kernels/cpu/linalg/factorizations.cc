@@ -6,6 +6,7 @@
 #include "Eigen/Cholesky"
 #include "Eigen/QR"
 #include "kernels/cpu/support/dense_gemm.h"
+#include "kernels/ir/layout.h"
 
 namespace tensorweir::cpu {
 namespace {
@@ -55,65 +56,108 @@ void FactorLuPanel(Matrix& a, Index k, Index end, std::vector<Index>& swaps, ir:
   }
 }
 
-}  // namespace
+// Calls visit(first, count, task) for ranges that cover `columns` columns, on all the workers. Each
+// column takes `work` multiply-adds.
+void ShareColumns(Index columns, Index work, Workers workers, const auto& visit) {
+  constexpr Index kUnit = 24;  // The GEMM's tiles are whole in a multiple of this.
+  const auto body = [&](ir::KernelTask& task) {
+    const Index first = task.first * kUnit;
+    visit(first, std::min(task.last * kUnit, columns) - first, task);
+  };
+  const double cost = static_cast<double>(columns) * static_cast<double>(work) / 2;
+  if (columns > 0)
+    workers.task.Propagate(workers.context.RunTasks(CeilDiv(columns, kUnit), cost, 0, body));
+  workers.task.Poll(cost);
+}
 
-void SolveTriangular(const ConstView& a, Triangle triangle, MatrixView x, ir::KernelTask& task) {
+// Halves the triangle until it is small, so that nearly all the work is the GEMM's.
+void SolveByHalves(const ConstView& a, Triangle triangle, MatrixView x, ir::KernelTask& task) {
+  constexpr Index kMaxDirect = 16;
   const Index n = a.rows();
-  const bool is_upper = triangle == Triangle::kUpper;
-  for (Index done = 0; done < n; done += kBlock) {
-    const Index size = std::min(kBlock, n - done);
-    const Index k = is_upper ? n - done - size : done;
-    const ConstView diagonal = a.block(k, k, size, size);
-    ForColumnBlocks(x.middleRows(k, size), size, task, [&](MatrixView& columns) {
-      if (is_upper) return diagonal.triangularView<Eigen::Upper>().solveInPlace(columns);
+  if (n <= kMaxDirect) {
+    return ForColumnBlocks(x, n, task, [&](MatrixView& columns) {
+      if (triangle == Triangle::kUpper)
+        return a.triangularView<Eigen::Upper>().solveInPlace(columns);
       if (triangle == Triangle::kLower)
-        return diagonal.triangularView<Eigen::Lower>().solveInPlace(columns);
-      diagonal.triangularView<Eigen::UnitLower>().solveInPlace(columns);
+        return a.triangularView<Eigen::Lower>().solveInPlace(columns);
+      a.triangularView<Eigen::UnitLower>().solveInPlace(columns);
     });
-    const Index rest = n - done - size;
-    const Index top = is_upper ? 0 : k + size;
-    SubtractMatMul(a.block(top, k, rest, size), x.middleRows(k, size), x.middleRows(top, rest),
-                   task);
+  }
+  const Index size = n / 2;
+  const Index rest = n - size;
+  const Index k = triangle == Triangle::kUpper ? rest : 0;
+  const Index top = triangle == Triangle::kUpper ? 0 : size;
+  SolveByHalves(a.block(k, k, size, size), triangle, x.middleRows(k, size), task);
+  SubtractMatMul(a.block(top, k, rest, size), x.middleRows(k, size), x.middleRows(top, rest), task);
+  SolveByHalves(a.block(top, top, rest, rest), triangle, x.middleRows(top, rest), task);
+}
+
+// Swaps each row j in [k, end) with row swaps[j].
+void SwapRows(MatrixView x, Index k, Index end, const std::vector<Index>& swaps,
+              ir::KernelTask& task) {
+  for (auto column : x.colwise()) {
+    for (Index j = k; j < end; ++j) std::swap(column[j], column[swaps[j]]);
+    task.Poll(static_cast<double>(4 * (end - k)));
   }
 }
 
-bool FactorCholesky(Matrix& a, ir::KernelTask& task) {
+// Factors the columns [k, end) from row k down, by halves. It swaps rows only in those columns.
+void FactorLuColumns(Matrix& a, Index k, Index end, std::vector<Index>& swaps, Workers workers) {
+  constexpr Index kMaxDirect = 8;
+  if (end - k <= kMaxDirect) return FactorLuPanel(a, k, end, swaps, workers.task);
+  const Index size = (end - k) / 2;
+  const Index middle = k + size;
+  const Index below = a.rows() - middle;
+  FactorLuColumns(a, k, middle, swaps, workers);
+  ShareColumns(end - middle, (a.rows() - k) * size, workers,
+               [&](Index first, Index count, ir::KernelTask& task) {
+                 MatrixView right = a.middleCols(middle + first, count);
+                 SwapRows(right, k, middle, swaps, task);
+                 SolveByHalves(a.block(k, k, size, size), Triangle::kUnitLower,
+                               right.middleRows(k, size), task);
+                 SubtractMatMul(a.block(middle, k, below, size), right.middleRows(k, size),
+                                right.bottomRows(below), task);
+               });
+  FactorLuColumns(a, middle, end, swaps, workers);
+  SwapRows(a.middleCols(k, size), middle, end, swaps, workers.task);
+}
+
+}  // namespace
+
+void SolveTriangular(const ConstView& a, Triangle triangle, MatrixView x, Workers workers) {
+  ShareColumns(x.cols(), a.size() / 2, workers,
+               [&](Index first, Index count, ir::KernelTask& task) {
+                 SolveByHalves(a, triangle, x.middleCols(first, count), task);
+               });
+}
+
+bool FactorCholesky(Matrix& a, Workers workers) {
   const Index n = a.rows();
   for (Index k = 0; k < n; k += kBlock) {
     const Index size = std::min(kBlock, n - k);
-    const Index rest = n - k - size;
+    const Index end = k + size;
     const Eigen::LLT<Matrix> factors(a.block(k, k, size, size));
     if (factors.info() != Eigen::Success) return false;
     a.block(k, k, size, size) = factors.matrixLLT();
-    Matrix panel = a.block(k + size, k, rest, size).transpose();
-    SolveTriangular(factors.matrixLLT(), Triangle::kLower, panel, task);
-    a.block(k + size, k, rest, size) = panel.transpose();
-    for (Index j = 0; j < rest; j += kBlock) {
-      const Index top = k + size + j;
-      const Index width = std::min(kBlock, rest - j);
-      SubtractMatMul(a.block(top, k, n - top, size), panel.middleCols(j, width),
-                     a.block(top, top, n - top, width), task);
-    }
+    Matrix panel = a.block(end, k, n - end, size).transpose();
+    SolveTriangular(factors.matrixLLT(), Triangle::kLower, panel, workers);
+    a.block(end, k, n - end, size) = panel.transpose();
+    ShareColumns(n - end, (n - end) * size / 2, workers,
+                 [&](Index first, Index count, ir::KernelTask& task) {
+                   for (Index j = first; j < first + count; j += kBlock) {
+                     const Index top = end + j;
+                     const Index width = std::min(kBlock, first + count - j);
+                     SubtractMatMul(a.block(top, k, n - top, size), panel.middleCols(j, width),
+                                    a.block(top, top, n - top, width), task);
+                   }
+                 });
   }
   return true;
 }
 
-std::vector<Index> FactorLu(Matrix& a, ir::KernelTask& task) {
-  const Index n = a.rows();
-  std::vector<Index> swaps(n);
-  for (Index k = 0; k < n; k += kBlock) {
-    const Index size = std::min(kBlock, n - k);
-    const Index end = k + size;
-    FactorLuPanel(a, k, end, swaps, task);
-    for (Index c = 0; c < n; ++c) {
-      if (c >= k && c < end) continue;
-      for (Index j = k; j < end; ++j) std::swap(a(j, c), a(swaps[j], c));
-    }
-    SolveTriangular(a.block(k, k, size, size), Triangle::kUnitLower, a.block(k, end, size, n - end),
-                    task);
-    SubtractMatMul(a.block(end, k, n - end, size), a.block(k, end, size, n - end),
-                   a.bottomRightCorner(n - end, n - end), task);
-  }
+std::vector<Index> FactorLu(Matrix& a, Workers workers) {
+  std::vector<Index> swaps(a.rows());
+  FactorLuColumns(a, 0, a.rows(), swaps, workers);
   return swaps;
 }
 

@@ -13,19 +13,25 @@ namespace tensorweir::cpu {
 using Matrix = Eigen::MatrixXd;
 using MatrixView = Eigen::Ref<Matrix>;
 
+// The work on one matrix belongs to `task`, and may be shared with the other threads of `context`.
+struct Workers {
+  ir::KernelTask& task;
+  const ir::KernelContext& context;
+};
+
 enum class Triangle : uint8_t { kLower, kUnitLower, kUpper };
 
 // Replaces `x` with the solution of a * solution = x. It reads only that triangle of `a`.
 void SolveTriangular(const Eigen::Ref<const Matrix>& a, Triangle triangle, MatrixView x,
-                     ir::KernelTask& task);
+                     Workers workers);
 
 // Replaces the lower triangle with its Cholesky factor. Returns false unless `a` is positive
 // definite.
-bool FactorCholesky(Matrix& a, ir::KernelTask& task);
+bool FactorCholesky(Matrix& a, Workers workers);
 
 // Replaces `a` with L, which has a unit diagonal, and U. The pivoting swapped each row i in turn
 // with row result[i].
-std::vector<Eigen::Index> FactorLu(Matrix& a, ir::KernelTask& task);
+std::vector<Eigen::Index> FactorLu(Matrix& a, Workers workers);
 
 // Leaves R in the upper triangle of `a`, and multiplies `q`, which starts as the first columns of
 // the identity, by Q.
