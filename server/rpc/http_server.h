@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "base/account.h"
 
 namespace tensorweir {
 
@@ -32,6 +33,8 @@ struct HttpReply {
   std::string body;
   std::string type = "application/json";
   std::vector<std::pair<const char*, std::string>> headers;
+  // If set, this pays for the body, and is kept until that has been sent.
+  std::shared_ptr<const Charge> charge;
 };
 
 // Turns each %XX into its byte.

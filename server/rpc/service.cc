@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/mutex.h"
@@ -47,6 +48,14 @@ class Service::ServedCall : public RpcCall {
     ASSIGN_OR_RETURN(const Tenant* now, Identify(service_.tenants_));
     if (now == &tenant()) return absl::OkStatus();
     return absl::UnauthenticatedError("the caller is now another tenant than when the call began");
+  }
+
+  absl::Status ChargeForReply(const grpc::ByteBuffer& bytes) {
+    // A call that changes something has a short reply, and must not be said to have failed.
+    using Size = Account::Overdraft::Size;
+    const Account::Overdraft overdraft(bytes.Length() <= kMaxInlineBytes ? Size::kUnbounded
+                                                                         : Size::kNone);
+    return ReserveReply(scope().reply_charge(), static_cast<int64_t>(bytes.Length()));
   }
 
   Service& service_;
@@ -139,11 +148,7 @@ class Service::UnaryCall final : public ServedCall {
       }
       RETURN_IF_ERROR(Encode(*response_, std::exchange(tail_, {}), bytes_));
       arena_.Reset();
-      // A call that changes something has a short reply, and must not be said to have failed.
-      using Size = Account::Overdraft::Size;
-      const Account::Overdraft overdraft(bytes_.Length() <= kMaxInlineBytes ? Size::kUnbounded
-                                                                            : Size::kNone);
-      return ReserveReply(scope().reply_charge(), static_cast<int64_t>(bytes_.Length()));
+      return ChargeForReply(bytes_);
     }));
   }
 
@@ -191,6 +196,8 @@ class Service::StreamCall final : public ServedCall, public Stream {
   absl::Status Write(const Message& message) override {
     grpc::ByteBuffer bytes;
     RETURN_IF_ERROR(Encode(message, {}, bytes));
+    RETURN_IF_ERROR(ChargeForReply(bytes));
+    const absl::Cleanup sent = [&] { scope().reply_charge() = Charge(tenant().account); };
     stream_.Write(bytes, &operated_);
     return Await() ? absl::OkStatus() : BrokenOff();
   }

@@ -49,6 +49,11 @@ HttpReply Run(Dispatcher& dispatcher, const RestSettings& settings, const HttpRe
     return scope.Work([&]() -> absl::Status {
       RETURN_IF_ERROR(scope.Admit());
       ASSIGN_OR_RETURN(reply, call.answer(tenant, stop));
+      // A socket takes a smaller body at once, so a slow reader cannot make the server hold it.
+      constexpr int64_t kMinChargedBytes = 64 << 10;
+      if (std::ssize(reply.body) < kMinChargedBytes) return absl::OkStatus();
+      RETURN_IF_ERROR(ReserveReply(scope.reply_charge(), std::ssize(reply.body)));
+      reply.charge = std::make_shared<const Charge>(std::move(scope.reply_charge()));
       return absl::OkStatus();
     });
   };

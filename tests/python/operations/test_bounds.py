@@ -134,3 +134,15 @@ def test_a_snapshot_whose_signature_writes_can_still_write(session):
     session.publish("counter", total, inputs=x, snapshot=True)
     assert [session.predict("counter", {"x": 2.0})["total"] for _ in range(2)] == [2, 4]
     session.unpublish("counter")
+
+
+def test_a_rest_replys_text_counts_against_the_quota(serve, tmp_path):
+    (tmp_path / "tenants").write_text('tenant { name: "lab" anonymous: true host_memory_mb: 32 }')
+    server = serve(f"--tenants_file={tmp_path}/tenants")
+    size = ops.placeholder("int32", shape=[1])
+    with tw.Session(server.target) as session:
+        signature = {"size": size}, {"y": ops.fill(size, 1 / 3)}
+        session.publish("thirds", signatures={"serving_default": signature})
+        assert len(server.rest("thirds:predict", {"inputs": [1 << 20]})["outputs"]) == 1 << 20
+        # The numbers take 16 MiB, and their text over 40.
+        assert "reply" in server.rest("thirds:predict", {"inputs": [4 << 20]}, 429)["error"]
