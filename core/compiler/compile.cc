@@ -5,6 +5,7 @@
 #include "core/compiler/lower/lower.h"
 #include "core/compiler/optimize/cached_values.h"
 #include "core/compiler/optimize/dead_code.h"
+#include "core/compiler/optimize/dynamic_regions.h"
 #include "core/compiler/optimize/matmul_epilogue.h"
 #include "core/compiler/optimize/place.h"
 #include "core/compiler/optimize/prepack.h"
@@ -22,6 +23,8 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
   const Optimizations& enabled = environment.options.optimizations;
   const bool hoists = enabled.cached_values && runs == Runs::kInLoop;
   EliminateDeadCode(program);
+  if (enabled.fuse && program.region_depth < DynamicRegion::kMaxDepth && MergeDynamicSteps(program))
+    EliminateDeadCode(program);
   if (enabled.fuse && MergeSummedProducts(program)) EliminateDeadCode(program);
   Place(program, environment);
   RETURN_IF_ERROR(environment.stop.Check());
@@ -46,6 +49,22 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
   return Schedule(program, environment, plan);
 }
 
+// A loop's gradient gets the weights of each iteration from a list, which mostly holds one tensor
+// over and over. If it does not, they are prepacked each time, as the product would have done. Only
+// a transposed operand is taken for weights, and only that costs much to pack.
+void MarkListedWeightsInvariant(Program& program) {
+  std::vector<bool> is_listed(program.buffers.size());
+  for (const Instruction& instruction : program.instructions) {
+    if (std::holds_alternative<Host>(instruction.action) &&
+        std::ranges::count(instruction.node->input_types, DType::kVariant) > 0) {
+      for (int output : instruction.outputs) is_listed[output] = true;
+    } else if (instruction.IsMatMul() && is_listed[instruction.inputs[1].buffer] &&
+               instruction.inputs[1].view.layout.strides.back() != 1) {
+      program.buffers[instruction.inputs[1].buffer].is_invariant = true;
+    }
+  }
+}
+
 Program ProgramOf(const Region& region, const std::optional<Caller>& caller) {
   Program program{.results_to_host = !caller,
                   .checks_updates = caller ? caller->checks_updates : region.checks_updates};
@@ -63,6 +82,8 @@ Plan MakePlan(const absl::Status& lowered, Program& program, const Environment& 
   plan.variables = std::move(program.variables);
   plan.rolls_back = std::ranges::any_of(plan.variables, &VariableUse::rolls_back);
   plan.checks_updates = program.checks_updates;
+  plan.unrolling = program.unrolling;
+  if (plan.unrolling == Unrolling::kDeferred) plan.runs = std::make_unique<std::atomic<int64_t>>(0);
   std::ranges::sort(plan.variables, {}, [](const VariableUse& use) { return use.variable->id(); });
   return plan;
 }
@@ -97,6 +118,7 @@ Plan CompileIteration(const Region& region, std::span<const Value> arguments,
   const absl::Status lowered = Lower(region, arguments, caller.placement, environment, program);
   for (size_t i = 0; i < program.arguments.size(); ++i)
     program.buffers[program.arguments[i]].is_invariant = invariant[i];
+  MarkListedWeightsInvariant(program);
   return MakePlan(lowered, program, environment, Runs::kInLoop);
 }
 
@@ -105,6 +127,14 @@ Plan CompileNode(const Node& node, std::span<const Value> inputs, const Environm
   const Account::Scope payer(*environment.options.owner);
   Program program;
   return MakePlan(LowerNode(node, inputs, placement, environment, program), program, environment);
+}
+
+Plan CompileDynamicRegion(const DynamicRegion& region, std::span<const Value> arguments,
+                          const Environment& environment) {
+  const Account::Scope payer(*environment.options.owner);
+  Program program{.region_depth = region.depth};
+  return MakePlan(LowerDynamicRegion(region, arguments, environment, program), program,
+                  environment);
 }
 
 }  // namespace tensorweir

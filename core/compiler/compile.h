@@ -35,4 +35,8 @@ Plan CompileIteration(const Region& region, std::span<const Value> arguments,
 Plan CompileNode(const Node& node, std::span<const Value> inputs, const Environment& environment,
                  const Placement& placement);
 
+// Compiles a plan for any arguments that have the types of these, and the same variables.
+Plan CompileDynamicRegion(const DynamicRegion& region, std::span<const Value> arguments,
+                          const Environment& environment);
+
 }  // namespace tensorweir

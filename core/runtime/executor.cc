@@ -290,7 +290,8 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         return host.function(call);
       },
       [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
-      [&](const Dynamic&) {
+      [&](const Dynamic& dynamic) {
+        if (dynamic.region != nullptr) return Evaluate(*dynamic.region, inputs, outputs);
         const auto evaluate = [&](std::span<Value> given) {
           return Evaluate(node, step.placement, given, outputs);
         };
@@ -302,17 +303,7 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         return absl::OkStatus();
       },
       [&](const CachedValue& cached) -> absl::Status {
-        const auto compute = [&]() -> absl::StatusOr<Tensor> {
-          RETURN_IF_ERROR(Run(*cached.plan, inputs, outputs));
-          return std::move(outputs[0].tensor);
-        };
-        const auto find_shared = [&] {
-          const Account::Scope payer(*environment_.options.owner);
-          return cached.cache->Get(inputs, compute);
-        };
-        ASSIGN_OR_RETURN(outputs[0].tensor, cached.cache == nullptr
-                                                ? iterations_->ValueOf(cached).Get(inputs, compute)
-                                                : leases_.WithoutWaiting(find_shared));
+        ASSIGN_OR_RETURN(outputs[0].tensor, FindOrCompute(cached, inputs));
         return absl::OkStatus();
       },
   };
@@ -324,6 +315,22 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
     frame.Set(step.outputs[i].slot, std::move(outputs[i]));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> Executor::FindOrCompute(const CachedValue& cached, std::span<Value> inputs) {
+  const auto compute = [&]() -> absl::StatusOr<Tensor> {
+    absl::InlinedVector<Value, 3> arguments(inputs.begin(), inputs.end());
+    Value result;
+    RETURN_IF_ERROR(Run(*cached.plan, arguments, {&result, 1}));
+    // From now on the result is read in their place.
+    for (const Value& input : inputs) input.tensor.buffer()->Evict();
+    return std::move(result.tensor);
+  };
+  if (cached.cache == nullptr) return iterations_->ValueOf(cached).Get(inputs, compute);
+  return leases_.WithoutWaiting([&] {
+    const Account::Scope payer(*environment_.options.owner);
+    return cached.cache->Get(inputs, compute, environment_.stop);
+  });
 }
 
 absl::StatusOr<Tensor> Executor::Move(const Tensor& value, int device, const Node& node) {
@@ -365,6 +372,17 @@ absl::Status Executor::Evaluate(const Node& node, const Placement& placement,
     key.Add(inputs[i].tensor.bytes());
   }
   const auto compile = [&] { return CompileNode(node, inputs, environment_, placement); };
+  ASSIGN_OR_RETURN(const auto plan, FindOrCompile(key, compile));
+  return Run(*plan, inputs, outputs);
+}
+
+absl::Status Executor::Evaluate(const DynamicRegion& region, std::span<Value> inputs,
+                                std::span<Value> outputs) {
+  PlanKey key;
+  key.Add(int64_t{1});  // A function's plan has a zero here, and a node's has its address.
+  key.Add(region.id);
+  for (const Value& input : inputs) key.Add(input);
+  const auto compile = [&] { return CompileDynamicRegion(region, inputs, environment_); };
   ASSIGN_OR_RETURN(const auto plan, FindOrCompile(key, compile));
   return Run(*plan, inputs, outputs);
 }

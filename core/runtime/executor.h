@@ -51,9 +51,12 @@ class Executor {
   absl::Status RunTraced(const Plan::Step& step, const Plan::Note& note, Frame& frame);
   absl::Status RunValues(const Plan::ValueStep& step, const Node& node, Frame& frame);
   absl::StatusOr<Tensor> Move(const Tensor& value, int device, const Node& node);
-  // Checks, lowers and runs one node.
+  // These check, lower and run one node, or a region.
   absl::Status Evaluate(const Node& node, const Placement& placement, std::span<Value> inputs,
                         std::span<Value> outputs);
+  absl::Status Evaluate(const DynamicRegion& region, std::span<Value> inputs,
+                        std::span<Value> outputs);
+  absl::StatusOr<Tensor> FindOrCompute(const CachedValue& cached, std::span<Value> inputs);
   // Runs `work`, waits for the step's device, and sets the step's times.
   absl::Status Time(RunTrace::Step& step, absl::FunctionRef<absl::Status()> work);
   absl::StatusOr<std::shared_ptr<const Plan>> FindOrCompile(const PlanKey& key,

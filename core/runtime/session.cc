@@ -62,17 +62,28 @@ RunResult Session::Run(const RunRequest& request, const StopToken& caller) {
 absl::StatusOr<PreparedRun> Session::Prepare(const RunRequest& request, const StopToken& stop) {
   const PlanKey key = KeyOf(request);
   bool is_cached = true;
+  bool defers_unrolling = unrolled_plans_ >= kMaxEagerlyUnrolled;
   const auto compile = [&]() -> absl::StatusOr<Plan> {
     ASSIGN_OR_RETURN(const Request resolved, Resolve(request));
     ASSIGN_OR_RETURN(const Region region, Prune(resolved));
     is_cached = false;
-    return Compile(region, ArgumentsOf(request),
-                   {options_, evaluators_, devices_, state_, functions_, stop});
+    Plan plan =
+        Compile(region, ArgumentsOf(request),
+                {options_, evaluators_, devices_, state_, functions_, stop, defers_unrolling});
+    if (plan.unrolling == Unrolling::kDone) ++unrolled_plans_;
+    return plan;
+  };
+  const auto find = [&](const Plan* stale) {
+    auto plan = plans_.FindOrCompile(key, stale, compile, stop);
+    if (!plan.ok() || (*plan)->runs == nullptr || ++*(*plan)->runs != kRunsBeforeUnrolling + 1)
+      return plan;
+    // Other callers go on with the present plan meanwhile, and keep it if this one fails.
+    defers_unrolling = false;
+    auto unrolled = plans_.FindOrCompile(key, plan->get(), compile, stop);
+    return unrolled.ok() && (*unrolled)->compile_error.ok() ? unrolled : plan;
   };
   PreparedRun run(*this, options_);
-  RETURN_IF_ERROR(LockCurrentPlan(run.plan_, run.locks_, stop, [&](const Plan* stale) {
-    return plans_.FindOrCompile(key, stale, compile, stop);
-  }));
+  RETURN_IF_ERROR(LockCurrentPlan(run.plan_, run.locks_, stop, find));
   CountLookup(is_cached);
   return run;
 }

@@ -63,6 +63,10 @@ class Session {
 
   // A session keeps this many plans for functions, loops and nodes whose shapes change.
   static constexpr size_t kMaxInnerPlans = 4096;
+  // Once this many plans have unrolled long loops, shapes evidently vary. Each later plan keeps its
+  // loops until it has run so often that unrolling would have paid for itself.
+  static constexpr int kMaxEagerlyUnrolled = 4;
+  static constexpr int kRunsBeforeUnrolling = 8;
 
   void CountLookup(bool hit);
 
@@ -74,6 +78,7 @@ class Session {
   FunctionBodies functions_{graph_};
   PlanCache plans_{static_cast<size_t>(limits.plans), *options_.owner};
   PlanCache inner_plans_{kMaxInnerPlans, *options_.owner};
+  std::atomic<int64_t> unrolled_plans_ = 0;
   std::atomic<int64_t> runs_ = 0;
   std::atomic<int64_t> cache_hits_ = 0;
   std::atomic<int64_t> cache_misses_ = 0;

@@ -1,5 +1,7 @@
 #include "core/tensor/buffer.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <span>
 #include <string>
@@ -37,6 +39,18 @@ std::shared_ptr<Buffer> Buffer::Borrow(const void* data, std::shared_ptr<const v
   buffer->data_ = const_cast<void*>(data);
   buffer->owner_ = std::move(owner);
   return buffer;
+}
+
+std::shared_ptr<Buffer> Buffer::BorrowMapping(std::shared_ptr<const void> mapping, int64_t bytes,
+                                              Charge charge) {
+  const void* data = mapping.get();
+  std::shared_ptr<Buffer> buffer = Borrow(data, std::move(mapping), std::move(charge));
+  buffer->mapped_bytes_ = bytes;
+  return buffer;
+}
+
+void Buffer::Evict() const {
+  if (mapped_bytes_ > 0) madvise(data_, mapped_bytes_, MADV_DONTNEED);
 }
 
 absl::Status Buffer::ChargeForText() {

@@ -30,6 +30,9 @@ class Buffer {
   // pays for it, unless `owner` does.
   static std::shared_ptr<Buffer> Borrow(const void* data, std::shared_ptr<const void> owner,
                                         Charge charge = {});
+  // Does the same for a read-only mapping of `bytes` of a file.
+  static std::shared_ptr<Buffer> BorrowMapping(std::shared_ptr<const void> mapping, int64_t bytes,
+                                               Charge charge);
 
   explicit Buffer(HostBlock block) : data_(block.data()), block_(std::move(block)) {}
   Buffer(const Buffer&) = delete;
@@ -40,6 +43,9 @@ class Buffer {
   void* data() const { return data_; }
   DeviceMemory* memory() const { return memory_; }
   bool borrowed() const { return owner_ != nullptr && memory_ == nullptr; }
+
+  // If the buffer is a mapping, this gives up its resident pages, which a read brings back.
+  void Evict() const;
 
   // Charges for the characters of its strings, once they have been written. Later calls do nothing.
   absl::Status ChargeForText();
@@ -62,6 +68,7 @@ class Buffer {
  private:
   void* data_ = nullptr;
   int64_t strings_ = 0;
+  int64_t mapped_bytes_ = 0;
   std::atomic<bool> is_text_charged_ = false;
   HostBlock block_;  // It holds the charge even if the memory is a device's or is borrowed.
   std::shared_ptr<const void> owner_;

@@ -2,12 +2,39 @@
 
 namespace tensorweir::ir {
 
+Call CallOf(const Tiled::Step& step, int64_t rows) {
+  const auto views_of = [&](const std::vector<Tiled::Operand>& operands) {
+    std::vector<View> views;
+    for (const Tiled::Operand& operand : operands) {
+      views.push_back(operand.view);
+      if (operand.row_axis >= 0) views.back().layout.shape[operand.row_axis] = rows;
+    }
+    return views;
+  };
+  return {std::visit([](const auto& primitive) { return Primitive(primitive); }, step.primitive),
+          views_of(step.inputs), views_of(step.outputs)};
+}
+
 std::string_view NameOf(const Primitive& primitive) {
-  static constexpr std::array kNames = {"Map",     "ReduceColumns",   "Copy",        "MatMul",
-                                        "Pack",    "Gather",          "Scatter",     "Scan",
-                                        "Sort",    "FirstOccurrence", "Convolution", "Depthwise",
-                                        "MaxPool", "MaxUnpool",       "Decompose",   "Iota",
-                                        "Check",   "Random"};
+  static constexpr std::array kNames = {"Map",
+                                        "ReduceColumns",
+                                        "Copy",
+                                        "MatMul",
+                                        "Pack",
+                                        "Tiled",
+                                        "Gather",
+                                        "Scatter",
+                                        "Scan",
+                                        "Sort",
+                                        "FirstOccurrence",
+                                        "Convolution",
+                                        "Depthwise",
+                                        "MaxPool",
+                                        "MaxUnpool",
+                                        "Decompose",
+                                        "Iota",
+                                        "Check",
+                                        "Random"};
   static_assert(kNames.size() == std::variant_size_v<Primitive>);
   return kNames[primitive.index()];
 }
@@ -39,6 +66,10 @@ double EstimateCost(const Call& call) {
     return per_position * static_cast<double>(PositionsOf(*map, call.inputs[0]));
   }
   double cost = 0;
+  if (const auto* tiled = std::get_if<Tiled>(&call.primitive)) {
+    for (const Tiled::Step& step : tiled->steps) cost += EstimateCost(CallOf(step, tiled->rows));
+    return cost * static_cast<double>(tiled->batches);
+  }
   for (const View& view : call.inputs) cost += size(view);
   for (const View& view : call.outputs) cost += size(view);
   if (const auto* matmul = std::get_if<MatMul>(&call.primitive)) {

@@ -97,6 +97,35 @@ struct Pack {
   bool operator==(const Pack&) const = default;
 };
 
+// Runs float32 MatMuls and Maps on one tile after another, so that what passes between them is
+// never whole. This is fused attention, forward or backward, with any mask or scale.
+//
+// The work falls into batches, which share nothing, and a tile is some rows of one batch. A step
+// either gives those rows of its outputs, or is a MatMul whose depth is the rows, and which sums
+// over the tiles. No step reads such a sum, and it has no epilogue.
+struct Tiled {
+  struct Operand {
+    // This numbers the call's inputs, then its outputs, and then the temporaries. A temporary is
+    // dense [batches, rows, ...], and its readers stay within the rows of their own tile.
+    int value;
+    View view;       // This is the first batch.
+    Layout batches;  // This says how far each batch lies from the first.
+    int row_axis;    // It is -1 if each tile takes all of the view.
+    bool operator==(const Operand&) const = default;
+  };
+  struct Step {
+    std::variant<Map, MatMul> primitive;  // A MatMul has no batch, and no packed operand.
+    std::vector<Operand> inputs;
+    std::vector<Operand> outputs;
+    bool sums_tiles() const { return outputs[0].row_axis < 0; }
+    bool operator==(const Step&) const = default;
+  };
+  int64_t batches;
+  int64_t rows;
+  std::vector<Step> steps;
+  bool operator==(const Tiled&) const = default;
+};
+
 // A window slides over dense float32 images [n, height, width, channels]. What falls outside an
 // image is left out. No argument of the primitives that have one is empty.
 struct Window {
@@ -216,8 +245,8 @@ struct Random {
   bool operator==(const Random&) const = default;
 };
 
-using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Pack, Gather, Scatter, Scan, Sort,
-                               FirstOccurrence, Convolution, Depthwise, MaxPool, MaxUnpool,
+using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Pack, Tiled, Gather, Scatter, Scan,
+                               Sort, FirstOccurrence, Convolution, Depthwise, MaxPool, MaxUnpool,
                                Decompose, Iota, Check, Random>;
 
 // A call is a primitive with all that is known of its arguments before it runs. Outputs are dense,
@@ -231,6 +260,9 @@ struct Call {
 
   bool operator==(const Call&) const = default;
 };
+
+// Returns the call that a step of a Tiled makes for a tile of so many rows.
+Call CallOf(const Tiled::Step& step, int64_t rows);
 
 // Returns "Map", "MatMul" and so on.
 std::string_view NameOf(const Primitive& primitive);

@@ -112,7 +112,17 @@ TEST(Kernels, EachLongOneStops) {
   const View column = dense(DType::kInt64, {1, kMany, 1});
   const View matrix = dense(DType::kFloat64, {1, 400, 400});
   const View image = dense(DType::kFloat32, {4, 32, 32, 32});
+  const View square = dense(DType::kFloat32, {512, 512});
+  const auto operand = [&](int value, int row_axis) {
+    return ir::Tiled::Operand{value, square, Layout(), row_axis};
+  };
   const std::vector<ir::Call> calls = {
+      {ir::Tiled{1,
+                 512,
+                 {{ir::MatMul(), {operand(0, 0), operand(0, -1)}, {operand(2, 0)}},
+                  {ir::MatMul(), {operand(2, 0), operand(0, -1)}, {operand(1, 0)}}}},
+       {square},
+       {square}},
       matmul(DType::kFloat32, 512),
       matmul(DType::kFloat64, 256),
       matmul(DType::kInt64, 256),

@@ -25,7 +25,9 @@ struct Optimizations {
   bool constant_folding = true;  // Computes at compile time what depends on constants alone.
   // Computes equal values once, and drops multiplications by one.
   bool common_subexpressions = true;
-  bool fuse = true;              // Runs chains of elementwise functions as one pass.
+  // Runs chains of elementwise functions as one pass, attention by tiles, and the nodes after a
+  // shape that depends on data as one plan.
+  bool fuse = true;
   bool in_place = true;          // Writes a result over an input that is no longer needed.
   bool matmul_epilogues = true;  // Fuses epilogues into matmuls, and prepacks their weights.
   bool cached_values = true;  // Keeps what is made of unchanged values, between runs or iterations.
@@ -63,6 +65,7 @@ struct Environment {
   SessionState& state;
   FunctionBodies& functions;
   StopToken stop;
+  bool defers_unrolling = false;  // If set, long loops stay loops, which is quicker to compile.
 };
 
 }  // namespace tensorweir

@@ -1,6 +1,7 @@
 // The compiler's output: the steps that the executor runs, and the memory that they use.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -99,6 +100,9 @@ struct Plan {
   std::vector<VariableUse> variables;  // They are in order of id.
   bool rolls_back = false;             // This is set if any of them has `rolls_back`.
   bool checks_updates = false;         // This is as in Request, and holds for inner plans too.
+  Unrolling unrolling = Unrolling::kNoLoop;
+  // If unrolling was deferred, this counts the plan's runs.
+  std::unique_ptr<std::atomic<int64_t>> runs;
   std::vector<int> argument_slots;
   std::vector<Step> steps;
   std::vector<Note> notes;  // There is one for each step.

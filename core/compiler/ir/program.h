@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/compiler/ir/dynamic_region.h"
 #include "core/compiler/ir/placement.h"
 #include "core/graph/node.h"
 #include "core/ops/support/lowering.h"
@@ -68,7 +69,10 @@ struct Decide {
   bool by_value;
 };
 // Checks, lowers and runs the instruction's node at run time, once its inputs' shapes are known.
-struct Dynamic {};
+struct Dynamic {
+  // If set, this takes the node's place, and its arguments and results are the instruction's.
+  std::shared_ptr<const DynamicRegion> region;
+};
 // Gives its input in the memory of the instruction's device, where it may be already.
 struct Transfer {};
 
@@ -136,6 +140,9 @@ struct VariableUse {
   bool rolls_back = false;
 };
 
+// Says what became of a program's long loops that could be unrolled.
+enum class Unrolling : uint8_t { kNoLoop, kDone, kDeferred };
+
 struct Program {
   std::vector<BufferDef> buffers;
   std::vector<Instruction> instructions;
@@ -149,6 +156,8 @@ struct Program {
   std::vector<VariableUse> variables;
   bool checks_updates = false;  // This is as in Request.
   int guard_count = kNever + 1;
+  int region_depth = 0;  // This is the depth of the DynamicRegion that it is made for, if any.
+  Unrolling unrolling = Unrolling::kNoLoop;
 
   // Returns, for each buffer, how many operands and results name it.
   std::vector<int> CountReads() const {

@@ -1,12 +1,17 @@
 #include "core/compiler/ir/weight_cache.h"
 
+#include <condition_variable>
 #include <unordered_map>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/hash/hash.h"
 #include "absl/status/status_macros.h"
 
 namespace tensorweir {
 namespace {
+
+// Cancellation is a flag that nobody signals.
+constexpr std::chrono::milliseconds kPollInterval(10);
 
 // Finds the objects that somebody still holds. It keeps none alive.
 template <typename T>
@@ -48,7 +53,9 @@ struct WeightCache::Entry {
   const std::shared_ptr<const CacheKey> key;
   const BufferVersions versions;
   Mutex mutex = {};
-  // The value is written once, under `mutex`, and may be read without it once this flag is set.
+  std::condition_variable changed = {};
+  bool is_being_computed ABSL_GUARDED_BY(mutex) = false;
+  // The thread that computes the value writes it once, and any may read it once this flag is set.
   std::atomic<bool> is_computed = false;
   Tensor value = {};
 };
@@ -73,9 +80,10 @@ std::shared_ptr<WeightCache> WeightCache::For(CacheKey key, std::span<const int6
 }
 
 absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
-                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute) {
+                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute,
+                                        const StopToken& stop) {
   const BufferVersions versions = VersionsOf(variables);
-  const MutexLock lock(mutex_);
+  MutexLock lock(mutex_);
   if (latest_ == nullptr || latest_->versions != versions) {
     // The old value goes here, so that the new one can have its memory.
     latest_ = Directory<Entry>::Global().FindOrAdd(
@@ -83,14 +91,22 @@ absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
         [&](const Entry& other) { return other.versions == versions && *other.key == *key_; },
         [&] { return std::make_shared<Entry>(key_, versions); });
   }
-  Entry& entry = *latest_;
-  if (entry.is_computed) return entry.value;
-  const MutexLock computing(entry.mutex);
-  if (!entry.is_computed) {
-    ASSIGN_OR_RETURN(entry.value, compute());
-    entry.is_computed = true;
+  if (latest_->is_computed) return latest_->value;
+  const std::shared_ptr<Entry> entry = latest_;
+  lock.unlock();
+  for (MutexLock waiting(entry->mutex);; entry->changed.wait_for(waiting, kPollInterval)) {
+    if (entry->is_computed) return entry->value;
+    if (!std::exchange(entry->is_being_computed, true)) break;
+    RETURN_IF_ERROR(stop.Check());
   }
-  return entry.value;
+  const absl::Cleanup finish = [&] {
+    const MutexLock finishing(entry->mutex);
+    entry->is_being_computed = false;
+    entry->changed.notify_all();
+  };
+  ASSIGN_OR_RETURN(entry->value, compute());
+  entry->is_computed = true;
+  return entry->value;
 }
 
 }  // namespace tensorweir

@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "base/mutex.h"
+#include "base/stop_token.h"
 #include "core/tensor/value.h"
 #include "kernels/ir/primitive.h"
 
@@ -42,9 +43,11 @@ class WeightCache {
 
   explicit WeightCache(CacheKey key) : key_(std::make_shared<const CacheKey>(std::move(key))) {}
 
-  // Returns the value for these values of the variables. Any thread may call it.
+  // Returns the value for these values of the variables. Any thread may call it. One that finds
+  // another computing the value waits for that, unless it is stopped.
   absl::StatusOr<Tensor> Get(std::span<const Value> variables,
-                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute);
+                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute,
+                             const StopToken& stop);
 
  private:
   struct Entry;

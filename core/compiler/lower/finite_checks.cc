@@ -106,7 +106,8 @@ void FiniteChecks::Add(const Symbol& value, int guard, CheckedValue subject) {
     return;
   const Symbol plain = lowerer_.Dereference(value).value_or(Symbol::Dead());
   if (plain.guard == kNever) return;
-  if (!plain.array) return EmitCheck(plain, {std::move(subject)});
+  if (!plain.array && guard != kAlways) return EmitCheck(plain, {std::move(subject)});
+  if (!plain.array) return unshaped_.push_back({plain, std::move(subject)});
   if (plain.array->size() == 0) return;
   const bool is_summed = guard == kAlways && plain.array->size() >= kMinSummedElements;
   const Array residue =
@@ -140,7 +141,7 @@ void FiniteChecks::AddAssignment(const Node& node, const Symbols& inputs) {
 // A plain assignment is cheap to roll back, and the nodes of an inlined call answer for themselves.
 // A rank must fail before it exchanges anything, or the others would go on to their updates.
 void FiniteChecks::FlushBefore(const Node& node) {
-  if (residues_.empty() || node.op == nullptr) return;
+  if ((residues_.empty() && unshaped_.empty()) || node.op == nullptr) return;
   if ((node.op->effect == Effect::kWrites && !node.op->calls_functions &&
        (!IsAssignment(node) || WaitsForStepChecks(node))) ||
       (node.op_name.starts_with("Collective") && node.op_name != "CollectiveRank" &&
@@ -149,7 +150,7 @@ void FiniteChecks::FlushBefore(const Node& node) {
 }
 
 void FiniteChecks::Flush() {
-  if (residues_.empty()) return;
+  if (residues_.empty() && unshaped_.empty()) return;
   ProgramBuilder& builder = lowerer_.builder;
   const absl::Cleanup restore = [&, guard = builder.guard(), node = builder.node(),
                                  placement = builder.placement()] {
@@ -157,6 +158,11 @@ void FiniteChecks::Flush() {
     builder.WorkFor(node, placement);
   };
   builder.set_guard(kAlways);
+  for (auto& [value, subject] : std::exchange(unshaped_, {})) {
+    builder.WorkFor(subject.checker, builder.placement());
+    EmitCheck(value, {std::move(subject)});
+  }
+  if (residues_.empty()) return;
   builder.WorkFor(subjects_.back().checker, builder.placement());
   if (!summed_.empty()) {
     const Array passes = Reduce(ir::Reduction::kMin, IsFinite(Concat(residues_, 0)), {0});

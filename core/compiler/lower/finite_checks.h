@@ -51,6 +51,9 @@ class FiniteChecks {
   // A large value's residue is its plain sum, which is quicker but may overflow. These are such
   // values, with their positions, for a second look in the runs where some residue is not finite.
   std::vector<std::pair<size_t, Array>> summed_;
+  // These values have unknown shapes, so the host reads them whole. They wait too, since each check
+  // would end a dynamic region.
+  std::vector<std::pair<Symbol, CheckedValue>> unshaped_;
 };
 
 }  // namespace tensorweir

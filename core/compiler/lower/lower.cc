@@ -364,28 +364,4 @@ absl::Status Lower(const Region& region, std::span<const Value> arguments,
   return absl::OkStatus();
 }
 
-absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
-                       const Environment& environment, Program& program) {
-  Lowerer lowerer(program, environment);
-  program.nodes.push_back({&node, placement});
-  lowerer.builder.WorkFor(&node, placement);
-  Symbols symbols;
-  for (int i = 0; i < std::ssize(inputs); ++i) {
-    Symbol& symbol = symbols.emplace_back(lowerer.Argument(inputs[i], node.input_types[i]));
-    if (symbol.dtype != node.input_types[i])
-      return InvalidArgument("input ", i, " must be ", node.input_types[i], ", not ", symbol.dtype);
-    if (node.input_arg(i).is_constant) {
-      // This is a copy, since sharing a variable's buffer would stop it from being updated in
-      // place.
-      ASSIGN_OR_RETURN(Tensor copy, inputs[i].tensor.Clone());
-      symbol = Symbol::Of(lowerer.builder.Constant(std::move(copy)));
-    }
-  }
-  ASSIGN_OR_RETURN(const Symbols outputs,
-                   lowerer.LowerOp(node, std::move(symbols), /*may_defer=*/false));
-  RETURN_IF_ERROR(lowerer.builder.TakeStatus());
-  for (const Symbol& output : outputs) RETURN_IF_ERROR(lowerer.AddResult(output));
-  return absl::OkStatus();
-}
-
 }  // namespace tensorweir

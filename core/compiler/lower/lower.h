@@ -13,5 +13,8 @@ absl::Status Lower(const Region& region, std::span<const Value> arguments,
 // Does the same for one node, whose inputs become the program's arguments.
 absl::Status LowerNode(const Node& node, std::span<const Value> inputs, const Placement& placement,
                        const Environment& environment, Program& program);
+// Does the same for the members of a region.
+absl::Status LowerDynamicRegion(const DynamicRegion& region, std::span<const Value> arguments,
+                                const Environment& environment, Program& program);
 
 }  // namespace tensorweir

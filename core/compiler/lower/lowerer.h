@@ -58,6 +58,10 @@ class Lowerer {
   Guards guards;
   KnownLists lists;
   FiniteChecks checks;
+  // These buffers are a few integers that a Dynamic step makes, such as a shape, or numbers made of
+  // those. What is computed of them is left to the run too, where it may be folded in the same
+  // region.
+  absl::flat_hash_set<int> late_sizes;
   Placement inherited;  // Nodes that name no device take this from the call around them.
 
  private:

@@ -18,6 +18,9 @@ constexpr int64_t kMaxConstantInputElements = 1 << 20;
 // Constant folding runs host functions for the sake of shape arithmetic, which is small.
 constexpr int64_t kMaxFoldedElements = 1024;
 constexpr double kMaxFoldedSteps = 1 << 16;
+constexpr int64_t kMaxLateSizes = 8;
+// A loop that unrolls to fewer nodes is compiled about as fast either way.
+constexpr int64_t kMinLongLoopNodes = 500;
 
 Edge SkipIdentities(Edge edge) {
   while (edge.node->op != nullptr && edge.node->op->passes_through &&
@@ -50,10 +53,12 @@ class NodeLowering final : public Lowering {
     infos.reserve(infos_.size());
     for (const TensorInfo& info : infos_) infos.push_back(&info);
     ASSIGN_OR_RETURN(inferred_, InferOutputs(node_, infos));
-    if ((is_static && !(may_defer && MayRepeatRows(node_))) || node_.op->calls_functions) {
+    const bool defers = may_defer && (MayRepeatRows(node_) || ReadsLateSizes());
+    if ((is_static && !defers) || node_.op->calls_functions) {
       RETURN_IF_ERROR(node_.op->lower(*this));
     } else if (may_defer) {
       AppendWholeNode({Dynamic{}});
+      NoteLateSizes(/*is_made_of_sizes=*/is_static && defers);
     } else {
       return InvalidArgument("needs a handle to a variable, but was given one to something else");
     }
@@ -179,6 +184,11 @@ class NodeLowering final : public Lowering {
     if (!trips || !lowerer_.MayInline(*body.region, *trips) ||
         !lowerer_.MayInline(*condition.region, *trips))
       return false;
+    if (*trips * std::ssize(body.region->items) >= kMinLongLoopNodes) {
+      const bool defers = lowerer_.environment.defers_unrolling;
+      lowerer_.program.unrolling = defers ? Unrolling::kDeferred : Unrolling::kDone;
+      if (defers) return false;
+    }
     const int guard = builder_.guard();
     const auto restore = PassOnPlacement(lowerer_);
     outputs_ = inputs_;
@@ -223,6 +233,25 @@ class NodeLowering final : public Lowering {
     return [function = std::move(function)](HostCall& call) {
       return WithinTextLimit([&] { return function(call); });
     };
+  }
+
+  bool ReadsLateSizes() const {
+    const auto is_late = [&](const Symbol& input) {
+      return input.array && lowerer_.late_sizes.contains(input.array->buffer);
+    };
+    return !lowerer_.late_sizes.empty() && std::ranges::any_of(inputs_, is_late) &&
+           DynamicRegion::Admits(node_);
+  }
+
+  void NoteLateSizes(bool is_made_of_sizes) {
+    if (!lowerer_.environment.options.optimizations.fuse ||
+        lowerer_.program.region_depth == DynamicRegion::kMaxDepth)
+      return;
+    for (const Symbol& output : outputs_) {
+      if (output.array && output.array->size() <= kMaxLateSizes &&
+          (is_made_of_sizes || kIndexTypes.contains(output.dtype)))
+        lowerer_.late_sizes.insert(output.array->buffer);
+    }
   }
 
   bool MayUnroll() const {

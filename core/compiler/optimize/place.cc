@@ -293,7 +293,9 @@ std::vector<NodePlacement> ListPlacements(const Program& program) {
     } else if (host != nullptr) {
       add(instruction.node, {kHost, Reason::kHostFunction});
     } else if (std::holds_alternative<Dynamic>(instruction.action)) {
-      seen.emplace(instruction.node, kAnyDevice);  // The plan that is made for it will tell.
+      // The plan that is made for it will tell.
+      seen.emplace(instruction.node, kAnyDevice);
+      for (const Node* member : instruction.absorbed) seen.emplace(member, kAnyDevice);
     }
   }
   for (const auto& [node, requested] : program.nodes) {

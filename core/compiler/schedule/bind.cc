@@ -34,6 +34,7 @@ int64_t EstimateBytes(const Instruction& instruction) {
   constexpr int64_t kKernelBytes = 256;
   constexpr int64_t kOperandBytes = 256;
   constexpr int64_t kFunctionBytes = 128;
+  constexpr int64_t kTiledStepBytes = 8 << 10;
   constexpr int64_t kDnnlBytes = 64 << 10;
   int64_t bytes =
       int64_t{sizeof(Plan::Step) + sizeof(Plan::Note)} + kKernelBytes +
@@ -41,6 +42,10 @@ int64_t EstimateBytes(const Instruction& instruction) {
   if (const ir::Map* map = instruction.map()) bytes += kFunctionBytes * std::ssize(map->program);
   if (const auto* cached = std::get_if<CachedValue>(&instruction.action))
     bytes += cached->plan->bytes;
+  if (const auto* tiled = instruction.As<ir::Tiled>())
+    bytes += kTiledStepBytes * std::ssize(tiled->steps);
+  if (const auto* dynamic = std::get_if<Dynamic>(&instruction.action); dynamic && dynamic->region)
+    bytes += kOperandBytes * std::ssize(dynamic->region->members);
   if (instruction.Is<ir::Convolution>()) bytes += kDnnlBytes;
   return bytes;
 }

@@ -2,6 +2,7 @@
 
 #include "core/compiler/schedule/bind.h"
 #include "core/compiler/schedule/fuse.h"
+#include "core/compiler/schedule/tile.h"
 #include "core/compiler/schedule/transfers.h"
 
 namespace tensorweir {
@@ -9,7 +10,10 @@ namespace tensorweir {
 absl::Status Schedule(Program& program, const Environment& environment, Plan& plan) {
   const Optimizations& enabled = environment.options.optimizations;
   RETURN_IF_ERROR(environment.stop.Check());
-  if (enabled.fuse) Fuse(program);
+  if (enabled.fuse) {
+    Fuse(program);
+    Tile(program);
+  }
   if (environment.devices.size() > 1) InsertTransfers(program);
   ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
   return Bind(program, memory, environment, plan);

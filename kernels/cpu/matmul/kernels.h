@@ -8,5 +8,6 @@ namespace tensorweir::cpu {
 
 KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, int threads);
 KernelOr MakeKernel(const ir::Pack& pack, const ir::Call& call, int threads);
+KernelOr MakeKernel(const ir::Tiled& tiled, const ir::Call& call, int threads);
 
 }  // namespace tensorweir::cpu

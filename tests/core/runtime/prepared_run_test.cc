@@ -1,3 +1,4 @@
+#include "core/compiler/ir/weight_cache.h"
 #include "core/runtime/session.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "tests/support/script.h"
@@ -105,6 +106,18 @@ TEST(WeightCache, VariablesThatHoldOneBufferShareItsPackedCopy) {
   WeightsOf(original)->Assign(filled(2));
   EXPECT_EQ(original.Values("y", row), Doubles(kSide, 2 * kSide));
   EXPECT_EQ(snapshot.Values("y", row), Doubles(kSide, kSide));
+}
+
+TEST(WeightCache, ARunThatWaitsForAnothersPackingCanBeStopped) {
+  const auto cache = WeightCache::For({.leaves = "awaited"}, {});
+  const auto never = []() -> absl::StatusOr<Tensor> { return absl::InternalError("made twice"); };
+  const auto compute = [&]() -> absl::StatusOr<Tensor> {
+    const StopToken soon{.deadline = StopToken::Clock::now() + std::chrono::milliseconds(20)};
+    EXPECT_EQ(cache->Get({}, never, soon).status().code(), absl::StatusCode::kDeadlineExceeded);
+    return Floats({}, {7});
+  };
+  Must(cache->Get({}, compute, {}));
+  EXPECT_EQ(ValuesOf(Must(cache->Get({}, never, {}))), Doubles{7});
 }
 
 }  // namespace

@@ -1,0 +1,13 @@
+// Tiling: fused attention, matched on primitives.
+#pragma once
+
+#include "core/compiler/ir/program.h"
+
+namespace tensorweir {
+
+// Makes one ir::Tiled of a product that gives large scores, the Maps on those, and the products
+// that take them. If a gradient would keep very large scores until the backward pass, they are
+// computed again there instead (rematerialization). Only the host's instructions are tiled.
+void Tile(Program& program);
+
+}  // namespace tensorweir

@@ -1,0 +1,128 @@
+"""Shapes that depend on data, and loops whose length changes from run to run."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from servers import refused
+
+import tensorweir as tw
+from tensorweir import ops
+
+RANDOM = np.random.default_rng(3)
+WEIGHTS = RANDOM.standard_normal((3, 80, 80), "float32") / 9
+DEFERRED = "Compile once the shapes are known"
+
+
+def kept_rows(x, column=0):
+    return ops.gather_v2(x, ops.reshape(ops.where(x[:, column] > 0.0), [-1]), 0)
+
+
+def layers(y, weights):
+    for w in weights:
+        y = ops.tanh(ops.mat_mul(y, w) + 0.5)
+    return y
+
+
+def numpy_layers(y, weights):
+    for w in weights:
+        y = np.tanh(y @ w + 0.5)
+    return y
+
+
+def test_what_follows_is_one_plan_that_sees_new_weights(session):
+    x = ops.placeholder("float32", shape=[None, 80])
+    variables = [tw.Variable(w) for w in WEIGHTS]
+    y = layers(kept_rows(x), variables)
+    session.initialize()
+    weights = WEIGHTS.copy()
+    for rows in (0, 1, 30, 30, 7, 30):
+        value = RANDOM.standard_normal((rows, 80), "float32")
+        assert_allclose(
+            session.run(y, {x: value}), numpy_layers(value[value[:, 0] > 0], weights), atol=1e-5
+        )
+        weights[1] *= 0.9
+        session.write_variable(variables[1], weights[1])
+    assert session.explain(y, {x: value}).count(DEFERRED) == 1
+    kinds = [step.kind for step in session.trace(y, {x: value})[1].steps]
+    assert kinds[-2:] == ["MatMul", "Map"] and kinds[kinds.index("MatMul") :].count("Map") == 3
+
+
+def test_one_filter_after_another(session):
+    x = y = ops.placeholder("float32", shape=[None, 80])
+    value = expected = RANDOM.standard_normal((3000, 80), "float32")
+    for column in range(6):
+        y = kept_rows(y, column) * 2.0 + 0.0
+        expected = expected[expected[:, column] > 0] * 2
+    assert_allclose(session.run(y, {x: value}), expected)
+
+
+def test_training_takes_the_steps_that_it_takes_on_fed_rows(target):
+    batches = RANDOM.standard_normal((4, 50, 80), "float32")
+
+    def train(is_filtered):
+        with tw.Graph().as_default(), tw.Session(target) as session:
+            x = ops.placeholder("float32", shape=[None, 80])
+            y = layers(kept_rows(x) if is_filtered else x, [tw.Variable(w) for w in WEIGHTS])
+            loss = ops.mean(ops.square(y), [0, 1])
+            step = session.minimize(loss, tw.Adam(0.01))
+            session.initialize()
+            # Each update has a plan of its own.
+            assert session.explain(step, {x: batches[0]}).count(DEFERRED) <= 1 + len(WEIGHTS)
+            feeds = [{x: b if is_filtered else b[b[:, 0] > 0]} for b in batches]
+            return [session.run([loss, step], each)[0] for each in feeds]
+
+    assert_allclose(train(True), train(False), rtol=1e-5)
+
+
+def test_an_error_names_its_node_and_comes_before_a_later_write(session):
+    x = ops.placeholder("float32", shape=[None, 80])
+    count = tw.Variable(0.0)
+    y = ops.reshape(ops.abs(kept_rows(x)), [3, 80], name="three_rows")
+    with tw.control_dependencies([y]):
+        write = ops.assign_add_variable_op(count.handle, 1.0)
+    session.initialize()
+    with refused("INVALID_ARGUMENT", "three_rows"):
+        session.run(write, {x: np.ones((2, 80), "float32")})
+    session.run(write, {x: np.ones((3, 80), "float32")})
+    assert session.read_variable(count) == 1
+
+
+@pytest.mark.parametrize("runs", [1, 12])
+def test_once_lengths_vary_only_those_that_come_back_are_unrolled(session, runs):
+    x = ops.placeholder("float32", shape=[None, 80])
+    length = ops.shape(x)[0]
+
+    def advance(i, state):
+        return i + 1, layers(state + ops.gather_v2(x, i, 0), WEIGHTS)
+
+    y = tw.while_loop(lambda i, _: i < length, advance, (0, np.zeros((1, 80), "float32")))[1]
+    for steps in range(60, 66):
+        value = RANDOM.standard_normal((steps, 80), "float32")
+        expected = np.zeros((1, 80))
+        for row in value:
+            expected = numpy_layers(expected + row, WEIGHTS)
+        for _ in range(runs):
+            assert_allclose(session.run(y, {x: value}), expected, atol=1e-4)
+        is_unrolled = "Host" not in session.explain(y, {x: value})
+        assert is_unrolled == (steps < 64 or runs > 8)
+
+
+@pytest.mark.parametrize("period", [1, 3])
+def test_a_loop_follows_the_weights_that_it_takes_from_a_list(session, period):
+    count = ops.placeholder("int32", shape=[])
+    weights = ops.tensor_list_from_tensor(WEIGHTS, [80, 80])
+    same = ops.tensor_list_push_back(ops.empty_tensor_list([80, 80], -1, "float32"), WEIGHTS[0])
+
+    def advance(i, y):
+        w = ops.tensor_list_get_item(
+            weights if period > 1 else same, i % period, [80, 80], "float32"
+        )
+        return i + 1, ops.tanh(ops.mat_mul(y, w, transpose_b=True))
+
+    start = expected = RANDOM.standard_normal((20, 80), "float32")
+    y = tw.while_loop(lambda i, _: i < count, advance, (0, start))[1]
+    for i in range(7):
+        expected = np.tanh(expected @ WEIGHTS[i % period].T)
+    actual, metadata = session.trace(y, {count: 7})
+    assert_allclose(actual, expected, atol=1e-5)
+    assert [step.kind for step in metadata.steps].count("Pack") == (1 if period == 1 else 6)
