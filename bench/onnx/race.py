@@ -25,8 +25,11 @@ Step = Callable[[], list[Any]]
 
 
 @contextmanager
-def served(server: str, folder: Path, feeds: Feeds, outputs: list[str]) -> Iterator[Step]:
-    command = [server, "--port=0", "--log_level=warn", "--model_name=m"]
+def served(
+    server: str, folder: Path, feeds: Feeds, outputs: list[str], *flags: str
+) -> Iterator[tuple[Step, int]]:
+    """Gives a function that sends the request, and the server's process id."""
+    command = [server, "--port=0", "--log_level=warn", "--model_name=m", *flags]
     command.append(f"--model_base_path={folder.resolve()}")
     # Settings of the heap are for this process alone.
     settings = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
@@ -45,7 +48,7 @@ def served(server: str, folder: Path, feeds: Feeds, outputs: list[str]) -> Itera
                 reply = client.infer("m", inputs)
                 return [reply.as_numpy(name) for name in outputs]
 
-            yield step
+            yield step, process.pid
         finally:
             process.kill()
 
@@ -70,7 +73,7 @@ def race(server: str, folder: Path, feeds: Feeds, rounds: int) -> tuple[float, f
     def theirs() -> list[Any]:
         return list(session.run(outputs, feeds))
 
-    with served(server, folder, feeds, outputs) as ours:
+    with served(server, folder, feeds, outputs) as (ours, _):
         for name, got, want in zip(outputs, ours(), theirs(), strict=True):
             if not (error := np.abs(got - want).max() / np.abs(want).max()) <= TOLERANCE:
                 sys.exit(f"{folder.name}: {name} differs from ONNX Runtime's by {error:.1e}")

@@ -4,8 +4,10 @@
 #include "core/formats/models/onnx_model.h"
 #include "core/storage/models.h"
 #include "server/models/declaration.h"
+#include "server/models/mapped_weights.h"
 #include "server/models/prediction.h"
 #include "server/sessions/reply_charge.h"
+#include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
@@ -105,6 +107,10 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   RETURN_IF_ERROR(StartModel(session, model, {}, stop));
   RETURN_IF_ERROR(CheckSignatures(session, model.signatures));
   FreezeIfReadOnly(session, model.signatures);
+  if (const absl::Status mapped = MapFrozenWeights(session, stop); !mapped.ok()) {
+    RETURN_IF_ERROR(stop.Check());
+    spdlog::info("the weights of {} stay in memory: {}", Quote(folder.path()), mapped.message());
+  }
   ServablePtr servable = MakeServable(version, open, std::move(model), folder);
   if (settings.warms_up) RETURN_IF_ERROR(WarmUp(sessions.meter(), servable, folder, stop));
   return servable;
