@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx compare-wide compare-ops test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
 
 PREFIX ?= /usr/local
 
@@ -74,6 +74,10 @@ compare: build ## Times models here and on other frameworks. ARGS may name model
 	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \
 	  --server bin/tensorweir-server --tensorflow "$$(tools/env/ensure tensorflow)/bin/python" $(ARGS)
 	$(if $(ARGS),,$(MAKE) compare-onnx)
+
+compare-wide compare-ops: build ## More workloads, or single ops, against TensorFlow's server. ARGS may be a pattern of names.
+	TF_CPP_MIN_LOG_LEVEL=3 unshare -rn "$$(tools/env/ensure tensorflow)/bin/python" -Wignore \
+	  bench/compare/against_tensorflow.py --server bin/tensorweir-server $(@:compare-%=%) $(ARGS)
 
 bench-checkpoint: build ## Saves and restores 3 GiB, here and in TensorFlow. ARGS may name a folder.
 	tools/python -c ''

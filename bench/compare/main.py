@@ -1,85 +1,35 @@
 """Times the models on Tensorweir and its peers, and prints a table. `make compare` runs it."""
 
 import argparse
-import fcntl
-import json
-import os
-import re
-import socket
-import struct
-import subprocess
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from models import MODELS
+from processes import (
+    ON_TENSORFLOW,
+    OUR_PORT,
+    PEER_PORT,
+    TENSORFLOW_SETTINGS,
+    Process,
+    start_servers,
+)
 from report import OURS, SERVER, Result, draw_chart, table
+from worker import check_agreement
 
 HERE = Path(__file__).parent
-# The network namespace is ours alone, so any port is free.
-OUR_PORT, PEER_PORT = 8500, 8501
-TOLERANCE = 2e-3
-# TensorFlow is faster with oneDNN, and with a heap that keeps what is freed.
-TENSORFLOW_SETTINGS = {
-    "TF_CPP_MIN_LOG_LEVEL": "3",
-    "TF_ENABLE_ONEDNN_OPTS": "1",
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
-}
 # ONNX Runtime's wheel would load the system's C++ library, which may be too old for PyTorch.
 PYTORCH_SETTINGS = {"LD_LIBRARY_PATH": f"{sys.prefix}/lib", "CXX": f"{sys.prefix}/bin/g++"}
-
-
-class Process:
-    """Ends when `stack` does."""
-
-    def __init__(
-        self, stack: ExitStack, *command: object, settings: dict[str, str] | None = None
-    ) -> None:
-        words = [str(word) for word in command]
-        self._process = stack.enter_context(
-            subprocess.Popen(
-                words,
-                env=os.environ | (settings or {}),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-            )
-        )
-        stack.callback(self._process.kill)
-
-    def ask(self, **request: object) -> Any:
-        assert self._process.stdin and self._process.stdout
-        print(json.dumps(request), file=self._process.stdin, flush=True)
-        return json.loads(self._process.stdout.readline() or sys.exit(f"no answer to {request}"))
-
-    def await_port(self, port: int) -> None:
-        while self._process.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    return
-            time.sleep(0.05)
-        sys.exit(f"{self._process.args!r} has ended")
-
-    def peak_mib(self) -> float:
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 def measure(name: str, options: argparse.Namespace) -> Result:
     model = MODELS[name]
     with ExitStack() as stack:
-        on_tensorflow = options.tensorflow, HERE / "on_tensorflow.py"
-        servers = {
-            OURS: Process(stack, options.server, "--port", OUR_PORT, "--log_level", "warn"),
-            SERVER: Process(
-                stack, *on_tensorflow, f"127.0.0.1:{PEER_PORT}", settings=TENSORFLOW_SETTINGS
-            ),
-        }
-        client = Process(stack, *on_tensorflow, settings=TENSORFLOW_SETTINGS)
+        ours, peer = start_servers(stack, options.server, options.tensorflow)
+        servers = {OURS: ours, SERVER: peer}
+        client = Process(stack, options.tensorflow, ON_TENSORFLOW, settings=TENSORFLOW_SETTINGS)
         lanes = {
             OURS: (client, f"grpc://127.0.0.1:{OUR_PORT}"),
             SERVER: (client, f"grpc://127.0.0.1:{PEER_PORT}"),
@@ -92,18 +42,13 @@ def measure(name: str, options: argparse.Namespace) -> Result:
                 lanes |= {"PyTorch": (torch, "eager"), "PyTorch compiled": (torch, "compiled")}
             else:
                 lanes["ONNX Runtime"] = torch, "onnx"
-        servers[OURS].await_port(OUR_PORT)
-        servers[SERVER].await_port(PEER_PORT)
 
         opened = {
             lane: worker.ask(lane=lane, model=name, setting=setting)
             for lane, (worker, setting) in lanes.items()
         }
-        expected = np.array(opened[SERVER]["values"])
         for lane, reply in opened.items():
-            error = np.abs(reply["values"] - expected).max() / np.abs(expected).max()
-            if not error <= TOLERANCE:
-                sys.exit(f"{name}: {lane} differs from {SERVER} by {error:.1e}")
+            check_agreement(f"{name}: {lane}", reply["values"], opened[SERVER]["values"])
         rounds: dict[str, list[float]] = {lane: [] for lane in lanes}
         for _ in range(options.rounds):
             for lane, (worker, _setting) in lanes.items():
@@ -117,12 +62,6 @@ def measure(name: str, options: argparse.Namespace) -> Result:
         )
 
 
-def raise_loopback() -> None:
-    set_flags, up = 0x8914, 1
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, set_flags, struct.pack("16sh", b"lo", up).ljust(40, b"\0"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", metavar="MODEL", help=", ".join(MODELS))
@@ -134,9 +73,6 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.models) - set(MODELS):
         parser.error(f"there is no model {', '.join(sorted(unknown))}")
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        parser.error("TensorFlow's server listens on every interface: run this under `unshare -rn`")
-    raise_loopback()
     results = []
     for name in options.models or MODELS:
         results.append(measure(name, options))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 from layers import Layers, Tensor
-from models import MODELS, input_shapes
+from models import MODELS, Model, input_shapes
 from worker import Lane, serve
 
 OPTIMIZERS = {
@@ -25,8 +25,11 @@ class GraphLayers(Layers):
         self.first_values: dict[Tensor, Any] = {}  # Fed, which keeps the graph small.
 
     def weights(self, *shape: int, mean: float = 0, spread: float | None = None) -> Tensor:
-        start = tf.placeholder(tf.float32, shape)
-        self.first_values[start] = self.draw(shape, mean, spread)
+        return self.variable(self.draw(shape, mean, spread))
+
+    def variable(self, value: Any) -> Tensor:
+        start = tf.placeholder(value.dtype, value.shape)
+        self.first_values[start] = value
         return tf.Variable(start, use_resource=True)
 
     def apply(self, function: str, x: Tensor) -> Tensor:
@@ -99,8 +102,8 @@ class GraphLayers(Layers):
 
 
 class Graph:
-    def __init__(self, name: str, kind: type[GraphLayers] = GraphLayers) -> None:
-        model = MODELS[name]
+    def __init__(self, model: Model, kind: type[GraphLayers] = GraphLayers) -> None:
+        self.model = model
         steps = model.steps()
         layers = kind(model.optimizer is not None)
         with tf.Graph().as_default() as self.graph:
@@ -116,13 +119,12 @@ class Graph:
         self.feeds = [dict(zip(inputs, step, strict=True)) for step in steps]
 
 
-def open_lane(name: str, target: str) -> Lane:
+def open_lane(built: Graph, target: str) -> Lane:
     """An empty target is this process."""
-    built = graph_of(name)
     began = time.perf_counter()
     sessions = [tf.Session(target, built.graph)]
     sessions[0].run(built.initializer, built.first_values)
-    for _ in range(1, MODELS[name].clients):
+    for _ in range(1, built.model.clients):
         sessions.append(tf.Session(target, built.graph) if target else sessions[0])
 
     def step(client: int, number: int) -> Any:
@@ -131,9 +133,12 @@ def open_lane(name: str, target: str) -> Lane:
     return Lane(step, len(sessions), began)
 
 
-graph_of = cache(Graph)
+@cache
+def graph_of(name: str) -> Graph:
+    return Graph(MODELS[name])
+
 
 if __name__ == "__main__":
     if sys.argv[1:]:
         tf.distribute.Server({"localhost": [sys.argv[1]]}).join()
-    serve(open_lane)
+    serve(lambda name, target: open_lane(graph_of(name), target))

@@ -48,6 +48,15 @@ class Lane:
         return 1000 * (time.perf_counter() - began) / steps
 
 
+def check_agreement(
+    subject: str, values: list[float], expected: list[float], tolerance: float = 2e-3
+) -> None:
+    """Raises an error unless a lane's values are close to those of TensorFlow's server."""
+    error = np.abs(np.array(values, float) - np.array(expected, float)).max()
+    if not error <= tolerance * np.abs(np.array(expected, float)).max():
+        raise ValueError(f"{subject} differs from TensorFlow's server by {error:.1e}")
+
+
 def serve(open_lane: Callable[[str, str], Lane]) -> None:
     # Libraries print, so the replies get the real standard output to themselves.
     replies = os.fdopen(os.dup(1), "w")
