@@ -322,8 +322,10 @@ absl::StatusOr<Tensor> Executor::FindOrCompute(const CachedValue& cached, std::s
     absl::InlinedVector<Value, 3> arguments(inputs.begin(), inputs.end());
     Value result;
     RETURN_IF_ERROR(Run(*cached.plan, arguments, {&result, 1}));
-    // From now on the result is read in their place.
-    for (const Value& input : inputs) input.tensor.buffer()->Evict();
+    // From now on the result is read in their place, unless it lasts only as long as its loop.
+    if (cached.cache != nullptr) {
+      for (const Value& input : inputs) input.tensor.buffer()->Evict();
+    }
     return std::move(result.tensor);
   };
   if (cached.cache == nullptr) return iterations_->ValueOf(cached).Get(inputs, compute);

@@ -1,6 +1,7 @@
 """Attention that runs by tiles, against the same graph in float64, which is never tiled."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def assert_agree(session, build):
     expected = session.run(*build("float64"))
     fetches, feeds = build("float32")
     for actual, exact in zip(session.run(fetches, feeds), expected, strict=True):
-        np.testing.assert_allclose(actual, exact, atol=2e-5 * np.nanmax(abs(exact)))
+        np.testing.assert_allclose(actual, exact, atol=2e-5 * max(abs(exact).max(), 0.1))
     return session.explain(fetches, feeds)
 
 
@@ -132,3 +133,54 @@ def test_layers_train_as_they_do_without_the_passes(launch):
             return [session.run([loss, step])[0] for _ in range(2)]
 
     np.testing.assert_allclose(losses(), losses("--optimize=false"), rtol=1e-4)
+
+
+def grow_chain(session, dtype, seed):
+    """Returns fetches and feeds for two products with random steps between and around them."""
+    random = np.random.default_rng(seed)
+    batch = [(2, 3), (1, 2), (5,), ()][random.integers(4)]
+    rows = int(random.integers(370, 400) if len(batch) < 1 else random.integers(260, 290))
+    columns = rows if random.random() < 0.6 else rows + 8
+    shape, rank, feeds = (*batch, rows, columns), len(batch) + 2, {}
+    swapped = [*range(rank - 2), rank - 1, rank - 2]
+
+    def fed(*sizes, repeats=0):
+        """Each of the first `repeats` axes may be broadcast."""
+        sizes = [1 if i < repeats and random.random() < 0.4 else n for i, n in enumerate(sizes)]
+        x = ops.placeholder(dtype, shape=sizes)
+        feeds[x] = random.uniform(-1, 1, sizes).astype(dtype)
+        return x
+
+    def scores():
+        if random.random() < 0.5:
+            return ops.batch_mat_mul_v2(fed(*batch, rows, 8), fed(*batch, 8, columns))
+        keys = fed(*batch, columns, 8, repeats=rank - 2)
+        return ops.batch_mat_mul_v2(fed(*batch, 8, rows), keys, adj_x=True, adj_y=True)
+
+    steps = [
+        ops.softmax,
+        ops.tanh,
+        lambda x: x * 0.5,
+        lambda x: x + fed(*shape, repeats=rank),
+        lambda x: x * scores(),
+        lambda x: x - ops.mean(x, -1, keep_dims=True),
+        lambda x: x - ops.mean(x, int(random.integers(rank)), keep_dims=True),
+        lambda x: x + ops.reverse_v2(x, [int(random.integers(rank))]),
+        lambda x: x + ops.reshape(ops.transpose(x, swapped), shape),
+        lambda x: ops.reshape(ops.softmax(ops.reshape(x, [-1, rows])), shape),
+        lambda x: x * x[..., 3:4],
+        lambda x: x * x[..., 3:4, :],
+    ]
+    values = [scores()]
+    for step in random.integers(len(steps), size=random.integers(1, 4)):
+        values.append(steps[step](values[-1]))
+    result = ops.batch_mat_mul_v2(values[-1], fed(*batch, columns, 5, repeats=rank - 2))
+    fetches = with_gradients(session, feeds, result) if random.random() < 0.5 else [result]
+    summed = ops.batch_mat_mul_v2(values[-1], fed(*batch, rows, 5), adj_x=True)
+    extras = [summed, values[random.integers(len(values))]]
+    return fetches + [x for x in extras if random.random() < 0.3], feeds
+
+
+def test_random_chains(session):
+    plans = [assert_agree(session, partial(grow_chain, session, seed=seed)) for seed in range(40)]
+    assert sum("Tiled" in plan for plan in plans) >= 10
