@@ -49,7 +49,7 @@ def main() -> None:
     models = {n: model for n, model in SETS[options.set].items() if re.search(options.pattern, n)}
     if not models:
         parser.error(f"no name matches {options.pattern!r}")
-    seconds = 0.3 if options.set == "wide" else 0.03
+    seconds = 0.03 if options.set == "ops" else 0.3
     print("| Name | What a step does | ms | TF server, ms | Speed |\n|---|---|--:|--:|--:|")
     speeds = []
     with ExitStack() as stack:

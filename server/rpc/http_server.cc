@@ -56,17 +56,6 @@ void ChooseEncodings(const httplib::Request& request) {
   if (encoding->second == "identity" || encoding->second == "utf-8") headers.erase(encoding);
 }
 
-void SetBody(HttpReply& reply, httplib::Response& response) {
-  if (reply.charge == nullptr) return response.set_content(std::move(reply.body), reply.type);
-  // Only a provider lets an object live until the library has sent the body.
-  const auto body = std::make_shared<const std::string>(std::move(reply.body));
-  response.set_content_provider(
-      body->size(), reply.type,
-      [body, charge = reply.charge](size_t offset, size_t length, httplib::DataSink& sink) {
-        return sink.write(body->data() + offset, length);
-      });
-}
-
 class Listener final : public HttpServer {
  public:
   Listener(Tls* tls, Handler handler) : server_(MakeServer(tls)), handler_(std::move(handler)) {
@@ -160,7 +149,9 @@ class Listener final : public HttpServer {
         handler_({request.method, path, header,
                   request.ssl == nullptr ? "" : request.peer_cert().subject_cn(), read, cancelled});
     response.status = reply.status;
-    SetBody(reply, response);
+    response.set_content(std::move(reply.body), reply.type);
+    // The library destroys the response once it has been sent.
+    if (reply.charge != nullptr) response.user_data.set("charge", std::move(reply.charge));
     for (const auto& [name, value] : reply.headers) response.set_header(name, value);
     if (reply.status == httplib::Unauthorized_401)
       response.set_header("WWW-Authenticate", "Bearer");

@@ -22,6 +22,10 @@ constexpr size_t kMaxInlineBytes = 1 << 20;
 // A tenant that is at its quota must still be able to close sessions.
 constexpr size_t kMaxFreeBytes = 4096;
 
+// Such a tenant must also be able to download what it holds, which goes in chunks of about half
+// this size.
+constexpr size_t kMaxChunkMessageBytes = 2 << 20;
+
 absl::Status BrokenOff() { return absl::CancelledError("the stream broke off"); }
 
 }  // namespace
@@ -50,11 +54,10 @@ class Service::ServedCall : public RpcCall {
     return absl::UnauthenticatedError("the caller is now another tenant than when the call began");
   }
 
-  absl::Status ChargeForReply(const grpc::ByteBuffer& bytes) {
-    // A call that changes something has a short reply, and must not be said to have failed.
+  // A reply of up to `assured` bytes is counted, but never refused.
+  absl::Status ChargeForReply(const grpc::ByteBuffer& bytes, size_t assured) {
     using Size = Account::Overdraft::Size;
-    const Account::Overdraft overdraft(bytes.Length() <= kMaxInlineBytes ? Size::kUnbounded
-                                                                         : Size::kNone);
+    const Account::Overdraft overdraft(bytes.Length() <= assured ? Size::kUnbounded : Size::kNone);
     return ReserveReply(scope().reply_charge(), static_cast<int64_t>(bytes.Length()));
   }
 
@@ -148,7 +151,8 @@ class Service::UnaryCall final : public ServedCall {
       }
       RETURN_IF_ERROR(Encode(*response_, std::exchange(tail_, {}), bytes_));
       arena_.Reset();
-      return ChargeForReply(bytes_);
+      // A call that changes something has a short reply, and must not be said to have failed.
+      return ChargeForReply(bytes_, kMaxInlineBytes);
     }));
   }
 
@@ -196,7 +200,7 @@ class Service::StreamCall final : public ServedCall, public Stream {
   absl::Status Write(const Message& message) override {
     grpc::ByteBuffer bytes;
     RETURN_IF_ERROR(Encode(message, {}, bytes));
-    RETURN_IF_ERROR(ChargeForReply(bytes));
+    RETURN_IF_ERROR(ChargeForReply(bytes, kMaxChunkMessageBytes));
     const absl::Cleanup sent = [&] { scope().reply_charge() = Charge(tenant().account); };
     stream_.Write(bytes, &operated_);
     return Await() ? absl::OkStatus() : BrokenOff();

@@ -122,7 +122,7 @@ TEST_P(VectorLoops, BoundIntegerRowsOfEveryLength) {
 // The floats to be rounded are every narrow one, each tie, and the neighbours of those.
 TEST_P(VectorLoops, CastNarrowFloatsAsTheScalarLoopsDo) {
   const auto cast = [](const auto& find, const Tensor& x, DType dtype) {
-    const Tensor result = Must(Tensor::Allocate({dtype, x.shape()}));
+    Tensor result = Must(Tensor::Allocate({dtype, x.shape()}));
     find(ir::Fn::kCast, x.dtype(), dtype)(x.data(), nullptr, nullptr, result.data(), x.size());
     return result;
   };

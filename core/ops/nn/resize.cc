@@ -36,7 +36,7 @@ Array Along(const Array& weight, int axis) {
 // A weight that is repeated for a few channels is written out, so that whole rows are multiplied.
 Array WeightsFor(const Array& image, const Samples& samples, int axis) {
   constexpr int64_t kMaxChannels = 16;
-  const Array weights = Along(samples.weight, axis);
+  Array weights = Along(samples.weight, axis);
   if (axis != 2 || image.dim(3) >= kMaxChannels) return weights;
   return Packed(BroadcastTo(weights, WithSize(weights.shape(), 3, image.dim(3))));
 }

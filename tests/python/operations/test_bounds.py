@@ -146,3 +146,13 @@ def test_a_rest_replys_text_counts_against_the_quota(serve, tmp_path):
         assert len(server.rest("thirds:predict", {"inputs": [1 << 20]})["outputs"]) == 1 << 20
         # The numbers take 16 MiB, and their text over 40.
         assert "reply" in server.rest("thirds:predict", {"inputs": [4 << 20]}, 429)["error"]
+
+
+def test_a_tenant_at_its_quota_can_still_read_its_variables(with_quota):
+    session = tw.Session(with_quota("host_memory_mb: 16"))
+    large = tw.Variable(ops.fill([3 << 20], 1.0))
+    session.initialize()
+    with refused("RESOURCE_EXHAUSTED"):
+        for _ in range(100):
+            session.initialize([tw.Variable(ops.fill([1 << 16], 1.0))])
+    assert session.read_variable(large).sum() == 3 << 20
