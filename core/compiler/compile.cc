@@ -49,22 +49,6 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
   return Schedule(program, environment, plan);
 }
 
-// A loop's gradient gets the weights of each iteration from a list, which mostly holds one tensor
-// over and over. If it does not, they are prepacked each time, as the product would have done. Only
-// a transposed operand is taken for weights, and only that costs much to pack.
-void MarkListedWeightsInvariant(Program& program) {
-  std::vector<bool> is_listed(program.buffers.size());
-  for (const Instruction& instruction : program.instructions) {
-    if (std::holds_alternative<Host>(instruction.action) &&
-        std::ranges::count(instruction.node->input_types, DType::kVariant) > 0) {
-      for (int output : instruction.outputs) is_listed[output] = true;
-    } else if (instruction.IsMatMul() && is_listed[instruction.inputs[1].buffer] &&
-               instruction.inputs[1].view.layout.strides.back() != 1) {
-      program.buffers[instruction.inputs[1].buffer].is_invariant = true;
-    }
-  }
-}
-
 Program ProgramOf(const Region& region, const std::optional<Caller>& caller) {
   Program program{.results_to_host = !caller,
                   .checks_updates = caller ? caller->checks_updates : region.checks_updates};
@@ -118,7 +102,6 @@ Plan CompileIteration(const Region& region, std::span<const Value> arguments,
   const absl::Status lowered = Lower(region, arguments, caller.placement, environment, program);
   for (size_t i = 0; i < program.arguments.size(); ++i)
     program.buffers[program.arguments[i]].is_invariant = invariant[i];
-  MarkListedWeightsInvariant(program);
   return MakePlan(lowered, program, environment, Runs::kInLoop);
 }
 

@@ -107,22 +107,25 @@ def test_once_lengths_vary_only_those_that_come_back_are_unrolled(session, runs)
         assert is_unrolled == (steps < 64 or runs > 8)
 
 
-@pytest.mark.parametrize("period", [1, 3])
-def test_a_loop_follows_the_weights_that_it_takes_from_a_list(session, period):
+def test_what_a_loop_does_with_the_items_of_lists_is_fused(session):
     count = ops.placeholder("int32", shape=[])
-    weights = ops.tensor_list_from_tensor(WEIGHTS, [80, 80])
-    same = ops.tensor_list_push_back(ops.empty_tensor_list([80, 80], -1, "float32"), WEIGHTS[0])
+    values = RANDOM.standard_normal((2, 7, 80), "float32")
+    lists = [ops.tensor_list_from_tensor(each, -1) for each in values]
 
-    def advance(i, y):
-        w = ops.tensor_list_get_item(
-            weights if period > 1 else same, i % period, [80, 80], "float32"
-        )
-        return i + 1, ops.tanh(ops.mat_mul(y, w, transpose_b=True))
+    def advance(i, y, kept):
+        y = ops.tanh(y + ops.tensor_list_get_item(lists[0], i, -1, "float32"))
+        kept = ops.tensor_list_push_back(kept, y)
+        return i + 1, y * ops.tensor_list_get_item(lists[1], i, -1, "float32") + 1.0, kept
 
-    start = expected = RANDOM.standard_normal((20, 80), "float32")
-    y = tw.while_loop(lambda i, _: i < count, advance, (0, start))[1]
-    for i in range(7):
-        expected = np.tanh(expected @ WEIGHTS[i % period].T)
-    actual, metadata = session.trace(y, {count: 7})
-    assert_allclose(actual, expected, atol=1e-5)
-    assert [step.kind for step in metadata.steps].count("Pack") == (1 if period == 1 else 6)
+    y = np.zeros(80, "float32")
+    start = 0, y, ops.empty_tensor_list(-1, -1, "float32")
+    _, last, kept = tw.while_loop(lambda i, *_: i < count, advance, start)
+    expected = []
+    for shift, scale in values.transpose(1, 0, 2):
+        expected.append(np.tanh(y + shift))
+        y = expected[-1] * scale + 1
+    actual, metadata = session.trace([last, ops.tensor_list_stack(kept, -1, "float32")], {count: 7})
+    assert_allclose(actual[0], y, atol=1e-5)
+    assert_allclose(actual[1], expected, atol=1e-5)
+    # The condition and the counter take the other two.
+    assert [step.kind for step in metadata.steps].count("Map") == 3 * 7 + 1

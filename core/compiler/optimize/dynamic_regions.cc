@@ -1,6 +1,6 @@
-// One region is open at a time, and runs where its last member stood. A primitive that reads from
-// it waits until it is closed. Any other step that has an order of its own closes it, so members
-// keep their order among writes, checks and host functions.
+// One region is open at a time, and runs where its last member stood. A primitive or a list's op
+// that reads from it waits until it is closed. Any other step that has an order of its own closes
+// it, so members keep their order among writes, checks and host functions.
 #include "core/compiler/optimize/dynamic_regions.h"
 
 #include <algorithm>
@@ -12,6 +12,18 @@
 
 namespace tensorweir {
 namespace {
+
+// Lists are values, so their ops can move as freely as primitives.
+bool IsListOp(const Instruction& instruction) {
+  if (instruction.outputs.empty() || (!std::holds_alternative<Host>(instruction.action) &&
+                                      !std::holds_alternative<Dynamic>(instruction.action)))
+    return false;
+  const Node& node = *instruction.node;
+  return node.op != nullptr && node.op->effect == Effect::kNone && node.op->flow == Flow::kNone &&
+         !node.op->calls_functions &&
+         (std::ranges::count(node.input_types, DType::kVariant) > 0 ||
+          std::ranges::count(node.outputs, DType::kVariant, &TensorInfo::dtype) > 0);
+}
 
 class RegionMerger {
  public:
@@ -31,22 +43,29 @@ class RegionMerger {
 
  private:
   void Place(Instruction instruction) {
-    if (std::holds_alternative<Dynamic>(instruction.action)) {
+    const bool is_list_op = IsListOp(instruction);
+    if (is_list_op) {
+      // The items that a loop's gradient takes from its lists vary together, if they vary at all.
+      first_item_ = std::min(first_item_, instruction.outputs[0]);
+      for (int output : instruction.outputs) origins_[output] = first_item_;
+    }
+    if (is_list_op || instruction.primitive() != nullptr) {
+      const bool is_dependent = std::ranges::any_of(instruction.inputs, [&](const Operand& input) {
+        return made_.contains(input.buffer) || later_.contains(input.buffer);
+      });
+      if (is_dependent && (is_list_op || !instruction.CanFail())) {
+        later_.insert(instruction.outputs.begin(), instruction.outputs.end());
+        return waiting_.push_back(std::move(instruction));
+      }
+      if (is_dependent) Close();
+    } else if (std::holds_alternative<Dynamic>(instruction.action)) {
       PassOnOrigin(instruction);
       if (!CanJoin(instruction)) Close();
       if (CanJoin(instruction)) return Join(std::move(instruction));
     } else if (const auto* load = std::get_if<Load>(&instruction.action)) {
       if (!written_.contains(load->variable.get()))
         weights_[instruction.outputs[0]] = load->variable;
-    } else if (instruction.primitive() == nullptr) {
-      Close();
-    } else if (std::ranges::any_of(instruction.inputs, [&](const Operand& input) {
-                 return made_.contains(input.buffer) || later_.contains(input.buffer);
-               })) {
-      if (!instruction.CanFail()) {
-        later_.insert(instruction.outputs.begin(), instruction.outputs.end());
-        return waiting_.push_back(std::move(instruction));
-      }
+    } else {
       Close();
     }
     program_.instructions.push_back(std::move(instruction));
@@ -159,6 +178,7 @@ class RegionMerger {
   // This has the earliest buffer of unknown shape from which Dynamic steps make each, or else
   // itself.
   std::vector<int> origins_;
+  int first_item_ = INT_MAX;  // This is the origin of all that comes out of lists.
   absl::flat_hash_set<const Variable*> written_;
   // By buffer, this has the variables that the program reads and never writes.
   absl::flat_hash_map<int, std::shared_ptr<Variable>> weights_;
