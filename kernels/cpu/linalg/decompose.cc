@@ -54,10 +54,7 @@ bool Solve(Kind kind, Matrix& a, Matrix& x, Workers workers) {
   if (kind == Kind::kSolve) {
     const std::vector<Eigen::Index> swaps = FactorLu(a, workers);
     if (!(a.diagonal().cwiseAbs().minCoeff() > 0)) return false;
-    for (auto column : x.colwise()) {
-      for (Eigen::Index i = 0; i < x.rows(); ++i) std::swap(column[i], column[swaps[i]]);
-      workers.task.Poll(static_cast<double>(x.rows()));
-    }
+    SwapRows(x, 0, x.rows(), swaps, workers.task);
     SolveTriangular(a, Triangle::kUnitLower, x, workers);
   }
   SolveTriangular(a, kind == Kind::kSolveLower ? Triangle::kLower : Triangle::kUpper, x, workers);

@@ -92,15 +92,6 @@ void SolveByHalves(const ConstView& a, Triangle triangle, MatrixView x, ir::Kern
   SolveByHalves(a.block(top, top, rest, rest), triangle, x.middleRows(top, rest), task);
 }
 
-// Swaps each row j in [k, end) with row swaps[j].
-void SwapRows(MatrixView x, Index k, Index end, const std::vector<Index>& swaps,
-              ir::KernelTask& task) {
-  for (auto column : x.colwise()) {
-    for (Index j = k; j < end; ++j) std::swap(column[j], column[swaps[j]]);
-    task.Poll(static_cast<double>(4 * (end - k)));
-  }
-}
-
 // Factors the columns [k, end) from row k down, by halves. It swaps rows only in those columns.
 void FactorLuColumns(Matrix& a, Index k, Index end, std::vector<Index>& swaps, Workers workers) {
   constexpr Index kMaxDirect = 8;
@@ -123,6 +114,14 @@ void FactorLuColumns(Matrix& a, Index k, Index end, std::vector<Index>& swaps, W
 }
 
 }  // namespace
+
+void SwapRows(MatrixView x, Index k, Index end, const std::vector<Index>& swaps,
+              ir::KernelTask& task) {
+  for (auto column : x.colwise()) {
+    for (Index j = k; j < end; ++j) std::swap(column[j], column[swaps[j]]);
+    task.Poll(static_cast<double>(4 * (end - k)));
+  }
+}
 
 void SolveTriangular(const ConstView& a, Triangle triangle, MatrixView x, Workers workers) {
   ShareColumns(x.cols(), a.size() / 2, workers,

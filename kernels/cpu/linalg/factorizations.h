@@ -33,6 +33,10 @@ bool FactorCholesky(Matrix& a, Workers workers);
 // with row result[i].
 std::vector<Eigen::Index> FactorLu(Matrix& a, Workers workers);
 
+// Swaps each row j in [k, end) with row swaps[j], in turn.
+void SwapRows(MatrixView x, Eigen::Index k, Eigen::Index end,
+              const std::vector<Eigen::Index>& swaps, ir::KernelTask& task);
+
 // Leaves R in the upper triangle of `a`, and multiplies `q`, which starts as the first columns of
 // the identity, by Q.
 void FactorQr(Matrix& a, Matrix& q, ir::KernelTask& task);
