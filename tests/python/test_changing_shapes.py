@@ -129,3 +129,19 @@ def test_what_a_loop_does_with_the_items_of_lists_is_fused(session):
     assert_allclose(actual[1], expected, atol=1e-5)
     # The condition and the counter take the other two.
     assert [step.kind for step in metadata.steps].count("Map") == 3 * 7 + 1
+
+
+@pytest.mark.parametrize("has_loop", [False, True])
+def test_weights_that_were_read_before_a_loop_are_not_read_again_after_it(session, has_loop):
+    """Another client may write them between the loop's iterations."""
+    x, count = ops.placeholder("float32", shape=[None, 80]), ops.placeholder("int32", shape=[])
+    weights = ops.identity(tw.Variable(WEIGHTS[0], name="w"))
+    rows = x
+    if has_loop:
+        with tw.control_dependencies([weights]):
+            rows = tw.while_loop(lambda i, _: i < count, lambda i, y: (i + 1, y), (0, x))[1]
+    y = layers(kept_rows(rows), [weights])
+    session.initialize()
+    feeds = {x: np.ones((3, 80), "float32"), count: 2}
+    assert_allclose(session.run(y, feeds), numpy_layers(feeds[x], WEIGHTS[:1]), atol=1e-5)
+    assert ("Read 'w'" in session.explain(y, feeds)) == has_loop

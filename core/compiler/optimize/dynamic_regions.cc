@@ -67,6 +67,9 @@ class RegionMerger {
         weights_[instruction.outputs[0]] = load->variable;
     } else {
       Close();
+      // A loop may let other runs write between its iterations, so reading again could differ.
+      const OpDef* op = instruction.node->op;
+      if (op != nullptr && (op->calls_functions || op->flow == Flow::kEnter)) weights_ = {};
     }
     program_.instructions.push_back(std::move(instruction));
   }
