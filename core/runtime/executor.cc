@@ -7,6 +7,7 @@
 #include "core/compiler/compile.h"
 #include "core/compiler/ir/weight_cache.h"
 #include "core/compiler/lower/sparse_update.h"
+#include "core/ops/support/pacer.h"
 #include "core/runtime/iterations.h"
 #include "core/runtime/repeated_rows.h"
 #include "core/runtime/rollback.h"
@@ -56,7 +57,7 @@ absl::Status CheckOutput(const Plan::ValueStep& step, size_t position, const Val
 
 }  // namespace
 
-class Executor::StepCall final : public HostCall {
+class Executor::StepCall final : public HostCall, Pacer {
  public:
   StepCall(Executor& executor, const Node& node, const Placement& placement,
            std::span<Value> inputs, std::span<Value> outputs)
@@ -67,6 +68,7 @@ class Executor::StepCall final : public HostCall {
     if (executor_.depth_ == limits.call_depth)
       return ResourceExhausted("calls may nest only ", limits.call_depth,
                                " deep (--max_call_depth)");
+    const Pacer none;  // A compilation may fold host functions, and must not be left by a throw.
     ++executor_.depth_;
     const absl::Cleanup leave = [&] { --executor_.depth_; };
     // Recursion can go on as long as a loop can.
@@ -119,6 +121,13 @@ class Executor::StepCall final : public HostCall {
   }
 
  private:
+  // The Pacer calls this in the middle of a host function. Unlike a loop's pause, it ends no
+  // update.
+  absl::Status Check() override {
+    executor_.leases_.Offer();
+    return executor_.updating_ ? absl::OkStatus() : executor_.stop_.Check();
+  }
+
   Executor& executor_;
   const Placement placement_;
   const int64_t writes_before_ = executor_.writes_;
@@ -287,7 +296,11 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         // It may wait for a disk, or for a person at a breakpoint.
         if ((node.op != nullptr && node.op->waits) || environment_.options.watch) leases_.Leave();
         StepCall call(*this, node, step.placement, inputs, outputs);
-        return host.function(call);
+        try {
+          return host.function(call);
+        } catch (const Pacer::Stopped& stopped) {
+          return stopped.status;
+        }
       },
       [&](const Decide& decide) { return RunDecide(decide, inputs[0], frame); },
       [&](const Dynamic& dynamic) {

@@ -3,6 +3,7 @@
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "kernels/ir/text_allowance.h"
 #include "tensorweir/compat/example.pb.h"
 
@@ -66,6 +67,7 @@ absl::StatusOr<Column> Collect(const std::vector<compat::Example>& examples, con
     std::vector<std::conditional_t<std::is_same_v<T, bool>, char, T>> values;
     Dims lengths;
     for (const compat::Example& example : examples) {
+      Pacer::Count(Pacer::kLookup);
       const auto found = example.features().feature().find(key);
       const bool has_it =
           found != example.features().feature().end() && found->second.kind_case() != 0;
@@ -161,6 +163,7 @@ absl::Status Parse(HostCall& call) {
           " keys for ", counts.sparse + counts.dense + counts.ragged, " features");
   std::vector<compat::Example> examples;
   for (const std::string& bytes : call.tensor(0).elements<std::string>()) {
+    Pacer::Count(Pacer::kLookup + std::ssize(bytes));
     REQUIRE(examples.emplace_back().ParseFromString(bytes), "element ", examples.size() - 1,
             " is not a serialized Example: ", Quote(bytes));
   }

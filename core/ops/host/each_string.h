@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
@@ -13,6 +14,7 @@ absl::Status MapStrings(HostCall& call,
   ASSIGN_OR_RETURN(Tensor result, call.Allocate(call.tensor(0).shape()));
   auto next = result.mutable_elements<Result>().begin();
   for (const std::string& text : call.tensor(0).elements<std::string>()) {
+    Pacer::Count(Pacer::kLookup + std::ssize(text));
     ASSIGN_OR_RETURN(*next, convert(text));
     if constexpr (std::is_same_v<Result, std::string>) {
       if (!ir::TextAllowance::Spend(std::ssize(*next))) break;

@@ -7,6 +7,7 @@
 #include "core/ops/host/lookup_table.h"
 #include "core/ops/support/containers.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -35,6 +36,7 @@ absl::StatusOr<Tensor> ReadColumn(const HostCall& call, std::span<const std::str
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate({dtype, {std::ssize(lines)}}));
   REQUIRE(column != kLineNumber || kIndexTypes.contains(dtype), "a line's number is not a ", dtype);
   for (int64_t i = 0; i < std::ssize(lines); ++i) {
+    Pacer::Count(Pacer::kLookup + std::ssize(lines[i]));
     std::string text = column == kLineNumber ? absl::StrCat(i + call.attr<int64_t>("offset"))
                                              : std::string(lines[i]);
     if (column >= 0) {

@@ -1,4 +1,5 @@
 #include "core/ops/host/lookup_table.h"
+#include "core/ops/support/pacer.h"
 
 #include <cstring>
 
@@ -67,6 +68,7 @@ absl::StatusOr<LookupTable::Entries> LookupTable::Pair(const Tensor& keys,
   entries.reserve(keys.size());
   for (int64_t i = 0, size = keys.size(); i < size; ++i) {
     const std::string_view value = Item(values, i, NumElements(value_type_.shape));
+    Pacer::Count(2 * Pacer::kLookup + std::ssize(value) / 8);
     const auto [entry, is_new] = entries.try_emplace(Item(keys, i), value);
     if (is_new || entry->second == value) continue;
     if (!is_mutable_)
@@ -152,6 +154,7 @@ absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallb
   if (!is_ready_)
     return FailedPrecondition("the table is not initialized: run its initializer first");
   for (int64_t i = 0, size = keys.size(); i < size; ++i) {
+    Pacer::Count(Pacer::kLookup + width);
     const auto found = entries_.find(Item(keys, i));
     SetItem(values, i,
             found != entries_.end() ? found->second : Item(fallback, is_shared ? 0 : i, width));
@@ -173,7 +176,10 @@ absl::StatusOr<std::pair<Tensor, Tensor>> LookupTable::Export() const {
   const ReaderLock lock(mutex_);
   std::vector<std::pair<std::string_view, std::string_view>> sorted(entries_.begin(),
                                                                     entries_.end());
-  std::ranges::sort(sorted);
+  std::ranges::sort(sorted, [](const auto& a, const auto& b) {
+    Pacer::Count(8);
+    return a.first < b.first;
+  });
   ASSIGN_OR_RETURN(Tensor keys, Tensor::Allocate({key_type_, {std::ssize(sorted)}}));
   ASSIGN_OR_RETURN(Tensor values,
                    Tensor::Allocate({value_type_.dtype, Join(keys.shape(), value_type_.shape)}));

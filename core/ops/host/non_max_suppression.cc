@@ -4,6 +4,7 @@
 
 #include "base/account.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -43,7 +44,7 @@ struct Criteria {
 // A Suppressor works on one list of boxes after another, and reuses its memory.
 class Suppressor {
  public:
-  Suppressor(HostCall& call, const Criteria& criteria) : call_(call), criteria_(criteria) {}
+  explicit Suppressor(const Criteria& criteria) : criteria_(criteria) {}
 
   // Returns the positions of the boxes that are kept, best first. Of equal scores the earlier is
   // better, and a score of NaN is never kept.
@@ -65,7 +66,7 @@ class Suppressor {
       std::ranges::pop_heap(candidates_);
       const int64_t position = -candidates_.back().second;
       candidates_.pop_back();
-      RETURN_IF_ERROR(Poll(std::ssize(kept_) + 1));
+      Pacer::Count(Pacer::kLookup + 4 * std::ssize(kept_));
       const Box box = criteria_.read_box(boxes + 4 * position);
       const auto hides = [&](const Box& better) {
         return box.Overlaps(better, criteria_.iou_threshold);
@@ -74,28 +75,18 @@ class Suppressor {
       kept_.push_back(box);
       positions_.push_back(position);
     }
-    RETURN_IF_ERROR(Poll(std::ssize(scores)));
+    Pacer::Count(1 + 4 * std::ssize(scores));
     return std::span<const int64_t>(positions_);
   }
 
  private:
   using Candidate = std::pair<float, int64_t>;  // It holds a score and a negated position.
 
-  absl::Status Poll(int64_t work) {
-    constexpr int64_t kWorkBetweenPauses = 1 << 16;
-    work_ += work;
-    if (work_ < kWorkBetweenPauses) return absl::OkStatus();
-    work_ = 0;
-    return call_.Pause(/*yield=*/false);
-  }
-
-  HostCall& call_;
   const Criteria criteria_;
   Charge charge_;
   std::vector<Candidate> candidates_;
   std::vector<Box> kept_;
   std::vector<int64_t> positions_;
-  int64_t work_ = 0;
 };
 
 absl::Status SuppressByClass(HostCall& call) {
@@ -109,7 +100,7 @@ absl::Status SuppressByClass(HostCall& call) {
   const std::span<const float> scores = call.tensor(1).elements<float>();
   const int64_t classes = call.tensor(1).shape()[1];
   const int64_t count = call.tensor(1).shape()[2];
-  Suppressor suppressor(call, criteria);
+  Suppressor suppressor(criteria);
   Charge charge;
   std::vector<int64_t> rows;
   for (int64_t list = 0; count > 0 && list < std::ssize(scores) / count; ++list) {

@@ -4,6 +4,7 @@
 
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "core/ops/support/segment_gradients.h"
 
 namespace tensorweir {
@@ -46,13 +47,16 @@ absl::Status Partition(HostCall& call) {
     REQUIRE(id >= 0 && id < std::ssize(counts), "partition ", id, " is outside [0, ", counts.size(),
             ")");
     ++counts[id];
+    Pacer::Count(1);
   }
   const Dims row = Tail(data.shape(), std::ssize(call.tensor(1).shape()));
   for (int i = 0; i < std::ssize(counts); ++i)
     RETURN_IF_ERROR(call.Allocate(Join({counts[i]}, row), i).status());
   const int64_t width = NumElements(row);
-  for (int64_t i = std::ssize(ids) - 1; i >= 0; --i)
+  for (int64_t i = std::ssize(ids) - 1; i >= 0; --i) {
     CopyElements(data, i * width, call.outputs[ids[i]].tensor, --counts[ids[i]] * width, width);
+    Pacer::Count(8 + width);
+  }
   return absl::OkStatus();
 }
 
@@ -63,6 +67,7 @@ absl::Status Stitch(HostCall& call) {
     for (int64_t index : call.tensor(i).elements<int32_t>()) {
       REQUIRE(index >= 0, "index ", index, " is negative");
       rows = std::max(rows, index + 1);
+      Pacer::Count(1);
     }
   }
   const Dims row = Tail(call.tensor(count).shape(), std::ssize(call.tensor(0).shape()));
@@ -70,8 +75,10 @@ absl::Status Stitch(HostCall& call) {
   ASSIGN_OR_RETURN(Tensor merged, Zeros({call.tensor(count).dtype(), Join({rows}, row)}));
   for (int i = 0; i < count; ++i) {
     int64_t next = 0;
-    for (int64_t index : call.tensor(i).elements<int32_t>())
+    for (int64_t index : call.tensor(i).elements<int32_t>()) {
       CopyElements(call.tensor(count + i), next++ * width, merged, index * width, width);
+      Pacer::Count(8 + width);
+    }
   }
   return call.Set(merged);
 }
@@ -126,6 +133,7 @@ void ReduceRows(Kind kind, const T* rows, int64_t count, int64_t width, T* out) 
     }
     out[column] =
         Convert<T>(kind == Kind::kMean && count > 0 ? total / static_cast<Wide>(count) : total);
+    Pacer::Count(1 + count);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
 #include "core/ops/host/image_formats.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 
@@ -80,8 +81,10 @@ absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType dtyp
                    AllocateImage(dtype, png_get_image_height(png, info),
                                  png_get_image_width(png, info), png_get_channels(png, info)));
   const auto read_rows = [&] {
-    for (int64_t i = 0; i < passes * image.shape()[0]; ++i)
+    for (int64_t i = 0; i < passes * image.shape()[0]; ++i) {
       png_read_row(png, RowOf(image, i % image.shape()[0]), nullptr);
+      Pacer::Count(image.byte_size() / image.shape()[0]);
+    }
   };
   if (!Try(png, read_rows)) return InvalidArgument("not a valid PNG: ", Quote(error));
   return image;
@@ -107,7 +110,10 @@ absl::StatusOr<std::string> EncodePng(const Tensor& image, int compression) {
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
     png_set_swap(png);
-    for (int64_t row = 0; row < shape[0]; ++row) png_write_row(png, RowOf(image, row));
+    for (int64_t row = 0; row < shape[0]; ++row) {
+      png_write_row(png, RowOf(image, row));
+      Pacer::Count(8 * (image.byte_size() / shape[0]));
+    }
     png_write_end(png, nullptr);
   };
   if (!Try(png, write))

@@ -5,6 +5,7 @@
 
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -85,20 +86,11 @@ class RoiPooler {
       for (int64_t x = 0; x < bins_[1]; ++x, ++bin) {
         RETURN_IF_ERROR(Trace(box[0], box[2], 1, x, columns_));
         method_ == Method::kMean ? Average(bin * channels_) : Maximize(bin * channels_);
-        RETURN_IF_ERROR(Poll());
+        Pacer::Count((std::ssize(rows_.taps) * std::ssize(columns_.taps) + 1) * channels_ +
+                     columns_.samples + rows_.samples);
       }
     }
     return absl::OkStatus();
-  }
-
-  // Counts the work of the latest bin.
-  absl::Status Poll() {
-    constexpr int64_t kWorkBetweenPauses = 1 << 18;
-    work_ += (std::ssize(rows_.taps) * std::ssize(columns_.taps) + 1) * channels_ +
-             columns_.samples + rows_.samples;
-    if (work_ < kWorkBetweenPauses) return absl::OkStatus();
-    work_ = 0;
-    return call_.Pause(/*yield=*/false);
   }
 
   absl::Status Trace(T low, T high, int axis, int64_t bin, Footprint<T>& footprint) const {
@@ -200,7 +192,6 @@ class RoiPooler {
   T* to_ = nullptr;
   bool spreads_ = false;
   int64_t image_ = 0;
-  int64_t work_ = 0;
   Footprint<T> rows_;
   Footprint<T> columns_;
   Tensor winners_;

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -16,10 +17,15 @@ namespace {
 class Keys {
  public:
   std::vector<uint64_t> Of(const Tensor& x) {
-    std::vector<uint64_t> keys(x.size());
+    std::vector<uint64_t> keys;
+    keys.reserve(x.size());
     VisitElement(x.dtype(), [&]<typename T>(const T&) {
-      std::ranges::transform(x.elements<T>(), keys.begin(),
-                             [&](const T& element) { return KeyOf(element); });
+      const T* elements = x.elements<T>().data();
+      Pacer::InPieces(x.size(), [&](int64_t first, int64_t last) {
+        keys.resize(last);
+        std::transform(elements + first, elements + last, keys.begin() + first,
+                       [&](const T& element) { return KeyOf(element); });
+      });
     });
     return keys;
   }
@@ -28,6 +34,7 @@ class Keys {
   template <typename T>
   uint64_t KeyOf(const T& element) {
     if constexpr (std::is_same_v<T, std::string>) {
+      Pacer::Count(Pacer::kLookup + std::ssize(element) / 8);
       return strings_.try_emplace(element, strings_.size()).first->second;
     } else if constexpr (std::is_integral_v<T>) {
       return static_cast<uint64_t>(element);
@@ -51,9 +58,11 @@ absl::Status SetSlices(HostCall& call, int axis, const Dims& picked) {
   ASSIGN_OR_RETURN(Tensor result, call.Allocate(WithSize(x.shape(), axis, std::ssize(picked))));
   const int64_t width = NumElements(Tail(x.shape(), axis + 1));
   for (int64_t outer = 0, start = 0; start < result.size(); ++outer) {
-    for (int64_t index : picked)
+    for (int64_t index : picked) {
       CopyElements(x, (outer * x.shape()[axis] + index) * width, result,
                    std::exchange(start, start + width), width);
+      Pacer::Count(8 + width);
+    }
   }
   return absl::OkStatus();
 }
@@ -71,8 +80,10 @@ absl::StatusOr<int> UniqueAxis(const HostCall& call) {
 void Renumber(Dims& groups, const auto& key_at) {
   // A table that is no larger than it need be stays in the cache.
   absl::flat_hash_map<decltype(key_at(0)), int64_t> numbers;
-  for (int64_t i = 0; int64_t& group : groups)
+  for (int64_t i = 0; int64_t& group : groups) {
     group = numbers.try_emplace(key_at(i++), numbers.size()).first->second;
+    Pacer::Count(Pacer::kLookup);
+  }
 }
 
 absl::Status Unique(HostCall& call) {
@@ -132,13 +143,17 @@ void UniqueGradient(Backprop& g) {
 
 absl::Status Difference(HostCall& call) {
   Keys keys;
-  const std::vector<uint64_t> listed = keys.Of(call.tensor(1));
-  const absl::flat_hash_set<uint64_t> dropped(listed.begin(), listed.end());
+  absl::flat_hash_set<uint64_t> dropped;
+  for (uint64_t key : keys.Of(call.tensor(1))) {
+    dropped.insert(key);
+    Pacer::Count(Pacer::kLookup);
+  }
   Dims kept;
   int64_t position = 0;
   for (uint64_t key : keys.Of(call.tensor(0))) {
     if (!dropped.contains(key)) kept.push_back(position);
     ++position;
+    Pacer::Count(Pacer::kLookup);
   }
   RETURN_IF_ERROR(SetIndices(call, 1, kept));
   return SetSlices(call, 0, kept);
@@ -149,18 +164,28 @@ absl::Status Where(HostCall& call) {
   const int64_t rank = std::ssize(x.shape());
   return VisitPlain(x.dtype(), [&]<typename T>(T) -> absl::Status {
     const std::span<const T> elements = x.elements<T>();
-    const int64_t count = std::ranges::count_if(elements, [](T e) { return Convert<bool>(e); });
+    int64_t count = 0;
+    Pacer::InPieces(x.size(), [&](int64_t first, int64_t last) {
+      count += std::ranges::count_if(elements.subspan(first, last - first),
+                                     [](T e) { return Convert<bool>(e); });
+    });
     ASSIGN_OR_RETURN(Tensor result, call.Allocate({count, rank}));
     if (rank == 0) return absl::OkStatus();
     int64_t* const rows = result.mutable_elements<int64_t>().data();
-    // Each position is written, and then kept or not, since a branch on it cannot be predicted.
-    for (int64_t i = 0, found = 0; found < count; ++i) {
-      rows[found * rank] = i;
-      found += Convert<bool>(elements[i]) ? 1 : 0;
-    }
+    int64_t found_before = 0;
+    Pacer::InPieces(x.size(), [&](int64_t first, int64_t last) {
+      int64_t found = found_before;
+      // Each position is written, and then kept or not, since a branch on it cannot be predicted.
+      for (int64_t i = first, all = count; i < last && found < all; ++i) {
+        rows[found * rank] = i;
+        found += Convert<bool>(elements[i]) ? 1 : 0;
+      }
+      found_before = found;
+    });
     for (int64_t* row = rows; rank > 1 && row < rows + count * rank; row += rank) {
       for (int64_t axis = rank - 1; axis > 0; row[0] /= x.shape()[axis--])
         row[axis] = row[0] % x.shape()[axis];
+      Pacer::Count(4 * rank);
     }
     return absl::OkStatus();
   });

@@ -2,6 +2,7 @@
 
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
@@ -47,6 +48,7 @@ absl::Status ToDense(HostCall& call) {
     REQUIRE(std::exchange(last, flat) < flat || !call.attr<bool>("validate_indices"), "index ",
             ShapeString(index), " is repeated or out of order");
     CopyElements(values, values.shape().empty() ? 0 : i, dense, flat, 1);
+    Pacer::Count(Pacer::kLookup);
   }
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "core/ops/host/each_string.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "core/tensor/text_limit.h"
 
 namespace tensorweir {
@@ -45,6 +46,7 @@ absl::Status AsString(HostCall& call) {
   VisitElement(x.dtype(), [&]<typename T>(const T&) {
     std::string* out = result.mutable_elements<std::string>().data();
     for (const T& element : x.elements<T>()) {
+      Pacer::Count(4 * Pacer::kLookup);
       if constexpr (std::is_same_v<T, bool>) {
         *out++ = element ? "true" : "false";
       } else if constexpr (HalfType<T>) {
@@ -97,6 +99,7 @@ absl::Status DecodeRaw(HostCall& call) {
     REQUIRE(std::ssize(text) == bytes, "all strings must have one length, but there are ", bytes,
             " and ", text.size());
     end = std::ranges::copy(text, end).out;
+    Pacer::Count(2 + bytes / 8);
   }
   if (dtype == DType::kBool) std::transform(start, end, start, [](char byte) { return byte != 0; });
   for (char* element = start; element < end && !call.attr<bool>("little_endian"); element += size)

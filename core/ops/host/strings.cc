@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "core/ops/host/each_string.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "kernels/ir/text_allowance.h"
 #include "re2/re2.h"
 #include "unicode/bytestream.h"
@@ -65,6 +66,7 @@ Array JoinRows(Lowering& l, const Array& rows) {
       std::string& row = joined.mutable_elements<std::string>()[i / width];
       if (i++ % width > 0) ir::AppendText(separator, row);
       ir::AppendText(part, row);
+      Pacer::Count(8 + std::ssize(part) / 8);
     }
     return absl::OkStatus();
   };

@@ -7,7 +7,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/account.h"
-#include "core/ops/ml/host_work.h"
+#include "core/ops/ml/prepared.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -46,6 +47,7 @@ class Vocabulary {
     VisitElement(x.dtype(), [&]<typename T>(const T&) {
       const auto& table = std::get<Table<T>>(tables_);
       std::ranges::transform(x.elements<T>(), positions.begin(), [&](const T& element) {
+        Pacer::Count(Pacer::kLookup);
         const auto found = table.find(KeyOf(element));
         return found == table.end() ? absent : found->second;
       });
@@ -104,6 +106,7 @@ absl::Status HashElements(HostCall& call) {
     hash = x.dtype() == DType::kString ? Murmur(x.elements<std::string>()[i], salt)
                                        : Murmur(x.bytes().substr(i * size, size), salt);
     ++i;
+    Pacer::Count(8);
   }
   return absl::OkStatus();
 }

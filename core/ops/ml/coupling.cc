@@ -3,8 +3,9 @@
 
 #include <cmath>
 
-#include "core/ops/ml/host_work.h"
 #include "core/ops/support/dims.h"
+#include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -60,12 +61,11 @@ absl::Status Couple(HostCall& call) {
   const std::span<double> p = scratch.mutable_elements<double>().first(classes);
   const std::span<double> slopes = scratch.mutable_elements<double>().subspan(classes, classes);
   double* form = slopes.data() + classes;
-  Pacer pacer(call);
   for (int64_t row = 0; row < rows; ++row) {
     FillForm(pairs.elements<float>().data() + row * pairs.shape()[1], classes, form);
     std::ranges::fill(p, 1 / static_cast<double>(classes));
     for (int sweep = 0; sweep < kMaxSweeps && Sweep(form, p, slopes); ++sweep)
-      RETURN_IF_ERROR(pacer.Count(classes * classes));
+      Pacer::Count(classes * classes);
     std::ranges::copy(p, result.mutable_elements<float>().begin() + row * classes);
   }
   return absl::OkStatus();

@@ -5,6 +5,7 @@
 
 #include "core/ops/support/dims.h"
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -37,6 +38,7 @@ absl::Status Sort(HostCall& call) {
     std::ranges::sort(order, [&](int64_t a, int64_t b) {
       for (int64_t outer = 0; outer < size; outer += count * width) {
         for (int64_t i = outer; i < outer + width; ++i) {
+          Pacer::Count(4);
           const std::weak_ordering found =
               Compare(elements[a * width + i], elements[b * width + i]);
           if (std::is_neq(found)) return std::is_lt(found);

@@ -6,8 +6,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/account.h"
-#include "core/ops/ml/host_work.h"
+#include "core/ops/ml/prepared.h"
 #include "core/ops/support/dims.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -55,11 +56,10 @@ class Ngrams {
     const Tensor& x = call.tensor(0);
     const int64_t length = x.shape().back();
     ASSIGN_OR_RETURN(Tensor result, Zeros({DType::kFloat32, Join(Head(x.shape(), -1), {width_})}));
-    Pacer pacer(call);
     float* counts = result.mutable_elements<float>().data();
     for (auto rest = x.elements<int64_t>(); !rest.empty(); rest = rest.subspan(length)) {
       for (int64_t start = 0; start < length; ++start)
-        RETURN_IF_ERROR(pacer.Count(CountFrom(rest.subspan(start, length - start), counts)));
+        Pacer::Count(CountFrom(rest.subspan(start, length - start), counts));
       counts += width_;
     }
     return call.Set(std::move(result));

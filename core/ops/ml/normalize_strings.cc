@@ -3,9 +3,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "base/account.h"
-#include "core/ops/ml/host_work.h"
+#include "core/ops/ml/prepared.h"
 #include "core/ops/ml/utf8.h"
 #include "core/ops/support/dims.h"
+#include "core/ops/support/pacer.h"
 #include "kernels/ir/text_allowance.h"
 #include "unicode/uchar.h"
 
@@ -57,6 +58,7 @@ class Normalizer {
     if (!stop_words_.empty()) {
       for (size_t i = 0; i < texts.size(); ++i) {
         ASSIGN_OR_RETURN(const std::string key, KeyOf(texts[i]));
+        Pacer::Count(Pacer::kLookup + std::ssize(key));
         is_dropped[i] = stop_words_.contains(key);
       }
       shape.back() = std::max<int64_t>(1, std::count(is_dropped.begin(), is_dropped.end(), false));
@@ -66,6 +68,7 @@ class Normalizer {
     const auto& change = call.attr<std::string>("change_case");
     for (size_t i = 0; i < texts.size(); ++i) {
       if (is_dropped[i]) continue;
+      Pacer::Count(Pacer::kLookup + std::ssize(texts[i]));
       ASSIGN_OR_RETURN(
           *next, change == "none" ? texts[i] : Recase(texts[i], change == "upper", is_turkic_));
       if (!ir::TextAllowance::Spend(std::ssize(*next++))) break;

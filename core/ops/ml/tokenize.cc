@@ -6,9 +6,10 @@
 
 #include "absl/strings/ascii.h"
 #include "base/account.h"
-#include "core/ops/ml/host_work.h"
+#include "core/ops/ml/prepared.h"
 #include "core/ops/ml/utf8.h"
 #include "core/ops/support/dims.h"
+#include "core/ops/support/pacer.h"
 #include "kernels/ir/text_allowance.h"
 #include "re2/re2.h"
 
@@ -27,6 +28,7 @@ class Pieces {
       items_.reserve(capacity);
     }
     items_.push_back(piece);
+    Pacer::Count(4 + std::ssize(piece));
     return absl::OkStatus();
   }
   void Clear() { items_.clear(); }
@@ -59,6 +61,7 @@ absl::Status CutEach(HostCall& call, std::string_view padding, bool marks,
   auto next = result.mutable_elements<std::string>().begin();
   for (int64_t size : counts.elements<int64_t>()) {
     const auto end = next + width;
+    Pacer::Count(8 * width);
     if (marks) ir::AssignText("\x02", *next++);
     for (int64_t i = 0; i < size; ++i) ir::AssignText(*piece++, *next++);
     if (marks) ir::AssignText("\x03", *next++);
@@ -122,19 +125,18 @@ class Tokenizer {
   }
 
   absl::Status Run(HostCall& call) const {
-    Pacer pacer(call);
     Pieces parts;
     Pieces smaller;
     const auto cut = [&](std::string_view text, Pieces& tokens) -> absl::Status {
       RETURN_IF_ERROR(CheckUtf8(text));
-      if (!separates_) return AddMatches(text, pacer, tokens);
+      if (!separates_) return AddMatches(text, tokens);
       parts.Clear();
       RETURN_IF_ERROR(parts.Add(text));
       for (const RE2& separator : patterns_) {
         smaller.Clear();
         for (std::string_view part : parts.items()) {
           RETURN_IF_ERROR(
-              AddGaps(separator, part, pacer, &separator == &patterns_.back() ? tokens : smaller));
+              AddGaps(separator, part, &separator == &patterns_.back() ? tokens : smaller));
         }
         std::swap(parts, smaller);
       }
@@ -158,11 +160,11 @@ class Tokenizer {
     return text.size() - rest.size();
   }
 
-  absl::Status AddMatches(std::string_view text, Pacer& pacer, Pieces& tokens) const {
+  absl::Status AddMatches(std::string_view text, Pieces& tokens) const {
     std::string_view match;
     for (size_t from = 0; from < text.size();) {
       // The search for the longest match may read all that is left.
-      RETURN_IF_ERROR(pacer.Count(text.size() - from));
+      Pacer::Count(static_cast<int64_t>(text.size() - from));
       if (!patterns_[0].Match(text, from, text.size(), RE2::UNANCHORED, &match, 1)) break;
       const size_t start = match.data() - text.data();
       const bool is_token = IsLongEnough(match);
@@ -173,11 +175,10 @@ class Tokenizer {
   }
 
   // A separator that matches no text takes the character that follows.
-  absl::Status AddGaps(const RE2& separator, std::string_view text, Pacer& pacer,
-                       Pieces& tokens) const {
+  absl::Status AddGaps(const RE2& separator, std::string_view text, Pieces& tokens) const {
     std::string_view match;
     for (size_t from = 0; from < text.size();) {
-      RETURN_IF_ERROR(pacer.Count(text.size() - from));
+      Pacer::Count(static_cast<int64_t>(text.size() - from));
       if (!separator.Match(text, from, text.size(), RE2::UNANCHORED, &match, 1))
         match = text.substr(text.size());
       const size_t start = match.data() - text.data();

@@ -6,7 +6,8 @@
 
 #include "base/account.h"
 #include "core/ops/ml/forest.h"
-#include "core/ops/ml/host_work.h"
+#include "core/ops/ml/prepared.h"
+#include "core/ops/support/pacer.h"
 
 namespace tensorweir {
 namespace {
@@ -77,7 +78,6 @@ class Forest {
     ASSIGN_OR_RETURN(Tensor best, call.Allocate({rows}, 1));
     ASSIGN_OR_RETURN(Tensor voted,
                      Tensor::Allocate({DType::kBool, {std::min(rows, kBlockRows), targets_}}));
-    Pacer pacer(call);
     for (int64_t first = 0; first < rows; first += kBlockRows) {
       const Block block{.rows = std::min(kBlockRows, rows - first),
                         .width = width,
@@ -88,7 +88,7 @@ class Forest {
       std::fill_n(block.voted, block.rows * targets_, false);
       const bool is_plain = !has_sets_ && std::none_of(block.x, block.x + block.rows * width,
                                                        [](T value) { return std::isnan(value); });
-      RETURN_IF_ERROR(is_plain ? Poll<true>(block, pacer) : Poll<false>(block, pacer));
+      is_plain ? Walk<true>(block) : Walk<false>(block);
       Finish(block, best.mutable_elements<int64_t>().data() + first);
     }
     return absl::OkStatus();
@@ -190,7 +190,7 @@ class Forest {
   // Takes each row through each tree. A row's votes are counted in the order of the trees, so its
   // scores do not depend on the rows around it.
   template <bool kIsPlain>
-  absl::Status Poll(const Block& block, Pacer& pacer) const {
+  void Walk(const Block& block) const {
     for (size_t tree = 0; tree < roots_.size(); tree += kLanes) {
       const size_t trees = std::min(kLanes, roots_.size() - tree);
       std::array<uint32_t, kLanes> roots;
@@ -212,10 +212,9 @@ class Forest {
         for (size_t lane = 0; lane < trees; ++lane)
           steps += CountVotes(at[lane] - first_leaf_, block.scores + row * targets_,
                               block.voted + row * targets_);
-        RETURN_IF_ERROR(pacer.Count(steps));
+        Pacer::Count(steps);
       }
     }
-    return absl::OkStatus();
   }
 
   // Adds a leaf's votes to a row's scores, and returns how many there are.

@@ -1,6 +1,7 @@
 // Random tensors. With the same seeds, or key and counter, a node yields what TensorFlow's does.
 
 #include "core/ops/support/op.h"
+#include "core/ops/support/pacer.h"
 #include "core/ops/support/random_stream.h"
 
 namespace tensorweir {
@@ -102,8 +103,10 @@ absl::Status Permute(HostCall& call) {
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate({DType::kInt64, {std::ssize(words) + 1}}));
   const std::span<int64_t> order = result.mutable_elements<int64_t>();
   std::iota(order.begin(), order.end(), 0);
-  for (size_t i = 0; i < words.size(); ++i)
+  for (size_t i = 0; i < words.size(); ++i) {
     std::swap(order[i], order[i + words[i] % (order.size() - i)]);
+    Pacer::Count(Pacer::kLookup);
+  }
   return call.Set(result);
 }
 

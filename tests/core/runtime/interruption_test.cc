@@ -1,4 +1,5 @@
 // A run that is cut short leaves no update half applied.
+#include "absl/strings/str_cat.h"
 #include "core/runtime/session.h"
 #include "tests/support/script.h"
 
@@ -122,6 +123,45 @@ TEST(Interruption, ALoopInABranchTakesASparseUpdateBack) {
   EXPECT_EQ(script.Run({}, {{"n", Int(1)}}, {"after_branch"}, soon).status().code(),
             StatusCode::kDeadlineExceeded);
   EXPECT_EQ(script.Values("read_table"), Doubles({0, 0}));
+}
+
+// Once the plan is cached, the one step of each of these begins long before its deadline. Nothing
+// after that step looks at the clock, so only the step itself can fail the run.
+TEST(Interruption, ADeadlineStopsALongHostFunction) {
+  constexpr int64_t kCount = 2'000'000;
+  Tensor numbers = Must(Tensor::Allocate({DType::kInt64, {kCount}}));
+  for (uint64_t next = 1; int64_t& number : numbers.mutable_elements<int64_t>())
+    number = static_cast<int64_t>((next *= 0x9E3779B97F4A7C15) >> 1);
+  Script script(R"(
+      x = Placeholder() dtype={type: DT_INT64}
+      distinct = Unique(x)
+      text = AsString(x)
+      order = LexicalOrder(x)
+      rest = ListDiff(x, x))");
+  for (const char* fetch : {"distinct", "text", "order", "rest"}) {
+    SCOPED_TRACE(fetch);
+    Must(script.Run({fetch}, {{"x", numbers}}));
+    const StopToken soon{.deadline = StopToken::Clock::now() + std::chrono::milliseconds(5)};
+    EXPECT_EQ(script.Run({fetch}, {{"x", numbers}}, {}, soon).status().code(),
+              StatusCode::kDeadlineExceeded);
+  }
+}
+
+TEST(Interruption, AHostFunctionLeavesNoSparseUpdateHalfApplied) {
+  Script script(absl::StrCat(kSteps, R"(
+      many = Range(0, n, 1)
+      x = Placeholder() dtype={type: DT_INT32}
+      distinct = Unique(x, ^sparse)
+      size = Size(distinct)
+      after_unique = AssignAddVariableOp(total, size))"));
+  const Tensor numbers = Must(script.Run({"many"}, {{"n", Int(1 << 20)}}))[0];
+  for (const int milliseconds : {10'000, 5}) {
+    Must(script.Run({}, {}, {"set_table", "set_total"}));
+    const StopToken stop{StopToken::Clock::now() + std::chrono::milliseconds(milliseconds)};
+    const double steps = script.Run({}, {{"x", numbers}}, {"after_unique"}, stop).ok() ? 1 : 0;
+    EXPECT_EQ(script.Values("read_table"), Doubles({0, steps}));
+    EXPECT_EQ(script.Values("read_total"), Doubles({steps * (1 << 20)}));
+  }
 }
 
 TEST(Interruption, ACancelledCompilationIsNotKept) {

@@ -1,5 +1,4 @@
-// Helpers for host functions that build a table from their attributes, or that may take long. Work
-// is counted in steps of a few nanoseconds, such as one comparison in a tree.
+// The table that a host function builds from its attributes.
 #pragma once
 
 #include <memory>
@@ -27,25 +26,5 @@ absl::StatusOr<std::shared_ptr<const Table>> Prepared(Lowering& l) {
   }
   return slot->table;
 }
-
-// A Pacer looks at the run's stop token every ten milliseconds or so.
-class Pacer {
- public:
-  explicit Pacer(HostCall& call) : call_(call) {}
-
-  // Counts work that has been done, and fails if the run should stop.
-  absl::Status Count(int64_t steps) {
-    steps_ += steps;
-    if (steps_ < kStepsBetweenStops) return absl::OkStatus();
-    steps_ = 0;
-    return call_.Pause(/*yield=*/false);
-  }
-
- private:
-  static constexpr int64_t kStepsBetweenStops = 1 << 22;
-
-  HostCall& call_;
-  int64_t steps_ = 0;
-};
 
 }  // namespace tensorweir
