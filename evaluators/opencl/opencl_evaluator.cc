@@ -29,6 +29,10 @@ opencl::Limits LimitsOf(const cl::Device& device, const OpenClOptions& options) 
       .parameter_bytes = static_cast<int>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>()),
       .has_float64 = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
       .unrolls = !IsOfType(device, CL_DEVICE_TYPE_CPU)};
+  // A core does about one unit of work in a cycle, and a graphics processor's compute unit sixteen.
+  const double cycles = 1e4 * std::max(device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(), 1000U);
+  limits.piece_cost =
+      cycles * limits.compute_units * (IsOfType(device, CL_DEVICE_TYPE_CPU) ? 1 : 16);
   const size_t largest = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
                                   device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]);
   // The matmul kernel's slabs take up to 80 bytes of local memory for each work-item.

@@ -1,5 +1,7 @@
 #include "evaluators/opencl/queue.h"
 
+#include <utility>
+
 namespace tensorweir::opencl {
 namespace {
 
@@ -35,6 +37,13 @@ absl::Status Queue::Pace() {
   }
   RETURN_IF_ERROR(Check(commands_.flush(), "start its commands"));
   return milestone() == nullptr ? absl::OkStatus() : Check(milestone.wait(), "run its commands");
+}
+
+absl::Status Queue::MarkAndAwait(cl::Event& marker) {
+  const cl::Event earlier = std::exchange(marker, {});
+  RETURN_IF_ERROR(Check(commands_.enqueueMarkerWithWaitList(nullptr, &marker), "mark a queue"));
+  RETURN_IF_ERROR(Check(commands_.flush(), "start its commands"));
+  return earlier() == nullptr ? absl::OkStatus() : Check(earlier.wait(), "run its commands");
 }
 
 absl::Status Queue::Wait() {

@@ -27,6 +27,9 @@ class Queue {
   // Applies backpressure, and must be called after each command. It waits if the device has fallen
   // far behind, so that a loop cannot pile up work without end.
   absl::Status Pace();
+  // Waits for `marker`, unless it is null, and replaces it with one that follows all commands so
+  // far.
+  absl::Status MarkAndAwait(cl::Event& marker);
   // Waits for all commands so far, but not for later ones of other runs.
   absl::Status Wait();
   // Completes `gate`, an event of another device, once `event` of this one is over.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,6 +27,9 @@ struct Limits {
   // CLBlast takes plain matrices with no side shorter than this. It copies them first, and cannot
   // apply an epilogue.
   int64_t min_library_side = 512;
+  // The device does about this much work, in the units of EstimateCost, in ten milliseconds. A call
+  // that takes longer is launched in pieces, between which its run can stop.
+  double piece_cost = std::numeric_limits<double>::infinity();
 };
 
 // Buffers are numbered: the call's inputs, its outputs, and then the list's scratch.

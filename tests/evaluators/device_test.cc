@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <thread>
 
 #include "evaluators/opencl/program_file.h"
 #include "tests/evaluators/devices.h"
@@ -99,6 +100,25 @@ TEST(Queue, AnEndlessLoopStopsAtItsDeadline) {
       s.Run({"loop:1"}, feeds, {}, {StopToken::Clock::now() + std::chrono::milliseconds(200)}),
       Fails(StatusCode::kDeadlineExceeded, ""));
   EXPECT_EQ(s.Values("once", feeds), (Doubles{-1, -2}));
+}
+
+TEST(Queue, ALongKernelStopsBetweenItsPieces) {
+  const auto device = OpenDevice({.adjust = [](opencl::Limits& limits) {
+    limits.compute_units = 1;
+    limits.piece_cost = 1000;
+  }});
+  Harness h({device}, PreferOpenCl());
+  const Expr y = Op("Tanh", {h.Input(Counting(4'000'000))});
+  h.Fetch(y);
+  const int64_t pieces = device->counters.launches;
+  ASSERT_GT(pieces, 100);
+  std::atomic<bool> cancelled = false;
+  const std::jthread canceller([&] {
+    while (device->counters.launches == pieces) std::this_thread::yield();
+    cancelled = true;
+  });
+  EXPECT_THAT(h.Run({y}, {}, {.cancelled = &cancelled}), Fails(StatusCode::kCancelled, ""));
+  EXPECT_LT(device->counters.launches, 2 * pieces);
 }
 
 TEST(Queue, ClientsShareADeviceAndAVariable) {

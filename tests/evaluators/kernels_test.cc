@@ -78,12 +78,13 @@ INSTANTIATE_TEST_SUITE_P(Devices, Kernels,
                                                     limits.compute_units = 64;
                                                     limits.unrolls = true;
                                                   }},
-                                         Disguise{"SmallWith64BitIndices",
+                                         Disguise{"SmallAndSlowWith64BitIndices",
                                                   [](opencl::Limits& limits) {
                                                     limits = {.group_size = 16,
                                                               .parameter_bytes = 256,
                                                               .unrolls = limits.unrolls,
-                                                              .max_narrow_index = 1};
+                                                              .max_narrow_index = 1,
+                                                              .piece_cost = 100};
                                                   }}),
                          [](const auto& info) { return info.param.name; });
 
@@ -256,6 +257,21 @@ TEST_F(Library, MultipliesPlainMatricesIntoBlocksThatHeldNaN) {
       },
       10, device);
   EXPECT_EQ(device->counters.programs_built, 1);  // The bias and the Relu.
+}
+
+TEST_F(Library, MultipliesALongProductInBlocks) {
+  const auto device = OpenDevice({.adjust = [](opencl::Limits& limits) {
+    limits.min_library_side = 32;
+    limits.piece_cost = 1000;
+  }});
+  ExpectAlike(
+      [](Inputs& in) {
+        const NamedAttrs turned = {{"transpose_a", true}, {"transpose_b", true}};
+        return Exprs{Op("MatMul", {in.Floats({100, 33}), in.Floats({33, 70})}),
+                     Op("MatMul", {in.Floats({33, 100}), in.Floats({70, 33})}, turned)};
+      },
+      10, device);
+  EXPECT_EQ(device->counters.launches, 2 * 3 * 2);
 }
 
 }  // namespace

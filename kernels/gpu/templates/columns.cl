@@ -39,7 +39,7 @@ KERNEL reduce_strips(PARAMETERS) {
   local T shared[LANES][WIDTH];
   const int across = get_local_id(0) % WIDTH;
   const int lane = get_local_id(0) / WIDTH;
-  index_t outer = get_group_id(0);
+  index_t outer = GROUP_NUMBER;
   const index_t column = take(&outer, strips) * WIDTH + across;
   const index_t slot = outer;
   const index_t top = take(&outer, parts) * stretch;

@@ -18,7 +18,7 @@ KERNEL copy(PARAMETERS) {
 KERNEL transpose(PARAMETERS) {
   local T tile[TILE][TILE + 1];
   const int near = get_local_id(0) % TILE;
-  index_t rest = get_group_id(0);
+  index_t rest = GROUP_NUMBER;
   const index_t left = take(&rest, column_tiles) * TILE;
   const index_t top = take(&rest, row_tiles) * TILE;
   for (int far = get_local_id(0) / TILE; far < TILE; far += GROUP / TILE) {

@@ -25,7 +25,7 @@ KERNEL map_short_rows(PARAMETERS) {
 #ifdef KERNEL_map_long_rows
 KERNEL map_long_rows(PARAMETERS) {
   local ulong shared[GROUP];
-  index_t row = get_group_id(0);
+  index_t row = GROUP_NUMBER;
   const index_t start = take(&row, parts) * GROUP + (index_t)get_local_id(0);
   TOTAL total = NEUTRAL;
   for (index_t column = start; column < row_length; column += SIZE(parts) * GROUP) {
@@ -33,6 +33,6 @@ KERNEL map_long_rows(PARAMETERS) {
     BODY
   }
   total = REDUCE(shared, total);
-  if (get_local_id(0) == 0) totals[get_group_id(0)] = total;
+  if (get_local_id(0) == 0) totals[GROUP_NUMBER] = total;
 }
 #endif

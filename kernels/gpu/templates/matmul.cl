@@ -61,7 +61,7 @@ KERNEL multiply(PARAMETERS) {
   local T slab_b[SIDE][SIDE * COLUMNS + 4] __attribute__((aligned(16)));
   const int near = get_local_id(0) % SIDE;
   const int far = get_local_id(0) / SIDE;
-  index_t batch = get_group_id(0);
+  index_t batch = GROUP_NUMBER;
   const index_t left = take(&batch, column_tiles) * (SIDE * COLUMNS);
   const index_t top = take(&batch, row_tiles) * (SIDE * ROWS);
   const index_t part = take(&batch, parts);
