@@ -9,6 +9,7 @@
 #include "core/compiler/optimize/matmul_epilogue.h"
 #include "core/compiler/optimize/place.h"
 #include "core/compiler/optimize/prepack.h"
+#include "core/compiler/optimize/quantized_products.h"
 #include "core/compiler/optimize/summed_products.h"
 #include "core/compiler/schedule/schedule.h"
 #include "core/compiler/unfused.h"
@@ -35,6 +36,10 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
     return instruction.IsMatMul() || instruction.Is<ir::Convolution>();
   };
   if (std::ranges::any_of(program.instructions, has_weights)) {
+    if (enabled.matmul_epilogues && enabled.cached_values) {
+      ASSIGN_OR_RETURN(const bool has_narrowed, NarrowQuantizedProducts(program, environment));
+      if (has_narrowed) EliminateDeadCode(program);
+    }
     if (enabled.matmul_epilogues) {
       RETURN_IF_ERROR(FuseMatMulEpilogues(program, hoists, environment, unfused));
       RETURN_IF_ERROR(Prepack(program, hoists, environment));

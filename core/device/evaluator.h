@@ -36,6 +36,10 @@ class Evaluator {
   // Returns the dense array into which it would Pack the second operand of this MatMul, or nothing
   // if that would gain nothing. The answer must not depend on the first operand's rows, so that the
   // plans for all sizes of batch share one copy.
+  //
+  // If the call gives that operand as int8 or bfloat16, the type holds its values exactly, though
+  // Pack will read them as float32. A narrow answer then promises that the MatMul rounds no operand
+  // that its precision holds exactly. int8 holds a first operand of 256 consecutive integers.
   virtual std::optional<View> PackedView(const ir::Call&) const { return std::nullopt; }
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.

@@ -58,13 +58,14 @@ struct Product {
                   {{DType::kFloat32, Layout::Dense(shape)}}};
     std::vector<void*> args = {a.data.data(), b.data.data()};
     Tensor packed;
-    if (const std::optional<View> view = prepacks ? cpu::PackedView(call, dots) : std::nullopt) {
+    ir::Call asked = call;
+    asked.inputs[1].dtype = exact_type;
+    if (const std::optional<View> view = prepacks ? cpu::PackedView(asked, dots) : std::nullopt) {
       packed_type = view->dtype;
       packed = Must(Tensor::Allocate({view->dtype, view->layout.shape}));
       void* const ends[] = {args[1], packed.buffer()->data()};
-      EXPECT_TRUE(Must(cpu::MakePack({ir::Pack{}, {call.inputs[1]}, {*view}}, dots))
-                      ->Run(ends, context)
-                      .ok());
+      EXPECT_TRUE(
+          Must(cpu::MakePack({ir::Pack{}, {call.inputs[1]}, {*view}}))->Run(ends, context).ok());
       call.inputs[1] = *view;
       args[1] = ends[1];
       matmul.packed_columns = b.columns;
@@ -103,6 +104,7 @@ struct Product {
   Matrix b;
   std::vector<float> bias = {};  // The epilogue adds its first row, and multiplies by its second.
   std::vector<float> addend = {};
+  DType exact_type = DType::kFloat32;  // It is said to hold the elements of b.
   DType packed_type = DType::kInvalid;
 };
 
@@ -173,6 +175,39 @@ TEST_P(NarrowGemm, IsExactOnNumbersThatItsTypesHold) {
           RelativeError(product.Run(Precision::kBfloat16, dots, /*prepacks=*/false), expected),
           1e-6);
     }
+  }
+}
+
+TEST_P(NarrowGemm, MultipliesQuantizedIntegersOfAnyRangeExactly) {
+  std::mt19937 random(0);
+  const auto whole = [&](int64_t low, int64_t high) {
+    return static_cast<float>(std::uniform_int_distribution(low, high)(random));
+  };
+  for (const int64_t m : {1, 7, 40}) {
+    Product product{Matrix(Layout::Dense({m, 601})), Matrix(Layout::Dense({601, 70}))};
+    product.exact_type = DType::kInt8;
+    product.a.Fill([&](int64_t r, int64_t) { return whole(-3 * r, 255 - 6 * r); });
+    product.b.Fill([&](int64_t, int64_t c) { return whole(-128 + c, 127 - 2 * c); });
+    for (const DotProducts dots : {kNone, kBoth}) {
+      for (const Precision precision : {Precision::kInt8, Precision::kBfloat16}) {
+        EXPECT_EQ(product.Run(precision, dots), product.Expected());
+        const bool takes_bfloat16 = dots.bfloat16 && precision == Precision::kBfloat16;
+        EXPECT_EQ(product.packed_type, takes_bfloat16 ? DType::kBfloat16 : DType::kInt8);
+      }
+    }
+  }
+}
+
+TEST_P(NarrowGemm, LeavesFloatsAsTheyAreBesideWeightsThatAreStoredNarrow) {
+  std::mt19937 random(0);
+  std::normal_distribution<float> normal;
+  for (const DType stored : {DType::kInt8, DType::kBfloat16}) {
+    Product product{Matrix(Layout::Dense({33, 100})), Matrix(Layout::Dense({100, 70}))};
+    product.exact_type = stored;
+    product.a.Fill([&](int64_t, int64_t) { return normal(random); });
+    product.b.Fill([&](int64_t, int64_t) { return std::round(20 * normal(random)); });
+    EXPECT_LT(RelativeError(product.Run(Precision::kFloat32, kBoth), product.Expected()), 1e-6);
+    EXPECT_EQ(product.packed_type, stored);
   }
 }
 

@@ -35,7 +35,8 @@ class Prepacker {
       if (instruction.IsMatMul()) ++uses_[instruction.inputs[1]];
     }
     for (Instruction& instruction : std::exchange(program_.instructions, {})) {
-      if (instruction.IsMatMul() && instruction.Is<ir::MatMul>()) {
+      const auto* matmul = instruction.As<ir::MatMul>();
+      if (instruction.IsMatMul() && matmul != nullptr && matmul->packed_columns == 0) {
         Prepare(instruction);
         RETURN_IF_ERROR(instruction.node->WithNodeContext(builder_.TakeStatus()));
       }

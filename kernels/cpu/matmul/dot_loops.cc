@@ -108,6 +108,15 @@ struct Int8Dots {
                    hn::LoadU(kFloats, scales));
   }
 
+  // The first vector of nearly any row that is not quantized ends the search.
+  static bool AreIntegers(const float* row, int64_t depth) {
+    for (int64_t k = 0; k < depth; k += kLanes) {
+      const Vector x = hn::LoadN(kFloats, row + k, depth - k);
+      if (!hn::AllTrue(kFloats, hn::Eq(x, hn::Trunc(x)))) return false;
+    }
+    return true;
+  }
+
   static void NarrowRow(const float* row, int64_t depth, char* to) {
     constexpr float kSteps = 255;
     constexpr float kLeastRange = 1e-35F;  // The inverse of a smaller one would overflow.
@@ -123,7 +132,9 @@ struct Int8Dots {
       nans = hn::Or(nans, hn::IsNaN(x));
     }
     const float low = hn::ReduceMin(kFloats, lows);
-    const float range = hn::ReduceMax(kFloats, highs) - low;
+    float range = hn::ReduceMax(kFloats, highs) - low;
+    // Steps of one keep integers exact.
+    if (range < kSteps && AreIntegers(row, depth)) range = kSteps;
     // An infinity leaves no finite result in its row, as it does in float32.
     const bool is_finite =
         hn::AllFalse(kFloats, nans) && range <= std::numeric_limits<float>::max();

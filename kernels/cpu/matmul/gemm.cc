@@ -43,7 +43,7 @@ class Gemm final : public ir::Kernel {
     if (!packed_ && matmul.precision != Precision::kFloat32 && dots.bfloat16 &&
         IsWorthNarrowing(k_, n_) && m_ >= kMinRowsToNarrow)
       type_ = DType::kBfloat16;
-    if (is_narrow()) narrow_ = FindNarrowLoops(type_, dots);
+    if (is_narrow()) narrow_ = packed_ ? LoopsOfPacked(call.inputs[1]) : FindDotLoops(type_);
     // Prepacking has settled the blocks of a narrow operand.
     const bool by_rows = std::abs(a_depth_.inner_stride()) < 16 || (packed_ && is_narrow());
     block_ = BlockDepth(k_, by_rows ? kMaxDepthByRows : kMaxDepthByColumns);

@@ -112,7 +112,7 @@ KernelOr MakeKernel(const ir::MatMul& matmul, const ir::Call& call, int threads)
 }
 
 KernelOr MakeKernel(const ir::Pack& /*pack*/, const ir::Call& call, int /*threads*/) {
-  return MakePack(call, DotProducts::Native());
+  return MakePack(call);
 }
 
 }  // namespace tensorweir::cpu

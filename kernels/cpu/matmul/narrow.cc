@@ -6,20 +6,21 @@
 
 namespace tensorweir::cpu {
 
-NarrowLoops FindNarrowLoops(DType type, DotProducts dots) {
-  return dots.Has(type) ? FindDotLoops(type) : FindWideningLoops(type);
-}
-
 void QuantizePanel(const float* panel, int64_t depth, int group, char* block) {
   constexpr float kLargest = 127;
   // The inverse of a smaller magnitude would overflow.
   constexpr float kLeastMagnitude = 1e-35F;
+  constexpr float kRounder = 0x1.8p23F;  // A sum with this has no fraction.
   std::array<float, kPanel> magnitudes = {};
-  std::array<float, kPanel> nans = {};  // Only a finite number times zero is zero.
+  std::array<float, kPanel> nans = {};       // Only a finite number times zero is zero.
+  std::array<float, kPanel> distances = {};  // These say how far a column is from being of int8.
   for (int64_t k = 0; k < depth; ++k) {
     for (int64_t c = 0; c < kPanel; ++c) {
-      magnitudes[c] = std::max(magnitudes[c], std::abs(panel[k * kPanel + c]));
-      nans[c] += panel[k * kPanel + c] * 0;
+      const float x = panel[k * kPanel + c];
+      magnitudes[c] = std::max(magnitudes[c], std::abs(x));
+      nans[c] += x * 0;
+      const float nearest = (std::min(std::max(x, -kLargest - 1), kLargest) + kRounder) - kRounder;
+      distances[c] += std::abs(x - nearest);
     }
   }
   auto* scales = reinterpret_cast<float*>(block);
@@ -27,6 +28,7 @@ void QuantizePanel(const float* panel, int64_t depth, int group, char* block) {
   for (int64_t c = 0; c < kPanel; ++c) {
     scales[c] = magnitudes[c] / kLargest + nans[c];
     inverses[c] = magnitudes[c] > kLeastMagnitude ? kLargest / magnitudes[c] : 0;
+    if (distances[c] == 0) scales[c] = inverses[c] = 1;
   }
   std::array<int32_t, kPanel> sums = {};
   for (int64_t k = 0; k < depth; ++k) {

@@ -51,12 +51,11 @@ struct NarrowLoops {
   void (*multiply)(const PanelGemm&, const NarrowOperands&, const PanelLoops&);
 };
 // The type is bfloat16 or int8.
-NarrowLoops FindNarrowLoops(DType type, DotProducts dots);
 NarrowLoops FindDotLoops(DType type);
 NarrowLoops FindWideningLoops(DType type);
 
 // Acts as NarrowLoops::narrow_panel does for int8, with `group` neighbours together. A column that
-// has an infinity or a NaN gets a scale of NaN.
+// has an infinity or a NaN gets a scale of NaN, and one of integers that fit a scale of one.
 void QuantizePanel(const float* panel, int64_t depth, int group, char* block);
 
 // Packs a part of the second operand into `from.to`, and makes a block of that.

@@ -7,14 +7,14 @@ namespace {
 
 class Pack final : public ir::Kernel {
  public:
-  Pack(const ir::Call& call, DotProducts dots)
+  explicit Pack(const ir::Call& call)
       : from_(call.inputs[0].layout),
         to_(call.outputs[0]),
         depth_(from_, 0, from_.rank() - 1),
         block_(BlockDepth(depth_.size(), kMaxNarrowDepth)),
         panels_(CeilDiv(from_.shape.back(), kPanel)),
         cost_(ir::EstimateCost(call)) {
-    if (to_.dtype != DType::kFloat32) narrow_ = FindNarrowLoops(to_.dtype, dots);
+    if (to_.dtype != DType::kFloat32) narrow_ = LoopsOfPacked(to_);
   }
 
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
@@ -41,7 +41,7 @@ class Pack final : public ir::Kernel {
                          .width = to_.layout.shape.back()};
     depth_.Offsets(top, packing.depth, offsets);
     if (narrow_) {
-      const int64_t block_bytes = to_.layout.shape[2] * kPanel * SizeOf(to_.dtype);
+      const int64_t block_bytes = to_.layout.shape[2] * to_.layout.shape[3] * SizeOf(to_.dtype);
       NarrowPanel(packing, loops_, *narrow_, static_cast<char*>(args[1]) + index * block_bytes);
     } else {
       packing.to = FloatsAt(args[1], (index % panels_ * depth_.size() + top) * packing.width);
@@ -73,22 +73,32 @@ std::optional<View> PackedView(const ir::Call& matmul, DotProducts dots) {
   const int64_t columns = weights.shape.back();
   const int64_t depth = weights.size() / columns;
   const int64_t panels = CeilDiv(columns, kPanel);
-  const DType narrow = precision == Precision::kInt8 ? DType::kInt8 : DType::kBfloat16;
+  const DType allowed = precision == Precision::kInt8       ? DType::kInt8
+                        : precision == Precision::kBfloat16 ? DType::kBfloat16
+                                                            : DType::kFloat32;
+  // Dot products round the first operand too, so they need the precision's leave.
+  const bool has_dots = allowed != DType::kFloat32 && dots.Has(allowed);
+  const DType exact = matmul.inputs[1].dtype;
+  const DType narrow = has_dots || SizeOf(allowed) <= SizeOf(exact) ? allowed : exact;
   // A filter is read by many rows, so only dot products can make up for losing Winograd's method.
   const bool is_filter = depth > weights.shape.end()[-2];
-  if (precision != Precision::kFloat32 && IsWorthNarrowing(depth, columns) &&
-      (dots.Has(narrow) || !is_filter)) {
+  if (narrow != DType::kFloat32 && IsWorthNarrowing(depth, columns) && (has_dots || !is_filter)) {
     const int64_t block = BlockDepth(depth, kMaxNarrowDepth);
     const int64_t rows = block + (narrow == DType::kInt8 ? kScaleRows : 0);
-    return View{narrow, Layout::Dense({CeilDiv(depth, block), panels, rows, kPanel})};
+    const int64_t group = has_dots ? 4 / SizeOf(narrow) : 1;
+    return View{narrow,
+                Layout::Dense({CeilDiv(depth, block), panels, rows / group, kPanel * group})};
   }
   // One dense panel is packed already.
   if (panels == 1 && (columns < 16 || weights.strides.back() == 1)) return std::nullopt;
   return View{DType::kFloat32, Layout::Dense({panels, depth, PanelWidth(columns)})};
 }
 
-KernelOr MakePack(const ir::Call& call, DotProducts dots) {
-  return std::make_unique<Pack>(call, dots);
+NarrowLoops LoopsOfPacked(const View& packed) {
+  return packed.layout.shape.back() > kPanel ? FindDotLoops(packed.dtype)
+                                             : FindWideningLoops(packed.dtype);
 }
+
+KernelOr MakePack(const ir::Call& call) { return std::make_unique<Pack>(call); }
 
 }  // namespace tensorweir::cpu

@@ -1,7 +1,8 @@
 // The formats in which the CPU keeps prepacked weights, and the kernel that makes them.
 //
 // float32 is dense [panels, depth, PanelWidth(n)]. A narrow type is dense [blocks, panels, rows,
-// kPanel], where the last two axes are one block of narrow.h. Zeros pad the last panel.
+// kPanel], where the last two axes are one block of narrow.h. For dot products, the last axis has
+// all the neighbours that lie together, and so there are fewer rows. Zeros pad the last panel.
 #pragma once
 
 #include <optional>
@@ -20,9 +21,12 @@ inline bool IsWorthNarrowing(int64_t depth, int64_t columns) {
 // Returns the depth of each of the even blocks that `depth` is cut into, none deeper than `most`.
 int64_t BlockDepth(int64_t depth, int64_t most);
 
-// This is Evaluator::PackedView. The same `dots` must go to the two kernels.
+// This is Evaluator::PackedView.
 std::optional<View> PackedView(const ir::Call& matmul, DotProducts dots);
 
-KernelOr MakePack(const ir::Call& call, DotProducts dots);
+// Returns the loops that make and multiply a narrow array of that form.
+NarrowLoops LoopsOfPacked(const View& packed);
+
+KernelOr MakePack(const ir::Call& call);
 
 }  // namespace tensorweir::cpu

@@ -138,7 +138,7 @@ class TiledKernel final : public ir::Kernel {
                 Layout::Dense({CeilDiv(columns, kPanel), shared.layout.size() / columns,
                                PanelWidth(columns)})};
     }
-    ASSIGN_OR_RETURN(auto kernel, MakePack({ir::Pack{}, {shared}, {*packed}}, dots));
+    ASSIGN_OR_RETURN(auto kernel, MakePack({ir::Pack{}, {shared}, {*packed}}));
     const Address room = Reserve(packed->layout.size() * SizeOf(packed->dtype));
     packs_.push_back({std::move(kernel), {std::exchange(addresses[1], room), room}});
     return packed;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/matmul/range_loops.h"
@@ -47,6 +49,19 @@ bool IsMostlyTiny(const Levels& levels) {
   return levels.count > 0 && levels.sum <= (highest - 4) * levels.count;
 }
 
+// Looks at the first few elements that are not zero, since a wrong yes costs only time.
+bool SeemToBeIntegers(const Runs& runs) {
+  int needed = 64;
+  for (int64_t i = 0; i < runs.count; ++i) {
+    for (const float x : std::span(runs.data + i * runs.stride, runs.length)) {
+      if (x == 0) continue;
+      if (x != std::trunc(x)) return false;
+      if (--needed == 0) return true;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<bool> HaveNarrowRange(const Runs& images, const ir::KernelContext& context) {
@@ -62,6 +77,7 @@ absl::StatusOr<bool> HaveNarrowRange(const Runs& images, const ir::KernelContext
 
 absl::StatusOr<bool> HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
                                   const ir::KernelContext& context) {
+  if (SeemToBeIntegers(first_taps)) return false;
   const auto find = [&, loop = FindRangeLoops().holes](const float* run, int64_t length) {
     return loop(run, length, row_stride, column_stride);
   };

@@ -1,5 +1,5 @@
-// Matmuls and convolutions of quantized integers. They use the kernels for floats, which are much
-// the faster, in pieces so small that no sum is rounded.
+// Matmuls and convolutions of quantized integers. They are products of floats, in pieces so small
+// that no sum is rounded. The compiler sees that their operands are bytes, and narrows them again.
 
 #include "core/formats/onnx/nn/convolution.h"
 #include "core/formats/onnx/nn/quantization.h"
@@ -26,7 +26,32 @@ struct Depth {
   // Each position along the axes adds at most this many products of two elements to a sum.
   int64_t terms = 1;
   bool may_split = true;
+  // Each position along this axis of the second operand has sums of its own.
+  int b_columns = -1;
 };
+
+// Returns a bound on the sum of the magnitudes of values - zero over any position along `axis`, if
+// the values are known. Real weights are seldom large, so this is far below what their type allows.
+std::optional<int64_t> HeaviestColumn(const Quantized& x, int axis) {
+  const Tensor values = KnownValue(x.values);
+  const std::optional<Dims> zeros = x.zero ? KnownInts(x.zero) : Dims{0};
+  if (!values || values.size() == 0 || values.shape().empty() || !zeros || zeros->empty())
+    return std::nullopt;
+  const auto [low, high] = std::ranges::minmax(*zeros);
+  const int along = axis < 0 ? axis + static_cast<int>(values.shape().size()) : axis;
+  const int64_t inner = NumElements(Tail(values.shape(), along + 1));
+  Dims sums(values.shape()[along], 0);
+  const auto add_up = [&](const auto elements) {
+    for (auto next = elements.begin(); next != elements.end();) {
+      for (int64_t& sum : sums) {
+        for (int64_t i = 0; i < inner; ++i, ++next) sum += std::max(high - *next, *next - low);
+      }
+    }
+  };
+  values.dtype() == DType::kInt8 ? add_up(values.elements<int8_t>())
+                                 : add_up(values.elements<uint8_t>());
+  return std::ranges::max(sums);
+}
 
 using Product = absl::FunctionRef<Expr(const Expr& a, const Expr& b)>;
 
@@ -39,6 +64,9 @@ absl::StatusOr<Expr> ExactProduct(const Quantized& a, const Quantized& b, const 
     REQUIRE(dtype == DType::kInt8 || dtype == DType::kUint8, "an operand is of ", dtype,
             ", but must be of int8 or uint8");
   }
+  if (const auto heaviest = HeaviestColumn(b, depth.b_columns);
+      heaviest && *heaviest <= kGreatestExact / Reach(a))
+    return AsInts(product(Centered(a.values, a.zero), Centered(b.values, b.zero)));
   const int64_t longest = kGreatestExact / (Reach(a) * Reach(b)) / depth.terms;
   if (depth.size == kUnknown || depth.size > longest * (depth.may_split ? kMaxPieces : 1)) {
     const Expr sums = product(Centered(a.values, a.zero, DType::kFloat64),
@@ -123,11 +151,13 @@ absl::StatusOr<Expr> IntegerConvolution(OnnxNode& n, Quantized image, Quantized 
   filter.values = operands.filter;
   if (image.zero) image.zero = AsScalar(image.zero);
   filter.zero = SpreadAlong(filter.zero, filter.values, 0);
-  Depth depth{.a_axis = 1, .b_axis = 1, .size = kUnknown, .may_split = operands.groups == 1};
+  Depth depth{.a_axis = 1,
+              .b_axis = 1,
+              .size = kUnknown,
+              .may_split = operands.groups == 1,
+              .b_columns = 0};
   const Dims shape = filter.values.shape().dims();
-  // A 3 x 3 filter in float32 may take Winograd's transforms, whose sums would be rounded.
-  if (filter.values.shape().is_known() &&
-      (operands.groups > 1 || std::ranges::count(Tail(shape, 2), 3) < 2)) {
+  if (filter.values.shape().is_known()) {
     depth.size = shape[1];
     depth.terms = std::max<int64_t>(NumElements(Tail(shape, 2)), 1);
   }
