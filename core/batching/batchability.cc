@@ -185,6 +185,7 @@ absl::StatusOr<Batchability> ProveBatchable(const Region& region, std::span<cons
     if (results[i].dependence == BatchDependence::kSizes)
       return region.results[i].node->WithNodeContext(
           Unproven("gives a value that depends on the size of the batch"));
+    proof.shapes.push_back(results[i].at[0].shape);
     proof.rows_per_item.push_back(
         results[i].dependence == BatchDependence::kRows ? results[i].rows_per_item() : 0);
   }

@@ -14,6 +14,7 @@ namespace tensorweir {
 struct Batchability {
   // This has each result's number of rows for one item, or zero if it does not depend on the batch.
   std::vector<int64_t> rows_per_item;
+  std::vector<PartialShape> shapes;  // This has each result's shape for one item.
   // The proof is for variables of these types.
   std::vector<std::pair<std::shared_ptr<Variable>, TensorType>> variables;
 

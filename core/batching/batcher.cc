@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/batching/joining.h"
+#include "core/batching/padding.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 
@@ -31,7 +32,8 @@ struct Batcher::Entry {
   std::vector<Tensor> feeds;
   int64_t items = 0;
   int64_t bytes = 0;
-  StopToken stop;  // It is valid only until the entry is taken.
+  int64_t length = 0;  // Its sequences had this length before they were padded, or it is zero.
+  StopToken stop;      // It is valid only until the entry is taken.
   State state = State::kWaiting;
   std::optional<std::vector<Tensor>> results;  // Without them, it has to run by itself.
   StopToken::Clock::time_point started;
@@ -57,19 +59,31 @@ struct Batcher::BatchQueue {
     return holds(PaddedSize(items));
   }
 
+  void Prove(Session& session, const RunRequest& request, bool is_padded, const StopToken& stop) {
+    proof = ProveBatchable(session, request, 2, stop);
+    if (!proof.ok() || !is_padded) return;
+    if (auto found = FindLengthAxes(*proof, session, request, stop); found.ok()) {
+      length_axes = *std::move(found);
+    } else {
+      proof = found.status();
+    }
+  }
+
   bool is_led = false;
   std::list<std::shared_ptr<Entry>> waiting;
   // The proof is sought only once two requests meet, so that a lone client pays nothing.
   std::once_flag proving;
   absl::StatusOr<Batchability> proof;  // It is for two items.
+  std::vector<Dims> length_axes;       // It is empty unless the requests are padded.
   // This says, by the number of items, whether it holds for others. Only the leader uses it.
   std::array<std::optional<bool>, kMaxItems + 1> holds_for;
 };
 
 int64_t Batcher::ItemsIn(const RunRequest& request) { return FormOf(request).items; }
 
-std::shared_ptr<Batcher::BatchQueue> Batcher::FindQueue(const RunRequest& request) {
+std::shared_ptr<Batcher::BatchQueue> Batcher::FindQueue(const RunRequest& request, bool is_padded) {
   PlanKey key;
+  key.Add(int64_t{is_padded});
   key.Add(&Account::Current());
   key.Add(std::ssize(request.feeds));
   for (const auto& [name, value] : request.feeds) {
@@ -132,8 +146,9 @@ Batcher::Entries Batcher::Gather(BatchQueue& queue, const std::shared_ptr<Entry>
 
 absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunRequest& request,
                                                                     const Entries& entries,
-                                                                    const Batchability& proof,
+                                                                    const BatchQueue& queue,
                                                                     const StopToken& stop) {
+  const Batchability& proof = *queue.proof;
   int64_t items = 0;
   for (const auto& entry : entries) items += entry->items;
   RunRequest joined = request;
@@ -163,6 +178,10 @@ absl::StatusOr<std::vector<std::vector<Tensor>>> Batcher::RunJoined(const RunReq
       replies[j][i] = Piece(results[i], start, WithSize(shape, 0, rows * entries[j]->items));
       start += replies[j][i].size();
     }
+  }
+  for (size_t j = 0; j < entries.size(); ++j) {
+    if (entries[j]->length > 0)
+      RETURN_IF_ERROR(CutResults(queue.length_axes, entries[j]->length, replies[j]));
   }
   return replies;
 }
@@ -208,9 +227,15 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
   };
   ++running_;
   const absl::Cleanup count = [&] { --running_; };
-  const std::shared_ptr<BatchQueue> queue = FindQueue(request);
+  std::optional<RunRequest> padded;
+  entry->length = pads_ ? SequenceLength(session_.graph(), request) : 0;
+  if (entry->length > 0) {
+    ASSIGN_OR_RETURN(padded, WithLength(session_.graph(), request, PaddedLength(entry->length)));
+  }
+  const RunRequest& part = padded ? *padded : request;  // This is its form in a batch.
+  const std::shared_ptr<BatchQueue> queue = FindQueue(part, padded.has_value());
   entry->stop = stop;
-  for (const auto& [name, value] : request.feeds) {
+  for (const auto& [name, value] : part.feeds) {
     entry->feeds.push_back(value);
     entry->bytes += value.byte_size();
   }
@@ -219,8 +244,7 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
     entry->state = Entry::State::kLeading;
   } else {
     lock.unlock();
-    std::call_once(queue->proving,
-                   [&] { queue->proof = ProveBatchable(session_, request, 2, stop); });
+    std::call_once(queue->proving, [&] { queue->Prove(session_, part, padded.has_value(), stop); });
     if (!queue->proof.ok() || !queue->proof->StillHolds()) {
       RunResult result = run_alone();
       // Once the variables have values, or have other shapes, there may be a proof again.
@@ -236,8 +260,8 @@ RunResult Batcher::Run(const RunRequest& request, const StopToken& stop, Observe
     const absl::Cleanup finish = [&] { Finish(*queue, entries); };
     entries = Gather(*queue, entry);
     if (entries.size() == 1) return run_alone();
-    if (auto replies = queue->MayJoin(entries, session_, request, stop)
-                           ? RunJoined(request, entries, *queue->proof, stop)
+    if (auto replies = queue->MayJoin(entries, session_, part, stop)
+                           ? RunJoined(part, entries, *queue, stop)
                            : absl::AbortedError("the proof does not hold for these sizes");
         replies.ok()) {
       observe(std::ssize(entries));

@@ -26,6 +26,10 @@ class Batcher {
 
   explicit Batcher(Session& session) : session_(session) {}
 
+  // Lets requests share a batch if their sequences have one PaddedLength; see padding.h. It must be
+  // called before any request.
+  void AllowPadding() { pads_ = true; }
+
   // Returns whether the request has a batchable form: rows in, results out, and nothing else.
   static bool Suits(const RunRequest& request) { return ItemsIn(request) > 0; }
 
@@ -42,18 +46,19 @@ class Batcher {
   using Entries = std::vector<std::shared_ptr<Entry>>;
 
   static int64_t ItemsIn(const RunRequest& request);
-  std::shared_ptr<BatchQueue> FindQueue(const RunRequest& request);
+  std::shared_ptr<BatchQueue> FindQueue(const RunRequest& request, bool is_padded);
   void Forget(const BatchQueue& queue);
   // Returns when the entry has a result, is to lead or is to run alone, or the wait was given up.
   absl::Status Wait(BatchQueue& queue, const std::shared_ptr<Entry>& entry);
   Entries Gather(BatchQueue& queue, const std::shared_ptr<Entry>& leader);
   absl::StatusOr<std::vector<std::vector<Tensor>>> RunJoined(const RunRequest& request,
                                                              const Entries& entries,
-                                                             const Batchability& proof,
+                                                             const BatchQueue& queue,
                                                              const StopToken& stop);
   void Finish(BatchQueue& queue, const Entries& entries);
 
   Session& session_;
+  bool pads_ = false;
   std::atomic<int> running_ = 0;
   std::atomic<StopToken::Clock::time_point> crowded_until_;
   Mutex mutex_;  // It also guards each queue's `is_led` and `waiting`, and its entries' `state`.

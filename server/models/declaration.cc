@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/formats/text_proto.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr char kConfigFile[] = "config.pbtxt";
 constexpr char kPrecisionParameter[] = "precision";
+constexpr char kPaddingParameter[] = "pad_sequences";
 
 // Protobuf can pass over an unknown list of messages only if a colon comes before it, and Triton's
 // files seldom have one: `instance_group [ {...} ]`. This adds the colons, and keeps each token on
@@ -45,12 +47,20 @@ std::string ParameterOf(const inference::ModelConfig& config, std::string_view k
   return found == config.parameters().end() ? "" : found->second.string_value();
 }
 
+absl::StatusOr<bool> PadsSequences(const inference::ModelConfig& config) {
+  const std::string text = ParameterOf(config, kPaddingParameter);
+  if (bool pads = false; text.empty() || absl::SimpleAtob(text, &pads)) return pads;
+  return InvalidArgument("the parameter `", kPaddingParameter, "` is ", Quote(text),
+                         ", but must be true or false");
+}
+
 absl::Status CheckSupported(const inference::ModelConfig& config) {
   if (config.has_ensemble_scheduling()) return Unimplemented("ensembles are not supported");
   if (config.has_sequence_batching()) return Unimplemented("`sequence_batching` is not supported");
   RETURN_IF_ERROR(CheckPlatform(config.platform()));
   RETURN_IF_ERROR(CheckPlatform(config.backend()));
   RETURN_IF_ERROR(ParsePrecision(ParameterOf(config, kPrecisionParameter)).status());
+  RETURN_IF_ERROR(PadsSequences(config).status());
   if (config.max_batch_size() < 0) return InvalidArgument("`max_batch_size` must not be negative");
   const std::string& file = config.default_model_filename();
   if (file == "." || file == ".." || file.find('/') != std::string::npos)
@@ -160,6 +170,7 @@ absl::StatusOr<Declaration> Declaration::Read(const std::string& folder) {
 void Declaration::ApplyTo(compat::ModelConfig& served) const {
   served.set_model_platform(config.platform().empty() ? config.backend() : config.platform());
   served.set_precision(ParameterOf(config, kPrecisionParameter));
+  served.set_pad_sequences(PadsSequences(config).value_or(false));
   const inference::ModelVersionPolicy& declared = config.version_policy();
   compat::VersionPolicy& policy = *served.mutable_model_version_policy();
   if (declared.has_all()) {

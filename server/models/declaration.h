@@ -29,7 +29,7 @@ struct Declaration {
   // empty declaration.
   static absl::StatusOr<Declaration> Read(const std::string& folder);
 
-  // Sets the platform, the precision and the version policy of `served`.
+  // Sets the platform, the precision, the padding and the version policy of `served`.
   void ApplyTo(compat::ModelConfig& served) const;
   // Fails if it names a signature, an input or an output that the model lacks.
   absl::Status CheckAgainst(const Signatures& signatures) const;

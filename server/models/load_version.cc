@@ -92,6 +92,7 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   ASSIGN_OR_RETURN(const auto open, sessions.Make({.allow_soft_placement = true,
                                                    .served_from = files,
                                                    .precision = folder.precision()}));
+  if (folder.pads_sequences()) open->batcher.AllowPadding();
   Session& session = open->session;
   const Declaration* declaration = folder.declaration().get();
   const auto& tags = declaration && !declaration->tags.empty() ? declaration->tags : settings.tags;

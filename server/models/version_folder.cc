@@ -56,6 +56,7 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
     version.path_ = folder;
     version.bounds_ = bounds;
     version.precision_ = config.precision();
+    version.pads_sequences_ = config.pad_sequences();
     version.graph_names_ = inner == given_folder ? names : usual;
     version.declaration_ = declaration;
     folders.insert_or_assign(number, std::move(version));
@@ -131,8 +132,8 @@ std::vector<std::string> VersionFolder::List(const std::string& folder) const {
 }
 
 size_t VersionFolder::Fingerprint() const {
-  size_t fingerprint =
-      absl::HashOf(path_, precision_, declaration_ ? declaration_->fingerprint : 0);
+  size_t fingerprint = absl::HashOf(path_, precision_, pads_sequences_,
+                                    declaration_ ? declaration_->fingerprint : 0);
   for (const std::string& name : List("")) {
     std::error_code gone;
     const fs::path file = fs::canonical(JoinPath(path_, name), gone);

@@ -33,6 +33,7 @@ class VersionFolder {
   const std::shared_ptr<const Declaration>& declaration() const { return declaration_; }
   // Returns the name of the precision that the model's configuration asks for, which may be empty.
   const std::string& precision() const { return precision_; }
+  bool pads_sequences() const { return pads_sequences_; }
   // Returns the name of the graph's file, such as "saved_model.pb" or "model.onnx".
   absl::StatusOr<std::string> FindGraph() const;
 
@@ -45,7 +46,7 @@ class VersionFolder {
   // Lists the files of GraphsFiles in `folder` and below it. Each linked folder is listed once.
   std::vector<std::string> List(const std::string& folder) const;
   // Returns a hash that changes when any of the version's files does, a link to one, the
-  // declaration or the precision.
+  // declaration, the precision or the padding.
   size_t Fingerprint() const;
 
  private:
@@ -54,6 +55,7 @@ class VersionFolder {
   std::string path_;
   std::string bounds_;
   std::string precision_;
+  bool pads_sequences_ = false;
   std::vector<std::string> graph_names_;  // The first of these that is there is the graph's file.
   std::shared_ptr<const Declaration> declaration_;
 };

@@ -28,6 +28,7 @@ WatchedModel WatchedModel::InRepository(const std::string& name, const std::stri
 bool WatchedModel::Configure(const compat::ModelConfig& config, const std::string& bounds) {
   const bool has_moved = is_in_repository_ || config.base_path() != config_.base_path();
   const bool asks_for_others = has_moved || config.precision() != config_.precision() ||
+                               config.pad_sequences() != config_.pad_sequences() ||
                                !google::protobuf::util::MessageDifferencer::Equals(
                                    config.model_version_policy(), config_.model_version_policy());
   if (has_moved) *this = {};
