@@ -260,6 +260,9 @@ inline Output DecodeImage(Graph& g, In contents, const DecodeImageOptions& o = {
 // The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
 struct DecodeJpegOptions { Opt<int64_t> channels; Opt<int64_t> ratio; Opt<bool> fancy_upscaling; Opt<bool> try_recover_truncated; Opt<std::string> dct_method; std::string name; };
 inline Output DecodeJpeg(Graph& g, In contents, const DecodeJpegOptions& o = {}) { return g.Apply("DecodeJpeg", {{contents, v1::DT_STRING}}, {{"channels", o.channels}, {"ratio", o.ratio}, {"fancy_upscaling", o.fancy_upscaling}, {"try_recover_truncated", o.try_recover_truncated}, {"dct_method", o.dct_method}}, o.name); }
+// The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does.
+struct DecodePicturesOptions { Opt<std::string> method; std::string name; };
+inline Output DecodePictures(Graph& g, In files, const std::vector<int64_t>& size, const DecodePicturesOptions& o = {}) { return g.Apply("DecodePictures", {{files, v1::DT_STRING}}, {{"size", size}, {"method", o.method}}, o.name); }
 // The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
 struct DecodePngOptions { Opt<int64_t> channels; Opt<v1::DataType> dtype; std::string name; };
 inline Output DecodePng(Graph& g, In contents, const DecodePngOptions& o = {}) { return g.Apply("DecodePng", {{contents, v1::DT_STRING}}, {{"channels", o.channels}, {"dtype", o.dtype}}, o.name); }
@@ -322,6 +325,9 @@ inline Output EncodeBase64(Graph& g, In input, const EncodeBase64Options& o = {}
 // A PNG of each image [height, width, channels].
 struct EncodePngOptions { Opt<int64_t> compression; std::string name; };
 inline Output EncodePng(Graph& g, In image, const EncodePngOptions& o = {}) { return g.Apply("EncodePng", {{image, "T"}}, {{"compression", o.compression}}, o.name); }
+// The ids that a tokenizer.json gives each text or pair, padded to the longest. Outputs: ids, mask, type_ids
+struct EncodeTextOptions { Opt<int64_t> pad_id; std::string name; };
+inline Output EncodeText(Graph& g, In text, In text_pair, const std::string& tokenizer, int64_t max_length, const EncodeTextOptions& o = {}) { return g.Apply("EncodeText", {{text, v1::DT_STRING}, {text_pair, v1::DT_STRING}}, {{"tokenizer", tokenizer}, {"max_length", max_length}, {"pad_id", o.pad_id}}, o.name); }
 // Its input, which must fit `shape`.
 inline Output EnsureShape(Graph& g, In input, const client::Shape& shape, const Named& o = {}) { return g.Apply("EnsureShape", {{input, "T"}}, {{"shape", Attr::OfShape(shape)}}, o.name); }
 // Passes a value into a loop: to its first iteration, or with `is_constant` to all.

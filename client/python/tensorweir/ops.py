@@ -389,6 +389,10 @@ def decode_jpeg(contents: TensorLike, *, channels: int = 0, ratio: int = 1, fanc
     """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
     return _apply("DecodeJpeg", [contents], "string", {"channels": channels, "ratio": ratio, "fancy_upscaling": fancy_upscaling, "try_recover_truncated": try_recover_truncated, "dct_method": dct_method}, name)[0]
 
+def decode_pictures(files: TensorLike, size: Sequence[int], *, method: str | bytes = 'bilinear', name: str | None = None) -> Tensor:
+    """The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does."""
+    return _apply("DecodePictures", [files], "string", {"size": size, "method": method}, name)[0]
+
 def decode_png(contents: TensorLike, *, channels: int = 0, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
     return _apply("DecodePng", [contents], "string", {"channels": channels, "dtype": _attr("type", dtype)}, name)[0]
@@ -488,6 +492,11 @@ def encode_base64(input: TensorLike, *, pad: bool = False, name: str | None = No
 def encode_png(image: TensorLike, *, compression: int = -1, name: str | None = None) -> Tensor:
     """A PNG of each image [height, width, channels]."""
     return _apply("EncodePng", [image], "T", {"compression": compression}, name)[0]
+
+def encode_text(text: TensorLike, text_pair: TensorLike, tokenizer: str | bytes, max_length: int, *, pad_id: int = 0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """The ids that a tokenizer.json gives each text or pair, padded to the longest."""
+    _node = _apply("EncodeText", [text, text_pair], "string string", {"tokenizer": tokenizer, "max_length": max_length, "pad_id": pad_id}, name)
+    return _node[0], _node[1], _node[2]
 
 def ensure_shape(input: TensorLike, shape: Shape, *, name: str | None = None) -> Tensor:
     """Its input, which must fit `shape`."""
