@@ -38,13 +38,15 @@ fuzz: ## Ten minutes of each fuzzer. ARGS may be a number of seconds, and then s
 soak: build ## Half an hour of 32 clients. ARGS may be --minutes N.
 	tools/python bench/soak.py bin/tensorweir-server $(ARGS)
 
-test-interop: build ## Files to and from TensorFlow, Keras and TensorBoard, and the stock serving clients. See tests/interop.
+test-interop: build ## Files to and from TensorFlow, Keras, TensorBoard and transformers, and the stock serving clients. See tests/interop.
 	tools/python -c ''
 	PYTHONPATH="client/python:$$(tools/env/serving-client)" \
 	  "$$(tools/env/ensure tensorflow)/bin/python" -Wignore \
 	  -m unittest discover -s tests/interop $(ARGS)
 	tools/onnx_python -m pytest -q -p no:cacheprovider tests/interop/kserve/test_tritonclient.py
 	tools/onnx_python -m pytest -q -p no:cacheprovider tests/interop/kserve/test_kserve_clients.py
+	PYTHONPATH=client/python "$$(tools/env/ensure transformers)/bin/python" \
+	  -m pytest -q -p no:cacheprovider tests/interop/huggingface
 
 test-cluster: build ## Training under mpirun, and serving behind nginx. ARGS go to pytest.
 	tools/cluster/run tools/python -m pytest -q -rfEs -p no:cacheprovider tests/cluster $(ARGS)

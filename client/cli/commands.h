@@ -94,6 +94,10 @@ struct CallOptions {
   std::optional<int64_t> version;
   std::string label;
   MadeUpSizes sizes;
+  // These are the rows of the inputs `text` and `text_pair`, and the files of the input `image`.
+  Strings texts;
+  Strings text_pairs;
+  Strings images;
 };
 // Of `run`, the fetches, feeds and saves name the signature's keys.
 absl::Status Predict(const WorkspaceOptions& where, const RunOptions& run, const CallOptions& call);

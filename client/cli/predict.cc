@@ -1,5 +1,8 @@
 // The `predict` command.
 #include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <sstream>
 
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
@@ -8,11 +11,41 @@
 
 namespace tensorweir::cli {
 
+namespace {
+
+absl::Status AddRows(const std::string& key, const Strings& rows, Inputs& inputs) {
+  if (rows.empty()) return absl::OkStatus();
+  if (inputs.contains(key))
+    return Invalid("both --", key, " and --feed give the input ", Quote(key));
+  v1::Tensor& tensor = inputs[key];
+  tensor.set_dtype(v1::DT_STRING);
+  tensor.add_shape(std::ssize(rows));
+  tensor.mutable_blobs()->Assign(rows.begin(), rows.end());
+  return absl::OkStatus();
+}
+
+absl::Status AddTextsAndImages(const CallOptions& call, Inputs& inputs) {
+  Strings images;
+  for (const std::string& path : call.images) {
+    std::ostringstream bytes;
+    errno = 0;
+    if (!(bytes << std::ifstream(path, std::ios::binary).rdbuf()) && errno != 0)
+      return absl::ErrnoToStatus(errno, "cannot read " + path);
+    images.push_back(std::move(bytes).str());
+  }
+  RETURN_IF_ERROR(AddRows("text", call.texts, inputs));
+  RETURN_IF_ERROR(AddRows("text_pair", call.text_pairs, inputs));
+  return AddRows("image", images, inputs);
+}
+
+}  // namespace
+
 absl::Status Predict(const WorkspaceOptions& where, const RunOptions& run,
                      const CallOptions& call) {
   ASSIGN_OR_RETURN(const auto saves, ParseSaves(run.saves));
   ASSIGN_OR_RETURN(v1::PredictRequest request,
                    PredictRequestOf(where, run, call, /*makes_up=*/false));
+  RETURN_IF_ERROR(AddTextsAndImages(call, *request.mutable_inputs()));
   for (const auto& [key, path] : saves) {
     if (std::ranges::count(request.outputs(), key) == 0) request.add_outputs(key);
   }

@@ -79,8 +79,8 @@ absl::StatusOr<Strings> DefaultOutputs(const client::Session& session) {
   const auto found = info.signatures().find(CallOptions().signature);
   if (found == info.signatures().end()) return Strings();
   Strings names = KeysOf(found->second.outputs());
-  // Only in a session of an ONNX model are the keys also names of tensors.
-  if (info.format() == "ONNX") return names;
+  // Only in these formats are the keys also names of tensors.
+  if (info.format() == "ONNX" || info.format() == "Hugging Face") return names;
   for (std::string& name : names) name = found->second.outputs().at(name).name();
   return names;
 }

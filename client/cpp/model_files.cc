@@ -54,6 +54,33 @@ absl::Status GatherExternalData(const fs::path& model, const fs::path& name, Man
   return absl::OkStatus();
 }
 
+bool IsHuggingFaceModel(const fs::path& folder) {
+  const auto has = [&](const char* name) { return !RealPath(folder / name).empty(); };
+  return has("config.json") && (has("model.safetensors") || has("model.safetensors.index.json")) &&
+         !has("model.onnx") && !has("saved_model.pb") && !has("saved_model.pbtxt");
+}
+
+// Lists the settings, the vocabulary and the safetensors, and those of modules such as "1_Pooling".
+absl::Status GatherHuggingFaceModel(const fs::path& top, const fs::path& name, Manifest& manifest) {
+  const fs::path roots[] = {RealPath(top), RealPath(top / "config.json").parent_path()};
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(top, error); entry != fs::end(entry);
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (entry.depth() > 0 || !absl::ascii_isdigit(path.filename().native()[0]))
+      entry.disable_recursion_pending();
+    std::error_code ignored;
+    if (!entry->is_regular_file(ignored) ||
+        (path.extension() != ".json" && path.extension() != ".safetensors" &&
+         path.filename() != "vocab.txt"))
+      continue;
+    if (std::ranges::none_of(roots, [&](auto& root) { return IsInside(RealPath(path), root); }))
+      return LeadsOut(path);
+    manifest[name / path.lexically_relative(top)] = path;
+  }
+  return absl::ErrnoToStatus(error.value(), "cannot read " + top.string());
+}
+
 absl::Status GatherEntry(const Folder& folder, const fs::directory_entry& entry,
                          std::vector<Folder>& left, Manifest& manifest) {
   const std::string base = entry.path().filename();
@@ -120,9 +147,15 @@ absl::StatusOr<std::string> Gather(const std::string& given, const std::string& 
   const size_t before = manifest.size();
   const bool is_model = scope.empty();
   // Such a folder often has the same weights in several other formats too.
-  if (const fs::path onnx = is_model && is_folder ? FindOnnxModel(folder) : ""; !onnx.empty()) {
-    manifest[name / onnx] = folder / onnx;
-    RETURN_IF_ERROR(GatherExternalData(folder / onnx, (name / onnx).parent_path(), manifest));
+  const fs::path onnx = is_model && is_folder ? FindOnnxModel(folder) : "";
+  const bool is_hugging_face = is_model && is_folder && IsHuggingFaceModel(folder);
+  if (is_hugging_face || !onnx.empty()) {
+    // Only the server knows whether it builds the architecture, or needs the export.
+    if (is_hugging_face) RETURN_IF_ERROR(GatherHuggingFaceModel(folder, name, manifest));
+    if (!onnx.empty()) {
+      manifest[name / onnx] = folder / onnx;
+      RETURN_IF_ERROR(GatherExternalData(folder / onnx, (name / onnx).parent_path(), manifest));
+    }
   } else if (is_folder || names_folder) {
     error.clear();
     RETURN_IF_ERROR(GatherFolder(folder, name, manifest));

@@ -147,9 +147,10 @@ bool IsOnnxPlatform(std::string_view name) {
 
 absl::Status CheckPlatform(std::string_view name) {
   if (name.empty() || name == "tensorflow" || name == "tensorflow_savedmodel" ||
-      IsOnnxPlatform(name))
+      name == "huggingface" || IsOnnxPlatform(name))
     return absl::OkStatus();
-  return InvalidArgument("its platform is ", Quote(name), ", but must be 'tensorflow' or 'onnx'");
+  return InvalidArgument("its platform is ", Quote(name),
+                         ", but must be 'tensorflow', 'onnx' or 'huggingface'");
 }
 
 absl::StatusOr<Declaration> Declaration::Read(const std::string& folder) {

@@ -1,6 +1,7 @@
 #include "server/models/load_version.h"
 
 #include "core/formats/events/records.h"
+#include "core/formats/models/huggingface_model.h"
 #include "core/formats/models/onnx_model.h"
 #include "core/storage/models.h"
 #include "server/models/declaration.h"
@@ -69,8 +70,9 @@ ServablePtr MakeServable(int64_t version, std::shared_ptr<OpenSession> open, Mod
                          const VersionFolder& folder) {
   auto servable = std::make_shared<Servable>(version, std::move(open), std::move(model.signatures));
   servable->declaration = folder.declaration();
-  servable->format =
-      model.format == kOnnxFormat ? Servable::Format::kOnnx : Servable::Format::kSavedModel;
+  servable->format = model.format == kOnnxFormat          ? Servable::Format::kOnnx
+                     : model.format == kHuggingFaceFormat ? Servable::Format::kHuggingFace
+                                                          : Servable::Format::kSavedModel;
   if (servable->format == Servable::Format::kOnnx) {
     const Graph& graph = servable->open->session.graph();
     const compat::SignatureDef& signature = servable->signatures.begin()->second;
@@ -92,12 +94,12 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   ASSIGN_OR_RETURN(const auto open, sessions.Make({.allow_soft_placement = true,
                                                    .served_from = files,
                                                    .precision = folder.precision()}));
-  if (folder.pads_sequences()) open->batcher.AllowPadding();
   Session& session = open->session;
   const Declaration* declaration = folder.declaration().get();
   const auto& tags = declaration && !declaration->tags.empty() ? declaration->tags : settings.tags;
   ASSIGN_OR_RETURN(Model model, ReadModel(files, {.path = file, .tags = tags}, session.graph()));
   if (model.needs != Model::Needs::kSignatures) return Corrupt(file, "it is not a SavedModel");
+  if (folder.pads_sequences() || model.format == kHuggingFaceFormat) open->batcher.AllowPadding();
   if (declaration != nullptr) RETURN_IF_ERROR(declaration->CheckAgainst(model.signatures));
   for (const Model::Asset& asset : model.assets) {
     RETURN_IF_ERROR(files.Check(asset.path));

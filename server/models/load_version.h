@@ -11,7 +11,7 @@ struct LoadSettings {
   bool warms_up = true;
 };
 
-// Loads the SavedModel or ONNX model in `folder`, and replays its warm-up requests.
+// Loads the model in `folder`, and replays its warm-up requests.
 absl::StatusOr<std::shared_ptr<const Servable>> LoadVersion(Sessions& sessions,
                                                             const VersionFolder& folder,
                                                             int64_t version,

@@ -21,7 +21,7 @@ struct Declaration;
 // A Servable is one version of a model. A request holds it to its end, whatever replaces it
 // meanwhile.
 struct Servable {
-  enum class Format : uint8_t { kSession, kSavedModel, kOnnx };
+  enum class Format : uint8_t { kSession, kSavedModel, kOnnx, kHuggingFace };
 
   int64_t version = 0;
   std::shared_ptr<OpenSession> open;

@@ -1,6 +1,7 @@
 #include "server/models/query.h"
 
 #include "core/tensor/codec/proto_codec.h"
+#include "server/models/text_run.h"
 
 namespace tensorweir {
 namespace {
@@ -114,9 +115,12 @@ absl::Status Query::Decode(Keys given, Decoder decode) {
       return mismatch(key, " is missing");
     }
     if (!value.ok()) return WithContext(value.status(), "input " + Quote(key));
-    // A folder's session lets any shape in, but an ONNX model was translated for those it declares.
+    // A folder's session lets any shape in, but other formats were built for those that they
+    // declare.
     const PartialShape& declared = edge.info().shape;
-    if (model_->format == Servable::Format::kOnnx && !declared.IsCompatible(value->shape()))
+    if ((model_->format == Servable::Format::kOnnx ||
+         model_->format == Servable::Format::kHuggingFace) &&
+        !declared.IsCompatible(value->shape()))
       return InvalidArgument("input ", Quote(key), ": its shape is ", ShapeString(value->shape()),
                              ", but must be ", declared);
     if (declared.rank() > 0 && declared.dim(0) == kUnknown && !value->shape().empty() &&
@@ -154,6 +158,13 @@ DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
     owned->EndRun();
     return owned->End(result.ok() ? reply(keys, *result) : result.status());
   };
+  if (model_->format == Servable::Format::kHuggingFace && signature().inputs().contains("text")) {
+    return [&meter, &timer, &open = *model_->open, run = std::move(run_),
+            end = std::move(end)](StopToken stop) mutable {
+      timer.Dequeue();
+      return end(Deliverable(RunTexts(meter, open, run, stop.ForRun())));
+    };
+  }
   ASSIGN_OR_RETURN(PooledWork work,
                    BeginRun(meter, model_->open, std::move(run_), /*timeout_ms=*/0, std::move(end),
                             /*partial=*/nullptr, timer.is_joined()));

@@ -5,6 +5,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/numbers.h"
+#include "core/formats/huggingface/import.h"
 #include "server/models/declaration.h"
 
 namespace tensorweir {
@@ -15,8 +16,10 @@ namespace fs = std::filesystem;
 // Returns the names that a version's model may have, in the order in which they are tried.
 std::vector<std::string> UsualNames(const compat::ModelConfig& config) {
   if (IsOnnxPlatform(config.model_platform()))
-    return {"model.onnx", "saved_model.pb", "saved_model.pbtxt", "model.savedmodel"};
-  return {"saved_model.pb", "saved_model.pbtxt", "model.savedmodel", "model.onnx"};
+    return {"model.onnx", "saved_model.pb", "saved_model.pbtxt", "model.savedmodel",
+            huggingface::kConfigFile};
+  return {"saved_model.pb", "saved_model.pbtxt", "model.savedmodel", "model.onnx",
+          huggingface::kConfigFile};
 }
 
 // Returns the first of `names` that is in `version`, if that is a folder, and else `version`.
@@ -27,6 +30,21 @@ fs::path ModelsFolder(const fs::path& version, const std::vector<std::string>& n
     if (fs::exists(version / name, absent)) break;
   }
   return version;
+}
+
+// Returns the folder of the model in a download from a model hub, or an empty path. An export to
+// ONNX serves if the configuration asks for that, or if the architecture is none of those built
+// here.
+fs::path FindDownload(const compat::ModelConfig& config, const std::string& bounds) {
+  const fs::path top = config.base_path();
+  std::error_code absent;
+  if (fs::exists(top / "model.onnx", absent)) return top;
+  const Files files = Files(bounds).ReadOnly();
+  const std::string real = fs::canonical(top, absent);
+  if (fs::exists(top / "onnx/model.onnx", absent) &&
+      (IsOnnxPlatform(config.model_platform()) || !huggingface::IsKnownModel(files, real)))
+    return top / "onnx";
+  return fs::exists(top / huggingface::kConfigFile, absent) ? top : fs::path();
 }
 
 }  // namespace
@@ -74,11 +92,8 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
     add(number, entry->path());
   }
   // A download from a model hub has no versions, and counts as the first.
-  for (const fs::path& folder :
-       {fs::path(config.base_path()), fs::path(config.base_path()) / "onnx"}) {
-    if (std::error_code absent;
-        !has_versions && folders.empty() && fs::exists(folder / "model.onnx", absent))
-      add(1, folder);
+  if (!has_versions) {
+    if (const fs::path folder = FindDownload(config, bounds); !folder.empty()) add(1, folder);
   }
   if (error) return NotFound("cannot list ", Quote(config.base_path()), ": ", error.message());
   if (!folders.empty()) return folders;
@@ -94,14 +109,18 @@ absl::StatusOr<std::string> VersionFolder::FindGraph() const {
   const Files files = ServersFiles();
   for (const std::string& name : graph_names_) {
     const std::string file = JoinPath(path_, name);
+    if (name == huggingface::kConfigFile && files.IsFile(file) &&
+        !huggingface::IsModelFolder(files, path_))
+      return NotFound("the folder has config.json, but no model.safetensors");
     if (files.IsFile(file)) return name;
     std::error_code absent;
     if (!fs::is_symlink(file, absent)) continue;
     RETURN_IF_ERROR(Files(bounds_).Check(file));
     return NotFound(name, " is a link that leads to no file");
   }
-  return NotFound("the folder has no ", graph_names_.size() == 1 ? Quote(graph_names_[0])
-                                                                 : "saved_model.pb or model.onnx");
+  return NotFound("the folder has no ", graph_names_.size() == 1
+                                            ? Quote(graph_names_[0])
+                                            : "saved_model.pb, model.onnx or config.json");
 }
 
 Files VersionFolder::GraphsFiles() const {

@@ -55,8 +55,8 @@ TEST_P(Fuzzing, SeedsAreAcceptedAndDamagedOnesAreAcceptedOrRefused) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Fuzzing,
-                         testing::Values("checkpoints", "data_files", "graphs", "inference",
-                                         "model_files", "onnx", "values"),
+                         testing::Values("checkpoints", "data_files", "graphs", "huggingface",
+                                         "inference", "model_files", "onnx", "values"),
                          [](const auto& named) { return named.param; });
 
 }  // namespace

@@ -14,6 +14,7 @@ const std::map<std::string, Target>& Target::All() {
   static const std::map<std::string, Target> all = {{"checkpoints", CheckpointTarget()},
                                                     {"data_files", DataFileTarget()},
                                                     {"graphs", GraphTarget()},
+                                                    {"huggingface", HuggingFaceTarget()},
                                                     {"inference", InferenceTarget()},
                                                     {"model_files", ModelFileTarget()},
                                                     {"onnx", OnnxTarget()},

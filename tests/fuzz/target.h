@@ -33,6 +33,7 @@ struct Target {
 Target CheckpointTarget();
 Target DataFileTarget();
 Target GraphTarget();
+Target HuggingFaceTarget();
 Target InferenceTarget();
 Target ModelFileTarget();
 Target OnnxTarget();

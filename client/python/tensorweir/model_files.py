@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from tensorweir import onnx_files, staged_files
+from tensorweir import huggingface_files, onnx_files, staged_files
 from tensorweir.v1.models_pb2 import FileChunk, LoadRequest
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -47,15 +47,22 @@ def _files_under(top: Path) -> Iterator[Path]:
     raise OSError(f"{top} has more than {_MAX_FOLDERS} folders")
 
 
+def _files_of_download(folder: Path) -> list[Path]:
+    """What a server may load of a folder that has the same weights in several formats."""
+    files = huggingface_files.find_files(folder)
+    # Only the server knows whether it builds the architecture, or needs the export.
+    if onnx := onnx_files.find_model(folder):
+        files += [onnx, *onnx_files.external_data(onnx)]
+    return files
+
+
 def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
     """Lists what belongs to the model or checkpoint at `given`, and returns what to call it."""
     path = Path(os.path.abspath(given))
     folder = path if path.is_dir() else path.parent
     is_model = not scope
-    # Such a folder often has the same weights in several other formats too.
-    if is_model and path.is_dir() and (onnx := onnx_files.find_model(path)):
+    if is_model and path.is_dir() and (files := _files_of_download(path)):
         name = Path(folder.name)
-        files = [onnx, *onnx_files.external_data(onnx)]
     elif path.is_dir() or path.name in _FOLDER_FILES:
         name = Path(scope, folder.name)
         files = list(_files_under(folder))

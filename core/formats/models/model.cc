@@ -9,7 +9,9 @@
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
 #include "core/formats/checkpoints/tensor_stream_checkpoint.h"
+#include "core/formats/huggingface/import.h"
 #include "core/formats/models/extract.h"
+#include "core/formats/models/huggingface_model.h"
 #include "core/formats/models/onnx_model.h"
 #include "core/formats/models/saved_model.h"
 #include "core/formats/onnx/import.h"
@@ -74,10 +76,14 @@ class ModelReader {
 
  private:
   std::string FindModel(const std::string& folder) const {
-    for (const char* name : {"saved_model.pb", "saved_model.pbtxt", kOnnxFile, "onnx/model.onnx"}) {
+    for (const char* name : {"saved_model.pb", "saved_model.pbtxt", kOnnxFile}) {
       if (files_.IsFile(JoinPath(folder, name))) return JoinPath(folder, name);
     }
-    return "";
+    // A download from Hugging Face may have an export too, which serves for other architectures.
+    const std::string exported = JoinPath(folder, "onnx/model.onnx");
+    if (files_.IsFile(exported) && !huggingface::IsKnownModel(files_, folder)) return exported;
+    return huggingface::IsModelFolder(files_, folder) ? JoinPath(folder, huggingface::kConfigFile)
+                                                      : "";
   }
 
   absl::Status ReadFolder(const std::string& folder) {
@@ -97,14 +103,18 @@ class ModelReader {
     if (!versions.empty()) return ReadFile(versions.rbegin()->second);
     const auto checkpoint = OpenCheckpoint(files_, folder);
     if (absl::IsNotFound(checkpoint.status()))
-      return NotFound("the folder ", Quote(folder),
-                      " has no saved_model.pb, model.onnx, model.yaml or checkpoint");
+      return NotFound(
+          "the folder ", Quote(folder),
+          " has no saved_model.pb, model.onnx, model.safetensors, model.yaml or checkpoint");
     RETURN_IF_ERROR(checkpoint.status());
     const std::string meta = (*checkpoint)->path + ".meta";
     return files_.IsFile(meta) ? ReadFile(meta) : ReadVariables(folder);
   }
 
   absl::Status ReadFile(const std::string& file) {
+    if (BaseName(file) == huggingface::kConfigFile &&
+        huggingface::IsModelFolder(files_, FolderOf(file)))
+      return ImportHuggingFaceModel(files_, FolderOf(file), graph_, model_);
     const bool is_onnx = absl::EndsWithIgnoreCase(file, ".onnx");
     if (!is_onnx) RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
     ASSIGN_OR_RETURN(const InputFile opened, files_.Open(file));

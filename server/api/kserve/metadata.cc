@@ -11,6 +11,7 @@ using inference::ModelRequest;
 
 std::string_view PlatformOf(const Servable& model) {
   if (model.format == Servable::Format::kOnnx) return "onnx_onnxv1";
+  if (model.format == Servable::Format::kHuggingFace) return "huggingface";
   return model.format == Servable::Format::kSavedModel ? "tensorflow_savedmodel"
                                                        : "tensorweir_session";
 }

@@ -1,6 +1,7 @@
 #include "server/api/rest/rest_api.h"
 
 #include "server/api/kserve/rest_routes.h"
+#include "server/api/openai/embeddings.h"
 #include "server/api/rest/metrics.h"
 #include "server/api/tf_serving/rest_routes.h"
 #include "server/support/json.h"
@@ -25,11 +26,20 @@ int HttpStatusOf(absl::StatusCode code) {
   return 500;
 }
 
-HttpReply Failure(const absl::Status& status) {
+HttpReply Failure(const absl::Status& status, const HttpRequest& request) {
+  // OpenAI's clients show a message only if it is in an object.
+  const bool is_nested = request.path == kEmbeddingsPath;
   return {HttpStatusOf(status.code()), json::Render([&](json::Writer& writer) {
             writer.StartObject();
             writer.Key("error");
+            if (is_nested) {
+              writer.StartObject();
+              writer.Key("type");
+              json::WriteText(absl::StatusCodeToString(status.code()), writer);
+              writer.Key("message");
+            }
             json::WriteText(AsText(status.message()), writer);
+            if (is_nested) writer.EndObject();
             writer.EndObject();
           })};
 }
@@ -61,7 +71,7 @@ HttpReply Run(Dispatcher& dispatcher, const RestSettings& settings, const HttpRe
       call.kind == RestCall::Kind::kHealth ? work() : dispatcher.AsOpenCall(work);
   scope.Record(status);
   LogCall(call.name, tenant.settings.name, status);
-  if (!status.ok()) return Failure(status);
+  if (!status.ok()) return Failure(status, request);
   return reply;
 }
 
@@ -71,9 +81,10 @@ absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
   // A browser sends no credentials when it asks whether it may call.
   if (request.method == "OPTIONS" && !origin.empty()) return HttpReply();
   const bool is_metrics = AsksForMetrics(settings, request);
-  const absl::StatusOr<RestCall> call = request.path.starts_with("/v2")
-                                            ? RouteKServe(serving, dispatcher, request)
-                                            : RouteTfServing(serving, request);
+  const absl::StatusOr<RestCall> call =
+      request.path.starts_with("/v2")   ? RouteKServe(serving, dispatcher, request)
+      : request.path == kEmbeddingsPath ? RouteEmbeddings(serving, request)
+                                        : RouteTfServing(serving, request);
   const auto is = [&](RestCall::Kind kind) {
     return !is_metrics && call.ok() && call->kind == kind;
   };
@@ -103,7 +114,7 @@ HttpReply AnswerRest(Serving& serving, Dispatcher& dispatcher, const RestSetting
   absl::StatusOr<HttpReply> reply = Answer(serving, dispatcher, settings, request);
   if (!reply.ok()) {
     LogCall("REST", "", reply.status());
-    reply = Failure(reply.status());
+    reply = Failure(reply.status(), request);
   }
   if (settings.pages.allows_cors && !AsksForMetrics(settings, request)) {
     reply->headers.insert(

@@ -1,0 +1,53 @@
+// The architectures whose graphs can be built, each of which has a file of its own.
+#pragma once
+
+#include <string>
+
+#include "core/formats/huggingface/layers.h"
+
+namespace tensorweir::huggingface {
+
+// A text model has the first three of these, which are [batch, tokens]. A vision model has the
+// last.
+struct Inputs {
+  Expr ids = {};
+  Expr mask = {};
+  Expr type_ids = {};
+  Expr pixels = {};  // This is [batch, channels, height, width].
+};
+
+// Holds what the functions of an architecture build with.
+struct Parts {
+  const Layers& layers;
+  JsonField config;
+  std::string base;  // The names of the encoder's tensors start with this, which may be empty.
+};
+
+struct Architecture {
+  // A model with a head has this before the names of its encoder's tensors.
+  const char* base;
+  // The encoder has this tensor, which shows whether the names have that prefix.
+  const char* first_tensor;
+  Hyperparameters (*read_sizes)(const JsonField& config);
+  // Returns the most tokens that a text may have. It is null for a vision model.
+  int64_t (*max_tokens)(const JsonField& config);
+  bool takes_type_ids;
+  int32_t pad_id;  // This holds unless config.json has another.
+  // Returns the last hidden state, [batch, tokens, width].
+  Expr (*encode)(const Parts& parts, const Inputs& inputs);
+  // Returns the logits that a classifier makes of that.
+  Expr (*classify)(const Parts& parts, const Expr& hidden);
+};
+
+extern const Architecture kBert;
+extern const Architecture kDistilBert;
+extern const Architecture kRoberta;  // XLM-R differs from it only in its tokenizer.
+extern const Architecture kVit;
+
+// RoBERTa is BERT with other positions, so it shares this.
+Expr EncodeAsBert(const Parts& parts, const Inputs& inputs, const Expr& positions);
+
+// Returns [channels, height, width] of the pictures that a ViT takes.
+Dims PictureShape(const JsonField& config);
+
+}  // namespace tensorweir::huggingface

@@ -1,0 +1,48 @@
+// The files of one model, and the first fault that was found in them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/files/files.h"
+#include "core/formats/json/json_file.h"
+
+namespace tensorweir::huggingface {
+
+// Names are relative to the folder.
+class Folder {
+ public:
+  Folder(const Files& files, std::string path) : files_(files), path_(std::move(path)) {}
+
+  const Files& files() const { return files_; }
+  std::string PathOf(std::string_view name) const { return JoinPath(path_, name); }
+  // A link that leads out of reach counts as a file, so that reading it fails and says why.
+  bool Has(std::string_view name) const {
+    return files_.IsFile(PathOf(name)) || !files_.Check(PathOf(name)).ok();
+  }
+
+  // Returns the root of a JSON file, which is absent if the folder has no such file.
+  JsonField Settings(const std::string& name) {
+    if (const auto found = settings_.find(name); found != settings_.end())
+      return found->second.root();
+    const absl::StatusOr<std::string> text = Has(name) ? files_.Read(PathOf(name)) : "null";
+    JsonFile& file = settings_.try_emplace(name, PathOf(name), text.value_or("null")).first->second;
+    status_.Update(text.status());
+    return file.root();
+  }
+
+  // Returns the first failure of any file that Settings has read.
+  absl::Status status() const {
+    absl::Status status = status_;
+    for (const auto& [name, file] : settings_) status.Update(file.status());
+    return status;
+  }
+
+ private:
+  const Files& files_;
+  const std::string path_;
+  std::map<std::string, JsonFile> settings_;
+  absl::Status status_;
+};
+
+}  // namespace tensorweir::huggingface

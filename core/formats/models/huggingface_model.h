@@ -1,0 +1,14 @@
+// Reading a Hugging Face folder as a model.
+#pragma once
+
+#include "core/formats/models/model.h"
+
+namespace tensorweir {
+
+// This is the `format` of such a Model.
+inline constexpr char kHuggingFaceFormat[] = "Hugging Face";
+
+absl::Status ImportHuggingFaceModel(const Files& files, const std::string& folder, Graph& graph,
+                                    Model& model);
+
+}  // namespace tensorweir

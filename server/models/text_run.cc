@@ -1,0 +1,88 @@
+#include "server/models/text_run.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/formats/huggingface/import.h"
+#include "core/ops/support/dims.h"
+#include "core/ops/support/host_tensor.h"
+#include "server/sessions/meter.h"
+
+namespace tensorweir {
+namespace {
+
+// Products gain nothing from more rows than this.
+constexpr int64_t kMaxGroupTokens = 2048;
+// Under this, a run of its own costs a text more than padding it does.
+constexpr int64_t kMinGroupTokens = 128;
+
+// Returns how many of the rows, which are longest first, to run together.
+size_t GroupSize(std::span<const int64_t> rows, const Dims& lengths) {
+  const int64_t longest = lengths[rows[0]];
+  int64_t count = 1;
+  while (count < std::ssize(rows) && (count + 1) * longest <= kMaxGroupTokens &&
+         (4 * lengths[rows[count]] >= 3 * longest || count * longest < kMinGroupTokens))
+    ++count;
+  return count;
+}
+
+// Returns the first `length` columns of some rows of a matrix.
+absl::StatusOr<Tensor> Pick(const Tensor& matrix, std::span<const int64_t> rows, int64_t length) {
+  ASSIGN_OR_RETURN(Tensor picked, Tensor::Allocate({matrix.dtype(), {std::ssize(rows), length}}));
+  for (int64_t i = 0; i < std::ssize(rows); ++i)
+    CopyElements(matrix, rows[i] * matrix.shape()[1], picked, i * length, length);
+  return picked;
+}
+
+// Copies the rows of `part` to their places in `whole`, which it allocates if that is null.
+absl::Status Place(const Tensor& part, std::span<const int64_t> rows, int64_t total,
+                   Tensor& whole) {
+  if (!whole) {
+    ASSIGN_OR_RETURN(whole, Tensor::Allocate({part.dtype(), WithSize(part.shape(), 0, total)}));
+  }
+  const int64_t width = part.size() / std::ssize(rows);
+  for (int64_t i = 0; i < std::ssize(rows); ++i)
+    CopyElements(part, i * width, whole, rows[i] * width, width);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+RunResult RunTexts(Meter& meter, OpenSession& open, const RunRequest& request,
+                   const StopToken& stop) {
+  using huggingface::kTokenInputs;
+  const RunRequest encoding{.feeds = request.feeds,
+                            .fetches = {std::begin(kTokenInputs), std::end(kTokenInputs)}};
+  ASSIGN_OR_RETURN(const std::vector<Tensor> tokens, open.session.Run(encoding, stop));
+  const Tensor& mask = tokens[1];
+  const int64_t count = mask.shape()[0];
+  if (mask.size() == 0) return InvalidArgument("the request has no text");
+  Dims lengths;
+  for (int64_t row = 0; row < count; ++row) {
+    const auto kept = mask.elements<int64_t>().subspan(row * mask.shape()[1], mask.shape()[1]);
+    lengths.push_back(std::max<int64_t>(std::ranges::count(kept, 1), 1));
+  }
+  Dims order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int64_t row) { return lengths[row]; });
+
+  std::vector<Tensor> results(request.fetches.size());
+  for (std::span<const int64_t> left = order; !left.empty();) {
+    const std::span<const int64_t> rows = left.first(GroupSize(left, lengths));
+    left = left.subspan(rows.size());
+    RunRequest group{.fetches = request.fetches};
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      ASSIGN_OR_RETURN(Tensor part, Pick(tokens[i], rows, lengths[rows[0]]));
+      group.feeds.push_back({kTokenInputs[i], std::move(part)});
+    }
+    const auto observe = [&](int64_t requests) { meter.RecordBatch(requests); };
+    ASSIGN_OR_RETURN(const std::vector<Tensor> parts, open.batches
+                                                          ? open.batcher.Run(group, stop, observe)
+                                                          : open.session.Run(group, stop));
+    for (size_t i = 0; i < parts.size(); ++i)
+      RETURN_IF_ERROR(Place(parts[i], rows, count, results[i]));
+  }
+  return results;
+}
+
+}  // namespace tensorweir
