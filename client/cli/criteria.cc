@@ -11,7 +11,20 @@ namespace {
 using client::Graph;
 using client::Output;
 
-absl::StatusOr<std::string> OnlyOutput(const client::Session& session) {
+// `given` is the value of --output, which may be empty.
+absl::StatusOr<std::string> ChooseOutput(const client::Session& session, const std::string& given,
+                                         const std::string& criterion) {
+  ASSIGN_OR_RETURN(const v1::ModelInfo info, InfoOf(session));
+  const auto tensors = info.signatures().find("tensors");
+  // The outputs that such a classifier serves are probabilities already.
+  if (info.format() == "Hugging Face" && tensors != info.signatures().end() &&
+      tensors->second.outputs().contains("logits")) {
+    if (given == "scores" && criterion.ends_with("cross_entropy"))
+      return Invalid(criterion,
+                     " needs logits, and 'scores' has probabilities; leave --output out");
+    if (given.empty()) return "logits";
+  }
+  if (!given.empty()) return given;
   ASSIGN_OR_RETURN(const Strings outputs, DefaultOutputs(session));
   if (outputs.size() == 1) return outputs[0];
   return Invalid("--criterion needs --output, the tensor to compare with the labels",
@@ -64,9 +77,7 @@ Output Elementwise(Graph& g, const char* op, const Output& output, v1::DataType 
 
 absl::Status AddCriterion(const client::Session& session, const std::string& criterion,
                           std::string output) {
-  if (output.empty()) {
-    ASSIGN_OR_RETURN(output, OnlyOutput(session));
-  }
+  ASSIGN_OR_RETURN(output, ChooseOutput(session, output, criterion));
   ASSIGN_OR_RETURN(DescribedTensor found, DescribeTensor(session, output));
   // The loss's nodes are named after what it is, which shows a later command that it is there.
   const std::string scope = absl::StrCat(criterion, "/", found.tensor.node, "/", found.tensor.port);

@@ -52,13 +52,13 @@ Strings KeysOf(const auto& map) {
   return keys;
 }
 
+}  // namespace
+
 absl::StatusOr<v1::ModelInfo> InfoOf(const client::Session& session) {
   v1::LoadRequest request;
   request.set_session(session.name());
   return session.client().Inspect(std::move(request), client::Where::kOnServer);
 }
-
-}  // namespace
 
 absl::StatusOr<Signatures> SignaturesOf(const client::Session& session) {
   ASSIGN_OR_RETURN(const v1::ModelInfo info, InfoOf(session));

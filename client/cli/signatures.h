@@ -11,6 +11,7 @@ namespace tensorweir::cli {
 using Signatures = google::protobuf::Map<std::string, v1::Signature>;
 using Inputs = google::protobuf::Map<std::string, v1::Tensor>;
 
+absl::StatusOr<v1::ModelInfo> InfoOf(const client::Session& session);
 // Returns the signatures of the model that the session was loaded from, if any.
 absl::StatusOr<Signatures> SignaturesOf(const client::Session& session);
 absl::StatusOr<v1::Signature> ChooseSignature(const Signatures& signatures,

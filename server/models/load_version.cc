@@ -16,6 +16,7 @@ namespace {
 constexpr char kVariablesIndex[] = "variables/variables.index";
 constexpr char kWarmupFile[] = "assets.extra/tf_serving_warmup_requests";
 constexpr size_t kMaxWarmupRequests = 1000;
+constexpr size_t kMaxWarnings = 10;
 
 absl::Status Replay(Meter& meter, const ServablePtr& model, compat::PredictionLog& log,
                     const StopToken& stop) {
@@ -109,6 +110,8 @@ absl::StatusOr<ServablePtr> LoadVersion(Sessions& sessions, const VersionFolder&
   RETURN_IF_ERROR(CheckRunnable(model, session.graph()));
   RETURN_IF_ERROR(StartModel(session, model, {}, stop));
   RETURN_IF_ERROR(CheckSignatures(session, model.signatures));
+  for (const std::string& warning : model.warnings | std::views::take(kMaxWarnings))
+    spdlog::warn("{}: {}", Quote(folder.path()), AsText(warning));
   FreezeIfReadOnly(session, model.signatures);
   if (const absl::Status mapped = MapFrozenWeights(session, stop); !mapped.ok()) {
     RETURN_IF_ERROR(stop.Check());

@@ -51,12 +51,18 @@ absl::Status Place(const Tensor& part, std::span<const int64_t> rows, int64_t to
 RunResult RunTexts(Meter& meter, OpenSession& open, const RunRequest& request,
                    const StopToken& stop) {
   using huggingface::kTokenInputs;
+  // The op takes an empty `text_pair` for none, but a signature that has it needs one for each
+  // text.
+  for (const auto& [name, texts] : request.feeds) {
+    if (texts.size() != request.feeds[0].value.size())
+      return InvalidArgument("`text` and `text_pair` must have the same number of rows");
+  }
   const RunRequest encoding{.feeds = request.feeds,
                             .fetches = {std::begin(kTokenInputs), std::end(kTokenInputs)}};
   ASSIGN_OR_RETURN(const std::vector<Tensor> tokens, open.session.Run(encoding, stop));
   const Tensor& mask = tokens[1];
   const int64_t count = mask.shape()[0];
-  if (mask.size() == 0) return InvalidArgument("the request has no text");
+  if (mask.size() == 0) return open.session.Run(request, stop);
   Dims lengths;
   for (int64_t row = 0; row < count; ++row) {
     const auto kept = mask.elements<int64_t>().subspan(row * mask.shape()[1], mask.shape()[1]);

@@ -111,7 +111,8 @@ absl::StatusOr<std::string> VersionFolder::FindGraph() const {
     const std::string file = JoinPath(path_, name);
     if (name == huggingface::kConfigFile && files.IsFile(file) &&
         !huggingface::IsModelFolder(files, path_))
-      return NotFound("the folder has config.json, but no model.safetensors");
+      return NotFound("the folder has config.json, but no model.safetensors; ",
+                      huggingface::kSaveAsSafetensors);
     if (files.IsFile(file)) return name;
     std::error_code absent;
     if (!fs::is_symlink(file, absent)) continue;

@@ -43,6 +43,8 @@ class Safetensors final : public Checkpoint {
   absl::Status ReadHeader() {
     uint64_t length = 0;
     RETURN_IF_ERROR(file_.Read(0, sizeof(length), &length));
+    if (std::string_view(reinterpret_cast<const char*>(&length), sizeof(length)) == "version ")
+      return Corrupt(path, "it is a pointer of Git LFS, and not the weights; run `git lfs pull`");
     if (length > kMaxHeaderBytes)
       return Corrupt(path, "its header claims ", length, " bytes, and the limit is ",
                      kMaxHeaderBytes);

@@ -19,7 +19,9 @@ std::string_view ClassOf(const JsonField& name, std::string_view fallback = "") 
 }
 
 JsonField SettingsOf(Folder& folder, const JsonField& module) {
-  return folder.Settings(JoinPath(module["path"].String(), kConfigFile));
+  const JsonField settings = folder.Settings(JoinPath(module["path"].String(), kConfigFile));
+  if (!settings) module["path"].MustBe("a folder that has config.json");
+  return settings;
 }
 
 Expr Pool(std::string_view mode, const Expr& hidden, const Expr& mask) {
@@ -57,7 +59,7 @@ std::vector<std::string_view> PoolingModes(const JsonField& settings) {
       if (settings[flag].Bool(false)) settings[flag].Unsupported(kSupported);
     }
   }
-  if (modes.empty()) settings["pooling_mode"].MustBe("a way of pooling");
+  if (modes.empty() && settings) settings["pooling_mode"].MustBe("a way of pooling");
   return modes;
 }
 
@@ -75,6 +77,7 @@ Expr PoolAsSet(Folder& folder, const JsonField& settings, const Expr& hidden, co
 
 Expr Dense(Folder& folder, const JsonField& module, const Layers& layers, const Expr& x) {
   const JsonField settings = SettingsOf(folder, module);
+  if (!settings) return x;
   if (settings["use_residual"].Bool(false)) settings["use_residual"].Unsupported("false");
   const Expr y = layers.Linear(absl::StrCat(module["path"].String(), ".linear"), x,
                                settings["out_features"].Count());

@@ -48,6 +48,7 @@ class Importer {
     } else {
       ASSIGN_OR_RETURN(inputs_, PreprocessText(folder_, architecture_, builder_));
     }
+    if (!inputs_.warning.empty()) model_.warnings.push_back(inputs_.warning);
     if (!inputs_.source)
       model_.warnings.emplace_back(
           "the folder does not say how to prepare texts or pictures, so the model takes tensors");

@@ -13,6 +13,8 @@
 namespace tensorweir::huggingface {
 
 inline constexpr char kConfigFile[] = "config.json";
+inline constexpr char kSaveAsSafetensors[] =
+    "save_pretrained of transformers writes that, from pytorch_model.bin too";
 // These are the tensors that a text model's tokenizer makes.
 inline constexpr const char* kTokenInputs[] = {"input_ids", "attention_mask", "token_type_ids"};
 

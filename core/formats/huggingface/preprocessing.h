@@ -12,6 +12,7 @@ struct Preprocessed {
   // These placeholders of strings are absent then. `pair` may be left unfed.
   Expr source = {};
   Expr pair = {};
+  std::string warning = {};
 };
 
 absl::StatusOr<Preprocessed> PreprocessText(Folder& folder, const Architecture& architecture,

@@ -24,7 +24,7 @@ const char* AsJson(bool value) { return value ? "true" : "false"; }
 
 // Older BERT folders have only a list of tokens. This returns the tokenizer.json that stands for
 // it.
-absl::StatusOr<std::string> WordPieceJson(Folder& folder) {
+absl::StatusOr<std::string> WordPieceJson(Folder& folder, std::string& warning) {
   ASSIGN_OR_RETURN(const std::string file, folder.files().Read(folder.PathOf(kVocabularyFile)));
   if (!CheckUtf8(file).ok())
     return InvalidArgument("file ", Quote(folder.PathOf(kVocabularyFile)), " is not UTF-8");
@@ -33,6 +33,17 @@ absl::StatusOr<std::string> WordPieceJson(Folder& folder) {
   const JsonField settings = folder.Settings("tokenizer_config.json");
   std::vector<std::string_view> tokens =
       absl::StrSplit(absl::StripSuffix(absl::StripPrefix(file, "\xEF\xBB\xBF"), "\n"), '\n');
+  const std::vector<JsonField> more = folder.Settings("added_tokens.json").Members();
+  // The file has no checksum, and a model's table may have spare rows. Rounding its size up leaves
+  // only a few.
+  constexpr int64_t kUsualSpareRows = 128;
+  if (const int64_t rows = folder.Settings(kConfigFile)["vocab_size"].Count();
+      std::ssize(tokens) + std::ssize(more) + kUsualSpareRows < rows) {
+    warning = absl::StrCat("vocab.txt has ", tokens.size(), " tokens, and the model has ", rows);
+    if (!file.ends_with('\n'))
+      return Corrupt(folder.PathOf(kVocabularyFile), "it is cut short: ", warning);
+    warning += "; it may be cut short";
+  }
   std::string vocabulary;
   for (size_t id = 0; id < tokens.size(); ++id) {
     absl::ConsumeSuffix(&tokens[id], "\r");
@@ -51,8 +62,7 @@ absl::StatusOr<std::string> WordPieceJson(Folder& folder) {
     if (id < std::ssize(tokens)) add(token, id, /*is_normalized=*/false);
     return std::pair(AsJson(token), id < std::ssize(tokens) ? absl::StrCat(id) : "null");
   };
-  for (const JsonField& entry : folder.Settings("added_tokens.json").Members())
-    add(entry.key(), entry.Count(), /*is_normalized=*/true);
+  for (const JsonField& entry : more) add(entry.key(), entry.Count(), /*is_normalized=*/true);
   special("pad_token", "[PAD]");
   special("mask_token", "[MASK]");
   const auto unknown = special("unk_token", "[UNK]");
@@ -101,7 +111,8 @@ absl::StatusOr<Preprocessed> PreprocessText(Folder& folder, const Architecture& 
     return result;
   }
   const std::string file = folder.PathOf(is_whole ? kTokenizerFile : kVocabularyFile);
-  ASSIGN_OR_RETURN(std::string json, is_whole ? folder.files().Read(file) : WordPieceJson(folder));
+  ASSIGN_OR_RETURN(std::string json,
+                   is_whole ? folder.files().Read(file) : WordPieceJson(folder, result.warning));
   // The op reads it again at its first run, which is too late to refuse the model.
   RETURN_IF_ERROR(tokenizer::Tokenizer::Read(file, json).status());
   RETURN_IF_ERROR(builder.edit().Hold(std::ssize(json)));

@@ -102,6 +102,10 @@ class ModelReader {
     }
     if (!versions.empty()) return ReadFile(versions.rbegin()->second);
     const auto checkpoint = OpenCheckpoint(files_, folder);
+    if (!checkpoint.ok() && files_.IsFile(JoinPath(folder, huggingface::kConfigFile)))
+      return NotFound("the folder ", Quote(folder),
+                      " has config.json, but no model.safetensors or ", "index of shards; ",
+                      huggingface::kSaveAsSafetensors);
     if (absl::IsNotFound(checkpoint.status()))
       return NotFound(
           "the folder ", Quote(folder),

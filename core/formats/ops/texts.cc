@@ -22,7 +22,8 @@ class TextEncoder {
     const std::span<const std::string> pairs = call.tensor(1).elements<std::string>();
     std::vector<tokenizer::Encoding> rows;
     Charge charge;
-    int64_t length = 0;
+    // A model takes each row's first token, so there must be a column even without rows.
+    int64_t length = texts.empty() ? 1 : 0;
     for (size_t i = 0; i < texts.size(); ++i) {
       absl::StatusOr<tokenizer::Encoding> row = tokenizer_->Encode(
           texts[i], pairs.empty() ? std::nullopt : std::optional<std::string_view>(pairs[i]),

@@ -6,6 +6,21 @@
 
 namespace tensorweir {
 
+namespace {
+
+// Files hold the inks inverted, as Adobe's programs write them, so that 255 is none.
+absl::StatusOr<Tensor> InksToRgb(const Tensor& inks) {
+  ASSIGN_OR_RETURN(Tensor image, AllocateImage(DType::kUint8, inks.shape()[0], inks.shape()[1], 3));
+  const uint8_t* from = inks.elements<uint8_t>().data();
+  const std::span<uint8_t> colors = image.mutable_elements<uint8_t>();
+  for (size_t i = 0; i < colors.size(); i += 3, from += 4) {
+    for (int c = 0; c < 3; ++c) colors[i + c] = (from[c] * from[3] + 127) / 255;
+  }
+  return image;
+}
+
+}  // namespace
+
 absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& options) {
   // A file of very many progressive scans is small, and takes minutes.
   constexpr int kMaxScans = 500;
@@ -32,15 +47,19 @@ absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& opti
   const auto side = [&](int parameter) {
     return CeilDiv(tj3Get(handle, parameter), options.shrink);
   };
+  const int space = tj3Get(handle, TJPARAM_COLORSPACE);
+  const bool has_inks = channels == 3 && (space == TJCS_CMYK || space == TJCS_YCCK);
   ASSIGN_OR_RETURN(Tensor image, AllocateImage(DType::kUint8, side(TJPARAM_JPEGHEIGHT),
-                                               side(TJPARAM_JPEGWIDTH), channels));
+                                               side(TJPARAM_JPEGWIDTH), has_inks ? 4 : channels));
   std::memset(image.data(), 0, image.byte_size());
   const bool clean =
       tj3Decompress8(handle, bytes, file.size(), static_cast<unsigned char*>(image.data()), 0,
-                     channels == 1 ? TJPF_GRAY : TJPF_RGB) == 0;
+                     has_inks        ? TJPF_CMYK
+                     : channels == 1 ? TJPF_GRAY
+                                     : TJPF_RGB) == 0;
   if (!clean && !(options.accept_truncated && tj3GetErrorCode(handle) == TJERR_WARNING))
     return failure();
-  return image;
+  return has_inks ? InksToRgb(image) : image;
 }
 
 }  // namespace tensorweir

@@ -30,7 +30,8 @@ absl::StatusOr<Tensor> ReadTexts(const json::Value* input) {
                                              : input->IsArray()
                                                  ? std::span(input->Begin(), input->Size())
                                                  : std::span(input, 1);
-  if (items.empty() || !std::ranges::all_of(items, json::IsText))
+  if (items.empty()) return InvalidArgument("`input` must have at least one text");
+  if (!std::ranges::all_of(items, json::IsText))
     return InvalidArgument("`input` must be a text or a list of texts. It cannot be ids, since ",
                            "those of OpenAI's tokenizer mean nothing to this model");
   ASSIGN_OR_RETURN(Tensor texts, Tensor::Allocate({DType::kString, {std::ssize(items)}}));

@@ -71,7 +71,10 @@ def tokenize(folder, *texts):
 def picture_file(width, height, mode="RGB", kind="PNG"):
     noise = np.random.default_rng([width, height]).integers(256, size=(height, width, 4))
     file = io.BytesIO()
-    Image.fromarray(noise.astype("uint8")).convert(mode).save(file, kind)
+    picture = Image.frombytes(
+        "CMYK" if mode == "CMYK" else "RGBA", (width, height), noise.astype("uint8")
+    )
+    picture.convert(mode).save(file, kind)
     return file.getvalue()
 
 

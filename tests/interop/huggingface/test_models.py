@@ -149,7 +149,7 @@ def test_pictures_are_pillows_to_the_last_bit(load, tmp_path, resample):
     write_json(tmp_path / "preprocessor_config.json", resample=resample, **settings)
     files = [picture_file(*size) for size in [(1, 1), (24, 24), (23, 25), (700, 5), (301, 467)]]
     files += [picture_file(40, 30, mode) for mode in ("RGBA", "P", "LA", "1")]
-    files += [picture_file(33, 47, mode, "JPEG") for mode in ("RGB", "L")]
+    files += [picture_file(33, 47, mode, "JPEG") for mode in ("RGB", "L", "CMYK")]
     session = load(tmp_path)
     expected = pixel_values(tmp_path, files)["pixel_values"]
     np.testing.assert_array_equal(session.run("pixel_values", {"image": strings(files)}), expected)
@@ -216,6 +216,26 @@ def test_what_cannot_be_built_is_refused(load, tmp_path, change, code, message):
     with refused(code, message):
         load(tmp_path)
     assert load(tmp_path / "model.safetensors").run("classifier.bias").shape == (2,)
+
+
+def test_incomplete_folders_are_named(load, tmp_path):
+    save_model(tmp_path, "bert", transformers.AutoModel)
+    (tmp_path / "tokenizer.json").unlink()
+    (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\nunfini")
+    with refused("DATA_LOSS", "cut short: vocab.txt has 4 tokens, and the model has 30522"):
+        load(tmp_path)
+    (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\n")
+    with pytest.warns(UserWarning, match="may be cut short"):
+        assert load(tmp_path).run("embedding", {"text": strings([])}).shape == (0, 16)
+    (tmp_path / "modules.json").write_text('[{"type": "Pooling", "path": "1_Pooling"}]')
+    with refused("INVALID_ARGUMENT", "'1_Pooling', but must be a folder that has config.json"):
+        load(tmp_path)
+    (tmp_path / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with refused("DATA_LOSS", "git lfs pull"):
+        load(tmp_path)
+    (tmp_path / "model.safetensors").rename(tmp_path / "pytorch_model.bin")
+    with refused("NOT_FOUND", "no model.safetensors.*save_pretrained"):
+        load(tmp_path)
 
 
 def test_a_link_out_of_the_folder_is_not_sent(load, tmp_path):

@@ -106,6 +106,37 @@ def test_classifiers_in_a_repository(serve, binaries, tmp_path):
     assert_close(scores, vision_model(**pixels).logits.softmax(1))
 
 
+def test_a_reranker_needs_a_pair_for_each_text(serve, tmp_path):
+    model = save_model(tmp_path / "m", "bert", num_labels=1)
+    server = serve("--model_name=m", f"--model_base_path={tmp_path / 'm'}")
+    pairs = {"text": TEXTS, "text_pair": TEXTS[1:] + TEXTS[:1]}
+    expected = model(**tokenize(tmp_path / "m", *pairs.values())).logits.sigmoid()
+    assert_close(np.array(server.rest("m:predict", {"inputs": pairs})["outputs"]), expected)
+    error = server.rest("m:predict", {"inputs": pairs | {"text_pair": []}}, status=400)["error"]
+    assert "same number of rows" in error
+
+
+def test_a_criterion_takes_the_logits(serve, binaries, tmp_path):
+    model = save_model(tmp_path / "m", "distilbert")
+    (tmp_path / "d.csv").write_text("text,labels\ngood,1\nbad film,0\n")
+    command = [
+        binaries / "tensorweir",
+        "--target",
+        serve().target,
+        "train",
+        "--model",
+        tmp_path / "m",
+    ]
+    command += ["--criterion", "cross_entropy", "--data", tmp_path / "d.csv", "--epochs", "60"]
+    command += ["--learning_rate", "0.01", "--export", tmp_path / "m/model.safetensors"]
+    wrong = subprocess.run([*command, "--output", "scores"], capture_output=True, text=True)
+    assert "needs logits" in wrong.stderr
+    subprocess.run(command, check=True)
+    tuned = type(model).from_pretrained(tmp_path / "m")
+    scores = tuned(**tokenize(tmp_path / "m", ["bad film", "good"])).logits.softmax(1)
+    assert_close(np.eye(2), scores, 0.02)
+
+
 def test_a_durable_session_and_what_it_publishes_keep_their_tokenizer(serve, tmp_path):
     model = save_model(tmp_path / "m", "roberta")
     expected = model(**tokenize(tmp_path / "m", TEXTS)).logits.softmax(1)
