@@ -36,7 +36,7 @@ fs::path ModelsFolder(const fs::path& version, const std::vector<std::string>& n
 // ONNX serves if the configuration asks for that, or if the architecture is none of those built
 // here.
 fs::path FindDownload(const compat::ModelConfig& config, const std::string& bounds) {
-  const fs::path top = config.base_path();
+  fs::path top = config.base_path();
   std::error_code absent;
   if (fs::exists(top / "model.onnx", absent)) return top;
   const Files files = Files(bounds).ReadOnly();

@@ -80,7 +80,7 @@ class ModelReader {
       if (files_.IsFile(JoinPath(folder, name))) return JoinPath(folder, name);
     }
     // A download from Hugging Face may have an export too, which serves for other architectures.
-    const std::string exported = JoinPath(folder, "onnx/model.onnx");
+    std::string exported = JoinPath(folder, "onnx/model.onnx");
     if (files_.IsFile(exported) && !huggingface::IsKnownModel(files_, folder)) return exported;
     return huggingface::IsModelFolder(files_, folder) ? JoinPath(folder, huggingface::kConfigFile)
                                                       : "";

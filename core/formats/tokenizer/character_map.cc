@@ -34,7 +34,8 @@ class CharacterMap {
   std::string Apply(std::string_view text, size_t max_bytes) const {
     constexpr size_t kMaxGraphemeBytes = 5;
     UErrorCode error = U_ZERO_ERROR;
-    UText* const source = utext_openUTF8(nullptr, text.data(), std::ssize(text), &error);
+    UText* const source =
+        utext_openUTF8(nullptr, text.data(), static_cast<int64_t>(text.size()), &error);
     const absl::Cleanup close = [&] { utext_close(source); };
     const std::unique_ptr<icu::BreakIterator> ends(graphemes_->clone());
     if (ends != nullptr) ends->setText(source, error);

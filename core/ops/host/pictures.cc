@@ -32,8 +32,8 @@ int64_t FindWeights(int64_t from_size, int64_t to_size, int64_t to, bool is_cubi
   const double width = std::max(scale, 1.0);
   const double reach = (is_cubic ? 2 : 1) * width;
   const double center = (static_cast<double>(to) + 0.5) * scale;
-  const int64_t first = std::max<int64_t>(static_cast<int64_t>(center - reach + 0.5), 0);
-  const int64_t end = std::min(static_cast<int64_t>(center + reach + 0.5), from_size);
+  const int64_t first = std::max<int64_t>(std::lround(center - reach), 0);
+  const int64_t end = std::min(std::lround(center + reach), from_size);
   const auto weight_of = [&](int64_t from) {
     return (is_cubic ? Cubic : Triangle)((static_cast<double>(from) - center + 0.5) * (1 / width));
   };

@@ -30,7 +30,8 @@ class Pacer {
 
   // Counts work that has been done, and throws if the run should stop.
   static void Count(int64_t steps) {
-    if ((steps_left_ -= steps) < 0) CheckOrThrow();
+    steps_left_ -= steps;
+    if (steps_left_ < 0) CheckOrThrow();
   }
 
   // Covers [0, size) with calls of body(first, last), and counts a step for each item. It is for
