@@ -50,12 +50,12 @@ bool IsMostlyTiny(const Levels& levels) {
 }
 
 // Looks at the first few elements that are not zero, since a wrong yes costs only time.
-bool SeemToBeIntegers(const Runs& runs) {
+bool SeemToBeQuantized(const Runs& runs) {
   int needed = 64;
   for (int64_t i = 0; i < runs.count; ++i) {
     for (const float x : std::span(runs.data + i * runs.stride, runs.length)) {
       if (x == 0) continue;
-      if (x != std::trunc(x)) return false;
+      if (x != std::trunc(x) || std::abs(x) > UINT8_MAX) return false;
       if (--needed == 0) return true;
     }
   }
@@ -77,7 +77,7 @@ absl::StatusOr<bool> HaveNarrowRange(const Runs& images, const ir::KernelContext
 
 absl::StatusOr<bool> HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
                                   const ir::KernelContext& context) {
-  if (SeemToBeIntegers(first_taps)) return false;
+  if (SeemToBeQuantized(first_taps)) return false;
   const auto find = [&, loop = FindRangeLoops().holes](const float* run, int64_t length) {
     return loop(run, length, row_stride, column_stride);
   };

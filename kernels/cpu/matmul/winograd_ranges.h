@@ -26,8 +26,8 @@ absl::StatusOr<bool> HaveNarrowRange(const Runs& images, const ir::KernelContext
 
 // Each run is the first tap of some 3 x 3 kernels, whose other taps follow at these strides. The
 // answer is no if a tap is not finite or could overflow, if a few taps of a kernel dwarf the
-// others, or if the filter masks a part of its window. It is no for integers too, whose plain sums
-// are exact, as a quantized convolution needs.
+// others, or if the filter masks a part of its window. It is no for small integers too, whose plain
+// sums are exact, as a quantized convolution needs.
 absl::StatusOr<bool> HaveEvenTaps(const Runs& first_taps, int64_t row_stride, int64_t column_stride,
                                   const ir::KernelContext& context);
 
