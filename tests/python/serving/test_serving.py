@@ -93,6 +93,7 @@ def test_policies_and_labels_follow_the_configuration(serve, target, tmp_path):
         until(lambda: "names version 9" in server.log.read_text())
         configure(m='version_labels { key: "stable" value: 3 }')
         until(lambda: factor(server, "m/labels/stable") == 3)
+    until(lambda: not server.states("two"))
     server.rest("two", status=404)
     server.rest("m/versions/1:predict", {"instances": [1]}, 404)
 
