@@ -1,9 +1,7 @@
 // The `predict` command.
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <sstream>
 
+#include "client/cli/formats/files.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
 #include "client/cli/signatures.h"
@@ -27,11 +25,7 @@ absl::Status AddRows(const std::string& key, const Strings& rows, Inputs& inputs
 absl::Status AddTextsAndImages(const CallOptions& call, Inputs& inputs) {
   Strings images;
   for (const std::string& path : call.images) {
-    std::ostringstream bytes;
-    errno = 0;
-    if (!(bytes << std::ifstream(path, std::ios::binary).rdbuf()) && errno != 0)
-      return absl::ErrnoToStatus(errno, "cannot read " + path);
-    images.push_back(std::move(bytes).str());
+    ASSIGN_OR_RETURN(images.emplace_back(), ReadBytes(path), _.SetPrepend() << path << ": ");
   }
   RETURN_IF_ERROR(AddRows("text", call.texts, inputs));
   RETURN_IF_ERROR(AddRows("text_pair", call.text_pairs, inputs));

@@ -30,22 +30,6 @@ std::string Extension(const std::string& path) {
   return absl::AsciiStrToLower(fs::path(path).extension().string());
 }
 
-absl::StatusOr<std::string> ReadBytes(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) return absl::ErrnoToStatus(errno, "cannot open it");
-  std::string bytes;
-  std::error_code is_special;
-  const size_t size = fs::file_size(path, is_special);
-  if (!is_special) bytes.reserve(size);
-  for (char piece[1 << 16]; file;) {
-    bytes.append(piece, file.read(piece, sizeof(piece)).gcount());
-    if (is_special && bytes.size() > kMaxTextBytes)
-      return Invalid("a pipe or a device may give up to 1 GiB, but it gives more");
-  }
-  if (file.bad()) return absl::ErrnoToStatus(errno, "cannot read it");
-  return bytes;
-}
-
 // Decodes text as UTF-8, unless a byte-order mark says otherwise.
 absl::StatusOr<std::string> Decode(std::string bytes) {
   if (bytes.size() > kMaxTextBytes)
@@ -163,6 +147,22 @@ absl::StatusOr<v1::CreateSessionRequest> ParseGraph(const std::string& path) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> ReadBytes(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return absl::ErrnoToStatus(errno, "cannot open it");
+  std::string bytes;
+  std::error_code is_special;
+  const size_t size = fs::file_size(path, is_special);
+  if (!is_special) bytes.reserve(size);
+  for (char piece[1 << 16]; file;) {
+    bytes.append(piece, file.read(piece, sizeof(piece)).gcount());
+    if (is_special && bytes.size() > kMaxTextBytes)
+      return Invalid("a pipe or a device may give up to 1 GiB, but it gives more");
+  }
+  if (file.bad()) return absl::ErrnoToStatus(errno, "cannot read it");
+  return bytes;
+}
 
 absl::StatusOr<const DataFile*> Sources::Open(const std::string& path) {
   std::unique_ptr<DataFile>& file = files_[path];

@@ -42,4 +42,7 @@ absl::Status CheckSavePath(const std::string& path);
 absl::Status SaveTensor(const Tensor& tensor, const std::string& path);
 absl::Status WriteFile(const std::string& path, std::initializer_list<std::string_view> pieces);
 
+// Returns the contents of a file, a pipe or a device. The caller adds the path to an error.
+absl::StatusOr<std::string> ReadBytes(const std::string& path);
+
 }  // namespace tensorweir::cli

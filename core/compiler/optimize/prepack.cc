@@ -49,11 +49,7 @@ class Prepacker {
   void Prepare(Instruction& instruction) {
     auto& matmul = std::get<ir::MatMul>(std::get<ir::Primitive>(instruction.action));
     Operand& weights = instruction.inputs[1];
-    const Layout& layout = weights.view.layout;
-    // The operand must have no batch, and a broadcast must not be written out.
-    const bool is_matrix =
-        layout.rank() == matmul.depth_axes + 1 &&
-        layout.size() <= NumElements(program_.buffers[weights.buffer].type->shape);
+    const bool is_matrix = HasPackableOperand(instruction, program_);
     const bool is_kept = is_matrix && is_kept_[weights.buffer];
     // int8 is too coarse for weights that are being trained, and for products of two activations.
     matmul.precision = std::min(PrecisionOf(*instruction.node, environment_.options.precision),
@@ -65,7 +61,7 @@ class Prepacker {
         environment_.evaluators[instruction.placement.device]->PackedView(
             MakeCall(matmul, instruction.inputs, {&result, 1}));
     if (!packed) return;
-    matmul.packed_columns = layout.shape.back();
+    matmul.packed_columns = weights.view.layout.shape.back();
     builder_.WorkFor(instruction.node, instruction.placement);
     builder_.set_guard(instruction.guard);
     weights = OperandOf(builder_.Emit(ir::Pack{}, {builder_.ArrayOf(weights)},
@@ -81,6 +77,12 @@ class Prepacker {
 };
 
 }  // namespace
+
+bool HasPackableOperand(const Instruction& matmul, const Program& program) {
+  const Operand& weights = matmul.inputs[1];
+  return weights.view.layout.rank() == matmul.As<ir::MatMul>()->depth_axes + 1 &&
+         weights.view.layout.size() <= NumElements(program.buffers[weights.buffer].type->shape);
+}
 
 absl::Status Prepack(Program& program, bool will_hoist, const Environment& environment) {
   return Prepacker(program, will_hoist, environment).Run();

@@ -6,6 +6,10 @@
 
 namespace tensorweir {
 
+// Returns whether a MatMul's second operand is one matrix, as Pack needs. It must have no batch,
+// and must be no broadcast, which packing would write out.
+bool HasPackableOperand(const Instruction& matmul, const Program& program);
+
 // Weights are prepacked if they are constant across runs, invariant in a loop, or used often.
 // `will_hoist` says that HoistInvariants follows.
 absl::Status Prepack(Program& program, bool will_hoist, const Environment& environment);

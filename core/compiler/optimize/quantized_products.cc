@@ -4,6 +4,7 @@
 
 #include "core/compiler/ir/program_builder.h"
 #include "core/compiler/optimize/cached_values.h"
+#include "core/compiler/optimize/prepack.h"
 #include "core/compiler/optimize/value_ranges.h"
 
 namespace tensorweir {
@@ -45,13 +46,9 @@ class Narrower {
 
  private:
   bool HasNarrowWeights(const Instruction& instruction) const {
-    if (!instruction.IsMatMul() || !instruction.Is<ir::MatMul>()) return false;
-    // The operand must have no batch, and a broadcast must not be written out.
-    const Operand& weights = instruction.inputs[1];
-    return weights.view.layout.rank() == instruction.As<ir::MatMul>()->depth_axes + 1 &&
-           weights.view.layout.size() <=
-               NumElements(program_.buffers[weights.buffer].type->shape) &&
-           ranges_.FitsBfloat16(UnscaledWeights(weights).values.buffer);
+    return instruction.IsMatMul() && instruction.Is<ir::MatMul>() &&
+           HasPackableOperand(instruction, program_) &&
+           ranges_.FitsBfloat16(UnscaledWeights(instruction.inputs[1]).values.buffer);
   }
 
   // Returns the operand as integers times a scale, or else as it is.

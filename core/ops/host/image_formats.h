@@ -34,4 +34,8 @@ struct JpegReading {
 };
 absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& options);
 
+// Decodes a file of either format, which its first bytes tell. A PNG takes only the channels from
+// `options`.
+absl::StatusOr<Tensor> DecodeImage(std::string_view file, DType dtype, const JpegReading& options);
+
 }  // namespace tensorweir

@@ -18,12 +18,7 @@ absl::Status Decode(HostCall& call, JpegReading jpeg) {
   const std::string& file = call.tensor(0).elements<std::string>()[0];
   const DType dtype = call.node.outputs[0].dtype;
   jpeg.channels = static_cast<int>(call.attr<int64_t>("channels"));
-  const bool is_png = file.starts_with("\x89PNG");
-  REQUIRE(is_png || file.starts_with("\xFF\xD8"), "the ", file.size(),
-          " bytes are neither a PNG nor a JPEG");
-  REQUIRE(is_png || dtype == DType::kUint8, "a JPEG decodes only to uint8");
-  ASSIGN_OR_RETURN(call.outputs[0].tensor,
-                   is_png ? DecodePng(file, jpeg.channels, dtype) : DecodeJpeg(file, jpeg));
+  ASSIGN_OR_RETURN(call.outputs[0].tensor, DecodeImage(file, dtype, jpeg));
   return absl::OkStatus();
 }
 
@@ -90,4 +85,13 @@ void Declare(OpRegistry& ops) {
 const OpFamily kFamily(Declare);
 
 }  // namespace
+
+absl::StatusOr<Tensor> DecodeImage(std::string_view file, DType dtype, const JpegReading& options) {
+  const bool is_png = file.starts_with("\x89PNG");
+  REQUIRE(is_png || file.starts_with("\xFF\xD8"), "the ", file.size(),
+          " bytes are neither a PNG nor a JPEG");
+  REQUIRE(is_png || dtype == DType::kUint8, "a JPEG decodes only to uint8");
+  return is_png ? DecodePng(file, options.channels, dtype) : DecodeJpeg(file, options);
+}
+
 }  // namespace tensorweir

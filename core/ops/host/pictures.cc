@@ -74,12 +74,8 @@ absl::StatusOr<Tensor> ResizeAxis(const Tensor& picture, int axis, int64_t size,
 }
 
 absl::StatusOr<Tensor> DecodeAndResize(std::string_view file, const Dims& size, bool is_cubic) {
-  const bool is_png = file.starts_with("\x89PNG");
-  REQUIRE(is_png || file.starts_with("\xFF\xD8"), "the ", file.size(),
-          " bytes are neither a PNG nor a JPEG");
   ASSIGN_OR_RETURN(const Tensor whole,
-                   is_png ? DecodePng(file, kChannels, DType::kUint8)
-                          : DecodeJpeg(file, {.channels = kChannels, .accurate = true}));
+                   DecodeImage(file, DType::kUint8, {.channels = kChannels, .accurate = true}));
   Pacer::Count(whole.size());
   ASSIGN_OR_RETURN(const Tensor narrowed, ResizeAxis(whole, 1, size[1], is_cubic));
   return ResizeAxis(narrowed, 0, size[0], is_cubic);
