@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx compare-wide compare-ops test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx compare-finetune compare-wide compare-ops test-interop test-cluster bench-cluster bench-checkpoint bench-serving test-gpu bench-gpu bundle-gpu clean
 
 PREFIX ?= /usr/local
 
@@ -71,6 +71,9 @@ compare-onnx: build ## Ten pretrained networks, against ONNX Runtime. NETWORKS m
 	MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4294967296 \
 	  tools/onnx_python bench/onnx/race.py --server bin/tensorweir-server --folder bin/networks \
 	  --exporter "$$(tools/env/ensure export)/bin/python" $(NETWORKS)
+
+compare-finetune: build ## Fine-tunes MiniLM on Debian's package descriptions, here and in PyTorch.
+	"$$(tools/env/ensure transformers)/bin/python" bench/finetune/race.py --bin bin $(ARGS)
 
 compare: build ## Times models here and on other frameworks. ARGS may name models. Without any, also compare-onnx.
 	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \

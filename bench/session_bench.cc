@@ -44,7 +44,8 @@ class Model {
     constexpr int64_t kSteps = 10'000;
     absl::Status status = Prepare(loss, /*train=*/true);
     request_.checks_updates = request_.has_loss = true;
-    const StepSpec spec{request_, request_.feeds.size()};
+    StepSpec spec{request_};
+    for (const RunRequest::Feed& feed : request_.feeds) spec.columns.emplace_back(feed.value);
     Stepper stepper(session_, spec);
     const TrainOptions options{.batch_size = batch_size, .steps = kSteps};
     while (status.ok() && state.KeepRunningBatch(kSteps))

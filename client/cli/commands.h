@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "client/cli/formats/csv_options.h"
+#include "base/csv/options.h"
 #include "client/cpp/credentials.h"
 
 namespace tensorweir::client {
@@ -69,7 +69,7 @@ struct WorkspaceOptions : CommonOptions {
   ModelOptions model;
   bool on_server = false;  // If so, models' files are in the server's data folder.
   int64_t seed = 0;
-  CsvOptions csv;
+  csv::Options csv;
 };
 
 // Here and below, an assignment is NAME=SOURCE, and a save is NAME=FILE.
@@ -113,6 +113,7 @@ struct OptimizerOptions {
   double decay_rate = 0;
   bool staircase = false;
   int64_t cosine_steps = 0;
+  int64_t linear_steps = 0;
 };
 
 struct TrainOptions {
@@ -124,6 +125,7 @@ struct TrainOptions {
   Strings metrics;
   OptimizerOptions optimizer;
   Strings variables;
+  Strings freeze;
   std::string global_step;
   Strings targets;  // These nodes run in place of an optimizer.
   bool evaluate = false;
@@ -137,8 +139,51 @@ struct TrainOptions {
   std::string log_dir;
   Strings summaries;
   int64_t first_step = 0;
+  std::string job;  // If it is given, the training is a job of this name.
+  bool detach = false;
 };
 absl::Status Train(const WorkspaceOptions& where, TrainOptions options);
+
+// The fields mean what those of FineTuneRequest and ExampleOptions do.
+struct FineTuneOptions {
+  std::string data;
+  std::string text;
+  std::string text_pair;
+  std::string features;
+  std::string label;
+  bool regression = false;
+  Strings classes;
+  int missing = 0;  // It is an ExampleOptions.Missing.
+  std::optional<double> fill_value;
+  std::string output;
+  int32_t max_length = 0;
+  std::string validation;
+  std::optional<double> validation_share;
+  int64_t validate_every = 0;
+  int64_t patience = 0;
+  bool keep_last = false;
+  int64_t epochs = 0;
+  int64_t batch_size = 32;
+  std::optional<double> learning_rate;
+  std::optional<double> weight_decay;
+  std::optional<int64_t> warmup_steps;
+  int64_t accumulation_steps = 1;
+  Strings freeze;
+  std::string job;
+  std::string publish;
+  std::string export_path;
+  bool detach = false;
+};
+absl::Status FineTune(const WorkspaceOptions& where, const FineTuneOptions& options);
+
+// At most one of the first three names a job. Without any, the jobs are listed.
+struct JobsOptions {
+  std::string watch;
+  std::string cancel;
+  std::string history;
+  std::string tenant;
+};
+absl::Status Jobs(const CommonOptions& common, const JobsOptions& options);
 
 struct VarsOptions {
   Strings names;

@@ -40,13 +40,6 @@ CLI::App* AddSourceCommand(CLI::App& app, const char* name, const char* help,
   return command;
 }
 
-void AddPrecisionFlag(CLI::App* command, WorkspaceOptions& where) {
-  command
-      ->add_option("--precision", where.model.precision,
-                   "For a new session: float32, bfloat16 or int8 (default: the server's)")
-      ->type_name("TYPE");
-}
-
 CLI::App* AddLoad(CLI::App& app, WorkspaceOptions& where) {
   CLI::App* command = AddSourceCommand(app, "load", "Open a model as a session", where);
   command->get_option("model")->required();
@@ -65,7 +58,7 @@ CLI::App* AddExport(CLI::App& app, const char* name, const char* help, Options& 
   ExportOptions& exported = options.exported;
   command
       ->add_option("path", exported.path,
-                   "FILE.pb, .pbtxt, .json, .safetensors or .onnx, or a SavedModel's folder")
+                   "FILE.pb, .pbtxt, .json, .safetensors or .onnx, or a model's folder")
       ->type_name("PATH")
       ->required();
   AddList(command, "--output", exported.outputs, "[KEY=]TENSOR", "Keep only what these need");
@@ -83,7 +76,8 @@ CLI::App* AddExport(CLI::App& app, const char* name, const char* help, Options& 
                  {"safetensors", 5},
                  {"bundle", 6},
                  {"tensor_stream", 7},
-                 {"onnx", 8}});
+                 {"onnx", 8},
+                 {"huggingface", 9}});
   command->add_flag("--on_server", options.where.on_server,
                     "The paths are in the server's --data_dir");
   return command;
@@ -209,6 +203,13 @@ void AddDataParallelFlag(CLI::App* command, WorkspaceOptions& where) {
                     "A new session trains on all ranks of a server with --mpi");
 }
 
+void AddPrecisionFlag(CLI::App* command, WorkspaceOptions& where) {
+  command
+      ->add_option("--precision", where.model.precision,
+                   "For a new session: float32, bfloat16 or int8 (default: the server's)")
+      ->type_name("TYPE");
+}
+
 CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
                             WorkspaceOptions& where) {
   CLI::App* command = app.add_subcommand(name, help);
@@ -229,7 +230,7 @@ CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
   return command;
 }
 
-void AddTableFlags(CLI::App* command, CsvOptions& csv) {
+void AddTableFlags(CLI::App* command, csv::Options& csv) {
   const auto add = [&](const char* flag, auto& setting, bool value, const char* help) {
     return command->add_flag_callback(
                       flag, [&setting, value] { setting = value; }, help)
@@ -240,8 +241,9 @@ void AddTableFlags(CLI::App* command, CsvOptions& csv) {
   add("--decimal_comma", csv.decimal_comma, true, "1,234 is a little over one")
       ->excludes(add("--decimal_point", csv.decimal_comma, false, "1,234 is over a thousand"));
   add("--skip_empty_rows", csv.skip_empty_rows, true, "They are not rows of missing values");
-  const std::map<std::string, char> delimiters = {
-      {",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}, {"none", kNoDelimiter}};
+  const std::map<std::string, char> delimiters = {{",", ','},     {";", ';'},
+                                                  {"|", '|'},     {"tab", '\t'},
+                                                  {"space", ' '}, {"none", csv::kNoDelimiter}};
   command
       ->add_option_function<std::string>(
           "--delimiter",

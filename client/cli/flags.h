@@ -15,6 +15,8 @@ struct Options {
   RunOptions run;
   CallOptions call;
   TrainOptions train;
+  FineTuneOptions fine_tune;
+  JobsOptions jobs;
   VarsOptions vars;
   GraphOptions graph;
   DemoOptions demo;
@@ -36,6 +38,7 @@ using Commands = std::vector<std::pair<CLI::App*, std::function<absl::Status()>>
 
 void AddModelCommands(CLI::App& app, Options& options, Commands& commands);
 void AddInspectionCommands(CLI::App& app, Options& options, Commands& commands);
+void AddJobCommands(CLI::App& app, Options& options, Commands& commands);
 void AddServingCommands(CLI::App& app, Options& options, Commands& commands);
 
 inline const CLI::Validator kCount = CLI::Range(int64_t{1}, int64_t{1} << 50).description("");
@@ -47,6 +50,16 @@ inline CLI::Option* AddList(CLI::App* command, const char* flag, Strings& values
   return command->add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
 }
 
+// Unlike AddList, this takes "[a, b]" for one value.
+inline CLI::Option* AddTexts(CLI::App* command, const char* flag, Strings& texts, const char* type,
+                             const char* help) {
+  return command
+      ->add_option_function<std::string>(
+          flag, [&](const std::string& text) { texts.push_back(text); }, help)
+      ->type_name(type)
+      ->trigger_on_parse();
+}
+
 // Adds a subcommand that works on a session, which it may open from a file.
 CLI::App* AddSessionCommand(CLI::App& app, const char* name, const char* help,
                             WorkspaceOptions& where);
@@ -56,12 +69,13 @@ CLI::App* AddRunCommand(CLI::App& app, const char* name, const char* help, Optio
 CLI::Option* AddServedFlags(CLI::App* command, CallOptions& call);
 // Adds the flags for the sizes of inputs that are made up.
 void AddSizeFlags(CLI::App* command, MadeUpSizes& sizes);
-void AddTableFlags(CLI::App* command, CsvOptions& csv);
+void AddTableFlags(CLI::App* command, csv::Options& csv);
 
 // Has every numeric flag of the command and its subcommands take decimal numbers alone. CLI11 would
 // read 0,25 as 25, 010 as 8 and an empty value as 0.
 void ReadNumbersStrictly(CLI::App& app);
 
 void AddDataParallelFlag(CLI::App* command, WorkspaceOptions& where);
+void AddPrecisionFlag(CLI::App* command, WorkspaceOptions& where);
 
 }  // namespace tensorweir::cli

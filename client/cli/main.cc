@@ -56,6 +56,10 @@ void AddOptimizerFlags(CLI::App* command, TrainOptions& train) {
   command->add_option("--cosine_steps", optimizer.cosine_steps, "Lower the rate to 0 over these")
       ->check(kCount)
       ->excludes(steps);
+  command->add_option("--linear_steps", optimizer.linear_steps, "Or do so in a straight line")
+      ->check(kCount)
+      ->excludes("--decay_steps", "--cosine_steps");
+  AddTexts(command, "--freeze", train.freeze, "REGEX", "Do not train the variables that match");
   AddList(command, "--variable", train.variables, "NAME", "Train only the variables so named");
   command->add_option("--global_step", train.global_step, "A variable that counts the steps");
   command->option_defaults()->group("OPTIONS");
@@ -97,6 +101,12 @@ CLI::App* AddTrain(CLI::App& app, Options& options) {
       command->add_flag("--evaluate", train.evaluate, "Only report the loss and the metrics")
           ->excludes(targets, epochs->check(kCount), steps->check(kCount));
   AddOptimizerFlags(command, train);
+  CLI::Option* job =
+      command->add_option("--job", train.job, "Train as a job, which goes on without this command")
+          ->type_name("NAME")
+          ->needs("--session")
+          ->excludes("--evaluate", "--save", "--export", "--global_step");
+  command->add_flag("--detach", train.detach, "Return once the job has started")->needs(job);
   for (CLI::Option* flag : command->get_options()) {
     if (flag->get_group() == "Optimizer") flag->excludes(targets, evaluate);
   }
@@ -199,6 +209,7 @@ int Main(int argc, char** argv) {
                        {AddDemo(app, options.demo), [&] { return Demo(where, options.demo); }}};
   AddModelCommands(app, options, commands);
   AddInspectionCommands(app, options, commands);
+  AddJobCommands(app, options, commands);
   AddServingCommands(app, options, commands);
   std::string shell;
   CLI::App* completion = app.add_subcommand("completion", "Print a shell's completion script");

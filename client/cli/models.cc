@@ -58,25 +58,6 @@ absl::Status AddTensors(const ExportOptions& options, auto& request) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::LoadRequest> LoadRequestOf(const WorkspaceOptions& where) {
-  v1::LoadRequest request;
-  request.set_session(where.session);
-  request.set_seed(where.seed);
-  request.set_durable(where.model.durable);
-  request.set_data_parallel(where.model.data_parallel);
-  request.set_precision(where.model.precision);
-  request.set_path(where.model.path);
-  request.set_checkpoint(where.model.restore.path);
-  request.mutable_tags()->Assign(where.model.tags.begin(), where.model.tags.end());
-  request.set_allow_unknown_ops(where.model.allow_unknown_ops);
-  RETURN_IF_ERROR(AddKeys(where.model.restore, request));
-  return request;
-}
-
-client::Where PlaceOfFiles(const WorkspaceOptions& where) {
-  return where.on_server ? client::Where::kOnServer : client::Where::kHere;
-}
-
 std::string TypeText(v1::DataType dtype) { return dtype == v1::DT_INVALID ? "?" : TypeName(dtype); }
 
 void PrintDescriptions(const char* title, const Descriptions& descriptions) {
@@ -121,6 +102,25 @@ void PrintWarnings(const v1::ModelInfo& info, std::ostream& out) {
 }
 
 }  // namespace
+
+absl::StatusOr<v1::LoadRequest> LoadRequestOf(const WorkspaceOptions& where) {
+  v1::LoadRequest request;
+  request.set_session(where.session);
+  request.set_seed(where.seed);
+  request.set_durable(where.model.durable);
+  request.set_data_parallel(where.model.data_parallel);
+  request.set_precision(where.model.precision);
+  request.set_path(where.model.path);
+  request.set_checkpoint(where.model.restore.path);
+  request.mutable_tags()->Assign(where.model.tags.begin(), where.model.tags.end());
+  request.set_allow_unknown_ops(where.model.allow_unknown_ops);
+  RETURN_IF_ERROR(AddKeys(where.model.restore, request));
+  return request;
+}
+
+client::Where PlaceOfFiles(const WorkspaceOptions& where) {
+  return where.on_server ? client::Where::kOnServer : client::Where::kHere;
+}
 
 absl::Status Load(const WorkspaceOptions& where) {
   ASSIGN_OR_RETURN(const v1::LoadResponse response, LoadModel(where.Connect(), where));

@@ -45,6 +45,12 @@ class ProgressBar {
                   terminal_ ? "\x1b[K" : "\n");
   }
 
+  // Prints a line that stays, above the bar.
+  void Print(std::string_view line) {
+    absl::FPrintF(stderr, "%s%s\n", terminal_ ? "\r\x1b[K" : "", line);
+    if (terminal_) due_at_ = Clock::now();
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
 

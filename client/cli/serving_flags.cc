@@ -22,26 +22,16 @@ CLI::App* AddPublish(CLI::App& app, Options& options) {
   return command;
 }
 
-// Unlike AddList, this takes "[a, b]" for one value.
-void AddRows(CLI::App* command, const char* flag, Strings& rows, const char* type,
-             const char* help) {
-  command
-      ->add_option_function<std::string>(
-          flag, [&](const std::string& row) { rows.push_back(row); }, help)
-      ->type_name(type)
-      ->trigger_on_parse();
-}
-
 CLI::App* AddPredict(CLI::App& app, Options& options) {
   CLI::App* command = app.add_subcommand("predict", "Call a model that the server serves");
   AddServedFlags(command, options.call)->required();
   RunOptions& run = options.run;
   command->add_option("outputs", run.fetches, "The outputs to print (default: all)");
   AddList(command, "--feed", run.feeds, "NAME=SOURCE", "A value for an input");
-  AddRows(command, "--text", options.call.texts, "TEXT", "A row of the input `text`");
-  AddRows(command, "--text_pair", options.call.text_pairs, "TEXT",
-          "A row of the input `text_pair`");
-  AddRows(command, "--image", options.call.images, "FILE", "A PNG or JPEG for the input `image`");
+  AddTexts(command, "--text", options.call.texts, "TEXT", "A row of the input `text`");
+  AddTexts(command, "--text_pair", options.call.text_pairs, "TEXT",
+           "A row of the input `text_pair`");
+  AddTexts(command, "--image", options.call.images, "FILE", "A PNG or JPEG for the input `image`");
   AddList(command, "--save", run.saves, "NAME=FILE", "Write an output as .npy or .json");
   AddTableFlags(command, options.where.csv);
   return command;

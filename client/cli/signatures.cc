@@ -86,7 +86,7 @@ absl::StatusOr<Strings> DefaultOutputs(const client::Session& session) {
 }
 
 absl::StatusOr<Inputs> ReadInputs(const v1::Signature& signature, const Strings& assignments,
-                                  const CsvOptions& csv, const MadeUpSizes* make_up) {
+                                  const csv::Options& csv, const MadeUpSizes* make_up) {
   Sources sources(csv);
   const Strings keys = KeysOf(signature.inputs());
   ASSIGN_OR_RETURN(const Pairs given,

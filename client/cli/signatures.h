@@ -22,7 +22,7 @@ absl::StatusOr<Strings> DefaultOutputs(const client::Session& session);
 // Reads each KEY=SOURCE, or file whose columns are named after keys, in the signature's types. With
 // `make_up`, the inputs that are not given are made up in those sizes.
 absl::StatusOr<Inputs> ReadInputs(const v1::Signature& signature, const Strings& assignments,
-                                  const CsvOptions& csv, const MadeUpSizes* make_up);
+                                  const csv::Options& csv, const MadeUpSizes* make_up);
 
 // Returns a call of a served model, whose inputs have the types of its latest version.
 absl::StatusOr<v1::PredictRequest> PredictRequestOf(const WorkspaceOptions& where,

@@ -4,9 +4,10 @@
 #include <random>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "client/cli/criteria.h"
+#include "client/cli/jobs.h"
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
@@ -45,6 +46,8 @@ absl::StatusOr<v1::Optimizer> MakeOptimizer(const OptimizerOptions& options) {
     optimizer.mutable_schedule()->set_warmup_steps(options.warmup_steps);
   if (options.cosine_steps > 0)
     optimizer.mutable_schedule()->mutable_cosine()->set_steps(options.cosine_steps);
+  if (options.linear_steps > 0)
+    optimizer.mutable_schedule()->mutable_linear()->set_steps(options.linear_steps);
   if (options.decay_steps > 0) {
     v1::Schedule::Exponential& decay = *optimizer.mutable_schedule()->mutable_exponential();
     decay.set_steps(options.decay_steps);
@@ -52,6 +55,30 @@ absl::StatusOr<v1::Optimizer> MakeOptimizer(const OptimizerOptions& options) {
     decay.set_staircase(options.staircase);
   }
   return optimizer;
+}
+
+absl::Status AddCriterion(const client::Session& session, const TrainOptions& options) {
+  v1::AddLossRequest request;
+  v1::Criterion criterion = v1::CROSS_ENTROPY;
+  if (!v1::Criterion_Parse(absl::AsciiStrToUpper(options.criterion), &criterion))
+    return Invalid("there is no criterion ", Quote(options.criterion));
+  request.set_criterion(criterion);
+  request.set_output(options.output);
+  RETURN_IF_ERROR(session.Call(&client::Client::Stub::AddLoss, request).status()).SetPrepend()
+      << "cannot add the --criterion: ";
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Job> StartJob(const client::Session& session, const std::string& dataset,
+                                 const client::TrainOptions& plan, const v1::Optimizer& optimizer,
+                                 const TrainOptions& options) {
+  RETURN_IF_ERROR(session.InitializeVariables({}, /*only_uninitialized=*/true));
+  v1::StartJobRequest request;
+  request.set_job(options.job);
+  if (plan.targets.empty()) *request.mutable_optimizer() = optimizer;
+  request.mutable_variables()->Assign(options.variables.begin(), options.variables.end());
+  request.mutable_freeze()->Assign(options.freeze.begin(), options.freeze.end());
+  return session.StartJob(dataset, plan, std::move(request));
 }
 
 absl::StatusOr<int64_t> Upload(Workspace& workspace, const std::string& dataset,
@@ -143,8 +170,7 @@ absl::Status Train(const WorkspaceOptions& where, TrainOptions options) {
   const client::Session& session = workspace->session();
   const client::Session& afterwards = workspace->uninterrupted();
 
-  if (!options.criterion.empty())
-    RETURN_IF_ERROR(AddCriterion(session, options.criterion, options.output));
+  if (!options.criterion.empty()) RETURN_IF_ERROR(AddCriterion(session, options));
   if (options.criterion == "cross_entropy" && std::ranges::count(options.metrics, "accuracy") == 0)
     options.metrics.emplace_back("accuracy");
 
@@ -178,11 +204,16 @@ absl::Status Train(const WorkspaceOptions& where, TrainOptions options) {
   Summary summary;
   ASSIGN_OR_RETURN(summary.rows, Upload(*workspace, dataset, options.data));
 
+  if (!options.job.empty()) {
+    ASSIGN_OR_RETURN(const v1::Job job, StartJob(session, dataset, plan, optimizer, options));
+    return FollowJob(where, afterwards.client(), job, options.detach);
+  }
+
   absl::Status status;
   if (!options.evaluate) {
     RETURN_IF_ERROR(session.InitializeVariables({}, /*only_uninitialized=*/true));
     if (plan.targets.empty()) {
-      client::StepOptions step_options{.resume = true};
+      client::StepOptions step_options{.resume = true, .freeze = options.freeze};
       if (!options.global_step.empty()) step_options.global_step = Named(options.global_step);
       ASSIGN_OR_RETURN(
           const client::TrainingStep step,

@@ -73,6 +73,11 @@ absl::StatusOr<Pairs> MatchColumns(const std::string& path, Sources& sources, co
 
 }  // namespace
 
+std::stop_token InterruptToken() {
+  static const std::stop_token stop = CatchInterrupts();
+  return stop;
+}
+
 client::Client CommonOptions::Connect(std::optional<std::chrono::milliseconds> timeout) const {
   return {target, credentials, timeout};
 }
@@ -153,7 +158,7 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Open(const WorkspaceOption
   if (!options.graph.empty()) {
     ASSIGN_OR_RETURN(request, ReadGraph(options.graph));
   }
-  static const std::stop_token stop = CatchInterrupts();
+  const std::stop_token stop = InterruptToken();
   const client::Client client = options.Connect();
   if (!options.model.path.empty()) {
     ASSIGN_OR_RETURN(const v1::LoadResponse loaded, LoadModel(client, options));

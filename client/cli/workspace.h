@@ -39,11 +39,18 @@ absl::StatusOr<Pairs> ParseSaves(const Strings& saves);
 absl::StatusOr<v1::LoadResponse> LoadModel(const client::Client& client,
                                            const WorkspaceOptions& where);
 
+// Returns the request for `where.model`.
+absl::StatusOr<v1::LoadRequest> LoadRequestOf(const WorkspaceOptions& where);
+client::Where PlaceOfFiles(const WorkspaceOptions& where);
+
+// From the first call on, a first SIGINT or SIGTERM asks the token to stop, and a second ends the
+// program. No thread may have been started before that call.
+std::stop_token InterruptToken();
+
 // Holds the session that a command works on, and the files that it reads for it.
 class Workspace {
  public:
-  // From here on, a first SIGINT or SIGTERM cancels the calls of session(), and a second ends the
-  // program. No thread may have been started before the first call. A session that is opened has
+  // InterruptToken cancels the calls of session(). A session that is opened has
   // its variables initialized if `initialize`.
   static absl::StatusOr<std::unique_ptr<Workspace>> Open(const WorkspaceOptions& options,
                                                          bool initialize = true);

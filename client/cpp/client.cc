@@ -235,6 +235,7 @@ absl::StatusOr<TrainingStep> Session::Minimize(const Output& loss, const v1::Opt
                                                const StepOptions& options) const {
   auto request = NewStepRequest<v1::MinimizeRequest>(optimizer, options);
   request.set_loss(loss.name());
+  request.mutable_freeze()->Assign(options.freeze.begin(), options.freeze.end());
   for (const Output& variable : variables) request.add_variables(variable.name());
   ASSIGN_OR_RETURN(const auto response, Call(&Stub::Minimize, std::move(request)));
   return ParseStep(loss.graph, response);

@@ -79,6 +79,14 @@ class Client {
   absl::StatusOr<v1::ModelInfo> Inspect(v1::LoadRequest request, Where where = Where::kHere,
                                         const TransferCallback& progress = {}) const;
 
+  // Sends the model and the examples, if those are here, and returns the job once it has started.
+  // It makes up a name if the request has none.
+  absl::StatusOr<v1::Job> FineTune(v1::FineTuneRequest request, Where where = Where::kHere,
+                                   const TransferCallback& progress = {}) const;
+  // Reports each change of a job, and returns it when it has ended, however it has.
+  absl::StatusOr<v1::Job> WatchJob(const v1::JobRequest& request,
+                                   const std::function<void(const v1::Job&)>& report = {}) const;
+
   // Makes any RPC that does not stream, as in Call(&Client::Stub::ListDevices, {}).
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
@@ -186,6 +194,10 @@ class Session {
   absl::StatusOr<v1::TrainProgress> Train(
       const std::string& dataset, const TrainOptions& options,
       const std::function<bool(const v1::TrainProgress&)>& report = {}) const;
+
+  // Starts the same training as a job. `request` has all but its `train`.
+  absl::StatusOr<v1::Job> StartJob(const std::string& dataset, const TrainOptions& options,
+                                   v1::StartJobRequest request = {}) const;
 
   absl::Status Export(v1::ExportRequest request, Where where = Where::kHere) const;
   // Returns one tensor for each fetch. At a breakpoint, the run goes on when `show` returns.

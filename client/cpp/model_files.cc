@@ -81,6 +81,34 @@ absl::Status GatherHuggingFaceModel(const fs::path& top, const fs::path& name, M
   return absl::ErrnoToStatus(error.value(), "cannot read " + top.string());
 }
 
+// Lists the tokenizer or the settings for pictures in `top`, which belong to the ONNX file `model`.
+// Only files of known names go, since any folder can have a model in it.
+void GatherPreprocessing(const fs::path& top, const fs::path& model, const fs::path& name,
+                         Manifest& manifest) {
+  if (RealPath(top / "tokenizer.json").empty() &&
+      RealPath(top / "preprocessor_config.json").empty())
+    return;
+  for (const char* file : {"tokenizer.json", "tokenizer_config.json", "preprocessor_config.json",
+                           "config.json", "modules.json", "1_Pooling/config.json",
+                           "sentence_bert_config.json", "config_sentence_transformers.json"}) {
+    const fs::path real = RealPath(top / file);
+    if (IsInside(real, RealPath(top)) || IsInside(real, RealPath(model).parent_path()))
+      manifest[name / file] = top / file;
+  }
+}
+
+// Lists an ONNX file that is in the folder `top`, or in its subfolder "onnx", with all that it
+// needs.
+absl::Status GatherOnnxModel(const fs::path& top, const fs::path& model, const fs::path& name,
+                             Manifest& manifest) {
+  manifest[name / model] = top / model;
+  GatherPreprocessing(top, top / model, name, manifest);
+  if (model.has_parent_path())
+    GatherPreprocessing(top / model.parent_path(), top / model, name / model.parent_path(),
+                        manifest);
+  return GatherExternalData(top / model, (name / model).parent_path(), manifest);
+}
+
 absl::Status GatherEntry(const Folder& folder, const fs::directory_entry& entry,
                          std::vector<Folder>& left, Manifest& manifest) {
   const std::string base = entry.path().filename();
@@ -152,14 +180,20 @@ absl::StatusOr<std::string> Gather(const std::string& given, const std::string& 
   if (is_hugging_face || !onnx.empty()) {
     // Only the server knows whether it builds the architecture, or needs the export.
     if (is_hugging_face) RETURN_IF_ERROR(GatherHuggingFaceModel(folder, name, manifest));
-    if (!onnx.empty()) {
-      manifest[name / onnx] = folder / onnx;
-      RETURN_IF_ERROR(GatherExternalData(folder / onnx, (name / onnx).parent_path(), manifest));
-    }
+    if (!onnx.empty()) RETURN_IF_ERROR(GatherOnnxModel(folder, onnx, name, manifest));
+  } else if (is_model && path.extension() == ".onnx" && fs::is_regular_file(path, error)) {
+    // A message then names the file alone, unless the folder above it is needed too.
+    const bool is_export =
+        folder.filename() == "onnx" && !RealPath(folder.parent_path() / "config.json").empty();
+    const fs::path model = is_export ? fs::path("onnx") / base : fs::path(base);
+    RETURN_IF_ERROR(
+        GatherOnnxModel(is_export ? folder.parent_path() : folder, model, "", manifest));
+    return model.string();
   } else if (is_folder || names_folder) {
     error.clear();
     RETURN_IF_ERROR(GatherFolder(folder, name, manifest));
   } else {  // A bundle is several files that start alike.
+    error.clear();
     const std::string stem(absl::StripSuffix(absl::StripSuffix(base, ".index"), ".meta"));
     const std::string prefix = stem.substr(0, stem.rfind(".data-"));
     for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);

@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kSavedModel[] = "saved_model.pb";
+constexpr char kHuggingFaceModel[] = "config.json";
 
 // Whether a file of the SavedModel before would be wrong beside the new one.
 bool IsOutdated(const fs::path& name) {
@@ -27,9 +28,26 @@ bool IsOutdated(const fs::path& name) {
          name.native().starts_with("variables/variables.data-");
 }
 
+// The same for a Hugging Face folder.
+bool IsOutdatedSetting(const fs::path& name) {
+  constexpr const char* kFiles[] = {"model.safetensors.index.json",
+                                    "modules.json",
+                                    "tokenizer.json",
+                                    "preprocessor_config.json",
+                                    "tokenizer_config.json",
+                                    "special_tokens_map.json",
+                                    "added_tokens.json",
+                                    "vocab.txt",
+                                    "sentence_bert_config.json",
+                                    "config_sentence_transformers.json"};
+  return std::ranges::count(kFiles, name.native()) > 0;
+}
+
 // Returns the file that a reader starts from, if it must never be seen beside older ones.
 fs::path MarkAmong(const std::vector<fs::path>& names) {
   if (std::ranges::count(names, fs::path(kSavedModel)) > 0) return kSavedModel;
+  if (names.size() > 1 && std::ranges::count(names, fs::path(kHuggingFaceModel)) > 0)
+    return kHuggingFaceModel;
   if (names.size() > 1 && names.back().extension() == ".index") return names.back();
   // An ONNX model is followed by its external data.
   return names.size() == 2 && names[1] == names[0].native() + ".data" ? names[0] : "";
@@ -214,11 +232,15 @@ absl::Status StagedFiles::MoveEach(const Path& mark) const {
   std::error_code error;
   std::vector<Path> old;
   if (!mark.empty()) old = names_;
+  const auto is_outdated = mark == kSavedModel ? IsOutdated
+                           : mark == kHuggingFaceModel && IsThere(target_ / mark)
+                               ? IsOutdatedSetting
+                               : nullptr;
   for (const char* folder : {"", "variables"}) {
     for (fs::directory_iterator entry(target_ / folder, error);
-         mark == kSavedModel && entry != fs::end(entry); entry.increment(error)) {
+         is_outdated != nullptr && entry != fs::end(entry); entry.increment(error)) {
       const Path name = folder / entry->path().filename();
-      if (IsOutdated(name) && entry->is_regular_file(error)) old.push_back(name);
+      if (is_outdated(name) && entry->is_regular_file(error)) old.push_back(name);
     }
   }
   std::vector<Path> names = names_;

@@ -37,6 +37,29 @@ v1::Tensor Slice(const v1::Tensor& whole, int64_t first, int64_t count) {
   return part;
 }
 
+v1::TrainRequest TrainRequestOf(const std::string& session, const std::string& dataset,
+                                const TrainOptions& options) {
+  v1::TrainRequest request;
+  request.set_session(session);
+  request.set_dataset(dataset);
+  for (const Output& target : options.targets) request.add_targets(target.node);
+  if (options.loss) request.set_loss(options.loss->name());
+  for (const Output& metric : options.metrics) request.add_metrics(metric.name());
+  for (const auto& [tensor, value] : options.feeds)
+    (*request.mutable_feeds())[tensor.name()] = value.proto();
+  request.set_batch_size(options.batch_size);
+  request.set_epochs(options.epochs);
+  request.set_steps(options.steps);
+  request.set_shuffle(options.shuffle);
+  request.set_seed(options.seed);
+  request.set_drop_remainder(options.drop_remainder);
+  request.set_report_every(options.report_every);
+  request.set_first_step(options.first_step);
+  request.set_log_dir(options.log_dir);
+  for (const Output& summary : options.summaries) request.add_summaries(summary.name());
+  return request;
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> Session::ReadVariable(const Output& variable,
@@ -143,25 +166,7 @@ absl::StatusOr<int64_t> Session::UploadDataset(const std::string& dataset, const
 absl::StatusOr<v1::TrainProgress> Session::Train(
     const std::string& dataset, const TrainOptions& options,
     const std::function<bool(const v1::TrainProgress&)>& report) const {
-  v1::TrainRequest request;
-  request.set_session(name_);
-  request.set_dataset(dataset);
-  for (const Output& target : options.targets) request.add_targets(target.node);
-  if (options.loss) request.set_loss(options.loss->name());
-  for (const Output& metric : options.metrics) request.add_metrics(metric.name());
-  for (const auto& [tensor, value] : options.feeds)
-    (*request.mutable_feeds())[tensor.name()] = value.proto();
-  request.set_batch_size(options.batch_size);
-  request.set_epochs(options.epochs);
-  request.set_steps(options.steps);
-  request.set_shuffle(options.shuffle);
-  request.set_seed(options.seed);
-  request.set_drop_remainder(options.drop_remainder);
-  request.set_report_every(options.report_every);
-  request.set_first_step(options.first_step);
-  request.set_log_dir(options.log_dir);
-  for (const Output& summary : options.summaries) request.add_summaries(summary.name());
-
+  const v1::TrainRequest request = TrainRequestOf(name_, dataset, options);
   Client::Context context(client_);
   const auto reader = client_.stub_->Train(&context, request);
   v1::TrainProgress last;
@@ -175,6 +180,24 @@ absl::StatusOr<v1::TrainProgress> Session::Train(
   absl::Status status = FromGrpc(reader->Finish());
   if (status.ok() || (stopped && absl::IsCancelled(status))) return last;
   return status;
+}
+
+absl::StatusOr<v1::Job> Session::StartJob(const std::string& dataset, const TrainOptions& options,
+                                          v1::StartJobRequest request) const {
+  *request.mutable_train() = TrainRequestOf(name_, dataset, options);
+  return client_.Call(&Client::Stub::StartJob, request);
+}
+
+absl::StatusOr<v1::Job> Client::WatchJob(const v1::JobRequest& request,
+                                         const std::function<void(const v1::Job&)>& report) const {
+  Context context(*this);
+  const auto reader = stub_->WatchJob(&context, request);
+  v1::Job last;
+  for (v1::Job job; reader->Read(&job); last = job) {
+    if (report) report(job);
+  }
+  RETURN_IF_ERROR(FromGrpc(reader->Finish()));
+  return last;
 }
 
 // A thread takes replies as they come. Otherwise a caller who sends many runs before receiving any

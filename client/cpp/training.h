@@ -30,6 +30,7 @@ struct StepOptions {
   std::optional<Output> global_step;
   std::string name;
   bool resume = false;
+  std::vector<std::string> freeze = {};  // Only Minimize takes these.
 };
 
 struct TrainingStep {

@@ -31,6 +31,7 @@ class StepBuilder {
     if (optimizer.is_data_parallel) AverageOverRanks(builder_, updates);
     RETURN_IF_ERROR(SetRate(optimizer));
     AddChecks(request, optimizer);
+    if (request.accumulated_over) Accumulate(builder_.Wrap(*request.accumulated_over), updates);
     RETURN_IF_ERROR(ClipGradients(optimizer, updates));
     for (VariableUpdate& update : updates) {
       update_ = &update;
@@ -100,6 +101,35 @@ class StepBuilder {
     for (const auto& [handle, gradient] : request.updates)
       check(gradient.values, "the gradient of " + Quote(DeclaredName(*handle)));
     checks_ = builder_.Group("checks", checks);
+  }
+
+  // Replaces each gradient by its mean over the rows that have been accumulated.
+  void Accumulate(const Expr& batch, std::span<VariableUpdate> updates) {
+    Exprs additions;
+    // Returns the new sum. One node stores it, and the step clears it instead.
+    const auto add = [&](const Expr& handle, const Expr& value) {
+      const Expr sum = Read(handle) + value;
+      const char* assign = handle.dtype() == DType::kResource ? "AssignVariableOp" : "Assign";
+      previous_ = nullptr;
+      additions.push_back(Ordered(assign, {handle, sum}));
+      previous_ = sum.edge.node;
+      Write(assign, {handle, ZerosLike(sum)});
+      return sum;
+    };
+    const Expr first = builder_.Scalar(DType::kInt32, 0);
+    const Expr rows = Cast(Op("GatherV2", {ShapeOf(batch), first, first}), DType::kFloat64);
+    const Expr total = add(State(nullptr, "accumulated_rows", {DType::kFloat64}, 0), rows);
+    for (VariableUpdate& update : updates) {
+      update_ = &update;
+      builder_.WorkFor(update.handle);
+      const Expr gradient = Dense(update.gradient, builder_.Wrap({update.handle, 0}));
+      const DType type = gradient.dtype();
+      const Expr sum = add(State(update.handle, "accumulated", {type, VariableDims()}, 0),
+                           Cast(rows, type) * gradient);
+      update.gradient = {Cast(1 / total, type) * sum};
+    }
+    builder_.WorkFor(nullptr);
+    nodes_.accumulate = builder_.Group("accumulate", additions);
   }
 
   // Adds a node that runs after the step's checks, and after the last write for this variable.

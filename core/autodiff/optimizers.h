@@ -57,8 +57,12 @@ struct Schedule {
     int64_t steps;
     double floor = 0;
   };
+  struct Linear {
+    int64_t steps;
+    double floor = 0;
+  };
   int64_t warmup_steps = 0;
-  std::variant<std::monostate, Exponential, Cosine> decay = {};
+  std::variant<std::monostate, Exponential, Cosine, Linear> decay = {};
 };
 
 struct Optimizer {
@@ -85,6 +89,7 @@ struct TrainingNodes {
   };
   const Node* step = nullptr;
   const Node* reset = nullptr;  // This node makes the optimizer forget its state.
+  const Node* accumulate = nullptr;
   Edge learning_rate;
   std::vector<const Node*> variables;
   std::vector<Slot> slots;
@@ -104,6 +109,9 @@ struct StepRequest {
   std::vector<VariableUpdate> updates;
   std::optional<Edge> loss = {};
   SlotHandles resumed = {};  // The step keeps its state in these where they fit.
+  // If set, this is a tensor with a row for each of the batch. The node `accumulate` then keeps a
+  // batch's gradients, and the step takes the mean over all rows since the last, its own included.
+  std::optional<Edge> accumulated_over = {};
 };
 
 // Adds a step that moves each variable against its gradient. If the loss, a gradient or the

@@ -66,6 +66,11 @@ absl::StatusOr<Expr> ScheduleFactor(const Schedule& schedule, const Expr& step) 
                    (1 - decay->floor) / 2 *
                        (1 + Op("Cos", {std::numbers::pi * AtMost(progress(decay->steps), 1)})));
   }
+  if (const auto* decay = std::get_if<Schedule::Linear>(&schedule.decay)) {
+    RETURN_IF_ERROR(RequirePositive("the decay's steps", static_cast<double>(decay->steps)));
+    RETURN_IF_ERROR(RequireNonNegative("the decay's floor", decay->floor));
+    return rise * (1 - (1 - decay->floor) * AtMost(progress(decay->steps), 1));
+  }
   return rise;
 }
 

@@ -9,6 +9,7 @@
 #include "core/runtime/variable_locks.h"
 #include "core/storage/checkpoints.h"
 #include "core/storage/tables.h"
+#include "core/training/training.h"
 
 namespace tensorweir {
 namespace {
@@ -116,6 +117,11 @@ Handles VariablesOf(Session& session, const std::vector<const Node*>& nodes) {
   return handles;
 }
 
+void LeaveOutJobs(const Graph& graph, Handles& handles) {
+  const auto of_jobs = HandlesIn(graph, kJobVariables);
+  std::erase_if(handles, [&](const Node* handle) { return of_jobs.contains(handle); });
+}
+
 absl::StatusOr<NamedTensors> Snapshot(Session& session, const Handles& handles,
                                       const StopToken& stop,
                                       absl::FunctionRef<absl::Status(NamedTensors&)> meanwhile) {
@@ -146,6 +152,7 @@ absl::StatusOr<Saved> Save(Session& session, const Files& files, const SaveOptio
   RETURN_IF_ERROR(files.Check(options.path));
   Handles handles =
       VariablesOf(session, options.handles.empty() ? session.graph().nodes() : options.handles);
+  if (options.handles.empty()) LeaveOutJobs(session.graph(), handles);
   ASSIGN_OR_RETURN(const std::vector<SessionTable> tables, ChooseTables(session, options));
   if (handles.empty() && tables.empty())
     return FailedPrecondition("the session has no variables to save");

@@ -14,6 +14,9 @@ namespace {
 // than Permute does.
 constexpr int64_t kMaxListedRows = 1 << 16;
 
+// Larger pools would save little more padding, and would put the same rows together in each epoch.
+constexpr int64_t kBatchesPerPool = 50;
+
 // Returns number `index` of SplitMix64's stream for `key`. The library's generators cannot jump,
 // and its shuffle may differ between versions.
 uint64_t Draw(uint64_t key, uint64_t index) {
@@ -72,6 +75,43 @@ std::span<const int64_t> Batches::At(uint64_t batch) {
   for (int64_t i = 0; i < count; ++i)
     listed_[i] = options_.shuffle ? Permute(key, rows_, first + i) : first + i;
   return listed_;
+}
+
+GroupedBatches::GroupedBatches(std::span<const int64_t> rows, std::span<const int64_t> lengths,
+                               const Batches::Options& options)
+    : rows_(rows),
+      lengths_(lengths),
+      options_(options),
+      per_epoch_(Batches(std::ssize(rows), options).per_epoch()),
+      per_pool_(lengths.empty() ? 1 : std::clamp<int64_t>(per_epoch_, 1, kBatchesPerPool)),
+      pools_(std::ssize(rows), {options.size * per_pool_, false, options.shuffle, options.seed}) {}
+
+std::span<const int64_t> GroupedBatches::At(uint64_t batch) {
+  const auto position = static_cast<int64_t>(batch % per_epoch_);
+  const int64_t first = position / per_pool_ * per_pool_;
+  const int64_t count = std::min(per_pool_, per_epoch_ - first);
+  const uint64_t number = batch / per_epoch_ * pools_.per_epoch() + position / per_pool_;
+  if (std::exchange(pool_number_, number) != number) {
+    const std::span<const int64_t> places = pools_.At(number);
+    pool_.resize(std::min(std::ssize(places), count * options_.size));
+    for (size_t i = 0; i < pool_.size(); ++i) pool_[i] = rows_[places[i]];
+    if (!lengths_.empty())
+      std::ranges::stable_sort(pool_, std::greater(), [&](int64_t row) { return lengths_[row]; });
+  }
+  const int64_t chosen =
+      options_.shuffle && count > 1
+          ? Permute(Draw(Draw(options_.seed, 1), number), count, position - first)
+          : position - first;
+  const std::span<const int64_t> rest = std::span(pool_).subspan(chosen * options_.size);
+  return rest.first(std::min(std::ssize(rest), options_.size));
+}
+
+void HoldOut(int64_t held_out, int64_t seed, std::span<int64_t> rows) {
+  std::iota(rows.begin(), rows.end(), 0);
+  if (held_out == 0) return;
+  Shuffle(Draw(seed, 2), rows);
+  std::ranges::sort(rows.first(held_out));
+  std::ranges::sort(rows.subspan(held_out));
 }
 
 }  // namespace tensorweir

@@ -75,6 +75,9 @@ absl::StatusOr<bool> CanSplitRows(Session& session, const StepSpec& step, int64_
   }
   RETURN_IF_ERROR(CheckWritesAreShared(graph, roots));
   if (ranks == 1) return true;
+  // The other ranks are sent whole columns.
+  if (std::ranges::any_of(step.columns, [](const Column& column) { return !column.value(); }))
+    return false;
 
   std::vector<Edge> edges = AveragedLosses(roots);
   const size_t losses = edges.size();
@@ -82,10 +85,10 @@ absl::StatusOr<bool> CanSplitRows(Session& session, const StepSpec& step, int64_
   if (edges.empty()) return true;
   std::vector<std::string> names;
   std::ranges::transform(edges, std::back_inserter(names), &Edge::name);
-  const int64_t rows = std::min(batch_size, step.request.feeds[0].value.shape()[0]) / ranks;
+  const int64_t rows = std::min(batch_size, step.columns[0].rows()) / ranks;
   ASSIGN_OR_RETURN(const std::vector<RowScaling> scalings,
                    ScalingOfFetches(session, {step.request.feeds, {names.begin(), names.end()}},
-                                    step.column_feeds, std::max<int64_t>(rows, 2)));
+                                    step.columns.size(), std::max<int64_t>(rows, 2)));
   for (size_t i = 0; i < edges.size(); ++i)
     RETURN_IF_ERROR(edges[i].node->WithNodeContext(CheckIsMean(scalings[i], i < losses)));
   return std::ranges::count(scalings, RowScaling::kUnknown) == 0;

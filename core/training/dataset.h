@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "core/tensor/tensor.h"
+#include "core/training/column.h"
 
 namespace tensorweir {
 
-// A data set's columns are named tensors with the same number of rows, at least one.
+// A data set's columns have the same number of rows, at least one.
 struct Dataset {
-  std::map<std::string, Tensor, std::less<>> columns;
+  std::map<std::string, Column, std::less<>> columns;
   int64_t rows = 0;
 };
 

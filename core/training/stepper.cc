@@ -13,7 +13,20 @@ double MeanOf(const Tensor& x) {
 
 Stepper::Stepper(Session& session, const StepSpec& spec)
     : session_(session), spec_(spec), request_(spec.request), means_(request_.fetches.size()) {
-  for (size_t i = 0; i < spec.column_feeds; ++i) pickers_.emplace_back(request_.feeds[i].value);
+  for (const Column& column : spec.columns) pickers_.emplace_back(column);
+}
+
+absl::Status Stepper::PickRows(std::span<const int64_t> rows) {
+  request_.feeds.resize(spec_.request.feeds.size());
+  for (size_t i = 0; i < pickers_.size(); ++i) {
+    ASSIGN_OR_RETURN(request_.feeds[i].value, pickers_[i].Pick(rows));
+  }
+  return absl::OkStatus();
+}
+
+RunResult Stepper::Stage(std::span<const int64_t> rows, const StopToken& stop) {
+  RETURN_IF_ERROR(PickRows(rows));
+  return session_.Run({request_.feeds, {spec_.staged.begin(), spec_.staged.end()}}, stop);
 }
 
 absl::Status Stepper::RunStep(std::span<const int64_t> rows, bool with_extras,
@@ -27,8 +40,12 @@ absl::StatusOr<PreparedRun> Stepper::PrepareStep(std::span<const int64_t> rows, 
                                                  const StopToken& stop) {
   // The first step has shown where they are needed, and a lone step would not repay the copy.
   if (steps_++ == 1) MoveColumnsToFeedDevices();
-  for (size_t i = 0; i < pickers_.size(); ++i) {
-    ASSIGN_OR_RETURN(request_.feeds[i].value, pickers_[i].Pick(rows));
+  if (spec_.staged.empty()) {
+    RETURN_IF_ERROR(PickRows(rows));
+  } else {
+    ASSIGN_OR_RETURN(const std::vector<Tensor> values, Stage(rows, stop));
+    for (size_t i = 0; i < values.size(); ++i)
+      request_.feeds.push_back({spec_.staged[i], values[i]});
   }
   request_.fetches.resize(means_.size());
   if (with_extras) std::ranges::copy(spec_.extras, std::back_inserter(request_.fetches));
@@ -37,7 +54,12 @@ absl::StatusOr<PreparedRun> Stepper::PrepareStep(std::span<const int64_t> rows, 
 }
 
 absl::Status Stepper::ExecuteStep(PreparedRun& run, const StopToken& stop) {
-  if (steps_ == 1) feed_devices_ = run.plan().argument_devices;
+  if (steps_ == 1) {
+    feed_devices_ = run.plan().argument_devices;
+    for (const VariableUse& use : run.plan().variables) {
+      if (use.writes) written_.push_back(use.variable);
+    }
+  }
   ASSIGN_OR_RETURN(results_, run.Execute(request_, stop));
   std::ranges::transform(std::span(results_).first(means_.size()), means_.begin(), MeanOf);
   return absl::OkStatus();

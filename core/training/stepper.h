@@ -8,10 +8,14 @@ namespace tensorweir {
 
 // Says what each step of a pass over a data set runs.
 struct StepSpec {
-  // Its first feeds are the columns, whole. Its fetches are numbers, of which the means are wanted.
+  // Its first feeds are the values of `columns`, whole. Its fetches are numbers, of which the means
+  // are wanted.
   RunRequest request;
-  size_t column_feeds = 0;
+  std::vector<Column> columns = {};
   std::vector<std::string_view> extras = {};  // These are fetched whole, and only by some steps.
+  // A run of its own computes these tensors from the feeds, and the step is then fed them. So a
+  // step whose shapes follow from its texts is compiled as one plan.
+  std::vector<std::string> staged = {};
 };
 
 // Runs a step on some rows at a time.
@@ -29,6 +33,11 @@ class Stepper {
   // These two return the results of the last step.
   std::span<const double> means() const { return means_; }
   std::span<const Tensor> extras() const { return std::span(results_).subspan(means_.size()); }
+  // Returns the variables that the first step could write.
+  std::span<const std::shared_ptr<Variable>> written() const { return written_; }
+
+  // Returns the `staged` tensors of these rows.
+  RunResult Stage(std::span<const int64_t> rows, const StopToken& stop);
 
  protected:
   // These are the two halves of RunStep.
@@ -39,6 +48,7 @@ class Stepper {
 
  private:
   void MoveColumnsToFeedDevices();
+  absl::Status PickRows(std::span<const int64_t> rows);
 
   Session& session_;
   const StepSpec& spec_;
@@ -46,6 +56,7 @@ class Stepper {
   std::vector<RowPicker> pickers_;
   int64_t steps_ = 0;
   std::vector<int> feed_devices_;  // These are the first plan's argument_devices.
+  std::vector<std::shared_ptr<Variable>> written_;
   std::vector<Tensor> results_;
   std::vector<double> means_;
 };

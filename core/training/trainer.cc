@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_join.h"
 #include "core/ops/support/dims.h"
-#include "core/ops/support/host_tensor.h"
 #include "core/training/batches.h"
 
 namespace tensorweir {
@@ -34,27 +33,6 @@ class Means {
   double rows_ = 0;
 };
 
-absl::Status CheckOptions(const Stepper& stepper, const TrainOptions& options) {
-  if (options.batch_size < 1 || options.epochs < 0 || options.steps < 0 ||
-      options.report_every < 0 || options.first_step < 0) {
-    return InvalidArgument(
-        "`batch_size`, `epochs`, `steps`, `report_every` and `first_step` must not be negative");
-  }
-  ASSIGN_OR_RETURN(const std::vector<Edge> fetches,
-                   stepper.session().graph().FindTensors(stepper.spec().request.fetches));
-  for (const Edge& fetch : fetches) {
-    RETURN_IF_ERROR(fetch.node->op == nullptr ? fetch.node->import_error : absl::OkStatus());
-    const TensorInfo& info = fetch.info();
-    if (!kPlainTypes.contains(info.dtype))
-      return fetch.node->WithNodeContext(
-          InvalidArgument("is ", info.dtype, ", so it has no mean to report"));
-    if (stepper.spec().request.has_loss && &fetch == fetches.data() && info.shape.rank() > 0)
-      return fetch.node->WithNodeContext(
-          InvalidArgument("a loss must be a scalar, but has shape ", info.shape));
-  }
-  return absl::OkStatus();
-}
-
 // Names the rows of a step that met NaN or an infinity, and any of them that brought one along.
 std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
   constexpr size_t kMaxListed = 64;
@@ -66,16 +44,40 @@ std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
   if (listed < rows.size()) absl::StrAppend(&text, " and ", rows.size() - listed, " more");
   text += " (the first is 0)";
   for (const int64_t row : rows) {
-    for (const auto& [name, column] : std::span(spec.request.feeds).first(spec.column_feeds)) {
-      if (!kFloatTypes.contains(column.dtype())) continue;
-      const Tensor cells = Row(column, row);
-      for (int64_t i = 0, size = cells.size(); i < size; ++i) {
-        if (std::isfinite(cells.AsDouble(i))) continue;
-        return absl::StrCat(text, "; row ", row, " has ", cells.AsDouble(i), " for ", Quote(name));
+    for (size_t column = 0; column < spec.columns.size(); ++column) {
+      if (!kFloatTypes.contains(spec.columns[column].type().dtype)) continue;
+      const absl::StatusOr<Tensor> cells = spec.columns[column].Pick({&row, 1});
+      if (!cells.ok()) return text;
+      for (int64_t i = 0, size = cells->size(); i < size; ++i) {
+        if (std::isfinite(cells->AsDouble(i))) continue;
+        return absl::StrCat(text, "; row ", row, " has ", cells->AsDouble(i), " for ",
+                            Quote(spec.request.feeds[column].name));
       }
     }
   }
   return text + "; they are finite, so try a lower learning rate or clipping";
+}
+
+}  // namespace
+
+absl::Status CheckOptions(const Graph& graph, const StepSpec& spec, const TrainOptions& options) {
+  if (options.batch_size < 1 || options.epochs < 0 || options.steps < 0 ||
+      options.report_every < 0 || options.first_step < 0) {
+    return InvalidArgument(
+        "`batch_size`, `epochs`, `steps`, `report_every` and `first_step` must not be negative");
+  }
+  ASSIGN_OR_RETURN(const std::vector<Edge> fetches, graph.FindTensors(spec.request.fetches));
+  for (const Edge& fetch : fetches) {
+    RETURN_IF_ERROR(fetch.node->op == nullptr ? fetch.node->import_error : absl::OkStatus());
+    const TensorInfo& info = fetch.info();
+    if (!kPlainTypes.contains(info.dtype))
+      return fetch.node->WithNodeContext(
+          InvalidArgument("is ", info.dtype, ", so it has no mean to report"));
+    if (spec.request.has_loss && &fetch == fetches.data() && info.shape.rank() > 0)
+      return fetch.node->WithNodeContext(
+          InvalidArgument("a loss must be a scalar, but has shape ", info.shape));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& spec,
@@ -85,24 +87,24 @@ absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& sp
                                           DescribeRows(spec, batch)));
 }
 
-}  // namespace
+absl::StatusOr<int64_t> CountSteps(const TrainOptions& options, int64_t rows, int64_t per_epoch) {
+  if (per_epoch == 0)
+    return InvalidArgument("the data set's ", rows, " rows do not fill a batch of ",
+                           options.batch_size);
+  const int64_t by_epochs = options.epochs > 0 || options.steps == 0
+                                ? MultiplySizes(std::max<int64_t>(options.epochs, 1), per_epoch)
+                                : INT64_MAX;
+  return std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
+}
 
 absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                    absl::FunctionRef<absl::Status()> may_go_on,
                    absl::FunctionRef<absl::Status(const TrainProgress&)> report) {
-  RETURN_IF_ERROR(CheckOptions(stepper, options));
-  const RunRequest& request = stepper.spec().request;
-  const int64_t rows = request.feeds[0].value.shape()[0];
+  RETURN_IF_ERROR(CheckOptions(stepper.session().graph(), stepper.spec(), options));
+  const int64_t rows = stepper.spec().columns[0].rows();
   Batches batches(rows,
                   {options.batch_size, options.drop_remainder, options.shuffle, options.seed});
-  if (batches.per_epoch() == 0)
-    return InvalidArgument("the data set's ", rows, " rows do not fill a batch of ",
-                           options.batch_size);
-  const int64_t by_epochs =
-      options.epochs > 0 || options.steps == 0
-          ? MultiplySizes(std::max<int64_t>(options.epochs, 1), batches.per_epoch())
-          : INT64_MAX;
-  const int64_t total = std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
+  ASSIGN_OR_RETURN(const int64_t total, CountSteps(options, rows, batches.per_epoch()));
   const int64_t period = options.report_every > 0
                              ? options.report_every
                              : std::max<int64_t>(total / options.min_reports, 1);

@@ -29,6 +29,14 @@ struct TrainProgress {
   std::span<const Tensor> extras;
 };
 
+// Refuses options that are out of range, and fetches that have no mean.
+absl::Status CheckOptions(const Graph& graph, const StepSpec& spec, const TrainOptions& options);
+// Returns how many steps to take, if an epoch over so many rows has `per_epoch`.
+absl::StatusOr<int64_t> CountSteps(const TrainOptions& options, int64_t rows, int64_t per_epoch);
+// Adds the step's number to its failure, and its rows if it met NaN or an infinity.
+absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& spec,
+                    std::span<const int64_t> batch);
+
 // Runs the steps, of which only those that are reported fetch the extras. Ends at the first error
 // of a step, of `may_go_on`, which is asked before each, or of `report`.
 absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,

@@ -2,6 +2,7 @@
 
 #include "core/autodiff/optimizer_state.h"
 #include "core/graph/variables.h"
+#include "re2/re2.h"
 
 namespace tensorweir {
 
@@ -11,6 +12,30 @@ namespace {
 Edge AsSource(const Edge& x) {
   const Node* handle = HandleOf(x);
   return handle != nullptr && DeclaredName(*handle) == x.node->name ? Edge{handle, 0} : x;
+}
+
+// Takes out the variables that a pattern matches.
+absl::Status Freeze(const std::vector<std::string>& patterns, std::vector<Edge>& handles) {
+  absl::flat_hash_set<Edge> frozen;
+  for (const std::string& text : patterns) {
+    const RE2 pattern(text, RE2::Quiet);
+    if (!pattern.ok())
+      return InvalidArgument("`freeze` has ", Quote(text),
+                             ", which is no regular expression: ", AsText(pattern.error()));
+    bool matches = false;
+    for (const Edge& handle : handles) {
+      if (!RE2::PartialMatch(DeclaredName(*handle.node), pattern) &&
+          !RE2::PartialMatch(StoredName(*handle.node), pattern))
+        continue;
+      frozen.insert(handle);
+      matches = true;
+    }
+    if (!matches && !handles.empty())
+      return InvalidArgument("`freeze` has ", Quote(text), ", which matches no variable to train; ",
+                             "they have names such as ", Quote(StoredName(*handles[0].node)));
+  }
+  std::erase_if(handles, [&](const Edge& handle) { return frozen.contains(handle); });
+  return absl::OkStatus();
 }
 
 absl::StatusOr<TrainingNodes> FinishStep(Session& session, GraphBuilder& builder,
@@ -23,14 +48,18 @@ absl::StatusOr<TrainingNodes> FinishStep(Session& session, GraphBuilder& builder
     const std::optional<TensorType> type = session.state().FindVariable(handle)->type();
     return type ? std::optional(type->shape) : std::nullopt;
   };
+  request.accumulated_over = options.accumulated_over;
   ASSIGN_OR_RETURN(TrainingNodes nodes,
                    BuildStep(builder, std::move(request), options.optimizer, shape_of));
-  builder.edit().KeepOnly({{nodes.step, nodes.reset, nodes.learning_rate.node}});
+  builder.edit().KeepOnly({{nodes.step, nodes.reset, nodes.learning_rate.node, nodes.accumulate}});
   std::vector<const Node*> initializers;
   for (const TrainingNodes::Slot& slot : nodes.slots) {
     const bool is_new = slot.handle->id >= session.graph().size();
-    if (is_new || !session.state().FindVariable(*slot.handle)->type())
+    if (options.is_for_job) {
+      builder.edit().AddToCollection(kJobVariables, *slot.handle);
+    } else if (is_new || !session.state().FindVariable(*slot.handle)->type()) {
       initializers.push_back(slot.initializer);
+    }
   }
   // They run before the commit, so that a failure leaves no half-made optimizer.
   RETURN_IF_ERROR(RunOnce(session, std::move(initializers), {}));
@@ -98,6 +127,7 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
         request.xs.push_back({node, 0});
     }
   }
+  RETURN_IF_ERROR(Freeze(options.freeze, request.xs));
   // A shape that is unknown here must still turn out to be a scalar's.
   if (!loss.info().shape.has_rank() && kFloatTypes.contains(loss.info().dtype)) {
     builder.WorkFor(loss.node);
@@ -110,7 +140,7 @@ absl::StatusOr<TrainingNodes> Minimize(Session& session, const Edge& loss,
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (gradients[i]) updates.push_back({request.xs[i].node, gradients[i]});
     if (!gradients[i] && !handles.empty())
-      return handles[i]->WithNodeContext(
+      return request.xs[i].node->WithNodeContext(
           InvalidArgument("the loss has no gradient with respect to it"));
   }
   if (updates.empty())

@@ -25,7 +25,15 @@ struct StepOptions {
   Optimizer optimizer;
   std::string scope = "train";
   bool resumes = false;  // This is `resume` in MinimizeRequest.
+  std::vector<std::string> freeze = {};
+  std::optional<Edge> accumulated_over = {};  // StepRequest explains this.
+  // A job gives the optimizer its state when it begins, and takes it away when it ends. Checkpoints
+  // leave that state out.
+  bool is_for_job = false;
 };
+
+// This collection has the state of the optimizers that were made for jobs.
+inline constexpr char kJobVariables[] = "job_variables";
 
 // Without `handles`, it trains the variables that the loss depends on and that are not frozen. Like
 // ApplyGradients it initializes the optimizer's state, so that the step can run at once.

@@ -45,7 +45,7 @@ class Replica {
               .targets = {job_.targets().begin(), job_.targets().end()},
               .checks_updates = job_.checks_updates(),
               .has_loss = job_.has_loss()},
-             /*column_feeds=*/0,
+             /*columns=*/{},
              {job_.extras().begin(), job_.extras().end()}};
     for (const cluster::Job::Feed& feed : job_.feeds()) {
       ASSIGN_OR_RETURN(const Tensor value,
@@ -53,7 +53,7 @@ class Replica {
       spec_.request.feeds.push_back({feed.name(), value});
       if (feed.column() == 0) continue;
       columns_[feed.column()] = value;
-      ++spec_.column_feeds;
+      spec_.columns.emplace_back(value);
     }
     stepper_.emplace(*session_, spec_);
     return absl::OkStatus();

@@ -50,7 +50,7 @@ absl::Status ReplicaState::SendJob(OpenSession& open, int64_t job, const StepSpe
     const auto& [name, value] = spec.request.feeds[i];
     cluster::Job::Feed& feed = *sent.add_feeds();
     feed.set_name(name);
-    if (i < spec.column_feeds) {
+    if (i < spec.columns.size()) {
       feed.set_column(static_cast<int64_t>(value.buffer()->version()));
       if (!columns_.try_emplace(feed.column(), value.buffer()).second) continue;
     }

@@ -17,6 +17,9 @@ state::Origin EncodeOrigin(const Model& model) {
   origin.set_init_op(model.init_op);
   for (const std::string& warning : model.warnings) origin.add_warnings(AsText(warning));
   origin.set_onnx(model.onnx);
+  origin.mutable_settings()->insert(model.settings.begin(), model.settings.end());
+  origin.mutable_weight_names()->Assign(model.weight_names.begin(), model.weight_names.end());
+  origin.mutable_classes()->Assign(model.classes.begin(), model.classes.end());
   return origin;
 }
 
@@ -27,6 +30,9 @@ Model DecodeOrigin(const state::Origin& origin) {
               .signatures = {origin.signatures().begin(), origin.signatures().end()},
               .init_op = origin.init_op(),
               .onnx = origin.onnx(),
+              .settings = {origin.settings().begin(), origin.settings().end()},
+              .weight_names = {origin.weight_names().begin(), origin.weight_names().end()},
+              .classes = {origin.classes().begin(), origin.classes().end()},
               .warnings = {origin.warnings().begin(), origin.warnings().end()}};
   for (const state::Origin::Asset& asset : origin.assets())
     model.assets.push_back({asset.tensor(), asset.name(), asset.path()});

@@ -6,6 +6,7 @@
 #include "core/graph/codec/graph_codec.h"
 #include "core/storage/snapshot/contents.h"
 #include "core/storage/snapshot/graph_metadata.h"
+#include "core/storage/snapshot/values_file.h"
 
 namespace tensorweir {
 namespace {
@@ -22,13 +23,13 @@ absl::StatusOr<Contents> TakeContentsInTime(Session& session, std::string_view k
       absl::StrCat("a run has held its variables for ", kTimeout.count(), " seconds"));
 }
 
-absl::Status WriteTensors(const Files& files, const std::string& prefix, NamedTensors tensors,
-                          const StopToken& stop) {
-  ASSIGN_OR_RETURN(BundleWriter bundle, BundleWriter::Create(files, prefix));
-  // Once a value is released, training can update it in place again.
-  for (auto& [key, value] : tensors)
-    RETURN_IF_ERROR(bundle.Add(key, std::exchange(value, {}), stop));
-  return bundle.Commit();
+std::set<std::string> UnchangedKeys(const Fingerprints& now, const Fingerprints& known) {
+  std::set<std::string> keys;
+  for (const auto& [key, version] : now.tensors) {
+    const auto found = known.tensors.find(key);
+    if (found != known.tensors.end() && found->second == version) keys.insert(key);
+  }
+  return keys;
 }
 
 absl::Status ReadGraph(const state::SessionImage& snapshot, const Files& files, Graph& graph) {
@@ -55,8 +56,8 @@ std::string ValuesName(const state::SessionImage& snapshot) {
 absl::StatusOr<Fingerprints> WriteSessionFiles(Session& session, const Files& files,
                                                const state::SessionImage& last,
                                                const Fingerprints& known, int64_t number,
-                                               state::SessionImage& snapshot,
-                                               const StopToken& stop) {
+                                               state::SessionImage& snapshot, const StopToken& stop,
+                                               absl::FunctionRef<void()> taken) {
   Graph& graph = session.graph();
   Fingerprints fingerprints;
   v1::GraphDef def;
@@ -68,12 +69,16 @@ absl::StatusOr<Fingerprints> WriteSessionFiles(Session& session, const Files& fi
     *snapshot.mutable_notes() = TakeGraphMetadata(graph, edit);
     ASSIGN_OR_RETURN(contents, TakeContentsInTime(session, known.values, stop));
   }
+  taken();
   *snapshot.mutable_contents() = std::move(contents.listing);
   fingerprints.values = std::move(contents.fingerprint);
+  fingerprints.tensors = std::move(contents.versions);
 
   snapshot.set_values_number(fingerprints.values == known.values ? last.values_number() : number);
-  if (snapshot.values_number() == number)
-    RETURN_IF_ERROR(WriteTensors(files, ValuesName(snapshot), std::move(contents.tensors), stop));
+  if (snapshot.values_number() == number) {
+    RETURN_IF_ERROR(WriteValues(files, ValuesName(snapshot), std::move(contents.tensors),
+                                ValuesName(last), UnchangedKeys(fingerprints, known), stop));
+  }
   snapshot.set_graph_number(fingerprints.graph == known.graph ? last.graph_number() : number);
   snapshot.set_graph_crc32c(last.graph_crc32c());
   if (snapshot.graph_number() == number) {
@@ -89,7 +94,8 @@ absl::StatusOr<Fingerprints> ReadSessionFiles(const state::SessionImage& snapsho
   RETURN_IF_ERROR(ReadGraph(snapshot, files, session.graph()));
   ASSIGN_OR_RETURN(const auto bundle, Bundle::Open(files, ValuesName(snapshot)));
   RETURN_IF_ERROR(PutContents(snapshot.contents(), *bundle, session));
-  return Fingerprints{FingerprintOf(session.graph()), FingerprintOfContents(session)};
+  ASSIGN_OR_RETURN(const Contents contents, ListContents(session));
+  return Fingerprints{FingerprintOf(session.graph()), contents.fingerprint, contents.versions};
 }
 
 }  // namespace tensorweir

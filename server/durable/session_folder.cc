@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/formats/checkpoints/bundle_index.h"
 #include "core/formats/events/records.h"
 #include "core/formats/models/graph_file.h"
@@ -48,7 +49,18 @@ state::Publication Describe(const std::string& name, const Publication& publicat
   listed.mutable_shared_with()->Assign(publication.shared_with.begin(),
                                        publication.shared_with.end());
   listed.set_micros(publication.micros);
+  listed.set_is_hugging_face(publication.is_hugging_face);
   return listed;
+}
+
+// A step may take long, but one that waits for a debugger must not hold up other sessions for ever.
+absl::Status PauseJobs(OpenSession& open, const StopToken& stop) {
+  constexpr std::chrono::minutes kTimeout(10);
+  const absl::Status status = open.job_steps.Lock(
+      /*exclusive=*/true,
+      {std::min(stop.deadline, StopToken::Clock::now() + kTimeout), stop.cancelled});
+  if (status.ok() || !stop.Check().ok()) return status;
+  return absl::AbortedError(absl::StrCat("a job's step has taken ", kTimeout.count(), " minutes"));
 }
 
 }  // namespace
@@ -76,15 +88,23 @@ absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& o
       return SystemError("write", kSnapshotFile);
     RETURN_IF_ERROR(SyncFolderOf(path_, kSnapshotFile));
   }
+  RETURN_IF_ERROR(PauseJobs(open, stop));
+  absl::Cleanup resume_jobs = [&] { open.job_steps.Unlock(); };
   // These are taken before the graph, which then has all the nodes that they name.
   const auto datasets = open.datasets.List();
   const auto published = open.published.List();
 
   state::SessionImage snapshot = Describe(name, open);
+  std::vector<JobRecord::Rows> rows_of_jobs;
+  for (const auto& [job, record] : open.jobs.List()) {
+    rows_of_jobs.push_back(record->rows());
+    *snapshot.add_jobs() = record->Copy();
+  }
   Written written;
-  ASSIGN_OR_RETURN(written.session,
-                   WriteSessionFiles(open.session, files_, snapshot_, written_.session,
-                                     ++last_number_, snapshot, stop));
+  ASSIGN_OR_RETURN(
+      written.session,
+      WriteSessionFiles(open.session, files_, snapshot_, written_.session, ++last_number_, snapshot,
+                        stop, [&] { std::move(resume_jobs).Invoke(); }));
   RETURN_IF_ERROR(WriteUploads(open, snapshot));
   // One of these that does not fit on the disk must not keep the weights from being saved.
   absl::Status left_out;
@@ -93,8 +113,16 @@ absl::Status SessionFolder::WriteChanges(const std::string& name, OpenSession& o
                                 absl::StrCat("model ", Quote(model), " is left out")));
   }
   for (const auto& [title, dataset] : datasets) {
-    left_out.Update(WithContext(WriteDatasetFile(title, dataset, snapshot, written, stop),
-                                absl::StrCat("data set ", Quote(title), " is left out")));
+    absl::StatusOr<state::Dataset> listing = WriteDatasetFile(dataset, written, stop);
+    left_out.Update(
+        WithContext(listing.status(), absl::StrCat("data set ", Quote(title), " is left out")));
+    if (listing.ok()) (*snapshot.add_datasets() = *std::move(listing)).set_name(title);
+  }
+  for (int i = 0; i < snapshot.jobs_size(); ++i) {
+    state::Job& job = *snapshot.mutable_jobs(i);
+    left_out.Update(
+        WithContext(WriteRowsOfJob(rows_of_jobs[i], job, written, stop),
+                    absl::StrCat("the rows of job ", Quote(job.status().job()), " are left out")));
   }
   RETURN_IF_ERROR(stop.Check());
   if (MessageDifferencer::Equals(snapshot, snapshot_)) return left_out;
@@ -133,21 +161,31 @@ absl::Status SessionFolder::WritePublication(const std::string& name,
   return absl::OkStatus();
 }
 
-absl::Status SessionFolder::WriteDatasetFile(const std::string& name,
-                                             const std::shared_ptr<const Dataset>& dataset,
-                                             state::SessionImage& snapshot, Written& written,
-                                             const StopToken& stop) {
-  state::Dataset listing;
-  if (const auto found = written_.datasets.find(name);
-      found != written_.datasets.end() && found->second.dataset.lock() == dataset) {
-    listing = found->second.listing;
-  } else {
-    listing.set_name(name);
-    listing.set_number(++last_number_);
-    RETURN_IF_ERROR(WriteDataset(*dataset, files_, DatasetFileName(listing), listing, stop));
+absl::StatusOr<state::Dataset> SessionFolder::WriteDatasetFile(
+    const std::shared_ptr<const Dataset>& dataset, Written& written, const StopToken& stop) {
+  for (const Written* known : {&written, &written_}) {
+    const auto found = known->datasets.find(dataset.get());
+    if (found != known->datasets.end() && found->second.dataset.lock() == dataset)
+      return written.datasets.insert(*found).first->second.listing;
   }
-  *snapshot.add_datasets() = listing;
-  written.datasets[name] = {dataset, std::move(listing)};
+  state::Dataset listing;
+  listing.set_number(++last_number_);
+  RETURN_IF_ERROR(WriteDataset(*dataset, files_, DatasetFileName(listing), listing, stop));
+  written.datasets[dataset.get()] = {dataset, listing};
+  return listing;
+}
+
+absl::Status SessionFolder::WriteRowsOfJob(const JobRecord::Rows& rows, state::Job& job,
+                                           Written& written, const StopToken& stop) {
+  job.clear_training_rows();
+  job.clear_validation_rows();
+  if (rows.validation != nullptr) {
+    ASSIGN_OR_RETURN(*job.mutable_validation_rows(),
+                     WriteDatasetFile(rows.validation, written, stop));
+  }
+  if (rows.training != nullptr) {
+    ASSIGN_OR_RETURN(*job.mutable_training_rows(), WriteDatasetFile(rows.training, written, stop));
+  }
   return absl::OkStatus();
 }
 
@@ -166,8 +204,8 @@ absl::Status SessionFolder::WriteUploads(const OpenSession& open,
 
 void SessionFolder::RemoveUnusedFiles() const {
   absl::flat_hash_set<std::string> needed = {GraphName(snapshot_), ValuesName(snapshot_)};
-  for (const state::Dataset& listing : snapshot_.datasets())
-    needed.insert(DatasetFileName(listing));
+  for (const auto& [dataset, file] : written_.datasets)
+    needed.insert(DatasetFileName(file.listing));
   for (const state::Publication& listed : snapshot_.publications()) {
     if (listed.has_snapshot())
       needed.insert({GraphName(listed.snapshot()), ValuesName(listed.snapshot())});
@@ -198,7 +236,8 @@ absl::Status SessionFolder::ReadPublications(const Sessions& sessions, OpenSessi
         .version = listed.version(),
         .signatures = {listed.signatures().begin(), listed.signatures().end()},
         .shared_with = {listed.shared_with().begin(), listed.shared_with().end()},
-        .micros = listed.micros()};
+        .micros = listed.micros(),
+        .is_hugging_face = listed.is_hugging_face()};
     if (listed.has_snapshot()) {
       const state::SessionImage& snapshot = listed.snapshot();
       publication.snapshot = sessions.MakeLike(open);
@@ -214,13 +253,33 @@ absl::Status SessionFolder::ReadPublications(const Sessions& sessions, OpenSessi
   return absl::OkStatus();
 }
 
-absl::Status SessionFolder::ReadDatasets(OpenSession& open) {
+absl::StatusOr<std::shared_ptr<const Dataset>> SessionFolder::ReadDatasetFile(
+    const state::Dataset& listing) {
+  for (const auto& [known, file] : written_.datasets) {
+    if (auto dataset = file.dataset.lock(); dataset && file.listing.number() == listing.number())
+      return dataset;
+  }
+  ASSIGN_OR_RETURN(Dataset rows, ReadDataset(listing, files_, DatasetFileName(listing)));
+  const auto dataset = std::make_shared<const Dataset>(std::move(rows));
+  (written_.datasets[dataset.get()] = {dataset, listing}).listing.clear_name();
+  last_number_ = std::max(last_number_, listing.number());
+  return dataset;
+}
+
+absl::Status SessionFolder::ReadDatasetsAndJobs(OpenSession& open) {
   for (const state::Dataset& listing : snapshot_.datasets()) {
-    ASSIGN_OR_RETURN(Dataset rows, ReadDataset(listing, files_, DatasetFileName(listing)));
-    const auto dataset = std::make_shared<const Dataset>(std::move(rows));
+    ASSIGN_OR_RETURN(const auto dataset, ReadDatasetFile(listing));
     open.datasets.Exchange(listing.name(), dataset);
-    written_.datasets[listing.name()] = {dataset, listing};
-    last_number_ = std::max(last_number_, listing.number());
+  }
+  for (const state::Job& job : snapshot_.jobs()) {
+    JobRecord::Rows rows;
+    if (job.has_training_rows()) {
+      ASSIGN_OR_RETURN(rows.training, ReadDatasetFile(job.training_rows()));
+    }
+    if (job.has_validation_rows()) {
+      ASSIGN_OR_RETURN(rows.validation, ReadDatasetFile(job.validation_rows()));
+    }
+    open.jobs.Exchange(job.status().job(), std::make_shared<JobRecord>(job, std::move(rows)));
   }
   return absl::OkStatus();
 }
@@ -251,7 +310,7 @@ absl::StatusOr<std::pair<std::string, std::shared_ptr<OpenSession>>> SessionFold
     open->model = std::make_shared<const Model>(DecodeOrigin(snapshot_.origin()));
   ASSIGN_OR_RETURN(written_.session, ReadSessionFiles(snapshot_, files_, open->session));
   RETURN_IF_ERROR(ReadPublications(sessions, *open));
-  RETURN_IF_ERROR(ReadDatasets(*open));
+  RETURN_IF_ERROR(ReadDatasetsAndJobs(*open));
   RemoveUnusedFiles();
   return std::pair(snapshot_.name(), std::move(open));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/durable/session_files.h"
+#include "server/sessions/job_record.h"
 #include "server/sessions/sessions.h"
 #include "tensorweir/state/session_image.pb.h"
 
@@ -11,7 +12,7 @@ namespace tensorweir {
 // leaves the old snapshot or the new. One thread at a time may use a SessionFolder.
 class SessionFolder {
  public:
-  static constexpr int kVersion = 2;
+  static constexpr int kVersion = 3;
 
   // `path` must be canonical, as Files takes a root. Nothing is made until the first save.
   explicit SessionFolder(std::string path) : path_(std::move(path)), files_(path_) {}
@@ -40,22 +41,24 @@ class SessionFolder {
     };
     Fingerprints session;
     std::map<std::string, PublishedModel> published_models;
-    std::map<std::string, DatasetFile> datasets;
+    // A session and its jobs may have the same data set, which then has one file.
+    std::map<const Dataset*, DatasetFile> datasets;
   };
 
   absl::Status WriteChanges(const std::string& name, OpenSession& open, const StopToken& stop);
-  // These two add to `snapshot` and `written`, unless they fail.
+  // These add to `snapshot` and `written`, unless they fail.
   absl::Status WritePublication(const std::string& name, const Publication& publication,
                                 state::SessionImage& snapshot, Written& written,
                                 const StopToken& stop);
-  absl::Status WriteDatasetFile(const std::string& name,
-                                const std::shared_ptr<const Dataset>& dataset,
-                                state::SessionImage& snapshot, Written& written,
-                                const StopToken& stop);
+  absl::StatusOr<state::Dataset> WriteDatasetFile(const std::shared_ptr<const Dataset>& dataset,
+                                                  Written& written, const StopToken& stop);
+  absl::Status WriteRowsOfJob(const JobRecord::Rows& rows, state::Job& job, Written& written,
+                              const StopToken& stop);
   absl::Status WriteUploads(const OpenSession& open, state::SessionImage& snapshot) const;
   absl::StatusOr<state::SessionImage> ReadSnapshot() const;
   absl::Status ReadPublications(const Sessions& sessions, OpenSession& open);
-  absl::Status ReadDatasets(OpenSession& open);
+  absl::StatusOr<std::shared_ptr<const Dataset>> ReadDatasetFile(const state::Dataset& listing);
+  absl::Status ReadDatasetsAndJobs(OpenSession& open);
   absl::StatusOr<std::shared_ptr<const TemporaryFolder>> ReadUploads() const;
   // Removes the files that the snapshot does not name.
   void RemoveUnusedFiles() const;

@@ -57,6 +57,7 @@ ABSL_FLAG(uint32_t, state_save_seconds, 60,
 
 ABSL_FLAG(uint32_t, max_requests, 10000,
           "The most calls of a tenant that may be running or waiting.");
+ABSL_FLAG(uint32_t, max_jobs, 2, "The most jobs of a tenant that run at once. Others wait.");
 ABSL_FLAG(std::optional<uint32_t>, session_idle_seconds, std::nullopt,
           "Closes a session that is not pinned once it has been idle this long; 0 closes none. The "
           "default is 3600 with --tenants_file, and else 0.");
@@ -162,7 +163,9 @@ FolderSettings ReadFolders() {
 }
 
 absl::StatusOr<ServerSettings> ReadServer() {
+  if (GetFlag(FLAGS_max_jobs) == 0) return InvalidArgument("--max_jobs must be at least 1");
   ServerSettings server{.max_requests = GetFlag(FLAGS_max_requests),
+                        .max_jobs = GetFlag(FLAGS_max_jobs),
                         .busy_poll = std::chrono::microseconds(GetFlag(FLAGS_busy_poll_us)),
                         .folders = ReadFolders(),
                         .packs_outputs = GetFlag(FLAGS_enable_serialization_as_tensor_content),

@@ -42,7 +42,10 @@ absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
     sweeper_ = Periodically(std::chrono::milliseconds(settings_.session_idle) / kSweepsPerLimit,
                             [this] { CloseIdleSessions(); });
   }
-  return StartGrpc();
+  jobs_.emplace(*serving_, settings_.max_jobs);
+  ASSIGN_OR_RETURN(std::string address, StartGrpc());
+  for (Tenant* tenant : tenants_->all()) jobs_->Resume(*tenant);
+  return address;
 }
 
 void Server::Reload() {
@@ -66,7 +69,9 @@ absl::Status Server::EnrollTenants() {
     return state_ == nullptr ? absl::OkStatus() : state_->Add(tenant);
   }));
   for (Tenant* tenant : tenants_->all()) {
-    if (serving_ && tenants_->Has(tenant->settings.name)) Republish(serving_->models, *tenant);
+    if (!jobs_ || !tenants_->Has(tenant->settings.name)) continue;
+    Republish(serving_->models, *tenant);
+    jobs_->Resume(*tenant);
   }
   return absl::OkStatus();
 }
@@ -129,7 +134,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
                argument.second);
   }
   services_ = MakeMasterServices(*tenants_, dispatcher_);
-  services_.push_back(MakeGraphService(*serving_, dispatcher_));
+  services_.push_back(MakeGraphService(*serving_, *jobs_, dispatcher_));
   services_.push_back(MakePredictionService(*serving_, dispatcher_));
   services_.push_back(MakeModelService(*serving_, dispatcher_));
   services_.push_back(MakeInferenceService(*serving_, dispatcher_));
@@ -149,6 +154,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
 
 absl::Status Server::Stop(std::chrono::seconds delay, std::chrono::seconds grace) {
   dispatcher_.GiveNotice();
+  jobs_->Interrupt();
   // Whoever sent the signal may kill the process before the calls have ended.
   for (Tenant* tenant : tenants_->all()) {
     for (const auto& [name, open] : tenant->sessions.List())
@@ -167,6 +173,7 @@ absl::Status Server::Stop(std::chrono::seconds delay, std::chrono::seconds grace
   http_.clear();
   serving_->folders.Stop();
   dispatcher_.Stop();
+  jobs_->Stop();
   return state_ == nullptr ? absl::OkStatus() : state_->Stop();
 }
 

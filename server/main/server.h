@@ -9,6 +9,7 @@
 #include "grpcpp/server.h"
 #include "server/api/rest/rest_api.h"
 #include "server/durable/state_dir.h"
+#include "server/jobs/jobs.h"
 #include "server/models/model_config_watcher.h"
 #include "server/models/serving.h"
 #include "server/rpc/channel_arguments.h"
@@ -34,6 +35,7 @@ struct ServerSettings {
   RestSettings rest;
   ChannelArguments channel_arguments;
   int64_t max_requests = 0;
+  int64_t max_jobs = 1;
   std::chrono::microseconds busy_poll{};
   std::chrono::seconds session_idle{};
   SessionDefaults sessions;
@@ -49,15 +51,15 @@ class Server {
  public:
   explicit Server(ServerSettings settings) : settings_(std::move(settings)) {}
 
-  // Loads the models and the durable sessions, and returns gRPC's "HOST:PORT". If it succeeds, Stop
-  // must follow.
+  // Loads the models and the durable sessions, resumes their jobs, and returns gRPC's "HOST:PORT".
+  // If it succeeds, Stop must follow.
   absl::StatusOr<std::string> Start(const Evaluators& evaluators);
   // Reads the tenants or tokens, the certificates and the models' configuration again. Each of the
   // three that is refused is logged, and stays as it was. The models load after it has returned.
   void Reload();
-  // Goes on serving for `delay`, while health tells balancers to look elsewhere. Then lets open
-  // calls finish, and cancels those that take longer than `grace`. Fails if a durable session could
-  // not then be saved.
+  // Interrupts the jobs, and goes on serving for `delay`, while health tells balancers to look
+  // elsewhere. Then lets open calls finish, and cancels those that take longer than `grace`. Fails
+  // if a durable session could not then be saved.
   absl::Status Stop(std::chrono::seconds delay, std::chrono::seconds grace);
 
  private:
@@ -73,6 +75,7 @@ class Server {
   std::unique_ptr<Tenants> tenants_;
   std::unique_ptr<StateDir> state_;
   std::optional<Serving> serving_;
+  std::optional<Jobs> jobs_;
   std::optional<ModelConfigWatcher> config_watcher_;  // This exists only with --model_config_file.
   std::vector<std::unique_ptr<Service>> services_;
   std::unique_ptr<grpc::Server> server_;

@@ -7,6 +7,7 @@
 #include "server/models/declaration.h"
 #include "server/models/mapped_weights.h"
 #include "server/models/prediction.h"
+#include "server/models/text_run.h"
 #include "server/sessions/reply_charge.h"
 #include "spdlog/spdlog.h"
 
@@ -76,10 +77,11 @@ ServablePtr MakeServable(int64_t version, std::shared_ptr<OpenSession> open, Mod
                                                           : Servable::Format::kSavedModel;
   if (servable->format == Servable::Format::kOnnx) {
     const Graph& graph = servable->open->session.graph();
-    const compat::SignatureDef& signature = servable->signatures.begin()->second;
+    const compat::SignatureDef& signature = servable->signatures.at("serving_default");
     servable->input_order = InGraphOrder(graph, signature.inputs());
     servable->output_order = InGraphOrder(graph, signature.outputs());
   }
+  if (servable->format != Servable::Format::kSavedModel) FindTokenizer(*servable);
   return servable;
 }
 

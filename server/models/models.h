@@ -31,6 +31,9 @@ struct Servable {
   // These are an ONNX model's inputs and outputs in the order of its file, which a signature loses.
   std::vector<std::string> input_order = {};
   std::vector<std::string> output_order = {};
+  // These name the results of the tokenizer of a Hugging Face model, or of one beside an ONNX
+  // model.
+  std::vector<std::string> tokens = {};
   std::shared_ptr<const Declaration> declaration = nullptr;  // Only a repository's model has one.
   std::unique_ptr<ModelUsage> usage = std::make_unique<ModelUsage>();
 };

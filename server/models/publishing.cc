@@ -1,21 +1,29 @@
 #include "server/models/publishing.h"
 
 #include "absl/time/clock.h"
+#include "core/formats/models/huggingface_model.h"
 #include "core/storage/models.h"
+#include "re2/re2.h"
+#include "server/models/text_run.h"
+#include "server/sessions/requests.h"
+#include "server/sessions/signatures.h"
 
 namespace tensorweir {
 namespace {
 
 using Entry = Models::Entry;
 
-void FreezeSnapshot(const Publication& publication) {
-  if (publication.snapshot) FreezeIfReadOnly(publication.snapshot->session, publication.signatures);
+void PrepareSnapshot(const Publication& publication) {
+  if (publication.snapshot == nullptr) return;
+  FreezeIfReadOnly(publication.snapshot->session, publication.signatures);
+  if (publication.is_hugging_face) publication.snapshot->batcher.AllowPadding();
 }
 
 absl::StatusOr<Entry> MakeEntry(const std::shared_ptr<OpenSession>& publisher,
                                 const Publication& publication) {
   Servable servable{publication.version, publication.snapshot ? publication.snapshot : publisher,
                     publication.signatures};
+  if (publication.is_hugging_face) FindTokenizer(servable);
   size_t bytes = sizeof(OpenSession);
   for (const auto& [name, signature] : publication.signatures)
     bytes += name.size() + signature.ByteSizeLong();
@@ -40,12 +48,58 @@ std::shared_ptr<OpenSession> Withdraw(const Entry& old, const std::string& name)
   return publisher;
 }
 
+absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSession& open,
+                                            const v1::PublishRequest& request,
+                                            const StopToken& stop) {
+  Publication publication{
+      .version = request.version(),
+      .shared_with = {request.shared_with().begin(), request.shared_with().end()}};
+  publication.is_hugging_face = open.model != nullptr && open.model->format == kHuggingFaceFormat &&
+                                request.outputs().empty() && request.signatures().empty();
+  std::vector<const Node*> roots;
+  ASSIGN_OR_RETURN(publication.signatures, SignaturesToPublish(open, request, roots));
+  RETURN_IF_ERROR(CheckSignatures(open.session, publication.signatures));
+  if (!request.snapshot()) return publication;
+  publication.snapshot = sessions.MakeLike(open);
+  RETURN_IF_ERROR(
+      CopyModel(open.session, publication.signatures, roots, publication.snapshot->session, stop));
+  return publication;
+}
+
 }  // namespace
 
-absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::string& name,
+absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
+                              const v1::PublishRequest& request) {
+  if (!RE2::FullMatch(request.model(), "[A-Za-z0-9_.-]{1,256}"))
+    return InvalidArgument("`model` is ", Quote(request.model()),
+                           ", but must be 1 to 256 letters, digits, '_', '-' and '.'");
+  if (request.version() < 0) return InvalidArgument("`version` must not be negative");
+  for (const std::string& name : request.shared_with()) {
+    if (!serving.tenants.Has(name)) return NotFound("there is no tenant ", Quote(name));
+  }
+  if (const auto model = serving.models.Find(tenant.settings.name, request.model());
+      model.ok() && (*model)->source == "folder")
+    return absl::AlreadyExistsError("the server has a model " + Quote(request.model()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Signatures> SignaturesToPublish(OpenSession& open, const v1::PublishRequest& request,
+                                               std::vector<const Node*>& roots) {
+  const Model none;
+  return ChooseSignatures(open.session.graph(), open.model != nullptr ? *open.model : none,
+                          {.outputs = NamesIn(request.outputs()),
+                           .inputs = NamesIn(request.inputs()),
+                           .signatures = DecodeSignatures(request.signatures())},
+                          roots);
+}
+
+absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant,
                                 const std::shared_ptr<OpenSession>& publisher,
-                                Publication publication, const StopToken& stop) {
-  FreezeSnapshot(publication);
+                                const v1::PublishRequest& request, const StopToken& stop) {
+  const std::string& name = request.model();
+  ASSIGN_OR_RETURN(Publication publication,
+                   MakePublication(tenant.sessions, *publisher, request, stop));
+  PrepareSnapshot(publication);
   std::shared_ptr<OpenSession> replaced;
   const auto replace = [&](const Entry& old, int64_t count) -> absl::StatusOr<Entry> {
     if (const int64_t limit = tenant.sessions.max_sessions(); !old && count >= limit)
@@ -88,7 +142,7 @@ void Republish(Models& models, Tenant& tenant) {
   const Account::Overdraft even_if_the_quota_was_lowered;
   for (const auto& [session, open] : tenant.sessions.List()) {
     for (const auto& [name, publication] : open->published.List()) {
-      FreezeSnapshot(*publication);
+      PrepareSnapshot(*publication);
       std::shared_ptr<OpenSession> outdated;
       const auto serve = [&](const Entry& old, int64_t) -> absl::StatusOr<Entry> {
         if (old != nullptr && old->publisher.lock() == open) return old;

@@ -1,17 +1,24 @@
 // Publishes and unpublishes a tenant's models, and keeps their sessions' records of them in step.
 #pragma once
 
-#include "server/models/models.h"
+#include "server/models/serving.h"
 #include "server/sessions/publication.h"
-#include "server/tenants/tenant.h"
+#include "tensorweir/v1/serving.pb.h"
 
 namespace tensorweir {
 
-// These two return only after the change is saved, if it concerns a durable session. Publish
-// returns the version, and chooses it if that of `publication` is 0.
-absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant, const std::string& name,
+// Checks what a request says apart from its session.
+absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
+                              const v1::PublishRequest& request);
+// Returns the signatures that the request stands for, and adds the nodes that they need to `roots`.
+absl::StatusOr<Signatures> SignaturesToPublish(OpenSession& open, const v1::PublishRequest& request,
+                                               std::vector<const Node*>& roots);
+
+// These two return only after the change is saved, if it concerns a durable session. Publish takes
+// a request that has been checked, and returns the version.
+absl::StatusOr<int64_t> Publish(Models& models, Tenant& tenant,
                                 const std::shared_ptr<OpenSession>& publisher,
-                                Publication publication, const StopToken& stop);
+                                const v1::PublishRequest& request, const StopToken& stop);
 absl::Status Unpublish(Models& models, Tenant& tenant, const std::string& name,
                        const StopToken& stop);
 

@@ -82,6 +82,9 @@ absl::Status Query::Refuse(absl::Status status) const {
 }
 
 absl::Status Query::Feed(Keys given, Decoder decode) {
+  if (const std::string name = SignatureFor(*model_, given);
+      !name.empty() && signature_->first == "serving_default")
+    signature_ = &*model_->signatures.find(name);
   const absl::Status status = Decode(std::move(given), decode);
   return status.ok() ? status : Refuse(status);
 }
@@ -158,11 +161,11 @@ DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
     owned->EndRun();
     return owned->End(result.ok() ? reply(keys, *result) : result.status());
   };
-  if (model_->format == Servable::Format::kHuggingFace && signature().inputs().contains("text")) {
-    return [&meter, &timer, &open = *model_->open, run = std::move(run_),
+  if (IsForTexts(*model_, signature())) {
+    return [&meter, &timer, &model = *model_, run = std::move(run_),
             end = std::move(end)](StopToken stop) mutable {
       timer.Dequeue();
-      return end(Deliverable(RunTexts(meter, open, run, stop.ForRun())));
+      return end(Deliverable(RunTexts(meter, model, run, stop.ForRun())));
     };
   }
   ASSIGN_OR_RETURN(PooledWork work,

@@ -25,7 +25,8 @@ class Query {
   // Writes to `spec` which version and signature of the model `name` the query calls.
   void Describe(std::string_view name, compat::ModelSpec& spec) const;
 
-  // Decodes the inputs. `given` must be the signature's keys, less any that have defaults.
+  // Decodes the inputs. `given` must be the signature's keys, less any that have defaults. They
+  // may replace the default signature by the one that SignatureFor gives.
   absl::Status Feed(Keys given, Decoder decode);
   // Chooses the outputs, and returns their keys. An empty `filter` means all. Begin calls it.
   absl::StatusOr<Keys> Fetch(const Keys& filter);

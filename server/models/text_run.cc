@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/formats/huggingface/import.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
+#include "core/training/tokens.h"
 #include "server/sessions/meter.h"
 
 namespace tensorweir {
@@ -48,9 +48,34 @@ absl::Status Place(const Tensor& part, std::span<const int64_t> rows, int64_t to
 
 }  // namespace
 
-RunResult RunTexts(Meter& meter, OpenSession& open, const RunRequest& request,
+void FindTokenizer(Servable& model) {
+  for (const auto& [name, signature] : model.signatures) {
+    if (!model.tokens.empty() || !signature.inputs().contains("text")) continue;
+    RunRequest request;
+    for (const auto& [key, output] : signature.outputs()) request.fetches.push_back(output.name());
+    model.tokens = FindTokens(model.open->session.graph(), request).value_or(model.tokens);
+  }
+}
+
+bool IsForTexts(const Servable& model, const compat::SignatureDef& signature) {
+  const auto is_for_each_text = [](const auto& output) {
+    return output.first == "label" || output.first == "scores" || output.first == "embedding" ||
+           output.first == "token_count";
+  };
+  return !model.tokens.empty() && signature.inputs().contains("text") &&
+         std::ranges::all_of(signature.outputs(), is_for_each_text);
+}
+
+std::string SignatureFor(const Servable& model, std::span<const std::string_view> inputs) {
+  const char* name = std::ranges::count(inputs, "text_pair") > 0 ? "pairs" : "texts";
+  const bool is_meant = model.format == Servable::Format::kOnnx &&
+                        std::ranges::count(inputs, "text") > 0 && model.signatures.contains(name);
+  return is_meant ? name : "";
+}
+
+RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& request,
                    const StopToken& stop) {
-  using huggingface::kTokenInputs;
+  OpenSession& open = *model.open;
   // The op takes an empty `text_pair` for none, but a signature that has it needs one for each
   // text.
   for (const auto& [name, texts] : request.feeds) {
@@ -58,7 +83,7 @@ RunResult RunTexts(Meter& meter, OpenSession& open, const RunRequest& request,
       return InvalidArgument("`text` and `text_pair` must have the same number of rows");
   }
   const RunRequest encoding{.feeds = request.feeds,
-                            .fetches = {std::begin(kTokenInputs), std::end(kTokenInputs)}};
+                            .fetches = {model.tokens.begin(), model.tokens.end()}};
   ASSIGN_OR_RETURN(const std::vector<Tensor> tokens, open.session.Run(encoding, stop));
   const Tensor& mask = tokens[1];
   const int64_t count = mask.shape()[0];
@@ -79,7 +104,7 @@ RunResult RunTexts(Meter& meter, OpenSession& open, const RunRequest& request,
     RunRequest group{.fetches = request.fetches};
     for (size_t i = 0; i < tokens.size(); ++i) {
       ASSIGN_OR_RETURN(Tensor part, Pick(tokens[i], rows, lengths[rows[0]]));
-      group.feeds.push_back({kTokenInputs[i], std::move(part)});
+      group.feeds.push_back({model.tokens[i], std::move(part)});
     }
     const auto observe = [&](int64_t requests) { meter.RecordBatch(requests); };
     ASSIGN_OR_RETURN(const std::vector<Tensor> parts, open.batches

@@ -1,15 +1,24 @@
 // Runs a request of texts on a served Hugging Face model.
 #pragma once
 
-#include "server/sessions/sessions.h"
+#include "server/models/models.h"
 
 namespace tensorweir {
+
+// Sets the servable's `tokens`, if it has a signature for texts.
+void FindTokenizer(Servable& model);
+// Returns whether RunTexts can run a call of this signature.
+bool IsForTexts(const Servable& model, const compat::SignatureDef& signature);
+
+// Returns the signature to call with these inputs, if the caller has not chosen one. An ONNX model
+// takes `text` by another than its default one.
+std::string SignatureFor(const Servable& model, std::span<const std::string_view> inputs);
 
 // Returns what Session::Run would for a request whose results have a row for each text, and no
 // axis for its tokens. It tokenizes first, and then runs texts of like length together. So little
 // time goes to padding, the activations do not grow with the number of texts, and other callers'
 // texts can join the same batches.
-RunResult RunTexts(Meter& meter, OpenSession& open, const RunRequest& request,
+RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& request,
                    const StopToken& stop);
 
 }  // namespace tensorweir

@@ -13,6 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr char kExport[] = "onnx/model.onnx";
+
 // Returns the names that a version's model may have, in the order in which they are tried.
 std::vector<std::string> UsualNames(const compat::ModelConfig& config) {
   if (IsOnnxPlatform(config.model_platform()))
@@ -32,19 +34,18 @@ fs::path ModelsFolder(const fs::path& version, const std::vector<std::string>& n
   return version;
 }
 
-// Returns the folder of the model in a download from a model hub, or an empty path. An export to
-// ONNX serves if the configuration asks for that, or if the architecture is none of those built
-// here.
-fs::path FindDownload(const compat::ModelConfig& config, const std::string& bounds) {
-  fs::path top = config.base_path();
+// Returns the file of the model in a download from a model hub, or an empty name. An export to ONNX
+// serves if the configuration asks for that, or if the architecture is none of those built here.
+std::string FindDownload(const compat::ModelConfig& config, const std::string& bounds) {
+  const fs::path top = config.base_path();
   std::error_code absent;
-  if (fs::exists(top / "model.onnx", absent)) return top;
+  if (fs::exists(top / "model.onnx", absent)) return "model.onnx";
   const Files files = Files(bounds).ReadOnly();
   const std::string real = fs::canonical(top, absent);
-  if (fs::exists(top / "onnx/model.onnx", absent) &&
+  if (fs::exists(top / kExport, absent) &&
       (IsOnnxPlatform(config.model_platform()) || !huggingface::IsKnownModel(files, real)))
-    return top / "onnx";
-  return fs::exists(top / huggingface::kConfigFile, absent) ? top : fs::path();
+    return kExport;
+  return fs::exists(top / huggingface::kConfigFile, absent) ? huggingface::kConfigFile : "";
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
     const std::shared_ptr<const Declaration>& declaration) {
   const std::vector<std::string> usual = UsualNames(config);
   const std::string given = declaration ? declaration->config.default_model_filename() : "";
-  const std::vector<std::string> names = given.empty() ? usual : std::vector{given};
+  std::vector<std::string> names = given.empty() ? usual : std::vector{given};
   const compat::VersionPolicy& policy = config.model_version_policy();
   ByNumber folders;
   absl::Status out_of_bounds;
@@ -93,7 +94,10 @@ absl::StatusOr<VersionFolder::ByNumber> VersionFolder::FindAll(
   }
   // A download from a model hub has no versions, and counts as the first.
   if (!has_versions) {
-    if (const fs::path folder = FindDownload(config, bounds); !folder.empty()) add(1, folder);
+    const std::string file = FindDownload(config, bounds);
+    // The tokenizer of an export is in the folder above it.
+    if (file == kExport) names = {JoinPath("onnx", given.empty() ? "model.onnx" : given)};
+    if (!file.empty()) add(1, config.base_path());
   }
   if (error) return NotFound("cannot list ", Quote(config.base_path()), ": ", error.message());
   if (!folders.empty()) return folders;

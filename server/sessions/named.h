@@ -1,4 +1,4 @@
-// A map from names to immutable objects, such as a session's data sets, that any thread may use.
+// A map from names to objects, such as a session's data sets, that any thread may use.
 #pragma once
 
 #include <map>
@@ -12,17 +12,17 @@ namespace tensorweir {
 template <typename T>
 class Named {
  public:
-  using Map = std::map<std::string, std::shared_ptr<const T>>;
+  using Map = std::map<std::string, std::shared_ptr<T>>;
 
   // Returns the object with this name, or null if there is none.
-  std::shared_ptr<const T> Find(const std::string& name) const {
+  std::shared_ptr<T> Find(const std::string& name) const {
     const MutexLock lock(mutex_);
     const auto found = map_.find(name);
     return found == map_.end() ? nullptr : found->second;
   }
   // Sets the name's object, or removes the name if `value` is null. Returns the previous object, so
   // that it is freed outside the lock.
-  std::shared_ptr<const T> Exchange(const std::string& name, std::shared_ptr<const T> value) {
+  std::shared_ptr<T> Exchange(const std::string& name, std::shared_ptr<T> value) {
     const MutexLock lock(mutex_);
     map_[name].swap(value);
     if (map_[name] == nullptr) map_.erase(name);

@@ -1,4 +1,5 @@
-// A session as the server holds it: with its options, its data sets and what it has published.
+// A session as the server holds it: with its options, its data sets, its jobs and what it has
+// published.
 #pragma once
 
 #include <mutex>
@@ -9,6 +10,7 @@
 
 namespace tensorweir {
 
+class JobRecord;
 struct Model;
 struct Publication;
 
@@ -60,7 +62,8 @@ class OpenSession {
   int64_t DatasetBytes() const {
     int64_t bytes = 0;
     for (const auto& [name, dataset] : datasets.List()) {
-      for (const Tensor& column : std::views::values(dataset->columns)) bytes += column.byte_size();
+      for (const Column& column : std::views::values(dataset->columns))
+        bytes += column.value() ? column.value().byte_size() : 0;
     }
     return bytes;
   }
@@ -70,8 +73,12 @@ class OpenSession {
   const bool batches;
   Batcher batcher{session};
   std::shared_ptr<const Model> model;  // It is set if the session was loaded from a file.
-  Named<Dataset> datasets;
-  Named<Publication> published;  // These are keyed by the model's name.
+  Named<const Dataset> datasets;
+  Named<const Publication> published;  // These are keyed by the model's name.
+  Named<JobRecord> jobs;
+  // A job shares this lock while it changes the session and its own record. A save has it alone,
+  // and so finds the two in step.
+  FairLock job_steps;
   Durability durability;
   std::atomic<bool> pinned = false;
   std::atomic<bool> closed = false;

@@ -14,6 +14,7 @@ struct Publication {
   // This is the Unix time of publishing. It picks the winner if a crash leaves one model's name
   // saved with two sessions.
   int64_t micros = 0;
+  bool is_hugging_face = false;  // The signatures are such a model's own.
 };
 
 }  // namespace tensorweir

@@ -1,6 +1,7 @@
 #include "server/sessions/sessions.h"
 
 #include "absl/random/random.h"
+#include "server/sessions/job_record.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -130,6 +131,7 @@ absl::Status Sessions::Close(std::string_view name) {
     found->second.open->closed = true;
     closed = open_.extract(found);
   }
+  for (const auto& [job, record] : closed.mapped().open->jobs.List()) record->Cancel();
   spdlog::debug("closed session {}", Quote(name));
   if (durables_ == nullptr) return absl::OkStatus();
   return WithContext(durables_->Forget(closed.key(), *closed.mapped().open),
@@ -187,7 +189,8 @@ bool Sessions::CloseIdle(std::chrono::seconds limit) {
   for (auto next = open_.begin(); next != open_.end();) {
     const auto entry = next++;
     auto& [open, charge, was_used, last_used, last_lookup] = entry->second;
-    // Another holder is a call that is running in it, a live model published from it, or its saver.
+    // Another holder is a call or a job that runs in it, a live model published from it, or its
+    // saver.
     const bool is_held = open.use_count() > 1 || open->pinned;
     if (std::exchange(was_used, is_held) || is_held) last_used = now;
     if (open->options.from_master) shared_last_used_ = std::max(shared_last_used_, last_used);

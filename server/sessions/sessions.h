@@ -73,6 +73,7 @@ class Sessions {
   // Sets the keeper, without which no session can be durable. This must be done before the first
   // call is served.
   void KeepDurablesIn(SessionKeeper& durables) { durables_ = &durables; }
+  bool keeps_durables() const { return durables_ != nullptr; }
   absl::Status CheckDurablesAreKept() const;
   absl::Status SetDurable(const std::string& name, bool durable, const StopToken& stop);
   absl::Status SaveIfDurable(OpenSession& open, const StopToken& stop);

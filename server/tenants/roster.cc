@@ -55,6 +55,9 @@ absl::StatusOr<Roster::Entry> EntryOf(const v1::TenantSettings& settings) {
   Roster::Entry entry{settings.name(), settings.admin()};
   if (settings.has_max_requests()) entry.max_requests = settings.max_requests();
   if (settings.has_max_sessions()) entry.max_sessions = settings.max_sessions();
+  if (settings.has_max_jobs() && settings.max_jobs() == 0)
+    return InvalidArgument("its max_jobs must be at least 1");
+  entry.max_jobs = settings.max_jobs();
   Account::Limits& granted = entry.account;
   if (settings.has_weight()) granted.weight = settings.weight();
   if (!(granted.weight >= kMinWeight && granted.weight <= kMaxWeight))

@@ -23,6 +23,7 @@ struct Roster {
     bool is_admin = false;
     std::optional<int64_t> max_requests;
     int64_t max_sessions = INT64_MAX;
+    int64_t max_jobs = 0;
     Account::Limits account;
   };
 

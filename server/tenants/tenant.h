@@ -20,6 +20,7 @@ class Tenant {
     const std::string name;
     std::atomic<bool> is_admin = false;
     std::atomic<int64_t> max_requests = INT64_MAX;
+    std::atomic<int64_t> max_jobs = 0;  // Zero means the server's default.
   };
 
   Tenant(std::string name, Account& payer, Evaluators evaluators, SessionDefaults defaults)

@@ -53,6 +53,7 @@ absl::StatusOr<Tenant*> Tenants::FindOrAdd(const Roster::Entry& entry) {
 void Tenants::Amend(Tenant& tenant, const Roster::Entry& entry) const {
   tenant.settings.is_admin = entry.is_admin;
   tenant.settings.max_requests = entry.max_requests.value_or(max_requests_);
+  tenant.settings.max_jobs = entry.max_jobs;
   tenant.sessions.set_max_sessions(entry.max_sessions);
   const bool had_quota = tenant.account.limits.host_bytes < INT64_MAX;
   tenant.account.Amend(entry.account);

@@ -248,7 +248,7 @@ TEST(Training, ADataSetMovesToTheDeviceOnce) {
     const std::string fed = x.edge.name();
     const std::string fetched = y.edge.name();
     double mean = 0;
-    const StepSpec spec{{{{fed, column}}, {fetched}}, /*column_feeds=*/1};
+    const StepSpec spec{{{{fed, column}}, {fetched}}, {column}};
     Stepper stepper(h.session(), spec);
     Must(Train(stepper, {.epochs = epochs}, {}, absl::OkStatus, [&](const TrainProgress& progress) {
       mean = progress.overall[0];

@@ -1,7 +1,8 @@
-// The files that the command line reads.
+// The files of data that the command line and the server read.
 #include "client/cli/dataset.h"
 #include "client/cli/formats/files.h"
 #include "client/cli/formats/npy.h"
+#include "core/data/examples.h"
 #include "tests/fuzz/target.h"
 
 namespace tensorweir::fuzz {
@@ -43,6 +44,47 @@ const Parser kJson = {[](std::string_view input) { return ReadAs("a.json", input
 const Parser kJsonLines = {[](std::string_view input) { return ReadAs("a.jsonl", input); },
                            [] { return Seeds{"{\"x\": 1}\n\n{\"x\": 2}\r\n"}; }};
 
+absl::Status ReadExamplesAs(const std::string& name, std::string_view input) {
+  using Missing = ExampleOptions::Missing;
+  Put(name, input);
+  absl::Status outcome = InvalidArgument("no examples can be read from it");
+  for (const ExampleOptions& options :
+       {ExampleOptions{.missing = Missing::kKeep},
+        {.text = "1",
+         .text_pair = "2",
+         .label = "3",
+         .classes = {"a", "b"},
+         .csv = {.header = false}},
+        {.features = "x,y", .is_regression = true, .missing = Missing::kFill}}) {
+    const absl::StatusOr<Examples> examples = ReadExamples(Scratch(), name, options, {});
+    if (absl::IsInternal(examples.status())) return examples.status();
+    if (!examples.ok()) continue;
+    for (const auto& [title, column] : examples->dataset.columns) {
+      if (column.rows() != examples->dataset.rows)
+        return absl::InternalError("a column lacks rows");
+    }
+    outcome = absl::OkStatus();
+  }
+  return outcome;
+}
+
+const Parser kCsvExamples = {[](std::string_view input) { return ReadExamplesAs("b.csv", input); },
+                             [] {
+                               return Seeds{"Title\n\ntext,label\n\"a\n\"\"b\",x\r\nNA,y\n",
+                                            "p\tq\tA\n", "x;y;label\n1,5;;2\nNA;3;4\n",
+                                            std::string("\xFF\xFE"
+                                                        "p\0,\0q\0,\0a\0",
+                                                        12)};
+                             }};
+
+const Parser kJsonExamples = {
+    [](std::string_view input) { return ReadExamplesAs("b.jsonl", input); },
+    [] {
+      return Seeds{
+          R"({"text": "a\u00e9", "label": true, "z": [{}]})",
+          "{\"x\": 1, \"y\": null, \"label\": 2e3}\n\n{\"x\": NaN, \"y\": 1, \"label\": 0}"};
+    }};
+
 const Parser kNpy = {
     [](std::string_view input) { return ReadAs("a.npy", input); },
     [] {
@@ -73,6 +115,8 @@ Seeds IdxSeeds() {
 
 }  // namespace
 
-Target DataFileTarget() { return {{kCsv, kJson, kJsonLines, kNpy, {ParseIdx, IdxSeeds}}}; }
+Target DataFileTarget() {
+  return {{kCsv, kJson, kJsonLines, kNpy, {ParseIdx, IdxSeeds}, kCsvExamples, kJsonExamples}};
+}
 
 }  // namespace tensorweir::fuzz

@@ -106,7 +106,12 @@ absl::Status ParseFolder(std::string_view input) {
     content.empty() ? Scratch().Remove("hub/" + name) : Put("hub/" + name, content);
   }
   const std::unique_ptr<Session> session = NewSession();
-  ASSIGN_OR_RETURN(Model model, ReadModel(Scratch(), {"hub"}, session->graph()));
+  // The input chooses whether the model gets a new head.
+  const ModelSource source{
+      .path = "hub",
+      .head = input.ends_with('+') ? std::optional(NewHead{{"a", "b"}}) : std::nullopt,
+      .max_length = input.ends_with('+') ? 3 : 0};
+  ASSIGN_OR_RETURN(Model model, ReadModel(Scratch(), source, session->graph()));
   RETURN_IF_ERROR(StartModel(*session, model, {}, {}));
   RunRequest request;
   if (!session->graph().FindTensor("text").ok()) return absl::OkStatus();
@@ -136,6 +141,7 @@ Seeds FolderSeeds() {
           folder(R"("model_type": "distilbert", "n_layers": 1, "dim": 2, "n_heads": 2,
                     "hidden_dim": 2, "architectures": ["ForSequenceClassification"])",
                  ""),
+          folder(R"("model_type": "roberta", "pad_token_id": 0)", "||||+"),
           folder(R"("model_type": "vit", "image_size": 4, "patch_size": [2, 2])",
                  R"(|||{"size": {"height": 4, "width": 4}, "image_mean": [1, 2, 3]})")};
 }

@@ -4,7 +4,7 @@
 #include "absl/strings/substitute.h"
 #include "core/formats/onnx/support/rules.h"
 #include "core/storage/models.h"
-#include "core/storage/onnx_export.h"
+#include "core/storage/source_export.h"
 #include "onnx/defs/parser.h"
 #include "tests/fuzz/target.h"
 
@@ -131,6 +131,15 @@ absl::Status ParseModel(std::string_view input) {
   return absl::IsInternal(ran) ? ran : absl::OkStatus();
 }
 
+absl::Status ParseWithHead(std::string_view input) {
+  Put("model.onnx", input);
+  const ModelSource source{
+      .path = "model.onnx", .head = NewHead{{"a", "b"}}, .takes_pictures = input.size() % 2 == 0};
+  const absl::Status status = ReadModel(Scratch(), source, NewSession()->graph()).status();
+  // Few models can take a head, and any other must be refused.
+  return absl::IsInternal(status) ? status : ParseModel(input);
+}
+
 // Whatever is imported must be imported again once it has been exported.
 absl::Status ParseAndExport(std::string_view input) {
   RETURN_IF_ERROR(ParseModel(input));
@@ -170,6 +179,8 @@ Seeds ModelSeeds() {
 
 }  // namespace
 
-Target OnnxTarget() { return {{{ParseModel, ModelSeeds}, {ParseAndExport, GraphSeeds}}}; }
+Target OnnxTarget() {
+  return {{{ParseModel, ModelSeeds}, {ParseAndExport, GraphSeeds}, {ParseWithHead, ModelSeeds}}};
+}
 
 }  // namespace tensorweir::fuzz

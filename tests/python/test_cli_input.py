@@ -146,6 +146,7 @@ def test_every_numeric_flag_refuses_a_comma(cli):
     for command, flag in flags:
         needed = {
             "train": ["--data", "x"],
+            "finetune": ["--data", "x", "--model", "m", "--missing", "fill"],
             **dict.fromkeys(["load", "export", "freeze", "formula", "publish"], ["x"]),
             "save": ["x", "--session", "s"],
             **dict.fromkeys(["predict", "profile", "bench"], ["--served", "m"]),

@@ -1,4 +1,4 @@
-// The interface that CSV, JSON and .npy files share, and the choice of their columns.
+// The interface that CSV, JSON and .npy files share.
 #pragma once
 
 #include <optional>
@@ -6,9 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/csv/columns.h"
 #include "client/cli/formats/elements.h"
 
 namespace tensorweir::cli {
+
+using csv::FindColumns;
 
 // Says what a tensor that is read has to be.
 struct Needed {
@@ -27,13 +30,6 @@ class DataFile {
   // but the file's own shape.
   virtual absl::StatusOr<Tensor> Read(std::string_view columns, const Needed& needed) const = 0;
 };
-
-// Returns positions among `count` columns. `list` has names, numbers from 1, and ranges FIRST..LAST
-// of either, with commas between them. Letter case matters only where names differ by nothing else.
-// A name wins over a number.
-absl::StatusOr<std::vector<int64_t>> FindColumns(std::string_view list,
-                                                 const std::vector<std::string>& names,
-                                                 int64_t count);
 
 // Does DataFile::Read for a file that is one tensor. A single column becomes a vector.
 absl::StatusOr<Tensor> TakeColumns(const Tensor& tensor, std::string_view columns,

@@ -123,20 +123,6 @@ std::string TypeName(v1::DataType dtype) {
   return absl::AsciiStrToLower(absl::StripPrefix(v1::DataType_Name(dtype), "DT_"));
 }
 
-std::optional<Value> ParseValue(std::string_view text) {
-  if (int64_t integer = 0; absl::SimpleAtoi(text, &integer)) return integer;
-  if (uint64_t integer = 0; absl::SimpleAtoi(text, &integer)) return integer;
-  if (double real = 0; absl::SimpleAtod(text, &real)) {
-    const bool overflowed = std::isinf(real) && !absl::StrContainsIgnoreCase(text, "inf");
-    return overflowed ? std::nullopt : std::optional<Value>(real);
-  }
-  for (const auto& [word, truth] :
-       {std::pair("true", true), {"false", false}, {"yes", true}, {"no", false}}) {
-    if (absl::EqualsIgnoreCase(text, word)) return truth;
-  }
-  return std::nullopt;
-}
-
 std::optional<std::string> WholeNumber(std::string_view text) {
   static const LazyRE2 kDecimal = {R"(\s*(?:\+|(-))?(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,3}))?\s*)"};
   std::string sign, digits, fraction, exponent;

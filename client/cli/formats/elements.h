@@ -7,6 +7,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/csv/cells.h"
 #include "client/cpp/tensor.h"
 
 namespace tensorweir::cli {
@@ -14,7 +15,8 @@ namespace tensorweir::cli {
 using client::Shape;
 using client::Tensor;
 
-using Value = std::variant<double, int64_t, uint64_t, bool, std::string_view>;
+using csv::ParseValue;
+using csv::Value;
 
 template <typename... Parts>
 absl::Status Invalid(const Parts&... parts) {
@@ -26,9 +28,6 @@ std::string Quote(std::string_view text);
 
 // Returns "float32", "int64" and so on.
 std::string TypeName(v1::DataType dtype);
-
-// Parses a number, or true, false, yes or no in any letter case.
-std::optional<Value> ParseValue(std::string_view text);
 
 // Returns the digits of a decimal number that is exactly whole, as 1.5e3 is, with its sign if it is
 // negative.

@@ -66,7 +66,7 @@ bool StartsAsJson(std::string_view text, std::string_view openers) {
 }
 
 absl::StatusOr<std::unique_ptr<DataFile>> ParseFile(const std::string& path,
-                                                    const CsvOptions& options) {
+                                                    const csv::Options& options) {
   ASSIGN_OR_RETURN(std::string bytes, ReadBytes(path));
   const std::string extension = Extension(path);
   if (extension == ".npy" || bytes.starts_with(kNpyMagic)) {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/cli/formats/csv_options.h"
+#include "base/csv/options.h"
 #include "client/cli/formats/data_file.h"
 #include "tensorweir/v1/session.pb.h"
 
@@ -17,7 +17,7 @@ namespace tensorweir::cli {
 // Parses each file once, however many tensors are taken from it.
 class Sources {
  public:
-  explicit Sources(const CsvOptions& options = {}) : options_(options) {}
+  explicit Sources(const csv::Options& options = {}) : options_(options) {}
 
   // `source` is FILE, FILE:COLUMNS, or a value in JSON. Rows are reshaped to the needed rank. How
   // many rows there are is not checked, since a data set has more than a batch.
@@ -28,7 +28,7 @@ class Sources {
  private:
   absl::StatusOr<const DataFile*> Open(const std::string& path);
 
-  const CsvOptions options_;
+  const csv::Options options_;
   std::map<std::string, std::unique_ptr<DataFile>> files_;
 };
 

@@ -3,15 +3,16 @@
 import os
 import re
 import secrets
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import grpc
 
-from tensorweir import model_files, values
+from tensorweir import example_files, model_files, values
 from tensorweir.attrs import encode_attrs
 from tensorweir.credentials import Credentials
-from tensorweir.v1 import inspection_pb2, models_pb2, serving_pb2, tenants_pb2
+from tensorweir.v1 import inspection_pb2, jobs_pb2, models_pb2, serving_pb2, tenants_pb2
 from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
@@ -99,24 +100,27 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _metadata(self, request: object) -> list[tuple[str, str]]:
-        session = getattr(request, "session", "") or self._route
+    def _metadata(self, request: object, route: str = "") -> list[tuple[str, str]]:
+        # The session of a job for fine-tuning has the job's name.
+        session = (
+            route or getattr(request, "session", "") or self._route or getattr(request, "job", "")
+        )
         if not session:
             return self._headers
         # It has only to be the same in each call and client, and a header cannot hold every name.
         route = _UNPRINTABLE.sub(b"_", session.encode()[:_MAX_ROUTE_BYTES]).decode()
         return [*self._headers, ("tensorweir-session", route)]
 
-    def _call(self, method: str, request: object) -> Any:
+    def _call(self, method: str, request: object, route: str = "") -> Any:
         try:
-            return getattr(self._stub, method)(request, metadata=self._metadata(request))
+            return getattr(self._stub, method)(request, metadata=self._metadata(request, route))
         except grpc.RpcError as error:
             raise Error(error.code(), error.details()) from None
 
-    def _upload(self, method: str, requests: Iterable[object]) -> Any:
+    def _upload(self, method: str, requests: Iterable[object], route: str = "") -> Any:
         watched = _Requests(requests)
         try:
-            return self._call(method, iter(watched))
+            return self._call(method, iter(watched), route)
         except Error as error:
             raise watched.failure or error from None
 
@@ -207,3 +211,47 @@ class Client:
         requests = [request] if on_server else model_files.with_files(request)
         info: models_pb2.ModelInfo = self._upload("Inspect", requests)
         return info
+
+    def fine_tune(
+        self,
+        model: model_files.StrPath,
+        data: model_files.StrPath,
+        *,
+        validation_data: model_files.StrPath = "",
+        on_server: bool = False,
+        precision: str = "",
+        max_length: int = 0,
+        **options: Any,
+    ) -> jobs_pb2.Job:
+        """Starts a job that learns the labels of `data`. `options` are FineTuneRequest's."""
+        request = jobs_pb2.FineTuneRequest(**options)
+        request.job = request.job or f"job-{secrets.token_hex(4)}"
+        request.model.path = os.fspath(model)
+        request.model.precision, request.model.max_length = precision, max_length
+        request.data.path, request.validation_data.path = map(os.fspath, (data, validation_data))
+        requests = [request] if on_server else example_files.with_model_and_examples(request)
+        job: jobs_pb2.Job = self._upload("FineTune", requests, request.job)
+        return job
+
+    def list_jobs(self) -> list[jobs_pb2.Job]:
+        return list(self._call("ListJobs", jobs_pb2.ListJobsRequest()).jobs)
+
+    def get_job(self, job: str, tenant: str = "") -> jobs_pb2.Job:
+        """Describes a job, with its history. Only an administrator may name another `tenant`."""
+        found: jobs_pb2.Job = self._call("GetJob", jobs_pb2.JobRequest(job=job, tenant=tenant))
+        return found
+
+    def watch_job(self, job: str, tenant: str = "") -> Generator[jobs_pb2.Job, None, None]:
+        """Yields the job as it changes, until it has ended. Closing this leaves it running."""
+        return self._replies("WatchJob", jobs_pb2.JobRequest(job=job, tenant=tenant))
+
+    def wait_for_job(self, job: str, tenant: str = "") -> jobs_pb2.Job:
+        """Returns the job once it has ended, and raises its error if it has failed."""
+        (ended,) = deque(self.watch_job(job, tenant), maxlen=1)
+        if ended.state == jobs_pb2.Job.FAILED:
+            raise Error.from_number(ended.error_code, ended.error_message)
+        return ended
+
+    def cancel_job(self, job: str, tenant: str = "") -> jobs_pb2.Job:
+        ended: jobs_pb2.Job = self._call("CancelJob", jobs_pb2.JobRequest(job=job, tenant=tenant))
+        return ended

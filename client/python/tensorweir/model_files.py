@@ -52,7 +52,7 @@ def _files_of_download(folder: Path) -> list[Path]:
     files = huggingface_files.find_files(folder)
     # Only the server knows whether it builds the architecture, or needs the export.
     if onnx := onnx_files.find_model(folder):
-        files += [onnx, *onnx_files.external_data(onnx)]
+        files += [onnx, *onnx_files.external_data(onnx), *onnx_files.preprocessing(folder, onnx)]
     return files
 
 
@@ -63,6 +63,11 @@ def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
     is_model = not scope
     if is_model and path.is_dir() and (files := _files_of_download(path)):
         name = Path(folder.name)
+    elif is_model and path.suffix == ".onnx" and path.is_file():
+        if folder.name == "onnx" and (folder.parent / "config.json").exists():
+            folder = folder.parent
+        name = Path()
+        files = [path, *onnx_files.external_data(path), *onnx_files.preprocessing(folder, path)]
     elif path.is_dir() or path.name in _FOLDER_FILES:
         name = Path(scope, folder.name)
         files = list(_files_under(folder))
@@ -82,18 +87,30 @@ def _gather(given: str, scope: str, manifest: dict[Path, Path]) -> str:
     return (name / path.relative_to(folder)).as_posix()
 
 
-def with_files(request: LoadRequest) -> Iterator[LoadRequest]:
-    """The request, and then the local files that its `path` and `checkpoint` name."""
+def chunks_of(manifest: dict[Path, Path]) -> Iterator[FileChunk]:
+    """The pieces of local files, each under the name that is its key."""
+    for name, path in manifest.items():
+        yield FileChunk(name=name.as_posix())
+        with path.open("rb") as file:
+            while data := file.read(_CHUNK_BYTES):
+                yield FileChunk(data=data)
+
+
+def gather(request: LoadRequest) -> dict[Path, Path]:
+    """Lists the local files of its `path` and `checkpoint`, and gives those their names there."""
     manifest: dict[Path, Path] = {}
     request.path = _gather(request.path, "", manifest)
     if request.checkpoint:
         request.checkpoint = _gather(request.checkpoint, "(checkpoint)", manifest)
+    return manifest
+
+
+def with_files(request: LoadRequest) -> Iterator[LoadRequest]:
+    """The request, and then the local files that it names."""
+    manifest = gather(request)
     yield request
-    for name, path in manifest.items():
-        yield LoadRequest(files=[FileChunk(name=name.as_posix())])
-        with path.open("rb") as file:
-            while data := file.read(_CHUNK_BYTES):
-                yield LoadRequest(files=[FileChunk(data=data)])
+    for chunk in chunks_of(manifest):
+        yield LoadRequest(files=[chunk])
 
 
 def receive(chunks: Iterable[FileChunk], folder: Path) -> None:

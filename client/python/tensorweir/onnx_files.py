@@ -1,4 +1,4 @@
-"""Finding an ONNX model in a folder, and the files of its external data, without parsing it."""
+"""Finding an ONNX model in a folder, and the files that belong to it, without parsing it."""
 
 import mmap
 import os
@@ -7,6 +7,16 @@ from pathlib import Path
 
 # A server looks for these in this order.
 _GRAPH_FILES = ("saved_model.pb", "saved_model.pbtxt", "model.onnx", "onnx/model.onnx")
+_PREPROCESSING = (
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "preprocessor_config.json",
+    "config.json",
+    "modules.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+)
 # A tensor's entry for its file starts with these bytes, which end in a varint of the name's length.
 _LOCATION = re.compile(rb"\x0a\x08location\x12([\x00-\x7f]|[\x80-\xff][\x00-\x7f])")
 
@@ -56,4 +66,18 @@ def external_data(model: Path) -> list[Path]:
     for file in files:
         if not any(map(file.resolve().is_relative_to, roots)):
             raise PermissionError(f"{file} leads out of the model's own files, by a link")
+    return files
+
+
+def preprocessing(top: Path, model: Path) -> list[Path]:
+    """The tokenizer or the settings for pictures, in `top` or beside the model.
+
+    Only files of known names go, since any folder can have a model in it.
+    """
+    files = []
+    for folder in sorted({top, model.parent}):
+        if (folder / "tokenizer.json").exists() or (folder / "preprocessor_config.json").exists():
+            roots = folder.resolve(), model.resolve().parent
+            present = filter(Path.is_file, (folder / name for name in _PREPROCESSING))
+            files += [file for file in present if any(map(file.resolve().is_relative_to, roots))]
     return files

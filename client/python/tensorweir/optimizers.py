@@ -25,13 +25,21 @@ class CosineDecay:
 
 
 @dataclass(frozen=True)
+class LinearDecay:
+    """Multiplies the learning rate by a line from 1 down to `floor`. A job needs no `steps`."""
+
+    steps: int = 0
+    floor: float = 0.0
+
+
+@dataclass(frozen=True)
 class Optimizer:
     """What all optimizers take. The schedule's steps count from the end of the warm-up."""
 
     _field: ClassVar[str]
     learning_rate: float | Tensor | None = None
     _: KW_ONLY
-    schedule: ExponentialDecay | CosineDecay | None = None
+    schedule: ExponentialDecay | CosineDecay | LinearDecay | None = None
     warmup_steps: int = 0
     clip_norm: float = 0.0
     global_clip_norm: float = 0.0
@@ -52,6 +60,8 @@ class Optimizer:
             proto.schedule.exponential.CopyFrom(pb.Schedule.Exponential(**asdict(self.schedule)))
         elif isinstance(self.schedule, CosineDecay):
             proto.schedule.cosine.CopyFrom(pb.Schedule.Cosine(**asdict(self.schedule)))
+        elif isinstance(self.schedule, LinearDecay):
+            proto.schedule.linear.CopyFrom(pb.Schedule.Linear(**asdict(self.schedule)))
         return proto
 
 

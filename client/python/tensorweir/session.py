@@ -1,6 +1,5 @@
 """Sessions: a graph's copy on a server, with a method for each RPC."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from tensorweir.results import Function, SparseGradient, TrainStep
 from tensorweir.session_base import Feeds, Ref
 from tensorweir.session_inspection import InspectingSession
 from tensorweir.session_models import StoringSession
+from tensorweir.session_training import TrainingSession
 from tensorweir.tensor import Tensor
 from tensorweir.v1 import session_pb2, structure_pb2, training_pb2, variables_pb2
 from tensorweir.v1.graph_pb2 import GraphDef
@@ -21,18 +21,8 @@ from tensorweir.values import Array, DType
 
 __all__ = ["Feeds", "Ref", "Session"]
 
-_CHUNK_BYTES = 1 << 20
 
-
-def _row_chunks(array: Array) -> Iterator[Array]:
-    """At least one chunk, so that an array without rows still sends its type and shape."""
-    size = sum(map(len, array.flat)) + array.size if array.dtype == object else array.nbytes
-    rows = max(1, _CHUNK_BYTES * len(array) // max(size, 1))
-    for start in range(0, max(len(array), 1), rows):
-        yield array[start : start + rows]
-
-
-class Session(StoringSession, InspectingSession):
+class Session(StoringSession, TrainingSession, InspectingSession):
     """A session on a server. Each call first sends the nodes that the graph has gained.
 
     Nodes that the server makes, such as gradients and imports, exist only in this session.
@@ -129,7 +119,7 @@ class Session(StoringSession, InspectingSession):
         array = values.as_array(value, dtype)
 
         def requests() -> Iterator[variables_pb2.WriteVariableRequest]:
-            for i, part in enumerate(_row_chunks(array.reshape(-1))):
+            for i, part in enumerate(values.row_chunks(array.reshape(-1))):
                 chunk = variables_pb2.VariableChunk(
                     shape=() if i else array.shape, elements=values.to_tensor(part, dtype)
                 )
@@ -180,6 +170,7 @@ class Session(StoringSession, InspectingSession):
         global_step: Ref = "",
         name: str = "train",
         resume: bool = False,
+        freeze: str | Sequence[str] = (),
     ) -> TrainStep:
         """Adds a step over these variables, or all the trainable ones that the loss depends on."""
         request = training_pb2.MinimizeRequest(
@@ -189,6 +180,7 @@ class Session(StoringSession, InspectingSession):
             global_step=self._name(global_step),
             name=self.graph.unique_name(name),
             resume=resume,
+            freeze=[freeze] if isinstance(freeze, str) else freeze,
         )
         return TrainStep(self.graph, self._ask("Minimize", request))
 
@@ -213,97 +205,6 @@ class Session(StoringSession, InspectingSession):
             else:
                 update.gradient = self._name(gradient)
         return TrainStep(self.graph, self._ask("ApplyGradients", request))
-
-    def upload_dataset(self, name: str, columns: Feeds) -> int:
-        """Keeps a table on the server, and returns its number of rows.
-
-        A column whose key is a tensor is converted to its type, and feeds it by default.
-        """
-        self.sync()
-
-        def requests() -> Iterator[training_pb2.UploadDatasetRequest]:
-            yield training_pb2.UploadDatasetRequest(session=self.name, dataset=name)
-            for column, (array, dtype) in arrays.items():
-                for part in _row_chunks(array):
-                    tensor = values.to_tensor(part, dtype)
-                    yield training_pb2.UploadDatasetRequest(columns={column: tensor})
-
-        arrays = {}
-        for key, value in columns.items():
-            dtype = values.default_dtype(value) if isinstance(key, str) else self.dtype(key)
-            array = values.as_array(value, dtype)
-            if array.ndim == 0:
-                raise ValueError(f"the column {self._name(key)} is a scalar, and needs rows")
-            arrays[self._name(key)] = array, dtype
-        return int(self._upload("UploadDataset", requests()).rows)
-
-    def delete_dataset(self, name: str) -> None:
-        self._ask("DeleteDataset", training_pb2.DeleteDatasetRequest(dataset=name))
-
-    def train(
-        self,
-        dataset: str,
-        targets: Ref | Iterable[Ref],
-        *,
-        loss: Ref = "",
-        metrics: Ref | Iterable[Ref] = (),
-        feeds: Feeds | None = None,
-        columns: Mapping[Any, str] | None = None,
-        batch_size: int = 32,
-        epochs: int = 0,
-        steps: int = 0,
-        shuffle: bool = True,
-        seed: int = 0,
-        drop_remainder: bool = False,
-        report_every: int = 0,
-        first_step: int = 0,
-        log_dir: str = "",
-        summaries: Ref | Iterable[Ref] = (),
-    ) -> Generator[training_pb2.TrainProgress, None, None]:
-        """Steps through a data set on the server. Iterating starts it, and closing stops it."""
-        self.sync()
-        request = training_pb2.TrainRequest(
-            session=self.name,
-            dataset=dataset,
-            columns={self._name(key): column for key, column in (columns or {}).items()},
-            feeds=self._feeds(feeds),
-            targets=self._node_names(targets),
-            loss=self._name(loss),
-            metrics=self._names(metrics),
-            batch_size=batch_size,
-            epochs=epochs,
-            steps=steps,
-            shuffle=shuffle,
-            seed=seed,
-            drop_remainder=drop_remainder,
-            report_every=report_every,
-            first_step=first_step,
-            log_dir=log_dir,
-            summaries=self._names(summaries),
-        )
-        return self._replies("Train", request)
-
-    def evaluate(
-        self,
-        dataset: str,
-        metrics: Sequence[Ref],
-        *,
-        feeds: Feeds | None = None,
-        columns: Mapping[Any, str] | None = None,
-        batch_size: int = 256,
-    ) -> list[float]:
-        """The mean of each metric over a data set."""
-        reports = self.train(
-            dataset,
-            (),
-            metrics=metrics,
-            feeds=feeds,
-            columns=columns,
-            batch_size=batch_size,
-            shuffle=False,
-        )
-        (last,) = deque(reports, maxlen=1)
-        return [last.overall_metrics[name] for name in self._names(metrics)]
 
     # Structure
 

@@ -23,6 +23,20 @@ _OUTDATED = (
     "keras_metadata.pb",
     "variables/variables.index",
 )
+_HUGGING_FACE_MODEL = "config.json"
+# Any of these that an earlier Hugging Face model has left would be taken for the new one's.
+_OUTDATED_SETTINGS = (
+    "model.safetensors.index.json",
+    "modules.json",
+    "tokenizer.json",
+    "preprocessor_config.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.txt",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+)
 
 
 def _is_outdated(name: Path) -> bool:
@@ -118,6 +132,8 @@ def _move_each(new: Path, target: Path, names: list[Path], mark: Path) -> None:
         old += filter(
             _is_outdated, (file.relative_to(target) for file in present if file.is_file())
         )
+    if mark.name == _HUGGING_FACE_MODEL and (target / mark).exists():
+        old += map(Path, _OUTDATED_SETTINGS)
     moves = [
         (target / name, new.with_name(f"old-{i}"))
         for i, name in enumerate(dict.fromkeys(old))
@@ -135,6 +151,8 @@ def _mark_among(names: list[Path]) -> Path | None:
     """The file that a reader starts from, if it must never be seen beside older ones."""
     if Path(_SAVED_MODEL) in names:
         return Path(_SAVED_MODEL)
+    if len(names) > 1 and Path(_HUGGING_FACE_MODEL) in names:
+        return Path(_HUGGING_FACE_MODEL)
     if len(names) > 1 and names[-1].suffix == ".index":
         return names[-1]
     # An ONNX model is followed by its external data.

@@ -1,7 +1,7 @@
 """Element types, and conversions between Python values, NumPy arrays and the protos' tensors."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -188,3 +188,11 @@ def from_shape_proto(shape: pb.TensorShapeProto) -> tuple[int | None, ...] | Non
     if shape.unknown_rank:
         return None
     return tuple(None if dim.size < 0 else dim.size for dim in shape.dim)
+
+
+def row_chunks(array: Array, chunk_bytes: int = 1 << 20) -> Iterator[Array]:
+    """At least one chunk, so that an array without rows still sends its type and shape."""
+    size = sum(map(len, array.flat)) + array.size if array.dtype == object else array.nbytes
+    rows = max(1, chunk_bytes * len(array) // max(size, 1))
+    for start in range(0, max(len(array), 1), rows):
+        yield array[start : start + rows]

@@ -23,6 +23,13 @@ struct Parts {
   std::string base;  // The names of the encoder's tensors start with this, which may be empty.
 };
 
+// These are the names of a classifier's linear layers. The first has the encoder's width, and is
+// null if there is none.
+struct HeadNames {
+  const char* hidden;
+  const char* output;
+};
+
 struct Architecture {
   // A model with a head has this before the names of its encoder's tensors.
   const char* base;
@@ -37,6 +44,7 @@ struct Architecture {
   Expr (*encode)(const Parts& parts, const Inputs& inputs);
   // Returns the logits that a classifier makes of that.
   Expr (*classify)(const Parts& parts, const Expr& hidden);
+  HeadNames head;
 };
 
 extern const Architecture kBert;

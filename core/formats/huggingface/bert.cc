@@ -52,6 +52,7 @@ const Architecture kBert = {
         [](const Parts& parts, const Inputs& inputs) {
           return EncodeAsBert(parts, inputs, Positions(inputs.ids));
         },
-    .classify = Classify};
+    .classify = Classify,
+    .head = {"bert.pooler.dense", "classifier"}};
 
 }  // namespace tensorweir::huggingface

@@ -54,6 +54,7 @@ const Architecture kDistilBert = {.base = "distilbert.",
                                   .takes_type_ids = false,
                                   .pad_id = 0,
                                   .encode = Encode,
-                                  .classify = Classify};
+                                  .classify = Classify,
+                                  .head = {"pre_classifier", "classifier"}};
 
 }  // namespace tensorweir::huggingface

@@ -12,20 +12,29 @@ namespace tensorweir::huggingface {
 // Names are relative to the folder.
 class Folder {
  public:
-  Folder(const Files& files, std::string path) : files_(files), path_(std::move(path)) {}
+  using Texts = std::map<std::string, std::string>;
+
+  // `edited` has the contents of files that are to be read otherwise than they are on the disk.
+  Folder(const Files& files, std::string path, Texts edited = {})
+      : files_(files), path_(std::move(path)), edited_(std::move(edited)) {}
 
   const Files& files() const { return files_; }
   std::string PathOf(std::string_view name) const { return JoinPath(path_, name); }
   // A link that leads out of reach counts as a file, so that reading it fails and says why.
-  bool Has(std::string_view name) const {
-    return files_.IsFile(PathOf(name)) || !files_.Check(PathOf(name)).ok();
+  bool Has(const std::string& name) const {
+    return edited_.contains(name) || files_.IsFile(PathOf(name)) ||
+           !files_.Check(PathOf(name)).ok();
+  }
+  absl::StatusOr<std::string> Read(const std::string& name) const {
+    const auto found = edited_.find(name);
+    return found != edited_.end() ? found->second : files_.Read(PathOf(name));
   }
 
   // Returns the root of a JSON file, which is absent if the folder has no such file.
   JsonField Settings(const std::string& name) {
     if (const auto found = settings_.find(name); found != settings_.end())
       return found->second.root();
-    const absl::StatusOr<std::string> text = Has(name) ? files_.Read(PathOf(name)) : "null";
+    const absl::StatusOr<std::string> text = Has(name) ? Read(name) : "null";
     JsonFile& file = settings_.try_emplace(name, PathOf(name), text.value_or("null")).first->second;
     status_.Update(text.status());
     return file.root();
@@ -41,6 +50,7 @@ class Folder {
  private:
   const Files& files_;
   const std::string path_;
+  const Texts edited_;
   std::map<std::string, JsonFile> settings_;
   absl::Status status_;
 };

@@ -5,11 +5,11 @@
 
 #include "absl/strings/numbers.h"
 #include "core/formats/huggingface/import.h"
+#include "core/formats/huggingface/settings.h"
 
 namespace tensorweir::huggingface {
 namespace {
 
-constexpr char kModulesFile[] = "modules.json";
 constexpr size_t kMaxModules = 16;
 
 // Returns what follows the last dot of a Python class's name.
@@ -106,7 +106,7 @@ absl::Status OpenModules(Folder& folder, Weights& weights) {
   return folder.status();
 }
 
-Expr Embed(Folder& folder, const Layers& layers, const Expr& hidden, const Expr& mask) {
+Expr Embed(Folder& folder, const Layers* layers, const Expr& hidden, const Expr& mask) {
   if (!mask) return FirstToken(hidden);
   Expr x;
   for (const JsonField& module : folder.Settings(kModulesFile).Items()) {
@@ -114,8 +114,8 @@ Expr Embed(Folder& folder, const Layers& layers, const Expr& hidden, const Expr&
     const bool is_pooled = x.builder != nullptr;
     if (type == "Pooling" && !is_pooled) {
       x = PoolAsSet(folder, SettingsOf(folder, module), hidden, mask);
-    } else if (type == "Dense" && is_pooled) {
-      x = Dense(folder, module, layers, x);
+    } else if (type == "Dense" && is_pooled && layers != nullptr) {
+      x = Dense(folder, module, *layers, x);
     } else if (type == "Normalize" && is_pooled) {
       x = Op("L2Normalize", {x}, {{"epsilon", 1e-24F}});
     } else if (type != "Transformer" || is_pooled) {

@@ -10,8 +10,9 @@ namespace tensorweir::huggingface {
 absl::Status OpenModules(Folder& folder, Weights& weights);
 
 // Pools the last hidden state and runs the other modules, as sentence-transformers does. Without
-// modules.json, a text has the mean of its tokens, and a picture its class token.
-Expr Embed(Folder& folder, const Layers& layers, const Expr& hidden, const Expr& mask);
+// modules.json, a text has the mean of its tokens, and a picture its class token. Without `layers`,
+// a module that has weights is refused.
+Expr Embed(Folder& folder, const Layers* layers, const Expr& hidden, const Expr& mask);
 
 // Returns whether the model scores pairs of texts, and so has one output that is no regression.
 bool IsReranker(const JsonField& config, const Expr& logits);

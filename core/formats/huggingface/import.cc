@@ -2,6 +2,7 @@
 
 #include "core/formats/huggingface/heads.h"
 #include "core/formats/huggingface/preprocessing.h"
+#include "core/formats/huggingface/settings.h"
 
 namespace tensorweir::huggingface {
 namespace {
@@ -16,12 +17,13 @@ const Architecture* FindArchitecture(const JsonField& config) {
   return type == "vit" ? &kVit : nullptr;
 }
 
-std::vector<Edge> EdgesOf(std::initializer_list<Expr> values) {
-  std::vector<Edge> edges;
+// The key of each is its node's name.
+Imported::Ports PortsOf(std::initializer_list<Expr> values) {
+  Imported::Ports ports;
   for (const Expr& value : values) {
-    if (value) edges.push_back(value.edge);
+    if (value) ports[value.edge.node->name] = value.edge;
   }
-  return edges;
+  return ports;
 }
 
 class Importer {
@@ -34,13 +36,15 @@ class Importer {
         builder_(edit, "model"),
         weights_(folder, builder_) {}
 
-  absl::StatusOr<Imported> Run() && {
+  // `new_head` is null if the model keeps the one that it has.
+  absl::StatusOr<Imported> Run(const NewHead* new_head) && {
     RETURN_IF_ERROR(folder_.status());
     if (sizes_.heads == 0 || sizes_.width == 0 || sizes_.width % sizes_.heads != 0)
       return InvalidArgument("config.json has ", sizes_.heads, " heads and a width of ",
                              sizes_.width, ", which must be a multiple of that");
     RETURN_IF_ERROR(weights_.Open());
     ChooseHead();
+    if (new_head != nullptr) InitializeHead(*new_head);
     if (!classifies_) RETURN_IF_ERROR(OpenModules(folder_, weights_));
     builder_.BuildForClient("preprocessing");
     if (architecture_.max_tokens == nullptr) {
@@ -48,7 +52,6 @@ class Importer {
     } else {
       ASSIGN_OR_RETURN(inputs_, PreprocessText(folder_, architecture_, builder_));
     }
-    if (!inputs_.warning.empty()) model_.warnings.push_back(inputs_.warning);
     if (!inputs_.source)
       model_.warnings.emplace_back(
           "the folder does not say how to prepare texts or pictures, so the model takes tensors");
@@ -58,6 +61,10 @@ class Importer {
     RETURN_IF_ERROR(folder_.status());
     RETURN_IF_ERROR(builder_.status());
     model_.weights = weights_.TakeValues();
+    if (classifies_) model_.classes = ClassesOf(config_);
+    ASSIGN_OR_RETURN(model_.settings, SettingsToExport(folder_));
+    for (const auto& [name, text] : model_.settings)
+      RETURN_IF_ERROR(builder_.edit().Hold(std::ssize(text)));
     return std::move(model_);
   }
 
@@ -70,14 +77,23 @@ class Importer {
   void ChooseHead() {
     const std::vector<JsonField> classes = config_["architectures"].Items();
     const std::string_view name = classes.empty() ? "Model" : classes[0].String();
-    classifies_ =
-        name.ends_with("ForSequenceClassification") || name.ends_with("ForImageClassification");
+    classifies_ = Classifies(config_);
     // The heads of pretraining are of no use afterwards, so nobody misses them.
     if (!classifies_ && !name.ends_with("Model") && !name.ends_with("ForMaskedLM") &&
         !name.ends_with("ForPreTraining") && !name.ends_with("ForMaskedImageModeling"))
       model_.warnings.push_back(
           absl::StrCat("the head of ", Quote(name), " is left out, and the ",
                        "model gives embeddings; export it to ONNX to keep that"));
+  }
+
+  // The encoder's tensors get the names that they have in a classifier of transformers. A hidden
+  // layer that the files have is kept, as it is there.
+  void InitializeHead(const NewHead& head) {
+    if (weights_.Has(architecture_.first_tensor)) weights_.AddPrefix(architecture_.base);
+    const auto [hidden, output] = architecture_.head;
+    if (hidden != nullptr && !weights_.Has(absl::StrCat(hidden, ".weight")))
+      weights_.Initialize(hidden, sizes_.width, sizes_.width, head);
+    weights_.Initialize(output, sizes_.width, head.outputs(), head);
   }
 
   Expr Named(const std::string& name, const Expr& value) {
@@ -98,29 +114,29 @@ class Importer {
     if (classifies_)
       return {hidden, Named(scope + "logits", architecture_.classify(parts, hidden))};
     return {hidden,
-            Named(scope + "embedding", Embed(folder_, layers, hidden, inputs_.tensors.mask))};
+            Named(scope + "embedding", Embed(folder_, &layers, hidden, inputs_.tensors.mask))};
   }
 
   void AddSignatures(const Outputs& outputs) {
     if (!outputs.head) return;
     const auto& [ids, mask, type_ids, pixels] = inputs_.tensors;
-    const std::vector<Edge> tensors =
-        EdgesOf({ids, mask, architecture_.takes_type_ids ? type_ids : Expr(), pixels});
+    const Imported::Ports tensors =
+        PortsOf({ids, mask, architecture_.takes_type_ids ? type_ids : Expr(), pixels});
     auto& signatures = model_.signatures;
-    signatures["tensors"] = {tensors, EdgesOf({outputs.head, outputs.hidden})};
-    const std::vector<Edge> results =
-        classifies_ ? EdgesOf({Named("label", Label(config_, outputs.head)),
-                               Named("scores", Scores(folder_, outputs.head))})
-                    : EdgesOf({outputs.head});
-    signatures["serving_default"] = {inputs_.source ? EdgesOf({inputs_.source}) : tensors, results};
+    signatures["tensors"] = {tensors, PortsOf({outputs.head, outputs.hidden})};
+    const Imported::Ports results = classifies_
+                                        ? PortsOf({Named("label", Label(config_, outputs.head)),
+                                                   Named("scores", Scores(folder_, outputs.head))})
+                                        : PortsOf({outputs.head});
+    signatures["serving_default"] = {inputs_.source ? PortsOf({inputs_.source}) : tensors, results};
     if (!inputs_.pair) return;
     if (classifies_) {
       signatures["texts"] = signatures["serving_default"];
-      signatures["pairs"] = {EdgesOf({inputs_.source, inputs_.pair}), results};
+      signatures["pairs"] = {PortsOf({inputs_.source, inputs_.pair}), results};
       if (IsReranker(config_, outputs.head)) signatures["serving_default"] = signatures["pairs"];
     } else {
       const Expr count = Named("token_count", Op("Sum", {mask, Int(mask, 1)}));
-      signatures["counted"] = {EdgesOf({inputs_.source}), EdgesOf({outputs.head, count})};
+      signatures["counted"] = {PortsOf({inputs_.source}), PortsOf({outputs.head, count})};
     }
   }
 
@@ -147,7 +163,8 @@ bool IsKnownModel(const Files& files, const std::string& folder) {
   return IsModelFolder(files, folder) && FindArchitecture(opened.Settings(kConfigFile)) != nullptr;
 }
 
-absl::StatusOr<Imported> Import(const Files& files, const std::string& folder, Graph& graph) {
+absl::StatusOr<Imported> Import(const Files& files, const std::string& folder,
+                                const ImportOptions& options, Graph& graph) {
   Folder opened(files, folder);
   const JsonField config = opened.Settings(kConfigFile);
   const Architecture* architecture = FindArchitecture(config);
@@ -157,8 +174,15 @@ absl::StatusOr<Imported> Import(const Files& files, const std::string& folder, G
                          config["auto_map"] ? " with code of its own" : "",
                          ", and this server builds only BERT, DistilBERT, RoBERTa, XLM-R and ViT. ",
                          "Export it to ONNX, or name its .safetensors file for the weights alone");
+  const NewHead* new_head =
+      options.head && !HasHead(config, *options.head) ? &*options.head : nullptr;
+  Folder::Texts texts;
+  if (new_head != nullptr) RETURN_IF_ERROR(EditForHead(opened, *new_head, texts));
+  if (options.max_length > 0) RETURN_IF_ERROR(EditForLength(opened, options.max_length, texts));
+  RETURN_IF_ERROR(opened.status());
+  Folder edited(files, folder, std::move(texts));
   GraphEdit edit(graph);
-  ASSIGN_OR_RETURN(Imported model, Importer(opened, *architecture, edit).Run());
+  ASSIGN_OR_RETURN(Imported model, Importer(edited, *architecture, edit).Run(new_head));
   edit.Commit();
   return model;
 }

@@ -8,6 +8,7 @@
 
 #include "base/files/files.h"
 #include "core/formats/checkpoints/checkpoint.h"
+#include "core/formats/head.h"
 #include "core/graph/graph.h"
 
 namespace tensorweir::huggingface {
@@ -15,19 +16,26 @@ namespace tensorweir::huggingface {
 inline constexpr char kConfigFile[] = "config.json";
 inline constexpr char kSaveAsSafetensors[] =
     "save_pretrained of transformers writes that, from pytorch_model.bin too";
-// These are the tensors that a text model's tokenizer makes.
-inline constexpr const char* kTokenInputs[] = {"input_ids", "attention_mask", "token_type_ids"};
 
 struct Imported {
-  // The key of an input or an output is its node's name.
+  using Ports = std::map<std::string, Edge>;
   struct Signature {
-    std::vector<Edge> inputs;
-    std::vector<Edge> outputs;
+    Ports inputs;
+    Ports outputs;
   };
 
   std::map<std::string, Signature> signatures;
   NamedTensors weights;
   std::vector<std::string> warnings;
+  std::vector<std::string> classes;
+  // These are the files of an export, other than its weights.
+  std::map<std::string, std::string> settings;
+};
+
+// The fields mean what those of LoadRequest do.
+struct ImportOptions {
+  std::optional<NewHead> head;
+  int64_t max_length = 0;
 };
 
 // Returns whether the folder has config.json and weights in safetensors.
@@ -35,6 +43,7 @@ bool IsModelFolder(const Files& files, const std::string& folder);
 // Returns whether it is such a folder, of an architecture that Import builds.
 bool IsKnownModel(const Files& files, const std::string& folder);
 
-absl::StatusOr<Imported> Import(const Files& files, const std::string& folder, Graph& graph);
+absl::StatusOr<Imported> Import(const Files& files, const std::string& folder,
+                                const ImportOptions& options, Graph& graph);
 
 }  // namespace tensorweir::huggingface

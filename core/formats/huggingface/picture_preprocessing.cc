@@ -1,5 +1,6 @@
 #include "core/formats/huggingface/import.h"
 #include "core/formats/huggingface/preprocessing.h"
+#include "core/formats/huggingface/settings.h"
 
 namespace tensorweir::huggingface {
 namespace {
@@ -29,9 +30,22 @@ std::string MethodOf(const JsonField& resample) {
 
 }  // namespace
 
+Expr DecodePictures(const JsonField& settings, const Expr& files, const Dims& sides) {
+  GraphBuilder& builder = *files.builder;
+  Expr x = Cast(
+      Op("DecodePictures", {files}, {{"size", sides}, {"method", MethodOf(settings["resample"])}}),
+      DType::kFloat32);
+  if (settings["do_rescale"].Bool(true)) x = settings["rescale_factor"].Number(1.0 / 255) * x;
+  if (settings["do_normalize"].Bool(true)) {
+    x = x - PerChannel(settings["image_mean"], builder);
+    x = x / PerChannel(settings["image_std"], builder);
+  }
+  return x;
+}
+
 Preprocessed PreprocessPictures(Folder& folder, GraphBuilder& builder) {
   const Dims shape = PictureShape(folder.Settings(kConfigFile));
-  const JsonField settings = folder.Settings("preprocessor_config.json");
+  const JsonField settings = folder.Settings(kPreprocessorFile);
   if (!settings || shape[0] != 3) {
     return {{.pixels = Placeholder(builder, kPixelValues, DType::kFloat32,
                                    {kUnknown, shape[0], shape[1], shape[2]})}};
@@ -46,15 +60,7 @@ Preprocessed PreprocessPictures(Folder& folder, GraphBuilder& builder) {
     if (sides != Dims{shape[1], shape[2]}) size.MustBe("the `image_size` of config.json");
   }
   const Expr files = Placeholder(builder, "image", DType::kString, {kUnknown});
-  Expr x =
-      Cast(Op("DecodePictures", {files},
-              {{"size", Dims{shape[1], shape[2]}}, {"method", MethodOf(settings["resample"])}}),
-           DType::kFloat32);
-  if (settings["do_rescale"].Bool(true)) x = settings["rescale_factor"].Number(1.0 / 255) * x;
-  if (settings["do_normalize"].Bool(true)) {
-    x = x - PerChannel(settings["image_mean"], builder);
-    x = x / PerChannel(settings["image_std"], builder);
-  }
+  const Expr x = DecodePictures(settings, files, {shape[1], shape[2]});
   return {{.pixels = builder.NamedOp(kPixelValues, "Identity", {Transposed(x, {0, 3, 1, 2})})},
           files};
 }

@@ -37,6 +37,7 @@ const Architecture kRoberta = {
     .takes_type_ids = false,
     .pad_id = kPadId,
     .encode = Encode,
-    .classify = Classify};
+    .classify = Classify,
+    .head = {"classifier.dense", "classifier.out_proj"}};
 
 }  // namespace tensorweir::huggingface

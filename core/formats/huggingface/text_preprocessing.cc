@@ -4,27 +4,21 @@
 #include "absl/strings/strip.h"
 #include "core/formats/huggingface/import.h"
 #include "core/formats/huggingface/preprocessing.h"
+#include "core/formats/huggingface/settings.h"
+#include "core/formats/text_proto.h"
 #include "core/formats/tokenizer/tokenizer.h"
 #include "core/ops/ml/utf8.h"
-#include "rapidjson/writer.h"
 
 namespace tensorweir::huggingface {
 namespace {
 
-constexpr char kTokenizerFile[] = "tokenizer.json";
 constexpr char kVocabularyFile[] = "vocab.txt";
 
-std::string AsJson(std::string_view text) {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer(buffer).String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
-  return {buffer.GetString(), buffer.GetSize()};
-}
-
-const char* AsJson(bool value) { return value ? "true" : "false"; }
+const char* Spelled(bool value) { return value ? "true" : "false"; }
 
 // Older BERT folders have only a list of tokens. This returns the tokenizer.json that stands for
 // it.
-absl::StatusOr<std::string> WordPieceJson(Folder& folder, std::string& warning) {
+absl::StatusOr<std::string> WordPieceJson(Folder& folder) {
   ASSIGN_OR_RETURN(const std::string file, folder.files().Read(folder.PathOf(kVocabularyFile)));
   if (!CheckUtf8(file).ok())
     return InvalidArgument("file ", Quote(folder.PathOf(kVocabularyFile)), " is not UTF-8");
@@ -32,17 +26,14 @@ absl::StatusOr<std::string> WordPieceJson(Folder& folder, std::string& warning) 
   RETURN_IF_ERROR(charge.Add(64 * std::ssize(file)));
   const JsonField settings = folder.Settings("tokenizer_config.json");
   std::vector<std::string_view> tokens =
-      absl::StrSplit(absl::StripSuffix(absl::StripPrefix(file, "\xEF\xBB\xBF"), "\n"), '\n');
+      absl::StrSplit(absl::StripSuffix(SkipByteOrderMark(file), "\n"), '\n');
   const std::vector<JsonField> more = folder.Settings("added_tokens.json").Members();
-  // The file has no checksum, and a model's table may have spare rows. Rounding its size up leaves
-  // only a few.
-  constexpr int64_t kUsualSpareRows = 128;
+  // The file has no checksum, so only its length can show that it is whole.
   if (const int64_t rows = folder.Settings(kConfigFile)["vocab_size"].Count();
-      std::ssize(tokens) + std::ssize(more) + kUsualSpareRows < rows) {
-    warning = absl::StrCat("vocab.txt has ", tokens.size(), " tokens, and the model has ", rows);
-    if (!file.ends_with('\n'))
-      return Corrupt(folder.PathOf(kVocabularyFile), "it is cut short: ", warning);
-    warning += "; it may be cut short";
+      std::ssize(tokens) + std::ssize(more) < rows) {
+    return Corrupt(folder.PathOf(kVocabularyFile), "it has ", tokens.size(),
+                   " tokens and the model has ", rows, ", so it may be cut short. If it is whole, ",
+                   "add tokenizer.json, which save_pretrained of transformers writes");
   }
   std::string vocabulary;
   for (size_t id = 0; id < tokens.size(); ++id) {
@@ -52,7 +43,7 @@ absl::StatusOr<std::string> WordPieceJson(Folder& folder, std::string& warning) 
   std::string added;
   const auto add = [&](std::string_view token, int64_t id, bool is_normalized) {
     absl::StrAppend(&added, added.empty() ? "" : ",", R"({"content":)", AsJson(token), R"(,"id":)",
-                    id, R"(,"normalized":)", AsJson(is_normalized), "}");
+                    id, R"(,"normalized":)", Spelled(is_normalized), "}");
   };
   // Returns the token's text and id, in JSON.
   const auto special = [&](const char* key, std::string_view usual) {
@@ -71,8 +62,8 @@ absl::StatusOr<std::string> WordPieceJson(Folder& folder, std::string& warning) 
   const bool lowers = settings["do_lower_case"].Bool(true);
   return absl::StrCat(
       R"({"added_tokens":[)", added, R"(],"normalizer":{"type":"BertNormalizer","lowercase":)",
-      AsJson(lowers), R"(,"strip_accents":)", AsJson(settings["strip_accents"].Bool(lowers)),
-      R"(,"handle_chinese_chars":)", AsJson(settings["tokenize_chinese_chars"].Bool(true)),
+      Spelled(lowers), R"(,"strip_accents":)", Spelled(settings["strip_accents"].Bool(lowers)),
+      R"(,"handle_chinese_chars":)", Spelled(settings["tokenize_chinese_chars"].Bool(true)),
       R"(},"pre_tokenizer":{"type":"BertPreTokenizer"},)",
       R"("post_processor":{"type":"BertProcessing","cls":[)", first.first, ",", first.second,
       R"(],"sep":[)", last.first, ",", last.second, R"(]},"model":{"unk_token":)", unknown.first,
@@ -80,8 +71,8 @@ absl::StatusOr<std::string> WordPieceJson(Folder& folder, std::string& warning) 
 }
 
 // The limit of sentence-transformers replaces that of the tokenizer, which may be a huge float.
-int64_t MaxLength(Folder& folder, const Architecture& architecture) {
-  const auto positions = static_cast<double>(architecture.max_tokens(folder.Settings(kConfigFile)));
+int64_t MaxLength(Folder& folder, int64_t max_tokens) {
+  const auto positions = static_cast<double>(max_tokens);
   const double limit = folder.Settings("sentence_bert_config.json")["max_seq_length"].Number(
       folder.Settings("tokenizer_config.json")["model_max_length"].Number(positions));
   return static_cast<int64_t>(limit >= 1 && limit < positions ? limit : positions);
@@ -100,35 +91,44 @@ Expr AsSentences(Folder& folder, Expr text, bool takes_prompt) {
 
 }  // namespace
 
+absl::StatusOr<Preprocessed> Tokenize(Folder& folder, const std::string& prefix, int64_t max_tokens,
+                                      int32_t pad_id, GraphBuilder& builder) {
+  const bool is_whole = folder.Has(kTokenizerFile);
+  ASSIGN_OR_RETURN(std::string json,
+                   is_whole ? folder.Read(kTokenizerFile) : WordPieceJson(folder));
+  // The op reads it again at its first run, which is too late to refuse the model.
+  RETURN_IF_ERROR(
+      tokenizer::Tokenizer::Read(folder.PathOf(is_whole ? kTokenizerFile : kVocabularyFile), json)
+          .status());
+  RETURN_IF_ERROR(builder.edit().Hold(std::ssize(json)));
+  const Expr text = Placeholder(builder, prefix + "text", DType::kString, {kUnknown});
+  const Expr pair = builder.NamedOp(prefix + "text_pair", "PlaceholderWithDefault",
+                                    {builder.Constant(Tensor::Of<std::string>({0}, {}))},
+                                    {{"shape", PartialShape(Dims{kUnknown})}});
+  const Expr encoded =
+      Op("EncodeText",
+         {AsSentences(folder, text, /*takes_prompt=*/true),
+          AsSentences(folder, pair, /*takes_prompt=*/false)},
+         {{"tokenizer", std::move(json)},
+          {"max_length", MaxLength(folder, max_tokens)},
+          {"pad_id", int64_t{folder.Settings(kConfigFile)["pad_token_id"].Count(pad_id)}}});
+  return Preprocessed{{encoded.output(0), encoded.output(1), encoded.output(2)}, text, pair};
+}
+
 absl::StatusOr<Preprocessed> PreprocessText(Folder& folder, const Architecture& architecture,
                                             GraphBuilder& builder) {
   Preprocessed result;
   Expr* const tensors[] = {&result.tensors.ids, &result.tensors.mask, &result.tensors.type_ids};
-  const bool is_whole = folder.Has(kTokenizerFile);
-  if (!is_whole && !folder.Has(kVocabularyFile)) {
+  if (!folder.Has(kTokenizerFile) && !folder.Has(kVocabularyFile)) {
     for (int i = 0; i < (architecture.takes_type_ids ? 3 : 2); ++i)
       *tensors[i] = Placeholder(builder, kTokenInputs[i], DType::kInt64, {kUnknown, kUnknown});
     return result;
   }
-  const std::string file = folder.PathOf(is_whole ? kTokenizerFile : kVocabularyFile);
-  ASSIGN_OR_RETURN(std::string json,
-                   is_whole ? folder.files().Read(file) : WordPieceJson(folder, result.warning));
-  // The op reads it again at its first run, which is too late to refuse the model.
-  RETURN_IF_ERROR(tokenizer::Tokenizer::Read(file, json).status());
-  RETURN_IF_ERROR(builder.edit().Hold(std::ssize(json)));
-  result.source = Placeholder(builder, "text", DType::kString, {kUnknown});
-  result.pair = builder.NamedOp("text_pair", "PlaceholderWithDefault",
-                                {builder.Constant(Tensor::Of<std::string>({0}, {}))},
-                                {{"shape", PartialShape(Dims{kUnknown})}});
-  const int64_t pad_id = folder.Settings(kConfigFile)["pad_token_id"].Count(architecture.pad_id);
-  const Expr encoded = Op("EncodeText",
-                          {AsSentences(folder, result.source, /*takes_prompt=*/true),
-                           AsSentences(folder, result.pair, /*takes_prompt=*/false)},
-                          {{"tokenizer", std::move(json)},
-                           {"max_length", MaxLength(folder, architecture)},
-                           {"pad_id", pad_id}});
+  ASSIGN_OR_RETURN(result,
+                   Tokenize(folder, "", architecture.max_tokens(folder.Settings(kConfigFile)),
+                            architecture.pad_id, builder));
   for (int i = 0; i < 3; ++i)
-    *tensors[i] = builder.NamedOp(kTokenInputs[i], "Identity", {encoded.output(i)});
+    *tensors[i] = builder.NamedOp(kTokenInputs[i], "Identity", {*tensors[i]});
   return result;
 }
 

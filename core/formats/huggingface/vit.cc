@@ -67,6 +67,7 @@ const Architecture kVit = {
     .classify =
         [](const Parts& parts, const Expr& hidden) {
           return parts.layers.Linear("classifier", FirstToken(hidden), kUnknown);
-        }};
+        },
+    .head = {nullptr, "classifier"}};
 
 }  // namespace tensorweir::huggingface

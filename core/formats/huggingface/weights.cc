@@ -4,6 +4,7 @@
 
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/graph/variables.h"
+#include "core/ops/support/host_tensor.h"
 
 namespace tensorweir::huggingface {
 
@@ -29,7 +30,24 @@ absl::Status Weights::Open(const std::string& subfolder, const std::string& pref
   return absl::OkStatus();
 }
 
+void Weights::AddPrefix(const std::string& prefix) {
+  for (auto& [name, source] : std::exchange(sources_, {}))
+    sources_.emplace(prefix + name, std::move(source));
+}
+
+void Weights::Initialize(const std::string& name, int64_t inputs, int64_t outputs,
+                         const NewHead& head) {
+  if (!builder_.status().ok()) return;
+  for (const auto& [suffix, value] :
+       {std::pair(".weight", head.RandomWeights(name, {outputs, inputs})),
+        {".bias", Zeros({DType::kFloat32, {outputs}})}}) {
+    builder_.Fail(value.status());
+    if (value.ok()) sources_[name + suffix] = {.file = nullptr, .key = "", .fresh = *value};
+  }
+}
+
 absl::StatusOr<Tensor> Weights::Read(const Source& source, const PartialShape& shape) const {
+  if (source.fresh) return source.fresh;
   const TensorType& type = source.file->entries.at(source.key);
   if (!kFloatTypes.contains(type.dtype) || !shape.IsCompatible(type.shape) ||
       NumElements(type.shape) == 0)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/formats/checkpoints/checkpoint.h"
+#include "core/formats/head.h"
 #include "core/formats/huggingface/folder.h"
 #include "core/graph/builder.h"
 
@@ -28,6 +29,11 @@ class Weights {
   // Returns the value of a variable, which must fit `shape`. It is declared on first use.
   Expr Get(const std::string& name, const PartialShape& shape);
 
+  // Puts `prefix` before the names of all the tensors that have been opened.
+  void AddPrefix(const std::string& prefix);
+  // Gives the linear layer `name` new weights, in place of any that the files have.
+  void Initialize(const std::string& name, int64_t inputs, int64_t outputs, const NewHead& head);
+
   NamedTensors TakeValues() { return std::move(values_); }
 
  private:
@@ -35,6 +41,7 @@ class Weights {
     const Checkpoint* file;
     std::string key;
     Expr read = {};
+    Tensor fresh = {};  // A tensor of no file has its value here.
   };
 
   absl::StatusOr<Tensor> Read(const Source& source, const PartialShape& shape) const;

@@ -8,7 +8,7 @@ namespace tensorweir {
 // This is the `format` of such a Model.
 inline constexpr char kHuggingFaceFormat[] = "Hugging Face";
 
-absl::Status ImportHuggingFaceModel(const Files& files, const std::string& folder, Graph& graph,
-                                    Model& model);
+absl::Status ImportHuggingFaceModel(const Files& files, const std::string& folder,
+                                    const ModelSource& source, Graph& graph, Model& model);
 
 }  // namespace tensorweir

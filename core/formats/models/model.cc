@@ -102,7 +102,8 @@ class ModelReader {
     }
     if (!versions.empty()) return ReadFile(versions.rbegin()->second);
     const auto checkpoint = OpenCheckpoint(files_, folder);
-    if (!checkpoint.ok() && files_.IsFile(JoinPath(folder, huggingface::kConfigFile)))
+    if (absl::IsNotFound(checkpoint.status()) &&
+        files_.IsFile(JoinPath(folder, huggingface::kConfigFile)))
       return NotFound("the folder ", Quote(folder),
                       " has config.json, but no model.safetensors or ", "index of shards; ",
                       huggingface::kSaveAsSafetensors);
@@ -118,7 +119,7 @@ class ModelReader {
   absl::Status ReadFile(const std::string& file) {
     if (BaseName(file) == huggingface::kConfigFile &&
         huggingface::IsModelFolder(files_, FolderOf(file)))
-      return ImportHuggingFaceModel(files_, FolderOf(file), graph_, model_);
+      return ImportHuggingFaceModel(files_, FolderOf(file), source_, graph_, model_);
     const bool is_onnx = absl::EndsWithIgnoreCase(file, ".onnx");
     if (!is_onnx) RETURN_IF_ERROR(RefuseForeignFormat(files_, file));
     ASSIGN_OR_RETURN(const InputFile opened, files_.Open(file));
@@ -128,7 +129,7 @@ class ModelReader {
     // A SavedModel starts with the same byte, which is the tag of a version in both.
     if (is_onnx ||
         (bytes.starts_with('\x08') && BaseName(file) != "saved_model.pb" && IsOnnxModel(bytes)))
-      return ImportOnnxModel(files_, file, std::move(bytes), graph_, model_);
+      return ImportOnnxModel(files_, file, std::move(bytes), source_, graph_, model_);
     const std::string_view text = SkipByteOrderMark(bytes);
     if (absl::StripAsciiWhitespace(text).empty()) return Corrupt(file, "it is empty");
     if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
@@ -279,6 +280,7 @@ absl::StatusOr<std::vector<const Node*>> NeededNodes(const Model& model, const G
 
 absl::StatusOr<Model> ReadModel(const Files& files, const ModelSource& source, Graph& graph) {
   if (source.path.empty()) return InvalidArgument("a model needs a `path`");
+  if (source.head) RETURN_IF_ERROR(source.head->Check());
   return ModelReader(files, source, graph).Read();
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files/files.h"
+#include "core/formats/head.h"
 #include "core/graph/graph.h"
 #include "tensorweir/compat/saved_model.pb.h"
 
@@ -38,6 +39,10 @@ struct Model {
   std::map<std::string, Tensor, std::less<>> weights;
   // This is the serialized ONNX model without its variables' values, if the model came from one.
   std::string onnx;
+  // These are the files of its Hugging Face folder but for the weights, and the names of those.
+  std::map<std::string, std::string> settings;
+  std::vector<std::string> weight_names;
+  std::vector<std::string> classes;  // These name a classifier's scores, if its files do.
   std::vector<std::string> warnings;
   absl::Status import_error;  // If this is an error, the model can only be inspected.
 };
@@ -47,6 +52,9 @@ struct ModelSource {
   std::string path;
   std::string checkpoint;
   std::vector<std::string> tags;
+  std::optional<NewHead> head = {};
+  int64_t max_length = 0;
+  bool takes_pictures = false;  // An ONNX model is then given an input for picture files.
 };
 
 // Fills an empty graph, and runs nothing. Nodes that this server cannot run are let in.

@@ -12,6 +12,6 @@ inline constexpr char kOnnxFormat[] = "ONNX";
 
 // `bytes` are the contents of `file`.
 absl::Status ImportOnnxModel(const Files& files, const std::string& file, std::string bytes,
-                             Graph& graph, Model& model);
+                             const ModelSource& source, Graph& graph, Model& model);
 
 }  // namespace tensorweir

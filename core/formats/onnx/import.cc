@@ -1,5 +1,6 @@
 #include "core/formats/onnx/import.h"
 
+#include "core/formats/onnx/head.h"
 #include "core/formats/onnx/main_graph.h"
 #include "core/formats/onnx/wire.h"
 
@@ -71,8 +72,11 @@ absl::StatusOr<std::string> Skeleton(onnx::ModelProto& proto, onnx_import::Tenso
 }
 
 absl::StatusOr<OnnxModel> Import(onnx::ModelProto& proto, onnx_import::TensorReader& reader,
-                                 Graph& graph) {
-  ASSIGN_OR_RETURN(OnnxModel model, onnx_import::ImportMainGraph(proto, reader, graph));
+                                 const OnnxOptions& options, Graph& graph) {
+  if (options.head) RETURN_IF_ERROR(onnx_import::FitHead(*options.head, proto));
+  if (!options.picture_settings.empty())
+    onnx_import::SetPictureSettings(options.picture_settings, proto);
+  ASSIGN_OR_RETURN(OnnxModel model, onnx_import::ImportMainGraph(proto, reader, options, graph));
   if (!model.missing_ops.ok()) return model;
   ASSIGN_OR_RETURN(model.skeleton, Skeleton(proto, reader, graph));
   if (model.skeleton.empty())
@@ -85,11 +89,11 @@ absl::StatusOr<OnnxModel> Import(onnx::ModelProto& proto, onnx_import::TensorRea
 bool IsOnnxModel(std::string_view bytes) { return onnx_import::HasGraphField(bytes); }
 
 absl::StatusOr<OnnxModel> ImportOnnx(const Files& files, const std::string& file, std::string bytes,
-                                     Graph& graph) {
+                                     Graph& graph, const OnnxOptions& options) {
   Charge parsed;
   ASSIGN_OR_RETURN(onnx::ModelProto proto, Parse(file, std::move(bytes), parsed));
   onnx_import::TensorReader reader(files, file);
-  absl::StatusOr<OnnxModel> model = Import(proto, reader, graph);
+  absl::StatusOr<OnnxModel> model = Import(proto, reader, options, graph);
   RETURN_IF_ERROR(WithContext(model.status(), "file " + Quote(file)));
   return model;
 }

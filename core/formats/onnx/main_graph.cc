@@ -1,5 +1,6 @@
 #include "core/formats/onnx/main_graph.h"
 
+#include "core/formats/onnx/head.h"
 #include "core/formats/onnx/translator.h"
 #include "core/formats/onnx/weights.h"
 #include "core/graph/subgraph.h"
@@ -33,14 +34,18 @@ class Importer {
   }
 
   // Fails with ABORTED if it has found that a variable is a setting too.
-  absl::StatusOr<OnnxModel> Run(const std::set<std::string>& missing) && {
+  absl::StatusOr<OnnxModel> Run(const std::set<std::string>& missing,
+                                const OnnxOptions& options) && {
     ReserveNames();
+    model_.classes = ClassesOf(proto_);
+    model_.picture_settings = PictureSettingsOf(proto_);
     if (!missing.empty()) {
       // The ops are named even if the model also has a type that this server lacks.
       if (const absl::Status status = AddSources(); !status.ok())
         model_.warnings.emplace_back(status.message());
       RETURN_IF_ERROR(AddMissing(missing));
     } else {
+      if (options.preprocess) RETURN_IF_ERROR(Preprocess(options));
       RETURN_IF_ERROR(AddSources());
       RETURN_IF_ERROR(translator_.Translate(graph().node(), scope_));
       for (const onnx::ValueInfoProto& output : graph().output())
@@ -77,6 +82,21 @@ class Importer {
     const Expr named = builder_.NamedOp(own, op, inputs, std::move(attrs));
     if (named && own != name) aliases_.emplace_back(name, named);
     return named;
+  }
+
+  absl::Status Preprocess(const OnnxOptions& options) {
+    absl::flat_hash_set<std::string_view> initialized;
+    for (const auto& initializer : graph().initializer()) initialized.insert(initializer.name());
+    for (const onnx::ValueInfoProto& input : graph().input()) {
+      const ValueType type = DecodeType(input.type()).value_or(ValueType());
+      if (!initialized.contains(input.name()))
+        model_.inputs.push_back({input.name(), "", type.dtype, type.shape});
+    }
+    builder_.BuildForClient("preprocessing");
+    ASSIGN_OR_RETURN(defaults_, options.preprocess(builder_, model_));
+    model_.inputs.clear();
+    for (const Node* node : edit_.added()) feedable_.insert(node);
+    return builder_.status();
   }
 
   // Adds the values that no node makes.
@@ -147,8 +167,11 @@ class Importer {
     REQUIRE(type.dtype != DType::kInvalid && !input.name().empty() &&
                 AsText(input.name()) == input.name(),
             "it needs an element type, and a name in UTF-8");
+    const auto given = defaults_.find(input.name());
     const Expr fed =
-        Named(input.name(), "Placeholder", {}, {{"dtype", type.dtype}, {"shape", type.shape}});
+        Named(input.name(), given == defaults_.end() ? "Placeholder" : "PlaceholderWithDefault",
+              given == defaults_.end() ? Exprs() : Exprs{given->second},
+              {{"dtype", type.dtype}, {"shape", type.shape}});
     RETURN_IF_ERROR(builder_.status());
     scope_.values[input.name()] = fed;
     roots_.push_back(fed.edge.node);
@@ -291,6 +314,7 @@ class Importer {
   std::vector<Weight> weights_;
   std::vector<const Node*> roots_;
   NodeSet feedable_;
+  OnnxDefaults defaults_;
   // These nodes are kept if their input is, so that they can be fetched.
   std::vector<const Node*> inner_values_;
   OnnxModel model_;
@@ -299,7 +323,7 @@ class Importer {
 }  // namespace
 
 absl::StatusOr<OnnxModel> ImportMainGraph(onnx::ModelProto& proto, TensorReader& reader,
-                                          Graph& graph) {
+                                          const OnnxOptions& options, Graph& graph) {
   const Definitions definitions(proto);
   ASSIGN_OR_RETURN(const std::set<std::string> missing, definitions.FindMissing());
   Initializers initializers;
@@ -307,8 +331,9 @@ absl::StatusOr<OnnxModel> ImportMainGraph(onnx::ModelProto& proto, TensorReader&
   const auto attempt = [&]() -> absl::StatusOr<OnnxModel> {
     GraphEdit edit(graph, missing.empty() ? Unsupported::kRefuse : Unsupported::kFailWhenRun);
     edit.SetCounters(counters);  // This frees the names that an earlier attempt took.
-    ASSIGN_OR_RETURN(OnnxModel model,
-                     Importer(proto, definitions, reader, initializers, edit).Run(missing));
+    ASSIGN_OR_RETURN(
+        OnnxModel model,
+        Importer(proto, definitions, reader, initializers, edit).Run(missing, options));
     edit.Commit();
     return model;
   };

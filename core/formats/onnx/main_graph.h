@@ -10,6 +10,6 @@ namespace tensorweir::onnx_import {
 // Fills an empty graph, and takes the data out of the initializers that become variables. The
 // result has no skeleton.
 absl::StatusOr<OnnxModel> ImportMainGraph(onnx::ModelProto& proto, TensorReader& reader,
-                                          Graph& graph);
+                                          const OnnxOptions& options, Graph& graph);
 
 }  // namespace tensorweir::onnx_import

@@ -23,8 +23,9 @@ class ContentsBuilder {
     const bool is_plain = container == VariableStore::kDefaultContainer &&
                           absl::ascii_isalnum(name[0]) && AsText(name) == name;
     listed.set_value(is_plain ? name : NewKey());
-    absl::StrAppend(&contents_.fingerprint, listed.value(), " ", value.buffer()->version(), " ",
-                    value.type());
+    std::string& version = contents_.versions[listed.value()];
+    version = absl::StrCat(value.buffer()->version(), " ", value.type());
+    absl::StrAppend(&contents_.fingerprint, listed.value(), " ", version);
     contents_.tensors[listed.value()] = value;
   }
 
@@ -134,12 +135,13 @@ absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known) {
   return std::move(builder).Finish(known);
 }
 
-std::string FingerprintOfContents(Session& session) {
+absl::StatusOr<Contents> ListContents(Session& session) {
   ContentsBuilder builder;
   for (const auto& [place, variable] : session.state().variables().variables())
     builder.AddVariable(place.first, *variable);
   builder.AddObjects(session, QualifiedNodes(session.graph()));
-  return builder.fingerprint();
+  const std::string known = builder.fingerprint();
+  return std::move(builder).Finish(known);
 }
 
 absl::Status PutContents(const state::Contents& listing, TensorSource read, Session& session) {

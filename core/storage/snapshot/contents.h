@@ -13,6 +13,8 @@ struct Contents {
   // Within one process, equal fingerprints stand for equal tensors.
   std::string fingerprint;
   NamedTensors tensors;
+  // This has such a fingerprint for each of the variables' tensors, by its key.
+  std::map<std::string, std::string> versions;
 };
 
 // Returns the contents at one moment. The tensors are left out if their fingerprint is `known`.
@@ -22,8 +24,8 @@ absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
 
 // Does the same for the tables and random streams alone.
 absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known);
-// Returns the fingerprint that TakeContents would give. No other thread may see the session yet.
-std::string FingerprintOfContents(Session& session);
+// Returns what TakeContents would, less the tensors. No other thread may see the session yet.
+absl::StatusOr<Contents> ListContents(Session& session);
 
 using TensorSource = absl::FunctionRef<absl::StatusOr<Tensor>(const std::string& key)>;
 // These two restore the contents of a session that has its graph, and that no other thread can see

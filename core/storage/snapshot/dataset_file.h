@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/files/files.h"
-#include "core/training/trainer.h"
+#include "base/stop_token.h"
+#include "core/training/dataset.h"
 #include "tensorweir/state/session_image.pb.h"
 
 namespace tensorweir {

@@ -5,6 +5,7 @@
 #include "server/api/kserve/served_version.h"
 #include "server/api/kserve/tensors.h"
 #include "server/api/kserve/unsupported.h"
+#include "server/models/text_run.h"
 
 namespace tensorweir::kserve {
 namespace {
@@ -43,10 +44,15 @@ absl::Status CheckParameters(const ModelInferRequest& request) {
   return absl::OkStatus();
 }
 
+Query::Keys InputNames(const ModelInferRequest& request) {
+  Query::Keys names;
+  for (const inference::InferTensor& input : request.inputs()) names.push_back(input.name());
+  return names;
+}
+
 absl::Status FeedInputs(const ServedVersion& model, const ModelInferRequest& request,
                         InputDecoder decode, Query& query) {
-  Query::Keys given;
-  for (const inference::InferTensor& input : request.inputs()) given.push_back(input.name());
+  const Query::Keys given = InputNames(request);
   return query.Feed(given, [&](std::string_view name, DType dtype) -> absl::StatusOr<Tensor> {
     const auto index = static_cast<int>(std::ranges::find(given, name) - given.begin());
     ASSIGN_OR_RETURN(const TensorType type, DecodeType(request.inputs(index)));
@@ -76,10 +82,15 @@ DeferredWork BeginInference(const Serving& serving, Tenant& tenant,
                             inference::ModelInferResponse& response, OutputEncoder encode) {
   RETURN_IF_ERROR(CheckParameters(request));
   const InferParameter* signature = FindParameter(request, kSignatureParameter);
-  ASSIGN_OR_RETURN(
-      ServedVersion model,
-      ServedVersion::Find(serving, tenant, request.model_name(), request.model_version(),
-                          signature == nullptr ? "" : signature->string_param()));
+  const auto find = [&](const std::string& name) {
+    return ServedVersion::Find(serving, tenant, request.model_name(), request.model_version(),
+                               name);
+  };
+  ASSIGN_OR_RETURN(ServedVersion model,
+                   find(signature == nullptr ? "" : signature->string_param()));
+  if (signature == nullptr && !model.servable()->tokens.empty()) {
+    ASSIGN_OR_RETURN(model, find(SignatureFor(*model.servable(), InputNames(request))));
+  }
   response.set_model_name(request.model_name());
   response.set_model_version(absl::StrCat(model.servable()->version));
   response.set_id(request.id());

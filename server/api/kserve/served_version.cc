@@ -58,7 +58,9 @@ absl::StatusOr<ServedVersion> ServedVersion::Find(const Serving& serving, const 
 
 Query::Keys ServedVersion::Names(Side side) const {
   const auto& order = side == Side::kInput ? servable_->input_order : servable_->output_order;
-  return order.empty() ? KeysOf(InfosOf(side)) : Query::Keys(order.begin(), order.end());
+  const bool is_default = signature_name_ == "serving_default";
+  return order.empty() || !is_default ? KeysOf(InfosOf(side))
+                                      : Query::Keys(order.begin(), order.end());
 }
 
 const compat::TensorInfo& ServedVersion::InfoOf(Side side, std::string_view name) const {

@@ -3,17 +3,22 @@
 #include "core/formats/checkpoints/safetensors.h"
 #include "core/formats/checkpoints/series.h"
 #include "core/storage/models.h"
-#include "core/storage/onnx_export.h"
+#include "core/storage/source_export.h"
 #include "server/api/native/extensions.h"
 #include "server/api/native/methods.h"
-#include "server/api/native/signatures.h"
 #include "server/api/native/transfer.h"
+#include "server/sessions/signatures.h"
 #include "tensorweir/v1/models.pb.h"
 
 namespace tensorweir::native {
 namespace {
 
-absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request) {
+bool IsWhole(const v1::ExportRequest& request) {
+  return !request.freeze() && request.outputs().empty() && request.inputs().empty() &&
+         request.signatures().empty() && request.tags().empty();
+}
+
+absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request, const Model& loaded) {
   if (request.format() != v1::MODEL_FORMAT_UNSPECIFIED) return request.format();
   // A GraphDef of this name would be taken for a SavedModel's, and would replace one.
   if (const std::string_view base = BaseName(request.path());
@@ -27,7 +32,8 @@ absl::StatusOr<v1::ModelFormat> FormatOf(const v1::ExportRequest& request) {
     if (absl::EndsWithIgnoreCase(request.path(), ending)) return format;
   }
   RETURN_IF_ERROR(CheckExtension(request.path(), kSavedModelFormat));
-  return v1::MODEL_SAVED_MODEL;
+  return IsWhole(request) && !loaded.settings.empty() ? v1::MODEL_HUGGING_FACE
+                                                      : v1::MODEL_SAVED_MODEL;
 }
 
 absl::Status ExportVariables(OpenSession& open, const v1::ExportRequest& request,
@@ -40,12 +46,10 @@ absl::Status ExportVariables(OpenSession& open, const v1::ExportRequest& request
   return Save(open.session, files, options, stop).status();
 }
 
-absl::Status CheckOnnxOptions(const v1::ExportRequest& request) {
-  if (request.freeze() || !request.outputs().empty() || !request.inputs().empty() ||
-      !request.signatures().empty() || !request.tags().empty())
-    return InvalidArgument("an ONNX export is the whole graph that was loaded, so it cannot be ",
-                           "frozen or be given inputs, outputs, signatures or tags");
-  return absl::OkStatus();
+absl::Status CheckIsWhole(const v1::ExportRequest& request, std::string_view kind) {
+  if (IsWhole(request)) return absl::OkStatus();
+  return InvalidArgument(kind, " export is the whole graph that was loaded, so it cannot be ",
+                         "frozen or be given inputs, outputs, signatures or tags");
 }
 
 absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const Files& files,
@@ -55,12 +59,15 @@ absl::Status ExportTo(OpenSession& open, const v1::ExportRequest& request, const
                         .inputs = NamesIn(request.inputs()),
                         .freeze = request.freeze(),
                         .tags = {request.tags().begin(), request.tags().end()}};
-  ASSIGN_OR_RETURN(const v1::ModelFormat format, FormatOf(request));
   const Model none;
   const Model& loaded = open.model != nullptr ? *open.model : none;
+  ASSIGN_OR_RETURN(const v1::ModelFormat format, FormatOf(request, loaded));
   switch (format) {
+    case v1::MODEL_HUGGING_FACE:
+      RETURN_IF_ERROR(CheckIsWhole(request, "a Hugging Face"));
+      return ExportHuggingFace(open.session, loaded, files, path, stop);
     case v1::MODEL_ONNX:
-      RETURN_IF_ERROR(CheckOnnxOptions(request));
+      RETURN_IF_ERROR(CheckIsWhole(request, "an ONNX"));
       return ExportOnnx(open.session, loaded, files, path, stop);
     case v1::MODEL_SAFETENSORS:
       return ExportVariables(open, request, files, {path, CheckpointFormat::kSafetensors}, stop);

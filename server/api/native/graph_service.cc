@@ -5,13 +5,14 @@
 
 namespace tensorweir {
 
-std::unique_ptr<Service> MakeGraphService(Serving& serving, Dispatcher& dispatcher) {
+std::unique_ptr<Service> MakeGraphService(Serving& serving, Jobs& jobs, Dispatcher& dispatcher) {
   auto service = std::make_unique<Service>(kGraphService, dispatcher, serving.tenants);
-  native::Methods methods(*service, serving, dispatcher);
+  native::Methods methods(*service, serving, jobs, dispatcher);
   native::AddCheckpointMethods(methods);
   native::AddDatasetMethods(methods);
   native::AddDebugMethods(methods);
   native::AddExportMethods(methods);
+  native::AddJobMethods(methods);
   native::AddLoadMethods(methods);
   native::AddProfileMethods(methods);
   native::AddReportMethods(methods);

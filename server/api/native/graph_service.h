@@ -8,7 +8,9 @@
 
 namespace tensorweir {
 
+class Jobs;
+
 // The arguments must outlive the result.
-std::unique_ptr<Service> MakeGraphService(Serving& serving, Dispatcher& dispatcher);
+std::unique_ptr<Service> MakeGraphService(Serving& serving, Jobs& jobs, Dispatcher& dispatcher);
 
 }  // namespace tensorweir

@@ -1,14 +1,16 @@
 // The handlers for loading and inspecting models.
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "core/formats/models/huggingface_model.h"
+#include "core/formats/models/onnx_model.h"
 #include "core/formats/onnx/import.h"
 #include "core/graph/subgraph.h"
 #include "core/graph/variables.h"
 #include "core/storage/models.h"
 #include "core/tensor/codec/proto_codec.h"
 #include "server/api/native/methods.h"
-#include "server/api/native/signatures.h"
 #include "server/api/native/transfer.h"
+#include "server/sessions/loading.h"
+#include "server/sessions/signatures.h"
 #include "tensorweir/v1/models.pb.h"
 
 namespace tensorweir::native {
@@ -22,29 +24,17 @@ struct Upload {
     Upload upload;
     ASSIGN_OR_RETURN(const bool any, read(upload.request));
     if (!any) return InvalidArgument("the stream is empty");
-    ASSIGN_OR_RETURN(upload.folder, ReceiveFiles(upload.request, read));
-    upload.request.clear_files();
+    FileReceiver receiver(FileReceiver::Kind::kModel);
+    RETURN_IF_ERROR(receiver.Take(*upload.request.mutable_files()));
+    RETURN_IF_ERROR(ReadRest<v1::LoadRequest>(
+        read, [&](v1::LoadRequest& next) { return receiver.Take(*next.mutable_files()); }));
+    ASSIGN_OR_RETURN(upload.folder, receiver.Finish());
     return upload;
-  }
-
-  std::string PathOf(const std::string& name) const {
-    return folder == nullptr || name.empty() ? name : Files::kUploaded + name;
-  }
-  ModelSource source() const {
-    return {PathOf(request.path()),
-            PathOf(request.checkpoint()),
-            {request.tags().begin(), request.tags().end()}};
   }
 
   v1::LoadRequest request;
   std::shared_ptr<const TemporaryFolder> folder;
 };
-
-// The client knows its files by the names that it gave them.
-absl::Status InClientsNames(const absl::Status& status) {
-  return WithMessage(
-      status, absl::StrReplaceAll(status.message(), {{absl::StrCat("'", Files::kUploaded), "'"}}));
-}
 
 void Describe(std::string_view name, DType dtype, const PartialShape& shape,
               v1::TensorDescription& description) {
@@ -56,6 +46,7 @@ void Describe(std::string_view name, DType dtype, const PartialShape& shape,
 void Describe(const Model& model, const Graph& graph, v1::ModelInfo& info) {
   info.set_format(model.format.empty() ? "session" : model.format);
   info.mutable_tags()->Assign(model.tags.begin(), model.tags.end());
+  info.mutable_classes()->Assign(model.classes.begin(), model.classes.end());
   EncodeSignatures(model.signatures, *info.mutable_signatures());
   for (const Node* node : graph.nodes()) {
     if (node->op != nullptr && node->op_name == "Placeholder")
@@ -85,16 +76,6 @@ void Describe(const Model& model, const Graph& graph, v1::ModelInfo& info) {
     info.add_warnings(absl::StrCat("and ", warnings.size() - kMaxWarnings, " more"));
 }
 
-// Only assets are read after loading.
-void KeepOnlyAssets(const Upload& upload, const Model& model) {
-  const Files files(upload.folder->path());
-  absl::flat_hash_set<std::string_view> assets;
-  for (const Model::Asset& asset : model.assets) assets.insert(BaseName(asset.name));
-  for (const std::string& name : files.ListAll("").value_or(std::vector<std::string>())) {
-    if (!assets.contains(BaseName(name))) files.Remove(name);
-  }
-}
-
 absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadResponse& response,
                         const StopToken& stop) {
   const v1::LoadRequest& request = upload.request;
@@ -102,30 +83,12 @@ absl::Status LoadUpload(Sessions& sessions, const Upload& upload, v1::LoadRespon
   if (sessions.Find(request.session()).ok())
     return absl::AlreadyExistsError(
         absl::StrCat("there is a session ", Quote(request.session()), " already"));
-  // A file names the devices of the machine that it was made on.
-  ASSIGN_OR_RETURN(
-      const auto open,
-      sessions.Make({.allow_soft_placement = true,
-                     .evaluators = {request.evaluators().begin(), request.evaluators().end()},
-                     .uploaded = upload.folder,
-                     .data_parallel = request.data_parallel(),
-                     .precision = request.precision()}));
-  open->pinned = request.pinned();
-  Graph& graph = open->session.graph();
-  GraphEdit(graph).SetSeed(request.seed());
-  const ModelSource source = upload.source();
-  ASSIGN_OR_RETURN(Model model, ReadModel(open->session.files(), source, graph));
-  if (!request.allow_unknown_ops())
-    RETURN_IF_ERROR(WithContext(CheckRunnable(model, graph), Quote(source.path)));
-  RestoreOptions restore{.path = source.checkpoint, .allow_missing = request.allow_missing()};
-  RETURN_IF_ERROR(AddKeys(graph, request.keys(), restore));
-  const absl::Status started = StartModel(open->session, model, std::move(restore), stop);
-  if (upload.folder == nullptr) RETURN_IF_ERROR(CheckUnchanged(open->session.files(), model));
-  RETURN_IF_ERROR(started);
-  if (upload.folder != nullptr) KeepOnlyAssets(upload, model);
-  Describe(model, graph, *response.mutable_model());
-  open->model = std::make_shared<const Model>(std::move(model));
-  RETURN_IF_ERROR(stop.Check());
+  ASSIGN_OR_RETURN(const ModelSource source, SourceOf(request, upload.folder));
+  ASSIGN_OR_RETURN(const auto open, LoadSession(sessions, request, source, upload.folder, stop));
+  if (source.head && open->model->format != kOnnxFormat &&
+      open->model->format != kHuggingFaceFormat)
+    return Unimplemented("only a Hugging Face or ONNX model can be given a `head`");
+  Describe(*open->model, open->session.graph(), *response.mutable_model());
   ASSIGN_OR_RETURN(*response.mutable_session(),
                    request.durable() ? sessions.AddDurable(request.session(), open, stop)
                                      : sessions.Add(request.session(), open));
@@ -140,7 +103,7 @@ absl::Status InspectUpload(Sessions& sessions, const Upload& upload, v1::ModelIn
     return absl::OkStatus();
   }
   const Files files = sessions.FilesWith(upload.folder);
-  const ModelSource source = upload.source();
+  ASSIGN_OR_RETURN(const ModelSource source, SourceOf(upload.request, upload.folder));
   Graph graph;
   ASSIGN_OR_RETURN(const Model model, ReadModel(files, source, graph));
   Describe(model, graph, info);

@@ -6,6 +6,10 @@
 #include "server/models/serving.h"
 #include "server/rpc/service.h"
 
+namespace tensorweir {
+class Jobs;
+}
+
 namespace tensorweir::native {
 
 // Every handler is given a CallContext.
@@ -13,6 +17,7 @@ struct CallContext {
   Tenant& tenant;
   Sessions& sessions;  // These are the tenant's.
   Serving& serving;
+  Jobs& jobs;
   Dispatcher& dispatcher;
   const StopToken& stop;
 };
@@ -22,9 +27,9 @@ class Methods {
   // Adapts handle(context, in, out) to the arguments that Service gives. It comes first, since its
   // result's type is deduced.
   auto Adapt(auto handle) const {
-    return [handle, &serving = serving_, &dispatcher = dispatcher_](
+    return [handle, &serving = serving_, &jobs = jobs_, &dispatcher = dispatcher_](
                Tenant& tenant, auto& in, auto& out, const StopToken& stop) {
-      const CallContext call{tenant, tenant.sessions, serving, dispatcher, stop};
+      const CallContext call{tenant, tenant.sessions, serving, jobs, dispatcher, stop};
       return handle(call, in, out);
     };
   }
@@ -32,8 +37,8 @@ class Methods {
  public:
   using Drained = Service::Drained;
 
-  Methods(Service& service, Serving& serving, Dispatcher& dispatcher)
-      : service_(service), serving_(serving), dispatcher_(dispatcher) {}
+  Methods(Service& service, Serving& serving, Jobs& jobs, Dispatcher& dispatcher)
+      : service_(service), serving_(serving), jobs_(jobs), dispatcher_(dispatcher) {}
 
   // Adds a unary handler that runs on one of the tenant's request threads.
   template <typename Request, typename Response>
@@ -96,6 +101,7 @@ class Methods {
 
   Service& service_;
   Serving& serving_;
+  Jobs& jobs_;
   Dispatcher& dispatcher_;
 };
 
@@ -104,6 +110,7 @@ void AddCheckpointMethods(Methods& methods);
 void AddDatasetMethods(Methods& methods);
 void AddDebugMethods(Methods& methods);
 void AddExportMethods(Methods& methods);
+void AddJobMethods(Methods& methods);
 void AddLoadMethods(Methods& methods);
 void AddProfileMethods(Methods& methods);
 void AddReportMethods(Methods& methods);

@@ -1,52 +1,14 @@
 // The handlers for served models, and for tenants' usage.
-#include "core/storage/models.h"
 #include "core/tensor/codec/native_codec.h"
-#include "re2/re2.h"
 #include "server/api/native/methods.h"
 #include "server/api/native/predict_query.h"
-#include "server/api/native/signatures.h"
 #include "server/models/publishing.h"
+#include "server/sessions/signatures.h"
 #include "tensorweir/v1/serving.pb.h"
 #include "tensorweir/v1/tenants.pb.h"
 
 namespace tensorweir::native {
 namespace {
-
-absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
-                              const v1::PublishRequest& request) {
-  if (!RE2::FullMatch(request.model(), "[A-Za-z0-9_.-]{1,256}"))
-    return InvalidArgument("`model` is ", Quote(request.model()),
-                           ", but must be 1 to 256 letters, digits, '_', '-' and '.'");
-  if (request.version() < 0) return InvalidArgument("`version` must not be negative");
-  for (const std::string& name : request.shared_with()) {
-    if (!serving.tenants.Has(name)) return NotFound("there is no tenant ", Quote(name));
-  }
-  if (const auto model = serving.models.Find(tenant.settings.name, request.model());
-      model.ok() && (*model)->source == "folder")
-    return absl::AlreadyExistsError("the server has a model " + Quote(request.model()));
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSession& open,
-                                            const v1::PublishRequest& request,
-                                            const StopToken& stop) {
-  Publication publication{
-      .version = request.version(),
-      .shared_with = {request.shared_with().begin(), request.shared_with().end()}};
-  std::vector<const Node*> roots;
-  ASSIGN_OR_RETURN(publication.signatures,
-                   ChooseSignatures(open.session.graph(), open.model ? *open.model : Model(),
-                                    {.outputs = NamesIn(request.outputs()),
-                                     .inputs = NamesIn(request.inputs()),
-                                     .signatures = DecodeSignatures(request.signatures())},
-                                    roots));
-  RETURN_IF_ERROR(CheckSignatures(open.session, publication.signatures));
-  if (!request.snapshot()) return publication;
-  publication.snapshot = sessions.MakeLike(open);
-  RETURN_IF_ERROR(
-      CopyModel(open.session, publication.signatures, roots, publication.snapshot->session, stop));
-  return publication;
-}
 
 DeferredWork Predict(const CallContext& call, v1::PredictRequest& request,
                      v1::PredictResponse& response) {
@@ -66,10 +28,8 @@ absl::Status Publish(const CallContext& call, const v1::PublishRequest& request,
                      v1::PublishResponse& response) {
   RETURN_IF_ERROR(CheckPublishable(call.serving, call.tenant, request));
   ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
-  ASSIGN_OR_RETURN(Publication publication,
-                   MakePublication(call.sessions, *open, request, call.stop));
-  ASSIGN_OR_RETURN(const int64_t version, Publish(call.serving.models, call.tenant, request.model(),
-                                                  open, std::move(publication), call.stop));
+  ASSIGN_OR_RETURN(const int64_t version,
+                   Publish(call.serving.models, call.tenant, open, request, call.stop));
   response.set_version(version);
   return absl::OkStatus();
 }

@@ -1,51 +1,8 @@
 #include "server/api/native/wire.h"
 
-#include <algorithm>
-
-#include "core/graph/variables.h"
 #include "core/tensor/codec/native_codec.h"
 
 namespace tensorweir {
-namespace {
-
-absl::StatusOr<Tensor> TakeFeed(const Graph& graph, std::string_view name, v1::Tensor& proto) {
-  ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(name));
-  const DType dtype =
-      proto.dtype() == v1::DT_INVALID ? edge.info().dtype : static_cast<DType>(proto.dtype());
-  if (!kTensorTypes.contains(dtype))
-    return edge.node->WithNodeContext(InvalidArgument("cannot be fed a tensor of ", dtype));
-  absl::StatusOr<Tensor> tensor = TakeNativeTensor(proto, dtype);
-  if (!tensor.ok()) return edge.node->WithNodeContext(WithContext(tensor.status(), "its feed"));
-  return tensor;
-}
-
-DType TypeOfList(const v1::Tensor& proto) {
-  if (!proto.ints().empty()) return DType::kInt32;
-  if (!proto.uints().empty()) return DType::kUint32;
-  if (!proto.bools().empty()) return DType::kBool;
-  return proto.strings().empty() && proto.blobs().empty() ? DType::kFloat32 : DType::kString;
-}
-
-}  // namespace
-
-absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected) {
-  if (proto.dtype() != v1::DT_INVALID)
-    return TakeNativeTensor(proto, static_cast<DType>(proto.dtype()));
-  if (kTensorTypes.contains(expected)) return TakeNativeTensor(proto, expected);
-  if (!proto.data().empty()) return InvalidArgument("`data` needs a `dtype`");
-  return TakeNativeTensor(proto, TypeOfList(proto));
-}
-
-absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run) {
-  const auto first = std::ssize(run.feeds);
-  for (auto& [name, proto] : feeds) {
-    ASSIGN_OR_RETURN(Tensor tensor, TakeFeed(graph, name, proto));
-    run.feeds.push_back({name, std::move(tensor)});
-  }
-  // A map's order varies, and each order would get a plan of its own.
-  std::ranges::sort(run.feeds.begin() + first, run.feeds.end(), {}, &RunRequest::Feed::name);
-  return absl::OkStatus();
-}
 
 absl::StatusOr<RunRequest> TakeRun(const Graph& graph, v1::RunRequest& request) {
   RunRequest run{.fetches = NamesIn(request.fetches()), .targets = NamesIn(request.targets())};
@@ -59,16 +16,6 @@ void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> result
     const auto [entry, is_new] = outputs.try_emplace(request.fetches(i));
     if (is_new) EncodeNativeTensor(results[i], request.raw(), entry->second);
   }
-}
-
-absl::Status AddKeys(const Graph& graph,
-                     const google::protobuf::Map<std::string, std::string>& keys,
-                     RestoreOptions& options) {
-  for (const auto& [variable, key] : keys) {
-    ASSIGN_OR_RETURN(const Node* handle, FindVariableOrTable(graph, variable));
-    options.keys[handle] = key;
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace tensorweir

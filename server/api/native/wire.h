@@ -1,7 +1,7 @@
-// Turns the parts that GraphService's messages share into the runtime's types, and back.
+// The streams of GraphService's handlers, and the encoding of their runs.
 #pragma once
 
-#include "core/storage/checkpoints.h"
+#include "server/sessions/requests.h"
 #include "tensorweir/v1/session.pb.h"
 
 namespace tensorweir {
@@ -13,24 +13,9 @@ using Reader = absl::FunctionRef<absl::StatusOr<bool>(Message&)>;
 template <typename Message>
 using Writer = absl::FunctionRef<absl::Status(const Message&)>;
 
-using Names = std::vector<std::string_view>;
-using Outputs = google::protobuf::Map<std::string, v1::Tensor>;
-
-inline Names NamesIn(const google::protobuf::RepeatedPtrField<std::string>& list) {
-  return {list.begin(), list.end()};
-}
-
-// Takes the tensor in its own type, or else in `expected`, or else in one that suits its list.
-absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected);
-// Appends to the feeds of `run`, whose names point into `feeds`.
-absl::Status TakeFeeds(const Graph& graph, Outputs& feeds, RunRequest& run);
 // Decodes the request. The result's names point into `request`.
 absl::StatusOr<RunRequest> TakeRun(const Graph& graph, v1::RunRequest& request);
 void EncodeOutputs(const v1::RunRequest& request, std::span<const Tensor> results,
                    Outputs& outputs);
-// Adds the checkpoint's keys that a request gives for some variables.
-absl::Status AddKeys(const Graph& graph,
-                     const google::protobuf::Map<std::string, std::string>& keys,
-                     RestoreOptions& options);
 
 }  // namespace tensorweir

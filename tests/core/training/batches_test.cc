@@ -33,6 +33,34 @@ TEST(Batches, EachEpochIsAnotherPermutationThatNeedsNoEarlierOne) {
   }
 }
 
+TEST(GroupedBatches, EachEpochHasEachRowOnceWithLittlePadding) {
+  constexpr int64_t kRows = 5003;
+  constexpr int64_t kHeldOut = 1000;
+  Rows lengths(kRows);
+  for (int64_t row = 0; row < kRows; ++row) lengths[row] = 1 + row * 7919 % 100;
+  Rows order(kRows);
+  HoldOut(kHeldOut, /*seed=*/1, order);
+  const Rows kept(order.begin() + kHeldOut, order.end());
+  for (const bool drops : {false, true}) {
+    GroupedBatches batches(kept, lengths, {.size = 8, .drop_remainder = drops, .seed = 5});
+    ASSERT_EQ(batches.per_epoch(), drops ? 500 : 501);
+    Rows seen;
+    Rows longest;
+    int64_t padding = 0;
+    for (int64_t i = 0; i < batches.per_epoch(); ++i) {
+      const std::span<const int64_t> batch = batches.At(2 * batches.per_epoch() + i);
+      std::ranges::copy(batch, std::back_inserter(seen));
+      longest.push_back(lengths[batch[0]]);
+      for (const int64_t row : batch) padding += std::abs(longest.back() - lengths[row]);
+    }
+    EXPECT_LT(padding, 2 * std::ssize(seen));
+    EXPECT_FALSE(std::is_sorted(longest.begin(), longest.begin() + 10, std::greater()));
+    std::ranges::sort(seen);
+    EXPECT_EQ(seen.size(), drops ? 4000 : 4003);
+    EXPECT_TRUE(std::ranges::includes(kept, seen));
+  }
+}
+
 // In a data set that is sorted by class, each batch must still be a fair sample.
 TEST(Batches, MixesALargeDataSetAsChanceWould) {
   constexpr int64_t kRows = 1'000'000;

@@ -44,10 +44,11 @@ absl::StatusOr<bool> Check(const std::string& lines, int ranks = 2, const String
   const TrainingNodes nodes =
       Must(Minimize(s.session(), Must(s.session().graph().FindTensor("loss")),
                     {{.kind = Sgd{}, .is_data_parallel = true}}));
-  const StepSpec step{{.feeds = {{"x", MakeTensor(DType::kFloat64, {6, 3}, Doubles(18, 1))}},
+  const Tensor x = MakeTensor(DType::kFloat64, {6, 3}, Doubles(18, 1));
+  const StepSpec step{{.feeds = {{"x", x}},
                        .fetches = {metrics.begin(), metrics.end()},
                        .targets = {nodes.step->name}},
-                      /*column_feeds=*/1};
+                      {x}};
   return CanSplitRows(s.session(), step, /*batch_size=*/6, ranks);
 }
 

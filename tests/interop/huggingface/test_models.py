@@ -221,12 +221,12 @@ def test_what_cannot_be_built_is_refused(load, tmp_path, change, code, message):
 def test_incomplete_folders_are_named(load, tmp_path):
     save_model(tmp_path, "bert", transformers.AutoModel)
     (tmp_path / "tokenizer.json").unlink()
-    (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\nunfini")
-    with refused("DATA_LOSS", "cut short: vocab.txt has 4 tokens, and the model has 30522"):
+    words = ["[UNK]", "[CLS]", "[SEP]", *map(str, range(30519))]
+    (tmp_path / "vocab.txt").write_text("\n".join(words[:-1]) + "\n")
+    with refused("DATA_LOSS", "30521 tokens and the model has 30522, so it may be cut short"):
         load(tmp_path)
-    (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\n")
-    with pytest.warns(UserWarning, match="may be cut short"):
-        assert load(tmp_path).run("embedding", {"text": strings([])}).shape == (0, 16)
+    (tmp_path / "vocab.txt").write_text("\n".join(words))
+    assert load(tmp_path).run("embedding", {"text": strings([])}).shape == (0, 16)
     (tmp_path / "modules.json").write_text('[{"type": "Pooling", "path": "1_Pooling"}]')
     with refused("INVALID_ARGUMENT", "'1_Pooling', but must be a folder that has config.json"):
         load(tmp_path)

@@ -36,13 +36,13 @@ def train(session, steps):
     list(session.train("rows", "train/step", loss="loss", steps=steps))
 
 
-def after_adam(steps):
+def after_adam(steps, rate=0.1):
     """The weights, by the formula of Kingma and Ba."""
     w, m, v = np.zeros((3, 2))
     for t in range(1, steps + 1):
         gradient = 2 * (X @ w - Y) @ X / len(X)
         m, v = 0.9 * m + 0.1 * gradient, 0.999 * v + 0.001 * gradient**2
-        w = w - 0.1 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+        w = w - rate * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
     return w
 
 
@@ -87,6 +87,31 @@ def test_version_2_has_its_models_and_data_sets(restart, root, state, tenants):
     with session.graph.as_default():
         length = ops.string_length(ops.placeholder("string", shape=[None], name="words"))
         assert session.evaluate("text", [ops.mean(ops.cast(length, "float32"), 0)]) == [1]
+
+
+JOB_STEPS = 10_000
+
+
+def make_job(target):
+    """Wrote state_v3, on a server that was stopped as soon as this returned."""
+    session = tw.Session(target, name="line", token="lab-token")
+    build(session)
+    session.upload_dataset("rows", ROWS)
+    validation = {"dataset": "rows", "every": 100}
+    publish = {"model": "fitted", "outputs": ["guess"], "snapshot": True}
+    options = {"steps": JOB_STEPS, "report_every": 1000, "validation": validation}
+    session.start_job("fit", "rows", tw.Adam(1e-4), loss="loss", publish=publish, **options)
+    while session.get_job("fit").step < 1000:
+        pass
+
+
+def test_a_job_of_version_3_goes_on(restart, root, state, tenants):
+    shutil.copytree(root / "tests/python/state_v3", state)
+    client = tw.Client(restart(tenants), token="lab-token")
+    assert client.wait_for_job("fit").best.step == JOB_STEPS
+    assert len(client.get_job("fit").validation_history) == JOB_STEPS / 100
+    expected = X @ after_adam(JOB_STEPS, 1e-4)
+    assert_allclose(client.predict("fitted", {"x": X})["guess"], expected, 1e-3)
 
 
 def test_a_checkpoint_goes_on_training(session, root, folder):

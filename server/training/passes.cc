@@ -1,0 +1,88 @@
+#include "server/training/passes.h"
+
+#include "core/ops/support/dims.h"
+#include "core/training/data_parallel.h"
+#include "core/training/tokens.h"
+#include "server/sessions/requests.h"
+#include "spdlog/spdlog.h"
+
+namespace tensorweir {
+namespace {
+
+// A table has flat rows, whatever the tensor that they are for has.
+Column ShapedFor(const PartialShape& shape, const Column& column) {
+  const Dims& own = column.type().shape;
+  if (shape.rank() < 1 || shape.rank() == std::ssize(own) || own.size() > 2) return column;
+  const Dims row = Tail(shape.dims(), 1);
+  const bool fits = PartialShape(row).is_known() && NumElements(row) == NumElements(Tail(own, 1));
+  return fits ? column.WithRowShape(row) : column;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(const OpenSession& open,
+                                                           const std::string& name) {
+  if (auto dataset = open.datasets.Find(name)) return dataset;
+  return NotFound("the session has no data set ", Quote(name));
+}
+
+TrainOptions OptionsOf(const v1::TrainRequest& request) {
+  TrainOptions options{
+      .epochs = request.epochs(),
+      .steps = request.steps(),
+      .shuffle = !request.has_shuffle() || request.shuffle(),
+      .seed = request.seed(),
+      .drop_remainder = request.drop_remainder(),
+      .report_every = request.report_every(),
+      .min_reports = request.log_dir().empty() || request.targets().empty() ? 1 : 100,
+      .first_step = request.first_step()};
+  if (request.batch_size() != 0) options.batch_size = request.batch_size();
+  return options;
+}
+
+absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset,
+                                      v1::TrainRequest& request) {
+  StepSpec spec{.request = {.fetches = NamesIn(request.metrics()),
+                            .targets = NamesIn(request.targets()),
+                            .checks_updates = true,
+                            .has_loss = !request.loss().empty()},
+                .extras = NamesIn(request.summaries())};
+  RunRequest& step = spec.request;
+  if (step.has_loss) step.fetches.insert(step.fetches.begin(), request.loss());
+  std::map<std::string_view, std::string_view> columns(request.columns().begin(),
+                                                       request.columns().end());
+  if (columns.empty()) {
+    for (const auto& [name, column] : dataset.columns) columns[name] = name;
+  }
+  for (const auto& [tensor, name] : columns) {
+    const auto found = dataset.columns.find(name);
+    if (found == dataset.columns.end()) return NotFound("the data set has no column ", Quote(name));
+    ASSIGN_OR_RETURN(const Edge fed, graph.FindTensor(tensor));
+    spec.columns.push_back(ShapedFor(fed.info().shape, found->second));
+    step.feeds.push_back({tensor, spec.columns.back().value()});
+  }
+  RETURN_IF_ERROR(TakeFeeds(graph, *request.mutable_feeds(), step));
+  // The search takes as long as the graph is large, and only strings can need it.
+  const auto has_strings = [](const Column& column) {
+    return column.type().dtype == DType::kString;
+  };
+  if (std::ranges::any_of(spec.columns, has_strings)) {
+    ASSIGN_OR_RETURN(spec.staged, FindTokens(graph, step));
+  }
+  return spec;
+}
+
+absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
+                                                       const std::shared_ptr<OpenSession>& open,
+                                                       const StepSpec& spec, int64_t batch_size) {
+  if (const int ranks = sessions.RanksOf(*open); ranks > 0) {
+    ASSIGN_OR_RETURN(const bool splits, CanSplitRows(open->session, spec, batch_size, ranks));
+    if (splits) return sessions.MakeStepper(open, spec, /*refreshes=*/true);
+    spdlog::warn(
+        "a Train call runs on rank 0 alone: its loss or a metric cannot be shown to be a mean over "
+        "the rows, or those are on the disk");
+  }
+  return std::make_unique<Stepper>(open->session, spec);
+}
+
+}  // namespace tensorweir

@@ -1,0 +1,24 @@
+// Turns a TrainRequest into a pass over a data set.
+#pragma once
+
+#include "core/training/trainer.h"
+#include "server/sessions/sessions.h"
+#include "tensorweir/v1/training.pb.h"
+
+namespace tensorweir {
+
+absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(const OpenSession& open,
+                                                           const std::string& name);
+
+TrainOptions OptionsOf(const v1::TrainRequest& request);
+
+// Takes the feeds out of the request. The result's names point into it and into `dataset`.
+absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset,
+                                      v1::TrainRequest& request);
+
+// Returns a stepper that uses all of the session's ranks, if they would compute what one does.
+absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
+                                                       const std::shared_ptr<OpenSession>& open,
+                                                       const StepSpec& spec, int64_t batch_size);
+
+}  // namespace tensorweir
