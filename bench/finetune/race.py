@@ -66,8 +66,8 @@ def run_pytorch(flags: list[str]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True)
-    parser.add_argument("--rows", type=int, default=2400)
-    parser.add_argument("--held_out", type=int, default=2000)
+    parser.add_argument("--rows", type=int, default=1920)
+    parser.add_argument("--held_out", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32")
     parser.add_argument("runners", nargs="*", default=["tensorweir", "pytorch", "pytorch_grouped"])

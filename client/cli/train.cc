@@ -83,7 +83,12 @@ absl::StatusOr<v1::Job> StartJob(const client::Session& session, const std::stri
 
 absl::StatusOr<int64_t> Upload(Workspace& workspace, const std::string& dataset,
                                const Strings& assignments) {
-  ASSIGN_OR_RETURN(const client::Feeds columns, workspace.ReadFeeds(assignments));
+  absl::StatusOr<client::Feeds> read = workspace.ReadFeeds(assignments);
+  if (absl::StrContains(read.status().message(), ", but found ")) {
+    return Invalid(read.status().message(), ". For missing cells or named classes, use `tensorweir ",
+                   "finetune --model PATH --features COLUMNS --label COLUMN --missing skip`");
+  }
+  ASSIGN_OR_RETURN(const client::Feeds columns, std::move(read));
   ProgressBar bar(kTransferDelay);
   return workspace.session().UploadDataset(
       dataset, columns, [&](int64_t done, int64_t total) { bar.Show(done, total, "uploading"); });

@@ -7,6 +7,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "core/compiler/ir/plan.h"
+#include "core/runtime/kept_arena.h"
 
 namespace tensorweir {
 
@@ -26,7 +27,7 @@ class Frame {
   absl::Status AllocateArena(int64_t bytes) {
     void* start = small_arena_;
     if (std::cmp_greater(bytes, sizeof(small_arena_))) {
-      ASSIGN_OR_RETURN(arena_, Buffer::Allocate(bytes));
+      ASSIGN_OR_RETURN(arena_, KeptArena::Take(bytes));
       start = arena_->data();
     }
     addresses_[Plan::kArenaSlot] = reinterpret_cast<intptr_t>(start);

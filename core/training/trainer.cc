@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/ops/support/dims.h"
+#include "core/runtime/kept_arena.h"
 #include "core/training/batches.h"
 
 namespace tensorweir {
@@ -110,6 +111,7 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
                              : std::max<int64_t>(total / options.min_reports, 1);
 
   const std::span<const double> values = stepper.means();
+  const KeptArena arena;
   Means recent(values.size());
   Means overall(values.size());
   const Clock::time_point start = Clock::now();

@@ -3,6 +3,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/graph/subgraph.h"
 #include "core/ops/support/random_stream.h"
+#include "core/runtime/kept_arena.h"
 #include "core/training/tokens.h"
 #include "server/jobs/history.h"
 #include "server/jobs/job_plan.h"
@@ -91,6 +92,7 @@ class JobRun {
     if (request_.has_validation()) RETURN_IF_ERROR(OpenValidation());
     ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(session_, request_.train()));
     if (log) log_.emplace(*std::move(log));
+    const KeptArena arena;
     while (!progress_.is_over()) {
       RETURN_IF_ERROR(BetweenSaves(*open_, stop_, [&]() -> absl::Status {
         streams_.Mark();

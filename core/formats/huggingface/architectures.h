@@ -40,10 +40,10 @@ struct Architecture {
   int64_t (*max_tokens)(const JsonField& config);
   bool takes_type_ids;
   int32_t pad_id;  // This holds unless config.json has another.
-  // Returns the last hidden state, [batch, tokens, width].
-  Expr (*encode)(const Parts& parts, const Inputs& inputs);
-  // Returns the logits that a classifier makes of that.
-  Expr (*classify)(const Parts& parts, const Expr& hidden);
+  // Returns the last hidden state.
+  Encoded (*encode)(const Parts& parts, const Inputs& inputs);
+  // Returns the logits that a classifier makes of its first token.
+  Expr (*classify)(const Parts& parts, const Expr& first);
   HeadNames head;
 };
 
@@ -53,7 +53,7 @@ extern const Architecture kRoberta;  // XLM-R differs from it only in its tokeni
 extern const Architecture kVit;
 
 // RoBERTa is BERT with other positions, so it shares this.
-Expr EncodeAsBert(const Parts& parts, const Inputs& inputs, const Expr& positions);
+Encoded EncodeAsBert(const Parts& parts, const Inputs& inputs, const Expr& positions);
 
 // Returns [channels, height, width] of the pictures that a ViT takes.
 Dims PictureShape(const JsonField& config);

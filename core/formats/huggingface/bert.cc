@@ -13,17 +13,17 @@ constexpr BlockNames kBlock = {.query = "attention.self.query",
                                .contract = "output.dense",
                                .feed_forward_norm = "output.LayerNorm"};
 
-Expr Classify(const Parts& parts, const Expr& hidden) {
+Expr Classify(const Parts& parts, const Expr& first) {
   const auto& [layers, config, base] = parts;
   const Expr pooled =
-      Op("Tanh", {layers.Linear(base + "pooler.dense", FirstToken(hidden), layers.sizes().width)});
+      Op("Tanh", {layers.Linear(base + "pooler.dense", first, layers.sizes().width)});
   const double rate = config["classifier_dropout"].Number(layers.sizes().dropout);
   return layers.Linear("classifier", layers.Dropout(pooled, rate), kUnknown);
 }
 
 }  // namespace
 
-Expr EncodeAsBert(const Parts& parts, const Inputs& inputs, const Expr& positions) {
+Encoded EncodeAsBert(const Parts& parts, const Inputs& inputs, const Expr& positions) {
   const auto& [layers, config, base] = parts;
   if (config["position_embedding_type"].String("absolute") != "absolute")
     config["position_embedding_type"].Unsupported("'absolute'");

@@ -26,7 +26,7 @@ Hyperparameters ReadSizes(const JsonField& config) {
 
 int64_t MaxTokens(const JsonField& config) { return config["max_position_embeddings"].Count(); }
 
-Expr Encode(const Parts& parts, const Inputs& inputs) {
+Encoded Encode(const Parts& parts, const Inputs& inputs) {
   const auto& [layers, config, base] = parts;
   Expr x = layers.Embedding(base + "embeddings.word_embeddings", inputs.ids,
                             config["vocab_size"].Count());
@@ -37,10 +37,9 @@ Expr Encode(const Parts& parts, const Inputs& inputs) {
                        /*attention_output_dropout=*/0);
 }
 
-Expr Classify(const Parts& parts, const Expr& hidden) {
+Expr Classify(const Parts& parts, const Expr& first) {
   const Layers& layers = parts.layers;
-  const Expr x =
-      Op("Relu", {layers.Linear("pre_classifier", FirstToken(hidden), layers.sizes().width)});
+  const Expr x = Op("Relu", {layers.Linear("pre_classifier", first, layers.sizes().width)});
   const double rate = parts.config["seq_classif_dropout"].Number(0.2);
   return layers.Linear("classifier", layers.Dropout(x, rate), kUnknown);
 }

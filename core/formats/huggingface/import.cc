@@ -108,11 +108,11 @@ class Importer {
     const bool has_base =
         weights_.Has(absl::StrCat(architecture_.base, architecture_.first_tensor));
     const Parts parts{layers, config_, has_base ? architecture_.base : ""};
-    const Expr hidden =
-        Named(scope + "last_hidden_state", architecture_.encode(parts, inputs_.tensors));
+    const Encoded encoded = architecture_.encode(parts, inputs_.tensors);
+    const Expr hidden = Named(scope + "last_hidden_state", encoded.all);
     if (!hidden) return {hidden, hidden};
     if (classifies_)
-      return {hidden, Named(scope + "logits", architecture_.classify(parts, hidden))};
+      return {hidden, Named(scope + "logits", architecture_.classify(parts, encoded.first))};
     return {hidden,
             Named(scope + "embedding", Embed(folder_, &layers, hidden, inputs_.tensors.mask))};
   }

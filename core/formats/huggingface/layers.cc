@@ -64,26 +64,31 @@ Expr Layers::Activation(const Expr& x) const {
   return 0.5 * x * (1 + Op("Erf", {std::sqrt(0.5) * x}));
 }
 
-Expr Layers::SelfAttention(const std::string& block, const BlockNames& names, const Expr& x,
-                           const Expr& mask_bias) const {
+Expr Layers::SelfAttention(const std::string& block, const BlockNames& names, const Expr& askers,
+                           const Expr& x, const Expr& mask_bias) const {
   const int64_t head_width = sizes_.width / sizes_.heads;
-  const Expr shape = ShapeOf(x);
-  const Expr split = Join({Head(shape, Int(x, 2)), builder_.Ints({sizes_.heads, head_width})});
-  const auto heads_of = [&](const char* name) {
-    return Transposed(Reshape(Linear(block + name, x, sizes_.width), split), {0, 2, 1, 3});
+  const auto split_of = [&](const Expr& tokens) {
+    return Join({Head(ShapeOf(tokens), Int(x, 2)), builder_.Ints({sizes_.heads, head_width})});
   };
-  const Expr queries = heads_of(names.query);
+  const Expr split = split_of(x);
+  const auto heads_of = [&](const char* name, const Expr& tokens, const Expr& shape) {
+    return Transposed(Reshape(Linear(block + name, tokens, sizes_.width), shape), {0, 2, 1, 3});
+  };
+  const Expr queries =
+      heads_of(names.query, askers, askers.edge == x.edge ? split : split_of(askers));
   Expr scores = 1 / std::sqrt(static_cast<double>(head_width)) *
-                Op("BatchMatMulV2", {queries, heads_of(names.key)}, {{"adj_y", true}});
+                Op("BatchMatMulV2", {queries, heads_of(names.key, x, split)}, {{"adj_y", true}});
   if (mask_bias) scores = scores + mask_bias;
   const Expr shares = Dropout(Op("Softmax", {scores}), sizes_.attention_dropout);
-  const Expr mixed = Transposed(Op("BatchMatMulV2", {shares, heads_of(names.value)}), {0, 2, 1, 3});
+  const Expr mixed =
+      Transposed(Op("BatchMatMulV2", {shares, heads_of(names.value, x, split)}), {0, 2, 1, 3});
   return Linear(block + names.attention_output,
-                Shaped(Reshape(mixed, shape), {kUnknown, kUnknown, sizes_.width}), sizes_.width);
+                Shaped(Reshape(mixed, ShapeOf(askers)), {kUnknown, kUnknown, sizes_.width}),
+                sizes_.width);
 }
 
-Expr Layers::Blocks(const std::string& prefix, const BlockNames& names, Norm norm, Expr x,
-                    const Expr& mask, double attention_output_dropout) const {
+Encoded Layers::Blocks(const std::string& prefix, const BlockNames& names, Norm norm, Expr x,
+                       const Expr& mask, double attention_output_dropout) const {
   // This leaves a share of exactly zero, and no NaN in a row that is all padding.
   constexpr double kMaskedScore = -1e30;
   Expr mask_bias;
@@ -91,21 +96,28 @@ Expr Layers::Blocks(const std::string& prefix, const BlockNames& names, Norm nor
     const Expr row = kMaskedScore * Cast(IsZero(mask), DType::kFloat32);
     mask_bias = Op("ExpandDims", {Op("ExpandDims", {row, Int(x, 1)}), Int(x, 1)});
   }
-  for (int64_t i = 0; i < sizes_.blocks && builder_.status().ok(); ++i) {
-    const std::string block = absl::StrCat(prefix, i, ".");
-    const auto residual = [&](const char* norm_name, double rate, const auto& layer) {
-      x = Dropout(layer(norm == Norm::kBefore ? LayerNorm(block + norm_name, x) : x), rate) + x;
-      if (norm == Norm::kAfter) x = LayerNorm(block + norm_name, x);
+  const auto run_block = [&](int64_t number, const Expr& input, bool is_first_alone) {
+    const std::string block = absl::StrCat(prefix, number, ".");
+    const auto wanted = [&](const Expr& tokens) {
+      return is_first_alone ? Op("ExpandDims", {FirstToken(tokens), Int(tokens, 1)}) : tokens;
     };
-    residual(names.attention_norm, attention_output_dropout,
-             [&](const Expr& input) { return SelfAttention(block, names, input, mask_bias); });
-    residual(names.feed_forward_norm, sizes_.dropout, [&](const Expr& input) {
-      return Linear(block + names.contract,
-                    Activation(Linear(block + names.expand, input, sizes_.inner_width)),
-                    sizes_.width);
-    });
-  }
-  return x;
+    const auto normed = [&](Norm place, const char* name, const Expr& tokens) {
+      return norm == place ? LayerNorm(block + name, tokens) : tokens;
+    };
+    const Expr seen = normed(Norm::kBefore, names.attention_norm, input);
+    const Expr attended = SelfAttention(block, names, wanted(seen), seen, mask_bias);
+    const Expr y = normed(Norm::kAfter, names.attention_norm,
+                          Dropout(attended, attention_output_dropout) + wanted(input));
+    const Expr inner =
+        Linear(block + names.expand, normed(Norm::kBefore, names.feed_forward_norm, y),
+               sizes_.inner_width);
+    const Expr fed = Linear(block + names.contract, Activation(inner), sizes_.width);
+    return normed(Norm::kAfter, names.feed_forward_norm, Dropout(fed, sizes_.dropout) + y);
+  };
+  if (sizes_.blocks == 0) return {x, FirstToken(x)};
+  const int64_t last = sizes_.blocks - 1;
+  for (int64_t i = 0; i < last && builder_.status().ok(); ++i) x = run_block(i, x, false);
+  return {run_block(last, x, false), FirstToken(run_block(last, x, true))};
 }
 
 }  // namespace tensorweir::huggingface

@@ -35,6 +35,13 @@ struct BlockNames {
   const char* feed_forward_norm;
 };
 
+// Holds the result of an encoder's blocks.
+struct Encoded {
+  Expr all;  // This is [batch, tokens, width].
+  // This is all[:, 0], from a last block that computes no other token. A classifier needs no more.
+  Expr first;
+};
+
 // Adds layers to a graph. Activations are [batch, tokens, width], or [batch, width] in a head. A
 // layer's `name` is what its tensors' names start with, such as "pooler.dense".
 class Layers {
@@ -56,12 +63,13 @@ class Layers {
   // Runs all the blocks, whose names are `prefix` and a number. BERT's normalize after each sum,
   // and ViT's before each layer. `mask` is 0 for padding, and is absent if there is none.
   enum class Norm : bool { kAfter, kBefore };
-  Expr Blocks(const std::string& prefix, const BlockNames& names, Norm norm, Expr x,
-              const Expr& mask, double attention_output_dropout) const;
+  Encoded Blocks(const std::string& prefix, const BlockNames& names, Norm norm, Expr x,
+                 const Expr& mask, double attention_output_dropout) const;
 
  private:
-  Expr SelfAttention(const std::string& block, const BlockNames& names, const Expr& x,
-                     const Expr& mask_bias) const;
+  // The result has a token for each of `askers`, which are some of those of `x`.
+  Expr SelfAttention(const std::string& block, const BlockNames& names, const Expr& askers,
+                     const Expr& x, const Expr& mask_bias) const;
   Expr Activation(const Expr& x) const;
 
   Weights& weights_;

@@ -22,7 +22,7 @@ Dims SidesOf(const JsonField& size) {
   return {1, 1};
 }
 
-Expr Encode(const Parts& parts, const Inputs& inputs) {
+Encoded Encode(const Parts& parts, const Inputs& inputs) {
   const auto& [layers, config, base] = parts;
   GraphBuilder& b = *inputs.pixels.builder;
   const Dims picture = PictureShape(config);
@@ -41,12 +41,14 @@ Expr Encode(const Parts& parts, const Inputs& inputs) {
   const Expr patches = Reshape(projected, b.Ints({-1, count, width}));
   const Expr first = Op("ExpandDims", {ZerosLike(FirstToken(patches)), Int(patches, 1)}) +
                      weight("cls_token", {1, 1, width});
-  Expr x = Op("ConcatV2", {first, patches, Int(patches, 1)}) +
-           weight("position_embeddings", {1, count + 1, width});
+  const Expr x = Op("ConcatV2", {first, patches, Int(patches, 1)}) +
+                 weight("position_embeddings", {1, count + 1, width});
   const double rate = layers.sizes().dropout;
-  x = layers.Blocks(base + "encoder.layer.", kBlock, Layers::Norm::kBefore, layers.Dropout(x, rate),
+  const auto [all, class_token] =
+      layers.Blocks(base + "encoder.layer.", kBlock, Layers::Norm::kBefore, layers.Dropout(x, rate),
                     /*mask=*/{}, rate);
-  return layers.LayerNorm(base + "layernorm", x);
+  return {layers.LayerNorm(base + "layernorm", all),
+          layers.LayerNorm(base + "layernorm", class_token)};
 }
 
 }  // namespace
@@ -65,8 +67,8 @@ const Architecture kVit = {
     .pad_id = 0,
     .encode = Encode,
     .classify =
-        [](const Parts& parts, const Expr& hidden) {
-          return parts.layers.Linear("classifier", FirstToken(hidden), kUnknown);
+        [](const Parts& parts, const Expr& first) {
+          return parts.layers.Linear("classifier", first, kUnknown);
         },
     .head = {nullptr, "classifier"}};
 
