@@ -73,7 +73,7 @@ compare-onnx: build ## Ten pretrained networks, against ONNX Runtime. NETWORKS m
 	  --exporter "$$(tools/env/ensure export)/bin/python" $(NETWORKS)
 
 compare-finetune: build ## Fine-tunes MiniLM on Debian's package descriptions, here and in PyTorch.
-	"$$(tools/env/ensure transformers)/bin/python" bench/finetune/race.py --bin bin $(ARGS)
+	"$$(tools/env/ensure transformers)/bin/python" bench/finetune/against_pytorch.py --bin bin $(ARGS)
 
 compare: build ## Times models here and on other frameworks. ARGS may name models. Without any, also compare-onnx.
 	unshare -rn "$$(tools/env/ensure pytorch)/bin/python" bench/compare/main.py \

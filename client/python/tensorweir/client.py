@@ -228,7 +228,8 @@ class Client:
         request.job = request.job or f"job-{secrets.token_hex(4)}"
         request.model.path = os.fspath(model)
         request.model.precision, request.model.max_length = precision, max_length
-        request.data.path, request.validation_data.path = map(os.fspath, (data, validation_data))
+        request.data.path = os.fspath(data)
+        request.validation_data.path = os.fspath(validation_data)
         requests = [request] if on_server else example_files.with_model_and_examples(request)
         job: jobs_pb2.Job = self._upload("FineTune", requests, request.job)
         return job

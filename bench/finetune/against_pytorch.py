@@ -58,7 +58,7 @@ def run_ours(binaries: Path, flags: list[str]) -> tuple[float, float]:
 
 
 def run_pytorch(flags: list[str]) -> tuple[float, float]:
-    script = str(Path(__file__).with_name("on_pytorch.py"))
+    script = str(Path(__file__).with_name("pytorch_loop.py"))
     seconds, output = time_command([sys.executable, script, *flags])
     return seconds, float(output)
 
