@@ -301,6 +301,7 @@ void GraphEdit::KeepOnly(std::span<const Node* const> roots) {
 void GraphEdit::Commit() {
   graph_.edit_mutex_.AssertHeld();
   const WriterLock lock(graph_.mutex_);
+  graph_.by_name_.reserve(graph_.by_name_.size() + by_name_.size());
   graph_.by_name_.insert(by_name_.begin(), by_name_.end());
   for (const auto& node : added_) graph_.uses_.Add(*node);
   std::ranges::move(added_, std::back_inserter(graph_.nodes_));

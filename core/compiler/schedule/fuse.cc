@@ -67,6 +67,8 @@ class Fuser {
     for (int i = 0; i < std::ssize(program_.instructions); ++i) Visit(i);
     for (const Operand& result : program_.results) ++reads_[result.buffer];
     std::vector<Instruction> fused;
+    fused.reserve(
+        std::ranges::count_if(groups_, [](const Group& g) { return !g.members.empty(); }));
     for (int i = 0; i < std::ssize(program_.instructions); ++i) {
       if (groups_[i].members.size() == 1) fused.push_back(std::move(program_.instructions[i]));
       if (groups_[i].members.size() > 1) fused.push_back(Build(groups_[i]));
