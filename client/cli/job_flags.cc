@@ -28,7 +28,9 @@ void AddExampleFlags(CLI::App* command, FineTuneOptions& tune) {
           CLI::CheckedTransformer(
               std::map<std::string, int>{{"refuse", 0}, {"skip", 1}, {"fill", 2}, {"keep", 3}},
               CLI::ignore_case)
-              .description(""));
+              .description(""))
+      ->transform(
+          CLI::IsMember({"skip", "fill", "keep", "refuse"}, CLI::ignore_case).description(""));
   command->add_option("--fill_value", tune.fill_value, "For missing numbers (default: the mean)")
       ->needs("--missing");
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
@@ -226,6 +227,9 @@ absl::Status FollowJob(const CommonOptions& common, const client::Client& client
 
 absl::Status FineTune(const WorkspaceOptions& where, const FineTuneOptions& options) {
   ASSIGN_OR_RETURN(v1::FineTuneRequest request, RequestOf(where, options));
+  // A bare graph has no signature that says what an export is to keep.
+  const std::filesystem::path ending = std::filesystem::path(request.model().path()).extension();
+  const bool is_graph = ending == ".json" || ending == ".pb" || ending == ".pbtxt";
   const std::stop_token stop = InterruptToken();
   const client::Client client = where.Connect();
   ASSIGN_OR_RETURN(const v1::Job started, [&] {
@@ -239,6 +243,7 @@ absl::Status FineTune(const WorkspaceOptions& where, const FineTuneOptions& opti
   if (options.export_path.empty()) return absl::OkStatus();
   v1::ExportRequest exported;
   exported.set_path(options.export_path);
+  if (is_graph && !options.output.empty()) exported.add_outputs(options.output);
   const Stopwatch stopwatch("Exporting");
   RETURN_IF_ERROR(session.Export(exported, PlaceOfFiles(where))).SetPrepend()
       << "the model is in session " << Quote(started.session()) << ", but cannot be exported: ";

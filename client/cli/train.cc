@@ -85,7 +85,8 @@ absl::StatusOr<int64_t> Upload(Workspace& workspace, const std::string& dataset,
                                const Strings& assignments) {
   absl::StatusOr<client::Feeds> read = workspace.ReadFeeds(assignments);
   if (absl::StrContains(read.status().message(), ", but found ")) {
-    return Invalid(read.status().message(), ". For missing cells or named classes, use `tensorweir ",
+    return Invalid(read.status().message(),
+                   ". For missing cells or named classes, use `tensorweir ",
                    "finetune --model PATH --features COLUMNS --label COLUMN --missing skip`");
   }
   ASSIGN_OR_RETURN(const client::Feeds columns, std::move(read));

@@ -4,6 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "re2/re2.h"
 
 namespace tensorweir {
 namespace {
@@ -17,13 +19,23 @@ std::optional<double> AsNumber(std::string_view name) {
                                                                   : std::nullopt;
 }
 
+// Returns a label without what spreadsheets and data frames add to some of a column's cells: more
+// spaces, or the ".0" of a whole number.
+std::string PlainName(std::string_view cell) {
+  std::string name = absl::StrReplaceAll(cell, {{"\u00A0", " "}});
+  absl::RemoveExtraAsciiWhitespace(&name);
+  static const LazyRE2 kWholeNumber = {R"((-?\d+)\.0+)"};
+  std::string digits;
+  return RE2::FullMatch(name, *kWholeNumber, &digits) ? digits : name;
+}
+
 }  // namespace
 
 ClassLabels::ClassLabels(const std::vector<std::string>& classes)
     : is_given_(!classes.empty()), classes_(classes) {
   for (int64_t i = 0; i < std::ssize(classes); ++i) {
     numbers_.try_emplace(classes[i], i);
-    numbers_by_lower_case_.try_emplace(absl::AsciiStrToLower(classes[i]), i);
+    numbers_by_lower_case_.try_emplace(absl::AsciiStrToLower(PlainName(classes[i])), i);
   }
 }
 
@@ -55,7 +67,8 @@ absl::StatusOr<int64_t> ClassLabels::NumberOf(std::string_view name) {
 }
 
 absl::Status ClassLabels::Add(std::string_view name) {
-  ASSIGN_OR_RETURN(labels_.emplace_back(), NumberOf(absl::StripAsciiWhitespace(name)));
+  ASSIGN_OR_RETURN(labels_.emplace_back(),
+                   NumberOf(numbers_.contains(name) ? std::string(name) : PlainName(name)));
   return charge_.Add(2 * sizeof(int64_t));
 }
 

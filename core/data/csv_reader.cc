@@ -90,7 +90,7 @@ class CsvReader final : public TableReader {
     for (rows_.clear(), next_ = 0;;) {
       block_ = unsplit_;
       position_.bytes = 0;
-      const absl::Status status = SplitRecords(block_, delimiter_, rows_, &position_);
+      absl::Status status = SplitRecords(block_, delimiter_, rows_, &position_);
       unsplit_.erase(0, position_.bytes);
       if (lines_.is_at_end()) return status;
       if (!rows_.empty()) return absl::OkStatus();

@@ -62,7 +62,9 @@ class JsonLinesReader final : public TableReader {
     }
     row_ = Parse(line);
     if (row_.HasParseError() || !row_.IsObject())
-      return InvalidArgument("line ", line_, " is not an object in JSON");
+      return InvalidArgument(
+          "line ", line_,
+          " is not an object in JSON; the file must be JSON Lines, with one object on each line");
     return true;
   }
 

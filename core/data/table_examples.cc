@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/csv/cells.h"
 #include "core/data/class_labels.h"
@@ -115,6 +116,7 @@ class Collector {
       RETURN_IF_ERROR(stop.Check());
       ASSIGN_OR_RETURN(const bool has_row, reader_.Next());
       if (!has_row) return Finish();
+      if (RepeatsHeader()) continue;
       ASSIGN_OR_RETURN(const bool is_kept, Keeps());
       if (is_kept) RETURN_IF_ERROR(AddRow());
       ++(is_kept ? examples_.dataset.rows : examples_.skipped_rows);
@@ -122,6 +124,17 @@ class Collector {
   }
 
  private:
+  // Files that were joined have their header again. A row of features is then refused as no
+  // numbers.
+  bool RepeatsHeader() const {
+    const auto has_own_name = [&](int64_t column, const std::string& name, const char* usual) {
+      return (name.empty() || !std::ranges::all_of(name, absl::ascii_isdigit)) &&
+             absl::EqualsIgnoreCase(reader_.Cell(column).value_or(""), name.empty() ? usual : name);
+    };
+    return !table_.texts.empty() && has_own_name(table_.label, options_.label, "label") &&
+           has_own_name(table_.texts[0], options_.text, "text");
+  }
+
   // Returns whether the row is an example, or fails for a missing cell that nothing deals with.
   absl::StatusOr<bool> Keeps() const {
     const Missing policy = options_.missing;
@@ -137,10 +150,11 @@ class Collector {
       missing = table_.label;
     if (!missing || policy == Missing::kSkip || policy == Missing::kFill) return !missing;
     const std::string_view cell = reader_.Cell(*missing).value_or("");
-    return InvalidArgument(reader_.Place(*missing), ": the value is missing",
-                           cell.empty() ? "" : absl::StrCat(" (", Quote(cell), ")"),
-                           "; pass --missing skip to leave such rows out, --missing fill to fill ",
-                           "them in, or --missing keep if it is a text or a class");
+    return InvalidArgument(
+        reader_.Place(*missing), ": the value is missing",
+        cell.empty() ? "" : absl::StrCat(" (", Quote(cell), ")"),
+        "; pass --missing skip to leave such rows out, or --missing fill to fill them in",
+        policy == Missing::kKeep ? "" : ", or --missing keep if it is a text or a class");
   }
 
   absl::Status AddRow() {

@@ -24,6 +24,7 @@ class Column {
   };
 
   Column() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): most columns are just a tensor.
   Column(Tensor value) : type_(value.type()), value_(std::move(value)) {}
   Column(TensorType type, Stored stored)
       : type_(std::move(type)), stored_(std::make_shared<const Stored>(std::move(stored))) {}

@@ -50,8 +50,8 @@ absl::StatusOr<LossNodes> AddLoss(Graph& graph, const LossOptions& options) {
   const auto& [criterion, output, training_output, prefix] = options;
   RETURN_IF_ERROR(CheckOutput(output, criterion));
   const bool classifies = criterion == Criterion::kCrossEntropy;
-  const LossNodes nodes{prefix + "labels", prefix + "loss", classifies ? prefix + "accuracy" : "",
-                        prefix + (training_output.node == nullptr ? "loss" : "training/loss")};
+  LossNodes nodes{prefix + "labels", prefix + "loss", classifies ? prefix + "accuracy" : "",
+                  prefix + (training_output.node == nullptr ? "loss" : "training/loss")};
   // The inner nodes are named after what the loss is, which shows a later call that it is there.
   const std::string scope = absl::StrCat(prefix, kCriterionNames[static_cast<int>(criterion)], "/",
                                          output.node->name, "/", output.port);

@@ -35,6 +35,8 @@ absl::Status Freeze(const std::vector<std::string>& patterns, std::vector<Edge>&
                              "they have names such as ", Quote(StoredName(*handles[0].node)));
   }
   std::erase_if(handles, [&](const Edge& handle) { return frozen.contains(handle); });
+  if (handles.empty() && !frozen.empty())
+    return InvalidArgument("`freeze` matches every variable, which leaves none to train");
   return absl::OkStatus();
 }
 

@@ -56,7 +56,7 @@ state::Publication Describe(const std::string& name, const Publication& publicat
 // A step may take long, but one that waits for a debugger must not hold up other sessions for ever.
 absl::Status PauseJobs(OpenSession& open, const StopToken& stop) {
   constexpr std::chrono::minutes kTimeout(10);
-  const absl::Status status = open.job_steps.Lock(
+  absl::Status status = open.job_steps.Lock(
       /*exclusive=*/true,
       {std::min(stop.deadline, StopToken::Clock::now() + kTimeout), stop.cancelled});
   if (status.ok() || !stop.Check().ok()) return status;
@@ -260,7 +260,7 @@ absl::StatusOr<std::shared_ptr<const Dataset>> SessionFolder::ReadDatasetFile(
       return dataset;
   }
   ASSIGN_OR_RETURN(Dataset rows, ReadDataset(listing, files_, DatasetFileName(listing)));
-  const auto dataset = std::make_shared<const Dataset>(std::move(rows));
+  auto dataset = std::make_shared<const Dataset>(std::move(rows));
   (written_.datasets[dataset.get()] = {dataset, listing}).listing.clear_name();
   last_number_ = std::max(last_number_, listing.number());
   return dataset;

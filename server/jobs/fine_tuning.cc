@@ -1,6 +1,7 @@
 #include "server/jobs/fine_tuning.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/formats/models/classifier.h"
 #include "core/formats/models/extract.h"
@@ -121,7 +122,7 @@ double DefaultRate(OpenSession& open, const Data& data) {
   const int64_t width = open.model->format == kHuggingFaceFormat && hidden.ok()
                             ? hidden->info().shape.dim(-1)
                             : kUnknown;
-  return width > 0 ? 5e-5 * 768 / static_cast<double>(width) : 2e-4;
+  return width > 0 ? 5e-5 * 768 / static_cast<double>(width) : 5e-5;
 }
 
 // `steps` is how many the job has.
@@ -176,6 +177,42 @@ absl::StatusOr<std::shared_ptr<OpenSession>> LoadWithHead(Sessions& sessions,
   return open;
 }
 
+// A reranker learns as a CrossEncoder does, so that its scores keep their meaning.
+absl::StatusOr<v1::Criterion> ChooseLoss(const Model& model, const Data& data) {
+  if (!data.training.classes.empty()) return v1::CROSS_ENTROPY;
+  if (model.format != kHuggingFaceFormat ||
+      !model.signatures.at(kDefaultSignature).inputs().contains(kTextPairColumn))
+    return v1::MEAN_SQUARED_ERROR;
+  for (const Examples* examples : {&data.training, data.validation ? &*data.validation : nullptr}) {
+    if (examples == nullptr) continue;
+    const Column& column = examples->dataset.columns.at(kLabelsColumn);
+    constexpr int64_t kRowsAtOnce = 1 << 16;
+    for (int64_t first = 0; first < column.rows(); first += kRowsAtOnce) {
+      std::vector<int64_t> rows(std::min(kRowsAtOnce, column.rows() - first));
+      std::iota(rows.begin(), rows.end(), first);
+      ASSIGN_OR_RETURN(const Tensor labels, column.Pick(rows));
+      if (labels.dtype() != DType::kFloat32) break;  // The job's plan refuses these.
+      const auto [least, most] = std::ranges::minmax(labels.elements<float>());
+      if (least < 0 || most > 1) {
+        return InvalidArgument("a label is ", least < 0 ? least : most,
+                               ", but a reranker learns from labels between 0 and 1; scale them, ",
+                               R"(or give config.json the "problem_type" "regression")");
+      }
+    }
+  }
+  return v1::BINARY_CROSS_ENTROPY;
+}
+
+// The job's steps check no shapes, so a misfit would show only once it has started.
+absl::Status CheckWidth(const Ports& inputs, const Data& data) {
+  if (!inputs.contains(kFeaturesColumn)) return absl::OkStatus();
+  const Edge& input = inputs.at(kFeaturesColumn);
+  const int64_t width = data.training.dataset.columns.at(kFeaturesColumn).type().shape[1];
+  if (input.info().shape.IsCompatible(Dims{kUnknown, width})) return absl::OkStatus();
+  return input.node->WithNodeContext(InvalidArgument(
+      "takes shape ", input.info().shape, ", but the examples have ", width, " features"));
+}
+
 // Adds the loss, and says in the job's request what feeds it and what to publish.
 absl::StatusOr<LossNodes> AddTask(const v1::FineTuneRequest& request, Data& data, NewJob& job) {
   OpenSession& open = *job.open;
@@ -192,9 +229,9 @@ absl::StatusOr<LossNodes> AddTask(const v1::FineTuneRequest& request, Data& data
         InvalidArgument("has shape ", shape, ", but these labels need rows of ", width));
   }
   ASSIGN_OR_RETURN(const Ports inputs, FindInputs(open, data, output));
-  ASSIGN_OR_RETURN(const LossNodes loss,
-                   AddStockLoss(open, classes.empty() ? v1::MEAN_SQUARED_ERROR : v1::CROSS_ENTROPY,
-                                output, kScope));
+  RETURN_IF_ERROR(CheckWidth(inputs, data));
+  ASSIGN_OR_RETURN(const v1::Criterion kind, ChooseLoss(*open.model, data));
+  ASSIGN_OR_RETURN(LossNodes loss, AddStockLoss(open, kind, output, kScope));
   auto& columns = *job.request.mutable_train()->mutable_columns();
   for (const auto& [column, edge] : inputs) columns[edge.name()] = column;
   columns[loss.labels] = kLabelsColumn;
@@ -237,10 +274,17 @@ absl::StatusOr<NewJob> PrepareFineTuning(Sessions& sessions, const v1::FineTuneR
   if (skipped > 0)
     job.warnings.push_back(absl::StrCat(skipped, skipped == 1 ? " example is" : " examples are",
                                         " left out, for what is missing or damaged"));
+  if (const auto classes = std::ssize(data.training.classes);
+      classes > 10 && 2 * classes > data.training.dataset.rows)
+    job.warnings.push_back(absl::StrCat("there are ", classes, " classes in ",
+                                        data.training.dataset.rows,
+                                        " examples; are the labels in the right column?"));
   job.rows.training = std::make_shared<const Dataset>(data.training.dataset);
   if (data.validation)
     job.rows.validation = std::make_shared<const Dataset>(data.validation->dataset);
   AddValidation(request, loss, job);
+  if (!job.request.has_validation() && (request.patience() > 0 || request.validate_every() > 0))
+    return InvalidArgument("`patience` and `validate_every` need rows to validate on");
 
   job.request.set_accumulation_steps(request.accumulation_steps());
   *job.request.mutable_freeze() = request.freeze();
@@ -254,6 +298,10 @@ absl::StatusOr<NewJob> PrepareFineTuning(Sessions& sessions, const v1::FineTuneR
     train.set_epochs(DefaultEpochs(data, size.steps_per_epoch));
     ASSIGN_OR_RETURN(size, JobSize::Of(job.request, job.rows));
   }
+  if (const int64_t warmup = request.optimizer().schedule().warmup_steps();
+      warmup > size.total_steps)
+    job.warnings.push_back(absl::StrCat("the warm-up has ", warmup, " steps, but the job only ",
+                                        size.total_steps, ", so the rate stays low"));
   *job.request.mutable_optimizer() =
       ChooseOptimizer(request, DefaultRate(*job.open, data), size.total_steps);
   return job;

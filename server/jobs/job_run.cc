@@ -226,13 +226,17 @@ class JobRun {
         Measure(progress_.validation(), validation_.request, status_.step(), size_.steps_per_epoch);
     const bool is_best =
         !status_.has_best() || IsBetter(point, status_.best(), settings.maximize());
+    // A model can learn for a while before that shows in the metric.
+    const bool is_learning =
+        point.loss() < std::min(status_.best().loss(), status_.validation().loss());
     if (is_best && !settings.keep_last()) RETURN_IF_ERROR(KeepBest(session_, job_, stop_));
     if (is_best) *status_.mutable_best() = point;
     *status_.mutable_validation() = point;
     progress_.clear_validation();
     progress_.clear_validation_batches();
     progress_.set_validations(progress_.validations() + 1);
-    progress_.set_validations_since_best(is_best ? 0 : progress_.validations_since_best() + 1);
+    progress_.set_validations_since_best(
+        is_best ? 0 : progress_.validations_since_best() + (is_learning ? 0 : 1));
     const bool is_last = status_.step() == size_.total_steps;
     status_.set_stopped_early(!is_last && settings.patience() > 0 &&
                               progress_.validations_since_best() >= settings.patience());

@@ -92,7 +92,7 @@ absl::StatusOr<v1::Job> Jobs::Start(Tenant& tenant, NewJob job, const StopToken&
   RETURN_IF_ERROR(Register(tenant, job, record));
   // A TensorFlow client's session does not outlast the server, so neither does its job.
   if (tenant.sessions.keeps_durables() && !job.open->options.from_master) {
-    if (const absl::Status saved = tenant.sessions.SetDurable(session, true, stop); !saved.ok()) {
+    if (absl::Status saved = tenant.sessions.SetDurable(session, true, stop); !saved.ok()) {
       job.open->jobs.Exchange(job.request.job(), nullptr);
       SetState(*record, v1::Job::CANCELLED);
       if (job.owns_session && !job.open->closed) tenant.sessions.Close(session).IgnoreError();
@@ -158,8 +158,7 @@ absl::Status Jobs::Train(const Active& job, JobQueue::Place place) {
     SetState(record, v1::Job::QUEUED);
     RETURN_IF_ERROR(queue_.AwaitTurn(place, record.stop()));
     SetState(record, v1::Job::RUNNING);
-    const absl::Status status =
-        Guarded([&] { return RunJob(job.tenant.sessions, job.open, record); });
+    absl::Status status = Guarded([&] { return RunJob(job.tenant.sessions, job.open, record); });
     if (!IsOutOfMemory(status)) return status;
     // An optimizer that has learnt nothing need not hold memory while its job waits.
     if (const state::Job saved = record.Copy(); saved.progress().batches() == 0) {

@@ -67,10 +67,15 @@ bool IsForTexts(const Servable& model, const compat::SignatureDef& signature) {
 }
 
 std::string SignatureFor(const Servable& model, std::span<const std::string_view> inputs) {
-  const char* name = std::ranges::count(inputs, "text_pair") > 0 ? "pairs" : "texts";
-  const bool is_meant = model.format == Servable::Format::kOnnx &&
-                        std::ranges::count(inputs, "text") > 0 && model.signatures.contains(name);
-  return is_meant ? name : "";
+  if (std::ranges::count(inputs, "text") == 0) return "";
+  const bool is_pair = std::ranges::count(inputs, "text_pair") > 0;
+  const auto takes_them = [&](const char* name) {
+    const auto found = model.signatures.find(name);
+    return found != model.signatures.end() &&
+           found->second.inputs().contains(is_pair ? "text_pair" : "text");
+  };
+  const char* name = is_pair ? "pairs" : "texts";
+  return !takes_them("serving_default") && takes_them(name) ? name : "";
 }
 
 RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& request,

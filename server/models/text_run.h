@@ -11,7 +11,7 @@ void FindTokenizer(Servable& model);
 bool IsForTexts(const Servable& model, const compat::SignatureDef& signature);
 
 // Returns the signature to call with these inputs, if the caller has not chosen one. An ONNX model
-// takes `text` by another than its default one.
+// takes `text`, and a classifier a pair, by another than its default one.
 std::string SignatureFor(const Servable& model, std::span<const std::string_view> inputs);
 
 // Returns what Session::Run would for a request whose results have a row for each text, and no

@@ -46,7 +46,7 @@ absl::StatusOr<std::shared_ptr<OpenSession>> LoadSession(Sessions& sessions,
                                                          const StopToken& stop) {
   // A file names the devices of the machine that it was made on.
   ASSIGN_OR_RETURN(
-      const auto open,
+      auto open,
       sessions.Make({.allow_soft_placement = true,
                      .evaluators = {request.evaluators().begin(), request.evaluators().end()},
                      .uploaded = uploaded,

@@ -88,8 +88,10 @@ std::vector<std::string> ClassesOf(const JsonField& config) {
 bool HasHead(const JsonField& config, const NewHead& head) {
   if (!Classifies(config)) return false;
   const std::string_view problem = config["problem_type"].String("");
+  // A model for texts that has one output is a regression or a reranker, and both give a number.
   if (head.classes.empty())
-    return problem == "regression" && config["id2label"].Members().size() == 1;
+    return config["id2label"].Members().size() == 1 &&
+           (problem == "regression" || FamilyOf(config) != "ViT");
   return problem != "multi_label_classification" && head.IsAmong(ClassesOf(config));
 }
 

@@ -54,7 +54,7 @@ absl::StatusOr<Ports> AddPrediction(Graph& graph, const Edge& output,
   builder.BuildForClient("prediction");
   const Expr logits = LogitsOf(graph, builder.Wrap(output), "Softmax");
   const Expr names = builder.Constant(Tensor::Of<std::string>({std::ssize(classes)}, classes));
-  const Ports ports = {
+  Ports ports = {
       {"label", builder
                     .NamedOp(edit.UniqueName("label"), "GatherV2",
                              {names, BestClass(logits), builder.Scalar(DType::kInt32, 0)})

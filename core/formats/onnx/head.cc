@@ -123,8 +123,12 @@ absl::Status ReplaceLayer(const NewHead& head, const ValueType& output, Layer la
                           onnx::GraphProto& graph) {
   if (layer.matrix == nullptr) {
     if (output.dtype != DType::kFloat32 || output.shape.rank() != 2 || output.shape.dim(1) < 1)
-      return InvalidArgument("output ", Quote(graph.output(0).name()), " is ", output.dtype,
-                             output.shape, ", but a head needs rows of float32 of a fixed width");
+      return InvalidArgument(
+          "output ", Quote(graph.output(0).name()), " is ", output.dtype, output.shape,
+          ", but a head needs rows of float32 of a fixed width",
+          output.shape.rank() == 3
+              ? "; for a text encoder, fine-tune the Hugging Face folder that it was exported from"
+              : "");
     layer = AppendLayer(output.shape.dim(1), graph);
   }
   Dims shape(layer.matrix->dims().begin(), layer.matrix->dims().end());

@@ -109,6 +109,7 @@ def test_pairs_train_a_regression(tune, tmp_path):
         epochs=150,
         learning_rate=0.02,
         max_length=6,
+        publish="pairs",
     )
     session.export(tmp_path / "tuned")
     pairs = tokenize(tmp_path / "tuned", ["one", "one"], ["same", "other and more words"])
@@ -117,6 +118,23 @@ def test_pairs_train_a_regression(tune, tmp_path):
         **tokenize(tmp_path / "tuned", ["one"] * 2, ["same", "other"])
     )
     assert_close(scores.logits.detach().numpy().ravel(), [2.5, -1], 0.3)
+    feeds = {"text": strings(["one"] * 2), "text_pair": strings(["same", "other"])}
+    assert_close(session.predict("pairs", feeds)["scores"], scores.logits)
+
+
+def test_a_reranker_keeps_its_head_and_stays_one(tune, tmp_path):
+    model = save_model(tmp_path / "base", "bert", num_labels=1, **NO_DROPOUT)
+    (tmp_path / "pairs.csv").write_text("a,b,label\none,same,1\none,other,0.25\n")
+    examples = {"text": "a", "text_pair": "b", "regression": True}
+    options = {"examples": examples, "epochs": 1, "validation_share": 0}
+    session = tune(tmp_path / "base", tmp_path / "pairs.csv", **options)
+    logits = model(**tokenize(tmp_path / "base", ["one"] * 2, ["same", "other"])).logits
+    loss = torch.nn.BCEWithLogitsLoss()(logits.ravel(), torch.tensor([1, 0.25]))
+    assert session.get_job(session.name).training.loss == pytest.approx(loss.item(), 1e-4)
+    assert "text_pair" in session.describe().signatures["serving_default"].inputs
+    (tmp_path / "pairs.csv").write_text("a,b,label\none,same,5\none,other,0\n")
+    with pytest.raises(tw.Error, match="a label is 5, but a reranker"):
+        tune(tmp_path / "base", tmp_path / "pairs.csv", **options)
 
 
 def test_a_vit_learns_from_a_folder_of_pictures(tune, tmp_path):
@@ -165,7 +183,8 @@ def test_an_onnx_model_takes_text_by_the_tokenizer_above_it(serve, load):
     hidden = session.run("last_hidden_state", dict(tokens))
     mask = tokens["attention_mask"][..., None]
     expected = (hidden * mask).sum(1) / mask.sum(1)
-    assert "texts" in session.describe().signatures
+    session.publish("encoder")
+    assert_close(session.predict("encoder", {"text": strings(TEXTS)})["embedding"], expected)
     server = serve("--model_name=m", f"--model_base_path={folder}")
     with tw.Client(server.target) as client:
         assert_close(client.predict("m", {"text": strings(TEXTS)})["embedding"], expected)

@@ -116,7 +116,8 @@ def test_a_reranker_needs_a_pair_for_each_text(serve, tmp_path):
     assert "same number of rows" in error
 
 
-def test_a_criterion_takes_the_logits(serve, binaries, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--output", "scores"]])
+def test_a_criterion_takes_the_logits(serve, binaries, tmp_path, flags):
     model = save_model(tmp_path / "m", "distilbert")
     (tmp_path / "d.csv").write_text("text,labels\ngood,1\nbad film,0\n")
     command = [
@@ -129,9 +130,7 @@ def test_a_criterion_takes_the_logits(serve, binaries, tmp_path):
     ]
     command += ["--criterion", "cross_entropy", "--data", tmp_path / "d.csv", "--epochs", "60"]
     command += ["--learning_rate", "0.01", "--export", tmp_path / "m/model.safetensors"]
-    wrong = subprocess.run([*command, "--output", "scores"], capture_output=True, text=True)
-    assert "needs logits" in wrong.stderr
-    subprocess.run(command, check=True)
+    subprocess.run(command + flags, check=True)
     tuned = type(model).from_pretrained(tmp_path / "m")
     scores = tuned(**tokenize(tmp_path / "m", ["bad film", "good"])).logits.softmax(1)
     assert_close(np.eye(2), scores, 0.02)

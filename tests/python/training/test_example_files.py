@@ -83,6 +83,13 @@ def test_classes_that_are_numbers_keep_their_order(session, tmp_path):
     assert session.load_dataset("rows", tmp_path / "a.jsonl").classes == ["-1", "9", "10"]
 
 
+def test_joined_files_have_the_classes_of_one(session, tmp_path):
+    content = "text,label\na,1\nb,no way\ntext,label\nc,1.0\nd,no  way\u00a0\n"
+    (tmp_path / "a.csv").write_text(content)
+    found = texts_and_labels(session, tmp_path / "a.csv")
+    assert found == [("a", "1"), ("b", "no way"), ("c", "1"), ("d", "no way")]
+
+
 def test_listed_classes_settle_letter_case(session, tmp_path):
     (tmp_path / "a.csv").write_text("text,label\na,Yes\nb,no\nc,yes\n")
     found = texts_and_labels(session, tmp_path / "a.csv", classes=["yes", "no"])
@@ -188,3 +195,34 @@ def test_a_model_that_does_not_fit_the_table_leaves_nothing(cli, flowers, target
     save_classifier(target, tmp_path / "model", 4, 2)
     assert "need rows of 3" in cli(*flowers, "--label", "5", "--job", "misfit", fails=True)
     assert "misfit" not in cli("sessions") + cli("jobs")
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        (["--freeze", "."], "leaves none to train"),
+        (["--patience", "2", "--validation_share", "0"], "need rows to validate on"),
+        (["--missing", "drop"], "drop not in {skip,fill,keep,refuse}"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(cli, flowers, flags, message):
+    assert message in cli(*flowers, "--label", "5", *flags, fails=True)
+
+
+def test_too_few_features_are_refused_at_once(cli, flowers):
+    assert "have 3 features" in cli(*flowers[:-1], "1..3", "--label", "5", fails=True)
+
+
+def test_a_bare_graph_is_exported_with_the_output_that_it_trained(cli, flowers, target, tmp_path):
+    with tw.Graph().as_default(), tw.Session(target) as session:
+        x = ops.placeholder("float32", shape=[None, 4], name="x")
+        ops.mat_mul(x, tw.Variable("zeros", [4, 3]), name="logits")
+        session.export(tmp_path / "graph.json")
+    flags = ["--label", "5", "--output", "logits", "--export", "tuned", "--job", "bare"]
+    cli("finetune", "--model", "graph.json", *flowers[3:], *flags)
+    with tw.Session(target, tw.Graph(), name="bare", attach=True) as session:
+        expected = session.run("logits", {"x": np.eye(4, dtype="float32")})
+        session.close_session("bare")
+    with tw.Session.load(tmp_path / "tuned", target) as loaded:
+        assert_allclose(loaded.run("logits", {"x": np.eye(4, dtype="float32")}), expected)
+    assert expected[:3].argmax(1).tolist() == [2, 0, 1]

@@ -153,6 +153,13 @@ def test_a_job_stops_early_with_its_best_weights(new, keep_last):
     assert session.evaluate("opposite", ["loss"]) == pytest.approx([kept.loss])
 
 
+def test_patience_lasts_while_the_loss_falls(new):
+    """The metric is the loss, so the first validation has the most of it."""
+    validation = {"dataset": "rows", "metrics": ["loss"], "maximize": "loss", "patience": 2}
+    job = run_job(new(), tw.SGD(0.05), steps=10, batch_size=103, validation=validation)
+    assert (job.stopped_early, job.step, job.best.step) == (False, 10, 1)
+
+
 def test_a_share_is_held_out(target):
     """Each row has a weight of its own, which only a step on that row changes."""
     with tw.Session(target) as session:
@@ -188,7 +195,7 @@ def test_a_job_publishes_only_if_it_succeeds(new):
         ({"name": "a b"}, "INVALID_ARGUMENT", "letters, digits"),
         ({"freeze": "encoder"}, "INVALID_ARGUMENT", "matches no variable.*such as '"),
         ({"freeze": "*w"}, "INVALID_ARGUMENT", "no regular expression"),
-        ({"freeze": "w"}, "INVALID_ARGUMENT", "no gradient"),
+        ({"freeze": "w"}, "INVALID_ARGUMENT", "leaves none to train"),
         ({"epochs": -1}, "INVALID_ARGUMENT", "negative"),
         ({"batch_size": 200, "drop_remainder": True}, "INVALID_ARGUMENT", "do not fill"),
         ({"metrics": ["absent"]}, "NOT_FOUND", "absent"),
