@@ -1,11 +1,13 @@
 // Reads a CSV file a block at a time. Its first block decides its layout.
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/csv/cells.h"
 #include "base/csv/columns.h"
 #include "base/csv/delimiter.h"
 #include "base/csv/layout.h"
 #include "core/data/line_reader.h"
 #include "core/data/table_reader.h"
+#include "core/formats/text_proto.h"
 
 namespace tensorweir {
 namespace {
@@ -60,7 +62,7 @@ class CsvReader final : public TableReader {
         RETURN_IF_ERROR(Split());
       }
       if (next_ == rows_.size()) return false;
-    } while (rows_[next_++].cells.empty());
+    } while (rows_[next_++].cells.empty() || RepeatsHeader());
     RETURN_IF_ERROR(layout_.CheckFits(row()));
     if (next_ == rows_.size() && lines_.is_at_end())
       RETURN_IF_ERROR(layout_.CheckIsNoSummary(row()));
@@ -83,6 +85,18 @@ class CsvReader final : public TableReader {
 
  private:
   const csv::Record& row() const { return rows_[next_ - 1]; }
+
+  // Files that were joined have their header again, perhaps after a byte-order mark. A header of
+  // numbers alone could be a row too.
+  bool RepeatsHeader() const {
+    const std::vector<std::string>& names = layout_.heading().names;
+    for (int64_t i = 0; i < std::ssize(names); ++i) {
+      if (!absl::EqualsIgnoreCase(SkipByteOrderMark(layout_.Cell(row(), i)), names[i]))
+        return false;
+    }
+    return std::ranges::any_of(names,
+                               [](const std::string& name) { return !csv::ParseValue(name); });
+  }
 
   // Splits as many rows of `unsplit_` as are whole, and reads on until there is one. A block may
   // end inside a quoted cell.

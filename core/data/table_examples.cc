@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/csv/cells.h"
 #include "core/data/class_labels.h"
@@ -116,7 +115,6 @@ class Collector {
       RETURN_IF_ERROR(stop.Check());
       ASSIGN_OR_RETURN(const bool has_row, reader_.Next());
       if (!has_row) return Finish();
-      if (RepeatsHeader()) continue;
       ASSIGN_OR_RETURN(const bool is_kept, Keeps());
       if (is_kept) RETURN_IF_ERROR(AddRow());
       ++(is_kept ? examples_.dataset.rows : examples_.skipped_rows);
@@ -124,17 +122,6 @@ class Collector {
   }
 
  private:
-  // Files that were joined have their header again. A row of features is then refused as no
-  // numbers.
-  bool RepeatsHeader() const {
-    const auto has_own_name = [&](int64_t column, const std::string& name, const char* usual) {
-      return (name.empty() || !std::ranges::all_of(name, absl::ascii_isdigit)) &&
-             absl::EqualsIgnoreCase(reader_.Cell(column).value_or(""), name.empty() ? usual : name);
-    };
-    return !table_.texts.empty() && has_own_name(table_.label, options_.label, "label") &&
-           has_own_name(table_.texts[0], options_.text, "text");
-  }
-
   // Returns whether the row is an example, or fails for a missing cell that nothing deals with.
   absl::StatusOr<bool> Keeps() const {
     const Missing policy = options_.missing;

@@ -7,8 +7,10 @@
 #include "core/formats/models/extract.h"
 #include "core/formats/models/huggingface_model.h"
 #include "core/formats/models/onnx_model.h"
+#include "core/ops/support/dims.h"
 #include "server/jobs/job_plan.h"
 #include "server/sessions/signatures.h"
+#include "server/training/passes.h"
 #include "server/training/stock_loss.h"
 
 namespace tensorweir {
@@ -207,8 +209,10 @@ absl::StatusOr<v1::Criterion> ChooseLoss(const Model& model, const Data& data) {
 absl::Status CheckWidth(const Ports& inputs, const Data& data) {
   if (!inputs.contains(kFeaturesColumn)) return absl::OkStatus();
   const Edge& input = inputs.at(kFeaturesColumn);
-  const int64_t width = data.training.dataset.columns.at(kFeaturesColumn).type().shape[1];
-  if (input.info().shape.IsCompatible(Dims{kUnknown, width})) return absl::OkStatus();
+  const Column& features = data.training.dataset.columns.at(kFeaturesColumn);
+  const int64_t width = features.type().shape[1];
+  const Dims fed = WithSize(ShapedFor(input.info().shape, features).type().shape, 0, kUnknown);
+  if (input.info().shape.IsCompatible(fed)) return absl::OkStatus();
   return input.node->WithNodeContext(InvalidArgument(
       "takes shape ", input.info().shape, ", but the examples have ", width, " features"));
 }

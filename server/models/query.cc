@@ -81,10 +81,13 @@ absl::Status Query::Refuse(absl::Status status) const {
   return status;
 }
 
+void Query::ChooseSignature(const Keys& given) {
+  if (const auto name = SignatureFor(*model_, signature_->first, given))
+    signature_ = &*model_->signatures.find(*name);
+}
+
 absl::Status Query::Feed(Keys given, Decoder decode) {
-  if (const std::string name = SignatureFor(*model_, given);
-      !name.empty() && signature_->first == "serving_default")
-    signature_ = &*model_->signatures.find(name);
+  ChooseSignature(given);
   const absl::Status status = Decode(std::move(given), decode);
   return status.ok() ? status : Refuse(status);
 }

@@ -25,8 +25,9 @@ class Query {
   // Writes to `spec` which version and signature of the model `name` the query calls.
   void Describe(std::string_view name, compat::ModelSpec& spec) const;
 
-  // Decodes the inputs. `given` must be the signature's keys, less any that have defaults. They
-  // may replace the default signature by the one that SignatureFor gives.
+  // Changes to the signature that SignatureFor gives for these inputs. Feed calls it.
+  void ChooseSignature(const Keys& given);
+  // Decodes the inputs. `given` must be the signature's keys, less any that have defaults.
   absl::Status Feed(Keys given, Decoder decode);
   // Chooses the outputs, and returns their keys. An empty `filter` means all. Begin calls it.
   absl::StatusOr<Keys> Fetch(const Keys& filter);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/formats/models/signatures.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/training/tokens.h"
@@ -66,8 +67,9 @@ bool IsForTexts(const Servable& model, const compat::SignatureDef& signature) {
          std::ranges::all_of(signature.outputs(), is_for_each_text);
 }
 
-std::string SignatureFor(const Servable& model, std::span<const std::string_view> inputs) {
-  if (std::ranges::count(inputs, "text") == 0) return "";
+std::optional<std::string> SignatureFor(const Servable& model, std::string_view named,
+                                        std::span<const std::string_view> inputs) {
+  if (named != kDefaultSignature || std::ranges::count(inputs, "text") == 0) return std::nullopt;
   const bool is_pair = std::ranges::count(inputs, "text_pair") > 0;
   const auto takes_them = [&](const char* name) {
     const auto found = model.signatures.find(name);
@@ -75,7 +77,8 @@ std::string SignatureFor(const Servable& model, std::span<const std::string_view
            found->second.inputs().contains(is_pair ? "text_pair" : "text");
   };
   const char* name = is_pair ? "pairs" : "texts";
-  return !takes_them("serving_default") && takes_them(name) ? name : "";
+  if (takes_them(kDefaultSignature) || !takes_them(name)) return std::nullopt;
+  return name;
 }
 
 RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& request,

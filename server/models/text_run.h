@@ -10,9 +10,10 @@ void FindTokenizer(Servable& model);
 // Returns whether RunTexts can run a call of this signature.
 bool IsForTexts(const Servable& model, const compat::SignatureDef& signature);
 
-// Returns the signature to call with these inputs, if the caller has not chosen one. An ONNX model
-// takes `text`, and a classifier a pair, by another than its default one.
-std::string SignatureFor(const Servable& model, std::span<const std::string_view> inputs);
+// Returns the signature that a call with these inputs needs in place of the `named` one, if any. An
+// ONNX model takes `text`, and a classifier a pair, by another than its default one.
+std::optional<std::string> SignatureFor(const Servable& model, std::string_view named,
+                                        std::span<const std::string_view> inputs);
 
 // Returns what Session::Run would for a request whose results have a row for each text, and no
 // axis for its tokens. It tokenizes first, and then runs texts of like length together. So little

@@ -7,9 +7,7 @@
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
-namespace {
 
-// A table has flat rows, whatever the tensor that they are for has.
 Column ShapedFor(const PartialShape& shape, const Column& column) {
   const Dims& own = column.type().shape;
   if (shape.rank() < 1 || shape.rank() == std::ssize(own) || own.size() > 2) return column;
@@ -17,8 +15,6 @@ Column ShapedFor(const PartialShape& shape, const Column& column) {
   const bool fits = PartialShape(row).is_known() && NumElements(row) == NumElements(Tail(own, 1));
   return fits ? column.WithRowShape(row) : column;
 }
-
-}  // namespace
 
 absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(const OpenSession& open,
                                                            const std::string& name) {

@@ -12,6 +12,10 @@ absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(const OpenSession& op
 
 TrainOptions OptionsOf(const v1::TrainRequest& request);
 
+// A table has flat rows. This gives them the shape of the tensor that they feed, if that has as
+// many elements.
+Column ShapedFor(const PartialShape& shape, const Column& column);
+
 // Takes the feeds out of the request. The result's names point into it and into `dataset`.
 absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset,
                                       v1::TrainRequest& request);

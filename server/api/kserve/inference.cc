@@ -51,8 +51,7 @@ Query::Keys InputNames(const ModelInferRequest& request) {
 }
 
 absl::Status FeedInputs(const ServedVersion& model, const ModelInferRequest& request,
-                        InputDecoder decode, Query& query) {
-  const Query::Keys given = InputNames(request);
+                        const Query::Keys& given, InputDecoder decode, Query& query) {
   return query.Feed(given, [&](std::string_view name, DType dtype) -> absl::StatusOr<Tensor> {
     const auto index = static_cast<int>(std::ranges::find(given, name) - given.begin());
     ASSIGN_OR_RETURN(const TensorType type, DecodeType(request.inputs(index)));
@@ -88,14 +87,17 @@ DeferredWork BeginInference(const Serving& serving, Tenant& tenant,
   };
   ASSIGN_OR_RETURN(ServedVersion model,
                    find(signature == nullptr ? "" : signature->string_param()));
-  if (signature == nullptr && !model.servable()->tokens.empty()) {
-    ASSIGN_OR_RETURN(model, find(SignatureFor(*model.servable(), InputNames(request))));
+  const Query::Keys given = InputNames(request);
+  // The reply is described by `model`, which must therefore have the signature that the query
+  // takes.
+  if (const auto other = SignatureFor(*model.servable(), model.signature_name(), given)) {
+    ASSIGN_OR_RETURN(model, find(*other));
   }
   response.set_model_name(request.model_name());
   response.set_model_version(absl::StrCat(model.servable()->version));
   response.set_id(request.id());
   ASSIGN_OR_RETURN(Query query, Query::Of(model.servable(), model.signature_name()));
-  RETURN_IF_ERROR(FeedInputs(model, request, decode, query));
+  RETURN_IF_ERROR(FeedInputs(model, request, given, decode, query));
   Query::Keys wanted = request.outputs().empty() ? model.Names(Side::kOutput) : Query::Keys();
   bool classifies = false;
   for (const auto& output : request.outputs()) {

@@ -32,6 +32,7 @@ const json::Value* InputIn(const json::Value& value, std::string_view key) {
 
 absl::Status FeedColumns(const json::Value& inputs, Query& query) {
   ASSIGN_OR_RETURN(Query::Keys keys, KeysIn(inputs, query.signature()));
+  query.ChooseSignature(keys);
   // TensorFlow Serving passes over other keys. While an input is absent, one of them may be a slip
   // for it, which a default would hide.
   if (const auto& known = query.signature().inputs(); std::ranges::includes(keys, KeysOf(known)))

@@ -122,6 +122,21 @@ def test_pairs_train_a_regression(tune, tmp_path):
     assert_close(session.predict("pairs", feeds)["scores"], scores.logits)
 
 
+def test_a_classifier_gets_both_texts_of_a_pair_by_each_protocol(serve, tmp_path):
+    model = save_model(tmp_path / "m", "bert")
+    server = serve("--model_name=m", f"--model_base_path={tmp_path / 'm'}")
+    pair = {"text": TEXTS[:1], "text_pair": TEXTS[1:2]}
+    expected = model(**tokenize(tmp_path / "m", *pair.values())).logits.softmax(1)
+    assert_close(
+        np.array(server.rest("m:predict", {"inputs": pair})["outputs"]["scores"]), expected
+    )
+    inputs = [{"name": k, "datatype": "BYTES", "shape": [1], "data": v} for k, v in pair.items()]
+    for parameters in {}, {"signature_name": "serving_default"}:
+        body = {"inputs": inputs, "outputs": [{"name": "scores"}], "parameters": parameters}
+        (output,) = json.loads(server.http("/v2/models/m/infer", body)[1])["outputs"]
+        assert_close(np.array(output["data"]), expected[0])
+
+
 def test_a_reranker_keeps_its_head_and_stays_one(tune, tmp_path):
     model = save_model(tmp_path / "base", "bert", num_labels=1, **NO_DROPOUT)
     (tmp_path / "pairs.csv").write_text("a,b,label\none,same,1\none,other,0.25\n")
@@ -192,6 +207,10 @@ def test_an_onnx_model_takes_text_by_the_tokenizer_above_it(serve, load):
     text = {"name": "text", "datatype": "BYTES", "shape": [1], "data": TEXTS[:1]}
     (output,) = json.loads(server.http("/v2/models/m/infer", {"inputs": [text]})[1])["outputs"]
     assert_close(np.array(output["data"]), expected[0])
+    with tw.Session.load(Path(folder) / "onnx/model.onnx", server.target) as publisher:
+        publisher.publish("live")
+        reply = json.loads(server.http("/v2/models/live/infer", {"inputs": [text]})[1])
+        assert_close(np.array(reply["outputs"][0]["data"]), expected[0])
     (row,) = json.loads(server.http("/v1/embeddings", {"model": "m", "input": TEXTS[0]})[1])["data"]
     assert_close(np.array(row["embedding"]), expected[0])
 

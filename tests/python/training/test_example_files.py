@@ -226,3 +226,26 @@ def test_a_bare_graph_is_exported_with_the_output_that_it_trained(cli, flowers, 
     with tw.Session.load(tmp_path / "tuned", target) as loaded:
         assert_allclose(loaded.run("logits", {"x": np.eye(4, dtype="float32")}), expected)
     assert expected[:3].argmax(1).tolist() == [2, 0, 1]
+
+
+def test_features_fill_an_input_of_more_axes(cli, flowers, target, tmp_path):
+    with tw.Graph().as_default(), tw.Session(target) as session:
+        x = ops.placeholder("float32", shape=[None, 2, 2], name="x")
+        ops.mat_mul(ops.reshape(x, [-1, 4]), tw.Variable("zeros", [4, 3]), name="logits")
+        session.export(tmp_path / "graph.json")
+        flags = ["--label", "5", "--output", "logits", "--job", "square"]
+        assert "accuracy 1 " in cli("finetune", "--model", "graph.json", *flowers[3:], *flags)
+        session.close_session("square")
+
+
+@pytest.mark.parametrize(
+    "name, content, options",
+    [
+        ("a.csv", "n,label\n1,x\n\ufeffn,label\n2,y\n", {"features": "n"}),
+        ("a.csv", "0,1\n0,1\n2,3\n", {"features": "0", "label": "1", "header": True}),
+        ("a.jsonl", '{"text": "text", "label": "label"}\n{"text": "a", "label": "b"}\n', {}),
+    ],
+)
+def test_only_a_header_that_comes_again_is_left_out(session, tmp_path, name, content, options):
+    (tmp_path / name).write_text(content)
+    assert session.load_dataset("rows", tmp_path / name, **options).rows == 2
