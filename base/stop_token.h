@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <ctime>
 
 #include "absl/status/status.h"
 #include "base/limits.h"
@@ -19,7 +20,12 @@ struct StopToken {
 
   // Returns this token for a run that begins now, with its deadline cut to --max_run_seconds.
   StopToken ForRun() const {
-    const Clock::time_point limit = Clock::now() + limits.run_time;
+    // The limit is in whole seconds, so the kernel's last tick is exact enough. Reading the clock
+    // itself would take 4% of a small run.
+    timespec tick;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &tick);
+    const Clock::time_point limit(std::chrono::seconds(tick.tv_sec) + limits.run_time +
+                                  std::chrono::nanoseconds(tick.tv_nsec));
     return limit < deadline ? StopToken{limit, cancelled, true} : *this;
   }
 

@@ -39,7 +39,9 @@ ClassLabels::ClassLabels(const std::vector<std::string>& classes)
   }
 }
 
-absl::StatusOr<int64_t> ClassLabels::NumberOf(std::string_view name) {
+absl::StatusOr<int64_t> ClassLabels::NumberOf(std::string_view cell) {
+  if (const auto found = numbers_.find(cell); found != numbers_.end()) return found->second;
+  const std::string name = PlainName(cell);
   if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
   const auto [like, is_new] =
       numbers_by_lower_case_.try_emplace(absl::AsciiStrToLower(name), classes_.size());
@@ -67,8 +69,7 @@ absl::StatusOr<int64_t> ClassLabels::NumberOf(std::string_view name) {
 }
 
 absl::Status ClassLabels::Add(std::string_view name) {
-  ASSIGN_OR_RETURN(labels_.emplace_back(),
-                   NumberOf(numbers_.contains(name) ? std::string(name) : PlainName(name)));
+  ASSIGN_OR_RETURN(labels_.emplace_back(), NumberOf(name));
   return charge_.Add(2 * sizeof(int64_t));
 }
 

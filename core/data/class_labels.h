@@ -18,7 +18,7 @@ class ClassLabels {
   absl::Status Finish(Examples& examples) &&;
 
  private:
-  absl::StatusOr<int64_t> NumberOf(std::string_view name);
+  absl::StatusOr<int64_t> NumberOf(std::string_view cell);
 
   const bool is_given_;
   std::vector<std::string> classes_;

@@ -15,17 +15,13 @@ namespace {
 // Returns whether the row has the name of a wanted column, and all lists can be found in it.
 bool IsHeader(const csv::Record& row, std::span<const std::string> wanted) {
   const std::vector<std::string> names(row.cells.begin(), row.cells.end());
-  const auto finds = [&](int64_t count) {
-    return [&names, count](const std::string& list) {
-      return !absl::IsNotFound(csv::FindColumns(list, names, count).status());
-    };
+  const auto is_found = [&](const std::string& list) {
+    return !absl::IsNotFound(csv::FindColumns(list, names, std::ssize(names)).status());
   };
-  const auto is_word = [&](const std::string& list) {
-    return list.find_first_not_of("0123456789,. ") != std::string::npos &&
-           finds(std::ssize(names))(list);
+  const auto is_word = [](const std::string& list) {
+    return list.find_first_not_of("0123456789,. ") != std::string::npos;
   };
-  return std::ranges::any_of(wanted, is_word) &&
-         std::ranges::all_of(wanted, finds(std::ssize(names)));
+  return std::ranges::any_of(wanted, is_word) && std::ranges::all_of(wanted, is_found);
 }
 
 class CsvReader final : public TableReader {

@@ -1,7 +1,5 @@
 #include "core/runtime/session.h"
 
-#include <ctime>
-
 namespace tensorweir {
 namespace {
 
@@ -32,16 +30,6 @@ absl::Status CheckFeed(const Edge& edge, const Tensor& value, bool checks_shape)
   return absl::OkStatus();
 }
 
-// Does as StopToken::ForRun does, but by the kernel's last tick, which is some milliseconds old.
-// The limit is in whole seconds, and reading the exact time would take 4% of a small run.
-StopToken WithRunLimit(const StopToken& caller) {
-  timespec tick;
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &tick);
-  const StopToken::Clock::time_point limit(std::chrono::seconds(tick.tv_sec) + limits.run_time +
-                                           std::chrono::nanoseconds(tick.tv_nsec));
-  return limit < caller.deadline ? StopToken{limit, caller.cancelled, true} : caller;
-}
-
 // Takes the locks of a plan whose assumptions then hold. find(stale) gives any plan but that one.
 //
 // A plan is compiled without locks, and so for variables that may change before it runs. If they
@@ -66,7 +54,7 @@ Session::Session(Evaluators evaluators, CompileOptions options,
       state_(std::move(variables)) {}
 
 RunResult Session::Run(const RunRequest& request, const StopToken& caller) {
-  const StopToken stop = WithRunLimit(caller);
+  const StopToken stop = caller.ForRun();
   absl::StatusOr<PreparedRun> run = Prepare(request, stop);
   return run.ok() ? run->Execute(request, stop) : run.status();
 }

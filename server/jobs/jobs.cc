@@ -1,11 +1,11 @@
 #include "server/jobs/jobs.h"
 
 #include "absl/random/random.h"
-#include "re2/re2.h"
 #include "server/jobs/job_plan.h"
 #include "server/jobs/job_run.h"
 #include "server/jobs/job_variables.h"
 #include "server/models/publishing.h"
+#include "server/sessions/requests.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
@@ -65,9 +65,7 @@ absl::Status Jobs::CheckStart(Tenant& tenant, v1::StartJobRequest& request) {
   if (request.job().empty())
     request.set_job(
         absl::StrCat("job-", absl::Hex(absl::Uniform<uint32_t>(absl::BitGen()), absl::kZeroPad8)));
-  if (!RE2::FullMatch(request.job(), "[A-Za-z0-9_.-]{1,256}"))
-    return InvalidArgument("`job` is ", Quote(request.job()),
-                           ", but must be 1 to 256 letters, digits, '_', '-' and '.'");
+  RETURN_IF_ERROR(CheckNewName("job", request.job()));
   RETURN_IF_ERROR(CheckIsFree(FindNamed(tenant, request.job()), request.job()));
   if (queue_.CountOf(tenant) >= kMaxOpenJobs)
     return ResourceExhausted("the tenant has ", kMaxOpenJobs,

@@ -3,7 +3,6 @@
 #include "absl/time/clock.h"
 #include "core/formats/models/huggingface_model.h"
 #include "core/storage/models.h"
-#include "re2/re2.h"
 #include "server/models/text_run.h"
 #include "server/sessions/requests.h"
 #include "server/sessions/signatures.h"
@@ -70,9 +69,7 @@ absl::StatusOr<Publication> MakePublication(const Sessions& sessions, OpenSessio
 
 absl::Status CheckPublishable(Serving& serving, const Tenant& tenant,
                               const v1::PublishRequest& request) {
-  if (!RE2::FullMatch(request.model(), "[A-Za-z0-9_.-]{1,256}"))
-    return InvalidArgument("`model` is ", Quote(request.model()),
-                           ", but must be 1 to 256 letters, digits, '_', '-' and '.'");
+  RETURN_IF_ERROR(CheckNewName("model", request.model()));
   if (request.version() < 0) return InvalidArgument("`version` must not be negative");
   for (const std::string& name : request.shared_with()) {
     if (!serving.tenants.Has(name)) return NotFound("there is no tenant ", Quote(name));

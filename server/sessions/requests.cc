@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/tensor/codec/native_codec.h"
+#include "re2/re2.h"
 
 namespace tensorweir {
 namespace {
@@ -26,6 +27,12 @@ DType TypeOfList(const v1::Tensor& proto) {
 }
 
 }  // namespace
+
+absl::Status CheckNewName(std::string_view field, const std::string& name) {
+  if (RE2::FullMatch(name, "[A-Za-z0-9_.-]{1,256}")) return absl::OkStatus();
+  return InvalidArgument("`", field, "` is ", Quote(name),
+                         ", but must be 1 to 256 letters, digits, '_', '-' and '.'");
+}
 
 absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected) {
   if (proto.dtype() != v1::DT_INVALID)

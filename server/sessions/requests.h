@@ -13,6 +13,9 @@ inline Names NamesIn(const google::protobuf::RepeatedPtrField<std::string>& list
   return {list.begin(), list.end()};
 }
 
+// Checks the name that a request's `field` gives to a new job or model.
+absl::Status CheckNewName(std::string_view field, const std::string& name);
+
 // Takes the tensor in its own type, or else in `expected`, or else in one that suits its list.
 absl::StatusOr<Tensor> TakeTensorOr(v1::Tensor& proto, DType expected);
 // Appends to the feeds of `run`, whose names point into `feeds`.
