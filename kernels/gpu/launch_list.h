@@ -1,4 +1,4 @@
-// The launch list: the kernel launches and GEMM calls that run one primitive on an OpenCL device.
+// The launch list: the kernel launches that run one primitive on an OpenCL device.
 // This library only writes text, and calls no driver.
 //
 // Sizes and strides are arguments, so one program serves all shapes of the same kind.
@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <limits>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "kernels/ir/primitive.h"
@@ -24,9 +23,6 @@ struct Limits {
   bool unrolls = true;
   // Past this, indices take 64 bits. It leaves room to add two.
   int64_t max_narrow_index = int64_t{1} << 30;
-  // CLBlast takes plain matrices with no side shorter than this. It copies them first, and cannot
-  // apply an epilogue.
-  int64_t min_library_side = 512;
   // The device does about this much work, in the units of EstimateCost, in ten milliseconds. A call
   // that takes longer is launched in pieces, between which its run can stop.
   double piece_cost = std::numeric_limits<double>::infinity();
@@ -47,26 +43,13 @@ struct Launch {
   bool only_copies = false;  // If so, the launch is skipped when its two buffers are the same.
 };
 
-// Describes one GEMM of row-major matrices, for CLBlast.
-struct Gemm {
-  struct Matrix {
-    int buffer;
-    int64_t offset;
-    int64_t stride;  // This is the step between rows, or between columns if `transposed`.
-    bool transposed = false;
-  };
-  DType dtype;
-  int64_t m, n, k;
-  Matrix a, b, c;
-};
-
 struct LaunchList {
   std::vector<int64_t> scratch_bytes;
-  std::vector<std::variant<Launch, Gemm>> steps;
+  std::vector<Launch> launches;
 };
 
 bool Supports(const ir::Call& call, const Limits& limits);
-// Generates the steps of a call, for which Supports must be true.
+// Generates the launches of a call, for which Supports must be true.
 LaunchList MakeLaunchList(const ir::Call& call, const Limits& limits);
 
 }  // namespace tensorweir::opencl

@@ -1,5 +1,5 @@
-// Matmuls. Large plain matrices go to CLBlast's GEMM. The kernels in templates/matmul.cl take any
-// strides, and so convolutions too, and apply the epilogue to each result before they store it.
+// Matmuls. The kernels in templates/matmul.cl take any strides, and so convolutions too, and apply
+// the epilogue to each result before they store it.
 #include <algorithm>
 #include <bit>
 
@@ -105,45 +105,6 @@ void SumParts(const Array& parts, const StridedMatMul& matmul, LaunchListBuilder
   builder.Add(source.ForEach(templates::matmul, "sum_parts", matmul.out.size()));
 }
 
-std::optional<Gemm::Matrix> AsMatrix(int buffer, const Layout& rows, const Layout& columns) {
-  const Layout down = Coalesced(rows);
-  const Layout across = Coalesced(columns);
-  if (down.rank() > 1 || across.rank() > 1) return std::nullopt;
-  if (across.strides[0] == 1 && down.strides[0] >= across.size())
-    return Gemm::Matrix{buffer, 0, down.strides[0]};
-  if (down.strides[0] == 1 && across.strides[0] >= down.size())
-    return Gemm::Matrix{buffer, 0, across.strides[0], /*transposed=*/true};
-  return std::nullopt;
-}
-
-int64_t AddressOf(const Layout& layout, int64_t index) {
-  int64_t address = layout.offset;
-  for (int axis = layout.rank() - 1; axis >= 0; index /= layout.shape[axis--])
-    address += index % layout.shape[axis] * layout.strides[axis];
-  return address;
-}
-
-bool MultiplyWithClBlast(const StridedMatMul& matmul, LaunchListBuilder& builder) {
-  const Sizes sizes(matmul);
-  auto a = AsMatrix(matmul.first.buffer, matmul.a.lines, matmul.a.depth);
-  auto b = AsMatrix(matmul.second.buffer, matmul.b.depth, matmul.b.lines);
-  // CLBlast's indices have 32 bits.
-  if (!a || !b || matmul.patches || builder.is_wide() || !kFloatTypes.contains(matmul.out.dtype) ||
-      std::min({sizes.m, sizes.n, sizes.k}) < builder.limits.min_library_side)
-    return false;
-  const bool has_epilogue = matmul.epilogue != ir::Epilogue();
-  const Array out =
-      has_epilogue ? builder.Scratch(DType::kFloat32, {1, matmul.out.size()}) : matmul.out;
-  for (int64_t i = 0; i < sizes.batch; ++i) {
-    a->offset = AddressOf(matmul.a.batch, i);
-    b->offset = AddressOf(matmul.b.batch, i);
-    const Gemm::Matrix c{out.buffer, i * matmul.out_batch_stride, matmul.out_row_stride};
-    builder.Add(Gemm{out.dtype, sizes.m, sizes.n, sizes.k, *a, *b, c});
-  }
-  if (has_epilogue) SumParts(out, matmul, builder);
-  return true;
-}
-
 }  // namespace
 
 void DefineEpilogue(const ir::Epilogue& epilogue, const LaunchListBuilder& builder,
@@ -184,7 +145,6 @@ StridedMatMul::Operand StridedMatMul::Operand::Split(const Layout& layout, int l
 }
 
 void Multiply(const StridedMatMul& matmul, LaunchListBuilder& builder) {
-  if (MultiplyWithClBlast(matmul, builder)) return;
   const Sizes sizes(matmul);
   // So small a matmul would leave most of a tile empty.
   const int64_t results = sizes.m * sizes.n;

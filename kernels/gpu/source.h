@@ -39,7 +39,7 @@ class LaunchListBuilder {
     return {inputs() + i, call_.outputs[i].dtype, call_.outputs[i].layout};
   }
   Array Scratch(DType dtype, Dims shape);
-  void Add(std::variant<Launch, Gemm> step) { launch_list.steps.push_back(std::move(step)); }
+  void Add(Launch launch) { launch_list.launches.push_back(std::move(launch)); }
 
   // Notes a value that indices may reach, beyond those of the arrays.
   void NoteIndex(int64_t index) { is_wide_ |= index >= limits.max_narrow_index; }

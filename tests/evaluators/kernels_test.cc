@@ -242,11 +242,10 @@ TEST_P(Kernels, ASeedGivesTheCpusNumbers) {
   });
 }
 
-class Library : public Kernels {};
+class Products : public Kernels {};
 
-TEST_F(Library, MultipliesPlainMatricesIntoBlocksThatHeldNaN) {
-  const auto device =
-      OpenDevice({.adjust = [](opencl::Limits& limits) { limits.min_library_side = 32; }});
+TEST_F(Products, OverwriteBlocksThatHeldNaN) {
+  const auto device = OpenDevice();
   DeviceMemory* const memory = device->device().memory;
   Must(Floats({2, 40, 50}, Doubles(4000, std::nan(""))).In(memory));
   ExpectAlike(
@@ -256,12 +255,11 @@ TEST_F(Library, MultipliesPlainMatricesIntoBlocksThatHeldNaN) {
                      Op("Relu", {Op("BatchMatMulV2", {a, in.Floats({33, 35})}) + in.Floats({35})})};
       },
       10, device);
-  EXPECT_EQ(device->counters.programs_built, 1);  // The bias and the Relu.
 }
 
-TEST_F(Library, MultipliesALongProductInBlocks) {
+TEST_F(Products, ThatTakeLongAreLaunchedInPieces) {
   const auto device = OpenDevice({.adjust = [](opencl::Limits& limits) {
-    limits.min_library_side = 32;
+    limits.compute_units = 1;
     limits.piece_cost = 1000;
   }});
   ExpectAlike(
