@@ -8,8 +8,8 @@ build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	@mkdir -p bin
 	@install -m755 bazel-bin/server/tensorweir-server bazel-bin/client/cli/tensorweir bin/
 
-serve: build ## ARGS are the server's flags.
-	bin/tensorweir-server $(ARGS)
+serve: build ## With the console, whose address it prints. ARGS are the server's flags.
+	bin/tensorweir-server --rest_api_port=8501 $(ARGS)
 
 demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in digits.
 	@tools/demo $(if $(DATA),--data "$(DATA)") $(ARGS)

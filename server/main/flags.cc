@@ -66,6 +66,7 @@ ABSL_FLAG(std::string, model_repository, "",
           "A folder of models to serve, laid out as Triton's: NAME/VERSION/model.onnx.");
 ABSL_FLAG(std::vector<std::string>, rest_allowed_hosts, {},
           "Public host names by which the REST API is called, and whose pages may query it.");
+ABSL_FLAG(bool, enable_console, true, "Serve the web console at / on the REST port.");
 
 // These have TensorFlow Serving's names.
 ABSL_FLAG(bool, enable_batching, true, "Run waiting requests as one where that is proved safe.");
@@ -130,7 +131,8 @@ absl::StatusOr<RestSettings> ReadRest() {
   RestSettings settings{std::chrono::milliseconds(GetFlag(FLAGS_rest_api_timeout_in_ms)),
                         {kMetricsPath, "/metrics"},
                         {.allows_cors = GetFlag(FLAGS_rest_api_enable_cors_support),
-                         .hosts = GetFlag(FLAGS_rest_allowed_hosts)}};
+                         .hosts = GetFlag(FLAGS_rest_allowed_hosts)},
+                        GetFlag(FLAGS_enable_console)};
   const std::string file = GetFlag(FLAGS_monitoring_config_file);
   if (file.empty()) return settings;
   compat::MonitoringConfig config;

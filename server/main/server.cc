@@ -37,6 +37,8 @@ absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
     AttachAdapters();
     attacher_ = Periodically(kPause, [this] { AttachAdapters(); });
   }
+  jobs_.emplace(*serving_, settings_.max_jobs);
+  graph_service_ = services_.emplace_back(MakeGraphService(*serving_, *jobs_, dispatcher_)).get();
   if (access.rest_port != 0) RETURN_IF_ERROR(StartHttp(access.host, access.rest_port));
   if (!access.rest_socket_path.empty()) {
     RETURN_IF_ERROR(ClearSocket(access.rest_socket_path));
@@ -47,7 +49,6 @@ absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
     sweeper_ = Periodically(std::chrono::milliseconds(settings_.session_idle) / kSweepsPerLimit,
                             [this] { CloseIdleSessions(); });
   }
-  jobs_.emplace(*serving_, settings_.max_jobs);
   ASSIGN_OR_RETURN(std::string address, StartGrpc());
   for (Tenant* tenant : tenants_->all()) jobs_->Resume(*tenant);
   return address;
@@ -104,11 +105,14 @@ absl::Status Server::StartHttp(const std::string& host, int port) {
   rest.pages.has_tls = tls_ != nullptr;
   rest.pages.is_loopback = port != 0 && IsLocal(host);
   rest.pages.own_names = {host, HostName()};
-  ASSIGN_OR_RETURN(http_.emplace_back(),
-                   HttpServer::Start(host, port, tls_.get(),
-                                     std::bind_front(AnswerRest, std::ref(*serving_),
-                                                     std::ref(dispatcher_), std::move(rest))));
+  ASSIGN_OR_RETURN(
+      http_.emplace_back(),
+      HttpServer::Start(host, port, tls_.get(),
+                        std::bind_front(AnswerRest, std::ref(*serving_), std::cref(*graph_service_),
+                                        std::ref(dispatcher_), std::move(rest))));
   spdlog::info("REST API on {}", Address(host, port));
+  if (port != 0 && settings_.rest.has_console)
+    spdlog::info("console at {}://{}/", tls_ == nullptr ? "http" : "https", Address(host, port));
   return absl::OkStatus();
 }
 
@@ -147,8 +151,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
     std::visit([&](const auto& value) { builder.AddChannelArgument(argument.first, value); },
                argument.second);
   }
-  services_ = MakeMasterServices(*tenants_, dispatcher_);
-  services_.push_back(MakeGraphService(*serving_, *jobs_, dispatcher_));
+  std::ranges::move(MakeMasterServices(*tenants_, dispatcher_), std::back_inserter(services_));
   services_.push_back(MakePredictionService(*serving_, dispatcher_));
   services_.push_back(MakeModelService(*serving_, dispatcher_));
   services_.push_back(MakeInferenceService(*serving_, dispatcher_));

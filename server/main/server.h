@@ -80,6 +80,7 @@ class Server {
   std::optional<Jobs> jobs_;
   std::optional<ModelConfigWatcher> config_watcher_;  // This exists only with --model_config_file.
   std::vector<std::unique_ptr<Service>> services_;
+  const Service* graph_service_ = nullptr;  // The console calls this one of them.
   std::unique_ptr<grpc::Server> server_;
   int bound_port_ = 0;
   std::vector<std::string> socket_paths_;  // gRPC listens on these Unix sockets.

@@ -20,7 +20,11 @@ void ModelUsage::Record(const Account& caller, const Call& call) {
     return;
   }
   totals.rows += static_cast<uint64_t>(call.rows);
-  if (!call.is_joined) ++totals.runs;
+  if (call.batch_size > 0) {
+    ++totals.runs;
+    ++totals.batches[std::ranges::lower_bound(kBatchBuckets, call.batch_size) -
+                     kBatchBuckets.begin()];
+  }
   totals.decoding += call.decoding;
   totals.queued += call.queued;
   totals.running += call.running;

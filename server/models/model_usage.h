@@ -17,10 +17,14 @@ class ModelUsage {
  public:
   using Duration = std::chrono::nanoseconds;
 
+  // These are the upper bounds of the buckets of batch sizes.
+  static constexpr std::array<int64_t, 8> kBatchBuckets = {1, 2, 4, 8, 16, 32, 64, 128};
+
   struct Call {
     absl::StatusCode code = absl::StatusCode::kOk;
     int64_t rows = 0;
-    bool is_joined = false;  // This says that another call's run served this one too.
+    // This counts the calls that this call's run served. It is zero if another's run served it.
+    int64_t batch_size = 1;
     Duration decoding{};
     Duration queued{};
     Duration running{};
@@ -36,6 +40,8 @@ class ModelUsage {
     // The rest are of the calls that succeeded.
     uint64_t rows = 0;
     uint64_t runs = 0;
+    // This counts the runs by their batch sizes. The last bucket has no upper bound.
+    std::array<uint64_t, kBatchBuckets.size() + 1> batches = {};
     Duration decoding{};
     Duration queued{};
     Duration running{};

@@ -28,7 +28,7 @@ class Timer {
   Timer& operator=(const Timer&) = delete;
   ~Timer() { model_->usage->Record(caller_, call_); }
 
-  bool* is_joined() { return &call_.is_joined; }
+  int64_t& batch_size() { return call_.batch_size; }
   void Dequeue() {
     call_.queued = Lap();
     queued_before_ = Account::TimeQueued();
@@ -168,12 +168,14 @@ DeferredWork Query::Begin(Meter& meter, const Keys& filter, Reply reply) && {
     return [&meter, &timer, &model = *model_, is_texts, run = std::move(run_),
             end = std::move(end)](StopToken stop) mutable {
       timer.Dequeue();
-      return end(Deliverable((is_texts ? RunTexts : RunRows)(meter, model, run, stop.ForRun())));
+      timer.batch_size() = 0;
+      return end(Deliverable(
+          (is_texts ? RunTexts : RunRows)(meter, model, run, stop.ForRun(), timer.batch_size())));
     };
   }
   ASSIGN_OR_RETURN(PooledWork work,
                    BeginRun(meter, model_->open, std::move(run_), /*timeout_ms=*/0, std::move(end),
-                            /*partial=*/nullptr, timer.is_joined()));
+                            /*partial=*/nullptr, &timer.batch_size()));
   if (work == nullptr) return work;
   return [&timer, work = std::move(work)](StopToken stop) mutable {
     timer.Dequeue();

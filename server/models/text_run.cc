@@ -83,15 +83,19 @@ std::optional<std::string> SignatureFor(const Servable& model, std::string_view 
 }
 
 RunResult RunRows(Meter& meter, const Servable& model, const RunRequest& request,
-                  const StopToken& stop) {
+                  const StopToken& stop, int64_t& batch_size) {
   OpenSession& open = *model.open;
-  const auto observe = [&](int64_t requests) { meter.RecordBatch(requests); };
+  if (!open.batches || !Batcher::Suits(request)) batch_size = std::max<int64_t>(batch_size, 1);
+  const auto observe = [&](int64_t requests) {
+    meter.RecordBatch(requests);
+    batch_size = std::max(batch_size, requests);
+  };
   if (model.adapter != nullptr) return model.adapter->Run(request, stop, observe);
   return open.batches ? open.batcher.Run(request, stop, observe) : open.session.Run(request, stop);
 }
 
 RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& request,
-                   const StopToken& stop) {
+                   const StopToken& stop, int64_t& batch_size) {
   OpenSession& open = *model.open;
   // The op takes an empty `text_pair` for none, but a signature that has it needs one for each
   // text.
@@ -104,7 +108,7 @@ RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& reques
   ASSIGN_OR_RETURN(const std::vector<Tensor> tokens, open.session.Run(encoding, stop));
   const Tensor& mask = tokens[1];
   const int64_t count = mask.shape()[0];
-  if (mask.size() == 0) return RunRows(meter, model, request, stop);
+  if (mask.size() == 0) return RunRows(meter, model, request, stop, batch_size);
   Dims lengths;
   for (int64_t row = 0; row < count; ++row) {
     const auto kept = mask.elements<int64_t>().subspan(row * mask.shape()[1], mask.shape()[1]);
@@ -123,7 +127,8 @@ RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& reques
       ASSIGN_OR_RETURN(Tensor part, Pick(tokens[i], rows, lengths[rows[0]]));
       group.feeds.push_back({model.tokens[i], std::move(part)});
     }
-    ASSIGN_OR_RETURN(const std::vector<Tensor> parts, RunRows(meter, model, group, stop));
+    ASSIGN_OR_RETURN(const std::vector<Tensor> parts,
+                     RunRows(meter, model, group, stop, batch_size));
     for (size_t i = 0; i < parts.size(); ++i)
       RETURN_IF_ERROR(Place(parts[i], rows, count, results[i]));
   }

@@ -16,15 +16,16 @@ std::optional<std::string> SignatureFor(const Servable& model, std::string_view 
                                         std::span<const std::string_view> inputs);
 
 // Runs a request in a batch with others where it can, and through the model's adapter if it has
-// one.
+// one. Unless another request's run serves it, `batch_size` is raised to the number of requests
+// that its own run has served.
 RunResult RunRows(Meter& meter, const Servable& model, const RunRequest& request,
-                  const StopToken& stop);
+                  const StopToken& stop, int64_t& batch_size);
 
 // Returns what Session::Run would for a request whose results have a row for each text, and no
 // axis for its tokens. It tokenizes first, and then runs texts of like length together. So little
 // time goes to padding, the activations do not grow with the number of texts, and other callers'
 // texts can join the same batches.
 RunResult RunTexts(Meter& meter, const Servable& model, const RunRequest& request,
-                   const StopToken& stop);
+                   const StopToken& stop, int64_t& batch_size);
 
 }  // namespace tensorweir

@@ -149,7 +149,17 @@ class Listener final : public HttpServer {
         handler_({request.method, path, header,
                   request.ssl == nullptr ? "" : request.peer_cert().subject_cn(), read, cancelled});
     response.status = reply.status;
-    response.set_content(std::move(reply.body), reply.type);
+    if (const std::string_view constant = reply.constant_body; constant.empty()) {
+      response.set_content(std::move(reply.body), reply.type);
+    } else {
+      response.set_content_provider(
+          constant.size(), reply.type,
+          [constant](size_t offset, size_t length, httplib::DataSink& sink) {
+            const std::string_view part =
+                constant.substr(std::min(offset, constant.size()), length);
+            return !part.empty() && sink.write(part.data(), part.size());
+          });
+    }
     // The library destroys the response once it has been sent.
     if (reply.charge != nullptr) response.user_data.set("charge", std::move(reply.charge));
     for (const auto& [name, value] : reply.headers) response.set_header(name, value);

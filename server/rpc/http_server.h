@@ -35,6 +35,8 @@ struct HttpReply {
   std::vector<std::pair<const char*, std::string>> headers;
   // If set, this pays for the body, and is kept until that has been sent.
   std::shared_ptr<const Charge> charge;
+  // If not empty, this is sent in place of `body`, without a copy. It must last for ever.
+  std::string_view constant_body = {};
 };
 
 // Turns each %XX into its byte.

@@ -1,5 +1,6 @@
 #include "server/rpc/service.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <optional>
 #include <utility>
@@ -247,6 +248,21 @@ void Service::Add(std::string_view name, Method method) {
   method.index = static_cast<int>(served_.size());
   const Method& added = served_.emplace_back(std::move(method));
   AddRawMethod(added.path, added.index, /*is_stream=*/added.stream != nullptr);
+}
+
+absl::StatusOr<std::unique_ptr<Message>> Service::CallHere(
+    std::string_view name, Tenant& tenant, absl::FunctionRef<absl::Status(Message&)> fill,
+    const StopToken& stop) const {
+  const auto method =
+      std::ranges::find(served_, absl::StrCat("/", name_, "/", name), &Method::path);
+  if (method == served_.end() || method->stream != nullptr)
+    return absl::UnimplementedError(absl::StrCat(name_, " has no unary method ", name));
+  const std::unique_ptr<Message> request(method->request->New());
+  std::unique_ptr<Message> response(method->response->New());
+  absl::Cord tail;
+  RETURN_IF_ERROR(fill(*request));
+  RETURN_IF_ERROR(Finish(method->begin(tenant, *request, *response, tail), stop));
+  return response;
 }
 
 void Service::Listen() {

@@ -99,6 +99,12 @@ class Service final : public RawService {
   // Begins to take calls. The server and the dispatcher must have started.
   void Listen();
 
+  // Answers a unary method on this thread, for another protocol, which has admitted the call.
+  // `fill` is given the empty request. The method must be one whose response has no tail.
+  absl::StatusOr<std::unique_ptr<Message>> CallHere(std::string_view name, Tenant& tenant,
+                                                    absl::FunctionRef<absl::Status(Message&)> fill,
+                                                    const StopToken& stop) const;
+
  private:
   class ServedCall;
   class UnaryCall;

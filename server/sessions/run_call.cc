@@ -33,7 +33,7 @@ RunResult Deliverable(RunResult result) {
 
 DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
                       int64_t timeout_ms, RunReply reply, std::shared_ptr<PartialRun> partial,
-                      bool* is_joined) {
+                      int64_t* batch_size) {
   const bool may_join = !partial && open->batches && Batcher::Suits(request);
   request.reply_charge = ReplyScope::Current();
   if (std::optional<RunResult> result = partial ? std::nullopt
@@ -48,13 +48,13 @@ DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunReques
   if (timeout_ms > 0)
     own.deadline = StopToken::Clock::now() +
                    std::chrono::milliseconds(std::min<int64_t>(timeout_ms, int64_t{1} << 40));
-  return [&meter, may_join, is_joined, open = std::move(open), request = std::move(request), own,
+  return [&meter, may_join, batch_size, open = std::move(open), request = std::move(request), own,
           partial = std::move(partial), reply = std::move(reply)](StopToken stop) mutable {
     stop.deadline = std::min(stop.deadline, own.deadline);
-    if (is_joined != nullptr) *is_joined = may_join;
+    if (batch_size != nullptr && may_join) *batch_size = 0;
     const auto observe = [&](int64_t requests) {
       meter.RecordBatch(requests);
-      if (is_joined != nullptr) *is_joined = false;
+      if (batch_size != nullptr) *batch_size = requests;
     };
     return reply(Deliverable(partial    ? partial->RunPart(request, stop)
                              : may_join ? open->batcher.Run(request, stop, observe)

@@ -18,10 +18,11 @@ RunResult Deliverable(RunResult result);
 
 // Runs a short, compiled request inline, which saves waking another thread, and returns any other
 // as pooled work. A `timeout_ms` above zero tightens the call's deadline. With `partial`, the
-// request is a part of that run. `meter` is that of the calling tenant. If another request's run
-// serves this one too, `*is_joined` is set before `reply` is called.
+// request is a part of that run. `meter` is that of the calling tenant. If the request may join a
+// batch, `*batch_size` is set before `reply` is called: to the number of requests that its run
+// served, or to zero if another request's run served it.
 DeferredWork BeginRun(Meter& meter, std::shared_ptr<OpenSession> open, RunRequest request,
                       int64_t timeout_ms, RunReply reply,
-                      std::shared_ptr<PartialRun> partial = nullptr, bool* is_joined = nullptr);
+                      std::shared_ptr<PartialRun> partial = nullptr, int64_t* batch_size = nullptr);
 
 }  // namespace tensorweir

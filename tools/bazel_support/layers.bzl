@@ -37,6 +37,7 @@ LAYERS = [
     ["server/durable", "server/models", "server/rpc", "server/training"],
     ["server/jobs"],
     ["server/api/health", "server/api/kserve", "server/api/native", "server/api/openai", "server/api/tf_master", "server/api/tf_serving"],
+    ["server/api/console"],
     ["server/api/rest"],
     ["server/main"],
 ]

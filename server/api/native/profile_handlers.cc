@@ -98,20 +98,6 @@ absl::Status ProfileRun(const CallContext& call, Session& session, RunRequest ru
   return WriteChromeTrace(trace, session.devices(), *response.mutable_chrome_trace());
 }
 
-// A profile shows a model's nodes and shapes, which those whom it is shared with may not see.
-// `name` is what the tenant found the model by.
-absl::Status CheckOwns(const Tenant& tenant, std::string_view name, const ServedModel& model) {
-  if (model.source == "folder") {
-    if (tenant.settings.is_admin) return absl::OkStatus();
-    return absl::PermissionDeniedError("only an administrator may profile the server's model " +
-                                       Quote(name));
-  }
-  const size_t at = name.rfind('@');
-  if (at == std::string_view::npos || name.substr(at + 1) == tenant.settings.name)
-    return absl::OkStatus();
-  return absl::PermissionDeniedError("only its owner may profile the model " + Quote(name));
-}
-
 absl::Status Profile(const CallContext& call, v1::ProfileRequest& request,
                      v1::ProfileResponse& response) {
   if (!request.has_predict()) {
@@ -122,10 +108,7 @@ absl::Status Profile(const CallContext& call, v1::ProfileRequest& request,
   if (request.has_run()) return InvalidArgument("a profile takes `run` or `predict`, not both");
   v1::PredictRequest& predict = *request.mutable_predict();
   ASSIGN_OR_RETURN(const auto model,
-                   FindModel(call.serving.models, call.tenant.settings.name, predict));
-  ASSIGN_OR_RETURN(const auto listed,
-                   call.serving.models.Find(call.tenant.settings.name, predict.model()));
-  RETURN_IF_ERROR(CheckOwns(call.tenant, predict.model(), *listed));
+                   FindOwnModel(call.serving.models, call.tenant, predict, "profile"));
   if (model->adapter != nullptr)
     return Unimplemented("an adapter that shares its base's batches has no profile of its own; ",
                          "profile a run of its session");

@@ -43,7 +43,7 @@ absl::Status PageGuard::Check(const Request& request) const {
                   Quote(request.origin));
   // A browser adds a client certificate by itself, but never a token.
   if (request.has_token) return absl::OkStatus();
-  if (allows_cors && !request.changes && !request.is_metrics) return absl::OkStatus();
+  if (allows_cors && !request.changes && !request.is_private) return absl::OkStatus();
 
   // A server beyond loopback goes by names that it cannot know, so only a sign of a page or a
   // change has them checked. With TLS, the browser has checked the name against the certificate.

@@ -15,8 +15,8 @@ struct PageGuard {
   struct Request {
     bool is_get = false;
     bool changes = false;
-    bool is_metrics = false;
-    bool has_token = false;  // This says that the caller has shown a token that the server knows.
+    bool is_private = false;  // CORS opens neither the metrics nor the console.
+    bool has_token = false;   // This says that the caller has shown a token that the server knows.
     std::string host;
     std::string origin;
   };

@@ -1,5 +1,6 @@
 #include "server/api/rest/rest_api.h"
 
+#include "server/api/console/routes.h"
 #include "server/api/kserve/rest_routes.h"
 #include "server/api/openai/embeddings.h"
 #include "server/api/rest/metrics.h"
@@ -49,6 +50,11 @@ bool AsksForMetrics(const RestSettings& settings, const HttpRequest& request) {
          std::ranges::count(settings.metrics_paths, DecodePercents(std::string(request.path))) > 0;
 }
 
+bool AsksForConsole(const RestSettings& settings, const HttpRequest& request) {
+  return settings.has_console && console::OwnsPath(request.path) &&
+         !AsksForMetrics(settings, request);
+}
+
 HttpReply Run(Dispatcher& dispatcher, const RestSettings& settings, const HttpRequest& request,
               Tenant& tenant, const RestCall& call) {
   Tenant::CallScope scope(tenant, call.name);
@@ -75,14 +81,26 @@ HttpReply Run(Dispatcher& dispatcher, const RestSettings& settings, const HttpRe
   return reply;
 }
 
-absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
-                                 const RestSettings& settings, const HttpRequest& request) {
+absl::StatusOr<HttpReply> Answer(Serving& serving, const Service& graph_service,
+                                 Dispatcher& dispatcher, const RestSettings& settings,
+                                 const HttpRequest& request) {
   const std::string origin = request.header("Origin");
   // A browser sends no credentials when it asks whether it may call.
   if (request.method == "OPTIONS" && !origin.empty()) return HttpReply();
   const bool is_metrics = AsksForMetrics(settings, request);
+  const bool is_console = AsksForConsole(settings, request);
+  PageGuard::Request page{.is_get = request.method == "GET",
+                          .is_private = is_metrics || is_console,
+                          .host = request.header("Host"),
+                          .origin = origin};
+  // A browser loads the console before it has been given a token.
+  if (std::optional<HttpReply> file = is_console ? console::FileReply(request) : std::nullopt) {
+    RETURN_IF_ERROR(settings.pages.Check(page));
+    return *std::move(file);
+  }
   const absl::StatusOr<RestCall> call =
-      request.path.starts_with("/v2")   ? RouteKServe(serving, dispatcher, request)
+      is_console                        ? console::Route(serving, graph_service, request)
+      : request.path.starts_with("/v2") ? RouteKServe(serving, dispatcher, request)
       : request.path == kEmbeddingsPath ? RouteEmbeddings(serving, request)
                                         : RouteTfServing(serving, request);
   const auto is = [&](RestCall::Kind kind) {
@@ -93,14 +111,10 @@ absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
   const std::string authorization = request.header("Authorization");
   ASSIGN_OR_RETURN(Tenant * tenant,
                    serving.tenants.Identify({authorization, request.certificate_name}));
-  RETURN_IF_ERROR(settings.pages.Check(
-      {.is_get = request.method == "GET",
-       .changes = is(RestCall::Kind::kChange),
-       .is_metrics = is_metrics,
-       // A server that needs no token takes any.
-       .has_token = !authorization.empty() && serving.tenants.sole() == nullptr,
-       .host = request.header("Host"),
-       .origin = origin}));
+  page.changes = is(RestCall::Kind::kChange);
+  // A server that needs no token takes any.
+  page.has_token = !authorization.empty() && serving.tenants.sole() == nullptr;
+  RETURN_IF_ERROR(settings.pages.Check(page));
   if (is_metrics)
     return HttpReply{200, MetricsFor(serving, *tenant), "text/plain; version=0.0.4; charset=utf-8"};
   RETURN_IF_ERROR(call.status());
@@ -109,14 +123,16 @@ absl::StatusOr<HttpReply> Answer(Serving& serving, Dispatcher& dispatcher,
 
 }  // namespace
 
-HttpReply AnswerRest(Serving& serving, Dispatcher& dispatcher, const RestSettings& settings,
-                     const HttpRequest& request) {
-  absl::StatusOr<HttpReply> reply = Answer(serving, dispatcher, settings, request);
+HttpReply AnswerRest(Serving& serving, const Service& graph_service, Dispatcher& dispatcher,
+                     const RestSettings& settings, const HttpRequest& request) {
+  absl::StatusOr<HttpReply> reply = Answer(serving, graph_service, dispatcher, settings, request);
   if (!reply.ok()) {
     LogCall("REST", "", reply.status());
     reply = Failure(reply.status(), request);
   }
-  if (settings.pages.allows_cors && !AsksForMetrics(settings, request)) {
+  if (AsksForConsole(settings, request)) {
+    console::AddPolicy(*reply);
+  } else if (settings.pages.allows_cors && !AsksForMetrics(settings, request)) {
     reply->headers.insert(
         reply->headers.end(),
         {{"Access-Control-Allow-Origin", "*"},
