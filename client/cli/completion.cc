@@ -25,8 +25,8 @@ _tensorweir_server() {
   local typed="$${COMP_WORDS[COMP_CWORD]}"
   COMPREPLY=()
   [[ $$typed == -* ]] || return 0
-  local flags="$$("$${COMP_WORDS[0]}" --help 2>/dev/null | sed -nE 's/^ {4}(--[a-z_]+) \(.*/\1/p')"
-  COMPREPLY=($$(compgen -W "$$flags --help --version" -- "$$typed"))
+  local flags="$$("$${COMP_WORDS[0]}" --help 2>/dev/null | sed -nE 's/^  (--[a-z_]+).*/\1/p')"
+  COMPREPLY=($$(compgen -W "$$flags" -- "$$typed"))
 }
 complete -o default -F _tensorweir tensorweir
 complete -o default -F _tensorweir_server tensorweir-server

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "absl/strings/str_join.h"
+#include "base/spelling.h"
 #include "client/cli/printing.h"
 #include "client/cli/workspace.h"
 
@@ -118,7 +119,10 @@ absl::StatusOr<v1::PredictRequest> PredictRequestOf(const WorkspaceOptions& wher
                                                     bool makes_up) {
   ASSIGN_OR_RETURN(const auto listed, where.Connect().Call(&client::Client::Stub::ListModels, {}));
   const auto model = std::ranges::find(listed.models(), call.served, &v1::ServedModel::model);
-  if (model == listed.models().end()) return Invalid("there is no model ", Quote(call.served));
+  if (model == listed.models().end()) {
+    return Invalid("there is no model ", Quote(call.served),
+                   DidYouMean(call.served, listed.models(), &v1::ServedModel::model));
+  }
   ASSIGN_OR_RETURN(const v1::Signature signature,
                    ChooseSignature(model->signatures(), call.signature));
   v1::PredictRequest request;

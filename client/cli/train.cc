@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "base/spelling.h"
 #include "client/cli/jobs.h"
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
@@ -183,8 +184,10 @@ absl::Status Train(const WorkspaceOptions& where, TrainOptions options) {
   // A wrong name is better found now than after the training.
   ASSIGN_OR_RETURN(const auto listing, session.Call(&client::Client::Stub::ListVariables));
   for (const auto& [name, path] : saves) {
-    if (std::ranges::count(listing.variables(), name, &v1::VariableInfo::name) == 0)
-      return absl::NotFoundError("the session has no variable " + Quote(name) + " to save");
+    if (std::ranges::count(listing.variables(), name, &v1::VariableInfo::name) == 0) {
+      return absl::NotFoundError("the session has no variable " + Quote(name) + " to save" +
+                                 DidYouMean(name, listing.variables(), &v1::VariableInfo::name));
+    }
   }
   // So is an export that cannot be made. It is tried on the first weights, and is not kept.
   v1::ExportRequest exported;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
+#include "base/spelling.h"
 #include "client/cli/printable.h"
 #include "client/cli/printing.h"
 #include "client/cli/progress_bar.h"
@@ -28,8 +29,11 @@ absl::Status Assign(Workspace& workspace, const Strings& assignments) {
     const Strings parts = absl::StrSplit(assignment, absl::MaxSplits('=', 1));
     if (parts.size() != 2) return Invalid("--set needs NAME=SOURCE, not ", Quote(assignment));
     const auto info = std::ranges::find(listing.variables(), parts[0], &v1::VariableInfo::name);
-    if (info == listing.variables().end())
-      return absl::NotFoundError("the session has no variable " + Quote(parts[0]));
+    if (info == listing.variables().end()) {
+      return absl::NotFoundError(
+          "the session has no variable " + Quote(parts[0]) +
+          DidYouMean(parts[0], listing.variables(), &v1::VariableInfo::name));
+    }
     const Stopwatch stopwatch("Reading");
     ASSIGN_OR_RETURN(Tensor value,
                      workspace.sources().Read(parts[1], {info->dtype(), ShapeOf(info->shape())}),

@@ -84,6 +84,7 @@ Client::Client(const std::string& target, const Credentials& credentials,
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or else all clients share a socket.
   *this = WithToken(credentials.token);
   std::string_view address = target;
+  absl::ConsumePrefix(&address, "grpc://");  // TensorFlow writes a target so.
   const bool is_secure = absl::ConsumePrefix(&address, "grpcs://") || !credentials.ca.empty() ||
                          !credentials.certificate.empty() || !credentials.key.empty();
   stub_ = v1::GraphService::NewStub(grpc::CreateCustomChannel(

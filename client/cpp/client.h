@@ -56,8 +56,8 @@ class Client {
  public:
   using Stub = v1::GraphService::Stub;
 
-  // `target` is HOST:PORT, unix:PATH, or grpcs://HOST:PORT for TLS. Nothing is sent until the first
-  // call. Each call may take `timeout`.
+  // `target` is HOST:PORT, grpc://HOST:PORT, unix:PATH, or grpcs://HOST:PORT for TLS. Nothing is
+  // sent until the first call. Each call may take `timeout`.
   Client(const std::string& target, const Credentials& credentials,
          std::optional<std::chrono::milliseconds> timeout);
   // Uses the token in TENSORWEIR_TOKEN, if there is one.

@@ -36,8 +36,7 @@ absl::StatusOr<Nodes> FindRoots(const Graph& graph, const Model& model,
         for (const std::string& tensor : TensorsOf(info)) {
           // A Hugging Face model has a second network, with dropout.
           for (const char* scope : {"", "training/"}) {
-            const absl::StatusOr<const Node*> node = graph.FindTarget(scope + tensor);
-            if (node.ok()) roots.push_back(*node);
+            if (const Node* node = graph.TryTarget(scope + tensor)) roots.push_back(node);
           }
         }
       }

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "core/graph/builder.h"
 #include "core/graph/op_registry.h"
 #include "core/graph/shape_context.h"
@@ -15,11 +16,30 @@
 
 namespace tensorweir {
 
-absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
+const Node* Graph::TryNode(std::string_view name) const {
   const ReaderLock lock(mutex_);
   if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
   if (const auto found = aliases_.find(name); found != aliases_.end()) return found->second;
-  return NotFound("the graph has no node ", Quote(name));
+  return nullptr;
+}
+
+const Node* Graph::TryTarget(std::string_view name) const { return TryNode(Parse(name).node); }
+
+std::optional<Edge> Graph::TryTensor(std::string_view name) const {
+  const TensorName parsed = Parse(name);
+  const Node* node = TryNode(parsed.node);
+  if (node == nullptr) return std::nullopt;
+  const absl::StatusOr<Edge> edge = OutputOf(*node, parsed.port);
+  return edge.ok() ? std::optional(*edge) : std::nullopt;
+}
+
+absl::StatusOr<const Node*> Graph::FindNode(std::string_view name) const {
+  if (const Node* node = TryNode(name)) return node;
+  const ReaderLock lock(mutex_);
+  NearestName nearest(name);
+  nearest.OfferAll(std::views::keys(aliases_));
+  nearest.OfferAll(nodes_, &Node::name);
+  return NotFound("the graph has no node ", Quote(name), nearest.Suggestion());
 }
 
 std::vector<const Node*> Graph::ConsumersOf(const Node& node) const {
@@ -116,6 +136,14 @@ const Node* GraphEdit::Find(std::string_view name) const {
     if (const auto found = names->find(name); found != names->end()) return found->second;
   }
   return nullptr;
+}
+
+std::string GraphEdit::SuggestNode(std::string_view name) const {
+  graph_.AssertEditing();
+  NearestName nearest(name);
+  nearest.OfferAll(added_, &Node::name);
+  nearest.OfferAll(graph_.nodes_, &Node::name);
+  return nearest.Suggestion();
 }
 
 const Function* GraphEdit::FindFunction(std::string_view name) const {
@@ -254,8 +282,11 @@ absl::StatusOr<const Node*> GraphEdit::Add(Node node, NamedAttrs attrs) {
   node.id = static_cast<int>(graph_.nodes_.size() + added_.size());
   if (node.op == nullptr) node.op = OpRegistry::Global().Find(node.op_name);
   const bool lenient = unsupported_ == Unsupported::kFailWhenRun;
-  if (node.op == nullptr)
-    node.import_error = Unimplemented("this server has no op ", Quote(node.op_name));
+  if (node.op == nullptr) {
+    // A lenient edit may meet any number of unknown ops, which a program wrote and nobody mistyped.
+    node.import_error = lenient ? Unimplemented("this server has no op ", Quote(node.op_name))
+                                : OpRegistry::Global().NoSuchOp(node.op_name);
+  }
   if (node.import_error.ok())
     node.import_error = BindSignature(node, std::move(attrs), /*trust_types=*/lenient);
 

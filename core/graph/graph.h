@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,12 +48,16 @@ class Graph {
   };
   using Aliases = absl::flat_hash_map<std::string, const Node*>;
 
-  // Returns NOT_FOUND if there is no such node.
+  // Returns NOT_FOUND if there is no such node, after a search for a similar name to suggest.
   absl::StatusOr<const Node*> FindNode(std::string_view name) const;
   // These take "node" or "node:1".
   absl::StatusOr<const Node*> FindTarget(std::string_view name) const;
   absl::StatusOr<Edge> FindTensor(std::string_view name) const;
   absl::StatusOr<std::vector<Edge>> FindTensors(std::span<const std::string_view> names) const;
+  // These are for a caller that expects some names to be absent. A miss costs no search.
+  const Node* TryNode(std::string_view name) const;
+  const Node* TryTarget(std::string_view name) const;
+  std::optional<Edge> TryTensor(std::string_view name) const;
   // These find tensors that a feed, a placeholder or a function's argument is to replace.
   absl::StatusOr<Edge> FindFeed(std::string_view name) const;
   absl::StatusOr<std::vector<Edge>> FindFeeds(std::span<const std::string_view> names) const;
@@ -119,6 +124,8 @@ class GraphEdit {
   // These look among the edit's additions too, and return null if there is none.
   const Node* Find(std::string_view name) const;
   const Function* FindFunction(std::string_view name) const;
+  // Returns DidYouMean's suggestion for a node that Find did not find.
+  std::string SuggestNode(std::string_view name) const;
   // Returns the name of the function's custom gradient, or an empty string if it has none.
   std::string FindGradient(std::string_view function) const;
   // Returns the new nodes, in order of id.

@@ -1,6 +1,10 @@
 #include "core/graph/op_registry.h"
 
+#include <ranges>
+
 #include "absl/log/absl_check.h"
+#include "base/errors.h"
+#include "base/spelling.h"
 
 namespace tensorweir {
 
@@ -14,6 +18,11 @@ const OpRegistry& OpRegistry::Global() { return Mutable(); }
 const OpDef* OpRegistry::Find(std::string_view name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? nullptr : found->second;
+}
+
+absl::Status OpRegistry::NoSuchOp(std::string_view name) const {
+  return Unimplemented("this server has no op ", Quote(name),
+                       DidYouMean(name, std::views::keys(by_name_)));
 }
 
 OpFamily::OpFamily(void (*declare)(OpRegistry&)) {

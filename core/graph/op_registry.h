@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "core/graph/op_def.h"
 
 namespace tensorweir {
@@ -17,6 +18,8 @@ class OpRegistry {
 
   // Returns null if there is no such op.
   const OpDef* Find(std::string_view name) const;
+  // Returns the UNIMPLEMENTED error for a name that Find does not know, which suggests the nearest.
+  absl::Status NoSuchOp(std::string_view name) const;
   const std::map<std::string_view, const OpDef*>& ops() const { return by_name_; }
 
   OpDef& Add(std::string signature) { return defs_.emplace_back(std::move(signature)); }

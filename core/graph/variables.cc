@@ -25,7 +25,7 @@ absl::StatusOr<const Node*> FindHandle(const Graph& graph, std::string_view name
   ASSIGN_OR_RETURN(const Edge edge, graph.FindTensor(name));
   const Node* handle = HandleOf(edge);
   // In tensor_stream's graphs, a variable may share its name with an unrelated node.
-  if (const auto part = graph.FindTensor(absl::StrCat(name, "/handle")); !handle && part.ok())
+  if (const auto part = graph.TryTensor(absl::StrCat(name, "/handle")); !handle && part)
     handle = HandleOf(*part);
   if (handle == nullptr) return edge.node->WithNodeContext(InvalidArgument("is not a variable"));
   RETURN_IF_ERROR(handle->import_error);
@@ -47,7 +47,7 @@ const std::string& StoredName(const Node& handle) {
 
 const Node* FindInitializer(const Graph& graph, const Node& handle) {
   for (const char* suffix : {"/Assign", "/init"}) {
-    const Node* node = graph.FindNode(absl::StrCat(DeclaredName(handle), suffix)).value_or(nullptr);
+    const Node* node = graph.TryNode(absl::StrCat(DeclaredName(handle), suffix));
     if (node != nullptr && node->op_name.starts_with("Assign") && !node->inputs.empty() &&
         HandleOf(node->inputs[0]) == &handle)
       return node;

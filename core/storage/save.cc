@@ -98,8 +98,7 @@ absl::Status WriteBundle(const Files& files, const std::string& prefix, NamedTen
 absl::StatusOr<const Node*> FindVariableOrTable(const Graph& graph, std::string_view name) {
   absl::StatusOr<const Node*> variable = FindHandle(graph, name);
   if (variable.ok()) return variable;
-  if (const auto edge = graph.FindTensor(name); edge.ok() && NamesTable(*edge->node))
-    return edge->node;
+  if (const auto edge = graph.TryTensor(name); edge && NamesTable(*edge->node)) return edge->node;
   for (const DeclaredTable& table : DeclaredTables(graph)) {
     if (table.shared_name == name) return table.handles[0];
   }

@@ -40,8 +40,7 @@ std::vector<Edge> EdgesOf(const Graph& graph,
   std::vector<Edge> edges;
   for (const auto& [key, info] : side) {
     for (const std::string& name : TensorsOf(info)) {
-      if (const absl::StatusOr<Edge> edge = graph.FindTensor(name); edge.ok())
-        edges.push_back(*edge);
+      if (const std::optional<Edge> edge = graph.TryTensor(name)) edges.push_back(*edge);
     }
   }
   return edges;
@@ -153,8 +152,7 @@ void FreezeIfReadOnly(Session& session, const Signatures& signatures) {
   for (const auto& [name, signature] : signatures) {
     for (const auto& [key, output] : signature.outputs()) {
       for (const std::string& tensor : TensorsOf(output)) {
-        const absl::StatusOr<const Node*> node = session.graph().FindTarget(tensor);
-        if (node.ok()) roots.push_back(*node);
+        if (const Node* node = session.graph().TryTarget(tensor)) roots.push_back(node);
       }
     }
   }

@@ -42,7 +42,7 @@ std::optional<std::vector<const Node*>> AdapterPool::ReadsOf(const std::string& 
   std::vector<const Node*> reads;
   for (auto [entry, end] = handles_.equal_range(variable); entry != end; ++entry) {
     // A handle within a function is no node of the graph.
-    if (graph.FindNode(entry->second->name).value_or(nullptr) != entry->second) return std::nullopt;
+    if (graph.TryNode(entry->second->name) != entry->second) return std::nullopt;
     for (const Node* consumer : graph.ConsumersOf(*entry->second)) {
       if (consumer->op_name != "ReadVariableOp") return std::nullopt;
       reads.push_back(consumer);

@@ -59,10 +59,10 @@ std::shared_ptr<PooledAdapter> PooledAdapter::Make(std::shared_ptr<AdapterPool> 
     adapter->replaced_.insert(adapter->replaced_.end(), reads->begin(), reads->end());
     adapter->replacements_.resize(adapter->replaced_.size(), name);
   }
-  const auto names = pool->open()->session.graph().FindNode(huggingface::kClassesNode);
-  if (spec.build().head_outputs() > 1 && names.ok()) {
+  const Node* names = pool->open()->session.graph().TryNode(huggingface::kClassesNode);
+  if (spec.build().head_outputs() > 1 && names != nullptr) {
     adapter->classes_ = Tensor::Of<std::string>({std::ssize(classes)}, classes);
-    adapter->replaced_.push_back(*names);
+    adapter->replaced_.push_back(names);
     adapter->replacements_.emplace_back();
   }
   adapter->pool_ = std::move(pool);
@@ -148,7 +148,7 @@ RunResult PooledAdapter::Run(const RunRequest& request, const StopToken& stop,
   }
   Session& session = pool_->open()->session;
   const auto is_read = [&](std::string_view name) {
-    return split->tail_reads.contains(session.graph().FindTarget(name).value_or(nullptr));
+    return split->tail_reads.contains(session.graph().TryTarget(name));
   };
   // The tail would otherwise have a plan for each length of the trunk's inputs.
   std::erase_if(tail.feeds, [&](const RunRequest::Feed& feed) { return !is_read(feed.name); });

@@ -1,6 +1,7 @@
 #include "server/jobs/jobs.h"
 
 #include "absl/random/random.h"
+#include "base/spelling.h"
 #include "server/jobs/job_plan.h"
 #include "server/jobs/job_run.h"
 #include "server/jobs/job_variables.h"
@@ -233,8 +234,13 @@ absl::StatusOr<std::shared_ptr<JobRecord>> Jobs::Find(Tenant& caller,
     if (tenant->settings.name != owner) continue;
     if (auto record = FindNamed(*tenant, request.job()).record) return record;
   }
+  NearestName nearest(request.job());
+  if (owner == caller.settings.name) {
+    for (const auto& [session, open] : caller.sessions.List())
+      nearest.OfferAll(open->jobs.List(), [](const auto& job) -> auto& { return job.first; });
+  }
   return NotFound("there is no job ", Quote(request.job()),
-                  ": it was never started, or its session was closed");
+                  ": it was never started, or its session was closed", nearest.Suggestion());
 }
 
 std::vector<v1::Job> Jobs::List(Tenant& caller) {

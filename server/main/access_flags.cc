@@ -5,23 +5,31 @@
 
 ABSL_FLAG(std::string, host, "127.0.0.1",
           "The address to listen on, or unix:PATH for a Unix socket in place of a port.");
-ABSL_FLAG(uint16_t, port, 8500, "The port to listen on; 0 picks a free one.");
-ABSL_FLAG(std::string, rest_socket_path, "", "A Unix socket for the REST API and the metrics.");
-ABSL_FLAG(bool, insecure, false,
-          "Listen beyond loopback although callers need show no token or certificate.");
+ABSL_FLAG(uint16_t, port, 8500, "The port on which to serve gRPC; 0 picks a free port.");
+ABSL_FLAG(std::string, rest_socket_path, "",
+          "A Unix socket on which to serve the REST API and the metrics.");
+ABSL_FLAG(
+    bool, insecure, false,
+    "Allow a --host beyond loopback even though callers need neither a token nor a certificate.");
 ABSL_FLAG(std::string, token_file, "",
-          "Tokens, one on each line, of which a caller must show one.");
+          "A file with an access token on each line. Every caller must send one of these tokens.");
 ABSL_FLAG(std::string, tenants_file, "",
-          "The tenants, their tokens and their quotas. Without it, all callers are one tenant.");
-ABSL_FLAG(std::string, tls_cert, "", "The server's certificate chain, as a PEM file.");
-ABSL_FLAG(std::string, tls_key, "", "Its key, as a PEM file.");
+          "A file that lists the tenants, with their tokens and quotas. Without it, all callers "
+          "are one tenant.");
+ABSL_FLAG(std::string, tls_cert, "",
+          "The server's certificate chain, as a PEM file. It turns on TLS for gRPC and REST.");
+ABSL_FLAG(std::string, tls_key, "", "The private key of --tls_cert, as a PEM file.");
 ABSL_FLAG(std::string, tls_client_ca, "",
-          "A PEM file of authorities. Each caller must show a certificate that one has signed.");
+          "A PEM file of certificate authorities, for mutual TLS. Every caller must show a "
+          "certificate that one of them has signed.");
 
 // These have TensorFlow Serving's names.
 ABSL_FLAG(uint16_t, rest_api_port, 0, "The port of the REST API and the metrics; 0 means none.");
-ABSL_FLAG(std::string, grpc_socket_path, "", "A Unix socket on which to serve gRPC too.");
-ABSL_FLAG(std::string, ssl_config_file, "", "What the three flags of TLS say, in one file.");
+ABSL_FLAG(std::string, grpc_socket_path, "",
+          "A Unix socket on which to serve gRPC, beside --port.");
+ABSL_FLAG(std::string, ssl_config_file, "",
+          "A file in TensorFlow Serving's format that takes the place of --tls_cert, --tls_key and "
+          "--tls_client_ca.");
 
 namespace tensorweir {
 

@@ -1,66 +1,77 @@
 #include "server/main/flags.h"
 
+#include <cstdlib>
 #include <filesystem>
+#include <iostream>
+#include <ranges>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
 #include "absl/flags/reflection.h"
-#include "absl/flags/usage.h"
 #include "absl/flags/usage_config.h"
+#include "base/spelling.h"
 #include "server/main/access_flags.h"
 #include "server/main/foreign_flags.h"
+#include "server/main/help.h"
 #include "server/main/limit_flags.h"
 #include "server/support/config_file.h"
-#include "server/support/nearest_name.h"
 #include "version.h"
 
-ABSL_FLAG(uint16_t, threads, 0, "Threads that one step may use; 0 means one for each core.");
-ABSL_FLAG(bool, optimize, true, "Fold, share and fuse. --optimize=false runs each op by itself.");
+ABSL_FLAG(uint16_t, threads, 0,
+          "The most threads that one run may use; 0 means a thread for each core.");
+ABSL_FLAG(bool, optimize, true,
+          "Fold constants and fuse ops when compiling. --optimize=false runs each op by itself.");
 ABSL_FLAG(std::string, precision, "float32",
-          "For sessions and models that choose none: float32, bfloat16 or int8. Large products and "
-          "convolutions may round their operands that far.");
-ABSL_FLAG(
-    std::string, data_dir, "",
-    "The only folder whose files clients and graphs may name. Without it, they may name none.");
+          "The precision to which large matrix products and convolutions may round their operands: "
+          "float32, bfloat16 or int8. A session or model may choose its own.");
+ABSL_FLAG(std::string, data_dir, "",
+          "The only folder on the server in which clients and graphs may read and write files, "
+          "such as checkpoints. Without it, they may use no file.");
 ABSL_FLAG(std::string, opencl_devices, "gpu",
           "The OpenCL devices to use: gpu, all (those that run on a CPU too) or none.");
 ABSL_FLAG(uint32_t, opencl_memory_mb, 0,
           "The most MiB to take on each OpenCL device; 0 means nine tenths of its memory.");
-ABSL_FLAG(std::string, opencl_cache_dir, tensorweir::DefaultOpenClCache(),
-          "Where compiled OpenCL programs are kept; empty keeps none on disk.");
-ABSL_FLAG(std::vector<std::string>, evaluators, {},
-          "For sessions that choose none: opencl or cpu, the preferred one first. None places by "
-          "estimated time.");
 ABSL_FLAG(
-    uint16_t, busy_poll_us, 1000,
-    "While calls follow each other this closely, a thread watches for the next one instead of "
-    "sleeping. 0 spends no processor time on that.");
-ABSL_FLAG(uint32_t, drain_seconds, 60, "How long running requests may take to finish at shutdown.");
+    std::string, opencl_cache_dir, tensorweir::DefaultOpenClCache(),
+    "The folder in which compiled OpenCL programs are kept; if empty, none are kept on disk.");
+ABSL_FLAG(std::vector<std::string>, evaluators, {},
+          "The kinds of device to run on, opencl or cpu, with the preferred kind first. Without "
+          "it, each op goes where it is estimated to be fastest. A session may choose its own.");
+ABSL_FLAG(uint16_t, busy_poll_us, 1000,
+          "While calls follow each other within this many microseconds, a thread polls for the "
+          "next call instead of sleeping. 0 saves that processor time, at a cost in latency.");
+ABSL_FLAG(uint32_t, drain_seconds, 60,
+          "How many seconds running requests may take to finish at shutdown.");
 ABSL_FLAG(uint32_t, drain_delay_seconds, 0,
-          "How long before that the server still takes requests, while health says NOT_SERVING.");
-ABSL_FLAG(std::string, log_level, "info", "debug (every call), info, warn, error or off.");
-ABSL_FLAG(std::string, log_format, "text", "text, or json for one object on each line.");
+          "How many seconds the server still takes new requests after it is told to stop, while "
+          "its health check says NOT_SERVING.");
+ABSL_FLAG(std::string, log_level, "info",
+          "How much to log: debug (every call), info, warn, error or off.");
+ABSL_FLAG(std::string, log_format, "text",
+          "The format of the log: text, or json for one object on each line.");
 
 ABSL_FLAG(bool, mpi, false,
-          "Be one rank of the job that mpirun or srun starts. Only rank 0 listens.");
-ABSL_FLAG(
-    std::string, mpi_library, "",
-    "The Open MPI to load for that. By default the launcher's, or the system's libmpi.so.40.");
+          "Run as one rank of the MPI job that mpirun or srun starts. Only rank 0 listens.");
+ABSL_FLAG(std::string, mpi_library, "",
+          "The path of the Open MPI library that --mpi loads. By default it is the launcher's, or "
+          "the system's libmpi.so.40.");
 ABSL_FLAG(uint32_t, mpi_timeout_seconds, 300,
-          "A step fails once a rank has waited this long for another, and the job ends after as "
-          "long again.");
+          "A training step fails once a rank has waited this many seconds for another rank. The "
+          "MPI job ends after as long again.");
 
-ABSL_FLAG(std::string, state_dir, "", "The folder in which durable sessions are kept.");
-ABSL_FLAG(uint32_t, state_save_seconds, 60,
-          "The time between saves of durable sessions; 0 saves them only when asked, and at "
-          "shutdown.");
+ABSL_FLAG(std::string, state_dir, "",
+          "The folder in which durable sessions and their jobs are saved, to outlive a restart.");
+ABSL_FLAG(
+    uint32_t, state_save_seconds, 60,
+    "The seconds between saves of durable sessions; 0 saves them only on request and at shutdown.");
 
 ABSL_FLAG(uint32_t, max_requests, 10000,
           "The most calls of a tenant that may be running or waiting.");
-ABSL_FLAG(uint32_t, max_jobs, 2, "The most jobs of a tenant that run at once. Others wait.");
+ABSL_FLAG(uint32_t, max_jobs, 2,
+          "The most training jobs of a tenant that run at once. Further jobs wait.");
 ABSL_FLAG(std::optional<uint32_t>, session_idle_seconds, std::nullopt,
-          "Closes a session that is not pinned once it has been idle this long; 0 closes none. The "
-          "default is 3600 with --tenants_file, and else 0.");
+          "Close a session that is not pinned once it has been idle this many seconds; 0 closes "
+          "none. The default is 3600 with --tenants_file, and otherwise 0.");
 
 ABSL_FLAG(std::string, model_repository, "",
           "A folder of models to serve, laid out as Triton's: NAME/VERSION/model.onnx.");
@@ -69,30 +80,45 @@ ABSL_FLAG(std::vector<std::string>, rest_allowed_hosts, {},
 ABSL_FLAG(bool, enable_console, true, "Serve the web console at / on the REST port.");
 
 // These have TensorFlow Serving's names.
-ABSL_FLAG(bool, enable_batching, true, "Run waiting requests as one where that is proved safe.");
-ABSL_FLAG(uint32_t, rest_api_timeout_in_ms, 30000, "How long a REST call may take; 0 is no limit.");
-ABSL_FLAG(bool, rest_api_enable_cors_support, false, "Let pages of any origin call the REST API.");
+ABSL_FLAG(bool, enable_batching, true,
+          "Join waiting requests into one batch, where that is proved not to mix their rows.");
+ABSL_FLAG(uint32_t, rest_api_timeout_in_ms, 30000,
+          "How many milliseconds a REST call may take; 0 is no limit.");
+ABSL_FLAG(bool, rest_api_enable_cors_support, false,
+          "Let web pages of any origin query models through the REST API.");
 ABSL_FLAG(std::vector<std::string>, grpc_channel_arguments, {},
-          "Settings of gRPC's own, as NAME=VALUE,NAME=VALUE.");
-ABSL_FLAG(std::string, monitoring_config_file, "", "Moves the metrics, or turns them off.");
-ABSL_FLAG(std::string, model_name, "default", "The name of the model in --model_base_path.");
-ABSL_FLAG(std::string, model_base_path, "", "A folder of numbered versions of a model to serve.");
-ABSL_FLAG(std::string, model_config_file, "", "The models to serve, in place of those two flags.");
+          "Settings to pass on to gRPC, as NAME=VALUE,NAME=VALUE.");
+ABSL_FLAG(std::string, monitoring_config_file, "",
+          "A file in TensorFlow Serving's format that changes the URL path of the Prometheus "
+          "metrics, or turns them off.");
+ABSL_FLAG(std::string, model_name, "default",
+          "The name under which to serve the model in --model_base_path.");
+ABSL_FLAG(std::string, model_base_path, "",
+          "The folder of a model to serve, or of its numbered versions.");
+ABSL_FLAG(std::string, model_config_file, "",
+          "A file in TensorFlow Serving's format that lists the models to serve. It overrides "
+          "--model_base_path and --model_name.");
 ABSL_FLAG(uint32_t, model_config_file_poll_wait_seconds, 0,
-          "The time between readings of that file; 0 reads it only at the start and on SIGHUP.");
-ABSL_FLAG(int32_t, file_system_poll_wait_seconds, 1,
-          "The time between looks for new versions; 0 or less looks once.");
-ABSL_FLAG(std::vector<std::string>, saved_model_tags, {"serve"}, "Those of the graph to serve.");
+          "The seconds between readings of --model_config_file; 0 reads it only at the start and "
+          "on SIGHUP.");
+ABSL_FLAG(
+    int32_t, file_system_poll_wait_seconds, 1,
+    "The seconds between checks of the models' folders for new versions; 0 or less checks once.");
+ABSL_FLAG(std::vector<std::string>, saved_model_tags, {"serve"},
+          "The tags that choose which of a SavedModel's graphs to serve.");
 ABSL_FLAG(bool, enable_model_warmup, true, "Replay a model's warm-up requests before serving it.");
-ABSL_FLAG(uint16_t, max_num_load_retries, 5,
-          "How often to retry a version that failed to load, while its files stay the same.");
-ABSL_FLAG(int64_t, load_retry_interval_micros, 60'000'000, "The time between those tries.");
+ABSL_FLAG(
+    uint16_t, max_num_load_retries, 5,
+    "How many times to retry a model version that failed to load, while its files stay the same.");
+ABSL_FLAG(int64_t, load_retry_interval_micros, 60'000'000,
+          "The microseconds between retries of a model version that failed to load.");
 ABSL_FLAG(bool, allow_version_labels_for_unavailable_models, false,
-          "Let a label name a version that is not loaded.");
+          "Let a version label in --model_config_file name a version that is not loaded.");
 ABSL_FLAG(bool, enable_serialization_as_tensor_content, false,
-          "Pack the outputs of TensorFlow Serving's Predict, which is faster for large ones.");
+          "Send the outputs of TensorFlow Serving's Predict as packed bytes, which is faster for "
+          "large tensors.");
 ABSL_FLAG(uint16_t, tensorflow_intra_op_parallelism, 0,
-          "Stands for --threads, unless that is set.");
+          "TensorFlow Serving's name for --threads. It counts only if --threads is 0.");
 
 namespace tensorweir {
 namespace {
@@ -189,11 +215,15 @@ absl::Status Parse(std::vector<char*>& arguments) {
   absl::ParseAbseilFlagsOnly(static_cast<int>(arguments.size()), arguments.data(), positional,
                              unknown);
   if (!unknown.empty()) {
-    std::vector<std::string_view> known(ForeignFlags().begin(), ForeignFlags().end());
-    for (const auto& [name, flag] : absl::GetAllFlags()) known.push_back(name);
-    const std::string& typed = unknown[0].flag_name;
-    return InvalidArgument("unknown flag ", Quote("--" + typed), "; the nearest is --",
-                           NearestName(typed, known));
+    const std::string typed = "--" + unknown[0].flag_name;
+    const auto with_dashes = [](std::string_view name) { return absl::StrCat("--", name); };
+    const auto own = absl::GetAllFlags();
+    NearestName nearest(typed);
+    nearest.OfferAll(std::views::keys(own), with_dashes);
+    nearest.OfferAll(ForeignFlags(), with_dashes);
+    const std::string suggestion = nearest.Suggestion();
+    return InvalidArgument("unknown flag ", Quote(typed),
+                           suggestion.empty() ? "; see --help" : suggestion);
   }
   if (positional.size() > 1)
     return InvalidArgument("unexpected argument ", Quote(positional[1]), "; see --help");
@@ -203,14 +233,17 @@ absl::Status Parse(std::vector<char*>& arguments) {
 }  // namespace
 
 absl::StatusOr<Flags> ReadFlags(int argc, char** argv) {
+  std::vector<char*> arguments(argv, argv + argc);
+  // Abseil's own help is in order of source file, and exits with 1.
+  if (AsksForHelp(arguments)) {
+    std::cout << HelpText();
+    std::exit(0);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  }
   absl::FlagsUsageConfig usage;
-  usage.contains_help_flags = [](std::string_view file) { return file.starts_with("server/"); };
   usage.version_string = [] {
     return absl::StrCat("tensorweir-server ", kTensorweirVersion, "\n");
   };
   absl::SetFlagsUsageConfig(usage);
-  absl::SetProgramUsageMessage("Runs TensorFlow-compatible graphs for gRPC clients.");
-  std::vector<char*> arguments(argv, argv + argc);
   Flags flags{.ignored = TakeForeignFlags(arguments)};
   RETURN_IF_ERROR(Parse(arguments));
   flags.log_level = GetFlag(FLAGS_log_level);

@@ -13,21 +13,22 @@ ABSL_FLAG(int64_t, max_message_mb, kDefaults.message_bytes >> 20,
 ABSL_FLAG(int64_t, max_rest_body_mb, kDefaults.rest_body_bytes >> 20,
           "The most MiB in one REST request.");
 ABSL_FLAG(int64_t, max_nodes, kDefaults.nodes,
-          "The most nodes in a session's graph, with its functions.");
+          "The most nodes in a session's graph, counting those of its functions.");
 ABSL_FLAG(int64_t, max_rank, kDefaults.rank, "The most dimensions of a tensor.");
 ABSL_FLAG(int64_t, max_tensor_mb, 0, "The most MiB in one tensor; 0 means --max_memory_mb.");
-ABSL_FLAG(int64_t, max_nesting, kDefaults.nesting, "How deep lists and optionals may nest.");
+ABSL_FLAG(int64_t, max_nesting, kDefaults.nesting, "How deep tensor lists and optionals may nest.");
 ABSL_FLAG(int64_t, max_call_depth, kDefaults.call_depth,
-          "How deep calls, conditionals and loops may nest.");
+          "How deep a graph's function calls, conditionals and loops may nest.");
 ABSL_FLAG(int64_t, max_image_pixels, kDefaults.image_pixels, "The most pixels of a decoded image.");
 ABSL_FLAG(int64_t, max_plans, kDefaults.plans, "How many compiled plans a session keeps.");
 ABSL_FLAG(int64_t, max_run_seconds, kDefaults.run_time.count(),
-          "The longest that one run, or one step of training, may take.");
-ABSL_FLAG(
-    int64_t, max_queue_mb, kDefaults.queue_bytes >> 20,
-    "The most MiB in one tenant's running and waiting requests; at most a quarter of memory.");
+          "The most seconds that one run, or one training step, may take.");
+ABSL_FLAG(int64_t, max_queue_mb, kDefaults.queue_bytes >> 20,
+          "The most MiB in one tenant's running and waiting requests. It is capped at a quarter of "
+          "the memory.");
 ABSL_FLAG(int64_t, max_memory_mb, 0,
-          "The most MiB that all tenants hold; 0 means seven eighths of the machine or container.");
+          "The most MiB that all tenants together may hold; 0 means seven eighths of the memory of "
+          "the machine or container.");
 
 namespace tensorweir {
 

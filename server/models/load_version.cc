@@ -62,8 +62,8 @@ absl::Status WarmUp(Meter& meter, const ServablePtr& model, const VersionFolder&
 std::vector<std::string> InGraphOrder(const Graph& graph, const auto& side) {
   std::vector<std::pair<int, std::string>> numbered;
   for (const auto& [key, info] : side) {
-    const absl::StatusOr<Edge> edge = graph.FindTensor(info.name());
-    numbered.emplace_back(edge.ok() ? edge->node->id : 0, key);
+    const std::optional<Edge> edge = graph.TryTensor(info.name());
+    numbered.emplace_back(edge ? edge->node->id : 0, key);
   }
   std::ranges::sort(numbered);
   const auto keys = std::views::values(numbered);

@@ -1,10 +1,17 @@
 #include "server/models/models.h"
 
+#include "base/spelling.h"
+
 namespace tensorweir {
 namespace {
 
 std::string Because(const absl::Status& fault) {
   return fault.ok() ? "" : absl::StrCat(": ", fault.message());
+}
+
+bool MayCall(std::string_view caller, std::string_view owner, const ServedModel& model) {
+  return caller == owner || !model.tenants || model.tenants->contains(caller) ||
+         model.trainers.contains(caller);
 }
 
 }  // namespace
@@ -22,10 +29,7 @@ Models::Entry Models::Lookup(std::string_view caller, std::string_view owner,
   if (models == by_owner_.end()) return nullptr;
   const auto found = models->second.find(name);
   if (found == models->second.end()) return nullptr;
-  const auto& allowed = found->second->tenants;
-  const bool may_call = caller == owner || !allowed || allowed->contains(caller) ||
-                        found->second->trainers.contains(caller);
-  return may_call ? found->second : nullptr;
+  return MayCall(caller, owner, *found->second) ? found->second : nullptr;
 }
 
 absl::StatusOr<Models::Entry> Models::Find(std::string_view caller, std::string_view name) const {
@@ -35,8 +39,17 @@ absl::StatusOr<Models::Entry> Models::Find(std::string_view caller, std::string_
   if (entry == nullptr) entry = Lookup(caller, kServer, name);
   if (const size_t at = name.rfind('@'); entry == nullptr && at != std::string_view::npos)
     entry = Lookup(caller, name.substr(at + 1), name.substr(0, at));
-  if (entry == nullptr) return NotFound("there is no model ", Quote(name));
-  return entry;
+  if (entry != nullptr) return entry;
+  // Other tenants' models are never suggested, nor those of the server's that are kept for others.
+  NearestName nearest(name);
+  for (const std::string_view owner : {caller, kServer}) {
+    const auto models = by_owner_.find(owner);
+    if (models == by_owner_.end()) continue;
+    nearest.OfferAll(models->second, [&](const auto& model) -> std::string_view {
+      return MayCall(caller, owner, *model.second) ? model.first : std::string_view();
+    });
+  }
+  return NotFound("there is no model ", Quote(name), nearest.Suggestion());
 }
 
 absl::StatusOr<std::shared_ptr<const Servable>> Models::Find(std::string_view caller,

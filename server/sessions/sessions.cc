@@ -1,15 +1,18 @@
 #include "server/sessions/sessions.h"
 
+#include <ranges>
+
 #include "absl/random/random.h"
+#include "base/spelling.h"
 #include "server/sessions/job_record.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
 
-absl::Status NoSuchSession(std::string_view name) {
-  return NotFound("there is no session ", Quote(name),
-                  ": it was closed, expired, or never created");
+absl::Status NoSuchSession(std::string_view name, const auto& open) {
+  return NotFound("there is no session ", Quote(name), ": it was closed, expired, or never created",
+                  DidYouMean(name, std::views::keys(open)));
 }
 
 }  // namespace
@@ -115,7 +118,7 @@ void Sessions::SaveSoonIfDurable(OpenSession& open) {
 absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) {
   const MutexLock lock(mutex_);
   const auto found = open_.find(name);
-  if (found == open_.end()) return NoSuchSession(name);
+  if (found == open_.end()) return NoSuchSession(name, open_);
   found->second.was_used = true;
   found->second.last_lookup = lookups() + 1;
   lookups_.store(found->second.last_lookup, std::memory_order_relaxed);
@@ -127,7 +130,7 @@ absl::Status Sessions::Close(std::string_view name, HandOver hand_over) {
   {
     const MutexLock lock(mutex_);
     const auto found = open_.find(name);
-    if (found == open_.end()) return NoSuchSession(name);
+    if (found == open_.end()) return NoSuchSession(name, open_);
     found->second.open->closed = true;
     closed = open_.extract(found);
   }

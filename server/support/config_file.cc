@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "base/files/files.h"
+#include "base/spelling.h"
 #include "core/formats/text_proto.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "re2/re2.h"
-#include "server/support/nearest_name.h"
 
 namespace tensorweir {
 namespace {
@@ -41,8 +41,7 @@ std::string Explain(const std::string& complaint, Secret secret) {
   if (descriptor == nullptr || descriptor->field_count() == 0) return ": " + Quote(complaint);
   std::vector<std::string_view> known;
   for (int i = 0; i < descriptor->field_count(); ++i) known.push_back(descriptor->field(i)->name());
-  return absl::StrCat(" has the unknown field ", Quote(field), "; the nearest is ",
-                      Quote(NearestName(field, known)));
+  return absl::StrCat(" has the unknown field ", Quote(field), DidYouMean(field, known));
 }
 
 absl::Status Read(const std::string& path, pb::Message& message, Secret secret) {

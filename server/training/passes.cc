@@ -1,5 +1,6 @@
 #include "server/training/passes.h"
 
+#include "base/spelling.h"
 #include "core/ops/support/dims.h"
 #include "core/training/data_parallel.h"
 #include "core/training/tokens.h"
@@ -19,7 +20,9 @@ Column ShapedFor(const PartialShape& shape, const Column& column) {
 absl::StatusOr<std::shared_ptr<const Dataset>> FindDataset(const OpenSession& open,
                                                            const std::string& name) {
   if (auto dataset = open.datasets.Find(name)) return dataset;
-  return NotFound("the session has no data set ", Quote(name));
+  const auto datasets = open.datasets.List();
+  return NotFound("the session has no data set ", Quote(name),
+                  DidYouMean(name, std::views::keys(datasets)));
 }
 
 TrainOptions OptionsOf(const v1::TrainRequest& request) {
@@ -52,7 +55,10 @@ absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset
   }
   for (const auto& [tensor, name] : columns) {
     const auto found = dataset.columns.find(name);
-    if (found == dataset.columns.end()) return NotFound("the data set has no column ", Quote(name));
+    if (found == dataset.columns.end()) {
+      return NotFound("the data set has no column ", Quote(name),
+                      DidYouMean(name, std::views::keys(dataset.columns)));
+    }
     ASSIGN_OR_RETURN(const Edge fed, graph.FindTensor(tensor));
     spec.columns.push_back(ShapedFor(fed.info().shape, found->second));
     step.feeds.push_back({tensor, spec.columns.back().value()});

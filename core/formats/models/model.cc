@@ -270,7 +270,7 @@ absl::StatusOr<std::vector<const Node*>> NeededNodes(const Model& model, const G
     for (const auto& [key, info] : signature.outputs())
       std::ranges::copy(TensorsOf(info), std::back_inserter(names));
     for (const auto& [key, info] : signature.inputs()) {
-      if (const auto edge = graph.FindTensor(info.name()); edge.ok()) fed.push_back(*edge);
+      if (const auto edge = graph.TryTensor(info.name())) fed.push_back(*edge);
     }
   }
   for (const std::string& name : names) {

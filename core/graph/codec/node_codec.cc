@@ -95,6 +95,11 @@ absl::Status DecodeAttrs(const Node& node, v1::NodeDef& source, NamedAttrs& attr
   return absl::OkStatus();
 }
 
+absl::Status NoSuchInput(std::string_view input, const GraphEdit& edit) {
+  return InvalidArgument("its input ", Quote(input), " is not in the graph",
+                         edit.SuggestNode(SourceName(input)));
+}
+
 class NodeImporter {
  public:
   explicit NodeImporter(GraphEdit& edit) : edit_(edit) {}
@@ -167,8 +172,7 @@ class NodeImporter {
     for (const std::string& input : node.source->input()) {
       const Node* source = edit_.Find(SourceName(input));
       if (input.starts_with('^')) {
-        if (source == nullptr)
-          return InvalidArgument("its input ", Quote(input), " is not in the graph");
+        if (source == nullptr) return NoSuchInput(input, edit_);
         node.controls.push_back(source);
       } else if (source == nullptr && node.op != nullptr && node.op->flow == Flow::kMerge) {
         back_edges_.push_back({node.name, static_cast<int>(node.inputs.size()), input});
@@ -195,7 +199,7 @@ class NodeImporter {
 
 absl::StatusOr<Edge> ResolveTensor(std::string_view name, const GraphEdit& edit) {
   const Node* source = edit.Find(SourceName(name));
-  if (source == nullptr) return InvalidArgument("its input ", Quote(name), " is not in the graph");
+  if (source == nullptr) return NoSuchInput(name, edit);
   const TensorName parsed = ParseTensorName(name);
   int64_t first = 0;
   if (parsed.node != source->name)

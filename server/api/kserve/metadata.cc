@@ -19,8 +19,8 @@ std::string_view PlatformOf(const Servable& model) {
 // The graph knows the type better than some signatures do.
 DType TypeOf(const ServedVersion& model, Side side, std::string_view name) {
   const compat::TensorInfo& info = model.InfoOf(side, name);
-  const absl::StatusOr<Edge> edge = model.servable()->open->session.graph().FindTensor(info.name());
-  return edge.ok() ? edge->info().dtype : static_cast<DType>(info.dtype());
+  const std::optional<Edge> edge = model.servable()->open->session.graph().TryTensor(info.name());
+  return edge ? edge->info().dtype : static_cast<DType>(info.dtype());
 }
 
 // The protocol has no way to say that a rank is unknown, so that looks like one free size.

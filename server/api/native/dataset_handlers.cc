@@ -37,9 +37,8 @@ absl::Status UploadDataset(const CallContext& call, Reader<v1::UploadDatasetRequ
   DatasetBuilder builder;
   while (more) {
     for (auto& [column, proto] : *message.mutable_columns()) {
-      const absl::StatusOr<Edge> fed = open->session.graph().FindTensor(column);
-      absl::StatusOr<Tensor> rows =
-          TakeTensorOr(proto, fed.ok() ? fed->info().dtype : DType::kInvalid);
+      const std::optional<Edge> fed = open->session.graph().TryTensor(column);
+      absl::StatusOr<Tensor> rows = TakeTensorOr(proto, fed ? fed->info().dtype : DType::kInvalid);
       RETURN_IF_ERROR(WithContext(rows.status(), "column " + Quote(column)));
       RETURN_IF_ERROR(builder.Append(column, *std::move(rows)));
     }

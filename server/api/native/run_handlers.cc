@@ -98,7 +98,7 @@ absl::Status RunStream(const CallContext& call, Reader<v1::RunRequest> read,
 absl::Status RunOp(const CallContext& call, v1::RunOpRequest& request,
                    v1::RunOpResponse& response) {
   const OpDef* op = OpRegistry::Global().Find(request.op());
-  if (op == nullptr) return Unimplemented("this server has no op ", Quote(request.op()));
+  if (op == nullptr) return OpRegistry::Global().NoSuchOp(request.op());
   v1::GraphDef def;
   v1::NodeDef& node = *def.add_node();
   node.set_name(op->name);

@@ -123,7 +123,7 @@ absl::Status ListOps(const CallContext&, const v1::ListOpsRequest& request,
   }
   for (std::string_view name : names) {
     const OpDef* op = OpRegistry::Global().Find(name);
-    if (op == nullptr) return Unimplemented("this server has no op ", Quote(name));
+    if (op == nullptr) return OpRegistry::Global().NoSuchOp(name);
     v1::OpInfo& info = *response.add_ops();
     info.set_has_gradient(op->has_gradient());
     info.set_is_composite(op->expand != nullptr);

@@ -36,7 +36,7 @@ def here(tmp_path, monkeypatch):
 )
 def test_an_unknown_field_is_named_with_the_nearest(refusal, flag, text, typed, nearest):
     Path("file").write_text(f"# Ours\r\n{text}")
-    assert f"line 2 has the unknown field '{typed}'; the nearest is '{nearest}'" in refusal(
+    assert f"line 2 has the unknown field '{typed}'; did you mean '{nearest}'?" in refusal(
         f"--{flag}=file"
     )
 
@@ -51,7 +51,7 @@ def test_an_unknown_field_is_named_with_the_nearest(refusal, flag, text, typed, 
 )
 def test_so_is_an_unknown_flag(refusal, typed, nearest):
     said = refusal(typed)
-    assert f"the nearest is {nearest}\n" in said and "hidden" not in said
+    assert f"did you mean '{nearest}'?\n" in said and "hidden" not in said
 
 
 def test_placeholders_are_no_tokens(refusal, serve):
