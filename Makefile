@@ -8,8 +8,10 @@ build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 	@mkdir -p bin
 	@install -m755 bazel-bin/server/tensorweir-server bazel-bin/client/cli/tensorweir bin/
 
-serve: build ## With the console, whose address it prints. ARGS are the server's flags.
-	bin/tensorweir-server --rest_api_port=8501 $(ARGS)
+serve: build ## With the console, whose address it prints. MODEL=ORG/NAME is a Hugging Face model to serve. ARGS are the server's flags.
+	@mkdir -p data
+	$(if $(MODEL),model="$$(tools/download_model "$(MODEL)")" &&) \
+	  bin/tensorweir-server --rest_api_port=8501 --data_dir=data $(if $(MODEL),--model_base_path="$$model") $(ARGS)
 
 demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in digits.
 	@tools/demo $(if $(DATA),--data "$(DATA)") $(ARGS)
