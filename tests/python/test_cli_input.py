@@ -136,7 +136,7 @@ def test_json_as_python_writes_it(read):
 
 
 def test_every_numeric_flag_refuses_a_comma(cli):
-    commands = re.findall(r"^  (\w+) ", cli("--help").split("SUBCOMMANDS:")[1], re.MULTILINE)
+    commands = re.findall(r"^  (\w+) ", cli("--help"), re.MULTILINE)
     flags = [
         (command, flag)
         for command in commands

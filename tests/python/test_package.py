@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 
+import tensorweir as tw
 from tensorweir import ops
 
 
@@ -31,6 +32,7 @@ def test_pip_installs_a_working_typed_package(root, target, tmp_path):
     script = f"import tensorweir as tw; print(tw.Session({target!r}).run(tw.constant(6) * 7))"
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env)
     assert output == b"42\n"
+    assert (site / f"tensorweir-{tw.__version__}.dist-info").exists()
     assert (site / "tensorweir/py.typed").exists()
     assert (site / "tensorweir/v1/graph_pb2.pyi").exists()
 
@@ -39,7 +41,7 @@ def test_all_parts_have_one_version(root, server_binary, cli):
     version = (root / "VERSION").read_text().strip()
     said = subprocess.check_output([server_binary, "--version"], text=True)
     assert (said, cli("--version")) == (f"tensorweir-server {version}\n", f"tensorweir {version}\n")
-    assert f'\nversion = "{version}"\n' in (root / "client/python/pyproject.toml").read_text()
+    assert tw.__version__ == version
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """Running, errors, variables' values and the graph's structure."""
 
+import subprocess
 from collections import namedtuple
 
 import grpc
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from servers import refused
 
 import tensorweir as tw
 from tensorweir import ops
@@ -67,6 +69,40 @@ def test_sessions_can_be_joined_and_closed(target):
             assert "shared" in [info.session for info in client.list_sessions()]
         assert "shared" not in [info.session for info in client.list_sessions()]
         assert client.list_devices()[0].type == "CPU"
+
+
+def test_a_target_may_be_written_as_for_tensorflow(target, command):
+    with tw.Session(f"grpc://{target}") as session:
+        assert session.run(tw.constant(6) * 7) == 42
+    assert b"CPU" in subprocess.check_output([command[0], f"--target=grpc://{target}", "devices"])
+
+
+def test_a_closed_session_says_so(target):
+    v = tw.Variable(1.0)
+    with tw.Session(target, name="over") as session:
+        session.upload_dataset("rows", {"x": [1.0]})
+        reports = session.train("rows", ())
+    session.close()
+    calls = [
+        lambda: session.run(v),
+        lambda: session.read_variable(v),
+        lambda: session.upload_dataset("rows", {"x": [1.0]}),
+        lambda: next(session.run_stream(v, [{}])),
+        reports.wait,
+        session.list_devices,
+    ]
+    for call in calls:
+        with refused("FAILED_PRECONDITION", "session 'over' is closed"):
+            call()
+    with tw.Client(target) as client:
+        pass
+    with refused("FAILED_PRECONDITION", f"the client of {target} is closed"):
+        client.list_models()
+
+
+def test_a_stream_that_nobody_iterates_warns(session):
+    with pytest.warns(RuntimeWarning, match="never ran: run_stream"):
+        session.run_stream(tw.constant(1), [{}])
 
 
 def test_seed_repeats_random_numbers(target):

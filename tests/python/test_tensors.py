@@ -62,7 +62,7 @@ def test_ragged_literal_is_refused(value, message):
         (-1, "uint64", ValueError),
         ("1", "float32", TypeError),
         ([1, None], None, TypeError),
-        (1j, None, TypeError),
+        (1j, "float32", ValueError),
     ],
 )
 def test_literal_that_its_type_cannot_hold_is_refused(value, dtype, error):

@@ -1,6 +1,6 @@
 """Builds, trains and runs graphs on a Tensorweir server."""
 
-from tensorweir import ops
+from tensorweir import _stubs, ops  # noqa: F401 - The stubs must come first.
 from tensorweir.attrs import attr
 from tensorweir.client import DEFAULT_TARGET, Client, Error
 from tensorweir.control_flow import cond, group, while_loop
@@ -31,6 +31,7 @@ from tensorweir.optimizers import (
 from tensorweir.results import Function, SparseGradient, TrainStep
 from tensorweir.session import Session
 from tensorweir.session_inspection import NodeValues
+from tensorweir.sources import Source
 from tensorweir.tensor import Node, Tensor, TensorLike, apply, constant, convert
 from tensorweir.values import DType
 from tensorweir.variables import (
@@ -41,6 +42,8 @@ from tensorweir.variables import (
     global_step,
     variable_scope,
 )
+
+__version__ = "0.1.0"
 
 __all__ = [
     "AUTO_REUSE",
@@ -67,6 +70,7 @@ __all__ = [
     "RMSProp",
     "SGD",
     "Session",
+    "Source",
     "SparseGradient",
     "Tensor",
     "TensorLike",

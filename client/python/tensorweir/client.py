@@ -13,6 +13,7 @@ import numpy as np
 from tensorweir import example_files, model_files, values
 from tensorweir.attrs import encode_attrs
 from tensorweir.credentials import Credentials
+from tensorweir.sources import Source
 from tensorweir.v1 import inspection_pb2, jobs_pb2, models_pb2, serving_pb2, tenants_pb2
 from tensorweir.v1 import session_pb2 as pb
 from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
@@ -25,19 +26,26 @@ _UNPRINTABLE = re.compile(b"[^!-~]")
 
 
 class Error(Exception):
-    """A failed call: its `grpc.StatusCode` and the server's message."""
+    """A failed call: its `grpc.StatusCode` and the server's message.
+
+    If the message is about a node that this program made, `source` is the line that made it.
+    """
 
     def __init__(self, code: grpc.StatusCode, message: str) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
+        self.source: Source | None = None
 
     @classmethod
     def from_number(cls, number: int, message: str) -> Self:
         return cls(next(code for code in grpc.StatusCode if code.value[0] == number), message)
 
     def __str__(self) -> str:
-        return f"{self.code.name}: {self.message}"
+        text = f"{self.code.name}: {self.message}"
+        if self.source is None:
+            return text
+        return f"{text}\nThe node was made at {self.source}\n    {self.source.code}".rstrip()
 
 
 def new_session_name() -> str:
@@ -79,7 +87,7 @@ class Client:
         token: str | None = None,
         credentials: Credentials | None = None,
     ) -> None:
-        """`target` is HOST:PORT, unix:PATH, or grpcs://HOST:PORT for TLS.
+        """`target` is HOST:PORT, grpc://HOST:PORT, unix:PATH, or grpcs://HOST:PORT for TLS.
 
         `token` takes the place of that of `credentials`, which by default are the environment's.
         """
@@ -92,11 +100,13 @@ class Client:
         options = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
         self._channel = credentials.open_channel(target, options)
         self._stub = GraphServiceStub(self._channel)
+        self._is_closed = False
         # glibc's heap keeps freed memory up to twice the largest block that it has ever freed.
         # Until that is large, each call takes page faults for all the copies of its message.
         np.empty(_KEPT_HEAP_BYTES // 2, np.uint8)
 
     def close(self) -> None:
+        self._is_closed = True
         self._channel.close()
 
     def __enter__(self) -> Self:
@@ -116,11 +126,25 @@ class Client:
         route = _UNPRINTABLE.sub(b"_", session.encode()[:_MAX_ROUTE_BYTES]).decode()
         return [*self._headers, ("tensorweir-session", route)]
 
+    def _check_is_open(self) -> None:
+        if self._is_closed:
+            what = f"session {self._route!r}" if self._route else f"the client of {self.target}"
+            raise Error(
+                grpc.StatusCode.FAILED_PRECONDITION,
+                f"{what} is closed, by close() or the end of its `with` block; open a new one",
+            ) from None
+
+    def _locate(self, error: Error) -> Error:
+        """Returns `error`, to which a session adds its `source`."""
+        return error
+
     def _call(self, method: str, request: object, route: str = "") -> Any:
+        self._check_is_open()
         try:
             return getattr(self._stub, method)(request, metadata=self._metadata(request, route))
         except grpc.RpcError as error:
-            raise Error(error.code(), error.details()) from None
+            self._check_is_open()
+            raise self._locate(Error(error.code(), error.details())) from None
 
     def _upload(self, method: str, requests: Iterable[object], route: str = "") -> Any:
         watched = _Requests(requests)
@@ -131,11 +155,13 @@ class Client:
 
     def _replies(self, method: str, request: object) -> Generator[Any, None, None]:
         """Starts the call at the first `next`, and cancels it if it is closed before the end."""
+        self._check_is_open()
         call = getattr(self._stub, method)(request, metadata=self._metadata(request))
         try:
             yield from call
         except grpc.RpcError as error:
-            raise Error(error.code(), error.details()) from None
+            self._check_is_open()
+            raise self._locate(Error(error.code(), error.details())) from None
         finally:
             call.cancel()
 
@@ -258,7 +284,7 @@ class Client:
         """Returns the job once it has ended, and raises its error if it has failed."""
         (ended,) = deque(self.watch_job(job, tenant), maxlen=1)
         if ended.state == jobs_pb2.Job.FAILED:
-            raise Error.from_number(ended.error_code, ended.error_message)
+            raise self._locate(Error.from_number(ended.error_code, ended.error_message))
         return ended
 
     def cancel_job(self, job: str, tenant: str = "") -> jobs_pb2.Job:

@@ -10,6 +10,7 @@ import grpc
 
 from tensorweir.model_files import StrPath
 
+_PLAIN_SCHEME = "grpc://"  # TensorFlow writes a target so.
 _TLS_SCHEME = "grpcs://"
 
 
@@ -52,6 +53,7 @@ class Credentials:
     def open_channel(self, target: str, options: Sequence[tuple[str, int]]) -> grpc.Channel:
         if bool(self.tls_cert) != bool(self.tls_key):
             raise ValueError("a client's certificate and its key go together")
+        target = target.removeprefix(_PLAIN_SCHEME)
         if not (self.tls_ca or self.tls_cert or target.startswith(_TLS_SCHEME)):
             return grpc.insecure_channel(target, options)
         texts = map(_read_pem, (self.tls_ca, self.tls_key, self.tls_cert))

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
 from tensorweir.attrs import encode_attrs
+from tensorweir.sources import Source, calling_line
 from tensorweir.v1.graph_pb2 import GraphDef, NodeDef
 from tensorweir.v1.session_pb2 import Collection, ExtendGraphRequest
 
@@ -58,6 +59,8 @@ class Graph:
         # to collections.
         self.additions: list[ExtendGraphRequest] = []
         self.variables: dict[str, Any] = {}
+        self._sources: dict[str, Source] = {}
+        self._gradient_scopes: set[str] = set()
         self._taken: set[str] = set()
         self._suffixes: dict[str, int] = {}
         self._lock = threading.RLock()
@@ -113,7 +116,27 @@ class Graph:
             device=context.device,
             attr=encode_attrs(attrs),
         )
+        self._sources.setdefault(name, calling_line())
         self._add([node])
+
+    def scope_for_server(self, name: str, *, has_gradients: bool = False) -> str:
+        """A unique name, under which the server is to add nodes for the program's current line."""
+        name = self.unique_name(name)
+        self._sources[name] = calling_line()
+        if has_gradients:
+            self._gradient_scopes.add(name)
+        return name
+
+    def source_of(self, node: Named | str) -> Source | None:
+        """The line that made a node, or that had the server make it. A gradient has its op's."""
+        name = owner = node_name_of(node)
+        # The server names its own nodes as parts of what was asked for, as in "w/Assign".
+        while owner and owner not in self._sources:
+            owner = owner.rpartition("/")[0]
+        if owner in self._gradient_scopes:  # It has nodes called SCOPE/FORWARD_NODE/OP.
+            forward = name[len(owner) + 1 :].rpartition("/")[0]
+            return self.source_of(forward) or self._sources[owner]
+        return self._sources.get(owner)
 
     def _add(self, nodes: list[NodeDef]) -> None:
         if self.context.body is None:

@@ -8,6 +8,7 @@ import numpy as np
 from tensorweir import values
 from tensorweir.client import Error
 from tensorweir.graph import node_name_of
+from tensorweir.lazy_call import LazyCall
 from tensorweir.optimizers import Optimizer
 from tensorweir.results import Function, SparseGradient, TrainStep
 from tensorweir.session_base import Feeds, Ref
@@ -58,16 +59,19 @@ class Session(StoringSession, TrainingSession, InspectingSession):
         reply = self._ask("Run", request)
         return self._results(fetches, reply), reply.metadata
 
-    def run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> Generator[Any, None, None]:
+    def run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> LazyCall[Any]:
         """Runs once for each of `feeds`, without waiting for replies, and yields the results.
 
         A run that fails yields its Error, and the stream goes on.
         """
+        return LazyCall("run_stream", self._run_stream(fetches, feeds))
+
+    def _run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> Generator[Any, None, None]:
         self.sync()
         requests = (self._run_request(fetches, feed) for feed in feeds)
         for reply in self._exchange("RunStream", requests):
             if reply.error_code:
-                yield Error.from_number(reply.error_code, reply.error_message)
+                yield self._locate(Error.from_number(reply.error_code, reply.error_message))
             else:
                 yield self._results(fetches, reply)
 
@@ -150,7 +154,7 @@ class Session(StoringSession, TrainingSession, InspectingSession):
             stop_gradients=self._names(stop_gradients),
             zeros_if_unconnected=zeros_if_unconnected,
             sparse=sparse,
-            name=self.graph.unique_name(name),
+            name=self.graph.scope_for_server(name, has_gradients=True),
         )
         reply = self._ask("AddGradients", request)
         gradients = [Tensor(self.graph, name) for name in reply.gradients]
@@ -178,7 +182,7 @@ class Session(StoringSession, TrainingSession, InspectingSession):
             optimizer=optimizer.to_proto(),
             variables=self._names(variables),
             global_step=self._name(global_step),
-            name=self.graph.unique_name(name),
+            name=self.graph.scope_for_server(name, has_gradients=True),
             resume=resume,
             freeze=[freeze] if isinstance(freeze, str) else freeze,
         )
@@ -196,7 +200,7 @@ class Session(StoringSession, TrainingSession, InspectingSession):
         request = training_pb2.ApplyGradientsRequest(
             optimizer=optimizer.to_proto(),
             global_step=self._name(global_step),
-            name=self.graph.unique_name(name),
+            name=self.graph.scope_for_server(name),
         )
         for gradient, variable in pairs:
             update = request.updates.add(variable=self._name(variable))
@@ -223,7 +227,7 @@ class Session(StoringSession, TrainingSession, InspectingSession):
     ) -> Callable[[str], Tensor]:
         """Adds a GraphDef's nodes. Returns a function from their old names to their tensors."""
         graph = GraphDef.FromString(graph) if isinstance(graph, bytes) else graph
-        prefix = prefix and self.graph.unique_name(prefix)
+        prefix = prefix and self.graph.scope_for_server(prefix)
         request = session_pb2.ExtendGraphRequest(
             graph=graph,
             prefix=prefix,

@@ -1,5 +1,6 @@
 """What all of a session's methods share: its life, and its copy of the graph."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -18,6 +19,9 @@ from tensorweir.values import DType
 Ref: TypeAlias = Node | Tensor | str
 # From tensors or their names to values.
 Feeds: TypeAlias = Mapping[Any, object]
+
+# The server's errors name a node so, with a backslash before a quote or a backslash in the name.
+_NODE_IN_MESSAGE = re.compile(r"node '((?:[^'\\]|\\.)*)' \(")
 
 _REFUSALS = (
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -137,6 +141,11 @@ class SessionBase(Client):
                 raise
             return error
         return None
+
+    def _locate(self, error: Error) -> Error:
+        if found := _NODE_IN_MESSAGE.search(error.message):
+            error.source = self.graph.source_of(re.sub(r"\\(.)", r"\1", found[1]))
+        return error
 
     def _ask(self, method: str, request: Any) -> Any:
         self.sync()

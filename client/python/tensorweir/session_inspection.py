@@ -1,6 +1,7 @@
 """A session's methods for looking inside it. inspection.proto explains their arguments."""
 
 import dataclasses
+import json
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from queue import SimpleQueue
@@ -36,7 +37,7 @@ class InspectingSession(SessionBase):
         chrome_trace: bool = False,
         step_stats: bool = False,
     ) -> pb.ProfileResponse:
-        """Runs as `run` does, and returns each node's time, the slowest first."""
+        """Runs as `run` does, and returns each node's time and source line, the slowest first."""
         self.sync()
         request = pb.ProfileRequest(
             run=self._run_request(fetches, feeds),
@@ -45,7 +46,18 @@ class InspectingSession(SessionBase):
             step_stats=step_stats,
         )
         reply: pb.ProfileResponse = self._call("Profile", request)
+        for entry in reply.nodes:
+            entry.source = str(self.graph.source_of(entry.node) or "")
+        if chrome_trace:
+            reply.chrome_trace = self._with_sources(reply.chrome_trace)
         return reply
+
+    def _with_sources(self, chrome_trace: str) -> str:
+        trace = json.loads(chrome_trace)
+        for event in trace["traceEvents"]:
+            if event["ph"] == "X" and (source := self.graph.source_of(event["name"])):
+                event["args"]["source"] = str(source)
+        return json.dumps(trace)
 
     def debug(
         self,

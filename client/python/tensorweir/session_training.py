@@ -2,10 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tensorweir import example_files, values
+from tensorweir.lazy_call import LazyCall
 from tensorweir.model_files import StrPath
 from tensorweir.optimizers import Optimizer
 from tensorweir.session_base import Feeds, Ref, SessionBase
@@ -63,12 +64,14 @@ class TrainingSession(SessionBase):
 
     def train(
         self, dataset: str, targets: Ref | Iterable[Ref], **options: Any
-    ) -> Generator[training_pb2.TrainProgress, None, None]:
+    ) -> LazyCall[training_pb2.TrainProgress]:
         """Steps through a data set on the server. Iterating starts it, and closing stops it.
 
+        `train(...).wait()` trains to the end, and returns the last report.
         `options` are the fields of TrainRequest, and may have tensors in the place of names.
         """
-        return self._replies("Train", self._train_request(dataset, targets, **options))
+        request = self._train_request(dataset, targets, **options)
+        return LazyCall("train", self._replies("Train", request))
 
     def evaluate(
         self,

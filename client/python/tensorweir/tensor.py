@@ -112,7 +112,7 @@ class Tensor:
 
 
 # A tensor, or a literal: a scalar, an array, or nested lists of those and of tensors.
-TensorLike: TypeAlias = Tensor | float | str | bytes | np.generic | values.Array | Sequence[Any]
+TensorLike: TypeAlias = Tensor | complex | str | bytes | np.generic | values.Array | Sequence[Any]
 _Operator: TypeAlias = Callable[[Tensor, TensorLike], Tensor]
 
 
@@ -137,7 +137,7 @@ def graph_of(inputs: object) -> Graph:
 
 
 def constant(value: object, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """Without a `dtype`, Python's numbers are float32 or int32, and NumPy's keep their type."""
+    """Without a `dtype`, Python's numbers are float32, complex64 or int32. NumPy's stay as is."""
     proto = values.to_tensor_proto(value, None if dtype is None else values.as_dtype(dtype))
     return apply("Const", [], attrs={"value": proto, "dtype": DType(proto.dtype)}, name=name)[0]
 
@@ -166,6 +166,9 @@ def _shared_type(peers: list[Any]) -> Tensor | DType:
     # An empty list is nearly always a shape or a list of axes.
     typed = [p for p in peers if isinstance(p, np.ndarray) or values.exact_array(p).size]
     dtypes = [values.default_dtype(peer) for peer in typed]
+    if any(dtype.numpy.kind == "c" for dtype in dtypes):
+        is_wide = DType.complex128 in dtypes or DType.float64 in dtypes
+        return DType.complex128 if is_wide else DType.complex64
     return max(dtypes, key=lambda d: (d.numpy.kind == "f", d.numpy.itemsize), default=DType.int32)
 
 

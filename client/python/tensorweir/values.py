@@ -20,6 +20,8 @@ class DType(enum.Enum):
     bfloat16 = pb.DT_BFLOAT16
     float32 = pb.DT_FLOAT
     float64 = pb.DT_DOUBLE
+    complex64 = pb.DT_COMPLEX64
+    complex128 = pb.DT_COMPLEX128
     int8 = pb.DT_INT8
     int16 = pb.DT_INT16
     int32 = pb.DT_INT32
@@ -101,11 +103,13 @@ def exact_array(value: object) -> Array:
 
 
 def default_dtype(value: object) -> DType:
-    """NumPy values keep their type. Python's are float32, and int32 unless they need more."""
+    """NumPy values keep their type. Python's are float32, complex64, and int32 if that fits."""
     array = exact_array(value)
     if not isinstance(value, np.ndarray | np.generic):
         if array.dtype.kind == "f":
             return DType.float32
+        if array.dtype.kind == "c":
+            return DType.complex64
         if array.dtype.kind == "i" and np.array_equal(array, array.astype(np.int32)):
             return DType.int32
     return as_dtype(array.dtype)
@@ -119,6 +123,10 @@ def as_array(value: object, dtype: DType) -> Array:
     source = as_dtype(array.dtype)
     if array.size and (source is DType.string) != (dtype is DType.string):
         raise TypeError(f"expected {dtype.name} elements, got {source.name}")
+    if array.dtype.kind == "c" and dtype.numpy.kind != "c":
+        if (unreal := array[array.imag != 0]).size:
+            raise ValueError(f"{dtype.name} cannot hold {unreal[0]}")
+        array = array.real
     with np.errstate(invalid="ignore"):
         result = array.astype(dtype.numpy)
     if result.dtype.kind in "iub" and (changed := array[result != array]).size:
@@ -147,10 +155,12 @@ def to_untyped(value: object) -> pb.Tensor:
     """Like `to_tensor`, but leaves the type of Python's own numbers to the server."""
     if not isinstance(value, np.ndarray | np.generic):
         array = np.asarray(value)
-        field = {"f": "values", "i": "ints", "u": "uints"}.get(array.dtype.kind)
+        field = {"f": "values", "c": "values", "i": "ints", "u": "uints"}.get(array.dtype.kind)
         if field is not None:
             tensor = pb.Tensor(shape=array.shape)
-            getattr(tensor, field).extend(array.ravel().tolist())
+            # A list has a complex number as its real part and then its imaginary part.
+            flat = array.ravel()
+            getattr(tensor, field).extend(flat.view(flat.real.dtype).tolist())
             return tensor
     return to_tensor(value)
 

@@ -1,5 +1,7 @@
 """Gradients, optimizers, data sets and Train."""
 
+import linecache
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -121,6 +123,29 @@ def test_closing_the_iterator_stops_training(session, line):
     reports.close()
     counts = (session.run(tw.global_step()) for _ in range(2000))
     assert any(len({*window}) == 1 for window in zip(*[counts] * 20, strict=True))
+
+
+def test_a_training_that_nobody_iterates_warns_at_its_line(session, line):
+    loss, slope = line
+    step = session.minimize(loss, tw.SGD(0.5))
+    before = session.run(slope)
+    with pytest.warns(RuntimeWarning, match=r"never ran: train\(\).*wait") as caught:
+        session.train("points", step)
+    assert linecache.getline(caught[0].filename, caught[0].lineno).strip().startswith("session.tr")
+    assert session.run(slope) == before
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_training_starts_only_when_it_is_iterated_or_waited_for(session, line):
+    loss, slope = line
+    step = session.minimize(loss, tw.SGD(0.5), global_step=tw.global_step())
+    session.train("points", step).close()
+    reports = session.train("points", step, batch_size=10, epochs=6, report_every=20)
+    assert "not started" in repr(reports)
+    session.initialize()
+    assert reports.wait().step == session.run(tw.global_step()) == 60
+    assert_allclose(session.run(slope), 3, atol=1e-4)
+    assert reports.wait() is None
 
 
 def test_diverging_loss_is_an_error(session, line):
