@@ -30,13 +30,16 @@ bool IsPartOf(std::string_view part, std::string_view name) {
          (!absl::ascii_isalnum(name[rest - 1]) && AreAlike(part, name.substr(rest)));
 }
 
+int MaxEditsFor(std::string_view typed) {
+  if (typed.size() < 2) return 0;
+  return static_cast<int>(std::clamp<size_t>(typed.size() / kBytesPerEdit, 1, kMaxEdits));
+}
+
 }  // namespace
 
 NearestName::NearestName(std::string_view typed)
     : typed_(typed),
-      max_edits_(typed.size() < 2 ? 0
-                                  : static_cast<int>(std::clamp<size_t>(
-                                        typed.size() / kBytesPerEdit, 1, kMaxEdits))),
+      max_edits_(MaxEditsFor(typed)),
       budget_(typed.size() <= kMaxNameBytes ? kMaxComparisons : 0),
       best_distance_(max_edits_ + 1) {}
 
