@@ -28,6 +28,28 @@ std::vector<const Node*> Needed(std::vector<Edge> results, const Positions& give
   return nodes;
 }
 
+// Returns whether the node uses no more than the shape of its input.
+bool ReadsOnlyShape(const Node& node) {
+  return node.op_name == "Shape" || node.op_name == "ShapeN" || node.op_name == "Size" ||
+         node.op_name == "Rank";
+}
+
+// Returns the name of a variable that the node reads, perhaps through a cast or a transpose, or an
+// empty string if there is none.
+std::string_view WeightOf(const Node& node, const Positions& positions) {
+  constexpr int kMaxHops = 4;
+  for (const Edge& input : node.inputs) {
+    if (positions.contains(input)) continue;
+    const Node* source = input.node;
+    for (int hops = 0; hops < kMaxHops; ++hops, source = source->inputs[0].node) {
+      if (source->op_name == "ReadVariableOp" || source->op_name == "VariableV2")
+        return source->name;
+      if (source->inputs.empty()) break;
+    }
+  }
+  return "";
+}
+
 class NodeWriter {
  public:
   NodeWriter(const Graph& graph, json::Writer& writer) : graph_(graph), writer_(writer) {}
@@ -67,14 +89,15 @@ class NodeWriter {
         return ResourceExhausted("the graph is too large to draw: it has over ", kMaxEdges,
                                  " nodes and edges");
       const std::vector<int> sources = SourcesOf(node->inputs, positions);
-      if (sources.empty()) continue;
+      if (sources.empty() || ReadsOnlyShape(*node)) continue;
       const std::string name = absl::StrCat(scope, node->name).substr(0, kMaxNameBytes);
       if (const Function* function = depth < kMaxCallDepth ? CalleeOf(*node) : nullptr) {
         RETURN_IF_ERROR(
             Inline(*node, *function, name.substr(0, name.rfind('/') + 1), depth + 1, positions));
         continue;
       }
-      const int position = Write(name, node->op_name, {node, 0}, sources);
+      const int position =
+          Write(name, node->op_name, {node, 0}, sources, WeightOf(*node, positions));
       // A node that is not supported has no outputs, but others may still read its first.
       for (int port = 0; port == 0 || port < std::ssize(node->outputs); ++port)
         positions.try_emplace({node, port}, position);
@@ -107,14 +130,16 @@ class NodeWriter {
   }
 
   int Write(std::string_view name, std::string_view op, const Edge& result,
-            std::span<const int> sources) {
+            std::span<const int> sources, std::string_view weight = "") {
     const bool is_typed = result.port < std::ssize(result.node->outputs) &&
                           kTensorTypes.contains(result.info().dtype);
     std::string type = is_typed ? std::string(DTypeName(result.info().dtype)) : "";
     if (is_typed && result.info().shape.has_rank()) absl::StrAppend(&type, result.info().shape);
     writer_.StartObject();
-    for (const auto& [key, text] :
-         {std::pair<const char*, std::string_view>{"name", name}, {"op", op}, {"type", type}}) {
+    for (const auto& [key, text] : {std::pair<const char*, std::string_view>{"name", name},
+                                    {"op", op},
+                                    {"type", type},
+                                    {"weight", weight}}) {
       writer_.Key(key);
       json::WriteText(AsText(text.substr(0, kMaxNameBytes)), writer_);
     }

@@ -8,9 +8,10 @@
 
 namespace tensorweir::console {
 
-// Returns {"nodes": [{"name", "op", "type", "inputs"}]}, where `inputs` are the positions of
-// earlier nodes. Calls of functions are inlined. Weights, and all else that depends on no input,
-// are left out. The signature's keys are nodes too, with the ops "Input" and "Output".
+// Returns {"nodes": [{"name", "op", "type", "weight", "inputs"}]}, where `inputs` are the positions
+// of earlier nodes, and `weight` names a variable that the node reads. Calls of functions are
+// inlined. A node that depends on no input's values is left out. The signature's keys are nodes
+// too, with the ops "Input" and "Output".
 absl::StatusOr<std::string> SignatureGraphJson(const Graph& graph,
                                                const compat::SignatureDef& signature);
 
