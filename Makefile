@@ -10,7 +10,7 @@ build: ## Leaves bin/tensorweir-server and bin/tensorweir.
 
 serve: build ## With the console, whose address it prints. MODEL=ORG/NAME is a Hugging Face model to serve. ARGS are the server's flags.
 	@mkdir -p data
-	$(if $(MODEL),model="$$(tools/download_model "$(MODEL)")" &&) \
+	@$(if $(MODEL),model="$$(tools/download_model "$(MODEL)")" &&) \
 	  bin/tensorweir-server --rest_api_port=8501 --data_dir=data $(if $(MODEL),--model_base_path="$$model") $(ARGS)
 
 demo: build ## DATA=DIR trains on MNIST-format files instead of the built-in digits.
@@ -47,6 +47,7 @@ test-interop: build ## Files to and from TensorFlow, Keras, TensorBoard and tran
 	  -m unittest discover -s tests/interop $(ARGS)
 	tools/onnx_python -m pytest -q -p no:cacheprovider tests/interop/kserve/test_tritonclient.py
 	tools/onnx_python -m pytest -q -p no:cacheprovider tests/interop/kserve/test_kserve_clients.py
+	tools/python -m pytest -q -p no:cacheprovider tests/interop/manual
 	PYTHONPATH=client/python "$$(tools/env/ensure transformers)/bin/python" \
 	  -m pytest -q -p no:cacheprovider tests/interop/huggingface
 

@@ -1,4 +1,4 @@
-"""Runs each example, and the manual's Python, as a user would."""
+"""Runs each example as a user would."""
 
 import gzip
 import json
@@ -10,8 +10,6 @@ import sys
 
 import numpy as np
 import pytest
-
-import tensorweir as tw
 
 
 def output_of(*command):
@@ -82,20 +80,3 @@ def test_embeddings_group_words_of_a_kind(python):
         "river": {"meadow", "harbour", "orchard"},
         "cart": {"barge", "sledge", "wagon"},
     }
-
-
-def run_page(root, page, target, monkeypatch):
-    monkeypatch.chdir(root)
-    blocks = re.findall(r"```python\n(.*?)```", (root / "docs" / page).read_text(), re.DOTALL)
-    names = {}
-    exec("\n".join(blocks).replace(tw.DEFAULT_TARGET, target), names)
-    return names
-
-
-def test_tutorial_trains_a_model(root, target, monkeypatch):
-    assert run_page(root, "tutorial.md", target, monkeypatch)["accuracy"] > 0.95
-
-
-def test_references_example_runs(root, target, monkeypatch, capsys):
-    run_page(root, "python.md", target, monkeypatch)
-    assert capsys.readouterr().out == "[ 9. 16.]\n"

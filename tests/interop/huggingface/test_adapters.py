@@ -4,9 +4,7 @@ import json
 import os
 import re
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import peft
@@ -14,6 +12,7 @@ import pytest
 import torch
 import transformers
 from folders import TEXTS, assert_close, picture_file, pixel_values, save_model, strings, tokenize
+from manual import Reader, programs_in
 
 import tensorweir as tw
 
@@ -184,18 +183,12 @@ def test_unlike_adapters_are_served_together_by_every_protocol(serve, tmp_path):
     assert_close(np.array(reply["data"][0]["embedding"]), ((hidden * mask).sum(1) / mask.sum(1))[0])
 
 
-def test_the_guide_gives_two_teams_their_own_models(serve, binaries, tmp_path):
-    guide = (binaries.parent / "docs/adapters.md").read_text()
-    prepare, start, teams = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)
-    path = f"{binaries}:{Path(sys.executable).parent}:{os.environ['PATH']}"
-
-    def run(script):
-        options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
-        return subprocess.check_output(["bash", "-eu", "-c", script], **options)
-
-    run(prepare)
-    server = serve(*(flag.replace("=", f"={tmp_path}/") for flag in start.split()[1:-1]))
-    printed = run(teams.replace("tensorweir ", f"tensorweir --target {server.target} "))
+def test_the_guide_gives_two_teams_their_own_models(tmp_path):
+    with Reader(tmp_path, programs_in("hub")) as reader:
+        printed = reader.follow("docs/sharing_guide.md")
+        token = (tmp_path / "search.token").read_text().strip()
+        with tw.Client(reader.target, token=token) as client:
+            served = client.predict("sections", {"text": strings(TEXTS[:3])})["scores"]
     models = printed[printed.rindex("MODEL") :]
     assert re.findall(r"^[a-z]+", models, re.MULTILINE) == ["machines", "minilm"]
     whole = TEXT_CLASSIFIER.from_pretrained(tmp_path / "whole")
@@ -203,8 +196,7 @@ def test_the_guide_gives_two_teams_their_own_models(serve, binaries, tmp_path):
     inputs = tokenize(tmp_path / "whole", TEXTS[:3])
     scores = peft.PeftModel.from_pretrained(base, tmp_path / "adapter")(**inputs).logits.softmax(1)
     assert_close(whole(**inputs).logits.softmax(1).detach().numpy(), scores)
-    with tw.Client(server.target, token=(tmp_path / "search.token").read_text().strip()) as client:
-        assert_close(client.predict("sections", {"text": strings(TEXTS[:3])})["scores"], scores)
+    assert_close(served, scores)
 
 
 @pytest.mark.parametrize("bias", ["all", "lora_only"])

@@ -1,19 +1,16 @@
 """Fine-tuning and exporting Hugging Face models, against transformers and PyTorch's AdamW."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from conftest import ROOT
 from folders import TEXTS, assert_close, picture_file, pixel_values, save_model, strings, tokenize
 from huggingface_hub import snapshot_download
+from manual import Reader, programs_in
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 
@@ -217,24 +214,12 @@ def test_an_onnx_model_takes_text_by_the_tokenizer_above_it(serve, load):
     assert_close(np.array(row["embedding"]), expected[0])
 
 
-def test_the_guide_leads_to_a_served_model_both_ways(serve, tmp_path):
-    guide = (ROOT / "docs/finetuning.md").read_text()
-    prepare, start, by_command, by_grpcurl = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)[:4]
-    grpcurl = subprocess.check_output([ROOT / "tools/env/ensure", "python"], text=True).strip()
-    path = f"{ROOT}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}:{grpcurl}/bin"
-
-    def run(script):
-        command = ["bash", "-euo", "pipefail", "-c", script]
-        return subprocess.check_output(
-            command, cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
-        )
-
-    run(prepare)
-    flags = start.removesuffix(" &\n").split()[1:]
-    server = serve(*(flag.replace("_dir=", f"_dir={tmp_path}/") for flag in flags))
-    by_command = by_command.replace("tensorweir ", f"tensorweir --target {server.target} ")
-    for script in by_command, by_grpcurl.replace(tw.DEFAULT_TARGET, server.target):
-        assert re.search(r"label\b.*?\blibs\b", run(script), re.DOTALL)
-    with tw.Client(server.target) as client:
-        first, second = client.list_jobs()
+def test_the_guide_leads_to_a_served_model_both_ways(tmp_path):
+    with Reader(tmp_path, programs_in("hub")) as reader:
+        printed = reader.follow("docs/finetuning.md")
+        with tw.Client(reader.target) as client:
+            first, second = client.list_jobs()
+    by_command, by_grpcurl = printed.split("{", 1)
+    for output in by_command, by_grpcurl:
+        assert re.search(r"label\b.*?\blibs\b", output, re.DOTALL)
     assert first.best == second.best and first.best.metrics["task/accuracy"] > 0.4
