@@ -19,7 +19,7 @@ PAGES = {
     "training.md": r"accuracy +0\.9\d+\n570 0\.",
 }
 # These pages have commands that other tests follow, since they need more than this environment.
-FOLLOWED_IN = "tests/interop/**/*.py", "tests/cluster/*.py"
+FOLLOWED_IN = "tests/interop/**/*.py", "tests/cluster/*.py", "tests/python/clients/*.py"
 # These pages show a single fragment of each program, and their subjects have tests of their own.
 NOT_FOLLOWED = {"architecture.md", "devices.md"}
 
