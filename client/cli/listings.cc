@@ -142,6 +142,10 @@ absl::Status ListDevices(const CommonOptions& common) {
     table.push_back(
         {device.name(), device.type(), BytesText(device.memory_bytes()), device.description()});
   PrintTable(std::move(table));
+  for (const v1::Device& device : response.devices()) {
+    if (!device.fault().empty()) std::cout << Printable(device.fault()) << '\n';
+  }
+  for (const std::string& note : response.notes()) std::cout << Printable(note) << '\n';
   return absl::OkStatus();
 }
 

@@ -27,7 +27,7 @@ absl::Status Optimize(Program& program, Runs runs, const Environment& environmen
   if (enabled.fuse && program.region_depth < DynamicRegion::kMaxDepth && MergeDynamicSteps(program))
     EliminateDeadCode(program);
   if (enabled.fuse && MergeSummedProducts(program)) EliminateDeadCode(program);
-  Place(program, environment);
+  plan.claims = Place(program, environment);
   RETURN_IF_ERROR(environment.stop.Check());
   plan.placements = ListPlacements(program);
   if (const auto& log = environment.options.log_placement)

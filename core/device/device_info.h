@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "core/device/device_fault.h"
 #include "core/tensor/device_memory.h"
 
 namespace tensorweir {
@@ -20,10 +21,12 @@ struct DeviceInfo {
   std::string platform;  // It is in lower case with underscores, as in "/ts:opencl:nvidia_cuda:0".
   std::string hardware_name;
   std::string hardware_type = "CPU";
-  double speedup = 1;  // This estimates its speed on large steps, relative to the host's.
-  DeviceMemory* memory = nullptr;  // It is null for the host.
+  int64_t max_block_bytes = INT64_MAX;  // No tensor on it can be larger.
+  DeviceMemory* memory = nullptr;       // It is null for the host.
+  const DeviceFault* fault = nullptr;   // It is null for the host too.
 
   std::string name() const { return absl::StrCat("/device:", type, ":", index); }
+  bool is_usable() const { return fault == nullptr || fault->ok(); }
 };
 
 // A device is named by its position in the server's list.

@@ -4,8 +4,10 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "core/device/claims.h"
 #include "core/device/device_info.h"
 #include "core/device/fair_share.h"
 #include "kernels/ir/primitive.h"
@@ -23,6 +25,15 @@ struct DeviceCounters {
   std::atomic<int64_t> used_bytes = 0;
   std::atomic<int64_t> programs_built = 0;
   std::atomic<int64_t> programs_loaded = 0;
+};
+
+// The rates say how fast a device is. Work is in the units of ir::EstimateCost.
+struct DeviceRates {
+  double product_work_per_ns = 5;  // This holds for large matmuls and convolutions.
+  double other_work_per_ns = 5;    // This holds for other large steps, which memory holds back.
+  // These two are not used for the host.
+  double launch_ns = 5000;
+  double copied_bytes_per_ns = 8;
 };
 
 // An evaluator runs primitives on one device. It is called from many threads at once.
@@ -44,11 +55,25 @@ class Evaluator {
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;
+  // Returns how many Maps that share no results BindTogether takes at once, or 0 if it takes none.
+  virtual size_t max_together() const { return 0; }
+  // Makes one kernel of such calls, whose arguments are theirs, one call after the other.
+  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> BindTogether(std::span<const ir::Call>) {
+    return absl::UnimplementedError("this device takes one call at a time");
+  }
+  // Binding may leave a kernel's programs to be built in the background, side by side with others.
+  // This waits for them, as the kernel's first run would.
+  virtual absl::Status AwaitBuild(const ir::Kernel&) { return absl::OkStatus(); }
   // Returns the pool for its kernels' contexts, or null if they need none.
   virtual ir::ThreadPool* thread_pool() const { return nullptr; }
 
   DeviceCounters counters;
   FairShare share;
+  DeviceRates rates;  // They are set before the first plan is compiled.
+  DeviceFault fault;
+  DeviceClaims claims;
+  // On the host, these tell of drivers and cards that the server found but could not open.
+  std::vector<std::string> notes;
 };
 
 // The host's CPU comes first.

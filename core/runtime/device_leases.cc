@@ -48,11 +48,11 @@ void DeviceLeases::Offer() {
   }
 }
 
-void DeviceLeases::Leave() {
+void DeviceLeases::Release(bool waits) {
   latest_ = kAnyDevice;
   for (int device = 0; held_ > 0; ++device) {
     if (!holds(device)) continue;
-    if (device != kHost) status_.Update(devices_[device].memory->Wait());
+    if (device != kHost && waits) status_.Update(devices_[device].memory->Wait());
     evaluators_[device]->share.Leave(leases_[device]);
     --held_;
   }

@@ -17,7 +17,7 @@ class DeviceLeases {
   DeviceLeases(const Evaluators& evaluators, std::span<const DeviceInfo> devices, double cost);
   DeviceLeases(const DeviceLeases&) = delete;
   DeviceLeases& operator=(const DeviceLeases&) = delete;
-  ~DeviceLeases() { Leave(); }
+  ~DeviceLeases() { Release(/*waits=*/!runs_ahead_); }
 
   // Returns the device of the last lease that it took, or kAnyDevice if it has none.
   int latest() const { return latest_; }
@@ -41,12 +41,16 @@ class DeviceLeases {
   void Offer();
   // Waits for what the run has asked of the devices, which counts as its time, and gives up the
   // leases.
-  void Leave();
+  void Leave() { Release(/*waits=*/true); }
+  // Lets the run end without that wait. The next run on the device pays for what is left.
+  void RunAhead() { runs_ahead_ = true; }
+  bool runs_ahead() const { return runs_ahead_; }
   // Returns the first failure that such a wait has met.
   const absl::Status& status() const { return status_; }
 
  private:
   bool holds(int device) const { return leases_[device].queue != nullptr; }
+  void Release(bool waits);
   bool TryTake(int device);
   int SlotsOn(int device) const {
     return std::min(wanted_slots_, evaluators_[device]->share.slots());
@@ -60,6 +64,7 @@ class DeviceLeases {
   int held_ = 0;
   int latest_ = kAnyDevice;
   bool is_kept_ = false;
+  bool runs_ahead_ = false;
   absl::Status status_;
 };
 

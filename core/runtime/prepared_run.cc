@@ -28,6 +28,7 @@ RunResult PreparedRun::ExecuteWith(DeviceLeases& leases, const RunRequest& reque
                                    const StopToken& stop) {
   if (request.reply_charge != nullptr)
     RETURN_IF_ERROR(ReserveReply(*request.reply_charge, plan_->result_bytes));
+  if (request.runs_ahead) leases.RunAhead();
   absl::InlinedVector<Value, 4> arguments = ArgumentsOf(request);
   absl::InlinedVector<Value, 4> results(request.fetches.size());
   RETURN_IF_ERROR(ExecuteWith(leases, arguments, results, stop, request.trace));

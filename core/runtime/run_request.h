@@ -25,6 +25,8 @@ struct RunRequest {
   // If set, it is raised to the size of the fetches, as far as that is known, before the first
   // step. So a run whose reply would be refused changes nothing.
   Charge* reply_charge = nullptr;
+  // If set, the run may return while a device is still at its updates, since another step follows.
+  bool runs_ahead = false;
 };
 
 // A result has one tensor for each fetch, on the host.

@@ -69,10 +69,31 @@ absl::StatusOr<std::shared_ptr<Buffer>> Buffer::CopyIn(DeviceMemory* memory, int
   if (found != copies_.end()) return *found;
   const Account::Scope payer(block_.charge().account());  // The copy lasts as long as the original.
   ASSIGN_OR_RETURN(auto copy, Allocate(bytes, memory));
+  const DeviceMemory::Fetch fetch{data_, copy->data_, bytes};
   RETURN_IF_ERROR(memory_ == nullptr  ? memory->Upload(data_, copy->data_, bytes)
-                  : memory == nullptr ? memory_->Download(data_, copy->data_, bytes)
+                  : memory == nullptr ? memory_->Download({&fetch, 1})
                                       : memory_->Send(data_, *memory, copy->data_, bytes));
   return copies_.emplace_back(std::move(copy));
+}
+
+absl::Status Buffer::CopyToHost(std::span<const Sized> buffers) {
+  if (buffers.empty()) return absl::OkStatus();
+  std::vector<std::shared_ptr<Buffer>> copies;
+  std::vector<DeviceMemory::Fetch> fetches;
+  for (const auto& [buffer, bytes] : buffers) {
+    const Account::Scope payer(buffer->block_.charge().account());
+    ASSIGN_OR_RETURN(copies.emplace_back(), Allocate(bytes));
+    fetches.push_back({buffer->data_, copies.back()->data_, bytes});
+  }
+  RETURN_IF_ERROR(buffers[0].buffer->memory_->Download(fetches));
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const Buffer& original = *buffers[i].buffer;
+    const MutexLock lock(original.copies_mutex_);
+    // Another run may have made a copy meanwhile.
+    if (std::ranges::count(original.copies_, nullptr, &Buffer::memory_) == 0)
+      original.copies_.push_back(std::move(copies[i]));
+  }
+  return absl::OkStatus();
 }
 
 bool Buffer::HasCopyIn(const DeviceMemory* memory) const {

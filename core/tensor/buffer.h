@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -53,6 +54,12 @@ class Buffer {
   // Returns a copy of all `bytes` in another memory. It is kept until the contents change, so
   // constants and unchanged variables move once.
   absl::StatusOr<std::shared_ptr<Buffer>> CopyIn(DeviceMemory* memory, int64_t bytes) const;
+  // Gives buffers of one device their copies on the host, with one wait for all of them.
+  struct Sized {
+    const Buffer* buffer;
+    int64_t bytes;
+  };
+  static absl::Status CopyToHost(std::span<const Sized> buffers);
   bool HasCopyIn(const DeviceMemory* memory) const;
   void DropCopyIn(const DeviceMemory* memory) const;
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "absl/status/statusor.h"
 
@@ -14,14 +15,20 @@ namespace tensorweir {
 // a block may be let go as soon as its last use has been asked for.
 class DeviceMemory {
  public:
+  struct Fetch {
+    void* block;
+    void* to;
+    int64_t bytes;
+  };
+
   virtual ~DeviceMemory() = default;
 
   // Returns a handle to uninitialised bytes, which keeps this object alive, or RESOURCE_EXHAUSTED.
   virtual absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) = 0;
 
-  // These two are done with the host's bytes when they return.
+  // These two are done with the host's bytes when they return. Small fetches share one wait.
   virtual absl::Status Upload(const void* from, void* block, int64_t bytes) = 0;
-  virtual absl::Status Download(void* block, void* to, int64_t bytes) = 0;
+  virtual absl::Status Download(std::span<const Fetch> fetches) = 0;
   // Copies to a block of another device of the same evaluator, without waiting for either.
   virtual absl::Status Send(void* block, DeviceMemory& target, void* to, int64_t bytes) = 0;
 

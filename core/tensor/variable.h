@@ -54,6 +54,11 @@ class Variable final : public Object {
     const MutexLock guard(type_mutex_);
     return value_.memory();
   }
+  // Returns whether the value, or a copy of it, is in `memory`.
+  bool IsIn(const DeviceMemory* memory) const {
+    const MutexLock guard(type_mutex_);
+    return value_ && (value_.memory() == memory || value_.buffer()->HasCopyIn(memory));
+  }
 
   // Returns the device that the last node to name it requested, or -1. Its updates run there.
   int pinned_to() const { return pinned_to_; }

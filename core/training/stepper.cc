@@ -13,6 +13,9 @@ double MeanOf(const Tensor& x) {
 
 Stepper::Stepper(Session& session, const StepSpec& spec)
     : session_(session), spec_(spec), request_(spec.request), means_(request_.fetches.size()) {
+  // The check waits for all of a step but its updates, which can overlap with the next step's
+  // feeds.
+  request_.runs_ahead = request_.checks_updates;
   for (const Column& column : spec.columns) pickers_.emplace_back(column);
 }
 

@@ -32,6 +32,9 @@ class CpuEvaluator final : public Evaluator {
                 HostMemoryLimit()} {
     device_.hardware_name = ProcessorName();
     share.set_slots(threads);
+    // This stands until it is measured. A few threads use up the bandwidth of the memory.
+    rates.product_work_per_ns *= threads;
+    rates.other_work_per_ns *= std::min(threads, 4);
   }
 
   DeviceInfo device() const override { return device_; }

@@ -28,6 +28,7 @@ absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
       RETURN_IF_ERROR(queue_.Wait());
       made = Create(bytes);
     }
+    if (absl::IsResourceExhausted(made.status())) claims_.NoteCeiling(used_);
     ASSIGN_OR_RETURN(block, std::move(made));
   }
   used_ += bytes;
@@ -55,6 +56,7 @@ absl::StatusOr<cl::Buffer> BlockPool::Create(int64_t bytes) {
   RETURN_IF_ERROR(Check(
       queue_.commands().enqueueMigrateMemObjects({block}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED),
       action));
+  queue_.Count();
   return block;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/mutex.h"
+#include "core/device/claims.h"
 #include "evaluators/opencl/queue.h"
 
 namespace tensorweir::opencl {
@@ -20,8 +21,13 @@ class BlockPool {
     int64_t block;
   };
 
-  BlockPool(cl::Context context, Queue& queue, Limits limits, std::atomic<int64_t>& used)
-      : context_(std::move(context)), queue_(queue), limits_(limits), used_(used) {}
+  BlockPool(cl::Context context, Queue& queue, Limits limits, std::atomic<int64_t>& used,
+            DeviceClaims& claims)
+      : context_(std::move(context)),
+        queue_(queue),
+        limits_(limits),
+        claims_(claims),
+        used_(used) {}
 
   // Returns a block of exactly this size.
   absl::StatusOr<cl::Buffer> Take(int64_t bytes);
@@ -37,6 +43,7 @@ class BlockPool {
   const cl::Context context_;
   Queue& queue_;
   const Limits limits_;
+  DeviceClaims& claims_;
   // The mutex is held while Take waits for the queue.
   Mutex mutex_;
   std::atomic<int64_t>& used_;  // It changes under the mutex, and statistics read it without.

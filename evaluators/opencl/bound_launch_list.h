@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "core/device/evaluator.h"
 #include "core/tensor/device_memory.h"
@@ -20,8 +22,28 @@ struct Machine {
   DeviceCounters& counters;
 };
 
-// Builds a call's programs. Running the result only enqueues them.
-absl::StatusOr<std::unique_ptr<ir::Kernel>> BindLaunchList(const ir::Call& call,
-                                                           const Machine& machine);
+// Runs one call, or several Maps that share no results. Running it only enqueues its launches.
+class BoundLaunchList final : public ir::Kernel {
+ public:
+  // Starts to build the programs.
+  BoundLaunchList(std::span<const ir::Call> calls, const Machine& machine);
+
+  absl::Status AwaitBuild() const;
+  absl::Status Run(void* const* args, const ir::KernelContext& context) const override;
+
+ private:
+  absl::Status EnqueueAll(std::span<const cl_mem> blocks, const ir::KernelContext& context) const;
+  int64_t GroupsInPiece(const Launch& launch) const;
+  absl::Status EndPiece(cl::Event& previous, const ir::KernelContext& context) const;
+  absl::Status Enqueue(const Launch& launch, Program& program, std::span<const cl_mem> blocks,
+                       int64_t first_group, int64_t groups) const;
+
+  const Machine machine_;
+  LaunchList launch_list_;
+  size_t arguments_ = 0;
+  int64_t pieces_;  // Each launch is cut into about so many.
+  bool is_long_;
+  std::vector<std::shared_ptr<Program>> programs_;  // There is one for each launch.
+};
 
 }  // namespace tensorweir::opencl

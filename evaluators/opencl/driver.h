@@ -10,6 +10,10 @@
 
 namespace tensorweir::opencl {
 
+inline bool IsOfType(const cl::Device& device, cl_device_type type) {
+  return (device.getInfo<CL_DEVICE_TYPE>() & type) != 0;
+}
+
 // Converts an error code to a status. `action` completes "OpenCL could not ...".
 inline absl::Status Check(cl_int code, std::string_view action) {
   if (code == CL_SUCCESS) return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 namespace tensorweir::opencl {
 namespace {
@@ -13,11 +14,14 @@ cl::Buffer BufferOf(void* block) { return cl::Buffer(static_cast<cl_mem>(block),
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<void>> Memory::Allocate(int64_t bytes) {
-  absl::StatusOr<cl::Buffer> block = pool_.Take(bytes);
-  if (!block.ok()) return WithContext(block.status(), name_);
-  void* const handle = block->get();
+  cl::Buffer block;
+  RETURN_IF_ERROR(queue_.Attempt([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(block, pool_.Take(bytes));
+    return absl::OkStatus();
+  }));
+  void* const handle = block.get();
   return std::shared_ptr<void>(
-      handle, [this, bytes, block = *std::move(block), owner = owner_.shared_from_this()](
+      handle, [this, bytes, block = std::move(block), owner = owner_.shared_from_this()](
                   void*) mutable { pool_.Give(std::move(block), bytes); });
 }
 
@@ -39,53 +43,86 @@ absl::Status Memory::Write(Staging::Piece& piece, void* block, int64_t offset, i
       Check(queue_.commands().enqueueWriteBuffer(BufferOf(block), CL_FALSE, offset, bytes,
                                                  piece.data, &gates, &piece.last_use),
             "write to a device"));
+  queue_.Count();
   counters_.bytes_in += bytes;
   return Check(queue_.commands().flush(), "start its commands");
 }
 
 absl::Status Memory::Upload(const void* from, void* block, int64_t bytes) {
+  return queue_.Attempt([&] { return WriteAll(static_cast<const char*>(from), block, bytes); });
+}
+
+absl::Status Memory::Download(std::span<const Fetch> fetches) {
+  return queue_.Attempt([&] { return ReadAll(fetches); });
+}
+
+absl::Status Memory::WriteAll(const char* from, void* block, int64_t bytes) {
   for (int64_t done = 0; done < bytes; done += kPiece) {
     const int64_t size = std::min(kPiece, bytes - done);
     ASSIGN_OR_RETURN(const Staging::Loan piece, staging_.Borrow(size));
-    std::memcpy(piece->data, static_cast<const char*>(from) + done, size);
+    std::memcpy(piece->data, from + done, size);
     RETURN_IF_ERROR(Write(*piece, block, done, size));
   }
   return absl::OkStatus();
 }
 
-// The device fills each piece while the host empties the one before.
-absl::Status Memory::Download(void* block, void* to, int64_t bytes) {
-  Staging::Loan previous;
-  for (int64_t done = 0; done < bytes || previous != nullptr; done += kPiece) {
-    Staging::Loan next;
-    if (done < bytes) {
-      ASSIGN_OR_RETURN(next, Read(block, done, std::min(kPiece, bytes - done)));
+// The device fills the later pieces while the host empties the first.
+absl::Status Memory::ReadAll(std::span<const Fetch> fetches) {
+  const int64_t commands = queue_.count();
+  struct Pending {
+    Staging::Loan piece;
+    char* to;
+    int64_t bytes;
+  };
+  std::deque<Pending> pending;
+  int64_t pinned = 0;
+  // The queue is in order, so the wait for one piece covers those before it.
+  const auto deliver = [&](size_t count) -> absl::Status {
+    RETURN_IF_ERROR(queue_.Await(pending[count - 1].piece->last_use, commands));
+    for (; count > 0; --count, pending.pop_front()) {
+      std::memcpy(pending.front().to, pending.front().piece->data, pending.front().bytes);
+      pinned -= pending.front().piece->bytes;
     }
-    if (previous != nullptr) {
-      RETURN_IF_ERROR(WithContext(Check(previous->last_use.wait(), "run its commands"), name_));
-      const int64_t start = done - kPiece;
-      std::memcpy(static_cast<char*>(to) + start, previous->data, std::min(kPiece, bytes - start));
+    return absl::OkStatus();
+  };
+  for (const auto& [block, to, bytes] : fetches) {
+    for (int64_t done = 0; done < bytes; done += kPiece) {
+      const int64_t size = std::min(kPiece, bytes - done);
+      ASSIGN_OR_RETURN(Staging::Loan piece, Read(block, done, size));
+      pinned += piece->bytes;
+      pending.push_back({std::move(piece), static_cast<char*>(to) + done, size});
+      if (pinned >= 2 * kPiece) RETURN_IF_ERROR(deliver(pending.size() - 1));
     }
-    previous = std::move(next);
+  }
+  return pending.empty() ? absl::OkStatus() : deliver(pending.size());
+}
+
+absl::Status Memory::Send(void* block, DeviceMemory& target, void* to, int64_t bytes) {
+  for (int64_t done = 0; done < bytes; done += kPiece) {
+    RETURN_IF_ERROR(
+        SendPiece(block, static_cast<Memory&>(target), to, done, std::min(kPiece, bytes - done)));
   }
   return absl::OkStatus();
 }
 
 // Devices have a context each, since they may be of different vendors. So the bytes pass through
 // the host, and the target's queue waits at a gate until they are there.
-absl::Status Memory::Send(void* block, DeviceMemory& target, void* to, int64_t bytes) {
-  auto& other = static_cast<Memory&>(target);
-  for (int64_t done = 0; done < bytes; done += kPiece) {
-    const int64_t size = std::min(kPiece, bytes - done);
-    ASSIGN_OR_RETURN(const Staging::Loan piece, Read(block, done, size));
+absl::Status Memory::SendPiece(void* block, Memory& target, void* to, int64_t offset,
+                               int64_t bytes) {
+  cl::UserEvent gate;
+  RETURN_IF_ERROR(target.queue_.Attempt([&] {
     cl_int error = CL_SUCCESS;
-    const cl::UserEvent gate(other.context_, &error);
-    RETURN_IF_ERROR(Check(error, "create an event"));
-    // In this order, nothing waits for a gate that no worker knows of.
-    RETURN_IF_ERROR(queue_.Relay(piece->last_use, gate));
-    RETURN_IF_ERROR(other.Write(*piece, to, done, size, &gate));
-  }
-  return absl::OkStatus();
+    gate = cl::UserEvent(target.context_, &error);
+    return Check(error, "create an event");
+  }));
+  Staging::Loan piece;
+  // In this order, nothing waits for a gate that no worker knows of.
+  RETURN_IF_ERROR(queue_.Attempt([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(piece, Read(block, offset, bytes));
+    queue_.Count();
+    return queue_.Relay(piece->last_use, gate);
+  }));
+  return target.queue_.Attempt([&] { return target.Write(*piece, to, offset, bytes, &gate); });
 }
 
 }  // namespace tensorweir::opencl

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "core/device/evaluator.h"
 #include "core/tensor/device_memory.h"
@@ -15,30 +14,34 @@ namespace tensorweir::opencl {
 class Memory final : public DeviceMemory {
  public:
   // `owner` owns all the arguments and this object, and each block keeps `owner` alive.
-  Memory(std::string name, const cl::Context& context, Queue& queue, BlockPool::Limits limits,
-         DeviceCounters& counters, std::enable_shared_from_this<Evaluator>& owner)
-      : name_(std::move(name)),
-        context_(context),
+  Memory(const cl::Context& context, Queue& queue, BlockPool::Limits limits,
+         DeviceCounters& counters, DeviceClaims& claims,
+         std::enable_shared_from_this<Evaluator>& owner)
+      : context_(context),
         queue_(queue),
         counters_(counters),
         owner_(owner),
-        pool_(context, queue, limits, counters.used_bytes),
+        pool_(context, queue, limits, counters.used_bytes, claims),
         staging_(context, queue) {}
 
   absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) override;
   absl::Status Upload(const void* from, void* block, int64_t bytes) override;
-  absl::Status Download(void* block, void* to, int64_t bytes) override;
+  absl::Status Download(std::span<const Fetch> fetches) override;
   absl::Status Send(void* block, DeviceMemory& target, void* to, int64_t bytes) override;
   void ReleaseIdleBlocks() override { pool_.Empty(); }
-  absl::Status Wait() override { return WithContext(queue_.Wait(), name_); }
+  absl::Status Wait() override {
+    return queue_.Attempt([&] { return queue_.Wait(); });
+  }
 
  private:
+  absl::Status WriteAll(const char* from, void* block, int64_t bytes);
+  absl::Status ReadAll(std::span<const Fetch> fetches);
+  absl::Status SendPiece(void* block, Memory& target, void* to, int64_t offset, int64_t bytes);
   // These enqueue a copy, and make it the piece's last use.
   absl::StatusOr<Staging::Loan> Read(void* block, int64_t offset, int64_t bytes);
   absl::Status Write(Staging::Piece& piece, void* block, int64_t offset, int64_t bytes,
                      const cl::Event* gate = nullptr);
 
-  const std::string name_;
   const cl::Context context_;
   Queue& queue_;
   DeviceCounters& counters_;

@@ -3,101 +3,55 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
+#include "base/host_block.h"
 #include "evaluators/opencl/bound_launch_list.h"
+#include "evaluators/opencl/capabilities.h"
+#include "evaluators/opencl/discovery.h"
 #include "evaluators/opencl/memory.h"
+#include "evaluators/opencl/probe.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
 
-bool IsOfType(const cl::Device& device, cl_device_type type) {
-  return (device.getInfo<CL_DEVICE_TYPE>() & type) != 0;
-}
-
-// OpenCL tells little of a device's speed. This puts a large GPU at 50 and a small one near 4.
-double SpeedupOf(const cl::Device& device) {
-  const double score = static_cast<double>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()) *
-                       device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
-  return IsOfType(device, CL_DEVICE_TYPE_CPU) ? 4 : std::clamp(score / 4000, 4.0, 50.0);
-}
-
-opencl::Limits LimitsOf(const cl::Device& device, const OpenClOptions& options) {
-  opencl::Limits limits{
-      .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-      .parameter_bytes = static_cast<int>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>()),
-      .has_float64 = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
-      .unrolls = !IsOfType(device, CL_DEVICE_TYPE_CPU)};
-  // A core does about one unit of work in a cycle, and a graphics processor's compute unit sixteen.
-  const double cycles = 1e4 * std::max(device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(), 1000U);
-  limits.piece_cost =
-      cycles * limits.compute_units * (IsOfType(device, CL_DEVICE_TYPE_CPU) ? 1 : 16);
-  const size_t largest = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
-                                  device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]);
-  // The matmul kernel's slabs take up to 80 bytes of local memory for each work-item.
-  const size_t fitting = std::min<size_t>(largest, device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() / 80);
-  while (limits.group_size > 1 && std::cmp_greater(limits.group_size, fitting))
-    limits.group_size /= 4;
-  if (options.adjust) options.adjust(limits);
-  return limits;
-}
-
-// The host flushes denormals too. Warnings would go to the server's log.
-std::string BuildOptionsOf(const cl::Device& device) {
-  const bool rounds =
-      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-  return absl::StrCat("-cl-std=CL1.2 -w -cl-denorms-are-zero",
-                      rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-}
-
-DeviceInfo Describe(const cl::Device& device, int index, const OpenClOptions& options) {
-  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
-  const std::string platform_name = platform.getInfo<CL_PLATFORM_NAME>();
-  const auto memory = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
-  DeviceInfo info{
-      .type = "GPU",
-      .index = index,
-      .memory_bytes =
-          options.memory_bytes > 0 ? std::min(options.memory_bytes, memory) : memory / 10 * 9,
-      .evaluator = "opencl",
-      .platform = absl::StrReplaceAll(absl::AsciiStrToLower(platform_name), {{" ", "_"}}),
-      .hardware_name = std::string(absl::StripAsciiWhitespace(device.getInfo<CL_DEVICE_NAME>())),
-      .hardware_type = IsOfType(device, CL_DEVICE_TYPE_GPU)   ? "GPU"
-                       : IsOfType(device, CL_DEVICE_TYPE_CPU) ? "CPU"
-                                                              : "ACCELERATOR",
-      .speedup = SpeedupOf(device)};
-  info.description =
-      absl::StrCat(info.hardware_name, ", an OpenCL ", info.hardware_type, " on ", platform_name);
-  return info;
-}
-
 class OpenClEvaluator final : public Evaluator, public std::enable_shared_from_this<Evaluator> {
  public:
   OpenClEvaluator(const cl::Device& device, const cl::Context& context, cl::CommandQueue commands,
                   int index, const OpenClOptions& options)
-      : info_(Describe(device, index, options)),
-        limits_(LimitsOf(device, options)),
-        queue_(std::move(commands)),
-        memory_(info_.name(), context, queue_,
-                {info_.memory_bytes,
-                 static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())},
-                counters, *this),
-        programs_(context, device, BuildOptionsOf(device), options.cache_dir, counters) {
+      : info_(opencl::Describe(device, index, options.memory_bytes)),
+        limits_(opencl::LimitsOf(device)),
+        queue_(std::move(commands), info_.name(), fault),
+        memory_(context, queue_, {info_.memory_bytes, info_.max_block_bytes}, counters, claims,
+                *this),
+        programs_(context, device, options.cache_dir, counters) {
     info_.memory = &memory_;
+    info_.fault = &fault;
+    rates = opencl::NominalRatesOf(device);
+    if (options.adjust) options.adjust(limits_);
   }
 
   DeviceInfo device() const override { return info_; }
   bool Supports(const ir::Call& call) const override { return opencl::Supports(call, limits_); }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) override {
-    auto kernel = opencl::BindLaunchList(call, {limits_, queue_, memory_, programs_, counters});
-    if (!kernel.ok()) return WithContext(kernel.status(), info_.name());
-    return kernel;
+    return BindTogether({&call, 1});
+  }
+  size_t max_together() const override { return kMaxTogether; }
+  absl::StatusOr<std::unique_ptr<ir::Kernel>> BindTogether(
+      std::span<const ir::Call> calls) override {
+    RETURN_IF_ERROR(fault.status());
+    return std::make_unique<opencl::BoundLaunchList>(
+        calls, opencl::Machine{limits_, queue_, memory_, programs_, counters});
+  }
+  absl::Status AwaitBuild(const ir::Kernel& kernel) override {
+    return static_cast<const opencl::BoundLaunchList&>(kernel).AwaitBuild();
   }
 
  private:
+  // This bounds the search for conflicts, and how long a step's inputs are kept for the others.
+  static constexpr size_t kMaxTogether = 256;
+
   DeviceInfo info_;
-  const opencl::Limits limits_;
+  opencl::Limits limits_;
   opencl::Queue queue_;
   opencl::Memory memory_;
   opencl::ProgramCache programs_;
@@ -105,13 +59,7 @@ class OpenClEvaluator final : public Evaluator, public std::enable_shared_from_t
 
 absl::StatusOr<std::shared_ptr<Evaluator>> Open(const cl::Device& device, int index,
                                                 const OpenClOptions& options) {
-  // The version reads "OpenCL MAJOR.MINOR ...".
-  if (const std::string version = device.getInfo<CL_DEVICE_VERSION>(); version < "OpenCL 1.2")
-    return FailedPrecondition("it has ", Quote(version), ", and 1.2 is needed");
-  if (!device.getInfo<CL_DEVICE_AVAILABLE>() || !device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() ||
-      !device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() ||
-      device.getInfo<CL_DEVICE_PROFILE>() != "FULL_PROFILE")
-    return FailedPrecondition("it is unavailable, big-endian, embedded, or without a compiler");
+  RETURN_IF_ERROR(opencl::CheckIsCapable(device));
   cl_int error = CL_SUCCESS;
   const cl::Context context(device, nullptr, nullptr, nullptr, &error);
   RETURN_IF_ERROR(opencl::Check(error, "create a context"));
@@ -120,19 +68,29 @@ absl::StatusOr<std::shared_ptr<Evaluator>> Open(const cl::Device& device, int in
   return std::make_shared<OpenClEvaluator>(device, context, std::move(commands), index, options);
 }
 
-std::vector<cl::Device> FindDevices(bool only_gpus) {
-  std::vector<cl::Platform> platforms;
-  cl::Platform::get(&platforms);  // It fails if there is no driver.
-  std::vector<cl::Device> found;
-  for (const cl::Platform& platform : platforms) {
-    std::vector<cl::Device> devices;
-    platform.getDevices(only_gpus ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, &devices);
-    found.insert(found.end(), devices.begin(), devices.end());
-  }
-  std::ranges::stable_sort(found, std::greater(), [](const cl::Device& device) {
-    return std::pair(IsOfType(device, CL_DEVICE_TYPE_GPU), SpeedupOf(device));
+void Probe(Evaluator& device, std::string_view identity, Evaluator& host,
+           const std::string& cache_dir) {
+  absl::Status status = opencl::CheckResults(device, host);
+  if (status.ok()) status = opencl::MeasureRates(device, cache_dir, identity);
+  const DeviceInfo info = device.device();
+  info.memory->ReleaseIdleBlocks();
+  if (status.ok()) return;
+  device.fault.Set(DeviceFault::Kind::kFailedProbe,
+                   FailedPrecondition(
+                       info.name(), " is not used, since it failed the probe: ", status.message()));
+  spdlog::warn("{}", device.fault.status().message());
+}
+
+// The order follows the drivers' figures, since measured ones could renumber cards at a restart.
+std::vector<cl::Device> ChooseDevices(const OpenClOptions& options,
+                                      std::vector<std::string>& notes) {
+  std::vector<cl::Device> devices = opencl::FindDevices(options.only_gpus, notes);
+  std::ranges::stable_sort(devices, std::greater(), [](const cl::Device& device) {
+    return std::pair(opencl::IsOfType(device, CL_DEVICE_TYPE_GPU),
+                     opencl::NominalRatesOf(device).product_work_per_ns);
   });
-  return found;
+  if (options.only_one && !devices.empty()) return {devices[*options.only_one % devices.size()]};
+  return devices;
 }
 
 }  // namespace
@@ -146,17 +104,37 @@ std::string DefaultOpenClCache() {
   return home == nullptr ? "" : absl::StrCat(home, "/.cache/tensorweir/opencl");
 }
 
-Evaluators MakeOpenClEvaluators(const OpenClOptions& options) {
+void UseOnlySystemDrivers() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+  setenv("OPENCL_VENDOR_PATH", opencl::kSystemVendors, /*replace=*/0);
+}
+
+Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host) {
   Evaluators evaluators;
-  std::vector<cl::Device> devices = FindDevices(options.only_gpus);
-  if (options.only_one && !devices.empty()) devices = {devices[*options.only_one % devices.size()]};
-  for (const cl::Device& device : devices) {
-    if (auto opened = Open(device, static_cast<int>(evaluators.size()), options); opened.ok()) {
-      evaluators.push_back(*std::move(opened));
-    } else {
-      spdlog::warn("leaving out the OpenCL device {}: {}", Quote(device.getInfo<CL_DEVICE_NAME>()),
-                   opened.status().message());
+  for (const cl::Device& device : ChooseDevices(options, host.notes)) {
+    auto opened = Open(device, static_cast<int>(evaluators.size()), options);
+    if (!opened.ok()) {
+      host.notes.push_back(absl::StrCat("cannot use the device ",
+                                        Quote(device.getInfo<CL_DEVICE_NAME>()), ": ",
+                                        opened.status().message()));
+      continue;
     }
+    Evaluator& evaluator = *evaluators.emplace_back(*std::move(opened));
+    // The parts of one card, which share its name, differ in their number of compute units.
+    const std::string identity =
+        absl::StrCat(opencl::IdentityOf(device), device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+    if (options.probes) Probe(evaluator, identity, host, options.cache_dir);
+  }
+  for (const std::string& note : host.notes) spdlog::warn("{}", note);
+  if (evaluators.empty()) {
+    spdlog::info("no OpenCL {} was found, so all work runs on the CPU",
+                 options.only_gpus ? "GPU" : "device");
+  }
+  const auto works = [](const auto& evaluator) { return evaluator->fault.ok(); };
+  if (options.probes && std::ranges::any_of(evaluators, works)) {
+    // The host keeps its estimate if it has no room for the probe.
+    opencl::MeasureRates(host, options.cache_dir, host.device().description).IgnoreError();
+    ReleaseIdleBlocks();
   }
   return evaluators;
 }

@@ -15,7 +15,10 @@ struct OpenClOptions {
   bool only_gpus = true;
   // This caps the memory that is taken on each device. Zero means nine tenths of the device's.
   int64_t memory_bytes = 0;
-  std::string cache_dir;  // Compiled programs are kept here. If it is empty, none goes to disk.
+  std::string cache_dir;  // Programs and rates are kept here. If it is empty, none go to disk.
+  // Checks each device's results, and measures its rates and the host's. Without this, results are
+  // trusted and rates are estimated.
+  bool probes = false;
   // If this is set, only the device of this number is used, modulo the number of devices.
   std::optional<int> only_one;
   // Changes what kernels are told of a device, so that one device can try the paths of others.
@@ -25,8 +28,12 @@ struct OpenClOptions {
 // Returns the user's cache folder for programs, or "" if the user has no home folder.
 std::string DefaultOpenClCache();
 
-// Returns an evaluator for each usable device, the strongest first. Other devices are logged and
-// left out. Without a driver the list is empty.
-Evaluators MakeOpenClEvaluators(const OpenClOptions& options);
+// Keeps the loader from the PoCL that it was installed with, which has no GPU, and would double the
+// server's time to start and its idle memory. It must be called before any other thread starts.
+void UseOnlySystemDrivers();
+
+// Returns an evaluator for each device that opens, the strongest first. One that fails the probe
+// has its fault set. What does not open is logged, and added to the notes of `host`.
+Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host);
 
 }  // namespace tensorweir

@@ -1,6 +1,10 @@
 #include "evaluators/opencl/program_cache.h"
 
-#include "absl/strings/str_join.h"
+#include <algorithm>
+
+#include "Eigen/ThreadPool"
+#include "base/machine.h"
+#include "evaluators/opencl/capabilities.h"
 #include "evaluators/opencl/program_file.h"
 #include "spdlog/spdlog.h"
 
@@ -12,48 +16,57 @@ constexpr size_t kMaxIdlePrograms = 1024;
 constexpr int64_t kMaxFolderBytes = int64_t{512} << 20;
 constexpr int64_t kSavesPerTrim = 256;
 
-std::string IdentityOf(const cl::Device& device, const std::string& options) {
-  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
-  return absl::StrJoin({platform.getInfo<CL_PLATFORM_VERSION>(), device.getInfo<CL_DEVICE_NAME>(),
-                        device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DRIVER_VERSION>(),
-                        options, std::string()},
-                       "\n");
-}
+// A build also waits for the disk and for the driver's own processes, so even a small machine gains
+// from a few at once. Each may take hundreds of MiB.
+int CountBuilders() { return std::clamp(UsableCores(), 4, 16); }
 
 }  // namespace
 
-ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::string options,
-                           std::filesystem::path folder, DeviceCounters& counters)
+ProgramCache::ProgramCache(cl::Context context, cl::Device device, std::filesystem::path folder,
+                           DeviceCounters& counters)
     : context_(std::move(context)),
       device_(std::move(device)),
-      options_(std::move(options)),
-      identity_(IdentityOf(device_, options_)),
+      options_(BuildOptionsOf(device_)),
+      identity_(IdentityOf(device_)),
       folder_(std::move(folder)),
       counters_(counters),
-      limit_(kMaxIdlePrograms) {}
+      limit_(kMaxIdlePrograms),
+      builders_(std::make_unique<Eigen::ThreadPool>(CountBuilders(), /*allow_spinning=*/false)) {}
 
-absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const std::string& source,
-                                                           const std::string& kernel) {
-  std::shared_ptr<Program> program;
-  {
-    const MutexLock lock(mutex_);
-    if (by_source_.size() >= limit_) {
-      absl::erase_if(by_source_, [](const auto& entry) { return entry.second.use_count() == 1; });
-      limit_ = by_source_.size() + kMaxIdlePrograms;
-    }
-    std::shared_ptr<Program>& entry = by_source_[source];
-    if (entry == nullptr) entry = std::make_shared<Program>();
-    program = entry;
+ProgramCache::~ProgramCache() = default;
+
+std::shared_ptr<Program> ProgramCache::Get(const std::string& source, const std::string& kernel) {
+  MutexLock lock(mutex_);
+  if (by_source_.size() >= limit_) {
+    absl::erase_if(by_source_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    limit_ = by_source_.size() + kMaxIdlePrograms;
   }
-  // Only those who need this program wait for it. After a failure the next of them tries again.
-  const MutexLock lock(program->mutex);
-  if (program->kernel() != nullptr) return program;
+  if (const auto found = by_source_.find(source); found != by_source_.end()) return found->second;
+  const auto program = std::make_shared<Program>();
+  const auto outcome = std::make_shared<std::promise<absl::Status>>();
+  program->built = outcome->get_future().share();
+  by_source_.emplace(source, program);
+  lock.unlock();
+  builders_->Schedule([this, source, kernel, program, outcome] {
+    const absl::Status status = MakeKernel(source, kernel, *program);
+    if (!status.ok()) {  // The next plan that needs it tries again.
+      const MutexLock forget(mutex_);
+      by_source_.erase(source);
+    }
+    outcome->set_value(status);
+  });
+  return program;
+}
+
+absl::Status ProgramCache::MakeKernel(const std::string& source, const std::string& kernel,
+                                      Program& program) try {
   ASSIGN_OR_RETURN(const cl::Program built, Build(source));
   cl_int error = CL_SUCCESS;
-  cl::Kernel made(built, kernel.c_str(), &error);
-  RETURN_IF_ERROR(Check(error, "create the kernel " + kernel));
-  program->kernel = std::move(made);
-  return program;
+  const MutexLock lock(program.mutex);
+  program.kernel = cl::Kernel(built, kernel.c_str(), &error);
+  return Check(error, "create the kernel " + kernel);
+} catch (const std::bad_alloc&) {
+  return ResourceExhausted("the system has no room to build a kernel");
 }
 
 absl::StatusOr<cl::Program> ProgramCache::Build(const std::string& source) {

@@ -1,4 +1,5 @@
-// Compiled programs on disk. Any file may be deleted at any time.
+// Compiled programs on disk, and in the same form measured rates. Any file may be deleted at any
+// time.
 //
 // Format 1: the line "tensorweir program 1 CRC KEY_BYTES", the key, and the driver's binary. CRC is
 // the CRC-32 of what follows the line, in decimal. A file that is anything else is ignored.

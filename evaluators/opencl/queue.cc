@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "spdlog/spdlog.h"
+
 namespace tensorweir::opencl {
 namespace {
 
@@ -12,8 +14,11 @@ constexpr int64_t kCommandsPerMilestone = 512;
 
 }  // namespace
 
-Queue::Queue(cl::CommandQueue commands)
-    : commands_(std::move(commands)), worker_([this] { Work(); }) {}
+Queue::Queue(cl::CommandQueue commands, std::string name, DeviceFault& fault)
+    : commands_(std::move(commands)),
+      name_(std::move(name)),
+      fault_(fault),
+      worker_([this] { Work(); }) {}
 
 Queue::~Queue() {
   commands_.finish();
@@ -25,8 +30,36 @@ Queue::~Queue() {
   worker_.join();
 }
 
+absl::Status Queue::Attempt(absl::FunctionRef<absl::Status()> work) {
+  RETURN_IF_ERROR(fault_.status());
+  const absl::Status status = work();
+  if (status.ok() || absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) return status;
+  // A marker may inherit the failure of the command before it, so it gets a second try.
+  if (fault_.ok() && (Responds() || Responds())) return WithContext(status, name_);
+  const absl::Status lost = absl::UnavailableError(absl::StrCat(
+      name_, " is lost, with the values that only it held: its driver no longer runs commands"));
+  if (fault_.Set(DeviceFault::Kind::kLost, lost))
+    spdlog::error("{}. New work goes elsewhere until the server restarts", lost.message());
+  return fault_.status();
+}
+
+// Drivers have no one code for a fault or a reset, and NVIDIA's is the same as for want of memory.
+bool Queue::Responds() const {
+  cl::Event marker;
+  cl_int code = commands_.enqueueMarkerWithWaitList(nullptr, &marker);
+  if (code == CL_SUCCESS) code = marker.wait();
+  return code == CL_SUCCESS || code == CL_OUT_OF_HOST_MEMORY;
+}
+
+absl::Status Queue::Await(const cl::Event& event, int64_t count) {
+  RETURN_IF_ERROR(Check(event.wait(), "run its commands"));
+  completed_ = count;  // If this replaces a later count, that only costs a wait.
+  return absl::OkStatus();
+}
+
 absl::Status Queue::Pace() {
-  const int64_t count = ++count_;
+  Count();
+  const int64_t count = ++launches_;
   if (count % kCommandsPerFlush != 0) return absl::OkStatus();
   cl::Event milestone;
   if (count % kCommandsPerMilestone == 0) {
@@ -47,9 +80,11 @@ absl::Status Queue::MarkAndAwait(cl::Event& marker) {
 }
 
 absl::Status Queue::Wait() {
+  const int64_t count = count_;
+  if (completed_ >= count) return absl::OkStatus();
   cl::Event end;
   RETURN_IF_ERROR(Check(commands_.enqueueMarkerWithWaitList(nullptr, &end), "mark a queue"));
-  return Check(end.wait(), "run its commands");
+  return Await(end, count);
 }
 
 absl::Status Queue::Relay(cl::Event event, cl::UserEvent gate) {

@@ -10,7 +10,6 @@ namespace tensorweir::opencl {
 namespace {
 
 constexpr int64_t kWordBytes = 16;
-constexpr size_t kMaxWindows = 8;
 
 struct Window {
   Array from;
@@ -67,7 +66,10 @@ void Generate(const ir::Copy& copy, LaunchListBuilder& builder) {
   // The windows cover the output, so they overlap if together they are larger than it.
   int64_t covered = 0;
   for (const Layout& window : copy.windows) covered += window.size();
-  const size_t at_once = covered == builder.output().size() ? kMaxWindows : 1;
+  // A window's parameters take about 128 bytes.
+  const size_t fitting =
+      std::bit_floor<size_t>(std::clamp(builder.limits.parameter_bytes / 128, 8, 32));
+  const size_t at_once = covered == builder.output().size() ? fitting : 1;
   std::vector<Window> windows;
   for (int i = 0; i < builder.inputs(); ++i) {
     if (copy.windows[i].size() > 0) windows.push_back({builder.input(i), copy.windows[i]});

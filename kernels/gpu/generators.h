@@ -1,4 +1,4 @@
-// The code generators. Each Generate adds the steps of one primitive to a launch list.
+// The code generators. Each Generate adds the launches of one primitive to a launch list.
 #pragma once
 
 #include "kernels/gpu/source.h"

@@ -1,9 +1,54 @@
 // Gather, Scatter, Sort and FirstOccurrence.
+#include <algorithm>
+
 #include "kernels/gpu/functions.h"
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
 namespace tensorweir::opencl {
+namespace {
+
+std::optional<ir::Reduction> ReductionOf(const ir::Scatter& scatter) {
+  using enum ir::Reduction;
+  for (const ir::Reduction reduction : {kSum, kProduct, kMax, kMin}) {
+    if (scatter.combine == CombinerOf(reduction)) return reduction;
+  }
+  return std::nullopt;
+}
+
+// Many updates of few rows, as in a segment sum, would keep one work-item busy for each row. So
+// each stretch of the updates goes into a table of its own, and the tables are then reduced.
+// Returns false if the scatter is of another kind.
+bool ScatterByStretches(const ir::Scatter& scatter, LaunchListBuilder& builder) {
+  constexpr int64_t kMinUpdatesPerRow = 64;
+  constexpr int64_t kMinStretch = 32;
+  const Array start = builder.input(0);
+  const int64_t count = builder.input(1).size();
+  const std::optional<ir::Reduction> reduction = ReductionOf(scatter);
+  if (!reduction || count < kMinUpdatesPerRow * start.dim(0)) return false;
+  // Together the tables are no larger than the updates.
+  const int64_t stretch = std::max(
+      {start.dim(0), kMinStretch, CeilDiv(count, CeilDiv(builder.capacity(), start.dim(1)))});
+  const int64_t stretches = CeilDiv(count, stretch);
+  const Array tables = builder.Scratch(start.dtype, {1, stretches, start.size()});
+  Source source(builder);
+  source.Define("COMBINE", Function(*scatter.combine, start.dtype, source));
+  source.Define("NEUTRAL", Neutral(*reduction, start.dtype));
+  source.Define("T", TypeName(start.dtype));
+  source.ReadsDense("start", start);
+  source.ReadsDense("indices", builder.input(1));
+  source.ReadsDense("updates", builder.input(2));
+  source.Writes("tables", tables);
+  source.Index("listed", count);
+  source.Index("rows", start.dim(0));
+  source.Index("stretch", stretch);
+  source.Axis("width", start.dim(1));
+  builder.Add(source.ForEach(templates::indexing, "scatter_stretches", stretches * start.dim(1)));
+  ReduceColumns(*reduction, tables, builder.output(), builder);
+  return true;
+}
+
+}  // namespace
 
 void Generate(const ir::Gather&, LaunchListBuilder& builder) {
   const Array table = builder.input(0);
@@ -27,6 +72,7 @@ void Generate(const ir::Gather&, LaunchListBuilder& builder) {
 // atomics, and sums are the same in every run.
 void Generate(const ir::Scatter& scatter, LaunchListBuilder& builder) {
   constexpr int64_t kMaxUnsorted = 32;
+  if (ScatterByStretches(scatter, builder)) return;
   const Array out = builder.output();
   const Array indices = builder.input(1);
   const int64_t count = indices.size();

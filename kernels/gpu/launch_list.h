@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,9 +35,15 @@ struct Argument {
   std::string bytes;  // This holds the argument's value, if it is not a buffer.
 };
 
+struct Parameter {
+  std::string type;
+  std::string name;
+};
+
 struct Launch {
-  std::string source;
+  std::string text;  // This is its program, but for the macro PARAMETERS.
   std::string kernel;
+  std::vector<Parameter> parameters;
   std::vector<Argument> arguments;
   // The launch has this many work-groups of Limits::group_size, in one dimension.
   int64_t groups = 0;
@@ -49,7 +56,10 @@ struct LaunchList {
 };
 
 bool Supports(const ir::Call& call, const Limits& limits);
-// Generates the launches of a call, for which Supports must be true.
-LaunchList MakeLaunchList(const ir::Call& call, const Limits& limits);
+// Generates the launches of one call, or of several Maps that share no results. Supports must be
+// true of each. The buffers of several calls are numbered one call after the other.
+LaunchList MakeLaunchList(std::span<const ir::Call> calls, const Limits& limits);
+// Returns the whole text of a launch's program.
+std::string SourceOf(const Launch& launch);
 
 }  // namespace tensorweir::opencl

@@ -26,17 +26,19 @@ struct Tiling {
       const bool fills = CeilDiv(length, 8 * side) * 8 * side <= length + length / 4;
       return fills && dtype == DType::kFloat32 ? 8 : length > 2 * side ? 4 : length > side ? 2 : 1;
     };
-    rows = per_item(sizes.m);
+    rows = std::max(per_item(sizes.m), 2);  // All small batches then share a program.
     columns = per_item(sizes.n);
     const int64_t wanted = 2 * int64_t{limits.compute_units};
-    // If the tiles are too few to fill the device, a deep matmul is cut along its depth (split-K),
-    // and others get smaller tiles.
-    constexpr int64_t kMinPart = 512;
-    const int64_t most_parts = sizes.k >= 4 * kMinPart ? sizes.k / kMinPart : 1;
-    while (Tiles(sizes) * most_parts < wanted && std::max(rows, columns) > 2)
+    // If the tiles are too few to fill the device, a very deep matmul keeps them and is cut along
+    // its depth (split-K). Others get smaller tiles first, since a cut costs a second launch.
+    const auto parts_of = [&](int64_t depth) { return sizes.k >= 4 * depth ? sizes.k / depth : 1; };
+    constexpr int64_t kDeepPart = 512;
+    constexpr int64_t kShallowPart = 128;
+    while (Tiles(sizes) * parts_of(kDeepPart) < wanted && std::max(rows, columns) > 2)
       (rows >= columns ? rows : columns) /= 2;
     // A very long sum is cut too, since it would lose its small terms.
-    parts = std::max(std::min(wanted / Tiles(sizes), most_parts), CeilDiv(sizes.k, 1 << 16));
+    parts = std::max(std::min(wanted / Tiles(sizes), parts_of(kShallowPart)),
+                     CeilDiv(sizes.k, 1 << 16));
   }
   int64_t RowTiles(const Sizes& sizes) const { return CeilDiv(sizes.m, side * rows); }
   int64_t ColumnTiles(const Sizes& sizes) const { return CeilDiv(sizes.n, side * columns); }
@@ -49,6 +51,14 @@ struct Tiling {
   int64_t columns;
   int64_t parts;
 };
+
+// For a single matrix the answer does not depend on the rows, so that a layer keeps its program
+// when the size of the batch changes.
+bool IsTooSmallForTiles(const Sizes& sizes) {
+  if (sizes.batch == 1) return sizes.n * sizes.k <= 256;
+  const int64_t results = sizes.m * sizes.n;
+  return sizes.k <= 256 && (results <= 64 || sizes.batch * results * sizes.k <= 2 * kLarge);
+}
 
 void DefineOperand(const std::string& name, const StridedMatMul::Operand& operand, Source& source) {
   source.Address(name + "_batch", operand.batch);
@@ -146,9 +156,7 @@ StridedMatMul::Operand StridedMatMul::Operand::Split(const Layout& layout, int l
 
 void Multiply(const StridedMatMul& matmul, LaunchListBuilder& builder) {
   const Sizes sizes(matmul);
-  // So small a matmul would leave most of a tile empty.
-  const int64_t results = sizes.m * sizes.n;
-  if (sizes.k <= 256 && (results <= 64 || sizes.batch * results * sizes.k <= 2 * kLarge)) {
+  if (IsTooSmallForTiles(sizes)) {
     Source source = Describe(matmul, matmul.out, builder);
     DefineEpilogue(matmul.epilogue, builder, source);
     return builder.Add(source.ForEach(templates::matmul, "multiply_small", matmul.out.size()));

@@ -9,11 +9,6 @@
 namespace tensorweir::opencl {
 namespace {
 
-template <typename T>
-std::string BytesOf(T value) {
-  return {reinterpret_cast<const char*>(&value), sizeof(value)};
-}
-
 // Returns a bound on the addresses that a layout reaches, and on their partial sums.
 int64_t ExtentOf(const Layout& layout) {
   int64_t extent = layout.offset;
@@ -80,8 +75,8 @@ std::optional<Layout> InRuns(Layout layout, int64_t factor) {
 
 void Source::Pointer(std::string_view qualifiers, std::string_view name, const Array& array,
                      std::string_view type) {
-  parameters_.push_back(
-      absl::StrCat(qualifiers, type.empty() ? TypeName(array.dtype) : type, "* ", name));
+  parameters_.push_back({absl::StrCat(qualifiers, type.empty() ? TypeName(array.dtype) : type, "*"),
+                         std::string(name)});
   arguments_.push_back({array.buffer});
 }
 
@@ -104,7 +99,7 @@ void Source::Index(std::string_view name, int64_t value) {
 }
 
 void Source::Float(std::string_view name, float value) {
-  parameters_.push_back(absl::StrCat("float ", name));
+  parameters_.push_back({"float", std::string(name)});
   arguments_.push_back({.bytes = BytesOf(value)});
 }
 
@@ -142,8 +137,10 @@ Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t 
                        std::ranges::any_of(values_, [&](const Value& value) {
                          return std::ranges::any_of(value.numbers, is_large);
                        });
-  Launch launch{.kernel = std::string(kernel), .arguments = arguments_, .groups = groups};
-  std::vector<std::string> parameters = parameters_;
+  Launch launch{.kernel = std::string(kernel),
+                .parameters = parameters_,
+                .arguments = arguments_,
+                .groups = groups};
   std::string literals;
   size_t used = sizeof(uint64_t) * arguments_.size();
   for (const auto& [name, numbers] : values_) {
@@ -153,21 +150,20 @@ Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t 
     std::string bytes;
     for (int64_t field : fields)
       bytes += is_wide ? BytesOf(field) : BytesOf(static_cast<int32_t>(field));
-    // Each parameter may be preceded by padding. What does not fit is written into the program.
-    used += 2 * bytes.size() - 4;
+    // What does not fit is written into the program.
+    used += ParameterBytes(bytes.size());
     if (std::cmp_less_equal(used, limits.parameter_bytes)) {
-      parameters.push_back(absl::StrCat(type, " ", name));
+      launch.parameters.push_back({std::string(type), name});
       launch.arguments.push_back({.bytes = std::move(bytes)});
     } else {
       absl::StrAppend(&literals, "#define ", name, " ((", type, ")(", absl::StrJoin(fields, ", "),
                       "))\n");
     }
   }
-  launch.source = absl::StrCat(
+  launch.text = absl::StrCat(
       "#define WIDE ", is_wide ? 1 : 0, "\n#define GROUP ", limits.group_size, "\n#define UNROLLS ",
       limits.unrolls ? 1 : 0, "\n#define FLOAT64 ", limits.has_float64 ? 1 : 0, "\n",
-      templates::prelude, "#define PARAMETERS ", absl::StrJoin(parameters, ", "), "\n", literals,
-      text_, "#define KERNEL_", kernel, "\n", text);
+      templates::prelude, literals, text_, "#define KERNEL_", kernel, "\n", text);
   return launch;
 }
 

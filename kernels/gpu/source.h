@@ -28,7 +28,7 @@ struct Array {
   Array Reshaped(const Dims& shape) const { return {buffer, dtype, *layout.Reshape(shape)}; }
 };
 
-// Collects the steps and the scratch buffers of one call's launch list.
+// Collects the launches and the scratch buffers of one call's launch list.
 class LaunchListBuilder {
  public:
   LaunchListBuilder(const ir::Call& call, const Limits& limits);
@@ -60,6 +60,15 @@ class LaunchListBuilder {
 std::string_view TypeName(DType dtype);
 // Returns the type of that many bytes, for kernels that only move elements.
 std::string_view WordName(int64_t bytes);
+
+// Returns the value of an argument that is not a buffer.
+template <typename T>
+std::string BytesOf(T value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(value)};
+}
+// Returns the most that a parameter of this size takes of Limits::parameter_bytes, with its
+// padding.
+inline size_t ParameterBytes(size_t size) { return 2 * size - 4; }
 
 // Returns a layout of the same elements in runs of `factor`, if those are consecutive and aligned.
 std::optional<Layout> InRuns(Layout layout, int64_t factor);
@@ -107,7 +116,7 @@ class Source {
 
   const LaunchListBuilder& builder_;
   // These declare the pointers and floats, whose values are in `arguments_`.
-  std::vector<std::string> parameters_;
+  std::vector<Parameter> parameters_;
   std::vector<Argument> arguments_;
   std::vector<Value> values_;
   std::string text_;

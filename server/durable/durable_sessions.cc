@@ -3,6 +3,7 @@
 #include "absl/random/random.h"
 #include "absl/strings/escaping.h"
 #include "re2/re2.h"
+#include "server/sessions/lost_values.h"
 #include "server/support/digest.h"
 #include "spdlog/spdlog.h"
 
@@ -75,6 +76,46 @@ absl::Status DurableSessions::Revive(const std::string& id, Sessions& sessions) 
     spdlog::info("session {} is back", Quote(name));
   }
   kept_[name] = std::move(kept);
+  return absl::OkStatus();
+}
+
+std::vector<std::shared_ptr<OpenSession>> DurableSessions::Recover(Sessions& sessions) {
+  std::vector<std::shared_ptr<OpenSession>> replaced;
+  const ExclusiveLock held(lock_);
+  for (auto& [name, kept] : kept_) {
+    const std::shared_ptr<OpenSession> lost = kept->open;
+    if (kept->is_past_recovery || !kept->IsCurrent() || !HasLostValues(*lost)) continue;
+    if (const absl::Status status = Restore(name, kept, sessions); !status.ok()) {
+      kept->is_past_recovery = true;
+      spdlog::error("cannot bring back session {} before a restart: {}", Quote(name),
+                    status.message());
+      continue;
+    }
+    spdlog::warn("session {} has lost values with a device, and is back at its last save",
+                 Quote(name));
+    replaced.push_back(lost);
+  }
+  return replaced;
+}
+
+absl::Status DurableSessions::Restore(const std::string& name, std::unique_ptr<Kept>& kept,
+                                      Sessions& sessions) {
+  const Account::Scope payer(account_);
+  const Account::Overdraft overdraft;
+  // This succeeds if the lost values are on the disk already, and then keeps all other changes.
+  kept->folder.Write(name, *kept->open, {}).IgnoreError();
+  auto back = std::make_unique<Kept>(nullptr, JoinPath(folder_, FolderName(name)));
+  ASSIGN_OR_RETURN(std::tie(std::ignore, back->open), back->folder.Read(sessions));
+  back->open->durability.is_durable = true;
+  back->is_model_holder = kept->is_model_holder;
+  if (back->is_model_holder) {
+    model_holders_.Exchange(name, back->open);
+  } else if (!sessions.Replace(name, *kept->open, back->open)) {
+    return NotFound("it was closed");
+  }
+  for (const auto& [job, record] : kept->open->jobs.List()) record->Interrupt();
+  kept->open->durability.is_durable = false;
+  kept = std::move(back);
   return absl::OkStatus();
 }
 

@@ -27,6 +27,7 @@ class DurableSessions final : public SessionKeeper {
   absl::Status KeepModelsOf(const std::string& name, OpenSession& closed,
                             const std::shared_ptr<OpenSession>& holder) override;
   Named<OpenSession>::Map ModelHolders() const override { return model_holders_.List(); }
+  std::vector<std::shared_ptr<OpenSession>> Recover(Sessions& sessions) override;
 
   // Saves all the sessions for the last time. It goes on after a failure, and returns the first
   // one.
@@ -45,17 +46,19 @@ class DurableSessions final : public SessionKeeper {
     std::shared_ptr<OpenSession> open;
     SessionFolder folder;
     bool is_model_holder = false;
-    Clock::time_point saved_at;  // The last attempt to save ended at this time.
+    bool is_past_recovery = false;  // It has lost values, and its last save could not be read.
+    Clock::time_point saved_at;     // The last attempt to save ended at this time.
   };
 
   DurableSessions(std::string folder, Account& account)
       : folder_(std::move(folder)), account_(account) {}
 
   absl::Status Revive(const std::string& id, Sessions& sessions);
-  // The caller of these two must hold `lock_`. Save destroys `kept` if that is a model holder that
-  // has no model left.
+  // The caller of these three must hold `lock_`. Save destroys `kept` if that is a model holder
+  // that has no model left.
   absl::Status Save(const std::string& name, Kept& kept, const StopToken& stop);
   absl::Status Remove(const std::string& name, const OpenSession& open);
+  absl::Status Restore(const std::string& name, std::unique_ptr<Kept>& kept, Sessions& sessions);
   absl::Status SaveEach(absl::FunctionRef<bool(const Kept&)> is_due);
   void SaveUntil(const std::stop_token& stop, std::chrono::seconds pause);
 

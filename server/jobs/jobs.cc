@@ -6,6 +6,7 @@
 #include "server/jobs/job_run.h"
 #include "server/jobs/job_variables.h"
 #include "server/models/publishing.h"
+#include "server/sessions/lost_values.h"
 #include "server/sessions/requests.h"
 #include "spdlog/spdlog.h"
 
@@ -57,6 +58,20 @@ absl::Status Guarded(absl::FunctionRef<absl::Status()> work) {
     return work();
   } catch (const std::bad_alloc&) {
     return ResourceExhausted("the server is out of memory");
+  }
+}
+
+// Runs a job, and goes on elsewhere if a device is lost meanwhile.
+absl::Status RunPastLosses(Tenant& tenant, const std::shared_ptr<OpenSession>& open,
+                           JobRecord& record) {
+  while (true) {
+    // A durable session that has lost values is about to be replaced, which interrupts this job.
+    while (open->durability.is_durable && HasLostValues(*open) && !record.stop().IsStopped())
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    RETURN_IF_ERROR(record.stop().Check());
+    const int64_t faulty = CountFaultyDevices(*open);
+    absl::Status status = RunJob(tenant.sessions, open, record);
+    if (!absl::IsUnavailable(status) || CountFaultyDevices(*open) == faulty) return status;
   }
 }
 
@@ -161,7 +176,7 @@ absl::Status Jobs::Train(const Active& job, JobQueue::Place place) {
     }
     RETURN_IF_ERROR(queue_.AwaitTurn(place, record.stop()));
     SetState(record, v1::Job::RUNNING);
-    absl::Status status = Guarded([&] { return RunJob(job.tenant.sessions, job.open, record); });
+    absl::Status status = Guarded([&] { return RunPastLosses(job.tenant, job.open, record); });
     if (!IsOutOfMemory(status)) return status;
     // An optimizer that has learnt nothing need not hold memory while its job waits.
     if (const state::Job saved = record.Copy(); saved.progress().batches() == 0) {
@@ -243,6 +258,13 @@ absl::StatusOr<std::shared_ptr<JobRecord>> Jobs::Find(Tenant& caller,
                   ": it was never started, or its session was closed", nearest.Suggestion());
 }
 
+std::shared_ptr<JobRecord> Jobs::Follow(Tenant& caller, const v1::JobRequest& request,
+                                        const std::shared_ptr<JobRecord>& record) {
+  if (!record->stop().IsStopped()) return record;
+  const auto found = Find(caller, request).value_or(record);
+  return found->Status().started_micros() == record->Status().started_micros() ? found : record;
+}
+
 std::vector<v1::Job> Jobs::List(Tenant& caller) {
   std::vector<v1::Job> jobs;
   for (const Tenant* tenant : serving_.tenants.VisibleTo(caller)) {
@@ -255,9 +277,11 @@ std::vector<v1::Job> Jobs::List(Tenant& caller) {
 absl::StatusOr<v1::Job> Jobs::Cancel(Tenant& caller, const v1::JobRequest& request,
                                      const StopToken& stop) {
   constexpr std::chrono::milliseconds kPoll(50);
-  ASSIGN_OR_RETURN(const std::shared_ptr<JobRecord> record, Find(caller, request));
+  ASSIGN_OR_RETURN(std::shared_ptr<JobRecord> record, Find(caller, request));
   record->Cancel();
   while (!record->AwaitEnd(StopToken::Clock::now() + kPoll)) {
+    record = Follow(caller, request, record);
+    record->Cancel();
     RETURN_IF_ERROR(stop.Check());
     const MutexLock lock(mutex_);
     if (is_stopped_ && !launched_.contains(record) && !HasEnded(record->Status()))

@@ -35,6 +35,9 @@ class Jobs {
   // These two see the jobs of the caller, and of every tenant if it is an administrator.
   absl::StatusOr<std::shared_ptr<JobRecord>> Find(Tenant& caller, const v1::JobRequest& request);
   std::vector<v1::Job> List(Tenant& caller);
+  // Returns `record`, or the one that has taken its place when its session came back from a save.
+  std::shared_ptr<JobRecord> Follow(Tenant& caller, const v1::JobRequest& request,
+                                    const std::shared_ptr<JobRecord>& record);
   // Returns once the job has ended, and that is on the disk if its session is durable.
   absl::StatusOr<v1::Job> Cancel(Tenant& caller, const v1::JobRequest& request,
                                  const StopToken& stop);

@@ -31,9 +31,12 @@ ABSL_FLAG(std::string, opencl_devices, "gpu",
           "The OpenCL devices to use: gpu, all (those that run on a CPU too) or none.");
 ABSL_FLAG(uint32_t, opencl_memory_mb, 0,
           "The most MiB to take on each OpenCL device; 0 means nine tenths of its memory.");
-ABSL_FLAG(
-    std::string, opencl_cache_dir, tensorweir::DefaultOpenClCache(),
-    "The folder in which compiled OpenCL programs are kept; if empty, none are kept on disk.");
+ABSL_FLAG(std::string, opencl_cache_dir, tensorweir::DefaultOpenClCache(),
+          "The folder in which compiled OpenCL programs and measured rates are kept; if empty, "
+          "none are kept on disk.");
+ABSL_FLAG(bool, opencl_probe, true,
+          "Whether to check each OpenCL device's results at the start, and to measure its speed. "
+          "Turn it off only for a simulator.");
 ABSL_FLAG(std::vector<std::string>, evaluators, {},
           "The kinds of device to run on, opencl or cpu, with the preferred kind first. Without "
           "it, each op goes where it is estimated to be fastest. A session may choose its own.");
@@ -138,7 +141,8 @@ absl::StatusOr<std::optional<OpenClOptions>> ReadOpenCl() {
                            ", but must be gpu, all or none");
   return OpenClOptions{.only_gpus = devices == "gpu",
                        .memory_bytes = int64_t{GetFlag(FLAGS_opencl_memory_mb)} << 20,
-                       .cache_dir = GetFlag(FLAGS_opencl_cache_dir)};
+                       .cache_dir = GetFlag(FLAGS_opencl_cache_dir),
+                       .probes = GetFlag(FLAGS_opencl_probe)};
 }
 
 absl::StatusOr<SessionDefaults> ReadSessionDefaults() {

@@ -41,21 +41,13 @@ void SizeStacks() {
   setrlimit(RLIMIT_STACK, &limit);
 }
 
-void ChooseDrivers(const Flags& flags) {
-  // A GPU's driver is the system's. The loader would also take the PoCL that it was installed with,
-  // which has no GPU and doubles the server's time to start and its idle memory.
-  if (flags.opencl && flags.opencl->only_gpus) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
-    setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors", /*replace=*/0);
-  }
-}
-
 Evaluators StartEvaluators(const Flags& flags, const Mpi* mpi) {
   Evaluators evaluators = {MakeCpuEvaluator(flags.threads)};
   if (!flags.opencl) return evaluators;
   OpenClOptions options = *flags.opencl;
   if (mpi != nullptr) options.only_one = mpi->rank_on_machine();
-  std::ranges::move(MakeOpenClEvaluators(options), std::back_inserter(evaluators));
+  std::ranges::move(MakeOpenClEvaluators(options, *evaluators[kHost]),
+                    std::back_inserter(evaluators));
   return evaluators;
 }
 
@@ -65,7 +57,7 @@ absl::Status Serve(int argc, char** argv) {
   ASSIGN_OR_RETURN(const Flags flags, ReadFlags(argc, argv));
   limits = flags.limits;
   ReadSocketsOnPollingThreads();
-  ChooseDrivers(flags);
+  if (flags.opencl && flags.opencl->only_gpus) UseOnlySystemDrivers();
   KeepFreedMemory();
   RETURN_IF_ERROR(StartLogging(flags.log_level, flags.log_format));
   for (const std::string& flag : flags.ignored)

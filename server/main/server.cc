@@ -10,6 +10,7 @@
 #include "server/api/tf_serving/serving_services.h"
 #include "server/models/publishing.h"
 #include "server/rpc/grpc_internals.h"
+#include "server/sessions/lost_values.h"
 #include "server/support/addresses.h"
 #include "server/support/periodic.h"
 #include "spdlog/spdlog.h"
@@ -51,6 +52,11 @@ absl::StatusOr<std::string> Server::Start(const Evaluators& evaluators) {
   }
   ASSIGN_OR_RETURN(std::string address, StartGrpc());
   for (Tenant* tenant : tenants_->all()) jobs_->Resume(*tenant);
+  if (state_ != nullptr && evaluators.size() > 1) {
+    recoverer_ = Periodically(std::chrono::milliseconds(250), [this, evaluators] {
+      if (HasLostDevice(evaluators)) RecoverSessions();
+    });
+  }
   return address;
 }
 
@@ -125,6 +131,16 @@ void Server::AttachAdapters() {
   }
 }
 
+void Server::RecoverSessions() {
+  for (Tenant* tenant : tenants_->all()) {
+    const auto replaced = tenant->sessions.RecoverDurables();
+    if (replaced.empty()) continue;
+    for (const auto& open : replaced) Retire(serving_->models, *tenant, open);
+    Republish(serving_->models, *tenant);
+    jobs_->Resume(*tenant);
+  }
+}
+
 void Server::CloseIdleSessions() {
   bool has_freed = false;
   for (Tenant* tenant : tenants_->all())
@@ -171,6 +187,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
 
 absl::Status Server::Stop(std::chrono::seconds delay, std::chrono::seconds grace) {
   dispatcher_.GiveNotice();
+  recoverer_ = {};
   jobs_->Interrupt();
   // Whoever sent the signal may kill the process before the calls have ended.
   for (Tenant* tenant : tenants_->all()) {

@@ -69,6 +69,8 @@ class Server {
   absl::StatusOr<std::string> StartGrpc();
   // Gives the adapters that came back from --state_dir their bases, as those come to be served.
   void AttachAdapters();
+  // Brings durable sessions that have lost values with a device back, with their models and jobs.
+  void RecoverSessions();
   void CloseIdleSessions();
 
   const ServerSettings settings_;
@@ -87,6 +89,7 @@ class Server {
   std::vector<std::unique_ptr<HttpServer>> http_;
   std::map<const Tenant*, absl::Status> attach_faults_;  // Only AttachAdapters uses it.
   std::jthread attacher_;
+  std::jthread recoverer_;
   std::jthread sweeper_;
 };
 

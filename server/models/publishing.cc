@@ -298,6 +298,14 @@ void Republish(Models& models, Tenant& tenant) {
   }
 }
 
+void Retire(Models& models, const Tenant& tenant, const std::shared_ptr<OpenSession>& replaced) {
+  const auto remove = [&](const Entry& old, int64_t) -> absl::StatusOr<Entry> {
+    return old != nullptr && old->publisher.lock() == replaced ? nullptr : old;
+  };
+  for (const auto& [name, publication] : replaced->published.List())
+    models.Update(tenant.settings.name, name, remove).IgnoreError();
+}
+
 absl::StatusOr<AdapterBase> FindBase(const Models& models, const Tenant& tenant,
                                      const std::string& name) {
   ASSIGN_OR_RETURN(const Entry model, FindToTrain(models, tenant, name));

@@ -30,6 +30,9 @@ absl::Status CloseSession(Models& models, Tenant& tenant, const std::string& nam
 // Serves the models that came back with the tenant's durable sessions. It may be called again.
 void Republish(Models& models, Tenant& tenant);
 
+// Stops serving what `replaced` has published, so that the session in its place can serve it.
+void Retire(Models& models, const Tenant& tenant, const std::shared_ptr<OpenSession>& replaced);
+
 // Returns the latest version of a model, or PERMISSION_DENIED unless the tenant may train on it.
 absl::StatusOr<AdapterBase> FindBase(const Models& models, const Tenant& tenant,
                                      const std::string& name);

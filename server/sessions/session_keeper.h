@@ -5,6 +5,8 @@
 
 namespace tensorweir {
 
+class Sessions;
+
 // Any thread may use a SessionKeeper.
 class SessionKeeper {
  public:
@@ -25,6 +27,10 @@ class SessionKeeper {
   virtual absl::Status KeepModelsOf(const std::string& name, OpenSession& closed,
                                     const std::shared_ptr<OpenSession>& holder) = 0;
   virtual Named<OpenSession>::Map ModelHolders() const = 0;
+
+  // Replaces each of `sessions` that has lost values with a device by its last save. Returns those
+  // that it replaced, which are closed, and whose jobs are interrupted.
+  virtual std::vector<std::shared_ptr<OpenSession>> Recover(Sessions& sessions) = 0;
 };
 
 }  // namespace tensorweir

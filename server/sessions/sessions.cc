@@ -115,6 +115,21 @@ void Sessions::SaveSoonIfDurable(OpenSession& open) {
   if (durables_ != nullptr) durables_->SaveSoon(open);
 }
 
+std::vector<std::shared_ptr<OpenSession>> Sessions::RecoverDurables() {
+  if (durables_ == nullptr) return {};
+  return durables_->Recover(*this);
+}
+
+bool Sessions::Replace(std::string_view name, OpenSession& open,
+                       std::shared_ptr<OpenSession> next) {
+  const MutexLock lock(mutex_);
+  const auto found = open_.find(name);
+  if (found == open_.end() || found->second.open.get() != &open) return false;
+  open.closed = true;
+  found->second.open = std::move(next);
+  return true;
+}
+
 absl::StatusOr<std::shared_ptr<OpenSession>> Sessions::Find(std::string_view name) {
   const MutexLock lock(mutex_);
   const auto found = open_.find(name);

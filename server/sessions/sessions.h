@@ -79,6 +79,10 @@ class Sessions {
   absl::Status SaveIfDurable(OpenSession& open, const StopToken& stop);
   // Asks another thread to save the session, and does not wait.
   void SaveSoonIfDurable(OpenSession& open);
+  // SessionKeeper::Recover explains this.
+  std::vector<std::shared_ptr<OpenSession>> RecoverDurables();
+  // Puts `next` in the place of `open`, and returns true, unless that has been closed.
+  bool Replace(std::string_view name, OpenSession& open, std::shared_ptr<OpenSession> next);
 
   absl::StatusOr<std::shared_ptr<OpenSession>> Find(std::string_view name);
   // `hand_over` is called with a durable session once it is closed. It returns the session that

@@ -2,20 +2,31 @@
 
 #include <iostream>
 
+#include "evaluators/cpu/cpu_evaluator.h"
+
 namespace tensorweir::test {
+namespace {
+
+// Tests of placement must not depend on how fast this machine's device is.
+constexpr DeviceRates kRates{.product_work_per_ns = 50, .other_work_per_ns = 20};
+
+}  // namespace
 
 std::shared_ptr<Evaluator> OpenDevice(OpenClOptions options) {
   options.only_gpus = false;
-  const Evaluators all = MakeOpenClEvaluators(options);
+  const Evaluators all = MakeOpenClEvaluators(options, *MakeCpuEvaluator(1));
   if (all.empty()) throw std::runtime_error("there is no OpenCL device");
+  all[0]->rates = kRates;
   return all[0];
 }
 
 const Evaluators& SharedDevices() {
   static const auto* const shared = [] {
-    auto* devices = new Evaluators(MakeOpenClEvaluators({.only_gpus = false}));
+    auto* devices =
+        new Evaluators(MakeOpenClEvaluators({.only_gpus = false}, *MakeCpuEvaluator(1)));
     while (devices->size() < 2) devices->push_back(OpenDevice());
     devices->resize(2);
+    for (const auto& device : *devices) device->rates = kRates;
     for (const auto& device : *devices) std::cout << "on " << device->device().description << '\n';
     return devices;
   }();

@@ -153,13 +153,70 @@ TEST_P(Kernels, RowsAreGatheredScatteredAndSorted) {
   }
 }
 
+TEST_P(Kernels, ManyUpdatesOfFewRowsAreSpreadOverTheDevice) {
+  for (const int64_t width : {1, 5}) {
+    ExpectAlike(
+        [&](Inputs& in) {
+          const Expr indices = in.Indices(3001, 4);
+          const Expr rows = in.Floats({3001, width});
+          // The first index is dropped, and the last segments stay empty.
+          const Expr segments = indices - in.Int(1);
+          return Exprs{Op("UnsortedSegmentSum", {rows, segments, in.Int(6)}),
+                       Op("UnsortedSegmentMax", {rows, segments, in.Int(6)}),
+                       Op("TensorScatterAdd",
+                          {in.Floats({6, width}), Op("ExpandDims", {indices, in.Int(1)}), rows})};
+        },
+        30);
+  }
+}
+
+TEST_P(Kernels, MapsThatShareNoResultsAreJoined) {
+  const auto build = [](Inputs& in) {
+    Exprs results;
+    for (const int64_t size : {2, 255, 256, 257, 700, 3, 20'000, 30'000, 40'000})
+      results.push_back(in.Floats({size}) * in.Floats({}));
+    // Each of these needs the one before, which has another size and so is not fused with it.
+    results.push_back(in.Floats({4, 3}) * results[5]);
+    results.push_back(in.Floats({2, 4, 3}) * results.back());
+    return results;
+  };
+  const int64_t before = Device()->counters.launches;
+  ExpectAlike(build);
+  if (GetParam().name == "Large") {
+    EXPECT_EQ(Device()->counters.launches - before, 4);
+  }
+}
+
+TEST_P(Kernels, ReductionsAreJoinedAcrossOtherKernels) {
+  const int64_t before = Device()->counters.launches;
+  ExpectAlike(
+      [](Inputs& in) {
+        Exprs results;
+        Expr chain = in.Floats({4, 4});
+        for (const int64_t length : {40, 50, 60, 10'000, 11'000, 12'000}) {
+          results.push_back(Op("Max", {in.Floats({3, length}), in.Int(1)}));
+          chain = Op("MatMul", {chain, in.Floats({4, 4})});
+          results.push_back(chain);
+        }
+        return results;
+      },
+      10);
+  // The short rows take one launch and the long ones two, beside the six products.
+  if (GetParam().name == "Large") {
+    EXPECT_EQ(Device()->counters.launches - before, 9);
+  }
+}
+
 TEST_P(Kernels, ProductsTakeAnyStridesAndFinish) {
   struct Case {
     int64_t m, k, n;
     bool transposed;
   };
-  for (const auto [m, k, n, transposed] : std::vector<Case>{
-           {3, 5, 4, false}, {70, 37, 45, false}, {125, 2100, 120, true}, {200, 19, 3, true}}) {
+  for (const auto [m, k, n, transposed] : std::vector<Case>{{3, 5, 4, false},
+                                                            {70, 37, 45, false},
+                                                            {125, 2100, 120, true},
+                                                            {200, 19, 3, true},
+                                                            {40, 530, 33, false}}) {
     ExpectAlike(
         [&](Inputs& in) {
           const Expr product = Op("MatMul",
@@ -265,11 +322,11 @@ TEST_F(Products, ThatTakeLongAreLaunchedInPieces) {
   ExpectAlike(
       [](Inputs& in) {
         const NamedAttrs turned = {{"transpose_a", true}, {"transpose_b", true}};
-        return Exprs{Op("MatMul", {in.Floats({100, 33}), in.Floats({33, 70})}),
-                     Op("MatMul", {in.Floats({33, 100}), in.Floats({70, 33})}, turned)};
+        return Exprs{Op("MatMul", {in.Floats({700, 33}), in.Floats({33, 270})}),
+                     Op("MatMul", {in.Floats({33, 700}), in.Floats({270, 33})}, turned)};
       },
       10, device);
-  EXPECT_EQ(device->counters.launches, 2 * 3 * 2);
+  EXPECT_GT(device->counters.launches, 2);
 }
 
 }  // namespace

@@ -238,6 +238,22 @@ TEST(Training, FollowsTheCpuAndMovesOnlyFeedsAndFetches) {
   }
 }
 
+TEST(Training, JoinedUpdatesEachSeeTheValuesFromBeforeTheStep) {
+  Harness h(SharedDevices(), PreferOpenCl());
+  std::vector<Expr> variables;
+  for (const double start : {1, 2, 3, 4, 5})
+    variables.push_back(h.Variable(Floats({2}, {start, 0})));
+  std::vector<Expr> updates;
+  for (size_t i = 0; i < variables.size(); ++i) {
+    const Expr next = Read(variables[i]) + Read(variables[(i + 1) % variables.size()]);
+    updates.push_back(Op("AssignVariableOp", {variables[i], next}));
+  }
+  for (int step = 0; step < 3; ++step) Must(h.Run({}, updates));
+  const Doubles expected = {20, 28, 31, 24, 17};
+  for (size_t i = 0; i < variables.size(); ++i)
+    EXPECT_EQ(h.Values(Read(variables[i])), (Doubles{expected[i], 0}));
+}
+
 TEST(Training, ADataSetMovesToTheDeviceOnce) {
   std::mt19937 random(3);
   const Tensor column = RandomTensor(random, DType::kFloat32, {70, 100});

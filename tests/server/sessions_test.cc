@@ -26,6 +26,7 @@ class RecordingKeeper final : public SessionKeeper {
     return outcome;
   }
   Named<OpenSession>::Map ModelHolders() const override { return {}; }
+  std::vector<std::shared_ptr<OpenSession>> Recover(Sessions&) override { return {}; }
 
   absl::Status outcome;
   Strings events;

@@ -79,6 +79,12 @@ std::string_view Explain(Reason reason) {
       return "the session's first evaluator";
     case Reason::kCost:
       return "the lowest estimated time, transfers included";
+    case Reason::kNoRoom:
+      return "the preferred device has no room for it";
+    case Reason::kDeviceFault:
+      return "the preferred device is out of use";
+    case Reason::kInitialValue:
+      return "a variable starts on the host, until a run shows where it is needed";
     case Reason::kUnsupported:
       return "the other device has no kernel for this op or type";
     case Reason::kHostArithmetic:
@@ -103,12 +109,15 @@ absl::StatusOr<std::vector<std::string>> ChooseEvaluators(std::span<const std::s
     const std::string_view name = EvaluatorNamed(text);
     if (name.empty())
       return InvalidArgument("there is no evaluator ", Quote(text), ", only 'cpu' and 'opencl'");
-    if (std::ranges::count(devices, name, &DeviceInfo::evaluator) > 0 &&
-        std::ranges::count(present, name) == 0)
+    const auto serves = [&](const DeviceInfo& device) {
+      return device.evaluator == name && device.is_usable();
+    };
+    if (std::ranges::any_of(devices, serves) && std::ranges::count(present, name) == 0)
       present.emplace_back(name);
   }
   if (present.empty() && !names.empty())
-    return FailedPrecondition("this server has no OpenCL device; add 'cpu' to the evaluators");
+    return FailedPrecondition(
+        "this server has no OpenCL device that works; add 'cpu' to the evaluators");
   return present;
 }
 

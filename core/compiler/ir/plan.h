@@ -1,6 +1,7 @@
 // The compiler's output: the steps that the executor runs, and the memory that they use.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "core/compiler/ir/program.h"
+#include "core/device/claims.h"
 
 namespace tensorweir {
 
@@ -114,6 +116,7 @@ struct Plan {
   int64_t arena_bytes = 0;
   std::vector<Block> blocks;
   std::vector<NodePlacement> placements;
+  std::vector<std::unique_ptr<DeviceClaim>> claims;  // There is one for each device but the host.
   // This has, for each argument, the only device that reads it, or else the host.
   std::vector<int> argument_devices;
   // The cost is in the units of ir::EstimateCost. It is infinite if some shapes are not known in
@@ -129,14 +132,14 @@ struct Plan {
     return bytes;
   }
 
-  // Returns whether the variables have the types that the plan was compiled for. The caller must
-  // hold their locks.
+  // Returns whether the variables have the types that the plan was compiled for, and its devices
+  // can still run it. The caller must hold the variables' locks.
   bool AssumptionsHold() const {
     for (const VariableUse& use : variables) {
       const Tensor& value = use.variable->value();
       if (value ? value.type() != use.assumed : use.assumed.has_value()) return false;
     }
-    return true;
+    return std::ranges::all_of(claims, &DeviceClaim::holds);
   }
 };
 

@@ -73,7 +73,8 @@ struct Dynamic {
   // If set, this takes the node's place, and its arguments and results are the instruction's.
   std::shared_ptr<const DynamicRegion> region;
 };
-// Gives its input in the memory of the instruction's device, where it may be already.
+// Gives its input in the memory of the instruction's device, where it may be already. Further
+// inputs are values that the host will need later, and which come along so as to share the wait.
 struct Transfer {};
 
 class WeightCache;

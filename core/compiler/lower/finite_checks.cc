@@ -165,8 +165,9 @@ void FiniteChecks::Flush() {
   if (residues_.empty()) return;
   builder.WorkFor(subjects_.back().checker, builder.placement());
   if (!summed_.empty()) {
-    const Array passes = Reduce(ir::Reduction::kMin, IsFinite(Concat(residues_, 0)), {0});
-    builder.set_guard(lowerer_.guards.Branch(kAlways, builder.Whole(Reshape(passes, {}))).first);
+    const Array is_suspect = Apply(ir::Fn::kNot, {IsFinite(Concat(residues_, 0))});
+    const Array any = Reduce(ir::Reduction::kMax, is_suspect, {0});
+    builder.set_guard(lowerer_.guards.Branch(kAlways, builder.Whole(Reshape(any, {}))).second);
     for (const auto& [position, value] : std::exchange(summed_, {}))
       residues_[position] = ResidueOf(value);
   }

@@ -3,21 +3,23 @@
 #include "core/compiler/optimize/place.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/compiler/ir/program_builder.h"
+#include "core/compiler/optimize/place_choice.h"
 
 namespace tensorweir {
 namespace {
 
-// Costs are in the units of ir::EstimateCost, five to a nanosecond. Most Maps share a launch.
-constexpr double kLaunchCost = 25e3;
-constexpr double kMapLaunchCost = kLaunchCost / 4;
-constexpr double kWaitCost = 100e3;
-constexpr double kTransferCost = 50e3;
-constexpr double kTransferByteCost = 0.6;
+// These times are in launches. Most Maps share one, and a run ends with a wait for its devices.
+constexpr double kMapLaunches = 0.25;
+constexpr double kWaitLaunches = 4;
+constexpr double kTransferLaunches = 2;
+// Planned blocks are not a perfect fit, and kernels take scratch memory.
+constexpr double kWorkingSlack = 1.25;
 
 // A tensor that holds a shape has at most this many elements.
 constexpr int64_t kMaxSmallElements = 8;
@@ -31,6 +33,7 @@ class Placer {
         environment_(environment),
         devices_(environment.devices),
         policy_(environment.options.placement),
+        chooser_(environment),
         wanted_(program.buffers.size()),
         on_host_(program.buffers.size()),
         definers_(program.buffers.size(), -1),
@@ -38,7 +41,7 @@ class Placer {
     std::iota(parents_.begin(), parents_.end(), 0);
   }
 
-  void Run() {
+  std::vector<std::unique_ptr<DeviceClaim>> Run() {
     FindWantedOnHost();
     for (size_t i = 0; i < program_.buffers.size(); ++i)
       on_host_[i] = program_.buffers[i].is_constant();
@@ -46,19 +49,21 @@ class Placer {
       on_host_[argument] = program_.buffers[argument].resides == nullptr;
     for (int i = 0; i < std::ssize(program_.instructions); ++i) ApplyRules(i);
     Connect();
-    Estimate();
-    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
-      if (IsOpen(i)) Settle(program_.instructions[i], Choose(groups_[Root(i)]));
+    EstimateTimes();
+    EstimateMemory();
+    // What has asked for a device comes first, and leaves the less room there.
+    absl::flat_hash_map<int, Placement> chosen;
+    for (const auto& [group, demand] : demands_) {
+      chosen[group] = group < 0 ? Placement{-group} : chooser_.Choose(demand);
+      chooser_.Assign(demand, chosen[group].device);
     }
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      if (IsOpen(i)) Settle(program_.instructions[i], chosen[Root(i)]);
+    }
+    return chooser_.MakeClaims();
   }
 
  private:
-  struct Group {
-    std::vector<double> costs;  // There is one for each device.
-    int64_t kept_bytes = 0;     // This counts its variables and constants.
-    int64_t largest_bytes = 0;
-  };
-
   int64_t BytesOf(int buffer) const {
     const std::optional<TensorType>& type = program_.buffers[buffer].type;
     return type ? NumElements(type->shape) * SizeOf(type->dtype) : 0;
@@ -106,6 +111,9 @@ class Placer {
   void ApplyRules(int position) {
     Instruction& instruction = program_.instructions[position];
     for (int output : instruction.outputs) definers_[output] = position;
+    if (const int requested = instruction.placement.device;
+        policy_.soft && requested > kHost && !devices_[requested].is_usable())
+      instruction.placement = {};
     if (const auto* load = std::get_if<Load>(&instruction.action)) {
       const int output = instruction.outputs[0];
       on_host_[output] = wanted_[output] && load->variable->memory() == nullptr;
@@ -188,42 +196,54 @@ class Placer {
     return std::holds_alternative<Host>(definer.action) ? kHost : definer.placement.device;
   }
 
-  Group& GroupOf(int position) {
-    Group& group = groups_[Root(position)];
-    if (group.costs.empty()) {
-      group.costs.assign(devices_.size(), kWaitCost);
-      group.costs[kHost] = 0;
-    }
-    return group;
+  // Returns the key of an instruction in `demands_`, unless it has no work off the host.
+  std::optional<int> GroupOf(int position) {
+    if (IsOpen(position)) return Root(position);
+    if (position < 0 || program_.instructions[position].primitive() == nullptr) return std::nullopt;
+    const int device = program_.instructions[position].placement.device;
+    return device == kHost ? std::nullopt : std::optional(-device);
   }
 
-  // Notes that `buffer` passes between the group of an instruction and `device`.
+  const DeviceRates& RatesOf(size_t device) const { return environment_.evaluators[device]->rates; }
+
+  Demand& DemandOf(int group) {
+    const auto [entry, is_new] = demands_.try_emplace(group, devices_.size());
+    for (size_t i = kHost + 1; is_new && i < devices_.size(); ++i)
+      entry->second.ns[i] = kWaitLaunches * RatesOf(i).launch_ns;
+    return entry->second;
+  }
+
+  // Notes that `buffer` passes between the group of an instruction and `device` in each run.
   void Cross(int position, int buffer, int device) {
-    if (!crossings_.emplace(Root(position), buffer, device).second) return;
-    Group& group = GroupOf(position);
-    if (device == kAnyDevice) {
-      group.kept_bytes += BytesOf(buffer);
-      return;
-    }
+    if (device == kAnyDevice || !crossings_.emplace(Root(position), buffer, device).second) return;
+    Demand& demand = DemandOf(Root(position));
+    demand.is_anchored |= device != kHost;
+    const auto copy_ns = [&](int end) {
+      const DeviceRates& rates = RatesOf(end);
+      return end == kHost ? 0
+                          : kTransferLaunches * rates.launch_ns +
+                                static_cast<double>(BytesOf(buffer)) / rates.copied_bytes_per_ns;
+    };
     for (int other = 0; other < std::ssize(devices_); ++other) {
-      if (other != device)
-        group.costs[other] +=
-            kTransferCost + kTransferByteCost * static_cast<double>(BytesOf(buffer));
+      if (other != device) demand.ns[other] += copy_ns(device) + copy_ns(other);
     }
   }
 
   void AddWork(int position) {
     const Instruction& instruction = program_.instructions[position];
-    Group& group = GroupOf(position);
+    Demand& demand = DemandOf(Root(position));
     const double work = ir::EstimateCost(CallOf(instruction));
-    const double launch = instruction.map() != nullptr ? kMapLaunchCost : kLaunchCost;
-    for (size_t device = 0; device < devices_.size(); ++device)
-      group.costs[device] += work / devices_[device].speedup + (device == kHost ? 0 : launch);
-    for (int output : instruction.outputs)
-      group.largest_bytes = std::max(group.largest_bytes, BytesOf(output));
+    const bool multiplies = instruction.Is<ir::MatMul>() || instruction.Is<ir::Convolution>();
+    const double launches = instruction.map() != nullptr ? kMapLaunches : 1;
+    for (size_t device = 0; device < devices_.size(); ++device) {
+      const DeviceRates& rates = RatesOf(device);
+      demand.ns[device] +=
+          work / (multiplies ? rates.product_work_per_ns : rates.other_work_per_ns) +
+          (device == kHost ? 0 : launches * rates.launch_ns);
+    }
   }
 
-  void Estimate() {
+  void EstimateTimes() {
     for (int i = 0; i < std::ssize(program_.instructions); ++i) {
       const Instruction& instruction = program_.instructions[i];
       if (IsOpen(i)) AddWork(i);
@@ -232,8 +252,8 @@ class Placer {
         if (IsOpen(i) == IsOpen(definer)) continue;
         if (IsOpen(i)) {
           Cross(i, input.buffer, Origin(input.buffer));
-        } else if (const int needed = instruction.DeviceFor(input); needed != kAnyDevice) {
-          Cross(definer, input.buffer, needed);
+        } else {
+          Cross(definer, input.buffer, instruction.DeviceFor(input));
         }
       }
     }
@@ -243,37 +263,103 @@ class Placer {
     }
   }
 
-  Placement Choose(const Group& group) const {
-    const bool is_ordered = !policy_.evaluators.empty();
-    int best = kAnyDevice;
-    for (int i = 0; i < std::ssize(devices_); ++i) {
-      // Half is left for the values in between, and for other sessions.
-      const bool fits =
-          i == kHost || group.kept_bytes + group.largest_bytes <= devices_[i].memory_bytes / 2;
-      if (is_ordered ? devices_[i].evaluator != policy_.evaluators[0] : !fits) continue;
-      if (best == kAnyDevice || group.costs[i] < group.costs[best]) best = i;
+  int64_t BlockBytesOf(int buffer) const { return HostBlock::CapacityFor(BytesOf(buffer)); }
+
+  // Notes a value that comes from outside the group, and returns the working memory that it takes.
+  int64_t AddInput(int buffer, Demand& demand) const {
+    demand.largest_bytes = std::max(demand.largest_bytes, BlockBytesOf(buffer));
+    const Variable* variable = LoadedFrom(buffer);
+    const Tensor& constant = program_.buffers[buffer].constant.tensor;
+    if (variable == nullptr && !constant)
+      return program_.buffers[buffer].resides == nullptr ? BlockBytesOf(buffer) : 0;
+    for (size_t i = kHost + 1; i < devices_.size(); ++i) {
+      const DeviceMemory* memory = devices_[i].memory;
+      if (constant ? !constant.buffer()->HasCopyIn(memory) : !variable->IsIn(memory))
+        demand.missing_bytes[i] += BlockBytesOf(buffer);
     }
-    return {best, is_ordered ? Reason::kEvaluatorOrder : Reason::kCost};
+    return 0;
+  }
+
+  // Does the same for a value that the group makes. A variable's first value stays for good.
+  int64_t AddOutput(int buffer, bool is_first_value, Demand& demand) const {
+    demand.largest_bytes = std::max(demand.largest_bytes, BlockBytesOf(buffer));
+    if (!is_first_value) return BlockBytesOf(buffer);
+    demand.initializes = true;
+    for (int64_t& missing : demand.missing_bytes) missing += BlockBytesOf(buffer);
+    return 0;
+  }
+
+  std::vector<int> FindLastUses() const {
+    std::vector<int> last_uses = definers_;
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      for (const Operand& input : program_.instructions[i].inputs) last_uses[input.buffer] = i;
+    }
+    for (const Operand& result : program_.results) last_uses[result.buffer] = -1;
+    return last_uses;
+  }
+
+  // Marks the buffers that become the first values of variables.
+  std::vector<bool> FindFirstValues() const {
+    std::vector<bool> is_first(program_.buffers.size());
+    for (const Instruction& instruction : program_.instructions) {
+      const auto* store = std::get_if<Store>(&instruction.action);
+      if (store == nullptr || store->variable->type()) continue;
+      for (const Operand& input : instruction.inputs) is_first[input.buffer] = true;
+    }
+    return is_first;
+  }
+
+  // Follows the lives of the values. Fusion comes later, and can only lower the peaks.
+  void EstimateMemory() {
+    std::vector<int> last_uses = FindLastUses();
+    const std::vector<bool> is_first_value = FindFirstValues();
+    absl::flat_hash_map<int, int64_t> live;
+    absl::flat_hash_set<std::pair<int, int>> taken_in;
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      const Instruction& instruction = program_.instructions[i];
+      if (const std::optional<int> group = GroupOf(i)) {
+        Demand& demand = DemandOf(*group);
+        int64_t& bytes = live[*group];
+        for (const Operand& input : instruction.inputs) {
+          if (GroupOf(definers_[input.buffer]) != group &&
+              taken_in.emplace(*group, input.buffer).second)
+            bytes += AddInput(input.buffer, demand);
+        }
+        for (int output : instruction.outputs)
+          bytes += AddOutput(output, is_first_value[output], demand);
+        demand.working_bytes = std::max(
+            demand.working_bytes, static_cast<int64_t>(kWorkingSlack * static_cast<double>(bytes)));
+      }
+      for (const Operand& input : instruction.inputs) {
+        const std::optional<int> owner = GroupOf(definers_[input.buffer]);
+        if (!owner || is_first_value[input.buffer] || last_uses[input.buffer] != i) continue;
+        live[*owner] -= BlockBytesOf(input.buffer);
+        last_uses[input.buffer] = -1;
+      }
+    }
   }
 
   Program& program_;
   const Environment& environment_;
   const std::span<const DeviceInfo> devices_;
   const PlacementPolicy& policy_;
+  DeviceChooser chooser_;
   // These three have an element for each buffer.
   std::vector<bool> wanted_;
   std::vector<bool> on_host_;  // The host has these without waiting for a device.
   std::vector<int> definers_;
-  std::vector<int> parents_;                // The instructions' groups form this union-find forest.
-  absl::flat_hash_map<int, Group> groups_;  // The key is the group's root.
+  std::vector<int> parents_;  // The instructions' groups form this union-find forest.
+  // The key is a group's root, or minus the device for the instructions that have asked for it.
+  std::map<int, Demand> demands_;
   absl::flat_hash_set<std::tuple<int, int, int>> crossings_;
 };
 
 }  // namespace
 
-void Place(Program& program, const Environment& environment) {
+std::vector<std::unique_ptr<DeviceClaim>> Place(Program& program, const Environment& environment) {
   if (environment.devices.size() > 1) return Placer(program, environment).Run();
   for (Instruction& instruction : program.instructions) instruction.placement.device = kHost;
+  return {};
 }
 
 std::vector<NodePlacement> ListPlacements(const Program& program) {

@@ -6,8 +6,8 @@
 
 namespace tensorweir {
 
-// Settles the device of each primitive.
-void Place(Program& program, const Environment& environment);
+// Settles the device of each primitive, and returns the claims that its plan must hold.
+std::vector<std::unique_ptr<DeviceClaim>> Place(Program& program, const Environment& environment);
 // Returns where each node runs, in the order of the graph. A node whose steps run on two devices
 // comes twice.
 std::vector<NodePlacement> ListPlacements(const Program& program);

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/overload.h"
 #include "core/compiler/ir/program_builder.h"
+#include "core/compiler/schedule/device_steps.h"
 #include "core/compiler/schedule/loop_finder.h"
 
 namespace tensorweir {
@@ -55,6 +56,7 @@ class Binder {
   Binder(const Program& program, const MemoryPlan& memory, const Environment& environment,
          Plan& plan)
       : program_(program),
+        memory_(memory),
         storage_(memory.storage),
         environment_(environment),
         plan_(plan),
@@ -84,8 +86,10 @@ class Binder {
         plan_.steps[last_use].releases.push_back(slots_[buffer]);
     }
     FindArgumentDevices();
-    Reserve();
     NoteHazardsAhead();
+    RETURN_IF_ERROR(
+        BindDeviceSteps(program_, memory_, std::move(device_calls_), environment_, plan_));
+    Reserve();
     plan_.bytes +=
         int64_t{sizeof(Plan)} + int64_t{sizeof(NodePlacement)} * std::ssize(plan_.placements);
     return absl::OkStatus();
@@ -242,8 +246,12 @@ class Binder {
     call.overwrites = std::move(overwrites);
     cost += ir::EstimateCost(call);
     plan_.max_kernel_args = std::max(plan_.max_kernel_args, step.args.size());
-    ASSIGN_OR_RETURN(step.kernel,
-                     environment_.evaluators[instruction.placement.device]->Bind(call));
+    if (instruction.placement.device == kHost) {
+      ASSIGN_OR_RETURN(step.kernel, environment_.evaluators[kHost]->Bind(call));
+    } else {
+      device_calls_.resize(program_.instructions.size());
+      device_calls_[plan_.steps.size() - 1] = std::move(call);
+    }
     return absl::OkStatus();
   }
 
@@ -293,13 +301,15 @@ class Binder {
   }
 
   const Program& program_;
+  const MemoryPlan& memory_;
   const std::vector<MemoryPlan::Storage>& storage_;
   const Environment& environment_;
   Plan& plan_;
   const bool writes_;
   LoopFinder loops_;
-  std::vector<int> slots_;             // This has each buffer's slot, or -1.
-  std::vector<Plan::Hazard> hazards_;  // There is one for each step.
+  std::vector<int> slots_;                             // This has each buffer's slot, or -1.
+  std::vector<Plan::Hazard> hazards_;                  // There is one for each step.
+  std::vector<std::optional<ir::Call>> device_calls_;  // It is empty if all steps are the host's.
   double unwatched_cost_ = 0;
   double cost_since_write_ = 0;
 };

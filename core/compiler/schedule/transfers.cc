@@ -102,9 +102,37 @@ class TransferInserter {
       if (result.guard != kNever)
         result.buffer = Bring(result.buffer, kHost, program_.result_nodes[i], result.guard);
     }
+    ShareWaits();
   }
 
  private:
+  // Each transfer to the host waits for its device. So it brings along the small values that are
+  // ready there and that the host will need later, such as a run's other fetches.
+  void ShareWaits() {
+    constexpr int64_t kMaxEarlyElements = 1 << 18;
+    absl::flat_hash_map<int, std::vector<Operand>> ready;  // The key is the device.
+    absl::flat_hash_set<int> sent;
+    for (Instruction& instruction : program_.instructions) {
+      if (instruction.guard != kAlways) continue;
+      if (std::holds_alternative<Transfer>(instruction.action) &&
+          instruction.placement.device == kHost) {
+        const int buffer = instruction.inputs[0].buffer;
+        if (devices_[buffer] <= kHost || sent.contains(buffer)) continue;
+        for (const Operand& other : std::exchange(ready[devices_[buffer]], {})) {
+          if (sent.insert(other.buffer).second && other.buffer != buffer)
+            instruction.inputs.push_back(other);
+        }
+      }
+      if (!IsOnDevice(instruction)) continue;
+      for (int output : instruction.outputs) {
+        const TensorType& type = *program_.buffers[output].type;
+        if (copies_.contains({output, kHost, kAlways}) &&
+            NumElements(type.shape) <= kMaxEarlyElements)
+          ready[devices_[output]].push_back({output, {type.dtype, Layout::Dense(type.shape)}});
+      }
+    }
+  }
+
   // Returns the buffer that holds the value on `device`, and adds a Transfer if there is none.
   int Bring(int buffer, int device, const Node* node, int guard) {
     if (device == kAnyDevice || devices_[buffer] == device) return buffer;

@@ -35,6 +35,22 @@ KERNEL scatter_sorted(PARAMETERS) {
 }
 #endif
 
+// A work-item has one column of one stretch's table. The first table begins with the old values.
+#ifdef KERNEL_scatter_stretches
+KERNEL scatter_stretches(PARAMETERS) {
+  TAKE_ITEM;
+  const index_t column = take(&item, width);
+  global T* own = tables + item * rows * SIZE(width) + column;
+  for (index_t row = 0; row < rows; ++row)
+    own[row * SIZE(width)] = item == 0 ? start[row * SIZE(width) + column] : NEUTRAL;
+  for (index_t i = item * stretch; i < min((item + 1) * stretch, listed); ++i) {
+    if (indices[i] < 0) continue;
+    const index_t target = indices[i] * SIZE(width);
+    own[target] = COMBINE(own[target], updates[i * SIZE(width) + column]);
+  }
+}
+#endif
+
 // `order` sorts the values, and keeps equal ones in their order.
 #ifdef KERNEL_first_occurrence
 KERNEL first_occurrence(PARAMETERS) {

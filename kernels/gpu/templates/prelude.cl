@@ -8,7 +8,8 @@
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 // A long launch goes in pieces, whose offset get_group_id would leave out.
-#define GROUP_NUMBER ((index_t)(get_global_offset(0) / GROUP + get_group_id(0)))
+#define WHOLE_GROUP_NUMBER (get_global_offset(0) / GROUP + get_group_id(0))
+#define GROUP_NUMBER ((index_t)WHOLE_GROUP_NUMBER)
 // Opens a kernel that has one work-item for each `item` below `count`.
 #define TAKE_ITEM                                 \
   if (get_global_id(0) >= (size_t)count) return; \

@@ -4,6 +4,7 @@
 
 #include "server/models/serving.h"
 #include "server/rpc/service_names.h"
+#include "server/sessions/lost_values.h"
 #include "tensorweir/compat/health.pb.h"
 
 namespace tensorweir {
@@ -14,6 +15,12 @@ using grpc::health::v1::HealthCheckResponse;
 
 HealthCheckResponse::ServingStatus StatusOf(std::string_view service, const Serving& serving,
                                             const Dispatcher& dispatcher) {
+  // The other services go on without a lost device, so it has a name of its own to be asked by.
+  if (service == "devices") {
+    return HasLostDevice(serving.tenants.system().sessions.evaluators())
+               ? HealthCheckResponse::NOT_SERVING
+               : HealthCheckResponse::SERVING;
+  }
   constexpr std::string_view kKnown[] = {
       "", kGraphService, kMasterService, kPredictionService, kModelService, kInferenceService};
   // TensorFlow Serving knows its services by their names without the package.

@@ -12,7 +12,9 @@ namespace {
 absl::Status StartJob(const CallContext& call, v1::StartJobRequest& request, v1::Job& response) {
   NewJob job;
   ASSIGN_OR_RETURN(job.open, call.sessions.Find(request.train().session()));
-  ASSIGN_OR_RETURN(job.rows.training, FindDataset(*job.open, request.train().dataset()));
+  if (!request.train().dataset().empty()) {
+    ASSIGN_OR_RETURN(job.rows.training, FindDataset(*job.open, request.train().dataset()));
+  }
   if (request.validation().has_dataset()) {
     ASSIGN_OR_RETURN(job.rows.validation, FindDataset(*job.open, request.validation().dataset()));
   }
@@ -73,8 +75,9 @@ absl::Status GetJob(const CallContext& call, const v1::JobRequest& request, v1::
 absl::Status WatchJob(const CallContext& call, const v1::JobRequest& request,
                       Writer<v1::Job> write) {
   constexpr std::chrono::milliseconds kInterval(250);
-  ASSIGN_OR_RETURN(const auto record, call.jobs.Find(call.tenant, request));
+  ASSIGN_OR_RETURN(auto record, call.jobs.Find(call.tenant, request));
   for (v1::Job last;; record->AwaitEnd(StopToken::Clock::now() + kInterval)) {
+    record = call.jobs.Follow(call.tenant, request, record);
     v1::Job now = record->Status();
     if (!google::protobuf::util::MessageDifferencer::Equals(now, last)) RETURN_IF_ERROR(write(now));
     if (HasEnded(now)) return absl::OkStatus();

@@ -111,6 +111,10 @@ absl::Status ListDevices(const CallContext& call, const v1::ListDevicesRequest&,
     device.set_hardware_name(info.hardware_name);
     device.set_hardware_type(info.hardware_type);
     EncodeUsage(evaluator->counters, *device.mutable_usage());
+    device.set_fault(AsText(evaluator->fault.status().message()));
+    // A unit of work is four multiply-adds.
+    device.set_product_gflops(8 * evaluator->rates.product_work_per_ns);
+    for (const std::string& note : evaluator->notes) response.add_notes(AsText(note));
   }
   return absl::OkStatus();
 }

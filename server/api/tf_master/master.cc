@@ -128,6 +128,7 @@ absl::Status Master::ListDevices(const compat::ListDevicesRequest& request,
   }
   for (const auto& evaluator : sessions_.evaluators()) {
     const DeviceInfo info = evaluator->device();
+    if (!info.is_usable()) continue;
     compat::DeviceAttributes& device = *response.add_local_device();
     device.set_name(FullName(info));
     device.set_device_type(info.type);
