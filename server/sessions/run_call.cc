@@ -24,9 +24,9 @@ RunResult Deliverable(RunResult result) {
     if (tensor.dtype() != DType::kString) continue;
     for (const std::string& text : tensor.elements<std::string>()) bytes += std::ssize(text);
   }
-  if (bytes > kMaxReplyBytes)
+  if (bytes > kMaxReplyBytes && !ReplyScope::IsChunked())
     return ResourceExhausted("the fetches take ", bytes, " bytes, and a reply holds ",
-                             kMaxReplyBytes);
+                             kMaxReplyBytes, "; RunChunked and PredictChunked send any size");
   if (Charge* charge = ReplyScope::Current()) RETURN_IF_ERROR(ReserveReply(*charge, bytes));
   return result;
 }

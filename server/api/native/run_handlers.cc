@@ -1,10 +1,12 @@
 // The handlers for running graphs and single ops.
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/graph/codec/graph_codec.h"
 #include "core/graph/op_registry.h"
 #include "core/inspect/numerics.h"
 #include "core/tensor/codec/native_codec.h"
+#include "server/api/native/chunks.h"
 #include "server/api/native/methods.h"
 #include "server/sessions/run_call.h"
 #include "server/sessions/run_metadata.h"
@@ -36,17 +38,17 @@ RunResult RunOnAllRanks(const Sessions& sessions, const std::shared_ptr<OpenSess
   return std::vector(stepper->extras().begin(), stepper->extras().end());
 }
 
-// The response is that of Run or of RunStream.
-DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& response) {
-  Outputs& outputs = *response.mutable_outputs();
+// Gives the fetches to `deliver`, and a trace to the `metadata` of `response`.
+DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& response,
+                            auto deliver) {
   v1::RunMetadata* metadata = request.trace() ? response.mutable_metadata() : nullptr;
   ASSIGN_OR_RETURN(auto open, sessions.Find(request.session()));
   auto trace = metadata == nullptr ? nullptr : std::make_unique<RunTrace>();
   ASSIGN_OR_RETURN(RunRequest run, TakeRun(open->session.graph(), request));
   run.trace = trace.get();
-  auto reply = [&, metadata, trace = std::move(trace),
+  auto reply = [deliver, metadata, trace = std::move(trace),
                 devices = open->session.devices()](const RunResult& result) {
-    if (result.ok()) EncodeOutputs(request, *result, outputs);
+    if (result.ok()) deliver(*result);
     if (trace != nullptr) EncodeTrace(*trace, devices, *metadata);
     return result.status();
   };
@@ -67,6 +69,13 @@ DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& r
   }
   return BeginRun(sessions.meter(), std::move(open), std::move(run), /*timeout_ms=*/0,
                   std::move(reply));
+}
+
+// The response is that of Run or of RunStream.
+DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& response) {
+  return BeginNativeRun(sessions, request, response, [&](std::span<const Tensor> results) {
+    EncodeOutputs(request, results, *response.mutable_outputs());
+  });
 }
 
 DeferredWork Run(const CallContext& call, v1::RunRequest& request, v1::RunResponse& response) {
@@ -93,6 +102,45 @@ absl::Status RunStream(const CallContext& call, Reader<v1::RunRequest> read,
       return write(response);
     }));
   }
+}
+
+absl::Status WriteTrace(v1::RunMetadata& trace, ChunkWriter<v1::RunChunk>& writer) {
+  for (v1::NodePlacement& placement : *trace.mutable_placements()) {
+    ASSIGN_OR_RETURN(v1::RunChunk * chunk, writer.RoomFor(placement));
+    *chunk->mutable_metadata()->add_placements() = std::move(placement);
+  }
+  for (v1::RunStep& step : *trace.mutable_steps()) {
+    ASSIGN_OR_RETURN(v1::RunChunk * chunk, writer.RoomFor(step));
+    *chunk->mutable_metadata()->add_steps() = std::move(step);
+  }
+  trace.clear_placements();
+  trace.clear_steps();
+  ASSIGN_OR_RETURN(v1::RunChunk * chunk, writer.RoomFor(trace));
+  chunk->mutable_metadata()->MergeFrom(trace);
+  return absl::OkStatus();
+}
+
+absl::Status RunChunked(const CallContext& call, v1::RunRequest& given,
+                        Writer<v1::RunChunk> write) {
+  const bool raw = given.raw();
+  HeldOutputs outputs;
+  v1::RunChunk traced;
+  RETURN_IF_ERROR(outputs.Compute([&] {
+    // The feeds are freed before the client starts to read.
+    v1::RunRequest request = std::move(given);
+    const auto hold = [&](std::span<const Tensor> results) {
+      absl::flat_hash_set<std::string_view> seen;
+      for (int i = 0; i < request.fetches_size(); ++i) {
+        if (seen.insert(request.fetches(i)).second) outputs.Add(request.fetches(i), results[i]);
+      }
+    };
+    return Finish(BeginNativeRun(call.sessions, request, traced, hold), call.stop);
+  }));
+  RETURN_IF_ERROR(outputs.ChargeFor(traced));
+  ChunkWriter writer(write);
+  RETURN_IF_ERROR(outputs.WriteTo(writer, raw));
+  if (traced.has_metadata()) RETURN_IF_ERROR(WriteTrace(*traced.mutable_metadata(), writer));
+  return writer.Flush();
 }
 
 absl::Status RunOp(const CallContext& call, v1::RunOpRequest& request,
@@ -136,6 +184,7 @@ absl::Status RunOp(const CallContext& call, v1::RunOpRequest& request,
 void AddRunMethods(Methods& methods) {
   methods.Add("Run", Run);
   methods.Add("RunStream", RunStream, Methods::Drained::kNo);
+  methods.Add("RunChunked", RunChunked);
   methods.Add("RunOp", RunOp);
 }
 

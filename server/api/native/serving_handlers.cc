@@ -1,5 +1,6 @@
 // The handlers for served models, and for tenants' usage.
 #include "core/tensor/codec/native_codec.h"
+#include "server/api/native/chunks.h"
 #include "server/api/native/methods.h"
 #include "server/api/native/predict_query.h"
 #include "server/models/publishing.h"
@@ -10,18 +11,41 @@
 namespace tensorweir::native {
 namespace {
 
-DeferredWork Predict(const CallContext& call, v1::PredictRequest& request,
-                     v1::PredictResponse& response) {
+// Gives each output to deliver(key, value), and the model's version to `response`.
+DeferredWork BeginPredict(const CallContext& call, v1::PredictRequest& request, auto& response,
+                          auto deliver) {
   ASSIGN_OR_RETURN(auto model, FindModel(call.serving.models, call.tenant.settings.name, request));
   response.set_version(model->version);
   ASSIGN_OR_RETURN(Query query, TakeQuery(std::move(model), request));
   return std::move(query).Begin(call.tenant.meter, NamesIn(request.outputs()),
-                                [&](const Query::Keys& keys, std::span<const Tensor> values) {
+                                [deliver](const Query::Keys& keys, std::span<const Tensor> values) {
                                   for (size_t i = 0; i < keys.size(); ++i)
-                                    EncodeNativeTensor(values[i], request.raw(),
-                                                       (*response.mutable_outputs())[keys[i]]);
+                                    deliver(keys[i], values[i]);
                                   return absl::OkStatus();
                                 });
+}
+
+DeferredWork Predict(const CallContext& call, v1::PredictRequest& request,
+                     v1::PredictResponse& response) {
+  return BeginPredict(call, request, response, [&](std::string_view key, const Tensor& value) {
+    EncodeNativeTensor(value, request.raw(), (*response.mutable_outputs())[key]);
+  });
+}
+
+absl::Status PredictChunked(const CallContext& call, v1::PredictRequest& given,
+                            Writer<v1::PredictChunk> write) {
+  const bool raw = given.raw();
+  HeldOutputs outputs;
+  v1::PredictChunk blank;
+  RETURN_IF_ERROR(outputs.Compute([&] {
+    // The inputs are freed before the client starts to read.
+    v1::PredictRequest request = std::move(given);
+    const auto hold = [&](std::string_view key, const Tensor& value) { outputs.Add(key, value); };
+    return Finish(BeginPredict(call, request, blank, hold), call.stop);
+  }));
+  ChunkWriter writer(write, blank);
+  RETURN_IF_ERROR(outputs.WriteTo(writer, raw));
+  return writer.Flush();
 }
 
 absl::Status Publish(const CallContext& call, const v1::PublishRequest& request,
@@ -74,6 +98,7 @@ DeferredWork GetUsage(const CallContext& call, const v1::GetUsageRequest&,
 
 void AddServingMethods(Methods& methods) {
   methods.Add("Predict", Predict, Methods::Drained::kLast);
+  methods.Add("PredictChunked", PredictChunked);
   methods.Add("Publish", Publish);
   methods.Add("Unpublish", Unpublish);
   methods.Add("ListModels", ListModels, Methods::Drained::kLast);

@@ -3,28 +3,12 @@
 #include "core/ops/support/host_tensor.h"
 #include "core/tensor/codec/native_codec.h"
 #include "core/tensor/codec/proto_codec.h"
+#include "server/api/native/chunks.h"
 #include "server/api/native/methods.h"
 #include "tensorweir/v1/variables.pb.h"
 
 namespace tensorweir::native {
 namespace {
-
-// This is a quarter of what a client accepts by default.
-constexpr int64_t kChunkBytes = 1 << 20;
-
-// Returns how many elements from `start` go in the next message.
-int64_t ChunkSize(const Tensor& value, int64_t start, bool raw) {
-  const int64_t left = value.size() - start;
-  if (value.dtype() != DType::kString)
-    return std::min(left, raw ? kChunkBytes / SizeOf(value.dtype()) : kMaxReadableElements);
-  constexpr int64_t kFramingBytes = 6;
-  int64_t count = 0;
-  for (int64_t bytes = 0; count < left; ++count) {
-    bytes += kFramingBytes + std::ssize(value.elements<std::string>()[start + count]);
-    if (bytes > kChunkBytes && count > 0) break;
-  }
-  return count;
-}
 
 absl::StatusOr<Tensor> ReceiveValue(const Node& handle, v1::WriteVariableRequest& message,
                                     Reader<v1::WriteVariableRequest> read) {
