@@ -1,5 +1,5 @@
 # Every target installs what it needs on first use; see tools/env.
-.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx compare-finetune compare-wide compare-ops test-interop test-cluster bench-cluster bench-checkpoint bench-serving bench-adapters test-gpu bench-gpu bundle-gpu clean
+.PHONY: build serve demo install dist wheel test test-tsan fuzz soak lint format docs bench compare compare-onnx compare-finetune compare-wide compare-ops test-interop test-console test-cluster bench-cluster bench-checkpoint bench-serving bench-adapters test-gpu bench-gpu bundle-gpu clean
 
 PREFIX ?= /usr/local
 
@@ -51,6 +51,11 @@ test-interop: build ## Files to and from TensorFlow, Keras, TensorBoard and tran
 	PYTHONPATH=client/python "$$(tools/env/ensure transformers)/bin/python" \
 	  -m pytest -q -p no:cacheprovider tests/interop/huggingface
 
+test-console: build ## The console's pages, in the system's Chromium. ARGS go to pytest.
+	tools/python -c ''
+	PYTHONPATH=client/python "$$(tools/env/ensure browser)/bin/python" \
+	  -m pytest -q -p no:cacheprovider tests/interop/console $(ARGS)
+
 test-cluster: build ## Training under mpirun, and serving behind nginx. ARGS go to pytest.
 	tools/cluster/run tools/python -m pytest -q -rfEs -p no:cacheprovider tests/cluster $(ARGS)
 
@@ -65,7 +70,9 @@ docs: build ## Regenerates docs/ops.md, docs/missing_ops.md and the clients' op 
 	@install -m644 bazel-bin/tools/op_docs/ops.md docs/
 	@install -m644 bazel-bin/tools/op_docs/ops.h client/cpp/
 	tools/python tools/python_ops.py bin/tensorweir-server client/python/tensorweir/ops.py
+	tools/python tools/ruby_ops.py bin/tensorweir-server client/ruby
 	TF_CPP_MIN_LOG_LEVEL=3 "$$(tools/env/ensure tensorflow)/bin/python" tools/missing_ops.py >docs/missing_ops.md
+	tools/python tools/go_client.py bin/tensorweir-server client/go
 
 bench: ## ARGS go to Google Benchmark, such as --benchmark_filter=MatMul. Without any, also compares.
 	./bazelw run //bench -- $(ARGS)

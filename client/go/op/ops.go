@@ -72,6 +72,74 @@ func AllKeepDims(value bool) AllOption {
 	return AllOption{"keep_dims", value}
 }
 
+// AllCandidateSampler: Each of the first `num_sampled` classes, which is expected once.
+// Its outputs are sampled_candidates, true_expected_count, sampled_expected_count.
+func AllCandidateSampler(g *tw.Graph, trueClasses tw.Input, numSampled int) (tw.Output, tw.Output, tw.Output) {
+	node := apply(g, "AllCandidateSampler", tw.Attrs{"num_sampled": numSampled}, []option{}, fixed(tw.Int64, trueClasses))
+	return node.Output(0), node.Output(1), node.Output(2)
+}
+
+// Angle: The angle from the positive real axis, in [-pi, pi].
+func Angle(g *tw.Graph, input tw.Input, tout tw.DType) tw.Output {
+	return apply(g, "Angle", tw.Attrs{"Tout": tout}, []option{}, typed("T", input)).Output(0)
+}
+
+// AnonymousIterator: A new iterator, which lasts for one run.
+func AnonymousIterator(g *tw.Graph, options ...AnonymousIteratorOption) tw.Output {
+	return apply(g, "AnonymousIterator", tw.Attrs{}, options).Output(0)
+}
+
+// AnonymousIteratorOption is an optional attribute of [AnonymousIterator].
+type AnonymousIteratorOption option
+
+// AnonymousIteratorOutputTypes sets output_types.
+func AnonymousIteratorOutputTypes(value []tw.DType) AnonymousIteratorOption {
+	return AnonymousIteratorOption{"output_types", value}
+}
+
+// AnonymousIteratorOutputShapes sets output_shapes.
+func AnonymousIteratorOutputShapes(value []tw.Shape) AnonymousIteratorOption {
+	return AnonymousIteratorOption{"output_shapes", value}
+}
+
+// AnonymousIteratorV2: A new iterator, which lasts for one run.
+// Its outputs are handle, deleter.
+func AnonymousIteratorV2(g *tw.Graph, options ...AnonymousIteratorV2Option) (tw.Output, tw.Output) {
+	node := apply(g, "AnonymousIteratorV2", tw.Attrs{}, options)
+	return node.Output(0), node.Output(1)
+}
+
+// AnonymousIteratorV2Option is an optional attribute of [AnonymousIteratorV2].
+type AnonymousIteratorV2Option option
+
+// AnonymousIteratorV2OutputTypes sets output_types.
+func AnonymousIteratorV2OutputTypes(value []tw.DType) AnonymousIteratorV2Option {
+	return AnonymousIteratorV2Option{"output_types", value}
+}
+
+// AnonymousIteratorV2OutputShapes sets output_shapes.
+func AnonymousIteratorV2OutputShapes(value []tw.Shape) AnonymousIteratorV2Option {
+	return AnonymousIteratorV2Option{"output_shapes", value}
+}
+
+// AnonymousIteratorV3: A new iterator, which lasts for one run.
+func AnonymousIteratorV3(g *tw.Graph, options ...AnonymousIteratorV3Option) tw.Output {
+	return apply(g, "AnonymousIteratorV3", tw.Attrs{}, options).Output(0)
+}
+
+// AnonymousIteratorV3Option is an optional attribute of [AnonymousIteratorV3].
+type AnonymousIteratorV3Option option
+
+// AnonymousIteratorV3OutputTypes sets output_types.
+func AnonymousIteratorV3OutputTypes(value []tw.DType) AnonymousIteratorV3Option {
+	return AnonymousIteratorV3Option{"output_types", value}
+}
+
+// AnonymousIteratorV3OutputShapes sets output_shapes.
+func AnonymousIteratorV3OutputShapes(value []tw.Shape) AnonymousIteratorV3Option {
+	return AnonymousIteratorV3Option{"output_shapes", value}
+}
+
 // Any: Whether any is true along some axes.
 func Any(g *tw.Graph, input tw.Input, reductionIndices tw.Input, options ...AnyOption) tw.Output {
 	return apply(g, "Any", tw.Attrs{}, options, fixed(tw.Bool, input), typed("Tidx", reductionIndices)).Output(0)
@@ -392,6 +460,24 @@ func AssertSummarize(value int) AssertOption {
 	return AssertOption{"summarize", value}
 }
 
+// AssertCardinalityDataset: A dataset that fails unless it has so many elements.
+func AssertCardinalityDataset(g *tw.Graph, inputDataset tw.Input, cardinality tw.Input, options ...AssertCardinalityDatasetOption) tw.Output {
+	return apply(g, "AssertCardinalityDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, cardinality)).Output(0)
+}
+
+// AssertCardinalityDatasetOption is an optional attribute of [AssertCardinalityDataset].
+type AssertCardinalityDatasetOption option
+
+// AssertCardinalityDatasetOutputTypes sets output_types.
+func AssertCardinalityDatasetOutputTypes(value []tw.DType) AssertCardinalityDatasetOption {
+	return AssertCardinalityDatasetOption{"output_types", value}
+}
+
+// AssertCardinalityDatasetOutputShapes sets output_shapes.
+func AssertCardinalityDatasetOutputShapes(value []tw.Shape) AssertCardinalityDatasetOption {
+	return AssertCardinalityDatasetOption{"output_shapes", value}
+}
+
 // Assign: Gives the variable a value, which must have its shape if `validate_shape`.
 func Assign(g *tw.Graph, ref tw.Input, value tw.Input, options ...AssignOption) tw.Output {
 	return apply(g, "Assign", tw.Attrs{}, options, typed("T", ref), typed("T", value)).Output(0)
@@ -474,6 +560,19 @@ func Atanh(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Atanh", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
 }
 
+// AudioSpectrogram: The magnitudes [channels, frames, frequencies] of Hann windows of [samples, channels].
+func AudioSpectrogram(g *tw.Graph, input tw.Input, windowSize int, stride int, options ...AudioSpectrogramOption) tw.Output {
+	return apply(g, "AudioSpectrogram", tw.Attrs{"window_size": windowSize, "stride": stride}, options, fixed(tw.Float32, input)).Output(0)
+}
+
+// AudioSpectrogramOption is an optional attribute of [AudioSpectrogram].
+type AudioSpectrogramOption option
+
+// AudioSpectrogramMagnitudeSquared sets magnitude_squared, which is false by default.
+func AudioSpectrogramMagnitudeSquared(value bool) AudioSpectrogramOption {
+	return AudioSpectrogramOption{"magnitude_squared", value}
+}
+
 // AudioSummaryV2: A Summary of the first sounds of a batch.
 func AudioSummaryV2(g *tw.Graph, tag tw.Input, tensor tw.Input, sampleRate tw.Input, options ...AudioSummaryV2Option) tw.Output {
 	return apply(g, "AudioSummaryV2", tw.Attrs{}, options, fixed(tw.String, tag), fixed(tw.Float32, tensor), fixed(tw.Float32, sampleRate)).Output(0)
@@ -537,6 +636,72 @@ type AvgPoolGradOption option
 // AvgPoolGradDataFormat sets data_format, which is "NHWC" by default.
 func AvgPoolGradDataFormat(value string) AvgPoolGradOption {
 	return AvgPoolGradOption{"data_format", value}
+}
+
+// BatchDataset: A dataset of batches of `batch_size` elements, of which the last may have fewer.
+func BatchDataset(g *tw.Graph, inputDataset tw.Input, batchSize tw.Input, options ...BatchDatasetOption) tw.Output {
+	return apply(g, "BatchDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, batchSize)).Output(0)
+}
+
+// BatchDatasetOption is an optional attribute of [BatchDataset].
+type BatchDatasetOption option
+
+// BatchDatasetOutputTypes sets output_types.
+func BatchDatasetOutputTypes(value []tw.DType) BatchDatasetOption {
+	return BatchDatasetOption{"output_types", value}
+}
+
+// BatchDatasetOutputShapes sets output_shapes.
+func BatchDatasetOutputShapes(value []tw.Shape) BatchDatasetOption {
+	return BatchDatasetOption{"output_shapes", value}
+}
+
+// BatchDatasetV2: A dataset of batches of `batch_size` elements, of which the last may have fewer.
+func BatchDatasetV2(g *tw.Graph, inputDataset tw.Input, batchSize tw.Input, dropRemainder tw.Input, options ...BatchDatasetV2Option) tw.Output {
+	return apply(g, "BatchDatasetV2", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, batchSize), fixed(tw.Bool, dropRemainder)).Output(0)
+}
+
+// BatchDatasetV2Option is an optional attribute of [BatchDatasetV2].
+type BatchDatasetV2Option option
+
+// BatchDatasetV2OutputTypes sets output_types.
+func BatchDatasetV2OutputTypes(value []tw.DType) BatchDatasetV2Option {
+	return BatchDatasetV2Option{"output_types", value}
+}
+
+// BatchDatasetV2OutputShapes sets output_shapes.
+func BatchDatasetV2OutputShapes(value []tw.Shape) BatchDatasetV2Option {
+	return BatchDatasetV2Option{"output_shapes", value}
+}
+
+// BatchFFT: Another spelling of FFT.
+func BatchFFT(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "BatchFFT", tw.Attrs{}, []option{}, fixed(tw.Complex64, input)).Output(0)
+}
+
+// BatchFFT2D: Another spelling of FFT2D.
+func BatchFFT2D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "BatchFFT2D", tw.Attrs{}, []option{}, fixed(tw.Complex64, input)).Output(0)
+}
+
+// BatchFFT3D: Another spelling of FFT3D.
+func BatchFFT3D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "BatchFFT3D", tw.Attrs{}, []option{}, fixed(tw.Complex64, input)).Output(0)
+}
+
+// BatchIFFT: Another spelling of IFFT.
+func BatchIFFT(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "BatchIFFT", tw.Attrs{}, []option{}, fixed(tw.Complex64, input)).Output(0)
+}
+
+// BatchIFFT2D: Another spelling of IFFT2D.
+func BatchIFFT2D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "BatchIFFT2D", tw.Attrs{}, []option{}, fixed(tw.Complex64, input)).Output(0)
+}
+
+// BatchIFFT3D: Another spelling of IFFT3D.
+func BatchIFFT3D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "BatchIFFT3D", tw.Attrs{}, []option{}, fixed(tw.Complex64, input)).Output(0)
 }
 
 // BatchMatMul: Multiplies the matrices in the last two dimensions, and broadcasts the others.
@@ -761,6 +926,32 @@ func Bucketize(g *tw.Graph, input tw.Input, boundaries []float32) tw.Output {
 	return apply(g, "Bucketize", tw.Attrs{"boundaries": boundaries}, []option{}, typed("T", input)).Output(0)
 }
 
+// CSVDataset: A dataset of the rows of CSV files, with a scalar for each column.
+func CSVDataset(g *tw.Graph, filenames tw.Input, compressionType tw.Input, bufferSize tw.Input, header tw.Input, fieldDelim tw.Input, useQuoteDelim tw.Input, naValue tw.Input, selectCols tw.Input, recordDefaults []tw.Input, options ...CSVDatasetOption) tw.Output {
+	return apply(g, "CSVDataset", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.String, compressionType), fixed(tw.Int64, bufferSize), fixed(tw.Bool, header), fixed(tw.String, fieldDelim), fixed(tw.Bool, useQuoteDelim), fixed(tw.String, naValue), fixed(tw.Int64, selectCols), mixed(recordDefaults...)).Output(0)
+}
+
+// CSVDatasetOption is an optional attribute of [CSVDataset].
+type CSVDatasetOption option
+
+// CSVDatasetOutputShapes sets output_shapes.
+func CSVDatasetOutputShapes(value []tw.Shape) CSVDatasetOption {
+	return CSVDatasetOption{"output_shapes", value}
+}
+
+// CSVDatasetV2: A dataset of the rows of CSV files, with a scalar for each column.
+func CSVDatasetV2(g *tw.Graph, filenames tw.Input, compressionType tw.Input, bufferSize tw.Input, header tw.Input, fieldDelim tw.Input, useQuoteDelim tw.Input, naValue tw.Input, selectCols tw.Input, recordDefaults []tw.Input, excludeCols tw.Input, options ...CSVDatasetV2Option) tw.Output {
+	return apply(g, "CSVDatasetV2", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.String, compressionType), fixed(tw.Int64, bufferSize), fixed(tw.Bool, header), fixed(tw.String, fieldDelim), fixed(tw.Bool, useQuoteDelim), fixed(tw.String, naValue), fixed(tw.Int64, selectCols), mixed(recordDefaults...), fixed(tw.Int64, excludeCols)).Output(0)
+}
+
+// CSVDatasetV2Option is an optional attribute of [CSVDatasetV2].
+type CSVDatasetV2Option option
+
+// CSVDatasetV2OutputShapes sets output_shapes.
+func CSVDatasetV2OutputShapes(value []tw.Shape) CSVDatasetV2Option {
+	return CSVDatasetV2Option{"output_shapes", value}
+}
+
 // CTCBeamSearchDecoder: The likeliest labels that a beam search finds, as sparse matrices. The last class is the blank.
 // Its outputs are decoded_indices, decoded_values, decoded_shape, log_probability.
 func CTCBeamSearchDecoder(g *tw.Graph, inputs tw.Input, sequenceLength tw.Input, beamWidth int, topPaths int, options ...CTCBeamSearchDecoderOption) tw.Node {
@@ -818,6 +1009,42 @@ func CTCLossCtcMergeRepeated(value bool) CTCLossOption {
 // CTCLossIgnoreLongerOutputsThanInputs sets ignore_longer_outputs_than_inputs, which is false by default.
 func CTCLossIgnoreLongerOutputsThanInputs(value bool) CTCLossOption {
 	return CTCLossOption{"ignore_longer_outputs_than_inputs", value}
+}
+
+// CacheDataset: A dataset that keeps the elements of its first whole pass in memory.
+func CacheDataset(g *tw.Graph, inputDataset tw.Input, filename tw.Input, options ...CacheDatasetOption) tw.Output {
+	return apply(g, "CacheDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.String, filename)).Output(0)
+}
+
+// CacheDatasetOption is an optional attribute of [CacheDataset].
+type CacheDatasetOption option
+
+// CacheDatasetOutputTypes sets output_types.
+func CacheDatasetOutputTypes(value []tw.DType) CacheDatasetOption {
+	return CacheDatasetOption{"output_types", value}
+}
+
+// CacheDatasetOutputShapes sets output_shapes.
+func CacheDatasetOutputShapes(value []tw.Shape) CacheDatasetOption {
+	return CacheDatasetOption{"output_shapes", value}
+}
+
+// CacheDatasetV2: A dataset that keeps the elements of its first whole pass in memory.
+func CacheDatasetV2(g *tw.Graph, inputDataset tw.Input, filename tw.Input, cache tw.Input, options ...CacheDatasetV2Option) tw.Output {
+	return apply(g, "CacheDatasetV2", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.String, filename), fixed(tw.Resource, cache)).Output(0)
+}
+
+// CacheDatasetV2Option is an optional attribute of [CacheDatasetV2].
+type CacheDatasetV2Option option
+
+// CacheDatasetV2OutputTypes sets output_types.
+func CacheDatasetV2OutputTypes(value []tw.DType) CacheDatasetV2Option {
+	return CacheDatasetV2Option{"output_types", value}
+}
+
+// CacheDatasetV2OutputShapes sets output_shapes.
+func CacheDatasetV2OutputShapes(value []tw.Shape) CacheDatasetV2Option {
+	return CacheDatasetV2Option{"output_shapes", value}
 }
 
 // Case: Calls the branch with this index, or the last if there is none.
@@ -960,6 +1187,16 @@ func CombinedNonMaxSuppressionClipBoxes(value bool) CombinedNonMaxSuppressionOpt
 	return CombinedNonMaxSuppressionOption{"clip_boxes", value}
 }
 
+// Complex: real + i imag
+func Complex(g *tw.Graph, real tw.Input, imag tw.Input, tout tw.DType) tw.Output {
+	return apply(g, "Complex", tw.Attrs{"Tout": tout}, []option{}, typed("T", real), typed("T", imag)).Output(0)
+}
+
+// ComplexAbs: The distance from zero.
+func ComplexAbs(g *tw.Graph, x tw.Input, tout tw.DType) tw.Output {
+	return apply(g, "ComplexAbs", tw.Attrs{"Tout": tout}, []option{}, typed("T", x)).Output(0)
+}
+
 // ComputeAccidentalHits: The row and the place among the candidates of each true class that was sampled, with the lowest float.
 // Its outputs are indices, ids, weights.
 func ComputeAccidentalHits(g *tw.Graph, trueClasses tw.Input, sampledCandidates tw.Input, numTrue int) (tw.Output, tw.Output, tw.Output) {
@@ -980,6 +1217,34 @@ func ConcatOffset(g *tw.Graph, concatDim tw.Input, shape []tw.Input) []tw.Output
 // ConcatV2: Joins tensors along an axis.
 func ConcatV2(g *tw.Graph, values []tw.Input, axis tw.Input) tw.Output {
 	return apply(g, "ConcatV2", tw.Attrs{}, []option{}, typed("T", values...), typed("Tidx", axis)).Output(0)
+}
+
+// ConcatenateDataset: A dataset of one's elements, and then another's.
+func ConcatenateDataset(g *tw.Graph, inputDataset tw.Input, anotherDataset tw.Input, options ...ConcatenateDatasetOption) tw.Output {
+	return apply(g, "ConcatenateDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Variant, anotherDataset)).Output(0)
+}
+
+// ConcatenateDatasetOption is an optional attribute of [ConcatenateDataset].
+type ConcatenateDatasetOption option
+
+// ConcatenateDatasetOutputTypes sets output_types.
+func ConcatenateDatasetOutputTypes(value []tw.DType) ConcatenateDatasetOption {
+	return ConcatenateDatasetOption{"output_types", value}
+}
+
+// ConcatenateDatasetOutputShapes sets output_shapes.
+func ConcatenateDatasetOutputShapes(value []tw.Shape) ConcatenateDatasetOption {
+	return ConcatenateDatasetOption{"output_shapes", value}
+}
+
+// Conj: The complex conjugate.
+func Conj(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "Conj", tw.Attrs{}, []option{}, typed("T", input)).Output(0)
+}
+
+// ConjugateTranspose: Transpose, with the conjugate of each complex number.
+func ConjugateTranspose(g *tw.Graph, x tw.Input, perm tw.Input) tw.Output {
+	return apply(g, "ConjugateTranspose", tw.Attrs{}, []option{}, typed("T", x), typed("Tperm", perm)).Output(0)
 }
 
 // Const: The tensor in `value`.
@@ -1282,6 +1547,24 @@ func CumulativeLogsumexpReverse(value bool) CumulativeLogsumexpOption {
 	return CumulativeLogsumexpOption{"reverse", value}
 }
 
+// DatasetCardinality: How many elements a dataset has: -1 if they have no end, and -2 if it is not known.
+func DatasetCardinality(g *tw.Graph, inputDataset tw.Input) tw.Output {
+	return apply(g, "DatasetCardinality", tw.Attrs{}, []option{}, fixed(tw.Variant, inputDataset)).Output(0)
+}
+
+// DatasetToSingleElement: The element of a dataset that has only one.
+func DatasetToSingleElement(g *tw.Graph, dataset tw.Input, outputTypes []tw.DType, options ...DatasetToSingleElementOption) []tw.Output {
+	return apply(g, "DatasetToSingleElement", tw.Attrs{"output_types": outputTypes}, options, fixed(tw.Variant, dataset)).Outputs(len(outputTypes))
+}
+
+// DatasetToSingleElementOption is an optional attribute of [DatasetToSingleElement].
+type DatasetToSingleElementOption option
+
+// DatasetToSingleElementOutputShapes sets output_shapes.
+func DatasetToSingleElementOutputShapes(value []tw.Shape) DatasetToSingleElementOption {
+	return DatasetToSingleElementOption{"output_shapes", value}
+}
+
 // DeclareVariable: A new variable's value. InitializeVariables gives it its first.
 func DeclareVariable(g *tw.Graph, initialValue []tw.Input, options ...DeclareVariableOption) tw.Output {
 	return apply(g, "DeclareVariable", tw.Attrs{}, options, mixed(initialValue...)).Output(0)
@@ -1345,9 +1628,55 @@ func DeclareVariableCollections(value []string) DeclareVariableOption {
 	return DeclareVariableOption{"collections", value}
 }
 
+// DecodeAndCropJpeg: The pixels of a JPEG in a window [top, left, height, width].
+func DecodeAndCropJpeg(g *tw.Graph, contents tw.Input, cropWindow tw.Input, options ...DecodeAndCropJpegOption) tw.Output {
+	return apply(g, "DecodeAndCropJpeg", tw.Attrs{}, options, fixed(tw.String, contents), fixed(tw.Int32, cropWindow)).Output(0)
+}
+
+// DecodeAndCropJpegOption is an optional attribute of [DecodeAndCropJpeg].
+type DecodeAndCropJpegOption option
+
+// DecodeAndCropJpegRatio sets ratio, which is 1 by default.
+func DecodeAndCropJpegRatio(value int) DecodeAndCropJpegOption {
+	return DecodeAndCropJpegOption{"ratio", value}
+}
+
+// DecodeAndCropJpegFancyUpscaling sets fancy_upscaling, which is true by default.
+func DecodeAndCropJpegFancyUpscaling(value bool) DecodeAndCropJpegOption {
+	return DecodeAndCropJpegOption{"fancy_upscaling", value}
+}
+
+// DecodeAndCropJpegTryRecoverTruncated sets try_recover_truncated, which is false by default.
+func DecodeAndCropJpegTryRecoverTruncated(value bool) DecodeAndCropJpegOption {
+	return DecodeAndCropJpegOption{"try_recover_truncated", value}
+}
+
+// DecodeAndCropJpegDctMethod sets dct_method, which is "" by default.
+func DecodeAndCropJpegDctMethod(value string) DecodeAndCropJpegOption {
+	return DecodeAndCropJpegOption{"dct_method", value}
+}
+
+// DecodeAndCropJpegChannels sets channels, which is 0 by default.
+func DecodeAndCropJpegChannels(value int) DecodeAndCropJpegOption {
+	return DecodeAndCropJpegOption{"channels", value}
+}
+
 // DecodeBase64: From web-safe base64, padded or not.
 func DecodeBase64(g *tw.Graph, input tw.Input) tw.Output {
 	return apply(g, "DecodeBase64", tw.Attrs{}, []option{}, fixed(tw.String, input)).Output(0)
+}
+
+// DecodeBmp: The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
+func DecodeBmp(g *tw.Graph, contents tw.Input, options ...DecodeBmpOption) tw.Output {
+	return apply(g, "DecodeBmp", tw.Attrs{}, options, fixed(tw.String, contents)).Output(0)
+}
+
+// DecodeBmpOption is an optional attribute of [DecodeBmp].
+type DecodeBmpOption option
+
+// DecodeBmpChannels sets channels, which is 0 by default.
+func DecodeBmpChannels(value int) DecodeBmpOption {
+	return DecodeBmpOption{"channels", value}
 }
 
 // DecodeCSV: A tensor for each column of the records. A column whose default is empty must have values.
@@ -1378,7 +1707,12 @@ func DecodeCSVSelectCols(value []int) DecodeCSVOption {
 	return DecodeCSVOption{"select_cols", value}
 }
 
-// DecodeImage: The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+// DecodeGif: The RGB pixels of each frame of a GIF. A file of another format has one frame.
+func DecodeGif(g *tw.Graph, contents tw.Input) tw.Output {
+	return apply(g, "DecodeGif", tw.Attrs{}, []option{}, fixed(tw.String, contents)).Output(0)
+}
+
+// DecodeImage: The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
 func DecodeImage(g *tw.Graph, contents tw.Input, options ...DecodeImageOption) tw.Output {
 	return apply(g, "DecodeImage", tw.Attrs{}, options, fixed(tw.String, contents)).Output(0)
 }
@@ -1396,7 +1730,12 @@ func DecodeImageDtype(value tw.DType) DecodeImageOption {
 	return DecodeImageOption{"dtype", value}
 }
 
-// DecodeJpeg: The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+// DecodeImageExpandAnimations sets expand_animations, which is true by default.
+func DecodeImageExpandAnimations(value bool) DecodeImageOption {
+	return DecodeImageOption{"expand_animations", value}
+}
+
+// DecodeJpeg: The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
 func DecodeJpeg(g *tw.Graph, contents tw.Input, options ...DecodeJpegOption) tw.Output {
 	return apply(g, "DecodeJpeg", tw.Attrs{}, options, fixed(tw.String, contents)).Output(0)
 }
@@ -1429,7 +1768,20 @@ func DecodeJpegDctMethod(value string) DecodeJpegOption {
 	return DecodeJpegOption{"dct_method", value}
 }
 
-// DecodePictures: The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does.
+// DecodePaddedRaw: DecodeRaw, after each string is cut or padded with zeros to `fixed_length` bytes.
+func DecodePaddedRaw(g *tw.Graph, inputBytes tw.Input, fixedLength tw.Input, outType tw.DType, options ...DecodePaddedRawOption) tw.Output {
+	return apply(g, "DecodePaddedRaw", tw.Attrs{"out_type": outType}, options, fixed(tw.String, inputBytes), fixed(tw.Int32, fixedLength)).Output(0)
+}
+
+// DecodePaddedRawOption is an optional attribute of [DecodePaddedRaw].
+type DecodePaddedRawOption option
+
+// DecodePaddedRawLittleEndian sets little_endian, which is true by default.
+func DecodePaddedRawLittleEndian(value bool) DecodePaddedRawOption {
+	return DecodePaddedRawOption{"little_endian", value}
+}
+
+// DecodePictures: The RGB pixels of each image file, resized to a height and a width as Pillow does.
 func DecodePictures(g *tw.Graph, files tw.Input, size []int, options ...DecodePicturesOption) tw.Output {
 	return apply(g, "DecodePictures", tw.Attrs{"size": size}, options, fixed(tw.String, files)).Output(0)
 }
@@ -1442,7 +1794,7 @@ func DecodePicturesMethod(value string) DecodePicturesOption {
 	return DecodePicturesOption{"method", value}
 }
 
-// DecodePng: The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+// DecodePng: The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
 func DecodePng(g *tw.Graph, contents tw.Input, options ...DecodePngOption) tw.Output {
 	return apply(g, "DecodePng", tw.Attrs{}, options, fixed(tw.String, contents)).Output(0)
 }
@@ -1496,6 +1848,11 @@ func DecodeWavDesiredSamples(value int) DecodeWavOption {
 // DeepCopy: Another spelling of Identity.
 func DeepCopy(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "DeepCopy", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
+// DeleteIterator: Nothing. An anonymous iterator is freed after its last use.
+func DeleteIterator(g *tw.Graph, handle tw.Input, deleter tw.Input) tw.Node {
+	return apply(g, "DeleteIterator", tw.Attrs{}, []option{}, fixed(tw.Resource, handle), fixed(tw.Variant, deleter))
 }
 
 // DenseBincount: For each row, how often each value below `size` occurs, or the sum of its weights.
@@ -1623,6 +1980,13 @@ func DepthwiseConv2dNativeBackpropInputDilations(value []int) DepthwiseConv2dNat
 	return DepthwiseConv2dNativeBackpropInputOption{"dilations", value}
 }
 
+// DeserializeSparse: The sparse tensor in a variant, or one whose rows are those of a batch of them.
+// Its outputs are sparse_indices, sparse_values, sparse_shape.
+func DeserializeSparse(g *tw.Graph, serializedSparse tw.Input, dtype tw.DType) (tw.Output, tw.Output, tw.Output) {
+	node := apply(g, "DeserializeSparse", tw.Attrs{"dtype": dtype}, []option{}, typed("Tserialized", serializedSparse))
+	return node.Output(0), node.Output(1), node.Output(2)
+}
+
 // DestroyResourceOp: Frees the variable's value, and leaves it uninitialized.
 func DestroyResourceOp(g *tw.Graph, resource tw.Input, options ...DestroyResourceOpOption) tw.Node {
 	return apply(g, "DestroyResourceOp", tw.Attrs{}, options, fixed(tw.Resource, resource))
@@ -1651,6 +2015,29 @@ func Digamma(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Digamma", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
 }
 
+// DirectedInterleaveDataset: A dataset that takes each element from the one that the selector names.
+func DirectedInterleaveDataset(g *tw.Graph, selectorInputDataset tw.Input, dataInputDatasets []tw.Input, options ...DirectedInterleaveDatasetOption) tw.Output {
+	return apply(g, "DirectedInterleaveDataset", tw.Attrs{}, options, fixed(tw.Variant, selectorInputDataset), fixed(tw.Variant, dataInputDatasets...)).Output(0)
+}
+
+// DirectedInterleaveDatasetOption is an optional attribute of [DirectedInterleaveDataset].
+type DirectedInterleaveDatasetOption option
+
+// DirectedInterleaveDatasetOutputTypes sets output_types.
+func DirectedInterleaveDatasetOutputTypes(value []tw.DType) DirectedInterleaveDatasetOption {
+	return DirectedInterleaveDatasetOption{"output_types", value}
+}
+
+// DirectedInterleaveDatasetOutputShapes sets output_shapes.
+func DirectedInterleaveDatasetOutputShapes(value []tw.Shape) DirectedInterleaveDatasetOption {
+	return DirectedInterleaveDatasetOption{"output_shapes", value}
+}
+
+// DirectedInterleaveDatasetStopOnEmptyDataset sets stop_on_empty_dataset, which is false by default.
+func DirectedInterleaveDatasetStopOnEmptyDataset(value bool) DirectedInterleaveDatasetOption {
+	return DirectedInterleaveDatasetOption{"stop_on_empty_dataset", value}
+}
+
 // DisableCopyOnRead: Nothing, since reading a variable never copies it.
 func DisableCopyOnRead(g *tw.Graph, resource tw.Input) tw.Node {
 	return apply(g, "DisableCopyOnRead", tw.Attrs{}, []option{}, fixed(tw.Resource, resource))
@@ -1677,6 +2064,16 @@ type DropoutOption option
 // DropoutSeed sets seed, which is 0 by default.
 func DropoutSeed(value int) DropoutOption {
 	return DropoutOption{"seed", value}
+}
+
+// DummyMemoryCache: A handle to nothing, for a dataset that keeps its own state.
+func DummyMemoryCache(g *tw.Graph) tw.Output {
+	return apply(g, "DummyMemoryCache", tw.Attrs{}, []option{}).Output(0)
+}
+
+// DummySeedGenerator: A handle to nothing, for a dataset that keeps its own state.
+func DummySeedGenerator(g *tw.Graph) tw.Output {
+	return apply(g, "DummySeedGenerator", tw.Attrs{}, []option{}).Output(0)
 }
 
 // DynamicPartition: Deals each row to the output that its id names.
@@ -1933,6 +2330,19 @@ func ExtractImagePatches(g *tw.Graph, images tw.Input, padding string, ksizes []
 	return apply(g, "ExtractImagePatches", tw.Attrs{"padding": padding, "ksizes": ksizes, "strides": strides, "rates": rates}, []option{}, typed("T", images)).Output(0)
 }
 
+// ExtractJpegShape: The height, width and channels of a JPEG.
+func ExtractJpegShape(g *tw.Graph, contents tw.Input, options ...ExtractJpegShapeOption) tw.Output {
+	return apply(g, "ExtractJpegShape", tw.Attrs{}, options, fixed(tw.String, contents)).Output(0)
+}
+
+// ExtractJpegShapeOption is an optional attribute of [ExtractJpegShape].
+type ExtractJpegShapeOption option
+
+// ExtractJpegShapeOutputType sets output_type.
+func ExtractJpegShapeOutputType(value tw.DType) ExtractJpegShapeOption {
+	return ExtractJpegShapeOption{"output_type", value}
+}
+
 // ExtractPatches: Each window of [batch, sizes..., channels], as [batch, windows..., taps, channels].
 func ExtractPatches(g *tw.Graph, images tw.Input, window tw.Input, strides []int, rates []int) tw.Output {
 	return apply(g, "ExtractPatches", tw.Attrs{"strides": strides, "rates": rates}, []option{}, typed("T", images), typed("Tsize", window)).Output(0)
@@ -1949,6 +2359,21 @@ type EyeOption option
 // EyeDtype sets dtype.
 func EyeDtype(value tw.DType) EyeOption {
 	return EyeOption{"dtype", value}
+}
+
+// FFT: The DFT along the last axis.
+func FFT(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "FFT", tw.Attrs{}, []option{}, typed("Tcomplex", input)).Output(0)
+}
+
+// FFT2D: The DFT along the last 2 axes.
+func FFT2D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "FFT2D", tw.Attrs{}, []option{}, typed("Tcomplex", input)).Output(0)
+}
+
+// FFT3D: The DFT along the last 3 axes.
+func FFT3D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "FFT3D", tw.Attrs{}, []option{}, typed("Tcomplex", input)).Output(0)
 }
 
 // FakeParam: Zeros, for a result of a branch that nothing reads.
@@ -2093,9 +2518,81 @@ func Fill(g *tw.Graph, dims tw.Input, value tw.Input) tw.Output {
 	return apply(g, "Fill", tw.Attrs{}, []option{}, typed("index_type", dims), typed("T", value)).Output(0)
 }
 
+// FilterDataset: A dataset of the elements for which the predicate holds.
+func FilterDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, predicate tw.Func, options ...FilterDatasetOption) tw.Output {
+	return apply(g, "FilterDataset", tw.Attrs{"predicate": predicate}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...)).Output(0)
+}
+
+// FilterDatasetOption is an optional attribute of [FilterDataset].
+type FilterDatasetOption option
+
+// FilterDatasetOutputTypes sets output_types.
+func FilterDatasetOutputTypes(value []tw.DType) FilterDatasetOption {
+	return FilterDatasetOption{"output_types", value}
+}
+
+// FilterDatasetOutputShapes sets output_shapes.
+func FilterDatasetOutputShapes(value []tw.Shape) FilterDatasetOption {
+	return FilterDatasetOption{"output_shapes", value}
+}
+
+// FinalizeDataset: The same dataset.
+func FinalizeDataset(g *tw.Graph, inputDataset tw.Input, options ...FinalizeDatasetOption) tw.Output {
+	return apply(g, "FinalizeDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset)).Output(0)
+}
+
+// FinalizeDatasetOption is an optional attribute of [FinalizeDataset].
+type FinalizeDatasetOption option
+
+// FinalizeDatasetOutputTypes sets output_types.
+func FinalizeDatasetOutputTypes(value []tw.DType) FinalizeDatasetOption {
+	return FinalizeDatasetOption{"output_types", value}
+}
+
+// FinalizeDatasetOutputShapes sets output_shapes.
+func FinalizeDatasetOutputShapes(value []tw.Shape) FinalizeDatasetOption {
+	return FinalizeDatasetOption{"output_shapes", value}
+}
+
 // Fingerprint: The 8 bytes of each row's FarmHash.
 func Fingerprint(g *tw.Graph, data tw.Input, method tw.Input) tw.Output {
 	return apply(g, "Fingerprint", tw.Attrs{}, []option{}, typed("T", data), fixed(tw.String, method)).Output(0)
+}
+
+// FixedLengthRecordDataset: A dataset of the records of one length between each file's header and footer.
+func FixedLengthRecordDataset(g *tw.Graph, filenames tw.Input, headerBytes tw.Input, recordBytes tw.Input, footerBytes tw.Input, bufferSize tw.Input, options ...FixedLengthRecordDatasetOption) tw.Output {
+	return apply(g, "FixedLengthRecordDataset", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.Int64, headerBytes), fixed(tw.Int64, recordBytes), fixed(tw.Int64, footerBytes), fixed(tw.Int64, bufferSize)).Output(0)
+}
+
+// FixedLengthRecordDatasetOption is an optional attribute of [FixedLengthRecordDataset].
+type FixedLengthRecordDatasetOption option
+
+// FixedLengthRecordDatasetOutputTypes sets output_types.
+func FixedLengthRecordDatasetOutputTypes(value []tw.DType) FixedLengthRecordDatasetOption {
+	return FixedLengthRecordDatasetOption{"output_types", value}
+}
+
+// FixedLengthRecordDatasetOutputShapes sets output_shapes.
+func FixedLengthRecordDatasetOutputShapes(value []tw.Shape) FixedLengthRecordDatasetOption {
+	return FixedLengthRecordDatasetOption{"output_shapes", value}
+}
+
+// FixedLengthRecordDatasetV2: A dataset of the records of one length between each file's header and footer.
+func FixedLengthRecordDatasetV2(g *tw.Graph, filenames tw.Input, headerBytes tw.Input, recordBytes tw.Input, footerBytes tw.Input, bufferSize tw.Input, compressionType tw.Input, options ...FixedLengthRecordDatasetV2Option) tw.Output {
+	return apply(g, "FixedLengthRecordDatasetV2", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.Int64, headerBytes), fixed(tw.Int64, recordBytes), fixed(tw.Int64, footerBytes), fixed(tw.Int64, bufferSize), fixed(tw.String, compressionType)).Output(0)
+}
+
+// FixedLengthRecordDatasetV2Option is an optional attribute of [FixedLengthRecordDatasetV2].
+type FixedLengthRecordDatasetV2Option option
+
+// FixedLengthRecordDatasetV2OutputTypes sets output_types.
+func FixedLengthRecordDatasetV2OutputTypes(value []tw.DType) FixedLengthRecordDatasetV2Option {
+	return FixedLengthRecordDatasetV2Option{"output_types", value}
+}
+
+// FixedLengthRecordDatasetV2OutputShapes sets output_shapes.
+func FixedLengthRecordDatasetV2OutputShapes(value []tw.Shape) FixedLengthRecordDatasetV2Option {
+	return FixedLengthRecordDatasetV2Option{"output_shapes", value}
 }
 
 // FixedUnigramCandidateSampler: Classes drawn by their counts to the power of `distortion`, and how often each of them and of the true ones is expected.
@@ -2141,6 +2638,24 @@ func FixedUnigramCandidateSamplerNumShards(value int) FixedUnigramCandidateSampl
 // FixedUnigramCandidateSamplerNumReservedIds sets num_reserved_ids, which is 0 by default.
 func FixedUnigramCandidateSamplerNumReservedIds(value int) FixedUnigramCandidateSamplerOption {
 	return FixedUnigramCandidateSamplerOption{"num_reserved_ids", value}
+}
+
+// FlatMapDataset: A dataset of the elements of each dataset that `f` makes of an element.
+func FlatMapDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, f tw.Func, options ...FlatMapDatasetOption) tw.Output {
+	return apply(g, "FlatMapDataset", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...)).Output(0)
+}
+
+// FlatMapDatasetOption is an optional attribute of [FlatMapDataset].
+type FlatMapDatasetOption option
+
+// FlatMapDatasetOutputTypes sets output_types.
+func FlatMapDatasetOutputTypes(value []tw.DType) FlatMapDatasetOption {
+	return FlatMapDatasetOption{"output_types", value}
+}
+
+// FlatMapDatasetOutputShapes sets output_shapes.
+func FlatMapDatasetOutputShapes(value []tw.Shape) FlatMapDatasetOption {
+	return FlatMapDatasetOption{"output_shapes", value}
 }
 
 // Floor: Rounds down.
@@ -2422,6 +2937,24 @@ func GreaterEqual(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "GreaterEqual", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
 }
 
+// GroupByWindowDataset: A dataset of what `reduce_func` makes of windows of elements with one key.
+func GroupByWindowDataset(g *tw.Graph, inputDataset tw.Input, keyFuncOtherArguments []tw.Input, reduceFuncOtherArguments []tw.Input, windowSizeFuncOtherArguments []tw.Input, keyFunc tw.Func, reduceFunc tw.Func, windowSizeFunc tw.Func, options ...GroupByWindowDatasetOption) tw.Output {
+	return apply(g, "GroupByWindowDataset", tw.Attrs{"key_func": keyFunc, "reduce_func": reduceFunc, "window_size_func": windowSizeFunc, "Tkey_func_other_arguments": openTypes(len(keyFuncOtherArguments)), "Treduce_func_other_arguments": openTypes(len(reduceFuncOtherArguments)), "Twindow_size_func_other_arguments": openTypes(len(windowSizeFuncOtherArguments))}, options, fixed(tw.Variant, inputDataset), mixed(keyFuncOtherArguments...), mixed(reduceFuncOtherArguments...), mixed(windowSizeFuncOtherArguments...)).Output(0)
+}
+
+// GroupByWindowDatasetOption is an optional attribute of [GroupByWindowDataset].
+type GroupByWindowDatasetOption option
+
+// GroupByWindowDatasetOutputTypes sets output_types.
+func GroupByWindowDatasetOutputTypes(value []tw.DType) GroupByWindowDatasetOption {
+	return GroupByWindowDatasetOption{"output_types", value}
+}
+
+// GroupByWindowDatasetOutputShapes sets output_shapes.
+func GroupByWindowDatasetOutputShapes(value []tw.Shape) GroupByWindowDatasetOption {
+	return GroupByWindowDatasetOption{"output_shapes", value}
+}
+
 // GuaranteeConst: The value that its input has now.
 func GuaranteeConst(g *tw.Graph, input tw.Input) tw.Output {
 	return apply(g, "GuaranteeConst", tw.Attrs{}, []option{}, typed("T", input)).Output(0)
@@ -2496,6 +3029,36 @@ func HistogramSummary(g *tw.Graph, tag tw.Input, values tw.Input) tw.Output {
 	return apply(g, "HistogramSummary", tw.Attrs{}, []option{}, fixed(tw.String, tag), typed("T", values)).Output(0)
 }
 
+// IFFT: The inverse DFT along the last axis.
+func IFFT(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "IFFT", tw.Attrs{}, []option{}, typed("Tcomplex", input)).Output(0)
+}
+
+// IFFT2D: The inverse DFT along the last 2 axes.
+func IFFT2D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "IFFT2D", tw.Attrs{}, []option{}, typed("Tcomplex", input)).Output(0)
+}
+
+// IFFT3D: The inverse DFT along the last 3 axes.
+func IFFT3D(g *tw.Graph, input tw.Input) tw.Output {
+	return apply(g, "IFFT3D", tw.Attrs{}, []option{}, typed("Tcomplex", input)).Output(0)
+}
+
+// IRFFT: The real signal whose RFFT this is.
+func IRFFT(g *tw.Graph, input tw.Input, fftLength tw.Input, treal tw.DType) tw.Output {
+	return apply(g, "IRFFT", tw.Attrs{"Treal": treal}, []option{}, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// IRFFT2D: The real signal whose RFFT2D this is.
+func IRFFT2D(g *tw.Graph, input tw.Input, fftLength tw.Input, treal tw.DType) tw.Output {
+	return apply(g, "IRFFT2D", tw.Attrs{"Treal": treal}, []option{}, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// IRFFT3D: The real signal whose RFFT3D this is.
+func IRFFT3D(g *tw.Graph, input tw.Input, fftLength tw.Input, treal tw.DType) tw.Output {
+	return apply(g, "IRFFT3D", tw.Attrs{"Treal": treal}, []option{}, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
 // Identity: Its input.
 func Identity(g *tw.Graph, input tw.Input) tw.Output {
 	return apply(g, "Identity", tw.Attrs{}, []option{}, typed("T", input)).Output(0)
@@ -2532,6 +3095,29 @@ func IgammaGradA(g *tw.Graph, a tw.Input, x tw.Input) tw.Output {
 // Igammac: 1 - Igamma(a, x)
 func Igammac(g *tw.Graph, a tw.Input, x tw.Input) tw.Output {
 	return apply(g, "Igammac", tw.Attrs{}, []option{}, typed("T", a), typed("T", x)).Output(0)
+}
+
+// IgnoreErrorsDataset: A dataset without the elements that fail.
+func IgnoreErrorsDataset(g *tw.Graph, inputDataset tw.Input, options ...IgnoreErrorsDatasetOption) tw.Output {
+	return apply(g, "IgnoreErrorsDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset)).Output(0)
+}
+
+// IgnoreErrorsDatasetOption is an optional attribute of [IgnoreErrorsDataset].
+type IgnoreErrorsDatasetOption option
+
+// IgnoreErrorsDatasetOutputTypes sets output_types.
+func IgnoreErrorsDatasetOutputTypes(value []tw.DType) IgnoreErrorsDatasetOption {
+	return IgnoreErrorsDatasetOption{"output_types", value}
+}
+
+// IgnoreErrorsDatasetOutputShapes sets output_shapes.
+func IgnoreErrorsDatasetOutputShapes(value []tw.Shape) IgnoreErrorsDatasetOption {
+	return IgnoreErrorsDatasetOption{"output_shapes", value}
+}
+
+// Imag: The imaginary part.
+func Imag(g *tw.Graph, input tw.Input, tout tw.DType) tw.Output {
+	return apply(g, "Imag", tw.Attrs{"Tout": tout}, []option{}, typed("T", input)).Output(0)
 }
 
 // ImageProjectiveTransformV2: Each pixel is read from where a projective transform takes its position. It is computed in float32.
@@ -2672,6 +3258,24 @@ func InplaceUpdate(g *tw.Graph, x tw.Input, i tw.Input, v tw.Input) tw.Output {
 	return apply(g, "InplaceUpdate", tw.Attrs{}, []option{}, typed("T", x), fixed(tw.Int32, i), typed("T", v)).Output(0)
 }
 
+// InterleaveDataset: A dataset that takes turns among the datasets that `f` makes of the elements.
+func InterleaveDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, cycleLength tw.Input, blockLength tw.Input, f tw.Func, options ...InterleaveDatasetOption) tw.Output {
+	return apply(g, "InterleaveDataset", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, cycleLength), fixed(tw.Int64, blockLength)).Output(0)
+}
+
+// InterleaveDatasetOption is an optional attribute of [InterleaveDataset].
+type InterleaveDatasetOption option
+
+// InterleaveDatasetOutputTypes sets output_types.
+func InterleaveDatasetOutputTypes(value []tw.DType) InterleaveDatasetOption {
+	return InterleaveDatasetOption{"output_types", value}
+}
+
+// InterleaveDatasetOutputShapes sets output_shapes.
+func InterleaveDatasetOutputShapes(value []tw.Shape) InterleaveDatasetOption {
+	return InterleaveDatasetOption{"output_shapes", value}
+}
+
 // Inv: Another spelling of Reciprocal.
 func Inv(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Inv", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
@@ -2710,6 +3314,147 @@ func IsNan(g *tw.Graph, x tw.Input) tw.Output {
 // IsVariableInitialized: Whether the variable has been assigned.
 func IsVariableInitialized(g *tw.Graph, ref tw.Input) tw.Output {
 	return apply(g, "IsVariableInitialized", tw.Attrs{}, []option{}, typed("dtype", ref)).Output(0)
+}
+
+// Iterator: An iterator of the session's, which MakeIterator gives a dataset.
+func Iterator(g *tw.Graph, options ...IteratorOption) tw.Output {
+	return apply(g, "Iterator", tw.Attrs{}, options).Output(0)
+}
+
+// IteratorOption is an optional attribute of [Iterator].
+type IteratorOption option
+
+// IteratorOutputTypes sets output_types.
+func IteratorOutputTypes(value []tw.DType) IteratorOption {
+	return IteratorOption{"output_types", value}
+}
+
+// IteratorOutputShapes sets output_shapes.
+func IteratorOutputShapes(value []tw.Shape) IteratorOption {
+	return IteratorOption{"output_shapes", value}
+}
+
+// IteratorContainer sets container, which is "" by default.
+func IteratorContainer(value string) IteratorOption {
+	return IteratorOption{"container", value}
+}
+
+// IteratorSharedName sets shared_name, which is "" by default.
+func IteratorSharedName(value string) IteratorOption {
+	return IteratorOption{"shared_name", value}
+}
+
+// IteratorFromStringHandle: The session's iterator that has this handle.
+func IteratorFromStringHandle(g *tw.Graph, stringHandle tw.Input, options ...IteratorFromStringHandleOption) tw.Output {
+	return apply(g, "IteratorFromStringHandle", tw.Attrs{}, options, fixed(tw.String, stringHandle)).Output(0)
+}
+
+// IteratorFromStringHandleOption is an optional attribute of [IteratorFromStringHandle].
+type IteratorFromStringHandleOption option
+
+// IteratorFromStringHandleOutputTypes sets output_types.
+func IteratorFromStringHandleOutputTypes(value []tw.DType) IteratorFromStringHandleOption {
+	return IteratorFromStringHandleOption{"output_types", value}
+}
+
+// IteratorFromStringHandleOutputShapes sets output_shapes.
+func IteratorFromStringHandleOutputShapes(value []tw.Shape) IteratorFromStringHandleOption {
+	return IteratorFromStringHandleOption{"output_shapes", value}
+}
+
+// IteratorFromStringHandleV2: The session's iterator that has this handle.
+func IteratorFromStringHandleV2(g *tw.Graph, stringHandle tw.Input, options ...IteratorFromStringHandleV2Option) tw.Output {
+	return apply(g, "IteratorFromStringHandleV2", tw.Attrs{}, options, fixed(tw.String, stringHandle)).Output(0)
+}
+
+// IteratorFromStringHandleV2Option is an optional attribute of [IteratorFromStringHandleV2].
+type IteratorFromStringHandleV2Option option
+
+// IteratorFromStringHandleV2OutputTypes sets output_types.
+func IteratorFromStringHandleV2OutputTypes(value []tw.DType) IteratorFromStringHandleV2Option {
+	return IteratorFromStringHandleV2Option{"output_types", value}
+}
+
+// IteratorFromStringHandleV2OutputShapes sets output_shapes.
+func IteratorFromStringHandleV2OutputShapes(value []tw.Shape) IteratorFromStringHandleV2Option {
+	return IteratorFromStringHandleV2Option{"output_shapes", value}
+}
+
+// IteratorGetNext: The iterator's next element. OUT_OF_RANGE once it has no more.
+func IteratorGetNext(g *tw.Graph, iterator tw.Input, outputTypes []tw.DType, options ...IteratorGetNextOption) []tw.Output {
+	return apply(g, "IteratorGetNext", tw.Attrs{"output_types": outputTypes}, options, fixed(tw.Resource, iterator)).Outputs(len(outputTypes))
+}
+
+// IteratorGetNextOption is an optional attribute of [IteratorGetNext].
+type IteratorGetNextOption option
+
+// IteratorGetNextOutputShapes sets output_shapes.
+func IteratorGetNextOutputShapes(value []tw.Shape) IteratorGetNextOption {
+	return IteratorGetNextOption{"output_shapes", value}
+}
+
+// IteratorGetNextAsOptional: An optional with the iterator's next element, if it has one.
+func IteratorGetNextAsOptional(g *tw.Graph, iterator tw.Input, outputTypes []tw.DType, options ...IteratorGetNextAsOptionalOption) tw.Output {
+	return apply(g, "IteratorGetNextAsOptional", tw.Attrs{"output_types": outputTypes}, options, fixed(tw.Resource, iterator)).Output(0)
+}
+
+// IteratorGetNextAsOptionalOption is an optional attribute of [IteratorGetNextAsOptional].
+type IteratorGetNextAsOptionalOption option
+
+// IteratorGetNextAsOptionalOutputShapes sets output_shapes.
+func IteratorGetNextAsOptionalOutputShapes(value []tw.Shape) IteratorGetNextAsOptionalOption {
+	return IteratorGetNextAsOptionalOption{"output_shapes", value}
+}
+
+// IteratorGetNextSync: The iterator's next element. OUT_OF_RANGE once it has no more.
+func IteratorGetNextSync(g *tw.Graph, iterator tw.Input, outputTypes []tw.DType, options ...IteratorGetNextSyncOption) []tw.Output {
+	return apply(g, "IteratorGetNextSync", tw.Attrs{"output_types": outputTypes}, options, fixed(tw.Resource, iterator)).Outputs(len(outputTypes))
+}
+
+// IteratorGetNextSyncOption is an optional attribute of [IteratorGetNextSync].
+type IteratorGetNextSyncOption option
+
+// IteratorGetNextSyncOutputShapes sets output_shapes.
+func IteratorGetNextSyncOutputShapes(value []tw.Shape) IteratorGetNextSyncOption {
+	return IteratorGetNextSyncOption{"output_shapes", value}
+}
+
+// IteratorToStringHandle: A string that can be fed to choose this iterator.
+func IteratorToStringHandle(g *tw.Graph, resourceHandle tw.Input) tw.Output {
+	return apply(g, "IteratorToStringHandle", tw.Attrs{}, []option{}, fixed(tw.Resource, resourceHandle)).Output(0)
+}
+
+// IteratorV2: An iterator of the session's, which MakeIterator gives a dataset.
+func IteratorV2(g *tw.Graph, options ...IteratorV2Option) tw.Output {
+	return apply(g, "IteratorV2", tw.Attrs{}, options).Output(0)
+}
+
+// IteratorV2Option is an optional attribute of [IteratorV2].
+type IteratorV2Option option
+
+// IteratorV2OutputTypes sets output_types.
+func IteratorV2OutputTypes(value []tw.DType) IteratorV2Option {
+	return IteratorV2Option{"output_types", value}
+}
+
+// IteratorV2OutputShapes sets output_shapes.
+func IteratorV2OutputShapes(value []tw.Shape) IteratorV2Option {
+	return IteratorV2Option{"output_shapes", value}
+}
+
+// IteratorV2Container sets container, which is "" by default.
+func IteratorV2Container(value string) IteratorV2Option {
+	return IteratorV2Option{"container", value}
+}
+
+// IteratorV2SharedName sets shared_name, which is "" by default.
+func IteratorV2SharedName(value string) IteratorV2Option {
+	return IteratorV2Option{"shared_name", value}
+}
+
+// KeyedRandomPoisson: StatelessRandomPoisson, from a Philox key and counter.
+func KeyedRandomPoisson(g *tw.Graph, shape tw.Input, key tw.Input, counter tw.Input, lam tw.Input, dtype tw.DType) tw.Output {
+	return apply(g, "KeyedRandomPoisson", tw.Attrs{"dtype": dtype}, []option{}, typed("shape_dtype", shape), fixed(tw.Uint64, key), fixed(tw.Uint64, counter), typed("Rtype", lam)).Output(0)
 }
 
 // L2Loss: Half the sum of squares.
@@ -2860,6 +3605,24 @@ func LeakyReluGradAlpha(value float32) LeakyReluGradOption {
 // LeftShift: x << y, with y clamped to the width of the type.
 func LeftShift(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "LeftShift", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
+}
+
+// LegacyParallelInterleaveDatasetV2: A dataset that takes turns among the datasets that `f` makes of the elements.
+func LegacyParallelInterleaveDatasetV2(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, cycleLength tw.Input, blockLength tw.Input, bufferOutputElements tw.Input, prefetchInputElements tw.Input, f tw.Func, options ...LegacyParallelInterleaveDatasetV2Option) tw.Output {
+	return apply(g, "LegacyParallelInterleaveDatasetV2", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, cycleLength), fixed(tw.Int64, blockLength), fixed(tw.Int64, bufferOutputElements), fixed(tw.Int64, prefetchInputElements)).Output(0)
+}
+
+// LegacyParallelInterleaveDatasetV2Option is an optional attribute of [LegacyParallelInterleaveDatasetV2].
+type LegacyParallelInterleaveDatasetV2Option option
+
+// LegacyParallelInterleaveDatasetV2OutputTypes sets output_types.
+func LegacyParallelInterleaveDatasetV2OutputTypes(value []tw.DType) LegacyParallelInterleaveDatasetV2Option {
+	return LegacyParallelInterleaveDatasetV2Option{"output_types", value}
+}
+
+// LegacyParallelInterleaveDatasetV2OutputShapes sets output_shapes.
+func LegacyParallelInterleaveDatasetV2OutputShapes(value []tw.Shape) LegacyParallelInterleaveDatasetV2Option {
+	return LegacyParallelInterleaveDatasetV2Option{"output_shapes", value}
 }
 
 // Less: x < y
@@ -3090,6 +3853,47 @@ func LuOutputIdxType(value tw.DType) LuOption {
 	return LuOption{"output_idx_type", value}
 }
 
+// MakeIterator: Starts the iterator on a new pass over the dataset.
+func MakeIterator(g *tw.Graph, dataset tw.Input, iterator tw.Input) tw.Node {
+	return apply(g, "MakeIterator", tw.Attrs{}, []option{}, fixed(tw.Variant, dataset), fixed(tw.Resource, iterator))
+}
+
+// MapAndBatchDataset: A dataset of batches of what `f` makes of each element.
+func MapAndBatchDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, batchSize tw.Input, numParallelCalls tw.Input, dropRemainder tw.Input, f tw.Func, options ...MapAndBatchDatasetOption) tw.Output {
+	return apply(g, "MapAndBatchDataset", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, batchSize), fixed(tw.Int64, numParallelCalls), fixed(tw.Bool, dropRemainder)).Output(0)
+}
+
+// MapAndBatchDatasetOption is an optional attribute of [MapAndBatchDataset].
+type MapAndBatchDatasetOption option
+
+// MapAndBatchDatasetPreserveCardinality sets preserve_cardinality, which is false by default.
+func MapAndBatchDatasetPreserveCardinality(value bool) MapAndBatchDatasetOption {
+	return MapAndBatchDatasetOption{"preserve_cardinality", value}
+}
+
+// MapDataset: A dataset of what `f` makes of each element.
+func MapDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, f tw.Func, options ...MapDatasetOption) tw.Output {
+	return apply(g, "MapDataset", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...)).Output(0)
+}
+
+// MapDatasetOption is an optional attribute of [MapDataset].
+type MapDatasetOption option
+
+// MapDatasetOutputTypes sets output_types.
+func MapDatasetOutputTypes(value []tw.DType) MapDatasetOption {
+	return MapDatasetOption{"output_types", value}
+}
+
+// MapDatasetOutputShapes sets output_shapes.
+func MapDatasetOutputShapes(value []tw.Shape) MapDatasetOption {
+	return MapDatasetOption{"output_shapes", value}
+}
+
+// MapDatasetPreserveCardinality sets preserve_cardinality, which is false by default.
+func MapDatasetPreserveCardinality(value bool) MapDatasetOption {
+	return MapDatasetOption{"preserve_cardinality", value}
+}
+
 // MatMul: The product of two matrices.
 func MatMul(g *tw.Graph, a tw.Input, b tw.Input, options ...MatMulOption) tw.Output {
 	return apply(g, "MatMul", tw.Attrs{}, options, typed("T", a), typed("T", b)).Output(0)
@@ -3106,6 +3910,11 @@ func MatMulTransposeA(value bool) MatMulOption {
 // MatMulTransposeB sets transpose_b, which is false by default.
 func MatMulTransposeB(value bool) MatMulOption {
 	return MatMulOption{"transpose_b", value}
+}
+
+// MatchingFiles: The sorted names that match the patterns, which may have `*`, `?` and `[...]`.
+func MatchingFiles(g *tw.Graph, pattern tw.Input) tw.Output {
+	return apply(g, "MatchingFiles", tw.Attrs{}, []option{}, fixed(tw.String, pattern)).Output(0)
 }
 
 // MatrixBandPart: Zeroes all but some diagonals. A negative count keeps a whole triangle.
@@ -3242,6 +4051,24 @@ type MaxOption option
 // MaxKeepDims sets keep_dims, which is false by default.
 func MaxKeepDims(value bool) MaxOption {
 	return MaxOption{"keep_dims", value}
+}
+
+// MaxIntraOpParallelismDataset: The same dataset.
+func MaxIntraOpParallelismDataset(g *tw.Graph, inputDataset tw.Input, maxIntraOpParallelism tw.Input, options ...MaxIntraOpParallelismDatasetOption) tw.Output {
+	return apply(g, "MaxIntraOpParallelismDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, maxIntraOpParallelism)).Output(0)
+}
+
+// MaxIntraOpParallelismDatasetOption is an optional attribute of [MaxIntraOpParallelismDataset].
+type MaxIntraOpParallelismDatasetOption option
+
+// MaxIntraOpParallelismDatasetOutputTypes sets output_types.
+func MaxIntraOpParallelismDatasetOutputTypes(value []tw.DType) MaxIntraOpParallelismDatasetOption {
+	return MaxIntraOpParallelismDatasetOption{"output_types", value}
+}
+
+// MaxIntraOpParallelismDatasetOutputShapes sets output_shapes.
+func MaxIntraOpParallelismDatasetOutputShapes(value []tw.Shape) MaxIntraOpParallelismDatasetOption {
+	return MaxIntraOpParallelismDatasetOption{"output_shapes", value}
 }
 
 // MaxPool: The maximum of each window.
@@ -3457,6 +4284,34 @@ func MergeV2CheckpointsAllowMissingFiles(value bool) MergeV2CheckpointsOption {
 	return MergeV2CheckpointsOption{"allow_missing_files", value}
 }
 
+// Mfcc: The mel-frequency cepstral coefficients of a squared spectrogram.
+func Mfcc(g *tw.Graph, spectrogram tw.Input, sampleRate tw.Input, options ...MfccOption) tw.Output {
+	return apply(g, "Mfcc", tw.Attrs{}, options, fixed(tw.Float32, spectrogram), fixed(tw.Int32, sampleRate)).Output(0)
+}
+
+// MfccOption is an optional attribute of [Mfcc].
+type MfccOption option
+
+// MfccUpperFrequencyLimit sets upper_frequency_limit, which is 4000.0 by default.
+func MfccUpperFrequencyLimit(value float32) MfccOption {
+	return MfccOption{"upper_frequency_limit", value}
+}
+
+// MfccLowerFrequencyLimit sets lower_frequency_limit, which is 20.0 by default.
+func MfccLowerFrequencyLimit(value float32) MfccOption {
+	return MfccOption{"lower_frequency_limit", value}
+}
+
+// MfccFilterbankChannelCount sets filterbank_channel_count, which is 40 by default.
+func MfccFilterbankChannelCount(value int) MfccOption {
+	return MfccOption{"filterbank_channel_count", value}
+}
+
+// MfccDctCoefficientCount sets dct_coefficient_count, which is 13 by default.
+func MfccDctCoefficientCount(value int) MfccOption {
+	return MfccOption{"dct_coefficient_count", value}
+}
+
 // Min: The minimum along some axes.
 func Min(g *tw.Graph, input tw.Input, reductionIndices tw.Input, options ...MinOption) tw.Output {
 	return apply(g, "Min", tw.Attrs{}, options, typed("T", input), typed("Tidx", reductionIndices)).Output(0)
@@ -3488,6 +4343,24 @@ func MirrorPadGrad(g *tw.Graph, input tw.Input, paddings tw.Input, mode string) 
 // Mod: The remainder of TruncateDiv, which has the sign of x.
 func Mod(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "Mod", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
+}
+
+// ModelDataset: The same dataset.
+func ModelDataset(g *tw.Graph, inputDataset tw.Input, options ...ModelDatasetOption) tw.Output {
+	return apply(g, "ModelDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset)).Output(0)
+}
+
+// ModelDatasetOption is an optional attribute of [ModelDataset].
+type ModelDatasetOption option
+
+// ModelDatasetOutputTypes sets output_types.
+func ModelDatasetOutputTypes(value []tw.DType) ModelDatasetOption {
+	return ModelDatasetOption{"output_types", value}
+}
+
+// ModelDatasetOutputShapes sets output_shapes.
+func ModelDatasetOutputShapes(value []tw.Shape) ModelDatasetOption {
+	return ModelDatasetOption{"output_shapes", value}
 }
 
 // Mul: x * y
@@ -3803,9 +4676,73 @@ func OneHotAxis(value int) OneHotOption {
 	return OneHotOption{"axis", value}
 }
 
+// OneShotIterator: An iterator of the session's, which makes one pass over the factory's dataset.
+func OneShotIterator(g *tw.Graph, datasetFactory tw.Func, options ...OneShotIteratorOption) tw.Output {
+	return apply(g, "OneShotIterator", tw.Attrs{"dataset_factory": datasetFactory}, options).Output(0)
+}
+
+// OneShotIteratorOption is an optional attribute of [OneShotIterator].
+type OneShotIteratorOption option
+
+// OneShotIteratorOutputTypes sets output_types.
+func OneShotIteratorOutputTypes(value []tw.DType) OneShotIteratorOption {
+	return OneShotIteratorOption{"output_types", value}
+}
+
+// OneShotIteratorOutputShapes sets output_shapes.
+func OneShotIteratorOutputShapes(value []tw.Shape) OneShotIteratorOption {
+	return OneShotIteratorOption{"output_shapes", value}
+}
+
+// OneShotIteratorContainer sets container, which is "" by default.
+func OneShotIteratorContainer(value string) OneShotIteratorOption {
+	return OneShotIteratorOption{"container", value}
+}
+
+// OneShotIteratorSharedName sets shared_name, which is "" by default.
+func OneShotIteratorSharedName(value string) OneShotIteratorOption {
+	return OneShotIteratorOption{"shared_name", value}
+}
+
 // OnesLike: Ones of the type and shape of x.
 func OnesLike(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "OnesLike", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
+// OptimizeDataset: The same dataset.
+func OptimizeDataset(g *tw.Graph, inputDataset tw.Input, optimizations tw.Input, options ...OptimizeDatasetOption) tw.Output {
+	return apply(g, "OptimizeDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.String, optimizations)).Output(0)
+}
+
+// OptimizeDatasetOption is an optional attribute of [OptimizeDataset].
+type OptimizeDatasetOption option
+
+// OptimizeDatasetOutputTypes sets output_types.
+func OptimizeDatasetOutputTypes(value []tw.DType) OptimizeDatasetOption {
+	return OptimizeDatasetOption{"output_types", value}
+}
+
+// OptimizeDatasetOutputShapes sets output_shapes.
+func OptimizeDatasetOutputShapes(value []tw.Shape) OptimizeDatasetOption {
+	return OptimizeDatasetOption{"output_shapes", value}
+}
+
+// OptimizeDatasetV2: The same dataset.
+func OptimizeDatasetV2(g *tw.Graph, inputDataset tw.Input, optimizationsEnabled tw.Input, optimizationsDisabled tw.Input, optimizationsDefault tw.Input, options ...OptimizeDatasetV2Option) tw.Output {
+	return apply(g, "OptimizeDatasetV2", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.String, optimizationsEnabled), fixed(tw.String, optimizationsDisabled), fixed(tw.String, optimizationsDefault)).Output(0)
+}
+
+// OptimizeDatasetV2Option is an optional attribute of [OptimizeDatasetV2].
+type OptimizeDatasetV2Option option
+
+// OptimizeDatasetV2OutputTypes sets output_types.
+func OptimizeDatasetV2OutputTypes(value []tw.DType) OptimizeDatasetV2Option {
+	return OptimizeDatasetV2Option{"output_types", value}
+}
+
+// OptimizeDatasetV2OutputShapes sets output_shapes.
+func OptimizeDatasetV2OutputShapes(value []tw.Shape) OptimizeDatasetV2Option {
+	return OptimizeDatasetV2Option{"output_shapes", value}
 }
 
 // OptionalFromValue: An optional that holds its inputs.
@@ -3836,6 +4773,29 @@ func OptionalNone(g *tw.Graph) tw.Output {
 	return apply(g, "OptionalNone", tw.Attrs{}, []option{}).Output(0)
 }
 
+// OptionsDataset: The same dataset.
+func OptionsDataset(g *tw.Graph, inputDataset tw.Input, options ...OptionsDatasetOption) tw.Output {
+	return apply(g, "OptionsDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset)).Output(0)
+}
+
+// OptionsDatasetOption is an optional attribute of [OptionsDataset].
+type OptionsDatasetOption option
+
+// OptionsDatasetOutputTypes sets output_types.
+func OptionsDatasetOutputTypes(value []tw.DType) OptionsDatasetOption {
+	return OptionsDatasetOption{"output_types", value}
+}
+
+// OptionsDatasetOutputShapes sets output_shapes.
+func OptionsDatasetOutputShapes(value []tw.Shape) OptionsDatasetOption {
+	return OptionsDatasetOption{"output_shapes", value}
+}
+
+// OptionsDatasetSerializedOptions sets serialized_options, which is "" by default.
+func OptionsDatasetSerializedOptions(value string) OptionsDatasetOption {
+	return OptionsDatasetOption{"serialized_options", value}
+}
+
 // Pack: Stacks tensors of one shape along a new axis.
 func Pack(g *tw.Graph, values []tw.Input, options ...PackOption) tw.Output {
 	return apply(g, "Pack", tw.Attrs{}, options, typed("T", values...)).Output(0)
@@ -3859,9 +4819,63 @@ func PadV2(g *tw.Graph, input tw.Input, paddings tw.Input, constantValues tw.Inp
 	return apply(g, "PadV2", tw.Attrs{}, []option{}, typed("T", input), typed("Tpaddings", paddings), typed("T", constantValues)).Output(0)
 }
 
+// PaddedBatchDataset: A dataset of batches of padded elements. A size of -1 is the batch's greatest.
+func PaddedBatchDataset(g *tw.Graph, inputDataset tw.Input, batchSize tw.Input, paddedShapes []tw.Input, paddingValues []tw.Input, options ...PaddedBatchDatasetOption) tw.Output {
+	return apply(g, "PaddedBatchDataset", tw.Attrs{"N": len(paddedShapes), "Toutput_types": openTypes(len(paddingValues))}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, batchSize), fixed(tw.Int64, paddedShapes...), mixed(paddingValues...)).Output(0)
+}
+
+// PaddedBatchDatasetOption is an optional attribute of [PaddedBatchDataset].
+type PaddedBatchDatasetOption option
+
+// PaddedBatchDatasetOutputTypes sets output_types.
+func PaddedBatchDatasetOutputTypes(value []tw.DType) PaddedBatchDatasetOption {
+	return PaddedBatchDatasetOption{"output_types", value}
+}
+
+// PaddedBatchDatasetOutputShapes sets output_shapes.
+func PaddedBatchDatasetOutputShapes(value []tw.Shape) PaddedBatchDatasetOption {
+	return PaddedBatchDatasetOption{"output_shapes", value}
+}
+
+// PaddedBatchDatasetV2: A dataset of batches of padded elements. A size of -1 is the batch's greatest.
+func PaddedBatchDatasetV2(g *tw.Graph, inputDataset tw.Input, batchSize tw.Input, paddedShapes []tw.Input, paddingValues []tw.Input, dropRemainder tw.Input, options ...PaddedBatchDatasetV2Option) tw.Output {
+	return apply(g, "PaddedBatchDatasetV2", tw.Attrs{"N": len(paddedShapes), "Toutput_types": openTypes(len(paddingValues))}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, batchSize), fixed(tw.Int64, paddedShapes...), mixed(paddingValues...), fixed(tw.Bool, dropRemainder)).Output(0)
+}
+
+// PaddedBatchDatasetV2Option is an optional attribute of [PaddedBatchDatasetV2].
+type PaddedBatchDatasetV2Option option
+
+// PaddedBatchDatasetV2OutputTypes sets output_types.
+func PaddedBatchDatasetV2OutputTypes(value []tw.DType) PaddedBatchDatasetV2Option {
+	return PaddedBatchDatasetV2Option{"output_types", value}
+}
+
+// PaddedBatchDatasetV2OutputShapes sets output_shapes.
+func PaddedBatchDatasetV2OutputShapes(value []tw.Shape) PaddedBatchDatasetV2Option {
+	return PaddedBatchDatasetV2Option{"output_shapes", value}
+}
+
 // PairwiseCoupling: Each class's probability, from those that class i beats class j, for all i < j.
 func PairwiseCoupling(g *tw.Graph, pairs tw.Input, classes int) tw.Output {
 	return apply(g, "PairwiseCoupling", tw.Attrs{"classes": classes}, []option{}, fixed(tw.Float32, pairs)).Output(0)
+}
+
+// ParallelBatchDataset: A dataset of batches of `batch_size` elements, of which the last may have fewer.
+func ParallelBatchDataset(g *tw.Graph, inputDataset tw.Input, batchSize tw.Input, numParallelCalls tw.Input, dropRemainder tw.Input, options ...ParallelBatchDatasetOption) tw.Output {
+	return apply(g, "ParallelBatchDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, batchSize), fixed(tw.Int64, numParallelCalls), fixed(tw.Bool, dropRemainder)).Output(0)
+}
+
+// ParallelBatchDatasetOption is an optional attribute of [ParallelBatchDataset].
+type ParallelBatchDatasetOption option
+
+// ParallelBatchDatasetOutputTypes sets output_types.
+func ParallelBatchDatasetOutputTypes(value []tw.DType) ParallelBatchDatasetOption {
+	return ParallelBatchDatasetOption{"output_types", value}
+}
+
+// ParallelBatchDatasetOutputShapes sets output_shapes.
+func ParallelBatchDatasetOutputShapes(value []tw.Shape) ParallelBatchDatasetOption {
+	return ParallelBatchDatasetOption{"output_shapes", value}
 }
 
 // ParallelConcat: Another spelling of ConcatV2.
@@ -3874,10 +4888,214 @@ func ParallelDynamicStitch(g *tw.Graph, indices []tw.Input, data []tw.Input) tw.
 	return apply(g, "ParallelDynamicStitch", tw.Attrs{}, []option{}, fixed(tw.Int32, indices...), typed("T", data...)).Output(0)
 }
 
+// ParallelInterleaveDataset: A dataset that takes turns among the datasets that `f` makes of the elements.
+func ParallelInterleaveDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, cycleLength tw.Input, blockLength tw.Input, sloppy tw.Input, bufferOutputElements tw.Input, prefetchInputElements tw.Input, f tw.Func, options ...ParallelInterleaveDatasetOption) tw.Output {
+	return apply(g, "ParallelInterleaveDataset", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, cycleLength), fixed(tw.Int64, blockLength), fixed(tw.Bool, sloppy), fixed(tw.Int64, bufferOutputElements), fixed(tw.Int64, prefetchInputElements)).Output(0)
+}
+
+// ParallelInterleaveDatasetOption is an optional attribute of [ParallelInterleaveDataset].
+type ParallelInterleaveDatasetOption option
+
+// ParallelInterleaveDatasetOutputTypes sets output_types.
+func ParallelInterleaveDatasetOutputTypes(value []tw.DType) ParallelInterleaveDatasetOption {
+	return ParallelInterleaveDatasetOption{"output_types", value}
+}
+
+// ParallelInterleaveDatasetOutputShapes sets output_shapes.
+func ParallelInterleaveDatasetOutputShapes(value []tw.Shape) ParallelInterleaveDatasetOption {
+	return ParallelInterleaveDatasetOption{"output_shapes", value}
+}
+
+// ParallelInterleaveDatasetV2: A dataset that takes turns among the datasets that `f` makes of the elements.
+func ParallelInterleaveDatasetV2(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, cycleLength tw.Input, blockLength tw.Input, numParallelCalls tw.Input, f tw.Func, options ...ParallelInterleaveDatasetV2Option) tw.Output {
+	return apply(g, "ParallelInterleaveDatasetV2", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, cycleLength), fixed(tw.Int64, blockLength), fixed(tw.Int64, numParallelCalls)).Output(0)
+}
+
+// ParallelInterleaveDatasetV2Option is an optional attribute of [ParallelInterleaveDatasetV2].
+type ParallelInterleaveDatasetV2Option option
+
+// ParallelInterleaveDatasetV2OutputTypes sets output_types.
+func ParallelInterleaveDatasetV2OutputTypes(value []tw.DType) ParallelInterleaveDatasetV2Option {
+	return ParallelInterleaveDatasetV2Option{"output_types", value}
+}
+
+// ParallelInterleaveDatasetV2OutputShapes sets output_shapes.
+func ParallelInterleaveDatasetV2OutputShapes(value []tw.Shape) ParallelInterleaveDatasetV2Option {
+	return ParallelInterleaveDatasetV2Option{"output_shapes", value}
+}
+
+// ParallelInterleaveDatasetV3: A dataset that takes turns among the datasets that `f` makes of the elements.
+func ParallelInterleaveDatasetV3(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, cycleLength tw.Input, blockLength tw.Input, numParallelCalls tw.Input, f tw.Func, options ...ParallelInterleaveDatasetV3Option) tw.Output {
+	return apply(g, "ParallelInterleaveDatasetV3", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, cycleLength), fixed(tw.Int64, blockLength), fixed(tw.Int64, numParallelCalls)).Output(0)
+}
+
+// ParallelInterleaveDatasetV3Option is an optional attribute of [ParallelInterleaveDatasetV3].
+type ParallelInterleaveDatasetV3Option option
+
+// ParallelInterleaveDatasetV3OutputTypes sets output_types.
+func ParallelInterleaveDatasetV3OutputTypes(value []tw.DType) ParallelInterleaveDatasetV3Option {
+	return ParallelInterleaveDatasetV3Option{"output_types", value}
+}
+
+// ParallelInterleaveDatasetV3OutputShapes sets output_shapes.
+func ParallelInterleaveDatasetV3OutputShapes(value []tw.Shape) ParallelInterleaveDatasetV3Option {
+	return ParallelInterleaveDatasetV3Option{"output_shapes", value}
+}
+
+// ParallelInterleaveDatasetV4: A dataset that takes turns among the datasets that `f` makes of the elements.
+func ParallelInterleaveDatasetV4(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, cycleLength tw.Input, blockLength tw.Input, bufferOutputElements tw.Input, prefetchInputElements tw.Input, numParallelCalls tw.Input, f tw.Func, options ...ParallelInterleaveDatasetV4Option) tw.Output {
+	return apply(g, "ParallelInterleaveDatasetV4", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, cycleLength), fixed(tw.Int64, blockLength), fixed(tw.Int64, bufferOutputElements), fixed(tw.Int64, prefetchInputElements), fixed(tw.Int64, numParallelCalls)).Output(0)
+}
+
+// ParallelInterleaveDatasetV4Option is an optional attribute of [ParallelInterleaveDatasetV4].
+type ParallelInterleaveDatasetV4Option option
+
+// ParallelInterleaveDatasetV4OutputTypes sets output_types.
+func ParallelInterleaveDatasetV4OutputTypes(value []tw.DType) ParallelInterleaveDatasetV4Option {
+	return ParallelInterleaveDatasetV4Option{"output_types", value}
+}
+
+// ParallelInterleaveDatasetV4OutputShapes sets output_shapes.
+func ParallelInterleaveDatasetV4OutputShapes(value []tw.Shape) ParallelInterleaveDatasetV4Option {
+	return ParallelInterleaveDatasetV4Option{"output_shapes", value}
+}
+
+// ParallelMapDataset: A dataset of what `f` makes of each element.
+func ParallelMapDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, numParallelCalls tw.Input, f tw.Func, options ...ParallelMapDatasetOption) tw.Output {
+	return apply(g, "ParallelMapDataset", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int32, numParallelCalls)).Output(0)
+}
+
+// ParallelMapDatasetOption is an optional attribute of [ParallelMapDataset].
+type ParallelMapDatasetOption option
+
+// ParallelMapDatasetOutputTypes sets output_types.
+func ParallelMapDatasetOutputTypes(value []tw.DType) ParallelMapDatasetOption {
+	return ParallelMapDatasetOption{"output_types", value}
+}
+
+// ParallelMapDatasetOutputShapes sets output_shapes.
+func ParallelMapDatasetOutputShapes(value []tw.Shape) ParallelMapDatasetOption {
+	return ParallelMapDatasetOption{"output_shapes", value}
+}
+
+// ParallelMapDatasetPreserveCardinality sets preserve_cardinality, which is false by default.
+func ParallelMapDatasetPreserveCardinality(value bool) ParallelMapDatasetOption {
+	return ParallelMapDatasetOption{"preserve_cardinality", value}
+}
+
+// ParallelMapDatasetV2: A dataset of what `f` makes of each element.
+func ParallelMapDatasetV2(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, numParallelCalls tw.Input, f tw.Func, options ...ParallelMapDatasetV2Option) tw.Output {
+	return apply(g, "ParallelMapDatasetV2", tw.Attrs{"f": f}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...), fixed(tw.Int64, numParallelCalls)).Output(0)
+}
+
+// ParallelMapDatasetV2Option is an optional attribute of [ParallelMapDatasetV2].
+type ParallelMapDatasetV2Option option
+
+// ParallelMapDatasetV2OutputTypes sets output_types.
+func ParallelMapDatasetV2OutputTypes(value []tw.DType) ParallelMapDatasetV2Option {
+	return ParallelMapDatasetV2Option{"output_types", value}
+}
+
+// ParallelMapDatasetV2OutputShapes sets output_shapes.
+func ParallelMapDatasetV2OutputShapes(value []tw.Shape) ParallelMapDatasetV2Option {
+	return ParallelMapDatasetV2Option{"output_shapes", value}
+}
+
+// ParallelMapDatasetV2PreserveCardinality sets preserve_cardinality, which is false by default.
+func ParallelMapDatasetV2PreserveCardinality(value bool) ParallelMapDatasetV2Option {
+	return ParallelMapDatasetV2Option{"preserve_cardinality", value}
+}
+
 // ParseExample: Dense or sparse tensors from the features of serialized tf.Examples.
 // Its outputs are sparse_indices, sparse_values, sparse_shapes, dense_values.
 func ParseExample(g *tw.Graph, serialized tw.Input, names tw.Input, sparseKeys []tw.Input, denseKeys []tw.Input, denseDefaults []tw.Input, sparseTypes []tw.DType, denseShapes []tw.Shape) tw.Node {
 	return apply(g, "ParseExample", tw.Attrs{"sparse_types": sparseTypes, "dense_shapes": denseShapes, "Nsparse": len(sparseKeys), "Ndense": len(denseKeys), "Tdense": openTypes(len(denseDefaults))}, []option{}, fixed(tw.String, serialized), fixed(tw.String, names), fixed(tw.String, sparseKeys...), fixed(tw.String, denseKeys...), mixed(denseDefaults...))
+}
+
+// ParseExampleDataset: A dataset of the features of serialized tf.Examples, in order of key.
+func ParseExampleDataset(g *tw.Graph, inputDataset tw.Input, numParallelCalls tw.Input, denseDefaults []tw.Input, options ...ParseExampleDatasetOption) tw.Output {
+	return apply(g, "ParseExampleDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, numParallelCalls), mixed(denseDefaults...)).Output(0)
+}
+
+// ParseExampleDatasetOption is an optional attribute of [ParseExampleDataset].
+type ParseExampleDatasetOption option
+
+// ParseExampleDatasetDenseShapes sets dense_shapes.
+func ParseExampleDatasetDenseShapes(value []tw.Shape) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"dense_shapes", value}
+}
+
+// ParseExampleDatasetSparseKeys sets sparse_keys.
+func ParseExampleDatasetSparseKeys(value []string) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"sparse_keys", value}
+}
+
+// ParseExampleDatasetDenseKeys sets dense_keys.
+func ParseExampleDatasetDenseKeys(value []string) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"dense_keys", value}
+}
+
+// ParseExampleDatasetRaggedKeys sets ragged_keys.
+func ParseExampleDatasetRaggedKeys(value []string) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"ragged_keys", value}
+}
+
+// ParseExampleDatasetSparseTypes sets sparse_types.
+func ParseExampleDatasetSparseTypes(value []tw.DType) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"sparse_types", value}
+}
+
+// ParseExampleDatasetRaggedValueTypes sets ragged_value_types.
+func ParseExampleDatasetRaggedValueTypes(value []tw.DType) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"ragged_value_types", value}
+}
+
+// ParseExampleDatasetRaggedSplitTypes sets ragged_split_types.
+func ParseExampleDatasetRaggedSplitTypes(value []tw.DType) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"ragged_split_types", value}
+}
+
+// ParseExampleDatasetV2: A dataset of the features of serialized tf.Examples, in order of key.
+func ParseExampleDatasetV2(g *tw.Graph, inputDataset tw.Input, numParallelCalls tw.Input, denseDefaults []tw.Input, options ...ParseExampleDatasetV2Option) tw.Output {
+	return apply(g, "ParseExampleDatasetV2", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, numParallelCalls), mixed(denseDefaults...)).Output(0)
+}
+
+// ParseExampleDatasetV2Option is an optional attribute of [ParseExampleDatasetV2].
+type ParseExampleDatasetV2Option option
+
+// ParseExampleDatasetV2DenseShapes sets dense_shapes.
+func ParseExampleDatasetV2DenseShapes(value []tw.Shape) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"dense_shapes", value}
+}
+
+// ParseExampleDatasetV2SparseKeys sets sparse_keys.
+func ParseExampleDatasetV2SparseKeys(value []string) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"sparse_keys", value}
+}
+
+// ParseExampleDatasetV2DenseKeys sets dense_keys.
+func ParseExampleDatasetV2DenseKeys(value []string) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"dense_keys", value}
+}
+
+// ParseExampleDatasetV2RaggedKeys sets ragged_keys.
+func ParseExampleDatasetV2RaggedKeys(value []string) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"ragged_keys", value}
+}
+
+// ParseExampleDatasetV2SparseTypes sets sparse_types.
+func ParseExampleDatasetV2SparseTypes(value []tw.DType) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"sparse_types", value}
+}
+
+// ParseExampleDatasetV2RaggedValueTypes sets ragged_value_types.
+func ParseExampleDatasetV2RaggedValueTypes(value []tw.DType) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"ragged_value_types", value}
+}
+
+// ParseExampleDatasetV2RaggedSplitTypes sets ragged_split_types.
+func ParseExampleDatasetV2RaggedSplitTypes(value []tw.DType) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"ragged_split_types", value}
 }
 
 // ParseExampleV2: Dense, sparse or ragged tensors from the features of serialized tf.Examples.
@@ -4100,6 +5318,24 @@ func Pow(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "Pow", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
 }
 
+// PrefetchDataset: The same dataset.
+func PrefetchDataset(g *tw.Graph, inputDataset tw.Input, bufferSize tw.Input, options ...PrefetchDatasetOption) tw.Output {
+	return apply(g, "PrefetchDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, bufferSize)).Output(0)
+}
+
+// PrefetchDatasetOption is an optional attribute of [PrefetchDataset].
+type PrefetchDatasetOption option
+
+// PrefetchDatasetOutputTypes sets output_types.
+func PrefetchDatasetOutputTypes(value []tw.DType) PrefetchDatasetOption {
+	return PrefetchDatasetOption{"output_types", value}
+}
+
+// PrefetchDatasetOutputShapes sets output_shapes.
+func PrefetchDatasetOutputShapes(value []tw.Shape) PrefetchDatasetOption {
+	return PrefetchDatasetOption{"output_shapes", value}
+}
+
 // PreventGradient: Its input. Asking for its gradient is an error.
 func PreventGradient(g *tw.Graph, input tw.Input, options ...PreventGradientOption) tw.Output {
 	return apply(g, "PreventGradient", tw.Attrs{}, options, typed("T", input)).Output(0)
@@ -4141,6 +5377,24 @@ func PrintV2(g *tw.Graph, input tw.Input) tw.Node {
 	return apply(g, "PrintV2", tw.Attrs{}, []option{}, fixed(tw.String, input))
 }
 
+// PrivateThreadPoolDataset: The same dataset.
+func PrivateThreadPoolDataset(g *tw.Graph, inputDataset tw.Input, numThreads tw.Input, options ...PrivateThreadPoolDatasetOption) tw.Output {
+	return apply(g, "PrivateThreadPoolDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, numThreads)).Output(0)
+}
+
+// PrivateThreadPoolDatasetOption is an optional attribute of [PrivateThreadPoolDataset].
+type PrivateThreadPoolDatasetOption option
+
+// PrivateThreadPoolDatasetOutputTypes sets output_types.
+func PrivateThreadPoolDatasetOutputTypes(value []tw.DType) PrivateThreadPoolDatasetOption {
+	return PrivateThreadPoolDatasetOption{"output_types", value}
+}
+
+// PrivateThreadPoolDatasetOutputShapes sets output_shapes.
+func PrivateThreadPoolDatasetOutputShapes(value []tw.Shape) PrivateThreadPoolDatasetOption {
+	return PrivateThreadPoolDatasetOption{"output_shapes", value}
+}
+
 // Prod: The product along some axes.
 func Prod(g *tw.Graph, input tw.Input, reductionIndices tw.Input, options ...ProdOption) tw.Output {
 	return apply(g, "Prod", tw.Attrs{}, options, typed("T", input), typed("Tidx", reductionIndices)).Output(0)
@@ -4167,6 +5421,21 @@ type QrOption option
 // QrFullMatrices sets full_matrices, which is false by default.
 func QrFullMatrices(value bool) QrOption {
 	return QrOption{"full_matrices", value}
+}
+
+// RFFT: The DFT of a real signal along the last axis, without the terms that mirror others.
+func RFFT(g *tw.Graph, input tw.Input, fftLength tw.Input, tcomplex tw.DType) tw.Output {
+	return apply(g, "RFFT", tw.Attrs{"Tcomplex": tcomplex}, []option{}, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// RFFT2D: The DFT of a real signal along the last 2 axes, without the terms that mirror others.
+func RFFT2D(g *tw.Graph, input tw.Input, fftLength tw.Input, tcomplex tw.DType) tw.Output {
+	return apply(g, "RFFT2D", tw.Attrs{"Tcomplex": tcomplex}, []option{}, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// RFFT3D: The DFT of a real signal along the last 3 axes, without the terms that mirror others.
+func RFFT3D(g *tw.Graph, input tw.Input, fftLength tw.Input, tcomplex tw.DType) tw.Output {
+	return apply(g, "RFFT3D", tw.Attrs{"Tcomplex": tcomplex}, []option{}, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
 }
 
 // RGBToHSV: Hue, saturation and value from red, green and blue.
@@ -4229,6 +5498,20 @@ func RaggedRangeTsplits(value tw.DType) RaggedRangeOption {
 	return RaggedRangeOption{"Tsplits", value}
 }
 
+// RaggedTensorFromVariant: The ragged tensor in a variant, or the one whose rows are a vector of them.
+// Its outputs are output_nested_splits, output_dense_values.
+func RaggedTensorFromVariant(g *tw.Graph, encodedRagged tw.Input, inputRaggedRank int, outputRaggedRank int, tvalues tw.DType, options ...RaggedTensorFromVariantOption) tw.Node {
+	return apply(g, "RaggedTensorFromVariant", tw.Attrs{"input_ragged_rank": inputRaggedRank, "output_ragged_rank": outputRaggedRank, "Tvalues": tvalues}, options, fixed(tw.Variant, encodedRagged))
+}
+
+// RaggedTensorFromVariantOption is an optional attribute of [RaggedTensorFromVariant].
+type RaggedTensorFromVariantOption option
+
+// RaggedTensorFromVariantTsplits sets Tsplits.
+func RaggedTensorFromVariantTsplits(value tw.DType) RaggedTensorFromVariantOption {
+	return RaggedTensorFromVariantOption{"Tsplits", value}
+}
+
 // RaggedTensorToSparse: A ragged tensor as a sparse one.
 // Its outputs are sparse_indices, sparse_values, sparse_dense_shape.
 func RaggedTensorToSparse(g *tw.Graph, rtNestedSplits []tw.Input, rtDenseValues tw.Input) (tw.Output, tw.Output, tw.Output) {
@@ -4239,6 +5522,57 @@ func RaggedTensorToSparse(g *tw.Graph, rtNestedSplits []tw.Input, rtDenseValues 
 // RaggedTensorToTensor: A ragged tensor, padded with the default or cut to `shape`. A size of -1 fits the longest row.
 func RaggedTensorToTensor(g *tw.Graph, shape tw.Input, values tw.Input, defaultValue tw.Input, rowPartitionTensors []tw.Input, rowPartitionTypes []string) tw.Output {
 	return apply(g, "RaggedTensorToTensor", tw.Attrs{"row_partition_types": rowPartitionTypes}, []option{}, typed("Tshape", shape), typed("T", values), typed("T", defaultValue), typed("Tindex", rowPartitionTensors...)).Output(0)
+}
+
+// RaggedTensorToVariant: A ragged tensor as one variant, or with `batched_input` as one for each row.
+func RaggedTensorToVariant(g *tw.Graph, rtNestedSplits []tw.Input, rtDenseValues tw.Input, batchedInput bool) tw.Output {
+	return apply(g, "RaggedTensorToVariant", tw.Attrs{"batched_input": batchedInput}, []option{}, typed("Tsplits", rtNestedSplits...), typed("Tvalues", rtDenseValues)).Output(0)
+}
+
+// RaggedTensorToVariantGradient: The gradient of the values of RaggedTensorToVariant.
+func RaggedTensorToVariantGradient(g *tw.Graph, encodedRaggedGrad tw.Input, rowSplits tw.Input, denseValuesShape tw.Input, tvalues tw.DType) tw.Output {
+	return apply(g, "RaggedTensorToVariantGradient", tw.Attrs{"Tvalues": tvalues}, []option{}, fixed(tw.Variant, encodedRaggedGrad), typed("Tsplits", rowSplits), fixed(tw.Int32, denseValuesShape)).Output(0)
+}
+
+// RandomDataset: An endless dataset of random numbers of 32 bits, as int64.
+func RandomDataset(g *tw.Graph, seed tw.Input, seed2 tw.Input, options ...RandomDatasetOption) tw.Output {
+	return apply(g, "RandomDataset", tw.Attrs{}, options, fixed(tw.Int64, seed), fixed(tw.Int64, seed2)).Output(0)
+}
+
+// RandomDatasetOption is an optional attribute of [RandomDataset].
+type RandomDatasetOption option
+
+// RandomDatasetOutputTypes sets output_types.
+func RandomDatasetOutputTypes(value []tw.DType) RandomDatasetOption {
+	return RandomDatasetOption{"output_types", value}
+}
+
+// RandomDatasetOutputShapes sets output_shapes.
+func RandomDatasetOutputShapes(value []tw.Shape) RandomDatasetOption {
+	return RandomDatasetOption{"output_shapes", value}
+}
+
+// RandomDatasetV2: An endless dataset of random numbers of 32 bits, as int64.
+func RandomDatasetV2(g *tw.Graph, seed tw.Input, seed2 tw.Input, seedGenerator tw.Input, options ...RandomDatasetV2Option) tw.Output {
+	return apply(g, "RandomDatasetV2", tw.Attrs{}, options, fixed(tw.Int64, seed), fixed(tw.Int64, seed2), fixed(tw.Resource, seedGenerator)).Output(0)
+}
+
+// RandomDatasetV2Option is an optional attribute of [RandomDatasetV2].
+type RandomDatasetV2Option option
+
+// RandomDatasetV2OutputTypes sets output_types.
+func RandomDatasetV2OutputTypes(value []tw.DType) RandomDatasetV2Option {
+	return RandomDatasetV2Option{"output_types", value}
+}
+
+// RandomDatasetV2OutputShapes sets output_shapes.
+func RandomDatasetV2OutputShapes(value []tw.Shape) RandomDatasetV2Option {
+	return RandomDatasetV2Option{"output_shapes", value}
+}
+
+// RandomDatasetV2RerandomizeEachIteration sets rerandomize_each_iteration, which is false by default.
+func RandomDatasetV2RerandomizeEachIteration(value bool) RandomDatasetV2Option {
+	return RandomDatasetV2Option{"rerandomize_each_iteration", value}
 }
 
 // RandomGamma: Samples of the gamma distribution for each `alpha`, whose axes follow `shape`.
@@ -4382,6 +5716,24 @@ func Range(g *tw.Graph, start tw.Input, limit tw.Input, delta tw.Input) tw.Outpu
 	return apply(g, "Range", tw.Attrs{}, []option{}, typed("Tidx", start), typed("Tidx", limit), typed("Tidx", delta)).Output(0)
 }
 
+// RangeDataset: A dataset of the numbers from `start` up to `stop`.
+func RangeDataset(g *tw.Graph, start tw.Input, stop tw.Input, step tw.Input, options ...RangeDatasetOption) tw.Output {
+	return apply(g, "RangeDataset", tw.Attrs{}, options, fixed(tw.Int64, start), fixed(tw.Int64, stop), fixed(tw.Int64, step)).Output(0)
+}
+
+// RangeDatasetOption is an optional attribute of [RangeDataset].
+type RangeDatasetOption option
+
+// RangeDatasetOutputTypes sets output_types.
+func RangeDatasetOutputTypes(value []tw.DType) RangeDatasetOption {
+	return RangeDatasetOption{"output_types", value}
+}
+
+// RangeDatasetOutputShapes sets output_shapes.
+func RangeDatasetOutputShapes(value []tw.Shape) RangeDatasetOption {
+	return RangeDatasetOption{"output_shapes", value}
+}
+
 // Rank: The number of dimensions.
 func Rank(g *tw.Graph, input tw.Input) tw.Output {
 	return apply(g, "Rank", tw.Attrs{}, []option{}, typed("T", input)).Output(0)
@@ -4405,6 +5757,11 @@ func ReadVariableOpDtype(value tw.DType) ReadVariableOpOption {
 	return ReadVariableOpOption{"dtype", value}
 }
 
+// Real: The real part.
+func Real(g *tw.Graph, input tw.Input, tout tw.DType) tw.Output {
+	return apply(g, "Real", tw.Attrs{"Tout": tout}, []option{}, typed("T", input)).Output(0)
+}
+
 // RealDiv: x / y. Integers round toward zero.
 func RealDiv(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "RealDiv", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
@@ -4418,6 +5775,19 @@ func Reciprocal(g *tw.Graph, x tw.Input) tw.Output {
 // ReciprocalGrad: The gradient of Reciprocal, from its result.
 func ReciprocalGrad(g *tw.Graph, y tw.Input, dy tw.Input) tw.Output {
 	return apply(g, "ReciprocalGrad", tw.Attrs{}, []option{}, typed("T", y), typed("T", dy)).Output(0)
+}
+
+// ReduceDataset: The state after `f` has updated it with each element.
+func ReduceDataset(g *tw.Graph, inputDataset tw.Input, initialState []tw.Input, otherArguments []tw.Input, outputTypes []tw.DType, f tw.Func, options ...ReduceDatasetOption) []tw.Output {
+	return apply(g, "ReduceDataset", tw.Attrs{"output_types": outputTypes, "f": f, "Tstate": openTypes(len(initialState)), "Targuments": openTypes(len(otherArguments))}, options, fixed(tw.Variant, inputDataset), mixed(initialState...), mixed(otherArguments...)).Outputs(len(outputTypes))
+}
+
+// ReduceDatasetOption is an optional attribute of [ReduceDataset].
+type ReduceDatasetOption option
+
+// ReduceDatasetOutputShapes sets output_shapes.
+func ReduceDatasetOutputShapes(value []tw.Shape) ReduceDatasetOption {
+	return ReduceDatasetOption{"output_shapes", value}
 }
 
 // ReduceJoin: Joins strings along some axes.
@@ -4521,6 +5891,24 @@ func Relu6Grad(g *tw.Graph, gradients tw.Input, outputs tw.Input) tw.Output {
 // ReluGrad: The gradient of Relu.
 func ReluGrad(g *tw.Graph, gradients tw.Input, outputs tw.Input) tw.Output {
 	return apply(g, "ReluGrad", tw.Attrs{}, []option{}, typed("T", gradients), typed("T", outputs)).Output(0)
+}
+
+// RepeatDataset: A dataset of `count` passes over another, or of no end of them if that is negative.
+func RepeatDataset(g *tw.Graph, inputDataset tw.Input, count tw.Input, options ...RepeatDatasetOption) tw.Output {
+	return apply(g, "RepeatDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, count)).Output(0)
+}
+
+// RepeatDatasetOption is an optional attribute of [RepeatDataset].
+type RepeatDatasetOption option
+
+// RepeatDatasetOutputTypes sets output_types.
+func RepeatDatasetOutputTypes(value []tw.DType) RepeatDatasetOption {
+	return RepeatDatasetOption{"output_types", value}
+}
+
+// RepeatDatasetOutputShapes sets output_shapes.
+func RepeatDatasetOutputShapes(value []tw.Shape) RepeatDatasetOption {
+	return RepeatDatasetOption{"output_shapes", value}
 }
 
 // Resample: Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does.
@@ -5437,6 +6825,24 @@ func ReverseV2(g *tw.Graph, tensor tw.Input, axis tw.Input) tw.Output {
 	return apply(g, "ReverseV2", tw.Attrs{}, []option{}, typed("T", tensor), typed("Tidx", axis)).Output(0)
 }
 
+// RewriteDataset: The same dataset.
+func RewriteDataset(g *tw.Graph, inputDataset tw.Input, rewriteName tw.Input, options ...RewriteDatasetOption) tw.Output {
+	return apply(g, "RewriteDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.String, rewriteName)).Output(0)
+}
+
+// RewriteDatasetOption is an optional attribute of [RewriteDataset].
+type RewriteDatasetOption option
+
+// RewriteDatasetOutputTypes sets output_types.
+func RewriteDatasetOutputTypes(value []tw.DType) RewriteDatasetOption {
+	return RewriteDatasetOption{"output_types", value}
+}
+
+// RewriteDatasetOutputShapes sets output_shapes.
+func RewriteDatasetOutputShapes(value []tw.Shape) RewriteDatasetOption {
+	return RewriteDatasetOption{"output_shapes", value}
+}
+
 // RightShift: x >> y, with y clamped to the width of the type.
 func RightShift(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "RightShift", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
@@ -5445,6 +6851,11 @@ func RightShift(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 // Rint: The nearest integer; halves go to the even one.
 func Rint(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Rint", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
+// RngReadAndSkip: A generator's state, before it is advanced past `delta` numbers.
+func RngReadAndSkip(g *tw.Graph, resource tw.Input, alg tw.Input, delta tw.Input) tw.Output {
+	return apply(g, "RngReadAndSkip", tw.Attrs{}, []option{}, fixed(tw.Resource, resource), fixed(tw.Int32, alg), fixed(tw.Uint64, delta)).Output(0)
 }
 
 // RoiPool: Pools the bins of boxes [x1, y1, x2, y2], as ONNX's RoiAlign and MaxRoiPool do.
@@ -5595,6 +7006,29 @@ func ScaleAndTranslateGradAntialias(value bool) ScaleAndTranslateGradOption {
 // ScaleAndTranslateGradKernelType sets kernel_type, which is "lanczos3" by default.
 func ScaleAndTranslateGradKernelType(value string) ScaleAndTranslateGradOption {
 	return ScaleAndTranslateGradOption{"kernel_type", value}
+}
+
+// ScanDataset: A dataset of what `f` makes of each element and of a state, which it also updates.
+func ScanDataset(g *tw.Graph, inputDataset tw.Input, initialState []tw.Input, otherArguments []tw.Input, f tw.Func, options ...ScanDatasetOption) tw.Output {
+	return apply(g, "ScanDataset", tw.Attrs{"f": f, "Tstate": openTypes(len(initialState)), "Targuments": openTypes(len(otherArguments))}, options, fixed(tw.Variant, inputDataset), mixed(initialState...), mixed(otherArguments...)).Output(0)
+}
+
+// ScanDatasetOption is an optional attribute of [ScanDataset].
+type ScanDatasetOption option
+
+// ScanDatasetOutputTypes sets output_types.
+func ScanDatasetOutputTypes(value []tw.DType) ScanDatasetOption {
+	return ScanDatasetOption{"output_types", value}
+}
+
+// ScanDatasetOutputShapes sets output_shapes.
+func ScanDatasetOutputShapes(value []tw.Shape) ScanDatasetOption {
+	return ScanDatasetOption{"output_shapes", value}
+}
+
+// ScanDatasetPreserveCardinality sets preserve_cardinality, which is false by default.
+func ScanDatasetPreserveCardinality(value bool) ScanDatasetOption {
+	return ScanDatasetOption{"preserve_cardinality", value}
 }
 
 // ScatterAdd: variable[indices] += updates
@@ -5871,6 +7305,16 @@ func SeluGrad(g *tw.Graph, gradients tw.Input, outputs tw.Input) tw.Output {
 	return apply(g, "SeluGrad", tw.Attrs{}, []option{}, typed("T", gradients), typed("T", outputs)).Output(0)
 }
 
+// SerializeManySparse: The rows of a sparse tensor as a vector of variants.
+func SerializeManySparse(g *tw.Graph, sparseIndices tw.Input, sparseValues tw.Input, sparseShape tw.Input, outType tw.DType) tw.Output {
+	return apply(g, "SerializeManySparse", tw.Attrs{"out_type": outType}, []option{}, fixed(tw.Int64, sparseIndices), typed("T", sparseValues), fixed(tw.Int64, sparseShape)).Output(0)
+}
+
+// SerializeSparse: A sparse tensor as a variant.
+func SerializeSparse(g *tw.Graph, sparseIndices tw.Input, sparseValues tw.Input, sparseShape tw.Input, outType tw.DType) tw.Output {
+	return apply(g, "SerializeSparse", tw.Attrs{"out_type": outType}, []option{}, fixed(tw.Int64, sparseIndices), typed("T", sparseValues), fixed(tw.Int64, sparseShape)).Output(0)
+}
+
 // SerializeTensor: A tensor as a serialized TensorProto.
 func SerializeTensor(g *tw.Graph, tensor tw.Input) tw.Output {
 	return apply(g, "SerializeTensor", tw.Attrs{}, []option{}, typed("T", tensor)).Output(0)
@@ -5915,9 +7359,99 @@ func ShapeNOutType(value tw.DType) ShapeNOption {
 	return ShapeNOption{"out_type", value}
 }
 
+// ShardDataset: A dataset of one element in each `num_shards`, from number `index` on.
+func ShardDataset(g *tw.Graph, inputDataset tw.Input, numShards tw.Input, index tw.Input, options ...ShardDatasetOption) tw.Output {
+	return apply(g, "ShardDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, numShards), fixed(tw.Int64, index)).Output(0)
+}
+
+// ShardDatasetOption is an optional attribute of [ShardDataset].
+type ShardDatasetOption option
+
+// ShardDatasetOutputTypes sets output_types.
+func ShardDatasetOutputTypes(value []tw.DType) ShardDatasetOption {
+	return ShardDatasetOption{"output_types", value}
+}
+
+// ShardDatasetOutputShapes sets output_shapes.
+func ShardDatasetOutputShapes(value []tw.Shape) ShardDatasetOption {
+	return ShardDatasetOption{"output_shapes", value}
+}
+
 // ShardedFilename: BASENAME-00001-of-00004
 func ShardedFilename(g *tw.Graph, basename tw.Input, shard tw.Input, numShards tw.Input) tw.Output {
 	return apply(g, "ShardedFilename", tw.Attrs{}, []option{}, fixed(tw.String, basename), fixed(tw.Int32, shard), fixed(tw.Int32, numShards)).Output(0)
+}
+
+// ShuffleAndRepeatDataset: A dataset of `count` shuffled passes over another.
+func ShuffleAndRepeatDataset(g *tw.Graph, inputDataset tw.Input, bufferSize tw.Input, seed tw.Input, seed2 tw.Input, count tw.Input, options ...ShuffleAndRepeatDatasetOption) tw.Output {
+	return apply(g, "ShuffleAndRepeatDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, bufferSize), fixed(tw.Int64, seed), fixed(tw.Int64, seed2), fixed(tw.Int64, count)).Output(0)
+}
+
+// ShuffleAndRepeatDatasetOption is an optional attribute of [ShuffleAndRepeatDataset].
+type ShuffleAndRepeatDatasetOption option
+
+// ShuffleAndRepeatDatasetReshuffleEachIteration sets reshuffle_each_iteration, which is true by default.
+func ShuffleAndRepeatDatasetReshuffleEachIteration(value bool) ShuffleAndRepeatDatasetOption {
+	return ShuffleAndRepeatDatasetOption{"reshuffle_each_iteration", value}
+}
+
+// ShuffleAndRepeatDatasetV2: A dataset of `count` shuffled passes over another.
+func ShuffleAndRepeatDatasetV2(g *tw.Graph, inputDataset tw.Input, bufferSize tw.Input, seed tw.Input, seed2 tw.Input, count tw.Input, seedGenerator tw.Input, options ...ShuffleAndRepeatDatasetV2Option) tw.Output {
+	return apply(g, "ShuffleAndRepeatDatasetV2", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, bufferSize), fixed(tw.Int64, seed), fixed(tw.Int64, seed2), fixed(tw.Int64, count), fixed(tw.Resource, seedGenerator)).Output(0)
+}
+
+// ShuffleAndRepeatDatasetV2Option is an optional attribute of [ShuffleAndRepeatDatasetV2].
+type ShuffleAndRepeatDatasetV2Option option
+
+// ShuffleAndRepeatDatasetV2ReshuffleEachIteration sets reshuffle_each_iteration, which is true by default.
+func ShuffleAndRepeatDatasetV2ReshuffleEachIteration(value bool) ShuffleAndRepeatDatasetV2Option {
+	return ShuffleAndRepeatDatasetV2Option{"reshuffle_each_iteration", value}
+}
+
+// ShuffleDataset: A dataset that draws each element at random from a buffer of the next ones.
+func ShuffleDataset(g *tw.Graph, inputDataset tw.Input, bufferSize tw.Input, seed tw.Input, seed2 tw.Input, options ...ShuffleDatasetOption) tw.Output {
+	return apply(g, "ShuffleDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, bufferSize), fixed(tw.Int64, seed), fixed(tw.Int64, seed2)).Output(0)
+}
+
+// ShuffleDatasetOption is an optional attribute of [ShuffleDataset].
+type ShuffleDatasetOption option
+
+// ShuffleDatasetOutputTypes sets output_types.
+func ShuffleDatasetOutputTypes(value []tw.DType) ShuffleDatasetOption {
+	return ShuffleDatasetOption{"output_types", value}
+}
+
+// ShuffleDatasetOutputShapes sets output_shapes.
+func ShuffleDatasetOutputShapes(value []tw.Shape) ShuffleDatasetOption {
+	return ShuffleDatasetOption{"output_shapes", value}
+}
+
+// ShuffleDatasetReshuffleEachIteration sets reshuffle_each_iteration, which is true by default.
+func ShuffleDatasetReshuffleEachIteration(value bool) ShuffleDatasetOption {
+	return ShuffleDatasetOption{"reshuffle_each_iteration", value}
+}
+
+// ShuffleDatasetV3: A dataset that draws each element at random from a buffer of the next ones.
+func ShuffleDatasetV3(g *tw.Graph, inputDataset tw.Input, bufferSize tw.Input, seed tw.Input, seed2 tw.Input, seedGenerator tw.Input, options ...ShuffleDatasetV3Option) tw.Output {
+	return apply(g, "ShuffleDatasetV3", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, bufferSize), fixed(tw.Int64, seed), fixed(tw.Int64, seed2), fixed(tw.Resource, seedGenerator)).Output(0)
+}
+
+// ShuffleDatasetV3Option is an optional attribute of [ShuffleDatasetV3].
+type ShuffleDatasetV3Option option
+
+// ShuffleDatasetV3OutputTypes sets output_types.
+func ShuffleDatasetV3OutputTypes(value []tw.DType) ShuffleDatasetV3Option {
+	return ShuffleDatasetV3Option{"output_types", value}
+}
+
+// ShuffleDatasetV3OutputShapes sets output_shapes.
+func ShuffleDatasetV3OutputShapes(value []tw.Shape) ShuffleDatasetV3Option {
+	return ShuffleDatasetV3Option{"output_shapes", value}
+}
+
+// ShuffleDatasetV3ReshuffleEachIteration sets reshuffle_each_iteration, which is true by default.
+func ShuffleDatasetV3ReshuffleEachIteration(value bool) ShuffleDatasetV3Option {
+	return ShuffleDatasetV3Option{"reshuffle_each_iteration", value}
 }
 
 // Sigmoid: 1 / (1 + exp(-x))
@@ -5935,7 +7469,7 @@ func SigmoidGrad(g *tw.Graph, y tw.Input, dy tw.Input) tw.Output {
 	return apply(g, "SigmoidGrad", tw.Attrs{}, []option{}, typed("T", y), typed("T", dy)).Output(0)
 }
 
-// Sign: -1, 0 or 1.
+// Sign: x / |x|, or 0.
 func Sign(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Sign", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
 }
@@ -5961,6 +7495,24 @@ type SizeOption option
 // SizeOutType sets out_type.
 func SizeOutType(value tw.DType) SizeOption {
 	return SizeOption{"out_type", value}
+}
+
+// SkipDataset: A dataset without the first `count` elements, or with none if that is negative.
+func SkipDataset(g *tw.Graph, inputDataset tw.Input, count tw.Input, options ...SkipDatasetOption) tw.Output {
+	return apply(g, "SkipDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, count)).Output(0)
+}
+
+// SkipDatasetOption is an optional attribute of [SkipDataset].
+type SkipDatasetOption option
+
+// SkipDatasetOutputTypes sets output_types.
+func SkipDatasetOutputTypes(value []tw.DType) SkipDatasetOption {
+	return SkipDatasetOption{"output_types", value}
+}
+
+// SkipDatasetOutputShapes sets output_shapes.
+func SkipDatasetOutputShapes(value []tw.Shape) SkipDatasetOption {
+	return SkipDatasetOption{"output_shapes", value}
 }
 
 // Slice: A block of a tensor. A size of -1 goes to the end.
@@ -6574,7 +8126,7 @@ func Square(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Square", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
 }
 
-// SquaredDifference: (x - y) squared.
+// SquaredDifference: |x - y| squared.
 func SquaredDifference(g *tw.Graph, x tw.Input, y tw.Input) tw.Output {
 	return apply(g, "SquaredDifference", tw.Attrs{}, []option{}, typed("T", x), typed("T", y)).Output(0)
 }
@@ -6664,6 +8216,16 @@ func StatelessMultinomialOutputDtype(value tw.DType) StatelessMultinomialOption 
 	return StatelessMultinomialOption{"output_dtype", value}
 }
 
+// StatelessRandomGammaV2: StatelessRandomGammaV3, from a seed.
+func StatelessRandomGammaV2(g *tw.Graph, shape tw.Input, seed tw.Input, alpha tw.Input) tw.Output {
+	return apply(g, "StatelessRandomGammaV2", tw.Attrs{}, []option{}, typed("T", shape), typed("Tseed", seed), typed("dtype", alpha)).Output(0)
+}
+
+// StatelessRandomGammaV3: Samples of the gamma distribution. `shape` ends in that of `alpha`.
+func StatelessRandomGammaV3(g *tw.Graph, shape tw.Input, key tw.Input, counter tw.Input, alg tw.Input, alpha tw.Input) tw.Output {
+	return apply(g, "StatelessRandomGammaV3", tw.Attrs{}, []option{}, typed("shape_dtype", shape), fixed(tw.Uint64, key), fixed(tw.Uint64, counter), fixed(tw.Int32, alg), typed("dtype", alpha)).Output(0)
+}
+
 // StatelessRandomGetAlg: 1, which stands for Philox.
 func StatelessRandomGetAlg(g *tw.Graph) tw.Output {
 	return apply(g, "StatelessRandomGetAlg", tw.Attrs{}, []option{}).Output(0)
@@ -6700,6 +8262,11 @@ type StatelessRandomNormalV2Option option
 // StatelessRandomNormalV2Dtype sets dtype.
 func StatelessRandomNormalV2Dtype(value tw.DType) StatelessRandomNormalV2Option {
 	return StatelessRandomNormalV2Option{"dtype", value}
+}
+
+// StatelessRandomPoisson: Samples of the Poisson distribution. `shape` ends in that of `lam`.
+func StatelessRandomPoisson(g *tw.Graph, shape tw.Input, seed tw.Input, lam tw.Input, dtype tw.DType) tw.Output {
+	return apply(g, "StatelessRandomPoisson", tw.Attrs{"dtype": dtype}, []option{}, typed("T", shape), typed("Tseed", seed), typed("Rtype", lam)).Output(0)
 }
 
 // StatelessRandomUniform: Uniform in [0, 1).
@@ -7161,6 +8728,78 @@ func Switch(g *tw.Graph, data tw.Input, pred tw.Input) (tw.Output, tw.Output) {
 	return node.Output(0), node.Output(1)
 }
 
+// TFRecordDataset: A dataset of the records in TFRecord files.
+func TFRecordDataset(g *tw.Graph, filenames tw.Input, compressionType tw.Input, bufferSize tw.Input, options ...TFRecordDatasetOption) tw.Output {
+	return apply(g, "TFRecordDataset", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.String, compressionType), fixed(tw.Int64, bufferSize)).Output(0)
+}
+
+// TFRecordDatasetOption is an optional attribute of [TFRecordDataset].
+type TFRecordDatasetOption option
+
+// TFRecordDatasetOutputTypes sets output_types.
+func TFRecordDatasetOutputTypes(value []tw.DType) TFRecordDatasetOption {
+	return TFRecordDatasetOption{"output_types", value}
+}
+
+// TFRecordDatasetOutputShapes sets output_shapes.
+func TFRecordDatasetOutputShapes(value []tw.Shape) TFRecordDatasetOption {
+	return TFRecordDatasetOption{"output_shapes", value}
+}
+
+// TFRecordDatasetV2: A dataset of the records in TFRecord files.
+func TFRecordDatasetV2(g *tw.Graph, filenames tw.Input, compressionType tw.Input, bufferSize tw.Input, byteOffsets tw.Input, options ...TFRecordDatasetV2Option) tw.Output {
+	return apply(g, "TFRecordDatasetV2", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.String, compressionType), fixed(tw.Int64, bufferSize), fixed(tw.Int64, byteOffsets)).Output(0)
+}
+
+// TFRecordDatasetV2Option is an optional attribute of [TFRecordDatasetV2].
+type TFRecordDatasetV2Option option
+
+// TFRecordDatasetV2OutputTypes sets output_types.
+func TFRecordDatasetV2OutputTypes(value []tw.DType) TFRecordDatasetV2Option {
+	return TFRecordDatasetV2Option{"output_types", value}
+}
+
+// TFRecordDatasetV2OutputShapes sets output_shapes.
+func TFRecordDatasetV2OutputShapes(value []tw.Shape) TFRecordDatasetV2Option {
+	return TFRecordDatasetV2Option{"output_shapes", value}
+}
+
+// TakeDataset: A dataset of the first `count` elements, or of all if that is negative.
+func TakeDataset(g *tw.Graph, inputDataset tw.Input, count tw.Input, options ...TakeDatasetOption) tw.Output {
+	return apply(g, "TakeDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, count)).Output(0)
+}
+
+// TakeDatasetOption is an optional attribute of [TakeDataset].
+type TakeDatasetOption option
+
+// TakeDatasetOutputTypes sets output_types.
+func TakeDatasetOutputTypes(value []tw.DType) TakeDatasetOption {
+	return TakeDatasetOption{"output_types", value}
+}
+
+// TakeDatasetOutputShapes sets output_shapes.
+func TakeDatasetOutputShapes(value []tw.Shape) TakeDatasetOption {
+	return TakeDatasetOption{"output_shapes", value}
+}
+
+// TakeWhileDataset: A dataset of the elements before the first for which the predicate fails.
+func TakeWhileDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.Input, predicate tw.Func, options ...TakeWhileDatasetOption) tw.Output {
+	return apply(g, "TakeWhileDataset", tw.Attrs{"predicate": predicate}, options, fixed(tw.Variant, inputDataset), mixed(otherArguments...)).Output(0)
+}
+
+// TakeWhileDatasetOption is an optional attribute of [TakeWhileDataset].
+type TakeWhileDatasetOption option
+
+// TakeWhileDatasetOutputTypes sets output_types.
+func TakeWhileDatasetOutputTypes(value []tw.DType) TakeWhileDatasetOption {
+	return TakeWhileDatasetOption{"output_types", value}
+}
+
+// TakeWhileDatasetOutputShapes sets output_shapes.
+func TakeWhileDatasetOutputShapes(value []tw.Shape) TakeWhileDatasetOption {
+	return TakeWhileDatasetOption{"output_shapes", value}
+}
+
 // Tan: The tangent.
 func Tan(g *tw.Graph, x tw.Input) tw.Output {
 	return apply(g, "Tan", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
@@ -7294,6 +8933,24 @@ func TensorArrayV3IdenticalElementShapes(value bool) TensorArrayV3Option {
 // TensorArrayWriteV3: Writes one element.
 func TensorArrayWriteV3(g *tw.Graph, handle tw.Input, index tw.Input, value tw.Input, flowIn tw.Input) tw.Output {
 	return apply(g, "TensorArrayWriteV3", tw.Attrs{}, []option{}, fixed(tw.Resource, handle), fixed(tw.Int32, index), typed("T", value), fixed(tw.Float32, flowIn)).Output(0)
+}
+
+// TensorDataset: A dataset of one element.
+func TensorDataset(g *tw.Graph, components []tw.Input, options ...TensorDatasetOption) tw.Output {
+	return apply(g, "TensorDataset", tw.Attrs{}, options, mixed(components...)).Output(0)
+}
+
+// TensorDatasetOption is an optional attribute of [TensorDataset].
+type TensorDatasetOption option
+
+// TensorDatasetOutputTypes sets output_types.
+func TensorDatasetOutputTypes(value []tw.DType) TensorDatasetOption {
+	return TensorDatasetOption{"output_types", value}
+}
+
+// TensorDatasetOutputShapes sets output_shapes.
+func TensorDatasetOutputShapes(value []tw.Shape) TensorDatasetOption {
+	return TensorDatasetOption{"output_shapes", value}
 }
 
 // TensorListConcat: The elements joined along their first axis.
@@ -7498,6 +9155,24 @@ func TensorScatterUpdateBadIndicesPolicy(value string) TensorScatterUpdateOption
 	return TensorScatterUpdateOption{"bad_indices_policy", value}
 }
 
+// TensorSliceDataset: A dataset of the components' rows.
+func TensorSliceDataset(g *tw.Graph, components []tw.Input, options ...TensorSliceDatasetOption) tw.Output {
+	return apply(g, "TensorSliceDataset", tw.Attrs{}, options, mixed(components...)).Output(0)
+}
+
+// TensorSliceDatasetOption is an optional attribute of [TensorSliceDataset].
+type TensorSliceDatasetOption option
+
+// TensorSliceDatasetOutputTypes sets output_types.
+func TensorSliceDatasetOutputTypes(value []tw.DType) TensorSliceDatasetOption {
+	return TensorSliceDatasetOption{"output_types", value}
+}
+
+// TensorSliceDatasetOutputShapes sets output_shapes.
+func TensorSliceDatasetOutputShapes(value []tw.Shape) TensorSliceDatasetOption {
+	return TensorSliceDatasetOption{"output_shapes", value}
+}
+
 // TensorStridedSliceUpdate: The input, with a strided slice replaced.
 func TensorStridedSliceUpdate(g *tw.Graph, input tw.Input, begin tw.Input, end tw.Input, strides tw.Input, value tw.Input, options ...TensorStridedSliceUpdateOption) tw.Output {
 	return apply(g, "TensorStridedSliceUpdate", tw.Attrs{}, options, typed("T", input), typed("Index", begin), typed("Index", end), typed("Index", strides), typed("T", value)).Output(0)
@@ -7534,6 +9209,24 @@ func TensorStridedSliceUpdateShrinkAxisMask(value int) TensorStridedSliceUpdateO
 // TensorSummaryV2: A Summary of any tensor, for the plugin that the metadata names.
 func TensorSummaryV2(g *tw.Graph, tag tw.Input, tensor tw.Input, serializedSummaryMetadata tw.Input) tw.Output {
 	return apply(g, "TensorSummaryV2", tw.Attrs{}, []option{}, fixed(tw.String, tag), typed("T", tensor), fixed(tw.String, serializedSummaryMetadata)).Output(0)
+}
+
+// TextLineDataset: A dataset of the lines of files, without their ends.
+func TextLineDataset(g *tw.Graph, filenames tw.Input, compressionType tw.Input, bufferSize tw.Input, options ...TextLineDatasetOption) tw.Output {
+	return apply(g, "TextLineDataset", tw.Attrs{}, options, fixed(tw.String, filenames), fixed(tw.String, compressionType), fixed(tw.Int64, bufferSize)).Output(0)
+}
+
+// TextLineDatasetOption is an optional attribute of [TextLineDataset].
+type TextLineDatasetOption option
+
+// TextLineDatasetOutputTypes sets output_types.
+func TextLineDatasetOutputTypes(value []tw.DType) TextLineDatasetOption {
+	return TextLineDatasetOption{"output_types", value}
+}
+
+// TextLineDatasetOutputShapes sets output_shapes.
+func TextLineDatasetOutputShapes(value []tw.Shape) TextLineDatasetOption {
+	return TextLineDatasetOption{"output_shapes", value}
 }
 
 // Tile: Repeats a tensor multiples[i] times along dimension i.
@@ -7662,6 +9355,24 @@ func TruncatedNormalSeed(value int) TruncatedNormalOption {
 // TruncatedNormalSeed2 sets seed2, which is 0 by default.
 func TruncatedNormalSeed2(value int) TruncatedNormalOption {
 	return TruncatedNormalOption{"seed2", value}
+}
+
+// UnbatchDataset: A dataset of the rows of each element.
+func UnbatchDataset(g *tw.Graph, inputDataset tw.Input, options ...UnbatchDatasetOption) tw.Output {
+	return apply(g, "UnbatchDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset)).Output(0)
+}
+
+// UnbatchDatasetOption is an optional attribute of [UnbatchDataset].
+type UnbatchDatasetOption option
+
+// UnbatchDatasetOutputTypes sets output_types.
+func UnbatchDatasetOutputTypes(value []tw.DType) UnbatchDatasetOption {
+	return UnbatchDatasetOption{"output_types", value}
+}
+
+// UnbatchDatasetOutputShapes sets output_shapes.
+func UnbatchDatasetOutputShapes(value []tw.Shape) UnbatchDatasetOption {
+	return UnbatchDatasetOption{"output_shapes", value}
 }
 
 // UnicodeDecode: The code points of each string, as a ragged tensor.
@@ -8014,6 +9725,24 @@ func WhileParallelIterations(value int) WhileOption {
 	return WhileOption{"parallel_iterations", value}
 }
 
+// WindowDataset: A dataset of sliding windows, which have a dataset for each component.
+func WindowDataset(g *tw.Graph, inputDataset tw.Input, size tw.Input, shift tw.Input, stride tw.Input, dropRemainder tw.Input, options ...WindowDatasetOption) tw.Output {
+	return apply(g, "WindowDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDataset), fixed(tw.Int64, size), fixed(tw.Int64, shift), fixed(tw.Int64, stride), fixed(tw.Bool, dropRemainder)).Output(0)
+}
+
+// WindowDatasetOption is an optional attribute of [WindowDataset].
+type WindowDatasetOption option
+
+// WindowDatasetOutputTypes sets output_types.
+func WindowDatasetOutputTypes(value []tw.DType) WindowDatasetOption {
+	return WindowDatasetOption{"output_types", value}
+}
+
+// WindowDatasetOutputShapes sets output_shapes.
+func WindowDatasetOutputShapes(value []tw.Shape) WindowDatasetOption {
+	return WindowDatasetOption{"output_shapes", value}
+}
+
 // WriteAudioSummary: Writes the first sounds of a batch.
 func WriteAudioSummary(g *tw.Graph, writer tw.Input, step tw.Input, tag tw.Input, tensor tw.Input, sampleRate tw.Input, options ...WriteAudioSummaryOption) tw.Node {
 	return apply(g, "WriteAudioSummary", tw.Attrs{}, options, fixed(tw.Resource, writer), fixed(tw.Int64, step), fixed(tw.String, tag), fixed(tw.Float32, tensor), fixed(tw.Float32, sampleRate))
@@ -8098,4 +9827,22 @@ func ZerosLike(g *tw.Graph, x tw.Input) tw.Output {
 // Zeta: Hurwitz's zeta function, or NaN below a `q` of -1000. Only `q` has a gradient.
 func Zeta(g *tw.Graph, x tw.Input, q tw.Input) tw.Output {
 	return apply(g, "Zeta", tw.Attrs{}, []option{}, typed("T", x), typed("T", q)).Output(0)
+}
+
+// ZipDataset: A dataset whose elements join one of each input's, until the shortest ends.
+func ZipDataset(g *tw.Graph, inputDatasets []tw.Input, options ...ZipDatasetOption) tw.Output {
+	return apply(g, "ZipDataset", tw.Attrs{}, options, fixed(tw.Variant, inputDatasets...)).Output(0)
+}
+
+// ZipDatasetOption is an optional attribute of [ZipDataset].
+type ZipDatasetOption option
+
+// ZipDatasetOutputTypes sets output_types.
+func ZipDatasetOutputTypes(value []tw.DType) ZipDatasetOption {
+	return ZipDatasetOption{"output_types", value}
+}
+
+// ZipDatasetOutputShapes sets output_shapes.
+func ZipDatasetOutputShapes(value []tw.Shape) ZipDatasetOption {
+	return ZipDatasetOption{"output_shapes", value}
 }
