@@ -101,7 +101,7 @@ std::string ExplainUnknownWord(const CLI::App& app, const CLI::App& command) {
   const std::vector<std::string> words = app.remaining(/*recurse=*/true);
   if (words.empty() || words[0] == "--") return "";
   if (!words[0].starts_with('-')) {
-    if (&command != &app) return "";
+    if (&command != &app) return absl::StrCat("unexpected argument ", Quote(words[0]));
     return absl::StrCat("there is no command ", Quote(words[0]),
                         DidYouMean(words[0], app.get_subcommands(nullptr), &CLI::App::get_name));
   }

@@ -1,5 +1,7 @@
 // Common formulas as single nodes, which are replaced with TensorFlow's ops.
 
+#include <complex>
+
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
@@ -44,9 +46,30 @@ Exprs EmbeddingLookup(GraphBuilder& b, const Node&, const Exprs& inputs) {
                   Join({ShapeOf(inputs.back()), Tail(ShapeOf(inputs[0]), b.Ints({1}))}))};
 }
 
+template <typename Part>
+absl::StatusOr<Tensor> AsComplex(const Tensor& given, DType dtype) {
+  ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate({dtype, given.shape()}));
+  for (int64_t i = 0; i < given.size(); ++i) {
+    std::complex<double> value;
+    if (given.dtype() == DType::kComplex64) {
+      value = given.elements<std::complex<float>>()[i];
+    } else if (given.dtype() == DType::kComplex128) {
+      value = given.elements<std::complex<double>>()[i];
+    } else {
+      value = given.AsDouble(i);
+    }
+    result.mutable_elements<std::complex<Part>>()[i] = std::complex<Part>(value);
+  }
+  return result;
+}
+
 absl::StatusOr<Tensor> Converted(const Literal& literal, DType dtype) {
   ASSIGN_OR_RETURN(Tensor given, literal.Expand());
   if (given.dtype() == dtype) return given;
+  if ((kPlainTypes | kComplexTypes).contains(given.dtype())) {
+    if (dtype == DType::kComplex64) return AsComplex<float>(given, dtype);
+    if (dtype == DType::kComplex128) return AsComplex<double>(given, dtype);
+  }
   REQUIRE(kPlainTypes.contains(given.dtype()) && kPlainTypes.contains(dtype), "cannot turn ",
           given.dtype(), " into ", dtype);
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate({dtype, given.shape()}));
