@@ -58,18 +58,20 @@ absl::Status Queue::Await(const cl::Event& event, int64_t count) {
 }
 
 absl::Status Queue::Pace() {
-  Count();
-  const int64_t count = ++launches_;
-  if (count % kCommandsPerFlush != 0) return absl::OkStatus();
-  cl::Event milestone;
-  if (count % kCommandsPerMilestone == 0) {
+  const int64_t count = ++count_;
+  const int64_t launches = ++launches_;
+  if (launches % kCommandsPerFlush != 0) return absl::OkStatus();
+  Milestone milestone;
+  if (launches % kCommandsPerMilestone == 0) {
+    milestone.count = count;
     RETURN_IF_ERROR(
-        Check(commands_.enqueueMarkerWithWaitList(nullptr, &milestone), "mark a queue"));
+        Check(commands_.enqueueMarkerWithWaitList(nullptr, &milestone.marker), "mark a queue"));
     const MutexLock lock(mutex_);
     std::swap(milestone, milestone_);
   }
   RETURN_IF_ERROR(Check(commands_.flush(), "start its commands"));
-  return milestone() == nullptr ? absl::OkStatus() : Check(milestone.wait(), "run its commands");
+  return completed_ >= milestone.count ? absl::OkStatus()
+                                       : Await(milestone.marker, milestone.count);
 }
 
 absl::Status Queue::MarkAndAwait(cl::Event& marker) {

@@ -50,6 +50,11 @@ class Queue {
   absl::Status Relay(cl::Event event, cl::UserEvent gate);
 
  private:
+  struct Milestone {
+    cl::Event marker;
+    int64_t count = 0;  // So many commands came before it.
+  };
+
   bool Responds() const;
   void Work();
 
@@ -60,7 +65,7 @@ class Queue {
   std::atomic<int64_t> completed_ = 0;  // At least this many of the counted commands are over.
   std::atomic<int64_t> launches_ = 0;
   Mutex mutex_;
-  cl::Event milestone_ ABSL_GUARDED_BY(mutex_);  // Pace enqueued this marker last.
+  Milestone milestone_ ABSL_GUARDED_BY(mutex_);  // Pace enqueued this marker last.
   std::deque<std::pair<cl::Event, cl::UserEvent>> relays_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::condition_variable wake_;

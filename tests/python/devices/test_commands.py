@@ -48,8 +48,8 @@ def test_a_step_of_train_waits_once(on_cards, mock, width):
         session.initialize()
         session.upload_dataset("rows", {x: np.ones((64, 16), "float32")})
         mock.take("wait")
-        list(session.train("rows", step, loss=loss, batch_size=8, steps=20))
-        assert mock.take("wait").total() == 20
+        list(session.train("rows", step, loss=loss, batch_size=32, steps=100))
+        assert mock.take("wait").total() == 100
 
 
 def test_many_variables_are_updated_in_a_few_launches(on_cards, mock):
