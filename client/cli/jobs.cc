@@ -44,12 +44,19 @@ std::string FiguresText(const v1::Measurement& point) {
   return text;
 }
 
+// A job that reads an iterator may not know its length.
+std::string TotalText(const v1::Job& job) {
+  return job.total_steps() > 0 ? absl::StrCat(job.total_steps()) : "?";
+}
+std::string TimeLeftText(const v1::Job& job) {
+  return job.total_steps() > 0 ? TimeText(job.seconds_left()) : "?";
+}
+
 std::string ProgressText(const v1::Job& job) {
   if (job.state() == v1::Job::QUEUED) return "waiting for other jobs";
   if (!job.has_training()) return "starting";
-  return absl::StrFormat("step %d/%d  loss %.4g  %.4g rows/s  %s left", job.step(),
-                         job.total_steps(), job.training().loss(), job.rows_per_second(),
-                         TimeText(job.seconds_left()));
+  return absl::StrFormat("step %d/%s  loss %.4g  %.4g rows/s  %s left", job.step(), TotalText(job),
+                         job.training().loss(), job.rows_per_second(), TimeLeftText(job));
 }
 
 absl::StatusOr<v1::Job> Watch(const client::Client& client, const v1::JobRequest& request) {
@@ -57,7 +64,8 @@ absl::StatusOr<v1::Job> Watch(const client::Client& client, const v1::JobRequest
   int64_t validated = -1;
   absl::StatusOr<v1::Job> ended =
       client.StoppedBy(InterruptToken()).WatchJob(request, [&](const v1::Job& job) {
-        bar->Show(job.step(), job.total_steps(), ProgressText(job));
+        bar->Show(job.step(), job.total_steps() > 0 ? job.total_steps() : INT64_MAX,
+                  ProgressText(job));
         if (!job.has_validation() || job.validation().step() == validated) return;
         validated = job.validation().step();
         bar->Print(absl::StrFormat("epoch %.3g  validation %s", job.validation().epochs(),
@@ -95,8 +103,7 @@ std::string InputFlag(const client::Client& client, const std::string& model) {
 void PrintResult(const client::Client& client, const v1::Job& job) {
   Table table = {
       {"job", absl::StrCat(job.job(), ", ", StateText(job), job.stopped_early() ? " early" : "")},
-      {"steps",
-       absl::StrCat(job.step(), " of ", job.total_steps(), " in ", TimeText(job.seconds()))},
+      {"steps", absl::StrCat(job.step(), " of ", TotalText(job), " in ", TimeText(job.seconds()))},
       {"rows", absl::StrCat(job.training_rows(), " to train on, ", job.validation_rows(),
                             " to validate on")}};
   const auto add = [&](const char* title, const v1::Measurement& point) {
@@ -148,14 +155,13 @@ void PrintHistory(const v1::Job& job) {
 void PrintJobs(const v1::ListJobsResponse& listed) {
   Table table = {{"JOB", "TENANT", "SESSION", "STATE", "STEP", "TIME", "LEFT", "RESULT"}};
   for (const v1::Job& job : listed.jobs()) {
-    table.push_back(
-        {job.job(), job.tenant(), job.session(), StateText(job),
-         absl::StrCat(job.step(), "/", job.total_steps()), TimeText(job.seconds()),
-         job.state() == v1::Job::RUNNING && job.step() > 0 ? TimeText(job.seconds_left()) : "",
-         job.state() == v1::Job::FAILED ? job.error_message()
-         : job.has_best()               ? "validation " + FiguresText(job.best())
-         : job.has_training()           ? "training " + FiguresText(job.training())
-                                        : ""});
+    table.push_back({job.job(), job.tenant(), job.session(), StateText(job),
+                     absl::StrCat(job.step(), "/", TotalText(job)), TimeText(job.seconds()),
+                     job.state() == v1::Job::RUNNING && job.step() > 0 ? TimeLeftText(job) : "",
+                     job.state() == v1::Job::FAILED ? job.error_message()
+                     : job.has_best()               ? "validation " + FiguresText(job.best())
+                     : job.has_training()           ? "training " + FiguresText(job.training())
+                                                    : ""});
   }
   PrintTable(std::move(table));
 }

@@ -211,7 +211,7 @@ absl::Status CopyWithoutBranches(const Graph& graph, std::span<const Node* const
     if (node.op_name == "AddV2" && node.inputs.size() == 2 &&
         node.inputs[0].node->name == node.name + kPlainProduct) {
       Become(copy, attrs, "Identity", {copy.inputs[0]});
-    } else if (node.op != nullptr && node.op->calls_functions) {
+    } else if (node.op != nullptr && node.op->has_bodies()) {
       RestoreCall(graph, node, ports_in_use[&node], copy, attrs);
     }
     return absl::OkStatus();

@@ -152,6 +152,11 @@ OpDef& OpDef::StartsCollective() {
   return *this;
 }
 
+OpDef& OpDef::AdvancesIterator() {
+  advances_iterator = true;
+  return TakesObjects().Waits().Has(Effect::kReads);
+}
+
 OpDef& OpDef::Batches(BatchingRule rule) {
   batching = rule;
   return *this;

@@ -124,6 +124,9 @@ struct OpDef {
   // Declares that the op begins an exchange between ranks and does not wait for it. The compiler
   // schedules it as early as it can, so that other work overlaps the exchange.
   OpDef& StartsCollective();
+  // Declares that the op takes an element from an iterator, which each request must do for itself.
+  // That may call the functions of any dataset that an iterator of the session was given.
+  OpDef& AdvancesIterator();
   // Says when requests that use the op may be joined into a batch. Without a rule, a request whose
   // rows reach the op runs alone. An op that PassesThrough needs none.
   OpDef& Batches(BatchingRule rule);
@@ -137,7 +140,10 @@ struct OpDef {
 
   // Parses the signature. The registry calls it once the declaration is complete.
   void Finish();
-  bool has_gradient() const { return gradient || passes_gradient || calls_functions || expand; }
+  // Returns whether the op is a call, a conditional or a loop. The ops of datasets call functions
+  // too, but on other arguments than their own inputs.
+  bool has_bodies() const { return calls_functions && !takes_objects; }
+  bool has_gradient() const { return gradient || passes_gradient || has_bodies() || expand; }
   // Returns the attribute's position in `attrs`, or -1.
   int FindAttr(std::string_view attr_name) const;
 
@@ -159,6 +165,7 @@ struct OpDef {
   bool prints = false;
   bool calls_directly = false;
   bool starts_collective = false;
+  bool advances_iterator = false;
   bool stops_gradient = false;
   bool passes_gradient = false;
   Flow flow = Flow::kNone;

@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/overload.h"
+#include "absl/strings/str_join.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/ir/weight_cache.h"
 #include "core/compiler/lower/sparse_update.h"
@@ -40,6 +41,16 @@ absl::Status RunStore(const Store& store, std::span<Value> inputs) {
   return absl::OkStatus();
 }
 
+// Leaves each value, all of which are on one device, with a copy on the host.
+absl::Status FetchTogether(std::span<const Value> values) {
+  std::vector<Buffer::Sized> buffers;
+  for (const Value& value : values) {
+    if (value.tensor.memory() != nullptr)
+      buffers.push_back({value.tensor.buffer().get(), value.tensor.byte_size()});
+  }
+  return Buffer::CopyToHost(buffers);
+}
+
 // Kernels trust the types that were planned. These can be wrong if a node's hints were, or if
 // another run reshaped a variable during a loop.
 absl::Status CheckOutput(const Plan::ValueStep& step, size_t position, const Value& value) {
@@ -61,7 +72,11 @@ class Executor::StepCall final : public HostCall, Pacer {
  public:
   StepCall(Executor& executor, const Node& node, const Placement& placement,
            std::span<Value> inputs, std::span<Value> outputs)
-      : HostCall(node, inputs, outputs), executor_(executor), placement_(placement) {}
+      : HostCall(node, inputs, outputs), executor_(executor), placement_(placement) {
+    executor_.has_iterated_ |= holds_iterator_;
+    executor_.held_iterators_ += holds_iterator_ ? 1 : 0;
+  }
+  ~StepCall() override { executor_.held_iterators_ -= holds_iterator_ ? 1 : 0; }
 
   absl::StatusOr<std::vector<Value>> Run(const Region& region,
                                          std::vector<Value> arguments) override {
@@ -104,8 +119,26 @@ class Executor::StepCall final : public HostCall, Pacer {
     return results;
   }
 
+  absl::StatusOr<std::vector<Value>> Call(const FunctionRef& function,
+                                          std::vector<Value> arguments) override {
+    ASSIGN_OR_RETURN(const auto found, executor_.environment_.functions.Find(function.name));
+    std::vector<DType> types;
+    for (const Value& argument : arguments)
+      types.push_back(argument.tensor ? argument.tensor.dtype() : argument.object->dtype());
+    if (types != found.first->argument_types) {
+      return InvalidArgument("function ", Quote(function.name), " takes (",
+                             absl::StrJoin(found.first->argument_types, ", "),
+                             "), but is called with (", absl::StrJoin(types, ", "), ")");
+    }
+    ASSIGN_OR_RETURN(std::vector<Value> results, Run(*found.second, std::move(arguments)));
+    if (std::ranges::none_of(results, &Value::is_dead)) return results;
+    return InvalidArgument("a result of function ", Quote(function.name),
+                           " comes from a branch that was not taken");
+  }
+
   absl::Status Pause(bool yield) override {
-    const bool yields = yield && executor_.rollbacks_ == 0 && executor_.locks_.HaveWaiters();
+    const bool yields = yield && executor_.rollbacks_ == 0 && executor_.held_iterators_ == 0 &&
+                        executor_.locks_.HaveWaiters();
     // Each iteration that writes is an update of its own, which nothing after the loop takes back.
     if (yields || executor_.writes_ != writes_before_) {
       executor_.undo_log_.Commit();
@@ -130,6 +163,7 @@ class Executor::StepCall final : public HostCall, Pacer {
 
   Executor& executor_;
   const Placement placement_;
+  const bool holds_iterator_ = node.op != nullptr && node.op->advances_iterator;
   const int64_t writes_before_ = executor_.writes_;
   std::map<int64_t, Iterations> iterations_;  // By the region's id.
 };
@@ -161,7 +195,8 @@ absl::Status Executor::Execute(const Plan& plan, std::span<Value> arguments,
     environment_.evaluators[device]->counters.steps.fetch_add(steps, std::memory_order_relaxed);
     environment_.evaluators[device]->counters.float32_steps.fetch_add(float32_steps,
                                                                       std::memory_order_relaxed);
-    if (device != kHost) status.Update(environment_.devices[device].memory->Wait());
+    if (device != kHost && !leases_.runs_ahead())
+      status.Update(environment_.devices[device].memory->Wait());
   }
   status.Update(leases_.status());
   for (const auto& [source, memory] : copied_) {
@@ -213,12 +248,25 @@ absl::Status Executor::RunStep(const Plan::Step& step, Frame& frame) {
 
 absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::span<Value> results) {
   RETURN_IF_ERROR(plan.compile_error);
-  if (!plan.rolls_back) return RunSteps(plan, arguments, results);
+  if (const Variable* unlocked = has_iterated_ ? locks_.FirstUnlocked(plan) : nullptr) {
+    return absl::AbortedError(absl::StrCat(
+        "a dataset's function uses the variable ", Quote(unlocked->name()),
+        ", which was not among its arguments when this run began; pass it so, or run again"));
+  }
+  const auto run = [&] {
+    absl::Status status = RunSteps(plan, arguments, results);
+    // The next run is then placed by the memory that there is now.
+    if (absl::IsResourceExhausted(status)) {
+      for (const auto& claim : plan.claims) claim->MarkRefused();
+    }
+    return status;
+  };
+  if (!plan.rolls_back) return run();
   Rollback rollback(plan);
   ++rollbacks_;
   const absl::Cleanup close = [&] { --rollbacks_; };
   const int64_t start = undo_log_.position();
-  absl::Status status = RunSteps(plan, arguments, results);
+  absl::Status status = run();
   // The rollback's values are older than those that the log got meanwhile, so they go back last.
   status.ok() ? rollback.Cancel() : undo_log_.Undo(start);
   return status;
@@ -226,6 +274,10 @@ absl::Status Executor::Run(const Plan& plan, std::span<Value> arguments, std::sp
 
 absl::Status Executor::RunSteps(const Plan& plan, std::span<Value> arguments,
                                 std::span<Value> results) {
+  for (const auto& claim : plan.claims) claim->BeginRun();
+  const absl::Cleanup end = [&] {
+    for (const auto& claim : plan.claims) claim->EndRun();
+  };
   Frame frame(plan);
   RETURN_IF_ERROR(frame.AllocateArena(plan.arena_bytes));
   RETURN_IF_ERROR(frame.AllocateBlocks(plan.blocks));
@@ -311,6 +363,8 @@ absl::Status Executor::RunValues(const Plan::ValueStep& step, const Node& node, 
         return MayRepeatRows(node) ? ApplyByOccurrence(node, inputs, evaluate) : evaluate(inputs);
       },
       [&](const Transfer&) -> absl::Status {
+        // A trace times each transfer by itself.
+        if (inputs.size() > 1 && trace_ == nullptr) RETURN_IF_ERROR(FetchTogether(inputs));
         outputs[0] = std::move(inputs[0]);
         ASSIGN_OR_RETURN(outputs[0].tensor, Move(outputs[0].tensor, step.placement.device, node));
         return absl::OkStatus();

@@ -85,6 +85,10 @@ class Executor {
   std::optional<Account::Overdraft> updating_;
   bool checks_updates_ = false;
   int rollbacks_ = 0;  // While any Rollback is open, the run does not yield its variables' locks.
+  // Nor does it while it holds an iterator, for which the next holder of a variable might wait.
+  int held_iterators_ = 0;
+  // An iterator brings variables from earlier runs, so the locks of later plans are checked.
+  bool has_iterated_ = false;
   int depth_ = 0;
   Iterations* iterations_ = nullptr;  // This belongs to the innermost running function or loop.
 };

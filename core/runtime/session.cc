@@ -3,9 +3,10 @@
 namespace tensorweir {
 namespace {
 
-PlanKey KeyOf(const RunRequest& request) {
+PlanKey KeyOf(const RunRequest& request, const SessionState& state) {
   PlanKey key;
-  key.Add(int64_t{request.checks_updates ? 1 : 0} + (request.has_loss ? 2 : 0));
+  key.Add(int64_t{request.checks_updates ? 1 : 0} + (request.has_loss ? 2 : 0) +
+          4 * state.capture_count());
   key.Add(std::ssize(request.feeds));
   key.Add(std::ssize(request.fetches));
   for (const auto& [name, value] : request.feeds) {
@@ -60,7 +61,7 @@ RunResult Session::Run(const RunRequest& request, const StopToken& caller) {
 }
 
 absl::StatusOr<PreparedRun> Session::Prepare(const RunRequest& request, const StopToken& stop) {
-  const PlanKey key = KeyOf(request);
+  const PlanKey key = KeyOf(request, state_);
   bool is_cached = true;
   bool defers_unrolling = unrolled_plans_ >= kMaxEagerlyUnrolled;
   const auto compile = [&]() -> absl::StatusOr<Plan> {
@@ -90,7 +91,7 @@ absl::StatusOr<PreparedRun> Session::Prepare(const RunRequest& request, const St
 
 std::optional<PreparedRun> Session::TryPrepare(const RunRequest& request, double max_cost) {
   PreparedRun run(*this, options_);
-  run.plan_ = plans_.Find(KeyOf(request));
+  run.plan_ = plans_.Find(KeyOf(request, state_));
   // Reading one would mean waiting for whatever the device is busy with.
   const auto is_on_device = [](const VariableUse& use) {
     return use.variable->value().memory() != nullptr;

@@ -46,6 +46,16 @@ bool VariableLocks::TryAcquire(const std::shared_ptr<const Plan>& plan) {
   return true;
 }
 
+const Variable* VariableLocks::FirstUnlocked(const Plan& plan) const {
+  auto held = uses_->begin();
+  for (const VariableUse& use : plan.variables) {
+    while (held != uses_->end() && held->variable->id() < use.variable->id()) ++held;
+    if (held == uses_->end() || held->variable != use.variable || (use.writes && !held->writes))
+      return use.variable.get();
+  }
+  return nullptr;
+}
+
 bool VariableLocks::HaveWaiters() const {
   return std::ranges::any_of(held_, &FairLock::HasWaiters);
 }

@@ -31,6 +31,8 @@ class VariableLocks {
   bool TryAcquire(const std::shared_ptr<const Plan>& plan);
 
   size_t held() const { return held_.size(); }
+  // Returns the first variable that `plan` uses without the lock that it needs, or null.
+  const Variable* FirstUnlocked(const Plan& plan) const;
   bool HaveWaiters() const;
   // Lets those who are waiting for any of the locks go first.
   absl::Status Yield(const StopToken& stop);

@@ -21,4 +21,22 @@ SessionState::ObjectsByNode SessionState::node_states() const {
   return node_states_;
 }
 
+std::shared_ptr<Object> SessionState::Iterators(
+    absl::FunctionRef<std::shared_ptr<Object>()> create) {
+  const MutexLock lock(mutex_);
+  if (iterators_ == nullptr) iterators_ = create();
+  return iterators_;
+}
+
+void SessionState::AddCapture(Capture capture) {
+  const MutexLock lock(mutex_);
+  captures_.insert(std::move(capture));
+  capture_count_ = std::ssize(captures_);
+}
+
+std::set<SessionState::Capture> SessionState::captures() const {
+  const MutexLock lock(mutex_);
+  return captures_;
+}
+
 }  // namespace tensorweir

@@ -75,8 +75,9 @@ absl::StatusOr<bool> CanSplitRows(Session& session, const StepSpec& step, int64_
   }
   RETURN_IF_ERROR(CheckWritesAreShared(graph, roots));
   if (ranks == 1) return true;
-  // The other ranks are sent whole columns.
-  if (std::ranges::any_of(step.columns, [](const Column& column) { return !column.value(); }))
+  // The other ranks are sent whole columns, and have no iterators.
+  if (step.columns.empty() ||
+      std::ranges::any_of(step.columns, [](const Column& column) { return !column.value(); }))
     return false;
 
   std::vector<Edge> edges = AveragedLosses(roots);

@@ -208,7 +208,8 @@ class Analysis {
   Facts Visit(const Node& node, const Facts& inputs, int depth) {
     if (node.op->calls_directly)
       return FollowCall(node, node.attr<FunctionRef>("f").name, inputs, depth);
-    if (node.op->calls_functions) return FollowBodies(node, inputs, depth);
+    if (node.op->has_bodies()) return FollowBodies(node, inputs, depth);
+    if (node.op->calls_functions) return Unknown(node);
     if (node.op->flow == Flow::kSwitch) return {inputs[0], inputs[0]};
     if (node.op->flow == Flow::kMerge) return {inputs[0]};
     if (node.op->flow != Flow::kNone) return {};

@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
+#include "core/ops/datasets/element.h"
 #include "core/ops/support/dims.h"
 #include "core/runtime/kept_arena.h"
 #include "core/training/batches.h"
+#include "core/training/iterated_steps.h"
 
 namespace tensorweir {
 
@@ -23,6 +25,7 @@ class Means {
     for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += values[i] * static_cast<double>(rows);
     rows_ += static_cast<double>(rows);
   }
+  bool empty() const { return rows_ == 0; }
   std::vector<double> Get() const {
     std::vector<double> means = sums_;
     for (double& mean : means) mean /= rows_;
@@ -59,6 +62,53 @@ std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
   return text + "; they are finite, so try a lower learning rate or clipping";
 }
 
+// Only the end of the data shows which step was the last, so that one may be reported twice.
+absl::Status TrainOnIterators(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
+                              absl::FunctionRef<absl::Status()> may_go_on,
+                              absl::FunctionRef<absl::Status(const TrainProgress&)> report) {
+  const std::span<const double> values = stepper.means();
+  const KeptArena arena;
+  Means recent(values.size());
+  Means overall(values.size());
+  const Clock::time_point start = Clock::now();
+  Clock::time_point reported = start;
+  TrainProgress progress{.total_steps = options.steps};
+  const auto send = [&](double epochs, std::span<const Tensor> extras) {
+    reported = Clock::now();
+    progress.epochs = epochs;
+    progress.seconds = std::chrono::duration<double>(reported - start).count();
+    if (!recent.empty()) progress.recent = std::exchange(recent, Means(values.size())).Get();
+    progress.overall = overall.Get();
+    progress.extras = extras;
+    return report(progress);
+  };
+  const int64_t epochs = CountIteratedEpochs(options);
+  for (int64_t epoch = 0, last_length = 0; epoch < epochs; ++epoch) {
+    RETURN_IF_ERROR(BeginEpoch(stepper, options.initializer, stop));
+    const int64_t before = progress.step;
+    for (int64_t step = before + 1;; ++step) {
+      RETURN_IF_ERROR(may_go_on());
+      const bool is_reported =
+          step == options.steps ||
+          (options.report_every > 0 ? step % options.report_every == 0
+                                    : Clock::now() - reported >= kReportInterval);
+      const absl::StatusOr<int64_t> rows = RunIteratedStep(stepper, is_reported, stop);
+      if (!rows.ok()) return AtStep(rows.status(), step, stepper.spec(), {});
+      if (*rows == 0) break;
+      progress.step = step;
+      recent.Add(values, *rows);
+      overall.Add(values, *rows);
+      if (is_reported)
+        RETURN_IF_ERROR(send(CountEpochs(epoch, step - before, last_length), stepper.extras()));
+      if (step == options.steps) return absl::OkStatus();
+    }
+    last_length = progress.step - before;
+    if (last_length == 0) return EmptyEpoch(!options.initializer.empty());
+  }
+  progress.total_steps = progress.step;
+  return send(static_cast<double>(epochs), {});
+}
+
 }  // namespace
 
 absl::Status CheckOptions(const Graph& graph, const StepSpec& spec, const TrainOptions& options) {
@@ -83,7 +133,8 @@ absl::Status CheckOptions(const Graph& graph, const StepSpec& spec, const TrainO
 
 absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& spec,
                     std::span<const int64_t> batch) {
-  if (!absl::IsOutOfRange(status)) return WithContext(status, absl::StrCat("step ", step));
+  if (!absl::IsOutOfRange(status) || batch.empty() || tf_data::IsEndOfData(status))
+    return WithContext(status, absl::StrCat("step ", step));
   return WithMessage(status, absl::StrCat(status.message(), ". That was at step ", step, ", on ",
                                           DescribeRows(spec, batch)));
 }
@@ -98,10 +149,17 @@ absl::StatusOr<int64_t> CountSteps(const TrainOptions& options, int64_t rows, in
   return std::min(by_epochs, options.steps > 0 ? options.steps : INT64_MAX);
 }
 
+int64_t CountIteratedEpochs(const TrainOptions& options) {
+  if (options.epochs > 0) return options.epochs;
+  return options.steps > 0 && !options.initializer.empty() ? INT64_MAX : 1;
+}
+
 absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                    absl::FunctionRef<absl::Status()> may_go_on,
                    absl::FunctionRef<absl::Status(const TrainProgress&)> report) {
   RETURN_IF_ERROR(CheckOptions(stepper.session().graph(), stepper.spec(), options));
+  if (stepper.spec().columns.empty())
+    return TrainOnIterators(stepper, options, stop, may_go_on, report);
   const int64_t rows = stepper.spec().columns[0].rows();
   Batches batches(rows,
                   {options.batch_size, options.drop_remainder, options.shuffle, options.seed});

@@ -16,6 +16,7 @@ struct TrainOptions {
   int64_t report_every = 0;
   int64_t min_reports = 1;  // This applies if `report_every` is zero.
   int64_t first_step = 0;
+  std::string initializer = {};  // This is for a step that has no columns, and reads iterators.
 };
 
 struct TrainProgress {
@@ -33,6 +34,8 @@ struct TrainProgress {
 absl::Status CheckOptions(const Graph& graph, const StepSpec& spec, const TrainOptions& options);
 // Returns how many steps to take, if an epoch over so many rows has `per_epoch`.
 absl::StatusOr<int64_t> CountSteps(const TrainOptions& options, int64_t rows, int64_t per_epoch);
+// Returns the most epochs of iterators to take. It is INT64_MAX if only the steps are limited.
+int64_t CountIteratedEpochs(const TrainOptions& options);
 // Adds the step's number to its failure, and its rows if it met NaN or an infinity.
 absl::Status AtStep(const absl::Status& status, int64_t step, const StepSpec& spec,
                     std::span<const int64_t> batch);

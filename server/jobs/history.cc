@@ -1,8 +1,14 @@
 #include "server/jobs/history.h"
 
+#include <bit>
 #include <cmath>
 
 namespace tensorweir {
+namespace {
+
+constexpr int64_t kMaxPoints = 999;  // The last point is kept too.
+
+}  // namespace
 
 void AddBatch(std::span<const double> means, int64_t rows, state::JobProgress::Sums& sums) {
   auto& values = *sums.mutable_values();
@@ -18,10 +24,10 @@ std::vector<double> MeansOf(const state::JobProgress::Sums& sums) {
 }
 
 v1::Measurement Measure(const state::JobProgress::Sums& sums, const v1::TrainRequest& pass,
-                        int64_t step, int64_t steps_per_epoch) {
+                        int64_t step, double epochs) {
   v1::Measurement point;
   point.set_step(step);
-  point.set_epochs(static_cast<double>(step) / static_cast<double>(steps_per_epoch));
+  point.set_epochs(epochs);
   const std::vector<double> means = MeansOf(sums);
   size_t next = 0;
   if (!pass.loss().empty()) point.set_loss(means[next++]);
@@ -29,10 +35,17 @@ v1::Measurement Measure(const state::JobProgress::Sums& sums, const v1::TrainReq
   return point;
 }
 
-int64_t HistoryStride(int64_t count) {
-  // The last point is kept too.
-  constexpr int64_t kMaxPoints = 999;
-  return std::max<int64_t>(count - 1, 0) / kMaxPoints + 1;
+int64_t HistoryStride(int64_t count) { return std::max<int64_t>(count - 1, 0) / kMaxPoints + 1; }
+
+bool IsKeptPoint(int64_t number) {
+  return number % std::bit_ceil(static_cast<uint64_t>(HistoryStride(number))) == 0;
+}
+
+void ThinOut(google::protobuf::RepeatedPtrField<v1::Measurement>& history) {
+  if (history.size() <= kMaxPoints) return;
+  const int kept = history.size() / 2;
+  for (int i = 0; i < kept; ++i) history.SwapElements(i, 2 * i + 1);
+  history.DeleteSubrange(kept, history.size() - kept);
 }
 
 bool IsBetter(const v1::Measurement& point, const v1::Measurement& best,

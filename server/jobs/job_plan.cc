@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "core/graph/variables.h"
 #include "core/ops/support/dims.h"
+#include "core/training/iterated_steps.h"
 #include "core/training/training.h"
 #include "server/training/optimizer.h"
 #include "server/training/passes.h"
@@ -49,6 +50,27 @@ absl::Status CheckPass(Session& session, const Dataset& dataset, v1::TrainReques
   return session.Resolve(one_row, /*checks_shapes=*/false).status();
 }
 
+absl::Status CheckIteratedJob(Session& session, const v1::StartJobRequest& request,
+                              const JobRecord::Rows& rows) {
+  v1::TrainRequest pass = IteratedPass(request);
+  ASSIGN_OR_RETURN(const StepSpec spec, TakeIteratedSpec(session, pass));
+  RETURN_IF_ERROR(CheckOptions(session.graph(), spec, OptionsOf(pass)));
+  if (request.accumulation_steps() > 1)
+    return Unimplemented("a job on an iterator cannot accumulate gradients");
+  const v1::Schedule& schedule = request.optimizer().schedule();
+  if (pass.steps() == 0 && ((schedule.has_linear() && schedule.linear().steps() == 0) ||
+                            (schedule.has_cosine() && schedule.cosine().steps() == 0)))
+    return InvalidArgument("a decay to the end of a job on an iterator needs the job's `steps`");
+  if (rows.validation == nullptr) return absl::OkStatus();
+  pass = ValidationPass(request);
+  ASSIGN_OR_RETURN(const StepSpec validating,
+                   TakeStepSpec(session.graph(), *rows.validation, pass));
+  ASSIGN_OR_RETURN(const bool reads_iterator, ReadsIterator(session, validating.request));
+  if (!reads_iterator) return absl::OkStatus();
+  return InvalidArgument("the validation would take the training's batches: its `columns` must ",
+                         "feed each output of the iterator that it needs");
+}
+
 void DecayToTheEnd(int64_t total_steps, v1::Schedule& schedule) {
   const int64_t left =
       std::max<int64_t>(total_steps - std::max<int64_t>(schedule.warmup_steps(), 0), 1);
@@ -58,7 +80,7 @@ void DecayToTheEnd(int64_t total_steps, v1::Schedule& schedule) {
     schedule.mutable_cosine()->set_steps(left);
 }
 
-absl::Status AddOptimizer(OpenSession& open, const Dataset& dataset, const JobSize& size,
+absl::Status AddOptimizer(OpenSession& open, const Dataset* dataset, const JobSize& size,
                           state::Job& job) {
   v1::StartJobRequest& request = *job.mutable_request();
   const Graph& graph = open.session.graph();
@@ -69,7 +91,7 @@ absl::Status AddOptimizer(OpenSession& open, const Dataset& dataset, const JobSi
   ASSIGN_OR_RETURN(options.optimizer, DecodeOptimizer(open, request.optimizer()));
   if (const auto& columns = request.train().columns(); size.batches_per_step > 1) {
     ASSIGN_OR_RETURN(options.accumulated_over,
-                     graph.FindTensor((columns.empty() ? dataset.columns.begin()->first
+                     graph.FindTensor((columns.empty() ? dataset->columns.begin()->first
                                                        : columns.begin()->first)));
   }
   std::vector<const Node*> handles;
@@ -98,6 +120,14 @@ absl::StatusOr<JobSize> JobSize::Of(const v1::StartJobRequest& request,
         "`batch_size`, `epochs`, `steps`, `first_step` and `accumulation_steps` ",
         "must not be negative");
   JobSize size;
+  size.batches = {options.batch_size, options.drop_remainder, options.shuffle, options.seed};
+  if (rows.training == nullptr) {
+    if (request.validation().has_share())
+      return InvalidArgument("no share of an iterator can be held out; validate on a `dataset`");
+    size.validation_rows = rows.validation != nullptr ? rows.validation->rows : 0;
+    size.total_steps = options.steps;
+    return size;
+  }
   if (const double share = request.validation().share(); request.validation().has_share()) {
     if (!(share > 0 && share < 1) || rows.training->rows < 2)
       return InvalidArgument("the validation's share is ", share, " of ", rows.training->rows,
@@ -107,12 +137,17 @@ absl::StatusOr<JobSize> JobSize::Of(const v1::StartJobRequest& request,
   }
   size.training_rows = rows.training->rows - size.held_out_rows;
   size.validation_rows = rows.validation != nullptr ? rows.validation->rows : size.held_out_rows;
-  size.batches = {options.batch_size, options.drop_remainder, options.shuffle, options.seed};
   const int64_t per_epoch = Batches(size.training_rows, size.batches).per_epoch();
   size.batches_per_step = std::max<int64_t>(std::min(request.accumulation_steps(), per_epoch), 1);
   size.steps_per_epoch = CeilDiv(per_epoch, size.batches_per_step);
   ASSIGN_OR_RETURN(size.total_steps, CountSteps(options, size.training_rows, size.steps_per_epoch));
   return size;
+}
+
+v1::TrainRequest IteratedPass(const v1::StartJobRequest& request) {
+  v1::TrainRequest pass = request.train();
+  if (request.has_validation()) pass.clear_columns();
+  return pass;
 }
 
 v1::TrainRequest ValidationPass(const v1::StartJobRequest& request) {
@@ -131,7 +166,9 @@ absl::StatusOr<state::Job> PlanJob(OpenSession& open, v1::StartJobRequest reques
                                    const JobRecord::Rows& rows) {
   RETURN_IF_ERROR(CheckRequest(request, open.options.data_parallel));
   ASSIGN_OR_RETURN(const JobSize size, JobSize::Of(request, rows));
-  RETURN_IF_ERROR(CheckPass(open.session, *rows.training, request.train()));
+  RETURN_IF_ERROR(rows.training == nullptr
+                      ? CheckIteratedJob(open.session, request, rows)
+                      : CheckPass(open.session, *rows.training, request.train()));
   if (request.has_validation()) {
     RETURN_IF_ERROR(
         WithContext(CheckPass(open.session, rows.validation ? *rows.validation : *rows.training,
@@ -148,7 +185,8 @@ absl::StatusOr<state::Job> PlanJob(OpenSession& open, v1::StartJobRequest reques
   status.set_validation_rows(size.validation_rows);
   status.set_started_micros(absl::ToUnixMicros(absl::Now()));
   *job.mutable_request() = std::move(request);
-  if (job.request().has_optimizer()) RETURN_IF_ERROR(AddOptimizer(open, *rows.training, size, job));
+  if (job.request().has_optimizer())
+    RETURN_IF_ERROR(AddOptimizer(open, rows.training.get(), size, job));
   return job;
 }
 

@@ -8,6 +8,7 @@
 namespace tensorweir {
 
 // A JobSize is how many rows and steps a job has. It follows from the request and the data sets.
+// What only the end of an iterator can show is 0.
 struct JobSize {
   static absl::StatusOr<JobSize> Of(const v1::StartJobRequest& request,
                                     const JobRecord::Rows& rows);
@@ -21,6 +22,8 @@ struct JobSize {
   int64_t total_steps = 0;
 };
 
+// Returns the pass of a job that trains on iterators. Its `columns` are for the validation alone.
+v1::TrainRequest IteratedPass(const v1::StartJobRequest& request);
 // Returns the pass that validates, in the terms of Train.
 v1::TrainRequest ValidationPass(const v1::StartJobRequest& request);
 

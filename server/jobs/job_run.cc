@@ -4,6 +4,7 @@
 #include "core/graph/subgraph.h"
 #include "core/ops/support/random_stream.h"
 #include "core/runtime/kept_arena.h"
+#include "core/training/iterated_steps.h"
 #include "core/training/tokens.h"
 #include "server/jobs/history.h"
 #include "server/jobs/job_plan.h"
@@ -17,12 +18,21 @@ namespace {
 using Clock = StopToken::Clock;
 
 // A run that is stopped changes no variable, but it may have drawn random numbers. They are put
-// back, so that the step draws the same ones when it is taken again.
+// back, so that the step draws the same ones when it is taken again. Those that a dataset's
+// function drew stay drawn, since its iterator keeps what was made of them.
 class RandomStreams {
  public:
   explicit RandomStreams(Session& session) {
-    for (const auto& [name, node] : QualifiedNodes(session.graph())) {
-      if (!RandomStream::IsUsedBy(*node)) continue;
+    const auto nodes = QualifiedNodes(session.graph());
+    std::vector<const Node*> datasets;
+    for (const auto& [name, node] : nodes) {
+      if (node->op != nullptr && node->op->calls_functions && !node->op->has_bodies())
+        datasets.push_back(node);
+    }
+    datasets = WithCallees(session.graph(), std::move(datasets));
+    const absl::flat_hash_set<const Node*> of_datasets(datasets.begin(), datasets.end());
+    for (const auto& [name, node] : nodes) {
+      if (!RandomStream::IsUsedBy(*node) || of_datasets.contains(node)) continue;
       const auto make = [node] { return std::make_shared<RandomStream>(*node); };
       if (auto stream =
               std::dynamic_pointer_cast<RandomStream>(session.state().NodeState(*node, make)))
@@ -88,7 +98,7 @@ class JobRun {
 
   absl::Status Run() {
     if (progress_.is_over()) return absl::OkStatus();
-    RETURN_IF_ERROR(OpenTraining());
+    RETURN_IF_ERROR(is_iterated_ ? OpenIterated() : OpenTraining());
     if (request_.has_validation()) RETURN_IF_ERROR(OpenValidation());
     ASSIGN_OR_RETURN(std::optional<EventFile> log, StartLog(session_, request_.train()));
     if (log) log_.emplace(*std::move(log));
@@ -99,6 +109,7 @@ class JobRun {
         absl::Cleanup rewind = [&] { streams_.Rewind(); };
         RETURN_IF_ERROR(!progress_.has_begun()               ? Begin()
                         : progress_.has_validation_batches() ? Validate()
+                        : is_iterated_                       ? TrainOnIterators()
                                                              : Train());
         std::move(rewind).Cancel();
         Record();
@@ -125,6 +136,13 @@ class JobRun {
     v1::TrainRequest accumulating = request_.train();
     accumulating.set_targets(0, job_.accumulate_op());
     return accumulation_.Open(sessions_, open_, *rows_.training, std::move(accumulating));
+  }
+
+  absl::Status OpenIterated() {
+    if (request_.has_validation() && rows_.validation == nullptr)
+      return absl::DataLossError("its rows could not be saved before the server stopped");
+    ASSIGN_OR_RETURN(size_, JobSize::Of(request_, rows_));
+    return training_.Open(sessions_, open_, {}, IteratedPass(request_));
   }
 
   absl::Status OpenValidation() {
@@ -176,32 +194,87 @@ class JobRun {
     const std::span<const int64_t> batch = training_.batches->At(NextBatch());
     if (const absl::Status status = stepper.RunStep(batch, is_point, stop_); !status.ok())
       return AtStep(status, step, stepper.spec(), batch);
+    CountBatch(stepper, std::ssize(batch));
+    if (ends_step) EndStep(is_point);
+    return absl::OkStatus();
+  }
+
+  // Begins an epoch, takes a step, or finds that the epoch has ended.
+  absl::Status TrainOnIterators() {
+    Stepper& stepper = *training_.stepper;
+    if (!progress_.has_batches_in_epoch()) {
+      RETURN_IF_ERROR(BeginEpoch(stepper, request_.train().initializer(), stop_));
+      progress_.set_batches_in_epoch(0);
+      return absl::OkStatus();
+    }
+    const int64_t step = status_.step() + 1;
+    const int64_t every = std::max<int64_t>(request_.train().report_every(), 1);
+    const bool is_point =
+        step == status_.total_steps() || (step % every == 0 && IsKeptPoint(step / every));
+    const absl::StatusOr<int64_t> rows = RunIteratedStep(stepper, is_point, stop_);
+    if (!rows.ok()) return AtStep(rows.status(), step, stepper.spec(), {});
+    if (*rows == 0) return EndEpochOfIterators();
+    progress_.set_batches_in_epoch(progress_.batches_in_epoch() + 1);
+    CountBatch(stepper, *rows);
+    EndStep(is_point);
+    return absl::OkStatus();
+  }
+
+  absl::Status EndEpochOfIterators() {
+    const TrainOptions options = OptionsOf(request_.train());
+    if (progress_.batches_in_epoch() == 0) return EmptyEpoch(!options.initializer.empty());
+    progress_.set_epochs(progress_.epochs() + 1);
+    progress_.set_batches_in_last_epoch(progress_.batches_in_epoch());
+    progress_.clear_batches_in_epoch();
+    status_.mutable_training()->set_epochs(Epochs());
+    if (progress_.epochs() == CountIteratedEpochs(options)) {
+      status_.set_total_steps(status_.step());
+      if (progress_.has_training()) EndPoint({});
+    }
+    ValidateOrGoOn(/*is_due=*/request_.validation().every() == 0);
+    return absl::OkStatus();
+  }
+
+  void CountBatch(const Stepper& stepper, int64_t rows) {
     progress_.set_batches(progress_.batches() + 1);
-    progress_.set_rows(progress_.rows() + std::ssize(batch));
-    AddBatch(stepper.means(), std::ssize(batch), *progress_.mutable_training());
-    if (!ends_step) return absl::OkStatus();
+    progress_.set_rows(progress_.rows() + rows);
+    AddBatch(stepper.means(), rows, *progress_.mutable_training());
+  }
+
+  void EndStep(bool is_point) {
+    const int64_t step = status_.step() + 1;
     status_.set_step(step);
-    if (step == 1) ListTrained(session_, stepper.written(), job_);
-    *status_.mutable_training() =
-        Measure(progress_.training(), request_.train(), step, size_.steps_per_epoch);
-    if (is_point) EndPoint(stepper);
-    if (request_.has_validation() && (is_last || step % ValidationPeriod() == 0)) {
+    if (step == 1) ListTrained(session_, training_.stepper->written(), job_);
+    *status_.mutable_training() = Measure(progress_.training(), request_.train(), step, Epochs());
+    if (is_point) EndPoint(training_.stepper->extras());
+    ValidateOrGoOn(/*is_due=*/ValidationPeriod() > 0 && step % ValidationPeriod() == 0);
+  }
+
+  void ValidateOrGoOn(bool is_due) {
+    const bool is_last = status_.step() == status_.total_steps();
+    const bool is_done = status_.validation().step() == status_.step();
+    if (request_.has_validation() && !is_done && (is_last || is_due)) {
       progress_.set_validation_batches(0);
     } else {
       progress_.set_is_over(is_last);
     }
-    return absl::OkStatus();
   }
 
-  void EndPoint(const Stepper& stepper) {
+  void EndPoint(std::span<const Tensor> extras) {
     has_training_point_ = true;
     if (log_) {
-      log_status_ = Log({.step = status_.step(),
-                         .recent = MeansOf(progress_.training()),
-                         .extras = stepper.extras()},
-                        stepper.spec().request, request_.train().first_step(), *log_);
+      log_status_ =
+          Log({.step = status_.step(), .recent = MeansOf(progress_.training()), .extras = extras},
+              training_.spec.request, request_.train().first_step(), *log_);
     }
     progress_.clear_training();
+  }
+
+  double Epochs() const {
+    return is_iterated_
+               ? CountEpochs(progress_.epochs(), progress_.batches_in_epoch(),
+                             progress_.batches_in_last_epoch())
+               : static_cast<double>(status_.step()) / static_cast<double>(size_.steps_per_epoch);
   }
 
   int64_t ValidationPeriod() const {
@@ -223,7 +296,7 @@ class JobRun {
   absl::Status EndValidation() {
     const v1::Validation& settings = request_.validation();
     const v1::Measurement point =
-        Measure(progress_.validation(), validation_.request, status_.step(), size_.steps_per_epoch);
+        Measure(progress_.validation(), validation_.request, status_.step(), Epochs());
     const bool is_best =
         !status_.has_best() || IsBetter(point, status_.best(), settings.maximize());
     // A model can learn for a while before that shows in the metric.
@@ -237,13 +310,16 @@ class JobRun {
     progress_.set_validations(progress_.validations() + 1);
     progress_.set_validations_since_best(
         is_best ? 0 : progress_.validations_since_best() + (is_learning ? 0 : 1));
-    const bool is_last = status_.step() == size_.total_steps;
+    const bool is_last = status_.step() == status_.total_steps();
     status_.set_stopped_early(!is_last && settings.patience() > 0 &&
                               progress_.validations_since_best() >= settings.patience());
     progress_.set_is_over(is_last || status_.stopped_early());
     has_validation_point_ =
         progress_.is_over() ||
-        progress_.validations() % HistoryStride(size_.total_steps / ValidationPeriod()) == 0;
+        (is_iterated_
+             ? IsKeptPoint(progress_.validations())
+             : progress_.validations() % HistoryStride(size_.total_steps / ValidationPeriod()) ==
+                   0);
     return absl::OkStatus();
   }
 
@@ -255,8 +331,9 @@ class JobRun {
         std::chrono::duration<double>(now - std::exchange(recorded_, now)).count();
     status_.set_seconds(seconds);
     status_.set_rows_per_second(static_cast<double>(progress_.rows()) / seconds);
-    if (status_.step() > 0) {
-      status_.set_seconds_left(seconds * static_cast<double>(size_.total_steps - status_.step()) /
+    if (status_.step() > 0 && status_.total_steps() > 0) {
+      status_.set_seconds_left(seconds *
+                               static_cast<double>(status_.total_steps() - status_.step()) /
                                static_cast<double>(status_.step()));
     }
     record_.Update([&](state::Job& job) {
@@ -267,6 +344,10 @@ class JobRun {
       auto validation = std::move(*status.mutable_validation_history());
       if (std::exchange(has_training_point_, false)) *training.Add() = status_.training();
       if (std::exchange(has_validation_point_, false)) *validation.Add() = status_.validation();
+      if (is_iterated_) {
+        ThinOut(training);
+        ThinOut(validation);
+      }
       status = status_;
       *status.mutable_training_history() = std::move(training);
       *status.mutable_validation_history() = std::move(validation);
@@ -284,6 +365,8 @@ class JobRun {
   const v1::StartJobRequest& request_;
   state::JobProgress& progress_;
   v1::Job& status_;
+  // A job on a data set has a count of rows even if those were lost.
+  const bool is_iterated_ = status_.training_rows() == 0;
   JobSize size_;
   RandomStreams streams_;
   Tensor order_;  // The rows that are held out come first in this.

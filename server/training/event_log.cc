@@ -22,7 +22,7 @@ absl::StatusOr<std::optional<EventFile>> StartLog(Session& session,
 absl::Status Log(const TrainProgress& progress, const RunRequest& step, int64_t first_step,
                  EventFile& log) {
   const bool evaluates = step.targets.empty();
-  if (evaluates && progress.step < progress.total_steps) return absl::OkStatus();
+  if (evaluates && progress.step != progress.total_steps) return absl::OkStatus();
   const std::vector<double>& means = evaluates ? progress.overall : progress.recent;
   compat::Summary summary;
   for (size_t i = 0; i < means.size(); ++i)

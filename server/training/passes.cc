@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "core/ops/support/dims.h"
 #include "core/training/data_parallel.h"
+#include "core/training/iterated_steps.h"
 #include "core/training/tokens.h"
 #include "server/sessions/requests.h"
 #include "spdlog/spdlog.h"
@@ -34,13 +35,16 @@ TrainOptions OptionsOf(const v1::TrainRequest& request) {
       .drop_remainder = request.drop_remainder(),
       .report_every = request.report_every(),
       .min_reports = request.log_dir().empty() || request.targets().empty() ? 1 : 100,
-      .first_step = request.first_step()};
+      .first_step = request.first_step(),
+      .initializer = request.initializer()};
   if (request.batch_size() != 0) options.batch_size = request.batch_size();
   return options;
 }
 
 absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset,
                                       v1::TrainRequest& request) {
+  if (!dataset.columns.empty() && !request.initializer().empty())
+    return InvalidArgument("an `initializer` is for iterators, and cannot go with a `dataset`");
   StepSpec spec{.request = {.fetches = NamesIn(request.metrics()),
                             .targets = NamesIn(request.targets()),
                             .checks_updates = true,
@@ -74,6 +78,23 @@ absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset
   return spec;
 }
 
+absl::StatusOr<StepSpec> TakeIteratedSpec(Session& session, v1::TrainRequest& request) {
+  ASSIGN_OR_RETURN(StepSpec spec, TakeStepSpec(session.graph(), {}, request));
+  ASSIGN_OR_RETURN(const bool reads_iterator, ReadsIterator(session, spec.request));
+  if (!reads_iterator) return NotFound("there is no `dataset`, and the step reads no iterator");
+  if (request.batch_size() != 0 || request.shuffle() || request.seed() != 0 ||
+      request.drop_remainder()) {
+    return InvalidArgument(
+        "`batch_size`, `shuffle`, `seed` and `drop_remainder` need a `dataset`; ",
+        "an iterator's pipeline makes its own batches");
+  }
+  if (!request.initializer().empty())
+    RETURN_IF_ERROR(session.graph().FindTarget(request.initializer()).status());
+  if (request.initializer().empty() && request.epochs() > 1)
+    return InvalidArgument("more than one epoch of an iterator needs its `initializer`");
+  return spec;
+}
+
 absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
                                                        const std::shared_ptr<OpenSession>& open,
                                                        const StepSpec& spec, int64_t batch_size) {
@@ -82,7 +103,7 @@ absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
     if (splits) return sessions.MakeStepper(open, spec, /*refreshes=*/true);
     spdlog::warn(
         "a Train call runs on rank 0 alone: its loss or a metric cannot be shown to be a mean over "
-        "the rows, or those are on the disk");
+        "the rows, or those are on the disk or come from an iterator");
   }
   return std::make_unique<Stepper>(open->session, spec);
 }

@@ -20,6 +20,9 @@ Column ShapedFor(const PartialShape& shape, const Column& column);
 absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset,
                                       v1::TrainRequest& request);
 
+// Does the same for a request that has no data set, and checks that its steps read an iterator.
+absl::StatusOr<StepSpec> TakeIteratedSpec(Session& session, v1::TrainRequest& request);
+
 // Returns a stepper that uses all of the session's ranks, if they would compute what one does.
 absl::StatusOr<std::unique_ptr<Stepper>> ChooseStepper(Sessions& sessions,
                                                        const std::shared_ptr<OpenSession>& open,

@@ -154,6 +154,10 @@ absl::Status ParseImage(std::string_view input) {
       table = HashTableV2() key_dtype={type: DT_INT32} value_dtype={type: DT_STRING}
       v = VarHandleOp() dtype={type: DT_FLOAT} shape={shape {unknown_rank: true}}
       shape = Range(1, 3, 1)
+      slices = TensorSliceDataset(shape)
+      pairs = ZipDataset(slices, slices)
+      iterator = IteratorV2()
+      next = IteratorGetNext(iterator) output_types={list {type: [DT_INT32, DT_INT32]}}
       size = LookupTableSizeV2(table)
       read = ReadVariableOp(v) dtype={type: DT_FLOAT}
       random = RandomUniform(shape) dtype={type: DT_FLOAT})",
@@ -162,6 +166,10 @@ absl::Status ParseImage(std::string_view input) {
   SoundIndex();
   ASSIGN_OR_RETURN(const auto bundle, Bundle::Open(Scratch(), "whole"));
   RETURN_IF_ERROR(PutContents(image.contents(), *bundle, *session));
+  const StopToken soon{StopToken::Clock::now() + std::chrono::milliseconds(50)};
+  if (const RunResult next = session->Run({.fetches = {"next"}}, soon);
+      absl::IsInternal(next.status()))
+    return next.status();
   return Exercise(*session);
 }
 
@@ -170,7 +178,13 @@ Seeds ImageSeeds() {
       notes { collections { name: "c" nodes: "v" } aliases { key: "a" value: "v" } internal_nodes: 1
               shapes { tensor: "read:0" shape { dim { size: 2 } dim { size: -1 } } } }
       contents { variables { name: "v" value: "f" } tables { node: "table" keys: "i" values: "s" }
-                 random_streams { node: "random" key: 1 } })")
+                 random_streams { node: "random" key: 1 }
+                 iterators {
+                   values { tensor: "i" } values { dataset { node: "slices" inputs: 0 } }
+                   values { dataset { node: "pairs" inputs: [1, 1] } }
+                   cursors { dataset: 1 counters: [1, 0, 0, 0] }
+                   cursors { dataset: 2 counters: [0, 0, 0, 0] buffer { values: 0 } inputs: [0, -1] }
+                   iterators { node: "iterator" handle: "h" cursor: 1 } } })")
               .SerializeAsString()};
 }
 

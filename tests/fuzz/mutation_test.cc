@@ -56,7 +56,8 @@ TEST_P(Fuzzing, SeedsAreAcceptedAndDamagedOnesAreAcceptedOrRefused) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Fuzzing,
                          testing::Values("checkpoints", "data_files", "graphs", "huggingface",
-                                         "inference", "model_files", "onnx", "values"),
+                                         "inference", "model_files", "onnx", "record_files",
+                                         "values"),
                          [](const auto& named) { return named.param; });
 
 }  // namespace

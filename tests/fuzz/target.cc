@@ -19,6 +19,7 @@ const std::map<std::string, Target>& Target::All() {
                                                     {"inference", InferenceTarget()},
                                                     {"model_files", ModelFileTarget()},
                                                     {"onnx", OnnxTarget()},
+                                                    {"record_files", RecordFileTarget()},
                                                     {"values", ValueTarget()}};
   return all;
 }

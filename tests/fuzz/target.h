@@ -37,6 +37,7 @@ Target HuggingFaceTarget();
 Target InferenceTarget();
 Target ModelFileTarget();
 Target OnnxTarget();
+Target RecordFileTarget();
 Target ValueTarget();
 
 // Returns the process's own folder, which inputs overwrite.

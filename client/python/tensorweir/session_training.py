@@ -68,7 +68,8 @@ class TrainingSession(SessionBase):
         """Steps through a data set on the server. Iterating starts it, and closing stops it.
 
         `train(...).wait()` trains to the end, and returns the last report.
-        `options` are the fields of TrainRequest, and may have tensors in the place of names.
+        `options` are the fields of TrainRequest, and may have tensors in the place of names. If
+        `dataset` is "", the steps take their batches from the graph's own iterators.
         """
         request = self._train_request(dataset, targets, **options)
         return LazyCall("train", self._replies("Train", request))
@@ -81,15 +82,17 @@ class TrainingSession(SessionBase):
         feeds: Feeds | None = None,
         columns: Mapping[Any, str] | None = None,
         batch_size: int = 256,
+        initializer: Ref = "",
     ) -> list[float]:
-        """The mean of each metric over a data set."""
+        """The mean of each metric over a data set, or if that is "" over an iterator's batches."""
         reports = self.train(
             dataset,
             (),
             metrics=metrics,
             feeds=feeds,
             columns=columns,
-            batch_size=batch_size,
+            batch_size=batch_size if dataset else 0,
+            initializer=initializer,
             shuffle=False,
         )
         (last,) = deque(reports, maxlen=1)
@@ -154,10 +157,11 @@ class TrainingSession(SessionBase):
         metrics: Ref | Iterable[Ref] = (),
         feeds: Feeds | None = None,
         columns: Mapping[Any, str] | None = None,
-        batch_size: int = 32,
+        initializer: Ref = "",
+        batch_size: int = 0,
         epochs: int = 0,
         steps: int = 0,
-        shuffle: bool = True,
+        shuffle: bool | None = None,
         seed: int = 0,
         drop_remainder: bool = False,
         report_every: int = 0,
@@ -174,10 +178,11 @@ class TrainingSession(SessionBase):
             targets=self._node_names(targets),
             loss=self._name(loss),
             metrics=self._names(metrics),
+            initializer=self._node_names(initializer)[0],
             batch_size=batch_size,
             epochs=epochs,
             steps=steps,
-            shuffle=shuffle,
+            shuffle=bool(dataset) if shuffle is None else shuffle,
             seed=seed,
             drop_remainder=drop_remainder,
             report_every=report_every,

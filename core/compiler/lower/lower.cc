@@ -324,6 +324,10 @@ void Lowerer::MarkEscaped(std::span<const Symbol> inputs, const VariableEffects&
   if (effects.has_step_checks) variables.RollBackWritesSoFar();
   for (const Node* variable_node : effects.variable_nodes)
     variables.MarkEscaped(environment.state.FindVariable(*variable_node), effects.writes);
+  if (effects.advances_iterator) {
+    for (const auto& [node, variable] : environment.state.captures())
+      variables.MarkEscaped(variable, VariableEffectsOf({node}, environment).writes);
+  }
   for (const Symbol& input : inputs) {
     if (input.variable != nullptr) {
       variables.MarkEscaped(input.variable, effects.writes);

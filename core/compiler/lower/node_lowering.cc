@@ -231,6 +231,7 @@ class NodeLowering final : public Lowering {
                                                              StoredName(node_), create);
   }
   const Files& files() const override { return lowerer_.environment.options.files; }
+  SessionState& session_state() const override { return lowerer_.environment.state; }
 
  private:
   HostFunction LimitingText(HostFunction function) const {

@@ -35,6 +35,7 @@ VariableEffects VariableEffectsOf(std::vector<const Node*> nodes, const Environm
     if (node.op->names_variable) effects.variable_nodes.push_back(&node);
     effects.has_bodies |= node.op->calls_functions || node.op->flow != Flow::kNone;
     effects.has_step_checks |= IsStepCheck(node);
+    effects.advances_iterator |= node.op->advances_iterator;
     if (node.op->calls_functions) {
       std::ranges::for_each(node.callees(), follow);
       continue;

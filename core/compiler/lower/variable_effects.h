@@ -14,6 +14,7 @@ struct VariableEffects {
   bool writes = false;
   bool has_bodies = false;  // This is set if there is a call, a conditional or a loop among them.
   bool has_step_checks = false;
+  bool advances_iterator = false;
   std::vector<const Node*> variable_nodes;  // These are the nodes among them that name a variable.
 };
 

@@ -22,7 +22,12 @@ class LoopFinder {
 
  private:
   static bool IsLoop(const Node& node) {
-    return node.op != nullptr && (node.op->flow == Flow::kEnter || node.op->FindAttr("body") >= 0);
+    if (node.op == nullptr) return false;
+    // Even one element of a dataset may take any number of others to make.
+    const bool reads_dataset =
+        node.op->waits && std::ranges::count(node.input_types, DType::kVariant) > 0;
+    return node.op->flow == Flow::kEnter || node.op->FindAttr("body") >= 0 || reads_dataset ||
+           node.op->advances_iterator;
   }
 
   bool HasLoop(std::string_view function) {

@@ -80,9 +80,9 @@ class Freezer {
     }
     if (op.calls_functions && functions_name_variables_ &&
         std::ranges::any_of(WithCallees(graph_, {&original}), NamesVariable))
-      return RewriteCall(copy, attrs, edit);
+      return RewriteCall(op, copy, attrs, edit);
     if (!TakesVariable(original, copy)) return ShareIfTable(tables_, original, copy, attrs, edit);
-    if (op.calls_functions) return RewriteCall(copy, attrs, edit);
+    if (op.calls_functions) return RewriteCall(op, copy, attrs, edit);
     if (op.name == "DisableCopyOnRead") {
       copy.controls.push_back(std::exchange(copy.inputs, {})[0].node);
       return Become(copy, attrs, "NoOp");
@@ -112,7 +112,9 @@ class Freezer {
     return Become(copy, attrs, "GatherV2", {{"batch_dims", axis}});
   }
 
-  absl::Status RewriteCall(Node& copy, NamedAttrs& attrs, GraphEdit& edit) {
+  absl::Status RewriteCall(const OpDef& op, Node& copy, NamedAttrs& attrs, GraphEdit& edit) {
+    if (!op.has_bodies())
+      return Unimplemented("gives a variable to a dataset's function, so it cannot be frozen");
     std::vector<DType> results;
     for (auto& [name, attr] : attrs) {
       std::span<FunctionRef> functions;

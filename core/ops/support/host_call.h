@@ -71,6 +71,12 @@ class HostCall {
   // Runs a region under a plan for these arguments.
   virtual absl::StatusOr<std::vector<Value>> Run(const Region& region,
                                                  std::vector<Value> arguments) = 0;
+  // Runs a function of the graph's library that was not known when the node was lowered, and checks
+  // the arguments against it.
+  virtual absl::StatusOr<std::vector<Value>> Call(const FunctionRef& function,
+                                                  std::vector<Value> /*arguments*/) {
+    return Unimplemented("function ", Quote(function.name), " can be called only during a run");
+  }
   // Fails if the run should stop. Call it between the iterations of a loop. With `yield`, other
   // runs that are waiting for this one's variables may take them meanwhile.
   virtual absl::Status Pause(bool yield) = 0;

@@ -15,6 +15,7 @@
 namespace tensorweir {
 
 class Files;
+class SessionState;
 
 // Describes a function of the graph's library, and what calling it may do.
 struct Callee {
@@ -97,6 +98,8 @@ class Lowering {
   virtual std::shared_ptr<Object> Shared(absl::FunctionRef<std::shared_ptr<Object>()> create) = 0;
   // Returns the files that the session may read and write. They outlive the plan.
   virtual const Files& files() const = 0;
+  // Returns all that the session keeps between runs. It outlives the plan too.
+  virtual SessionState& session_state() const = 0;
 };
 
 }  // namespace tensorweir

@@ -1,54 +1,15 @@
 // Columns from records of RFC 4180's comma-separated values, one record in each string.
 
-#include "absl/strings/numbers.h"
 #include "core/ops/support/op.h"
 #include "core/ops/support/pacer.h"
-#include "kernels/ir/text_allowance.h"
+#include "core/ops/text/csv_fields.h"
 
 namespace tensorweir {
 namespace {
 
-// Removes the first field from `rest`, and returns it. Its delimiter stays.
-absl::StatusOr<std::string> TakeField(std::string_view& rest, char delimiter, bool has_quotes) {
-  std::string field;
-  if (!has_quotes || !rest.starts_with('"')) {
-    field = rest.substr(0, rest.find(delimiter));
-    rest.remove_prefix(field.size());
-    REQUIRE(field.find_first_of(has_quotes ? "\r\n\"" : "\r\n") == std::string::npos, "the field ",
-            Quote(field), " must be in quotes");
-    return field;
-  }
-  // Two quotes in a row end one quoted part and begin the next.
-  for (bool is_first = true; rest.starts_with('"'); is_first = false) {
-    const size_t end = rest.find('"', 1);
-    REQUIRE(end != std::string_view::npos, "the quote of ", Quote(rest), " is not closed");
-    field.append(is_first ? "" : "\"").append(rest.substr(1, end - 1));
-    rest.remove_prefix(end + 1);
-  }
-  REQUIRE(rest.empty() || rest[0] == delimiter, Quote(rest), " follows a field's closing quote");
-  return field;
-}
-
 absl::Status SetField(HostCall& call, int column, int64_t row, const std::string& field) {
-  Tensor& values = call.outputs[column].tensor;
-  if (field.empty() || field == call.attr<std::string>("na_value")) {
-    REQUIRE(call.tensor(column + 1).size() == 1, "column ", column, " has no value and no default");
-    CopyElements(call.tensor(column + 1), 0, values, row, 1);
-    return absl::OkStatus();
-  }
-  bool is_valid = true;
-  if (values.dtype() == DType::kString)
-    ir::AssignText(field, values.mutable_elements<std::string>()[row]);
-  if (values.dtype() == DType::kFloat32)
-    is_valid = absl::SimpleAtof(field, &values.mutable_elements<float>()[row]);
-  if (values.dtype() == DType::kFloat64)
-    is_valid = absl::SimpleAtod(field, &values.mutable_elements<double>()[row]);
-  if (values.dtype() == DType::kInt32)
-    is_valid = absl::SimpleAtoi(field, &values.mutable_elements<int32_t>()[row]);
-  if (values.dtype() == DType::kInt64)
-    is_valid = absl::SimpleAtoi(field, &values.mutable_elements<int64_t>()[row]);
-  REQUIRE(is_valid, "column ", column, " is ", Quote(field), ", which is no ", values.dtype());
-  return absl::OkStatus();
+  return SetCsvField(field, call.attr<std::string>("na_value"), call.tensor(column + 1), column,
+                     call.outputs[column].tensor, row);
 }
 
 absl::Status DecodeRecord(HostCall& call, int64_t row) {
@@ -62,8 +23,8 @@ absl::Status DecodeRecord(HostCall& call, int64_t row) {
   for (int64_t position = 0; selected.empty() || column < wanted;
        ++position, rest.remove_prefix(1)) {
     ASSIGN_OR_RETURN(const std::string field,
-                     TakeField(rest, call.attr<std::string>("field_delim")[0],
-                               call.attr<bool>("use_quote_delim")));
+                     TakeCsvField(rest, call.attr<std::string>("field_delim")[0],
+                                  call.attr<bool>("use_quote_delim")));
     if (selected.empty() || selected[column] == position) {
       if (column < wanted) RETURN_IF_ERROR(SetField(call, column, row, field));
       ++column;
@@ -105,8 +66,7 @@ void Declare(OpRegistry& ops) {
       .Summary(
           "A tensor for each column of the records. A column whose default is empty must have "
           "values.")
-      .TypeList("OUT_TYPE",
-                kIndexTypes | DTypeSet{DType::kFloat32, DType::kFloat64, DType::kString})
+      .TypeList("OUT_TYPE", kCsvTypes)
       .Optional("field_delim", ",")
       .Optional("use_quote_delim", true)
       .Optional("na_value", "")

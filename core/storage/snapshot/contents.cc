@@ -6,6 +6,7 @@
 #include "core/ops/support/dims.h"
 #include "core/ops/support/random_stream.h"
 #include "core/runtime/variable_locks.h"
+#include "core/storage/snapshot/iterators.h"
 
 namespace tensorweir {
 namespace {
@@ -72,6 +73,10 @@ class ContentsBuilder {
     }
   }
 
+  absl::Status AddIterators(Session& session, NamedNodes nodes, const StopToken& stop) {
+    return TakeIterators(session, nodes, stop, contents_);
+  }
+
   const std::string& fingerprint() const { return contents_.fingerprint; }
 
   absl::StatusOr<Contents> Finish(std::string_view known) && {
@@ -126,6 +131,7 @@ absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
   ContentsBuilder builder;
   for (const auto& [place, variable] : variables) builder.AddVariable(place.first, *variable);
   builder.AddObjects(session, nodes);
+  RETURN_IF_ERROR(builder.AddIterators(session, nodes, stop));
   return std::move(builder).Finish(known);
 }
 
@@ -174,7 +180,7 @@ absl::Status PutContents(const state::Contents& listing, TensorSource read, Sess
     stream->MoveTo({listed.key(), listed.counter_low(), listed.counter_high()});
     session.state().NodeState(*node, [&] { return stream; });
   }
-  return absl::OkStatus();
+  return PutIterators(listing.iterators(), read, named, session);
 }
 
 absl::Status PutContents(const state::Contents& listing, const Checkpoint& tensors,

@@ -1,5 +1,5 @@
-// Snapshots and restores all that a session's runs change: variables, lookup tables and random
-// streams.
+// Snapshots and restores all that a session's runs change: variables, lookup tables, random
+// streams and iterators.
 #pragma once
 
 #include "core/formats/checkpoints/checkpoint.h"
@@ -24,7 +24,8 @@ absl::StatusOr<Contents> TakeContents(Session& session, std::string_view known,
 
 // Does the same for the tables and random streams alone.
 absl::StatusOr<Contents> TakeObjects(Session& session, std::string_view known);
-// Returns what TakeContents would, less the tensors. No other thread may see the session yet.
+// Returns what TakeContents would, less the tensors and the iterators. Those may get other keys, so
+// the next save must write them again. No other thread may see the session yet.
 absl::StatusOr<Contents> ListContents(Session& session);
 
 using TensorSource = absl::FunctionRef<absl::StatusOr<Tensor>(const std::string& key)>;

@@ -89,9 +89,14 @@ absl::Status DeleteDataset(const CallContext& call, const v1::DeleteDatasetReque
 absl::Status Train(const CallContext& call, v1::TrainRequest& request,
                    Writer<v1::TrainProgress> write) {
   ASSIGN_OR_RETURN(const auto open, call.sessions.Find(request.session()));
-  ASSIGN_OR_RETURN(const auto dataset, FindDataset(*open, request.dataset()));
+  std::shared_ptr<const Dataset> dataset;
+  if (!request.dataset().empty()) {
+    ASSIGN_OR_RETURN(dataset, FindDataset(*open, request.dataset()));
+  }
   const TrainOptions options = OptionsOf(request);
-  ASSIGN_OR_RETURN(const StepSpec spec, TakeStepSpec(open->session.graph(), *dataset, request));
+  ASSIGN_OR_RETURN(const StepSpec spec,
+                   dataset == nullptr ? TakeIteratedSpec(open->session, request)
+                                      : TakeStepSpec(open->session.graph(), *dataset, request));
   ASSIGN_OR_RETURN(const auto stepper,
                    ChooseStepper(call.sessions, open, spec, options.batch_size));
   const auto may_go_on = [&] {

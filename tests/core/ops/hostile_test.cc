@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "absl/functional/overload.h"
+#include "absl/strings/match.h"
 #include "core/graph/op_registry.h"
 #include "core/ops/support/host_tensor.h"
 #include "tests/support/samples.h"
@@ -15,7 +16,14 @@ struct OpCall {
   const OpDef* op;
   std::vector<Tensor> inputs;
   NamedAttrs attrs;
+  // For a random call, this has each input's type in the signature, or kInvalid if that is open.
+  std::vector<DType> declared = {};
 };
+
+bool IsOnDatasets(const OpDef& op) { return absl::StrContains(op.name, "Dataset"); }
+bool IsOfTfData(const OpDef& op) {
+  return IsOnDatasets(op) || absl::StrContains(op.name, "Iterator");
+}
 
 class Generator {
  public:
@@ -36,9 +44,12 @@ class Generator {
       }
       if (arg.count_attr >= 0)
         types.resize(std::get<int64_t>(call.attrs[arg.count_attr].second = int64_t{2}), types[0]);
+      call.declared.insert(call.declared.end(), types.size(), arg.type);
+      // A dataset has so many settings that few calls would get past the check of their ranks.
+      const bool is_setting = IsOfTfData(op) && kTensorTypes.contains(arg.type) && Below(10) > 0;
       for (DType type : types)
-        call.inputs.push_back(
-            AnyTensor(kTensorTypes.contains(type) ? type : DType::kFloat32, AnyShape()));
+        call.inputs.push_back(AnyTensor(kTensorTypes.contains(type) ? type : DType::kFloat32,
+                                        is_setting ? Dims() : AnyShape()));
     }
     return call;
   }
@@ -119,7 +130,7 @@ class Generator {
     return tensor;
   }
 
-  FunctionRef AnyFunction() { return {Pick({"same", "same", "never", "lacking"})}; }
+  FunctionRef AnyFunction() { return {Pick({"same", "same", "never", "rows", "lacking"})}; }
 
   Attr AnyAttr(const AttrDef& def) {
     if (!def.choices.empty()) return def.choices[Below(std::ssize(def.choices))];
@@ -158,7 +169,8 @@ class Generator {
 };
 
 void AddFunctions(GraphEdit& library) {
-  for (const auto& [name, op] : {std::pair("same", "Identity"), {"never", "IsInf"}}) {
+  for (const auto& [name, op] :
+       {std::pair("same", "Identity"), {"never", "IsInf"}, {"rows", "TensorSliceDataset"}}) {
     const auto function = std::make_shared<Function>();
     function->name = name;
     GraphEdit edit(function->body, Unsupported::kRefuse, &library);
@@ -176,6 +188,18 @@ void AddFunctions(GraphEdit& library) {
   }
 }
 
+Expr IteratorOver(Harness& h, const Expr& dataset) {
+  const Expr iterator = h.builder().Op("AnonymousIteratorV3", {});
+  return h.After({Op("MakeIterator", {dataset, iterator})}, iterator);
+}
+
+// Returns a node that makes the first few elements of a dataset, and drops them.
+Expr Drain(Harness& h, const Expr& dataset) {
+  const Expr rest = Op("SkipDataset", {dataset, h.builder().Scalar(DType::kInt64, 8)});
+  return Op("IteratorGetNextAsOptional", {IteratorOver(h, rest)},
+            {{"output_types", std::vector{DType::kFloat32}}});
+}
+
 // Runs the call optimized with constant inputs, or unoptimized with fed ones. Variables are fetched
 // afterwards too.
 RunResult Attempt(const OpCall& call, bool optimize) {
@@ -187,6 +211,15 @@ RunResult Attempt(const OpCall& call, bool optimize) {
     const ArgDef& arg =
         call.op->inputs.size() == call.inputs.size() ? call.op->inputs[inputs.size()] : ArgDef();
     Expr input = optimize ? h.builder().Constant(value) : h.Input(value);
+    const DType declared =
+        inputs.size() < call.declared.size() ? call.declared[inputs.size()] : DType::kInvalid;
+    if (IsOfTfData(*call.op) && (declared == DType::kVariant || declared == DType::kResource)) {
+      input = Op("TensorSliceDataset", {input});
+      inputs.push_back(declared == DType::kVariant ? input
+                       : IsOnDatasets(*call.op)    ? h.builder().Op("DummySeedGenerator", {})
+                                                   : IteratorOver(h, input));
+      continue;
+    }
     if (arg.type == DType::kResource) input = variables.emplace_back(h.Variable(value));
     if (arg.is_ref)
       input =
@@ -207,9 +240,11 @@ RunResult Attempt(const OpCall& call, bool optimize) {
   }
   // A loop may well be endless.
   StopToken stop;
-  if (call.op->calls_functions)
+  if (call.op->calls_functions || IsOfTfData(*call.op))
     stop.deadline = StopToken::Clock::now() + std::chrono::milliseconds(20);
-  return h.Run(fetches, {first}, stop);
+  const bool is_dataset = IsOnDatasets(*call.op) && first.edge.node->outputs.size() == 1 &&
+                          first.dtype() == DType::kVariant;
+  return h.Run(fetches, {is_dataset ? Drain(h, first) : first}, stop);
 }
 
 // Returns whether the call was accepted.

@@ -38,6 +38,10 @@ def test_moving_from_triton(reader):
     assert '"READY"' in printed and printed.endswith("(1, 4, 384)\n")
 
 
+def test_a_pipeline_fits_a_line(reader):
+    assert "slope: 3.00" in reader.follow("docs/datasets.md")
+
+
 def test_an_onnx_file_runs(reader):
     assert "[1, 3, 384]" in reader.follow("docs/onnx.md")
 

@@ -40,13 +40,14 @@ function summary(job) {
  * @param {(point: Measurement) => Numeric | undefined} measure
  */
 function linesOf(job, measure) {
-  const points = (/** @type {Measurement[]} */ history) =>
-    history
+  // A long job's history gains a point only seldom, so a line ends at the latest measurement.
+  const points = (/** @type {Measurement[]} */ history, /** @type {Measurement=} */ latest) =>
+    [...history, ...(latest && latest.step > (history.at(-1)?.step ?? -1) ? [latest] : [])]
       .map((point) => [point.step, Number(measure(point))])
       .filter(([, value]) => Number.isFinite(value));
-  const validation = points(job.validation_history);
+  const validation = points(job.validation_history, job.validation);
   const lines = [
-    { name: "training", points: points(job.training_history) },
+    { name: "training", points: points(job.training_history, job.training) },
     { name: "validation", points: validation, hasMarks: validation.length < 60 },
   ];
   return validation.length > 0 ? lines : lines.slice(0, 1);
@@ -63,7 +64,7 @@ function curvesIn(place) {
     const metrics = Object.keys({ ...job.training?.metrics, ...job.validation?.metrics }).sort();
     for (const metric of [undefined, ...metrics]) {
       const chart = charts.get(metric) ?? new Chart(`${metric ?? "loss"} by step`);
-      if (!charts.has(metric)) place.append(card(metric ?? "Loss", chart.element));
+      if (!charts.has(metric)) place.append(card(metric ?? "loss", chart.element));
       charts.set(metric, chart);
       const lines = linesOf(job, (point) => (metric ? point.metrics[metric] : point.loss));
       chart.showLines(lines, "step", number);
