@@ -31,14 +31,12 @@ struct Tiling {
     const int64_t wanted = 2 * int64_t{limits.compute_units};
     // If the tiles are too few to fill the device, a very deep matmul keeps them and is cut along
     // its depth (split-K). Others get smaller tiles first, since a cut costs a second launch.
-    const auto parts_of = [&](int64_t depth) { return sizes.k >= 4 * depth ? sizes.k / depth : 1; };
-    constexpr int64_t kDeepPart = 512;
-    constexpr int64_t kShallowPart = 128;
-    while (Tiles(sizes) * parts_of(kDeepPart) < wanted && std::max(rows, columns) > 2)
+    const int64_t deep_parts = sizes.k >= 2048 ? sizes.k / 512 : 1;
+    const int64_t most_parts = sizes.k >= 768 ? sizes.k / 128 : 1;
+    while (Tiles(sizes) * deep_parts < wanted && std::max(rows, columns) > 2)
       (rows >= columns ? rows : columns) /= 2;
     // A very long sum is cut too, since it would lose its small terms.
-    parts = std::max(std::min(wanted / Tiles(sizes), parts_of(kShallowPart)),
-                     CeilDiv(sizes.k, 1 << 16));
+    parts = std::max(std::min(wanted / Tiles(sizes), most_parts), CeilDiv(sizes.k, 1 << 16));
   }
   int64_t RowTiles(const Sizes& sizes) const { return CeilDiv(sizes.m, side * rows); }
   int64_t ColumnTiles(const Sizes& sizes) const { return CeilDiv(sizes.n, side * columns); }

@@ -216,7 +216,7 @@ TEST_P(Kernels, ProductsTakeAnyStridesAndFinish) {
                                                             {70, 37, 45, false},
                                                             {125, 2100, 120, true},
                                                             {200, 19, 3, true},
-                                                            {40, 530, 33, false}}) {
+                                                            {40, 790, 33, false}}) {
     ExpectAlike(
         [&](Inputs& in) {
           const Expr product = Op("MatMul",
