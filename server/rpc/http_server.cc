@@ -152,12 +152,12 @@ class Listener final : public HttpServer {
     if (const std::string_view constant = reply.constant_body; constant.empty()) {
       response.set_content(std::move(reply.body), reply.type);
     } else {
+      // The library would send only the range that was asked for, but claim the whole length.
+      const_cast<httplib::Request&>(request).ranges.clear();
       response.set_content_provider(
           constant.size(), reply.type,
           [constant](size_t offset, size_t length, httplib::DataSink& sink) {
-            const std::string_view part =
-                constant.substr(std::min(offset, constant.size()), length);
-            return !part.empty() && sink.write(part.data(), part.size());
+            return sink.write(constant.data() + offset, length);
           });
     }
     // The library destroys the response once it has been sent.

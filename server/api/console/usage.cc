@@ -51,8 +51,6 @@ std::string ModelUsageJson(Serving& serving, const Tenant& viewer) {
           writer.StartObject();
           writer.Key("model");
           json::WriteText(AsText(name), writer);
-          writer.Key("version");
-          json::WriteText(absl::StrCat(number), writer);
           WriteTotals(totals, writer);
           writer.EndObject();
         }

@@ -57,7 +57,8 @@ export class Chart {
       symbolSize: 5,
       lineStyle: { width: 1.6 },
     }));
-    const steps = { type: "value", name: "step", nameLocation: "middle", nameGap: 26 };
+    const axisPointer = { label: { precision: 0 } };
+    const steps = { axisPointer, type: "value", name: "step", nameLocation: "middle", nameGap: 26 };
     const x = across === "time" ? { type: "time" } : { ...steps, max: "dataMax", minInterval: 1 };
     this.contents = { x, y: { scale: across === "step" }, series, format };
     this.draw();
@@ -86,18 +87,28 @@ export class Chart {
       charts.add(this);
     }
     const { x, y, series, format } = this.contents;
+    // ECharts passes an index too, which `format` could take for a setting.
+    const formatter = (/** @type {number} */ value) => format(value);
     const style = getComputedStyle(this.element);
     const [text, muted, line, surface] = ["text", "muted", "line", "surface"].map((name) =>
       style.getPropertyValue(`--${name}`),
     );
-    const axisLabel = { color: muted, hideOverlap: true };
+    const axisLabel = { color: muted, fontSize: 11, interval: 0, hideOverlap: true };
+    const isBars = "data" in x;
     const lineStyle = { color: line };
     const option = {
       animation: false,
       color: style.getPropertyValue("--series").split(/,\s*/),
       textStyle: { fontFamily: style.fontFamily, color: muted },
-      grid: { left: 4, right: 12, top: 34, bottom: 4 },
-      legend: { type: "scroll", top: 0, right: 0, itemHeight: 9, textStyle: { color: muted } },
+      grid: { left: 4, right: 12, top: isBars ? 8 : 34, bottom: 4 },
+      legend: {
+        show: !isBars,
+        type: "scroll",
+        top: 0,
+        right: 0,
+        itemHeight: 9,
+        textStyle: { color: muted },
+      },
       tooltip: {
         trigger: "axis",
         renderMode: "richText", // The other mode writes markup.
@@ -105,18 +116,18 @@ export class Chart {
         backgroundColor: surface,
         borderColor: line,
         textStyle: { color: text },
-        valueFormatter: format,
+        valueFormatter: formatter,
       },
       xAxis: {
         ...x,
-        axisLabel,
+        axisLabel: isBars ? { ...axisLabel, width: 40, overflow: "break" } : axisLabel,
         axisLine: { lineStyle, onZero: false },
         splitLine: { show: false },
       },
       yAxis: {
         ...y,
         splitNumber: 4,
-        axisLabel: { ...axisLabel, formatter: format },
+        axisLabel: { ...axisLabel, formatter },
         axisLine: { show: false },
         axisTick: { show: false },
         splitLine: { lineStyle },

@@ -1,17 +1,20 @@
 // Draws a signature's graph from top to bottom, with a box for each layer. A click opens a layer.
-import { call } from "./api.js";
 import { html, svg } from "./dom.js";
 import { count, sum } from "./format.js";
 import { LayeredGraph } from "./layers.js";
 import { card, note } from "./widgets.js";
 
 /** @import {Box} from "./layers.js" */
+/** @import {GraphNode} from "./types.js" */
 /** @typedef {{x: number, row: number}} Place `x` is the box's middle. */
 
 const [WIDTH, HEIGHT, COLUMN, ROW] = [204, 42, 218, 62];
 const MAX_BOXES = 2000;
 const MAX_LETTERS = 30;
+// An edge that skips rows passes at most this far from them.
 const MAX_BOW = 90;
+// A drawing that would have to shrink further to fit is scrolled instead.
+const MIN_SCALE = 0.7;
 
 /**
  * Puts each box in the row below its lowest source, and near the middle of its sources.
@@ -41,7 +44,7 @@ function layOut(boxes) {
 }
 
 /**
- * Returns an edge's path. One that skips rows goes around them, and the further out the more it skips.
+ * Returns an edge's path. An edge that skips rows goes around them, further out the more they are.
  * @param {Place} from
  * @param {Place} to
  * @param {number[]} reaches How far each row reaches from the middle.
@@ -100,13 +103,7 @@ function draw(graph, frame) {
   if (boxes.length > MAX_BOXES)
     return frame.replaceChildren(note(`${count(boxes.length)} boxes are too many to draw.`));
   const { places, reaches } = layOut(boxes);
-  const half = Math.max(0, ...reaches) + MAX_BOW + 2;
-  const [width, height] = [2 * half, reaches.length * ROW + ROW - HEIGHT];
-  const picture = svg("svg", {
-    width,
-    height,
-    viewBox: `${-half} ${HEIGHT - ROW} ${width} ${height}`,
-  });
+  const picture = svg("svg", {});
   for (const [box, place] of places) {
     for (const source of box.sources)
       picture.prepend(svg("path", { d: edgePath(places.get(source) ?? place, place, reaches) }));
@@ -117,19 +114,24 @@ function draw(graph, frame) {
     picture.append(boxShape(box, place, open));
   }
   frame.replaceChildren(picture);
+  const { x, width, height } = picture.getBBox();
+  const scale = Math.max(MIN_SCALE, Math.min(frame.clientWidth / (width + 4), 1));
+  picture.setAttribute("viewBox", `${x - 2} -2 ${width + 4} ${height + 4}`);
+  picture.setAttribute("width", `${Math.floor(scale * (width + 4))}`);
   frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2;
 }
 
-/** @param {{model: string, signature: string}} target */
-export function graphCard(target) {
+/** @param {Promise<{nodes: GraphNode[]}>} graph */
+export function graphCard(graph) {
   const advice = html("div", { class: "row" });
   const frame = html("div", { class: "drawing" });
-  call("GetModelGraph", target).then(
+  graph.then(
     ({ nodes }) => {
       const reset = html("button", { class: "quiet" }, "Close the layers");
       reset.addEventListener("click", () => draw(new LayeredGraph(nodes), frame));
-      advice.append(note("Click a blue layer to open it."), reset);
       draw(new LayeredGraph(nodes), frame);
+      if (frame.querySelector(".layer"))
+        advice.append(note("Click a blue layer to open it."), reset);
     },
     (error) => advice.append(note(`There is no drawing: ${error.message}`)),
   );

@@ -26,6 +26,8 @@ const PAGES = new Map([
   ["#token", signInPage],
 ]);
 
+const RETRY_SECONDS = 5;
+
 let visit = new AbortController();
 
 /**
@@ -38,6 +40,7 @@ let visit = new AbortController();
 async function poll(left, problems, seconds, refresh) {
   const problem = problems.appendChild(html("div"));
   while (!left.aborted) {
+    let pause = seconds;
     try {
       const outcome = await refresh();
       update(problem);
@@ -47,8 +50,9 @@ async function poll(left, problems, seconds, refresh) {
       if (error instanceof ServerError && error.status === 401)
         return show((page) => signInPage(page, hasToken()));
       update(problem, notice(error));
+      pause = RETRY_SECONDS;
     }
-    await new Promise((resume) => setTimeout(resume, 1000 * seconds));
+    await new Promise((resume) => setTimeout(resume, 1000 * pause));
     // A tab that is hidden gets no frames, and so makes no calls.
     await new Promise(requestAnimationFrame);
   }

@@ -59,14 +59,14 @@ function showModel(page, model, errors) {
   );
   if (names.length === 0) return page.root.append(note("There is no signature to call."));
 
-  const details = html("div", { class: "columns" });
+  const details = html("div", { class: "stack" });
   const showSignature = () => {
     const target = { model: model.model, signature: choice.value };
     const signature = model.signatures[choice.value];
-    details.replaceChildren(
-      html("div", { class: "stack" }, signatureCard(signature), ...trialCards(target, signature)),
-      graphCard(target),
-    );
+    const graph = call("GetModelGraph", target);
+    const { form, profile } = trialCards(target, signature, graph);
+    const left = html("div", { class: "stack" }, signatureCard(signature), form);
+    details.replaceChildren(html("div", { class: "columns" }, left, graphCard(graph)), profile);
   };
   choice.addEventListener("change", showSignature);
   showSignature();

@@ -59,12 +59,12 @@ function percentile(bars, share) {
 }
 
 /**
- * Leaves out the empty buckets at either end, but for two.
+ * Leaves out the empty buckets at either end, but for one.
  * @param {[string, number][]} bars
  */
 function trimmed(bars) {
   const first = bars.findIndex(([, size]) => size > 0);
-  return bars.slice(Math.max(first - 2, 0), bars.findLastIndex(([, size]) => size > 0) + 3);
+  return bars.slice(Math.max(first - 1, 0), bars.findLastIndex(([, size]) => size > 0) + 2);
 }
 
 /**
@@ -77,9 +77,13 @@ export function usageCards({ poll }, model) {
   const batches = new Chart("Runs by batch size");
   const charts = html(
     "div",
-    { class: "columns", hidden: "" },
-    card("Latency", note("From decoding the inputs to encoding the outputs."), latency.element),
-    card("Batch sizes", note("How many calls shared each run."), batches.element),
+    { class: "columns" },
+    card(
+      "Latency",
+      note("Calls, by the time from their inputs to their outputs."),
+      latency.element,
+    ),
+    card("Batch sizes", note("Runs, by how many calls shared each."), batches.element),
   );
   poll(2, async () => {
     const usage = await call("GetModelUsage");
@@ -98,10 +102,10 @@ export function usageCards({ poll }, model) {
         ["Rows per run", number(totals.rows / totals.runs, 3)],
       ]),
     );
-    charts.hidden = totals.calls === 0;
-    if (charts.hidden) return;
+    if (totals.calls === 0) return;
     latency.showBars("calls", trimmed(latencies));
-    batches.showBars("runs", buckets(totals.batches, sizes, range, count));
+    if (totals.runs > 0)
+      batches.showBars("runs", trimmed(buckets(totals.batches, sizes, range, count)));
   });
   return [summary, charts];
 }

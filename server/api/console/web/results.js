@@ -1,28 +1,32 @@
 // Shows what a trial of a model gives: its outputs, or its profile.
 import { html } from "./dom.js";
-import { count, duration, percent, sum } from "./format.js";
+import { count, duration, number, percent, sum } from "./format.js";
 import { elementsOf, leastSize, typeText } from "./tensors.js";
 import { bar, note, table } from "./widgets.js";
 
 /** @import {Profile, Tensor} from "./types.js" */
 
-const SHOWN_ELEMENTS = 60;
+const SHOWN_ELEMENTS = 30;
 const SHOWN_CLASSES = 5;
-const SHOWN_NODES = 12;
+const SHOWN_NODES = 10;
 
 /**
- * Returns the likeliest classes, if the tensor is one row of probabilities.
+ * Returns the likeliest classes, if the output is one row of probabilities or of logits.
+ * @param {string} key
  * @param {Tensor} tensor
  */
-function classesTable({ shape, values = [] }) {
-  const shares = values.map(Number);
-  const isRow = shares.length > 1 && shares.length === shape.at(-1);
-  if (!isRow || shares.some((share) => share < 0) || !(Math.abs(sum(shares) - 1) < 1e-3))
-    return undefined;
-  const likeliest = [...shares.entries()].sort(([, a], [, b]) => b - a).slice(0, SHOWN_CLASSES);
+function classesTable(key, { shape, values = [] }) {
+  const scores = values.map(Number);
+  const isRow = scores.length > 1 && scores.length === shape.at(-1);
+  if (!isRow || !scores.every(Number.isFinite)) return undefined;
+  const areShares = scores.every((score) => score >= 0) && Math.abs(sum(scores) - 1) < 1e-3;
+  if (!areShares && !/logit/i.test(key)) return undefined;
+  const likeliest = [...scores.entries()].sort(([, a], [, b]) => b - a).slice(0, SHOWN_CLASSES);
   return table(likeliest, [
     ["Class", ([index]) => `${index}`],
-    ["Probability", ([, share]) => bar(share, percent(share))],
+    areShares
+      ? ["Probability", ([, share]) => bar(share, percent(share))]
+      : ["Logit", ([, logit]) => number(logit), "number"],
   ]);
 }
 
@@ -50,23 +54,29 @@ export function outputsView(outputs) {
       const tensor = outputs[key];
       const type = html("code", { class: "muted" }, typeText(tensor.dtype, tensor.shape));
       const title = html("div", { class: "row" }, html("code", {}, key), type);
-      return html("div", { class: "field" }, title, classesTable(tensor) ?? elementsText(tensor));
+      return html(
+        "div",
+        { class: "field" },
+        title,
+        classesTable(key, tensor) ?? elementsText(tensor),
+      );
     });
 }
 
-/** @param {Profile} profile */
-export function profileView({ nodes, total_nanos }) {
+/**
+ * @param {Profile} profile
+ * @param {Map<string, string>} weights A node's weight often says more than its own name.
+ */
+export function profileView({ nodes, total_nanos }, weights) {
   const busy = sum(nodes.map((node) => node.nanos));
   const listed = nodes.length > SHOWN_NODES ? `the slowest ${SHOWN_NODES} of its` : "its";
   return [
     note(`The run took ${duration(total_nanos / 1e9)}. These are ${listed} ${nodes.length} nodes.`),
     table(nodes.slice(0, SHOWN_NODES), [
-      [
-        "Node",
-        (row) => html("span", { title: `${row.results} on ${row.device}` }, row.node),
-        "code",
-      ],
-      ["Kernel", (row) => row.kind],
+      ["Node", (row) => row.node, "code"],
+      ["Weight", (row) => weights.get(row.node), "code"],
+      ["Result", (row) => row.results.join(", "), "code"],
+      ["Kernel", (row) => html("span", { title: row.device }, row.kind)],
       ["Time", (row) => duration(row.nanos / 1e9), "number"],
       ["Share", (row) => bar(row.nanos / busy, percent(row.nanos / busy))],
     ]),

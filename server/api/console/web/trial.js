@@ -6,7 +6,7 @@ import { inputField } from "./inputs.js";
 import { outputsView, profileView } from "./results.js";
 import { card, note, notice } from "./widgets.js";
 
-/** @import {Signature} from "./types.js" */
+/** @import {GraphNode, Signature} from "./types.js" */
 
 /**
  * Returns a button that shows in `place` what `act` returns, or why it failed.
@@ -27,8 +27,9 @@ function action(label, place, act) {
 /**
  * @param {{model: string, signature: string}} target
  * @param {Signature} signature
+ * @param {Promise<{nodes: GraphNode[]}>} graph
  */
-export function trialCards(target, { inputs }) {
+export function trialCards(target, { inputs }, graph) {
   const keys = Object.keys(inputs).sort();
   const fields = keys.map((key) => inputField(key, inputs[key]));
   // An empty field is left out, so the server gives it its default or says that it is missing.
@@ -47,15 +48,16 @@ export function trialCards(target, { inputs }) {
   });
   run.className = "primary";
 
-  const advice = note("Fill in the inputs above and press Profile, to see where the time goes.");
-  const timings = html("div", { class: "stack" }, advice);
-  const profile = action("Profile", timings, async () =>
-    profileView(await call("Profile", { predict: await readRequest(), warmup_runs: 1 })),
-  );
+  const timings = html("div", { class: "stack" });
+  const profile = action("Profile", timings, async () => {
+    const times = await call("Profile", { predict: await readRequest(), warmup_runs: 1 });
+    const { nodes } = await graph.catch(() => ({ nodes: [] }));
+    return profileView(times, new Map(nodes.map(({ name, weight }) => [name, weight])));
+  });
 
-  const buttons = html("div", { class: "buttons" }, run, profile);
-  return [
-    card("Try it", ...fields.map((field) => field.element), buttons, answer),
-    card("Profile", timings),
-  ];
+  const advice = note("See where the time goes, in a run on the inputs above.");
+  return {
+    form: card("Try it", ...fields.map((field) => field.element), html("div", {}, run), answer),
+    profile: card("Profile", html("div", { class: "row" }, advice, profile), timings),
+  };
 }
