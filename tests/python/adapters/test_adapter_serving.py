@@ -104,6 +104,10 @@ def test_ranks_and_tenants_share_batches_but_no_answers(serve, target, tmp_path,
     with ThreadPoolExecutor(6) as pool:
         until(lambda: list(pool.map(call, range(6))) and joined() >= 10)
     assert all(sum(each.device_seconds.values()) > 0 for each in usage(server.target).values())
+    metrics = server.http("/metrics", token="root")[1].splitlines()
+    runs = [float(line.split()[-1]) for line in metrics if line.startswith("tensorweir_model_runs")]
+    # A tenant's count of batches also has those that failed.
+    assert 0 < sum(runs) <= sum(each.batches for each in usage(server.target).values())
 
 
 @pytest.mark.parametrize(("flags", "tolerance"), SETTINGS)
