@@ -12,6 +12,7 @@ import { html } from "./dom.js";
  * @property {{createPolicy: (name: string, rules: object) => void}} [trustedTypes]
  *
  * @typedef {{name: string, points: number[][], hasMarks?: boolean}} Line
+ * @typedef {{x: object, y: object, series: object[], format: (y: number) => string}} Contents
  */
 const { echarts, trustedTypes } = /** @type {Library} */ (/** @type {unknown} */ (window));
 
@@ -37,7 +38,7 @@ export class Chart {
     this.element = html("div", { class: "chart", role: "img", "aria-label": label });
     /** @type {Instance | undefined} */
     this.instance = undefined;
-    /** @type {{x: object, y: object, series: object[], format: (y: number) => string} | undefined} */
+    /** @type {Contents | undefined} */
     this.contents = undefined;
     this.resizes = new ResizeObserver(() => this.instance?.resize());
   }

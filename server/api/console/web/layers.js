@@ -26,7 +26,7 @@ function scopesOf(name, separator) {
 }
 
 /**
- * Finds layers by the names of weights. The nodes between two weights go in the layer that has both.
+ * Finds layers by the names of weights. Nodes between two weights go in the layer that has both.
  * @param {GraphNode[]} nodes
  */
 function pathsByWeights(nodes) {

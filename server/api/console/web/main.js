@@ -47,8 +47,10 @@ async function poll(left, problems, seconds, refresh) {
       if (outcome === "done") return;
     } catch (error) {
       if (left.aborted) return;
-      if (error instanceof ServerError && error.status === 401)
+      if (error instanceof ServerError && error.status === 401) {
+        document.getElementById("caller")?.replaceChildren();
         return show((page) => signInPage(page, hasToken()));
+      }
       update(problem, notice(error));
       pause = RETRY_SECONDS;
     }
