@@ -66,6 +66,31 @@ module Tensorweir
       Nodes.apply("All", [input, reduction_indices], "bool Tidx", {keep_dims: ["bool", keep_dims]}, name).output
     end
 
+    # Each of the first `num_sampled` classes, which is expected once.
+    def all_candidate_sampler(true_classes, num_sampled, name: nil)
+      Nodes.apply("AllCandidateSampler", [true_classes], "int64", {num_sampled: ["int", num_sampled]}, name).outputs(3)
+    end
+
+    # The angle from the positive real axis, in [-pi, pi].
+    def angle(input, tout, name: nil)
+      Nodes.apply("Angle", [input], "T", {Tout: ["type", tout]}, name).output
+    end
+
+    # A new iterator, which lasts for one run.
+    def anonymous_iterator(output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("AnonymousIterator", [], "", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A new iterator, which lasts for one run.
+    def anonymous_iterator_v2(output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("AnonymousIteratorV2", [], "", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).outputs(2)
+    end
+
+    # A new iterator, which lasts for one run.
+    def anonymous_iterator_v3(output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("AnonymousIteratorV3", [], "", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # Whether any is true along some axes.
     def any(input, reduction_indices, keep_dims: false, name: nil)
       Nodes.apply("Any", [input, reduction_indices], "bool Tidx", {keep_dims: ["bool", keep_dims]}, name).output
@@ -176,6 +201,11 @@ module Tensorweir
       Nodes.apply("Assert", [condition, data], "bool *_", {summarize: ["int", summarize]}, name)
     end
 
+    # A dataset that fails unless it has so many elements.
+    def assert_cardinality_dataset(input_dataset, cardinality, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("AssertCardinalityDataset", [input_dataset, cardinality], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # Gives the variable a value, which must have its shape if `validate_shape`.
     def assign(ref, value, validate_shape: true, use_locking: true, name: nil)
       Nodes.apply("Assign", [ref, value], "T T", {validate_shape: ["bool", validate_shape], use_locking: ["bool", use_locking]}, name).output
@@ -221,6 +251,11 @@ module Tensorweir
       Nodes.apply("Atanh", [x], "T", {}, name).output
     end
 
+    # The magnitudes [channels, frames, frequencies] of Hann windows of [samples, channels].
+    def audio_spectrogram(input, window_size, stride, magnitude_squared: false, name: nil)
+      Nodes.apply("AudioSpectrogram", [input], "float32", {window_size: ["int", window_size], stride: ["int", stride], magnitude_squared: ["bool", magnitude_squared]}, name).output
+    end
+
     # A Summary of the first sounds of a batch.
     def audio_summary_v2(tag, tensor, sample_rate, max_outputs: 3, name: nil)
       Nodes.apply("AudioSummaryV2", [tag, tensor, sample_rate], "string float32 float32", {max_outputs: ["int", max_outputs]}, name).output
@@ -244,6 +279,46 @@ module Tensorweir
     # The gradient of AvgPool.
     def avg_pool_grad(orig_input_shape, grad, ksize, strides, padding, data_format: "NHWC", name: nil)
       Nodes.apply("AvgPoolGrad", [orig_input_shape, grad], "int32 T", {ksize: ["list(int)", ksize], strides: ["list(int)", strides], padding: ["string", padding], data_format: ["string", data_format]}, name).output
+    end
+
+    # A dataset of batches of `batch_size` elements, of which the last may have fewer.
+    def batch_dataset(input_dataset, batch_size, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("BatchDataset", [input_dataset, batch_size], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset of batches of `batch_size` elements, of which the last may have fewer.
+    def batch_dataset_v2(input_dataset, batch_size, drop_remainder, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("BatchDatasetV2", [input_dataset, batch_size, drop_remainder], "variant int64 bool", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # Another spelling of FFT.
+    def batch_fft(input, name: nil)
+      Nodes.apply("BatchFFT", [input], "complex64", {}, name).output
+    end
+
+    # Another spelling of FFT2D.
+    def batch_fft2d(input, name: nil)
+      Nodes.apply("BatchFFT2D", [input], "complex64", {}, name).output
+    end
+
+    # Another spelling of FFT3D.
+    def batch_fft3d(input, name: nil)
+      Nodes.apply("BatchFFT3D", [input], "complex64", {}, name).output
+    end
+
+    # Another spelling of IFFT.
+    def batch_ifft(input, name: nil)
+      Nodes.apply("BatchIFFT", [input], "complex64", {}, name).output
+    end
+
+    # Another spelling of IFFT2D.
+    def batch_ifft2d(input, name: nil)
+      Nodes.apply("BatchIFFT2D", [input], "complex64", {}, name).output
+    end
+
+    # Another spelling of IFFT3D.
+    def batch_ifft3d(input, name: nil)
+      Nodes.apply("BatchIFFT3D", [input], "complex64", {}, name).output
     end
 
     # Multiplies the matrices in the last two dimensions, and broadcasts the others.
@@ -356,6 +431,16 @@ module Tensorweir
       Nodes.apply("Bucketize", [input], "T", {boundaries: ["list(float)", boundaries]}, name).output
     end
 
+    # A dataset of the rows of CSV files, with a scalar for each column.
+    def csv_dataset(filenames, compression_type, buffer_size, header, field_delim, use_quote_delim, na_value, select_cols, record_defaults, output_shapes: nil, name: nil)
+      Nodes.apply("CSVDataset", [filenames, compression_type, buffer_size, header, field_delim, use_quote_delim, na_value, select_cols, record_defaults], "string string int64 bool string bool string int64 *_", {output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset of the rows of CSV files, with a scalar for each column.
+    def csv_dataset_v2(filenames, compression_type, buffer_size, header, field_delim, use_quote_delim, na_value, select_cols, record_defaults, exclude_cols, output_shapes: nil, name: nil)
+      Nodes.apply("CSVDatasetV2", [filenames, compression_type, buffer_size, header, field_delim, use_quote_delim, na_value, select_cols, record_defaults, exclude_cols], "string string int64 bool string bool string int64 *_ int64", {output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # The likeliest labels that a beam search finds, as sparse matrices. The last class is the blank.
     def ctc_beam_search_decoder(inputs, sequence_length, beam_width, top_paths, merge_repeated: true, name: nil)
       Nodes.apply("CTCBeamSearchDecoder", [inputs, sequence_length], "T int32", {merge_repeated: ["bool", merge_repeated], beam_width: ["int", beam_width], top_paths: ["int", top_paths]}, name)
@@ -369,6 +454,16 @@ module Tensorweir
     # Each sequence's CTC loss from logits [time, batch, classes], and its gradient. The last class is the blank.
     def ctc_loss(inputs, labels_indices, labels_values, sequence_length, preprocess_collapse_repeated: false, ctc_merge_repeated: true, ignore_longer_outputs_than_inputs: false, name: nil)
       Nodes.apply("CTCLoss", [inputs, labels_indices, labels_values, sequence_length], "T int64 int32 int32", {preprocess_collapse_repeated: ["bool", preprocess_collapse_repeated], ctc_merge_repeated: ["bool", ctc_merge_repeated], ignore_longer_outputs_than_inputs: ["bool", ignore_longer_outputs_than_inputs]}, name).outputs(2)
+    end
+
+    # A dataset that keeps the elements of its first whole pass in memory.
+    def cache_dataset(input_dataset, filename, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("CacheDataset", [input_dataset, filename], "variant string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset that keeps the elements of its first whole pass in memory.
+    def cache_dataset_v2(input_dataset, filename, cache, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("CacheDatasetV2", [input_dataset, filename, cache], "variant string resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # Calls the branch with this index, or the last if there is none.
@@ -446,6 +541,16 @@ module Tensorweir
       Nodes.apply("CombinedNonMaxSuppression", [boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold], "float32 float32 int32 int32 float32 float32", {pad_per_class: ["bool", pad_per_class], clip_boxes: ["bool", clip_boxes]}, name).outputs(4)
     end
 
+    # real + i imag
+    def complex(real, imag, tout, name: nil)
+      Nodes.apply("Complex", [real, imag], "T T", {Tout: ["type", tout]}, name).output
+    end
+
+    # The distance from zero.
+    def complex_abs(x, tout, name: nil)
+      Nodes.apply("ComplexAbs", [x], "T", {Tout: ["type", tout]}, name).output
+    end
+
     # The row and the place among the candidates of each true class that was sampled, with the lowest float.
     def compute_accidental_hits(true_classes, sampled_candidates, num_true, name: nil)
       Nodes.apply("ComputeAccidentalHits", [true_classes, sampled_candidates], "int64 int64", {num_true: ["int", num_true]}, name).outputs(3)
@@ -464,6 +569,21 @@ module Tensorweir
     # Joins tensors along an axis.
     def concat_v2(values, axis, name: nil)
       Nodes.apply("ConcatV2", [values, axis], "*T Tidx", {}, name).output
+    end
+
+    # A dataset of one's elements, and then another's.
+    def concatenate_dataset(input_dataset, another_dataset, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ConcatenateDataset", [input_dataset, another_dataset], "variant variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # The complex conjugate.
+    def conj(input, name: nil)
+      Nodes.apply("Conj", [input], "T", {}, name).output
+    end
+
+    # Transpose, with the conjugate of each complex number.
+    def conjugate_transpose(x, perm, name: nil)
+      Nodes.apply("ConjugateTranspose", [x, perm], "T Tperm", {}, name).output
     end
 
     # The tensor in `value`.
@@ -576,9 +696,24 @@ module Tensorweir
       Nodes.apply("CumulativeLogsumexp", [x, axis], "T Tidx", {exclusive: ["bool", exclusive], reverse: ["bool", reverse]}, name).output
     end
 
+    # How many elements a dataset has: -1 if they have no end, and -2 if it is not known.
+    def dataset_cardinality(input_dataset, name: nil)
+      Nodes.apply("DatasetCardinality", [input_dataset], "variant", {}, name).output
+    end
+
+    # The element of a dataset that has only one.
+    def dataset_to_single_element(dataset, output_types, output_shapes: nil, name: nil)
+      Nodes.apply("DatasetToSingleElement", [dataset], "variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).outputs(output_types.size)
+    end
+
     # A new variable's value. InitializeVariables gives it its first.
     def declare_variable(initial_value, dtype: nil, shape: nil, initializer: "", value: 0.0, minval: -0.05, maxval: 0.05, mean: 0.0, stddev: 0.05, seed: 0, trainable: true, collections: nil, name: nil)
       Nodes.apply("DeclareVariable", [initial_value], "*_", {dtype: ["type", dtype], shape: ["shape", shape], initializer: ["string", initializer], value: ["float", value], minval: ["float", minval], maxval: ["float", maxval], mean: ["float", mean], stddev: ["float", stddev], seed: ["int", seed], trainable: ["bool", trainable], collections: ["list(string)", collections]}, name).output
+    end
+
+    # The pixels of a JPEG in a window [top, left, height, width].
+    def decode_and_crop_jpeg(contents, crop_window, ratio: 1, fancy_upscaling: true, try_recover_truncated: false, dct_method: "", channels: 0, name: nil)
+      Nodes.apply("DecodeAndCropJpeg", [contents, crop_window], "string int32", {ratio: ["int", ratio], fancy_upscaling: ["bool", fancy_upscaling], try_recover_truncated: ["bool", try_recover_truncated], dct_method: ["string", dct_method], channels: ["int", channels]}, name).output
     end
 
     # From web-safe base64, padded or not.
@@ -586,27 +721,42 @@ module Tensorweir
       Nodes.apply("DecodeBase64", [input], "string", {}, name).output
     end
 
+    # The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
+    def decode_bmp(contents, channels: 0, name: nil)
+      Nodes.apply("DecodeBmp", [contents], "string", {channels: ["int", channels]}, name).output
+    end
+
     # A tensor for each column of the records. A column whose default is empty must have values.
     def decode_csv(records, record_defaults, field_delim: ",", use_quote_delim: true, na_value: "", select_cols: nil, name: nil)
       Nodes.apply("DecodeCSV", [records, record_defaults], "string *_", {field_delim: ["string", field_delim], use_quote_delim: ["bool", use_quote_delim], na_value: ["string", na_value], select_cols: ["list(int)", select_cols]}, name).outputs(record_defaults.size)
     end
 
-    # The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
-    def decode_image(contents, channels: 0, dtype: nil, name: nil)
-      Nodes.apply("DecodeImage", [contents], "string", {channels: ["int", channels], dtype: ["type", dtype]}, name).output
+    # The RGB pixels of each frame of a GIF. A file of another format has one frame.
+    def decode_gif(contents, name: nil)
+      Nodes.apply("DecodeGif", [contents], "string", {}, name).output
     end
 
-    # The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+    # The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
+    def decode_image(contents, channels: 0, dtype: nil, expand_animations: true, name: nil)
+      Nodes.apply("DecodeImage", [contents], "string", {channels: ["int", channels], dtype: ["type", dtype], expand_animations: ["bool", expand_animations]}, name).output
+    end
+
+    # The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
     def decode_jpeg(contents, channels: 0, ratio: 1, fancy_upscaling: true, try_recover_truncated: false, dct_method: "", name: nil)
       Nodes.apply("DecodeJpeg", [contents], "string", {channels: ["int", channels], ratio: ["int", ratio], fancy_upscaling: ["bool", fancy_upscaling], try_recover_truncated: ["bool", try_recover_truncated], dct_method: ["string", dct_method]}, name).output
     end
 
-    # The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does.
+    # DecodeRaw, after each string is cut or padded with zeros to `fixed_length` bytes.
+    def decode_padded_raw(input_bytes, fixed_length, out_type, little_endian: true, name: nil)
+      Nodes.apply("DecodePaddedRaw", [input_bytes, fixed_length], "string int32", {out_type: ["type", out_type], little_endian: ["bool", little_endian]}, name).output
+    end
+
+    # The RGB pixels of each image file, resized to a height and a width as Pillow does.
     def decode_pictures(files, size, method: "bilinear", name: nil)
       Nodes.apply("DecodePictures", [files], "string", {size: ["list(int)", size], method: ["string", method]}, name).output
     end
 
-    # The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+    # The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
     def decode_png(contents, channels: 0, dtype: nil, name: nil)
       Nodes.apply("DecodePng", [contents], "string", {channels: ["int", channels], dtype: ["type", dtype]}, name).output
     end
@@ -624,6 +774,11 @@ module Tensorweir
     # Another spelling of Identity.
     def deep_copy(x, name: nil)
       Nodes.apply("DeepCopy", [x], "T", {}, name).output
+    end
+
+    # Nothing. An anonymous iterator is freed after its last use.
+    def delete_iterator(handle, deleter, name: nil)
+      Nodes.apply("DeleteIterator", [handle, deleter], "resource variant", {}, name)
     end
 
     # For each row, how often each value below `size` occurs, or the sum of its weights.
@@ -661,6 +816,11 @@ module Tensorweir
       Nodes.apply("DepthwiseConv2dNativeBackpropInput", [input_sizes, filter, out_backprop], "int32 T T", {padding: ["string", padding], explicit_paddings: ["list(int)", explicit_paddings], data_format: ["string", data_format], strides: ["list(int)", strides], dilations: ["list(int)", dilations]}, name).output
     end
 
+    # The sparse tensor in a variant, or one whose rows are those of a batch of them.
+    def deserialize_sparse(serialized_sparse, dtype, name: nil)
+      Nodes.apply("DeserializeSparse", [serialized_sparse], "Tserialized", {dtype: ["type", dtype]}, name).outputs(3)
+    end
+
     # Frees the variable's value, and leaves it uninitialized.
     def destroy_resource_op(resource, ignore_lookup_error: true, name: nil)
       Nodes.apply("DestroyResourceOp", [resource], "resource", {ignore_lookup_error: ["bool", ignore_lookup_error]}, name)
@@ -681,6 +841,11 @@ module Tensorweir
       Nodes.apply("Digamma", [x], "T", {}, name).output
     end
 
+    # A dataset that takes each element from the one that the selector names.
+    def directed_interleave_dataset(selector_input_dataset, data_input_datasets, output_types: nil, output_shapes: nil, stop_on_empty_dataset: false, name: nil)
+      Nodes.apply("DirectedInterleaveDataset", [selector_input_dataset, data_input_datasets], "variant *variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], stop_on_empty_dataset: ["bool", stop_on_empty_dataset]}, name).output
+    end
+
     # Nothing, since reading a variable never copies it.
     def disable_copy_on_read(resource, name: nil)
       Nodes.apply("DisableCopyOnRead", [resource], "resource", {}, name)
@@ -699,6 +864,16 @@ module Tensorweir
     # Zeroes each element with probability `rate`, and scales the rest up.
     def dropout(x, rate, noise_shape = [], seed: 0, name: nil)
       Nodes.apply("Dropout", [x, rate, noise_shape], "T Trate *int32", {seed: ["int", seed]}, name).output
+    end
+
+    # A handle to nothing, for a dataset that keeps its own state.
+    def dummy_memory_cache(name: nil)
+      Nodes.apply("DummyMemoryCache", [], "", {}, name).output
+    end
+
+    # A handle to nothing, for a dataset that keeps its own state.
+    def dummy_seed_generator(name: nil)
+      Nodes.apply("DummySeedGenerator", [], "", {}, name).output
     end
 
     # Deals each row to the output that its id names.
@@ -836,6 +1011,11 @@ module Tensorweir
       Nodes.apply("ExtractImagePatches", [images], "T", {padding: ["string", padding], ksizes: ["list(int)", ksizes], strides: ["list(int)", strides], rates: ["list(int)", rates]}, name).output
     end
 
+    # The height, width and channels of a JPEG.
+    def extract_jpeg_shape(contents, output_type: nil, name: nil)
+      Nodes.apply("ExtractJpegShape", [contents], "string", {output_type: ["type", output_type]}, name).output
+    end
+
     # Each window of [batch, sizes..., channels], as [batch, windows..., taps, channels].
     def extract_patches(images, window, strides, rates, name: nil)
       Nodes.apply("ExtractPatches", [images, window], "T Tsize", {strides: ["list(int)", strides], rates: ["list(int)", rates]}, name).output
@@ -844,6 +1024,21 @@ module Tensorweir
     # An identity matrix.
     def eye(rows, columns, dtype: nil, name: nil)
       Nodes.apply("Eye", [rows, columns], "int32 int32", {dtype: ["type", dtype]}, name).output
+    end
+
+    # The DFT along the last axis.
+    def fft(input, name: nil)
+      Nodes.apply("FFT", [input], "Tcomplex", {}, name).output
+    end
+
+    # The DFT along the last 2 axes.
+    def fft2d(input, name: nil)
+      Nodes.apply("FFT2D", [input], "Tcomplex", {}, name).output
+    end
+
+    # The DFT along the last 3 axes.
+    def fft3d(input, name: nil)
+      Nodes.apply("FFT3D", [input], "Tcomplex", {}, name).output
     end
 
     # Zeros, for a result of a branch that nothing reads.
@@ -886,14 +1081,39 @@ module Tensorweir
       Nodes.apply("Fill", [dims, value], "index_type T", {}, name).output
     end
 
+    # A dataset of the elements for which the predicate holds.
+    def filter_dataset(input_dataset, other_arguments, predicate, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("FilterDataset", [input_dataset, other_arguments], "variant *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], predicate: ["func", predicate]}, name).output
+    end
+
+    # The same dataset.
+    def finalize_dataset(input_dataset, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("FinalizeDataset", [input_dataset], "variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # The 8 bytes of each row's FarmHash.
     def fingerprint(data, method, name: nil)
       Nodes.apply("Fingerprint", [data, method], "T string", {}, name).output
     end
 
+    # A dataset of the records of one length between each file's header and footer.
+    def fixed_length_record_dataset(filenames, header_bytes, record_bytes, footer_bytes, buffer_size, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("FixedLengthRecordDataset", [filenames, header_bytes, record_bytes, footer_bytes, buffer_size], "string int64 int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset of the records of one length between each file's header and footer.
+    def fixed_length_record_dataset_v2(filenames, header_bytes, record_bytes, footer_bytes, buffer_size, compression_type, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("FixedLengthRecordDatasetV2", [filenames, header_bytes, record_bytes, footer_bytes, buffer_size, compression_type], "string int64 int64 int64 int64 string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # Classes drawn by their counts to the power of `distortion`, and how often each of them and of the true ones is expected.
     def fixed_unigram_candidate_sampler(true_classes, num_true, num_sampled, range_max, unique, seed: 0, seed2: 0, unigrams: nil, distortion: 1.0, vocab_file: "", num_shards: 1, num_reserved_ids: 0, name: nil)
       Nodes.apply("FixedUnigramCandidateSampler", [true_classes], "int64", {num_true: ["int", num_true], num_sampled: ["int", num_sampled], range_max: ["int", range_max], unique: ["bool", unique], seed: ["int", seed], seed2: ["int", seed2], unigrams: ["list(float)", unigrams], distortion: ["float", distortion], vocab_file: ["string", vocab_file], num_shards: ["int", num_shards], num_reserved_ids: ["int", num_reserved_ids]}, name).outputs(3)
+    end
+
+    # A dataset of the elements of each dataset that `f` makes of an element.
+    def flat_map_dataset(input_dataset, other_arguments, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("FlatMapDataset", [input_dataset, other_arguments], "variant *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
     end
 
     # Rounds down.
@@ -991,6 +1211,11 @@ module Tensorweir
       Nodes.apply("GreaterEqual", [x, y], "T T", {}, name).output
     end
 
+    # A dataset of what `reduce_func` makes of windows of elements with one key.
+    def group_by_window_dataset(input_dataset, key_func_other_arguments, reduce_func_other_arguments, window_size_func_other_arguments, key_func, reduce_func, window_size_func, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("GroupByWindowDataset", [input_dataset, key_func_other_arguments, reduce_func_other_arguments, window_size_func_other_arguments], "variant *_ *_ *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], key_func: ["func", key_func], reduce_func: ["func", reduce_func], window_size_func: ["func", window_size_func], Tkey_func_other_arguments: ["list(type)", Array.new(key_func_other_arguments.size)], Treduce_func_other_arguments: ["list(type)", Array.new(reduce_func_other_arguments.size)], Twindow_size_func_other_arguments: ["list(type)", Array.new(window_size_func_other_arguments.size)]}, name).output
+    end
+
     # The value that its input has now.
     def guarantee_const(input, name: nil)
       Nodes.apply("GuaranteeConst", [input], "T", {}, name).output
@@ -1021,6 +1246,36 @@ module Tensorweir
       Nodes.apply("HistogramSummary", [tag, values], "string T", {}, name).output
     end
 
+    # The inverse DFT along the last axis.
+    def ifft(input, name: nil)
+      Nodes.apply("IFFT", [input], "Tcomplex", {}, name).output
+    end
+
+    # The inverse DFT along the last 2 axes.
+    def ifft2d(input, name: nil)
+      Nodes.apply("IFFT2D", [input], "Tcomplex", {}, name).output
+    end
+
+    # The inverse DFT along the last 3 axes.
+    def ifft3d(input, name: nil)
+      Nodes.apply("IFFT3D", [input], "Tcomplex", {}, name).output
+    end
+
+    # The real signal whose RFFT this is.
+    def irfft(input, fft_length, treal, name: nil)
+      Nodes.apply("IRFFT", [input, fft_length], "Tcomplex int32", {Treal: ["type", treal]}, name).output
+    end
+
+    # The real signal whose RFFT2D this is.
+    def irfft2d(input, fft_length, treal, name: nil)
+      Nodes.apply("IRFFT2D", [input, fft_length], "Tcomplex int32", {Treal: ["type", treal]}, name).output
+    end
+
+    # The real signal whose RFFT3D this is.
+    def irfft3d(input, fft_length, treal, name: nil)
+      Nodes.apply("IRFFT3D", [input, fft_length], "Tcomplex int32", {Treal: ["type", treal]}, name).output
+    end
+
     # Its input.
     def identity(input, name: nil)
       Nodes.apply("Identity", [input], "T", {}, name).output
@@ -1049,6 +1304,16 @@ module Tensorweir
     # 1 - Igamma(a, x)
     def igammac(a, x, name: nil)
       Nodes.apply("Igammac", [a, x], "T T", {}, name).output
+    end
+
+    # A dataset without the elements that fail.
+    def ignore_errors_dataset(input_dataset, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("IgnoreErrorsDataset", [input_dataset], "variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # The imaginary part.
+    def imag(input, tout, name: nil)
+      Nodes.apply("Imag", [input], "T", {Tout: ["type", tout]}, name).output
     end
 
     # Each pixel is read from where a projective transform takes its position. It is computed in float32.
@@ -1116,6 +1381,11 @@ module Tensorweir
       Nodes.apply("InplaceUpdate", [x, i, v], "T int32 T", {}, name).output
     end
 
+    # A dataset that takes turns among the datasets that `f` makes of the elements.
+    def interleave_dataset(input_dataset, other_arguments, cycle_length, block_length, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("InterleaveDataset", [input_dataset, other_arguments, cycle_length, block_length], "variant *_ int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
+    end
+
     # Another spelling of Reciprocal.
     def inv(x, name: nil)
       Nodes.apply("Inv", [x], "T", {}, name).output
@@ -1154,6 +1424,51 @@ module Tensorweir
     # Whether the variable has been assigned.
     def is_variable_initialized(ref, name: nil)
       Nodes.apply("IsVariableInitialized", [ref], "dtype", {}, name).output
+    end
+
+    # An iterator of the session's, which MakeIterator gives a dataset.
+    def iterator(output_types: nil, output_shapes: nil, container: "", shared_name: "", name: nil)
+      Nodes.apply("Iterator", [], "", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], container: ["string", container], shared_name: ["string", shared_name]}, name).output
+    end
+
+    # The session's iterator that has this handle.
+    def iterator_from_string_handle(string_handle, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("IteratorFromStringHandle", [string_handle], "string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # The session's iterator that has this handle.
+    def iterator_from_string_handle_v2(string_handle, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("IteratorFromStringHandleV2", [string_handle], "string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # The iterator's next element. OUT_OF_RANGE once it has no more.
+    def iterator_get_next(iterator, output_types, output_shapes: nil, name: nil)
+      Nodes.apply("IteratorGetNext", [iterator], "resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).outputs(output_types.size)
+    end
+
+    # An optional with the iterator's next element, if it has one.
+    def iterator_get_next_as_optional(iterator, output_types, output_shapes: nil, name: nil)
+      Nodes.apply("IteratorGetNextAsOptional", [iterator], "resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # The iterator's next element. OUT_OF_RANGE once it has no more.
+    def iterator_get_next_sync(iterator, output_types, output_shapes: nil, name: nil)
+      Nodes.apply("IteratorGetNextSync", [iterator], "resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).outputs(output_types.size)
+    end
+
+    # A string that can be fed to choose this iterator.
+    def iterator_to_string_handle(resource_handle, name: nil)
+      Nodes.apply("IteratorToStringHandle", [resource_handle], "resource", {}, name).output
+    end
+
+    # An iterator of the session's, which MakeIterator gives a dataset.
+    def iterator_v2(output_types: nil, output_shapes: nil, container: "", shared_name: "", name: nil)
+      Nodes.apply("IteratorV2", [], "", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], container: ["string", container], shared_name: ["string", shared_name]}, name).output
+    end
+
+    # StatelessRandomPoisson, from a Philox key and counter.
+    def keyed_random_poisson(shape, key, counter, lam, dtype, name: nil)
+      Nodes.apply("KeyedRandomPoisson", [shape, key, counter, lam], "shape_dtype uint64 uint64 Rtype", {dtype: ["type", dtype]}, name).output
     end
 
     # Half the sum of squares.
@@ -1199,6 +1514,11 @@ module Tensorweir
     # x << y, with y clamped to the width of the type.
     def left_shift(x, y, name: nil)
       Nodes.apply("LeftShift", [x, y], "T T", {}, name).output
+    end
+
+    # A dataset that takes turns among the datasets that `f` makes of the elements.
+    def legacy_parallel_interleave_dataset_v2(input_dataset, other_arguments, cycle_length, block_length, buffer_output_elements, prefetch_input_elements, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("LegacyParallelInterleaveDatasetV2", [input_dataset, other_arguments, cycle_length, block_length, buffer_output_elements, prefetch_input_elements], "variant *_ int64 int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
     end
 
     # x < y
@@ -1346,9 +1666,29 @@ module Tensorweir
       Nodes.apply("Lu", [input], "T", {output_idx_type: ["type", output_idx_type]}, name).outputs(2)
     end
 
+    # Starts the iterator on a new pass over the dataset.
+    def make_iterator(dataset, iterator, name: nil)
+      Nodes.apply("MakeIterator", [dataset, iterator], "variant resource", {}, name)
+    end
+
+    # A dataset of batches of what `f` makes of each element.
+    def map_and_batch_dataset(input_dataset, other_arguments, batch_size, num_parallel_calls, drop_remainder, f, output_types: nil, output_shapes: nil, preserve_cardinality: false, name: nil)
+      Nodes.apply("MapAndBatchDataset", [input_dataset, other_arguments, batch_size, num_parallel_calls, drop_remainder], "variant *_ int64 int64 bool", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f], preserve_cardinality: ["bool", preserve_cardinality]}, name).output
+    end
+
+    # A dataset of what `f` makes of each element.
+    def map_dataset(input_dataset, other_arguments, f, output_types: nil, output_shapes: nil, preserve_cardinality: false, name: nil)
+      Nodes.apply("MapDataset", [input_dataset, other_arguments], "variant *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f], preserve_cardinality: ["bool", preserve_cardinality]}, name).output
+    end
+
     # The product of two matrices.
     def mat_mul(a, b, transpose_a: false, transpose_b: false, name: nil)
       Nodes.apply("MatMul", [a, b], "T T", {transpose_a: ["bool", transpose_a], transpose_b: ["bool", transpose_b]}, name).output
+    end
+
+    # The sorted names that match the patterns, which may have `*`, `?` and `[...]`.
+    def matching_files(pattern, name: nil)
+      Nodes.apply("MatchingFiles", [pattern], "string", {}, name).output
     end
 
     # Zeroes all but some diagonals. A negative count keeps a whole triangle.
@@ -1424,6 +1764,11 @@ module Tensorweir
     # The maximum along some axes.
     def max(input, reduction_indices, keep_dims: false, name: nil)
       Nodes.apply("Max", [input, reduction_indices], "T Tidx", {keep_dims: ["bool", keep_dims]}, name).output
+    end
+
+    # The same dataset.
+    def max_intra_op_parallelism_dataset(input_dataset, max_intra_op_parallelism, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("MaxIntraOpParallelismDataset", [input_dataset, max_intra_op_parallelism], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # The maximum of each window.
@@ -1506,6 +1851,11 @@ module Tensorweir
       Nodes.apply("MergeV2Checkpoints", [checkpoint_prefixes, destination_prefix], "string string", {delete_old_dirs: ["bool", delete_old_dirs], allow_missing_files: ["bool", allow_missing_files]}, name)
     end
 
+    # The mel-frequency cepstral coefficients of a squared spectrogram.
+    def mfcc(spectrogram, sample_rate, upper_frequency_limit: 4000.0, lower_frequency_limit: 20.0, filterbank_channel_count: 40, dct_coefficient_count: 13, name: nil)
+      Nodes.apply("Mfcc", [spectrogram, sample_rate], "float32 int32", {upper_frequency_limit: ["float", upper_frequency_limit], lower_frequency_limit: ["float", lower_frequency_limit], filterbank_channel_count: ["int", filterbank_channel_count], dct_coefficient_count: ["int", dct_coefficient_count]}, name).output
+    end
+
     # The minimum along some axes.
     def min(input, reduction_indices, keep_dims: false, name: nil)
       Nodes.apply("Min", [input, reduction_indices], "T Tidx", {keep_dims: ["bool", keep_dims]}, name).output
@@ -1529,6 +1879,11 @@ module Tensorweir
     # The remainder of TruncateDiv, which has the sign of x.
     def mod(x, y, name: nil)
       Nodes.apply("Mod", [x, y], "T T", {}, name).output
+    end
+
+    # The same dataset.
+    def model_dataset(input_dataset, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ModelDataset", [input_dataset], "variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # x * y
@@ -1651,9 +2006,24 @@ module Tensorweir
       Nodes.apply("OneHot", [indices, depth, on_value, off_value], "TI int32 T T", {axis: ["int", axis]}, name).output
     end
 
+    # An iterator of the session's, which makes one pass over the factory's dataset.
+    def one_shot_iterator(dataset_factory, output_types: nil, output_shapes: nil, container: "", shared_name: "", name: nil)
+      Nodes.apply("OneShotIterator", [], "", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], container: ["string", container], shared_name: ["string", shared_name], dataset_factory: ["func", dataset_factory]}, name).output
+    end
+
     # Ones of the type and shape of x.
     def ones_like(x, name: nil)
       Nodes.apply("OnesLike", [x], "T", {}, name).output
+    end
+
+    # The same dataset.
+    def optimize_dataset(input_dataset, optimizations, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("OptimizeDataset", [input_dataset, optimizations], "variant string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # The same dataset.
+    def optimize_dataset_v2(input_dataset, optimizations_enabled, optimizations_disabled, optimizations_default, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("OptimizeDatasetV2", [input_dataset, optimizations_enabled, optimizations_disabled, optimizations_default], "variant string string string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # An optional that holds its inputs.
@@ -1676,6 +2046,11 @@ module Tensorweir
       Nodes.apply("OptionalNone", [], "", {}, name).output
     end
 
+    # The same dataset.
+    def options_dataset(input_dataset, output_types: nil, output_shapes: nil, serialized_options: "", name: nil)
+      Nodes.apply("OptionsDataset", [input_dataset], "variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], serialized_options: ["string", serialized_options]}, name).output
+    end
+
     # Stacks tensors of one shape along a new axis.
     def pack(values, axis: 0, name: nil)
       Nodes.apply("Pack", [values], "*T", {axis: ["int", axis]}, name).output
@@ -1691,9 +2066,24 @@ module Tensorweir
       Nodes.apply("PadV2", [input, paddings, constant_values], "T Tpaddings T", {}, name).output
     end
 
+    # A dataset of batches of padded elements. A size of -1 is the batch's greatest.
+    def padded_batch_dataset(input_dataset, batch_size, padded_shapes, padding_values, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("PaddedBatchDataset", [input_dataset, batch_size, padded_shapes, padding_values], "variant int64 *int64 *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], N: ["int", padded_shapes.size], Toutput_types: ["list(type)", Array.new(padding_values.size)]}, name).output
+    end
+
+    # A dataset of batches of padded elements. A size of -1 is the batch's greatest.
+    def padded_batch_dataset_v2(input_dataset, batch_size, padded_shapes, padding_values, drop_remainder, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("PaddedBatchDatasetV2", [input_dataset, batch_size, padded_shapes, padding_values, drop_remainder], "variant int64 *int64 *_ bool", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], N: ["int", padded_shapes.size], Toutput_types: ["list(type)", Array.new(padding_values.size)]}, name).output
+    end
+
     # Each class's probability, from those that class i beats class j, for all i < j.
     def pairwise_coupling(pairs, classes, name: nil)
       Nodes.apply("PairwiseCoupling", [pairs], "float32", {classes: ["int", classes]}, name).output
+    end
+
+    # A dataset of batches of `batch_size` elements, of which the last may have fewer.
+    def parallel_batch_dataset(input_dataset, batch_size, num_parallel_calls, drop_remainder, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ParallelBatchDataset", [input_dataset, batch_size, num_parallel_calls, drop_remainder], "variant int64 int64 bool", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # Another spelling of ConcatV2.
@@ -1706,9 +2096,49 @@ module Tensorweir
       Nodes.apply("ParallelDynamicStitch", [indices, data], "*int32 *T", {}, name).output
     end
 
+    # A dataset that takes turns among the datasets that `f` makes of the elements.
+    def parallel_interleave_dataset(input_dataset, other_arguments, cycle_length, block_length, sloppy, buffer_output_elements, prefetch_input_elements, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ParallelInterleaveDataset", [input_dataset, other_arguments, cycle_length, block_length, sloppy, buffer_output_elements, prefetch_input_elements], "variant *_ int64 int64 bool int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
+    end
+
+    # A dataset that takes turns among the datasets that `f` makes of the elements.
+    def parallel_interleave_dataset_v2(input_dataset, other_arguments, cycle_length, block_length, num_parallel_calls, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ParallelInterleaveDatasetV2", [input_dataset, other_arguments, cycle_length, block_length, num_parallel_calls], "variant *_ int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
+    end
+
+    # A dataset that takes turns among the datasets that `f` makes of the elements.
+    def parallel_interleave_dataset_v3(input_dataset, other_arguments, cycle_length, block_length, num_parallel_calls, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ParallelInterleaveDatasetV3", [input_dataset, other_arguments, cycle_length, block_length, num_parallel_calls], "variant *_ int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
+    end
+
+    # A dataset that takes turns among the datasets that `f` makes of the elements.
+    def parallel_interleave_dataset_v4(input_dataset, other_arguments, cycle_length, block_length, buffer_output_elements, prefetch_input_elements, num_parallel_calls, f, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ParallelInterleaveDatasetV4", [input_dataset, other_arguments, cycle_length, block_length, buffer_output_elements, prefetch_input_elements, num_parallel_calls], "variant *_ int64 int64 int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f]}, name).output
+    end
+
+    # A dataset of what `f` makes of each element.
+    def parallel_map_dataset(input_dataset, other_arguments, num_parallel_calls, f, output_types: nil, output_shapes: nil, preserve_cardinality: false, name: nil)
+      Nodes.apply("ParallelMapDataset", [input_dataset, other_arguments, num_parallel_calls], "variant *_ int32", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f], preserve_cardinality: ["bool", preserve_cardinality]}, name).output
+    end
+
+    # A dataset of what `f` makes of each element.
+    def parallel_map_dataset_v2(input_dataset, other_arguments, num_parallel_calls, f, output_types: nil, output_shapes: nil, preserve_cardinality: false, name: nil)
+      Nodes.apply("ParallelMapDatasetV2", [input_dataset, other_arguments, num_parallel_calls], "variant *_ int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f], preserve_cardinality: ["bool", preserve_cardinality]}, name).output
+    end
+
     # Dense or sparse tensors from the features of serialized tf.Examples.
     def parse_example(serialized, names, sparse_keys, dense_keys, dense_defaults, sparse_types, dense_shapes, name: nil)
       Nodes.apply("ParseExample", [serialized, names, sparse_keys, dense_keys, dense_defaults], "string string *string *string *_", {sparse_types: ["list(type)", sparse_types], dense_shapes: ["list(shape)", dense_shapes], Nsparse: ["int", sparse_keys.size], Ndense: ["int", dense_keys.size], Tdense: ["list(type)", Array.new(dense_defaults.size)]}, name)
+    end
+
+    # A dataset of the features of serialized tf.Examples, in order of key.
+    def parse_example_dataset(input_dataset, num_parallel_calls, dense_defaults, dense_shapes: nil, output_types: nil, output_shapes: nil, sparse_keys: nil, dense_keys: nil, ragged_keys: nil, sparse_types: nil, ragged_value_types: nil, ragged_split_types: nil, name: nil)
+      Nodes.apply("ParseExampleDataset", [input_dataset, num_parallel_calls, dense_defaults], "variant int64 *_", {dense_shapes: ["list(shape)", dense_shapes], output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], sparse_keys: ["list(string)", sparse_keys], dense_keys: ["list(string)", dense_keys], ragged_keys: ["list(string)", ragged_keys], sparse_types: ["list(type)", sparse_types], ragged_value_types: ["list(type)", ragged_value_types], ragged_split_types: ["list(type)", ragged_split_types]}, name).output
+    end
+
+    # A dataset of the features of serialized tf.Examples, in order of key.
+    def parse_example_dataset_v2(input_dataset, num_parallel_calls, dense_defaults, dense_shapes: nil, output_types: nil, output_shapes: nil, sparse_keys: nil, dense_keys: nil, ragged_keys: nil, sparse_types: nil, ragged_value_types: nil, ragged_split_types: nil, name: nil)
+      Nodes.apply("ParseExampleDatasetV2", [input_dataset, num_parallel_calls, dense_defaults], "variant int64 *_", {dense_shapes: ["list(shape)", dense_shapes], output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], sparse_keys: ["list(string)", sparse_keys], dense_keys: ["list(string)", dense_keys], ragged_keys: ["list(string)", ragged_keys], sparse_types: ["list(type)", sparse_types], ragged_value_types: ["list(type)", ragged_value_types], ragged_split_types: ["list(type)", ragged_split_types]}, name).output
     end
 
     # Dense, sparse or ragged tensors from the features of serialized tf.Examples.
@@ -1776,6 +2206,11 @@ module Tensorweir
       Nodes.apply("Pow", [x, y], "T T", {}, name).output
     end
 
+    # The same dataset.
+    def prefetch_dataset(input_dataset, buffer_size, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("PrefetchDataset", [input_dataset, buffer_size], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # Its input. Asking for its gradient is an error.
     def prevent_gradient(input, message: "", name: nil)
       Nodes.apply("PreventGradient", [input], "T", {message: ["string", message]}, name).output
@@ -1791,6 +2226,11 @@ module Tensorweir
       Nodes.apply("PrintV2", [input], "string", {}, name)
     end
 
+    # The same dataset.
+    def private_thread_pool_dataset(input_dataset, num_threads, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("PrivateThreadPoolDataset", [input_dataset, num_threads], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # The product along some axes.
     def prod(input, reduction_indices, keep_dims: false, name: nil)
       Nodes.apply("Prod", [input, reduction_indices], "T Tidx", {keep_dims: ["bool", keep_dims]}, name).output
@@ -1799,6 +2239,21 @@ module Tensorweir
     # Orthonormal columns and an upper triangle, whose product is the input.
     def qr(input, full_matrices: false, name: nil)
       Nodes.apply("Qr", [input], "T", {full_matrices: ["bool", full_matrices]}, name).outputs(2)
+    end
+
+    # The DFT of a real signal along the last axis, without the terms that mirror others.
+    def rfft(input, fft_length, tcomplex, name: nil)
+      Nodes.apply("RFFT", [input, fft_length], "Treal int32", {Tcomplex: ["type", tcomplex]}, name).output
+    end
+
+    # The DFT of a real signal along the last 2 axes, without the terms that mirror others.
+    def rfft2d(input, fft_length, tcomplex, name: nil)
+      Nodes.apply("RFFT2D", [input, fft_length], "Treal int32", {Tcomplex: ["type", tcomplex]}, name).output
+    end
+
+    # The DFT of a real signal along the last 3 axes, without the terms that mirror others.
+    def rfft3d(input, fft_length, tcomplex, name: nil)
+      Nodes.apply("RFFT3D", [input, fft_length], "Treal int32", {Tcomplex: ["type", tcomplex]}, name).output
     end
 
     # Hue, saturation and value from red, green and blue.
@@ -1836,6 +2291,11 @@ module Tensorweir
       Nodes.apply("RaggedRange", [starts, limits, deltas], "T T T", {Tsplits: ["type", tsplits]}, name).outputs(2)
     end
 
+    # The ragged tensor in a variant, or the one whose rows are a vector of them.
+    def ragged_tensor_from_variant(encoded_ragged, input_ragged_rank, output_ragged_rank, tvalues, tsplits: nil, name: nil)
+      Nodes.apply("RaggedTensorFromVariant", [encoded_ragged], "variant", {input_ragged_rank: ["int", input_ragged_rank], output_ragged_rank: ["int", output_ragged_rank], Tvalues: ["type", tvalues], Tsplits: ["type", tsplits]}, name)
+    end
+
     # A ragged tensor as a sparse one.
     def ragged_tensor_to_sparse(rt_nested_splits, rt_dense_values, name: nil)
       Nodes.apply("RaggedTensorToSparse", [rt_nested_splits, rt_dense_values], "*Tsplits T", {}, name).outputs(3)
@@ -1844,6 +2304,26 @@ module Tensorweir
     # A ragged tensor, padded with the default or cut to `shape`. A size of -1 fits the longest row.
     def ragged_tensor_to_tensor(shape, values, default_value, row_partition_tensors, row_partition_types, name: nil)
       Nodes.apply("RaggedTensorToTensor", [shape, values, default_value, row_partition_tensors], "Tshape T T *Tindex", {row_partition_types: ["list(string)", row_partition_types]}, name).output
+    end
+
+    # A ragged tensor as one variant, or with `batched_input` as one for each row.
+    def ragged_tensor_to_variant(rt_nested_splits, rt_dense_values, batched_input, name: nil)
+      Nodes.apply("RaggedTensorToVariant", [rt_nested_splits, rt_dense_values], "*Tsplits Tvalues", {batched_input: ["bool", batched_input]}, name).output
+    end
+
+    # The gradient of the values of RaggedTensorToVariant.
+    def ragged_tensor_to_variant_gradient(encoded_ragged_grad, row_splits, dense_values_shape, tvalues, name: nil)
+      Nodes.apply("RaggedTensorToVariantGradient", [encoded_ragged_grad, row_splits, dense_values_shape], "variant Tsplits int32", {Tvalues: ["type", tvalues]}, name).output
+    end
+
+    # An endless dataset of random numbers of 32 bits, as int64.
+    def random_dataset(seed, seed2, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("RandomDataset", [seed, seed2], "int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # An endless dataset of random numbers of 32 bits, as int64.
+    def random_dataset_v2(seed, seed2, seed_generator, output_types: nil, output_shapes: nil, rerandomize_each_iteration: false, name: nil)
+      Nodes.apply("RandomDatasetV2", [seed, seed2, seed_generator], "int64 int64 resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], rerandomize_each_iteration: ["bool", rerandomize_each_iteration]}, name).output
     end
 
     # Samples of the gamma distribution for each `alpha`, whose axes follow `shape`.
@@ -1891,6 +2371,11 @@ module Tensorweir
       Nodes.apply("Range", [start, limit, delta], "Tidx Tidx Tidx", {}, name).output
     end
 
+    # A dataset of the numbers from `start` up to `stop`.
+    def range_dataset(start, stop, step, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("RangeDataset", [start, stop, step], "int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # The number of dimensions.
     def rank(input, name: nil)
       Nodes.apply("Rank", [input], "T", {}, name).output
@@ -1906,6 +2391,11 @@ module Tensorweir
       Nodes.apply("ReadVariableOp", [resource], "resource", {dtype: ["type", dtype]}, name).output
     end
 
+    # The real part.
+    def real(input, tout, name: nil)
+      Nodes.apply("Real", [input], "T", {Tout: ["type", tout]}, name).output
+    end
+
     # x / y. Integers round toward zero.
     def real_div(x, y, name: nil)
       Nodes.apply("RealDiv", [x, y], "T T", {}, name).output
@@ -1919,6 +2409,11 @@ module Tensorweir
     # The gradient of Reciprocal, from its result.
     def reciprocal_grad(y, dy, name: nil)
       Nodes.apply("ReciprocalGrad", [y, dy], "T T", {}, name).output
+    end
+
+    # The state after `f` has updated it with each element.
+    def reduce_dataset(input_dataset, initial_state, other_arguments, output_types, f, output_shapes: nil, name: nil)
+      Nodes.apply("ReduceDataset", [input_dataset, initial_state, other_arguments], "variant *_ *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f], Tstate: ["list(type)", Array.new(initial_state.size)], Targuments: ["list(type)", Array.new(other_arguments.size)]}, name).outputs(output_types.size)
     end
 
     # Joins strings along some axes.
@@ -1984,6 +2479,11 @@ module Tensorweir
     # The gradient of Relu.
     def relu_grad(gradients, outputs, name: nil)
       Nodes.apply("ReluGrad", [gradients, outputs], "T T", {}, name).output
+    end
+
+    # A dataset of `count` passes over another, or of no end of them if that is negative.
+    def repeat_dataset(input_dataset, count, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("RepeatDataset", [input_dataset, count], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does.
@@ -2281,6 +2781,11 @@ module Tensorweir
       Nodes.apply("ReverseV2", [tensor, axis], "T Tidx", {}, name).output
     end
 
+    # The same dataset.
+    def rewrite_dataset(input_dataset, rewrite_name, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("RewriteDataset", [input_dataset, rewrite_name], "variant string", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # x >> y, with y clamped to the width of the type.
     def right_shift(x, y, name: nil)
       Nodes.apply("RightShift", [x, y], "T T", {}, name).output
@@ -2289,6 +2794,11 @@ module Tensorweir
     # The nearest integer; halves go to the even one.
     def rint(x, name: nil)
       Nodes.apply("Rint", [x], "T", {}, name).output
+    end
+
+    # A generator's state, before it is advanced past `delta` numbers.
+    def rng_read_and_skip(resource, alg, delta, name: nil)
+      Nodes.apply("RngReadAndSkip", [resource, alg, delta], "resource int32 uint64", {}, name).output
     end
 
     # Pools the bins of boxes [x1, y1, x2, y2], as ONNX's RoiAlign and MaxRoiPool do.
@@ -2344,6 +2854,11 @@ module Tensorweir
     # The gradient of ScaleAndTranslate.
     def scale_and_translate_grad(grads, original_image, scale, translation, antialias: true, kernel_type: "lanczos3", name: nil)
       Nodes.apply("ScaleAndTranslateGrad", [grads, original_image, scale, translation], "float32 T float32 float32", {antialias: ["bool", antialias], kernel_type: ["string", kernel_type]}, name).output
+    end
+
+    # A dataset of what `f` makes of each element and of a state, which it also updates.
+    def scan_dataset(input_dataset, initial_state, other_arguments, f, output_types: nil, output_shapes: nil, preserve_cardinality: false, name: nil)
+      Nodes.apply("ScanDataset", [input_dataset, initial_state, other_arguments], "variant *_ *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], f: ["func", f], preserve_cardinality: ["bool", preserve_cardinality], Tstate: ["list(type)", Array.new(initial_state.size)], Targuments: ["list(type)", Array.new(other_arguments.size)]}, name).output
     end
 
     # variable[indices] += updates
@@ -2481,6 +2996,16 @@ module Tensorweir
       Nodes.apply("SeluGrad", [gradients, outputs], "T T", {}, name).output
     end
 
+    # The rows of a sparse tensor as a vector of variants.
+    def serialize_many_sparse(sparse_indices, sparse_values, sparse_shape, out_type, name: nil)
+      Nodes.apply("SerializeManySparse", [sparse_indices, sparse_values, sparse_shape], "int64 T int64", {out_type: ["type", out_type]}, name).output
+    end
+
+    # A sparse tensor as a variant.
+    def serialize_sparse(sparse_indices, sparse_values, sparse_shape, out_type, name: nil)
+      Nodes.apply("SerializeSparse", [sparse_indices, sparse_values, sparse_shape], "int64 T int64", {out_type: ["type", out_type]}, name).output
+    end
+
     # A tensor as a serialized TensorProto.
     def serialize_tensor(tensor, name: nil)
       Nodes.apply("SerializeTensor", [tensor], "T", {}, name).output
@@ -2501,9 +3026,34 @@ module Tensorweir
       Nodes.apply("ShapeN", [input], "*T", {out_type: ["type", out_type]}, name).outputs(input.size)
     end
 
+    # A dataset of one element in each `num_shards`, from number `index` on.
+    def shard_dataset(input_dataset, num_shards, index, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ShardDataset", [input_dataset, num_shards, index], "variant int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # BASENAME-00001-of-00004
     def sharded_filename(basename, shard, num_shards, name: nil)
       Nodes.apply("ShardedFilename", [basename, shard, num_shards], "string int32 int32", {}, name).output
+    end
+
+    # A dataset of `count` shuffled passes over another.
+    def shuffle_and_repeat_dataset(input_dataset, buffer_size, seed, seed2, count, output_types: nil, output_shapes: nil, reshuffle_each_iteration: true, name: nil)
+      Nodes.apply("ShuffleAndRepeatDataset", [input_dataset, buffer_size, seed, seed2, count], "variant int64 int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], reshuffle_each_iteration: ["bool", reshuffle_each_iteration]}, name).output
+    end
+
+    # A dataset of `count` shuffled passes over another.
+    def shuffle_and_repeat_dataset_v2(input_dataset, buffer_size, seed, seed2, count, seed_generator, output_types: nil, output_shapes: nil, reshuffle_each_iteration: true, name: nil)
+      Nodes.apply("ShuffleAndRepeatDatasetV2", [input_dataset, buffer_size, seed, seed2, count, seed_generator], "variant int64 int64 int64 int64 resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], reshuffle_each_iteration: ["bool", reshuffle_each_iteration]}, name).output
+    end
+
+    # A dataset that draws each element at random from a buffer of the next ones.
+    def shuffle_dataset(input_dataset, buffer_size, seed, seed2, output_types: nil, output_shapes: nil, reshuffle_each_iteration: true, name: nil)
+      Nodes.apply("ShuffleDataset", [input_dataset, buffer_size, seed, seed2], "variant int64 int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], reshuffle_each_iteration: ["bool", reshuffle_each_iteration]}, name).output
+    end
+
+    # A dataset that draws each element at random from a buffer of the next ones.
+    def shuffle_dataset_v3(input_dataset, buffer_size, seed, seed2, seed_generator, output_types: nil, output_shapes: nil, reshuffle_each_iteration: true, name: nil)
+      Nodes.apply("ShuffleDatasetV3", [input_dataset, buffer_size, seed, seed2, seed_generator], "variant int64 int64 int64 resource", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], reshuffle_each_iteration: ["bool", reshuffle_each_iteration]}, name).output
     end
 
     # 1 / (1 + exp(-x))
@@ -2521,7 +3071,7 @@ module Tensorweir
       Nodes.apply("SigmoidGrad", [y, dy], "T T", {}, name).output
     end
 
-    # -1, 0 or 1.
+    # x / |x|, or 0.
     def sign(x, name: nil)
       Nodes.apply("Sign", [x], "T", {}, name).output
     end
@@ -2539,6 +3089,11 @@ module Tensorweir
     # The number of elements.
     def size(input, out_type: nil, name: nil)
       Nodes.apply("Size", [input], "T", {out_type: ["type", out_type]}, name).output
+    end
+
+    # A dataset without the first `count` elements, or with none if that is negative.
+    def skip_dataset(input_dataset, count, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("SkipDataset", [input_dataset, count], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # A block of a tensor. A size of -1 goes to the end.
@@ -2891,7 +3446,7 @@ module Tensorweir
       Nodes.apply("Square", [x], "T", {}, name).output
     end
 
-    # (x - y) squared.
+    # |x - y| squared.
     def squared_difference(x, y, name: nil)
       Nodes.apply("SquaredDifference", [x, y], "T T", {}, name).output
     end
@@ -2941,6 +3496,16 @@ module Tensorweir
       Nodes.apply("StatelessMultinomial", [logits, num_samples, seed], "T int32 Tseed", {output_dtype: ["type", output_dtype]}, name).output
     end
 
+    # StatelessRandomGammaV3, from a seed.
+    def stateless_random_gamma_v2(shape, seed, alpha, name: nil)
+      Nodes.apply("StatelessRandomGammaV2", [shape, seed, alpha], "T Tseed dtype", {}, name).output
+    end
+
+    # Samples of the gamma distribution. `shape` ends in that of `alpha`.
+    def stateless_random_gamma_v3(shape, key, counter, alg, alpha, name: nil)
+      Nodes.apply("StatelessRandomGammaV3", [shape, key, counter, alg, alpha], "shape_dtype uint64 uint64 int32 dtype", {}, name).output
+    end
+
     # 1, which stands for Philox.
     def stateless_random_get_alg(name: nil)
       Nodes.apply("StatelessRandomGetAlg", [], "", {}, name).output
@@ -2959,6 +3524,11 @@ module Tensorweir
     # Normal, with mean 0 and deviation 1.
     def stateless_random_normal_v2(shape, key, counter, alg, dtype: nil, name: nil)
       Nodes.apply("StatelessRandomNormalV2", [shape, key, counter, alg], "Tshape uint64 uint64 int32", {dtype: ["type", dtype]}, name).output
+    end
+
+    # Samples of the Poisson distribution. `shape` ends in that of `lam`.
+    def stateless_random_poisson(shape, seed, lam, dtype, name: nil)
+      Nodes.apply("StatelessRandomPoisson", [shape, seed, lam], "T Tseed Rtype", {dtype: ["type", dtype]}, name).output
     end
 
     # Uniform in [0, 1).
@@ -3141,6 +3711,26 @@ module Tensorweir
       Nodes.apply("Switch", [data, pred], "T bool", {}, name).outputs(2)
     end
 
+    # A dataset of the records in TFRecord files.
+    def tf_record_dataset(filenames, compression_type, buffer_size, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TFRecordDataset", [filenames, compression_type, buffer_size], "string string int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset of the records in TFRecord files.
+    def tf_record_dataset_v2(filenames, compression_type, buffer_size, byte_offsets, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TFRecordDatasetV2", [filenames, compression_type, buffer_size, byte_offsets], "string string int64 int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset of the first `count` elements, or of all if that is negative.
+    def take_dataset(input_dataset, count, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TakeDataset", [input_dataset, count], "variant int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
+    # A dataset of the elements before the first for which the predicate fails.
+    def take_while_dataset(input_dataset, other_arguments, predicate, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TakeWhileDataset", [input_dataset, other_arguments], "variant *_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes], predicate: ["func", predicate]}, name).output
+    end
+
     # The tangent.
     def tan(x, name: nil)
       Nodes.apply("Tan", [x], "T", {}, name).output
@@ -3209,6 +3799,11 @@ module Tensorweir
     # Writes one element.
     def tensor_array_write_v3(handle, index, value, flow_in, name: nil)
       Nodes.apply("TensorArrayWriteV3", [handle, index, value, flow_in], "resource int32 T float32", {}, name).output
+    end
+
+    # A dataset of one element.
+    def tensor_dataset(components, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TensorDataset", [components], "*_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # The elements joined along their first axis.
@@ -3341,6 +3936,11 @@ module Tensorweir
       Nodes.apply("TensorScatterUpdate", [tensor, indices, updates], "T Tindices T", {bad_indices_policy: ["string", bad_indices_policy]}, name).output
     end
 
+    # A dataset of the components' rows.
+    def tensor_slice_dataset(components, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TensorSliceDataset", [components], "*_", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # The input, with a strided slice replaced.
     def tensor_strided_slice_update(input, begin_, end_, strides, value, begin_mask: 0, end_mask: 0, ellipsis_mask: 0, new_axis_mask: 0, shrink_axis_mask: 0, name: nil)
       Nodes.apply("TensorStridedSliceUpdate", [input, begin_, end_, strides, value], "T Index Index Index T", {begin_mask: ["int", begin_mask], end_mask: ["int", end_mask], ellipsis_mask: ["int", ellipsis_mask], new_axis_mask: ["int", new_axis_mask], shrink_axis_mask: ["int", shrink_axis_mask]}, name).output
@@ -3349,6 +3949,11 @@ module Tensorweir
     # A Summary of any tensor, for the plugin that the metadata names.
     def tensor_summary_v2(tag, tensor, serialized_summary_metadata, name: nil)
       Nodes.apply("TensorSummaryV2", [tag, tensor, serialized_summary_metadata], "string T string", {}, name).output
+    end
+
+    # A dataset of the lines of files, without their ends.
+    def text_line_dataset(filenames, compression_type, buffer_size, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("TextLineDataset", [filenames, compression_type, buffer_size], "string string int64", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # Repeats a tensor multiples[i] times along dimension i.
@@ -3399,6 +4004,11 @@ module Tensorweir
     # Standard normal, drawn again until within (-2, 2).
     def truncated_normal(shape, dtype, seed: 0, seed2: 0, name: nil)
       Nodes.apply("TruncatedNormal", [shape], "T", {seed: ["int", seed], seed2: ["int", seed2], dtype: ["type", dtype]}, name).output
+    end
+
+    # A dataset of the rows of each element.
+    def unbatch_dataset(input_dataset, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("UnbatchDataset", [input_dataset], "variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
 
     # The code points of each string, as a ragged tensor.
@@ -3526,6 +4136,11 @@ module Tensorweir
       Nodes.apply("While", [input], "*_", {output_shapes: ["list(shape)", output_shapes], cond: ["func", cond], body: ["func", body], parallel_iterations: ["int", parallel_iterations]}, name).outputs(input.size)
     end
 
+    # A dataset of sliding windows, which have a dataset for each component.
+    def window_dataset(input_dataset, size, shift, stride, drop_remainder, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("WindowDataset", [input_dataset, size, shift, stride, drop_remainder], "variant int64 int64 int64 bool", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
+    end
+
     # Writes the first sounds of a batch.
     def write_audio_summary(writer, step, tag, tensor, sample_rate, max_outputs: 3, name: nil)
       Nodes.apply("WriteAudioSummary", [writer, step, tag, tensor, sample_rate], "resource int64 string float32 float32", {max_outputs: ["int", max_outputs]}, name)
@@ -3594,6 +4209,11 @@ module Tensorweir
     # Hurwitz's zeta function, or NaN below a `q` of -1000. Only `q` has a gradient.
     def zeta(x, q, name: nil)
       Nodes.apply("Zeta", [x, q], "T T", {}, name).output
+    end
+
+    # A dataset whose elements join one of each input's, until the shortest ends.
+    def zip_dataset(input_datasets, output_types: nil, output_shapes: nil, name: nil)
+      Nodes.apply("ZipDataset", [input_datasets], "*variant", {output_types: ["list(type)", output_types], output_shapes: ["list(shape)", output_shapes]}, name).output
     end
   end
 end
