@@ -18,9 +18,9 @@ PAGES = {
     "serving.md": r"guess",
     "training.md": r"accuracy +0\.9\d+\n570 0\.",
 }
-# These pages have commands that other tests follow, since they need more than this environment.
+# These tests follow the pages that need a download or a peer.
 FOLLOWED_IN = "tests/interop/**/*.py", "tests/cluster/*.py", "tests/python/clients/*.py"
-# These pages show a single fragment of each program, and their subjects have tests of their own.
+# The first of these pages shows only fragments, and the second's commands need a GPU.
 NOT_FOLLOWED = {"architecture.md", "devices.md"}
 
 
