@@ -40,6 +40,20 @@ inline Output AdjustSaturation(Graph& g, In images, In scale, const Named& o = {
 // Whether all are true along some axes.
 struct AllOptions { Opt<bool> keep_dims; std::string name; };
 inline Output All(Graph& g, In input, In reduction_indices, const AllOptions& o = {}) { return g.Apply("All", {{input, v1::DT_BOOL}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
+// Each of the first `num_sampled` classes, which is expected once. Outputs: sampled_candidates, true_expected_count, sampled_expected_count
+inline Output AllCandidateSampler(Graph& g, In true_classes, int64_t num_sampled, const Named& o = {}) { return g.Apply("AllCandidateSampler", {{true_classes, v1::DT_INT64}}, {{"num_sampled", num_sampled}}, o.name); }
+// The angle from the positive real axis, in [-pi, pi].
+struct AngleOptions { Opt<v1::DataType> tout; std::string name; };
+inline Output Angle(Graph& g, In input, const AngleOptions& o = {}) { return g.Apply("Angle", {{input, "T"}}, {{"Tout", o.tout}}, o.name); }
+// A new iterator, which lasts for one run.
+struct AnonymousIteratorOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output AnonymousIterator(Graph& g, const AnonymousIteratorOptions& o = {}) { return g.Apply("AnonymousIterator", {}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A new iterator, which lasts for one run. Outputs: handle, deleter
+struct AnonymousIteratorV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output AnonymousIteratorV2(Graph& g, const AnonymousIteratorV2Options& o = {}) { return g.Apply("AnonymousIteratorV2", {}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A new iterator, which lasts for one run.
+struct AnonymousIteratorV3Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output AnonymousIteratorV3(Graph& g, const AnonymousIteratorV3Options& o = {}) { return g.Apply("AnonymousIteratorV3", {}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Whether any is true along some axes.
 struct AnyOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Any(Graph& g, In input, In reduction_indices, const AnyOptions& o = {}) { return g.Apply("Any", {{input, v1::DT_BOOL}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
@@ -104,6 +118,9 @@ inline Output Asinh(Graph& g, In x, const Named& o = {}) { return g.Apply("Asinh
 // Fails the run, showing the data, unless the condition holds.
 struct AssertOptions { Opt<int64_t> summarize; std::string name; };
 inline Output Assert(Graph& g, In condition, Ins data, const AssertOptions& o = {}) { return g.Apply("Assert", {{condition, v1::DT_BOOL}, {data, ""}}, {{"summarize", o.summarize}}, o.name); }
+// A dataset that fails unless it has so many elements.
+struct AssertCardinalityDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output AssertCardinalityDataset(Graph& g, In input_dataset, In cardinality, const AssertCardinalityDatasetOptions& o = {}) { return g.Apply("AssertCardinalityDataset", {{input_dataset, v1::DT_VARIANT}, {cardinality, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Gives the variable a value, which must have its shape if `validate_shape`.
 struct AssignOptions { Opt<bool> validate_shape; Opt<bool> use_locking; std::string name; };
 inline Output Assign(Graph& g, In ref, In value, const AssignOptions& o = {}) { return g.Apply("Assign", {{ref, "T"}, {value, "T"}}, {{"validate_shape", o.validate_shape}, {"use_locking", o.use_locking}}, o.name); }
@@ -126,6 +143,9 @@ inline Output Atan(Graph& g, In x, const Named& o = {}) { return g.Apply("Atan",
 inline Output Atan2(Graph& g, In y, In x, const Named& o = {}) { return g.Apply("Atan2", {{y, "T"}, {x, "T"}}, {}, o.name); }
 // The inverse hyperbolic tangent.
 inline Output Atanh(Graph& g, In x, const Named& o = {}) { return g.Apply("Atanh", {{x, "T"}}, {}, o.name); }
+// The magnitudes [channels, frames, frequencies] of Hann windows of [samples, channels].
+struct AudioSpectrogramOptions { Opt<bool> magnitude_squared; std::string name; };
+inline Output AudioSpectrogram(Graph& g, In input, int64_t window_size, int64_t stride, const AudioSpectrogramOptions& o = {}) { return g.Apply("AudioSpectrogram", {{input, v1::DT_FLOAT}}, {{"window_size", window_size}, {"stride", stride}, {"magnitude_squared", o.magnitude_squared}}, o.name); }
 // A Summary of the first sounds of a batch.
 struct AudioSummaryV2Options { Opt<int64_t> max_outputs; std::string name; };
 inline Output AudioSummaryV2(Graph& g, In tag, In tensor, In sample_rate, const AudioSummaryV2Options& o = {}) { return g.Apply("AudioSummaryV2", {{tag, v1::DT_STRING}, {tensor, v1::DT_FLOAT}, {sample_rate, v1::DT_FLOAT}}, {{"max_outputs", o.max_outputs}}, o.name); }
@@ -141,6 +161,24 @@ inline Output AvgPool3DGrad(Graph& g, In orig_input_shape, In grad, const std::v
 // The gradient of AvgPool.
 struct AvgPoolGradOptions { Opt<std::string> data_format; std::string name; };
 inline Output AvgPoolGrad(Graph& g, In orig_input_shape, In grad, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const AvgPoolGradOptions& o = {}) { return g.Apply("AvgPoolGrad", {{orig_input_shape, v1::DT_INT32}, {grad, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"data_format", o.data_format}}, o.name); }
+// A dataset of batches of `batch_size` elements, of which the last may have fewer.
+struct BatchDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output BatchDataset(Graph& g, In input_dataset, In batch_size, const BatchDatasetOptions& o = {}) { return g.Apply("BatchDataset", {{input_dataset, v1::DT_VARIANT}, {batch_size, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of batches of `batch_size` elements, of which the last may have fewer.
+struct BatchDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output BatchDatasetV2(Graph& g, In input_dataset, In batch_size, In drop_remainder, const BatchDatasetV2Options& o = {}) { return g.Apply("BatchDatasetV2", {{input_dataset, v1::DT_VARIANT}, {batch_size, v1::DT_INT64}, {drop_remainder, v1::DT_BOOL}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// Another spelling of FFT.
+inline Output BatchFFT(Graph& g, In input, const Named& o = {}) { return g.Apply("BatchFFT", {{input, v1::DT_COMPLEX64}}, {}, o.name); }
+// Another spelling of FFT2D.
+inline Output BatchFFT2D(Graph& g, In input, const Named& o = {}) { return g.Apply("BatchFFT2D", {{input, v1::DT_COMPLEX64}}, {}, o.name); }
+// Another spelling of FFT3D.
+inline Output BatchFFT3D(Graph& g, In input, const Named& o = {}) { return g.Apply("BatchFFT3D", {{input, v1::DT_COMPLEX64}}, {}, o.name); }
+// Another spelling of IFFT.
+inline Output BatchIFFT(Graph& g, In input, const Named& o = {}) { return g.Apply("BatchIFFT", {{input, v1::DT_COMPLEX64}}, {}, o.name); }
+// Another spelling of IFFT2D.
+inline Output BatchIFFT2D(Graph& g, In input, const Named& o = {}) { return g.Apply("BatchIFFT2D", {{input, v1::DT_COMPLEX64}}, {}, o.name); }
+// Another spelling of IFFT3D.
+inline Output BatchIFFT3D(Graph& g, In input, const Named& o = {}) { return g.Apply("BatchIFFT3D", {{input, v1::DT_COMPLEX64}}, {}, o.name); }
 // Multiplies the matrices in the last two dimensions, and broadcasts the others.
 struct BatchMatMulOptions { Opt<bool> adj_x; Opt<bool> adj_y; std::string name; };
 inline Output BatchMatMul(Graph& g, In x, In y, const BatchMatMulOptions& o = {}) { return g.Apply("BatchMatMul", {{x, "T"}, {y, "T"}}, {{"adj_x", o.adj_x}, {"adj_y", o.adj_y}}, o.name); }
@@ -194,6 +232,12 @@ inline Output BroadcastGradientArgs(Graph& g, In s0, In s1, const Named& o = {})
 inline Output BroadcastTo(Graph& g, In input, In shape, const Named& o = {}) { return g.Apply("BroadcastTo", {{input, "T"}, {shape, "Tidx"}}, {}, o.name); }
 // How many of the boundaries each element has reached.
 inline Output Bucketize(Graph& g, In input, const std::vector<double>& boundaries, const Named& o = {}) { return g.Apply("Bucketize", {{input, "T"}}, {{"boundaries", boundaries}}, o.name); }
+// A dataset of the rows of CSV files, with a scalar for each column.
+struct CSVDatasetOptions { OptionalList<Attr> output_shapes; std::string name; };
+inline Output CSVDataset(Graph& g, In filenames, In compression_type, In buffer_size, In header, In field_delim, In use_quote_delim, In na_value, In select_cols, Ins record_defaults, const CSVDatasetOptions& o = {}) { return g.Apply("CSVDataset", {{filenames, v1::DT_STRING}, {compression_type, v1::DT_STRING}, {buffer_size, v1::DT_INT64}, {header, v1::DT_BOOL}, {field_delim, v1::DT_STRING}, {use_quote_delim, v1::DT_BOOL}, {na_value, v1::DT_STRING}, {select_cols, v1::DT_INT64}, {record_defaults, ""}}, {{"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of the rows of CSV files, with a scalar for each column.
+struct CSVDatasetV2Options { OptionalList<Attr> output_shapes; std::string name; };
+inline Output CSVDatasetV2(Graph& g, In filenames, In compression_type, In buffer_size, In header, In field_delim, In use_quote_delim, In na_value, In select_cols, Ins record_defaults, In exclude_cols, const CSVDatasetV2Options& o = {}) { return g.Apply("CSVDatasetV2", {{filenames, v1::DT_STRING}, {compression_type, v1::DT_STRING}, {buffer_size, v1::DT_INT64}, {header, v1::DT_BOOL}, {field_delim, v1::DT_STRING}, {use_quote_delim, v1::DT_BOOL}, {na_value, v1::DT_STRING}, {select_cols, v1::DT_INT64}, {record_defaults, ""}, {exclude_cols, v1::DT_INT64}}, {{"output_shapes", o.output_shapes}}, o.name); }
 // The likeliest labels that a beam search finds, as sparse matrices. The last class is the blank. Outputs: decoded_indices..., decoded_values..., decoded_shape..., log_probability
 struct CTCBeamSearchDecoderOptions { Opt<bool> merge_repeated; std::string name; };
 inline Output CTCBeamSearchDecoder(Graph& g, In inputs, In sequence_length, int64_t beam_width, int64_t top_paths, const CTCBeamSearchDecoderOptions& o = {}) { return g.Apply("CTCBeamSearchDecoder", {{inputs, "T"}, {sequence_length, v1::DT_INT32}}, {{"merge_repeated", o.merge_repeated}, {"beam_width", beam_width}, {"top_paths", top_paths}}, o.name); }
@@ -203,6 +247,12 @@ inline Output CTCGreedyDecoder(Graph& g, In inputs, In sequence_length, const CT
 // Each sequence's CTC loss from logits [time, batch, classes], and its gradient. The last class is the blank. Outputs: loss, gradient
 struct CTCLossOptions { Opt<bool> preprocess_collapse_repeated; Opt<bool> ctc_merge_repeated; Opt<bool> ignore_longer_outputs_than_inputs; std::string name; };
 inline Output CTCLoss(Graph& g, In inputs, In labels_indices, In labels_values, In sequence_length, const CTCLossOptions& o = {}) { return g.Apply("CTCLoss", {{inputs, "T"}, {labels_indices, v1::DT_INT64}, {labels_values, v1::DT_INT32}, {sequence_length, v1::DT_INT32}}, {{"preprocess_collapse_repeated", o.preprocess_collapse_repeated}, {"ctc_merge_repeated", o.ctc_merge_repeated}, {"ignore_longer_outputs_than_inputs", o.ignore_longer_outputs_than_inputs}}, o.name); }
+// A dataset that keeps the elements of its first whole pass in memory.
+struct CacheDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output CacheDataset(Graph& g, In input_dataset, In filename, const CacheDatasetOptions& o = {}) { return g.Apply("CacheDataset", {{input_dataset, v1::DT_VARIANT}, {filename, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset that keeps the elements of its first whole pass in memory.
+struct CacheDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output CacheDatasetV2(Graph& g, In input_dataset, In filename, In cache, const CacheDatasetV2Options& o = {}) { return g.Apply("CacheDatasetV2", {{input_dataset, v1::DT_VARIANT}, {filename, v1::DT_STRING}, {cache, v1::DT_RESOURCE}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Calls the branch with this index, or the last if there is none. Outputs: output...
 struct CaseOptions { OptionalList<Attr> output_shapes; std::string name; };
 inline Output Case(Graph& g, In branch_index, Ins input, const std::vector<v1::DataType>& tout, const std::vector<Attr>& branches, const CaseOptions& o = {}) { return g.Apply("Case", {{branch_index, v1::DT_INT32}, {input, ""}}, {{"output_shapes", o.output_shapes}, {"Tout", tout}, {"branches", branches}}, o.name); }
@@ -240,6 +290,12 @@ inline Output CollectiveStart(Graph& g, In input, const CollectiveStartOptions& 
 // For each image, the best boxes that no better one of their class overlaps too much. Outputs: nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections
 struct CombinedNonMaxSuppressionOptions { Opt<bool> pad_per_class; Opt<bool> clip_boxes; std::string name; };
 inline Output CombinedNonMaxSuppression(Graph& g, In boxes, In scores, In max_output_size_per_class, In max_total_size, In iou_threshold, In score_threshold, const CombinedNonMaxSuppressionOptions& o = {}) { return g.Apply("CombinedNonMaxSuppression", {{boxes, v1::DT_FLOAT}, {scores, v1::DT_FLOAT}, {max_output_size_per_class, v1::DT_INT32}, {max_total_size, v1::DT_INT32}, {iou_threshold, v1::DT_FLOAT}, {score_threshold, v1::DT_FLOAT}}, {{"pad_per_class", o.pad_per_class}, {"clip_boxes", o.clip_boxes}}, o.name); }
+// real + i imag
+struct ComplexOptions { Opt<v1::DataType> tout; std::string name; };
+inline Output Complex(Graph& g, In real, In imag, const ComplexOptions& o = {}) { return g.Apply("Complex", {{real, "T"}, {imag, "T"}}, {{"Tout", o.tout}}, o.name); }
+// The distance from zero.
+struct ComplexAbsOptions { Opt<v1::DataType> tout; std::string name; };
+inline Output ComplexAbs(Graph& g, In x, const ComplexAbsOptions& o = {}) { return g.Apply("ComplexAbs", {{x, "T"}}, {{"Tout", o.tout}}, o.name); }
 // The row and the place among the candidates of each true class that was sampled, with the lowest float. Outputs: indices, ids, weights
 inline Output ComputeAccidentalHits(Graph& g, In true_classes, In sampled_candidates, int64_t num_true, const Named& o = {}) { return g.Apply("ComputeAccidentalHits", {{true_classes, v1::DT_INT64}, {sampled_candidates, v1::DT_INT64}}, {{"num_true", num_true}}, o.name); }
 // Joins tensors along an axis.
@@ -248,8 +304,15 @@ inline Output Concat(Graph& g, In concat_dim, Ins values, const Named& o = {}) {
 inline Output ConcatOffset(Graph& g, In concat_dim, Ins shape, const Named& o = {}) { return g.Apply("ConcatOffset", {{concat_dim, v1::DT_INT32}, {shape, "shape_type"}}, {}, o.name); }
 // Joins tensors along an axis.
 inline Output ConcatV2(Graph& g, Ins values, In axis, const Named& o = {}) { return g.Apply("ConcatV2", {{values, "T"}, {axis, "Tidx"}}, {}, o.name); }
+// A dataset of one's elements, and then another's.
+struct ConcatenateDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ConcatenateDataset(Graph& g, In input_dataset, In another_dataset, const ConcatenateDatasetOptions& o = {}) { return g.Apply("ConcatenateDataset", {{input_dataset, v1::DT_VARIANT}, {another_dataset, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // One of two lists of values, computing only that one. Outputs: output...
 inline Output Cond(Graph& g, In predicate, Ins then_values, Ins else_values, const Named& o = {}) { return g.Apply("Cond", {{predicate, v1::DT_BOOL}, {then_values, ""}, {else_values, ""}}, {}, o.name); }
+// The complex conjugate.
+inline Output Conj(Graph& g, In input, const Named& o = {}) { return g.Apply("Conj", {{input, "T"}}, {}, o.name); }
+// Transpose, with the conjugate of each complex number.
+inline Output ConjugateTranspose(Graph& g, In x, In perm, const Named& o = {}) { return g.Apply("ConjugateTranspose", {{x, "T"}, {perm, "Tperm"}}, {}, o.name); }
 // The tensor in `value`.
 struct ConstOptions { Opt<v1::DataType> dtype; std::string name; };
 inline Output Const(Graph& g, const Tensor& value, const ConstOptions& o = {}) { return g.Apply("Const", {}, {{"value", value}, {"dtype", o.dtype}}, o.name); }
@@ -310,24 +373,40 @@ inline Output Cumsum(Graph& g, In x, In axis, const CumsumOptions& o = {}) { ret
 // log(Cumsum(exp(x))), without its overflow.
 struct CumulativeLogsumexpOptions { Opt<bool> exclusive; Opt<bool> reverse; std::string name; };
 inline Output CumulativeLogsumexp(Graph& g, In x, In axis, const CumulativeLogsumexpOptions& o = {}) { return g.Apply("CumulativeLogsumexp", {{x, "T"}, {axis, "Tidx"}}, {{"exclusive", o.exclusive}, {"reverse", o.reverse}}, o.name); }
+// How many elements a dataset has: -1 if they have no end, and -2 if it is not known.
+inline Output DatasetCardinality(Graph& g, In input_dataset, const Named& o = {}) { return g.Apply("DatasetCardinality", {{input_dataset, v1::DT_VARIANT}}, {}, o.name); }
+// The element of a dataset that has only one. Outputs: components...
+struct DatasetToSingleElementOptions { OptionalList<Attr> output_shapes; std::string name; };
+inline Output DatasetToSingleElement(Graph& g, In dataset, const std::vector<v1::DataType>& output_types, const DatasetToSingleElementOptions& o = {}) { return g.Apply("DatasetToSingleElement", {{dataset, v1::DT_VARIANT}}, {{"output_types", output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // A new variable's value. InitializeVariables gives it its first.
 struct DeclareVariableOptions { Opt<v1::DataType> dtype; OptionalList<int64_t> shape; Opt<std::string> initializer; Opt<double> value; Opt<double> minval; Opt<double> maxval; Opt<double> mean; Opt<double> stddev; Opt<int64_t> seed; Opt<bool> trainable; OptionalList<std::string> collections; std::string name; };
 inline Output DeclareVariable(Graph& g, Ins initial_value, const DeclareVariableOptions& o = {}) { return g.Apply("DeclareVariable", {{initial_value, ""}}, {{"dtype", o.dtype}, {"shape", Attr::OfShape(o.shape)}, {"initializer", o.initializer}, {"value", o.value}, {"minval", o.minval}, {"maxval", o.maxval}, {"mean", o.mean}, {"stddev", o.stddev}, {"seed", o.seed}, {"trainable", o.trainable}, {"collections", o.collections}}, o.name); }
+// The pixels of a JPEG in a window [top, left, height, width].
+struct DecodeAndCropJpegOptions { Opt<int64_t> ratio; Opt<bool> fancy_upscaling; Opt<bool> try_recover_truncated; Opt<std::string> dct_method; Opt<int64_t> channels; std::string name; };
+inline Output DecodeAndCropJpeg(Graph& g, In contents, In crop_window, const DecodeAndCropJpegOptions& o = {}) { return g.Apply("DecodeAndCropJpeg", {{contents, v1::DT_STRING}, {crop_window, v1::DT_INT32}}, {{"ratio", o.ratio}, {"fancy_upscaling", o.fancy_upscaling}, {"try_recover_truncated", o.try_recover_truncated}, {"dct_method", o.dct_method}, {"channels", o.channels}}, o.name); }
 // From web-safe base64, padded or not.
 inline Output DecodeBase64(Graph& g, In input, const Named& o = {}) { return g.Apply("DecodeBase64", {{input, v1::DT_STRING}}, {}, o.name); }
+// The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
+struct DecodeBmpOptions { Opt<int64_t> channels; std::string name; };
+inline Output DecodeBmp(Graph& g, In contents, const DecodeBmpOptions& o = {}) { return g.Apply("DecodeBmp", {{contents, v1::DT_STRING}}, {{"channels", o.channels}}, o.name); }
 // A tensor for each column of the records. A column whose default is empty must have values. Outputs: output...
 struct DecodeCSVOptions { Opt<std::string> field_delim; Opt<bool> use_quote_delim; Opt<std::string> na_value; OptionalList<int64_t> select_cols; std::string name; };
 inline Output DecodeCSV(Graph& g, In records, Ins record_defaults, const DecodeCSVOptions& o = {}) { return g.Apply("DecodeCSV", {{records, v1::DT_STRING}, {record_defaults, ""}}, {{"field_delim", o.field_delim}, {"use_quote_delim", o.use_quote_delim}, {"na_value", o.na_value}, {"select_cols", o.select_cols}}, o.name); }
-// The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
-struct DecodeImageOptions { Opt<int64_t> channels; Opt<v1::DataType> dtype; std::string name; };
-inline Output DecodeImage(Graph& g, In contents, const DecodeImageOptions& o = {}) { return g.Apply("DecodeImage", {{contents, v1::DT_STRING}}, {{"channels", o.channels}, {"dtype", o.dtype}}, o.name); }
-// The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+// The RGB pixels of each frame of a GIF. A file of another format has one frame.
+inline Output DecodeGif(Graph& g, In contents, const Named& o = {}) { return g.Apply("DecodeGif", {{contents, v1::DT_STRING}}, {}, o.name); }
+// The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
+struct DecodeImageOptions { Opt<int64_t> channels; Opt<v1::DataType> dtype; Opt<bool> expand_animations; std::string name; };
+inline Output DecodeImage(Graph& g, In contents, const DecodeImageOptions& o = {}) { return g.Apply("DecodeImage", {{contents, v1::DT_STRING}}, {{"channels", o.channels}, {"dtype", o.dtype}, {"expand_animations", o.expand_animations}}, o.name); }
+// The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
 struct DecodeJpegOptions { Opt<int64_t> channels; Opt<int64_t> ratio; Opt<bool> fancy_upscaling; Opt<bool> try_recover_truncated; Opt<std::string> dct_method; std::string name; };
 inline Output DecodeJpeg(Graph& g, In contents, const DecodeJpegOptions& o = {}) { return g.Apply("DecodeJpeg", {{contents, v1::DT_STRING}}, {{"channels", o.channels}, {"ratio", o.ratio}, {"fancy_upscaling", o.fancy_upscaling}, {"try_recover_truncated", o.try_recover_truncated}, {"dct_method", o.dct_method}}, o.name); }
-// The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does.
+// DecodeRaw, after each string is cut or padded with zeros to `fixed_length` bytes.
+struct DecodePaddedRawOptions { Opt<bool> little_endian; std::string name; };
+inline Output DecodePaddedRaw(Graph& g, In input_bytes, In fixed_length, v1::DataType out_type, const DecodePaddedRawOptions& o = {}) { return g.Apply("DecodePaddedRaw", {{input_bytes, v1::DT_STRING}, {fixed_length, v1::DT_INT32}}, {{"out_type", out_type}, {"little_endian", o.little_endian}}, o.name); }
+// The RGB pixels of each image file, resized to a height and a width as Pillow does.
 struct DecodePicturesOptions { Opt<std::string> method; std::string name; };
 inline Output DecodePictures(Graph& g, In files, const std::vector<int64_t>& size, const DecodePicturesOptions& o = {}) { return g.Apply("DecodePictures", {{files, v1::DT_STRING}}, {{"size", size}, {"method", o.method}}, o.name); }
-// The pixels of a PNG or JPEG. With 0 `channels` it has the file's.
+// The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's.
 struct DecodePngOptions { Opt<int64_t> channels; Opt<v1::DataType> dtype; std::string name; };
 inline Output DecodePng(Graph& g, In contents, const DecodePngOptions& o = {}) { return g.Apply("DecodePng", {{contents, v1::DT_STRING}}, {{"channels", o.channels}, {"dtype", o.dtype}}, o.name); }
 // The bytes of each string, as a vector of numbers.
@@ -338,6 +417,8 @@ struct DecodeWavOptions { Opt<int64_t> desired_channels; Opt<int64_t> desired_sa
 inline Output DecodeWav(Graph& g, In contents, const DecodeWavOptions& o = {}) { return g.Apply("DecodeWav", {{contents, v1::DT_STRING}}, {{"desired_channels", o.desired_channels}, {"desired_samples", o.desired_samples}}, o.name); }
 // Another spelling of Identity.
 inline Output DeepCopy(Graph& g, In x, const Named& o = {}) { return g.Apply("DeepCopy", {{x, "T"}}, {}, o.name); }
+// Nothing. An anonymous iterator is freed after its last use.
+inline Output DeleteIterator(Graph& g, In handle, In deleter, const Named& o = {}) { return g.Apply("DeleteIterator", {{handle, v1::DT_RESOURCE}, {deleter, v1::DT_VARIANT}}, {}, o.name); }
 // For each row, how often each value below `size` occurs, or the sum of its weights.
 struct DenseBincountOptions { Opt<bool> binary_output; std::string name; };
 inline Output DenseBincount(Graph& g, In input, In size, In weights, const DenseBincountOptions& o = {}) { return g.Apply("DenseBincount", {{input, "Tidx"}, {size, "Tidx"}, {weights, "T"}}, {{"binary_output", o.binary_output}}, o.name); }
@@ -359,6 +440,8 @@ inline Output DepthwiseConv2dNativeBackpropFilter(Graph& g, In input, In filter_
 // The gradient of DepthwiseConv2dNative for its input.
 struct DepthwiseConv2dNativeBackpropInputOptions { OptionalList<int64_t> explicit_paddings; Opt<std::string> data_format; OptionalList<int64_t> dilations; std::string name; };
 inline Output DepthwiseConv2dNativeBackpropInput(Graph& g, In input_sizes, In filter, In out_backprop, const std::string& padding, const std::vector<int64_t>& strides, const DepthwiseConv2dNativeBackpropInputOptions& o = {}) { return g.Apply("DepthwiseConv2dNativeBackpropInput", {{input_sizes, v1::DT_INT32}, {filter, "T"}, {out_backprop, "T"}}, {{"padding", padding}, {"explicit_paddings", o.explicit_paddings}, {"data_format", o.data_format}, {"strides", strides}, {"dilations", o.dilations}}, o.name); }
+// The sparse tensor in a variant, or one whose rows are those of a batch of them. Outputs: sparse_indices, sparse_values, sparse_shape
+inline Output DeserializeSparse(Graph& g, In serialized_sparse, v1::DataType dtype, const Named& o = {}) { return g.Apply("DeserializeSparse", {{serialized_sparse, "Tserialized"}}, {{"dtype", dtype}}, o.name); }
 // Frees the variable's value, and leaves it uninitialized.
 struct DestroyResourceOpOptions { Opt<bool> ignore_lookup_error; std::string name; };
 inline Output DestroyResourceOp(Graph& g, In resource, const DestroyResourceOpOptions& o = {}) { return g.Apply("DestroyResourceOp", {{resource, v1::DT_RESOURCE}}, {{"ignore_lookup_error", o.ignore_lookup_error}}, o.name); }
@@ -368,6 +451,9 @@ inline Output Diag(Graph& g, In diagonal, const Named& o = {}) { return g.Apply(
 inline Output DiagPart(Graph& g, In input, const Named& o = {}) { return g.Apply("DiagPart", {{input, "T"}}, {}, o.name); }
 // The derivative of Lgamma.
 inline Output Digamma(Graph& g, In x, const Named& o = {}) { return g.Apply("Digamma", {{x, "T"}}, {}, o.name); }
+// A dataset that takes each element from the one that the selector names.
+struct DirectedInterleaveDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> stop_on_empty_dataset; std::string name; };
+inline Output DirectedInterleaveDataset(Graph& g, In selector_input_dataset, Ins data_input_datasets, const DirectedInterleaveDatasetOptions& o = {}) { return g.Apply("DirectedInterleaveDataset", {{selector_input_dataset, v1::DT_VARIANT}, {data_input_datasets, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"stop_on_empty_dataset", o.stop_on_empty_dataset}}, o.name); }
 // Nothing, since reading a variable never copies it.
 inline Output DisableCopyOnRead(Graph& g, In resource, const Named& o = {}) { return g.Apply("DisableCopyOnRead", {{resource, v1::DT_RESOURCE}}, {}, o.name); }
 // x / y. Integers round toward zero.
@@ -377,6 +463,10 @@ inline Output DivNoNan(Graph& g, In x, In y, const Named& o = {}) { return g.App
 // Zeroes each element with probability `rate`, and scales the rest up.
 struct DropoutOptions { Opt<int64_t> seed; std::string name; };
 inline Output Dropout(Graph& g, In x, In rate, Ins noise_shape, const DropoutOptions& o = {}) { return g.Apply("Dropout", {{x, "T"}, {rate, "Trate"}, {noise_shape, v1::DT_INT32}}, {{"seed", o.seed}}, o.name); }
+// A handle to nothing, for a dataset that keeps its own state.
+inline Output DummyMemoryCache(Graph& g, const Named& o = {}) { return g.Apply("DummyMemoryCache", {}, {}, o.name); }
+// A handle to nothing, for a dataset that keeps its own state.
+inline Output DummySeedGenerator(Graph& g, const Named& o = {}) { return g.Apply("DummySeedGenerator", {}, {}, o.name); }
 // Deals each row to the output that its id names. Outputs: outputs...
 inline Output DynamicPartition(Graph& g, In data, In partitions, int64_t num_partitions, const Named& o = {}) { return g.Apply("DynamicPartition", {{data, "T"}, {partitions, v1::DT_INT32}}, {{"num_partitions", num_partitions}}, o.name); }
 // merged[indices[n][i]] = data[n][i], and zeros elsewhere.
@@ -440,11 +530,20 @@ inline Output ExpandDims(Graph& g, In input, In dim, const Named& o = {}) { retu
 inline Output Expm1(Graph& g, In x, const Named& o = {}) { return g.Apply("Expm1", {{x, "T"}}, {}, o.name); }
 // Each window of an image, flattened into the channels.
 inline Output ExtractImagePatches(Graph& g, In images, const std::string& padding, const std::vector<int64_t>& ksizes, const std::vector<int64_t>& strides, const std::vector<int64_t>& rates, const Named& o = {}) { return g.Apply("ExtractImagePatches", {{images, "T"}}, {{"padding", padding}, {"ksizes", ksizes}, {"strides", strides}, {"rates", rates}}, o.name); }
+// The height, width and channels of a JPEG.
+struct ExtractJpegShapeOptions { Opt<v1::DataType> output_type; std::string name; };
+inline Output ExtractJpegShape(Graph& g, In contents, const ExtractJpegShapeOptions& o = {}) { return g.Apply("ExtractJpegShape", {{contents, v1::DT_STRING}}, {{"output_type", o.output_type}}, o.name); }
 // Each window of [batch, sizes..., channels], as [batch, windows..., taps, channels].
 inline Output ExtractPatches(Graph& g, In images, In window, const std::vector<int64_t>& strides, const std::vector<int64_t>& rates, const Named& o = {}) { return g.Apply("ExtractPatches", {{images, "T"}, {window, "Tsize"}}, {{"strides", strides}, {"rates", rates}}, o.name); }
 // An identity matrix.
 struct EyeOptions { Opt<v1::DataType> dtype; std::string name; };
 inline Output Eye(Graph& g, In rows, In columns, const EyeOptions& o = {}) { return g.Apply("Eye", {{rows, v1::DT_INT32}, {columns, v1::DT_INT32}}, {{"dtype", o.dtype}}, o.name); }
+// The DFT along the last axis.
+inline Output FFT(Graph& g, In input, const Named& o = {}) { return g.Apply("FFT", {{input, "Tcomplex"}}, {}, o.name); }
+// The DFT along the last 2 axes.
+inline Output FFT2D(Graph& g, In input, const Named& o = {}) { return g.Apply("FFT2D", {{input, "Tcomplex"}}, {}, o.name); }
+// The DFT along the last 3 axes.
+inline Output FFT3D(Graph& g, In input, const Named& o = {}) { return g.Apply("FFT3D", {{input, "Tcomplex"}}, {}, o.name); }
 // Zeros, for a result of a branch that nothing reads.
 inline Output FakeParam(Graph& g, v1::DataType dtype, const client::Shape& shape, const Named& o = {}) { return g.Apply("FakeParam", {}, {{"dtype", dtype}, {"shape", Attr::OfShape(shape)}}, o.name); }
 // Rounds to one of 2^num_bits even levels from about `min` to `max`.
@@ -467,11 +566,26 @@ struct FakeQuantWithMinMaxVarsPerChannelGradientOptions { Opt<bool> narrow_range
 inline Output FakeQuantWithMinMaxVarsPerChannelGradient(Graph& g, In gradients, In inputs, In min, In max, const FakeQuantWithMinMaxVarsPerChannelGradientOptions& o = {}) { return g.Apply("FakeQuantWithMinMaxVarsPerChannelGradient", {{gradients, v1::DT_FLOAT}, {inputs, v1::DT_FLOAT}, {min, v1::DT_FLOAT}, {max, v1::DT_FLOAT}}, {{"narrow_range", o.narrow_range}, {"num_bits", o.num_bits}}, o.name); }
 // A tensor of shape `dims` with `value` everywhere.
 inline Output Fill(Graph& g, In dims, In value, const Named& o = {}) { return g.Apply("Fill", {{dims, "index_type"}, {value, "T"}}, {}, o.name); }
+// A dataset of the elements for which the predicate holds.
+struct FilterDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output FilterDataset(Graph& g, In input_dataset, Ins other_arguments, const Attr& predicate, const FilterDatasetOptions& o = {}) { return g.Apply("FilterDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"predicate", predicate}}, o.name); }
+// The same dataset.
+struct FinalizeDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output FinalizeDataset(Graph& g, In input_dataset, const FinalizeDatasetOptions& o = {}) { return g.Apply("FinalizeDataset", {{input_dataset, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The 8 bytes of each row's FarmHash.
 inline Output Fingerprint(Graph& g, In data, In method, const Named& o = {}) { return g.Apply("Fingerprint", {{data, "T"}, {method, v1::DT_STRING}}, {}, o.name); }
+// A dataset of the records of one length between each file's header and footer.
+struct FixedLengthRecordDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output FixedLengthRecordDataset(Graph& g, In filenames, In header_bytes, In record_bytes, In footer_bytes, In buffer_size, const FixedLengthRecordDatasetOptions& o = {}) { return g.Apply("FixedLengthRecordDataset", {{filenames, v1::DT_STRING}, {header_bytes, v1::DT_INT64}, {record_bytes, v1::DT_INT64}, {footer_bytes, v1::DT_INT64}, {buffer_size, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of the records of one length between each file's header and footer.
+struct FixedLengthRecordDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output FixedLengthRecordDatasetV2(Graph& g, In filenames, In header_bytes, In record_bytes, In footer_bytes, In buffer_size, In compression_type, const FixedLengthRecordDatasetV2Options& o = {}) { return g.Apply("FixedLengthRecordDatasetV2", {{filenames, v1::DT_STRING}, {header_bytes, v1::DT_INT64}, {record_bytes, v1::DT_INT64}, {footer_bytes, v1::DT_INT64}, {buffer_size, v1::DT_INT64}, {compression_type, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Classes drawn by their counts to the power of `distortion`, and how often each of them and of the true ones is expected. Outputs: sampled_candidates, true_expected_count, sampled_expected_count
 struct FixedUnigramCandidateSamplerOptions { Opt<int64_t> seed; Opt<int64_t> seed2; OptionalList<double> unigrams; Opt<double> distortion; Opt<std::string> vocab_file; Opt<int64_t> num_shards; Opt<int64_t> num_reserved_ids; std::string name; };
 inline Output FixedUnigramCandidateSampler(Graph& g, In true_classes, int64_t num_true, int64_t num_sampled, int64_t range_max, bool unique, const FixedUnigramCandidateSamplerOptions& o = {}) { return g.Apply("FixedUnigramCandidateSampler", {{true_classes, v1::DT_INT64}}, {{"num_true", num_true}, {"num_sampled", num_sampled}, {"range_max", range_max}, {"unique", unique}, {"seed", o.seed}, {"seed2", o.seed2}, {"unigrams", o.unigrams}, {"distortion", o.distortion}, {"vocab_file", o.vocab_file}, {"num_shards", o.num_shards}, {"num_reserved_ids", o.num_reserved_ids}}, o.name); }
+// A dataset of the elements of each dataset that `f` makes of an element.
+struct FlatMapDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output FlatMapDataset(Graph& g, In input_dataset, Ins other_arguments, const Attr& f, const FlatMapDatasetOptions& o = {}) { return g.Apply("FlatMapDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
 // Rounds down.
 inline Output Floor(Graph& g, In x, const Named& o = {}) { return g.Apply("Floor", {{x, "T"}}, {}, o.name); }
 // x / y, rounded down.
@@ -521,6 +635,9 @@ inline Output GatherV2(Graph& g, In params, In indices, In axis, const GatherV2O
 inline Output Greater(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Greater", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // x >= y
 inline Output GreaterEqual(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("GreaterEqual", {{x, "T"}, {y, "T"}}, {}, o.name); }
+// A dataset of what `reduce_func` makes of windows of elements with one key.
+struct GroupByWindowDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output GroupByWindowDataset(Graph& g, In input_dataset, Ins key_func_other_arguments, Ins reduce_func_other_arguments, Ins window_size_func_other_arguments, const Attr& key_func, const Attr& reduce_func, const Attr& window_size_func, const GroupByWindowDatasetOptions& o = {}) { return g.Apply("GroupByWindowDataset", {{input_dataset, v1::DT_VARIANT}, {key_func_other_arguments, ""}, {reduce_func_other_arguments, ""}, {window_size_func_other_arguments, ""}}, {{"Tkey_func_other_arguments", std::vector<v1::DataType>(key_func_other_arguments.size())}, {"Treduce_func_other_arguments", std::vector<v1::DataType>(reduce_func_other_arguments.size())}, {"Twindow_size_func_other_arguments", std::vector<v1::DataType>(window_size_func_other_arguments.size())}, {"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"key_func", key_func}, {"reduce_func", reduce_func}, {"window_size_func", window_size_func}}, o.name); }
 // The value that its input has now.
 inline Output GuaranteeConst(Graph& g, In input, const Named& o = {}) { return g.Apply("GuaranteeConst", {{input, "T"}}, {}, o.name); }
 // Red, green and blue from hue, saturation and value.
@@ -536,6 +653,21 @@ struct HistogramFixedWidthOptions { Opt<v1::DataType> dtype; std::string name; }
 inline Output HistogramFixedWidth(Graph& g, In values, In value_range, In nbins, const HistogramFixedWidthOptions& o = {}) { return g.Apply("HistogramFixedWidth", {{values, "T"}, {value_range, "T"}, {nbins, v1::DT_INT32}}, {{"dtype", o.dtype}}, o.name); }
 // A Summary of how values are spread.
 inline Output HistogramSummary(Graph& g, In tag, In values, const Named& o = {}) { return g.Apply("HistogramSummary", {{tag, v1::DT_STRING}, {values, "T"}}, {}, o.name); }
+// The inverse DFT along the last axis.
+inline Output IFFT(Graph& g, In input, const Named& o = {}) { return g.Apply("IFFT", {{input, "Tcomplex"}}, {}, o.name); }
+// The inverse DFT along the last 2 axes.
+inline Output IFFT2D(Graph& g, In input, const Named& o = {}) { return g.Apply("IFFT2D", {{input, "Tcomplex"}}, {}, o.name); }
+// The inverse DFT along the last 3 axes.
+inline Output IFFT3D(Graph& g, In input, const Named& o = {}) { return g.Apply("IFFT3D", {{input, "Tcomplex"}}, {}, o.name); }
+// The real signal whose RFFT this is.
+struct IRFFTOptions { Opt<v1::DataType> treal; std::string name; };
+inline Output IRFFT(Graph& g, In input, In fft_length, const IRFFTOptions& o = {}) { return g.Apply("IRFFT", {{input, "Tcomplex"}, {fft_length, v1::DT_INT32}}, {{"Treal", o.treal}}, o.name); }
+// The real signal whose RFFT2D this is.
+struct IRFFT2DOptions { Opt<v1::DataType> treal; std::string name; };
+inline Output IRFFT2D(Graph& g, In input, In fft_length, const IRFFT2DOptions& o = {}) { return g.Apply("IRFFT2D", {{input, "Tcomplex"}, {fft_length, v1::DT_INT32}}, {{"Treal", o.treal}}, o.name); }
+// The real signal whose RFFT3D this is.
+struct IRFFT3DOptions { Opt<v1::DataType> treal; std::string name; };
+inline Output IRFFT3D(Graph& g, In input, In fft_length, const IRFFT3DOptions& o = {}) { return g.Apply("IRFFT3D", {{input, "Tcomplex"}, {fft_length, v1::DT_INT32}}, {{"Treal", o.treal}}, o.name); }
 // Its input.
 inline Output Identity(Graph& g, In input, const Named& o = {}) { return g.Apply("Identity", {{input, "T"}}, {}, o.name); }
 // Its inputs, once all of them are ready. Outputs: output...
@@ -549,6 +681,12 @@ inline Output Igamma(Graph& g, In a, In x, const Named& o = {}) { return g.Apply
 inline Output IgammaGradA(Graph& g, In a, In x, const Named& o = {}) { return g.Apply("IgammaGradA", {{a, "T"}, {x, "T"}}, {}, o.name); }
 // 1 - Igamma(a, x)
 inline Output Igammac(Graph& g, In a, In x, const Named& o = {}) { return g.Apply("Igammac", {{a, "T"}, {x, "T"}}, {}, o.name); }
+// A dataset without the elements that fail.
+struct IgnoreErrorsDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output IgnoreErrorsDataset(Graph& g, In input_dataset, const IgnoreErrorsDatasetOptions& o = {}) { return g.Apply("IgnoreErrorsDataset", {{input_dataset, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// The imaginary part.
+struct ImagOptions { Opt<v1::DataType> tout; std::string name; };
+inline Output Imag(Graph& g, In input, const ImagOptions& o = {}) { return g.Apply("Imag", {{input, "T"}}, {{"Tout", o.tout}}, o.name); }
 // Each pixel is read from where a projective transform takes its position. It is computed in float32.
 struct ImageProjectiveTransformV2Options { Opt<std::string> fill_mode; std::string name; };
 inline Output ImageProjectiveTransformV2(Graph& g, In images, In transforms, In output_shape, const std::string& interpolation, const ImageProjectiveTransformV2Options& o = {}) { return g.Apply("ImageProjectiveTransformV2", {{images, "dtype"}, {transforms, v1::DT_FLOAT}, {output_shape, v1::DT_INT32}}, {{"interpolation", interpolation}, {"fill_mode", o.fill_mode}}, o.name); }
@@ -581,6 +719,9 @@ inline Output InplaceAdd(Graph& g, In x, In i, In v, const Named& o = {}) { retu
 inline Output InplaceSub(Graph& g, In x, In i, In v, const Named& o = {}) { return g.Apply("InplaceSub", {{x, "T"}, {i, v1::DT_INT32}, {v, "T"}}, {}, o.name); }
 // Another spelling of TensorScatterUpdate.
 inline Output InplaceUpdate(Graph& g, In x, In i, In v, const Named& o = {}) { return g.Apply("InplaceUpdate", {{x, "T"}, {i, v1::DT_INT32}, {v, "T"}}, {}, o.name); }
+// A dataset that takes turns among the datasets that `f` makes of the elements.
+struct InterleaveDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output InterleaveDataset(Graph& g, In input_dataset, Ins other_arguments, In cycle_length, In block_length, const Attr& f, const InterleaveDatasetOptions& o = {}) { return g.Apply("InterleaveDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {cycle_length, v1::DT_INT64}, {block_length, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
 // Another spelling of Reciprocal.
 inline Output Inv(Graph& g, In x, const Named& o = {}) { return g.Apply("Inv", {{x, "T"}}, {}, o.name); }
 // Another spelling of ReciprocalGrad.
@@ -597,6 +738,31 @@ inline Output IsInf(Graph& g, In x, const Named& o = {}) { return g.Apply("IsInf
 inline Output IsNan(Graph& g, In x, const Named& o = {}) { return g.Apply("IsNan", {{x, "T"}}, {}, o.name); }
 // Whether the variable has been assigned.
 inline Output IsVariableInitialized(Graph& g, In ref, const Named& o = {}) { return g.Apply("IsVariableInitialized", {{ref, "dtype"}}, {}, o.name); }
+// An iterator of the session's, which MakeIterator gives a dataset.
+struct IteratorOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<std::string> container; Opt<std::string> shared_name; std::string name; };
+inline Output Iterator(Graph& g, const IteratorOptions& o = {}) { return g.Apply("Iterator", {}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"container", o.container}, {"shared_name", o.shared_name}}, o.name); }
+// The session's iterator that has this handle.
+struct IteratorFromStringHandleOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output IteratorFromStringHandle(Graph& g, In string_handle, const IteratorFromStringHandleOptions& o = {}) { return g.Apply("IteratorFromStringHandle", {{string_handle, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// The session's iterator that has this handle.
+struct IteratorFromStringHandleV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output IteratorFromStringHandleV2(Graph& g, In string_handle, const IteratorFromStringHandleV2Options& o = {}) { return g.Apply("IteratorFromStringHandleV2", {{string_handle, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// The iterator's next element. OUT_OF_RANGE once it has no more. Outputs: components...
+struct IteratorGetNextOptions { OptionalList<Attr> output_shapes; std::string name; };
+inline Output IteratorGetNext(Graph& g, In iterator, const std::vector<v1::DataType>& output_types, const IteratorGetNextOptions& o = {}) { return g.Apply("IteratorGetNext", {{iterator, v1::DT_RESOURCE}}, {{"output_types", output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// An optional with the iterator's next element, if it has one.
+struct IteratorGetNextAsOptionalOptions { OptionalList<Attr> output_shapes; std::string name; };
+inline Output IteratorGetNextAsOptional(Graph& g, In iterator, const std::vector<v1::DataType>& output_types, const IteratorGetNextAsOptionalOptions& o = {}) { return g.Apply("IteratorGetNextAsOptional", {{iterator, v1::DT_RESOURCE}}, {{"output_types", output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// The iterator's next element. OUT_OF_RANGE once it has no more. Outputs: components...
+struct IteratorGetNextSyncOptions { OptionalList<Attr> output_shapes; std::string name; };
+inline Output IteratorGetNextSync(Graph& g, In iterator, const std::vector<v1::DataType>& output_types, const IteratorGetNextSyncOptions& o = {}) { return g.Apply("IteratorGetNextSync", {{iterator, v1::DT_RESOURCE}}, {{"output_types", output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A string that can be fed to choose this iterator.
+inline Output IteratorToStringHandle(Graph& g, In resource_handle, const Named& o = {}) { return g.Apply("IteratorToStringHandle", {{resource_handle, v1::DT_RESOURCE}}, {}, o.name); }
+// An iterator of the session's, which MakeIterator gives a dataset.
+struct IteratorV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<std::string> container; Opt<std::string> shared_name; std::string name; };
+inline Output IteratorV2(Graph& g, const IteratorV2Options& o = {}) { return g.Apply("IteratorV2", {}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"container", o.container}, {"shared_name", o.shared_name}}, o.name); }
+// StatelessRandomPoisson, from a Philox key and counter.
+inline Output KeyedRandomPoisson(Graph& g, In shape, In key, In counter, In lam, v1::DataType dtype, const Named& o = {}) { return g.Apply("KeyedRandomPoisson", {{shape, "shape_dtype"}, {key, v1::DT_UINT64}, {counter, v1::DT_UINT64}, {lam, "Rtype"}}, {{"dtype", dtype}}, o.name); }
 // Half the sum of squares.
 inline Output L2Loss(Graph& g, In t, const Named& o = {}) { return g.Apply("L2Loss", {{t, "T"}}, {}, o.name); }
 // x, scaled to length 1 along some axes.
@@ -622,6 +788,9 @@ struct LeakyReluGradOptions { Opt<double> alpha; std::string name; };
 inline Output LeakyReluGrad(Graph& g, In gradients, In features, const LeakyReluGradOptions& o = {}) { return g.Apply("LeakyReluGrad", {{gradients, "T"}, {features, "T"}}, {{"alpha", o.alpha}}, o.name); }
 // x << y, with y clamped to the width of the type.
 inline Output LeftShift(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("LeftShift", {{x, "T"}, {y, "T"}}, {}, o.name); }
+// A dataset that takes turns among the datasets that `f` makes of the elements.
+struct LegacyParallelInterleaveDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output LegacyParallelInterleaveDatasetV2(Graph& g, In input_dataset, Ins other_arguments, In cycle_length, In block_length, In buffer_output_elements, In prefetch_input_elements, const Attr& f, const LegacyParallelInterleaveDatasetV2Options& o = {}) { return g.Apply("LegacyParallelInterleaveDatasetV2", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {cycle_length, v1::DT_INT64}, {block_length, v1::DT_INT64}, {buffer_output_elements, v1::DT_INT64}, {prefetch_input_elements, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
 // x < y
 inline Output Less(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Less", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // x <= y
@@ -689,9 +858,19 @@ inline Output LowerBound(Graph& g, In sorted_inputs, In values, const LowerBound
 // The two triangles whose product has the rows `p` of each matrix. The lower one's ones are left out. Outputs: lu, p
 struct LuOptions { Opt<v1::DataType> output_idx_type; std::string name; };
 inline Output Lu(Graph& g, In input, const LuOptions& o = {}) { return g.Apply("Lu", {{input, "T"}}, {{"output_idx_type", o.output_idx_type}}, o.name); }
+// Starts the iterator on a new pass over the dataset.
+inline Output MakeIterator(Graph& g, In dataset, In iterator, const Named& o = {}) { return g.Apply("MakeIterator", {{dataset, v1::DT_VARIANT}, {iterator, v1::DT_RESOURCE}}, {}, o.name); }
+// A dataset of batches of what `f` makes of each element.
+struct MapAndBatchDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> preserve_cardinality; std::string name; };
+inline Output MapAndBatchDataset(Graph& g, In input_dataset, Ins other_arguments, In batch_size, In num_parallel_calls, In drop_remainder, const Attr& f, const MapAndBatchDatasetOptions& o = {}) { return g.Apply("MapAndBatchDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {batch_size, v1::DT_INT64}, {num_parallel_calls, v1::DT_INT64}, {drop_remainder, v1::DT_BOOL}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}, {"preserve_cardinality", o.preserve_cardinality}}, o.name); }
+// A dataset of what `f` makes of each element.
+struct MapDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> preserve_cardinality; std::string name; };
+inline Output MapDataset(Graph& g, In input_dataset, Ins other_arguments, const Attr& f, const MapDatasetOptions& o = {}) { return g.Apply("MapDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}, {"preserve_cardinality", o.preserve_cardinality}}, o.name); }
 // The product of two matrices.
 struct MatMulOptions { Opt<bool> transpose_a; Opt<bool> transpose_b; std::string name; };
 inline Output MatMul(Graph& g, In a, In b, const MatMulOptions& o = {}) { return g.Apply("MatMul", {{a, "T"}, {b, "T"}}, {{"transpose_a", o.transpose_a}, {"transpose_b", o.transpose_b}}, o.name); }
+// The sorted names that match the patterns, which may have `*`, `?` and `[...]`.
+inline Output MatchingFiles(Graph& g, In pattern, const Named& o = {}) { return g.Apply("MatchingFiles", {{pattern, v1::DT_STRING}}, {}, o.name); }
 // Zeroes all but some diagonals. A negative count keeps a whole triangle.
 inline Output MatrixBandPart(Graph& g, In input, In num_lower, In num_upper, const Named& o = {}) { return g.Apply("MatrixBandPart", {{input, "T"}, {num_lower, "Tindex"}, {num_upper, "Tindex"}}, {}, o.name); }
 // The determinant.
@@ -729,6 +908,9 @@ inline Output MatrixTriangularSolve(Graph& g, In matrix, In rhs, const MatrixTri
 // The maximum along some axes.
 struct MaxOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Max(Graph& g, In input, In reduction_indices, const MaxOptions& o = {}) { return g.Apply("Max", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
+// The same dataset.
+struct MaxIntraOpParallelismDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output MaxIntraOpParallelismDataset(Graph& g, In input_dataset, In max_intra_op_parallelism, const MaxIntraOpParallelismDatasetOptions& o = {}) { return g.Apply("MaxIntraOpParallelismDataset", {{input_dataset, v1::DT_VARIANT}, {max_intra_op_parallelism, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The maximum of each window.
 struct MaxPoolOptions { OptionalList<int64_t> explicit_paddings; Opt<std::string> data_format; std::string name; };
 inline Output MaxPool(Graph& g, In input, const std::vector<int64_t>& ksize, const std::vector<int64_t>& strides, const std::string& padding, const MaxPoolOptions& o = {}) { return g.Apply("MaxPool", {{input, "T"}}, {{"ksize", ksize}, {"strides", strides}, {"padding", padding}, {"explicit_paddings", o.explicit_paddings}, {"data_format", o.data_format}}, o.name); }
@@ -774,6 +956,9 @@ inline Output MergeSummary(Graph& g, Ins inputs, const Named& o = {}) { return g
 // Joins checkpoints into one that has a shard for each.
 struct MergeV2CheckpointsOptions { Opt<bool> delete_old_dirs; Opt<bool> allow_missing_files; std::string name; };
 inline Output MergeV2Checkpoints(Graph& g, In checkpoint_prefixes, In destination_prefix, const MergeV2CheckpointsOptions& o = {}) { return g.Apply("MergeV2Checkpoints", {{checkpoint_prefixes, v1::DT_STRING}, {destination_prefix, v1::DT_STRING}}, {{"delete_old_dirs", o.delete_old_dirs}, {"allow_missing_files", o.allow_missing_files}}, o.name); }
+// The mel-frequency cepstral coefficients of a squared spectrogram.
+struct MfccOptions { Opt<double> upper_frequency_limit; Opt<double> lower_frequency_limit; Opt<int64_t> filterbank_channel_count; Opt<int64_t> dct_coefficient_count; std::string name; };
+inline Output Mfcc(Graph& g, In spectrogram, In sample_rate, const MfccOptions& o = {}) { return g.Apply("Mfcc", {{spectrogram, v1::DT_FLOAT}, {sample_rate, v1::DT_INT32}}, {{"upper_frequency_limit", o.upper_frequency_limit}, {"lower_frequency_limit", o.lower_frequency_limit}, {"filterbank_channel_count", o.filterbank_channel_count}, {"dct_coefficient_count", o.dct_coefficient_count}}, o.name); }
 // The minimum along some axes.
 struct MinOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Min(Graph& g, In input, In reduction_indices, const MinOptions& o = {}) { return g.Apply("Min", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
@@ -785,6 +970,9 @@ inline Output MirrorPad(Graph& g, In input, In paddings, const std::string& mode
 inline Output MirrorPadGrad(Graph& g, In input, In paddings, const std::string& mode, const Named& o = {}) { return g.Apply("MirrorPadGrad", {{input, "T"}, {paddings, "Tpaddings"}}, {{"mode", mode}}, o.name); }
 // The remainder of TruncateDiv, which has the sign of x.
 inline Output Mod(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Mod", {{x, "T"}, {y, "T"}}, {}, o.name); }
+// The same dataset.
+struct ModelDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ModelDataset(Graph& g, In input_dataset, const ModelDatasetOptions& o = {}) { return g.Apply("ModelDataset", {{input_dataset, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // x * y
 inline Output Mul(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Mul", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // x * y, or 0 where y is 0.
@@ -847,8 +1035,17 @@ inline Output NthElement(Graph& g, In input, In n, const NthElementOptions& o = 
 // on_value at each index along a new axis, and off_value elsewhere.
 struct OneHotOptions { Opt<int64_t> axis; std::string name; };
 inline Output OneHot(Graph& g, In indices, In depth, In on_value, In off_value, const OneHotOptions& o = {}) { return g.Apply("OneHot", {{indices, "TI"}, {depth, v1::DT_INT32}, {on_value, "T"}, {off_value, "T"}}, {{"axis", o.axis}}, o.name); }
+// An iterator of the session's, which makes one pass over the factory's dataset.
+struct OneShotIteratorOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<std::string> container; Opt<std::string> shared_name; std::string name; };
+inline Output OneShotIterator(Graph& g, const Attr& dataset_factory, const OneShotIteratorOptions& o = {}) { return g.Apply("OneShotIterator", {}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"container", o.container}, {"shared_name", o.shared_name}, {"dataset_factory", dataset_factory}}, o.name); }
 // Ones of the type and shape of x.
 inline Output OnesLike(Graph& g, In x, const Named& o = {}) { return g.Apply("OnesLike", {{x, "T"}}, {}, o.name); }
+// The same dataset.
+struct OptimizeDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output OptimizeDataset(Graph& g, In input_dataset, In optimizations, const OptimizeDatasetOptions& o = {}) { return g.Apply("OptimizeDataset", {{input_dataset, v1::DT_VARIANT}, {optimizations, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// The same dataset.
+struct OptimizeDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output OptimizeDatasetV2(Graph& g, In input_dataset, In optimizations_enabled, In optimizations_disabled, In optimizations_default, const OptimizeDatasetV2Options& o = {}) { return g.Apply("OptimizeDatasetV2", {{input_dataset, v1::DT_VARIANT}, {optimizations_enabled, v1::DT_STRING}, {optimizations_disabled, v1::DT_STRING}, {optimizations_default, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // An optional that holds its inputs.
 inline Output OptionalFromValue(Graph& g, Ins components, const Named& o = {}) { return g.Apply("OptionalFromValue", {{components, ""}}, {}, o.name); }
 // What an optional holds. Outputs: components...
@@ -858,6 +1055,9 @@ inline Output OptionalGetValue(Graph& g, In optional, const std::vector<v1::Data
 inline Output OptionalHasValue(Graph& g, In optional, const Named& o = {}) { return g.Apply("OptionalHasValue", {{optional, v1::DT_VARIANT}}, {}, o.name); }
 // An optional with no value.
 inline Output OptionalNone(Graph& g, const Named& o = {}) { return g.Apply("OptionalNone", {}, {}, o.name); }
+// The same dataset.
+struct OptionsDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<std::string> serialized_options; std::string name; };
+inline Output OptionsDataset(Graph& g, In input_dataset, const OptionsDatasetOptions& o = {}) { return g.Apply("OptionsDataset", {{input_dataset, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"serialized_options", o.serialized_options}}, o.name); }
 // Stacks tensors of one shape along a new axis.
 struct PackOptions { Opt<int64_t> axis; std::string name; };
 inline Output Pack(Graph& g, Ins values, const PackOptions& o = {}) { return g.Apply("Pack", {{values, "T"}}, {{"axis", o.axis}}, o.name); }
@@ -865,14 +1065,47 @@ inline Output Pack(Graph& g, Ins values, const PackOptions& o = {}) { return g.A
 inline Output Pad(Graph& g, In input, In paddings, const Named& o = {}) { return g.Apply("Pad", {{input, "T"}, {paddings, "Tpaddings"}}, {}, o.name); }
 // Pad, with a value other than zero.
 inline Output PadV2(Graph& g, In input, In paddings, In constant_values, const Named& o = {}) { return g.Apply("PadV2", {{input, "T"}, {paddings, "Tpaddings"}, {constant_values, "T"}}, {}, o.name); }
+// A dataset of batches of padded elements. A size of -1 is the batch's greatest.
+struct PaddedBatchDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output PaddedBatchDataset(Graph& g, In input_dataset, In batch_size, Ins padded_shapes, Ins padding_values, const PaddedBatchDatasetOptions& o = {}) { return g.Apply("PaddedBatchDataset", {{input_dataset, v1::DT_VARIANT}, {batch_size, v1::DT_INT64}, {padded_shapes, v1::DT_INT64}, {padding_values, ""}}, {{"N", int64_t(padded_shapes.size())}, {"Toutput_types", std::vector<v1::DataType>(padding_values.size())}, {"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of batches of padded elements. A size of -1 is the batch's greatest.
+struct PaddedBatchDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output PaddedBatchDatasetV2(Graph& g, In input_dataset, In batch_size, Ins padded_shapes, Ins padding_values, In drop_remainder, const PaddedBatchDatasetV2Options& o = {}) { return g.Apply("PaddedBatchDatasetV2", {{input_dataset, v1::DT_VARIANT}, {batch_size, v1::DT_INT64}, {padded_shapes, v1::DT_INT64}, {padding_values, ""}, {drop_remainder, v1::DT_BOOL}}, {{"N", int64_t(padded_shapes.size())}, {"Toutput_types", std::vector<v1::DataType>(padding_values.size())}, {"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Each class's probability, from those that class i beats class j, for all i < j.
 inline Output PairwiseCoupling(Graph& g, In pairs, int64_t classes, const Named& o = {}) { return g.Apply("PairwiseCoupling", {{pairs, v1::DT_FLOAT}}, {{"classes", classes}}, o.name); }
+// A dataset of batches of `batch_size` elements, of which the last may have fewer.
+struct ParallelBatchDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ParallelBatchDataset(Graph& g, In input_dataset, In batch_size, In num_parallel_calls, In drop_remainder, const ParallelBatchDatasetOptions& o = {}) { return g.Apply("ParallelBatchDataset", {{input_dataset, v1::DT_VARIANT}, {batch_size, v1::DT_INT64}, {num_parallel_calls, v1::DT_INT64}, {drop_remainder, v1::DT_BOOL}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Another spelling of ConcatV2.
 inline Output ParallelConcat(Graph& g, Ins values, const Named& o = {}) { return g.Apply("ParallelConcat", {{values, "T"}}, {}, o.name); }
 // merged[indices[n][i]] = data[n][i], and zeros elsewhere.
 inline Output ParallelDynamicStitch(Graph& g, Ins indices, Ins data, const Named& o = {}) { return g.Apply("ParallelDynamicStitch", {{indices, v1::DT_INT32}, {data, "T"}}, {}, o.name); }
+// A dataset that takes turns among the datasets that `f` makes of the elements.
+struct ParallelInterleaveDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ParallelInterleaveDataset(Graph& g, In input_dataset, Ins other_arguments, In cycle_length, In block_length, In sloppy, In buffer_output_elements, In prefetch_input_elements, const Attr& f, const ParallelInterleaveDatasetOptions& o = {}) { return g.Apply("ParallelInterleaveDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {cycle_length, v1::DT_INT64}, {block_length, v1::DT_INT64}, {sloppy, v1::DT_BOOL}, {buffer_output_elements, v1::DT_INT64}, {prefetch_input_elements, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
+// A dataset that takes turns among the datasets that `f` makes of the elements.
+struct ParallelInterleaveDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ParallelInterleaveDatasetV2(Graph& g, In input_dataset, Ins other_arguments, In cycle_length, In block_length, In num_parallel_calls, const Attr& f, const ParallelInterleaveDatasetV2Options& o = {}) { return g.Apply("ParallelInterleaveDatasetV2", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {cycle_length, v1::DT_INT64}, {block_length, v1::DT_INT64}, {num_parallel_calls, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
+// A dataset that takes turns among the datasets that `f` makes of the elements.
+struct ParallelInterleaveDatasetV3Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ParallelInterleaveDatasetV3(Graph& g, In input_dataset, Ins other_arguments, In cycle_length, In block_length, In num_parallel_calls, const Attr& f, const ParallelInterleaveDatasetV3Options& o = {}) { return g.Apply("ParallelInterleaveDatasetV3", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {cycle_length, v1::DT_INT64}, {block_length, v1::DT_INT64}, {num_parallel_calls, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
+// A dataset that takes turns among the datasets that `f` makes of the elements.
+struct ParallelInterleaveDatasetV4Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ParallelInterleaveDatasetV4(Graph& g, In input_dataset, Ins other_arguments, In cycle_length, In block_length, In buffer_output_elements, In prefetch_input_elements, In num_parallel_calls, const Attr& f, const ParallelInterleaveDatasetV4Options& o = {}) { return g.Apply("ParallelInterleaveDatasetV4", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {cycle_length, v1::DT_INT64}, {block_length, v1::DT_INT64}, {buffer_output_elements, v1::DT_INT64}, {prefetch_input_elements, v1::DT_INT64}, {num_parallel_calls, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
+// A dataset of what `f` makes of each element.
+struct ParallelMapDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> preserve_cardinality; std::string name; };
+inline Output ParallelMapDataset(Graph& g, In input_dataset, Ins other_arguments, In num_parallel_calls, const Attr& f, const ParallelMapDatasetOptions& o = {}) { return g.Apply("ParallelMapDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {num_parallel_calls, v1::DT_INT32}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}, {"preserve_cardinality", o.preserve_cardinality}}, o.name); }
+// A dataset of what `f` makes of each element.
+struct ParallelMapDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> preserve_cardinality; std::string name; };
+inline Output ParallelMapDatasetV2(Graph& g, In input_dataset, Ins other_arguments, In num_parallel_calls, const Attr& f, const ParallelMapDatasetV2Options& o = {}) { return g.Apply("ParallelMapDatasetV2", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}, {num_parallel_calls, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}, {"preserve_cardinality", o.preserve_cardinality}}, o.name); }
 // Dense or sparse tensors from the features of serialized tf.Examples. Outputs: sparse_indices..., sparse_values..., sparse_shapes..., dense_values...
 inline Output ParseExample(Graph& g, In serialized, In names, Ins sparse_keys, Ins dense_keys, Ins dense_defaults, const std::vector<v1::DataType>& sparse_types, const std::vector<Attr>& dense_shapes, const Named& o = {}) { return g.Apply("ParseExample", {{serialized, v1::DT_STRING}, {names, v1::DT_STRING}, {sparse_keys, v1::DT_STRING}, {dense_keys, v1::DT_STRING}, {dense_defaults, ""}}, {{"Nsparse", int64_t(sparse_keys.size())}, {"Ndense", int64_t(dense_keys.size())}, {"Tdense", std::vector<v1::DataType>(dense_defaults.size())}, {"sparse_types", sparse_types}, {"dense_shapes", dense_shapes}}, o.name); }
+// A dataset of the features of serialized tf.Examples, in order of key.
+struct ParseExampleDatasetOptions { OptionalList<Attr> dense_shapes; OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; OptionalList<std::string> sparse_keys; OptionalList<std::string> dense_keys; OptionalList<std::string> ragged_keys; OptionalList<v1::DataType> sparse_types; OptionalList<v1::DataType> ragged_value_types; OptionalList<v1::DataType> ragged_split_types; std::string name; };
+inline Output ParseExampleDataset(Graph& g, In input_dataset, In num_parallel_calls, Ins dense_defaults, const ParseExampleDatasetOptions& o = {}) { return g.Apply("ParseExampleDataset", {{input_dataset, v1::DT_VARIANT}, {num_parallel_calls, v1::DT_INT64}, {dense_defaults, ""}}, {{"dense_shapes", o.dense_shapes}, {"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"sparse_keys", o.sparse_keys}, {"dense_keys", o.dense_keys}, {"ragged_keys", o.ragged_keys}, {"sparse_types", o.sparse_types}, {"ragged_value_types", o.ragged_value_types}, {"ragged_split_types", o.ragged_split_types}}, o.name); }
+// A dataset of the features of serialized tf.Examples, in order of key.
+struct ParseExampleDatasetV2Options { OptionalList<Attr> dense_shapes; OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; OptionalList<std::string> sparse_keys; OptionalList<std::string> dense_keys; OptionalList<std::string> ragged_keys; OptionalList<v1::DataType> sparse_types; OptionalList<v1::DataType> ragged_value_types; OptionalList<v1::DataType> ragged_split_types; std::string name; };
+inline Output ParseExampleDatasetV2(Graph& g, In input_dataset, In num_parallel_calls, Ins dense_defaults, const ParseExampleDatasetV2Options& o = {}) { return g.Apply("ParseExampleDatasetV2", {{input_dataset, v1::DT_VARIANT}, {num_parallel_calls, v1::DT_INT64}, {dense_defaults, ""}}, {{"dense_shapes", o.dense_shapes}, {"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"sparse_keys", o.sparse_keys}, {"dense_keys", o.dense_keys}, {"ragged_keys", o.ragged_keys}, {"sparse_types", o.sparse_types}, {"ragged_value_types", o.ragged_value_types}, {"ragged_split_types", o.ragged_split_types}}, o.name); }
 // Dense, sparse or ragged tensors from the features of serialized tf.Examples. Outputs: sparse_indices..., sparse_values..., sparse_shapes..., dense_values..., ragged_values..., ragged_row_splits...
 inline Output ParseExampleV2(Graph& g, In serialized, In names, In sparse_keys, In dense_keys, In ragged_keys, Ins dense_defaults, const std::vector<v1::DataType>& sparse_types, const std::vector<Attr>& dense_shapes, int64_t num_sparse, const std::vector<v1::DataType>& ragged_value_types, const std::vector<v1::DataType>& ragged_split_types, const Named& o = {}) { return g.Apply("ParseExampleV2", {{serialized, v1::DT_STRING}, {names, v1::DT_STRING}, {sparse_keys, v1::DT_STRING}, {dense_keys, v1::DT_STRING}, {ragged_keys, v1::DT_STRING}, {dense_defaults, ""}}, {{"sparse_types", sparse_types}, {"dense_shapes", dense_shapes}, {"num_sparse", num_sparse}, {"ragged_value_types", ragged_value_types}, {"ragged_split_types", ragged_split_types}}, o.name); }
 // Tensors from the context and the feature lists of serialized tf.SequenceExamples. Outputs: context_sparse_indices..., context_sparse_values..., context_sparse_shapes..., context_dense_values..., feature_list_sparse_indices..., feature_list_sparse_values..., feature_list_sparse_shapes..., feature_list_dense_values..., feature_list_dense_lengths...
@@ -904,6 +1137,9 @@ inline Output Polygamma(Graph& g, In a, In x, const Named& o = {}) { return g.Ap
 inline Output PopulationCount(Graph& g, In x, const Named& o = {}) { return g.Apply("PopulationCount", {{x, "T"}}, {}, o.name); }
 // x to the power y. An integer power must not be negative.
 inline Output Pow(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("Pow", {{x, "T"}, {y, "T"}}, {}, o.name); }
+// The same dataset.
+struct PrefetchDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output PrefetchDataset(Graph& g, In input_dataset, In buffer_size, const PrefetchDatasetOptions& o = {}) { return g.Apply("PrefetchDataset", {{input_dataset, v1::DT_VARIANT}, {buffer_size, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Its input. Asking for its gradient is an error.
 struct PreventGradientOptions { Opt<std::string> message; std::string name; };
 inline Output PreventGradient(Graph& g, In input, const PreventGradientOptions& o = {}) { return g.Apply("PreventGradient", {{input, "T"}}, {{"message", o.message}}, o.name); }
@@ -912,12 +1148,24 @@ struct PrintOptions { Opt<std::string> message; Opt<int64_t> first_n; Opt<int64_
 inline Output Print(Graph& g, In input, Ins data, const PrintOptions& o = {}) { return g.Apply("Print", {{input, "T"}, {data, ""}}, {{"message", o.message}, {"first_n", o.first_n}, {"summarize", o.summarize}}, o.name); }
 // Shows a string on the server's standard error, whatever stream it names.
 inline Output PrintV2(Graph& g, In input, const Named& o = {}) { return g.Apply("PrintV2", {{input, v1::DT_STRING}}, {}, o.name); }
+// The same dataset.
+struct PrivateThreadPoolDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output PrivateThreadPoolDataset(Graph& g, In input_dataset, In num_threads, const PrivateThreadPoolDatasetOptions& o = {}) { return g.Apply("PrivateThreadPoolDataset", {{input_dataset, v1::DT_VARIANT}, {num_threads, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The product along some axes.
 struct ProdOptions { Opt<bool> keep_dims; std::string name; };
 inline Output Prod(Graph& g, In input, In reduction_indices, const ProdOptions& o = {}) { return g.Apply("Prod", {{input, "T"}, {reduction_indices, "Tidx"}}, {{"keep_dims", o.keep_dims}}, o.name); }
 // Orthonormal columns and an upper triangle, whose product is the input. Outputs: q, r
 struct QrOptions { Opt<bool> full_matrices; std::string name; };
 inline Output Qr(Graph& g, In input, const QrOptions& o = {}) { return g.Apply("Qr", {{input, "T"}}, {{"full_matrices", o.full_matrices}}, o.name); }
+// The DFT of a real signal along the last axis, without the terms that mirror others.
+struct RFFTOptions { Opt<v1::DataType> tcomplex; std::string name; };
+inline Output RFFT(Graph& g, In input, In fft_length, const RFFTOptions& o = {}) { return g.Apply("RFFT", {{input, "Treal"}, {fft_length, v1::DT_INT32}}, {{"Tcomplex", o.tcomplex}}, o.name); }
+// The DFT of a real signal along the last 2 axes, without the terms that mirror others.
+struct RFFT2DOptions { Opt<v1::DataType> tcomplex; std::string name; };
+inline Output RFFT2D(Graph& g, In input, In fft_length, const RFFT2DOptions& o = {}) { return g.Apply("RFFT2D", {{input, "Treal"}, {fft_length, v1::DT_INT32}}, {{"Tcomplex", o.tcomplex}}, o.name); }
+// The DFT of a real signal along the last 3 axes, without the terms that mirror others.
+struct RFFT3DOptions { Opt<v1::DataType> tcomplex; std::string name; };
+inline Output RFFT3D(Graph& g, In input, In fft_length, const RFFT3DOptions& o = {}) { return g.Apply("RFFT3D", {{input, "Treal"}, {fft_length, v1::DT_INT32}}, {{"Tcomplex", o.tcomplex}}, o.name); }
 // Hue, saturation and value from red, green and blue.
 inline Output RGBToHSV(Graph& g, In images, const Named& o = {}) { return g.Apply("RGBToHSV", {{images, "T"}}, {}, o.name); }
 // For each row, how often each value below `size` occurs, or the sum of its weights.
@@ -934,10 +1182,23 @@ inline Output RaggedGather(Graph& g, Ins params_nested_splits, In params_dense_v
 // A ragged tensor with a range of numbers in each row. Outputs: rt_nested_splits, rt_dense_values
 struct RaggedRangeOptions { Opt<v1::DataType> tsplits; std::string name; };
 inline Output RaggedRange(Graph& g, In starts, In limits, In deltas, const RaggedRangeOptions& o = {}) { return g.Apply("RaggedRange", {{starts, "T"}, {limits, "T"}, {deltas, "T"}}, {{"Tsplits", o.tsplits}}, o.name); }
+// The ragged tensor in a variant, or the one whose rows are a vector of them. Outputs: output_nested_splits..., output_dense_values
+struct RaggedTensorFromVariantOptions { Opt<v1::DataType> tsplits; std::string name; };
+inline Output RaggedTensorFromVariant(Graph& g, In encoded_ragged, int64_t input_ragged_rank, int64_t output_ragged_rank, v1::DataType tvalues, const RaggedTensorFromVariantOptions& o = {}) { return g.Apply("RaggedTensorFromVariant", {{encoded_ragged, v1::DT_VARIANT}}, {{"input_ragged_rank", input_ragged_rank}, {"output_ragged_rank", output_ragged_rank}, {"Tvalues", tvalues}, {"Tsplits", o.tsplits}}, o.name); }
 // A ragged tensor as a sparse one. Outputs: sparse_indices, sparse_values, sparse_dense_shape
 inline Output RaggedTensorToSparse(Graph& g, Ins rt_nested_splits, In rt_dense_values, const Named& o = {}) { return g.Apply("RaggedTensorToSparse", {{rt_nested_splits, "Tsplits"}, {rt_dense_values, "T"}}, {}, o.name); }
 // A ragged tensor, padded with the default or cut to `shape`. A size of -1 fits the longest row.
 inline Output RaggedTensorToTensor(Graph& g, In shape, In values, In default_value, Ins row_partition_tensors, const std::vector<std::string>& row_partition_types, const Named& o = {}) { return g.Apply("RaggedTensorToTensor", {{shape, "Tshape"}, {values, "T"}, {default_value, "T"}, {row_partition_tensors, "Tindex"}}, {{"row_partition_types", row_partition_types}}, o.name); }
+// A ragged tensor as one variant, or with `batched_input` as one for each row.
+inline Output RaggedTensorToVariant(Graph& g, Ins rt_nested_splits, In rt_dense_values, bool batched_input, const Named& o = {}) { return g.Apply("RaggedTensorToVariant", {{rt_nested_splits, "Tsplits"}, {rt_dense_values, "Tvalues"}}, {{"batched_input", batched_input}}, o.name); }
+// The gradient of the values of RaggedTensorToVariant.
+inline Output RaggedTensorToVariantGradient(Graph& g, In encoded_ragged_grad, In row_splits, In dense_values_shape, v1::DataType tvalues, const Named& o = {}) { return g.Apply("RaggedTensorToVariantGradient", {{encoded_ragged_grad, v1::DT_VARIANT}, {row_splits, "Tsplits"}, {dense_values_shape, v1::DT_INT32}}, {{"Tvalues", tvalues}}, o.name); }
+// An endless dataset of random numbers of 32 bits, as int64.
+struct RandomDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output RandomDataset(Graph& g, In seed, In seed2, const RandomDatasetOptions& o = {}) { return g.Apply("RandomDataset", {{seed, v1::DT_INT64}, {seed2, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// An endless dataset of random numbers of 32 bits, as int64.
+struct RandomDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> rerandomize_each_iteration; std::string name; };
+inline Output RandomDatasetV2(Graph& g, In seed, In seed2, In seed_generator, const RandomDatasetV2Options& o = {}) { return g.Apply("RandomDatasetV2", {{seed, v1::DT_INT64}, {seed2, v1::DT_INT64}, {seed_generator, v1::DT_RESOURCE}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"rerandomize_each_iteration", o.rerandomize_each_iteration}}, o.name); }
 // Samples of the gamma distribution for each `alpha`, whose axes follow `shape`.
 struct RandomGammaOptions { Opt<int64_t> seed; Opt<int64_t> seed2; std::string name; };
 inline Output RandomGamma(Graph& g, In shape, In alpha, const RandomGammaOptions& o = {}) { return g.Apply("RandomGamma", {{shape, "S"}, {alpha, "T"}}, {{"seed", o.seed}, {"seed2", o.seed2}}, o.name); }
@@ -963,6 +1224,9 @@ struct RandomUniformIntOptions { Opt<int64_t> seed; Opt<int64_t> seed2; std::str
 inline Output RandomUniformInt(Graph& g, In shape, In minval, In maxval, const RandomUniformIntOptions& o = {}) { return g.Apply("RandomUniformInt", {{shape, "T"}, {minval, "Tout"}, {maxval, "Tout"}}, {{"seed", o.seed}, {"seed2", o.seed2}}, o.name); }
 // start, start + delta, and so on, short of the limit.
 inline Output Range(Graph& g, In start, In limit, In delta, const Named& o = {}) { return g.Apply("Range", {{start, "Tidx"}, {limit, "Tidx"}, {delta, "Tidx"}}, {}, o.name); }
+// A dataset of the numbers from `start` up to `stop`.
+struct RangeDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output RangeDataset(Graph& g, In start, In stop, In step, const RangeDatasetOptions& o = {}) { return g.Apply("RangeDataset", {{start, v1::DT_INT64}, {stop, v1::DT_INT64}, {step, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The number of dimensions.
 inline Output Rank(Graph& g, In input, const Named& o = {}) { return g.Apply("Rank", {{input, "T"}}, {}, o.name); }
 // The bytes of a file.
@@ -970,12 +1234,18 @@ inline Output ReadFile(Graph& g, In filename, const Named& o = {}) { return g.Ap
 // The variable's value.
 struct ReadVariableOpOptions { Opt<v1::DataType> dtype; std::string name; };
 inline Output ReadVariableOp(Graph& g, In resource, const ReadVariableOpOptions& o = {}) { return g.Apply("ReadVariableOp", {{resource, v1::DT_RESOURCE}}, {{"dtype", o.dtype}}, o.name); }
+// The real part.
+struct RealOptions { Opt<v1::DataType> tout; std::string name; };
+inline Output Real(Graph& g, In input, const RealOptions& o = {}) { return g.Apply("Real", {{input, "T"}}, {{"Tout", o.tout}}, o.name); }
 // x / y. Integers round toward zero.
 inline Output RealDiv(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("RealDiv", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // 1 / x
 inline Output Reciprocal(Graph& g, In x, const Named& o = {}) { return g.Apply("Reciprocal", {{x, "T"}}, {}, o.name); }
 // The gradient of Reciprocal, from its result.
 inline Output ReciprocalGrad(Graph& g, In y, In dy, const Named& o = {}) { return g.Apply("ReciprocalGrad", {{y, "T"}, {dy, "T"}}, {}, o.name); }
+// The state after `f` has updated it with each element. Outputs: components...
+struct ReduceDatasetOptions { OptionalList<Attr> output_shapes; std::string name; };
+inline Output ReduceDataset(Graph& g, In input_dataset, Ins initial_state, Ins other_arguments, const std::vector<v1::DataType>& output_types, const Attr& f, const ReduceDatasetOptions& o = {}) { return g.Apply("ReduceDataset", {{input_dataset, v1::DT_VARIANT}, {initial_state, ""}, {other_arguments, ""}}, {{"Tstate", std::vector<v1::DataType>(initial_state.size())}, {"Targuments", std::vector<v1::DataType>(other_arguments.size())}, {"output_types", output_types}, {"output_shapes", o.output_shapes}, {"f", f}}, o.name); }
 // Joins strings along some axes.
 struct ReduceJoinOptions { Opt<bool> keep_dims; Opt<std::string> separator; std::string name; };
 inline Output ReduceJoin(Graph& g, In inputs, In reduction_indices, const ReduceJoinOptions& o = {}) { return g.Apply("ReduceJoin", {{inputs, v1::DT_STRING}, {reduction_indices, v1::DT_INT32}}, {{"keep_dims", o.keep_dims}, {"separator", o.separator}}, o.name); }
@@ -1005,6 +1275,9 @@ inline Output Relu6(Graph& g, In features, const Named& o = {}) { return g.Apply
 inline Output Relu6Grad(Graph& g, In gradients, In outputs, const Named& o = {}) { return g.Apply("Relu6Grad", {{gradients, "T"}, {outputs, "T"}}, {}, o.name); }
 // The gradient of Relu.
 inline Output ReluGrad(Graph& g, In gradients, In outputs, const Named& o = {}) { return g.Apply("ReluGrad", {{gradients, "T"}, {outputs, "T"}}, {}, o.name); }
+// A dataset of `count` passes over another, or of no end of them if that is negative.
+struct RepeatDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output RepeatDataset(Graph& g, In input_dataset, In count, const RepeatDatasetOptions& o = {}) { return g.Apply("RepeatDataset", {{input_dataset, v1::DT_VARIANT}, {count, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does.
 struct ResampleOptions { OptionalList<int64_t> axes; Opt<std::string> mode; Opt<std::string> coordinate_transformation_mode; Opt<std::string> nearest_mode; Opt<std::string> keep_aspect_ratio_policy; Opt<bool> antialias; Opt<bool> exclude_outside; Opt<double> cubic_coeff_a; Opt<double> extrapolation_value; std::string name; };
 inline Output Resample(Graph& g, In input, In roi, In scales, In sizes, const ResampleOptions& o = {}) { return g.Apply("Resample", {{input, "T"}, {roi, "Treal"}, {scales, "Treal"}, {sizes, v1::DT_INT64}}, {{"axes", o.axes}, {"mode", o.mode}, {"coordinate_transformation_mode", o.coordinate_transformation_mode}, {"nearest_mode", o.nearest_mode}, {"keep_aspect_ratio_policy", o.keep_aspect_ratio_policy}, {"antialias", o.antialias}, {"exclude_outside", o.exclude_outside}, {"cubic_coeff_a", o.cubic_coeff_a}, {"extrapolation_value", o.extrapolation_value}}, o.name); }
@@ -1170,10 +1443,15 @@ struct ReverseSequenceOptions { Opt<int64_t> batch_dim; std::string name; };
 inline Output ReverseSequence(Graph& g, In input, In seq_lengths, int64_t seq_dim, const ReverseSequenceOptions& o = {}) { return g.Apply("ReverseSequence", {{input, "T"}, {seq_lengths, "Tlen"}}, {{"seq_dim", seq_dim}, {"batch_dim", o.batch_dim}}, o.name); }
 // Reverses the listed axes.
 inline Output ReverseV2(Graph& g, In tensor, In axis, const Named& o = {}) { return g.Apply("ReverseV2", {{tensor, "T"}, {axis, "Tidx"}}, {}, o.name); }
+// The same dataset.
+struct RewriteDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output RewriteDataset(Graph& g, In input_dataset, In rewrite_name, const RewriteDatasetOptions& o = {}) { return g.Apply("RewriteDataset", {{input_dataset, v1::DT_VARIANT}, {rewrite_name, v1::DT_STRING}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // x >> y, with y clamped to the width of the type.
 inline Output RightShift(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("RightShift", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // The nearest integer; halves go to the even one.
 inline Output Rint(Graph& g, In x, const Named& o = {}) { return g.Apply("Rint", {{x, "T"}}, {}, o.name); }
+// A generator's state, before it is advanced past `delta` numbers.
+inline Output RngReadAndSkip(Graph& g, In resource, In alg, In delta, const Named& o = {}) { return g.Apply("RngReadAndSkip", {{resource, v1::DT_RESOURCE}, {alg, v1::DT_INT32}, {delta, v1::DT_UINT64}}, {}, o.name); }
 // Pools the bins of boxes [x1, y1, x2, y2], as ONNX's RoiAlign and MaxRoiPool do.
 struct RoiPoolOptions { Opt<std::string> method; Opt<double> spatial_scale; Opt<int64_t> sampling_ratio; Opt<bool> half_pixel; std::string name; };
 inline Output RoiPool(Graph& g, In image, In boxes, In box_indices, const std::vector<int64_t>& bins, const RoiPoolOptions& o = {}) { return g.Apply("RoiPool", {{image, "T"}, {boxes, "T"}, {box_indices, "Tindices"}}, {{"bins", bins}, {"method", o.method}, {"spatial_scale", o.spatial_scale}, {"sampling_ratio", o.sampling_ratio}, {"half_pixel", o.half_pixel}}, o.name); }
@@ -1201,6 +1479,9 @@ inline Output ScaleAndTranslate(Graph& g, In images, In size, In scale, In trans
 // The gradient of ScaleAndTranslate.
 struct ScaleAndTranslateGradOptions { Opt<bool> antialias; Opt<std::string> kernel_type; std::string name; };
 inline Output ScaleAndTranslateGrad(Graph& g, In grads, In original_image, In scale, In translation, const ScaleAndTranslateGradOptions& o = {}) { return g.Apply("ScaleAndTranslateGrad", {{grads, v1::DT_FLOAT}, {original_image, "T"}, {scale, v1::DT_FLOAT}, {translation, v1::DT_FLOAT}}, {{"antialias", o.antialias}, {"kernel_type", o.kernel_type}}, o.name); }
+// A dataset of what `f` makes of each element and of a state, which it also updates.
+struct ScanDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> preserve_cardinality; std::string name; };
+inline Output ScanDataset(Graph& g, In input_dataset, Ins initial_state, Ins other_arguments, const Attr& f, const ScanDatasetOptions& o = {}) { return g.Apply("ScanDataset", {{input_dataset, v1::DT_VARIANT}, {initial_state, ""}, {other_arguments, ""}}, {{"Tstate", std::vector<v1::DataType>(initial_state.size())}, {"Targuments", std::vector<v1::DataType>(other_arguments.size())}, {"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"f", f}, {"preserve_cardinality", o.preserve_cardinality}}, o.name); }
 // variable[indices] += updates
 struct ScatterAddOptions { Opt<bool> use_locking; std::string name; };
 inline Output ScatterAdd(Graph& g, In ref, In indices, In updates, const ScatterAddOptions& o = {}) { return g.Apply("ScatterAdd", {{ref, "T"}, {indices, "Tindices"}, {updates, "T"}}, {{"use_locking", o.use_locking}}, o.name); }
@@ -1269,6 +1550,10 @@ inline Output SelfAdjointEigV2(Graph& g, In input, const SelfAdjointEigV2Options
 inline Output Selu(Graph& g, In features, const Named& o = {}) { return g.Apply("Selu", {{features, "T"}}, {}, o.name); }
 // The gradient of Selu.
 inline Output SeluGrad(Graph& g, In gradients, In outputs, const Named& o = {}) { return g.Apply("SeluGrad", {{gradients, "T"}, {outputs, "T"}}, {}, o.name); }
+// The rows of a sparse tensor as a vector of variants.
+inline Output SerializeManySparse(Graph& g, In sparse_indices, In sparse_values, In sparse_shape, v1::DataType out_type, const Named& o = {}) { return g.Apply("SerializeManySparse", {{sparse_indices, v1::DT_INT64}, {sparse_values, "T"}, {sparse_shape, v1::DT_INT64}}, {{"out_type", out_type}}, o.name); }
+// A sparse tensor as a variant.
+inline Output SerializeSparse(Graph& g, In sparse_indices, In sparse_values, In sparse_shape, v1::DataType out_type, const Named& o = {}) { return g.Apply("SerializeSparse", {{sparse_indices, v1::DT_INT64}, {sparse_values, "T"}, {sparse_shape, v1::DT_INT64}}, {{"out_type", out_type}}, o.name); }
 // A tensor as a serialized TensorProto.
 inline Output SerializeTensor(Graph& g, In tensor, const Named& o = {}) { return g.Apply("SerializeTensor", {{tensor, "T"}}, {}, o.name); }
 // How many distinct values a sparse tensor has along its last axis.
@@ -1280,15 +1565,30 @@ inline Output Shape(Graph& g, In input, const ShapeOptions& o = {}) { return g.A
 // The shape of each input. Outputs: output...
 struct ShapeNOptions { Opt<v1::DataType> out_type; std::string name; };
 inline Output ShapeN(Graph& g, Ins input, const ShapeNOptions& o = {}) { return g.Apply("ShapeN", {{input, "T"}}, {{"out_type", o.out_type}}, o.name); }
+// A dataset of one element in each `num_shards`, from number `index` on.
+struct ShardDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ShardDataset(Graph& g, In input_dataset, In num_shards, In index, const ShardDatasetOptions& o = {}) { return g.Apply("ShardDataset", {{input_dataset, v1::DT_VARIANT}, {num_shards, v1::DT_INT64}, {index, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // BASENAME-00001-of-00004
 inline Output ShardedFilename(Graph& g, In basename, In shard, In num_shards, const Named& o = {}) { return g.Apply("ShardedFilename", {{basename, v1::DT_STRING}, {shard, v1::DT_INT32}, {num_shards, v1::DT_INT32}}, {}, o.name); }
+// A dataset of `count` shuffled passes over another.
+struct ShuffleAndRepeatDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> reshuffle_each_iteration; std::string name; };
+inline Output ShuffleAndRepeatDataset(Graph& g, In input_dataset, In buffer_size, In seed, In seed2, In count, const ShuffleAndRepeatDatasetOptions& o = {}) { return g.Apply("ShuffleAndRepeatDataset", {{input_dataset, v1::DT_VARIANT}, {buffer_size, v1::DT_INT64}, {seed, v1::DT_INT64}, {seed2, v1::DT_INT64}, {count, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"reshuffle_each_iteration", o.reshuffle_each_iteration}}, o.name); }
+// A dataset of `count` shuffled passes over another.
+struct ShuffleAndRepeatDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> reshuffle_each_iteration; std::string name; };
+inline Output ShuffleAndRepeatDatasetV2(Graph& g, In input_dataset, In buffer_size, In seed, In seed2, In count, In seed_generator, const ShuffleAndRepeatDatasetV2Options& o = {}) { return g.Apply("ShuffleAndRepeatDatasetV2", {{input_dataset, v1::DT_VARIANT}, {buffer_size, v1::DT_INT64}, {seed, v1::DT_INT64}, {seed2, v1::DT_INT64}, {count, v1::DT_INT64}, {seed_generator, v1::DT_RESOURCE}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"reshuffle_each_iteration", o.reshuffle_each_iteration}}, o.name); }
+// A dataset that draws each element at random from a buffer of the next ones.
+struct ShuffleDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> reshuffle_each_iteration; std::string name; };
+inline Output ShuffleDataset(Graph& g, In input_dataset, In buffer_size, In seed, In seed2, const ShuffleDatasetOptions& o = {}) { return g.Apply("ShuffleDataset", {{input_dataset, v1::DT_VARIANT}, {buffer_size, v1::DT_INT64}, {seed, v1::DT_INT64}, {seed2, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"reshuffle_each_iteration", o.reshuffle_each_iteration}}, o.name); }
+// A dataset that draws each element at random from a buffer of the next ones.
+struct ShuffleDatasetV3Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; Opt<bool> reshuffle_each_iteration; std::string name; };
+inline Output ShuffleDatasetV3(Graph& g, In input_dataset, In buffer_size, In seed, In seed2, In seed_generator, const ShuffleDatasetV3Options& o = {}) { return g.Apply("ShuffleDatasetV3", {{input_dataset, v1::DT_VARIANT}, {buffer_size, v1::DT_INT64}, {seed, v1::DT_INT64}, {seed2, v1::DT_INT64}, {seed_generator, v1::DT_RESOURCE}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"reshuffle_each_iteration", o.reshuffle_each_iteration}}, o.name); }
 // 1 / (1 + exp(-x))
 inline Output Sigmoid(Graph& g, In x, const Named& o = {}) { return g.Apply("Sigmoid", {{x, "T"}}, {}, o.name); }
 // Each element's cross-entropy against a probability.
 inline Output SigmoidCrossEntropyWithLogits(Graph& g, In logits, In labels, const Named& o = {}) { return g.Apply("SigmoidCrossEntropyWithLogits", {{logits, "T"}, {labels, "T"}}, {}, o.name); }
 // The gradient of Sigmoid, from its result.
 inline Output SigmoidGrad(Graph& g, In y, In dy, const Named& o = {}) { return g.Apply("SigmoidGrad", {{y, "T"}, {dy, "T"}}, {}, o.name); }
-// -1, 0 or 1.
+// x / |x|, or 0.
 inline Output Sign(Graph& g, In x, const Named& o = {}) { return g.Apply("Sign", {{x, "T"}}, {}, o.name); }
 // The sine.
 inline Output Sin(Graph& g, In x, const Named& o = {}) { return g.Apply("Sin", {{x, "T"}}, {}, o.name); }
@@ -1297,6 +1597,9 @@ inline Output Sinh(Graph& g, In x, const Named& o = {}) { return g.Apply("Sinh",
 // The number of elements.
 struct SizeOptions { Opt<v1::DataType> out_type; std::string name; };
 inline Output Size(Graph& g, In input, const SizeOptions& o = {}) { return g.Apply("Size", {{input, "T"}}, {{"out_type", o.out_type}}, o.name); }
+// A dataset without the first `count` elements, or with none if that is negative.
+struct SkipDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output SkipDataset(Graph& g, In input_dataset, In count, const SkipDatasetOptions& o = {}) { return g.Apply("SkipDataset", {{input_dataset, v1::DT_VARIANT}, {count, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // A block of a tensor. A size of -1 goes to the end.
 inline Output Slice(Graph& g, In input, In begin, In size, const Named& o = {}) { return g.Apply("Slice", {{input, "T"}, {begin, "Index"}, {size, "Index"}}, {}, o.name); }
 // The value that its input has now.
@@ -1459,7 +1762,7 @@ inline Output Sqrt(Graph& g, In x, const Named& o = {}) { return g.Apply("Sqrt",
 inline Output SqrtGrad(Graph& g, In y, In dy, const Named& o = {}) { return g.Apply("SqrtGrad", {{y, "T"}, {dy, "T"}}, {}, o.name); }
 // x * x
 inline Output Square(Graph& g, In x, const Named& o = {}) { return g.Apply("Square", {{x, "T"}}, {}, o.name); }
-// (x - y) squared.
+// |x - y| squared.
 inline Output SquaredDifference(Graph& g, In x, In y, const Named& o = {}) { return g.Apply("SquaredDifference", {{x, "T"}, {y, "T"}}, {}, o.name); }
 // Removes the listed dimensions of size 1, or all of them.
 struct SqueezeOptions { OptionalList<int64_t> squeeze_dims; std::string name; };
@@ -1483,6 +1786,10 @@ inline Output StatelessIf(Graph& g, In cond, Ins input, const std::vector<v1::Da
 // For each row, classes drawn with the softmax of its logits.
 struct StatelessMultinomialOptions { Opt<v1::DataType> output_dtype; std::string name; };
 inline Output StatelessMultinomial(Graph& g, In logits, In num_samples, In seed, const StatelessMultinomialOptions& o = {}) { return g.Apply("StatelessMultinomial", {{logits, "T"}, {num_samples, v1::DT_INT32}, {seed, "Tseed"}}, {{"output_dtype", o.output_dtype}}, o.name); }
+// StatelessRandomGammaV3, from a seed.
+inline Output StatelessRandomGammaV2(Graph& g, In shape, In seed, In alpha, const Named& o = {}) { return g.Apply("StatelessRandomGammaV2", {{shape, "T"}, {seed, "Tseed"}, {alpha, "dtype"}}, {}, o.name); }
+// Samples of the gamma distribution. `shape` ends in that of `alpha`.
+inline Output StatelessRandomGammaV3(Graph& g, In shape, In key, In counter, In alg, In alpha, const Named& o = {}) { return g.Apply("StatelessRandomGammaV3", {{shape, "shape_dtype"}, {key, v1::DT_UINT64}, {counter, v1::DT_UINT64}, {alg, v1::DT_INT32}, {alpha, "dtype"}}, {}, o.name); }
 // 1, which stands for Philox.
 inline Output StatelessRandomGetAlg(Graph& g, const Named& o = {}) { return g.Apply("StatelessRandomGetAlg", {}, {}, o.name); }
 // The Philox key and counter for a seed. Outputs: key, counter
@@ -1493,6 +1800,8 @@ inline Output StatelessRandomNormal(Graph& g, In shape, In seed, const Stateless
 // Normal, with mean 0 and deviation 1.
 struct StatelessRandomNormalV2Options { Opt<v1::DataType> dtype; std::string name; };
 inline Output StatelessRandomNormalV2(Graph& g, In shape, In key, In counter, In alg, const StatelessRandomNormalV2Options& o = {}) { return g.Apply("StatelessRandomNormalV2", {{shape, "Tshape"}, {key, v1::DT_UINT64}, {counter, v1::DT_UINT64}, {alg, v1::DT_INT32}}, {{"dtype", o.dtype}}, o.name); }
+// Samples of the Poisson distribution. `shape` ends in that of `lam`.
+inline Output StatelessRandomPoisson(Graph& g, In shape, In seed, In lam, v1::DataType dtype, const Named& o = {}) { return g.Apply("StatelessRandomPoisson", {{shape, "T"}, {seed, "Tseed"}, {lam, "Rtype"}}, {{"dtype", dtype}}, o.name); }
 // Uniform in [0, 1).
 struct StatelessRandomUniformOptions { Opt<v1::DataType> dtype; std::string name; };
 inline Output StatelessRandomUniform(Graph& g, In shape, In seed, const StatelessRandomUniformOptions& o = {}) { return g.Apply("StatelessRandomUniform", {{shape, "T"}, {seed, "Tseed"}}, {{"dtype", o.dtype}}, o.name); }
@@ -1588,6 +1897,18 @@ struct SvdOptions { Opt<bool> compute_uv; Opt<bool> full_matrices; std::string n
 inline Output Svd(Graph& g, In input, const SvdOptions& o = {}) { return g.Apply("Svd", {{input, "T"}}, {{"compute_uv", o.compute_uv}, {"full_matrices", o.full_matrices}}, o.name); }
 // Sends the data to one output. The other is dead. Outputs: output_false, output_true
 inline Output Switch(Graph& g, In data, In pred, const Named& o = {}) { return g.Apply("Switch", {{data, "T"}, {pred, v1::DT_BOOL}}, {}, o.name); }
+// A dataset of the records in TFRecord files.
+struct TFRecordDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TFRecordDataset(Graph& g, In filenames, In compression_type, In buffer_size, const TFRecordDatasetOptions& o = {}) { return g.Apply("TFRecordDataset", {{filenames, v1::DT_STRING}, {compression_type, v1::DT_STRING}, {buffer_size, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of the records in TFRecord files.
+struct TFRecordDatasetV2Options { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TFRecordDatasetV2(Graph& g, In filenames, In compression_type, In buffer_size, In byte_offsets, const TFRecordDatasetV2Options& o = {}) { return g.Apply("TFRecordDatasetV2", {{filenames, v1::DT_STRING}, {compression_type, v1::DT_STRING}, {buffer_size, v1::DT_INT64}, {byte_offsets, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of the first `count` elements, or of all if that is negative.
+struct TakeDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TakeDataset(Graph& g, In input_dataset, In count, const TakeDatasetOptions& o = {}) { return g.Apply("TakeDataset", {{input_dataset, v1::DT_VARIANT}, {count, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
+// A dataset of the elements before the first for which the predicate fails.
+struct TakeWhileDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TakeWhileDataset(Graph& g, In input_dataset, Ins other_arguments, const Attr& predicate, const TakeWhileDatasetOptions& o = {}) { return g.Apply("TakeWhileDataset", {{input_dataset, v1::DT_VARIANT}, {other_arguments, ""}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}, {"predicate", predicate}}, o.name); }
 // The tangent.
 inline Output Tan(Graph& g, In x, const Named& o = {}) { return g.Apply("Tan", {{x, "T"}}, {}, o.name); }
 // The hyperbolic tangent.
@@ -1619,6 +1940,9 @@ struct TensorArrayV3Options { OptionalList<int64_t> element_shape; Opt<bool> dyn
 inline Output TensorArrayV3(Graph& g, In size, v1::DataType dtype, const TensorArrayV3Options& o = {}) { return g.Apply("TensorArrayV3", {{size, v1::DT_INT32}}, {{"dtype", dtype}, {"element_shape", Attr::OfShape(o.element_shape)}, {"dynamic_size", o.dynamic_size}, {"clear_after_read", o.clear_after_read}, {"identical_element_shapes", o.identical_element_shapes}}, o.name); }
 // Writes one element.
 inline Output TensorArrayWriteV3(Graph& g, In handle, In index, In value, In flow_in, const Named& o = {}) { return g.Apply("TensorArrayWriteV3", {{handle, v1::DT_RESOURCE}, {index, v1::DT_INT32}, {value, "T"}, {flow_in, v1::DT_FLOAT}}, {}, o.name); }
+// A dataset of one element.
+struct TensorDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TensorDataset(Graph& g, Ins components, const TensorDatasetOptions& o = {}) { return g.Apply("TensorDataset", {{components, ""}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The elements joined along their first axis. Outputs: tensor, lengths
 struct TensorListConcatOptions { OptionalList<int64_t> element_shape; std::string name; };
 inline Output TensorListConcat(Graph& g, In input_handle, v1::DataType element_dtype, const TensorListConcatOptions& o = {}) { return g.Apply("TensorListConcat", {{input_handle, v1::DT_VARIANT}}, {{"element_dtype", element_dtype}, {"element_shape", Attr::OfShape(o.element_shape)}}, o.name); }
@@ -1679,11 +2003,17 @@ inline Output TensorScatterSub(Graph& g, In tensor, In indices, In updates, cons
 // A copy of the tensor, with copy[coordinates] = updates
 struct TensorScatterUpdateOptions { Opt<std::string> bad_indices_policy; std::string name; };
 inline Output TensorScatterUpdate(Graph& g, In tensor, In indices, In updates, const TensorScatterUpdateOptions& o = {}) { return g.Apply("TensorScatterUpdate", {{tensor, "T"}, {indices, "Tindices"}, {updates, "T"}}, {{"bad_indices_policy", o.bad_indices_policy}}, o.name); }
+// A dataset of the components' rows.
+struct TensorSliceDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TensorSliceDataset(Graph& g, Ins components, const TensorSliceDatasetOptions& o = {}) { return g.Apply("TensorSliceDataset", {{components, ""}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The input, with a strided slice replaced.
 struct TensorStridedSliceUpdateOptions { Opt<int64_t> begin_mask; Opt<int64_t> end_mask; Opt<int64_t> ellipsis_mask; Opt<int64_t> new_axis_mask; Opt<int64_t> shrink_axis_mask; std::string name; };
 inline Output TensorStridedSliceUpdate(Graph& g, In input, In begin, In end, In strides, In value, const TensorStridedSliceUpdateOptions& o = {}) { return g.Apply("TensorStridedSliceUpdate", {{input, "T"}, {begin, "Index"}, {end, "Index"}, {strides, "Index"}, {value, "T"}}, {{"begin_mask", o.begin_mask}, {"end_mask", o.end_mask}, {"ellipsis_mask", o.ellipsis_mask}, {"new_axis_mask", o.new_axis_mask}, {"shrink_axis_mask", o.shrink_axis_mask}}, o.name); }
 // A Summary of any tensor, for the plugin that the metadata names.
 inline Output TensorSummaryV2(Graph& g, In tag, In tensor, In serialized_summary_metadata, const Named& o = {}) { return g.Apply("TensorSummaryV2", {{tag, v1::DT_STRING}, {tensor, "T"}, {serialized_summary_metadata, v1::DT_STRING}}, {}, o.name); }
+// A dataset of the lines of files, without their ends.
+struct TextLineDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output TextLineDataset(Graph& g, In filenames, In compression_type, In buffer_size, const TextLineDatasetOptions& o = {}) { return g.Apply("TextLineDataset", {{filenames, v1::DT_STRING}, {compression_type, v1::DT_STRING}, {buffer_size, v1::DT_INT64}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Repeats a tensor multiples[i] times along dimension i.
 inline Output Tile(Graph& g, In input, In multiples, const Named& o = {}) { return g.Apply("Tile", {{input, "T"}, {multiples, "Tmultiples"}}, {}, o.name); }
 // Whether a scalar is not zero, or any other tensor not empty.
@@ -1709,6 +2039,9 @@ inline Output TruncateMod(Graph& g, In x, In y, const Named& o = {}) { return g.
 // Standard normal, drawn again until within (-2, 2).
 struct TruncatedNormalOptions { Opt<int64_t> seed; Opt<int64_t> seed2; std::string name; };
 inline Output TruncatedNormal(Graph& g, In shape, v1::DataType dtype, const TruncatedNormalOptions& o = {}) { return g.Apply("TruncatedNormal", {{shape, "T"}}, {{"seed", o.seed}, {"seed2", o.seed2}, {"dtype", dtype}}, o.name); }
+// A dataset of the rows of each element.
+struct UnbatchDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output UnbatchDataset(Graph& g, In input_dataset, const UnbatchDatasetOptions& o = {}) { return g.Apply("UnbatchDataset", {{input_dataset, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // The code points of each string, as a ragged tensor. Outputs: row_splits, char_values
 struct UnicodeDecodeOptions { Opt<std::string> errors; Opt<int64_t> replacement_char; Opt<bool> replace_control_characters; Opt<v1::DataType> tsplits; std::string name; };
 inline Output UnicodeDecode(Graph& g, In input, const std::string& input_encoding, const UnicodeDecodeOptions& o = {}) { return g.Apply("UnicodeDecode", {{input, v1::DT_STRING}}, {{"errors", o.errors}, {"replacement_char", o.replacement_char}, {"input_encoding", input_encoding}, {"replace_control_characters", o.replace_control_characters}, {"Tsplits", o.tsplits}}, o.name); }
@@ -1776,6 +2109,9 @@ inline Output Where(Graph& g, In input, const Named& o = {}) { return g.Apply("W
 // Replaces its inputs by what `body` makes of them, while `cond` holds. Outputs: output...
 struct WhileOptions { OptionalList<Attr> output_shapes; Opt<int64_t> parallel_iterations; std::string name; };
 inline Output While(Graph& g, Ins input, const Attr& cond, const Attr& body, const WhileOptions& o = {}) { return g.Apply("While", {{input, ""}}, {{"output_shapes", o.output_shapes}, {"cond", cond}, {"body", body}, {"parallel_iterations", o.parallel_iterations}}, o.name); }
+// A dataset of sliding windows, which have a dataset for each component.
+struct WindowDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output WindowDataset(Graph& g, In input_dataset, In size, In shift, In stride, In drop_remainder, const WindowDatasetOptions& o = {}) { return g.Apply("WindowDataset", {{input_dataset, v1::DT_VARIANT}, {size, v1::DT_INT64}, {shift, v1::DT_INT64}, {stride, v1::DT_INT64}, {drop_remainder, v1::DT_BOOL}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 // Writes the first sounds of a batch.
 struct WriteAudioSummaryOptions { Opt<int64_t> max_outputs; std::string name; };
 inline Output WriteAudioSummary(Graph& g, In writer, In step, In tag, In tensor, In sample_rate, const WriteAudioSummaryOptions& o = {}) { return g.Apply("WriteAudioSummary", {{writer, v1::DT_RESOURCE}, {step, v1::DT_INT64}, {tag, v1::DT_STRING}, {tensor, v1::DT_FLOAT}, {sample_rate, v1::DT_FLOAT}}, {{"max_outputs", o.max_outputs}}, o.name); }
@@ -1806,6 +2142,9 @@ inline Output Xlogy(Graph& g, In x, In y, const Named& o = {}) { return g.Apply(
 inline Output ZerosLike(Graph& g, In x, const Named& o = {}) { return g.Apply("ZerosLike", {{x, "T"}}, {}, o.name); }
 // Hurwitz's zeta function, or NaN below a `q` of -1000. Only `q` has a gradient.
 inline Output Zeta(Graph& g, In x, In q, const Named& o = {}) { return g.Apply("Zeta", {{x, "T"}, {q, "T"}}, {}, o.name); }
+// A dataset whose elements join one of each input's, until the shortest ends.
+struct ZipDatasetOptions { OptionalList<v1::DataType> output_types; OptionalList<Attr> output_shapes; std::string name; };
+inline Output ZipDataset(Graph& g, Ins input_datasets, const ZipDatasetOptions& o = {}) { return g.Apply("ZipDataset", {{input_datasets, v1::DT_VARIANT}}, {{"output_types", o.output_types}, {"output_shapes", o.output_shapes}}, o.name); }
 
 }  // namespace tensorweir::client::ops
 // NOLINTEND

@@ -125,7 +125,7 @@ class ReversePass {
     }
     builder_.WorkFor(&node);
     Backprop backprop(builder_, node, std::move(incoming));
-    if (node.op->calls_functions) {
+    if (node.op->has_bodies()) {
       std::vector<bool> wanted;
       for (const Edge& input : node.inputs) wanted.push_back(LeadsToX(input));
       RETURN_IF_ERROR(node.WithNodeContext(DifferentiateCall(backprop, wanted, budget_)));
@@ -151,7 +151,8 @@ class ReversePass {
 }  // namespace
 
 bool IsDifferentiable(const Edge& edge) {
-  return kFloatTypes.contains(GradientType(edge)) || edge.info().dtype == DType::kVariant;
+  return (kFloatTypes | kComplexTypes).contains(GradientType(edge)) ||
+         edge.info().dtype == DType::kVariant;
 }
 
 bool StopsGradient(const Node& node) {
@@ -182,7 +183,7 @@ absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
     const Edge& y = request.ys[i];
     RETURN_IF_ERROR(y.node->import_error);
     const Expr weight = request.weights.empty() ? Expr() : request.weights[i];
-    if (!(weight ? IsDifferentiable(y) : kFloatTypes.contains(y.info().dtype))) {
+    if (!(weight ? IsDifferentiable(y) : (kFloatTypes | kComplexTypes).contains(y.info().dtype))) {
       return y.node->WithNodeContext(InvalidArgument(
           "is ", y.info().dtype, ", but only floating-point tensors have gradients"));
     }

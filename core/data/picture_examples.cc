@@ -1,7 +1,7 @@
 // Makes examples of a folder that has a subfolder of pictures for each class.
 #include "core/data/class_labels.h"
 #include "core/data/column_writer.h"
-#include "core/ops/host/image_formats.h"
+#include "core/ops/image/image_formats.h"
 #include "re2/re2.h"
 
 namespace tensorweir {

@@ -50,7 +50,7 @@ class Tensor {
   static Tensor Of(Dims shape, std::initializer_list<T> elements) {
     return Of(std::move(shape), std::span<const T>(elements));
   }
-  // These convert to `dtype`, which must be plain.
+  // These convert to `dtype`, which must be one of kFixedSizeTypes.
   static Tensor Scalar(DType dtype, double value);
   static Tensor Vector(DType dtype, std::span<const int64_t> values);
 
@@ -64,7 +64,8 @@ class Tensor {
   void* data() const { return buffer_->data(); }
   // Returns null if the tensor is on the host.
   DeviceMemory* memory() const { return buffer_ == nullptr ? nullptr : buffer_->memory(); }
-  // Returns the same value in `target`. Strings stay on the host, and a null tensor stays null.
+  // Returns the same value in `target`. Strings and complex numbers stay on the host, and a null
+  // tensor stays null.
   absl::StatusOr<Tensor> In(DeviceMemory* target) const;
 
   // T must be the element type.
@@ -76,11 +77,11 @@ class Tensor {
   std::span<T> mutable_elements() {
     return {static_cast<T*>(data()), static_cast<size_t>(size())};
   }
-  // Returns the elements' bytes. The type must be plain.
+  // Returns the elements' bytes. The type must be one of kFixedSizeTypes.
   std::string_view bytes() const {
     return {static_cast<const char*>(data()), static_cast<size_t>(byte_size())};
   }
-  // These convert the elements of a plain tensor.
+  // These convert the elements, which must not be strings.
   Dims ToInts() const;
   double AsDouble(int64_t index = 0) const;
 
@@ -102,6 +103,8 @@ class Tensor {
 template <typename Visitor>
 decltype(auto) VisitElement(DType type, Visitor&& visit) {
   if (type == DType::kString) return visit(std::string());
+  if (type == DType::kComplex64) return visit(std::complex<float>());
+  if (type == DType::kComplex128) return visit(std::complex<double>());
   return VisitPlain(type, visit);
 }
 

@@ -21,6 +21,7 @@ std::vector<DType> DTypeSet::members() const {
 
 int SizeOf(DType type) {
   if (type == DType::kString) return sizeof(std::string);
+  if (kComplexTypes.contains(type)) return 2 * SizeOf(PartType(type));
   if (!kPlainTypes.contains(type)) return 0;
   return VisitPlain(type, [](auto zero) -> int { return sizeof(zero); });
 }
@@ -37,6 +38,10 @@ std::string DTypeName(DType type) {
       return "float16";
     case DType::kBfloat16:
       return "bfloat16";
+    case DType::kComplex64:
+      return "complex64";
+    case DType::kComplex128:
+      return "complex128";
     case DType::kString:
       return "string";
     case DType::kBool:
@@ -48,9 +53,6 @@ std::string DTypeName(DType type) {
     default:
       break;
   }
-  // The server has no complex numbers, but its refusals should say that they are what it lacks.
-  if (static_cast<int>(type) == 8) return "complex64";
-  if (static_cast<int>(type) == 18) return "complex128";
   if (!kIntegerTypes.contains(type)) return absl::StrCat("DataType ", static_cast<int>(type));
   return absl::StrCat(kSignedTypes.contains(type) ? "int" : "uint", 8 * SizeOf(type));
 }

@@ -1,6 +1,7 @@
 // Element types, sets of them, and conversions between them.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -20,10 +21,12 @@ enum class DType : int32_t {
   kInt16 = 5,
   kInt8 = 6,
   kString = 7,
+  kComplex64 = 8,
   kInt64 = 9,
   kBool = 10,
   kBfloat16 = 14,
   kUint16 = 17,
+  kComplex128 = 18,
   kFloat16 = 19,
   kResource = 20,
   kVariant = 21,
@@ -61,9 +64,14 @@ inline constexpr DTypeSet kUnsignedTypes = {DType::kUint8, DType::kUint16, DType
                                             DType::kUint64};
 inline constexpr DTypeSet kIntegerTypes = kSignedTypes | kUnsignedTypes;
 inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
-// Elements of the plain types can be copied as bytes.
+// The plain types are those that kernels compute with, and that a device may hold.
 inline constexpr DTypeSet kPlainTypes = kNumberTypes | DTypeSet{DType::kBool};
-inline constexpr DTypeSet kTensorTypes = kPlainTypes | DTypeSet{DType::kString};
+// Kernels only move complex numbers. Arithmetic is done on their parts.
+inline constexpr DTypeSet kComplexTypes = {DType::kComplex64, DType::kComplex128};
+// Elements of these types can be copied as bytes.
+inline constexpr DTypeSet kFixedSizeTypes = kPlainTypes | kComplexTypes;
+inline constexpr DTypeSet kPlainOrStringTypes = kPlainTypes | DTypeSet{DType::kString};
+inline constexpr DTypeSet kTensorTypes = kPlainOrStringTypes | kComplexTypes;
 inline constexpr DTypeSet kAllTypes = kTensorTypes | DTypeSet{DType::kResource, DType::kVariant};
 
 // These store the 16-bit floating-point types. Arithmetic on them is done in float32.
@@ -82,6 +90,16 @@ struct Bfloat16 {
 
 template <typename T>
 concept HalfType = std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>;
+
+template <typename T>
+concept ComplexType =
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+// Returns the type of a complex number's two parts. Any other type is its own.
+constexpr DType PartType(DType type) {
+  if (type == DType::kComplex64) return DType::kFloat32;
+  return type == DType::kComplex128 ? DType::kFloat64 : type;
+}
 
 // Returns the bytes of one element, where a string is a std::string, or zero outside kTensorTypes.
 int SizeOf(DType type);
@@ -134,15 +152,26 @@ consteval DType DTypeOf() {
     const auto matches = []<typename U>(U) { return std::is_same_v<T, U>; };
     if (kPlainTypes.contains(type) && VisitPlain(type, matches)) return type;
   }
+  if (std::is_same_v<T, std::complex<float>>) return DType::kComplex64;
+  if (std::is_same_v<T, std::complex<double>>) return DType::kComplex128;
   return std::is_same_v<T, std::string> ? DType::kString : DType::kInvalid;
 }
 
 // Defines Cast. Unlike static_cast it is defined for every value: NaN, and a float past the range
-// of the integer that it passes through, become that integer's minimum, as on x86.
+// of the integer that it passes through, become that integer's minimum, as on x86. A complex number
+// loses its imaginary part, unless it stays complex or becomes a bool.
 template <typename To, typename From>
 To Convert(From value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
+  } else if constexpr (ComplexType<From> && ComplexType<To>) {
+    return To(value);
+  } else if constexpr (ComplexType<From> && std::is_same_v<To, bool>) {
+    return value != From();
+  } else if constexpr (ComplexType<From>) {
+    return Convert<To>(value.real());
+  } else if constexpr (ComplexType<To>) {
+    return To(Convert<typename To::value_type>(value));
   } else if constexpr (HalfType<From>) {
     return Convert<To>(static_cast<float>(value));
   } else if constexpr (HalfType<To>) {

@@ -1,5 +1,7 @@
 #include "kernels/ir/primitive.h"
 
+#include <cmath>
+
 namespace tensorweir::ir {
 
 Call CallOf(const Tiled::Step& step, int64_t rows) {
@@ -34,7 +36,10 @@ std::string_view NameOf(const Primitive& primitive) {
                                         "Decompose",
                                         "Iota",
                                         "Check",
-                                        "Random"};
+                                        "Random",
+                                        "SplitComplex",
+                                        "JoinComplex",
+                                        "Fft"};
   static_assert(kNames.size() == std::variant_size_v<Primitive>);
   return kNames[primitive.index()];
 }
@@ -105,6 +110,8 @@ double EstimateCost(const Call& call) {
   if (std::holds_alternative<Random>(call.primitive) ||
       std::holds_alternative<Sort>(call.primitive))
     cost *= 100;
+  if (const auto* fft = std::get_if<Fft>(&call.primitive))
+    cost *= 2 * std::log2(2 * static_cast<double>(fft->length));
   if (std::holds_alternative<FirstOccurrence>(call.primitive)) cost *= 25;
   return cost;
 }

@@ -50,10 +50,20 @@ struct ReduceColumns {
 };
 
 // Writes input i to windows[i] of the output, in order. Together the windows cover it.
-// Unlike Map, it also moves strings.
+// Unlike Map, it also moves strings and complex numbers.
 struct Copy {
   std::vector<Layout> windows;
   bool operator==(const Copy&) const = default;
+};
+
+// Takes complex numbers, with any strides, and gives two outputs: the real and imaginary parts.
+struct SplitComplex {
+  bool operator==(const SplitComplex&) const = default;
+};
+
+// Takes real and imaginary parts of one shape, with any strides, and gives complex numbers.
+struct JoinComplex {
+  bool operator==(const JoinComplex&) const = default;
 };
 
 // An epilogue is what a float32 MatMul or a Depthwise does to each result before it stores it. It
@@ -160,7 +170,7 @@ struct MaxUnpool {
 };
 
 // Picks rows of dense [outer, rows, width] by dense int64 indices [n], which gives [outer, n,
-// width]. It moves strings too. The indices must be in range.
+// width]. It moves strings and complex numbers too. The indices must be in range.
 struct Gather {
   bool operator==(const Gather&) const = default;
 };
@@ -223,6 +233,17 @@ struct Decompose {
   bool operator==(const Decompose&) const = default;
 };
 
+// Computes the discrete Fourier transform of each row of a dense matrix, which is not empty. The
+// inverse is not scaled. A real signal, which is the forward transform's input or the inverse's
+// output, goes with the first length / 2 + 1 terms of its spectrum.
+struct Fft {
+  // One transform cannot be stopped, and this many points take a few seconds.
+  static constexpr int64_t kMaxLength = int64_t{1} << 24;
+  int64_t length;
+  bool inverse;
+  bool operator==(const Fft&) const = default;
+};
+
 // Has no input. Element i of the output is i.
 struct Iota {
   bool operator==(const Iota&) const = default;
@@ -247,7 +268,7 @@ struct Random {
 
 using Primitive = std::variant<Map, ReduceColumns, Copy, MatMul, Pack, Tiled, Gather, Scatter, Scan,
                                Sort, FirstOccurrence, Convolution, Depthwise, MaxPool, MaxUnpool,
-                               Decompose, Iota, Check, Random>;
+                               Decompose, Iota, Check, Random, SplitComplex, JoinComplex, Fft>;
 
 // A call is a primitive with all that is known of its arguments before it runs. Outputs are dense,
 // and not all empty.

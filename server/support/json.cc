@@ -142,6 +142,11 @@ void WriteElement(const T& element, bool as_bytes, Writer& writer) {
     writer.Key("b64");
     WriteText(absl::Base64Escape(element), writer);
     writer.EndObject();
+  } else if constexpr (ComplexType<T>) {
+    writer.StartArray();
+    WriteReal(element.real(), writer);
+    WriteReal(element.imag(), writer);
+    writer.EndArray();
   } else if constexpr (std::is_same_v<T, bool>) {
     writer.Bool(element);
   } else if constexpr (std::is_same_v<T, uint64_t>) {
@@ -228,6 +233,12 @@ absl::StatusOr<std::string> BytesOf(const Value& value) {
 }
 
 absl::StatusOr<Tensor> Stack(std::span<const Value* const> rows, DType dtype) {
+  if (kComplexTypes.contains(dtype)) {
+    ASSIGN_OR_RETURN(const Tensor parts, Stack(rows, PartType(dtype)));
+    if (parts.shape().size() < 2 || parts.shape().back() != 2)
+      return InvalidArgument("each value of ", dtype, " must be a pair [real, imaginary]");
+    return Tensor({dtype, Head(parts.shape(), -1)}, parts.buffer());
+  }
   Dims shape = {std::ssize(rows)};
   for (const Value* first = rows[0]; first != nullptr && first->IsArray();
        first = first->Empty() ? nullptr : first->Begin()) {
@@ -243,8 +254,8 @@ absl::StatusOr<Tensor> Stack(std::span<const Value* const> rows, DType dtype) {
     for (const Value* leaf : leaves) {
       if constexpr (std::is_same_v<T, std::string>) {
         ASSIGN_OR_RETURN(*element++, BytesOf(*leaf));
-      } else if (!Read(*leaf, *element++)) {
-        return NotOfType(*leaf, dtype);
+      } else if constexpr (!ComplexType<T>) {
+        if (!Read(*leaf, *element++)) return NotOfType(*leaf, dtype);
       }
     }
     return tensor.ChargeForText();

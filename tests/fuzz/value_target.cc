@@ -1,5 +1,5 @@
 // Tensors as requests spell them, and the ops that parse a string.
-#include "core/ops/host/image_formats.h"
+#include "core/ops/image/image_formats.h"
 #include "core/tensor/codec/native_codec.h"
 #include "core/tensor/codec/proto_codec.h"
 #include "server/support/json.h"
@@ -95,7 +95,9 @@ absl::Status ParseImage(std::string_view input) {
   for (const int channels : {0, 1, 3}) {
     outcomes.push_back(DecodePng(input, channels, DType::kUint16).status());
     outcomes.push_back(DecodeJpeg(input, {.channels = channels}).status());
+    outcomes.push_back(DecodeBmp(input, channels).status());
   }
+  outcomes.push_back(DecodeGif(input, INT64_MAX).status());
   outcomes.push_back(DecodeJpeg(input, {.shrink = 2, .accept_truncated = true}).status());
   return Best(outcomes);
 }
@@ -107,6 +109,12 @@ Seeds ImageSeeds() {
   Seeds seeds = {"\xFF\xD8\xFF\xDB\0\x43\0"s + std::string(64, '\1') +
                  "\xFF\xC0\0\x0B\x08\0\x08\0\x08\1\1\x11\0\xFF\xC4\0\x14\0"s + code +
                  "\xFF\xC4\0\x14\x10"s + code + "\xFF\xDA\0\x08\1\1\0\0\x3F\0\x3F\xFF\xD9"s};
+  // These are two frames of one pixel, the second transparent, and two pixels with a palette.
+  const std::string frame = ",\0\0\0\0\1\0\1\0\0\2\2\x44\1\0"s;
+  seeds.push_back("GIF89a\1\0\1\0\x80\0\0\1\2\3\4\5\6"s + frame + "!\xF9\4\1\0\0\0\0"s + frame +
+                  ";");
+  seeds.push_back("BM\x42\0\0\0\0\0\0\0\x3E\0\0\0\x28\0\0\0\2\0\0\0\1\0\0\0\1\0\1\0"s +
+                  std::string(24, '\0') + "\1\2\3\0\4\5\6\0\x40\0\0\0"s);
   for (const int64_t channels : {1, 2, 3, 4}) {
     const Tensor image =
         test::MakeTensor(DType::kUint8, {2, 2, channels}, test::Doubles(4 * channels, 7));

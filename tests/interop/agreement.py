@@ -28,7 +28,7 @@ def _assert_same(actual, expected, tolerance):
     for got, want in zip(actual, expected, strict=True):
         got, want = (np.asarray(x, object if isinstance(x, bytes) else None) for x in (got, want))
         assert (got.dtype, got.shape) == (want.dtype, want.shape), (got, want)
-        if want.dtype.kind == "f":
+        if want.dtype.kind in "fc":
             assert_allclose(got, want, rtol=tolerance, atol=tolerance)
         else:
             assert_array_equal(got, want)
@@ -49,6 +49,8 @@ def agree(function, *values, by=(), tolerance=1e-5, runs=1):
         sources = [inputs[i] for i in by]
         if by:
             floats = [y for y in results if y.dtype.is_floating]
+            for z in (y for y in results if y.dtype.is_complex):
+                floats += [tf.math.real(z), 2 * tf.math.imag(z)]
             loss = tf.add_n([tf.reduce_sum(tf.sin(tf.cast(y, "float64"))) for y in floats])
             forward = graph.as_graph_def()
             results += map(tf.convert_to_tensor, tf.gradients(loss, sources))

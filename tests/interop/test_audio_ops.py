@@ -1,10 +1,10 @@
-"""WAV files, and CTC's loss, decoders and edit distance, against TensorFlow."""
+"""WAV files, spectrograms, and CTC's loss, decoders and edit distance, against TensorFlow."""
 
 import itertools
 import unittest
 
 import numpy as np
-from agreement import agree, both_refuse, normal, tf, tf1
+from agreement import agree, both_refuse, normal, raw, tf, tf1
 
 LOGITS = 2 * normal(12, 3, 5)
 LENGTHS = np.int32([12, 7, 9])
@@ -26,6 +26,25 @@ class Wav(unittest.TestCase):
 
             agree(there_and_back, normal(20, 2), tolerance=0)
         both_refuse(tf.audio.decode_wav, b"RIFF\0\0\0\0WAVE.")
+
+
+class Spectrograms(unittest.TestCase):
+    def test_magnitudes(self):
+        for window, stride, squared in (480, 160, True), (16, 7, False), (3000, 1, True):
+            options = {"window_size": window, "stride": stride, "magnitude_squared": squared}
+            agree(
+                lambda x: raw.AudioSpectrogram(input=x, **options), normal(2000, 2), tolerance=1e-4
+            )
+
+    def test_cepstra(self):
+        wide = {"upper_frequency_limit": 8000, "lower_frequency_limit": 0}
+        few = {"filterbank_channel_count": 10, "dct_coefficient_count": 10}
+        for options, rate in itertools.product([{}, wide, few], [16000, 22050]):
+            agree(
+                lambda x, rate: raw.Mfcc(spectrogram=x, sample_rate=rate, **options),
+                normal(2, 3, 257) ** 2,
+                rate,
+            )
 
 
 class Ctc(unittest.TestCase):

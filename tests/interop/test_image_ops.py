@@ -1,10 +1,12 @@
 """Resampling, colours, crops and non-maximum suppression, against TensorFlow."""
 
 import itertools
+import struct
 import unittest
 
 import numpy as np
 from agreement import RANDOM, agree, both_refuse, raw, tf, tf1, uniform
+from support import TARGET
 
 IMAGES = uniform(2, 9, 7, 3)
 SIZES = [4, 3], [13, 20], [9, 1]
@@ -116,3 +118,69 @@ class Suppression(unittest.TestCase):
                 boxes,
                 scores,
             )
+
+
+def gif(frames, palette, interlaced=False):
+    """Each frame is (left, top, indices, transparent index). The first fills the screen."""
+    height, width = frames[0][2].shape
+    file = b"GIF89a" + struct.pack("<HHBBB", width, height, 0xF6, 0, 0) + palette.tobytes()
+    for left, top, indices, transparent in frames:
+        file += struct.pack("<3sBHBB", b"!\xf9\4", transparent is not None, 0, transparent or 0, 0)
+        file += struct.pack("<c4HBB", b",", left, top, *indices.shape[::-1], 64 * interlaced, 7)
+        passes = [(0, 8), (4, 8), (2, 4), (1, 2)] if interlaced else [(0, 1)]
+        for row in np.concatenate([indices[first::step] for first, step in passes]):
+            # A code that clears the table keeps each other code one byte long.
+            file += bytes([len(row) + 1, 128, *row])
+        file += bytes([1, 129, 0])
+    return file + b";"
+
+
+def bmp(pixels, bits, palette=b"", top_down=False):
+    rows = [row.tobytes() for row in (pixels if top_down else pixels[::-1])]
+    raster = b"".join(row + bytes(-len(row) % 4) for row in rows)
+    start, height = 54 + len(palette), -len(rows) if top_down else len(rows)
+    width = len(rows[0]) * 8 // bits
+    header = struct.pack(
+        "<2s4I2i2H", b"BM", start + len(raster), 0, start, 40, width, height, 1, bits
+    )
+    return header + bytes(24) + palette + raster
+
+
+class Files(unittest.TestCase):
+    def test_gif(self):
+        palette = RANDOM.integers(0, 256, (128, 3), "uint8")
+        whole, part = (RANDOM.integers(0, 4, shape) for shape in ((11, 6), (3, 4)))
+        frames = [(0, 0, whole, 2), (1, 2, part, 1), (4, 9, part, None)]
+        for file in gif(frames, palette), gif(frames, palette, interlaced=True):
+            agree(tf.io.decode_gif, file)
+            for dtype, expands in itertools.product(["uint8", "uint16", "float32"], [False, True]):
+                agree(lambda x: tf.io.decode_image(x, 0, dtype, expand_animations=expands), file)
+        agree(tf.io.decode_png, gif(frames[:1], palette))
+        both_refuse(tf.io.decode_gif, gif(frames, palette)[:420])
+
+    def test_bmp(self):
+        for channels, top_down in itertools.product([1, 3, 4], [False, True]):
+            pixels = RANDOM.integers(0, 256, (3, 5, channels), "uint8")
+            file = bmp(pixels, 8 * channels, top_down=top_down)
+            for wanted in 0, 3, 4:
+                agree(lambda x: tf.io.decode_bmp(x, wanted), file)
+        both_refuse(tf.io.decode_bmp, file[:-9])
+
+    def test_a_palette_gives_its_colours(self):
+        # TensorFlow ignores a BMP's palette, so it decodes the same picture without one.
+        palette = RANDOM.integers(0, 256, (16, 4), "uint8")
+        indices = RANDOM.integers(0, 16, (3, 6), "uint8")
+        packed = bmp(indices[:, ::2] << 4 | indices[:, 1::2], 4, palette.tobytes())
+        expected = tf.io.decode_bmp(bmp(palette[indices][..., :3], 24)).numpy()
+        with tf.Graph().as_default(), tf1.Session(f"grpc://{TARGET}") as session:
+            np.testing.assert_array_equal(session.run(tf.io.decode_bmp(packed)), expected)
+
+    def test_other_types_and_windows(self):
+        pixels = RANDOM.integers(0, 256, (24, 32, 3), "uint8")
+        png, jpeg = tf.io.encode_png(pixels).numpy(), tf.io.encode_jpeg(pixels[..., :1]).numpy()
+        for file in png, jpeg:
+            agree(lambda x: [tf.io.decode_image(x, dtype=t) for t in ("uint16", "float32")], file)
+        agree(tf.io.decode_gif, png)
+        agree(tf.io.extract_jpeg_shape, jpeg)
+        agree(tf.io.decode_and_crop_jpeg, jpeg, np.int32([3, 9, 10, 20]))
+        both_refuse(tf.io.decode_and_crop_jpeg, jpeg, np.int32([3, 9, 30, 20]))

@@ -39,6 +39,26 @@ class Samplers(unittest.TestCase):
             agree(lambda x: tf.random.poisson([50], x, dtype, seed=3), parameters, runs=2)
         agree(lambda x: tf.random.gamma([9], x, seed=3), [0.7, 2.0], by=[0], tolerance=1e-3)
 
+    def test_stateless_ones_and_generators_do_too(self):
+        parameters, seed = np.float32([[0.3, 1], [4.5, 60]]), np.int32([5, 8])
+        agree(lambda x, seed: tf.random.stateless_gamma([9, 2, 2], seed, x), parameters, seed)
+        agree(lambda x, seed: tf.random.stateless_poisson([9, 2, 2], seed, x), parameters, seed)
+        agree(
+            lambda x: tf.random.stateless_gamma([9, 2], seed, x), [0.7, 2.0], by=[0], tolerance=1e-3
+        )
+
+        def draw_twice(_):
+            generator = tf.random.Generator.from_state([-300, 4, 9], alg="philox")
+            with tf.control_dependencies([generator.state.initializer]):
+                first = generator.normal([5])
+            with tf.control_dependencies([first]):
+                return first, generator.uniform([3])
+
+        agree(draw_twice, 0)
+
+    def test_all_candidates(self):
+        agree(lambda x: tf.random.all_candidate_sampler(x, 2, 6, True), np.array([[0, 5], [2, 3]]))
+
     def test_candidates_repeat_tensorflows(self):
         classes = np.array([[0, 7], [29, 3]])
         counts = {"unigrams": list(range(1, 29)), "distortion": 0.75, "num_reserved_ids": 2}

@@ -81,3 +81,11 @@ class Parsing(unittest.TestCase):
             agree(lambda x: tf.io.parse_tensor(tf.io.serialize_tensor(x), x.dtype), value)
         agree(tf.io.serialize_tensor, normal(2, 3))
         both_refuse(lambda x: tf.io.parse_tensor(tf.io.serialize_tensor(x), "int32"), 1.0)
+
+
+class RawBytes(unittest.TestCase):
+    def test_strings_are_cut_or_padded(self):
+        texts = [[b"\1\2\3", b""], [b"abcdefghijk", b"12345678"]]
+        for dtype, little in ("uint8", True), ("int16", False), ("int32", True):
+            agree(lambda x: tf.io.decode_raw(x, dtype, little, fixed_length=8), texts)
+        agree(lambda x: tf.io.decode_raw(x, "complex64", False), [b"\x3f\x80\0\0\xc0\0\0\0"])

@@ -113,6 +113,8 @@ TEST(Kernels, EachLongOneStops) {
   const View matrix = dense(DType::kFloat64, {1, 400, 400});
   const View image = dense(DType::kFloat32, {4, 32, 32, 32});
   const View square = dense(DType::kFloat32, {512, 512});
+  const View numbers = dense(DType::kComplex64, {4096, 512});
+  const View parts = dense(DType::kFloat32, {4096, 512});
   const auto operand = [&](int value, int row_axis) {
     return ir::Tiled::Operand{value, square, Layout(), row_axis};
   };
@@ -139,6 +141,9 @@ TEST(Kernels, EachLongOneStops) {
        {dense(DType::kInt64, {1, 1})}},
       {ir::Sort(), {dense(DType::kInt64, {1, kMany})}, {dense(DType::kInt64, {1, 1})}},
       {ir::FirstOccurrence(), {list}, {list}},
+      {ir::SplitComplex(), {numbers}, {parts, parts}},
+      {ir::JoinComplex(), {parts, parts}, {numbers}},
+      {ir::Fft{512, false}, {numbers}, {numbers}},
       {ir::Check{ir::Check::Test::kIsNonNegative}, {list}, {}},
       {ir::Random{ir::Random::Distribution::kBits}, {dense(DType::kUint64, {3})}, {list}},
       {ir::Decompose{ir::Decompose::Kind::kQr}, {matrix}, {matrix, matrix}},

@@ -159,12 +159,6 @@ cc_library(
 )
 
 cc_library(
-    name = "clblast",
-    linkopts = ["-lclblast"],
-    deps = [":opencl"],
-)
-
-cc_library(
     name = "zlib",
     linkopts = ["-lz"],
 )
@@ -193,6 +187,11 @@ cc_library(
 cc_library(
     name = "icu",
     linkopts = ["-licuuc"],
+)
+
+cc_library(
+    name = "gif",
+    linkopts = ["-lgif"],
 )
 
 cc_library(

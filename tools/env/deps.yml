@@ -19,7 +19,6 @@ dependencies:
   - libhwy=1.4.0
   - opencl-headers=2025.06.13
   - clhpp=2.0.16
-  - clblast=1.5.2
   - ocl-icd=2.3.4
   - ocl-icd-system=1.0.0
   - pocl-cpu=7.1
@@ -29,6 +28,7 @@ dependencies:
   - yaml-cpp=0.8.0
   - libpng=1.6.59
   - libjpeg-turbo=3.2.0
+  - giflib=6.1.3
   - libonnx=1.22.0
   - icu=78.3
   - re2=2025.11.05

@@ -80,8 +80,16 @@ func AllCandidateSampler(g *tw.Graph, trueClasses tw.Input, numSampled int) (tw.
 }
 
 // Angle: The angle from the positive real axis, in [-pi, pi].
-func Angle(g *tw.Graph, input tw.Input, tout tw.DType) tw.Output {
-	return apply(g, "Angle", tw.Attrs{"Tout": tout}, []option{}, typed("T", input)).Output(0)
+func Angle(g *tw.Graph, input tw.Input, options ...AngleOption) tw.Output {
+	return apply(g, "Angle", tw.Attrs{}, options, typed("T", input)).Output(0)
+}
+
+// AngleOption is an optional attribute of [Angle].
+type AngleOption option
+
+// AngleTout sets Tout.
+func AngleTout(value tw.DType) AngleOption {
+	return AngleOption{"Tout", value}
 }
 
 // AnonymousIterator: A new iterator, which lasts for one run.
@@ -1188,13 +1196,29 @@ func CombinedNonMaxSuppressionClipBoxes(value bool) CombinedNonMaxSuppressionOpt
 }
 
 // Complex: real + i imag
-func Complex(g *tw.Graph, real tw.Input, imag tw.Input, tout tw.DType) tw.Output {
-	return apply(g, "Complex", tw.Attrs{"Tout": tout}, []option{}, typed("T", real), typed("T", imag)).Output(0)
+func Complex(g *tw.Graph, real tw.Input, imag tw.Input, options ...ComplexOption) tw.Output {
+	return apply(g, "Complex", tw.Attrs{}, options, typed("T", real), typed("T", imag)).Output(0)
+}
+
+// ComplexOption is an optional attribute of [Complex].
+type ComplexOption option
+
+// ComplexTout sets Tout.
+func ComplexTout(value tw.DType) ComplexOption {
+	return ComplexOption{"Tout", value}
 }
 
 // ComplexAbs: The distance from zero.
-func ComplexAbs(g *tw.Graph, x tw.Input, tout tw.DType) tw.Output {
-	return apply(g, "ComplexAbs", tw.Attrs{"Tout": tout}, []option{}, typed("T", x)).Output(0)
+func ComplexAbs(g *tw.Graph, x tw.Input, options ...ComplexAbsOption) tw.Output {
+	return apply(g, "ComplexAbs", tw.Attrs{}, options, typed("T", x)).Output(0)
+}
+
+// ComplexAbsOption is an optional attribute of [ComplexAbs].
+type ComplexAbsOption option
+
+// ComplexAbsTout sets Tout.
+func ComplexAbsTout(value tw.DType) ComplexAbsOption {
+	return ComplexAbsOption{"Tout", value}
 }
 
 // ComputeAccidentalHits: The row and the place among the candidates of each true class that was sampled, with the lowest float.
@@ -3045,18 +3069,42 @@ func IFFT3D(g *tw.Graph, input tw.Input) tw.Output {
 }
 
 // IRFFT: The real signal whose RFFT this is.
-func IRFFT(g *tw.Graph, input tw.Input, fftLength tw.Input, treal tw.DType) tw.Output {
-	return apply(g, "IRFFT", tw.Attrs{"Treal": treal}, []option{}, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+func IRFFT(g *tw.Graph, input tw.Input, fftLength tw.Input, options ...IRFFTOption) tw.Output {
+	return apply(g, "IRFFT", tw.Attrs{}, options, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// IRFFTOption is an optional attribute of [IRFFT].
+type IRFFTOption option
+
+// IRFFTTreal sets Treal.
+func IRFFTTreal(value tw.DType) IRFFTOption {
+	return IRFFTOption{"Treal", value}
 }
 
 // IRFFT2D: The real signal whose RFFT2D this is.
-func IRFFT2D(g *tw.Graph, input tw.Input, fftLength tw.Input, treal tw.DType) tw.Output {
-	return apply(g, "IRFFT2D", tw.Attrs{"Treal": treal}, []option{}, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+func IRFFT2D(g *tw.Graph, input tw.Input, fftLength tw.Input, options ...IRFFT2DOption) tw.Output {
+	return apply(g, "IRFFT2D", tw.Attrs{}, options, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// IRFFT2DOption is an optional attribute of [IRFFT2D].
+type IRFFT2DOption option
+
+// IRFFT2DTreal sets Treal.
+func IRFFT2DTreal(value tw.DType) IRFFT2DOption {
+	return IRFFT2DOption{"Treal", value}
 }
 
 // IRFFT3D: The real signal whose RFFT3D this is.
-func IRFFT3D(g *tw.Graph, input tw.Input, fftLength tw.Input, treal tw.DType) tw.Output {
-	return apply(g, "IRFFT3D", tw.Attrs{"Treal": treal}, []option{}, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+func IRFFT3D(g *tw.Graph, input tw.Input, fftLength tw.Input, options ...IRFFT3DOption) tw.Output {
+	return apply(g, "IRFFT3D", tw.Attrs{}, options, typed("Tcomplex", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// IRFFT3DOption is an optional attribute of [IRFFT3D].
+type IRFFT3DOption option
+
+// IRFFT3DTreal sets Treal.
+func IRFFT3DTreal(value tw.DType) IRFFT3DOption {
+	return IRFFT3DOption{"Treal", value}
 }
 
 // Identity: Its input.
@@ -3116,8 +3164,16 @@ func IgnoreErrorsDatasetOutputShapes(value []tw.Shape) IgnoreErrorsDatasetOption
 }
 
 // Imag: The imaginary part.
-func Imag(g *tw.Graph, input tw.Input, tout tw.DType) tw.Output {
-	return apply(g, "Imag", tw.Attrs{"Tout": tout}, []option{}, typed("T", input)).Output(0)
+func Imag(g *tw.Graph, input tw.Input, options ...ImagOption) tw.Output {
+	return apply(g, "Imag", tw.Attrs{}, options, typed("T", input)).Output(0)
+}
+
+// ImagOption is an optional attribute of [Imag].
+type ImagOption option
+
+// ImagTout sets Tout.
+func ImagTout(value tw.DType) ImagOption {
+	return ImagOption{"Tout", value}
 }
 
 // ImageProjectiveTransformV2: Each pixel is read from where a projective transform takes its position. It is computed in float32.
@@ -3865,6 +3921,16 @@ func MapAndBatchDataset(g *tw.Graph, inputDataset tw.Input, otherArguments []tw.
 
 // MapAndBatchDatasetOption is an optional attribute of [MapAndBatchDataset].
 type MapAndBatchDatasetOption option
+
+// MapAndBatchDatasetOutputTypes sets output_types.
+func MapAndBatchDatasetOutputTypes(value []tw.DType) MapAndBatchDatasetOption {
+	return MapAndBatchDatasetOption{"output_types", value}
+}
+
+// MapAndBatchDatasetOutputShapes sets output_shapes.
+func MapAndBatchDatasetOutputShapes(value []tw.Shape) MapAndBatchDatasetOption {
+	return MapAndBatchDatasetOption{"output_shapes", value}
+}
 
 // MapAndBatchDatasetPreserveCardinality sets preserve_cardinality, which is false by default.
 func MapAndBatchDatasetPreserveCardinality(value bool) MapAndBatchDatasetOption {
@@ -5025,6 +5091,16 @@ func ParseExampleDatasetDenseShapes(value []tw.Shape) ParseExampleDatasetOption 
 	return ParseExampleDatasetOption{"dense_shapes", value}
 }
 
+// ParseExampleDatasetOutputTypes sets output_types.
+func ParseExampleDatasetOutputTypes(value []tw.DType) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"output_types", value}
+}
+
+// ParseExampleDatasetOutputShapes sets output_shapes.
+func ParseExampleDatasetOutputShapes(value []tw.Shape) ParseExampleDatasetOption {
+	return ParseExampleDatasetOption{"output_shapes", value}
+}
+
 // ParseExampleDatasetSparseKeys sets sparse_keys.
 func ParseExampleDatasetSparseKeys(value []string) ParseExampleDatasetOption {
 	return ParseExampleDatasetOption{"sparse_keys", value}
@@ -5066,6 +5142,16 @@ type ParseExampleDatasetV2Option option
 // ParseExampleDatasetV2DenseShapes sets dense_shapes.
 func ParseExampleDatasetV2DenseShapes(value []tw.Shape) ParseExampleDatasetV2Option {
 	return ParseExampleDatasetV2Option{"dense_shapes", value}
+}
+
+// ParseExampleDatasetV2OutputTypes sets output_types.
+func ParseExampleDatasetV2OutputTypes(value []tw.DType) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"output_types", value}
+}
+
+// ParseExampleDatasetV2OutputShapes sets output_shapes.
+func ParseExampleDatasetV2OutputShapes(value []tw.Shape) ParseExampleDatasetV2Option {
+	return ParseExampleDatasetV2Option{"output_shapes", value}
 }
 
 // ParseExampleDatasetV2SparseKeys sets sparse_keys.
@@ -5424,18 +5510,42 @@ func QrFullMatrices(value bool) QrOption {
 }
 
 // RFFT: The DFT of a real signal along the last axis, without the terms that mirror others.
-func RFFT(g *tw.Graph, input tw.Input, fftLength tw.Input, tcomplex tw.DType) tw.Output {
-	return apply(g, "RFFT", tw.Attrs{"Tcomplex": tcomplex}, []option{}, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+func RFFT(g *tw.Graph, input tw.Input, fftLength tw.Input, options ...RFFTOption) tw.Output {
+	return apply(g, "RFFT", tw.Attrs{}, options, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// RFFTOption is an optional attribute of [RFFT].
+type RFFTOption option
+
+// RFFTTcomplex sets Tcomplex.
+func RFFTTcomplex(value tw.DType) RFFTOption {
+	return RFFTOption{"Tcomplex", value}
 }
 
 // RFFT2D: The DFT of a real signal along the last 2 axes, without the terms that mirror others.
-func RFFT2D(g *tw.Graph, input tw.Input, fftLength tw.Input, tcomplex tw.DType) tw.Output {
-	return apply(g, "RFFT2D", tw.Attrs{"Tcomplex": tcomplex}, []option{}, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+func RFFT2D(g *tw.Graph, input tw.Input, fftLength tw.Input, options ...RFFT2DOption) tw.Output {
+	return apply(g, "RFFT2D", tw.Attrs{}, options, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// RFFT2DOption is an optional attribute of [RFFT2D].
+type RFFT2DOption option
+
+// RFFT2DTcomplex sets Tcomplex.
+func RFFT2DTcomplex(value tw.DType) RFFT2DOption {
+	return RFFT2DOption{"Tcomplex", value}
 }
 
 // RFFT3D: The DFT of a real signal along the last 3 axes, without the terms that mirror others.
-func RFFT3D(g *tw.Graph, input tw.Input, fftLength tw.Input, tcomplex tw.DType) tw.Output {
-	return apply(g, "RFFT3D", tw.Attrs{"Tcomplex": tcomplex}, []option{}, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+func RFFT3D(g *tw.Graph, input tw.Input, fftLength tw.Input, options ...RFFT3DOption) tw.Output {
+	return apply(g, "RFFT3D", tw.Attrs{}, options, typed("Treal", input), fixed(tw.Int32, fftLength)).Output(0)
+}
+
+// RFFT3DOption is an optional attribute of [RFFT3D].
+type RFFT3DOption option
+
+// RFFT3DTcomplex sets Tcomplex.
+func RFFT3DTcomplex(value tw.DType) RFFT3DOption {
+	return RFFT3DOption{"Tcomplex", value}
 }
 
 // RGBToHSV: Hue, saturation and value from red, green and blue.
@@ -5758,8 +5868,16 @@ func ReadVariableOpDtype(value tw.DType) ReadVariableOpOption {
 }
 
 // Real: The real part.
-func Real(g *tw.Graph, input tw.Input, tout tw.DType) tw.Output {
-	return apply(g, "Real", tw.Attrs{"Tout": tout}, []option{}, typed("T", input)).Output(0)
+func Real(g *tw.Graph, input tw.Input, options ...RealOption) tw.Output {
+	return apply(g, "Real", tw.Attrs{}, options, typed("T", input)).Output(0)
+}
+
+// RealOption is an optional attribute of [Real].
+type RealOption option
+
+// RealTout sets Tout.
+func RealTout(value tw.DType) RealOption {
+	return RealOption{"Tout", value}
 }
 
 // RealDiv: x / y. Integers round toward zero.
@@ -7390,6 +7508,16 @@ func ShuffleAndRepeatDataset(g *tw.Graph, inputDataset tw.Input, bufferSize tw.I
 // ShuffleAndRepeatDatasetOption is an optional attribute of [ShuffleAndRepeatDataset].
 type ShuffleAndRepeatDatasetOption option
 
+// ShuffleAndRepeatDatasetOutputTypes sets output_types.
+func ShuffleAndRepeatDatasetOutputTypes(value []tw.DType) ShuffleAndRepeatDatasetOption {
+	return ShuffleAndRepeatDatasetOption{"output_types", value}
+}
+
+// ShuffleAndRepeatDatasetOutputShapes sets output_shapes.
+func ShuffleAndRepeatDatasetOutputShapes(value []tw.Shape) ShuffleAndRepeatDatasetOption {
+	return ShuffleAndRepeatDatasetOption{"output_shapes", value}
+}
+
 // ShuffleAndRepeatDatasetReshuffleEachIteration sets reshuffle_each_iteration, which is true by default.
 func ShuffleAndRepeatDatasetReshuffleEachIteration(value bool) ShuffleAndRepeatDatasetOption {
 	return ShuffleAndRepeatDatasetOption{"reshuffle_each_iteration", value}
@@ -7402,6 +7530,16 @@ func ShuffleAndRepeatDatasetV2(g *tw.Graph, inputDataset tw.Input, bufferSize tw
 
 // ShuffleAndRepeatDatasetV2Option is an optional attribute of [ShuffleAndRepeatDatasetV2].
 type ShuffleAndRepeatDatasetV2Option option
+
+// ShuffleAndRepeatDatasetV2OutputTypes sets output_types.
+func ShuffleAndRepeatDatasetV2OutputTypes(value []tw.DType) ShuffleAndRepeatDatasetV2Option {
+	return ShuffleAndRepeatDatasetV2Option{"output_types", value}
+}
+
+// ShuffleAndRepeatDatasetV2OutputShapes sets output_shapes.
+func ShuffleAndRepeatDatasetV2OutputShapes(value []tw.Shape) ShuffleAndRepeatDatasetV2Option {
+	return ShuffleAndRepeatDatasetV2Option{"output_shapes", value}
+}
 
 // ShuffleAndRepeatDatasetV2ReshuffleEachIteration sets reshuffle_each_iteration, which is true by default.
 func ShuffleAndRepeatDatasetV2ReshuffleEachIteration(value bool) ShuffleAndRepeatDatasetV2Option {

@@ -23,9 +23,9 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// An element type, numbered as in TensorFlow. The server computes with the real floating-point
-// types of 16 bits or more, the integers of 8 bits or more, DT_BOOL and DT_STRING. The rest are
-// here so that any graph parses.
+// An element type, numbered as in TensorFlow. The server computes with the floating-point types of
+// 16 bits or more, the complex types, the integers of 8 bits or more, DT_BOOL and DT_STRING. The
+// rest are here so that any graph parses.
 type DataType int32
 
 const (
@@ -284,7 +284,8 @@ type Tensor struct {
 	// The size of each dimension. None means a scalar.
 	Shape []int64 `protobuf:"varint,2,rep,packed,name=shape,proto3" json:"shape,omitempty"`
 	// Feeds any numeric type. For an integer type each must be whole, in range, and below 2^53 in
-	// magnitude, past which a double may already have lost digits.
+	// magnitude, past which a double may already have lost digits. A complex number takes two: its
+	// real part, and then its imaginary part.
 	Values []float64 `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// Feeds any numeric type. For an integer type each must be in range.
 	Ints []int64 `protobuf:"varint,4,rep,packed,name=ints,proto3" json:"ints,omitempty"`

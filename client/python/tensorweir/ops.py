@@ -60,6 +60,28 @@ def all(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = F
     """Whether all are true along some axes."""
     return _apply("All", [input, reduction_indices], "bool Tidx", {"keep_dims": keep_dims}, name)[0]
 
+def all_candidate_sampler(true_classes: TensorLike, num_sampled: int, *, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """Each of the first `num_sampled` classes, which is expected once. A composite op."""
+    _node = _apply("AllCandidateSampler", [true_classes], "int64", {"num_sampled": num_sampled}, name)
+    return _node[0], _node[1], _node[2]
+
+def angle(input: TensorLike, *, Tout: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The angle from the positive real axis, in [-pi, pi]."""
+    return _apply("Angle", [input], "T", {"Tout": _attr("type", Tout)}, name)[0]
+
+def anonymous_iterator(*, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A new iterator, which lasts for one run."""
+    return _apply("AnonymousIterator", [], "", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def anonymous_iterator_v2(*, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """A new iterator, which lasts for one run."""
+    _node = _apply("AnonymousIteratorV2", [], "", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)
+    return _node[0], _node[1]
+
+def anonymous_iterator_v3(*, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A new iterator, which lasts for one run."""
+    return _apply("AnonymousIteratorV3", [], "", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def any(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
     """Whether any is true along some axes."""
     return _apply("Any", [input, reduction_indices], "bool Tidx", {"keep_dims": keep_dims}, name)[0]
@@ -148,6 +170,10 @@ def assert_(condition: TensorLike, data: Sequence[TensorLike], *, summarize: int
     """Fails the run, showing the data, unless the condition holds."""
     return _apply("Assert", [condition, data], "bool *_", {"summarize": summarize}, name)
 
+def assert_cardinality_dataset(input_dataset: TensorLike, cardinality: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that fails unless it has so many elements."""
+    return _apply("AssertCardinalityDataset", [input_dataset, cardinality], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def assign(ref: TensorLike, value: TensorLike, *, validate_shape: bool = True, use_locking: bool = True, name: str | None = None) -> Tensor:
     """Gives the variable a value, which must have its shape if `validate_shape`."""
     return _apply("Assign", [ref, value], "T T", {"validate_shape": validate_shape, "use_locking": use_locking}, name)[0]
@@ -184,6 +210,10 @@ def atanh(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The inverse hyperbolic tangent."""
     return _apply("Atanh", [x], "T", {}, name)[0]
 
+def audio_spectrogram(input: TensorLike, window_size: int, stride: int, *, magnitude_squared: bool = False, name: str | None = None) -> Tensor:
+    """The magnitudes [channels, frames, frequencies] of Hann windows of [samples, channels]."""
+    return _apply("AudioSpectrogram", [input], "float32", {"window_size": window_size, "stride": stride, "magnitude_squared": magnitude_squared}, name)[0]
+
 def audio_summary_v2(tag: TensorLike, tensor: TensorLike, sample_rate: TensorLike, *, max_outputs: int = 3, name: str | None = None) -> Tensor:
     """A Summary of the first sounds of a batch."""
     return _apply("AudioSummaryV2", [tag, tensor, sample_rate], "string float32 float32", {"max_outputs": max_outputs}, name)[0]
@@ -203,6 +233,38 @@ def avg_pool3d_grad(orig_input_shape: TensorLike, grad: TensorLike, ksize: Seque
 def avg_pool_grad(orig_input_shape: TensorLike, grad: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
     """The gradient of AvgPool."""
     return _apply("AvgPoolGrad", [orig_input_shape, grad], "int32 T", {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name)[0]
+
+def batch_dataset(input_dataset: TensorLike, batch_size: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of batches of `batch_size` elements, of which the last may have fewer."""
+    return _apply("BatchDataset", [input_dataset, batch_size], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def batch_dataset_v2(input_dataset: TensorLike, batch_size: TensorLike, drop_remainder: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of batches of `batch_size` elements, of which the last may have fewer."""
+    return _apply("BatchDatasetV2", [input_dataset, batch_size, drop_remainder], "variant int64 bool", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def batch_fft(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Another spelling of FFT. A composite op."""
+    return _apply("BatchFFT", [input], "complex64", {}, name)[0]
+
+def batch_fft2d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Another spelling of FFT2D. A composite op."""
+    return _apply("BatchFFT2D", [input], "complex64", {}, name)[0]
+
+def batch_fft3d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Another spelling of FFT3D. A composite op."""
+    return _apply("BatchFFT3D", [input], "complex64", {}, name)[0]
+
+def batch_ifft(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Another spelling of IFFT. A composite op."""
+    return _apply("BatchIFFT", [input], "complex64", {}, name)[0]
+
+def batch_ifft2d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Another spelling of IFFT2D. A composite op."""
+    return _apply("BatchIFFT2D", [input], "complex64", {}, name)[0]
+
+def batch_ifft3d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """Another spelling of IFFT3D. A composite op."""
+    return _apply("BatchIFFT3D", [input], "complex64", {}, name)[0]
 
 def batch_mat_mul(x: TensorLike, y: TensorLike, *, adj_x: bool = False, adj_y: bool = False, name: str | None = None) -> Tensor:
     """Multiplies the matrices in the last two dimensions, and broadcasts the others."""
@@ -297,6 +359,14 @@ def bucketize(input: TensorLike, boundaries: Sequence[float], *, name: str | Non
     """How many of the boundaries each element has reached."""
     return _apply("Bucketize", [input], "T", {"boundaries": _attr("list(float)", boundaries)}, name)[0]
 
+def csv_dataset(filenames: TensorLike, compression_type: TensorLike, buffer_size: TensorLike, header: TensorLike, field_delim: TensorLike, use_quote_delim: TensorLike, na_value: TensorLike, select_cols: TensorLike, record_defaults: Sequence[TensorLike], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the rows of CSV files, with a scalar for each column."""
+    return _apply("CSVDataset", [filenames, compression_type, buffer_size, header, field_delim, use_quote_delim, na_value, select_cols, record_defaults], "string string int64 bool string bool string int64 *_", {"output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def csv_dataset_v2(filenames: TensorLike, compression_type: TensorLike, buffer_size: TensorLike, header: TensorLike, field_delim: TensorLike, use_quote_delim: TensorLike, na_value: TensorLike, select_cols: TensorLike, record_defaults: Sequence[TensorLike], exclude_cols: TensorLike, *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the rows of CSV files, with a scalar for each column."""
+    return _apply("CSVDatasetV2", [filenames, compression_type, buffer_size, header, field_delim, use_quote_delim, na_value, select_cols, record_defaults, exclude_cols], "string string int64 bool string bool string int64 *_ int64", {"output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def ctc_beam_search_decoder(inputs: TensorLike, sequence_length: TensorLike, beam_width: int, top_paths: int, *, merge_repeated: bool = True, name: str | None = None) -> Node:
     """The likeliest labels that a beam search finds, as sparse matrices. The last class is the blank."""
     return _apply("CTCBeamSearchDecoder", [inputs, sequence_length], "T int32", {"merge_repeated": merge_repeated, "beam_width": beam_width, "top_paths": top_paths}, name)
@@ -310,6 +380,14 @@ def ctc_loss(inputs: TensorLike, labels_indices: TensorLike, labels_values: Tens
     """Each sequence's CTC loss from logits [time, batch, classes], and its gradient. The last class is the blank."""
     _node = _apply("CTCLoss", [inputs, labels_indices, labels_values, sequence_length], "T int64 int32 int32", {"preprocess_collapse_repeated": preprocess_collapse_repeated, "ctc_merge_repeated": ctc_merge_repeated, "ignore_longer_outputs_than_inputs": ignore_longer_outputs_than_inputs}, name)
     return _node[0], _node[1]
+
+def cache_dataset(input_dataset: TensorLike, filename: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that keeps the elements of its first whole pass in memory."""
+    return _apply("CacheDataset", [input_dataset, filename], "variant string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def cache_dataset_v2(input_dataset: TensorLike, filename: TensorLike, cache: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that keeps the elements of its first whole pass in memory."""
+    return _apply("CacheDatasetV2", [input_dataset, filename, cache], "variant string resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def case(branch_index: TensorLike, input: Sequence[TensorLike], Tout: Sequence[DTypeLike], branches: Sequence[Named | str], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
     """Calls the branch with this index, or the last if there is none."""
@@ -373,6 +451,14 @@ def combined_non_max_suppression(boxes: TensorLike, scores: TensorLike, max_outp
     _node = _apply("CombinedNonMaxSuppression", [boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold], "float32 float32 int32 int32 float32 float32", {"pad_per_class": pad_per_class, "clip_boxes": clip_boxes}, name)
     return _node[0], _node[1], _node[2], _node[3]
 
+def complex(real: TensorLike, imag: TensorLike, *, Tout: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """real + i imag"""
+    return _apply("Complex", [real, imag], "T T", {"Tout": _attr("type", Tout)}, name)[0]
+
+def complex_abs(x: TensorLike, *, Tout: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The distance from zero."""
+    return _apply("ComplexAbs", [x], "T", {"Tout": _attr("type", Tout)}, name)[0]
+
 def compute_accidental_hits(true_classes: TensorLike, sampled_candidates: TensorLike, num_true: int, *, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
     """The row and the place among the candidates of each true class that was sampled, with the lowest float."""
     _node = _apply("ComputeAccidentalHits", [true_classes, sampled_candidates], "int64 int64", {"num_true": num_true}, name)
@@ -389,6 +475,18 @@ def concat_offset(concat_dim: TensorLike, shape: Sequence[TensorLike], *, name: 
 def concat_v2(values: Sequence[TensorLike], axis: TensorLike, *, name: str | None = None) -> Tensor:
     """Joins tensors along an axis."""
     return _apply("ConcatV2", [values, axis], "*T Tidx", {}, name)[0]
+
+def concatenate_dataset(input_dataset: TensorLike, another_dataset: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of one's elements, and then another's."""
+    return _apply("ConcatenateDataset", [input_dataset, another_dataset], "variant variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def conj(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The complex conjugate."""
+    return _apply("Conj", [input], "T", {}, name)[0]
+
+def conjugate_transpose(x: TensorLike, perm: TensorLike, *, name: str | None = None) -> Tensor:
+    """Transpose, with the conjugate of each complex number. A composite op."""
+    return _apply("ConjugateTranspose", [x, perm], "T Tperm", {}, name)[0]
 
 def const(value: object, *, name: str | None = None) -> Tensor:
     """The tensor in `value`."""
@@ -478,32 +576,56 @@ def cumulative_logsumexp(x: TensorLike, axis: TensorLike, *, exclusive: bool = F
     """log(Cumsum(exp(x))), without its overflow."""
     return _apply("CumulativeLogsumexp", [x, axis], "T Tidx", {"exclusive": exclusive, "reverse": reverse}, name)[0]
 
+def dataset_cardinality(input_dataset: TensorLike, *, name: str | None = None) -> Tensor:
+    """How many elements a dataset has: -1 if they have no end, and -2 if it is not known."""
+    return _apply("DatasetCardinality", [input_dataset], "variant", {}, name)[0]
+
+def dataset_to_single_element(dataset: TensorLike, output_types: Sequence[DTypeLike], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """The element of a dataset that has only one."""
+    return _apply("DatasetToSingleElement", [dataset], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name).outputs(len(output_types))
+
 def declare_variable(initial_value: Sequence[TensorLike], *, dtype: DTypeLike | None = None, shape: Shape = None, initializer: str | bytes = '', value: float = 0.0, minval: float = -0.05, maxval: float = 0.05, mean: float = 0.0, stddev: float = 0.05, seed: int = 0, trainable: bool = True, collections: Sequence[str | bytes] | None = None, name: str | None = None) -> Tensor:
     """A new variable's value. InitializeVariables gives it its first. A composite op."""
     return _apply("DeclareVariable", [initial_value], "*_", {"dtype": _attr("type", dtype), "shape": _attr("shape", shape), "initializer": initializer, "value": value, "minval": minval, "maxval": maxval, "mean": mean, "stddev": stddev, "seed": seed, "trainable": trainable, "collections": _attr("list(string)", collections)}, name)[0]
+
+def decode_and_crop_jpeg(contents: TensorLike, crop_window: TensorLike, *, ratio: int = 1, fancy_upscaling: bool = True, try_recover_truncated: bool = False, dct_method: str | bytes = '', channels: int = 0, name: str | None = None) -> Tensor:
+    """The pixels of a JPEG in a window [top, left, height, width]. A composite op."""
+    return _apply("DecodeAndCropJpeg", [contents, crop_window], "string int32", {"ratio": ratio, "fancy_upscaling": fancy_upscaling, "try_recover_truncated": try_recover_truncated, "dct_method": dct_method, "channels": channels}, name)[0]
 
 def decode_base64(input: TensorLike, *, name: str | None = None) -> Tensor:
     """From web-safe base64, padded or not."""
     return _apply("DecodeBase64", [input], "string", {}, name)[0]
 
+def decode_bmp(contents: TensorLike, *, channels: int = 0, name: str | None = None) -> Tensor:
+    """The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's."""
+    return _apply("DecodeBmp", [contents], "string", {"channels": channels}, name)[0]
+
 def decode_csv(records: TensorLike, record_defaults: Sequence[TensorLike], *, field_delim: str | bytes = ',', use_quote_delim: bool = True, na_value: str | bytes = '', select_cols: Sequence[int] | None = None, name: str | None = None) -> list[Tensor]:
     """A tensor for each column of the records. A column whose default is empty must have values."""
     return _apply("DecodeCSV", [records, record_defaults], "string *_", {"field_delim": field_delim, "use_quote_delim": use_quote_delim, "na_value": na_value, "select_cols": select_cols}, name).outputs(len(record_defaults))
 
-def decode_image(contents: TensorLike, *, channels: int = 0, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
-    return _apply("DecodeImage", [contents], "string", {"channels": channels, "dtype": _attr("type", dtype)}, name)[0]
+def decode_gif(contents: TensorLike, *, name: str | None = None) -> Tensor:
+    """The RGB pixels of each frame of a GIF. A file of another format has one frame."""
+    return _apply("DecodeGif", [contents], "string", {}, name)[0]
+
+def decode_image(contents: TensorLike, *, channels: int = 0, dtype: DTypeLike | None = None, expand_animations: bool = True, name: str | None = None) -> Tensor:
+    """The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's."""
+    return _apply("DecodeImage", [contents], "string", {"channels": channels, "dtype": _attr("type", dtype), "expand_animations": expand_animations}, name)[0]
 
 def decode_jpeg(contents: TensorLike, *, channels: int = 0, ratio: int = 1, fancy_upscaling: bool = True, try_recover_truncated: bool = False, dct_method: str | bytes = '', name: str | None = None) -> Tensor:
-    """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
+    """The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's."""
     return _apply("DecodeJpeg", [contents], "string", {"channels": channels, "ratio": ratio, "fancy_upscaling": fancy_upscaling, "try_recover_truncated": try_recover_truncated, "dct_method": dct_method}, name)[0]
 
+def decode_padded_raw(input_bytes: TensorLike, fixed_length: TensorLike, out_type: DTypeLike, *, little_endian: bool = True, name: str | None = None) -> Tensor:
+    """DecodeRaw, after each string is cut or padded with zeros to `fixed_length` bytes."""
+    return _apply("DecodePaddedRaw", [input_bytes, fixed_length], "string int32", {"out_type": _attr("type", out_type), "little_endian": little_endian}, name)[0]
+
 def decode_pictures(files: TensorLike, size: Sequence[int], *, method: str | bytes = 'bilinear', name: str | None = None) -> Tensor:
-    """The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does."""
+    """The RGB pixels of each image file, resized to a height and a width as Pillow does."""
     return _apply("DecodePictures", [files], "string", {"size": size, "method": method}, name)[0]
 
 def decode_png(contents: TensorLike, *, channels: int = 0, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """The pixels of a PNG or JPEG. With 0 `channels` it has the file's."""
+    """The pixels of a PNG, JPEG, GIF or BMP. With 0 `channels` it has the file's."""
     return _apply("DecodePng", [contents], "string", {"channels": channels, "dtype": _attr("type", dtype)}, name)[0]
 
 def decode_raw(bytes: TensorLike, out_type: DTypeLike, *, little_endian: bool = True, name: str | None = None) -> Tensor:
@@ -518,6 +640,10 @@ def decode_wav(contents: TensorLike, *, desired_channels: int = -1, desired_samp
 def deep_copy(x: TensorLike, *, name: str | None = None) -> Tensor:
     """Another spelling of Identity. A composite op."""
     return _apply("DeepCopy", [x], "T", {}, name)[0]
+
+def delete_iterator(handle: TensorLike, deleter: TensorLike, *, name: str | None = None) -> Node:
+    """Nothing. An anonymous iterator is freed after its last use."""
+    return _apply("DeleteIterator", [handle, deleter], "resource variant", {}, name)
 
 def dense_bincount(input: TensorLike, size: TensorLike, weights: TensorLike, *, binary_output: bool = False, name: str | None = None) -> Tensor:
     """For each row, how often each value below `size` occurs, or the sum of its weights."""
@@ -549,6 +675,11 @@ def depthwise_conv2d_native_backprop_input(input_sizes: TensorLike, filter: Tens
     """The gradient of DepthwiseConv2dNative for its input."""
     return _apply("DepthwiseConv2dNativeBackpropInput", [input_sizes, filter, out_backprop], "int32 T T", {"padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "strides": strides, "dilations": dilations}, name)[0]
 
+def deserialize_sparse(serialized_sparse: TensorLike, dtype: DTypeLike, *, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """The sparse tensor in a variant, or one whose rows are those of a batch of them."""
+    _node = _apply("DeserializeSparse", [serialized_sparse], "Tserialized", {"dtype": _attr("type", dtype)}, name)
+    return _node[0], _node[1], _node[2]
+
 def destroy_resource_op(resource: TensorLike, *, ignore_lookup_error: bool = True, name: str | None = None) -> Node:
     """Frees the variable's value, and leaves it uninitialized."""
     return _apply("DestroyResourceOp", [resource], "resource", {"ignore_lookup_error": ignore_lookup_error}, name)
@@ -565,6 +696,10 @@ def digamma(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The derivative of Lgamma."""
     return _apply("Digamma", [x], "T", {}, name)[0]
 
+def directed_interleave_dataset(selector_input_dataset: TensorLike, data_input_datasets: Sequence[TensorLike], *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, stop_on_empty_dataset: bool = False, name: str | None = None) -> Tensor:
+    """A dataset that takes each element from the one that the selector names."""
+    return _apply("DirectedInterleaveDataset", [selector_input_dataset, data_input_datasets], "variant *variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "stop_on_empty_dataset": stop_on_empty_dataset}, name)[0]
+
 def disable_copy_on_read(resource: TensorLike, *, name: str | None = None) -> Node:
     """Nothing, since reading a variable never copies it."""
     return _apply("DisableCopyOnRead", [resource], "resource", {}, name)
@@ -580,6 +715,14 @@ def div_no_nan(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tens
 def dropout(x: TensorLike, rate: TensorLike, noise_shape: Sequence[TensorLike] = (), *, seed: int = 0, name: str | None = None) -> Tensor:
     """Zeroes each element with probability `rate`, and scales the rest up. A composite op."""
     return _apply("Dropout", [x, rate, noise_shape], "T Trate *int32", {"seed": seed}, name)[0]
+
+def dummy_memory_cache(*, name: str | None = None) -> Tensor:
+    """A handle to nothing, for a dataset that keeps its own state."""
+    return _apply("DummyMemoryCache", [], "", {}, name)[0]
+
+def dummy_seed_generator(*, name: str | None = None) -> Tensor:
+    """A handle to nothing, for a dataset that keeps its own state."""
+    return _apply("DummySeedGenerator", [], "", {}, name)[0]
 
 def dynamic_partition(data: TensorLike, partitions: TensorLike, num_partitions: int, *, name: str | None = None) -> list[Tensor]:
     """Deals each row to the output that its id names."""
@@ -690,6 +833,10 @@ def extract_image_patches(images: TensorLike, padding: str | bytes, ksizes: Sequ
     """Each window of an image, flattened into the channels."""
     return _apply("ExtractImagePatches", [images], "T", {"padding": padding, "ksizes": ksizes, "strides": strides, "rates": rates}, name)[0]
 
+def extract_jpeg_shape(contents: TensorLike, *, output_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The height, width and channels of a JPEG. A composite op."""
+    return _apply("ExtractJpegShape", [contents], "string", {"output_type": _attr("type", output_type)}, name)[0]
+
 def extract_patches(images: TensorLike, window: TensorLike, strides: Sequence[int], rates: Sequence[int], *, name: str | None = None) -> Tensor:
     """Each window of [batch, sizes..., channels], as [batch, windows..., taps, channels]."""
     return _apply("ExtractPatches", [images, window], "T Tsize", {"strides": strides, "rates": rates}, name)[0]
@@ -697,6 +844,18 @@ def extract_patches(images: TensorLike, window: TensorLike, strides: Sequence[in
 def eye(rows: TensorLike, columns: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """An identity matrix. A composite op."""
     return _apply("Eye", [rows, columns], "int32 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def fft(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The DFT along the last axis."""
+    return _apply("FFT", [input], "Tcomplex", {}, name)[0]
+
+def fft2d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The DFT along the last 2 axes."""
+    return _apply("FFT2D", [input], "Tcomplex", {}, name)[0]
+
+def fft3d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The DFT along the last 3 axes."""
+    return _apply("FFT3D", [input], "Tcomplex", {}, name)[0]
 
 def fake_param(dtype: DTypeLike, shape: Shape, *, name: str | None = None) -> Tensor:
     """Zeros, for a result of a branch that nothing reads."""
@@ -732,14 +891,34 @@ def fill(dims: TensorLike, value: TensorLike, *, name: str | None = None) -> Ten
     """A tensor of shape `dims` with `value` everywhere."""
     return _apply("Fill", [dims, value], "index_type T", {}, name)[0]
 
+def filter_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], predicate: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the elements for which the predicate holds."""
+    return _apply("FilterDataset", [input_dataset, other_arguments], "variant *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "predicate": _attr("func", predicate)}, name)[0]
+
+def finalize_dataset(input_dataset: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("FinalizeDataset", [input_dataset], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def fingerprint(data: TensorLike, method: TensorLike, *, name: str | None = None) -> Tensor:
     """The 8 bytes of each row's FarmHash."""
     return _apply("Fingerprint", [data, method], "T string", {}, name)[0]
+
+def fixed_length_record_dataset(filenames: TensorLike, header_bytes: TensorLike, record_bytes: TensorLike, footer_bytes: TensorLike, buffer_size: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the records of one length between each file's header and footer."""
+    return _apply("FixedLengthRecordDataset", [filenames, header_bytes, record_bytes, footer_bytes, buffer_size], "string int64 int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def fixed_length_record_dataset_v2(filenames: TensorLike, header_bytes: TensorLike, record_bytes: TensorLike, footer_bytes: TensorLike, buffer_size: TensorLike, compression_type: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the records of one length between each file's header and footer."""
+    return _apply("FixedLengthRecordDatasetV2", [filenames, header_bytes, record_bytes, footer_bytes, buffer_size, compression_type], "string int64 int64 int64 int64 string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def fixed_unigram_candidate_sampler(true_classes: TensorLike, num_true: int, num_sampled: int, range_max: int, unique: bool, *, seed: int = 0, seed2: int = 0, unigrams: Sequence[float] | None = None, distortion: float = 1.0, vocab_file: str | bytes = '', num_shards: int = 1, num_reserved_ids: int = 0, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
     """Classes drawn by their counts to the power of `distortion`, and how often each of them and of the true ones is expected."""
     _node = _apply("FixedUnigramCandidateSampler", [true_classes], "int64", {"num_true": num_true, "num_sampled": num_sampled, "range_max": range_max, "unique": unique, "seed": seed, "seed2": seed2, "unigrams": _attr("list(float)", unigrams), "distortion": distortion, "vocab_file": vocab_file, "num_shards": num_shards, "num_reserved_ids": num_reserved_ids}, name)
     return _node[0], _node[1], _node[2]
+
+def flat_map_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the elements of each dataset that `f` makes of an element."""
+    return _apply("FlatMapDataset", [input_dataset, other_arguments], "variant *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
 
 def floor(x: TensorLike, *, name: str | None = None) -> Tensor:
     """Rounds down."""
@@ -825,6 +1004,10 @@ def greater_equal(x: TensorLike, y: TensorLike, *, name: str | None = None) -> T
     """x >= y"""
     return _apply("GreaterEqual", [x, y], "T T", {}, name)[0]
 
+def group_by_window_dataset(input_dataset: TensorLike, key_func_other_arguments: Sequence[TensorLike], reduce_func_other_arguments: Sequence[TensorLike], window_size_func_other_arguments: Sequence[TensorLike], key_func: Named | str, reduce_func: Named | str, window_size_func: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of what `reduce_func` makes of windows of elements with one key."""
+    return _apply("GroupByWindowDataset", [input_dataset, key_func_other_arguments, reduce_func_other_arguments, window_size_func_other_arguments], "variant *_ *_ *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "key_func": _attr("func", key_func), "reduce_func": _attr("func", reduce_func), "window_size_func": _attr("func", window_size_func), "Tkey_func_other_arguments": _open_types(len(key_func_other_arguments)), "Treduce_func_other_arguments": _open_types(len(reduce_func_other_arguments)), "Twindow_size_func_other_arguments": _open_types(len(window_size_func_other_arguments))}, name)[0]
+
 def guarantee_const(input: TensorLike, *, name: str | None = None) -> Tensor:
     """The value that its input has now."""
     return _apply("GuaranteeConst", [input], "T", {}, name)[0]
@@ -849,6 +1032,30 @@ def histogram_summary(tag: TensorLike, values: TensorLike, *, name: str | None =
     """A Summary of how values are spread."""
     return _apply("HistogramSummary", [tag, values], "string T", {}, name)[0]
 
+def ifft(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse DFT along the last axis."""
+    return _apply("IFFT", [input], "Tcomplex", {}, name)[0]
+
+def ifft2d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse DFT along the last 2 axes."""
+    return _apply("IFFT2D", [input], "Tcomplex", {}, name)[0]
+
+def ifft3d(input: TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse DFT along the last 3 axes."""
+    return _apply("IFFT3D", [input], "Tcomplex", {}, name)[0]
+
+def irfft(input: TensorLike, fft_length: TensorLike, *, Treal: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The real signal whose RFFT this is."""
+    return _apply("IRFFT", [input, fft_length], "Tcomplex int32", {"Treal": _attr("type", Treal)}, name)[0]
+
+def irfft2d(input: TensorLike, fft_length: TensorLike, *, Treal: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The real signal whose RFFT2D this is."""
+    return _apply("IRFFT2D", [input, fft_length], "Tcomplex int32", {"Treal": _attr("type", Treal)}, name)[0]
+
+def irfft3d(input: TensorLike, fft_length: TensorLike, *, Treal: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The real signal whose RFFT3D this is."""
+    return _apply("IRFFT3D", [input, fft_length], "Tcomplex int32", {"Treal": _attr("type", Treal)}, name)[0]
+
 def identity(input: TensorLike, *, name: str | None = None) -> Tensor:
     """Its input."""
     return _apply("Identity", [input], "T", {}, name)[0]
@@ -872,6 +1079,14 @@ def igamma_grad_a(a: TensorLike, x: TensorLike, *, name: str | None = None) -> T
 def igammac(a: TensorLike, x: TensorLike, *, name: str | None = None) -> Tensor:
     """1 - Igamma(a, x)"""
     return _apply("Igammac", [a, x], "T T", {}, name)[0]
+
+def ignore_errors_dataset(input_dataset: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset without the elements that fail."""
+    return _apply("IgnoreErrorsDataset", [input_dataset], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def imag(input: TensorLike, *, Tout: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The imaginary part."""
+    return _apply("Imag", [input], "T", {"Tout": _attr("type", Tout)}, name)[0]
 
 def image_projective_transform_v2(images: TensorLike, transforms: TensorLike, output_shape: TensorLike, interpolation: str | bytes, *, fill_mode: str | bytes = 'CONSTANT', name: str | None = None) -> Tensor:
     """Each pixel is read from where a projective transform takes its position. It is computed in float32."""
@@ -925,6 +1140,10 @@ def inplace_update(x: TensorLike, i: TensorLike, v: TensorLike, *, name: str | N
     """Another spelling of TensorScatterUpdate. A composite op."""
     return _apply("InplaceUpdate", [x, i, v], "T int32 T", {}, name)[0]
 
+def interleave_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], cycle_length: TensorLike, block_length: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that takes turns among the datasets that `f` makes of the elements."""
+    return _apply("InterleaveDataset", [input_dataset, other_arguments, cycle_length, block_length], "variant *_ int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
+
 def inv(x: TensorLike, *, name: str | None = None) -> Tensor:
     """Another spelling of Reciprocal. A composite op."""
     return _apply("Inv", [x], "T", {}, name)[0]
@@ -956,6 +1175,42 @@ def is_nan(x: TensorLike, *, name: str | None = None) -> Tensor:
 def is_variable_initialized(ref: TensorLike, *, name: str | None = None) -> Tensor:
     """Whether the variable has been assigned."""
     return _apply("IsVariableInitialized", [ref], "dtype", {}, name)[0]
+
+def iterator(*, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, container: str | bytes = '', shared_name: str | bytes = '', name: str | None = None) -> Tensor:
+    """An iterator of the session's, which MakeIterator gives a dataset."""
+    return _apply("Iterator", [], "", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "container": container, "shared_name": shared_name}, name)[0]
+
+def iterator_from_string_handle(string_handle: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The session's iterator that has this handle."""
+    return _apply("IteratorFromStringHandle", [string_handle], "string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def iterator_from_string_handle_v2(string_handle: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The session's iterator that has this handle."""
+    return _apply("IteratorFromStringHandleV2", [string_handle], "string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def iterator_get_next(iterator: TensorLike, output_types: Sequence[DTypeLike], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """The iterator's next element. OUT_OF_RANGE once it has no more."""
+    return _apply("IteratorGetNext", [iterator], "resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name).outputs(len(output_types))
+
+def iterator_get_next_as_optional(iterator: TensorLike, output_types: Sequence[DTypeLike], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """An optional with the iterator's next element, if it has one."""
+    return _apply("IteratorGetNextAsOptional", [iterator], "resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def iterator_get_next_sync(iterator: TensorLike, output_types: Sequence[DTypeLike], *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """The iterator's next element. OUT_OF_RANGE once it has no more."""
+    return _apply("IteratorGetNextSync", [iterator], "resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name).outputs(len(output_types))
+
+def iterator_to_string_handle(resource_handle: TensorLike, *, name: str | None = None) -> Tensor:
+    """A string that can be fed to choose this iterator."""
+    return _apply("IteratorToStringHandle", [resource_handle], "resource", {}, name)[0]
+
+def iterator_v2(*, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, container: str | bytes = '', shared_name: str | bytes = '', name: str | None = None) -> Tensor:
+    """An iterator of the session's, which MakeIterator gives a dataset."""
+    return _apply("IteratorV2", [], "", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "container": container, "shared_name": shared_name}, name)[0]
+
+def keyed_random_poisson(shape: TensorLike, key: TensorLike, counter: TensorLike, lam: TensorLike, dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """StatelessRandomPoisson, from a Philox key and counter."""
+    return _apply("KeyedRandomPoisson", [shape, key, counter, lam], "shape_dtype uint64 uint64 Rtype", {"dtype": _attr("type", dtype)}, name)[0]
 
 def l2_loss(t: TensorLike, *, name: str | None = None) -> Tensor:
     """Half the sum of squares."""
@@ -994,6 +1249,10 @@ def leaky_relu_grad(gradients: TensorLike, features: TensorLike, *, alpha: float
 def left_shift(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x << y, with y clamped to the width of the type."""
     return _apply("LeftShift", [x, y], "T T", {}, name)[0]
+
+def legacy_parallel_interleave_dataset_v2(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], cycle_length: TensorLike, block_length: TensorLike, buffer_output_elements: TensorLike, prefetch_input_elements: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that takes turns among the datasets that `f` makes of the elements."""
+    return _apply("LegacyParallelInterleaveDatasetV2", [input_dataset, other_arguments, cycle_length, block_length, buffer_output_elements, prefetch_input_elements], "variant *_ int64 int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
 
 def less(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x < y"""
@@ -1117,9 +1376,25 @@ def lu(input: TensorLike, *, output_idx_type: DTypeLike | None = None, name: str
     _node = _apply("Lu", [input], "T", {"output_idx_type": _attr("type", output_idx_type)}, name)
     return _node[0], _node[1]
 
+def make_iterator(dataset: TensorLike, iterator: TensorLike, *, name: str | None = None) -> Node:
+    """Starts the iterator on a new pass over the dataset."""
+    return _apply("MakeIterator", [dataset, iterator], "variant resource", {}, name)
+
+def map_and_batch_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], batch_size: TensorLike, num_parallel_calls: TensorLike, drop_remainder: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, preserve_cardinality: bool = False, name: str | None = None) -> Tensor:
+    """A dataset of batches of what `f` makes of each element. A composite op."""
+    return _apply("MapAndBatchDataset", [input_dataset, other_arguments, batch_size, num_parallel_calls, drop_remainder], "variant *_ int64 int64 bool", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f), "preserve_cardinality": preserve_cardinality}, name)[0]
+
+def map_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, preserve_cardinality: bool = False, name: str | None = None) -> Tensor:
+    """A dataset of what `f` makes of each element."""
+    return _apply("MapDataset", [input_dataset, other_arguments], "variant *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f), "preserve_cardinality": preserve_cardinality}, name)[0]
+
 def mat_mul(a: TensorLike, b: TensorLike, *, transpose_a: bool = False, transpose_b: bool = False, name: str | None = None) -> Tensor:
     """The product of two matrices."""
     return _apply("MatMul", [a, b], "T T", {"transpose_a": transpose_a, "transpose_b": transpose_b}, name)[0]
+
+def matching_files(pattern: TensorLike, *, name: str | None = None) -> Tensor:
+    """The sorted names that match the patterns, which may have `*`, `?` and `[...]`."""
+    return _apply("MatchingFiles", [pattern], "string", {}, name)[0]
 
 def matrix_band_part(input: TensorLike, num_lower: TensorLike, num_upper: TensorLike, *, name: str | None = None) -> Tensor:
     """Zeroes all but some diagonals. A negative count keeps a whole triangle."""
@@ -1180,6 +1455,10 @@ def matrix_triangular_solve(matrix: TensorLike, rhs: TensorLike, *, lower: bool 
 def max(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
     """The maximum along some axes."""
     return _apply("Max", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
+
+def max_intra_op_parallelism_dataset(input_dataset: TensorLike, max_intra_op_parallelism: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("MaxIntraOpParallelismDataset", [input_dataset, max_intra_op_parallelism], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def max_pool(input: TensorLike, ksize: Sequence[int], strides: Sequence[int], padding: str | bytes, *, explicit_paddings: Sequence[int] | None = None, data_format: str | bytes = 'NHWC', name: str | None = None) -> Tensor:
     """The maximum of each window."""
@@ -1247,6 +1526,10 @@ def merge_v2_checkpoints(checkpoint_prefixes: TensorLike, destination_prefix: Te
     """Joins checkpoints into one that has a shard for each."""
     return _apply("MergeV2Checkpoints", [checkpoint_prefixes, destination_prefix], "string string", {"delete_old_dirs": delete_old_dirs, "allow_missing_files": allow_missing_files}, name)
 
+def mfcc(spectrogram: TensorLike, sample_rate: TensorLike, *, upper_frequency_limit: float = 4000.0, lower_frequency_limit: float = 20.0, filterbank_channel_count: int = 40, dct_coefficient_count: int = 13, name: str | None = None) -> Tensor:
+    """The mel-frequency cepstral coefficients of a squared spectrogram."""
+    return _apply("Mfcc", [spectrogram, sample_rate], "float32 int32", {"upper_frequency_limit": upper_frequency_limit, "lower_frequency_limit": lower_frequency_limit, "filterbank_channel_count": filterbank_channel_count, "dct_coefficient_count": dct_coefficient_count}, name)[0]
+
 def min(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
     """The minimum along some axes."""
     return _apply("Min", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
@@ -1266,6 +1549,10 @@ def mirror_pad_grad(input: TensorLike, paddings: TensorLike, mode: str | bytes, 
 def mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """The remainder of TruncateDiv, which has the sign of x."""
     return _apply("Mod", [x, y], "T T", {}, name)[0]
+
+def model_dataset(input_dataset: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("ModelDataset", [input_dataset], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def mul(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x * y"""
@@ -1366,9 +1653,21 @@ def one_hot(indices: TensorLike, depth: TensorLike, on_value: TensorLike, off_va
     """on_value at each index along a new axis, and off_value elsewhere."""
     return _apply("OneHot", [indices, depth, on_value, off_value], "TI int32 T T", {"axis": axis}, name)[0]
 
+def one_shot_iterator(dataset_factory: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, container: str | bytes = '', shared_name: str | bytes = '', name: str | None = None) -> Tensor:
+    """An iterator of the session's, which makes one pass over the factory's dataset."""
+    return _apply("OneShotIterator", [], "", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "container": container, "shared_name": shared_name, "dataset_factory": _attr("func", dataset_factory)}, name)[0]
+
 def ones_like(x: TensorLike, *, name: str | None = None) -> Tensor:
     """Ones of the type and shape of x."""
     return _apply("OnesLike", [x], "T", {}, name)[0]
+
+def optimize_dataset(input_dataset: TensorLike, optimizations: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("OptimizeDataset", [input_dataset, optimizations], "variant string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def optimize_dataset_v2(input_dataset: TensorLike, optimizations_enabled: TensorLike, optimizations_disabled: TensorLike, optimizations_default: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("OptimizeDatasetV2", [input_dataset, optimizations_enabled, optimizations_disabled, optimizations_default], "variant string string string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def optional_from_value(components: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
     """An optional that holds its inputs."""
@@ -1386,6 +1685,10 @@ def optional_none(*, name: str | None = None) -> Tensor:
     """An optional with no value."""
     return _apply("OptionalNone", [], "", {}, name)[0]
 
+def options_dataset(input_dataset: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, serialized_options: str | bytes = '', name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("OptionsDataset", [input_dataset], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "serialized_options": serialized_options}, name)[0]
+
 def pack(values: Sequence[TensorLike], *, axis: int = 0, name: str | None = None) -> Tensor:
     """Stacks tensors of one shape along a new axis."""
     return _apply("Pack", [values], "*T", {"axis": axis}, name)[0]
@@ -1398,9 +1701,21 @@ def pad_v2(input: TensorLike, paddings: TensorLike, constant_values: TensorLike,
     """Pad, with a value other than zero."""
     return _apply("PadV2", [input, paddings, constant_values], "T Tpaddings T", {}, name)[0]
 
+def padded_batch_dataset(input_dataset: TensorLike, batch_size: TensorLike, padded_shapes: Sequence[TensorLike], padding_values: Sequence[TensorLike], *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of batches of padded elements. A size of -1 is the batch's greatest."""
+    return _apply("PaddedBatchDataset", [input_dataset, batch_size, padded_shapes, padding_values], "variant int64 *int64 *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "N": len(padded_shapes), "Toutput_types": _open_types(len(padding_values))}, name)[0]
+
+def padded_batch_dataset_v2(input_dataset: TensorLike, batch_size: TensorLike, padded_shapes: Sequence[TensorLike], padding_values: Sequence[TensorLike], drop_remainder: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of batches of padded elements. A size of -1 is the batch's greatest."""
+    return _apply("PaddedBatchDatasetV2", [input_dataset, batch_size, padded_shapes, padding_values, drop_remainder], "variant int64 *int64 *_ bool", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "N": len(padded_shapes), "Toutput_types": _open_types(len(padding_values))}, name)[0]
+
 def pairwise_coupling(pairs: TensorLike, classes: int, *, name: str | None = None) -> Tensor:
     """Each class's probability, from those that class i beats class j, for all i < j."""
     return _apply("PairwiseCoupling", [pairs], "float32", {"classes": classes}, name)[0]
+
+def parallel_batch_dataset(input_dataset: TensorLike, batch_size: TensorLike, num_parallel_calls: TensorLike, drop_remainder: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of batches of `batch_size` elements, of which the last may have fewer."""
+    return _apply("ParallelBatchDataset", [input_dataset, batch_size, num_parallel_calls, drop_remainder], "variant int64 int64 bool", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def parallel_concat(values: Sequence[TensorLike], *, name: str | None = None) -> Tensor:
     """Another spelling of ConcatV2. A composite op."""
@@ -1410,9 +1725,41 @@ def parallel_dynamic_stitch(indices: Sequence[TensorLike], data: Sequence[Tensor
     """merged[indices[n][i]] = data[n][i], and zeros elsewhere."""
     return _apply("ParallelDynamicStitch", [indices, data], "*int32 *T", {}, name)[0]
 
+def parallel_interleave_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], cycle_length: TensorLike, block_length: TensorLike, sloppy: TensorLike, buffer_output_elements: TensorLike, prefetch_input_elements: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that takes turns among the datasets that `f` makes of the elements."""
+    return _apply("ParallelInterleaveDataset", [input_dataset, other_arguments, cycle_length, block_length, sloppy, buffer_output_elements, prefetch_input_elements], "variant *_ int64 int64 bool int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
+
+def parallel_interleave_dataset_v2(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], cycle_length: TensorLike, block_length: TensorLike, num_parallel_calls: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that takes turns among the datasets that `f` makes of the elements."""
+    return _apply("ParallelInterleaveDatasetV2", [input_dataset, other_arguments, cycle_length, block_length, num_parallel_calls], "variant *_ int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
+
+def parallel_interleave_dataset_v3(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], cycle_length: TensorLike, block_length: TensorLike, num_parallel_calls: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that takes turns among the datasets that `f` makes of the elements."""
+    return _apply("ParallelInterleaveDatasetV3", [input_dataset, other_arguments, cycle_length, block_length, num_parallel_calls], "variant *_ int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
+
+def parallel_interleave_dataset_v4(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], cycle_length: TensorLike, block_length: TensorLike, buffer_output_elements: TensorLike, prefetch_input_elements: TensorLike, num_parallel_calls: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset that takes turns among the datasets that `f` makes of the elements."""
+    return _apply("ParallelInterleaveDatasetV4", [input_dataset, other_arguments, cycle_length, block_length, buffer_output_elements, prefetch_input_elements, num_parallel_calls], "variant *_ int64 int64 int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f)}, name)[0]
+
+def parallel_map_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], num_parallel_calls: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, preserve_cardinality: bool = False, name: str | None = None) -> Tensor:
+    """A dataset of what `f` makes of each element."""
+    return _apply("ParallelMapDataset", [input_dataset, other_arguments, num_parallel_calls], "variant *_ int32", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f), "preserve_cardinality": preserve_cardinality}, name)[0]
+
+def parallel_map_dataset_v2(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], num_parallel_calls: TensorLike, f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, preserve_cardinality: bool = False, name: str | None = None) -> Tensor:
+    """A dataset of what `f` makes of each element."""
+    return _apply("ParallelMapDatasetV2", [input_dataset, other_arguments, num_parallel_calls], "variant *_ int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f), "preserve_cardinality": preserve_cardinality}, name)[0]
+
 def parse_example(serialized: TensorLike, names: TensorLike, sparse_keys: Sequence[TensorLike], dense_keys: Sequence[TensorLike], dense_defaults: Sequence[TensorLike], sparse_types: Sequence[DTypeLike], dense_shapes: Sequence[Shape], *, name: str | None = None) -> Node:
     """Dense or sparse tensors from the features of serialized tf.Examples."""
     return _apply("ParseExample", [serialized, names, sparse_keys, dense_keys, dense_defaults], "string string *string *string *_", {"sparse_types": _attr("list(type)", sparse_types), "dense_shapes": _attr("list(shape)", dense_shapes), "Nsparse": len(sparse_keys), "Ndense": len(dense_keys), "Tdense": _open_types(len(dense_defaults))}, name)
+
+def parse_example_dataset(input_dataset: TensorLike, num_parallel_calls: TensorLike, dense_defaults: Sequence[TensorLike], *, dense_shapes: Sequence[Shape] | None = None, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, sparse_keys: Sequence[str | bytes] | None = None, dense_keys: Sequence[str | bytes] | None = None, ragged_keys: Sequence[str | bytes] | None = None, sparse_types: Sequence[DTypeLike] | None = None, ragged_value_types: Sequence[DTypeLike] | None = None, ragged_split_types: Sequence[DTypeLike] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the features of serialized tf.Examples, in order of key. A composite op."""
+    return _apply("ParseExampleDataset", [input_dataset, num_parallel_calls, dense_defaults], "variant int64 *_", {"dense_shapes": _attr("list(shape)", dense_shapes), "output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "sparse_keys": _attr("list(string)", sparse_keys), "dense_keys": _attr("list(string)", dense_keys), "ragged_keys": _attr("list(string)", ragged_keys), "sparse_types": _attr("list(type)", sparse_types), "ragged_value_types": _attr("list(type)", ragged_value_types), "ragged_split_types": _attr("list(type)", ragged_split_types)}, name)[0]
+
+def parse_example_dataset_v2(input_dataset: TensorLike, num_parallel_calls: TensorLike, dense_defaults: Sequence[TensorLike], *, dense_shapes: Sequence[Shape] | None = None, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, sparse_keys: Sequence[str | bytes] | None = None, dense_keys: Sequence[str | bytes] | None = None, ragged_keys: Sequence[str | bytes] | None = None, sparse_types: Sequence[DTypeLike] | None = None, ragged_value_types: Sequence[DTypeLike] | None = None, ragged_split_types: Sequence[DTypeLike] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the features of serialized tf.Examples, in order of key. A composite op."""
+    return _apply("ParseExampleDatasetV2", [input_dataset, num_parallel_calls, dense_defaults], "variant int64 *_", {"dense_shapes": _attr("list(shape)", dense_shapes), "output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "sparse_keys": _attr("list(string)", sparse_keys), "dense_keys": _attr("list(string)", dense_keys), "ragged_keys": _attr("list(string)", ragged_keys), "sparse_types": _attr("list(type)", sparse_types), "ragged_value_types": _attr("list(type)", ragged_value_types), "ragged_split_types": _attr("list(type)", ragged_split_types)}, name)[0]
 
 def parse_example_v2(serialized: TensorLike, names: TensorLike, sparse_keys: TensorLike, dense_keys: TensorLike, ragged_keys: TensorLike, dense_defaults: Sequence[TensorLike], sparse_types: Sequence[DTypeLike], dense_shapes: Sequence[Shape], num_sparse: int, ragged_value_types: Sequence[DTypeLike], ragged_split_types: Sequence[DTypeLike], *, name: str | None = None) -> Node:
     """Dense, sparse or ragged tensors from the features of serialized tf.Examples."""
@@ -1466,6 +1813,10 @@ def pow(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x to the power y. An integer power must not be negative."""
     return _apply("Pow", [x, y], "T T", {}, name)[0]
 
+def prefetch_dataset(input_dataset: TensorLike, buffer_size: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("PrefetchDataset", [input_dataset, buffer_size], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def prevent_gradient(input: TensorLike, *, message: str | bytes = '', name: str | None = None) -> Tensor:
     """Its input. Asking for its gradient is an error."""
     return _apply("PreventGradient", [input], "T", {"message": message}, name)[0]
@@ -1478,6 +1829,10 @@ def print_v2(input: TensorLike, *, name: str | None = None) -> Node:
     """Shows a string on the server's standard error, whatever stream it names."""
     return _apply("PrintV2", [input], "string", {}, name)
 
+def private_thread_pool_dataset(input_dataset: TensorLike, num_threads: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("PrivateThreadPoolDataset", [input_dataset, num_threads], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def prod(input: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, name: str | None = None) -> Tensor:
     """The product along some axes."""
     return _apply("Prod", [input, reduction_indices], "T Tidx", {"keep_dims": keep_dims}, name)[0]
@@ -1486,6 +1841,18 @@ def qr(input: TensorLike, *, full_matrices: bool = False, name: str | None = Non
     """Orthonormal columns and an upper triangle, whose product is the input."""
     _node = _apply("Qr", [input], "T", {"full_matrices": full_matrices}, name)
     return _node[0], _node[1]
+
+def rfft(input: TensorLike, fft_length: TensorLike, *, Tcomplex: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The DFT of a real signal along the last axis, without the terms that mirror others."""
+    return _apply("RFFT", [input, fft_length], "Treal int32", {"Tcomplex": _attr("type", Tcomplex)}, name)[0]
+
+def rfft2d(input: TensorLike, fft_length: TensorLike, *, Tcomplex: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The DFT of a real signal along the last 2 axes, without the terms that mirror others."""
+    return _apply("RFFT2D", [input, fft_length], "Treal int32", {"Tcomplex": _attr("type", Tcomplex)}, name)[0]
+
+def rfft3d(input: TensorLike, fft_length: TensorLike, *, Tcomplex: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The DFT of a real signal along the last 3 axes, without the terms that mirror others."""
+    return _apply("RFFT3D", [input, fft_length], "Treal int32", {"Tcomplex": _attr("type", Tcomplex)}, name)[0]
 
 def rgb_to_hsv(images: TensorLike, *, name: str | None = None) -> Tensor:
     """Hue, saturation and value from red, green and blue. A composite op."""
@@ -1519,6 +1886,10 @@ def ragged_range(starts: TensorLike, limits: TensorLike, deltas: TensorLike, *, 
     _node = _apply("RaggedRange", [starts, limits, deltas], "T T T", {"Tsplits": _attr("type", Tsplits)}, name)
     return _node[0], _node[1]
 
+def ragged_tensor_from_variant(encoded_ragged: TensorLike, input_ragged_rank: int, output_ragged_rank: int, Tvalues: DTypeLike, *, Tsplits: DTypeLike | None = None, name: str | None = None) -> Node:
+    """The ragged tensor in a variant, or the one whose rows are a vector of them."""
+    return _apply("RaggedTensorFromVariant", [encoded_ragged], "variant", {"input_ragged_rank": input_ragged_rank, "output_ragged_rank": output_ragged_rank, "Tvalues": _attr("type", Tvalues), "Tsplits": _attr("type", Tsplits)}, name)
+
 def ragged_tensor_to_sparse(rt_nested_splits: Sequence[TensorLike], rt_dense_values: TensorLike, *, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
     """A ragged tensor as a sparse one."""
     _node = _apply("RaggedTensorToSparse", [rt_nested_splits, rt_dense_values], "*Tsplits T", {}, name)
@@ -1527,6 +1898,22 @@ def ragged_tensor_to_sparse(rt_nested_splits: Sequence[TensorLike], rt_dense_val
 def ragged_tensor_to_tensor(shape: TensorLike, values: TensorLike, default_value: TensorLike, row_partition_tensors: Sequence[TensorLike], row_partition_types: Sequence[str | bytes], *, name: str | None = None) -> Tensor:
     """A ragged tensor, padded with the default or cut to `shape`. A size of -1 fits the longest row."""
     return _apply("RaggedTensorToTensor", [shape, values, default_value, row_partition_tensors], "Tshape T T *Tindex", {"row_partition_types": _attr("list(string)", row_partition_types)}, name)[0]
+
+def ragged_tensor_to_variant(rt_nested_splits: Sequence[TensorLike], rt_dense_values: TensorLike, batched_input: bool, *, name: str | None = None) -> Tensor:
+    """A ragged tensor as one variant, or with `batched_input` as one for each row."""
+    return _apply("RaggedTensorToVariant", [rt_nested_splits, rt_dense_values], "*Tsplits Tvalues", {"batched_input": batched_input}, name)[0]
+
+def ragged_tensor_to_variant_gradient(encoded_ragged_grad: TensorLike, row_splits: TensorLike, dense_values_shape: TensorLike, Tvalues: DTypeLike, *, name: str | None = None) -> Tensor:
+    """The gradient of the values of RaggedTensorToVariant."""
+    return _apply("RaggedTensorToVariantGradient", [encoded_ragged_grad, row_splits, dense_values_shape], "variant Tsplits int32", {"Tvalues": _attr("type", Tvalues)}, name)[0]
+
+def random_dataset(seed: TensorLike, seed2: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """An endless dataset of random numbers of 32 bits, as int64."""
+    return _apply("RandomDataset", [seed, seed2], "int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def random_dataset_v2(seed: TensorLike, seed2: TensorLike, seed_generator: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, rerandomize_each_iteration: bool = False, name: str | None = None) -> Tensor:
+    """An endless dataset of random numbers of 32 bits, as int64."""
+    return _apply("RandomDatasetV2", [seed, seed2, seed_generator], "int64 int64 resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "rerandomize_each_iteration": rerandomize_each_iteration}, name)[0]
 
 def random_gamma(shape: TensorLike, alpha: TensorLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
     """Samples of the gamma distribution for each `alpha`, whose axes follow `shape`."""
@@ -1564,6 +1951,10 @@ def range(start: TensorLike, limit: TensorLike, delta: TensorLike, *, name: str 
     """start, start + delta, and so on, short of the limit."""
     return _apply("Range", [start, limit, delta], "Tidx Tidx Tidx", {}, name)[0]
 
+def range_dataset(start: TensorLike, stop: TensorLike, step: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the numbers from `start` up to `stop`."""
+    return _apply("RangeDataset", [start, stop, step], "int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def rank(input: TensorLike, *, name: str | None = None) -> Tensor:
     """The number of dimensions."""
     return _apply("Rank", [input], "T", {}, name)[0]
@@ -1576,6 +1967,10 @@ def read_variable_op(resource: TensorLike, *, dtype: DTypeLike | None = None, na
     """The variable's value."""
     return _apply("ReadVariableOp", [resource], "resource", {"dtype": _attr("type", dtype)}, name)[0]
 
+def real(input: TensorLike, *, Tout: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The real part."""
+    return _apply("Real", [input], "T", {"Tout": _attr("type", Tout)}, name)[0]
+
 def real_div(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x / y. Integers round toward zero."""
     return _apply("RealDiv", [x, y], "T T", {}, name)[0]
@@ -1587,6 +1982,10 @@ def reciprocal(x: TensorLike, *, name: str | None = None) -> Tensor:
 def reciprocal_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> Tensor:
     """The gradient of Reciprocal, from its result."""
     return _apply("ReciprocalGrad", [y, dy], "T T", {}, name)[0]
+
+def reduce_dataset(input_dataset: TensorLike, initial_state: Sequence[TensorLike], other_arguments: Sequence[TensorLike], output_types: Sequence[DTypeLike], f: Named | str, *, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> list[Tensor]:
+    """The state after `f` has updated it with each element."""
+    return _apply("ReduceDataset", [input_dataset, initial_state, other_arguments], "variant *_ *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f), "Tstate": _open_types(len(initial_state)), "Targuments": _open_types(len(other_arguments))}, name).outputs(len(output_types))
 
 def reduce_join(inputs: TensorLike, reduction_indices: TensorLike, *, keep_dims: bool = False, separator: str | bytes = '', name: str | None = None) -> Tensor:
     """Joins strings along some axes."""
@@ -1641,6 +2040,10 @@ def relu6_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None =
 def relu_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = None) -> Tensor:
     """The gradient of Relu."""
     return _apply("ReluGrad", [gradients, outputs], "T T", {}, name)[0]
+
+def repeat_dataset(input_dataset: TensorLike, count: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of `count` passes over another, or of no end of them if that is negative."""
+    return _apply("RepeatDataset", [input_dataset, count], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def resample(input: TensorLike, roi: TensorLike, scales: TensorLike, sizes: TensorLike, *, axes: Sequence[int] | None = None, mode: str | bytes = 'nearest', coordinate_transformation_mode: str | bytes = 'half_pixel', nearest_mode: str | bytes = 'round_prefer_floor', keep_aspect_ratio_policy: str | bytes = 'stretch', antialias: bool = False, exclude_outside: bool = False, cubic_coeff_a: float = -0.75, extrapolation_value: float = 0.0, name: str | None = None) -> Tensor:
     """Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does."""
@@ -1878,6 +2281,10 @@ def reverse_v2(tensor: TensorLike, axis: TensorLike, *, name: str | None = None)
     """Reverses the listed axes."""
     return _apply("ReverseV2", [tensor, axis], "T Tidx", {}, name)[0]
 
+def rewrite_dataset(input_dataset: TensorLike, rewrite_name: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """The same dataset."""
+    return _apply("RewriteDataset", [input_dataset, rewrite_name], "variant string", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def right_shift(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
     """x >> y, with y clamped to the width of the type."""
     return _apply("RightShift", [x, y], "T T", {}, name)[0]
@@ -1885,6 +2292,10 @@ def right_shift(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Ten
 def rint(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The nearest integer; halves go to the even one."""
     return _apply("Rint", [x], "T", {}, name)[0]
+
+def rng_read_and_skip(resource: TensorLike, alg: TensorLike, delta: TensorLike, *, name: str | None = None) -> Tensor:
+    """A generator's state, before it is advanced past `delta` numbers."""
+    return _apply("RngReadAndSkip", [resource, alg, delta], "resource int32 uint64", {}, name)[0]
 
 def roi_pool(image: TensorLike, boxes: TensorLike, box_indices: TensorLike, bins: Sequence[int], *, method: str | bytes = 'mean', spatial_scale: float = 1.0, sampling_ratio: int = 0, half_pixel: bool = False, name: str | None = None) -> Tensor:
     """Pools the bins of boxes [x1, y1, x2, y2], as ONNX's RoiAlign and MaxRoiPool do."""
@@ -1929,6 +2340,10 @@ def scale_and_translate(images: TensorLike, size: TensorLike, scale: TensorLike,
 def scale_and_translate_grad(grads: TensorLike, original_image: TensorLike, scale: TensorLike, translation: TensorLike, *, antialias: bool = True, kernel_type: str | bytes = 'lanczos3', name: str | None = None) -> Tensor:
     """The gradient of ScaleAndTranslate."""
     return _apply("ScaleAndTranslateGrad", [grads, original_image, scale, translation], "float32 T float32 float32", {"antialias": antialias, "kernel_type": kernel_type}, name)[0]
+
+def scan_dataset(input_dataset: TensorLike, initial_state: Sequence[TensorLike], other_arguments: Sequence[TensorLike], f: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, preserve_cardinality: bool = False, name: str | None = None) -> Tensor:
+    """A dataset of what `f` makes of each element and of a state, which it also updates."""
+    return _apply("ScanDataset", [input_dataset, initial_state, other_arguments], "variant *_ *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "f": _attr("func", f), "preserve_cardinality": preserve_cardinality, "Tstate": _open_types(len(initial_state)), "Targuments": _open_types(len(other_arguments))}, name)[0]
 
 def scatter_add(ref: TensorLike, indices: TensorLike, updates: TensorLike, *, use_locking: bool = False, name: str | None = None) -> Tensor:
     """variable[indices] += updates"""
@@ -2039,6 +2454,14 @@ def selu_grad(gradients: TensorLike, outputs: TensorLike, *, name: str | None = 
     """The gradient of Selu."""
     return _apply("SeluGrad", [gradients, outputs], "T T", {}, name)[0]
 
+def serialize_many_sparse(sparse_indices: TensorLike, sparse_values: TensorLike, sparse_shape: TensorLike, out_type: DTypeLike, *, name: str | None = None) -> Tensor:
+    """The rows of a sparse tensor as a vector of variants."""
+    return _apply("SerializeManySparse", [sparse_indices, sparse_values, sparse_shape], "int64 T int64", {"out_type": _attr("type", out_type)}, name)[0]
+
+def serialize_sparse(sparse_indices: TensorLike, sparse_values: TensorLike, sparse_shape: TensorLike, out_type: DTypeLike, *, name: str | None = None) -> Tensor:
+    """A sparse tensor as a variant."""
+    return _apply("SerializeSparse", [sparse_indices, sparse_values, sparse_shape], "int64 T int64", {"out_type": _attr("type", out_type)}, name)[0]
+
 def serialize_tensor(tensor: TensorLike, *, name: str | None = None) -> Tensor:
     """A tensor as a serialized TensorProto."""
     return _apply("SerializeTensor", [tensor], "T", {}, name)[0]
@@ -2055,9 +2478,29 @@ def shape_n(input: Sequence[TensorLike], *, out_type: DTypeLike | None = None, n
     """The shape of each input."""
     return _apply("ShapeN", [input], "*T", {"out_type": _attr("type", out_type)}, name).outputs(len(input))
 
+def shard_dataset(input_dataset: TensorLike, num_shards: TensorLike, index: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of one element in each `num_shards`, from number `index` on."""
+    return _apply("ShardDataset", [input_dataset, num_shards, index], "variant int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def sharded_filename(basename: TensorLike, shard: TensorLike, num_shards: TensorLike, *, name: str | None = None) -> Tensor:
     """BASENAME-00001-of-00004"""
     return _apply("ShardedFilename", [basename, shard, num_shards], "string int32 int32", {}, name)[0]
+
+def shuffle_and_repeat_dataset(input_dataset: TensorLike, buffer_size: TensorLike, seed: TensorLike, seed2: TensorLike, count: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, reshuffle_each_iteration: bool = True, name: str | None = None) -> Tensor:
+    """A dataset of `count` shuffled passes over another. A composite op."""
+    return _apply("ShuffleAndRepeatDataset", [input_dataset, buffer_size, seed, seed2, count], "variant int64 int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "reshuffle_each_iteration": reshuffle_each_iteration}, name)[0]
+
+def shuffle_and_repeat_dataset_v2(input_dataset: TensorLike, buffer_size: TensorLike, seed: TensorLike, seed2: TensorLike, count: TensorLike, seed_generator: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, reshuffle_each_iteration: bool = True, name: str | None = None) -> Tensor:
+    """A dataset of `count` shuffled passes over another. A composite op."""
+    return _apply("ShuffleAndRepeatDatasetV2", [input_dataset, buffer_size, seed, seed2, count, seed_generator], "variant int64 int64 int64 int64 resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "reshuffle_each_iteration": reshuffle_each_iteration}, name)[0]
+
+def shuffle_dataset(input_dataset: TensorLike, buffer_size: TensorLike, seed: TensorLike, seed2: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, reshuffle_each_iteration: bool = True, name: str | None = None) -> Tensor:
+    """A dataset that draws each element at random from a buffer of the next ones."""
+    return _apply("ShuffleDataset", [input_dataset, buffer_size, seed, seed2], "variant int64 int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "reshuffle_each_iteration": reshuffle_each_iteration}, name)[0]
+
+def shuffle_dataset_v3(input_dataset: TensorLike, buffer_size: TensorLike, seed: TensorLike, seed2: TensorLike, seed_generator: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, reshuffle_each_iteration: bool = True, name: str | None = None) -> Tensor:
+    """A dataset that draws each element at random from a buffer of the next ones."""
+    return _apply("ShuffleDatasetV3", [input_dataset, buffer_size, seed, seed2, seed_generator], "variant int64 int64 int64 resource", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "reshuffle_each_iteration": reshuffle_each_iteration}, name)[0]
 
 def sigmoid(x: TensorLike, *, name: str | None = None) -> Tensor:
     """1 / (1 + exp(-x))"""
@@ -2072,7 +2515,7 @@ def sigmoid_grad(y: TensorLike, dy: TensorLike, *, name: str | None = None) -> T
     return _apply("SigmoidGrad", [y, dy], "T T", {}, name)[0]
 
 def sign(x: TensorLike, *, name: str | None = None) -> Tensor:
-    """-1, 0 or 1."""
+    """x / |x|, or 0."""
     return _apply("Sign", [x], "T", {}, name)[0]
 
 def sin(x: TensorLike, *, name: str | None = None) -> Tensor:
@@ -2086,6 +2529,10 @@ def sinh(x: TensorLike, *, name: str | None = None) -> Tensor:
 def size(input: TensorLike, *, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """The number of elements."""
     return _apply("Size", [input], "T", {"out_type": _attr("type", out_type)}, name)[0]
+
+def skip_dataset(input_dataset: TensorLike, count: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset without the first `count` elements, or with none if that is negative."""
+    return _apply("SkipDataset", [input_dataset, count], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def slice(input: TensorLike, begin: TensorLike, size: TensorLike, *, name: str | None = None) -> Tensor:
     """A block of a tensor. A size of -1 goes to the end."""
@@ -2390,7 +2837,7 @@ def square(x: TensorLike, *, name: str | None = None) -> Tensor:
     return _apply("Square", [x], "T", {}, name)[0]
 
 def squared_difference(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Tensor:
-    """(x - y) squared."""
+    """|x - y| squared."""
     return _apply("SquaredDifference", [x, y], "T T", {}, name)[0]
 
 def squeeze(input: TensorLike, *, squeeze_dims: Sequence[int] | None = None, name: str | None = None) -> Tensor:
@@ -2429,6 +2876,14 @@ def stateless_multinomial(logits: TensorLike, num_samples: TensorLike, seed: Ten
     """For each row, classes drawn with the softmax of its logits."""
     return _apply("StatelessMultinomial", [logits, num_samples, seed], "T int32 Tseed", {"output_dtype": _attr("type", output_dtype)}, name)[0]
 
+def stateless_random_gamma_v2(shape: TensorLike, seed: TensorLike, alpha: TensorLike, *, name: str | None = None) -> Tensor:
+    """StatelessRandomGammaV3, from a seed. A composite op."""
+    return _apply("StatelessRandomGammaV2", [shape, seed, alpha], "T Tseed dtype", {}, name)[0]
+
+def stateless_random_gamma_v3(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, alpha: TensorLike, *, name: str | None = None) -> Tensor:
+    """Samples of the gamma distribution. `shape` ends in that of `alpha`."""
+    return _apply("StatelessRandomGammaV3", [shape, key, counter, alg, alpha], "shape_dtype uint64 uint64 int32 dtype", {}, name)[0]
+
 def stateless_random_get_alg(*, name: str | None = None) -> Tensor:
     """1, which stands for Philox."""
     return _apply("StatelessRandomGetAlg", [], "", {}, name)[0]
@@ -2445,6 +2900,10 @@ def stateless_random_normal(shape: TensorLike, seed: TensorLike, *, dtype: DType
 def stateless_random_normal_v2(shape: TensorLike, key: TensorLike, counter: TensorLike, alg: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """Normal, with mean 0 and deviation 1."""
     return _apply("StatelessRandomNormalV2", [shape, key, counter, alg], "Tshape uint64 uint64 int32", {"dtype": _attr("type", dtype)}, name)[0]
+
+def stateless_random_poisson(shape: TensorLike, seed: TensorLike, lam: TensorLike, dtype: DTypeLike, *, name: str | None = None) -> Tensor:
+    """Samples of the Poisson distribution. `shape` ends in that of `lam`. A composite op."""
+    return _apply("StatelessRandomPoisson", [shape, seed, lam], "T Tseed Rtype", {"dtype": _attr("type", dtype)}, name)[0]
 
 def stateless_random_uniform(shape: TensorLike, seed: TensorLike, *, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """Uniform in [0, 1)."""
@@ -2595,6 +3054,22 @@ def switch(data: TensorLike, pred: TensorLike, *, name: str | None = None) -> tu
     _node = _apply("Switch", [data, pred], "T bool", {}, name)
     return _node[0], _node[1]
 
+def tf_record_dataset(filenames: TensorLike, compression_type: TensorLike, buffer_size: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the records in TFRecord files."""
+    return _apply("TFRecordDataset", [filenames, compression_type, buffer_size], "string string int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def tf_record_dataset_v2(filenames: TensorLike, compression_type: TensorLike, buffer_size: TensorLike, byte_offsets: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the records in TFRecord files."""
+    return _apply("TFRecordDatasetV2", [filenames, compression_type, buffer_size, byte_offsets], "string string int64 int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def take_dataset(input_dataset: TensorLike, count: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the first `count` elements, or of all if that is negative."""
+    return _apply("TakeDataset", [input_dataset, count], "variant int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
+def take_while_dataset(input_dataset: TensorLike, other_arguments: Sequence[TensorLike], predicate: Named | str, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the elements before the first for which the predicate fails."""
+    return _apply("TakeWhileDataset", [input_dataset, other_arguments], "variant *_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes), "predicate": _attr("func", predicate)}, name)[0]
+
 def tan(x: TensorLike, *, name: str | None = None) -> Tensor:
     """The tangent."""
     return _apply("Tan", [x], "T", {}, name)[0]
@@ -2654,6 +3129,10 @@ def tensor_array_v3(size: TensorLike, dtype: DTypeLike, *, element_shape: Shape 
 def tensor_array_write_v3(handle: TensorLike, index: TensorLike, value: TensorLike, flow_in: TensorLike, *, name: str | None = None) -> Tensor:
     """Writes one element."""
     return _apply("TensorArrayWriteV3", [handle, index, value, flow_in], "resource int32 T float32", {}, name)[0]
+
+def tensor_dataset(components: Sequence[TensorLike], *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of one element."""
+    return _apply("TensorDataset", [components], "*_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def tensor_list_concat(input_handle: TensorLike, element_dtype: DTypeLike, *, element_shape: Shape = None, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The elements joined along their first axis."""
@@ -2763,6 +3242,10 @@ def tensor_scatter_update(tensor: TensorLike, indices: TensorLike, updates: Tens
     """A copy of the tensor, with copy[coordinates] = updates"""
     return _apply("TensorScatterUpdate", [tensor, indices, updates], "T Tindices T", {"bad_indices_policy": bad_indices_policy}, name)[0]
 
+def tensor_slice_dataset(components: Sequence[TensorLike], *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the components' rows."""
+    return _apply("TensorSliceDataset", [components], "*_", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def tensor_strided_slice_update(input: TensorLike, begin: TensorLike, end: TensorLike, strides: TensorLike, value: TensorLike, *, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, name: str | None = None) -> Tensor:
     """The input, with a strided slice replaced."""
     return _apply("TensorStridedSliceUpdate", [input, begin, end, strides, value], "T Index Index Index T", {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name)[0]
@@ -2770,6 +3253,10 @@ def tensor_strided_slice_update(input: TensorLike, begin: TensorLike, end: Tenso
 def tensor_summary_v2(tag: TensorLike, tensor: TensorLike, serialized_summary_metadata: TensorLike, *, name: str | None = None) -> Tensor:
     """A Summary of any tensor, for the plugin that the metadata names."""
     return _apply("TensorSummaryV2", [tag, tensor, serialized_summary_metadata], "string T string", {}, name)[0]
+
+def text_line_dataset(filenames: TensorLike, compression_type: TensorLike, buffer_size: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the lines of files, without their ends."""
+    return _apply("TextLineDataset", [filenames, compression_type, buffer_size], "string string int64", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def tile(input: TensorLike, multiples: TensorLike, *, name: str | None = None) -> Tensor:
     """Repeats a tensor multiples[i] times along dimension i."""
@@ -2814,6 +3301,10 @@ def truncate_mod(x: TensorLike, y: TensorLike, *, name: str | None = None) -> Te
 def truncated_normal(shape: TensorLike, dtype: DTypeLike, *, seed: int = 0, seed2: int = 0, name: str | None = None) -> Tensor:
     """Standard normal, drawn again until within (-2, 2)."""
     return _apply("TruncatedNormal", [shape], "T", {"seed": seed, "seed2": seed2, "dtype": _attr("type", dtype)}, name)[0]
+
+def unbatch_dataset(input_dataset: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of the rows of each element."""
+    return _apply("UnbatchDataset", [input_dataset], "variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
 
 def unicode_decode(input: TensorLike, input_encoding: str | bytes, *, errors: str | bytes = 'replace', replacement_char: int = 65533, replace_control_characters: bool = False, Tsplits: DTypeLike | None = None, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The code points of each string, as a ragged tensor."""
@@ -2922,6 +3413,10 @@ def while_(input: Sequence[TensorLike], cond: Named | str, body: Named | str, *,
     """Replaces its inputs by what `body` makes of them, while `cond` holds."""
     return _apply("While", [input], "*_", {"output_shapes": _attr("list(shape)", output_shapes), "cond": _attr("func", cond), "body": _attr("func", body), "parallel_iterations": parallel_iterations}, name).outputs(len(input))
 
+def window_dataset(input_dataset: TensorLike, size: TensorLike, shift: TensorLike, stride: TensorLike, drop_remainder: TensorLike, *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset of sliding windows, which have a dataset for each component."""
+    return _apply("WindowDataset", [input_dataset, size, shift, stride, drop_remainder], "variant int64 int64 int64 bool", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]
+
 def write_audio_summary(writer: TensorLike, step: TensorLike, tag: TensorLike, tensor: TensorLike, sample_rate: TensorLike, *, max_outputs: int = 3, name: str | None = None) -> Node:
     """Writes the first sounds of a batch."""
     return _apply("WriteAudioSummary", [writer, step, tag, tensor, sample_rate], "resource int64 string float32 float32", {"max_outputs": max_outputs}, name)
@@ -2977,3 +3472,7 @@ def zeros_like(x: TensorLike, *, name: str | None = None) -> Tensor:
 def zeta(x: TensorLike, q: TensorLike, *, name: str | None = None) -> Tensor:
     """Hurwitz's zeta function, or NaN below a `q` of -1000. Only `q` has a gradient."""
     return _apply("Zeta", [x, q], "T T", {}, name)[0]
+
+def zip_dataset(input_datasets: Sequence[TensorLike], *, output_types: Sequence[DTypeLike] | None = None, output_shapes: Sequence[Shape] | None = None, name: str | None = None) -> Tensor:
+    """A dataset whose elements join one of each input's, until the shortest ends."""
+    return _apply("ZipDataset", [input_datasets], "*variant", {"output_types": _attr("list(type)", output_types), "output_shapes": _attr("list(shape)", output_shapes)}, name)[0]

@@ -69,17 +69,35 @@ std::vector<Array> ProgramBuilder::Emit(ir::Primitive primitive, std::vector<Arr
   awaits_check_ |= instruction.Is<ir::Check>();
   if (enabled_.common_subexpressions) {
     if (auto simpler = Simplify(instruction, inputs)) return {*std::move(simpler)};
+    if (instruction.Is<ir::SplitComplex>()) {
+      if (auto parts = FindParts(inputs[0])) return *std::move(parts);
+    }
     const size_t hash = HashOf(instruction, outputs);
     if (const Instruction* equal = FindEqual(hash, instruction, outputs))
       return ArraysOf(equal->outputs);
     by_hash_[hash] = static_cast<int>(program_.instructions.size());
   }
   const std::optional<int64_t> bound = BoundOf(instruction);
+  const bool joins = instruction.Is<ir::JoinComplex>();
   const std::vector<int> buffers =
       Append(std::move(instruction),
              std::vector<std::optional<TensorType>>(outputs.begin(), outputs.end()));
   if (bound) bounds_[buffers[0]] = *bound;
+  if (joins) parts_[buffers[0]] = std::move(inputs);
   return ArraysOf(buffers);
+}
+
+std::optional<std::vector<Array>> ProgramBuilder::FindParts(const Array& numbers) const {
+  const auto found = parts_.find(numbers.buffer);
+  if (found == parts_.end()) return std::nullopt;
+  std::vector<Array> parts = found->second;
+  if (numbers.layout == Layout::Dense(parts[0].shape())) return parts;
+  for (Array& part : parts) {
+    part = Packed(part);
+    part.layout = {numbers.shape(), numbers.layout.strides,
+                   numbers.layout.offset + part.layout.offset};
+  }
+  return parts;
 }
 
 std::optional<int64_t> ProgramBuilder::BoundOf(const Instruction& instruction) const {

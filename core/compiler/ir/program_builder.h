@@ -53,6 +53,8 @@ class ProgramBuilder final : public Emitter {
  private:
   std::optional<Array> Simplify(const Instruction& instruction,
                                 const std::vector<Array>& inputs) const;
+  // Returns the parts of a view of complex numbers, if this program joined them.
+  std::optional<std::vector<Array>> FindParts(const Array& numbers) const;
   // Returns a number that the instruction's results are below, if they are positions.
   std::optional<int64_t> BoundOf(const Instruction& instruction) const;
   bool AlwaysPasses(const Instruction& instruction) const;
@@ -77,6 +79,7 @@ class ProgramBuilder final : public Emitter {
   int64_t folded_bytes_ = 0;
   absl::flat_hash_map<std::pair<DType, std::string>, int> small_constants_;
   absl::flat_hash_map<int, int64_t> bounds_;  // This has the result of BoundOf, by buffer.
+  absl::flat_hash_map<int, std::vector<Array>> parts_;  // This has what each JoinComplex joined.
   absl::flat_hash_map<size_t, int> by_hash_;  // This finds the latest primitive with each hash.
 };
 

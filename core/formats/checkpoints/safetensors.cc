@@ -125,7 +125,7 @@ absl::Status WriteSafetensors(const Files& files, const std::string& path,
   pb::Struct header;
   int64_t offset = 0;
   for (const auto& [key, value] : ordered) {
-    if (value.dtype() == DType::kString || key == kMetadataKey)
+    if (!kPlainTypes.contains(value.dtype()) || key == kMetadataKey)
       return InvalidArgument("safetensors cannot hold ", Quote(key), ", which is ", value.type());
     auto& fields = *(*header.mutable_fields())[key].mutable_struct_value()->mutable_fields();
     fields["dtype"].set_string_value(

@@ -3,7 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "core/ops/host/image_formats.h"
+#include "core/ops/image/image_formats.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/tensor/codec/proto_codec.h"
 #include "kernels/ir/text_allowance.h"

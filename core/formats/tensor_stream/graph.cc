@@ -55,7 +55,7 @@ class Translator {
         return GiveUp(
             i, InvalidArgument("its input ", Quote(node.inputs[position]), " is not in the graph"));
       if (inputs.emplace_back(results_[input].node)->op == nullptr)
-        return GiveUp(i, inputs.back()->import_error);
+        return GiveUp(i, inputs.back()->import_error, /*is_inherited=*/true);
     }
     results_[i].writes =
         IsTensorStreamAssignment(node) || FindTensorStreamUpdate(node.op) != nullptr ||
@@ -66,7 +66,8 @@ class Translator {
                                         : GiveUp(i, call.builder().status());
   }
 
-  absl::Status GiveUp(int i, const absl::Status& cause) {
+  // An inherited cause is an input's, which has had its warning.
+  absl::Status GiveUp(int i, const absl::Status& cause, bool is_inherited = false) {
     const TensorStreamNode& source = nodes_[i];
     Node node{.name = outline_.entries[i].name, .op_name = LegalName(source.spelled_op)};
     // The node itself may be there, but be of a type that its op does not take.
@@ -74,7 +75,6 @@ class Translator {
       warnings_.emplace_back(added->WithNodeContext(cause).message());
       return Record(i, *added);
     }
-    const bool is_inherited = absl::IsUnimplemented(cause) && FailedNodeOf(cause);
     node.op = OpRegistry::Global().Find("NoOp");
     node.import_error = is_inherited ? cause : absl::UnimplementedError(cause.message());
     ASSIGN_OR_RETURN(const Node* added, edit_.Add(std::move(node), {}));

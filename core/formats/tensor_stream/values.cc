@@ -62,7 +62,7 @@ DType TensorStreamType(const Tree& name) {
       {"float", DType::kFloat32},    {"int", DType::kInt32},          {"boolean", DType::kBool},
       {"DT_FLOAT", DType::kFloat32}, {"DT_FLOAT64", DType::kFloat64}, {"DT_INT32", DType::kInt32},
       {"DT_INT16", DType::kInt16},   {"DT_STRING", DType::kString}};
-  for (DType type : kTensorTypes.members()) {
+  for (DType type : kPlainOrStringTypes.members()) {
     if (DTypeName(type) == name.symbol()) return type;
   }
   const auto found = kOtherNames.find(name.symbol());
@@ -92,8 +92,9 @@ absl::StatusOr<Tensor> TensorOfLists(const Tree& value, DType dtype) {
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate({dtype, shape}));
   return VisitElement(dtype, [&]<typename T>(const T&) -> absl::StatusOr<Tensor> {
     for (size_t i = 0; i < scalars.size(); ++i) {
-      if (!Parse(*scalars[i], tensor.mutable_elements<T>()[i]))
-        return InvalidArgument(Quote(scalars[i]->text), " is not a ", dtype);
+      bool is_valid = false;
+      if constexpr (!ComplexType<T>) is_valid = Parse(*scalars[i], tensor.mutable_elements<T>()[i]);
+      if (!is_valid) return InvalidArgument(Quote(scalars[i]->text), " is not a ", dtype);
     }
     return tensor;
   });
@@ -131,6 +132,8 @@ absl::StatusOr<Tensor> Unpack(const std::string& bytes, const TensorType& type) 
 
 absl::StatusOr<std::string> Pack(const Tensor& value) {
   if (value.dtype() == DType::kString) return YamlList(value.elements<std::string>());
+  if (kComplexTypes.contains(value.dtype()))
+    return InvalidArgument("tensor_stream's files cannot hold ", value.type());
   if (!kHalfTypes.contains(value.dtype())) return std::string(value.bytes());
   ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate({DType::kFloat32, value.shape()}));
   (value.dtype() == DType::kFloat16 ? ConvertAll<Float16>

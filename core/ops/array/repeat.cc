@@ -107,7 +107,7 @@ void Declare(OpRegistry& ops) {
       .Gradient(TileGradient);
   FilledLike(ops, "ZerosLike", kTensorTypes | DTypeSet{DType::kVariant}, 0)
       .Summary("Zeros of the type and shape of x.");
-  FilledLike(ops, "OnesLike", kPlainTypes, 1).Summary("Ones of the type and shape of x.");
+  FilledLike(ops, "OnesLike", kFixedSizeTypes, 1).Summary("Ones of the type and shape of x.");
 
   ops.Add("Empty(shape: const int32) -> (output: dtype)")
       .Summary("Zeros, whether or not `init` asks for them.")

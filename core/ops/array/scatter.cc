@@ -71,7 +71,10 @@ Array ScatterNd(const Lowering& l, const Array& base, int first, Combine combine
 }
 
 OpDef& WithCoordinates(OpDef& op, Combine combine) {
-  return op.Type("T", combine && combine != Fn::kAdd ? kPlainTypes : kTensorTypes)
+  return op
+      .Type("T", !combine || combine == Fn::kAdd ? kTensorTypes
+                 : combine == Fn::kSub           ? kFixedSizeTypes
+                                                 : kPlainTypes)
       .Type("Tindices", kIndexTypes | DTypeSet{DType::kInt16, DType::kUint16})
       .Optional("bad_indices_policy", "")
       .OneOf({"", "DEFAULT", "ERROR", "IGNORE"})
@@ -113,7 +116,9 @@ void DeclareCombination(OpRegistry& ops, const std::string& name, const std::str
   const auto by_rows = [&](const std::string& signature, const std::string& type) -> OpDef& {
     return ops.Add(signature)
         .Summary("variable[indices] " + effect)
-        .Type(type, combine ? kNumberTypes : kTensorTypes)
+        .Type(type, !combine                                     ? kTensorTypes
+                    : combine == Fn::kAdd || combine == Fn::kSub ? kNumberTypes | kComplexTypes
+                                                                 : kNumberTypes)
         .Type("Tindices", kIndexTypes)
         .Has(Effect::kWrites)
         .Shape(RowsShape)

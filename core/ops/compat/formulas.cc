@@ -104,6 +104,14 @@ void Declare(OpRegistry& ops) {
       .Type("T", kFloatTypes)
       .Type("Tidx", kIndexTypes, DType::kInt32)
       .Expands(LinSpace);
+  ops.Add("ConjugateTranspose(x: T, perm: Tperm) -> (y: T)")
+      .Summary("Transpose, with the conjugate of each complex number.")
+      .Type("T", kTensorTypes)
+      .Type("Tperm", kIndexTypes, DType::kInt32)
+      .Expands([](GraphBuilder&, const Node&, const Exprs& x) -> Exprs {
+        return {Op("Transpose",
+                   {kComplexTypes.contains(x[0].dtype()) ? Op("Conj", {x[0]}) : x[0], x[1]})};
+      });
   ops.Add("NthElement(input: T, n: int32) -> (values: T)")
       .Summary("The element that sorting would put at place `n` of the last axis.")
       .Type("T", kNumberTypes)

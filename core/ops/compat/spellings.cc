@@ -84,7 +84,7 @@ void DeclareDiagonals(OpRegistry& ops) {
   const auto both = [&](const std::string& name, const std::string& inputs, const std::string& more,
                         const std::string& output, const Adapter& adapt) {
     const std::string result = ") -> (" + output + ": T)";
-    Spelling(ops, name + "(" + inputs + result, name + "V3", adapt).Type("T", kPlainTypes);
+    Spelling(ops, name + "(" + inputs + result, name + "V3", adapt).Type("T", kFixedSizeTypes);
     Spelling(ops, name + "V2(" + inputs + ", k: int32" + more + result, name + "V3", to_the_left)
         .Type("T", kTensorTypes);
   };
@@ -130,9 +130,11 @@ void DeclareArrays(OpRegistry& ops) {
 }
 
 void DeclareMath(OpRegistry& ops) {
-  Spelling(ops, "AccumulateNV2(inputs: N * T) -> (sum: T)", "AddN").Type("T", kNumberTypes);
-  Spelling(ops, "Inv(x: T) -> (y: T)", "Reciprocal").Type("T", kFloatTypes);
-  Spelling(ops, "InvGrad(y: T, dy: T) -> (z: T)", "ReciprocalGrad").Type("T", kFloatTypes);
+  Spelling(ops, "AccumulateNV2(inputs: N * T) -> (sum: T)", "AddN")
+      .Type("T", kNumberTypes | kComplexTypes);
+  Spelling(ops, "Inv(x: T) -> (y: T)", "Reciprocal").Type("T", kFloatTypes | kComplexTypes);
+  Spelling(ops, "InvGrad(y: T, dy: T) -> (z: T)", "ReciprocalGrad")
+      .Type("T", kFloatTypes | kComplexTypes);
   Spelling(ops, "BiasAddV1(value: T, bias: T) -> (output: T)", "BiasAdd").Type("T", kNumberTypes);
   Spelling(ops, "CheckNumericsV2(tensor: T) -> (output: T)", "CheckNumerics")
       .Type("T", kFloatTypes)
@@ -167,6 +169,8 @@ void DeclareMath(OpRegistry& ops) {
         .Type("Tindices", kIndexTypes)
         .Type("Tnumsegments", kIndexTypes, DType::kInt32);
   }
+  for (const std::string name : {"FFT", "FFT2D", "FFT3D", "IFFT", "IFFT2D", "IFFT3D"})
+    Spelling(ops, "Batch" + name + "(input: complex64) -> (output: complex64)", name);
   for (const auto& [kind, input] : {std::pair("Input", 0), {"Filter", 1}}) {
     const std::string name = absl::StrCat("Conv3DBackprop", kind);
     Spelling(ops, name + "(input: T, filter: T, out_backprop: T) -> (output: T)", name + "V2",

@@ -12,9 +12,14 @@ using Values = std::vector<Value>;
 absl::StatusOr<bool> IsTrue(const Tensor& x) {
   REQUIRE(static_cast<bool>(x), "a condition must be a tensor");
   if (!x.shape().empty()) return x.size() > 0;
-  if (x.dtype() == DType::kString) return !x.elements<std::string>()[0].empty();
   ASSIGN_OR_RETURN(const Tensor here, x.In(nullptr));
-  return here.AsDouble() != 0;
+  return VisitElement(x.dtype(), [&]<typename T>(const T&) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      return !here.elements<T>()[0].empty();
+    } else {
+      return Convert<bool>(here.elements<T>()[0]);
+    }
+  });
 }
 
 Values Take(std::span<Value> values) {
@@ -149,8 +154,9 @@ void Declare(OpRegistry& ops) {
       .Summary("Whether a scalar is not zero, or any other tensor not empty.")
       .Type("T", kTensorTypes)
       .Shape(ScalarShape)
-      .Lower(OnHost([](HostCall& call) {
-        return call.Set(Tensor::Of<bool>({}, {*IsTrue(call.tensor(0))}));
+      .Lower(OnHost([](HostCall& call) -> absl::Status {
+        ASSIGN_OR_RETURN(const bool holds, IsTrue(call.tensor(0)));
+        return call.Set(Tensor::Of<bool>({}, {holds}));
       }));
 
   ops.Add("FakeParam() -> (output: dtype)")

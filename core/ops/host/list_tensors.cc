@@ -16,7 +16,7 @@ HostFunction OfTensors(ListFunction function) {
     return kTensorTypes.contains(call.attr<DType>("element_dtype"))
                ? function(call)
                : Unimplemented(
-                     "a list of lists or handles cannot become one tensor, or come from one");
+                     "a list of lists or handles can only be stacked, or made from a vector");
   };
 }
 
@@ -40,6 +40,14 @@ absl::Status FromTensor(HostCall& call) {
   const Tensor& rows = call.tensor(0);
   RETURN_IF_ERROR(Resize(*list, rows.shape().empty() ? 0 : rows.shape()[0]));
   return ScatterRows(call, *list, rows, AxisRange(0, std::ssize(list->items)));
+}
+
+absl::Status FromVariants(HostCall& call) {
+  ASSIGN_OR_RETURN(const VariantBatch* batch, ObjectAs<VariantBatch>(call.inputs[0]));
+  ASSIGN_OR_RETURN(TensorList * list, NewList(call, 1));
+  list->items = batch->items;
+  list->depth = batch->depth;
+  return absl::OkStatus();
 }
 
 absl::Status ScatterToNew(HostCall& call) {
@@ -102,6 +110,15 @@ absl::Status Stack(HostCall& call) {
   return StackItems(call, *list, list->items);
 }
 
+absl::Status StackVariants(HostCall& call) {
+  ASSIGN_OR_RETURN(const TensorList* list, ListInput(call));
+  const auto batch = std::make_shared<VariantBatch>();
+  batch->items = list->items;
+  batch->depth = list->depth;
+  call.outputs[0].object = batch;
+  return absl::OkStatus();
+}
+
 absl::Status GatherItems(HostCall& call) {
   ASSIGN_OR_RETURN(const TensorList* list, ListInput(call));
   RETURN_IF_ERROR(CheckContainerSize(call.tensor(1).size()));
@@ -158,6 +175,7 @@ absl::Status ConcatItems(HostCall& call) {
 }
 
 absl::Status StackedShape(ShapeContext& c, int64_t count) {
+  if (c.output(0).dtype == DType::kVariant) return c.SetShape(Dims{count});
   const PartialShape element = ElementShapeHint(c, c.num_inputs() - 1);
   return element.has_rank() ? c.SetShape(Join({count}, element.dims())) : absl::OkStatus();
 }
@@ -196,6 +214,7 @@ void Declare(OpRegistry& ops) {
   add("FromTensor(tensor: element_dtype, element_shape: shape_type) -> (output_handle: variant)",
       FromTensor)
       .Lower([](Lowering& l) {
+        if (l.attr<DType>("element_dtype") == DType::kVariant) return l.Compute(FromVariants);
         const bool is_short = kTensorTypes.contains(l.attr<DType>("element_dtype")) &&
                               l.input(0).rank() > 0 &&
                               l.input(0).dim(0) <= Lowering::kMaxKnownItems;
@@ -229,6 +248,10 @@ void Declare(OpRegistry& ops) {
                     {g.grad(), Join({g.Int(-1), RowShapeOf(g, 0)}), g.input(2)}, ElementType(g)));
       });
   add("Stack(input_handle: variant, element_shape: const int32) -> (tensor: element_dtype)", Stack)
+      .Lower([](Lowering& l) {
+        return l.attr<DType>("element_dtype") == DType::kVariant ? l.Compute(StackVariants)
+                                                                 : l.Rearrange(OfTensors(Stack));
+      })
       .Summary("The elements as the rows of a tensor.")
       .Gradient([](Backprop& g) { g.Set(0, Op("TensorListFromTensor", {g.grad(), g.Int(-1)})); })
       .Optional("num_elements", int64_t{-1})

@@ -200,7 +200,7 @@ void Declare(OpRegistry& ops) {
                                counts ? ", count: out_idx)" : ")"))
               .Summary(absl::StrCat("The distinct ", axis ? "slices along an axis" : "elements",
                                     " in order of first occurrence, and which each one is."))
-              .Type("T", kTensorTypes)
+              .Type("T", kPlainOrStringTypes)
               .Type("out_idx", kIndexTypes, DType::kInt32)
               .Shape(UniqueShape)
               .Lower(OnHost(Unique))
@@ -211,7 +211,7 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("ListDiff(x: T, y: T) -> (out: T, idx: out_idx)")
       .Summary("The elements of x that are not in y, and their positions.")
-      .Type("T", kTensorTypes)
+      .Type("T", kPlainOrStringTypes)
       .Type("out_idx", kIndexTypes, DType::kInt32)
       .Shape([](ShapeContext& c) -> absl::Status {
         for (int i : {0, 1}) {

@@ -1,6 +1,6 @@
 // Elementwise arithmetic on tensors that broadcast together.
+#include "core/ops/math/complex_rules.h"
 #include "core/ops/support/containers.h"
-#include "core/ops/support/op.h"
 #include "kernels/ir/text_allowance.h"
 
 namespace tensorweir {
@@ -82,8 +82,14 @@ Array Power(const Array& x, const Array& y) {
   return Pow(x, y);
 }
 
+Array SquaredDistance(const Array& x, const Array& y) {
+  const Array difference = x - y;
+  return difference * Conjugate(difference);
+}
+
 absl::Status LowerPow(Lowering& l) {
-  const std::optional<Tensor> exponent = l.input(1).size() == 1 ? l.TryConstant(1) : std::nullopt;
+  const std::optional<Tensor> exponent =
+      l.input(1).size() == 1 && !IsComplex(l.input(1)) ? l.TryConstant(1) : std::nullopt;
   const Array x = Widen(l.input(0));
   // These are the commonest powers, and those in their gradients. Multiplying is a hundred times
   // quicker.
@@ -96,11 +102,11 @@ absl::Status LowerPow(Lowering& l) {
 // Returns the gradient rule of a function whose two gradients, before broadcasting is undone, are
 // `f(x, y, dz)`.
 OpDef::GradientRule Partials(std::pair<Expr, Expr> (*f)(Expr x, Expr y, Expr dz)) {
-  return [f](Backprop& g) {
+  return Holomorphic([f](Backprop& g) {
     const auto [dx, dy] = f(g.input(0), g.input(1), g.grad());
     g.SetUnbroadcast(0, dx);
     g.SetUnbroadcast(1, dy);
-  };
+  });
 }
 
 // All of the gradient goes to x where `x_wins`, and to y elsewhere.
@@ -111,7 +117,7 @@ std::pair<Expr, Expr> ToWinner(const Expr& x_wins, const Expr& dz) {
 
 void DeclareDivisions(OpRegistry& ops) {
   for (const char* name : {"RealDiv", "Div"}) {
-    Binary(ops, name, operator/)
+    Binary(ops, name, operator/, kArithmeticTypes)
         .Summary("x / y. Integers round toward zero.")
         .Gradient(
             Partials([](Expr x, Expr y, Expr dz) { return std::pair(dz / y, dz * (-x / y / y)); }));
@@ -145,7 +151,7 @@ std::pair<Expr, Expr> LogPartials(const Expr& x, const Expr& argument, const Exp
 void DeclareGuardedProducts(OpRegistry& ops) {
   const auto guarded = [&](const std::string& name,
                            Array (*f)(const Array&, const Array&)) -> OpDef& {
-    return Binary(ops, name, f, kFloatTypes).Lower(Formula(f));
+    return Binary(ops, name, f, kRealOrComplexTypes).Lower(Formula(f));
   };
   guarded("DivNoNan", [](const Array& x, const Array& y) { return Select(IsZero(y), 0, x / y); })
       .Summary("x / y, or 0 where y is 0.")
@@ -176,29 +182,31 @@ void DeclareGuardedProducts(OpRegistry& ops) {
 
 void Declare(OpRegistry& ops) {
   for (const char* name : {"Add", "AddV2"}) {
-    Binary(ops, name, operator+, kNumberTypes | DTypeSet{DType::kString})
+    Binary(ops, name, operator+, kArithmeticTypes | DTypeSet{DType::kString})
         .Summary("x + y. Strings are joined.")
         .Lower(LowerAdd)
         .Gradient(Partials([](Expr, Expr, Expr dz) { return std::pair(dz, dz); }));
   }
-  Binary(ops, "Sub", operator-).Summary("x - y").Gradient(Partials([](Expr, Expr, Expr dz) {
-    return std::pair(dz, -dz);
-  }));
-  Binary(ops, "Mul", operator*).Summary("x * y").Gradient(Partials([](Expr x, Expr y, Expr dz) {
-    return std::pair(dz * y, dz * x);
-  }));
+  Binary(ops, "Sub", operator-, kArithmeticTypes)
+      .Summary("x - y")
+      .Gradient(Partials([](Expr, Expr, Expr dz) { return std::pair(dz, -dz); }));
+  Binary(ops, "Mul", operator*, kArithmeticTypes)
+      .Summary("x * y")
+      .Gradient(Partials([](Expr x, Expr y, Expr dz) { return std::pair(dz * y, dz * x); }));
   DeclareDivisions(ops);
   DeclareGuardedProducts(ops);
-  Binary(ops, "Pow", Power)
+  Binary(ops, "Pow", Power, kArithmeticTypes)
       .Summary("x to the power y. An integer power must not be negative.")
       .Lower(LowerPow)
-      .Gradient([](Backprop& g) {
+      .Gradient(Holomorphic([](Backprop& g) {
         const Expr x = g.input(0);
         const Expr y = g.input(1);
         g.SetUnbroadcast(0, g.grad() * y * Op("Pow", {x, -1 + y}));
-        g.SetUnbroadcast(
-            1, g.grad() * g.output() * Op("Log", {Select(IsPositive(x), x, ScalarLike(x, 1))}));
-      });
+        const Expr has_log =
+            kComplexTypes.contains(x.dtype()) ? Op("LogicalNot", {IsZero(x)}) : IsPositive(x);
+        g.SetUnbroadcast(1,
+                         g.grad() * g.output() * Op("Log", {Select(has_log, x, ScalarLike(x, 1))}));
+      }));
   ops.Add("Atan2(y: T, x: T) -> (z: T)")
       .Summary("The angle of the point (x, y).")
       .Type("T", kFloatTypes)
@@ -209,12 +217,13 @@ void Declare(OpRegistry& ops) {
         const Expr scaled = dz / (x * x + y * y);
         return std::pair(x * scaled, -y * scaled);
       }));
-  Binary(ops, "SquaredDifference", [](const Array& x, const Array& y) { return Square(x - y); })
-      .Summary("(x - y) squared.")
-      .Gradient(Partials([](Expr x, Expr y, Expr dz) {
-        const Expr dx = 2 * dz * (x - y);
-        return std::pair(dx, -dx);
-      }));
+  Binary(ops, "SquaredDifference", SquaredDistance, kArithmeticTypes)
+      .Summary("|x - y| squared.")
+      .Gradient([](Backprop& g) {
+        const Expr dx = 2 * DropImaginary(g.grad()) * (g.input(0) - g.input(1));
+        g.SetUnbroadcast(0, dx);
+        g.SetUnbroadcast(1, -dx);
+      });
   Binary(ops, "Maximum", [](const Array& x, const Array& y) { return Apply(Fn::kMax, {x, y}); })
       .Summary("The larger of x and y, or NaN if either is.")
       .Gradient(Partials(
@@ -226,7 +235,7 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("AddN(inputs: N * T) -> (sum: T)")
       .Summary("The sum of tensors of one shape.")
-      .Type("T", kNumberTypes | DTypeSet{DType::kVariant})
+      .Type("T", kArithmeticTypes | DTypeSet{DType::kVariant})
       .Shape(AllInputsAlike)
       .Lower(LowerAddN)
       .Batches(kAnyInputs)

@@ -62,8 +62,8 @@ OpDef& Bitwise(OpRegistry& ops, const std::string& name, Fn fn) {
 void Declare(OpRegistry& ops) {
   ops.Add("Cast(x: SrcT) -> (y: DstT)")
       .Summary("Converts to `DstT`. Floats become integers by rounding toward zero.")
-      .Type("SrcT", kPlainTypes)
-      .Type("DstT", kPlainTypes)
+      .Type("SrcT", kFixedSizeTypes)
+      .Type("DstT", kFixedSizeTypes)
       .Optional("Truncate", false)
       .Shape(SameAsInput)
       .Lower(LowerCast)
@@ -72,8 +72,8 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("Bitcast(input: T) -> (output: type)")
       .Summary("The same bytes as another type.")
-      .Type("T", kNumberTypes)
-      .Type("type", kNumberTypes)
+      .Type("T", kNumberTypes | kComplexTypes)
+      .Type("type", kNumberTypes | kComplexTypes)
       .Shape(BitcastShape)
       .Lower([](Lowering& l) {
         return l.Set(Reinterpret(l, l.input(0), {l.inferred(0).dtype, l.output_shape()}));

@@ -7,7 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "core/ops/support/op.h"
+#include "core/ops/math/complex_rules.h"
 
 namespace tensorweir {
 namespace {
@@ -218,11 +218,11 @@ void Declare(OpRegistry& ops) {
   ops.Add("Einsum(inputs: N * T) -> (output: T)")
       .Summary("Sums of products over labelled axes, such as 'ij,jk->ik'.")
       .Required<std::string>("equation")
-      .Type("T", kNumberTypes)
+      .Type("T", kArithmeticTypes)
       .Shape(EinsumShape)
       .Lower(LowerEinsum)
       .Batches({KeepsBatchLabel})
-      .Gradient(EinsumGradient);
+      .Gradient(Holomorphic(EinsumGradient));
 }
 
 const OpFamily kFamily(Declare);

@@ -1,5 +1,5 @@
 // Matrix multiplication (matmul), and the cross product.
-#include "core/ops/support/op.h"
+#include "core/ops/math/complex_rules.h"
 
 namespace tensorweir {
 namespace {
@@ -9,7 +9,7 @@ struct Form {
   const char* op;
   const char* flip_a;
   const char* flip_b;
-  bool batched;
+  bool batched;  // A batched form conjugates the complex matrices that it transposes.
 };
 
 absl::Status MatMulShape(ShapeContext& c, const Form& form) {
@@ -55,6 +55,7 @@ void MatMulGradient(Backprop& g, const Form& form) {
 
 // The caller declares the types.
 OpDef& MatMulOp(OpRegistry& ops, const Form& form, const std::string& args) {
+  const OpDef::GradientRule gradient = [form](Backprop& g) { MatMulGradient(g, form); };
   return ops.Add(form.op + args)
       .Optional(form.flip_a, false)
       .Optional(form.flip_b, false)
@@ -62,28 +63,28 @@ OpDef& MatMulOp(OpRegistry& ops, const Form& form, const std::string& args) {
       .Lower([form](Lowering& l) {
         const auto operand = [&](int i, const char* flip) {
           const Array x = Cast(l.input(i), l.inferred(0).dtype);
-          return l.attr<bool>(flip) ? TransposeMatrices(x) : x;
+          return l.attr<bool>(flip) ? TransposeMatrices(form.batched ? Conjugate(x) : x) : x;
         };
         return l.Set(MatMul(operand(0, form.flip_a), operand(1, form.flip_b)));
       })
       .Batches(kAnyInputs)
-      .Gradient([form](Backprop& g) { MatMulGradient(g, form); });
+      .Gradient(form.batched ? gradient : Holomorphic(gradient));
 }
 
 void Declare(OpRegistry& ops) {
   MatMulOp(ops, {"MatMul", "transpose_a", "transpose_b", false}, "(a: T, b: T) -> (product: T)")
       .Summary("The product of two matrices.")
-      .Type("T", kNumberTypes);
+      .Type("T", kArithmeticTypes);
   for (const char* name : {"BatchMatMul", "BatchMatMulV2"}) {
     MatMulOp(ops, {name, "adj_x", "adj_y", true}, "(x: T, y: T) -> (output: T)")
         .Summary("Multiplies the matrices in the last two dimensions, and broadcasts the others.")
-        .Type("T", kNumberTypes);
+        .Type("T", kArithmeticTypes);
   }
   MatMulOp(ops, {"BatchMatMulV3", "adj_x", "adj_y", true}, "(x: Ta, y: Tb) -> (output: Tout)")
       .Summary("BatchMatMulV2, after converting both operands to `Tout`.")
-      .Type("Ta", kNumberTypes)
-      .Type("Tb", kNumberTypes)
-      .Type("Tout", kNumberTypes);
+      .Type("Ta", kArithmeticTypes)
+      .Type("Tb", kArithmeticTypes)
+      .Type("Tout", kArithmeticTypes);
 
   ops.Add("Cross(a: T, b: T) -> (product: T)")
       .Summary("The cross products of the vectors in the last dimension.")

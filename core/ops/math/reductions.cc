@@ -1,7 +1,7 @@
 // Reductions over a list of axes.
 #include <algorithm>
 
-#include "core/ops/support/op.h"
+#include "core/ops/math/complex_rules.h"
 
 namespace tensorweir {
 namespace {
@@ -83,23 +83,23 @@ void ProductGradient(Backprop& g) {
 }
 
 Array EuclideanNorm(const Array& x, const Dims& axes) {
-  const Array sum = Sum(Square(Widen(x)), axes);
-  return Cast(Sqrt(kFloatTypes.contains(x.dtype) ? sum : Cast(sum, DType::kFloat64)), x.dtype);
+  const Array sum = Sum(Square(IsComplex(x) ? Magnitude(x) : Widen(x)), axes);
+  return Cast(Sqrt(kFloatTypes.contains(sum.dtype) ? sum : Cast(sum, DType::kFloat64)), x.dtype);
 }
 
 void Declare(OpRegistry& ops) {
   Reducer(ops, "Sum", "T", By(Reduction::kSum))
       .Summary("The sum along some axes.")
-      .Type("T", kNumberTypes)
+      .Type("T", kArithmeticTypes)
       .Gradient([](Backprop& g) { g.Set(0, Spread(g, g.grad())); });
   Reducer(ops, "Mean", "T", Mean)
       .Summary("The mean along some axes.")
-      .Type("T", kNumberTypes)
+      .Type("T", kArithmeticTypes)
       .Gradient(MeanGradient);
   Reducer(ops, "Prod", "T", By(Reduction::kProduct))
       .Summary("The product along some axes.")
-      .Type("T", kNumberTypes)
-      .Gradient(ProductGradient);
+      .Type("T", kArithmeticTypes)
+      .Gradient(Holomorphic(ProductGradient));
   Reducer(ops, "Max", "T", By(Reduction::kMax))
       .Summary("The maximum along some axes.")
       .Type("T", kNumberTypes)
@@ -113,8 +113,10 @@ void Declare(OpRegistry& ops) {
 
   Reducer(ops, "EuclideanNorm", "T", EuclideanNorm)
       .Summary("The root of the sum of squares along some axes.")
-      .Type("T", kNumberTypes)
-      .Gradient([](Backprop& g) { g.Set(0, g.input() * WithAxes(g, g.grad() / g.output())); });
+      .Type("T", kArithmeticTypes)
+      .Gradient([](Backprop& g) {
+        g.Set(0, g.input() * WithAxes(g, DropImaginary(g.grad()) / g.output()));
+      });
 
   ops.Add("L2Loss(t: T) -> (output: T)")
       .Summary("Half the sum of squares.")

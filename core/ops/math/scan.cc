@@ -1,6 +1,6 @@
 // Running sums and products along an axis.
 
-#include "core/ops/support/op.h"
+#include "core/ops/math/complex_rules.h"
 
 namespace tensorweir {
 namespace {
@@ -71,14 +71,14 @@ void LogSumGradient(Backprop& g) {
 }
 
 void Declare(OpRegistry& ops) {
-  Cumulative(ops, "Cumsum", kNumberTypes, Fn::kAdd, Reduction::kSum)
+  Cumulative(ops, "Cumsum", kArithmeticTypes, Fn::kAdd, Reduction::kSum)
       .Summary("The running sum.")
       .Batches({ListedAxesAreNotBatch})
       .Gradient([](Backprop& g) { g.Set(0, Backward(g, "Cumsum", g.grad())); });
-  Cumulative(ops, "Cumprod", kNumberTypes, Fn::kMul, Reduction::kProduct)
+  Cumulative(ops, "Cumprod", kArithmeticTypes, Fn::kMul, Reduction::kProduct)
       .Summary("The running product.")
       .Batches({ListedAxesAreNotBatch})
-      .Gradient(ProductGradient);
+      .Gradient(Holomorphic(ProductGradient));
   Cumulative(ops, "CumulativeLogsumexp", kFloatTypes, Fn::kLogAddExp, Reduction::kMax)
       .Summary("log(Cumsum(exp(x))), without its overflow.")
       .Gradient(LogSumGradient);

@@ -32,7 +32,7 @@ void Unsorted(OpRegistry& ops, const std::string& kind, const std::string& noun,
   ops.Add("UnsortedSegment" + kind +
           "(data: T, segment_ids: Tindices, num_segments: const Tnumsegments) -> (output: T)")
       .Summary("The " + noun + " of the rows with each id. Rows with a negative id are dropped.")
-      .Type("T", kNumberTypes)
+      .Type("T", combine == Fn::kAdd ? kNumberTypes | kComplexTypes : kNumberTypes)
       .Type("Tindices", kIndexTypes | DTypeSet{DType::kInt16})
       .Type("Tnumsegments", kIndexTypes, DType::kInt32)
       .Shape(UnsortedShape)

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/ops/support/op.h"
+#include "core/ops/math/complex_rules.h"
 
 namespace tensorweir {
 namespace {
@@ -26,26 +26,31 @@ OpDef& Unary(OpRegistry& ops, const std::string& name, DTypeSet types, Fn fn) {
 
 // Returns the gradient rule of a function whose gradient is `f(x, y, dy)`.
 OpDef::GradientRule Chain(Expr (*f)(Expr x, Expr y, Expr dy)) {
-  return [f](Backprop& g) { g.Set(0, f(g.input(), g.output(), g.grad())); };
+  return Holomorphic([f](Backprop& g) { g.Set(0, f(g.input(), g.output(), g.grad())); });
 }
 
 // Declares NAMEGrad(y, dy) = dy * slope(y), which TensorFlow's gradients use for functions whose
-// derivative is cheapest from their result. `curvature` is the derivative of `slope`.
+// derivative is cheapest from their result. `curvature` is the derivative of `slope`. Some of these
+// ops conjugate a complex y, and the others leave that to their caller.
 OpDef::GradientRule ByResult(OpRegistry& ops, const std::string& name,
-                             Array (*slope)(const Array& y), Expr (*curvature)(Expr y)) {
+                             Array (*slope)(const Array& y), Expr (*curvature)(Expr y),
+                             bool conjugates = true) {
   const std::string op = name + "Grad";
+  const auto own = [conjugates](const auto& y) { return conjugates ? Conjugate(y) : y; };
   ops.Add(op + "(y: T, dy: T) -> (z: T)")
       .Summary("The gradient of " + name + ", from its result.")
-      .Type("T", kFloatTypes)
+      .Type("T", kRealOrComplexTypes)
       .Shape(AllInputsAlike)
-      .Lower([slope](Lowering& l) {
-        return l.Set(Cast(Widen(l.input(1)) * slope(Widen(l.input(0))), l.input(0).dtype));
+      .Lower([=](Lowering& l) {
+        return SetResult(l, Widen(l.input(1)) * slope(own(Widen(l.input(0)))));
       })
-      .Gradient([op, curvature](Backprop& g) {
-        g.Set(0, g.grad() * g.input(1) * curvature(g.input(0)));
-        g.Set(1, Op(op, {g.input(0), g.grad()}));
+      .Gradient([=](Backprop& g) {
+        g.Set(0, own(g.grad() * Conjugate(g.input(1) * curvature(own(g.input(0))))));
+        g.Set(1, Op(op, {Conjugate(g.input(0)), g.grad()}));
       });
-  return [op](Backprop& g) { g.Set(0, Op(op, {g.output(), g.grad()})); };
+  return [=](Backprop& g) {
+    g.Set(0, Op(op, {conjugates ? g.output() : Conjugate(g.output()), g.grad()}));
+  };
 }
 
 Expr ErfSlope(const Expr& x) { return 2 * std::numbers::inv_sqrtpi * Op("Exp", {-(x * x)}); }
@@ -66,43 +71,43 @@ Expr Trigamma(const Expr& x) {
 }
 
 void DeclareTranscendentals(OpRegistry& ops) {
-  Unary(ops, "Log1p", kFloatTypes, Fn::kLog1p)
+  Unary(ops, "Log1p", kRealOrComplexTypes, Fn::kLog1p)
       .Summary("log(1 + x), accurate near 0.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / (1 + x); }));
-  Unary(ops, "Expm1", kFloatTypes, Fn::kExpm1)
+  Unary(ops, "Expm1", kRealOrComplexTypes, Fn::kExpm1)
       .Summary("exp(x) - 1, accurate near 0.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Exp", {x}); }));
-  Unary(ops, "Sin", kFloatTypes, Fn::kSin)
+  Unary(ops, "Sin", kRealOrComplexTypes, Fn::kSin)
       .Summary("The sine.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Cos", {x}); }));
-  Unary(ops, "Cos", kFloatTypes, Fn::kCos)
+  Unary(ops, "Cos", kRealOrComplexTypes, Fn::kCos)
       .Summary("The cosine.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return -dy * Op("Sin", {x}); }));
-  Unary(ops, "Tan", kFloatTypes, Fn::kTan)
+  Unary(ops, "Tan", kRealOrComplexTypes, Fn::kTan)
       .Summary("The tangent.")
       .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy * (1 + y * y); }));
-  Unary(ops, "Asin", kFloatTypes, Fn::kAsin)
+  Unary(ops, "Asin", kRealOrComplexTypes, Fn::kAsin)
       .Summary("The inverse sine.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Rsqrt", {1 - x * x}); }));
-  Unary(ops, "Acos", kFloatTypes, Fn::kAcos)
+  Unary(ops, "Acos", kRealOrComplexTypes, Fn::kAcos)
       .Summary("The inverse cosine.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return -dy * Op("Rsqrt", {1 - x * x}); }));
-  Unary(ops, "Atan", kFloatTypes, Fn::kAtan)
+  Unary(ops, "Atan", kRealOrComplexTypes, Fn::kAtan)
       .Summary("The inverse tangent.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / (1 + x * x); }));
-  Unary(ops, "Sinh", kFloatTypes, Fn::kSinh)
+  Unary(ops, "Sinh", kRealOrComplexTypes, Fn::kSinh)
       .Summary("The hyperbolic sine.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Cosh", {x}); }));
-  Unary(ops, "Cosh", kFloatTypes, Fn::kCosh)
+  Unary(ops, "Cosh", kRealOrComplexTypes, Fn::kCosh)
       .Summary("The hyperbolic cosine.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Sinh", {x}); }));
-  Unary(ops, "Asinh", kFloatTypes, Fn::kAsinh)
+  Unary(ops, "Asinh", kRealOrComplexTypes, Fn::kAsinh)
       .Summary("The inverse hyperbolic sine.")
       .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy / Op("Cosh", {y}); }));
-  Unary(ops, "Acosh", kFloatTypes, Fn::kAcosh)
+  Unary(ops, "Acosh", kRealOrComplexTypes, Fn::kAcosh)
       .Summary("The inverse hyperbolic cosine.")
       .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy / Op("Sinh", {y}); }));
-  Unary(ops, "Atanh", kFloatTypes, Fn::kAtanh)
+  Unary(ops, "Atanh", kRealOrComplexTypes, Fn::kAtanh)
       .Summary("The inverse hyperbolic tangent.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / (1 - x * x); }));
   Unary(ops, "Erf", kFloatTypes, Fn::kErf)
@@ -121,47 +126,50 @@ void DeclareTranscendentals(OpRegistry& ops) {
 
 void Declare(OpRegistry& ops) {
   constexpr DTypeSet kSignedNumbers = kFloatTypes | kSignedTypes;
-  Unary(ops, "Neg", kSignedNumbers, Fn::kNeg).Summary("-x").Gradient(Chain([](Expr, Expr, Expr dy) {
-    return -dy;
-  }));
+  Unary(ops, "Neg", kSignedNumbers | kComplexTypes, Fn::kNeg)
+      .Summary("-x")
+      .Gradient(Chain([](Expr, Expr, Expr dy) { return -dy; }));
   Unary(ops, "Abs", kSignedNumbers, Fn::kAbs)
       .Summary("|x|")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * Op("Sign", {x}); }));
-  Unary(ops, "Sign", kSignedNumbers, Fn::kSign).Summary("-1, 0 or 1.").NoGradient();
+  Unary(ops, "Sign", kSignedNumbers | kComplexTypes, Fn::kSign)
+      .Summary("x / |x|, or 0.")
+      .NoGradient();
   Unary(ops, "Floor", kFloatTypes, Fn::kFloor).Summary("Rounds down.").NoGradient();
-  Unary(ops, "Square", kNumberTypes, Square)
+  Unary(ops, "Square", kArithmeticTypes, Square)
       .Summary("x * x")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy * (2 * x); }));
-  Unary(ops, "Exp", kFloatTypes, Fn::kExp)
+  Unary(ops, "Exp", kRealOrComplexTypes, Fn::kExp)
       .Summary("e to the power x.")
       .Gradient(Chain([](Expr, Expr y, Expr dy) { return dy * y; }));
-  Unary(ops, "Log", kFloatTypes, Fn::kLog)
+  Unary(ops, "Log", kRealOrComplexTypes, Fn::kLog)
       .Summary("The natural logarithm.")
       .Gradient(Chain([](Expr x, Expr, Expr dy) { return dy / x; }));
-  Unary(ops, "Sqrt", kFloatTypes, Fn::kSqrt)
+  Unary(ops, "Sqrt", kRealOrComplexTypes, Fn::kSqrt)
       .Summary("The square root.")
       .Gradient(ByResult(
           ops, "Sqrt", [](const Array& y) { return 0.5 / y; },
           [](Expr y) { return -0.5 / (y * y); }));
-  Unary(ops, "Rsqrt", kFloatTypes, [](const Array& x) { return 1 / Sqrt(x); })
+  Unary(ops, "Rsqrt", kRealOrComplexTypes, [](const Array& x) { return 1 / Sqrt(x); })
       .Summary("1 / sqrt(x)")
       .Gradient(ByResult(
           ops, "Rsqrt", [](const Array& y) { return -0.5 * y * y * y; },
           [](Expr y) { return -1.5 * y * y; }));
-  Unary(ops, "Reciprocal", kFloatTypes, [](const Array& x) { return 1 / x; })
+  Unary(ops, "Reciprocal", kRealOrComplexTypes, [](const Array& x) { return 1 / x; })
       .Summary("1 / x")
       .Gradient(ByResult(
           ops, "Reciprocal", [](const Array& y) { return -(y * y); },
           [](Expr y) { return -2 * y; }));
-  Unary(ops, "Tanh", kFloatTypes, Fn::kTanh)
+  Unary(ops, "Tanh", kRealOrComplexTypes, Fn::kTanh)
       .Summary("The hyperbolic tangent.")
       .Gradient(ByResult(
-          ops, "Tanh", [](const Array& y) { return 1 - y * y; }, [](Expr y) { return -2 * y; }));
-  Unary(ops, "Sigmoid", kFloatTypes, Fn::kSigmoid)
+          ops, "Tanh", [](const Array& y) { return 1 - y * y; }, [](Expr y) { return -2 * y; },
+          /*conjugates=*/false));
+  Unary(ops, "Sigmoid", kRealOrComplexTypes, Fn::kSigmoid)
       .Summary("1 / (1 + exp(-x))")
       .Gradient(ByResult(
           ops, "Sigmoid", [](const Array& y) { return y * (1 - y); },
-          [](Expr y) { return 1 - 2 * y; }));
+          [](Expr y) { return 1 - 2 * y; }, /*conjugates=*/false));
 
   Unary(ops, "Ceil", kFloatTypes, Fn::kCeil).Summary("Rounds up.").NoGradient();
   Unary(ops, "Rint", kFloatTypes, Fn::kRint)

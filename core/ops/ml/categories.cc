@@ -114,7 +114,7 @@ absl::Status HashElements(HostCall& call) {
 void Declare(OpRegistry& ops) {
   ops.Add("IndexOf(x: T) -> (index: int64)")
       .Summary("The last position of each element in `keys`, or else the number of keys.")
-      .Type("T", kTensorTypes)
+      .Type("T", kPlainOrStringTypes)
       .Required<Literal>("keys")
       .Optional("must_find", false)
       .Shape(IndexShape)
@@ -126,7 +126,7 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("MurmurHash3(x: T) -> (hash: uint32)")
       .Summary("The 32-bit MurmurHash3 of each element's bytes, with `salt` as its seed.")
-      .Type("T", kTensorTypes)
+      .Type("T", kPlainOrStringTypes)
       .Optional("salt", int64_t{0})
       .Shape([](ShapeContext& c) { return c.SetShape(c.shape(0)); })
       .Lower(OnHost(HashElements))

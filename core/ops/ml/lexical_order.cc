@@ -53,7 +53,7 @@ absl::Status Sort(HostCall& call) {
 void Declare(OpRegistry& ops) {
   ops.Add("LexicalOrder(x: T) -> (order: int64)")
       .Summary("The positions of the slices along an axis, in ascending order of the slices.")
-      .Type("T", kTensorTypes)
+      .Type("T", kPlainOrStringTypes)
       .Optional("axis", int64_t{0})
       .Shape([](ShapeContext& c) -> absl::Status {
         if (!c.shape(0).has_rank()) return c.SetShape(Dims{kUnknown});

@@ -335,7 +335,7 @@ Expr Related(const Backprop& g, std::string_view op, std::vector<Expr> inputs) {
 void Declare(OpRegistry& ops) {
   Resampler(ops, "Resample", "")
       .Summary("Resizes any axes by `scales` or to `sizes`, whichever is not empty, as ONNX does.")
-      .Type("T", kTensorTypes)
+      .Type("T", kPlainOrStringTypes)
       .Shape(ResampledShape)
       .Lower(LowerResample)
       .Batches({.is_rowwise = LeavesFirstAxis, .shape_input = kSizes})

@@ -12,6 +12,10 @@
 namespace tensorweir {
 namespace {
 
+constexpr char kSamplerSignature[] =
+    "CandidateSampler(true_classes: int64) -> (sampled_candidates: int64, true_expected_count: "
+    "float32, sampled_expected_count: float32)";
+
 // A distribution over the classes [0, range_max).
 struct Distribution {
   std::function<int64_t(RandomBits&)> draw;
@@ -156,9 +160,7 @@ absl::Status FindHits(HostCall& call) {
 
 OpDef& Sampler(OpRegistry& ops, const std::string& kind, const std::string& manner,
                absl::StatusOr<Distribution> (*make)(const Node&)) {
-  OpDef& op = ops.Add(kind +
-                      "CandidateSampler(true_classes: int64) -> (sampled_candidates: int64, "
-                      "true_expected_count: float32, sampled_expected_count: float32)");
+  OpDef& op = ops.Add(kind + kSamplerSignature);
   for (const char* name : {"num_true", "num_sampled", "range_max"})
     op.Required<int64_t>(name).AtLeast(1);
   return op
@@ -191,6 +193,16 @@ void Declare(OpRegistry& ops) {
       .Optional("num_shards", int64_t{1})
       .Optional("num_reserved_ids", int64_t{0})
       .AtLeast(0);
+  ops.Add(std::string("All") + kSamplerSignature)
+      .Summary("Each of the first `num_sampled` classes, which is expected once.")
+      .Required<int64_t>("num_sampled")
+      .AtLeast(1)
+      .Expands([](GraphBuilder& b, const Node& node, const std::vector<Expr>& x) {
+        const Expr count = b.Constant(Tensor::Of<int64_t>({}, {node.attr<int64_t>("num_sampled")}));
+        const Expr all = Range(ScalarLike(count, 0), count);
+        const Expr one = b.Scalar(DType::kFloat32, 1);
+        return std::vector{all, Op("Fill", {ShapeOf(x[0]), one}), Op("Fill", {ShapeOf(all), one})};
+      });
   ops.Add(
          "ComputeAccidentalHits(true_classes: int64, sampled_candidates: int64) -> (indices: "
          "int32, ids: int64, weights: float32)")

@@ -86,11 +86,16 @@ double DrawPoisson(double rate, RandomBits& bits) {
 }
 
 // The samples of one parameter have consecutive blocks, though they lie apart in the result.
+// The parameters are the last input. A stateless op has a key and a counter before them.
 absl::Status LowerSampling(Lowering& l, double (*draw)(double, RandomBits&)) {
   const TensorType type{DType::kFloat64, l.output_shape()};
-  const auto fill = [=, stream = StreamOf(l)](HostCall& call) -> absl::Status {
+  const auto stream = RandomStream::IsUsedBy(l.node()) ? StreamOf(l) : nullptr;
+  std::vector<Array> inputs = {Cast(l.input(l.num_inputs() - 1), DType::kFloat64)};
+  if (stream == nullptr) inputs.push_back(Concat(Inputs(l, 1, 3), 0));
+  const auto fill = [=](HostCall& call) -> absl::Status {
     ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(type));
-    const Tensor state = stream->Reserve(result.size() * kBlocksPerSample);
+    const Tensor state =
+        stream ? stream->Reserve(result.size() * kBlocksPerSample) : call.tensor(1);
     const std::span<const double> parameters = call.tensor(0).elements<double>();
     const int64_t count = std::ssize(parameters);
     for (int64_t i = 0; double& sample : result.mutable_elements<double>()) {
@@ -100,7 +105,7 @@ absl::Status LowerSampling(Lowering& l, double (*draw)(double, RandomBits&)) {
     }
     return call.Set(result);
   };
-  return SetResult(l, l.RunOnHost(fill, {Cast(l.input(1), DType::kFloat64)}, {type})[0]);
+  return SetResult(l, l.RunOnHost(fill, inputs, {type})[0]);
 }
 
 OpDef& Sampler(OpRegistry& ops, const std::string& signature) {
@@ -116,7 +121,73 @@ OpDef& Sampler(OpRegistry& ops, const std::string& signature) {
       });
 }
 
+OpDef& KeyedSampler(OpRegistry& ops, const std::string& signature) {
+  return ops.Add(signature)
+      .Type("shape_dtype", kIndexTypes, DType::kInt32)
+      .Shape([](ShapeContext& c) -> absl::Status {
+        for (const int i : {1, 2}) {
+          if (!c.shape(i).IsCompatible(Dims{i})) return c.BadShape(i, absl::StrCat("be [", i, "]"));
+        }
+        RETURN_IF_ERROR(ShapeFromFirstInput(c));
+        const int last = c.num_inputs() - 1;
+        const PartialShape& whole = c.output(0).shape;
+        const int rank = c.shape(last).rank();
+        if (!whole.has_rank() || rank == kUnknown ||
+            (rank <= whole.rank() &&
+             c.shape(last).IsCompatible(Tail(whole.dims(), whole.rank() - rank))))
+          return absl::OkStatus();
+        return c.BadShape(last, absl::StrCat("be the end of ", whole));
+      });
+}
+
+void DeclareStateless(OpRegistry& ops) {
+  const std::string keyed = "(shape: const shape_dtype, key: uint64, counter: uint64, ";
+  KeyedSampler(ops,
+               "StatelessRandomGammaV3" + keyed + "alg: int32, alpha: dtype) -> (output: dtype)")
+      .Summary("Samples of the gamma distribution. `shape` ends in that of `alpha`.")
+      .Type("dtype", kFloatTypes)
+      .Lower([](Lowering& l) {
+        Ensure(
+            (l.input(3) == ScalarLike(l.input(3), 1)) | (l.input(3) == ScalarLike(l.input(3), 3)),
+            "'alg' must be 1 (Philox) or 3 (any)");
+        return LowerSampling(l, DrawGamma);
+      })
+      .Gradient([](Backprop& g) {
+        g.SetUnbroadcast(4, g.grad() * Op("RandomGammaGrad", {g.input(4), g.output()}));
+      });
+  KeyedSampler(ops, "KeyedRandomPoisson" + keyed + "lam: Rtype) -> (output: dtype)")
+      .Summary("StatelessRandomPoisson, from a Philox key and counter.")
+      .Type("Rtype", kFloatTypes | kIndexTypes)
+      .Type("dtype", kFloatTypes | kIndexTypes)
+      .Lower([](Lowering& l) { return LowerSampling(l, DrawPoisson); })
+      .NoGradient();
+
+  const auto seeded = [&](const std::string& name, const std::string& parameter) -> OpDef& {
+    return ops.Add(name + "(shape: T, seed: Tseed, " + parameter + ") -> (output: dtype)")
+        .Type("T", kIndexTypes)
+        .Type("Tseed", kIndexTypes, DType::kInt64);
+  };
+  seeded("StatelessRandomGammaV2", "alpha: dtype")
+      .Summary("StatelessRandomGammaV3, from a seed.")
+      .Type("dtype", kFloatTypes)
+      .Expands([](GraphBuilder& b, const Node&, const std::vector<Expr>& x) {
+        const Expr key = Op("StatelessRandomGetKeyCounter", {x[1]});
+        return std::vector{Op("StatelessRandomGammaV3",
+                              {x[0], key, key.output(1), b.Scalar(DType::kInt32, 1), x[2]})};
+      });
+  seeded("StatelessRandomPoisson", "lam: Rtype")
+      .Summary("Samples of the Poisson distribution. `shape` ends in that of `lam`.")
+      .Type("Rtype", kFloatTypes | kIndexTypes)
+      .Type("dtype", kFloatTypes | kIndexTypes)
+      .Expands([](GraphBuilder&, const Node& node, const std::vector<Expr>& x) {
+        const Expr key = Op("StatelessRandomGetKeyCounter", {x[1]});
+        return std::vector{Op("KeyedRandomPoisson", {x[0], key, key.output(1), x[2]},
+                              {{"dtype", node.attr<DType>("dtype")}})};
+      });
+}
+
 void Declare(OpRegistry& ops) {
+  DeclareStateless(ops);
   Sampler(ops, "RandomGamma(shape: const S, alpha: T) -> (output: T)")
       .Summary("Samples of the gamma distribution for each `alpha`, whose axes follow `shape`.")
       .Type("T", kFloatTypes)

@@ -139,23 +139,28 @@ absl::Status ValuesGradient(HostCall& call) {
   const auto* batch = dynamic_cast<const VariantBatch*>(call.inputs[0].object.get());
   const std::span<const Value> parts =
       batch == nullptr ? call.inputs.first(1) : std::span<const Value>(batch->items);
-  Dims starts = {0, result.size()};
-  if (batch != nullptr) {
-    REQUIRE(!shape.empty(), "the values have no rows");
-    ASSIGN_OR_RETURN(starts, ReadRowSplits(call.tensor(1), shape[0]));
-    REQUIRE(starts.size() == parts.size() + 1, "has ", parts.size(), " gradients for ",
-            starts.size() - 1, " rows");
-    for (int64_t& start : starts) start *= NumElements(Tail(shape, 1));
-  }
+  // TensorFlow's Python passes the outermost splits, which count values only at ragged rank 1. So
+  // they serve only for the rows that have no gradient to take a size from.
+  const Dims splits = call.tensor(1).ToInts();
+  const int64_t width = shape.empty() ? 1 : NumElements(Tail(shape, 1));
+  int64_t start = 0;
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (parts[i].is_dead()) continue;
+    if (parts[i].is_dead()) {
+      REQUIRE(i + 1 < splits.size() && splits[i] >= 0 && splits[i] <= splits[i + 1], "row ", i,
+              " has no gradient, and no valid splits");
+      start = AddSizes(start, MultiplySizes(splits[i + 1] - splits[i], width));
+      continue;
+    }
     ASSIGN_OR_RETURN(const RaggedVariant* ragged, ObjectAs<RaggedVariant>(parts[i]));
     const Tensor& part = ragged->values();
-    REQUIRE(part.dtype() == result.dtype() && part.size() == starts[i + 1] - starts[i],
+    REQUIRE(part.dtype() == result.dtype() && part.size() <= result.size() - start,
             "the gradient of row ", i, " is ", part.type(), ", which does not fit ", result.type());
-    CopyElements(part, 0, result, starts[i], part.size());
+    CopyElements(part, 0, result, start, part.size());
+    start += part.size();
     Pacer::Count(Pacer::kLookup + part.size() / 8);
   }
+  REQUIRE(start == result.size(), "the rows' gradients have ", start, " elements, but ",
+          result.type(), " is needed");
   return call.Set(result);
 }
 

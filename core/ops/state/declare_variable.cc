@@ -31,7 +31,7 @@ Expr FirstValue(GraphBuilder& b, const Node& node) {
               {shape, dtype == DType::kString ? b.Constant(Tensor::Of<std::string>({}, {""}))
                                               : b.Scalar(dtype, 0)});
   const bool is_random = kind != "ones" && kind != "constant";
-  if (!(is_random ? kFloatTypes : kPlainTypes).contains(dtype))
+  if (!(is_random ? kFloatTypes : kFixedSizeTypes).contains(dtype))
     b.Fail(InvalidArgument("the initializer '", kind, "' cannot make ", dtype));
   if (!b.status().ok()) return {&b};
   if (!is_random)

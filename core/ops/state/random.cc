@@ -36,6 +36,13 @@ Array StateOfSeed(const Array& seed) {
 // Says where an op's state comes from.
 enum class Source : uint8_t { kStream, kSeed, kKeyAndCounter };
 
+absl::Status CheckAlgorithm(const ShapeContext& c, int input) {
+  ASSIGN_OR_RETURN(const std::optional<int64_t> algorithm, IntegerInput(c, input));
+  REQUIRE(algorithm.value_or(1) == 1 || algorithm == 3, "'alg' is ", *algorithm,
+          ", but must be 1 (Philox) or 3 (any)");
+  return absl::OkStatus();
+}
+
 absl::Status CheckSource(const ShapeContext& c, Source source, int first) {
   if (source == Source::kStream) return absl::OkStatus();
   const Dims needed = {source == Source::kSeed ? 2 : 1};
@@ -44,10 +51,7 @@ absl::Status CheckSource(const ShapeContext& c, Source source, int first) {
   RETURN_IF_ERROR(c.RequireRank(first + 1, 1));
   if (c.shape(first + 1).size() == 0 || c.shape(first + 1).size() == 1)
     return c.BadShape(first + 1, "have at least 2 elements");
-  ASSIGN_OR_RETURN(const std::optional<int64_t> algorithm, IntegerInput(c, first + 2));
-  REQUIRE(algorithm.value_or(1) == 1 || algorithm == 3, "'alg' is ", *algorithm,
-          ", but must be 1 (Philox) or 3 (any)");
-  return absl::OkStatus();
+  return CheckAlgorithm(c, first + 2);
 }
 
 Array StateOf(Lowering& l, Source source, int first, int64_t blocks) {
@@ -161,6 +165,18 @@ void Multinomial(OpRegistry& ops, Source source, const std::string& name) {
       .Lower([=](Lowering& l) { return LowerMultinomial(l, source); });
 }
 
+// A tf.random.Generator keeps its state in a variable: the counter's two halves, and the key.
+absl::Status LowerReadAndSkip(Lowering& l) {
+  ASSIGN_OR_RETURN(const Array state, l.Read(0, DType::kInt64));
+  REQUIRE(state.shape() == Dims{3}, "the variable must have shape [3], not ",
+          ShapeString(state.shape()));
+  const auto word = [&](int i) { return Cast(Slice(state, 0, i, 1), DType::kUint64); };
+  const Array low = word(0) + l.input(2) * kBlocksPerElement;
+  const Array high = word(1) + Cast(low < word(0), DType::kUint64);
+  l.Write(0, Cast(Concat({low, high, word(2)}, 0), DType::kInt64));
+  return l.Set(state);
+}
+
 void Declare(OpRegistry& ops) {
   using enum Distribution;
   using enum Source;
@@ -211,6 +227,16 @@ void Declare(OpRegistry& ops) {
         RETURN_IF_ERROR(l.Set(Slice(state, 0, 0, 1)));
         return l.Set(Slice(state, 0, 1, 2), 1);
       });
+
+  ops.Add("RngReadAndSkip(resource: resource, alg: const int32, delta: uint64) -> (value: int64)")
+      .Summary("A generator's state, before it is advanced past `delta` numbers.")
+      .Has(Effect::kWrites)
+      .Shape([](ShapeContext& c) -> absl::Status {
+        RETURN_IF_ERROR(CheckAlgorithm(c, 1));
+        RETURN_IF_ERROR(c.RequireRank(2, 0));
+        return c.SetShape(Dims{3});
+      })
+      .Lower(LowerReadAndSkip);
 
   ops.Add("StatelessRandomGetAlg() -> (alg: int32)")
       .Summary("1, which stands for Philox.")

@@ -1,13 +1,18 @@
 // Variables. A handle, or in older graphs a reference, names one, and other ops read and write
 // through it.
+#include "core/ops/state/list_variables.h"
 #include "core/ops/support/op.h"
 
 namespace tensorweir {
 namespace {
 
+constexpr DTypeSet kHeldTypes = kTensorTypes | DTypeSet{DType::kVariant};
+
 absl::Status HandleShape(ShapeContext& c) {
   c.output(0).held =
-      std::make_shared<TensorInfo>(c.attr<DType>("dtype"), c.attr<PartialShape>("shape"));
+      c.attr<DType>("dtype") == DType::kVariant
+          ? std::make_shared<TensorInfo>(DType::kString, Dims{})
+          : std::make_shared<TensorInfo>(c.attr<DType>("dtype"), c.attr<PartialShape>("shape"));
   return ScalarShape(c);
 }
 
@@ -45,7 +50,7 @@ void Accumulate(OpRegistry& ops, const std::string& name, const std::string& sum
   const auto declare = [&](const std::string& signature, const std::string& type) -> OpDef& {
     return ops.Add(name + signature)
         .Summary(summary)
-        .Type(type, kNumberTypes)
+        .Type(type, kNumberTypes | kComplexTypes)
         .Has(Effect::kWrites)
         .Shape([](ShapeContext& c) -> absl::Status {
           RETURN_IF_ERROR(MergeShapes(VariableShape(c, 0), c.shape(1)).status());
@@ -90,18 +95,19 @@ void Declare(OpRegistry& ops) {
       .Summary("A handle to the variable called `shared_name`, or else called as the node is.")
       .Optional("container", "")
       .Optional("shared_name", "")
-      .Type("dtype", kTensorTypes)
+      .Type("dtype", kHeldTypes)
       .Optional("shape", PartialShape())
       .NamesVariable()
       .Shape(HandleShape)
       .Lower(LowerHandle);
   ops.Add("ReadVariableOp(resource: resource) -> (value: dtype)")
       .Summary("The variable's value.")
-      .Type("dtype", kTensorTypes)
+      .Type("dtype", kHeldTypes)
       .InferredBy(TypeOfVariable)
       .Has(Effect::kReads)
       .Shape([](ShapeContext& c) { return c.SetShape(VariableShape(c, 0)); })
       .Lower([](Lowering& l) -> absl::Status {
+        if (l.attr<DType>("dtype") == DType::kVariant) return l.Compute(ReadList);
         ASSIGN_OR_RETURN(const Array value, l.Read(0, l.attr<DType>("dtype")));
         return l.Set(value);
       })
@@ -113,11 +119,13 @@ void Declare(OpRegistry& ops) {
       .Lower(LowerIsInitialized);
   ops.Add("AssignVariableOp(resource: resource, value: dtype)")
       .Summary("Gives the variable a value, which may change its shape unless `validate_shape`.")
-      .Type("dtype", kTensorTypes)
+      .Type("dtype", kHeldTypes)
       .Optional("validate_shape", false)
       .Has(Effect::kWrites)
       .Shape(NoOutputs)
-      .Lower(LowerAssign);
+      .Lower([](Lowering& l) {
+        return l.attr<DType>("dtype") == DType::kVariant ? l.Compute(AssignList) : LowerAssign(l);
+      });
   Accumulate(ops, "AssignAdd", "variable += value", ir::Fn::kAdd);
   Accumulate(ops, "AssignSub", "variable -= value", ir::Fn::kSub);
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/ops/support/complex.h"
 #include "core/ops/support/indexing.h"
 #include "core/ops/support/memory_order.h"
 
@@ -99,13 +100,14 @@ Array Reshape(const Array& x, const Dims& shape) {
 Array Packed(const Array& x) { return x.layout.IsDense() ? x : Duplicate(x); }
 
 Array Duplicate(const Array& x) {
-  // A Map can fuse with its neighbours, but cannot move strings.
+  // A Map can fuse with its neighbours, but moves only plain types.
   ir::Primitive copy = PassThrough(x.dtype);
-  if (x.dtype == DType::kString) copy = ir::Copy{{Layout::Dense(x.shape())}};
+  if (!kPlainTypes.contains(x.dtype)) copy = ir::Copy{{Layout::Dense(x.shape())}};
   return x.emitter->Emit(std::move(copy), {x}, {{x.dtype, x.shape()}})[0];
 }
 
 Array Apply(Fn fn, std::vector<Array> args) {
+  if (IsComplex(args.back())) return ApplyToComplex(fn, args);
   const DType result = ir::Info(fn).result == ir::FnInfo::kBool ? DType::kBool : args.back().dtype;
   for (Array& arg : args) arg = Widen(arg);
   const DType computed = kHalfTypes.contains(result) ? DType::kFloat32 : result;
@@ -113,7 +115,9 @@ Array Apply(Fn fn, std::vector<Array> args) {
 }
 
 Array Cast(const Array& x, DType dtype) {
-  return x.dtype == dtype ? x : EmitMap(Fn::kCast, {x}, dtype);
+  if (x.dtype == dtype) return x;
+  if (IsComplex(x) || kComplexTypes.contains(dtype)) return CastComplex(x, dtype);
+  return EmitMap(Fn::kCast, {x}, dtype);
 }
 
 Array Widen(const Array& x) { return kHalfTypes.contains(x.dtype) ? Cast(x, DType::kFloat32) : x; }
@@ -154,6 +158,7 @@ Array Reduce(Reduction reduction, const Array& x, const Dims& axes) {
   for (int64_t axis : axes) shape[axis] = 1;
   if (x.size() == 0) return BroadcastTo(Neutral(*x.emitter, reduction, x.dtype), shape);
   if (shape == x.shape()) return x;
+  if (IsComplex(x)) return ReduceComplex(reduction, x, axes);
   if (const std::optional<MemoryOrder> order = MemoryOrder::Of({&x, 1})) {
     Dims places;
     for (int64_t axis : axes) places.push_back(order->PlaceOf(axis));
@@ -199,6 +204,7 @@ Array MatMul(const Array& a, const Array& b) {
   Dims shape = batch;
   shape.insert(shape.end(), {a.dim(-2), b.dim(-1)});
   if (a.size() == 0 || b.size() == 0) return Full(*a.emitter, a.dtype, shape, 0);
+  if (IsComplex(a)) return MultiplyComplexMatrices(a, b);
   // Narrow integers wrap to the same result, whenever they do it.
   const auto wide = [](const Array& x) {
     return kIntegerTypes.contains(x.dtype) && SizeOf(x.dtype) < 4 ? Cast(x, DType::kInt32)

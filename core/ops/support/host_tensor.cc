@@ -16,14 +16,14 @@ absl::StatusOr<Tensor> Zeros(TensorType type) {
 }
 
 absl::StatusOr<Tensor> AddTensors(const Tensor& a, const Tensor& b) {
-  if (a.type() != b.type() || !kNumberTypes.contains(a.dtype()))
+  if (a.type() != b.type() || !(kNumberTypes | kComplexTypes).contains(a.dtype()))
     return InvalidArgument("cannot add ", a.type(), " and ", b.type());
   ASSIGN_OR_RETURN(Tensor sum, Tensor::Allocate(a.type()));
-  VisitPlain(a.dtype(), [&]<typename T>(T) {
+  VisitElement(a.dtype(), [&]<typename T>(const T&) {
     using Wide = std::conditional_t<HalfType<T>, float, T>;
     std::ranges::transform(
         a.elements<T>(), b.elements<T>(), sum.mutable_elements<T>().begin(),
-        [](T x, T y) { return Convert<T>(Convert<Wide>(x) + Convert<Wide>(y)); });
+        [](const T& x, const T& y) { return Convert<T>(Convert<Wide>(x) + Convert<Wide>(y)); });
   });
   return sum;
 }
@@ -101,6 +101,8 @@ std::string Summarize(const Tensor& tensor, int64_t limit) {
       const T& element = tensor.elements<T>()[i];
       if constexpr (std::is_same_v<T, std::string>) {
         ir::AppendText(element, text);
+      } else if constexpr (ComplexType<T>) {
+        absl::StrAppend(&text, "(", element.real(), ",", element.imag(), ")");
       } else if constexpr (HalfType<T>) {
         absl::StrAppend(&text, static_cast<float>(element));
       } else {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/ops/support/complex.h"
 #include "core/ops/support/memory_order.h"
 
 namespace tensorweir {
@@ -112,6 +113,12 @@ Array Gather(const Array& x, int axis, const Array& indices) {
 Array Scatter(const Array& base, const Array& indices, const Array& updates,
               std::optional<ir::Fn> combine) {
   if (base.size() == 0 || indices.size() == 0) return base;
+  if (IsComplex(base) && (combine == ir::Fn::kAdd || combine == ir::Fn::kSub)) {
+    const Parts old = PartsOf(base);
+    const Parts added = PartsOf(updates);
+    return Complex(Scatter(old.real, indices, added.real, combine),
+                   Scatter(old.imaginary, indices, added.imaginary, combine));
+  }
   const Array table = combine ? Widen(base) : base;
   const Array rows =
       BroadcastTo(combine ? Widen(updates) : updates, Join(indices.shape(), Tail(base.shape(), 1)));
@@ -142,6 +149,7 @@ Array FlatIndices(const Array& coordinates, const Dims& dims, bool forgive) {
 
 Array Scan(ir::Fn combine, const Array& x, int axis) {
   if (x.dim(axis) <= 1) return x;
+  if (IsComplex(x)) return ScanComplex(combine, x, axis);
   const Array table = AsTable(Widen(x), axis);
   return Cast(x.emitter->Emit(ir::Scan{combine}, {table}, {{table.dtype, x.shape()}})[0], x.dtype);
 }

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/ops/host/each_string.h"
+#include "core/ops/text/each_string.h"
 #include "core/ops/text/fingerprint.h"
 
 namespace tensorweir {

@@ -1,6 +1,6 @@
 // Matching and replacing with RE2's regular expressions, each search of which takes linear time.
 
-#include "core/ops/host/each_string.h"
+#include "core/ops/text/each_string.h"
 #include "re2/re2.h"
 
 namespace tensorweir {

@@ -4,9 +4,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "core/ops/host/each_string.h"
 #include "core/ops/support/op.h"
 #include "core/ops/support/pacer.h"
+#include "core/ops/text/each_string.h"
 #include "core/tensor/text_limit.h"
 
 namespace tensorweir {
@@ -52,7 +52,7 @@ absl::Status AsString(HostCall& call) {
       } else if constexpr (HalfType<T>) {
         formatted &=
             absl::FormatUntyped(out++, format, {absl::FormatArg(static_cast<float>(element))});
-      } else {
+      } else if constexpr (!ComplexType<T>) {
         formatted &= absl::FormatUntyped(out++, format, {absl::FormatArg(element)});
       }
     }
@@ -89,21 +89,24 @@ absl::Status DecodeRaw(HostCall& call) {
   const std::span<const std::string> texts = call.tensor(0).elements<std::string>();
   const auto dtype = call.attr<DType>("out_type");
   const int64_t size = SizeOf(dtype);
-  const int64_t bytes = texts.empty() ? 0 : std::ssize(texts[0]);
+  const bool pads = call.inputs.size() > 1;
+  const int64_t bytes = pads ? call.integer(1) : texts.empty() ? 0 : std::ssize(texts[0]);
   REQUIRE(bytes % size == 0, bytes, " bytes are not a whole number of ", dtype);
   ASSIGN_OR_RETURN(const Tensor result,
                    call.Allocate(Join(call.tensor(0).shape(), {bytes / size})));
   char* const start = static_cast<char*>(result.data());
   char* end = start;
   for (const std::string& text : texts) {
-    REQUIRE(std::ssize(text) == bytes, "all strings must have one length, but there are ", bytes,
-            " and ", text.size());
-    end = std::ranges::copy(text, end).out;
+    REQUIRE(pads || std::ssize(text) == bytes, "all strings must have one length, but there are ",
+            bytes, " and ", text.size());
+    const size_t copied = text.copy(end, bytes);
+    end = std::fill_n(end + copied, bytes - copied, 0);
     Pacer::Count(2 + bytes / 8);
   }
   if (dtype == DType::kBool) std::transform(start, end, start, [](char byte) { return byte != 0; });
-  for (char* element = start; element < end && !call.attr<bool>("little_endian"); element += size)
-    std::reverse(element, element + size);
+  const int width = SizeOf(PartType(dtype));
+  for (char* number = start; number < end && !call.attr<bool>("little_endian"); number += width)
+    std::reverse(number, number + width);
   return absl::OkStatus();
 }
 
@@ -121,7 +124,7 @@ absl::StatusOr<std::string> DecodeBase64(const HostCall&, const std::string& tex
 void Declare(OpRegistry& ops) {
   ops.Add("AsString(input: T) -> (output: string)")
       .Summary("Each element as printf writes it.")
-      .Type("T", kTensorTypes)
+      .Type("T", kPlainOrStringTypes)
       .Optional("precision", int64_t{-1})
       .Optional("scientific", false)
       .Optional("shortest", false)
@@ -143,13 +146,26 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("DecodeRaw(bytes: string) -> (output: out_type)")
       .Summary("The bytes of each string, as a vector of numbers.")
-      .Type("out_type", kPlainTypes)
+      .Type("out_type", kFixedSizeTypes)
       .Optional("little_endian", true)
       .Shape([](ShapeContext& c) {
         return c.shape(0).has_rank() ? c.SetShape(Join(c.shape(0).dims(), {kUnknown}))
                                      : absl::OkStatus();
       })
       .Lower(OnHost(DecodeRaw));
+  ops.Add("DecodePaddedRaw(input_bytes: string, fixed_length: const int32) -> (output: out_type)")
+      .Summary("DecodeRaw, after each string is cut or padded with zeros to `fixed_length` bytes.")
+      .Type("out_type", kNumberTypes)
+      .Optional("little_endian", true)
+      .Shape([](ShapeContext& c) -> absl::Status {
+        ASSIGN_OR_RETURN(const std::optional<int64_t> bytes, IntegerInput(c, 1));
+        REQUIRE(bytes.value_or(1) > 0, "'fixed_length' is ", *bytes, ", but must be positive");
+        if (!c.shape(0).has_rank()) return absl::OkStatus();
+        return c.SetShape(
+            Join(c.shape(0).dims(), {bytes ? *bytes / SizeOf(c.output(0).dtype) : kUnknown}));
+      })
+      .Lower(OnHost(DecodeRaw))
+      .Batches(kFirstInput);
 
   StringMap(ops, "EncodeBase64", EncodeBase64)
       .Summary("To web-safe base64.")

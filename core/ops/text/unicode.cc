@@ -1,8 +1,8 @@
 // Text to and from code points, in the encodings that ICU knows.
 
-#include "core/ops/host/each_string.h"
 #include "core/ops/sparse/routing.h"
 #include "core/ops/sparse/row_splits.h"
+#include "core/ops/text/each_string.h"
 #include "unicode/uchar.h"
 #include "unicode/ucnv.h"
 #include "unicode/uscript.h"

@@ -30,18 +30,27 @@ bool HoldsExactly(From value) {
   }
 }
 
+// A list has a complex number as its real part and then its imaginary part.
+Tensor AsListed(const Tensor& tensor) {
+  if (!kComplexTypes.contains(tensor.dtype())) return tensor;
+  return {{PartType(tensor.dtype()), {2 * tensor.size()}}, tensor.buffer()};
+}
+
 template <typename List>
 absl::StatusOr<Tensor> FromList(const TensorType& type, std::string_view field, const List& list) {
   using From = List::value_type;
-  if (const int64_t size = NumElements(type.shape); list.size() != size) {
-    return InvalidArgument("shape ", ShapeString(type.shape), " needs ", size, " elements, but `",
-                           field, "` has ", list.size(),
+  const bool is_complex = kComplexTypes.contains(type.dtype);
+  if (const int64_t size = NumElements(type.shape) * (is_complex ? 2 : 1); list.size() != size) {
+    return InvalidArgument("shape ", ShapeString(type.shape), " needs ", size,
+                           is_complex ? " real and imaginary parts" : " elements", ", but `", field,
+                           "` has ", list.size(),
                            type.shape.empty() ? " (no `shape` means a scalar)" : "");
   }
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type));
-  RETURN_IF_ERROR(VisitElement(type.dtype, [&]<typename To>(const To&) {
+  Tensor listed = AsListed(tensor);
+  RETURN_IF_ERROR(VisitElement(listed.dtype(), [&]<typename To>(const To&) {
     if constexpr (std::is_same_v<To, From> || (Number<To> && Number<From>)) {
-      const std::span<To> elements = tensor.mutable_elements<To>();
+      const std::span<To> elements = listed.mutable_elements<To>();
       for (int i = 0; i < list.size(); ++i) {
         if constexpr (Integer<To>) {
           if (!HoldsExactly<To>(list[i])) {
@@ -126,8 +135,9 @@ void EncodeNativeTensor(const Tensor& tensor, bool raw, v1::Tensor& proto) {
     return;
   }
   if (raw || tensor.size() > kMaxReadableElements) return proto.set_data(tensor.bytes());
-  VisitPlain(tensor.dtype(), [&]<typename T>(T) {
-    for (const T element : tensor.elements<T>()) {
+  const Tensor listed = AsListed(tensor);
+  VisitPlain(listed.dtype(), [&]<typename T>(T) {
+    for (const T element : listed.elements<T>()) {
       if constexpr (std::is_same_v<T, bool>) {
         proto.add_bools(element);
       } else if constexpr (std::is_unsigned_v<T>) {

@@ -77,7 +77,7 @@ absl::StatusOr<Tensor> DecodePackedStrings(const TensorType& type, std::string_v
   return tensor;
 }
 
-// Returns the repeated field that holds elements of type T.
+// Returns the repeated field that holds elements of type T. A complex number takes two entries.
 template <typename T>
 auto& ListOf(v1::TensorProto& proto) {
   if constexpr (std::is_same_v<T, float>) {
@@ -94,6 +94,10 @@ auto& ListOf(v1::TensorProto& proto) {
     return *proto.mutable_uint32_val();
   } else if constexpr (std::is_same_v<T, uint64_t>) {
     return *proto.mutable_uint64_val();
+  } else if constexpr (std::is_same_v<T, std::complex<float>>) {
+    return *proto.mutable_scomplex_val();
+  } else if constexpr (std::is_same_v<T, std::complex<double>>) {
+    return *proto.mutable_dcomplex_val();
   } else if constexpr (HalfType<T>) {
     return *proto.mutable_half_val();
   } else {
@@ -107,14 +111,19 @@ absl::StatusOr<Tensor> DecodeListed(const TensorType& type, v1::TensorProto& pro
   const int64_t size = NumElements(type.shape);
   if (size == 0)
     return Tensor::Allocate({type.dtype, {0}});  // TensorFlow lists a fill value even so.
-  if (list.size() > size)
-    return InvalidArgument(type, " has ", size, " elements, but ", list.size(), " came");
-  const int64_t count = std::max<int64_t>(list.size(), std::min<int64_t>(size, 1));
+  if (ComplexType<T> && list.size() % 2 != 0)
+    return InvalidArgument(type, " needs pairs of parts, but ", list.size(), " numbers came");
+  const int listed = ComplexType<T> ? list.size() / 2 : list.size();
+  if (listed > size)
+    return InvalidArgument(type, " has ", size, " elements, but ", listed, " came");
+  const int64_t count = std::max<int64_t>(listed, std::min<int64_t>(size, 1));
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate({type.dtype, {count}}));
   const std::span<T> elements = tensor.mutable_elements<T>();
   if (count > 0) elements[0] = T{};
-  for (int i = 0; i < list.size(); ++i) {
-    if constexpr (HalfType<T>) {
+  for (int i = 0; i < listed; ++i) {
+    if constexpr (ComplexType<T>) {
+      elements[i] = {list[2 * i], list[2 * i + 1]};
+    } else if constexpr (HalfType<T>) {
       elements[i].bits = static_cast<uint16_t>(list[i]);
     } else {
       elements[i] = static_cast<T>(list[i]);
@@ -176,7 +185,12 @@ void EncodeListed(const Tensor& tensor, v1::TensorProto& proto) {
   VisitElement(tensor.dtype(), [&]<typename T>(const T&) {
     auto& list = ListOf<T>(proto);
     const std::span<const T> elements = tensor.elements<T>();
-    if constexpr (HalfType<T>) {
+    if constexpr (ComplexType<T>) {
+      for (const T element : elements) {
+        list.Add(element.real());
+        list.Add(element.imag());
+      }
+    } else if constexpr (HalfType<T>) {
       for (const T element : elements) list.Add(element.bits);
     } else {
       list.Add(elements.begin(), elements.end());

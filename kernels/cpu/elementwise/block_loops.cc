@@ -93,6 +93,7 @@ void CopyVectors(const void* from, void* to, const Block& given) {
 
 BlockLoop BlockLoopOf(DType dtype) {
   if (dtype == DType::kString) return &CopyEach<std::string>;
+  if (dtype == DType::kComplex128) return &CopyEach<std::complex<double>>;
   const int size = SizeOf(dtype);
   return size == 1   ? &CopyVectors<uint8_t>
          : size == 2 ? &CopyVectors<uint16_t>

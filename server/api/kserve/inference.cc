@@ -65,7 +65,7 @@ absl::Status FeedInputs(const ServedVersion& model, const ModelInferRequest& req
 
 absl::StatusOr<Tensor> Present(const ServedVersion& model, std::string_view name,
                                const Tensor& output, int64_t classes) {
-  if (!kTensorTypes.contains(output.dtype()))
+  if (!kPlainOrStringTypes.contains(output.dtype()))
     return Unimplemented("a reply cannot hold a value of ", output.dtype());
   ASSIGN_OR_RETURN(Tensor value, model.ToClient(name, output));
   if (classes == 0) return value;

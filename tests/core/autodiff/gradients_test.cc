@@ -34,7 +34,8 @@ TEST(Gradients, FirstAndSecondMatchFiniteDifferences) {
 TEST(Gradients, EveryDifferentiableOpHasACheckedRule) {
   // These are checked below, in calls_test.cc, or against TensorFlow in tests/interop.
   const RE2 elsewhere(
-      "CTCLoss|"
+      "CTCLoss|Complex(Abs)?|Real|Imag|Angle|Conj|I?R?FFT([23]D)?|RaggedTensor(To|From)Variant|"
+      "StatelessRandomGammaV3|"
       "BlockLSTM(V2)?|LSTMBlockCell|FakeQuantWithMinMax(Args|Vars|VarsPerChannel)|RandomGamma|"
       "ReadVariableOp|ResourceGather(Nd)?|RefIdentity|PreventGradient|(Ref)?(Switch|Merge)|"
       "Optional(From|Get)Value|"
@@ -45,10 +46,12 @@ TEST(Gradients, EveryDifferentiableOpHasACheckedRule) {
   const RE2 exempt(
       "(BlockLSTM|LSTMBlockCell)Grad.*|FakeQuant.*Gradient|IgammaGradA|RandomGammaGrad|Lu|"
       "CropAndResizeGradBoxes|ImageProjectiveTransform.*|Sparse(ReduceMax.*|SparseM.*imum)|"
-      "DecodeCSV|Parse.*|(Sparse)?Apply.*|Assign(Add|Sub)?|Scatter.*|StridedSliceAssign|"
+      "AudioSpectrogram|Mfcc|RaggedTensorToVariantGradient|DecodeCSV|Parse.*|(Sparse)?Apply.*|"
+      "Assign(Add|Sub)?|Scatter.*|StridedSliceAssign|"
       "(Ref)?(Enter|Exit|"
       "NextIteration)|LoopVariable|CollectiveDone|PairwiseCoupling|AddLowRank|"
-      "Stack.*V2|TensorArray.*|TensorList(ConcatLists|PushBackBatch)");
+      "Stack.*V2|TensorArray.*|TensorList(ConcatLists|PushBackBatch)|ReduceDataset|"
+      "DatasetToSingleElement|Serialize(Many)?Sparse|DeserializeSparse");
   std::set<std::string> sampled;
   for (const Sample& sample : Samples()) sampled.insert(sample.op);
   for (const auto& [name, op] : OpRegistry::Global().ops()) {

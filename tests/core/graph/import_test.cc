@@ -55,8 +55,8 @@ TEST_F(Importing, ABadNodeIsNamedAndNothingIsAdded) {
       {R"(op: "Placeholder")", StatusCode::kInvalidArgument, "needs the attribute 'dtype'"},
       {R"(op: "Placeholder" attr {key: "dtype" value {i: 1}})", StatusCode::kInvalidArgument,
        "must be of kind type"},
-      {R"(op: "Placeholder" attr {key: "dtype" value {type: DT_COMPLEX64}})",
-       StatusCode::kUnimplemented, "complex64"},
+      {R"(op: "Placeholder" attr {key: "dtype" value {type: DT_QINT8}})",
+       StatusCode::kUnimplemented, "DataType 11"},
       {R"(op: "BiasAddGrad" input: "x" attr {key: "data_format" value {text: "HW"}})",
        StatusCode::kInvalidArgument, "NHWC, NCHW"},
   };

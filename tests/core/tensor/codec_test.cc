@@ -49,7 +49,7 @@ TEST(ProtoCodec, RefusesMalformedTensors) {
   EXPECT_THAT(FromProto("dtype: DT_FLOAT tensor_shape {dim {size: -1}}"),
               IsInvalid("must be known"));
   EXPECT_THAT(FromProto(R"(dtype: DT_STRING tensor_content: "\005ab")"), IsInvalid("do not hold"));
-  EXPECT_THAT(FromProto("dtype: DT_COMPLEX64"),
+  EXPECT_THAT(FromProto("dtype: DT_QINT8"),
               Fails(absl::StatusCode::kUnimplemented, "not supported"));
   EXPECT_THAT(
       FromProto("dtype: DT_FLOAT tensor_shape {dim {size: 4294967296} dim {size: 4294967296}}"),
@@ -74,6 +74,21 @@ TEST(Codecs, EveryTypeSurvivesEveryForm) {
       }
     }
   }
+}
+
+TEST(Codecs, ListsHaveAComplexNumberAsItsTwoParts) {
+  const Tensor numbers = Tensor::Of<std::complex<float>>({2}, {{1, -2}, {0.5, 3}});
+  v1::Tensor readable = ToNative(numbers);
+  EXPECT_THAT(readable.values(), ElementsAre(1, -2, 0.5, 3));
+  EXPECT_EQ(Must(TakeNativeTensor(readable, DType::kComplex64)).bytes(), numbers.bytes());
+  readable.mutable_values()->Truncate(2);
+  EXPECT_THAT(TakeNativeTensor(readable, DType::kComplex64), IsInvalid("4 real and imaginary"));
+
+  v1::TensorProto listed;
+  EncodeListed(numbers, listed);
+  EXPECT_THAT(listed.scomplex_val(), ElementsAre(1, -2, 0.5, 3));
+  EXPECT_EQ(Must(TakeTensor(listed)).bytes(), numbers.bytes());
+  EXPECT_THAT(FromProto("dtype: DT_COMPLEX128 dcomplex_val: 1"), IsInvalid("pairs"));
 }
 
 TEST(NativeCodec, RepliesAreReadableUntilTheyAreLarge) {

@@ -153,7 +153,7 @@ def test_pictures_are_pillows_to_the_last_bit(load, tmp_path, resample):
     session = load(tmp_path)
     expected = pixel_values(tmp_path, files)["pixel_values"]
     np.testing.assert_array_equal(session.run("pixel_values", {"image": strings(files)}), expected)
-    with refused("INVALID_ARGUMENT", "picture 1: .* neither a PNG nor a JPEG"):
+    with refused("INVALID_ARGUMENT", "picture 1: .* not a PNG, JPEG, GIF or BMP"):
         session.run("scores", {"image": strings([files[0], b"GIF89a"])})
 
 

@@ -131,10 +131,10 @@ def test_an_op_that_is_lacking_is_named(session, tmp_path):
 
 def test_a_type_that_is_lacking_is_named_and_not_its_ops(session, tmp_path):
     (tmp_path / "g.pbtxt").write_text(
-        'node { name: "z" op: "Placeholder" attr { key: "dtype" value { type: DT_COMPLEX64 } } }'
-        'node { name: "y" op: "FFT" input: "z" }'
+        'node { name: "z" op: "Placeholder" attr { key: "dtype" value { type: DT_QINT8 } } }'
+        'node { name: "y" op: "Dequantize" input: "z" }'
     )
-    with pytest.raises(tw.Error, match="the model needs 'FFT': .*'dtype' is complex64"):
+    with pytest.raises(tw.Error, match="the model needs 'Dequantize': .*'dtype' is DataType 11"):
         tw.Session.load(tmp_path / "g.pbtxt", session.target)
 
 

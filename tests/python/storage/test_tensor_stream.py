@@ -187,6 +187,12 @@ def test_cross_entropy_takes_any_rank(g, load, shape):
     assert_allclose(backprop, softmax - labels, atol=1e-6)
 
 
+def test_a_type_that_an_op_lacks_gives_a_warning(g, load):
+    g.tanh(g.negate(g.const(dtype="string", value="text", shape=[]), name="odd"))
+    (warning,) = load().describe().warnings
+    assert "odd" in warning
+
+
 def test_a_node_that_cannot_be_translated_fails_alone(g, load):
     bad, good = g.negate(g.sec(1.0, name="odd")), g.negate(1.0)
     session = load()

@@ -215,3 +215,28 @@ def test_a_tenants_file_with_every_field_of_version_1(launch, root, tmp_path):
     assert list(tw.Client(target).usage()) == ["guest"]
     usage = tw.Client(target, token="ops-token").usage()
     assert (sorted(usage), usage["small"].weight) == (["guest", "lab", "ops", "small"], 0.5)
+
+
+def test_a_variables_list_of_format_1(session):
+    """The bytes are a list of two float32 vectors, of which only the second was set."""
+    stored = bytes.fromhex("080112041202080242004212080112041202080222080000803f00000040")
+    stored += bytes.fromhex("520b01ffffffffffffffffff01")
+    handle = ops.var_handle_op("variant", name="history")
+    rows = ops.tensor_list_stack(ops.read_variable_op(handle, dtype="variant"), [2], "float32")
+    session.write_variable("history", np.array(stored, object))
+    assert session.run(rows).tolist() == [[0, 0], [1, 2]]
+    session.run(ops.assign_variable_op(handle, ops.read_variable_op(handle, dtype="variant")))
+    assert session.read_variable("history") == stored
+
+
+def test_a_durable_session_keeps_lists_and_complex_numbers(restart):
+    session = tw.Session(restart(), tw.Graph(), name="kept", durable=True)
+    with session.graph.as_default():
+        handle = ops.var_handle_op("variant", name="history")
+        z = tw.Variable(np.complex64([1 + 2j, 3j]), name="z")
+        read = ops.read_variable_op(handle, dtype="variant")
+        ops.tensor_list_stack(read, -1, "complex64", name="rows")
+        session.initialize()
+        session.run(ops.assign_variable_op(handle, ops.tensor_list_from_tensor(z * z, -1)))
+    rows, z = attach(restart(), "kept").run(["rows", "z"])
+    assert (rows.tolist(), z.tolist()) == ([-3 + 4j, -9], [1 + 2j, 3j])

@@ -72,7 +72,7 @@ module Tensorweir
     end
 
     # The angle from the positive real axis, in [-pi, pi].
-    def angle(input, tout, name: nil)
+    def angle(input, tout: nil, name: nil)
       Nodes.apply("Angle", [input], "T", {Tout: ["type", tout]}, name).output
     end
 
@@ -542,12 +542,12 @@ module Tensorweir
     end
 
     # real + i imag
-    def complex(real, imag, tout, name: nil)
+    def complex(real, imag, tout: nil, name: nil)
       Nodes.apply("Complex", [real, imag], "T T", {Tout: ["type", tout]}, name).output
     end
 
     # The distance from zero.
-    def complex_abs(x, tout, name: nil)
+    def complex_abs(x, tout: nil, name: nil)
       Nodes.apply("ComplexAbs", [x], "T", {Tout: ["type", tout]}, name).output
     end
 
@@ -1262,17 +1262,17 @@ module Tensorweir
     end
 
     # The real signal whose RFFT this is.
-    def irfft(input, fft_length, treal, name: nil)
+    def irfft(input, fft_length, treal: nil, name: nil)
       Nodes.apply("IRFFT", [input, fft_length], "Tcomplex int32", {Treal: ["type", treal]}, name).output
     end
 
     # The real signal whose RFFT2D this is.
-    def irfft2d(input, fft_length, treal, name: nil)
+    def irfft2d(input, fft_length, treal: nil, name: nil)
       Nodes.apply("IRFFT2D", [input, fft_length], "Tcomplex int32", {Treal: ["type", treal]}, name).output
     end
 
     # The real signal whose RFFT3D this is.
-    def irfft3d(input, fft_length, treal, name: nil)
+    def irfft3d(input, fft_length, treal: nil, name: nil)
       Nodes.apply("IRFFT3D", [input, fft_length], "Tcomplex int32", {Treal: ["type", treal]}, name).output
     end
 
@@ -1312,7 +1312,7 @@ module Tensorweir
     end
 
     # The imaginary part.
-    def imag(input, tout, name: nil)
+    def imag(input, tout: nil, name: nil)
       Nodes.apply("Imag", [input], "T", {Tout: ["type", tout]}, name).output
     end
 
@@ -2242,17 +2242,17 @@ module Tensorweir
     end
 
     # The DFT of a real signal along the last axis, without the terms that mirror others.
-    def rfft(input, fft_length, tcomplex, name: nil)
+    def rfft(input, fft_length, tcomplex: nil, name: nil)
       Nodes.apply("RFFT", [input, fft_length], "Treal int32", {Tcomplex: ["type", tcomplex]}, name).output
     end
 
     # The DFT of a real signal along the last 2 axes, without the terms that mirror others.
-    def rfft2d(input, fft_length, tcomplex, name: nil)
+    def rfft2d(input, fft_length, tcomplex: nil, name: nil)
       Nodes.apply("RFFT2D", [input, fft_length], "Treal int32", {Tcomplex: ["type", tcomplex]}, name).output
     end
 
     # The DFT of a real signal along the last 3 axes, without the terms that mirror others.
-    def rfft3d(input, fft_length, tcomplex, name: nil)
+    def rfft3d(input, fft_length, tcomplex: nil, name: nil)
       Nodes.apply("RFFT3D", [input, fft_length], "Treal int32", {Tcomplex: ["type", tcomplex]}, name).output
     end
 
@@ -2392,7 +2392,7 @@ module Tensorweir
     end
 
     # The real part.
-    def real(input, tout, name: nil)
+    def real(input, tout: nil, name: nil)
       Nodes.apply("Real", [input], "T", {Tout: ["type", tout]}, name).output
     end
 

@@ -4,7 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
-#include "core/ops/host/image_formats.h"
+#include "core/ops/image/image_formats.h"
 #include "core/ops/support/pacer.h"
 
 namespace tensorweir {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/ops/host/image_formats.h"
+#include "core/ops/image/image_formats.h"
 #include "core/ops/support/dims.h"
 #include "core/ops/support/host_tensor.h"
 #include "core/ops/support/op.h"
@@ -75,7 +75,8 @@ absl::StatusOr<Tensor> ResizeAxis(const Tensor& picture, int axis, int64_t size,
 
 absl::StatusOr<Tensor> DecodeAndResize(std::string_view file, const Dims& size, bool is_cubic) {
   ASSIGN_OR_RETURN(const Tensor whole,
-                   DecodeImage(file, DType::kUint8, {.channels = kChannels, .accurate = true}));
+                   DecodeImage(file, DType::kUint8,
+                               {.channels = kChannels, .is_opaque = true, .accurate = true}));
   Pacer::Count(whole.size());
   ASSIGN_OR_RETURN(const Tensor narrowed, ResizeAxis(whole, 1, size[1], is_cubic));
   return ResizeAxis(narrowed, 0, size[0], is_cubic);
@@ -96,8 +97,7 @@ absl::Status DecodePictures(HostCall& call) {
 
 void Declare(OpRegistry& ops) {
   ops.Add("DecodePictures(files: string) -> (pixels: uint8)")
-      .Summary(
-          "The RGB pixels of each PNG or JPEG, resized to a height and a width as Pillow does.")
+      .Summary("The RGB pixels of each image file, resized to a height and a width as Pillow does.")
       .Required<Dims>("size")
       .Optional("method", "bilinear")
       .OneOf({"bilinear", "bicubic"})

@@ -1,4 +1,4 @@
-// PNG and JPEG files, to and from tensors [height, width, channels].
+// PNG, JPEG, GIF and BMP files, to and from tensors [height, width, channels].
 #pragma once
 
 #include <string_view>
@@ -25,17 +25,27 @@ absl::StatusOr<Tensor> DecodePng(std::string_view file, int channels, DType dtyp
 // Encodes a PNG. `compression` is zlib's level, or -1.
 absl::StatusOr<std::string> EncodePng(const Tensor& image, int compression);
 
-struct JpegReading {
+struct ImageReading {
   int channels = 0;
+  // A GIF's transparent pixels keep their colour, as in Pillow. TensorFlow makes them black.
+  bool is_opaque = false;
+  // The rest are for JPEG alone.
   int shrink = 1;  // Each side is divided by this: 1, 2, 4 or 8.
   bool smooth_colors = true;
   bool accurate = false;
   bool accept_truncated = false;
 };
-absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& options);
+absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const ImageReading& options);
 
-// Decodes a file of either format, which its first bytes tell. A PNG takes only the channels from
-// `options`.
-absl::StatusOr<Tensor> DecodeImage(std::string_view file, DType dtype, const JpegReading& options);
+// Decodes the first frames of a GIF, as [frames, height, width, 3]. As in TensorFlow, each frame is
+// drawn over the one before it.
+absl::StatusOr<Tensor> DecodeGif(std::string_view file, int64_t max_frames, bool is_opaque = false);
+
+// Decodes a BMP. With 0 channels, the image has as many as the file needs.
+absl::StatusOr<Tensor> DecodeBmp(std::string_view file, int channels);
+
+// Decodes a file of any format, which its first bytes tell, to uint8, uint16 or float32. Of a GIF
+// it takes the first frame.
+absl::StatusOr<Tensor> DecodeImage(std::string_view file, DType dtype, const ImageReading& options);
 
 }  // namespace tensorweir

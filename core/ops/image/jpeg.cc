@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/ops/host/image_formats.h"
+#include "core/ops/image/image_formats.h"
 
 namespace tensorweir {
 
@@ -21,7 +21,7 @@ absl::StatusOr<Tensor> InksToRgb(const Tensor& inks) {
 
 }  // namespace
 
-absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const JpegReading& options) {
+absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const ImageReading& options) {
   // A file of very many progressive scans is small, and takes minutes.
   constexpr int kMaxScans = 500;
   const std::unique_ptr<void, decltype(&tj3Destroy)> decoder(tj3Init(TJINIT_DECOMPRESS),
