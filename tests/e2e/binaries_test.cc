@@ -40,7 +40,7 @@ TEST(Server, ABusyPortOrABadFlagIsOneLine) {
         {"--opencl_devices=some", "gpu, all or none"},
         {"--data_dir=absent", "not a folder"},
         {"--log_level=loud", "must be debug"}}) {
-    const Outcome outcome = Process({kServer, "--port=0", flag}).Wait();
+    const Outcome outcome = Process({kServer, "--port=0", "--log_level=warn", flag}).Wait();
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_THAT(outcome.output, HasSubstr(text));
     EXPECT_EQ(std::ranges::count(outcome.output, '\n'), 1);

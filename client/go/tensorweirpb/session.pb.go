@@ -1842,7 +1842,7 @@ type DeviceUsage struct {
 	// Kernels, and ops that run only on the host, and how many of those had a float32 argument.
 	Steps        int64 `protobuf:"varint,1,opt,name=steps,proto3" json:"steps,omitempty"`
 	Float32Steps int64 `protobuf:"varint,2,opt,name=float32_steps,json=float32Steps,proto3" json:"float32_steps,omitempty"`
-	// Kernel launches and CLBlast calls. A step may take several.
+	// Kernel launches. An instruction of a plan may take several.
 	Launches int64 `protobuf:"varint,3,opt,name=launches,proto3" json:"launches,omitempty"`
 	// Copied to it and from it.
 	BytesIn  int64 `protobuf:"varint,4,opt,name=bytes_in,json=bytesIn,proto3" json:"bytes_in,omitempty"`
