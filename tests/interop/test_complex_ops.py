@@ -13,8 +13,11 @@ from support import TARGET, new_folder
 import tensorweir as tw
 from tensorweir import ops
 
-FUNCTIONS = """negative square sqrt rsqrt reciprocal exp expm1 log log1p sigmoid sin cos tan sinh
-    cosh tanh asinh acosh atanh conj real imag abs angle""".split()
+FUNCTIONS = [
+    *("negative", "square", "sqrt", "rsqrt", "reciprocal", "exp", "expm1", "log", "log1p"),
+    *("sigmoid", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    *("conj", "real", "imag", "abs", "angle"),
+]
 
 
 def numbers(*shape, dtype="complex128"):

@@ -73,8 +73,9 @@ class HostCall {
                                                  std::vector<Value> arguments) = 0;
   // Runs a function of the graph's library that was not known when the node was lowered, and checks
   // the arguments against it.
-  virtual absl::StatusOr<std::vector<Value>> Call(const FunctionRef& function,
-                                                  std::vector<Value> /*arguments*/) {
+  virtual absl::StatusOr<std::vector<Value>> Call(
+      const FunctionRef& function,
+      std::vector<Value> /*arguments*/) {  // NOLINT(performance-unnecessary-value-param)
     return Unimplemented("function ", Quote(function.name), " can be called only during a run");
   }
   // Fails if the run should stop. Call it between the iterations of a loop. With `yield`, other

@@ -99,6 +99,12 @@ def write_texts(path, header):
     path.write_text("\n".join([header, *rows]))
 
 
+@pytest.fixture
+def target(launch, data_dir):
+    """The module's tests leave jobs and models behind, so each has a server of its own."""
+    return launch(f"--data_dir={data_dir}")[1]
+
+
 @pytest.mark.parametrize("name", GO_TESTS)
 def test_go(name, test_binary, target, tmp_path, request):
     write_bert(tmp_path / "bert")

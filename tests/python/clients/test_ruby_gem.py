@@ -32,6 +32,12 @@ def gem_home(root, tmp_path_factory):
 
 
 @pytest.fixture
+def target(launch, data_dir):
+    """The gem's tests leave jobs and models behind, so each has a server of its own."""
+    return launch(f"--data_dir={data_dir}")[1]
+
+
+@pytest.fixture
 def minitest(root, gem_home, tmp_path):
     """Runs a file of tests, and has RBS check each call of the gem against its signature."""
 
