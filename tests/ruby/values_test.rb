@@ -26,6 +26,15 @@ class ValuesTest < GemTest
     assert_equal values.map { _1 * 2 }, session.run(tw.constant(values) * 2)
   end
 
+  def test_a_served_model_gives_complex_numbers_its_type
+    { complex64: 0.5i, complex128: 0.1i }.each do |dtype, value|
+      x = tw.placeholder(dtype, shape: [nil])
+      session.publish('doubled', inputs: { x: }, outputs: { y: x + x })
+      assert_equal [value * 2, 2], session.predict('doubled', { x: [value, 1] })['y']
+      session.unpublish('doubled')
+    end
+  end
+
   def test_shapes_without_elements_or_without_axes
     assert_equal [3, [], [[], []]], session.run([3, [], [[], []]].map { tw.constant(_1) })
     assert_equal [[[], []], []], session.run(tw.zeros([2, 0, 3]), tw.zeros([0, 2]))

@@ -41,14 +41,15 @@ module Tensorweir
         typed_tensor(shape, elements, dtype || DType.of(elements))
       end
 
-      # Like `to_tensor`, but leaves the type of real numbers to the server.
+      # Like `to_tensor`, but leaves the type of numbers to the server.
       def to_untyped(value)
         return packed_tensor(value) if value.is_a?(Packed)
 
         shape, elements = flatten(value)
         dtype = DType.of(elements)
         dtype.check(elements) unless elements.all?(Integer)
-        return V1::Tensor.new(shape:, values: elements.map(&:to_f)) if dtype.name == :float32
+        elements = elements.flat_map(&:rectangular) if dtype.complex?
+        return V1::Tensor.new(shape:, values: elements.map(&:to_f)) if dtype.name in :float32 | :complex64
         return typed_tensor(shape, elements, dtype) unless dtype.integer?
 
         V1::Tensor.new(shape:, (elements.max.bit_length > 63 ? :uints : :ints) => elements)
