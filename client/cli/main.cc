@@ -3,9 +3,9 @@
 
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
-#include "client/cli/completion.h"
-#include "client/cli/flags.h"
-#include "client/cli/help.h"
+#include "client/cli/flags/completion.h"
+#include "client/cli/flags/flags.h"
+#include "client/cli/flags/help.h"
 #include "client/cli/printable.h"
 #include "version.h"
 

@@ -192,6 +192,14 @@ inline Output BatchMatMulV3(Graph& g, In x, In y, v1::DataType tout, const Batch
 inline Output BatchToSpace(Graph& g, In input, In crops, int64_t block_size, const Named& o = {}) { return g.Apply("BatchToSpace", {{input, "T"}, {crops, "Tidx"}}, {{"block_size", block_size}}, o.name); }
 // The inverse of SpaceToBatchND.
 inline Output BatchToSpaceND(Graph& g, In input, In block_shape, In crops, const Named& o = {}) { return g.Apply("BatchToSpaceND", {{input, "T"}, {block_shape, "Tblock_shape"}, {crops, "Tcrops"}}, {}, o.name); }
+// The modified Bessel function of order 0.
+inline Output BesselI0(Graph& g, In x, const Named& o = {}) { return g.Apply("BesselI0", {{x, "T"}}, {}, o.name); }
+// exp(-|x|) BesselI0(x)
+inline Output BesselI0e(Graph& g, In x, const Named& o = {}) { return g.Apply("BesselI0e", {{x, "T"}}, {}, o.name); }
+// The modified Bessel function of order 1.
+inline Output BesselI1(Graph& g, In x, const Named& o = {}) { return g.Apply("BesselI1", {{x, "T"}}, {}, o.name); }
+// exp(-|x|) BesselI1(x)
+inline Output BesselI1e(Graph& g, In x, const Named& o = {}) { return g.Apply("BesselI1e", {{x, "T"}}, {}, o.name); }
 // The regularized incomplete beta function. Only `x` has a gradient.
 inline Output Betainc(Graph& g, In a, In b, In x, const Named& o = {}) { return g.Apply("Betainc", {{a, "T"}, {b, "T"}, {x, "T"}}, {}, o.name); }
 // Adds a vector along the channel dimension.

@@ -53,6 +53,10 @@ Tensor::Tensor(const Shape& shape, const std::vector<std::string>& elements) {
 }
 
 absl::StatusOr<int64_t> Tensor::Size() const {
+  if (dtype() == v1::DT_COMPLEX64 || dtype() == v1::DT_COMPLEX128) {
+    return absl::UnimplementedError(
+        "this client has no complex tensors; use the ops Real, Imag and Complex");
+  }
   int64_t needed = std::ranges::count(proto_.shape(), 0) > 0 ? 0 : 1;
   for (int64_t size : proto_.shape()) {
     if (size < 0 || __builtin_mul_overflow(needed, size, &needed))

@@ -23,7 +23,7 @@ absl::Status BeginEpoch(const Stepper& stepper, std::string_view initializer,
 
 absl::StatusOr<int64_t> RunIteratedStep(Stepper& stepper, bool with_extras, const StopToken& stop) {
   tf_data::Journal journal;
-  const absl::Status status = stepper.RunStep({}, with_extras, stop);
+  absl::Status status = stepper.RunStep({}, with_extras, stop);
   if (tf_data::IsEndOfData(status) && journal.saw_end()) return 0;
   if (!status.ok()) {
     journal.Undo();

@@ -32,7 +32,7 @@ Queue::~Queue() {
 
 absl::Status Queue::Attempt(absl::FunctionRef<absl::Status()> work) {
   RETURN_IF_ERROR(fault_.status());
-  const absl::Status status = work();
+  absl::Status status = work();
   if (status.ok() || absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) return status;
   // A marker may inherit the failure of the command before it, so it gets a second try.
   if (fault_.ok() && (Responds() || Responds())) return WithContext(status, name_);

@@ -1,5 +1,6 @@
 #include "server/models/query.h"
 
+#include "base/spelling.h"
 #include "core/tensor/codec/proto_codec.h"
 #include "server/models/text_run.h"
 
@@ -96,7 +97,8 @@ absl::Status Query::Decode(Keys given, Decoder decode) {
   const auto& inputs = signature().inputs();
   const auto mismatch = [&](std::string_view key, std::string_view fault) {
     return InvalidArgument("input ", Quote(key), fault, ": signature ", Quote(signature_->first),
-                           " takes ", Listed(inputs));
+                           " takes ", Listed(inputs),
+                           inputs.contains(key) ? "" : DidYouMean(key, KeysOf(inputs)));
   };
   std::ranges::sort(given);
   for (std::string_view key : given) {
@@ -144,7 +146,8 @@ absl::StatusOr<Query::Keys> Query::Fetch(const Keys& filter) {
     const auto found = outputs.find(key);
     if (found == outputs.end())
       return InvalidArgument("output ", Quote(key), " is unknown: signature ",
-                             Quote(signature_->first), " gives ", Listed(outputs));
+                             Quote(signature_->first), " gives ", Listed(outputs),
+                             DidYouMean(key, KeysOf(outputs)));
     if (std::ranges::count(keys, key) > 0)
       return InvalidArgument("output ", Quote(key), " is asked for twice");
     keys.push_back(found->first);

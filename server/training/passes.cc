@@ -1,6 +1,7 @@
 #include "server/training/passes.h"
 
 #include "base/spelling.h"
+#include "core/graph/subgraph.h"
 #include "core/ops/support/dims.h"
 #include "core/training/data_parallel.h"
 #include "core/training/iterated_steps.h"
@@ -9,6 +10,27 @@
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
+namespace {
+
+bool MayChangeState(const Node* node) {
+  if (node->op == nullptr || node->op->effect == Effect::kWrites || node->op->prints) return true;
+  // Tables and summary writers change without being variables.
+  return node->op->takes_objects && node->op->effect == Effect::kReads &&
+         !node->op->advances_iterator;
+}
+
+// A tensor that is mistaken for the train op, such as the loss, would train nothing in silence.
+absl::Status CheckTrainOp(const Graph& graph, std::string_view name) {
+  ASSIGN_OR_RETURN(const Node* target, graph.FindTarget(name));
+  if (target->outputs.empty()) return absl::OkStatus();
+  const NodeSet needed = Upstream({&target, 1}, /*control_edges=*/true);
+  if (std::ranges::any_of(WithCallees(graph, {needed.begin(), needed.end()}), MayChangeState))
+    return absl::OkStatus();
+  return target->WithNodeContext(
+      InvalidArgument("changes no variable, so it is no train op. To evaluate, name no target"));
+}
+
+}  // namespace
 
 Column ShapedFor(const PartialShape& shape, const Column& column) {
   const Dims& own = column.type().shape;
@@ -51,6 +73,7 @@ absl::StatusOr<StepSpec> TakeStepSpec(const Graph& graph, const Dataset& dataset
                             .has_loss = !request.loss().empty()},
                 .extras = NamesIn(request.summaries())};
   RunRequest& step = spec.request;
+  for (const std::string& target : request.targets()) RETURN_IF_ERROR(CheckTrainOp(graph, target));
   if (step.has_loss) step.fetches.insert(step.fetches.begin(), request.loss());
   std::map<std::string_view, std::string_view> columns(request.columns().begin(),
                                                        request.columns().end());

@@ -193,6 +193,12 @@ class Fourier(unittest.TestCase):
         with native() as session, self.assertRaisesRegex(tw.Error, "16777216 points"):
             session.run(ops.fft(ops.fill([1 << 25], 1j)))
 
+    def test_kaiser_windows(self):
+        agree(lambda beta: tf.signal.kaiser_window(9, beta), 7.0, by=[0])
+        agree(lambda beta: tf.signal.kaiser_bessel_derived_window(8, beta), 4.0)
+        for op in raw.BesselI0, raw.BesselI1, raw.BesselI0e, raw.BesselI1e:
+            agree(lambda x: op(x=x), np.float64([-3, 0, 0.2, 2]), by=[0])
+
     def test_what_tf_signal_builds_on_them(self):
         def features(audio):
             spectra = tf.signal.stft(audio, 400, 160)

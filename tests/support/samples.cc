@@ -374,6 +374,7 @@ void AddImages(List& list) {
 void AddNumeric(List& list) {
   const Input fraction = {.shape = {3}, .low = 0.2, .high = 0.8};
   const Input order = Fixed({3}, {2, 3, 4});
+  Add(list, {"BesselI0", "BesselI1", "BesselI0e", "BesselI1e"}, {X({3})});
   Add(list, {"Igamma", "Igammac", "Zeta", "Polygamma"}, {order, Positive({3})});
   Add(list, {"Betainc"}, {order, order, fraction});
   Add(list, {"Ndtri", "Erfinv"}, {fraction});

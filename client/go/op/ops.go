@@ -776,6 +776,26 @@ func BatchToSpaceND(g *tw.Graph, input tw.Input, blockShape tw.Input, crops tw.I
 	return apply(g, "BatchToSpaceND", tw.Attrs{}, []option{}, typed("T", input), typed("Tblock_shape", blockShape), typed("Tcrops", crops)).Output(0)
 }
 
+// BesselI0: The modified Bessel function of order 0.
+func BesselI0(g *tw.Graph, x tw.Input) tw.Output {
+	return apply(g, "BesselI0", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
+// BesselI0e: exp(-|x|) BesselI0(x)
+func BesselI0e(g *tw.Graph, x tw.Input) tw.Output {
+	return apply(g, "BesselI0e", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
+// BesselI1: The modified Bessel function of order 1.
+func BesselI1(g *tw.Graph, x tw.Input) tw.Output {
+	return apply(g, "BesselI1", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
+// BesselI1e: exp(-|x|) BesselI1(x)
+func BesselI1e(g *tw.Graph, x tw.Input) tw.Output {
+	return apply(g, "BesselI1e", tw.Attrs{}, []option{}, typed("T", x)).Output(0)
+}
+
 // Betainc: The regularized incomplete beta function. Only `x` has a gradient.
 func Betainc(g *tw.Graph, a tw.Input, b tw.Input, x tw.Input) tw.Output {
 	return apply(g, "Betainc", tw.Attrs{}, []option{}, typed("T", a), typed("T", b), typed("T", x)).Output(0)

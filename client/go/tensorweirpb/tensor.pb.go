@@ -285,7 +285,7 @@ type Tensor struct {
 	Shape []int64 `protobuf:"varint,2,rep,packed,name=shape,proto3" json:"shape,omitempty"`
 	// Feeds any numeric type. For an integer type each must be whole, in range, and below 2^53 in
 	// magnitude, past which a double may already have lost digits. A complex number takes two: its
-	// real part, and then its imaginary part.
+	// real part, and then its imaginary part. With one for each element, they are real.
 	Values []float64 `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// Feeds any numeric type. For an integer type each must be in range.
 	Ints []int64 `protobuf:"varint,4,rep,packed,name=ints,proto3" json:"ints,omitempty"`

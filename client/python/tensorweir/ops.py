@@ -286,6 +286,22 @@ def batch_to_space_nd(input: TensorLike, block_shape: TensorLike, crops: TensorL
     """The inverse of SpaceToBatchND."""
     return _apply("BatchToSpaceND", [input, block_shape, crops], "T Tblock_shape Tcrops", {}, name)[0]
 
+def bessel_i0(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The modified Bessel function of order 0."""
+    return _apply("BesselI0", [x], "T", {}, name)[0]
+
+def bessel_i0e(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """exp(-|x|) BesselI0(x)"""
+    return _apply("BesselI0e", [x], "T", {}, name)[0]
+
+def bessel_i1(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """The modified Bessel function of order 1."""
+    return _apply("BesselI1", [x], "T", {}, name)[0]
+
+def bessel_i1e(x: TensorLike, *, name: str | None = None) -> Tensor:
+    """exp(-|x|) BesselI1(x)"""
+    return _apply("BesselI1e", [x], "T", {}, name)[0]
+
 def betainc(a: TensorLike, b: TensorLike, x: TensorLike, *, name: str | None = None) -> Tensor:
     """The regularized incomplete beta function. Only `x` has a gradient."""
     return _apply("Betainc", [a, b, x], "T T T", {}, name)[0]

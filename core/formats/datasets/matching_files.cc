@@ -28,7 +28,7 @@ absl::Status AddMatches(const Files& files, HostCall& call, std::string_view pat
         if (fnmatch(part.c_str(), name.c_str(), 0) != 0 || name.ends_with(OutputFile::kSuffix))
           continue;
         found.push_back(absl::StrCat(folder, name, &part == &parts.back() ? "" : "/"));
-        RETURN_IF_ERROR(charge.Add(int64_t{sizeof(name)} + std::ssize(found.back())));
+        RETURN_IF_ERROR(charge.Add(int64_t{sizeof(std::string)} + std::ssize(found.back())));
       }
     }
   }

@@ -63,7 +63,38 @@ void BetaGradient(Backprop& g) {
       2, g.grad() * Op("Exp", {Op("Xlog1py", {-1 + b, -x}) + Op("Xlogy", {-1 + a, x}) - log_beta}));
 }
 
+// The modified Bessel functions of the first kind, of which Kaiser's window is made.
+void DeclareBessel(OpRegistry& ops) {
+  const auto add = [&](const std::string& name, const std::string& summary, Function f) -> OpDef& {
+    return Special(ops, name + "(x: T) -> (y: T)", summary, f);
+  };
+  // Returns y / x for either function of order 1, which at zero has the limit 1/2.
+  const auto over_x = [](const Backprop& g) {
+    const Expr is_zero = IsZero(g.input());
+    return Select(is_zero, ScalarLike(g.input(), 0.5),
+                  g.output() / Select(is_zero, ScalarLike(g.input(), 1), g.input()));
+  };
+  add("BesselI0", "The modified Bessel function of order 0.", [](const double* v) {
+    return math::bessel_i0(v[0]);
+  }).Gradient([](Backprop& g) { g.Set(0, g.grad() * Op("BesselI1", {g.input()})); });
+  add("BesselI1", "The modified Bessel function of order 1.", [](const double* v) {
+    return math::bessel_i1(v[0]);
+  }).Gradient([=](Backprop& g) { g.Set(0, g.grad() * (Op("BesselI0", {g.input()}) - over_x(g))); });
+  add("BesselI0e", "exp(-|x|) BesselI0(x)", [](const double* v) {
+    return math::bessel_i0e(v[0]);
+  }).Gradient([](Backprop& g) {
+    g.Set(0, g.grad() * (Op("BesselI1e", {g.input()}) - Op("Sign", {g.input()}) * g.output()));
+  });
+  add("BesselI1e", "exp(-|x|) BesselI1(x)", [](const double* v) {
+    return math::bessel_i1e(v[0]);
+  }).Gradient([=](Backprop& g) {
+    g.Set(0, g.grad() *
+                 (Op("BesselI0e", {g.input()}) - over_x(g) - Op("Sign", {g.input()}) * g.output()));
+  });
+}
+
 void Declare(OpRegistry& ops) {
+  DeclareBessel(ops);
   const std::string pair = "(a: T, x: T) -> (z: T)";
   Special(ops, "Igamma" + pair, "The regularized lower incomplete gamma function.",
           [](const double* v) { return math::igamma(v[0], v[1]); })

@@ -39,15 +39,17 @@ Tensor AsListed(const Tensor& tensor) {
 template <typename List>
 absl::StatusOr<Tensor> FromList(const TensorType& type, std::string_view field, const List& list) {
   using From = List::value_type;
-  const bool is_complex = kComplexTypes.contains(type.dtype);
-  if (const int64_t size = NumElements(type.shape) * (is_complex ? 2 : 1); list.size() != size) {
+  // With one number for each element, the list has only real parts.
+  const bool has_pairs =
+      kComplexTypes.contains(type.dtype) && list.size() != NumElements(type.shape);
+  if (const int64_t size = NumElements(type.shape) * (has_pairs ? 2 : 1); list.size() != size) {
     return InvalidArgument("shape ", ShapeString(type.shape), " needs ", size,
-                           is_complex ? " real and imaginary parts" : " elements", ", but `", field,
+                           has_pairs ? " real and imaginary parts" : " elements", ", but `", field,
                            "` has ", list.size(),
                            type.shape.empty() ? " (no `shape` means a scalar)" : "");
   }
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type));
-  Tensor listed = AsListed(tensor);
+  Tensor listed = has_pairs ? AsListed(tensor) : tensor;
   RETURN_IF_ERROR(VisitElement(listed.dtype(), [&]<typename To>(const To&) {
     if constexpr (std::is_same_v<To, From> || (Number<To> && Number<From>)) {
       const std::span<To> elements = listed.mutable_elements<To>();

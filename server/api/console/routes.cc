@@ -28,7 +28,7 @@ struct Call {
 };
 
 absl::Status Parse(std::string_view body, Message& request) {
-  const absl::Status status = google::protobuf::util::JsonStringToMessage(body, &request);
+  absl::Status status = google::protobuf::util::JsonStringToMessage(body, &request);
   if (status.ok()) return status;
   return InvalidArgument("the body is not a ", request.GetTypeName(), ": ",
                          Quote(status.message()));

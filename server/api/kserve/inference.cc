@@ -55,6 +55,8 @@ absl::Status FeedInputs(const ServedVersion& model, const ModelInferRequest& req
   return query.Feed(given, [&](std::string_view name, DType dtype) -> absl::StatusOr<Tensor> {
     const auto index = static_cast<int>(std::ranges::find(given, name) - given.begin());
     ASSIGN_OR_RETURN(const TensorType type, DecodeType(request.inputs(index)));
+    if (kComplexTypes.contains(dtype))
+      return InvalidArgument("it is ", dtype, ", for which this protocol has no datatype");
     if (type.dtype != dtype)
       return InvalidArgument("its datatype is ", DatatypeOf(type.dtype), ", but must be ",
                              DatatypeOf(dtype));

@@ -81,8 +81,11 @@ TEST(Codecs, ListsHaveAComplexNumberAsItsTwoParts) {
   v1::Tensor readable = ToNative(numbers);
   EXPECT_THAT(readable.values(), ElementsAre(1, -2, 0.5, 3));
   EXPECT_EQ(Must(TakeNativeTensor(readable, DType::kComplex64)).bytes(), numbers.bytes());
-  readable.mutable_values()->Truncate(2);
+  readable.mutable_values()->Truncate(3);
   EXPECT_THAT(TakeNativeTensor(readable, DType::kComplex64), IsInvalid("4 real and imaginary"));
+  readable.mutable_values()->Truncate(2);
+  EXPECT_THAT(Must(TakeNativeTensor(readable, DType::kComplex64)).elements<std::complex<float>>(),
+              ElementsAre(1.0F, -2.0F));
 
   v1::TensorProto listed;
   EncodeListed(numbers, listed);

@@ -112,3 +112,9 @@ def test_a_picture_becomes_the_pixels_that_the_shape_asks_for(echo):
     file = {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"words"}
     page.get_by_label("x", exact=True).set_input_files(file)
     assert '"notes.txt" is not a picture' in answer(page)
+
+
+def test_complex_numbers_are_typed_as_pairs_or_as_real(echo):
+    page = echo("complex64", [None, 2])
+    assert answer(page, "[[[1, 2], [0.5, -4]]]") == "complex64[1, 2] 1+2i, 0.5-4i"
+    assert answer(page, "1 2\n3 4") == "complex64[2, 2] 1+0i, 2+0i\n3+0i, 4+0i"

@@ -302,3 +302,16 @@ def test_a_connection_serves_many_calls_and_does_not_delay_a_shutdown(server):
         assert json.load(connection.getresponse()) == {"outputs": number}
     assert server.stop() == 0
     connection.close()
+
+
+def test_a_complex_number_is_a_pair(serve):
+    server = serve()
+    z = ops.placeholder("complex64", shape=[None])
+    with tw.Session(server.target) as session:
+        session.publish("m", signatures={"serving_default": ({"signal": z}, {"y": z * 1j})})
+    assert server.rest("m:predict", {"instances": [[1, 2], [3, 0]]}) == {
+        "predictions": [[-2, 1], [0, 3]]
+    }
+    assert "must be a pair" in server.rest("m:predict", {"inputs": [1, 2, 3]}, 400)["error"]
+    mistyped = server.rest("m:predict", {"inputs": {"singal": [[1, 2]]}}, 400)
+    assert mistyped["error"].endswith("did you mean 'signal'?")

@@ -166,3 +166,14 @@ def test_large_dataset_is_replaced_only_by_a_whole_one(session):
     session.delete_dataset("table")
     with pytest.raises(tw.Error, match="NOT_FOUND"):
         session.evaluate("table", [x], columns={x: "a"})
+
+
+def test_a_tensor_that_changes_nothing_is_no_train_op(session):
+    x, w = ops.placeholder("float32", shape=[None], name="x"), tw.Variable(1.0)
+    loss = ops.mean(x * w, 0, name="loss")
+    session.initialize()
+    session.upload_dataset("rows", {"x": np.float32([1, 2])})
+    with pytest.raises(tw.Error, match="'loss'.*changes no variable"):
+        session.train("rows", loss, loss=loss).wait()
+    session.train("rows", ops.identity(w.assign_add(loss)), loss=loss).wait()
+    assert session.run(w) == 2.5

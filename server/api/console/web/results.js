@@ -15,7 +15,8 @@ const SHOWN_NODES = 10;
  * @param {string} key
  * @param {Tensor} tensor
  */
-function classesTable(key, { shape, values = [] }) {
+function classesTable(key, { dtype, shape, values = [] }) {
+  if (dtype.includes("COMPLEX")) return undefined;
   const scores = values.map(Number);
   const isRow = scores.length > 1 && scores.length === shape.at(-1);
   if (!isRow || !scores.every(Number.isFinite)) return undefined;
@@ -36,12 +37,17 @@ function classesTable(key, { shape, values = [] }) {
  */
 function elementsText(tensor) {
   const width = tensor.dtype === "DT_STRING" ? 1 : (tensor.shape.at(-1) ?? 1);
-  const shown = elementsOf(tensor).slice(0, SHOWN_ELEMENTS);
-  const words = shown.map((element, i) => {
-    const isFraction = typeof element === "number" && !Number.isInteger(element);
-    const separator = i === 0 ? "" : i % width === 0 ? "\n" : ", ";
-    return separator + (isFraction ? Number(element.toPrecision(6)) : element);
-  });
+  const parts = elementsOf(tensor)
+    .slice(0, 2 * SHOWN_ELEMENTS)
+    .map((part) => {
+      const isFraction = typeof part === "number" && !Number.isInteger(part);
+      return `${isFraction ? Number(part.toPrecision(6)) : part}`;
+    });
+  const elements = tensor.dtype.includes("COMPLEX")
+    ? parts.flatMap((part, i) => (i % 2 === 0 ? [] : `${parts[i - 1]}+${part}i`.replace("+-", "-")))
+    : parts;
+  const shown = elements.slice(0, SHOWN_ELEMENTS);
+  const words = shown.map((word, i) => (i === 0 ? "" : i % width === 0 ? "\n" : ", ") + word);
   const size = leastSize(tensor.shape);
   return html("pre", {}, words.join(""), size > shown.length && ` … ${count(size)} in all`);
 }

@@ -117,6 +117,9 @@ export function parseNumbers(text, dtype, dims) {
     ? parseLists(text.replace(/[^\s,[\]]+/g, '"$&"'), dims)
     : parseRows(text, dims);
   const words = elements.map(String);
+  // A complex number may be typed as a pair [real, imaginary].
+  if (dtype.includes("COMPLEX") && dims?.length === shape.length - 1 && shape.at(-1) === 2)
+    shape.pop();
   if (dtype === "DT_BOOL") return { dtype, shape, bools: words.map(toBool) };
   if (dtype.includes("INT") && words.every((word) => /^-?\d+$/.test(word)))
     return dtype === "DT_UINT64" ? { dtype, shape, uints: words } : { dtype, shape, ints: words };
@@ -140,6 +143,8 @@ export function parseTexts(text, dims) {
 const PACKED_TYPES = {
   DT_FLOAT: Float32Array,
   DT_DOUBLE: Float64Array,
+  DT_COMPLEX64: Float32Array,
+  DT_COMPLEX128: Float64Array,
   DT_BOOL: Uint8Array,
   DT_INT8: Int8Array,
   DT_INT16: Int16Array,
@@ -153,7 +158,7 @@ const PACKED_TYPES = {
 
 /**
  * Returns a reply's elements. Of a large tensor, which comes packed, it gives only the first, and
- * none if JavaScript has no array of the type.
+ * none if JavaScript has no array of the type. A complex number comes as its two parts.
  * @param {Tensor} tensor
  * @returns {(number | bigint | string | boolean)[]}
  */

@@ -346,6 +346,26 @@ module Tensorweir
       Nodes.apply("BatchToSpaceND", [input, block_shape, crops], "T Tblock_shape Tcrops", {}, name).output
     end
 
+    # The modified Bessel function of order 0.
+    def bessel_i0(x, name: nil)
+      Nodes.apply("BesselI0", [x], "T", {}, name).output
+    end
+
+    # exp(-|x|) BesselI0(x)
+    def bessel_i0e(x, name: nil)
+      Nodes.apply("BesselI0e", [x], "T", {}, name).output
+    end
+
+    # The modified Bessel function of order 1.
+    def bessel_i1(x, name: nil)
+      Nodes.apply("BesselI1", [x], "T", {}, name).output
+    end
+
+    # exp(-|x|) BesselI1(x)
+    def bessel_i1e(x, name: nil)
+      Nodes.apply("BesselI1e", [x], "T", {}, name).output
+    end
+
     # The regularized incomplete beta function. Only `x` has a gradient.
     def betainc(a, b, x, name: nil)
       Nodes.apply("Betainc", [a, b, x], "T T T", {}, name).output

@@ -1,4 +1,4 @@
-#include "client/cli/completion.h"
+#include "client/cli/flags/completion.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"

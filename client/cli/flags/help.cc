@@ -1,4 +1,4 @@
-#include "client/cli/help.h"
+#include "client/cli/flags/help.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"

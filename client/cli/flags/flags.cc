@@ -1,4 +1,4 @@
-#include "client/cli/flags.h"
+#include "client/cli/flags/flags.h"
 
 #include <cmath>
 

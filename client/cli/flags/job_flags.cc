@@ -1,5 +1,5 @@
 // The flags of `finetune` and `jobs`.
-#include "client/cli/flags.h"
+#include "client/cli/flags/flags.h"
 
 namespace tensorweir::cli {
 namespace {

@@ -1,5 +1,5 @@
 // The flags of `publish`, `models`, `predict`, `top` and `bench`.
-#include "client/cli/flags.h"
+#include "client/cli/flags/flags.h"
 
 namespace tensorweir::cli {
 namespace {
@@ -42,7 +42,7 @@ CLI::App* AddPredict(CLI::App& app, Options& options) {
            "A text for the model's input `text`. Repeat the flag for more rows");
   AddTexts(command, "--text_pair", options.call.text_pairs, "TEXT",
            "The second text of a pair, for the model's input `text_pair`");
-  AddTexts(command, "--image", options.call.images, "FILE", "A PNG or JPEG for the input `image`");
+  AddTexts(command, "--image", options.call.images, "FILE", "A picture file for the input `image`");
   AddList(command, "--save", run.saves, "NAME=FILE", "Write an output to a .npy or .json file");
   AddTableFlags(command, options.where.csv);
   return command;
