@@ -8,12 +8,14 @@
 
 namespace tensorweir::opencl {
 
-BoundLaunchList::BoundLaunchList(std::span<const ir::Call> calls, const Machine& machine)
-    : machine_(machine), launch_list_(MakeLaunchList(calls, machine.limits)) {
+BoundLaunchList::BoundLaunchList(std::span<const ir::Chain> wave, const Machine& machine)
+    : machine_(machine), launch_list_(MakeLaunchList(wave, machine.limits)) {
   double cost = 0;
-  for (const ir::Call& call : calls) {
-    cost += ir::EstimateCost(call);
-    arguments_ += call.inputs.size() + call.outputs.size();
+  for (const ir::Chain& chain : wave) {
+    for (const ir::Call& call : chain.calls) {
+      cost += ir::EstimateCost(call);
+      arguments_ += call.inputs.size() + call.outputs.size();
+    }
   }
   const auto launches = static_cast<double>(std::max<size_t>(launch_list_.launches.size(), 1));
   pieces_ = static_cast<int64_t>(cost / machine.limits.piece_cost / launches) + 1;
@@ -21,6 +23,8 @@ BoundLaunchList::BoundLaunchList(std::span<const ir::Call> calls, const Machine&
   for (Launch& launch : launch_list_.launches) {
     programs_.push_back(machine_.programs.Get(SourceOf(launch), launch.kernel));
     // Plans last long, and need only the arguments from here on.
+    std::exchange(launch.prelude, {});
+    std::exchange(launch.helpers, {});
     std::exchange(launch.text, {});
     std::exchange(launch.parameters, {});
   }

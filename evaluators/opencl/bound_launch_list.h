@@ -1,4 +1,4 @@
-// Turns a primitive's launch list into a kernel that runs on one OpenCL device.
+// Turns a step's launch list into a kernel that runs on one OpenCL device.
 #pragma once
 
 #include <memory>
@@ -22,11 +22,11 @@ struct Machine {
   DeviceCounters& counters;
 };
 
-// Runs one call, or several Maps that share no results. Running it only enqueues its launches.
+// Runs chains that share no results. Running it only enqueues its launches.
 class BoundLaunchList final : public ir::Kernel {
  public:
   // Starts to build the programs.
-  BoundLaunchList(std::span<const ir::Call> calls, const Machine& machine);
+  BoundLaunchList(std::span<const ir::Chain> wave, const Machine& machine);
 
   absl::Status AwaitBuild() const;
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/host_block.h"
+#include "core/device/wave_evaluator.h"
 #include "evaluators/opencl/bound_launch_list.h"
 #include "evaluators/opencl/capabilities.h"
 #include "evaluators/opencl/discovery.h"
@@ -14,7 +15,7 @@
 namespace tensorweir {
 namespace {
 
-class OpenClEvaluator final : public Evaluator, public std::enable_shared_from_this<Evaluator> {
+class OpenClEvaluator final : public WaveEvaluator, public std::enable_shared_from_this<Evaluator> {
  public:
   OpenClEvaluator(const cl::Device& device, const cl::Context& context, cl::CommandQueue commands,
                   int index, const OpenClOptions& options)
@@ -32,24 +33,16 @@ class OpenClEvaluator final : public Evaluator, public std::enable_shared_from_t
 
   DeviceInfo device() const override { return info_; }
   bool Supports(const ir::Call& call) const override { return opencl::Supports(call, limits_); }
-  absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) override {
-    return BindTogether({&call, 1});
-  }
-  size_t max_together() const override { return kMaxTogether; }
-  absl::StatusOr<std::unique_ptr<ir::Kernel>> BindTogether(
-      std::span<const ir::Call> calls) override {
+  absl::StatusOr<std::unique_ptr<ir::Kernel>> BindWave(std::span<const ir::Chain> wave) override {
     RETURN_IF_ERROR(fault.status());
     return std::make_unique<opencl::BoundLaunchList>(
-        calls, opencl::Machine{limits_, queue_, memory_, programs_, counters});
+        wave, opencl::Machine{limits_, queue_, memory_, programs_, counters});
   }
   absl::Status AwaitBuild(const ir::Kernel& kernel) override {
     return static_cast<const opencl::BoundLaunchList&>(kernel).AwaitBuild();
   }
 
  private:
-  // This bounds the search for conflicts, and how long a step's inputs are kept for the others.
-  static constexpr size_t kMaxTogether = 256;
-
   DeviceInfo info_;
   opencl::Limits limits_;
   opencl::Queue queue_;

@@ -11,17 +11,12 @@ namespace {
 
 constexpr int64_t kWordBytes = 16;
 
-struct Window {
-  Array from;
-  Layout to;
-};
-
 // The windows must not overlap.
-Launch CopyWindows(std::vector<Window> windows, const Array& out,
+Launch CopyWindows(std::vector<CopiedWindow> windows, const Array& out,
                    const LaunchListBuilder& builder) {
   int64_t bytes = SizeOf(out.dtype);
   const int64_t factor = kWordBytes / bytes;
-  if (out.size() >= kLarge && std::ranges::all_of(windows, [&](const Window& window) {
+  if (out.size() >= kLarge && std::ranges::all_of(windows, [&](const CopiedWindow& window) {
         return InRuns(window.from.layout, factor) && InRuns(window.to, factor);
       })) {
     bytes = kWordBytes;
@@ -35,7 +30,7 @@ Launch CopyWindows(std::vector<Window> windows, const Array& out,
   for (const auto& [from, to] : windows)
     rank = std::max({rank, Coalesced(from.layout).rank(), Coalesced(to).rank()});
   const size_t real = windows.size();
-  windows.resize(std::bit_ceil(real), Window(windows[0]));
+  windows.resize(std::bit_ceil(real), CopiedWindow(windows[0]));
 
   Source source(builder);
   source.Writes("out", out, WordName(bytes));
@@ -62,20 +57,32 @@ Launch CopyOf(const Array& in, const Array& out, LaunchListBuilder& builder) {
   return launch;
 }
 
-void Generate(const ir::Copy& copy, LaunchListBuilder& builder) {
-  // The windows cover the output, so they overlap if together they are larger than it.
-  int64_t covered = 0;
-  for (const Layout& window : copy.windows) covered += window.size();
+std::vector<Launch> CopyAll(const std::vector<CopiedWindow>& windows, bool overlap,
+                            const Array& out, const LaunchListBuilder& builder) {
   // A window's parameters take about 128 bytes.
   const size_t fitting =
       std::bit_floor<size_t>(std::clamp(builder.limits.parameter_bytes / 128, 8, 32));
-  const size_t at_once = covered == builder.output().size() ? fitting : 1;
-  std::vector<Window> windows;
-  for (int i = 0; i < builder.inputs(); ++i) {
-    if (copy.windows[i].size() > 0) windows.push_back({builder.input(i), copy.windows[i]});
-    if (windows.size() == at_once || (i + 1 == builder.inputs() && !windows.empty()))
-      builder.Add(CopyWindows(std::exchange(windows, {}), builder.output(), builder));
+  std::vector<Launch> launches;
+  std::vector<CopiedWindow> some;
+  for (const CopiedWindow& window : windows) {
+    if (window.to.size() > 0) some.push_back(window);
+    if (some.size() == (overlap ? 1 : fitting) || (&window == &windows.back() && !some.empty()))
+      launches.push_back(CopyWindows(std::exchange(some, {}), out, builder));
   }
+  return launches;
+}
+
+void Generate(const ir::Copy& copy, LaunchListBuilder& builder) {
+  // The windows cover the output, so they overlap if together they are larger than it.
+  int64_t covered = 0;
+  std::vector<CopiedWindow> windows;
+  for (int i = 0; i < builder.inputs(); ++i) {
+    covered += copy.windows[i].size();
+    windows.push_back({builder.input(i), copy.windows[i]});
+  }
+  const Array out = builder.output();
+  for (Launch& launch : CopyAll(windows, covered > out.size(), out, builder))
+    builder.Add(std::move(launch));
 }
 
 bool Transpose(const Array& in, const Array& out, LaunchListBuilder& builder) {

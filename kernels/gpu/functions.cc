@@ -38,20 +38,22 @@ std::string Function(Fn fn, DType argument, Source& source) {
   if (kIntegerTypes.contains(argument) &&
       (fn == Fn::kAdd || fn == Fn::kSub || fn == Fn::kMul || fn == Fn::kNeg))
     type = SizeOf(argument) == 8 ? "ulong" : "uint";
-  if (fn == Fn::kDigamma || fn == Fn::kPow) source.Include("helpers", templates::helpers);
-  source.Include(
-      name, absl::Substitute("#define T $0\n$1 $2(T a$3) { return ($4)$5; }\n#undef T\n", type,
-                             result, name, info.arity > 1 ? ", T b" : "", FormulaOf(fn, argument),
-                             argument == DType::kBool ? " != 0" : ""));
+  if (fn == Fn::kDigamma || fn == Fn::kPow) source.Include(templates::helpers);
+  source.Include(absl::Substitute("#define T $0\n$1 $2(T a$3) { return ($4)$5; }\n#undef T\n", type,
+                                  result, name, info.arity > 1 ? ", T b" : "",
+                                  FormulaOf(fn, argument),
+                                  argument == DType::kBool ? " != 0" : ""));
   return name;
 }
 
-std::string TeamReduce(ir::Reduction reduction, DType dtype, Source& source) {
+std::string TeamReduce(ir::Reduction reduction, DType dtype, int64_t team, Source& source) {
   const std::string combine = Function(CombinerOf(reduction), dtype, source);
-  std::string name = "reduce_" + combine;
-  source.Include(
-      name, absl::StrReplaceAll(templates::fold,
-                                {{"NAME", name}, {"TYPE", TypeName(dtype)}, {"COMBINE", combine}}));
+  std::string name = absl::StrCat("reduce_", team, "_", combine);
+  source.Include(absl::StrReplaceAll(templates::fold, {{"NAME", name},
+                                                       {"TYPE", TypeName(dtype)},
+                                                       {"COMBINE", combine},
+                                                       {"TEAM", absl::StrCat(team)}}));
+  source.Shares(int64_t{8} * source.limits().group_size);
   return name;
 }
 

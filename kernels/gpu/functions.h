@@ -14,9 +14,9 @@ bool IsDefined(ir::Fn fn, DType argument);
 // Defines a function of the table in `source`, and returns its name.
 std::string Function(ir::Fn fn, DType argument, Source& source);
 // Defines a function (local memory, value) in `source`, and returns its name. The function reduces
-// a value from each of TEAM neighbouring work-items. The whole work-group has to call it, and each
-// work-item gets its team's result.
-std::string TeamReduce(ir::Reduction reduction, DType dtype, Source& source);
+// a value from each of `team` neighbouring work-items. The whole work-group has to call it, and
+// each work-item gets its team's result.
+std::string TeamReduce(ir::Reduction reduction, DType dtype, int64_t team, Source& source);
 
 ir::Fn CombinerOf(ir::Reduction reduction);
 // Returns the reduction's identity element.

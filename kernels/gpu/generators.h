@@ -21,6 +21,10 @@ void Generate(const ir::MaxUnpool& unpool, LaunchListBuilder& builder);
 void Generate(const ir::Iota& iota, LaunchListBuilder& builder);
 void Generate(const ir::Random& random, LaunchListBuilder& builder);
 
+// These two add the launches of the forms of ir::Chain.
+void GenerateMapIntoCopy(const ir::Chain& chain, LaunchListBuilder& builder);
+void GenerateReductions(const ir::Chain& chain, LaunchListBuilder& builder);
+
 // Several primitives share the generators below, whose outputs are dense.
 
 // Reduces [outer, rows, columns] to [outer, columns].
@@ -31,6 +35,15 @@ void Sort(const Array& keys, bool descending, int64_t keep, const Array& out,
           LaunchListBuilder& builder);
 // Packs `in` through local memory if that is a large transposition, and returns whether it was.
 bool Transpose(const Array& in, const Array& out, LaunchListBuilder& builder);
+// An input of a Copy goes to these elements of its output.
+struct CopiedWindow {
+  Array from;
+  Layout to;
+};
+// Returns the launches that fill some windows of `out`. If those overlap, the launches must keep
+// their order.
+std::vector<Launch> CopyAll(const std::vector<CopiedWindow>& windows, bool overlap,
+                            const Array& out, const LaunchListBuilder& builder);
 // Returns a launch that copies `in` to `out`.
 Launch CopyOf(const Array& in, const Array& out, LaunchListBuilder& builder);
 

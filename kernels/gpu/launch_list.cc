@@ -8,6 +8,22 @@
 #include "kernels/gpu/join.h"
 
 namespace tensorweir::opencl {
+namespace {
+
+void GenerateChain(const ir::Chain& chain, LaunchListBuilder& builder) {
+  if (chain.calls.size() > 1) {
+    return std::holds_alternative<ir::Copy>(chain.calls[1].primitive)
+               ? GenerateMapIntoCopy(chain, builder)
+               : GenerateReductions(chain, builder);
+  }
+  std::visit(
+      [&](const auto& primitive) {
+        if constexpr (requires { Generate(primitive, builder); }) Generate(primitive, builder);
+      },
+      chain.calls[0].primitive);
+}
+
+}  // namespace
 
 bool Supports(const ir::Call& call, const Limits& limits) {
   const auto is_held = [&](const View& view) {
@@ -29,46 +45,44 @@ bool Supports(const ir::Call& call, const Limits& limits) {
       call.primitive);
 }
 
-LaunchList MakeLaunchList(std::span<const ir::Call> calls, const Limits& limits) {
-  const auto arguments_of = [](const ir::Call& call) {
-    return static_cast<int>(call.inputs.size() + call.outputs.size());
-  };
+LaunchList MakeLaunchList(std::span<const ir::Chain> wave, const Limits& limits) {
   int first_argument = 0;
   int first_scratch = 0;
-  for (const ir::Call& call : calls) first_scratch += arguments_of(call);
+  for (const ir::Chain& chain : wave) first_scratch += CountArguments(chain.calls);
   LaunchList all;
-  std::vector<std::vector<Launch>> rounds;  // Round i has each call's launch i.
-  for (const ir::Call& call : calls) {
-    LaunchListBuilder builder(call, limits);
-    std::visit(
-        [&](const auto& primitive) {
-          if constexpr (requires { Generate(primitive, builder); }) Generate(primitive, builder);
-        },
-        call.primitive);
-    auto& [scratch_bytes, launches] = builder.launch_list;
-    const int arguments = arguments_of(call);
-    for (Launch& launch : launches) {
-      for (auto& [buffer, bytes] : launch.arguments) {
-        if (buffer >= 0) buffer += buffer < arguments ? first_argument : first_scratch - arguments;
+  std::vector<std::vector<Launch>> rounds;  // Round i has each chain's round i.
+  for (const ir::Chain& chain : wave) {
+    LaunchListBuilder builder(chain.calls, limits);
+    GenerateChain(chain, builder);
+    const int arguments = CountArguments(chain.calls);
+    rounds.resize(std::max(rounds.size(), builder.rounds.size()));
+    for (size_t i = 0; i < builder.rounds.size(); ++i) {
+      for (Launch& launch : builder.rounds[i]) {
+        for (auto& [buffer, bytes] : launch.arguments) {
+          if (buffer >= 0)
+            buffer += buffer < arguments ? first_argument : first_scratch - arguments;
+        }
+        rounds[i].push_back(std::move(launch));
       }
     }
-    rounds.resize(std::max(rounds.size(), launches.size()));
-    for (size_t i = 0; i < launches.size(); ++i) rounds[i].push_back(std::move(launches[i]));
-    std::ranges::copy(scratch_bytes, std::back_inserter(all.scratch_bytes));
+    std::ranges::copy(builder.scratch_bytes, std::back_inserter(all.scratch_bytes));
     first_argument += arguments;
-    first_scratch += static_cast<int>(scratch_bytes.size());
+    first_scratch += static_cast<int>(builder.scratch_bytes.size());
   }
   for (std::vector<Launch>& round : rounds)
     std::ranges::move(Join(std::move(round), limits), std::back_inserter(all.launches));
   return all;
 }
 
-std::string SourceOf(const Launch& launch) {
-  const auto declare = [](std::string* text, const Parameter& parameter) {
+std::string Declarations(std::span<const Parameter> parameters) {
+  return absl::StrJoin(parameters, ", ", [](std::string* text, const Parameter& parameter) {
     absl::StrAppend(text, parameter.type, " ", parameter.name);
-  };
-  return absl::StrCat("#define PARAMETERS ", absl::StrJoin(launch.parameters, ", ", declare), "\n",
-                      launch.text);
+  });
+}
+
+std::string SourceOf(const Launch& launch) {
+  return absl::StrCat("#define PARAMETERS ", Declarations(launch.parameters), "\n", launch.prelude,
+                      absl::StrJoin(launch.helpers, ""), launch.text);
 }
 
 }  // namespace tensorweir::opencl

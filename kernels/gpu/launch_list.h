@@ -1,4 +1,4 @@
-// The launch list: the kernel launches that run one primitive on an OpenCL device.
+// The launch list: the kernel launches that run one step on an OpenCL device.
 // This library only writes text, and calls no driver.
 //
 // Sizes and strides are arguments, so one program serves all shapes of the same kind.
@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/ir/primitive.h"
+#include "kernels/ir/chain.h"
 
 namespace tensorweir::opencl {
 
@@ -29,7 +29,7 @@ struct Limits {
   double piece_cost = std::numeric_limits<double>::infinity();
 };
 
-// Buffers are numbered: the call's inputs, its outputs, and then the list's scratch.
+// Buffers are numbered: each call's inputs and outputs in turn, and then the list's scratch.
 struct Argument {
   int buffer = -1;
   std::string bytes;  // This holds the argument's value, if it is not a buffer.
@@ -41,12 +41,17 @@ struct Parameter {
 };
 
 struct Launch {
-  std::string text;  // This is its program, but for the macro PARAMETERS.
+  // These three are its program, but for the macro PARAMETERS. Helpers are functions that use no
+  // macro of `text`.
+  std::string prelude;
+  std::vector<std::string> helpers;
+  std::string text;
   std::string kernel;
   std::vector<Parameter> parameters;
   std::vector<Argument> arguments;
   // The launch has this many work-groups of Limits::group_size, in one dimension.
   int64_t groups = 0;
+  int64_t shared_bytes = 0;  // A work-group takes this much local memory.
   bool only_copies = false;  // If so, the launch is skipped when its two buffers are the same.
 };
 
@@ -56,9 +61,10 @@ struct LaunchList {
 };
 
 bool Supports(const ir::Call& call, const Limits& limits);
-// Generates the launches of one call, or of several Maps that share no results. Supports must be
-// true of each. The buffers of several calls are numbered one call after the other.
-LaunchList MakeLaunchList(std::span<const ir::Call> calls, const Limits& limits);
+// Generates the launches of chains that share no results. Supports must be true of each call.
+LaunchList MakeLaunchList(std::span<const ir::Chain> wave, const Limits& limits);
+// Returns the parameters as a function lists them.
+std::string Declarations(std::span<const Parameter> parameters);
 // Returns the whole text of a launch's program.
 std::string SourceOf(const Launch& launch);
 

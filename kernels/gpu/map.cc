@@ -1,114 +1,79 @@
-// Writes a Map's program out as the body of one of the kernels in templates/map.cl.
+// Fits a Map's body into one of the kernels in templates/map.cl.
 #include <algorithm>
 #include <bit>
 
-#include "absl/strings/substitute.h"
 #include "kernels/gpu/functions.h"
 #include "kernels/gpu/generators.h"
+#include "kernels/gpu/map_body.h"
 #include "kernels/gpu/templates.h"
 
 namespace tensorweir::opencl {
 namespace {
 
 using absl::StrCat;
-using absl::Substitute;
 using ir::Fn;
-
-constexpr int kVector = 4;
 
 class MapWriter {
  public:
-  MapWriter(const ir::Map& map, std::vector<Array> inputs, std::vector<Array> outputs,
+  MapWriter(const ir::Map& map, const std::vector<Array>& inputs, std::vector<Array> outputs,
             LaunchListBuilder& builder)
       : map_(map),
-        inputs_(std::move(inputs)),
         outputs_(std::move(outputs)),
-        positions_(ir::PositionsOf(map, {inputs_[0].dtype, inputs_[0].layout})),
+        positions_(ir::PositionsOf(map, {inputs[0].dtype, inputs[0].layout})),
         builder_(builder),
-        source_(builder) {
-    if (positions_ >= kLarge) return;
-    for (const Array& input : inputs_) rank_ = std::max(rank_, Coalesced(input.layout).rank() | 1);
-  }
+        source_(builder),
+        body_(map, inputs, source_) {}
 
   void Write() {
     if (map_.row_length > ir::Map::kMaxShortRow) return WriteLongRows();
     if (map_.row_length > 0) return WriteShortRows();
+    std::vector<Target> targets;
+    for (int i = 0; i < std::ssize(outputs_); ++i) targets.push_back({i, outputs_[i]});
+    WriteElementwise(targets);
+  }
+
+  // A result is stored in an array, which may have any strides.
+  struct Target {
+    int result;
+    Array array;
+  };
+
+  void WriteElementwise(const std::vector<Target>& targets) {
     const int items = positions_ >= kLarge && positions_ % kVector == 0 ? kVector : 1;
     source_.Define("ITEMS", items);
     for (size_t j = 0; j < map_.program.size(); ++j) {
       if (map_.program[j].fn == Fn::kInput && items > 1) {
-        LoadVector(j);
+        body_.LoadVector(j);
       } else {
-        Assign(j, "first + k");
+        body_.Assign(j, "first + k");
       }
     }
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      const std::string type = StrCat(TypeName(outputs_[i].dtype), items > 1 ? "4" : "");
-      source_.Writes(StrCat("out", i), outputs_[i], type);
-      Line(items > 1 ? "out$0[item] = ($2)(v$1[0], v$1[1], v$1[2], v$1[3]);"
-                     : "out$0[item] = v$1[0];",
-           i, map_.results[i], type);
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const auto& [result, array] = targets[i];
+      const std::optional<Layout> runs = items > 1 ? InRuns(array.layout, kVector) : std::nullopt;
+      const std::string type = StrCat(TypeName(array.dtype), runs ? "4" : "");
+      source_.Writes(StrCat("out", i), array, type);
+      if (array.layout.IsDense() && array.layout.offset == 0) {
+        source_.Define(StrCat("to", i, "(i)"), "(i)");
+      } else {
+        source_.Address(StrCat("to", i), runs.value_or(array.layout));
+      }
+      body_.Line(runs ? "out$0[to$0(item)] = ($2)(v$1[0], v$1[1], v$1[2], v$1[3]);"
+                      : "EACH out$0[to$0(first + k)] = v$1[k];",
+                 i, map_.results[result], type);
     }
-    source_.Define("BODY", body_);
+    source_.Define("BODY", body_.text());
     builder_.Add(source_.ForEach(templates::map, "map", positions_ / items));
   }
 
  private:
-  void Line(std::string_view format, const auto&... parts) {
-    absl::StrAppend(&body_, "\\\n  ", Substitute(format, parts...));
-  }
-
-  // A per-position value is an array, with an element for each position of the work-item.
-  std::string Value(size_t j) const { return StrCat("v", j, map_.program[j].per_row ? "" : "[k]"); }
-
-  std::string Load(int input, std::string_view position) {
-    source_.Reads(StrCat("in", input), inputs_[input]);
-    source_.Address(StrCat("at", input), inputs_[input].layout, rank_);
-    return Substitute("in$0[at$0($1)]", input, position);
-  }
-
-  std::string Expression(const ir::Map::Instruction& step) {
-    const auto [a, b, c] = step.args;
-    const DType argument = map_.program[a].dtype;
-    if (step.fn == Fn::kBroadcastRow) return Value(a);
-    if (step.fn == Fn::kCast) return Conversion(Value(a), argument, step.dtype);
-    if (step.fn == Fn::kSelect) return Substitute("$0 ? $1 : $2", Value(a), Value(b), Value(c));
-    return StrCat(Function(step.fn, argument, source_), "(", Value(a),
-                  ir::Info(step.fn).arity > 1 ? ", " + Value(b) : "", ")");
-  }
-
-  // An input is read at `position`, and with a `condition` only where that holds.
-  void Assign(size_t j, std::string_view position, std::string_view condition = "") {
-    const ir::Map::Instruction& step = map_.program[j];
-    std::string value = step.fn == Fn::kInput ? Load(step.args[0], position) : Expression(step);
-    if (step.fn == Fn::kInput && !condition.empty())
-      value = StrCat(condition, " ? ", value, " : 0");
-    Line(step.per_row ? "const $0 v$1 = $2;" : "$0 v$1[ITEMS]; EACH v$1[k] = $2;",
-         TypeName(step.dtype), j, value);
-  }
-
-  void LoadVector(size_t j) {
-    const int input = map_.program[j].args[0];
-    const Layout layout = Coalesced(inputs_[input].layout);
-    const std::string_view type = TypeName(inputs_[input].dtype);
-    if (const std::optional<Layout> runs = InRuns(layout, kVector)) {
-      source_.Reads(StrCat("in", input), inputs_[input], StrCat(type, kVector));
-      source_.Address(StrCat("at", input), *runs);
-      Line("const $04 w$1 = in$2[at$2(item)];", type, j, input);
-      Line("const $0 v$1[] = {w$1.x, w$1.y, w$1.z, w$1.w};", type, j);
-    } else {
-      const bool repeats = layout.strides.back() == 0 && layout.shape.back() % kVector == 0;
-      Assign(j, repeats ? "first" : "first + k");
-    }
-  }
-
   void StoreAll(std::string_view position, std::string_view condition, size_t count) {
     for (size_t i = 0; i < count; ++i) {
       source_.Writes(StrCat("out", i), outputs_[i]);
       if (map_.program[map_.results[i]].per_row) {
-        Line("if (is_live && lane == 0) out$0[row] = v$1;", i, map_.results[i]);
+        body_.Line("if (is_live && lane == 0) out$0[row] = v$1;", i, map_.results[i]);
       } else {
-        Line("EACH if ($0) out$1[$2] = v$3[k];", condition, i, position, map_.results[i]);
+        body_.Line("EACH if ($0) out$1[$2] = v$3[k];", condition, i, position, map_.results[i]);
       }
     }
   }
@@ -123,26 +88,28 @@ class MapWriter {
     for (size_t j = 0; j < map_.program.size(); ++j) {
       const ir::Map::Instruction& step = map_.program[j];
       if (step.fn != Fn::kReduceRow) {
-        Assign(j, step.per_row ? "row" : "POSITION", step.per_row ? "is_live" : "INSIDE");
+        body_.Assign(j, step.per_row ? "row" : "POSITION", step.per_row ? "is_live" : "INSIDE");
         continue;
       }
-      Line("$0 v$1 = $2; EACH if (INSIDE) v$1 = $3(v$1, $4);", TypeName(step.dtype), j,
-           Neutral(step.reduction, step.dtype),
-           Function(CombinerOf(step.reduction), step.dtype, source_), Value(step.args[0]));
+      body_.Line("$0 v$1 = $2; EACH if (INSIDE) v$1 = $3(v$1, $4);", TypeName(step.dtype), j,
+                 Neutral(step.reduction, step.dtype),
+                 Function(CombinerOf(step.reduction), step.dtype, source_),
+                 body_.Value(step.args[0]));
       if (team > 1)
-        Line("v$0 = $1(shared, v$0);", j, TeamReduce(step.reduction, step.dtype, source_));
+        body_.Line("v$0 = $1(shared[0], v$0);", j,
+                   TeamReduce(step.reduction, step.dtype, team, source_));
     }
     // A row's result may replace an input that the rest of its team has yet to read.
     const auto is_row_input = [](const ir::Map::Instruction& step) {
       return step.per_row && step.fn == Fn::kInput;
     };
     if (team > 1 && std::ranges::any_of(map_.program, is_row_input))
-      Line("barrier(CLK_GLOBAL_MEM_FENCE);");
+      body_.Line("barrier(CLK_GLOBAL_MEM_FENCE);");
     StoreAll("POSITION", "INSIDE", outputs_.size());
     const int64_t rows = positions_ / map_.row_length;
     source_.Index("rows", rows);
     source_.Index("row_length", map_.row_length);
-    source_.Define("BODY", body_);
+    source_.Define("BODY", body_.text());
     builder_.Add(source_.InGroups(templates::map, "map_short_rows",
                                   CeilDiv(rows * team, builder_.limits.group_size)));
   }
@@ -160,21 +127,20 @@ class MapWriter {
     const ir::Map::Instruction& reduce = map_.program[map_.results.back()];
     const Array totals =
         parts > 1 ? builder_.Scratch(reduce.dtype, {rows, parts}) : outputs_.back();
-    source_.Define("TEAM", group);
     source_.Define("ITEMS", 1);
     for (size_t j = 0; j < map_.program.size(); ++j) {
-      if (!map_.program[j].per_row) Assign(j, "position");
+      if (!map_.program[j].per_row) body_.Assign(j, "position");
     }
     StoreAll("position", "true", outputs_.size() - 1);
-    Line("total = $0(total, v$1[0]);",
-         Function(CombinerOf(reduce.reduction), reduce.dtype, source_), reduce.args[0]);
-    source_.Define("REDUCE", TeamReduce(reduce.reduction, reduce.dtype, source_));
+    body_.Line("total = $0(total, v$1[0]);",
+               Function(CombinerOf(reduce.reduction), reduce.dtype, source_), reduce.args[0]);
+    source_.Define("REDUCE", TeamReduce(reduce.reduction, reduce.dtype, group, source_));
     source_.Define("TOTAL", TypeName(reduce.dtype));
     source_.Define("NEUTRAL", Neutral(reduce.reduction, reduce.dtype));
     source_.Writes("totals", totals);
     source_.Index("row_length", map_.row_length);
     source_.Axis("parts", parts);
-    source_.Define("BODY", body_);
+    source_.Define("BODY", body_.text());
     builder_.Add(source_.InGroups(templates::map, "map_long_rows", rows * parts));
     if (parts == 1) return;
     const ir::Map rest{
@@ -185,13 +151,11 @@ class MapWriter {
   }
 
   const ir::Map& map_;
-  const std::vector<Array> inputs_;
   const std::vector<Array> outputs_;
   const int64_t positions_;
-  int rank_ = 1;  // Small calls address all inputs alike, and so share programs.
   LaunchListBuilder& builder_;
   Source source_;
-  std::string body_;
+  MapBody body_;
 };
 
 }  // namespace
@@ -200,11 +164,31 @@ void Generate(const ir::Map& map, LaunchListBuilder& builder) {
   if (map.program.size() == 1 && map.results.size() == 1 &&
       Transpose(builder.input(0), builder.output(), builder))
     return;
-  std::vector<Array> inputs;
-  std::vector<Array> outputs;
-  for (int i = 0; i < builder.inputs(); ++i) inputs.push_back(builder.input(i));
-  for (int i = 0; i < std::ssize(map.results); ++i) outputs.push_back(builder.output(i));
-  MapWriter(map, std::move(inputs), std::move(outputs), builder).Write();
+  MapWriter(map, builder.InputsOf(0), builder.OutputsOf(0), builder).Write();
+}
+
+void GenerateMapIntoCopy(const ir::Chain& chain, LaunchListBuilder& builder) {
+  const std::vector<Array> outputs = builder.OutputsOf(0);
+  std::vector<MapWriter::Target> targets;
+  for (int i = 0; i < std::ssize(outputs); ++i) {
+    if (std::ranges::count(chain.unstored, i) == 0) targets.push_back({i, outputs[i]});
+  }
+  const std::vector<Layout>& windows = std::get<ir::Copy>(chain.calls[1].primitive).windows;
+  const std::vector<Array> copied = builder.InputsOf(1);
+  const Array out = builder.OutputsOf(1)[0];
+  std::vector<CopiedWindow> others;
+  for (int i = 0; i < std::ssize(windows); ++i) {
+    const auto link = std::ranges::find(chain.links, i, &ir::Chain::Link::input);
+    if (link == chain.links.end()) {
+      others.push_back({copied[i], windows[i]});
+    } else {
+      targets.push_back({link->output, {out.buffer, out.dtype, windows[i]}});
+    }
+  }
+  MapWriter(std::get<ir::Map>(chain.calls[0].primitive), builder.InputsOf(0), outputs, builder)
+      .WriteElementwise(targets);
+  for (Launch& launch : CopyAll(others, /*overlap=*/false, out, builder))
+    builder.AddBeside(std::move(launch));
 }
 
 void Generate(const ir::Iota&, LaunchListBuilder& builder) {

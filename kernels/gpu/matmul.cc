@@ -91,6 +91,7 @@ Source Describe(const StridedMatMul& matmul, const Array& out, const LaunchListB
   source.Index("out_row_stride", matmul.out_row_stride);
   source.Define("PATCHES", matmul.patches ? 1 : 0);
   if (const auto& patches = matmul.patches) {
+    source.Include(templates::patches);
     DefineOperand("y", patches->y, source);
     DefineOperand("x", patches->x, source);
     source.Axis("y_spacing", patches->spacing[0], patches->image[2] * patches->image[3]);
@@ -169,6 +170,8 @@ void Multiply(const StridedMatMul& matmul, LaunchListBuilder& builder) {
   source.Define("SIDE", tiling.side);
   source.Define("ROWS", tiling.rows);
   source.Define("COLUMNS", tiling.columns);
+  source.Shares(tiling.side * (tiling.side * (tiling.rows + tiling.columns) + 8) *
+                std::max(SizeOf(out.dtype), 4));
   source.Define("A_BY_DEPTH", RunsByDepth(matmul.a));
   source.Define("B_BY_DEPTH", RunsByDepth(matmul.b));
   source.Axis("row_tiles", tiling.RowTiles(sizes));

@@ -27,20 +27,42 @@ Dims AxisFields(int64_t size, int64_t stride, bool is_wide) {
   return {size, stride, static_cast<int32_t>(factor), shift};
 }
 
+std::vector<Array> Numbered(std::span<const View> views, int first) {
+  std::vector<Array> arrays;
+  for (const View& view : views) arrays.push_back({first++, view.dtype, view.layout});
+  return arrays;
+}
+
 }  // namespace
 
-LaunchListBuilder::LaunchListBuilder(const ir::Call& call, const Limits& limits)
-    : limits(limits), call_(call) {
-  for (const View& view : call.inputs) NoteIndex(ExtentOf(view.layout));
-  for (const View& view : call.outputs) NoteIndex(ExtentOf(view.layout));
+int CountArguments(std::span<const ir::Call> calls) {
+  size_t count = 0;
+  for (const ir::Call& call : calls) count += call.inputs.size() + call.outputs.size();
+  return static_cast<int>(count);
+}
+
+LaunchListBuilder::LaunchListBuilder(std::span<const ir::Call> calls, const Limits& limits)
+    : limits(limits), calls_(calls) {
+  for (const ir::Call& call : calls) {
+    for (const View& view : call.inputs) NoteIndex(ExtentOf(view.layout));
+    for (const View& view : call.outputs) NoteIndex(ExtentOf(view.layout));
+  }
+}
+
+std::vector<Array> LaunchListBuilder::InputsOf(int call) const {
+  return Numbered(calls_[call].inputs, CountArguments(calls_.first(call)));
+}
+
+std::vector<Array> LaunchListBuilder::OutputsOf(int call) const {
+  return Numbered(calls_[call].outputs, CountArguments(calls_.first(call)) +
+                                            static_cast<int>(calls_[call].inputs.size()));
 }
 
 Array LaunchListBuilder::Scratch(DType dtype, Dims shape) {
   NoteIndex(NumElements(shape));
-  launch_list.scratch_bytes.push_back(NumElements(shape) * SizeOf(dtype));
-  const size_t number =
-      call_.inputs.size() + call_.outputs.size() + launch_list.scratch_bytes.size();
-  return {static_cast<int>(number) - 1, dtype, Layout::Dense(std::move(shape))};
+  const int number = CountArguments(calls_) + static_cast<int>(scratch_bytes.size());
+  scratch_bytes.push_back(NumElements(shape) * SizeOf(dtype));
+  return {number, dtype, Layout::Dense(std::move(shape))};
 }
 
 std::string_view TypeName(DType dtype) {
@@ -121,8 +143,8 @@ void Source::Address(std::string_view name, const Layout& layout, int min_rank) 
   Define(absl::StrCat(name, "(i)"), "arrive(", walk, ", ", name, "_stride)");
 }
 
-void Source::Include(std::string_view name, std::string_view text) {
-  if (included_.emplace(name).second) text_.append(text);
+void Source::Include(std::string_view helper) {
+  if (std::ranges::count(helpers_, helper) == 0) helpers_.emplace_back(helper);
 }
 
 Launch Source::ForEach(std::string_view text, std::string_view kernel, int64_t count) {
@@ -137,10 +159,12 @@ Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t 
                        std::ranges::any_of(values_, [&](const Value& value) {
                          return std::ranges::any_of(value.numbers, is_large);
                        });
-  Launch launch{.kernel = std::string(kernel),
+  Launch launch{.helpers = helpers_,
+                .kernel = std::string(kernel),
                 .parameters = parameters_,
                 .arguments = arguments_,
-                .groups = groups};
+                .groups = groups,
+                .shared_bytes = shared_bytes_};
   std::string literals;
   size_t used = sizeof(uint64_t) * arguments_.size();
   for (const auto& [name, numbers] : values_) {
@@ -160,10 +184,11 @@ Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t 
                       "))\n");
     }
   }
-  launch.text = absl::StrCat(
-      "#define WIDE ", is_wide ? 1 : 0, "\n#define GROUP ", limits.group_size, "\n#define UNROLLS ",
-      limits.unrolls ? 1 : 0, "\n#define FLOAT64 ", limits.has_float64 ? 1 : 0, "\n",
-      templates::prelude, literals, text_, "#define KERNEL_", kernel, "\n", text);
+  launch.prelude =
+      absl::StrCat("#define WIDE ", is_wide ? 1 : 0, "\n#define GROUP ", limits.group_size,
+                   "\n#define UNROLLS ", limits.unrolls ? 1 : 0, "\n#define FLOAT64 ",
+                   limits.has_float64 ? 1 : 0, "\n", templates::prelude);
+  launch.text = absl::StrCat(literals, text_, "#define KERNEL_", kernel, "\n", text);
   return launch;
 }
 

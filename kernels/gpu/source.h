@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/gpu/launch_list.h"
 
@@ -28,18 +27,26 @@ struct Array {
   Array Reshaped(const Dims& shape) const { return {buffer, dtype, *layout.Reshape(shape)}; }
 };
 
-// Collects the launches and the scratch buffers of one call's launch list.
+int CountArguments(std::span<const ir::Call> calls);
+
+// Collects the launches and the scratch buffers of one chain's calls.
 class LaunchListBuilder {
  public:
-  LaunchListBuilder(const ir::Call& call, const Limits& limits);
+  LaunchListBuilder(std::span<const ir::Call> calls, const Limits& limits);
 
-  int inputs() const { return static_cast<int>(call_.inputs.size()); }
-  Array input(int i) const { return {i, call_.inputs[i].dtype, call_.inputs[i].layout}; }
+  // These three describe the first call.
+  int inputs() const { return static_cast<int>(calls_[0].inputs.size()); }
+  Array input(int i) const { return {i, calls_[0].inputs[i].dtype, calls_[0].inputs[i].layout}; }
   Array output(int i = 0) const {
-    return {inputs() + i, call_.outputs[i].dtype, call_.outputs[i].layout};
+    return {inputs() + i, calls_[0].outputs[i].dtype, calls_[0].outputs[i].layout};
   }
+  std::vector<Array> InputsOf(int call) const;
+  std::vector<Array> OutputsOf(int call) const;
   Array Scratch(DType dtype, Dims shape);
-  void Add(Launch launch) { launch_list.launches.push_back(std::move(launch)); }
+  // Adds a launch that follows all those before it.
+  void Add(Launch launch) { rounds.emplace_back().push_back(std::move(launch)); }
+  // Adds a launch that may run at the same time as the last one.
+  void AddBeside(Launch launch) { rounds.back().push_back(std::move(launch)); }
 
   // Notes a value that indices may reach, beyond those of the arrays.
   void NoteIndex(int64_t index) { is_wide_ |= index >= limits.max_narrow_index; }
@@ -48,10 +55,11 @@ class LaunchListBuilder {
   int64_t capacity() const { return int64_t{limits.compute_units} * limits.group_size * 4; }
 
   const Limits& limits;
-  LaunchList launch_list;
+  std::vector<int64_t> scratch_bytes;
+  std::vector<std::vector<Launch>> rounds;
 
  private:
-  const ir::Call& call_;
+  const std::span<const ir::Call> calls_;
   bool is_wide_ = false;
 };
 
@@ -80,6 +88,8 @@ class Source {
  public:
   explicit Source(const LaunchListBuilder& builder) : builder_(builder) {}
 
+  const Limits& limits() const { return builder_.limits; }
+
   // These declare a pointer to the buffer's start. `type` replaces the array's own.
   void Reads(std::string_view name, const Array& array, std::string_view type = "");
   void Writes(std::string_view name, const Array& array, std::string_view type = "");
@@ -97,8 +107,10 @@ class Source {
   void Define(std::string_view name, const auto&... value) {
     absl::StrAppend(&text_, "#define ", name, " ", value..., "\n");
   }
-  // Adds text that defines `name`, unless it has been added.
-  void Include(std::string_view name, std::string_view text);
+  // Adds the text of a helper function, unless it has been added.
+  void Include(std::string_view helper);
+  // Says how much local memory the kernel's SHARED tables take in all.
+  void Shares(int64_t bytes) { shared_bytes_ = bytes; }
 
   // Returns a launch of `kernel`, which `text` defines with the parameters PARAMETERS.
   Launch InGroups(std::string_view text, std::string_view kernel, int64_t groups) const;
@@ -120,7 +132,8 @@ class Source {
   std::vector<Argument> arguments_;
   std::vector<Value> values_;
   std::string text_;
-  absl::flat_hash_set<std::string> included_;
+  std::vector<std::string> helpers_;
+  int64_t shared_bytes_ = 0;
 };
 
 }  // namespace tensorweir::opencl

@@ -201,10 +201,81 @@ TEST_P(Kernels, ReductionsAreJoinedAcrossOtherKernels) {
         return results;
       },
       10);
-  // The short rows take one launch and the long ones two, beside the six products.
+  // The products follow one another. A reduction goes along with one of them.
   if (GetParam().name == "Large") {
-    EXPECT_EQ(Device()->counters.launches - before, 9);
+    EXPECT_EQ(Device()->counters.launches - before, 8);
   }
+}
+
+TEST_P(Kernels, ReductionsTakeInTheMapsBeforeAndAfterThem) {
+  // These take one work-item for each column, one work-group, and several.
+  for (const auto& [shape, launches] :
+       std::vector<std::pair<Dims, int>>{{{2, 3, 5}, 1}, {{2, 70, 19}, 1}, {{1, 3001, 19}, 2}}) {
+    const int64_t before = Device()->counters.launches;
+    ExpectAlike(
+        [&](Inputs& in) {
+          const Expr x = in.Floats(shape) * in.Floats({shape[2]});
+          const Expr mean = Op("Mean", {x * x, in.Int(1)});
+          const Expr top = Op("Max", {x, in.Int(1)});
+          return Exprs{x, mean, top, top * Op("Rsqrt", {1 + mean}) + in.Floats({shape[2]})};
+        },
+        10);
+    if (GetParam().name == "Large") {
+      EXPECT_EQ(Device()->counters.launches - before, launches);
+    }
+  }
+}
+
+TEST_P(Kernels, AMapWritesIntoTheWindowsOfACopy) {
+  for (const int64_t width : {7, 132}) {
+    for (const int64_t margin : {3, 4}) {  // Only the second keeps vectors aligned.
+      const int64_t before = Device()->counters.launches;
+      ExpectAlike([&](Inputs& in) {
+        const Expr x = Op("Tanh", {in.Floats({129, width})});
+        const Expr y = x * x;
+        return Exprs{x, Op("ConcatV2", {in.Floats({129, margin}), y, x, y, in.Int(1)})};
+      });
+      if (GetParam().name == "Large") {
+        EXPECT_EQ(Device()->counters.launches - before, 1);
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, UnlikeKernelsShareALaunch) {
+  const int64_t before = Device()->counters.launches;
+  ExpectAlike(
+      [](Inputs& in) {
+        const Expr x = in.Floats({40, 50});
+        return Exprs{Op("MatMul", {x, in.Floats({50, 30})}),
+                     Op("MatMul", {x, in.Floats({40, 9})}, {{"transpose_a", true}}),
+                     Op("Sum", {x, in.Int(0)}), Op("Softmax", {x})};
+      },
+      10);
+  if (GetParam().name == "Large") {
+    EXPECT_EQ(Device()->counters.launches - before, 1);
+  }
+}
+
+// Values are read by several steps and then let go, so a wave that reused memory too soon would
+// give wrong results.
+TEST_P(Kernels, BranchesAndTheirGradientsRunInWaves) {
+  ExpectAlike(
+      [](Inputs& in) {
+        const Expr weights = 0.25 * in.Floats({24, 24});
+        const Expr bias = in.Floats({24});
+        Expr x = in.Floats({40, 12});
+        for (int step = 0; step < 3; ++step) {
+          const Expr joined = Op("ConcatV2", {in.Floats({40, 12}), x, in.Int(1)});
+          const Expr mixed = Op("MatMul", {joined, weights}) + bias;
+          const Expr centred = mixed - Op("Mean", {mixed, in.Int(0)});
+          const Expr scale = Op("Rsqrt", {1 + Op("Mean", {centred * centred, in.Int(0)})});
+          const Expr halves = Op("Split", {in.Int(1), centred * scale + mixed}, {{"num_split", 2}});
+          x = Op("Tanh", {halves}) * Op("Sigmoid", {halves.output(1)}) + x;
+        }
+        return in.WithGradients(x, {weights, bias});
+      },
+      30);
 }
 
 TEST_P(Kernels, ProductsTakeAnyStridesAndFinish) {

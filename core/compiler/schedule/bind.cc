@@ -69,7 +69,7 @@ class Binder {
       plan_.blocks.push_back({plan_.slot_count++, MemoryOf(device), bytes});
   }
 
-  absl::Status Run() {
+  absl::Status Run(std::span<const Bond> bonds) {
     for (int argument : program_.arguments) plan_.argument_slots.push_back(NewSlot(argument));
     plan_.steps.reserve(program_.instructions.size());
     for (const Instruction& instruction : program_.instructions)
@@ -88,7 +88,7 @@ class Binder {
     FindArgumentDevices();
     NoteHazardsAhead();
     RETURN_IF_ERROR(
-        BindDeviceSteps(program_, memory_, std::move(device_calls_), environment_, plan_));
+        BindDeviceSteps(program_, bonds, memory_, std::move(device_calls_), environment_, plan_));
     Reserve();
     plan_.bytes +=
         int64_t{sizeof(Plan)} + int64_t{sizeof(NodePlacement)} * std::ssize(plan_.placements);
@@ -316,9 +316,9 @@ class Binder {
 
 }  // namespace
 
-absl::Status Bind(const Program& program, const MemoryPlan& memory, const Environment& environment,
-                  Plan& plan) {
-  return Binder(program, memory, environment, plan).Run();
+absl::Status Bind(const Program& program, std::span<const Bond> bonds, const MemoryPlan& memory,
+                  const Environment& environment, Plan& plan) {
+  return Binder(program, memory, environment, plan).Run(bonds);
 }
 
 }  // namespace tensorweir

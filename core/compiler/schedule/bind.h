@@ -8,7 +8,7 @@
 namespace tensorweir {
 
 // Makes the kernels, and turns buffers into addresses and slots.
-absl::Status Bind(const Program& program, const MemoryPlan& memory, const Environment& environment,
-                  Plan& plan);
+absl::Status Bind(const Program& program, std::span<const Bond> bonds, const MemoryPlan& memory,
+                  const Environment& environment, Plan& plan);
 
 }  // namespace tensorweir

@@ -11,10 +11,9 @@
 namespace tensorweir {
 
 // `plan` has a step for each instruction of `program`, and `calls` the call of each that still
-// lacks its kernel. Like Maps that share no results become one step, where the device takes
-// that. All the programs are then built side by side.
-absl::Status BindDeviceSteps(const Program& program, const MemoryPlan& memory,
-                             std::vector<std::optional<ir::Call>> calls,
+// lacks its kernel. Each wave becomes one step. All the programs are then built side by side.
+absl::Status BindDeviceSteps(const Program& program, std::span<const Bond> bonds,
+                             const MemoryPlan& memory, std::vector<std::optional<ir::Call>> calls,
                              const Environment& environment, Plan& plan);
 
 }  // namespace tensorweir

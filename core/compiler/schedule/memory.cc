@@ -22,8 +22,8 @@ std::pair<int, int> Overwritable(const Instruction& instruction) {
 
 class MemoryPlanner {
  public:
-  MemoryPlanner(const Program& program, bool in_place)
-      : program_(program), in_place_(in_place), facts_(program.buffers.size()) {
+  MemoryPlanner(const Program& program, std::span<const Bond> bonds, bool in_place)
+      : program_(program), bonds_(bonds), in_place_(in_place), facts_(program.buffers.size()) {
     plan_.storage.resize(program.buffers.size());
   }
 
@@ -32,9 +32,10 @@ class MemoryPlanner {
     for (int i = 0; i < std::ssize(program_.instructions); ++i) {
       const Instruction& instruction = program_.instructions[i];
       if (instruction.primitive() == nullptr) continue;
+      if (bonds_[i] == Bond::kNone) wave_start_ = i;
       for (size_t output = 0; output < instruction.outputs.size(); ++output) PlaceOutput(i, output);
-      for (const Operand& input : instruction.inputs) FreeIfDead(input.buffer, i);
-      for (int output : instruction.outputs) FreeIfDead(output, i);
+      for (const Operand& input : instruction.inputs) facts_[input.buffer].latest_reader = i;
+      if (i + 1 == std::ssize(bonds_) || bonds_[i + 1] == Bond::kNone) FreeAfterWave(i);
       if (arena_.size() > HostMemoryLimit()) {
         return instruction.node->WithNodeContext(ResourceExhausted(
             "the run needs ", arena_.size(), " bytes at once, and the server has ",
@@ -50,6 +51,7 @@ class MemoryPlanner {
     bool escapes = false;          // Something other than a kernel takes it.
     bool released = false;         // Its space has been freed or handed on.
     Variable* variable = nullptr;  // It is first loaded from or stored in this one.
+    int latest_reader = -1;        // This is the last of the primitives that have been planned.
     bool stored_safely = false;    // Nothing can fail between its definition and that store.
   };
 
@@ -101,8 +103,9 @@ class MemoryPlanner {
     for (int i = first; i < end && in_place_; ++i) {
       const Operand& input = instruction.inputs[i];
       if (plan_.storage[input.buffer].last_use == position && !facts_[input.buffer].released &&
-          input.view.dtype == type.dtype && input.view.layout.size() == NumElements(type.shape) &&
-          suits(input.buffer) && program_.IsWhole(input) &&
+          facts_[input.buffer].latest_reader < wave_start_ && input.view.dtype == type.dtype &&
+          input.view.layout.size() == NumElements(type.shape) && suits(input.buffer) &&
+          program_.IsWhole(input) &&
           std::ranges::count(instruction.inputs, input.buffer, &Operand::buffer) == 1) {
         return i;
       }
@@ -153,6 +156,13 @@ class MemoryPlanner {
     return static_cast<int>(plan_.blocks.size()) - 1;
   }
 
+  void FreeAfterWave(int last) {
+    for (int i = wave_start_; i <= last; ++i) {
+      for (const Operand& input : program_.instructions[i].inputs) FreeIfDead(input.buffer, i);
+      for (int output : program_.instructions[i].outputs) FreeIfDead(output, i);
+    }
+  }
+
   void FreeIfDead(int buffer, int position) {
     const MemoryPlan::Storage& storage = plan_.storage[buffer];
     if (!storage.is_planned() || storage.last_use != position || facts_[buffer].released) return;
@@ -166,7 +176,9 @@ class MemoryPlanner {
   }
 
   const Program& program_;
+  const std::span<const Bond> bonds_;
   const bool in_place_;
+  int wave_start_ = 0;  // The step that is being planned begins at this instruction.
   std::vector<Facts> facts_;
   ArenaAllocator arena_;
   std::set<std::tuple<int, int64_t, int>> free_blocks_;  // Each is a device, a size and a number.
@@ -175,8 +187,9 @@ class MemoryPlanner {
 
 }  // namespace
 
-absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place) {
-  return MemoryPlanner(program, in_place).Run();
+absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, std::span<const Bond> bonds,
+                                      bool in_place) {
+  return MemoryPlanner(program, bonds, in_place).Run();
 }
 
 }  // namespace tensorweir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compiler/ir/program.h"
+#include "core/compiler/schedule/waves.h"
 
 namespace tensorweir {
 
@@ -27,6 +28,8 @@ struct MemoryPlan {
   std::vector<Storage> storage;
   int64_t arena_bytes = 0;
 };
-absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, bool in_place);
+// The members of a wave run at once, so none is given memory that another of them reads.
+absl::StatusOr<MemoryPlan> PlanMemory(const Program& program, std::span<const Bond> bonds,
+                                      bool in_place);
 
 }  // namespace tensorweir

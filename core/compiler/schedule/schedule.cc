@@ -4,6 +4,7 @@
 #include "core/compiler/schedule/fuse.h"
 #include "core/compiler/schedule/tile.h"
 #include "core/compiler/schedule/transfers.h"
+#include "core/compiler/schedule/waves.h"
 
 namespace tensorweir {
 
@@ -15,8 +16,11 @@ absl::Status Schedule(Program& program, const Environment& environment, Plan& pl
     Tile(program);
   }
   if (environment.devices.size() > 1) InsertTransfers(program);
-  ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, enabled.in_place));
-  return Bind(program, memory, environment, plan);
+  const std::vector<Bond> bonds = enabled.fuse && environment.devices.size() > 1
+                                      ? FormWaves(program, environment)
+                                      : std::vector(program.instructions.size(), Bond::kNone);
+  ASSIGN_OR_RETURN(const MemoryPlan memory, PlanMemory(program, bonds, enabled.in_place));
+  return Bind(program, bonds, memory, environment, plan);
 }
 
 }  // namespace tensorweir

@@ -5,21 +5,13 @@
 #ifndef KERNEL_sum_parts
 #if PATCHES
 // An address, and the coordinates in an image.
-typedef axis_t spot_t;
+#define spot_t axis_t
 #define A_LINE(batch, i) \
   (spot_t)(a_batch(batch) + a_line(i), y_batch(batch) + y_line(i), x_batch(batch) + x_line(i), 0)
 #define A_DEPTH(i) (spot_t)(a_depth(i), y_depth(i), x_depth(i), 0)
 #define A(spot) pixel(first, spot, y_spacing, x_spacing, (index2)(height, width))
-T pixel(global const T* image, spot_t spot, axis_t down, axis_t across, index2 sizes) {
-  if (spot.y < 0 || spot.z < 0) return 0;
-  const index_t y = quotient(spot.y, down);
-  const index_t x = quotient(spot.z, across);
-  const bool exists =
-      y * SIZE(down) == spot.y && x * SIZE(across) == spot.z && y < sizes.x && x < sizes.y;
-  return exists ? image[spot.x + y * STRIDE(down) + x * STRIDE(across)] : 0;
-}
 #else
-typedef index_t spot_t;
+#define spot_t index_t
 #define A_LINE(batch, i) (a_batch(batch) + a_line(i))
 #define A_DEPTH(i) a_depth(i)
 #define A(spot) (T) first[spot]
@@ -57,8 +49,8 @@ KERNEL multiply_small(PARAMETERS) {
   }
 
 KERNEL multiply(PARAMETERS) {
-  local T slab_a[SIDE][SIDE * ROWS + 4] __attribute__((aligned(16)));
-  local T slab_b[SIDE][SIDE * COLUMNS + 4] __attribute__((aligned(16)));
+  SHARED(T, slab_a, SIDE, SIDE * ROWS + 4, 0);
+  SHARED(T, slab_b, SIDE, SIDE * COLUMNS + 4, SIDE * (SIDE * ROWS + 4));
   const int near = get_local_id(0) % SIDE;
   const int far = get_local_id(0) / SIDE;
   index_t batch = GROUP_NUMBER;

@@ -6,14 +6,22 @@
 // A fused program rounds as its steps would. Matmuls and convolutions ask for their multiply-adds.
 #pragma OPENCL FP_CONTRACT OFF
 
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define ENTRY kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+// join.cl redefines these three. SHARED declares a table in local memory, which follows `start`
+// elements of the kernel's other tables.
+#define KERNEL ENTRY
+#define SKIPPED 0
+#define SHARED(type, name, rows, columns, start) \
+  local type name[rows][columns] __attribute__((aligned(16)))
+
 // A long launch goes in pieces, whose offset get_group_id would leave out.
 #define WHOLE_GROUP_NUMBER (get_global_offset(0) / GROUP + get_group_id(0))
-#define GROUP_NUMBER ((index_t)WHOLE_GROUP_NUMBER)
+#define GROUP_NUMBER ((index_t)(WHOLE_GROUP_NUMBER - SKIPPED))
+#define ITEM_NUMBER (get_global_id(0) - SKIPPED * GROUP)
 // Opens a kernel that has one work-item for each `item` below `count`.
-#define TAKE_ITEM                                 \
-  if (get_global_id(0) >= (size_t)count) return; \
-  index_t item = get_global_id(0)
+#define TAKE_ITEM                           \
+  if (ITEM_NUMBER >= (size_t)count) return; \
+  index_t item = ITEM_NUMBER
 #if UNROLLS
 #define UNROLL _Pragma("unroll")
 #else

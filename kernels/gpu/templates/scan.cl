@@ -31,27 +31,3 @@ KERNEL scan(PARAMETERS) {
   }
 }
 #endif
-
-// A group takes one stretch of WIDTH columns, and deals its rows out to lanes.
-#ifdef KERNEL_reduce_strips
-#define LANES (GROUP / WIDTH)
-KERNEL reduce_strips(PARAMETERS) {
-  local T shared[LANES][WIDTH];
-  const int across = get_local_id(0) % WIDTH;
-  const int lane = get_local_id(0) / WIDTH;
-  index_t outer = GROUP_NUMBER;
-  const index_t column = take(&outer, strips) * WIDTH + across;
-  const index_t slot = outer;
-  const index_t top = take(&outer, parts) * stretch;
-  const index_t end = column < SIZE(columns) ? min(top + stretch, rows) : 0;
-  T total = NEUTRAL;
-  for (index_t r = top + lane; r < end; r += LANES)
-    total = COMBINE(total, table[(outer * rows + r) * SIZE(columns) + column]);
-  shared[lane][across] = total;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (lane == 0 && column < SIZE(columns)) {
-    for (int i = 1; i < LANES; ++i) total = COMBINE(total, shared[i][across]);
-    out[slot * SIZE(columns) + column] = total;
-  }
-}
-#endif
