@@ -123,9 +123,11 @@ void JoinAll(std::vector<Launch> launches, const Limits& limits, std::vector<Lau
     for (std::span<Launch> rest = all; !rest.empty();) {
       const size_t wanted = all.size() > kFewParts ? kManyParts : kFewParts;
       const size_t room = std::min(fitting, rest.size() <= 2 ? rest.size() : wanted);
+      // A launch has each program once.
+      const bool is_more = rest.size() < all.size();
       const std::span<Launch> parts = rest.first(std::min(room, rest.size()));
       rest = rest.subspan(parts.size());
-      if (!programs.empty() && (programs.size() == kMaxPrograms ||
+      if (!programs.empty() && (is_more || programs.size() == kMaxPrograms ||
                                 std::cmp_greater(used + room * each, limits.parameter_bytes) ||
                                 programs[0].parts[0].prelude != parts[0].prelude)) {
         joined.push_back(JoinParts(std::exchange(programs, {})));
