@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from cards import Layer, card
+from networks import lstm, resnet, train
 
 import tensorweir as tw
 from tensorweir import ops
@@ -61,3 +62,13 @@ def test_many_variables_are_updated_in_a_few_launches(on_cards, mock):
         mock.take("launch")
         session.run(updates, {change: 2})
         assert mock.take("launch").total() == 4
+
+
+@pytest.mark.parametrize(("build", "most"), [(lstm, 6), (resnet, 24)])
+def test_a_further_layer_takes_few_launches(on_cards, mock, build, most):
+    target = on_cards([card()]).target
+    launches = []
+    for depth in (2, 6):
+        train(target, "opencl", build, depth, steps=1)
+        launches.append(mock.take("launch").total())
+    assert 0 < (launches[1] - launches[0]) / 4 <= most
