@@ -30,7 +30,20 @@ def noise(*shapes: tuple[int, ...]) -> Callable[[Random], list[Any]]:
 
 
 def labelled(*shape: int) -> Callable[[Random], list[Any]]:
-    return lambda random: [random.random(shape, np.float32), random.integers(10, size=shape[0])]
+    return with_labels(noise(shape))
+
+
+def pictures(count: int) -> Callable[[Random], list[Any]]:
+    """Their few shades keep a recording small once it is compressed."""
+    return lambda random: [random.integers(4, size=(count, 224, 224, 3)).astype(np.float32) / 4]
+
+
+def with_labels(draw: Callable[[Random], list[Any]]) -> Callable[[Random], list[Any]]:
+    def draw_both(random: Random) -> list[Any]:
+        (x,) = draw(random)
+        return [x, random.integers(10, size=len(x))]
+
+    return draw_both
 
 
 def words(vocabulary: int, *shapes: tuple[int, ...]) -> Callable[[Random], list[Any]]:
@@ -205,6 +218,21 @@ MODELS = {
     "mobilenet-8": Model("The same, batch 8", mobilenet_v2, noise((8, 224, 224, 3))),
     "bert-1": Model("BERT-base, 128 tokens", bert, words(30522, (1, 128))),
     "bert-8": Model("The same, batch 8", bert, words(30522, (8, 128))),
+}
+
+# The further ones fill a graphics card, and are too slow for the comparison on a CPU.
+GPU_MODELS = MODELS | {
+    "resnet50-train": Model(
+        "Trains ResNet-50, batch 32", classifier(resnet50), with_labels(pictures(32)), "momentum"
+    ),
+    "resnet50-32": Model("ResNet-50, batch 32", resnet50, pictures(32)),
+    "bert-train": Model(
+        "Trains BERT-base, 32 × 128 tokens",
+        classifier(lambda net, ids: net.dense(bert(net, ids), 10)),
+        with_labels(words(30522, (32, 128))),
+        "adam",
+    ),
+    "bert-32": Model("BERT-base, 32 × 128 tokens", bert, words(30522, (32, 128))),
 }
 
 

@@ -5,14 +5,14 @@ import sys
 import time
 
 import torch
-from models import MODELS
+from models import GPU_MODELS
 from torch_layers import Network, training_lane
 from worker import Lane
 
 
 def step_ms(name: str, device: str) -> float:
     """As for Tensorweir, the inputs of a step start on the host, and its result ends there."""
-    model = MODELS[name]
+    model = GPU_MODELS[name]
     steps = [[torch.from_numpy(x) for x in model.steps()[0]]]
     network = Network(model, steps[0], device)
     if model.optimizer:
@@ -24,7 +24,7 @@ def step_ms(name: str, device: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="+", choices=MODELS)
+    parser.add_argument("models", nargs="+", choices=GPU_MODELS)
     parser.add_argument("--device", default="cuda", help="PyTorch's name for the same device")
     options = parser.parse_args()
     if not getattr(torch, torch.device(options.device).type).is_available():

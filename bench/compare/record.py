@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow.compat.v1 as tf
 from layers import Tensor
-from models import MODELS
+from models import GPU_MODELS
 from on_tensorflow import Graph, GraphLayers
 
 from tensorweir import values
@@ -24,7 +24,7 @@ class SeededLayers(GraphLayers):
 
 
 def record(name: str, folder: Path) -> None:
-    built = Graph(MODELS[name], SeededLayers)
+    built = Graph(GPU_MODELS[name], SeededLayers)
     graph = GraphDef.FromString(built.graph.as_graph_def().SerializeToString())
     fetch, *targets = built.fetches
     step = RunRequest(
