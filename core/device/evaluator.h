@@ -4,7 +4,6 @@
 #include <atomic>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "core/device/claims.h"
@@ -55,12 +54,6 @@ class Evaluator {
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;
-  // Returns how many Maps that share no results BindTogether takes at once, or 0 if it takes none.
-  virtual size_t max_together() const { return 0; }
-  // Makes one kernel of such calls, whose arguments are theirs, one call after the other.
-  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> BindTogether(std::span<const ir::Call>) {
-    return absl::UnimplementedError("this device takes one call at a time");
-  }
   // Binding may leave a kernel's programs to be built in the background, side by side with others.
   // This waits for them, as the kernel's first run would.
   virtual absl::Status AwaitBuild(const ir::Kernel&) { return absl::OkStatus(); }

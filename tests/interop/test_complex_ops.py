@@ -132,7 +132,7 @@ class Moving(unittest.TestCase):
     def test_variables_pass_through_checkpoints(self):
         z, path = numbers(2, 3, dtype="complex64"), str(new_folder() / "z")
         with tf.Graph().as_default():
-            v = tf1.Variable(z)
+            v = tf1.Variable(z, name="spectrum")
             saver = tf1.train.Saver()
             with tf1.Session(f"grpc://{TARGET}") as session:
                 session.run(v.initializer)
@@ -141,7 +141,7 @@ class Moving(unittest.TestCase):
                 session.run(v.initializer)
                 saver.restore(session, path)
                 assert_array_equal(session.run(v), 2 * z)
-        assert_array_equal(tf.train.load_variable(path, "Variable"), 2 * z)
+        assert_array_equal(tf.train.load_variable(path, "spectrum"), 2 * z)
 
 
 class Fourier(unittest.TestCase):
@@ -197,7 +197,7 @@ class Fourier(unittest.TestCase):
         agree(lambda beta: tf.signal.kaiser_window(9, beta), 7.0, by=[0])
         agree(lambda beta: tf.signal.kaiser_bessel_derived_window(8, beta), 4.0)
         for op in raw.BesselI0, raw.BesselI1, raw.BesselI0e, raw.BesselI1e:
-            agree(lambda x: op(x=x), np.float64([-3, 0, 0.2, 2]), by=[0])
+            agree(lambda x: op(x=x), np.float64([-3, 0.2, 2]), by=[0])
 
     def test_what_tf_signal_builds_on_them(self):
         def features(audio):

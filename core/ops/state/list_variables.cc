@@ -26,9 +26,9 @@ absl::StatusOr<Variable*> VariableOf(const HostCall& call) {
 
 absl::Status AssignList(HostCall& call) {
   ASSIGN_OR_RETURN(Variable * variable, VariableOf(call));
-  ASSIGN_OR_RETURN(const TensorList* list, ObjectAs<TensorList>(call.inputs[1]));
-  if (!kTensorTypes.contains(list->element_dtype))
-    return Unimplemented("a variable may hold a list of tensors, but not of ", list->element_dtype);
+  const auto* list = dynamic_cast<const TensorList*>(call.inputs[1].object.get());
+  if (list == nullptr || !kTensorTypes.contains(list->element_dtype))
+    return Unimplemented("a variable may hold one list of tensors, but no other variant");
   v1::TensorProto stored;
   stored.set_dtype(static_cast<v1::DataType>(list->element_dtype));
   EncodeShape(list->element_shape, *stored.mutable_tensor_shape());

@@ -175,5 +175,7 @@ def test_a_tensor_that_changes_nothing_is_no_train_op(session):
     session.upload_dataset("rows", {"x": np.float32([1, 2])})
     with pytest.raises(tw.Error, match="'loss'.*changes no variable"):
         session.train("rows", loss, loss=loss).wait()
-    session.train("rows", ops.identity(w.assign_add(loss)), loss=loss).wait()
+    with tw.control_dependencies([w.assign_add(loss)]):
+        updated = ops.identity(loss)
+    session.train("rows", updated, loss=loss).wait()
     assert session.run(w) == 2.5
