@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "base/host_block.h"
 #include "core/device/wave_evaluator.h"
@@ -61,10 +62,16 @@ absl::StatusOr<std::shared_ptr<Evaluator>> Open(const cl::Device& device, int in
   return std::make_shared<OpenClEvaluator>(device, context, std::move(commands), index, options);
 }
 
-void Probe(Evaluator& device, std::string_view identity, Evaluator& host,
-           const std::string& cache_dir) {
+// Devices of one identity share a measurement, so that its noise cannot rank one above another.
+void Probe(Evaluator& device, const std::string& identity, Evaluator& host,
+           const std::string& cache_dir, std::map<std::string, DeviceRates>& measured) {
   absl::Status status = opencl::CheckResults(device, host);
-  if (status.ok()) status = opencl::MeasureRates(device, cache_dir, identity);
+  if (const auto twin = measured.find(identity); twin != measured.end()) {
+    device.rates = twin->second;
+  } else if (status.ok()) {
+    status = opencl::MeasureRates(device, cache_dir, identity);
+    if (status.ok()) measured[identity] = device.rates;
+  }
   const DeviceInfo info = device.device();
   info.memory->ReleaseIdleBlocks();
   if (status.ok()) return;
@@ -104,6 +111,7 @@ void UseOnlySystemDrivers() {
 
 Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host) {
   Evaluators evaluators;
+  std::map<std::string, DeviceRates> measured;
   for (const cl::Device& device : ChooseDevices(options, host.notes)) {
     auto opened = Open(device, static_cast<int>(evaluators.size()), options);
     if (!opened.ok()) {
@@ -116,7 +124,7 @@ Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host) {
     // The parts of one card, which share its name, differ in their number of compute units.
     const std::string identity =
         absl::StrCat(opencl::IdentityOf(device), device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
-    if (options.probes) Probe(evaluator, identity, host, options.cache_dir);
+    if (options.probes) Probe(evaluator, identity, host, options.cache_dir, measured);
   }
   for (const std::string& note : host.notes) spdlog::warn("{}", note);
   if (evaluators.empty()) {

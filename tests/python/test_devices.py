@@ -47,6 +47,7 @@ def test_devices_give_their_true_names_and_count_their_work(session):
     before = session.list_devices()
     assert [d.name for d in before[:3]] == ["/device:CPU:0", GPU, "/device:GPU:1"]
     assert before[1].evaluator == "opencl"
+    assert before[1].product_gflops == before[2].product_gflops > 0
     assert before[1].hardware_name in before[1].description
     x = ops.placeholder("float32")
     with tw.device(f"/ts:opencl:{before[1].platform}:0"):
