@@ -150,11 +150,13 @@ def test_pictures_are_pillows_to_the_last_bit(load, tmp_path, resample):
     files = [picture_file(*size) for size in [(1, 1), (24, 24), (23, 25), (700, 5), (301, 467)]]
     files += [picture_file(40, 30, mode) for mode in ("RGBA", "P", "LA", "1")]
     files += [picture_file(33, 47, mode, "JPEG") for mode in ("RGB", "L", "CMYK")]
+    files += [picture_file(21, 35, mode, "BMP") for mode in ("RGB", "L", "P", "1")]
+    files += [picture_file(21, 35, mode, "GIF") for mode in ("RGBA", "L", "P")]
     session = load(tmp_path)
     expected = pixel_values(tmp_path, files)["pixel_values"]
     np.testing.assert_array_equal(session.run("pixel_values", {"image": strings(files)}), expected)
     with refused("INVALID_ARGUMENT", "picture 1: .* not a PNG, JPEG, GIF or BMP"):
-        session.run("scores", {"image": strings([files[0], b"GIF89a"])})
+        session.run("scores", {"image": strings([files[0], b"RIFF"])})
 
 
 def test_shards_narrow_weights_old_names_and_a_bare_vocabulary(load, target, tmp_path):
