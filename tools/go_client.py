@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from python_ops import STRUCTURAL, default, is_list
+from python_ops import counted_lists, default, is_list, wrapped_ops
 
-from tensorweir import Client, DType
+from tensorweir import DType
 from tensorweir.v1.graph_pb2 import OpDef
 from tensorweir.v1.session_pb2 import OpInfo
 
@@ -64,14 +64,11 @@ def argument(arg: OpDef.ArgDef) -> str:
 
 
 def length_entries(op: OpDef) -> list[str]:
-    """The server can work out the length of lists of inputs only if all have the same."""
-    entries = {}
-    for arg in filter(is_list, op.input_arg):
+    entries = []
+    for name, arg in counted_lists(op).items():
         length = f"len({identifier(arg.name)})"
-        entries[arg.number_attr or arg.type_list_attr] = (
-            length if arg.number_attr else f"openTypes({length})"
-        )
-    return [f'"{name}": {value}' for name, value in entries.items() if len(entries) > 1]
+        entries.append(f'"{name}": ' + (length if arg.number_attr else f"openTypes({length})"))
+    return entries
 
 
 def output_count(op: OpDef, arg: OpDef.ArgDef, required: list[OpDef.AttrDef]) -> str | None:
@@ -147,15 +144,7 @@ def wrapper(info: OpInfo) -> str:
 
 
 def write_ops(binary: str, output: Path) -> None:
-    command = [binary, "--port", "0", "--log_level", "warn"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout is not None
-            with Client(server.stdout.readline().split()[-1]) as client:
-                infos = [info for info in client.list_ops() if info.op.name not in STRUCTURAL]
-        finally:
-            server.terminate()
-    text = HEADER + "".join(map(wrapper, infos))
+    text = HEADER + "".join(map(wrapper, wrapped_ops(binary)))
     output.parent.mkdir(exist_ok=True)
     output.write_text(subprocess.check_output(["gofmt"], input=text, text=True))
 

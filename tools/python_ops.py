@@ -114,15 +114,19 @@ def attr_entry(attr: OpDef.AttrDef) -> str:
     return f'"{attr.name}": {value}'
 
 
+def counted_lists(op: OpDef) -> dict[str, OpDef.ArgDef]:
+    """The lists of inputs whose lengths a wrapper must send, by the attribute that holds each. The
+    server can work out the lengths only if all lists have the same."""
+    lists = {arg.number_attr or arg.type_list_attr: arg for arg in filter(is_list, op.input_arg)}
+    return lists if len(lists) > 1 else {}
+
+
 def length_entries(op: OpDef) -> list[str]:
-    """The server can work out the length of lists of inputs only if all have the same."""
-    entries = {}
-    for arg in filter(is_list, op.input_arg):
+    entries = []
+    for name, arg in counted_lists(op).items():
         length = f"len({identifier(arg.name)})"
-        entries[arg.number_attr or arg.type_list_attr] = (
-            length if arg.number_attr else f"_open_types({length})"
-        )
-    return [f'"{name}": {value}' for name, value in entries.items() if len(entries) > 1]
+        entries.append(f'"{name}": ' + (length if arg.number_attr else f"_open_types({length})"))
+    return entries
 
 
 def output_count(op: OpDef, arg: OpDef.ArgDef) -> str:
@@ -173,19 +177,20 @@ def wrapper(info: OpInfo) -> str:
     )
 
 
-def render(client: Client) -> str:
-    return HEADER + "".join(wrapper(i) for i in client.list_ops() if i.op.name not in STRUCTURAL)
-
-
-def main(binary: str, output: str) -> None:
+def wrapped_ops(binary: str) -> list[OpInfo]:
+    """Starts a server, and returns those of its ops that get a wrapper in each client."""
     command = [binary, "--port", "0", "--log_level", "warn"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
             with Client(server.stdout.readline().split()[-1]) as client:
-                Path(output).write_text(render(client))
+                return [info for info in client.list_ops() if info.op.name not in STRUCTURAL]
         finally:
             server.terminate()
+
+
+def main(binary: str, output: str) -> None:
+    Path(output).write_text(HEADER + "".join(map(wrapper, wrapped_ops(binary))))
 
 
 if __name__ == "__main__":

@@ -4,14 +4,12 @@ usage: tools/python tools/ruby_ops.py SERVER_BINARY GEM_FOLDER
 """
 
 import re
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from python_ops import STRUCTURAL, default, is_list, type_word
+from python_ops import counted_lists, default, is_list, type_word, wrapped_ops
 
-from tensorweir import Client
 from tensorweir.v1.graph_pb2 import OpDef
 from tensorweir.v1.session_pb2 import OpInfo
 
@@ -102,14 +100,12 @@ def attr_parameter(op: OpDef, attr: OpDef.AttrDef) -> Parameter:
 
 
 def length_entries(op: OpDef) -> list[str]:
-    """The server can work out the length of lists of inputs only if all have the same."""
-    entries = {}
-    for arg in filter(is_list, op.input_arg):
+    entries = []
+    for name, arg in counted_lists(op).items():
         size = f"{identifier(arg.name)}.size"
-        entries[arg.number_attr or arg.type_list_attr] = (
-            f'["int", {size}]' if arg.number_attr else f'["list(type)", Array.new({size})]'
-        )
-    return [f"{name}: {value}" for name, value in entries.items() if len(entries) > 1]
+        value = f'["int", {size}]' if arg.number_attr else f'["list(type)", Array.new({size})]'
+        entries.append(f"{name}: {value}")
+    return entries
 
 
 def output_count(op: OpDef, arg: OpDef.ArgDef) -> str:
@@ -161,15 +157,7 @@ def wrapper(info: OpInfo) -> tuple[str, str]:
 
 
 def main(binary: str, gem: str) -> None:
-    command = [binary, "--port", "0", "--log_level", "warn"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout is not None
-            with Client(server.stdout.readline().split()[-1]) as client:
-                ops = [info for info in client.list_ops() if info.op.name not in STRUCTURAL]
-        finally:
-            server.terminate()
-    sources, signatures = zip(*map(wrapper, ops), strict=True)
+    sources, signatures = zip(*map(wrapper, wrapped_ops(binary)), strict=True)
     for name, text in [
         ("lib/tensorweir/graph/ops.rb", SOURCE % "".join(sources)),
         ("sig/ops.rbs", SIGNATURES % "".join(signatures)),
