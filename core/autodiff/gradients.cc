@@ -151,8 +151,7 @@ class ReversePass {
 }  // namespace
 
 bool IsDifferentiable(const Edge& edge) {
-  return (kFloatTypes | kComplexTypes).contains(GradientType(edge)) ||
-         edge.info().dtype == DType::kVariant;
+  return kRealOrComplexTypes.contains(GradientType(edge)) || edge.info().dtype == DType::kVariant;
 }
 
 bool StopsGradient(const Node& node) {
@@ -183,7 +182,7 @@ absl::StatusOr<std::vector<Gradient>> BuildGradients(GraphBuilder& builder,
     const Edge& y = request.ys[i];
     RETURN_IF_ERROR(y.node->import_error);
     const Expr weight = request.weights.empty() ? Expr() : request.weights[i];
-    if (!(weight ? IsDifferentiable(y) : (kFloatTypes | kComplexTypes).contains(y.info().dtype))) {
+    if (!(weight ? IsDifferentiable(y) : kRealOrComplexTypes.contains(y.info().dtype))) {
       return y.node->WithNodeContext(InvalidArgument(
           "is ", y.info().dtype, ", but only floating-point tensors have gradients"));
     }

@@ -3,18 +3,6 @@
 #include "base/errors.h"
 
 namespace tensorweir {
-namespace {
-
-// Works as VisitPlain does, for any of kFixedSizeTypes.
-template <typename Visitor>
-decltype(auto) VisitNumber(DType type, Visitor&& visit) {
-  if (type == DType::kComplex64) return visit(std::complex<float>());
-  if (type == DType::kComplex128) return visit(std::complex<double>());
-  return VisitPlain(type, visit);
-}
-
-}  // namespace
-
 absl::StatusOr<Tensor> Tensor::Allocate(TensorType type, DeviceMemory* memory) {
   if (!kTensorTypes.contains(type.dtype)) {
     return Unimplemented("tensors of ", type.dtype, " are not supported");
@@ -39,12 +27,12 @@ absl::StatusOr<Tensor> Tensor::In(DeviceMemory* target) const {
 }
 
 Tensor Tensor::Scalar(DType dtype, double value) {
-  return VisitNumber(dtype, [&]<typename T>(T) { return Of<T>({}, {Convert<T>(value)}); });
+  return VisitFixedSize(dtype, [&]<typename T>(T) { return Of<T>({}, {Convert<T>(value)}); });
 }
 
 Tensor Tensor::Vector(DType dtype, std::span<const int64_t> values) {
   Tensor tensor = AllocateSmall({dtype, {static_cast<int64_t>(values.size())}});
-  VisitNumber(dtype, [&]<typename T>(T) {
+  VisitFixedSize(dtype, [&]<typename T>(T) {
     std::ranges::transform(values, tensor.mutable_elements<T>().begin(), Convert<T, int64_t>);
   });
   return tensor;
@@ -52,14 +40,15 @@ Tensor Tensor::Vector(DType dtype, std::span<const int64_t> values) {
 
 Dims Tensor::ToInts() const {
   Dims result(size());
-  VisitNumber(dtype(), [&]<typename T>(T) {
+  VisitFixedSize(dtype(), [&]<typename T>(T) {
     std::ranges::transform(elements<T>(), result.begin(), Convert<int64_t, T>);
   });
   return result;
 }
 
 double Tensor::AsDouble(int64_t index) const {
-  return VisitNumber(dtype(), [&]<typename T>(T) { return Convert<double>(elements<T>()[index]); });
+  return VisitFixedSize(dtype(),
+                        [&]<typename T>(T) { return Convert<double>(elements<T>()[index]); });
 }
 
 absl::StatusOr<Tensor> Tensor::Clone() const {

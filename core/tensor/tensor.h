@@ -103,9 +103,7 @@ class Tensor {
 template <typename Visitor>
 decltype(auto) VisitElement(DType type, Visitor&& visit) {
   if (type == DType::kString) return visit(std::string());
-  if (type == DType::kComplex64) return visit(std::complex<float>());
-  if (type == DType::kComplex128) return visit(std::complex<double>());
-  return VisitPlain(type, visit);
+  return VisitFixedSize(type, visit);
 }
 
 }  // namespace tensorweir

@@ -68,6 +68,8 @@ inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
 inline constexpr DTypeSet kPlainTypes = kNumberTypes | DTypeSet{DType::kBool};
 // Kernels only move complex numbers. Arithmetic is done on their parts.
 inline constexpr DTypeSet kComplexTypes = {DType::kComplex64, DType::kComplex128};
+inline constexpr DTypeSet kRealOrComplexTypes = kFloatTypes | kComplexTypes;
+inline constexpr DTypeSet kArithmeticTypes = kNumberTypes | kComplexTypes;
 // Elements of these types can be copied as bytes.
 inline constexpr DTypeSet kFixedSizeTypes = kPlainTypes | kComplexTypes;
 inline constexpr DTypeSet kPlainOrStringTypes = kPlainTypes | DTypeSet{DType::kString};
@@ -143,6 +145,14 @@ constexpr decltype(auto) VisitPlain(DType type, Visitor&& visit) {
     default:
       return visit(bool{});
   }
+}
+
+// Works as VisitPlain does, for any of kFixedSizeTypes.
+template <typename Visitor>
+constexpr decltype(auto) VisitFixedSize(DType type, Visitor&& visit) {
+  if (type == DType::kComplex64) return visit(std::complex<float>());
+  if (type == DType::kComplex128) return visit(std::complex<double>());
+  return VisitPlain(type, visit);
 }
 
 template <typename T>

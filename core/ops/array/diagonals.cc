@@ -223,7 +223,7 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("Diag(diagonal: T) -> (output: T)")
       .Summary("output[i..., i...] = diagonal[i...], and zeros elsewhere.")
-      .Type("T", kNumberTypes | kComplexTypes)
+      .Type("T", kArithmeticTypes)
       .Shape([](ShapeContext& c) -> absl::Status {
         RETURN_IF_ERROR(c.RequireRankAtLeast(0, 1));
         return c.shape(0).has_rank() ? c.SetShape(Join(c.shape(0).dims(), c.shape(0).dims()))
@@ -237,7 +237,7 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("DiagPart(input: T) -> (diagonal: T)")
       .Summary("diagonal[i...] = input[i..., i...]")
-      .Type("T", kNumberTypes | kComplexTypes)
+      .Type("T", kArithmeticTypes)
       .Shape(DiagPartShape)
       .Lower(
           [](Lowering& l) { return l.Set(l.input(0).WithLayout(DiagonalOf(l.input(0).layout))); })

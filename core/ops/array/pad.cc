@@ -113,7 +113,7 @@ void Declare(OpRegistry& ops) {
       .Shape([](ShapeContext& c) { return MirrorShape(c, /*is_gradient=*/false); })
       .Lower(LowerMirror)
       .Batches(kFirstInput);
-  Mirror(Padder(ops, "MirrorPadGrad", kNumberTypes | kComplexTypes), "MirrorPad")
+  Mirror(Padder(ops, "MirrorPadGrad", kArithmeticTypes), "MirrorPad")
       .Summary("The gradient of MirrorPad.")
       .Shape([](ShapeContext& c) { return MirrorShape(c, /*is_gradient=*/true); })
       .Lower(LowerMirrorGrad);

@@ -117,7 +117,7 @@ void DeclareCombination(OpRegistry& ops, const std::string& name, const std::str
     return ops.Add(signature)
         .Summary("variable[indices] " + effect)
         .Type(type, !combine                                     ? kTensorTypes
-                    : combine == Fn::kAdd || combine == Fn::kSub ? kNumberTypes | kComplexTypes
+                    : combine == Fn::kAdd || combine == Fn::kSub ? kArithmeticTypes
                                                                  : kNumberTypes)
         .Type("Tindices", kIndexTypes)
         .Has(Effect::kWrites)

@@ -130,11 +130,9 @@ void DeclareArrays(OpRegistry& ops) {
 }
 
 void DeclareMath(OpRegistry& ops) {
-  Spelling(ops, "AccumulateNV2(inputs: N * T) -> (sum: T)", "AddN")
-      .Type("T", kNumberTypes | kComplexTypes);
-  Spelling(ops, "Inv(x: T) -> (y: T)", "Reciprocal").Type("T", kFloatTypes | kComplexTypes);
-  Spelling(ops, "InvGrad(y: T, dy: T) -> (z: T)", "ReciprocalGrad")
-      .Type("T", kFloatTypes | kComplexTypes);
+  Spelling(ops, "AccumulateNV2(inputs: N * T) -> (sum: T)", "AddN").Type("T", kArithmeticTypes);
+  Spelling(ops, "Inv(x: T) -> (y: T)", "Reciprocal").Type("T", kRealOrComplexTypes);
+  Spelling(ops, "InvGrad(y: T, dy: T) -> (z: T)", "ReciprocalGrad").Type("T", kRealOrComplexTypes);
   Spelling(ops, "BiasAddV1(value: T, bias: T) -> (output: T)", "BiasAdd").Type("T", kNumberTypes);
   Spelling(ops, "CheckNumericsV2(tensor: T) -> (output: T)", "CheckNumerics")
       .Type("T", kFloatTypes)

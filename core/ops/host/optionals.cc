@@ -29,7 +29,7 @@ absl::Status Unwrap(HostCall& call) {
 }
 
 bool CarriesGradient(DType dtype) {
-  return (kFloatTypes | kComplexTypes).contains(dtype) || dtype == DType::kVariant;
+  return kRealOrComplexTypes.contains(dtype) || dtype == DType::kVariant;
 }
 
 void WrapGradient(Backprop& g) {

@@ -48,10 +48,6 @@ class Keys {
   uint64_t next_nan_ = 0x7FF8000000000000;  // No two NaNs are equal.
 };
 
-absl::Status SetIndices(HostCall& call, int output, const Dims& values) {
-  return call.Set(Tensor::Vector(call.node.outputs[output].dtype, values), output);
-}
-
 // Makes the first output the slices of the first input at `picked` along `axis`.
 absl::Status SetSlices(HostCall& call, int axis, const Dims& picked) {
   const Tensor& x = call.tensor(0);
@@ -113,9 +109,9 @@ absl::Status Unique(HostCall& call) {
   if (call.outputs.size() > 2) {
     Dims counts(first_occurrences.size(), 0);
     for (int64_t group : groups) ++counts[group];
-    RETURN_IF_ERROR(SetIndices(call, 2, counts));
+    RETURN_IF_ERROR(SetIntegers(call, counts, 2));
   }
-  RETURN_IF_ERROR(SetIndices(call, 1, groups));
+  RETURN_IF_ERROR(SetIntegers(call, groups, 1));
   return SetSlices(call, axis, first_occurrences);
 }
 
@@ -155,7 +151,7 @@ absl::Status Difference(HostCall& call) {
     ++position;
     Pacer::Count(Pacer::kLookup);
   }
-  RETURN_IF_ERROR(SetIndices(call, 1, kept));
+  RETURN_IF_ERROR(SetIntegers(call, kept, 1));
   return SetSlices(call, 0, kept);
 }
 

@@ -189,7 +189,7 @@ void Declare(OpRegistry& ops) {
       })
       .Lower(InFloat32(ImageGradient, 3))
       .Gradient([](Backprop& g) {
-        const Expr size = Tail(Head(ShapeOf(g.input()), g.Int(3)), g.Int(1));
+        const Expr size = SizeOfImage(g);
         g.Set(0, Op("CropAndResize", {g.grad(), g.input(1), g.input(2), size}, g.options()));
         if (g.attr<std::string>("method") == "bilinear")
           g.Set(1, Op("CropAndResizeGradBoxes", {g.input(0), g.grad(), g.input(1), g.input(2)}));

@@ -189,21 +189,20 @@ absl::Status FilteredShape(ShapeContext& c, bool is_gradient) {
 void DeclarePair(OpRegistry& ops, const std::string& name, const std::string& more, Filter filter,
                  const std::string& summary, void (*add_options)(OpDef&)) {
   for (const bool is_gradient : {false, true}) {
-    OpDef& op = ops.Add(is_gradient ? name + "Grad(grads: float32, original_image: T" + more +
-                                          ") -> (output: T)"
-                                    : name + "(images: T, size: const int32" + more +
-                                          ") -> (resized_images: float32)")
-                    .Summary(is_gradient ? "The gradient of " + name + "." : summary)
-                    .Type("T", kNumberTypes)
-                    .Shape([=](ShapeContext& c) { return FilteredShape(c, is_gradient); })
-                    .Lower(Filtering(filter, is_gradient))
-                    .Gradient([=](Backprop& g) {
-                      std::vector<Expr> inputs = {
-                          g.grad(), is_gradient ? Tail(Head(ShapeOf(g.input()), g.Int(3)), g.Int(1))
-                                                : g.input()};
-                      for (int i = 2; i < g.num_inputs(); ++i) inputs.push_back(g.input(i));
-                      g.Set(0, Op(is_gradient ? name : name + "Grad", inputs, g.options()));
-                    });
+    OpDef& op =
+        ops.Add(is_gradient
+                    ? name + "Grad(grads: float32, original_image: T" + more + ") -> (output: T)"
+                    : name + "(images: T, size: const int32" + more +
+                          ") -> (resized_images: float32)")
+            .Summary(is_gradient ? "The gradient of " + name + "." : summary)
+            .Type("T", kNumberTypes)
+            .Shape([=](ShapeContext& c) { return FilteredShape(c, is_gradient); })
+            .Lower(Filtering(filter, is_gradient))
+            .Gradient([=](Backprop& g) {
+              std::vector<Expr> inputs = {g.grad(), is_gradient ? SizeOfImage(g) : g.input()};
+              for (int i = 2; i < g.num_inputs(); ++i) inputs.push_back(g.input(i));
+              g.Set(0, Op(is_gradient ? name : name + "Grad", inputs, g.options()));
+            });
     add_options(op);
     if (!is_gradient) op.Batches(kFirstInput);
   }

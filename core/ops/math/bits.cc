@@ -72,8 +72,8 @@ void Declare(OpRegistry& ops) {
 
   ops.Add("Bitcast(input: T) -> (output: type)")
       .Summary("The same bytes as another type.")
-      .Type("T", kNumberTypes | kComplexTypes)
-      .Type("type", kNumberTypes | kComplexTypes)
+      .Type("T", kArithmeticTypes)
+      .Type("type", kArithmeticTypes)
       .Shape(BitcastShape)
       .Lower([](Lowering& l) {
         return l.Set(Reinterpret(l, l.input(0), {l.inferred(0).dtype, l.output_shape()}));

@@ -8,8 +8,6 @@
 namespace tensorweir {
 
 inline constexpr DTypeSet kPartTypes = {DType::kFloat32, DType::kFloat64};
-inline constexpr DTypeSet kRealOrComplexTypes = kFloatTypes | kComplexTypes;
-inline constexpr DTypeSet kArithmeticTypes = kNumberTypes | kComplexTypes;
 
 // These are TypeRules, for a result that is made from the first input.
 inline DType TypeOfParts(std::span<const TensorInfo* const> inputs, const NamedAttrs&) {

@@ -9,33 +9,15 @@ namespace {
 using ir::Fn;
 using ir::Reduction;
 
-absl::StatusOr<int64_t> CountInput(const ShapeContext& c, int input) {
-  RETURN_IF_ERROR(c.RequireRank(input, 0));
-  ASSIGN_OR_RETURN(const std::optional<int64_t> count, IntegerInput(c, input));
-  REQUIRE(count.value_or(0) >= 0, "input '", c.node().input_arg(input).name,
-          "' must not be negative, but is ", *count);
-  return count.value_or(kUnknown);
-}
-
-absl::Status UnsortedShape(ShapeContext& c) {
-  ASSIGN_OR_RETURN(const int64_t count, CountInput(c, 2));
-  const PartialShape& data = c.shape(0);
-  const PartialShape& ids = c.shape(1);
-  if (!data.has_rank() || !ids.has_rank()) return absl::OkStatus();
-  if (ids.rank() > data.rank() || !ids.IsCompatible(Head(data.dims(), ids.rank())))
-    return c.BadShape(1, absl::StrCat("be the start of ", data));
-  return c.SetShape(Join({count}, Tail(data.dims(), ids.rank())));
-}
-
 void Unsorted(OpRegistry& ops, const std::string& kind, const std::string& noun,
               Reduction reduction, Fn combine) {
   ops.Add("UnsortedSegment" + kind +
           "(data: T, segment_ids: Tindices, num_segments: const Tnumsegments) -> (output: T)")
       .Summary("The " + noun + " of the rows with each id. Rows with a negative id are dropped.")
-      .Type("T", combine == Fn::kAdd ? kNumberTypes | kComplexTypes : kNumberTypes)
+      .Type("T", combine == Fn::kAdd ? kArithmeticTypes : kNumberTypes)
       .Type("Tindices", kIndexTypes | DTypeSet{DType::kInt16})
       .Type("Tnumsegments", kIndexTypes, DType::kInt32)
-      .Shape(UnsortedShape)
+      .Shape(UnsortedSegmentShape)
       .Lower([=](Lowering& l) {
         const Array data = l.input(0);
         if (data.size() > 0)

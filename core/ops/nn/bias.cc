@@ -39,9 +39,7 @@ NamedAttrs FormatOf(const Backprop& g) {
 }
 
 OpDef& WithFormat(OpDef& op) {
-  return op.Type("T", kNumberTypes | kComplexTypes)
-      .Optional("data_format", "NHWC")
-      .OneOf({"NHWC", "NCHW"});
+  return op.Type("T", kArithmeticTypes).Optional("data_format", "NHWC").OneOf({"NHWC", "NCHW"});
 }
 
 void Declare(OpRegistry& ops) {

@@ -66,7 +66,7 @@ absl::StatusOr<Tensor> AsComplex(const Tensor& given, DType dtype) {
 absl::StatusOr<Tensor> Converted(const Literal& literal, DType dtype) {
   ASSIGN_OR_RETURN(Tensor given, literal.Expand());
   if (given.dtype() == dtype) return given;
-  if ((kPlainTypes | kComplexTypes).contains(given.dtype())) {
+  if (kFixedSizeTypes.contains(given.dtype())) {
     if (dtype == DType::kComplex64) return AsComplex<float>(given, dtype);
     if (dtype == DType::kComplex128) return AsComplex<double>(given, dtype);
   }

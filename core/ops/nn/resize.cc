@@ -97,8 +97,6 @@ OpDef& Resampler(OpRegistry& ops, const std::string& signature) {
       .Optional("half_pixel_centers", false);
 }
 
-Expr SizeOfImage(const Backprop& g) { return Tail(Head(ShapeOf(g.input()), g.Int(3)), g.Int(1)); }
-
 absl::StatusOr<Sliding> PatchWindows(const Node& node, const PartialShape& image) {
   ASSIGN_OR_RETURN(const auto size, Sliding::Spatial(node, node.attr<Dims>("ksizes"), "ksizes"));
   ASSIGN_OR_RETURN(const auto strides,

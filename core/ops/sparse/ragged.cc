@@ -21,12 +21,8 @@ absl::StatusOr<std::vector<Dims>> ReadNestedSplits(const HostCall& call, int lev
 }
 
 absl::Status RangeShape(ShapeContext& c) {
-  PartialShape rows = Dims{};
-  for (int i = 0; i < 3; ++i) {
-    RETURN_IF_ERROR(c.RequireRankAtMost(i, 1));
-    if (c.shape(i).rank() == 0) continue;
-    ASSIGN_OR_RETURN(rows, rows.rank() == 0 ? c.shape(i) : MergeShapes(rows, c.shape(i)));
-  }
+  for (int i = 0; i < 3; ++i) RETURN_IF_ERROR(c.RequireRankAtMost(i, 1));
+  ASSIGN_OR_RETURN(const PartialShape rows, MergeUnlessScalar(c));
   c.output(1).shape = Dims{kUnknown};
   return c.SetShape(Dims{AddSizes(rows.size(), 1)});
 }

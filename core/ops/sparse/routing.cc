@@ -18,19 +18,6 @@ absl::Status SetRows(HostCall& call, const Tensor& values, std::span<const int64
   return call.Set(std::move(rows), output);
 }
 
-absl::Status SetIntegers(HostCall& call, Dims shape, std::span<const int64_t> values, int output) {
-  ASSIGN_OR_RETURN(Tensor result, call.Allocate(std::move(shape), output));
-  if (result.dtype() == DType::kInt64) {
-    std::ranges::copy(values, result.mutable_elements<int64_t>().begin());
-    return absl::OkStatus();
-  }
-  for (int32_t* next = result.mutable_elements<int32_t>().data(); const int64_t value : values) {
-    REQUIRE(std::in_range<int32_t>(value), value, " does not fit in int32");
-    *next++ = static_cast<int32_t>(value);
-  }
-  return absl::OkStatus();
-}
-
 OpDef::ShapeRule OfRanks(Dims ranks) {
   return [ranks = std::move(ranks)](ShapeContext& c) {
     for (int i = 0; i < c.num_outputs(); ++i)

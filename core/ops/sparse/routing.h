@@ -12,12 +12,6 @@ namespace tensorweir {
 absl::Status SetRows(HostCall& call, const Tensor& values, std::span<const int64_t> positions,
                      int output, const Tensor& fallback = {});
 
-// Makes an output of its declared integer type, and fails if a value does not fit that.
-absl::Status SetIntegers(HostCall& call, Dims shape, std::span<const int64_t> values, int output);
-inline absl::Status SetIntegers(HostCall& call, std::span<const int64_t> values, int output) {
-  return SetIntegers(call, {std::ssize(values)}, values, output);
-}
-
 // Returns a shape rule that gives each argument's outputs a rank, in the order of the signature.
 OpDef::ShapeRule OfRanks(Dims ranks);
 

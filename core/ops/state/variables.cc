@@ -50,7 +50,7 @@ void Accumulate(OpRegistry& ops, const std::string& name, const std::string& sum
   const auto declare = [&](const std::string& signature, const std::string& type) -> OpDef& {
     return ops.Add(name + signature)
         .Summary(summary)
-        .Type(type, kNumberTypes | kComplexTypes)
+        .Type(type, kArithmeticTypes)
         .Has(Effect::kWrites)
         .Shape([](ShapeContext& c) -> absl::Status {
           RETURN_IF_ERROR(MergeShapes(VariableShape(c, 0), c.shape(1)).status());

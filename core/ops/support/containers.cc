@@ -56,7 +56,7 @@ absl::Status AddItems(HostCall& call, Container& sum, const Container& other, Re
 absl::StatusOr<Value> Add(HostCall& call, const Value& a, const Value& b, Results& results) {
   if (a.is_dead() || b.is_dead()) return a.is_dead() ? b : a;
   // A value that has no gradient is only a placeholder in the gradient of an optional.
-  if (a.tensor ? !(kNumberTypes | kComplexTypes).contains(a.tensor.dtype())
+  if (a.tensor ? !kArithmeticTypes.contains(a.tensor.dtype())
                : a.object->dtype() == DType::kResource)
     return a;
   if (a.tensor && b.tensor) {

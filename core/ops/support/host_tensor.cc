@@ -16,7 +16,7 @@ absl::StatusOr<Tensor> Zeros(TensorType type) {
 }
 
 absl::StatusOr<Tensor> AddTensors(const Tensor& a, const Tensor& b) {
-  if (a.type() != b.type() || !(kNumberTypes | kComplexTypes).contains(a.dtype()))
+  if (a.type() != b.type() || !kArithmeticTypes.contains(a.dtype()))
     return InvalidArgument("cannot add ", a.type(), " and ", b.type());
   ASSIGN_OR_RETURN(Tensor sum, Tensor::Allocate(a.type()));
   VisitElement(a.dtype(), [&]<typename T>(const T&) {

@@ -92,6 +92,46 @@ absl::StatusOr<std::optional<int64_t>> IntegerInput(const ShapeContext& c, int i
                                       : std::optional(c.constant(input)->ToInts()[0]);
 }
 
+absl::StatusOr<int64_t> CountInput(const ShapeContext& c, int input) {
+  RETURN_IF_ERROR(c.RequireRank(input, 0));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> count, IntegerInput(c, input));
+  REQUIRE(count.value_or(0) >= 0, "input '", c.node().input_arg(input).name,
+          "' must not be negative, but is ", *count);
+  return count.value_or(kUnknown);
+}
+
+absl::Status UnsortedSegmentShape(ShapeContext& c) {
+  ASSIGN_OR_RETURN(const int64_t count, CountInput(c, 2));
+  const PartialShape& data = c.shape(0);
+  const PartialShape& ids = c.shape(1);
+  if (!data.has_rank() || !ids.has_rank()) return absl::OkStatus();
+  if (ids.rank() > data.rank() || !ids.IsCompatible(Head(data.dims(), ids.rank())))
+    return c.BadShape(1, absl::StrCat("be the start of ", data));
+  return c.SetShape(Join({count}, Tail(data.dims(), ids.rank())));
+}
+
+absl::Status SetIntegers(HostCall& call, Dims shape, std::span<const int64_t> values, int output) {
+  ASSIGN_OR_RETURN(Tensor result, call.Allocate(std::move(shape), output));
+  if (result.dtype() == DType::kInt64) {
+    std::ranges::copy(values, result.mutable_elements<int64_t>().begin());
+    return absl::OkStatus();
+  }
+  for (int32_t* next = result.mutable_elements<int32_t>().data(); const int64_t value : values) {
+    REQUIRE(std::in_range<int32_t>(value), value, " does not fit in int32");
+    *next++ = static_cast<int32_t>(value);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<PartialShape> MergeUnlessScalar(const ShapeContext& c) {
+  PartialShape shape = Dims{};
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    if (c.shape(i).rank() == 0) continue;
+    ASSIGN_OR_RETURN(shape, shape.rank() == 0 ? c.shape(i) : MergeShapes(shape, c.shape(i)));
+  }
+  return shape;
+}
+
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
     return InvalidArgument("axis ", axis, " is outside [", -rank, ", ", rank, ")");

@@ -28,6 +28,8 @@ absl::Status ScalarOutputs(ShapeContext& c);
 absl::Status ReducedShape(ShapeContext& c);
 // Trusts the attribute `output_shapes`. The executor checks it once the results exist.
 absl::Status HintedShapes(ShapeContext& c);
+// Checks data, their segments' ids and the number of segments, and gives a row for each segment.
+absl::Status UnsortedSegmentShape(ShapeContext& c);
 // Gives the output, if there is one, the shape of the first input or of its variable.
 absl::Status VariableOutput(ShapeContext& c);
 
@@ -42,12 +44,22 @@ absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank);
 absl::StatusOr<Dims> NormalizeAxes(Dims axes, int rank);
 // Returns the value of a `const` input that must have one element, if it is known.
 absl::StatusOr<std::optional<int64_t>> IntegerInput(const ShapeContext& c, int input);
+// Returns the value of a `const` scalar that must not be negative, or kUnknown.
+absl::StatusOr<int64_t> CountInput(const ShapeContext& c, int input);
+// Returns the one shape that all inputs have, apart from those that are scalars.
+absl::StatusOr<PartialShape> MergeUnlessScalar(const ShapeContext& c);
 // Returns whether an input is a handle or a reference to a variable.
 inline bool IsVariable(const ArgDef& arg) { return arg.is_ref || arg.type == DType::kResource; }
 // Returns the shape of an input, or of its variable if it is one.
 PartialShape ValueShape(const ShapeContext& c, int input);
 // Gives an output a known value: `values` as the output's integer type, if they fit it.
 absl::Status SetInts(ShapeContext& c, const Dims& shape, const Dims& values, int output = 0);
+
+// Makes an output of its declared integer type, and fails if a value does not fit that.
+absl::Status SetIntegers(HostCall& call, Dims shape, std::span<const int64_t> values, int output);
+inline absl::Status SetIntegers(HostCall& call, std::span<const int64_t> values, int output) {
+  return SetIntegers(call, {std::ssize(values)}, values, output);
+}
 
 // Returns the lowering of an op that is computed on the host.
 inline OpDef::LowerRule OnHost(HostFunction function) {
@@ -68,6 +80,10 @@ inline OpDef::LowerRule Rearranging(HostFunction function) {
 // floats.
 OpDef::LowerRule Formula(Array (*f)(const Array& x));
 OpDef::LowerRule Formula(Array (*f)(const Array& x, const Array& y));
+// Returns the height and width of the first input, which is a batch of images.
+inline Expr SizeOfImage(const Backprop& g) {
+  return Tail(Head(ShapeOf(g.input()), g.Int(3)), g.Int(1));
+}
 // Returns the inputs [begin, end).
 std::vector<Array> Inputs(const Lowering& l, int begin, int end);
 // Sets an output to `value`, converted and reshaped to what the shape rule said.

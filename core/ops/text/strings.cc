@@ -73,11 +73,7 @@ Array JoinRows(Lowering& l, const Array& rows) {
 }
 
 absl::Status JoinShape(ShapeContext& c) {
-  PartialShape shape = Dims{};
-  for (int i = 0; i < c.num_inputs(); ++i) {
-    if (c.shape(i).rank() == 0) continue;
-    ASSIGN_OR_RETURN(shape, shape.rank() == 0 ? c.shape(i) : MergeShapes(shape, c.shape(i)));
-  }
+  ASSIGN_OR_RETURN(const PartialShape shape, MergeUnlessScalar(c));
   return c.SetShape(shape);
 }
 

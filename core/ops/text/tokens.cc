@@ -156,16 +156,6 @@ absl::Status MakeNgrams(HostCall& call) {
   return absl::OkStatus();
 }
 
-absl::Status SegmentJoinShape(ShapeContext& c) {
-  ASSIGN_OR_RETURN(const std::optional<int64_t> count, IntegerInput(c, 2));
-  REQUIRE(count.value_or(0) >= 0, "'num_segments' must not be negative, but is ", *count);
-  const PartialShape& ids = c.shape(1);
-  if (!c.shape(0).has_rank() || !ids.has_rank()) return absl::OkStatus();
-  if (ids.rank() > c.shape(0).rank() || !ids.IsCompatible(Head(c.shape(0).dims(), ids.rank())))
-    return c.BadShape(1, absl::StrCat("be the start of ", c.shape(0)));
-  return c.SetShape(Join({count.value_or(kUnknown)}, Tail(c.shape(0).dims(), ids.rank())));
-}
-
 absl::Status JoinSegments(HostCall& call) {
   const Dims inner = Tail(call.tensor(0).shape(), std::ssize(call.tensor(1).shape()));
   const int64_t count = call.integer(2);
@@ -216,7 +206,7 @@ void Declare(OpRegistry& ops) {
       .Optional("separator", "")
       .Type("Tindices", kIndexTypes)
       .Type("Tnumsegments", kIndexTypes, DType::kInt32)
-      .Shape(SegmentJoinShape)
+      .Shape(UnsortedSegmentShape)
       .Lower(OnHost(JoinSegments));
 }
 
