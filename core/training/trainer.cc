@@ -37,6 +37,50 @@ class Means {
   double rows_ = 0;
 };
 
+// Keeps a training's progress, and reports it.
+class Reporter {
+ public:
+  Reporter(const Stepper& stepper, const TrainOptions& options,
+           absl::FunctionRef<absl::Status(const TrainProgress&)> report)
+      : values_(stepper.means()),
+        report_every_(options.report_every),
+        report_(report),
+        recent_(values_.size()),
+        overall_(values_.size()) {}
+
+  int64_t steps() const { return progress_.step; }
+  bool IsNextStepDue() const {
+    return report_every_ > 0 ? (steps() + 1) % report_every_ == 0
+                             : Clock::now() - reported_ >= kReportInterval;
+  }
+  // Takes in the stepper's means, after a step on so many rows.
+  void CountStep(size_t rows) {
+    ++progress_.step;
+    recent_.Add(values_, rows);
+    overall_.Add(values_, rows);
+  }
+  absl::Status Send(int64_t total_steps, double epochs, std::span<const Tensor> extras) {
+    reported_ = Clock::now();
+    progress_.total_steps = total_steps;
+    progress_.epochs = epochs;
+    progress_.seconds = std::chrono::duration<double>(reported_ - start_).count();
+    if (!recent_.empty()) progress_.recent = std::exchange(recent_, Means(values_.size())).Get();
+    progress_.overall = overall_.Get();
+    progress_.extras = extras;
+    return report_(progress_);
+  }
+
+ private:
+  const std::span<const double> values_;
+  const int64_t report_every_;
+  const absl::FunctionRef<absl::Status(const TrainProgress&)> report_;
+  const Clock::time_point start_ = Clock::now();
+  Clock::time_point reported_ = start_;
+  Means recent_;
+  Means overall_;
+  TrainProgress progress_ = {};
+};
+
 // Names the rows of a step that met NaN or an infinity, and any of them that brought one along.
 std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
   constexpr size_t kMaxListed = 64;
@@ -66,47 +110,29 @@ std::string DescribeRows(const StepSpec& spec, std::span<const int64_t> batch) {
 absl::Status TrainOnIterators(Stepper& stepper, const TrainOptions& options, const StopToken& stop,
                               absl::FunctionRef<absl::Status()> may_go_on,
                               absl::FunctionRef<absl::Status(const TrainProgress&)> report) {
-  const std::span<const double> values = stepper.means();
   const KeptArena arena;
-  Means recent(values.size());
-  Means overall(values.size());
-  const Clock::time_point start = Clock::now();
-  Clock::time_point reported = start;
-  TrainProgress progress{.total_steps = options.steps};
-  const auto send = [&](double epochs, std::span<const Tensor> extras) {
-    reported = Clock::now();
-    progress.epochs = epochs;
-    progress.seconds = std::chrono::duration<double>(reported - start).count();
-    if (!recent.empty()) progress.recent = std::exchange(recent, Means(values.size())).Get();
-    progress.overall = overall.Get();
-    progress.extras = extras;
-    return report(progress);
-  };
+  Reporter reporter(stepper, options, report);
   const int64_t epochs = CountIteratedEpochs(options);
   for (int64_t epoch = 0, last_length = 0; epoch < epochs; ++epoch) {
     RETURN_IF_ERROR(BeginEpoch(stepper, options.initializer, stop));
-    const int64_t before = progress.step;
+    const int64_t before = reporter.steps();
     for (int64_t step = before + 1;; ++step) {
       RETURN_IF_ERROR(may_go_on());
-      const bool is_reported =
-          step == options.steps ||
-          (options.report_every > 0 ? step % options.report_every == 0
-                                    : Clock::now() - reported >= kReportInterval);
+      const bool is_reported = step == options.steps || reporter.IsNextStepDue();
       const absl::StatusOr<int64_t> rows = RunIteratedStep(stepper, is_reported, stop);
       if (!rows.ok()) return AtStep(rows.status(), step, stepper.spec(), {});
       if (*rows == 0) break;
-      progress.step = step;
-      recent.Add(values, *rows);
-      overall.Add(values, *rows);
-      if (is_reported)
-        RETURN_IF_ERROR(send(CountEpochs(epoch, step - before, last_length), stepper.extras()));
+      reporter.CountStep(*rows);
+      if (is_reported) {
+        RETURN_IF_ERROR(reporter.Send(options.steps, CountEpochs(epoch, step - before, last_length),
+                                      stepper.extras()));
+      }
       if (step == options.steps) return absl::OkStatus();
     }
-    last_length = progress.step - before;
+    last_length = reporter.steps() - before;
     if (last_length == 0) return EmptyEpoch(!options.initializer.empty());
   }
-  progress.total_steps = progress.step;
-  return send(static_cast<double>(epochs), {});
+  return reporter.Send(reporter.steps(), static_cast<double>(epochs), {});
 }
 
 }  // namespace
@@ -168,32 +194,20 @@ absl::Status Train(Stepper& stepper, const TrainOptions& options, const StopToke
                              ? options.report_every
                              : std::max<int64_t>(total / options.min_reports, 1);
 
-  const std::span<const double> values = stepper.means();
   const KeptArena arena;
-  Means recent(values.size());
-  Means overall(values.size());
-  const Clock::time_point start = Clock::now();
-  Clock::time_point reported = start;
-  for (int64_t step = 1;; ++step) {
+  Reporter reporter(stepper, options, report);
+  for (int64_t step = 1; step <= total; ++step) {
     RETURN_IF_ERROR(may_go_on());
     const std::span<const int64_t> batch =
         batches.At(static_cast<uint64_t>(options.first_step) + step - 1);
-    const bool is_reported =
-        step == total || step % period == 0 ||
-        (options.report_every == 0 && Clock::now() - reported >= kReportInterval);
+    const bool is_reported = step == total || step % period == 0 || reporter.IsNextStepDue();
     if (const absl::Status status = stepper.RunStep(batch, is_reported, stop); !status.ok())
       return AtStep(status, step, stepper.spec(), batch);
-    recent.Add(values, batch.size());
-    overall.Add(values, batch.size());
-    if (!is_reported) continue;
-    const Clock::time_point now = Clock::now();
+    reporter.CountStep(batch.size());
     const double epochs = static_cast<double>(step) / static_cast<double>(batches.per_epoch());
-    RETURN_IF_ERROR(report({step, total, epochs, std::chrono::duration<double>(now - start).count(),
-                            recent.Get(), overall.Get(), stepper.extras()}));
-    if (step == total) return absl::OkStatus();
-    recent = Means(values.size());
-    reported = now;
+    if (is_reported) RETURN_IF_ERROR(reporter.Send(total, epochs, stepper.extras()));
   }
+  return absl::OkStatus();
 }
 
 }  // namespace tensorweir
