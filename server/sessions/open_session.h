@@ -87,6 +87,9 @@ class OpenSession {
   FairLock job_steps;
   Durability durability;
   std::atomic<bool> pinned = false;
+  // An open stream holds a copy of this, which keeps the session from expiring but not from being
+  // closed and freed.
+  const std::shared_ptr<const void> keep_alive = std::make_shared<char>();
   std::atomic<bool> closed = false;
 
  private:

@@ -217,7 +217,7 @@ bool Sessions::CloseIdle(std::chrono::seconds limit) {
     auto& [open, charge, was_used, last_used, last_lookup] = entry->second;
     // Another holder is a call or a job that runs in it, a live model published from it, or its
     // saver.
-    const bool is_held = open.use_count() > 1 || open->pinned;
+    const bool is_held = open.use_count() > 1 || open->keep_alive.use_count() > 1 || open->pinned;
     if (std::exchange(was_used, is_held) || is_held) last_used = now;
     if (open->options.from_master) shared_last_used_ = std::max(shared_last_used_, last_used);
     if (now - last_used < limit) continue;

@@ -85,12 +85,14 @@ DeferredWork Run(const CallContext& call, v1::RunRequest& request, v1::RunRespon
 // The stream may idle, so a shutdown waits only for the run that is under way.
 absl::Status RunStream(const CallContext& call, Reader<v1::RunRequest> read,
                        Writer<v1::RunStreamResponse> write) {
+  std::shared_ptr<const void> keep_alive;
   for (std::string session;;) {
     v1::RunRequest request;
     ASSIGN_OR_RETURN(const bool more, read(request));
     if (!more) return absl::OkStatus();
     if (request.session().empty()) request.set_session(session);
     session = request.session();
+    if (const auto open = call.sessions.Find(session); open.ok()) keep_alive = (*open)->keep_alive;
     RETURN_IF_ERROR(call.dispatcher.AsOpenCall([&] {
       v1::RunStreamResponse response;
       Tenant::CallScope scope(call.tenant, "a run of RunStream");

@@ -7,6 +7,8 @@ import subprocess
 import sys
 
 import pytest
+import tensorweir as tw
+from servers import until
 
 
 def run(*command, **options):
@@ -61,6 +63,29 @@ def minitest(root, gem_home, tmp_path):
 @pytest.mark.parametrize("name", ["values", "graph", "training", "models", "tensor_stream"])
 def test_the_installed_gem(minitest, target, name):
     minitest(name, target)
+
+
+def test_a_tensor_stream_session_expires_only_after_its_process(root, gem_home, launch):
+    _, target = launch("--session_idle_seconds=2")
+    program = """require 'tensorweir/tensor_stream'
+        puts Tensorweir::Bridge::RemoteGraph.of(TensorStream::Graph.new.tap { $kept = _1 }).session.name
+        $stdout.flush
+        $stdin.read"""
+    command = ["ruby", "-I", root / "tests/ruby/stand_in", "-e", program]
+    env = {**os.environ, "GEM_HOME": str(gem_home), "TENSORWEIR_TARGET": target}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=env, **pipes) as ruby, tw.Client(target) as client:
+        name = ruby.stdout.readline().strip()
+
+        def names():
+            return [info.session for info in client.list_sessions()]
+
+        # A younger session that nothing keeps shows when the limit has passed.
+        tw.Session(target, tw.Graph(), name="younger")
+        until(lambda: "younger" not in names())
+        assert names() == [name]
+        ruby.kill()
+        until(lambda: not names())
 
 
 def test_tls_and_tokens(minitest, launch, certificates, tmp_path):

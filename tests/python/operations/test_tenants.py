@@ -4,6 +4,7 @@ import http.client
 import os
 import ssl
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -272,6 +273,28 @@ def test_idle_sessions_expire_unless_pinned_used_or_served(serve):
     assert names() == ["pinned", "served", "used"]
     with refused("NOT_FOUND", "expired"):
         sessions["idle"].run(one)
+
+
+def test_an_open_stream_keeps_its_session_from_expiring(serve):
+    server = serve("--session_idle_seconds=2")
+    one, done = tw.constant(1), threading.Event()
+    streamed = tw.Session(server.target, name="streamed")
+
+    def feeds():
+        yield {}
+        done.wait()
+
+    def names():
+        return [info.session for info in streamed.list_sessions()]
+
+    results = streamed.run_stream(one, feeds())
+    assert next(results) == 1
+    tw.Session(server.target, name="younger")
+    until(lambda: "younger" not in names())
+    assert names() == ["streamed"]
+    done.set()
+    assert list(results) == []
+    until(lambda: not names())
 
 
 def test_a_client_certificate_names_a_tenant(serve, certificates):

@@ -48,8 +48,12 @@ module Tensorweir
       raise unless %i[not_found unavailable].include?(e.code)
     ensure
       @is_owned = false
+      @keep_alive&.stop
       super
     end
+
+    # Keeps the session from expiring until it is closed or this process ends, and returns it.
+    def keep_alive = tap { @keep_alive ||= KeepAlive.new(@connection, name) }
 
     def inspect = "#<#{self.class} #{name} at #{target}>"
 

@@ -3,7 +3,7 @@
 module Tensorweir
   module Bridge
     # Closes the session of a graph when the graph is reset or collected, or the process ends. Until
-    # then the session is pinned, since its expiry would lose the variables.
+    # then the session is kept alive, since its expiry would lose the variables.
     module Lifetimes
       LOCK = Mutex.new
 
@@ -17,10 +17,10 @@ module Tensorweir
         def open_session(graph)
           close_id(@abandoned.pop) until @abandoned.empty?
           close_at_exit
-          options = { name: "tensor_stream-#{SecureRandom.hex(8)}", graph: Graph.new, pinned: true,
+          options = { name: "tensor_stream-#{SecureRandom.hex(8)}", graph: Graph.new,
                       allow_soft_placement: true, **Bridge.session_options }
           ObjectSpace.define_finalizer(graph, @abandoned.method(:push))
-          @sessions[id_of(graph)] = Session.new(options[:target], **options.except(:target))
+          @sessions[id_of(graph)] = Session.new(options[:target], **options.except(:target)).keep_alive
         end
 
         def close(graph)
