@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from pretrained import NETWORKS
-from race import served
+from race import from_own_client, served
 
 PRECISIONS = "float32", "bfloat16", "int8"
 REQUESTS = 5
@@ -13,7 +13,8 @@ REQUESTS = 5
 
 def resident_mib(server: str, folder: Path, precision: str) -> float:
     feeds = NETWORKS[folder.name].request(1)
-    with served(server, folder, feeds, [], f"--precision={precision}") as (step, pid):
+    with served(server, folder, f"--precision={precision}") as (target, pid):
+        step = from_own_client(target, feeds, [])
         for _ in range(REQUESTS):
             step()
         return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024

@@ -1,5 +1,5 @@
-"""Times pretrained ONNX networks on Tensorweir, over KServe v2's gRPC, and on ONNX Runtime in this
-process. `make compare` runs it."""
+"""Times pretrained ONNX networks on Tensorweir, over gRPC from its own client and from Triton's, and
+on ONNX Runtime in this process. `make compare` runs it."""
 
 import argparse
 import os
@@ -18,6 +18,8 @@ import tritonclient.grpc as triton
 from pretrained import NETWORKS, Feeds
 from tritonclient.utils import np_to_triton_dtype
 
+import tensorweir as tw
+
 TOLERANCE = 2e-4
 TURN_SECONDS = 0.25
 
@@ -25,10 +27,8 @@ Step = Callable[[], list[Any]]
 
 
 @contextmanager
-def served(
-    server: str, folder: Path, feeds: Feeds, outputs: list[str], *flags: str
-) -> Iterator[tuple[Step, int]]:
-    """Gives a function that sends the request, and the server's process id."""
+def served(server: str, folder: Path, *flags: str) -> Iterator[tuple[str, int]]:
+    """Serves the folder as the model "m", and gives the server's address and process id."""
     command = [server, "--port=0", "--log_level=warn", "--model_name=m", *flags]
     command.append(f"--model_base_path={folder.resolve()}")
     # Settings of the heap are for this process alone.
@@ -36,21 +36,33 @@ def served(
     with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            client = triton.InferenceServerClient(process.stdout.readline().split()[-1])
-
-            def step() -> list[Any]:
-                inputs = [
-                    triton.InferInput(
-                        name, x.shape, np_to_triton_dtype(x.dtype)
-                    ).set_data_from_numpy(x)
-                    for name, x in feeds.items()
-                ]
-                reply = client.infer("m", inputs)
-                return [reply.as_numpy(name) for name in outputs]
-
-            yield step, process.pid
+            yield process.stdout.readline().split()[-1], process.pid
         finally:
             process.kill()
+
+
+def from_own_client(target: str, feeds: Feeds, outputs: list[str]) -> Step:
+    client = tw.Client(target)
+
+    def step() -> list[Any]:
+        reply = client.predict("m", feeds)
+        return [reply[name] for name in outputs]
+
+    return step
+
+
+def from_tritonclient(target: str, feeds: Feeds, outputs: list[str]) -> Step:
+    client = triton.InferenceServerClient(target)
+
+    def step() -> list[Any]:
+        inputs = [
+            triton.InferInput(name, x.shape, np_to_triton_dtype(x.dtype)).set_data_from_numpy(x)
+            for name, x in feeds.items()
+        ]
+        reply = client.infer("m", inputs)
+        return [reply.as_numpy(name) for name in outputs]
+
+    return step
 
 
 def milliseconds(step: Step) -> float:
@@ -65,20 +77,22 @@ def milliseconds(step: Step) -> float:
     return 1000 * statistics.median(times)
 
 
-def race(server: str, folder: Path, feeds: Feeds, rounds: int) -> tuple[float, float]:
-    """Our time and ONNX Runtime's, in milliseconds."""
+def race(server: str, folder: Path, feeds: Feeds, rounds: int) -> list[float]:
+    """Our time from each client, and ONNX Runtime's, in milliseconds."""
     session = onnxruntime.InferenceSession(folder / "1/model.onnx")
     outputs = [output.name for output in session.get_outputs()]
 
     def theirs() -> list[Any]:
         return list(session.run(outputs, feeds))
 
-    with served(server, folder, feeds, outputs) as (ours, _):
-        for name, got, want in zip(outputs, ours(), theirs(), strict=True):
-            if not (error := np.abs(got - want).max() / np.abs(want).max()) <= TOLERANCE:
-                sys.exit(f"{folder.name}: {name} differs from ONNX Runtime's by {error:.1e}")
-        turns = [(milliseconds(ours), milliseconds(theirs)) for _ in range(rounds)]
-    return statistics.median(t[0] for t in turns), statistics.median(t[1] for t in turns)
+    with served(server, folder) as (target, _):
+        ours = [call(target, feeds, outputs) for call in (from_own_client, from_tritonclient)]
+        for step in ours:
+            for name, got, want in zip(outputs, step(), theirs(), strict=True):
+                if not (error := np.abs(got - want).max() / np.abs(want).max()) <= TOLERANCE:
+                    sys.exit(f"{folder.name}: {name} differs from ONNX Runtime's by {error:.1e}")
+        turns = [[milliseconds(step) for step in (*ours, theirs)] for _ in range(rounds)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
 def main() -> None:
@@ -91,18 +105,20 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.networks) - set(NETWORKS):
         parser.error(f"there is no network {', '.join(sorted(unknown))}")
-    print("| Network | Request | ms | ONNX Runtime, ms | Speed |\n|---|---|--:|--:|--:|")
+    print("| Network | Request | ms | ONNX Runtime, ms | Speed | Speed from tritonclient |")
+    print("|---|---|--:|--:|--:|--:|")
     speeds = []
     for name in options.networks or NETWORKS:
         folder, network = options.folder / name, NETWORKS[name]
         if not (folder / "1").exists():
             export = [options.exporter, "-Wignore", Path(__file__).with_name("export.py")]
             subprocess.run([*export, name, folder / "1"], stdout=sys.stderr, check=True)
-        ours, theirs = race(options.server, folder, network.request(1), options.rounds)
-        speeds.append(theirs / ours)
-        row = f"| {name} | {network.description} | {ours:.1f} | {theirs:.1f} | {speeds[-1]:.2f} |"
-        print(row, flush=True)
-    print(f"| Geometric mean | | | | {statistics.geometric_mean(speeds):.2f} |")
+        own, stock, theirs = race(options.server, folder, network.request(1), options.rounds)
+        speeds.append((theirs / own, theirs / stock))
+        times = f"{own:.1f} | {theirs:.1f} | {theirs / own:.2f} | {theirs / stock:.2f}"
+        print(f"| {name} | {network.description} | {times} |", flush=True)
+    means = (f"{statistics.geometric_mean(each):.2f}" for each in zip(*speeds, strict=True))
+    print(f"| Geometric mean | | | | {' | '.join(means)} |")
 
 
 if __name__ == "__main__":

@@ -3,11 +3,12 @@
 import subprocess
 
 import grpc
+import numpy as np
 import pytest
 from servers import until
 
 import tensorweir as tw
-from tensorweir import ops
+from tensorweir import ops, request_encoding, values
 from tensorweir.v1 import session_pb2, tensor_pb2
 
 RUN = "/tensorweir.v1.GraphService/Run"
@@ -102,3 +103,19 @@ def test_every_call_of_a_burst_gets_its_own_answer(session, channel):
         for i in range(4000)
     ]
     assert [call.result().outputs[y.name].ints[0] for call in calls] == list(range(1, 4001))
+
+
+@pytest.mark.parametrize("size", [0, 1, 31, 32, 4095, 4096, 1 << 20])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8", "bool", "complex128", "string"])
+def test_a_request_in_pieces_is_what_protobuf_would_encode(size, dtype):
+    dtype = values.as_dtype(dtype)
+    grid = np.arange(2 * size).reshape(2, size) % 2
+    grid = grid[:, :40].astype(str) if dtype is values.DType.string else grid
+    feeds = {"größe" * 30: grid.T, "scalar": grid.flat[0] if size else grid}
+    pieces = [request_encoding.encode_run("s", ("y",), ("step",), trace=True)]
+    for name, value in feeds.items():
+        pieces += request_encoding.encode_feed(name, value, dtype)
+    tensors = {name: values.to_tensor(value, dtype) for name, value in feeds.items()}
+    assert session_pb2.RunRequest.FromString(b"".join(pieces)) == session_pb2.RunRequest(
+        session="s", fetches=["y"], targets=["step"], feeds=tensors, raw=True, trace=True
+    )

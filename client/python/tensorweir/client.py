@@ -10,7 +10,7 @@ from typing import Any, Self
 import grpc
 import numpy as np
 
-from tensorweir import example_files, model_files, values
+from tensorweir import example_files, model_files, request_encoding, values
 from tensorweir.attrs import encode_attrs
 from tensorweir.credentials import Credentials
 from tensorweir.sources import Source
@@ -20,6 +20,16 @@ from tensorweir.v1.graph_service_pb2_grpc import GraphServiceStub
 
 DEFAULT_TARGET = "127.0.0.1:8500"
 
+_CHANNEL_OPTIONS = (
+    ("grpc.max_receive_message_length", -1),
+    # Without a pool of its own, a channel would share its socket with every other client.
+    ("grpc.use_local_subchannel_pool", 1),
+    # A window that is wide from the start lets a large reply arrive without pauses or pings.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 16 << 20),
+    ("grpc.http2.max_frame_size", 4 << 20),
+    ("grpc.enable_channelz", 0),
+)
 _KEPT_HEAP_BYTES = 32 << 20
 _MAX_ROUTE_BYTES = 256
 _UNPRINTABLE = re.compile(b"[^!-~]")
@@ -53,13 +63,11 @@ def new_session_name() -> str:
     return f"session-{secrets.token_hex(8)}"
 
 
-def _predict_request(
+def _encode_predict(
     model: str, inputs: Mapping[str, object], outputs: Sequence[str], choice: Mapping[str, Any]
-) -> serving_pb2.PredictRequest:
-    tensors = {key: values.to_untyped(value) for key, value in inputs.items()}
-    return serving_pb2.PredictRequest(
-        model=model, inputs=tensors, outputs=outputs, raw=True, **choice
-    )
+) -> bytes:
+    request = serving_pb2.PredictRequest(model=model, outputs=outputs, raw=True, **choice)
+    return request_encoding.encode_predict(request, inputs)
 
 
 class _Requests:
@@ -96,10 +104,9 @@ class Client:
         token = (credentials.read_token() if token is None else token).strip()
         self._headers = [("authorization", f"Bearer {token}")] if token else []
         self._route = ""  # The session of the calls whose request names none.
-        # Without a pool of its own, it would share a socket with every other client.
-        options = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
-        self._channel = credentials.open_channel(target, options)
+        self._channel = credentials.open_channel(target, _CHANNEL_OPTIONS)
         self._stub = GraphServiceStub(self._channel)
+        self._predict_encoded = self._taking_bytes("Predict", serving_pb2.PredictResponse)
         self._is_closed = False
         # glibc's heap keeps freed memory up to twice the largest block that it has ever freed.
         # Until that is large, each call takes page faults for all the copies of its message.
@@ -114,6 +121,11 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _taking_bytes(self, method: str, reply: Any) -> Any:
+        """What `_send` needs to make a unary call whose request is encoded already."""
+        path = f"/tensorweir.v1.GraphService/{method}"
+        return self._channel.unary_unary(path, None, reply.FromString, _registered_method=True)
 
     def _metadata(self, request: object, route: str = "") -> list[tuple[str, str]]:
         # The session of a job for fine-tuning has the job's name.
@@ -139,9 +151,12 @@ class Client:
         return error
 
     def _call(self, method: str, request: object, route: str = "") -> Any:
+        return self._send(getattr(self._stub, method), request, self._metadata(request, route))
+
+    def _send(self, call: Any, request: object, metadata: Sequence[tuple[str, str]]) -> Any:
         self._check_is_open()
         try:
-            return getattr(self._stub, method)(request, metadata=self._metadata(request, route))
+            return call(request, metadata=metadata)
         except grpc.RpcError as error:
             self._check_is_open()
             raise self._locate(Error(error.code(), error.details())) from None
@@ -202,7 +217,8 @@ class Client:
 
         An array or a NumPy scalar must have the model's type. Other values are converted to it.
         """
-        results = self._call("Predict", _predict_request(model, inputs, outputs, choice)).outputs
+        request = _encode_predict(model, inputs, outputs, choice)
+        results = self._send(self._predict_encoded, request, self._metadata(None)).outputs
         return {key: values.from_tensor(tensor) for key, tensor in results.items()}
 
     def profile_served(
@@ -218,7 +234,9 @@ class Client:
     ) -> inspection_pb2.ProfileResponse:
         """Calls a model of this tenant's as `predict` does, and returns each node's time."""
         request = inspection_pb2.ProfileRequest(
-            predict=_predict_request(model, inputs, outputs, choice),
+            predict=serving_pb2.PredictRequest.FromString(
+                _encode_predict(model, inputs, outputs, choice)
+            ),
             warmup_runs=warmup_runs,
             chrome_trace=chrome_trace,
             step_stats=step_stats,

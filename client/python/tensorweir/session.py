@@ -45,18 +45,14 @@ class Session(StoringSession, TrainingSession, InspectingSession):
         With `check_numerics`, it fails at the first node that makes a NaN or an infinity.
         With `all_ranks`, each rank of a data-parallel session runs it, and rank 0 answers.
         """
-        request = self._run_request(fetches, feeds)
-        request.check_numerics = check_numerics
-        request.all_ranks = all_ranks
-        return self._results(fetches, self._ask("Run", request))
+        reply = self._run(fetches, feeds, check_numerics=check_numerics, all_ranks=all_ranks)
+        return self._results(fetches, reply)
 
     def trace(
         self, fetches: Any, feeds: Feeds | None = None
     ) -> tuple[Any, session_pb2.RunMetadata]:
         """As `run`, and also tells where each node ran and why, and how long each step took."""
-        request = self._run_request(fetches, feeds)
-        request.trace = True
-        reply = self._ask("Run", request)
+        reply = self._run(fetches, feeds, trace=True)
         return self._results(fetches, reply), reply.metadata
 
     def run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> LazyCall[Any]:

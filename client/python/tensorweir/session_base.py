@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import grpc
 
-from tensorweir import values
+from tensorweir import request_encoding, values
 from tensorweir.client import DEFAULT_TARGET, Client, Error, new_session_name
 from tensorweir.credentials import Credentials
 from tensorweir.graph import Graph, get_default_graph, node_name_of
@@ -32,6 +32,8 @@ _REFUSALS = (
 
 
 def _map_nested(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, Ref):
+        return function(value)
     if isinstance(value, Mapping):
         return {key: _map_nested(function, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -73,6 +75,8 @@ class SessionBase(Client):
         self._sent = 0
         self._sending = threading.Lock()
         self._dtypes: dict[str, DType] = {}
+        self._run_headers = self._metadata(None)
+        self._run_encoded = self._taking_bytes("Run", session_pb2.RunResponse)
         try:
             if attach:
                 nodes = self._call("GetNodes", structure_pb2.GetNodesRequest(session=name)).nodes
@@ -118,6 +122,8 @@ class SessionBase(Client):
 
     def sync(self) -> None:
         """Sends the graph's new nodes. If some are refused, it keeps the rest and raises once."""
+        if self._sent == len(self.graph.additions):
+            return
         with self._sending:
             additions = self.graph.additions[self._sent :]
             refusal = self._extend(additions) if additions else None
@@ -155,7 +161,7 @@ class SessionBase(Client):
     def _name(self, ref: Ref) -> str:
         if isinstance(ref, str):
             return ref
-        if not isinstance(ref, Node | Tensor):
+        if not isinstance(ref, Ref):
             raise TypeError(f"expected a tensor, a node or a name, got {ref!r}")
         if ref.graph is not self.graph:
             raise ValueError(f"{ref.name} is not in this session's graph")
@@ -174,15 +180,28 @@ class SessionBase(Client):
             for key, value in (feeds or {}).items()
         }
 
-    def _run_request(self, fetches: Any, feeds: Feeds | None) -> session_pb2.RunRequest:
-        request = session_pb2.RunRequest(session=self.name, feeds=self._feeds(feeds), raw=True)
+    def _encode_run(self, fetches: Any, feeds: Feeds | None, **flags: bool) -> bytes:
+        tensors: list[str] = []
+        nodes: list[str] = []
 
         def add(fetch: Ref) -> None:
-            names = request.targets if isinstance(fetch, Node) else request.fetches
-            names.append(self._name(fetch))
+            (nodes if isinstance(fetch, Node) else tensors).append(self._name(fetch))
 
         _map_nested(add, fetches)
-        return request
+        head = request_encoding.encode_run(self.name, tuple(tensors), tuple(nodes), **flags)
+        pieces: request_encoding.Pieces = [head]
+        for key, value in (feeds or {}).items():
+            name = self._name(key)
+            pieces += request_encoding.encode_feed(name, value, self.dtype(name))
+        return b"".join(pieces)
+
+    def _run_request(self, fetches: Any, feeds: Feeds | None) -> session_pb2.RunRequest:
+        return session_pb2.RunRequest.FromString(self._encode_run(fetches, feeds))
+
+    def _run(self, fetches: Any, feeds: Feeds | None, **flags: bool) -> Any:
+        request = self._encode_run(fetches, feeds, **flags)
+        self.sync()
+        return self._send(self._run_encoded, request, self._run_headers)
 
     def _results(self, fetches: Any, reply: Any) -> Any:
         def result(fetch: Ref) -> Any:

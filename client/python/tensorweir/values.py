@@ -35,10 +35,14 @@ class DType(enum.Enum):
     resource = pb.DT_RESOURCE
     variant = pb.DT_VARIANT
 
-    @classmethod
-    def from_proto(cls, number: int) -> "DType":
+    # A member equals only itself, and Enum's own hash is a call of Python's.
+    __hash__ = object.__hash__
+
+    @staticmethod
+    @functools.cache
+    def from_proto(number: int) -> "DType":
         """A reference type counts as the type that it refers to."""
-        return cls(number % 100)
+        return DType(number % 100)
 
     @property
     def proto(self) -> pb.DataType:
@@ -117,6 +121,8 @@ def default_dtype(value: object) -> DType:
 
 def as_array(value: object, dtype: DType) -> Array:
     """Rounds to a floating-point type, but refuses what any other type cannot hold."""
+    if type(value) is np.ndarray and value.dtype == dtype.numpy and dtype is not DType.string:
+        return value
     array = exact_array(value)
     if array.dtype == dtype.numpy:
         return array
@@ -134,12 +140,13 @@ def as_array(value: object, dtype: DType) -> Array:
     return result
 
 
-def _packed(array: Array, dtype: DType) -> bytes:
+def packed(array: Array, dtype: DType) -> memoryview:
+    """The elements as `Tensor.data` has them, without a copy if they lie so already."""
     if dtype is DType.bfloat16:
         bits = array.reshape(-1).view(np.uint32)
         nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
         array = np.where(np.isnan(array.reshape(-1)), 0x7FC0, nearest_even).astype(np.uint16)
-    return array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data
 
 
 def to_tensor(value: object, dtype: DType | None = None) -> pb.Tensor:
@@ -148,7 +155,7 @@ def to_tensor(value: object, dtype: DType | None = None) -> pb.Tensor:
     array = as_array(value, dtype)
     if dtype is DType.string:
         return pb.Tensor(dtype=dtype.proto, shape=array.shape, blobs=array.flat)
-    return pb.Tensor(dtype=dtype.proto, shape=array.shape, data=_packed(array, dtype))
+    return pb.Tensor(dtype=dtype.proto, shape=array.shape, data=packed(array, dtype).tobytes())
 
 
 def to_untyped(value: object) -> pb.Tensor:
@@ -185,7 +192,7 @@ def from_tensor(tensor: pb.Tensor) -> Array:
         flat = (np.frombuffer(tensor.data, "<u2").astype(np.uint32) << 16).view(np.float32)
     else:
         flat = np.frombuffer(tensor.data, dtype.numpy.newbyteorder("<")).astype(dtype.numpy)
-    return flat.reshape(tuple(tensor.shape))
+    return flat.reshape(tensor.shape[:])
 
 
 def to_shape_proto(shape: Shape) -> pb.TensorShapeProto:
