@@ -84,6 +84,13 @@ OPS: dict[str, tuple[Callable[..., Tensor], tuple[str, ...], list[Shape]]] = {
         [(256, 16, 16), (256, 16, 4)],
     ),
     "cholesky": (lambda a: tf.linalg.cholesky(well_conditioned(a)), WIDE_FLOATS, [HALF_TABLE]),
+    "rfft": (lambda x: tf.abs(tf.signal.rfft(x)), WIDE_FLOATS, [(256, 4096)]),
+    "stft": (lambda x: tf.abs(tf.signal.stft(x, 400, 160)), WIDE_FLOATS, [(32, 16000)]),
+    "fft2d": (
+        lambda x, y: tf.math.real(tf.signal.fft2d(tf.complex(x, y))),
+        WIDE_FLOATS,
+        [(4, 256, 256), (4, 256, 256)],
+    ),
     "conv": (lambda x, w: tf.nn.conv2d(x, w, 1, "SAME"), WIDE_FLOATS, [IMAGES, (3, 3, 32, 32)]),
     "conv-image-gradient": (image_gradient, WIDE_FLOATS, [(3, 3, 32, 64), (8, 28, 28, 64)]),
     "conv-filter-gradient": (filter_gradient, WIDE_FLOATS, [IMAGES, (8, 28, 28, 64)]),
