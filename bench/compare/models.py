@@ -19,6 +19,7 @@ class Model:
     framework_test: bool = True  # Whether PyTorch or ONNX Runtime runs it too.
     clients: int = 1
     distinct_steps: int = 3
+    adapters: int = 0  # If set, it is the base of so many LoRA adapters, which 64 clients call.
 
     def steps(self) -> list[list[Any]]:
         random = np.random.default_rng(2)
@@ -233,6 +234,8 @@ GPU_MODELS = MODELS | {
         "adam",
     ),
     "bert-32": Model("BERT-base, 32 × 128 tokens", bert, words(30522, (32, 128))),
+    "bert-adapters": Model("BERT-base, 128 tokens", bert, words(30522, (1, 128)), adapters=8),
+    "mlp-adapters": Model("The MLP, at batch 1", class_odds, noise((1, 784)), adapters=8),
 }
 
 

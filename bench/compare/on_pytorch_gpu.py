@@ -6,20 +6,22 @@ import time
 
 import torch
 from models import GPU_MODELS
-from torch_layers import Network, training_lane
+from torch_layers import AdaptedLayers, Network, training_lane
 from worker import Lane
 
 
 def step_ms(name: str, device: str) -> float:
     """As for Tensorweir, the inputs of a step start on the host, and its result ends there."""
     model = GPU_MODELS[name]
-    steps = [[torch.from_numpy(x) for x in model.steps()[0]]]
+    # The requests of all of the adapters' clients arrive as one batch.
+    requests = AdaptedLayers.CLIENTS if model.adapters else 1
+    steps = [[torch.cat([torch.from_numpy(x)] * requests) for x in model.steps()[0]]]
     network = Network(model, steps[0], device)
     if model.optimizer:
         lane = training_lane(network, model.optimizer, steps, compiled=False)
     else:
         lane = Lane(lambda *_: network(*steps[0]).cpu().numpy(), 1, time.perf_counter())
-    return sorted(lane.step_ms(0.4) for _ in range(5))[2]
+    return sorted(lane.step_ms(0.4) for _ in range(5))[2] / requests
 
 
 def main() -> None:

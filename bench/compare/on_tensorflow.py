@@ -108,7 +108,7 @@ class Graph:
         layers = kind(model.optimizer is not None)
         with tf.Graph().as_default() as self.graph:
             inputs = [
-                tf.placeholder(x.dtype, shape)
+                tf.placeholder(x.dtype, [None, *shape[1:]] if model.adapters else shape)
                 for x, shape in zip(steps[0], input_shapes(steps), strict=True)
             ]
             self.fetches = [model.forward(layers, *inputs)]

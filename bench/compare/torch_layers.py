@@ -114,11 +114,34 @@ class TorchLayers(Layers):
         return functional.cross_entropy(logits, labels)
 
 
+class AdaptedLayers(TorchLayers):
+    """Each item of a batch has one of several adapters on every dense layer."""
+
+    CLIENTS = 64
+    RANK = 8
+
+    def __init__(self, adapters: int, device: str) -> None:
+        super().__init__(False, device)
+        self.adapters = adapters
+        self.chosen = (torch.arange(self.CLIENTS) % adapters).to(device)
+
+    def dense(self, x: Tensor, units: int) -> Tensor:
+        down = self.weights(self.adapters, x.shape[1], self.RANK)[self.chosen]
+        up = self.weights(self.adapters, self.RANK, units)[self.chosen]
+        plain = super().dense(x, units).reshape(self.CLIENTS, -1, units)
+        thin = x.reshape(self.CLIENTS, -1, x.shape[1]) @ down
+        return torch.baddbmm(plain, thin, up).reshape(-1, units)
+
+
 class Network(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Model, example: list[Tensor], device: str = "cpu") -> None:
         super().__init__()
         self.model = model
-        self.layers = TorchLayers(model.optimizer is not None, device)
+        self.layers = (
+            AdaptedLayers(model.adapters, device)
+            if model.adapters
+            else TorchLayers(model.optimizer is not None, device)
+        )
         self(*example)
 
     def forward(self, *inputs: Tensor) -> Tensor:

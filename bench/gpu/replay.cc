@@ -3,86 +3,20 @@
 // strongest OpenCL device. It needs no Python, so it runs wherever the server does.
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <iostream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "client/cpp/client.h"
+#include "bench/gpu/measurement.h"
 
-namespace tensorweir {
+namespace tensorweir::replay {
 namespace {
 
 using client::Client;
-using Clock = std::chrono::steady_clock;
 
-// The second loss depends on all of the first step. In a deep network, later ones drift apart from
-// rounding alone.
-constexpr int kCheckedSteps = 2;
 constexpr double kTolerance = 2e-3;
-constexpr std::chrono::seconds kTimedFor(2);
-
-struct Measurement {
-  std::vector<double> values;  // What the first steps fetched.
-  double first_ms = 0;
-  double step_ms = 0;
-  int64_t launches = 0;  // In one step.
-};
-
-template <typename Message>
-absl::StatusOr<Message> Read(const std::string& path) {
-  Message message;
-  std::ifstream file(path, std::ios::binary);
-  if (file && message.ParseFromIstream(&file)) return message;
-  return absl::NotFoundError("cannot read " + path);
-}
-
-double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-absl::StatusOr<v1::Device> FirstOpenClDevice(const Client& client) {
-  ASSIGN_OR_RETURN(const auto listed, client.Call(&Client::Stub::ListDevices, {}));
-  if (listed.devices_size() < 2) return absl::NotFoundError("the server has no OpenCL device");
-  return listed.devices(1);
-}
-
-absl::StatusOr<Measurement> Measure(const Client& client, const std::string& stem,
-                                    const char* evaluator) {
-  ASSIGN_OR_RETURN(auto create, Read<v1::CreateSessionRequest>(stem + ".session.pb"));
-  ASSIGN_OR_RETURN(auto step, Read<v1::RunRequest>(stem + ".step.pb"));
-  create.add_evaluators(evaluator);
-  ASSIGN_OR_RETURN(const auto created, client.Call(&Client::Stub::CreateSession, create));
-  const client::Session session(client, created.session());
-  v1::RunRequest initialize;
-  initialize.add_targets("init");
-  RETURN_IF_ERROR(session.Call(&Client::Stub::Run, initialize).status());
-  step.set_session(session.name());
-
-  Measurement measured;
-  for (int i = 0; i < kCheckedSteps; ++i) {
-    ASSIGN_OR_RETURN(const v1::Device before, FirstOpenClDevice(client));
-    const Clock::time_point start = Clock::now();
-    ASSIGN_OR_RETURN(const auto reply, client.Call(&Client::Stub::Run, step));
-    if (i == 0) measured.first_ms = MillisecondsSince(start);
-    ASSIGN_OR_RETURN(const v1::Device after, FirstOpenClDevice(client));
-    measured.launches = after.usage().launches() - before.usage().launches();
-    const auto& values = reply.outputs().at(step.fetches(0)).values();
-    measured.values.insert(measured.values.end(), values.begin(), values.end());
-  }
-  step.set_raw(true);
-  std::vector<double> times;
-  for (const auto end = Clock::now() + kTimedFor; times.size() < 3 || Clock::now() < end;) {
-    const Clock::time_point start = Clock::now();
-    RETURN_IF_ERROR(client.Call(&Client::Stub::Run, step).status());
-    times.push_back(MillisecondsSince(start));
-  }
-  std::ranges::sort(times);
-  measured.step_ms = times[times.size() / 2];
-  RETURN_IF_ERROR(session.Close());
-  return measured;
-}
 
 // The largest error, relative to the largest value.
 double Difference(const std::vector<double>& actual, const std::vector<double>& expected) {
@@ -106,14 +40,18 @@ absl::Status Main(std::span<char*> args) {
   for (const char* arg : args.subspan(3)) {
     const std::pair<std::string, std::string> given = absl::StrSplit(arg, '=');
     const std::string stem = absl::StrCat(args[2], "/", given.first);
-    ASSIGN_OR_RETURN(const Measurement cpu, Measure(client, stem, "cpu"));
-    ASSIGN_OR_RETURN(const Measurement opencl, Measure(client, stem, "opencl"));
+    const auto measure = [&](const char* evaluator) {
+      return absl::EndsWith(stem, "-adapters") ? MeasureAdapters(args[1], stem, evaluator)
+                                               : MeasureSteps(client, stem, evaluator);
+    };
+    ASSIGN_OR_RETURN(const Measurement cpu, measure("cpu"));
+    ASSIGN_OR_RETURN(const Measurement opencl, measure("opencl"));
     const double difference = Difference(opencl.values, cpu.values);
     double peer_ms = 0;
     const std::string ratio = absl::SimpleAtod(given.second, &peer_ms)
                                   ? absl::StrFormat("%.2f", peer_ms / opencl.step_ms)
                                   : "";
-    std::cout << absl::StrFormat("| %s | %.2f | %.2f | %s | %d | %.0f | %.0e |\n", given.first,
+    std::cout << absl::StrFormat("| %s | %.2f | %.2f | %s | %.0f | %.0f | %.0e |\n", given.first,
                                  opencl.step_ms, cpu.step_ms, ratio, opencl.launches,
                                  opencl.first_ms, difference)
               << std::flush;
@@ -124,10 +62,10 @@ absl::Status Main(std::span<char*> args) {
 }
 
 }  // namespace
-}  // namespace tensorweir
+}  // namespace tensorweir::replay
 
 int main(int argc, char** argv) {
-  const absl::Status status = tensorweir::Main({argv, static_cast<size_t>(argc)});
+  const absl::Status status = tensorweir::replay::Main({argv, static_cast<size_t>(argc)});
   if (!status.ok()) std::cerr << "replay: " << status.message() << '\n';
   return status.ok() ? 0 : 1;
 }
