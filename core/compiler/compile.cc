@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/compiler/lower/lower.h"
 #include "core/compiler/optimize/cached_values.h"
 #include "core/compiler/optimize/dead_code.h"
@@ -101,6 +102,16 @@ absl::StatusOr<std::vector<Unfused>> FindUnfused(const Region& region,
   Plan plan;
   std::vector<Unfused> unfused;
   RETURN_IF_ERROR(Optimize(program, Runs::kOnce, environment, plan, &unfused));
+  // Activations are fused later than the rest of an epilogue.
+  absl::flat_hash_set<std::pair<const Node*, const Node*>> activations;
+  for (const Instruction& instruction : program.instructions) {
+    const auto* matmul = instruction.As<ir::MatMul>();
+    if (matmul == nullptr || !matmul->epilogue.activation) continue;
+    for (const Node* step : instruction.absorbed) activations.emplace(instruction.node, step);
+  }
+  std::erase_if(unfused, [&](const Unfused& each) {
+    return activations.contains({each.product, each.step});
+  });
   return unfused;
 }
 

@@ -4,12 +4,13 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/device/claims.h"
 #include "core/device/device_info.h"
 #include "core/device/fair_share.h"
-#include "kernels/ir/primitive.h"
+#include "kernels/ir/chain.h"
 
 namespace tensorweir {
 
@@ -51,9 +52,19 @@ class Evaluator {
   // Pack will read them as float32. A narrow answer then promises that the MatMul rounds no operand
   // that its precision holds exactly. int8 holds a first operand of 256 consecutive integers.
   virtual std::optional<View> PackedView(const ir::Call&) const { return std::nullopt; }
+  // Off the host, this returns how much of its temporaries an ir::Tiled keeps at once. Smaller
+  // values are not tiled, and none are on a device without a kernel for that.
+  virtual int64_t TileBytes() const { return INT64_MAX; }
   // The kernel may refer to the evaluator, but not to `call`. Off the host its arguments are blocks
   // of DeviceInfo::memory, and it may return before its work is done.
   virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) = 0;
+  // Returns whether each launch has such a cost that it takes many calls at once, in BindWave.
+  virtual bool TakesWaves() const { return false; }
+  // Makes one kernel of a wave: chains that may run in any order, or at the same time. Its
+  // arguments are those of all their calls, one call after the other.
+  virtual absl::StatusOr<std::unique_ptr<ir::Kernel>> BindWave(std::span<const ir::Chain>) {
+    return absl::UnimplementedError("the device takes one call at a time");
+  }
   // Binding may leave a kernel's programs to be built in the background, side by side with others.
   // This waits for them, as the kernel's first run would.
   virtual absl::Status AwaitBuild(const ir::Kernel&) { return absl::OkStatus(); }

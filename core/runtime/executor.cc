@@ -51,6 +51,19 @@ absl::Status FetchTogether(std::span<const Value> values) {
   return Buffer::CopyToHost(buffers);
 }
 
+// `plan` has made `result` of the inputs and its own constants. If that narrowed them on a device,
+// the device need not hold the wide ones too.
+void DropWideCopies(const Plan& plan, std::span<const Value> inputs, const Tensor& result) {
+  if (result.memory() == nullptr || result.dtype() == DType::kFloat32) return;
+  for (const Value& input : inputs) input.tensor.buffer()->ReplaceCopyWith(result.buffer());
+  for (const Plan::Step& step : plan.steps) {
+    const auto* values = std::get_if<Plan::ValueStep>(&step.work);
+    if (values == nullptr || !std::holds_alternative<Transfer>(values->action)) continue;
+    if (const Tensor& constant = values->inputs[0].constant.tensor)
+      constant.buffer()->ReplaceCopyWith(result.buffer());
+  }
+}
+
 // Kernels trust the types that were planned. These can be wrong if a node's hints were, or if
 // another run reshaped a variable during a loop.
 absl::Status CheckOutput(const Plan::ValueStep& step, size_t position, const Value& value) {
@@ -392,6 +405,7 @@ absl::StatusOr<Tensor> Executor::FindOrCompute(const CachedValue& cached, std::s
     // From now on the result is read in their place, unless it lasts only as long as its loop.
     if (cached.cache != nullptr) {
       for (const Value& input : inputs) input.tensor.buffer()->Evict();
+      DropWideCopies(*cached.plan, inputs, result.tensor);
     }
     return std::move(result.tensor);
   };

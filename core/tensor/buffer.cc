@@ -106,6 +106,20 @@ void Buffer::DropCopyIn(const DeviceMemory* memory) const {
   std::erase_if(copies_, [&](const auto& copy) { return copy->memory_ == memory; });
 }
 
+void Buffer::ReplaceCopyWith(const std::shared_ptr<Buffer>& packed) const {
+  DropCopyIn(packed->memory_);
+  const MutexLock lock(copies_mutex_);
+  replacement_ = packed;
+}
+
+bool Buffer::HasAnyFormIn(const DeviceMemory* memory) const {
+  if (HasCopyIn(memory)) return true;
+  MutexLock lock(copies_mutex_);
+  const std::shared_ptr<Buffer> packed = replacement_.lock();
+  lock.unlock();
+  return packed != nullptr && packed->memory_ == memory;
+}
+
 uint64_t Buffer::version() const {
   static std::atomic<uint64_t> last = 0;
   if (uint64_t none = 0; version_ == none) version_.compare_exchange_strong(none, ++last);

@@ -62,6 +62,10 @@ class Buffer {
   static absl::Status CopyToHost(std::span<const Sized> buffers);
   bool HasCopyIn(const DeviceMemory* memory) const;
   void DropCopyIn(const DeviceMemory* memory) const;
+  // Drops the copy on the device that has `packed`, which plans read in its place from now on.
+  void ReplaceCopyWith(const std::shared_ptr<Buffer>& packed) const;
+  // Returns whether `memory` has a copy, or still has what replaced one.
+  bool HasAnyFormIn(const DeviceMemory* memory) const;
 
   // Returns a number that stands for these contents, and that no other buffer ever has.
   uint64_t version() const;
@@ -70,6 +74,7 @@ class Buffer {
   void MarkChanged() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     version_.store(0, std::memory_order_relaxed);
     copies_.clear();
+    replacement_.reset();
   }
 
  private:
@@ -82,6 +87,7 @@ class Buffer {
   DeviceMemory* memory_ = nullptr;
   mutable Mutex copies_mutex_;
   mutable std::vector<std::shared_ptr<Buffer>> copies_ ABSL_GUARDED_BY(copies_mutex_);
+  mutable std::weak_ptr<Buffer> replacement_ ABSL_GUARDED_BY(copies_mutex_);
   mutable std::atomic<uint64_t> version_ = 0;  // It is zero until it is asked for.
 };
 

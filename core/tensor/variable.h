@@ -54,10 +54,10 @@ class Variable final : public Object {
     const MutexLock guard(type_mutex_);
     return value_.memory();
   }
-  // Returns whether the value, or a copy of it, is in `memory`.
+  // Returns whether the value, a copy of it, or its packed form is in `memory`.
   bool IsIn(const DeviceMemory* memory) const {
     const MutexLock guard(type_mutex_);
-    return value_ && (value_.memory() == memory || value_.buffer()->HasCopyIn(memory));
+    return value_ && (value_.memory() == memory || value_.buffer()->HasAnyFormIn(memory));
   }
 
   // Returns the device that the last node to name it requested, or -1. Its updates run there.

@@ -53,11 +53,12 @@ DeviceInfo Describe(const cl::Device& device, int index, int64_t max_bytes) {
   return info;
 }
 
-Limits LimitsOf(const cl::Device& device) {
-  Limits limits{.compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-                .parameter_bytes = static_cast<int>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>()),
-                .has_float64 = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
-                .unrolls = !IsOfType(device, CL_DEVICE_TYPE_CPU)};
+gpu::Limits LimitsOf(const cl::Device& device) {
+  gpu::Limits limits{
+      .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+      .parameter_bytes = static_cast<int>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>()),
+      .has_float64 = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
+      .unrolls = !IsOfType(device, CL_DEVICE_TYPE_CPU)};
   // A core does about one unit of work in a cycle, and a graphics processor's compute unit sixteen.
   const double cycles = 1e4 * std::max(device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(), 1000U);
   limits.piece_cost =

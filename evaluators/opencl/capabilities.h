@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/device/evaluator.h"
-#include "evaluators/opencl/driver.h"
+#include "evaluators/opencl/bindings.h"
 #include "kernels/gpu/launch_list.h"
 
 namespace tensorweir::opencl {
@@ -14,7 +14,7 @@ absl::Status CheckIsCapable(const cl::Device& device);
 
 // `max_bytes` caps the memory that is taken. Zero means nine tenths of the device's.
 DeviceInfo Describe(const cl::Device& device, int index, int64_t max_bytes);
-Limits LimitsOf(const cl::Device& device);
+gpu::Limits LimitsOf(const cl::Device& device);
 std::string BuildOptionsOf(const cl::Device& device);
 // Spells out the device, its driver and the build options, for the keys of what is kept on disk.
 std::string IdentityOf(const cl::Device& device);

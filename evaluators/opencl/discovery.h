@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "evaluators/opencl/driver.h"
+#include "evaluators/opencl/bindings.h"
 
 namespace tensorweir::opencl {
 

@@ -5,71 +5,36 @@
 #include <map>
 
 #include "base/host_block.h"
-#include "core/device/wave_evaluator.h"
-#include "evaluators/opencl/bound_launch_list.h"
+#include "evaluators/gpu/probe.h"
+#include "evaluators/gpu/tuning.h"
 #include "evaluators/opencl/capabilities.h"
 #include "evaluators/opencl/discovery.h"
-#include "evaluators/opencl/memory.h"
-#include "evaluators/opencl/probe.h"
+#include "evaluators/opencl/opencl_driver.h"
 #include "spdlog/spdlog.h"
 
 namespace tensorweir {
 namespace {
 
-class OpenClEvaluator final : public WaveEvaluator, public std::enable_shared_from_this<Evaluator> {
- public:
-  OpenClEvaluator(const cl::Device& device, const cl::Context& context, cl::CommandQueue commands,
-                  int index, const OpenClOptions& options)
-      : info_(opencl::Describe(device, index, options.memory_bytes)),
-        limits_(opencl::LimitsOf(device)),
-        queue_(std::move(commands), info_.name(), fault),
-        memory_(context, queue_, {info_.memory_bytes, info_.max_block_bytes}, counters, claims,
-                *this),
-        programs_(context, device, options.cache_dir, counters) {
-    info_.memory = &memory_;
-    info_.fault = &fault;
-    rates = opencl::NominalRatesOf(device);
-    if (options.adjust) options.adjust(limits_);
-  }
-
-  DeviceInfo device() const override { return info_; }
-  bool Supports(const ir::Call& call) const override { return opencl::Supports(call, limits_); }
-  absl::StatusOr<std::unique_ptr<ir::Kernel>> BindWave(std::span<const ir::Chain> wave) override {
-    RETURN_IF_ERROR(fault.status());
-    return std::make_unique<opencl::BoundLaunchList>(
-        wave, opencl::Machine{limits_, queue_, memory_, programs_, counters});
-  }
-  absl::Status AwaitBuild(const ir::Kernel& kernel) override {
-    return static_cast<const opencl::BoundLaunchList&>(kernel).AwaitBuild();
-  }
-
- private:
-  DeviceInfo info_;
-  opencl::Limits limits_;
-  opencl::Queue queue_;
-  opencl::Memory memory_;
-  opencl::ProgramCache programs_;
-};
-
-absl::StatusOr<std::shared_ptr<Evaluator>> Open(const cl::Device& device, int index,
-                                                const OpenClOptions& options) {
+absl::StatusOr<std::shared_ptr<gpu::GpuEvaluator>> Open(const cl::Device& device, int index,
+                                                        const OpenClOptions& options) {
   RETURN_IF_ERROR(opencl::CheckIsCapable(device));
-  cl_int error = CL_SUCCESS;
-  const cl::Context context(device, nullptr, nullptr, nullptr, &error);
-  RETURN_IF_ERROR(opencl::Check(error, "create a context"));
-  cl::CommandQueue commands(context, device, 0, &error);
-  RETURN_IF_ERROR(opencl::Check(error, "create a queue"));
-  return std::make_shared<OpenClEvaluator>(device, context, std::move(commands), index, options);
+  ASSIGN_OR_RETURN(std::unique_ptr<gpu::Driver> driver, opencl::OpenDriver(device));
+  auto evaluator = std::make_shared<gpu::GpuEvaluator>(
+      std::move(driver), opencl::Describe(device, index, options.memory_bytes),
+      opencl::LimitsOf(device), options.cache_dir);
+  evaluator->rates = opencl::NominalRatesOf(device);
+  if (options.adjust) options.adjust(evaluator->limits());
+  return evaluator;
 }
 
 // Devices of one identity share a measurement, so that its noise cannot rank one above another.
 void Probe(Evaluator& device, const std::string& identity, Evaluator& host,
            const std::string& cache_dir, std::map<std::string, DeviceRates>& measured) {
-  absl::Status status = opencl::CheckResults(device, host);
+  absl::Status status = gpu::CheckResults(device, host);
   if (const auto twin = measured.find(identity); twin != measured.end()) {
     device.rates = twin->second;
   } else if (status.ok()) {
-    status = opencl::MeasureRates(device, cache_dir, identity);
+    status = gpu::MeasureRates(device, cache_dir, identity);
     if (status.ok()) measured[identity] = device.rates;
   }
   const DeviceInfo info = device.device();
@@ -112,6 +77,7 @@ void UseOnlySystemDrivers() {
 Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host) {
   Evaluators evaluators;
   std::map<std::string, DeviceRates> measured;
+  std::vector<std::pair<std::shared_ptr<gpu::GpuEvaluator>, std::string>> untuned;
   for (const cl::Device& device : ChooseDevices(options, host.notes)) {
     auto opened = Open(device, static_cast<int>(evaluators.size()), options);
     if (!opened.ok()) {
@@ -120,11 +86,14 @@ Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host) {
                                         opened.status().message()));
       continue;
     }
-    Evaluator& evaluator = *evaluators.emplace_back(*std::move(opened));
     // The parts of one card, which share its name, differ in their number of compute units.
     const std::string identity =
         absl::StrCat(opencl::IdentityOf(device), device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
-    if (options.probes) Probe(evaluator, identity, host, options.cache_dir, measured);
+    if (options.probes) Probe(**opened, identity, host, options.cache_dir, measured);
+    if (options.probes && (*opened)->fault.ok() &&
+        (options.tunes_cpus || !opencl::IsOfType(device, CL_DEVICE_TYPE_CPU)))
+      untuned.emplace_back(*opened, identity);
+    evaluators.push_back(*std::move(opened));
   }
   for (const std::string& note : host.notes) spdlog::warn("{}", note);
   if (evaluators.empty()) {
@@ -134,9 +103,12 @@ Evaluators MakeOpenClEvaluators(const OpenClOptions& options, Evaluator& host) {
   const auto works = [](const auto& evaluator) { return evaluator->fault.ok(); };
   if (options.probes && std::ranges::any_of(evaluators, works)) {
     // The host keeps its estimate if it has no room for the probe.
-    opencl::MeasureRates(host, options.cache_dir, host.device().description).IgnoreError();
+    gpu::MeasureRates(host, options.cache_dir, host.device().description).IgnoreError();
     ReleaseIdleBlocks();
   }
+  // This comes last, since its builds would disturb the measurement of the host.
+  for (const auto& [device, identity] : untuned)
+    evaluators[device->device().index] = gpu::Tune(device, options.cache_dir, identity);
   return evaluators;
 }
 

@@ -16,13 +16,15 @@ struct OpenClOptions {
   // This caps the memory that is taken on each device. Zero means nine tenths of the device's.
   int64_t memory_bytes = 0;
   std::string cache_dir;  // Programs and rates are kept here. If it is empty, none go to disk.
-  // Checks each device's results, and measures its rates and the host's. Without this, results are
-  // trusted and rates are estimated.
+  // Checks each device's results, measures its rates and the host's, and tunes it. Without this,
+  // results are trusted and rates are estimated.
   bool probes = false;
+  // A driver that runs on the CPU is slow with any tile, and tuning it would take the host's time.
+  bool tunes_cpus = false;
   // If this is set, only the device of this number is used, modulo the number of devices.
   std::optional<int> only_one;
   // Changes what kernels are told of a device, so that one device can try the paths of others.
-  std::function<void(opencl::Limits&)> adjust;
+  std::function<void(gpu::Limits&)> adjust;
 };
 
 // Returns the user's cache folder for programs, or "" if the user has no home folder.

@@ -6,7 +6,7 @@
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 constexpr int64_t kWordBytes = 16;
@@ -117,4 +117,4 @@ bool Transpose(const Array& in, const Array& out, LaunchListBuilder& builder) {
   return true;
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

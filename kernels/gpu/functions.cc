@@ -1,11 +1,12 @@
 #include "kernels/gpu/functions.h"
 
+#include "absl/crc/crc32c.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 using ir::Fn;
@@ -57,6 +58,44 @@ std::string TeamReduce(ir::Reduction reduction, DType dtype, int64_t team, Sourc
   return name;
 }
 
+std::string Expression(const ir::Map& map, const ir::Map::Instruction& step,
+                       absl::FunctionRef<std::string(int)> name_of, Source& source) {
+  const auto [a, b, c] = step.args;
+  const DType argument = map.program[a].dtype;
+  if (step.fn == Fn::kBroadcastRow) return name_of(a);
+  if (step.fn == Fn::kCast) return Conversion(name_of(a), argument, step.dtype);
+  if (step.fn == Fn::kSelect)
+    return absl::Substitute("$0 ? $1 : $2", name_of(a), name_of(b), name_of(c));
+  return absl::StrCat(Function(step.fn, argument, source), "(", name_of(a),
+                      ir::Info(step.fn).arity > 1 ? ", " + name_of(b) : "", ")");
+}
+
+std::string Activate(const ir::Activation& activation, std::string_view argument, Source& source) {
+  std::string text = "(float in0";
+  std::string arguments(argument);
+  for (size_t i = 1; i <= activation.constants.size(); ++i) {
+    source.Float(absl::StrCat("constant", i), activation.constants[i - 1]);
+    absl::StrAppend(&text, ", float in", i);
+    absl::StrAppend(&arguments, ", constant", i);
+  }
+  text += ") {\n";
+  const ir::Map& map = activation.map;
+  const auto name_of = [](int step) { return absl::StrCat("v", step); };
+  for (int j = 0; j < std::ssize(map.program); ++j) {
+    const ir::Map::Instruction& step = map.program[j];
+    absl::StrAppend(&text, "  const ", TypeName(step.dtype), " ", name_of(j), " = ",
+                    step.fn == Fn::kInput ? absl::StrCat("in", step.args[0])
+                                          : Expression(map, step, name_of, source),
+                    ";\n");
+  }
+  absl::StrAppend(&text, "  return ", name_of(map.results[0]), ";\n}\n");
+  // A joined launch may have several activations, so each is named after its text.
+  const std::string name =
+      absl::StrCat("activation_", static_cast<uint32_t>(absl::ComputeCrc32c(text)));
+  source.Include(absl::StrCat("float ", name, text));
+  return absl::StrCat(name, "(", arguments, ")");
+}
+
 Fn CombinerOf(ir::Reduction reduction) {
   constexpr std::array kCombiners = {Fn::kAdd, Fn::kMul, Fn::kMax, Fn::kMin};
   return kCombiners[static_cast<int>(reduction)];
@@ -87,4 +126,4 @@ std::string Conversion(std::string_view value, DType from, DType to) {
   return absl::StrCat("(", TypeName(to), ")", through, "(", value, ")");
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

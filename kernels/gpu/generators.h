@@ -3,12 +3,14 @@
 
 #include "kernels/gpu/source.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 void Generate(const ir::Map& map, LaunchListBuilder& builder);
 void Generate(const ir::ReduceColumns& reduce, LaunchListBuilder& builder);
 void Generate(const ir::Copy& copy, LaunchListBuilder& builder);
 void Generate(const ir::MatMul& matmul, LaunchListBuilder& builder);
+void Generate(const ir::Pack& pack, LaunchListBuilder& builder);
+void Generate(const ir::Tiled& tiled, LaunchListBuilder& builder);
 void Generate(const ir::Gather& gather, LaunchListBuilder& builder);
 void Generate(const ir::Scatter& scatter, LaunchListBuilder& builder);
 void Generate(const ir::Scan& scan, LaunchListBuilder& builder);
@@ -51,6 +53,10 @@ Launch CopyOf(const Array& in, const Array& out, LaunchListBuilder& builder);
 // inputs from the third on.
 void DefineEpilogue(const ir::Epilogue& epilogue, const LaunchListBuilder& builder, Source& source);
 
+// Packed weights are dense [depth, n]. Those of int8 come after a float32 scale for each column,
+// which takes the room of this many rows.
+inline constexpr int64_t kScaleRows = sizeof(float);
+
 // Describes a matmul whose operands are split by kind of axis. An element's address is the sum of
 // its addresses in `batch`, `lines` and `depth`.
 struct StridedMatMul {
@@ -70,6 +76,7 @@ struct StridedMatMul {
   };
 
   Array first, second, out;
+  bool is_packed = false;  // If so, `second` is the output of a Pack.
   Operand a, b;
   std::optional<Patches> patches;
   int64_t out_batch_stride;
@@ -78,4 +85,4 @@ struct StridedMatMul {
 };
 void Multiply(const StridedMatMul& matmul, LaunchListBuilder& builder);
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -5,7 +5,7 @@
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 std::optional<ir::Reduction> ReductionOf(const ir::Scatter& scatter) {
@@ -142,4 +142,4 @@ void Generate(const ir::FirstOccurrence&, LaunchListBuilder& builder) {
   builder.Add(source.ForEach(templates::indexing, "first_occurrence", values.size()));
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

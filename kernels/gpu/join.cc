@@ -12,7 +12,7 @@
 #include "kernels/gpu/source.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 using absl::StrAppend;
@@ -162,4 +162,4 @@ std::vector<Launch> Join(std::vector<Launch> launches, const Limits& limits) {
   return joined;
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

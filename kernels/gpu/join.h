@@ -6,10 +6,10 @@
 
 #include "kernels/gpu/launch_list.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // Returns fewer launches that do the same. Those given must be free to run in any order, or at
 // once.
 std::vector<Launch> Join(std::vector<Launch> launches, const Limits& limits);
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

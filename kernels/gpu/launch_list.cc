@@ -7,7 +7,7 @@
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/join.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 void GenerateChain(const ir::Chain& chain, LaunchListBuilder& builder) {
@@ -85,4 +85,4 @@ std::string SourceOf(const Launch& launch) {
                       absl::StrJoin(launch.helpers, ""), launch.text);
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -1,18 +1,27 @@
-// The launch list: the kernel launches that run one step on an OpenCL device.
-// This library only writes text, and calls no driver.
+// The launch list: the kernel launches that run one step on a device.
+// This library only writes OpenCL C, and calls no driver.
 //
 // Sizes and strides are arguments, so one program serves all shapes of the same kind.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "kernels/ir/chain.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
+
+// A work-item of a tiled matmul keeps up to this many rows and columns of results in registers.
+struct RegisterTile {
+  int rows = 8;
+  int columns = 8;
+  bool operator==(const RegisterTile&) const = default;
+};
 
 // Holds what programs have to know of their device.
 struct Limits {
@@ -27,6 +36,11 @@ struct Limits {
   // The device does about this much work, in the units of EstimateCost, in ten milliseconds. A call
   // that takes longer is launched in pieces, between which its run can stop.
   double piece_cost = std::numeric_limits<double>::infinity();
+  // An ir::Tiled keeps about this much of its temporaries at once.
+  int64_t tile_bytes = int64_t{64} << 20;
+  // Returns the best tile for float32 matmuls that fill the device. It may wait for a measurement,
+  // so it is called for no others.
+  std::function<RegisterTile()> tuned_tile = [] { return RegisterTile(); };
 };
 
 // Buffers are numbered: each call's inputs and outputs in turn, and then the list's scratch.
@@ -61,6 +75,8 @@ struct LaunchList {
 };
 
 bool Supports(const ir::Call& call, const Limits& limits);
+// This is Evaluator::PackedView. Only the second operand is narrowed, and sums stay float32.
+std::optional<View> PackedView(const ir::Call& matmul);
 // Generates the launches of chains that share no results. Supports must be true of each call.
 LaunchList MakeLaunchList(std::span<const ir::Chain> wave, const Limits& limits);
 // Returns the parameters as a function lists them.
@@ -68,4 +84,4 @@ std::string Declarations(std::span<const Parameter> parameters);
 // Returns the whole text of a launch's program.
 std::string SourceOf(const Launch& launch);
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -7,7 +7,7 @@
 #include "kernels/gpu/map_body.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 using absl::StrCat;
@@ -69,7 +69,7 @@ class MapWriter {
  private:
   void StoreAll(std::string_view position, std::string_view condition, size_t count) {
     for (size_t i = 0; i < count; ++i) {
-      source_.Writes(StrCat("out", i), outputs_[i]);
+      source_.WritesDense(StrCat("out", i), outputs_[i]);
       if (map_.program[map_.results[i]].per_row) {
         body_.Line("if (is_live && lane == 0) out$0[row] = v$1;", i, map_.results[i]);
       } else {
@@ -137,7 +137,7 @@ class MapWriter {
     source_.Define("REDUCE", TeamReduce(reduce.reduction, reduce.dtype, group, source_));
     source_.Define("TOTAL", TypeName(reduce.dtype));
     source_.Define("NEUTRAL", Neutral(reduce.reduction, reduce.dtype));
-    source_.Writes("totals", totals);
+    source_.WritesDense("totals", totals);
     source_.Index("row_length", map_.row_length);
     source_.Axis("parts", parts);
     source_.Define("BODY", body_.text());
@@ -161,7 +161,7 @@ class MapWriter {
 }  // namespace
 
 void Generate(const ir::Map& map, LaunchListBuilder& builder) {
-  if (map.program.size() == 1 && map.results.size() == 1 &&
+  if (map.program.size() == 1 && map.results.size() == 1 && builder.output().layout.offset == 0 &&
       Transpose(builder.input(0), builder.output(), builder))
     return;
   MapWriter(map, builder.InputsOf(0), builder.OutputsOf(0), builder).Write();
@@ -200,4 +200,4 @@ void Generate(const ir::Iota&, LaunchListBuilder& builder) {
   builder.Add(source.ForEach(templates::map, "map", builder.output().size()));
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

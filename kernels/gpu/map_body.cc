@@ -4,7 +4,7 @@
 
 #include "kernels/gpu/functions.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 using absl::StrCat;
 using absl::Substitute;
@@ -22,7 +22,9 @@ std::string MapBody::Value(size_t j) const {
 
 void MapBody::Assign(size_t j, std::string_view position, std::string_view condition) {
   const ir::Map::Instruction& step = map_.program[j];
-  std::string value = step.fn == Fn::kInput ? Load(step.args[0], position) : Expression(step);
+  std::string value = step.fn == Fn::kInput
+                          ? Load(step.args[0], position)
+                          : Expression(map_, step, [&](int arg) { return Value(arg); }, source_);
   if (step.fn == Fn::kInput && !condition.empty()) value = StrCat(condition, " ? ", value, " : 0");
   Line(step.per_row ? "const $0 v$1 = $2;" : "$0 v$1[ITEMS]; EACH v$1[k] = $2;",
        TypeName(step.dtype), j, value);
@@ -51,14 +53,4 @@ std::string MapBody::Load(int input, std::string_view position) {
   return Substitute("in$0[at$0($1)]", name, position);
 }
 
-std::string MapBody::Expression(const ir::Map::Instruction& step) {
-  const auto [a, b, c] = step.args;
-  const DType argument = map_.program[a].dtype;
-  if (step.fn == Fn::kBroadcastRow) return Value(a);
-  if (step.fn == Fn::kCast) return Conversion(Value(a), argument, step.dtype);
-  if (step.fn == Fn::kSelect) return Substitute("$0 ? $1 : $2", Value(a), Value(b), Value(c));
-  return StrCat(Function(step.fn, argument, source_), "(", Value(a),
-                ir::Info(step.fn).arity > 1 ? ", " + Value(b) : "", ")");
-}
-
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -8,7 +8,7 @@
 #include "absl/strings/substitute.h"
 #include "kernels/gpu/source.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // The statements are the text of a macro. In them, vJ is the value of instruction J: a number for a
 // row, and else an array with an element for each of the work-item's ITEMS positions.
@@ -32,7 +32,6 @@ class MapBody {
 
  private:
   std::string Load(int input, std::string_view position);
-  std::string Expression(const ir::Map::Instruction& step);
 
   const ir::Map& map_;
   const std::vector<Array> inputs_;
@@ -44,4 +43,4 @@ class MapBody {
 
 inline constexpr int kVector = 4;
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/gpu/functions.h"
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 struct Sizes {
@@ -29,6 +30,11 @@ struct Tiling {
     rows = std::max(per_item(sizes.m), 2);  // All small batches then share a program.
     columns = per_item(sizes.n);
     const int64_t wanted = 2 * int64_t{limits.compute_units};
+    if (rows == 8 && columns == 8 && Tiles(sizes) >= wanted) {
+      const RegisterTile tuned = limits.tuned_tile();
+      rows = tuned.rows;
+      columns = tuned.columns;
+    }
     // If the tiles are too few to fill the device, a very deep matmul keeps them and is cut along
     // its depth (split-K). Others get smaller tiles first, since a cut costs a second launch.
     const int64_t deep_parts = sizes.k >= 2048 ? sizes.k / 512 : 1;
@@ -81,7 +87,12 @@ Source Describe(const StridedMatMul& matmul, const Array& out, const LaunchListB
       "T", kFloatTypes.contains(dtype) ? TypeName(dtype) : WordName(std::max(SizeOf(dtype), 4)));
   source.Reads("first", matmul.first);
   source.Reads("second", matmul.second);
-  source.Writes("out", out);
+  source.WritesDense("out", out);
+  const bool is_scaled = matmul.is_packed && matmul.second.dtype == DType::kInt8;
+  if (is_scaled) source.Reads("scales", matmul.second, "float");
+  source.Define("B(spot)", matmul.second.dtype == DType::kBfloat16 ? "from_bfloat16" : "(T)",
+                "(second[spot])");
+  source.Define("SCALED(sum, column)", is_scaled ? "((sum) * scales[column])" : "(sum)");
   DefineOperand("a", matmul.a, source);
   DefineOperand("b", matmul.b, source);
   source.Axis("m", sizes.m);
@@ -108,7 +119,7 @@ void SumParts(const Array& parts, const StridedMatMul& matmul, LaunchListBuilder
   source.Define("T", TypeName(parts.dtype));
   DefineEpilogue(matmul.epilogue, builder, source);
   source.Reads("partial", parts);
-  source.Writes("out", matmul.out);
+  source.WritesDense("out", matmul.out);
   source.Index("parts", parts.dim(0));
   source.Axis("n", matmul.out_row_stride);
   builder.Add(source.ForEach(templates::matmul, "sum_parts", matmul.out.size()));
@@ -133,8 +144,10 @@ void DefineEpilogue(const ir::Epilogue& epilogue, const LaunchListBuilder& build
   if (epilogue.addend) source.ReadsDense("addend", builder.input(builder.inputs() - 1));
   source.Float("lowest", epilogue.low);
   source.Float("highest", epilogue.high);
-  source.Define("EPILOGUE(value, position, column)", "limit(", biased,
-                epilogue.addend ? " + addend[position]" : "", ", lowest, highest)");
+  const std::string clamped = absl::StrCat(
+      "limit(", biased, epilogue.addend ? " + addend[position]" : "", ", lowest, highest)");
+  source.Define("EPILOGUE(value, position, column)",
+                epilogue.activation ? Activate(*epilogue.activation, clamped, source) : clamped);
 }
 
 StridedMatMul::Operand StridedMatMul::Operand::Split(const Layout& layout, int line_axes,
@@ -188,7 +201,11 @@ void Generate(const ir::MatMul& primitive, LaunchListBuilder& builder) {
   matmul.a =
       StridedMatMul::Operand::Split(matmul.first.layout, primitive.row_axes, primitive.depth_axes,
                                     /*lines_first=*/true);
-  matmul.b = StridedMatMul::Operand::Split(matmul.second.layout, 1, primitive.depth_axes,
+  matmul.is_packed = primitive.packed_columns > 0;
+  Layout second = matmul.second.layout;
+  if (matmul.is_packed && matmul.second.dtype == DType::kInt8)
+    second = second.Slice(0, kScaleRows, second.shape[0] - kScaleRows);
+  matmul.b = StridedMatMul::Operand::Split(second, 1, matmul.is_packed ? 1 : primitive.depth_axes,
                                            /*lines_first=*/false);
   matmul.out_row_stride = matmul.b.lines.size();
   matmul.out_batch_stride = matmul.a.lines.size() * matmul.out_row_stride;
@@ -196,4 +213,4 @@ void Generate(const ir::MatMul& primitive, LaunchListBuilder& builder) {
   Multiply(matmul, builder);
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -2,7 +2,7 @@
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 void Generate(const ir::Random& random, LaunchListBuilder& builder) {
   using enum ir::Random::Distribution;
@@ -26,4 +26,4 @@ void Generate(const ir::Random& random, LaunchListBuilder& builder) {
   builder.Add(source.ForEach(templates::random, "draw", CeilDiv(out.size(), per_block)));
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -6,7 +6,7 @@
 #include "kernels/gpu/map_body.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 using absl::StrCat;
@@ -155,4 +155,4 @@ void GenerateReductions(const ir::Chain& chain, LaunchListBuilder& builder) {
   Reduce(std::move(reducing), builder);
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -5,7 +5,7 @@
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 // Each work-item takes `length` rows of one column.
@@ -56,4 +56,4 @@ void Generate(const ir::Scan& scan, LaunchListBuilder& builder) {
   Scan(scan.combine, builder.input(0), builder.output(), builder);
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 // Returns a bound on the addresses that a layout reaches, and on their partial sums.
@@ -112,6 +112,17 @@ void Source::Writes(std::string_view name, const Array& array, std::string_view 
 
 void Source::ReadsDense(std::string_view name, const Array& array) {
   Reads(absl::StrCat(name, "_block"), array);
+  DefineStart(name, array);
+}
+
+// Only the tiles of an ir::Tiled have an offset, so other launches save the parameter.
+void Source::WritesDense(std::string_view name, const Array& array) {
+  if (array.layout.offset == 0) return Writes(name, array);
+  Writes(absl::StrCat(name, "_block"), array);
+  DefineStart(name, array);
+}
+
+void Source::DefineStart(std::string_view name, const Array& array) {
   Index(absl::StrCat(name, "_offset"), array.layout.offset);
   Define(name, "(", name, "_block + ", name, "_offset)");
 }
@@ -192,4 +203,4 @@ Launch Source::InGroups(std::string_view text, std::string_view kernel, int64_t 
   return launch;
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

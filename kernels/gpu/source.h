@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernels/gpu/launch_list.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // From this many elements on, kernels take vectors and special cases, each of which is one more
 // program to build. Smaller calls take the time of their launch anyway.
@@ -93,8 +93,9 @@ class Source {
   // These declare a pointer to the buffer's start. `type` replaces the array's own.
   void Reads(std::string_view name, const Array& array, std::string_view type = "");
   void Writes(std::string_view name, const Array& array, std::string_view type = "");
-  // Declares a pointer to a dense array's first element.
+  // These declare a pointer to a dense array's first element.
   void ReadsDense(std::string_view name, const Array& array);
+  void WritesDense(std::string_view name, const Array& array);
 
   void Index(std::string_view name, int64_t value);
   void Float(std::string_view name, float value);
@@ -125,6 +126,7 @@ class Source {
   };
   void Pointer(std::string_view qualifiers, std::string_view name, const Array& array,
                std::string_view type);
+  void DefineStart(std::string_view name, const Array& array);
 
   const LaunchListBuilder& builder_;
   // These declare the pointers and floats, whose values are in `arguments_`.
@@ -136,4 +138,4 @@ class Source {
   int64_t shared_bytes_ = 0;
 };
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -5,7 +5,7 @@
 #include "kernels/gpu/generators.h"
 #include "kernels/gpu/templates.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 using Role = ir::Convolution::Role;
@@ -175,4 +175,4 @@ void Generate(const ir::MaxUnpool& unpool, LaunchListBuilder& builder) {
   builder.Add(collect.ForEach(templates::windows, "max_unpool", image.size()));
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

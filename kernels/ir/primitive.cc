@@ -82,6 +82,10 @@ double EstimateCost(const Call& call) {
         NumElements(std::span(call.inputs[0].layout.shape).last(matmul->depth_axes));
     // Multiply-adds that stay in registers are several times cheaper than additions in memory.
     cost += size(call.outputs[0]) * static_cast<double>(depth) / 4;
+    if (const std::optional<Activation>& activation = matmul->epilogue.activation) {
+      for (const Map::Instruction& step : activation->map.program)
+        cost += size(call.outputs[0]) * Info(step.fn).cost;
+    }
   }
   const auto slide = [&](const Window& window, const View& windows) {
     cost += 2 * size(windows) * static_cast<double>(window.size[0] * window.size[1]);

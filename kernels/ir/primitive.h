@@ -66,6 +66,14 @@ struct JoinComplex {
   bool operator==(const JoinComplex&) const = default;
 };
 
+// An activation function takes one float32 number and gives another, as GELU and SiLU do.
+struct Activation {
+  // It has one result and no rows. Input 0 is the argument, and the constants are the other inputs.
+  Map map;
+  std::vector<float> constants;
+  bool operator==(const Activation&) const = default;
+};
+
 // An epilogue is what a float32 MatMul or a Depthwise does to each result before it stores it. It
 // takes further inputs, in the order of these fields.
 struct Epilogue {
@@ -78,6 +86,7 @@ struct Epilogue {
   // Then it clamps to this range. NaN stays.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
+  std::optional<Activation> activation = std::nullopt;  // It comes last.
   bool operator==(const Epilogue&) const = default;
 };
 
@@ -112,7 +121,8 @@ struct Pack {
 //
 // The work falls into batches, which share nothing, and a tile is some rows of one batch. A step
 // either gives those rows of its outputs, or is a MatMul whose depth is the rows, and which sums
-// over the tiles. No step reads such a sum, and it has no epilogue.
+// over the tiles. No step reads such a sum, and it has no epilogue. The back end chooses the size
+// of a tile, and may take several batches at once.
 struct Tiled {
   struct Operand {
     // This numbers the call's inputs, then its outputs, and then the temporaries. A temporary is
@@ -150,7 +160,7 @@ struct Window {
 // Convolves each channel of an image with that of a dense filter [height, width, channels].
 struct Depthwise {
   Window window;
-  Epilogue epilogue;  // It has no addend.
+  Epilogue epilogue;  // It has no addend and no activation.
   bool operator==(const Depthwise&) const = default;
 };
 

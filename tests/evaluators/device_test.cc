@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "evaluators/opencl/program_file.h"
+#include "evaluators/gpu/program_file.h"
 #include "tests/evaluators/devices.h"
 #include "tests/support/script.h"
 
@@ -73,7 +73,7 @@ TEST(Failure, OfMemoryOrAnIndexFreesWhatItTookAndLeavesVariablesWhole) {
 
 TEST(Failure, OfABuildRefusesThatRequestBeforeItsFirstStep) {
   // Every kernel states its size of group, and no compiler takes this one.
-  Harness h({OpenDevice({.adjust = [](opencl::Limits& limits) { limits.group_size = -1; }})}, {});
+  Harness h({OpenDevice({.adjust = [](gpu::Limits& limits) { limits.group_size = -1; }})}, {});
   const Expr v = h.Variable(Floats({2}, {1, 2}));
   const Expr bad = h.On(kGpu, [&] { return -h.Input(Floats({2}, {0, 0})); });
   const Expr write = Op("AssignAddVariableOp", {v, Read(v)});
@@ -103,7 +103,7 @@ TEST(Queue, AnEndlessLoopStopsAtItsDeadline) {
 }
 
 TEST(Queue, ALongKernelStopsBetweenItsPieces) {
-  const auto device = OpenDevice({.adjust = [](opencl::Limits& limits) {
+  const auto device = OpenDevice({.adjust = [](gpu::Limits& limits) {
     limits.compute_units = 1;
     limits.piece_cost = 1000;
   }});
@@ -174,20 +174,20 @@ TEST_F(ProgramsOnDisk, AreBuiltOnceAndAgainIfDamaged) {
 TEST_F(ProgramsOnDisk, OfFormatOneAreRead) {
   fs::create_directories(folder_);
   std::ofstream(folder_ / "8a90aba9-3.program") << "tensorweir program 1 2934339670 3\nkeybinary";
-  EXPECT_EQ(opencl::ReadProgram(folder_, "key"), "binary");
-  EXPECT_EQ(opencl::ReadProgram(folder_, "other"), std::nullopt);
+  EXPECT_EQ(gpu::ReadProgram(folder_, "key"), "binary");
+  EXPECT_EQ(gpu::ReadProgram(folder_, "other"), std::nullopt);
 }
 
 TEST_F(ProgramsOnDisk, GoWhenUsedLongestAgoAndOtherFilesStay) {
   const std::string binary(1000, 'x');
-  for (const char* key : {"old", "used"}) Must(opencl::WriteProgram(folder_, key, binary));
+  for (const char* key : {"old", "used"}) Must(gpu::WriteProgram(folder_, key, binary));
   std::ofstream(folder_ / "notes.txt") << binary;
   for (const fs::path& file : fs::directory_iterator(folder_))
     fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
-  EXPECT_EQ(opencl::ReadProgram(folder_, "used"), binary);
-  opencl::TrimPrograms(folder_, 1500);
-  EXPECT_EQ(opencl::ReadProgram(folder_, "old"), std::nullopt);
-  EXPECT_EQ(opencl::ReadProgram(folder_, "used"), binary);
+  EXPECT_EQ(gpu::ReadProgram(folder_, "used"), binary);
+  gpu::TrimPrograms(folder_, 1500);
+  EXPECT_EQ(gpu::ReadProgram(folder_, "old"), std::nullopt);
+  EXPECT_EQ(gpu::ReadProgram(folder_, "used"), binary);
   EXPECT_TRUE(fs::exists(folder_ / "notes.txt"));
 }
 

@@ -81,7 +81,7 @@ TEST_P(Elementwise, FunctionsAndCastsMatchTheCpu) {
   std::vector<ir::Map::Instruction> steps;
   for (size_t i = 0; i < std::size(ir::kFnTable); ++i) {
     const auto fn = static_cast<Fn>(i);
-    if (opencl::IsDefined(fn, dtype))
+    if (gpu::IsDefined(fn, dtype))
       steps.push_back(
           {fn, ir::Info(fn).result == ir::FnInfo::kBool ? DType::kBool : dtype, {0, 1}});
   }

@@ -43,7 +43,7 @@ class Inputs {
 // One device stands in for others, whose limits lead to other tiles, splits and index types.
 struct Disguise {
   std::string name;
-  std::function<void(opencl::Limits&)> adjust;
+  std::function<void(gpu::Limits&)> adjust;
 };
 
 class Kernels : public testing::TestWithParam<Disguise> {
@@ -74,12 +74,12 @@ class Kernels : public testing::TestWithParam<Disguise> {
 
 INSTANTIATE_TEST_SUITE_P(Devices, Kernels,
                          testing::Values(Disguise{"Large",
-                                                  [](opencl::Limits& limits) {
+                                                  [](gpu::Limits& limits) {
                                                     limits.compute_units = 64;
                                                     limits.unrolls = true;
                                                   }},
                                          Disguise{"SmallAndSlowWith64BitIndices",
-                                                  [](opencl::Limits& limits) {
+                                                  [](gpu::Limits& limits) {
                                                     limits = {.group_size = 16,
                                                               .parameter_bytes = 256,
                                                               .unrolls = limits.unrolls,
@@ -386,7 +386,7 @@ TEST_F(Products, OverwriteBlocksThatHeldNaN) {
 }
 
 TEST_F(Products, ThatTakeLongAreLaunchedInPieces) {
-  const auto device = OpenDevice({.adjust = [](opencl::Limits& limits) {
+  const auto device = OpenDevice({.adjust = [](gpu::Limits& limits) {
     limits.compute_units = 1;
     limits.piece_cost = 1000;
   }});

@@ -101,7 +101,7 @@ TEST(CostRule, KeepsWhatADeviceCannotHoldOnTheHost) {
 }
 
 TEST(Fallback, ANodeWithoutAKernelRunsOnTheHost) {
-  Harness h({OpenDevice({.adjust = [](opencl::Limits& l) { l.has_float64 = false; }})}, {});
+  Harness h({OpenDevice({.adjust = [](gpu::Limits& l) { l.has_float64 = false; }})}, {});
   const Expr x = h.Input(Floats({2}, {1, 2}));
   const Expr wide = h.On(kGpu, [&] { return Op("Cast", {-x}, {{"DstT", DType::kFloat64}}); });
   const Expr y =

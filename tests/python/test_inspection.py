@@ -164,7 +164,8 @@ def test_a_plan_is_shown_without_running_and_then_found_in_the_cache(session):
     [
         (lambda p, b: ops.relu(p + b), None),
         (lambda p, b: ops.softmax(p + b), None),
-        (lambda p, b: ops.tanh(p + b, name="next"), "can only add, scale and clamp"),
+        (lambda p, b: ops.tanh(p + b), None),
+        (lambda p, b: ops.tanh(p + b, name="next") * b, "can only add, scale and clamp"),
         (lambda p, b: [p, ops.relu(p, name="next")], "needed elsewhere too"),
         (lambda p, b: ops.add_v2(ops.transpose(p, [1, 0]), b, name="next"), "transposed"),
         (lambda p, b: ops.add_v2(ops.relu(p), b, name="next"), "in that order"),

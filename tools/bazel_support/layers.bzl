@@ -9,6 +9,7 @@ LAYERS = [
     ["kernels/cpu"],
     ["core/tensor"],
     ["core/device", "core/tensor/codec"],
+    ["evaluators/gpu"],
     ["evaluators/cpu", "evaluators/opencl"],
     ["core/graph"],
     ["core/graph/codec", "core/ops/support", "core/state"],
@@ -46,9 +47,9 @@ LAYERS = [
 # These packages have fewer users than their rows would allow. Only an evaluator knows its kernels,
 # and only the server's main package names a back end.
 USERS = {
-    "evaluators/": "server/main",
-    "kernels/cpu": "evaluators/cpu",
-    "kernels/gpu": "evaluators/opencl",
+    "evaluators/": ["server/main"],
+    "kernels/cpu": ["evaluators/cpu"],
+    "kernels/gpu": ["evaluators/gpu", "evaluators/opencl"],
 }
 
 def visibility_of(package):
@@ -63,7 +64,7 @@ def visibility_of(package):
     users = [user for row in LAYERS[rows[0] + 1:] for user in row]
     for prefix, only in USERS.items():
         if package.startswith(prefix):
-            users = [user for user in users if user == only or user.startswith(prefix)]
+            users = [user for user in users if user in only or user.startswith(prefix)]
     return ["//%s:__pkg__" % user for user in users] + [
         "//%s:__subpackages__" % folder
         for folder in ["bench", "tests", "tools"]

@@ -22,7 +22,9 @@ constexpr size_t kMaxBiasRows = 5;
 
 // A Refusal says why a step is not fused, as Unfused::reason does. It is absent if the step is.
 using Refusal = std::optional<std::string_view>;
-constexpr std::string_view kOtherFunction = "an epilogue can only add, scale and clamp";
+constexpr std::string_view kOtherFunction =
+    "an epilogue can only add, scale and clamp, and end with an activation that no elementwise "
+    "step follows";
 constexpr std::string_view kOtherOrder =
     "an epilogue takes biases and scales, a residual, a lower bound and an upper one, in that "
     "order";

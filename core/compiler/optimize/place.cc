@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/compiler/ir/program_builder.h"
 #include "core/compiler/optimize/place_choice.h"
+#include "core/compiler/optimize/place_sizes.h"
 
 namespace tensorweir {
 namespace {
@@ -263,7 +264,9 @@ class Placer {
     }
   }
 
-  int64_t BlockBytesOf(int buffer) const { return HostBlock::CapacityFor(BytesOf(buffer)); }
+  int64_t BlockBytesOf(int buffer) const {
+    return savings_.is_tiled[buffer] ? 0 : HostBlock::CapacityFor(BytesOf(buffer));
+  }
 
   // Notes a value that comes from outside the group, and returns the working memory that it takes.
   int64_t AddInput(int buffer, Demand& demand) const {
@@ -274,8 +277,12 @@ class Placer {
       return program_.buffers[buffer].resides == nullptr ? BlockBytesOf(buffer) : 0;
     for (size_t i = kHost + 1; i < devices_.size(); ++i) {
       const DeviceMemory* memory = devices_[i].memory;
-      if (constant ? !constant.buffer()->HasCopyIn(memory) : !variable->IsIn(memory))
-        demand.missing_bytes[i] += BlockBytesOf(buffer);
+      if (constant ? constant.buffer()->HasAnyFormIn(memory) : variable->IsIn(memory)) continue;
+      const auto packed = savings_.packed_bytes.find(std::pair(buffer, static_cast<int>(i)));
+      const bool is_packed = packed != savings_.packed_bytes.end();
+      demand.missing_bytes[i] += is_packed ? packed->second : BlockBytesOf(buffer);
+      // The float32 weights pass through the device, one array at a time.
+      if (is_packed) demand.working_bytes = std::max(demand.working_bytes, BlockBytesOf(buffer));
     }
     return 0;
   }
@@ -311,6 +318,7 @@ class Placer {
 
   // Follows the lives of the values. Fusion comes later, and can only lower the peaks.
   void EstimateMemory() {
+    savings_ = ForeseeSavings(program_, environment_);
     std::vector<int> last_uses = FindLastUses();
     const std::vector<bool> is_first_value = FindFirstValues();
     absl::flat_hash_map<int, int64_t> live;
@@ -327,8 +335,8 @@ class Placer {
         }
         for (int output : instruction.outputs)
           bytes += AddOutput(output, is_first_value[output], demand);
-        demand.working_bytes = std::max(
-            demand.working_bytes, static_cast<int64_t>(kWorkingSlack * static_cast<double>(bytes)));
+        const auto slack = static_cast<int64_t>(kWorkingSlack * static_cast<double>(bytes));
+        demand.working_bytes = std::max(demand.working_bytes, slack + savings_.tile_bytes);
       }
       for (const Operand& input : instruction.inputs) {
         const std::optional<int> owner = GroupOf(definers_[input.buffer]);
@@ -344,6 +352,7 @@ class Placer {
   const std::span<const DeviceInfo> devices_;
   const PlacementPolicy& policy_;
   DeviceChooser chooser_;
+  MemorySavings savings_;
   // These three have an element for each buffer.
   std::vector<bool> wanted_;
   std::vector<bool> on_host_;  // The host has these without waiting for a device.

@@ -27,6 +27,19 @@ Precision NarrowestFor(const Layout& weights) {
   return inputs >= 128 && channels >= 32 ? Precision::kBfloat16 : Precision::kFloat32;
 }
 
+// int8 is too coarse for weights that are being trained, and for products of two activations.
+Precision ChoosePrecision(const Instruction& matmul, bool is_kept, const Environment& environment) {
+  const Precision limit =
+      is_kept ? NarrowestFor(matmul.inputs[1].view.layout) : Precision::kBfloat16;
+  return PrecisionOf(*matmul.node, std::min(environment.options.precision, limit));
+}
+
+std::optional<View> PackedViewOf(const ir::MatMul& matmul, const Instruction& instruction,
+                                 const Program& program, const Evaluator& evaluator) {
+  const TensorType& result = *program.buffers[instruction.outputs[0]].type;
+  return evaluator.PackedView(MakeCall(matmul, instruction.inputs, {&result, 1}));
+}
+
 class Prepacker {
  public:
   // Constant folding would give each plan a copy of the weights, where CacheWeights shares one.
@@ -60,16 +73,14 @@ class Prepacker {
     Operand& weights = instruction.inputs[1];
     const bool is_matrix = HasPackableOperand(instruction, program_);
     const bool is_kept = is_matrix && is_kept_[weights.buffer];
-    // int8 is too coarse for weights that are being trained, and for products of two activations.
-    const Precision limit = is_kept ? NarrowestFor(weights.view.layout) : Precision::kBfloat16;
-    matmul.precision =
-        PrecisionOf(*instruction.node, std::min(environment_.options.precision, limit));
-    const bool is_reused = is_invariant_[weights.buffer] || uses_[weights] >= kMinUsesToPack;
+    matmul.precision = ChoosePrecision(instruction, is_kept, environment_);
+    // Other devices pack only to save memory, which weights that are packed in each run would not.
+    const int device = instruction.placement.device;
+    const bool is_reused =
+        device == kHost && (is_invariant_[weights.buffer] || uses_[weights] >= kMinUsesToPack);
     if (!is_kept && !(is_matrix && is_reused)) return;
-    const TensorType& result = *program_.buffers[instruction.outputs[0]].type;
     const std::optional<View> packed =
-        environment_.evaluators[instruction.placement.device]->PackedView(
-            MakeCall(matmul, instruction.inputs, {&result, 1}));
+        PackedViewOf(matmul, instruction, program_, *environment_.evaluators[device]);
     if (!packed) return;
     matmul.packed_columns = weights.view.layout.shape.back();
     builder_.WorkFor(instruction.node, instruction.placement);
@@ -92,6 +103,13 @@ bool HasPackableOperand(const Instruction& matmul, const Program& program) {
   const Operand& weights = matmul.inputs[1];
   return weights.view.layout.rank() == matmul.As<ir::MatMul>()->depth_axes + 1 &&
          weights.view.layout.size() <= NumElements(program.buffers[weights.buffer].type->shape);
+}
+
+std::optional<View> KeptFormOf(const Instruction& matmul, const Program& program, int device,
+                               const Environment& environment) {
+  ir::MatMul primitive = *matmul.As<ir::MatMul>();
+  primitive.precision = ChoosePrecision(matmul, /*is_kept=*/true, environment);
+  return PackedViewOf(primitive, matmul, program, *environment.evaluators[device]);
 }
 
 absl::Status Prepack(Program& program, bool will_hoist, const Environment& environment) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/device/wave_evaluator.h"
-
 namespace tensorweir {
 namespace {
 
@@ -97,8 +95,8 @@ absl::Status BindDeviceSteps(const Program& program, std::span<const Bond> bonds
     Merge(members, plan);
     Plan::Step& step = plan.steps[members.back()];
     Evaluator& evaluator = *environment.evaluators[step.device];
-    auto kernel = members.size() == 1 ? evaluator.Bind(chains[0].calls[0])
-                                      : static_cast<WaveEvaluator&>(evaluator).BindWave(chains);
+    auto kernel =
+        members.size() == 1 ? evaluator.Bind(chains[0].calls[0]) : evaluator.BindWave(chains);
     RETURN_IF_ERROR(step.node->WithNodeContext(kernel.status()));
     std::get<Plan::KernelStep>(step.work).kernel = *std::move(kernel);
     RETURN_IF_ERROR(environment.stop.Check());

@@ -1,7 +1,9 @@
 #include "core/compiler/schedule/schedule.h"
 
+#include "core/compiler/schedule/activations.h"
 #include "core/compiler/schedule/bind.h"
 #include "core/compiler/schedule/fuse.h"
+#include "core/compiler/schedule/operand_copies.h"
 #include "core/compiler/schedule/tile.h"
 #include "core/compiler/schedule/transfers.h"
 #include "core/compiler/schedule/waves.h"
@@ -13,7 +15,9 @@ absl::Status Schedule(Program& program, const Environment& environment, Plan& pl
   RETURN_IF_ERROR(environment.stop.Check());
   if (enabled.fuse) {
     Fuse(program);
-    Tile(program);
+    Tile(program, environment);
+    ElideOperandCopies(program);
+    if (enabled.matmul_epilogues) FuseActivations(program);
   }
   if (environment.devices.size() > 1) InsertTransfers(program);
   const std::vector<Bond> bonds = enabled.fuse && environment.devices.size() > 1

@@ -62,12 +62,15 @@ std::vector<bool> FindScores(const Program& program) {
 
 class Tiler {
  public:
-  Tiler(Program& program, std::vector<bool> is_scores)
-      : program_(program), is_scores_(std::move(is_scores)), unread_(program.CountReads()) {}
+  Tiler(Program& program, const Environment& environment, std::vector<bool> is_scores)
+      : program_(program),
+        environment_(environment),
+        is_scores_(std::move(is_scores)),
+        unread_(program.CountReads()) {}
 
   void Run() {
     for (Instruction& instruction : std::exchange(program_.instructions, {})) {
-      if (IsOnHost(instruction)) UseRecomputed(instruction);
+      if (instruction.primitive() != nullptr) UseRecomputed(instruction);
       Place(std::move(instruction));
     }
     Close();
@@ -102,10 +105,6 @@ class Tiler {
     int64_t position = 0;  // Once it is closed, its members stand from here on.
   };
 
-  static bool IsOnHost(const Instruction& instruction) {
-    return instruction.primitive() != nullptr && instruction.placement.device == kHost;
-  }
-
   bool Has(const Operand& input, Role role) const {
     const auto found = roles_.find(input.buffer);
     return found != roles_.end() && found->second == role;
@@ -117,8 +116,7 @@ class Tiler {
 
   // Returns the group that the instruction would open, still without members.
   std::optional<Group> GroupFor(const Instruction& instruction) const {
-    if (!IsOnHost(instruction) || !instruction.IsMatMul() || !is_scores_[instruction.outputs[0]])
-      return std::nullopt;
+    if (!instruction.IsMatMul() || !is_scores_[instruction.outputs[0]]) return std::nullopt;
     const Dims& a = instruction.inputs[0].view.layout.shape;
     const int depth_axes = instruction.As<ir::MatMul>()->depth_axes;
     const int64_t rows = a.end()[-depth_axes - 1];
@@ -126,12 +124,17 @@ class Tiler {
     const int64_t scores = SizeOfBuffer(program_, instruction.outputs[0]);
     if (depth_axes > 1 || width < a.back() || rows < kMinRows || rows * width < kMinBatchScores)
       return std::nullopt;
+    if (const int device = instruction.placement.device;
+        device != kHost &&
+        scores * SizeOf(DType::kFloat32) <= environment_.evaluators[device]->TileBytes())
+      return std::nullopt;
     return Group{{scores / rows / width, rows}, scores};
   }
 
   // Returns the step as which the instruction can join the open group.
   std::optional<Tiled::Step> StepOf(const Instruction& instruction) const {
-    if (!IsOnHost(instruction) || open_->members.size() == kMaxMembers ||
+    if (instruction.primitive() == nullptr || open_->members.size() == kMaxMembers ||
+        instruction.placement.device != open_->members[0].placement.device ||
         instruction.guard != open_->members[0].guard || Reads(instruction, Role::kLater))
       return std::nullopt;
     if (!Reads(instruction, Role::kScores) && !Reads(instruction, Role::kTiled)) {
@@ -200,7 +203,10 @@ class Tiler {
   }
 
   void OfferForRecomputing(const Group& group) {
-    if (!group.may_be_recomputed || !group.before_consumer || group.scores < kMinRecomputedScores ||
+    // A device tiles only scores that are large for its memory.
+    const bool is_large =
+        group.scores >= kMinRecomputedScores || group.members[0].placement.device != kHost;
+    if (!group.may_be_recomputed || !group.before_consumer || !is_large ||
         group.scores < kMinRecomputedWidth * group.space.batches * group.space.rows)
       return;
     const auto recipe = std::make_shared<const std::vector<Instruction>>(
@@ -294,6 +300,7 @@ class Tiler {
   }
 
   Program& program_;
+  const Environment& environment_;
   const int first_clone_ = static_cast<int>(program_.buffers.size());
   std::vector<bool> is_scores_;
   std::vector<int> unread_;  // This counts each buffer's readers that have not been placed.
@@ -310,10 +317,11 @@ class Tiler {
 
 }  // namespace
 
-void Tile(Program& program) {
+void Tile(Program& program, const Environment& environment) {
   if (std::ranges::count_if(program.instructions, &Instruction::IsMatMul) < 2) return;
   std::vector<bool> is_scores = FindScores(program);
-  if (std::ranges::count(is_scores, true) > 0) Tiler(program, std::move(is_scores)).Run();
+  if (std::ranges::count(is_scores, true) > 0)
+    Tiler(program, environment, std::move(is_scores)).Run();
 }
 
 }  // namespace tensorweir

@@ -6,7 +6,6 @@
 #include <deque>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/device/wave_evaluator.h"
 
 namespace tensorweir {
 namespace {
@@ -74,7 +73,7 @@ class WaveFormer {
     }
     for (Instruction& instruction : old) {
       for (const Operand& input : instruction.inputs) --reads_left_[input.buffer];
-      if (IsOnWaveEvaluator(instruction)) {
+      if (CanJoinWave(instruction)) {
         Add(std::move(instruction));
         continue;
       }
@@ -101,10 +100,9 @@ class WaveFormer {
   int end() const { return closed_ + static_cast<int>(open_.size()); }
   Wave& wave(int number) { return open_[number - closed_]; }
 
-  bool IsOnWaveEvaluator(const Instruction& instruction) const {
+  bool CanJoinWave(const Instruction& instruction) const {
     return instruction.primitive() != nullptr && !instruction.CanFail() &&
-           dynamic_cast<const WaveEvaluator*>(
-               environment_.evaluators[instruction.placement.device].get()) != nullptr;
+           environment_.evaluators[instruction.placement.device]->TakesWaves();
   }
 
   // Returns whether an instruction that is in no wave may go before the open ones. Larger work

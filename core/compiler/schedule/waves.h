@@ -17,7 +17,7 @@ enum class Bond : uint8_t {
 };
 
 // Reorders the instructions so that the members of each wave stand together, and returns the bond
-// of each. Only primitives on a WaveEvaluator are tied.
+// of each. Only primitives on a device that takes waves are tied.
 std::vector<Bond> FormWaves(Program& program, const Environment& environment);
 
 }  // namespace tensorweir

@@ -35,6 +35,26 @@ void CopyEach(const void* from, void* to, const Block& given) {
   }
 }
 
+// A loop over so few elements, such as a pixel's colours, would cost more than they do.
+constexpr int64_t kMaxShortRow = 4;
+
+template <typename T, int64_t kColumns = kMaxShortRow>
+void CopyShortRows(const void* from, void* to, const Block& given) {
+  const Block block = given;
+  if constexpr (kColumns > 1) {
+    if (block.columns < kColumns) return CopyShortRows<T, kColumns - 1>(from, to, block);
+  }
+  const T* in = static_cast<const T*>(from);
+  T* out = static_cast<T*>(to);
+  for (int64_t r = 0; r < block.rows; ++r) {
+    HWY_UNROLL(4)
+    for (int64_t c = 0; c < kColumns; ++c) {
+      out[r * block.to_row_stride + c * block.to_column_stride] =
+          in[r * block.from_row_stride + c * block.from_column_stride];
+    }
+  }
+}
+
 // Copies a matrix that is stored by columns into rows, one square at a time. Each cache line is
 // then used up at once, where lines that are a power of two apart would evict each other.
 template <typename T>
@@ -70,7 +90,8 @@ void CopyVectors(const void* from, void* to, const Block& given) {
       block.from_column_stride >= kMinTransposedStride && block.rows >= 8)
     return CopyTransposed<T>(from, to, block);
   if (block.to_column_stride != 1 || (!repeats && block.from_column_stride != 1))
-    return CopyEach<T>(from, to, block);
+    return block.columns <= kMaxShortRow ? CopyShortRows<T>(from, to, block)
+                                         : CopyEach<T>(from, to, block);
   const hn::ScalableTag<T> d;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   const int64_t whole = block.columns / lanes * lanes;

@@ -99,6 +99,16 @@ void BandNarrower::MakeRows(const PanelGemm& gemm, float* staging, const Target&
       loops_.narrow_row(start + gemm.row_offsets[r], gemm.depth, to.data + r * row_bytes);
     return;
   }
+  // bfloat16 has no range to find first, so whole cache lines of it can be written run by run.
+  const auto fills_lines = [](const Run& run) { return run.stride == 1 && run.length % 32 == 0; };
+  if (header == 0 && std::ranges::all_of(std::span(runs).first(count), fills_lines)) {
+    for (const auto& [first, length, stride] : std::span(runs).first(count)) {
+      const float* start = gemm.a + offsets[first];
+      for (int64_t r = 0; r < gemm.rows; ++r)
+        loops_.narrow_row(start + gemm.row_offsets[r], length, to.data + r * row_bytes + 2 * first);
+    }
+    return;
+  }
   const int64_t width = CeilDiv(gemm.depth, 16) * 16 + 16;
   for (int64_t top = 0; top < gemm.rows; top += kGroupRows) {
     const int64_t rows = std::min(kGroupRows, gemm.rows - top);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/cpu/matmul/activation.h"
 #include "kernels/cpu/matmul/axes.h"
 #include "kernels/cpu/matmul/band_narrower.h"
 #include "kernels/cpu/matmul/packing.h"
@@ -66,9 +67,11 @@ void ForEachSlice(const PanelGemm& whole, float* sums, const auto& multiply) {
 
 class Gemm final : public ir::Kernel {
  public:
-  Gemm(const ir::MatMul& matmul, const ir::Call& call, int threads, DotProducts dots)
+  Gemm(const ir::MatMul& matmul, const ir::Call& call, int threads, DotProducts dots,
+       std::optional<ActivationProgram> activation)
       : Gemm(matmul, call, call.inputs[0].layout, call.inputs[1].layout,
              call.inputs[0].layout.rank() - matmul.row_axes - matmul.depth_axes) {
+    activation_ = std::move(activation);
     if (!packed_ && matmul.precision != Precision::kFloat32 && dots.bfloat16 &&
         IsWorthNarrowing(k_, n_) && m_ >= kMinRowsToNarrow)
       type_ = DType::kBfloat16;
@@ -88,8 +91,8 @@ class Gemm final : public ir::Kernel {
   bool is_narrow() const { return type_ != DType::kFloat32; }
 
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
-    const int64_t scratch =
-        block_ * kPanel * 4 + narrow_bytes_ + (2 * block_ + CeilDiv(m_, bands_)) * 8;
+    const int64_t scratch = activation_bytes() + block_ * kPanel * 4 + narrow_bytes_ +
+                            (2 * block_ + CeilDiv(m_, bands_)) * 8;
     const auto body = [&](ir::KernelTask& piece) { RunPiece(args, context.threads, piece); };
     // Each piece of a band narrows all its rows, so there should be no more pieces than needed.
     if (narrower_ && tasks_ < 4 * panels_ * context.threads &&
@@ -119,6 +122,8 @@ class Gemm final : public ir::Kernel {
         inputs_(call.inputs),
         type_(call.inputs[1].dtype) {}
 
+  int64_t activation_bytes() const { return activation_ ? activation_->scratch_bytes() : 0; }
+
   int64_t CountBands(int64_t threads) const {
     const int64_t least = narrow_.narrow_row != nullptr ? kMinNarrowedBandRows : kMinBandRows;
     const int64_t bands = CeilDiv(m_, std::clamp(kBandFloats / k_, least, kMaxBandRows));
@@ -132,8 +137,10 @@ class Gemm final : public ir::Kernel {
   }
 
   void RunPiece(void* const* args, int threads, ir::KernelTask& piece) const {
-    auto* panel = reinterpret_cast<float*>(piece.scratch);
-    char* narrowed = piece.scratch + block_ * kPanel * 4;
+    std::optional<ActivationProgram::Runner> activation;
+    if (activation_) activation.emplace(*activation_, piece.scratch, piece);
+    auto* panel = reinterpret_cast<float*>(piece.scratch + activation_bytes());
+    char* narrowed = reinterpret_cast<char*>(panel + block_ * kPanel);
     auto* a_offsets = reinterpret_cast<int64_t*>(narrowed + narrow_bytes_);
     int64_t* b_offsets = a_offsets + block_;
     int64_t* row_offsets = b_offsets + block_;
@@ -194,66 +201,73 @@ class Gemm final : public ir::Kernel {
           const PanelPacking packing{depth,     gemm.columns,   b + left * column_stride_,
                                      b_offsets, column_stride_, panel};
           if (!is_narrow()) {
-            MultiplyFloats(gemm, b, {p, k}, next, packing);
+            LocateFloats(b, {p, k}, next, packing, gemm);
           } else {
             if (p == first_panel && narrower_)
               narrower_->Narrow(gemm, k == 0, narrowed + block_bytes_, operands);
-            MultiplyNarrow(gemm, b, {p, k}, next, packing, operands, narrowed);
+            LocateNarrow(b, {p, k}, next, packing, narrowed, operands);
           }
+          Multiply(gemm, operands);
           piece.Poll(static_cast<double>(rows * depth * kPanel) / 16);
         }
+      }
+      // Smaller parts would still be in the cache, but their short rows cost more than that saves.
+      if (activation) {
+        const int64_t left = first_panel * kPanel;
+        activation->Apply(out + (batch * m_ + top) * n_ + left, rows,
+                          std::min(end_panel * kPanel, n_) - left, n_);
       }
     }
   }
 
-  // `b` is the second operand, and `packing` would copy its block at `place` if it is not
-  // prepacked.
-  void MultiplyFloats(PanelGemm& gemm, const float* b, Place place, Place next,
-                      const PanelPacking& packing) const {
+  // Points `gemm` at the block at `place` of the second operand, `b`. If that is not prepacked,
+  // `packing` would copy the block.
+  void LocateFloats(const float* b, Place place, Place next, const PanelPacking& packing,
+                    PanelGemm& gemm) const {
     if (packed_) {
       const auto at = [&](Place block) { return b + (block.panel * k_ + block.k) * gemm.b_stride; };
       gemm.b = at(place);
       gemm.upcoming = next.k < k_ ? at(next) : nullptr;
-      return ForEachSlice(gemm, packing.to, [&](PanelGemm part, int64_t k) {
-        part.b += k * gemm.b_stride;
-        if (k + part.depth < gemm.depth) part.upcoming = part.b + part.depth * gemm.b_stride;
-        loops_.multiply(part);
-      });
-    }
-    if (CanReadInPlace(gemm)) {
+    } else if (CanReadInPlace(gemm)) {
       gemm.b = packing.from + packing.depth_offsets[0];
     } else {
       loops_.pack(packing);
       gemm.b = packing.to;
       gemm.b_stride = packing.width;
     }
-    loops_.multiply(gemm);
   }
 
-  // `narrowed` has room for one block.
-  void MultiplyNarrow(const PanelGemm& gemm, const float* b, Place place, Place next,
-                      const PanelPacking& packing, NarrowOperands operands, char* narrowed) const {
-    if (packed_) {
-      const auto at = [&](Place block) {
-        return reinterpret_cast<const char*>(b) +
-               (block.k / block_ * panels_ + block.panel) * block_bytes_;
-      };
-      operands.block = at(place);
-      operands.upcoming = next.k < k_ ? at(next) : nullptr;
-      if (narrower_ && type_ == DType::kBfloat16) {
-        return ForEachSlice(gemm, packing.to, [&](const PanelGemm& part, int64_t k) {
-          constexpr int64_t kRowBytes = kPanel * 2;
-          NarrowOperands slice = operands;
-          slice.block += k * kRowBytes;
-          slice.step_offsets += k / 2;
-          if (k + part.depth < gemm.depth) slice.upcoming = slice.block + part.depth * kRowBytes;
-          narrow_.multiply(part, slice, loops_);
-        });
-      }
-    } else {
-      narrow_.narrow_panel(packing, loops_, narrowed);
+  // Does the same for a narrow type. `narrowed` has room for one block.
+  void LocateNarrow(const float* b, Place place, Place next, const PanelPacking& packing,
+                    char* narrowed, NarrowOperands& operands) const {
+    if (!packed_) return narrow_.narrow_panel(packing, loops_, narrowed);
+    const auto at = [&](Place block) {
+      return reinterpret_cast<const char*>(b) +
+             (block.k / block_ * panels_ + block.panel) * block_bytes_;
+    };
+    operands.block = at(place);
+    operands.upcoming = next.k < k_ ? at(next) : nullptr;
+  }
+
+  void Multiply(const PanelGemm& gemm, const NarrowOperands& operands) const {
+    if (!is_narrow() && !packed_) return loops_.multiply(gemm);
+    if (!is_narrow()) {
+      return ForEachSlice(gemm, operands.panel, [&](PanelGemm part, int64_t k) {
+        part.b += k * gemm.b_stride;
+        if (k + part.depth < gemm.depth) part.upcoming = part.b + part.depth * gemm.b_stride;
+        loops_.multiply(part);
+      });
     }
-    narrow_.multiply(gemm, operands, loops_);
+    if (!packed_ || !narrower_ || type_ != DType::kBfloat16)
+      return narrow_.multiply(gemm, operands, loops_);
+    ForEachSlice(gemm, operands.panel, [&](const PanelGemm& part, int64_t k) {
+      constexpr int64_t kRowBytes = kPanel * 2;
+      NarrowOperands slice = operands;
+      slice.block += k * kRowBytes;
+      slice.step_offsets += k / 2;
+      if (k + part.depth < gemm.depth) slice.upcoming = slice.block + part.depth * kRowBytes;
+      narrow_.multiply(part, slice, loops_);
+    });
   }
 
   bool CanReadInPlace(const PanelGemm& gemm) const {
@@ -278,22 +292,28 @@ class Gemm final : public ir::Kernel {
   const std::vector<View> inputs_;
   DType type_;  // The second operand is multiplied in this type.
   NarrowLoops narrow_ = {};
+  std::optional<ActivationProgram> activation_;
   std::optional<BandNarrower> narrower_;  // It is absent if the first operand stays float32.
   int64_t block_ = 0;
   int64_t block_bytes_ = 0;
   int64_t bands_ = 0;
   int64_t tasks_ = 0;
-  // The scratch memory holds a float32 panel, this many bytes of narrow operands, and three tables
-  // of offsets.
+  // The scratch memory holds the activation's, a float32 panel, this many bytes of narrow operands,
+  // and three tables of offsets.
   int64_t narrow_bytes_ = 0;
 };
 
 }  // namespace
 
 KernelOr MakeGemm(const ir::MatMul& matmul, const ir::Call& call, int threads, DotProducts dots) {
-  auto gemm = std::make_unique<Gemm>(matmul, call, threads, dots);
+  std::optional<ActivationProgram> activation;
+  if (matmul.epilogue.activation) {
+    ASSIGN_OR_RETURN(activation, ActivationProgram::Compile(*matmul.epilogue.activation,
+                                                            call.outputs[0].layout.size()));
+  }
+  auto gemm = std::make_unique<Gemm>(matmul, call, threads, dots, activation);
   if (gemm->is_narrow()) return gemm;
-  return WithWinograd(std::move(gemm), matmul, call, threads);
+  return WithWinograd(std::move(gemm), matmul, call, threads, std::move(activation));
 }
 
 }  // namespace tensorweir::cpu

@@ -176,9 +176,11 @@ class WinogradKernel : public ir::Kernel {
 class ResultKernel final : public WinogradKernel {
  public:
   ResultKernel(std::unique_ptr<ir::Kernel> direct, Convolution convolution,
-               const ir::MatMul& matmul, const ir::Call& call, int threads)
+               const ir::MatMul& matmul, const ir::Call& call, int threads,
+               std::optional<ActivationProgram> activation)
       : WinogradKernel(std::move(direct), std::move(convolution), call),
         epilogue_(matmul.epilogue),
+        activation_(std::move(activation)),
         packed_(matmul.packed_columns > 0) {
     const int64_t even = threads / std::gcd<int64_t>(threads, conv_.panels);
     const int64_t wanted = std::min(conv_.tiles / kTilesPerBand, 4 * threads / conv_.panels);
@@ -207,12 +209,15 @@ class ResultKernel final : public WinogradKernel {
 
   absl::Status Multiply(void* const* args, const ir::KernelContext& context) const override {
     const int64_t scratch = FilterBlock(conv_.block, conv_.outputs, kTilesForResult).bytes();
-    return context.RunTasks(bands_ * conv_.panels, cost_, scratch, [&](ir::KernelTask& task) {
-      for (int64_t i = task.first; i < task.last; ++i) {
-        for (int64_t top = 0; top < conv_.inputs; top += conv_.block)
-          AddFilterBlock(args, i / conv_.panels, top, i % conv_.panels * kPanel, task);
-      }
-    });
+    RETURN_IF_ERROR(
+        context.RunTasks(bands_ * conv_.panels, cost_, scratch, [&](ir::KernelTask& task) {
+          for (int64_t i = task.first; i < task.last; ++i) {
+            for (int64_t top = 0; top < conv_.inputs; top += conv_.block)
+              AddFilterBlock(args, i / conv_.panels, top, i % conv_.panels * kPanel, task);
+          }
+        }));
+    return activation_ ? activation_->ApplyToAll(FloatsAt(args[inputs_.size()], 0), context)
+                       : absl::OkStatus();
   }
 
   void AddFilterBlock(void* const* args, int64_t band, int64_t top, int64_t left,
@@ -278,6 +283,7 @@ class ResultKernel final : public WinogradKernel {
   }
 
   const ir::Epilogue epilogue_;
+  const std::optional<ActivationProgram> activation_;
   const bool packed_;
   // These are the offsets of the input channels in a filter that is not prepacked.
   const std::vector<int64_t> filter_offsets_ = Multiples(inputs_[1].layout.strides[2]);
@@ -362,14 +368,14 @@ class FilterKernel final : public WinogradKernel {
 
 std::unique_ptr<ir::Kernel> WithWinograd(std::unique_ptr<ir::Kernel> direct,
                                          const ir::MatMul& matmul, const ir::Call& call,
-                                         int threads) {
+                                         int threads, std::optional<ActivationProgram> activation) {
   const Layout& a = call.inputs[0].layout;
   if (matmul.row_axes != 3 || matmul.depth_axes != 3 || a.rank() != 6) return direct;
   const int64_t outputs = call.outputs[0].layout.shape.back();
   if (Convolution::IsWorthwhile(a, outputs) &&
       ResultKernel::HasDenseTaps(matmul, call.inputs[1].layout))
     return std::make_unique<ResultKernel>(std::move(direct), Convolution(a, outputs), matmul, call,
-                                          threads);
+                                          threads, std::move(activation));
   const Layout patches = a.Permute(Dims{3, 4, 5, 0, 1, 2});
   if (matmul.packed_columns == 0 && matmul.epilogue == ir::Epilogue() &&
       call.inputs[1].layout.IsDense() && Convolution::IsWorthwhile(patches, outputs))

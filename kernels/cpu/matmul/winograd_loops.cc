@@ -123,7 +123,8 @@ HWY_FLATTEN void FromFilter(const float* taps, int64_t tap_stride, int64_t rows,
 
 HWY_FLATTEN void ToResult(std::span<const WinogradTile> tiles, Planes from, TileEpilogue epilogue,
                           Channels channels, float* result) {
-  const ir::Epilogue range = epilogue.clamp != nullptr ? *epilogue.clamp : ir::Epilogue();
+  const ir::Epilogue none;
+  const ir::Epilogue& range = epilogue.clamp != nullptr ? *epilogue.clamp : none;
   const Vector low = hn::Set(kTag, range.low);
   const Vector high = hn::Set(kTag, range.high);
   for (int64_t i = 0; i < std::ssize(tiles); ++i) {

@@ -27,9 +27,9 @@ KERNEL multiply_small(PARAMETERS) {
   const index_t column_spot = b_batch(item) + b_line(column);
   T sum = 0;
   for (index_t k = 0; k < depth; ++k)
-    sum += A(row_spot + A_DEPTH(k)) * (T)second[column_spot + b_depth(k)];
+    sum += A(row_spot + A_DEPTH(k)) * B(column_spot + b_depth(k));
   const index_t position = item * out_batch_stride + row * out_row_stride + column;
-  out[position] = EPILOGUE(sum, position, column);
+  out[position] = EPILOGUE(SCALED(sum, column), position, column);
 }
 #endif
 
@@ -45,7 +45,7 @@ KERNEL multiply_small(PARAMETERS) {
     const spot_t a_spot = A_DEPTH(min(k + a_step, depth - 1));                                  \
     const index_t b_spot = b_depth(min(k + b_step, depth - 1));                                 \
     EACH(i, ROWS) next_a[i] = k + a_step < end ? A(row_spots[i] + a_spot) : 0;                  \
-    EACH(j, COLUMNS) next_b[j] = k + b_step < end ? (T)second[column_spots[j] + b_spot] : 0;    \
+    EACH(j, COLUMNS) next_b[j] = k + b_step < end ? B(column_spots[j] + b_spot) : 0;            \
   }
 
 KERNEL multiply(PARAMETERS) {
@@ -97,7 +97,8 @@ KERNEL multiply(PARAMETERS) {
     const index_t column = left + LINE(j, COLUMNS, near);
     if (row < SIZE(m) && column < SIZE(n)) {
       const index_t position = batch * out_batch_stride + row * out_row_stride + column;
-      out[part * STRIDE(parts) + position] = EPILOGUE(sums[i][j], position, column);
+      const T sum = SCALED(sums[i][j], column);
+      out[part * STRIDE(parts) + position] = EPILOGUE(sum, position, column);
     }
   }
 }

@@ -7,9 +7,9 @@
 #include <memory>
 
 #include "base/mutex.h"
-#include "evaluators/opencl/queue.h"
+#include "evaluators/gpu/driver.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // Pools the pinned memory of one device. Any thread may call it.
 class Staging {
@@ -17,15 +17,14 @@ class Staging {
   static constexpr int64_t kMaxPieceBytes = int64_t{4} << 20;
 
   struct Piece {
-    cl::Buffer buffer;
-    void* data = nullptr;
+    std::shared_ptr<void> data;
     int64_t bytes = 0;
-    cl::Event last_use;  // Whoever enqueues a command on `data` sets this.
+    std::shared_ptr<Event> last_use = nullptr;  // Whoever enqueues a command on `data` sets this.
   };
   // The piece goes back when this is dropped, and is used again after its `last_use`.
   using Loan = std::shared_ptr<Piece>;
 
-  Staging(cl::Context context, Queue& queue) : context_(std::move(context)), queue_(queue) {}
+  explicit Staging(Driver& driver) : driver_(driver) {}
   ~Staging();
 
   // Returns a piece of at least `bytes`, which may be at most kMaxPieceBytes. It waits only if the
@@ -35,11 +34,10 @@ class Staging {
  private:
   absl::StatusOr<Piece> Find(int64_t bytes);
 
-  const cl::Context context_;
-  Queue& queue_;
+  Driver& driver_;
   Mutex mutex_;
   // The key is the size, and each list starts with the oldest piece.
   std::map<int64_t, std::list<Piece>> returned_ ABSL_GUARDED_BY(mutex_);
 };
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -1,18 +1,13 @@
-#include "evaluators/opencl/probe.h"
+#include "evaluators/gpu/probe.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <random>
 #include <sstream>
 
-#include "absl/functional/function_ref.h"
 #include "base/errors.h"
-#include "core/tensor/tensor.h"
-#include "evaluators/opencl/program_file.h"
-#include "kernels/ir/denormals.h"
+#include "evaluators/gpu/program_file.h"
+#include "evaluators/gpu/trial.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 using ir::Fn;
@@ -20,10 +15,6 @@ using ir::Fn;
 constexpr DType kFloat = DType::kFloat32;
 
 View Dense(Dims shape) { return {kFloat, Layout::Dense(std::move(shape))}; }
-
-ir::Call Product(int64_t m, int64_t n, int64_t k) {
-  return {ir::MatMul(), {Dense({m, k}), Dense({k, n})}, {Dense({m, n})}};
-}
 
 // Writes a Map's program, one value at a time.
 struct MapWriter {
@@ -72,78 +63,6 @@ ir::Call SoftplusOfRowSums(int64_t rows, int64_t length) {
   return {w.Giving(w.Apply(Fn::kAdd, ramp, tail), length),
           {Dense({rows * length}), Dense({rows}), Dense({rows})},
           {Dense({rows})}};
-}
-
-// Holds a call's kernel and arguments on one device. The same call always gets the same inputs.
-class Trial {
- public:
-  static absl::StatusOr<Trial> Of(const ir::Call& call, Evaluator& evaluator) {
-    Trial trial(evaluator);
-    ASSIGN_OR_RETURN(trial.kernel_, evaluator.Bind(call));
-    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the seed is meant to be fixed.
-    std::uniform_real_distribution<float> draw(-0.2F, 0.2F);
-    for (const View& view : call.inputs)
-      RETURN_IF_ERROR(trial.AddArgument(view, [&] { return draw(random); }));
-    // An element that the kernel leaves out then shows.
-    RETURN_IF_ERROR(trial.AddArgument(call.outputs[0], [] { return NAN; }));
-    return trial;
-  }
-
-  // Runs the kernel so many times, and waits for the device.
-  absl::Status Run(int times = 1) const {
-    const ir::FlushDenormals flush;
-    const ir::KernelContext context{evaluator_->thread_pool(), evaluator_->share.slots()};
-    for (int i = 0; i < times; ++i) RETURN_IF_ERROR(kernel_->Run(addresses_.data(), context));
-    return memory_ == nullptr ? absl::OkStatus() : memory_->Wait();
-  }
-
-  absl::StatusOr<Tensor> Result() const {
-    RETURN_IF_ERROR(Run());
-    return arguments_.back().In(nullptr);
-  }
-
- private:
-  explicit Trial(Evaluator& evaluator)
-      : evaluator_(&evaluator), memory_(evaluator.device().memory) {}
-
-  absl::Status AddArgument(const View& view, const auto& next) {
-    ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate({kFloat, view.layout.shape}));
-    std::ranges::generate(values.mutable_elements<float>(), next);
-    ASSIGN_OR_RETURN(arguments_.emplace_back(), values.In(memory_));
-    addresses_.push_back(arguments_.back().data());
-    return absl::OkStatus();
-  }
-
-  Evaluator* evaluator_;
-  DeviceMemory* memory_;
-  std::unique_ptr<ir::Kernel> kernel_;
-  std::vector<Tensor> arguments_;
-  std::vector<void*> addresses_;
-};
-
-absl::Status Compare(const Trial& on_device, const Trial& on_host) {
-  constexpr double kTolerance = 1e-4;
-  ASSIGN_OR_RETURN(const Tensor actual, on_device.Result());
-  ASSIGN_OR_RETURN(const Tensor expected, on_host.Result());
-  for (int64_t i = 0; i < expected.size(); ++i) {
-    const double came = actual.AsDouble(i);
-    const double needed = expected.AsDouble(i);
-    if (std::abs(came - needed) <= kTolerance * (1 + std::abs(needed))) continue;
-    return absl::InternalError(absl::StrCat("it gave ", came, " where the CPU gives ", needed));
-  }
-  return absl::OkStatus();
-}
-
-// Returns the nanoseconds of the quickest of a few runs, since other programs may share the device.
-absl::StatusOr<double> Time(absl::FunctionRef<absl::Status()> work) {
-  constexpr int kRuns = 4;
-  std::chrono::duration<double, std::nano> least = std::chrono::hours(1);
-  for (int i = 0; i < kRuns; ++i) {
-    const auto start = std::chrono::steady_clock::now();
-    RETURN_IF_ERROR(work());
-    least = std::min<decltype(least)>(least, std::chrono::steady_clock::now() - start);
-  }
-  return std::max(least.count(), 1.0);
 }
 
 // Times larger and larger calls, until one takes long enough to trust, or finds no room.
@@ -210,7 +129,10 @@ absl::Status CheckResults(Evaluator& device, Evaluator& host) {
   }
   for (size_t i = 0; i < trials.size(); ++i) {
     ASSIGN_OR_RETURN(const Trial on_host, Trial::Of(checks[i].second, host));
-    RETURN_IF_ERROR(WithContext(Compare(trials[i], on_host), checks[i].first));
+    ASSIGN_OR_RETURN(const Tensor expected, on_host.Result());
+    const absl::StatusOr<Tensor> actual = trials[i].Result();
+    RETURN_IF_ERROR(
+        WithContext(actual.ok() ? Compare(*actual, expected) : actual.status(), checks[i].first));
   }
   return absl::OkStatus();
 }
@@ -236,4 +158,4 @@ absl::Status MeasureRates(Evaluator& evaluator, const std::filesystem::path& fol
   return absl::OkStatus();
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -1,20 +1,20 @@
-#include "evaluators/opencl/memory.h"
+#include "evaluators/gpu/memory.h"
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
 
-namespace tensorweir::opencl {
+#include "base/errors.h"
+
+namespace tensorweir::gpu {
 namespace {
 
 constexpr int64_t kPiece = Staging::kMaxPieceBytes;
 
-cl::Buffer BufferOf(void* block) { return cl::Buffer(static_cast<cl_mem>(block), true); }
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<void>> Memory::Allocate(int64_t bytes) {
-  cl::Buffer block;
+  std::shared_ptr<void> block;
   RETURN_IF_ERROR(queue_.Attempt([&]() -> absl::Status {
     ASSIGN_OR_RETURN(block, pool_.Take(bytes));
     return absl::OkStatus();
@@ -27,25 +27,18 @@ absl::StatusOr<std::shared_ptr<void>> Memory::Allocate(int64_t bytes) {
 
 absl::StatusOr<Staging::Loan> Memory::Read(void* block, int64_t offset, int64_t bytes) {
   ASSIGN_OR_RETURN(Staging::Loan piece, staging_.Borrow(bytes));
-  RETURN_IF_ERROR(
-      Check(queue_.commands().enqueueReadBuffer(BufferOf(block), CL_FALSE, offset, bytes,
-                                                piece->data, nullptr, &piece->last_use),
-            "read from a device"));
+  ASSIGN_OR_RETURN(piece->last_use, queue_.driver().Read(block, offset, bytes, piece->data.get()));
   counters_.bytes_out += bytes;
   return piece;
 }
 
 absl::Status Memory::Write(Staging::Piece& piece, void* block, int64_t offset, int64_t bytes,
-                           const cl::Event* gate) {
-  std::vector<cl::Event> gates;
-  if (gate != nullptr) gates.push_back(*gate);
-  RETURN_IF_ERROR(
-      Check(queue_.commands().enqueueWriteBuffer(BufferOf(block), CL_FALSE, offset, bytes,
-                                                 piece.data, &gates, &piece.last_use),
-            "write to a device"));
+                           const Gate* gate) {
+  ASSIGN_OR_RETURN(piece.last_use,
+                   queue_.driver().Write(piece.data.get(), block, offset, bytes, gate));
   queue_.Count();
   counters_.bytes_in += bytes;
-  return Check(queue_.commands().flush(), "start its commands");
+  return queue_.driver().Flush();
 }
 
 absl::Status Memory::Upload(const void* from, void* block, int64_t bytes) {
@@ -60,7 +53,7 @@ absl::Status Memory::WriteAll(const char* from, void* block, int64_t bytes) {
   for (int64_t done = 0; done < bytes; done += kPiece) {
     const int64_t size = std::min(kPiece, bytes - done);
     ASSIGN_OR_RETURN(const Staging::Loan piece, staging_.Borrow(size));
-    std::memcpy(piece->data, from + done, size);
+    std::memcpy(piece->data.get(), from + done, size);
     RETURN_IF_ERROR(Write(*piece, block, done, size));
   }
   return absl::OkStatus();
@@ -78,9 +71,9 @@ absl::Status Memory::ReadAll(std::span<const Fetch> fetches) {
   int64_t pinned = 0;
   // The queue is in order, so the wait for one piece covers those before it.
   const auto deliver = [&](size_t count) -> absl::Status {
-    RETURN_IF_ERROR(queue_.Await(pending[count - 1].piece->last_use, commands));
+    RETURN_IF_ERROR(queue_.Await(*pending[count - 1].piece->last_use, commands));
     for (; count > 0; --count, pending.pop_front()) {
-      std::memcpy(pending.front().to, pending.front().piece->data, pending.front().bytes);
+      std::memcpy(pending.front().to, pending.front().piece->data.get(), pending.front().bytes);
       pinned -= pending.front().piece->bytes;
     }
     return absl::OkStatus();
@@ -105,15 +98,14 @@ absl::Status Memory::Send(void* block, DeviceMemory& target, void* to, int64_t b
   return absl::OkStatus();
 }
 
-// Devices have a context each, since they may be of different vendors. So the bytes pass through
-// the host, and the target's queue waits at a gate until they are there.
+// Devices may be of different vendors, and even drivers. So the bytes pass through the host, and
+// the target's queue waits at a gate until they are there.
 absl::Status Memory::SendPiece(void* block, Memory& target, void* to, int64_t offset,
                                int64_t bytes) {
-  cl::UserEvent gate;
-  RETURN_IF_ERROR(target.queue_.Attempt([&] {
-    cl_int error = CL_SUCCESS;
-    gate = cl::UserEvent(target.context_, &error);
-    return Check(error, "create an event");
+  std::shared_ptr<Gate> gate;
+  RETURN_IF_ERROR(target.queue_.Attempt([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(gate, target.queue_.driver().MakeGate());
+    return absl::OkStatus();
   }));
   Staging::Loan piece;
   // In this order, nothing waits for a gate that no worker knows of.
@@ -122,7 +114,7 @@ absl::Status Memory::SendPiece(void* block, Memory& target, void* to, int64_t of
     queue_.Count();
     return queue_.Relay(piece->last_use, gate);
   }));
-  return target.queue_.Attempt([&] { return target.Write(*piece, to, offset, bytes, &gate); });
+  return target.queue_.Attempt([&] { return target.Write(*piece, to, offset, bytes, gate.get()); });
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

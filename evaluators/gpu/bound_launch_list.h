@@ -1,4 +1,4 @@
-// Turns a step's launch list into a kernel that runs on one OpenCL device.
+// Turns a step's launch list into a kernel that runs on one device.
 #pragma once
 
 #include <memory>
@@ -7,11 +7,11 @@
 
 #include "core/device/evaluator.h"
 #include "core/tensor/device_memory.h"
-#include "evaluators/opencl/program_cache.h"
-#include "evaluators/opencl/queue.h"
+#include "evaluators/gpu/program_cache.h"
+#include "evaluators/gpu/queue.h"
 #include "kernels/gpu/launch_list.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // Refers to the parts of a device that its kernels use, which outlive the kernels.
 struct Machine {
@@ -26,17 +26,15 @@ struct Machine {
 class BoundLaunchList final : public ir::Kernel {
  public:
   // Starts to build the programs.
-  BoundLaunchList(std::span<const ir::Chain> wave, const Machine& machine);
+  BoundLaunchList(std::span<const ir::Chain> wave, LaunchList launch_list, const Machine& machine);
 
   absl::Status AwaitBuild() const;
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override;
 
  private:
-  absl::Status EnqueueAll(std::span<const cl_mem> blocks, const ir::KernelContext& context) const;
+  absl::Status EnqueueAll(std::span<void* const> blocks, const ir::KernelContext& context) const;
   int64_t GroupsInPiece(const Launch& launch) const;
-  absl::Status EndPiece(cl::Event& previous, const ir::KernelContext& context) const;
-  absl::Status Enqueue(const Launch& launch, Program& program, std::span<const cl_mem> blocks,
-                       int64_t first_group, int64_t groups) const;
+  absl::Status EndPiece(std::shared_ptr<Event>& previous, const ir::KernelContext& context) const;
 
   const Machine machine_;
   LaunchList launch_list_;
@@ -46,4 +44,4 @@ class BoundLaunchList final : public ir::Kernel {
   std::vector<std::shared_ptr<Program>> programs_;  // There is one for each launch.
 };
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

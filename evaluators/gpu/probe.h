@@ -6,7 +6,7 @@
 
 #include "core/device/evaluator.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // Fails unless `device` computes what `host` does, for each kind of kernel that drivers get wrong.
 absl::Status CheckResults(Evaluator& device, Evaluator& host);
@@ -16,4 +16,4 @@ absl::Status CheckResults(Evaluator& device, Evaluator& host);
 absl::Status MeasureRates(Evaluator& evaluator, const std::filesystem::path& folder,
                           std::string_view identity);
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

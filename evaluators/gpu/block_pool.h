@@ -1,4 +1,4 @@
-// The caching allocator of an OpenCL device's memory.
+// The caching allocator of a device's memory.
 #pragma once
 
 #include <atomic>
@@ -7,9 +7,9 @@
 
 #include "base/mutex.h"
 #include "core/device/claims.h"
-#include "evaluators/opencl/queue.h"
+#include "evaluators/gpu/queue.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
 // Allocates a device's blocks. It keeps freed ones, since the driver takes long to make one and may
 // wait for the device to free one. Those in use and those kept stay under `Limits::total` together.
@@ -21,26 +21,20 @@ class BlockPool {
     int64_t block;
   };
 
-  BlockPool(cl::Context context, Queue& queue, Limits limits, std::atomic<int64_t>& used,
-            DeviceClaims& claims)
-      : context_(std::move(context)),
-        queue_(queue),
-        limits_(limits),
-        claims_(claims),
-        used_(used) {}
+  BlockPool(Queue& queue, Limits limits, std::atomic<int64_t>& used, DeviceClaims& claims)
+      : queue_(queue), limits_(limits), claims_(claims), used_(used) {}
 
-  // Returns a block of exactly this size.
-  absl::StatusOr<cl::Buffer> Take(int64_t bytes);
-  void Give(cl::Buffer block, int64_t bytes);
+  // Returns the handle of a block of exactly this size.
+  absl::StatusOr<std::shared_ptr<void>> Take(int64_t bytes);
+  void Give(std::shared_ptr<void> block, int64_t bytes);
   // Frees all the kept blocks.
   void Empty();
 
  private:
-  absl::StatusOr<cl::Buffer> Create(int64_t bytes);
+  absl::StatusOr<std::shared_ptr<void>> Create(int64_t bytes);
   // Frees kept blocks, the largest first, until at most `bytes` of them are left.
   void Trim(int64_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  const cl::Context context_;
   Queue& queue_;
   const Limits limits_;
   DeviceClaims& claims_;
@@ -48,8 +42,9 @@ class BlockPool {
   Mutex mutex_;
   std::atomic<int64_t>& used_;  // It changes under the mutex, and statistics read it without.
   int64_t peak_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::multimap<int64_t, cl::Buffer> idle_ ABSL_GUARDED_BY(mutex_);  // The key is the size.
+  std::multimap<int64_t, std::shared_ptr<void>> idle_
+      ABSL_GUARDED_BY(mutex_);  // The key is the size.
   int64_t idle_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

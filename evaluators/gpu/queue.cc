@@ -1,10 +1,11 @@
-#include "evaluators/opencl/queue.h"
+#include "evaluators/gpu/queue.h"
 
 #include <utility>
 
+#include "base/errors.h"
 #include "spdlog/spdlog.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 // Some drivers start nothing until they are told to.
@@ -14,14 +15,10 @@ constexpr int64_t kCommandsPerMilestone = 512;
 
 }  // namespace
 
-Queue::Queue(cl::CommandQueue commands, std::string name, DeviceFault& fault)
-    : commands_(std::move(commands)),
-      name_(std::move(name)),
-      fault_(fault),
-      worker_([this] { Work(); }) {}
+Queue::Queue(Driver& driver, std::string name, DeviceFault& fault)
+    : driver_(driver), name_(std::move(name)), fault_(fault), worker_([this] { Work(); }) {}
 
 Queue::~Queue() {
-  commands_.finish();
   {
     const MutexLock lock(mutex_);
     stopping_ = true;
@@ -35,7 +32,7 @@ absl::Status Queue::Attempt(absl::FunctionRef<absl::Status()> work) {
   absl::Status status = work();
   if (status.ok() || absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) return status;
   // A marker may inherit the failure of the command before it, so it gets a second try.
-  if (fault_.ok() && (Responds() || Responds())) return WithContext(status, name_);
+  if (fault_.ok() && (driver_.Responds() || driver_.Responds())) return WithContext(status, name_);
   const absl::Status lost = absl::UnavailableError(absl::StrCat(
       name_, " is lost, with the values that only it held: its driver no longer runs commands"));
   if (fault_.Set(DeviceFault::Kind::kLost, lost))
@@ -43,16 +40,8 @@ absl::Status Queue::Attempt(absl::FunctionRef<absl::Status()> work) {
   return fault_.status();
 }
 
-// Drivers have no one code for a fault or a reset, and NVIDIA's is the same as for want of memory.
-bool Queue::Responds() const {
-  cl::Event marker;
-  cl_int code = commands_.enqueueMarkerWithWaitList(nullptr, &marker);
-  if (code == CL_SUCCESS) code = marker.wait();
-  return code == CL_SUCCESS || code == CL_OUT_OF_HOST_MEMORY;
-}
-
-absl::Status Queue::Await(const cl::Event& event, int64_t count) {
-  RETURN_IF_ERROR(Check(event.wait(), "run its commands"));
+absl::Status Queue::Await(Event& event, int64_t count) {
+  RETURN_IF_ERROR(event.Wait());
   completed_ = count;  // If this replaces a later count, that only costs a wait.
   return absl::OkStatus();
 }
@@ -64,38 +53,36 @@ absl::Status Queue::Pace() {
   Milestone milestone;
   if (launches % kCommandsPerMilestone == 0) {
     milestone.count = count;
-    RETURN_IF_ERROR(
-        Check(commands_.enqueueMarkerWithWaitList(nullptr, &milestone.marker), "mark a queue"));
+    ASSIGN_OR_RETURN(milestone.marker, driver_.Mark());
     const MutexLock lock(mutex_);
     std::swap(milestone, milestone_);
   }
-  RETURN_IF_ERROR(Check(commands_.flush(), "start its commands"));
+  RETURN_IF_ERROR(driver_.Flush());
   return completed_ >= milestone.count ? absl::OkStatus()
-                                       : Await(milestone.marker, milestone.count);
+                                       : Await(*milestone.marker, milestone.count);
 }
 
-absl::Status Queue::MarkAndAwait(cl::Event& marker) {
-  const cl::Event earlier = std::exchange(marker, {});
-  RETURN_IF_ERROR(Check(commands_.enqueueMarkerWithWaitList(nullptr, &marker), "mark a queue"));
-  RETURN_IF_ERROR(Check(commands_.flush(), "start its commands"));
-  return earlier() == nullptr ? absl::OkStatus() : Check(earlier.wait(), "run its commands");
+absl::Status Queue::MarkAndAwait(std::shared_ptr<Event>& marker) {
+  const std::shared_ptr<Event> earlier = std::move(marker);
+  ASSIGN_OR_RETURN(marker, driver_.Mark());
+  RETURN_IF_ERROR(driver_.Flush());
+  return earlier == nullptr ? absl::OkStatus() : earlier->Wait();
 }
 
 absl::Status Queue::Wait() {
   const int64_t count = count_;
   if (completed_ >= count) return absl::OkStatus();
-  cl::Event end;
-  RETURN_IF_ERROR(Check(commands_.enqueueMarkerWithWaitList(nullptr, &end), "mark a queue"));
-  return Await(end, count);
+  ASSIGN_OR_RETURN(const std::shared_ptr<Event> end, driver_.Mark());
+  return Await(*end, count);
 }
 
-absl::Status Queue::Relay(cl::Event event, cl::UserEvent gate) {
+absl::Status Queue::Relay(std::shared_ptr<Event> event, std::shared_ptr<Gate> gate) {
   {
     const MutexLock lock(mutex_);
     relays_.emplace_back(std::move(event), std::move(gate));
   }
   wake_.notify_one();
-  return Check(commands_.flush(), "start its commands");
+  return driver_.Flush();
 }
 
 void Queue::Work() {
@@ -106,9 +93,8 @@ void Queue::Work() {
     auto [event, gate] = std::move(relays_.front());
     relays_.pop_front();
     lock.unlock();
-    // Success is CL_COMPLETE, and an error fails the commands behind the gate.
-    gate.setStatus(event.wait());
+    gate->Open(event->Wait());
   }
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

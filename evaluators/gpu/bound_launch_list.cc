@@ -1,15 +1,17 @@
-#include "evaluators/opencl/bound_launch_list.h"
+#include "evaluators/gpu/bound_launch_list.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "base/errors.h"
 #include "core/tensor/buffer.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
-BoundLaunchList::BoundLaunchList(std::span<const ir::Chain> wave, const Machine& machine)
-    : machine_(machine), launch_list_(MakeLaunchList(wave, machine.limits)) {
+BoundLaunchList::BoundLaunchList(std::span<const ir::Chain> wave, LaunchList launch_list,
+                                 const Machine& machine)
+    : machine_(machine), launch_list_(std::move(launch_list)) {
   double cost = 0;
   for (const ir::Chain& chain : wave) {
     for (const ir::Call& call : chain.calls) {
@@ -39,19 +41,18 @@ absl::Status BoundLaunchList::AwaitBuild() const {
 
 absl::Status BoundLaunchList::Run(void* const* args, const ir::KernelContext& context) const {
   RETURN_IF_ERROR(AwaitBuild());
-  absl::InlinedVector<cl_mem, 8> blocks;
-  for (size_t i = 0; i < arguments_; ++i) blocks.push_back(static_cast<cl_mem>(args[i]));
+  absl::InlinedVector<void*, 8> blocks(args, args + arguments_);
   absl::InlinedVector<std::shared_ptr<Buffer>, 2> scratch;
   for (int64_t bytes : launch_list_.scratch_bytes) {
     ASSIGN_OR_RETURN(scratch.emplace_back(), Buffer::Allocate(bytes, &machine_.memory));
-    blocks.push_back(static_cast<cl_mem>(scratch.back()->data()));
+    blocks.push_back(scratch.back()->data());
   }
   return machine_.queue.Attempt([&] { return EnqueueAll(blocks, context); });
 }
 
-absl::Status BoundLaunchList::EnqueueAll(std::span<const cl_mem> blocks,
+absl::Status BoundLaunchList::EnqueueAll(std::span<void* const> blocks,
                                          const ir::KernelContext& context) const {
-  cl::Event previous;
+  std::shared_ptr<Event> previous;
   for (size_t i = 0; i < launch_list_.launches.size(); ++i) {
     const Launch& launch = launch_list_.launches[i];
     if (launch.only_copies &&
@@ -59,8 +60,9 @@ absl::Status BoundLaunchList::EnqueueAll(std::span<const cl_mem> blocks,
       continue;
     const int64_t each = GroupsInPiece(launch);
     for (int64_t first = 0; first < launch.groups; first += each) {
-      RETURN_IF_ERROR(
-          Enqueue(launch, *programs_[i], blocks, first, std::min(each, launch.groups - first)));
+      RETURN_IF_ERROR(programs_[i]->kernel->Launch(launch.arguments, blocks, first,
+                                                   std::min(each, launch.groups - first),
+                                                   machine_.limits.group_size));
       RETURN_IF_ERROR(EndPiece(previous, context));
     }
   }
@@ -76,7 +78,7 @@ int64_t BoundLaunchList::GroupsInPiece(const Launch& launch) const {
 
 // A long call stays one piece ahead of the device. So the device never waits, and little is left
 // in its queue when the run is stopped.
-absl::Status BoundLaunchList::EndPiece(cl::Event& previous,
+absl::Status BoundLaunchList::EndPiece(std::shared_ptr<Event>& previous,
                                        const ir::KernelContext& context) const {
   machine_.counters.launches.fetch_add(1, std::memory_order_relaxed);
   RETURN_IF_ERROR(machine_.queue.Pace());
@@ -85,22 +87,4 @@ absl::Status BoundLaunchList::EndPiece(cl::Event& previous,
   return context.stop->Check();
 }
 
-absl::Status BoundLaunchList::Enqueue(const Launch& launch, Program& program,
-                                      std::span<const cl_mem> blocks, int64_t first_group,
-                                      int64_t groups) const {
-  const MutexLock lock(program.mutex);
-  for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
-    const auto& [buffer, bytes] = launch.arguments[i];
-    RETURN_IF_ERROR(Check(
-        buffer >= 0
-            ? program.kernel.setArg(i, sizeof(cl_mem), static_cast<const void*>(&blocks[buffer]))
-            : program.kernel.setArg(i, bytes.size(), bytes.data()),
-        "set a kernel's argument"));
-  }
-  const size_t group = machine_.limits.group_size;
-  return Check(machine_.queue.commands().enqueueNDRangeKernel(program.kernel, first_group * group,
-                                                              groups * group, group),
-               "launch a kernel");
-}
-
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

@@ -1,4 +1,4 @@
-#include "evaluators/opencl/program_file.h"
+#include "evaluators/gpu/program_file.h"
 
 #include <zlib.h>
 
@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 namespace {
 
 namespace fs = std::filesystem;
@@ -79,4 +79,4 @@ void TrimPrograms(const fs::path& folder, int64_t bytes) {
   }
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

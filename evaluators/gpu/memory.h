@@ -1,28 +1,26 @@
-// Allocation on an OpenCL device, and copies to and from it.
+// Allocation on a device, and copies to and from it.
 #pragma once
 
 #include <memory>
 
 #include "core/device/evaluator.h"
 #include "core/tensor/device_memory.h"
-#include "evaluators/opencl/block_pool.h"
-#include "evaluators/opencl/staging.h"
+#include "evaluators/gpu/block_pool.h"
+#include "evaluators/gpu/staging.h"
 
-namespace tensorweir::opencl {
+namespace tensorweir::gpu {
 
-// Implements DeviceMemory for one device. A block's handle is its cl_mem.
+// Implements DeviceMemory for one device.
 class Memory final : public DeviceMemory {
  public:
   // `owner` owns all the arguments and this object, and each block keeps `owner` alive.
-  Memory(const cl::Context& context, Queue& queue, BlockPool::Limits limits,
-         DeviceCounters& counters, DeviceClaims& claims,
+  Memory(Queue& queue, BlockPool::Limits limits, DeviceCounters& counters, DeviceClaims& claims,
          std::enable_shared_from_this<Evaluator>& owner)
-      : context_(context),
-        queue_(queue),
+      : queue_(queue),
         counters_(counters),
         owner_(owner),
-        pool_(context, queue, limits, counters.used_bytes, claims),
-        staging_(context, queue) {}
+        pool_(queue, limits, counters.used_bytes, claims),
+        staging_(queue.driver()) {}
 
   absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) override;
   absl::Status Upload(const void* from, void* block, int64_t bytes) override;
@@ -40,9 +38,8 @@ class Memory final : public DeviceMemory {
   // These enqueue a copy, and make it the piece's last use.
   absl::StatusOr<Staging::Loan> Read(void* block, int64_t offset, int64_t bytes);
   absl::Status Write(Staging::Piece& piece, void* block, int64_t offset, int64_t bytes,
-                     const cl::Event* gate = nullptr);
+                     const Gate* gate = nullptr);
 
-  const cl::Context context_;
   Queue& queue_;
   DeviceCounters& counters_;
   std::enable_shared_from_this<Evaluator>& owner_;
@@ -50,4 +47,4 @@ class Memory final : public DeviceMemory {
   Staging staging_;
 };
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu

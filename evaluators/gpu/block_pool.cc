@@ -1,10 +1,12 @@
-#include "evaluators/opencl/block_pool.h"
+#include "evaluators/gpu/block_pool.h"
 
 #include <algorithm>
 
-namespace tensorweir::opencl {
+#include "base/errors.h"
 
-absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
+namespace tensorweir::gpu {
+
+absl::StatusOr<std::shared_ptr<void>> BlockPool::Take(int64_t bytes) {
   const MutexLock lock(mutex_);
   if (bytes > limits_.total - used_) {
     return ResourceExhausted("cannot allocate ", bytes, " bytes, where ", used_.load(), " of ",
@@ -14,7 +16,7 @@ absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
     return ResourceExhausted("cannot allocate ", bytes, " bytes; its driver allows ", limits_.block,
                              " at once");
   }
-  cl::Buffer block;
+  std::shared_ptr<void> block;
   if (auto kept = idle_.extract(bytes)) {
     block = std::move(kept.mapped());
     idle_bytes_ -= bytes;
@@ -22,7 +24,7 @@ absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
     // Shapes that never repeat must not take the whole device from other programs.
     peak_ = std::max(peak_, used_ + bytes);
     Trim(std::min(limits_.total - used_ - bytes, 2 * peak_));
-    absl::StatusOr<cl::Buffer> made = Create(bytes);
+    absl::StatusOr<std::shared_ptr<void>> made = Create(bytes);
     if (!made.ok() && !idle_.empty()) {  // Another program has some of the device's memory.
       Trim(0);
       RETURN_IF_ERROR(queue_.Wait());
@@ -35,7 +37,7 @@ absl::StatusOr<cl::Buffer> BlockPool::Take(int64_t bytes) {
   return block;
 }
 
-void BlockPool::Give(cl::Buffer block, int64_t bytes) {
+void BlockPool::Give(std::shared_ptr<void> block, int64_t bytes) {
   const MutexLock lock(mutex_);
   used_ -= bytes;
   idle_bytes_ += bytes;
@@ -47,15 +49,8 @@ void BlockPool::Empty() {
   Trim(0);
 }
 
-absl::StatusOr<cl::Buffer> BlockPool::Create(int64_t bytes) {
-  const std::string action = absl::StrCat("allocate ", bytes, " bytes");
-  cl_int error = CL_SUCCESS;
-  cl::Buffer block(context_, CL_MEM_READ_WRITE, bytes, nullptr, &error);
-  RETURN_IF_ERROR(Check(error, action));
-  // Drivers allocate at the first use, which would be in the middle of a run.
-  RETURN_IF_ERROR(Check(
-      queue_.commands().enqueueMigrateMemObjects({block}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED),
-      action));
+absl::StatusOr<std::shared_ptr<void>> BlockPool::Create(int64_t bytes) {
+  ASSIGN_OR_RETURN(std::shared_ptr<void> block, queue_.driver().Allocate(bytes));
   queue_.Count();
   return block;
 }
@@ -65,4 +60,4 @@ void BlockPool::Trim(int64_t bytes) {
     idle_bytes_ -= idle_.rbegin()->first;
 }
 
-}  // namespace tensorweir::opencl
+}  // namespace tensorweir::gpu
