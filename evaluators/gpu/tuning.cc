@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "base/host_block.h"
 #include "evaluators/gpu/program_file.h"
 #include "evaluators/gpu/trial.h"
 #include "spdlog/spdlog.h"
@@ -68,6 +69,7 @@ RegisterTile MeasureAndKeep(GpuEvaluator& device, const std::filesystem::path& f
   const absl::StatusOr<RegisterTile> tile = Measure(device, device.limits(), stop);
   const DeviceInfo info = device.device();
   info.memory->ReleaseIdleBlocks();
+  ReleaseIdleBlocks();
   if (!tile.ok()) {
     spdlog::info("{} is not tuned: {}", info.name(), tile.status().message());
     return {};

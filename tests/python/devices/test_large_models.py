@@ -104,6 +104,19 @@ def test_weights_that_fit_only_when_narrow_stay_narrow(small_card, precision, si
             assert (used_bytes(session) - before) // weights.size == size
 
 
+def test_narrow_weights_meet_heads_where_they_lie(small_card):
+    random = np.random.default_rng(2)
+    heads = random.integers(-9, 9, (2, 4, 21, 32)).astype("float32")
+    weights = random.integers(-99, 99, (128, 40)).astype("float32")
+    x = ops.placeholder("float32", shape=heads.shape)
+    y = ops.reshape(ops.transpose(x, [0, 2, 1, 3]), [-1, 128]) @ tw.Variable(weights)
+    with tw.Session(small_card, evaluators="opencl", precision="bfloat16") as session:
+        session.initialize()
+        assert "Map on" not in session.explain(y, {x: heads})
+        result = session.run(y, {x: heads})
+    assert_array_equal(result, heads.transpose(0, 2, 1, 3).reshape(-1, 128) @ weights)
+
+
 def test_weights_of_int8_stay_exact_and_a_bad_column_spoils_no_other(small_card):
     random = np.random.default_rng(1)
     weights = random.integers(-128, 128, (400, 40)).astype("float32")
