@@ -31,6 +31,9 @@ constexpr int64_t kMaxDepthByColumns = 192;
 constexpr int64_t kMaxNarrowedDepthByColumns = 256;
 // Up to this many rows, a panel is read too few times for a copy to pay.
 constexpr int64_t kMaxRowsUnpacked = 12;
+// All threads may read prepacked weights of up to this size. Each then keeps its own rows from
+// layer to layer, and narrows no others.
+constexpr int64_t kMaxSharedWeightBytes = 2560 << 10;
 // From this many rows on, it pays to narrow a second operand that is not prepacked.
 constexpr int64_t kMinRowsToNarrow = 32;
 
@@ -130,7 +133,7 @@ class Gemm final : public ir::Kernel {
     const int64_t others = a_batch_.size() * panels_;
     if (cost_ < ir::KernelContext::kMinSharedCost || a_batch_.size() >= 4 * threads) return bands;
     // Threads that share out rows each read all of the second operand, and the other way round.
-    const bool is_small = packed_ && k_ * n_ * SizeOf(type_) <= 8 * kBandFloats;
+    const bool is_small = packed_ && k_ * n_ * SizeOf(type_) <= kMaxSharedWeightBytes;
     const bool by_panels = m_ < n_ && (others % threads == 0 || others >= 8 * threads) &&
                            !(is_small && m_ >= 24 * threads);
     return by_panels ? bands : std::max(bands, std::min(CeilDiv(bands, threads) * threads, m_ / 4));
