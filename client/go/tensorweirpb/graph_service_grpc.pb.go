@@ -31,7 +31,8 @@ type GraphServiceClient interface {
 	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*RunResponse, error)
 	// Runs each request as Run would, in order, and answers each with one reply. A client may send
 	// requests without waiting for replies. One that fails does not end the stream. After the first,
-	// a request may leave `session` empty to mean the last one named.
+	// a request may leave `session` empty to mean the last one named. That session does not expire
+	// while the stream is open.
 	RunStream(ctx context.Context, opts ...grpc.CallOption) (GraphService_RunStreamClient, error)
 	// Runs a request as Run would, and streams outputs of any size in messages of about 1 MiB, which
 	// a client with gRPC's default limit of 4 MB accepts. The run has ended, and holds no lock,
@@ -1034,7 +1035,8 @@ type GraphServiceServer interface {
 	Run(context.Context, *RunRequest) (*RunResponse, error)
 	// Runs each request as Run would, in order, and answers each with one reply. A client may send
 	// requests without waiting for replies. One that fails does not end the stream. After the first,
-	// a request may leave `session` empty to mean the last one named.
+	// a request may leave `session` empty to mean the last one named. That session does not expire
+	// while the stream is open.
 	RunStream(GraphService_RunStreamServer) error
 	// Runs a request as Run would, and streams outputs of any size in messages of about 1 MiB, which
 	// a client with gRPC's default limit of 4 MB accepts. The run has ended, and holds no lock,
