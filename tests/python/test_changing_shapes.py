@@ -44,7 +44,7 @@ def test_what_follows_is_one_plan_that_sees_new_weights(session):
         session.write_variable(variables[1], weights[1])
     assert session.explain(y, {x: value}).count(DEFERRED) == 1
     kinds = [step.kind for step in session.trace(y, {x: value})[1].steps]
-    assert kinds[-2:] == ["MatMul", "Map"] and kinds[kinds.index("MatMul") :].count("Map") == 3
+    assert [kind for kind in kinds[kinds.index("MatMul") :] if kind != "Pack"] == ["MatMul"] * 3
 
 
 def test_one_filter_after_another(session):

@@ -193,7 +193,7 @@ TEST(Passes, EqualWorkIsDoneOnceAndUnusedWorkNever) {
   const Expr x = h.Input(Floats({1, 1}, {3}));
   const Expr unused = Op("MatMul", {x, -x});
   EXPECT_EQ(h.Values(h.After({unused}, Op("MatMul", {x, x}) + Op("MatMul", {x, x}))), Doubles{18});
-  EXPECT_EQ(h.calls().size(), 2);
+  EXPECT_EQ(h.calls().size(), 1);  // The sum is the one product's activation.
 }
 
 TEST(Passes, AdamIsOnePassInPlace) {
