@@ -1,5 +1,5 @@
-"""Times pretrained ONNX networks on Tensorweir, over gRPC from its own client and from Triton's, and
-on ONNX Runtime in this process. `make compare` runs it."""
+"""Times pretrained ONNX networks on Tensorweir, over gRPC from its own client and from Triton's,
+and on ONNX Runtime in this process. `make compare` runs it."""
 
 import argparse
 import os

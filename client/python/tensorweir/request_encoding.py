@@ -1,4 +1,4 @@
-"""Encodes Run's and Predict's requests with one copy of each array, where a message would make four.
+"""Encodes Run's and Predict's requests with one copy of each array, not a message's four.
 
 Protobuf merges messages that follow each other on the wire. So a request is made of pieces, and all
 but the arrays' elements are the same from call to call.

@@ -7,8 +7,9 @@ import subprocess
 import sys
 
 import pytest
-import tensorweir as tw
 from servers import until
+
+import tensorweir as tw
 
 
 def run(*command, **options):
@@ -68,7 +69,8 @@ def test_the_installed_gem(minitest, target, name):
 def test_a_tensor_stream_session_expires_only_after_its_process(root, gem_home, launch):
     _, target = launch("--session_idle_seconds=2")
     program = """require 'tensorweir/tensor_stream'
-        puts Tensorweir::Bridge::RemoteGraph.of(TensorStream::Graph.new.tap { $kept = _1 }).session.name
+        graph = TensorStream::Graph.new
+        puts Tensorweir::Bridge::RemoteGraph.of(graph).session.name
         $stdout.flush
         $stdin.read"""
     command = ["ruby", "-I", root / "tests/ruby/stand_in", "-e", program]
