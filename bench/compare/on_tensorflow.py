@@ -72,10 +72,14 @@ class GraphLayers(Layers):
         scale = tf.rsqrt(tf.reduce_mean(tf.square(centred), 1, keepdims=True) + 1e-5)
         return centred * scale * self.vector(x.shape[1], 1) + self.vector(x.shape[1])
 
+    def split_heads(self, parts: Tensor) -> list[Tensor]:
+        """From [batch, length, 3, heads, depth] to three of [batch, heads, length, depth]."""
+        return list(tf.unstack(tf.transpose(parts, [2, 0, 3, 1, 4])))
+
     def attention(self, x: Tensor, length: int, heads: int, causal: bool) -> Tensor:
         width = x.shape[1]
         parts = tf.reshape(self.dense(x, 3 * width), [-1, length, 3, heads, width // heads])
-        queries, keys, values = tf.unstack(tf.transpose(parts, [2, 0, 3, 1, 4]))
+        queries, keys, values = self.split_heads(parts)
         scores = tf.matmul(queries, keys, transpose_b=True) / np.sqrt(width // heads)
         if causal:
             scores -= 1e9 * (1 - np.tri(length, dtype=np.float32))

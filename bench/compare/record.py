@@ -23,8 +23,16 @@ class SeededLayers(GraphLayers):
         return tf.Variable(start, use_resource=True)
 
 
+class BatchableLayers(SeededLayers):
+    """Requests share a batch only if that stays each value's first axis."""
+
+    def split_heads(self, parts: Tensor) -> list[Tensor]:
+        return [tf.transpose(part, [0, 2, 1, 3]) for part in tf.unstack(parts, axis=2)]
+
+
 def record(name: str, folder: Path) -> None:
-    built = Graph(GPU_MODELS[name], SeededLayers)
+    model = GPU_MODELS[name]
+    built = Graph(model, BatchableLayers if model.adapters else SeededLayers)
     graph = GraphDef.FromString(built.graph.as_graph_def().SerializeToString())
     fetch, *targets = built.fetches
     step = RunRequest(

@@ -26,7 +26,7 @@ absl::StatusOr<client::Session> OpenRecording(const Client& client, const std::s
   ASSIGN_OR_RETURN(auto create, Read<v1::CreateSessionRequest>(stem + ".session.pb"));
   create.add_evaluators(evaluator);
   ASSIGN_OR_RETURN(const auto created, client.Call(&Client::Stub::CreateSession, create));
-  const client::Session session(client, created.session());
+  client::Session session(client, created.session());
   v1::RunRequest initialize;
   initialize.add_targets("init");
   RETURN_IF_ERROR(session.Call(&Client::Stub::Run, initialize).status());

@@ -51,9 +51,9 @@ absl::Status Main(std::span<char*> args) {
     const std::string ratio = absl::SimpleAtod(given.second, &peer_ms)
                                   ? absl::StrFormat("%.2f", peer_ms / opencl.step_ms)
                                   : "";
-    std::cout << absl::StrFormat("| %s | %.2f | %.2f | %s | %.0f | %.0f | %.0e |\n", given.first,
-                                 opencl.step_ms, cpu.step_ms, ratio, opencl.launches,
-                                 opencl.first_ms, difference)
+    std::cout << absl::StrFormat("| %s | %.2f | %.2f | %s | %g | %.0f | %.0e |\n", given.first,
+                                 opencl.step_ms, cpu.step_ms, ratio,
+                                 std::round(10 * opencl.launches) / 10, opencl.first_ms, difference)
               << std::flush;
     if (!(difference <= kTolerance))
       return absl::InternalError(given.first + " does not match the CPU");
