@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/files/file.h"
@@ -11,15 +12,19 @@
 namespace tensorweir {
 
 absl::StatusOr<std::shared_ptr<const void>> MapCopy(std::string_view bytes) {
-  // The copy only saves memory, so it must not take the room that a checkpoint needs.
+  // The copy only saves memory, so it must not take the room that a checkpoint needs. A tenth of
+  // a large disk is far more than that, so the spared room has a ceiling.
   constexpr uintmax_t kSparedPart = 10;
+  constexpr uintmax_t kMostSpared = uintmax_t{8} << 30;
   constexpr char kName[] = "$TMPDIR";
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
   if (error) return FailedPrecondition("there is no folder for temporary files: ", error.message());
   const std::filesystem::space_info space = std::filesystem::space(folder, error);
-  if (space.available < bytes.size() + space.capacity / kSparedPart)
-    return ResourceExhausted("a copy would leave less than a tenth of ", kName, " free");
+  const uintmax_t spared = std::min(space.capacity / kSparedPart, kMostSpared);
+  if (space.available < bytes.size() + spared)
+    return ResourceExhausted("a copy would leave ", kName, " less than ", spared >> 20,
+                             " MiB free");
   const Descriptor file(open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
   if (!file) return SystemError("write", kName);
   for (std::string_view rest = bytes; !rest.empty();) {
