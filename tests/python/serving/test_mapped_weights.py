@@ -34,7 +34,7 @@ def test_answers_outlast_the_models_files(launch, model, tmp_path, monkeypatch, 
     process, target = launch("--model_name=m", f"--model_base_path={model}")
     disk = shutil.disk_usage(tmp_path)
     is_mapped = str(spare) in Path(f"/proc/{process.pid}/maps").read_text()
-    assert is_mapped == (has_folder and disk.free > disk.total / 10)
+    assert is_mapped == (has_folder and disk.free > min(disk.total / 10, 8 << 30))
     assert not list(spare.glob("*"))
     for file in (model / "1/variables").iterdir():
         file.write_bytes(b"")
