@@ -70,6 +70,19 @@ def _encode_predict(
     return request_encoding.encode_predict(request, inputs)
 
 
+def _methods_taking_bytes(channel: Any) -> dict[str, Any]:
+    """The methods whose requests come from `request_encoding`, and so need no serializer."""
+    methods = (
+        ("Predict", channel.unary_unary, serving_pb2.PredictResponse.FromString),
+        ("Run", channel.unary_unary, pb.RunResponse.FromString),
+        ("RunStream", channel.stream_stream, pb.RunStreamResponse.FromString),
+    )
+    return {
+        name: bind(f"/tensorweir.v1.GraphService/{name}", None, parse, _registered_method=True)
+        for name, bind, parse in methods
+    }
+
+
 class _Requests:
     """Remembers why a stream of requests broke off, which gRPC would only log."""
 
@@ -106,7 +119,7 @@ class Client:
         self._route = ""  # The session of the calls whose request names none.
         self._channel = credentials.open_channel(target, _CHANNEL_OPTIONS)
         self._stub = GraphServiceStub(self._channel)
-        self._predict_encoded = self._taking_bytes("Predict", serving_pb2.PredictResponse)
+        self._methods = vars(self._stub) | _methods_taking_bytes(self._channel)
         self._is_closed = False
         # glibc's heap keeps freed memory up to twice the largest block that it has ever freed.
         # Until that is large, each call takes page faults for all the copies of its message.
@@ -121,11 +134,6 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _taking_bytes(self, method: str, reply: Any) -> Any:
-        """What `_send` needs to make a unary call whose request is encoded already."""
-        path = f"/tensorweir.v1.GraphService/{method}"
-        return self._channel.unary_unary(path, None, reply.FromString, _registered_method=True)
 
     def _metadata(self, request: object, route: str = "") -> list[tuple[str, str]]:
         # The session of a job for fine-tuning has the job's name.
@@ -151,12 +159,9 @@ class Client:
         return error
 
     def _call(self, method: str, request: object, route: str = "") -> Any:
-        return self._send(getattr(self._stub, method), request, self._metadata(request, route))
-
-    def _send(self, call: Any, request: object, metadata: Sequence[tuple[str, str]]) -> Any:
         self._check_is_open()
         try:
-            return call(request, metadata=metadata)
+            return self._methods[method](request, metadata=self._metadata(request, route))
         except grpc.RpcError as error:
             self._check_is_open()
             raise self._locate(Error(error.code(), error.details())) from None
@@ -171,7 +176,7 @@ class Client:
     def _replies(self, method: str, request: object) -> Generator[Any, None, None]:
         """Starts the call at the first `next`, and cancels it if it is closed before the end."""
         self._check_is_open()
-        call = getattr(self._stub, method)(request, metadata=self._metadata(request))
+        call = self._methods[method](request, metadata=self._metadata(request))
         try:
             yield from call
         except grpc.RpcError as error:
@@ -217,8 +222,7 @@ class Client:
 
         An array or a NumPy scalar must have the model's type. Other values are converted to it.
         """
-        request = _encode_predict(model, inputs, outputs, choice)
-        results = self._send(self._predict_encoded, request, self._metadata(None)).outputs
+        results = self._call("Predict", _encode_predict(model, inputs, outputs, choice)).outputs
         return {key: values.from_tensor(tensor) for key, tensor in results.items()}
 
     def profile_served(

@@ -64,7 +64,7 @@ class Session(StoringSession, TrainingSession, InspectingSession):
 
     def _run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> Generator[Any, None, None]:
         self.sync()
-        requests = (self._run_request(fetches, feed) for feed in feeds)
+        requests = (self._encode_run(fetches, feed) for feed in feeds)
         for reply in self._exchange("RunStream", requests):
             if reply.error_code:
                 yield self._locate(Error.from_number(reply.error_code, reply.error_message))

@@ -75,8 +75,6 @@ class SessionBase(Client):
         self._sent = 0
         self._sending = threading.Lock()
         self._dtypes: dict[str, DType] = {}
-        self._run_headers = self._metadata(None)
-        self._run_encoded = self._taking_bytes("Run", session_pb2.RunResponse)
         try:
             if attach:
                 nodes = self._call("GetNodes", structure_pb2.GetNodesRequest(session=name)).nodes
@@ -201,7 +199,7 @@ class SessionBase(Client):
     def _run(self, fetches: Any, feeds: Feeds | None, **flags: bool) -> Any:
         request = self._encode_run(fetches, feeds, **flags)
         self.sync()
-        return self._send(self._run_encoded, request, self._run_headers)
+        return self._call("Run", request)
 
     def _results(self, fetches: Any, reply: Any) -> Any:
         def result(fetch: Ref) -> Any:
