@@ -262,6 +262,8 @@ absl::StatusOr<std::unique_ptr<Message>> Service::CallHere(
   absl::Cord tail;
   RETURN_IF_ERROR(fill(*request));
   RETURN_IF_ERROR(Finish(method->begin(tenant, *request, *response, tail), stop));
+  if (!response->MergeFromString(tail))
+    return absl::ResourceExhaustedError("the reply is larger than a message can be");
   return response;
 }
 

@@ -100,7 +100,7 @@ class Service final : public RawService {
   void Listen();
 
   // Answers a unary method on this thread, for another protocol, which has admitted the call.
-  // `fill` is given the empty request. The method must be one whose response has no tail.
+  // `fill` is given the empty request.
   absl::StatusOr<std::unique_ptr<Message>> CallHere(std::string_view name, Tenant& tenant,
                                                     absl::FunctionRef<absl::Status(Message&)> fill,
                                                     const StopToken& stop) const;

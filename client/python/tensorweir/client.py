@@ -1,5 +1,6 @@
 """The connection to a server, its errors, and the RPCs that need no session."""
 
+import functools
 import os
 import re
 import secrets
@@ -13,6 +14,7 @@ import numpy as np
 from tensorweir import example_files, model_files, request_encoding, values
 from tensorweir.attrs import encode_attrs
 from tensorweir.credentials import Credentials
+from tensorweir.reply_decoding import Reply
 from tensorweir.sources import Source
 from tensorweir.v1 import inspection_pb2, jobs_pb2, models_pb2, serving_pb2, tenants_pb2
 from tensorweir.v1 import session_pb2 as pb
@@ -70,16 +72,20 @@ def _encode_predict(
     return request_encoding.encode_predict(request, inputs)
 
 
-def _methods_taking_bytes(channel: Any) -> dict[str, Any]:
-    """The methods whose requests come from `request_encoding`, and so need no serializer."""
+def _encoded_methods(channel: Any) -> dict[str, Any]:
+    """The variants of these methods that take `request_encoding`'s bytes, and give a Reply."""
     methods = (
-        ("Predict", channel.unary_unary, serving_pb2.PredictResponse.FromString),
-        ("Run", channel.unary_unary, pb.RunResponse.FromString),
-        ("RunStream", channel.stream_stream, pb.RunStreamResponse.FromString),
+        ("Predict", channel.unary_unary, serving_pb2.PredictResponse),
+        ("Run", channel.unary_unary, pb.RunResponse),
+        ("RunStream", channel.stream_stream, pb.RunStreamResponse),
     )
     return {
-        name: bind(f"/tensorweir.v1.GraphService/{name}", None, parse, _registered_method=True)
-        for name, bind, parse in methods
+        f"Encoded{name}": bind(
+            f"/tensorweir.v1.GraphService/{name}",
+            response_deserializer=functools.partial(Reply.decode, response),
+            _registered_method=True,
+        )
+        for name, bind, response in methods
     }
 
 
@@ -119,7 +125,7 @@ class Client:
         self._route = ""  # The session of the calls whose request names none.
         self._channel = credentials.open_channel(target, _CHANNEL_OPTIONS)
         self._stub = GraphServiceStub(self._channel)
-        self._methods = vars(self._stub) | _methods_taking_bytes(self._channel)
+        self._methods = vars(self._stub) | _encoded_methods(self._channel)
         self._is_closed = False
         # glibc's heap keeps freed memory up to twice the largest block that it has ever freed.
         # Until that is large, each call takes page faults for all the copies of its message.
@@ -222,8 +228,8 @@ class Client:
 
         An array or a NumPy scalar must have the model's type. Other values are converted to it.
         """
-        results = self._call("Predict", _encode_predict(model, inputs, outputs, choice)).outputs
-        return {key: values.from_tensor(tensor) for key, tensor in results.items()}
+        reply = self._call("EncodedPredict", _encode_predict(model, inputs, outputs, choice))
+        return {name: reply.array(name) for name in reply.names()}
 
     def profile_served(
         self,

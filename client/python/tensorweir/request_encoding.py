@@ -19,7 +19,8 @@ from tensorweir.values import Array, DType
 Pieces: TypeAlias = list[bytes | memoryview]
 
 _CACHED_PIECES = 1024
-_MAP_KEY, _MAP_VALUE = 1, 2
+# On the wire, each entry of a map is a message with these two fields.
+MAP_KEY, MAP_VALUE = 1, 2
 
 
 def _opening(field: int, start: bytes, rest: int = 0) -> bytes:
@@ -33,7 +34,7 @@ def _opening(field: int, start: bytes, rest: int = 0) -> bytes:
 
 def _entry(field: int, name: str, tensor: bytes, rest: int = 0) -> bytes:
     """The same for an entry of a map of tensors."""
-    entry = _opening(_MAP_KEY, name.encode()) + _opening(_MAP_VALUE, tensor, rest)
+    entry = _opening(MAP_KEY, name.encode()) + _opening(MAP_VALUE, tensor, rest)
     return _opening(field, entry, rest)
 
 

@@ -53,7 +53,7 @@ class Session(StoringSession, TrainingSession, InspectingSession):
     ) -> tuple[Any, session_pb2.RunMetadata]:
         """As `run`, and also tells where each node ran and why, and how long each step took."""
         reply = self._run(fetches, feeds, trace=True)
-        return self._results(fetches, reply), reply.metadata
+        return self._results(fetches, reply), reply.message.metadata
 
     def run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> LazyCall[Any]:
         """Runs once for each of `feeds`, without waiting for replies, and yields the results.
@@ -65,9 +65,9 @@ class Session(StoringSession, TrainingSession, InspectingSession):
     def _run_stream(self, fetches: Any, feeds: Iterable[Feeds]) -> Generator[Any, None, None]:
         self.sync()
         requests = (self._encode_run(fetches, feed) for feed in feeds)
-        for reply in self._exchange("RunStream", requests):
-            if reply.error_code:
-                yield self._locate(Error.from_number(reply.error_code, reply.error_message))
+        for reply in self._exchange("EncodedRunStream", requests):
+            if code := reply.message.error_code:
+                yield self._locate(Error.from_number(code, reply.message.error_message))
             else:
                 yield self._results(fetches, reply)
 

@@ -11,6 +11,7 @@ from tensorweir import request_encoding, values
 from tensorweir.client import DEFAULT_TARGET, Client, Error, new_session_name
 from tensorweir.credentials import Credentials
 from tensorweir.graph import Graph, get_default_graph, node_name_of
+from tensorweir.reply_decoding import Reply
 from tensorweir.tensor import Node, Tensor
 from tensorweir.v1 import session_pb2, structure_pb2
 from tensorweir.values import DType
@@ -196,16 +197,17 @@ class SessionBase(Client):
     def _run_request(self, fetches: Any, feeds: Feeds | None) -> session_pb2.RunRequest:
         return session_pb2.RunRequest.FromString(self._encode_run(fetches, feeds))
 
-    def _run(self, fetches: Any, feeds: Feeds | None, **flags: bool) -> Any:
+    def _run(self, fetches: Any, feeds: Feeds | None, **flags: bool) -> Reply:
         request = self._encode_run(fetches, feeds, **flags)
         self.sync()
-        return self._call("Run", request)
+        reply: Reply = self._call("EncodedRun", request)
+        return reply
 
-    def _results(self, fetches: Any, reply: Any) -> Any:
+    def _results(self, fetches: Any, reply: Reply) -> Any:
         def result(fetch: Ref) -> Any:
             if isinstance(fetch, Node):
                 return None
-            return values.from_tensor(reply.outputs[self._name(fetch)])[()]
+            return reply.array(self._name(fetch))[()]
 
         return _map_nested(result, fetches)
 

@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from tensorweir import values
+from tensorweir.reply_decoding import Reply
 from tensorweir.session_base import Feeds, Ref, SessionBase
 from tensorweir.v1 import inspection_pb2 as pb
 
@@ -91,7 +92,7 @@ class InspectingSession(SessionBase):
                     show(NodeValues(event.node, event.op, event.formula, inputs, outputs))
                     if event.paused:
                         requests.put(pb.DebugRequest())
-            return self._results(fetches, event.result)
+            return self._results(fetches, Reply(event.result))
         finally:
             requests.put(None)
 

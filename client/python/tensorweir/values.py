@@ -60,16 +60,21 @@ class DType(enum.Enum):
 DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
 
 
+# NumPy takes microseconds to spell a type's name.
+@functools.lru_cache(64)
+def _from_numpy(found: np.dtype[Any]) -> DType:
+    name = "string" if found.kind in "OSU" else found.name
+    if name not in DType.__members__:
+        raise TypeError(f"tensors cannot hold {found}")
+    return DType[name]
+
+
 def as_dtype(dtype: DTypeLike) -> DType:
     if isinstance(dtype, DType):
         return dtype
     if isinstance(dtype, str) and dtype in DType.__members__:
         return DType[dtype]
-    found = np.dtype(dtype)
-    name = "string" if found.kind in "OSU" else found.name
-    if name not in DType.__members__:
-        raise TypeError(f"tensors cannot hold {found}")
-    return DType[name]
+    return _from_numpy(np.dtype(dtype))
 
 
 def _dense_shape(value: object, path: str = "") -> tuple[int, ...]:
@@ -183,15 +188,16 @@ def to_tensor_proto(value: object, dtype: DType | None = None) -> pb.TensorProto
     )
 
 
-def from_tensor(tensor: pb.Tensor) -> Array:
-    """Decodes a reply to a request that set `raw`."""
+def from_tensor(tensor: pb.Tensor, data: bytes | memoryview | None = None) -> Array:
+    """Decodes a reply to a request that set `raw`. `data` stands for the tensor's own."""
     dtype = DType.from_proto(tensor.dtype)
+    data = tensor.data if data is None else data
     if dtype is DType.string:
         flat = np.array([*tensor.blobs, *(text.encode() for text in tensor.strings)], dtype=object)
     elif dtype is DType.bfloat16:
-        flat = (np.frombuffer(tensor.data, "<u2").astype(np.uint32) << 16).view(np.float32)
+        flat = (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
     else:
-        flat = np.frombuffer(tensor.data, dtype.numpy.newbyteorder("<")).astype(dtype.numpy)
+        flat = np.frombuffer(data, dtype.numpy.newbyteorder("<")).astype(dtype.numpy)
     return flat.reshape(tensor.shape[:])
 
 

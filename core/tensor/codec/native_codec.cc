@@ -126,9 +126,17 @@ absl::StatusOr<Tensor> TakeNativeTensor(v1::Tensor& proto, DType dtype) {
   return FromList(type, "values", proto.values());
 }
 
-void EncodeNativeTensor(const Tensor& tensor, bool raw, v1::Tensor& proto) {
+bool IsSentPacked(const Tensor& tensor, bool raw) {
+  return tensor.dtype() != DType::kString && (raw || tensor.size() > kMaxReadableElements);
+}
+
+void EncodeNativeType(const Tensor& tensor, v1::Tensor& proto) {
   proto.set_dtype(static_cast<v1::DataType>(tensor.dtype()));
   proto.mutable_shape()->Assign(tensor.shape().begin(), tensor.shape().end());
+}
+
+void EncodeNativeTensor(const Tensor& tensor, bool raw, v1::Tensor& proto) {
+  EncodeNativeType(tensor, proto);
   if (tensor.dtype() == DType::kString) {
     const auto strings = tensor.elements<std::string>();
     const bool text = std::ranges::all_of(strings, utf8_range::IsStructurallyValid);
@@ -136,7 +144,7 @@ void EncodeNativeTensor(const Tensor& tensor, bool raw, v1::Tensor& proto) {
         ->Assign(strings.begin(), strings.end());
     return;
   }
-  if (raw || tensor.size() > kMaxReadableElements) return proto.set_data(tensor.bytes());
+  if (IsSentPacked(tensor, raw)) return proto.set_data(tensor.bytes());
   const Tensor listed = AsListed(tensor);
   VisitPlain(listed.dtype(), [&]<typename T>(T) {
     for (const T element : listed.elements<T>()) {

@@ -12,6 +12,10 @@ inline constexpr int64_t kMaxReadableElements = 65536;
 // Reads `proto` as a tensor of `dtype`. Large content is taken out of it, not copied.
 absl::StatusOr<Tensor> TakeNativeTensor(v1::Tensor& proto, DType dtype);
 
+// Returns whether EncodeNativeTensor puts the elements in `data`.
+bool IsSentPacked(const Tensor& tensor, bool raw);
+// Encodes all but the elements.
+void EncodeNativeType(const Tensor& tensor, v1::Tensor& proto);
 void EncodeNativeTensor(const Tensor& tensor, bool raw, v1::Tensor& proto);
 
 }  // namespace tensorweir

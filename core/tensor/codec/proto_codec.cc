@@ -30,11 +30,6 @@ absl::StatusOr<TensorType> DecodeType(const v1::TensorProto& proto) {
   return type;
 }
 
-absl::Cord ContentOf(const Tensor& tensor) {
-  if (tensor.bytes().size() < kMinBorrowedBytes) return absl::Cord(tensor.bytes());
-  return absl::MakeCordFromExternal(tensor.bytes(), [holder = tensor.buffer()] {});
-}
-
 absl::Status CheckSize(const TensorType& type, size_t bytes) {
   const size_t needed = NumElements(type.shape) * SizeOf(type.dtype);
   return bytes == needed ? absl::OkStatus()
@@ -134,6 +129,11 @@ absl::StatusOr<Tensor> DecodeListed(const TensorType& type, v1::TensorProto& pro
 
 }  // namespace
 
+absl::Cord SharePacked(const Tensor& tensor) {
+  if (tensor.bytes().size() < kMinBorrowedBytes) return absl::Cord(tensor.bytes());
+  return absl::MakeCordFromExternal(tensor.bytes(), [holder = tensor.buffer()] {});
+}
+
 absl::StatusOr<PartialShape> DecodeShape(const v1::TensorShapeProto& proto) {
   if (proto.unknown_rank()) return PartialShape();
   Dims dims;
@@ -159,7 +159,7 @@ absl::StatusOr<Literal> DecodeLiteral(v1::TensorProto& proto) {
                                       : CopyPacked(type, content.Chunks(), content.size()));
   RETURN_IF_ERROR(tensor.ChargeForText());
   if (content.size() >= kMinBorrowedBytes && type.dtype != DType::kString)
-    proto.set_tensor_content(ContentOf(tensor));
+    proto.set_tensor_content(SharePacked(tensor));
   return Literal{type.shape, std::move(tensor)};
 }
 
@@ -175,7 +175,7 @@ void EncodeTensor(const Tensor& tensor, v1::TensorProto& proto) {
   if (tensor.dtype() == DType::kString) {
     for (const std::string& text : tensor.elements<std::string>()) proto.add_string_val(text);
   } else {
-    proto.set_tensor_content(ContentOf(tensor));
+    proto.set_tensor_content(SharePacked(tensor));
   }
 }
 

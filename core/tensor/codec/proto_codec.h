@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/cord.h"
 #include "core/tensor/literal.h"
 #include "tensorweir/v1/tensor.pb.h"
 
@@ -25,5 +26,7 @@ void EncodeListed(const Tensor& tensor, v1::TensorProto& proto);
 
 // Makes a plain tensor from its packed little-endian elements. Large content is taken, not copied.
 absl::StatusOr<Tensor> TakePacked(TensorType type, std::string& content);
+// Returns a plain tensor's packed elements. Large content is shared with `tensor`, not copied.
+absl::Cord SharePacked(const Tensor& tensor);
 
 }  // namespace tensorweir

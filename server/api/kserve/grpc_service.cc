@@ -1,12 +1,12 @@
 #include "server/api/kserve/grpc_service.h"
 
-#include "google/protobuf/io/coded_stream.h"
 #include "server/api/kserve/inference.h"
 #include "server/api/kserve/metadata.h"
 #include "server/api/kserve/repository.h"
 #include "server/api/kserve/served_version.h"
 #include "server/api/kserve/tensors.h"
 #include "server/api/kserve/unsupported.h"
+#include "server/rpc/encoded_fields.h"
 #include "server/rpc/service_names.h"
 #include "server/sessions/reply_charge.h"
 
@@ -22,17 +22,6 @@ using inference::RepositoryModelRequest;
 using inference::RepositoryModelResponse;
 
 constexpr auto kQuery = Service::Drained::kLast;
-
-// Appends one more entry of `raw_output_contents`, as protobuf would encode it.
-void AppendRawOutput(const Tensor& value, absl::Cord& fields) {
-  constexpr uint8_t kLengthDelimited = 2;
-  absl::Cord raw = EncodeRaw(value);
-  uint8_t head[16] = {ModelInferResponse::kRawOutputContentsFieldNumber << 3 | kLengthDelimited};
-  const uint8_t* end =
-      google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(raw.size(), head + 1);
-  fields.Append(std::string_view(reinterpret_cast<const char*>(head), end - head));
-  fields.Append(std::move(raw));
-}
 
 DeferredWork ModelInfer(const Serving& serving, Tenant& tenant, ModelInferRequest& request,
                         ModelInferResponse& response, OutputEncoder encode) {
@@ -159,8 +148,9 @@ void AddInference(Service& service, Serving& serving, Dispatcher& dispatcher) {
       "ModelInfer",
       [&](Tenant& tenant, ModelInferRequest& request, ModelInferResponse& response,
           absl::Cord& tail) {
-        return ModelInfer(serving, tenant, request, response,
-                          [&tail](const Tensor& value) { AppendRawOutput(value, tail); });
+        return ModelInfer(serving, tenant, request, response, [&tail](const Tensor& value) {
+          AppendField(ModelInferResponse::kRawOutputContentsFieldNumber, EncodeRaw(value), tail);
+        });
       },
       kQuery);
   service.AddStream("ModelStreamInfer",

@@ -32,9 +32,6 @@ constexpr Datatype kDatatypes[] = {{DType::kFloat32, "FP32", inference::TYPE_FP3
 // Each raw element of BYTES starts with its length.
 using Length = uint32_t;
 
-// Less than this is cheaper to copy than to keep track of.
-constexpr size_t kMinSharedBytes = 4096;
-
 Datatype Describe(DType dtype) {
   const auto* found = std::ranges::find(kDatatypes, dtype, &Datatype::dtype);
   return found == std::end(kDatatypes) ? Datatype{dtype, "INVALID", inference::TYPE_INVALID}
@@ -149,10 +146,7 @@ absl::StatusOr<Tensor> TakeInput(inference::ModelInferRequest& request, int inde
 }
 
 absl::Cord EncodeRaw(const Tensor& tensor) {
-  if (tensor.dtype() != DType::kString) {
-    if (tensor.bytes().size() < kMinSharedBytes) return absl::Cord(tensor.bytes());
-    return absl::MakeCordFromExternal(tensor.bytes(), [holder = tensor.buffer()] {});
-  }
+  if (tensor.dtype() != DType::kString) return SharePacked(tensor);
   std::string raw;
   for (const std::string& element : tensor.elements<std::string>()) {
     const auto length = static_cast<Length>(element.size());

@@ -108,7 +108,8 @@ absl::Status Debug(const CallContext& call, Reader<v1::DebugRequest> read,
                    Deliverable(RunWatched(
                        session, run, std::bind_front(&Debugger::Watch, &debugger), call.stop)));
   v1::DebugEvent last;
-  EncodeOutputs(request.run(), results, *last.mutable_result()->mutable_outputs());
+  OutputWriter(request.run().raw(), *last.mutable_result()->mutable_outputs())
+      .Write(request.run().fetches(), results);
   return write(last);
 }
 

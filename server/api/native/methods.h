@@ -24,13 +24,13 @@ struct CallContext {
 
 // Methods adds handlers to the service. A handler's signature says what kind of RPC it serves.
 class Methods {
-  // Adapts handle(context, in, out) to the arguments that Service gives. It comes first, since its
-  // result's type is deduced.
+  // Adapts handle(context, in, out, more...) to the arguments that Service gives. It comes first,
+  // since its result's type is deduced.
   auto Adapt(auto handle) const {
     return [handle, &serving = serving_, &jobs = jobs_, &dispatcher = dispatcher_](
-               Tenant& tenant, auto& in, auto& out, const StopToken& stop) {
+               Tenant& tenant, auto& in, auto& out, const StopToken& stop, auto&... more) {
       const CallContext call{tenant, tenant.sessions, serving, jobs, dispatcher, stop};
-      return handle(call, in, out);
+      return handle(call, in, out, more...);
     };
   }
 
@@ -54,6 +54,19 @@ class Methods {
         name,
         [call = Adapt(begin)](Tenant& tenant, Request& request, Response& response) {
           return call(tenant, request, response, {});
+        },
+        drained);
+  }
+  // Does the same for a handler that also fills the response's tail: see Service.
+  template <typename Request, typename Response>
+  void Add(std::string_view name,
+           DeferredWork (*begin)(const CallContext&, Request&, Response&, absl::Cord&),
+           Drained drained = Drained::kYes) {
+    service_.AddInlineWithTail<Request, Response>(
+        name,
+        [call = Adapt(begin)](Tenant& tenant, Request& request, Response& response,
+                              absl::Cord& tail) {
+          return call(tenant, request, response, {}, tail);
         },
         drained);
   }

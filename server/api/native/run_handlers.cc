@@ -71,15 +71,18 @@ DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& r
                   std::move(reply));
 }
 
-// The response is that of Run or of RunStream.
-DeferredWork BeginNativeRun(Sessions& sessions, v1::RunRequest& request, auto& response) {
-  return BeginNativeRun(sessions, request, response, [&](std::span<const Tensor> results) {
-    EncodeOutputs(request, results, *response.mutable_outputs());
+// The response is that of Run or of RunStream, and `tail` may be null.
+DeferredWork BeginRunWithReply(Sessions& sessions, v1::RunRequest& request, auto& response,
+                               absl::Cord* tail) {
+  return BeginNativeRun(sessions, request, response, [&, tail](std::span<const Tensor> results) {
+    OutputWriter(request.raw(), *response.mutable_outputs(), tail)
+        .Write(request.fetches(), results);
   });
 }
 
-DeferredWork Run(const CallContext& call, v1::RunRequest& request, v1::RunResponse& response) {
-  return BeginNativeRun(call.sessions, request, response);
+DeferredWork Run(const CallContext& call, v1::RunRequest& request, v1::RunResponse& response,
+                 absl::Cord& tail) {
+  return BeginRunWithReply(call.sessions, request, response, &tail);
 }
 
 // The stream may idle, so a shutdown waits only for the run that is under way.
@@ -96,8 +99,10 @@ absl::Status RunStream(const CallContext& call, Reader<v1::RunRequest> read,
     RETURN_IF_ERROR(call.dispatcher.AsOpenCall([&] {
       v1::RunStreamResponse response;
       Tenant::CallScope scope(call.tenant, "a run of RunStream");
-      const absl::Status status = scope.Work(
-          [&] { return Finish(BeginNativeRun(call.sessions, request, response), call.stop); });
+      const absl::Status status = scope.Work([&] {
+        return Finish(BeginRunWithReply(call.sessions, request, response, /*tail=*/nullptr),
+                      call.stop);
+      });
       scope.Record(status);
       response.set_error_code(status.raw_code());
       response.set_error_message(status.message());

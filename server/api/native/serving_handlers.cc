@@ -1,5 +1,4 @@
 // The handlers for served models, and for tenants' usage.
-#include "core/tensor/codec/native_codec.h"
 #include "server/api/native/chunks.h"
 #include "server/api/native/methods.h"
 #include "server/api/native/predict_query.h"
@@ -11,7 +10,7 @@
 namespace tensorweir::native {
 namespace {
 
-// Gives each output to deliver(key, value), and the model's version to `response`.
+// Gives the outputs to deliver(keys, values), and the model's version to `response`.
 DeferredWork BeginPredict(const CallContext& call, v1::PredictRequest& request, auto& response,
                           auto deliver) {
   ASSIGN_OR_RETURN(auto model, FindModel(call.serving.models, call.tenant.settings.name, request));
@@ -19,17 +18,17 @@ DeferredWork BeginPredict(const CallContext& call, v1::PredictRequest& request, 
   ASSIGN_OR_RETURN(Query query, TakeQuery(std::move(model), request));
   return std::move(query).Begin(call.tenant.meter, NamesIn(request.outputs()),
                                 [deliver](const Query::Keys& keys, std::span<const Tensor> values) {
-                                  for (size_t i = 0; i < keys.size(); ++i)
-                                    deliver(keys[i], values[i]);
+                                  deliver(keys, values);
                                   return absl::OkStatus();
                                 });
 }
 
 DeferredWork Predict(const CallContext& call, v1::PredictRequest& request,
-                     v1::PredictResponse& response) {
-  return BeginPredict(call, request, response, [&](std::string_view key, const Tensor& value) {
-    EncodeNativeTensor(value, request.raw(), (*response.mutable_outputs())[key]);
-  });
+                     v1::PredictResponse& response, absl::Cord& tail) {
+  return BeginPredict(
+      call, request, response, [&](const Query::Keys& keys, std::span<const Tensor> values) {
+        OutputWriter(request.raw(), *response.mutable_outputs(), &tail).Write(keys, values);
+      });
 }
 
 absl::Status PredictChunked(const CallContext& call, v1::PredictRequest& given,
@@ -40,7 +39,9 @@ absl::Status PredictChunked(const CallContext& call, v1::PredictRequest& given,
   RETURN_IF_ERROR(outputs.Compute([&] {
     // The inputs are freed before the client starts to read.
     v1::PredictRequest request = std::move(given);
-    const auto hold = [&](std::string_view key, const Tensor& value) { outputs.Add(key, value); };
+    const auto hold = [&](const Query::Keys& keys, std::span<const Tensor> values) {
+      for (size_t i = 0; i < keys.size(); ++i) outputs.Add(keys[i], values[i]);
+    };
     return Finish(BeginPredict(call, request, blank, hold), call.stop);
   }));
   ChunkWriter writer(write, blank);
