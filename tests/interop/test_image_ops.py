@@ -175,12 +175,23 @@ class Files(unittest.TestCase):
         with tf.Graph().as_default(), tf1.Session(f"grpc://{TARGET}") as session:
             np.testing.assert_array_equal(session.run(tf.io.decode_bmp(packed)), expected)
 
+    def test_a_jpegs_shape_comes_from_its_header(self):
+        pixels = RANDOM.integers(0, 256, (24, 32, 3), "uint8")
+        gray, color = (tf.io.encode_jpeg(x).numpy() for x in (pixels[..., :1], pixels))
+        # TensorFlow writes no CMYK, so this is a bare frame and the start of a scan.
+        frame = struct.pack(">HHBHHB", 0xFFC0, 20, 8, 5, 7, 4)
+        frame += b"".join(bytes([ink, 0x11, 0]) for ink in range(4))
+        inks = b"\xff\xd8" + frame + struct.pack(">HH6B", 0xFFDA, 8, 1, 0, 0, 0, 63, 0)
+        for file in gray, color, color[:-200], inks:
+            agree(lambda x: [tf.io.extract_jpeg_shape(x, t) for t in ("int32", "int64")], file)
+        for file in b"", color[:20], tf.io.encode_png(pixels).numpy():
+            both_refuse(tf.io.extract_jpeg_shape, file)
+
     def test_other_types_and_windows(self):
         pixels = RANDOM.integers(0, 256, (24, 32, 3), "uint8")
         png, jpeg = tf.io.encode_png(pixels).numpy(), tf.io.encode_jpeg(pixels[..., :1]).numpy()
         for file in png, jpeg:
             agree(lambda x: [tf.io.decode_image(x, dtype=t) for t in ("uint16", "float32")], file)
         agree(tf.io.decode_gif, png)
-        agree(tf.io.extract_jpeg_shape, jpeg)
         agree(tf.io.decode_and_crop_jpeg, jpeg, np.int32([3, 9, 10, 20]))
         both_refuse(tf.io.decode_and_crop_jpeg, jpeg, np.int32([3, 9, 30, 20]))

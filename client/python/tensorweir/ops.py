@@ -850,7 +850,7 @@ def extract_image_patches(images: TensorLike, padding: str | bytes, ksizes: Sequ
     return _apply("ExtractImagePatches", [images], "T", {"padding": padding, "ksizes": ksizes, "strides": strides, "rates": rates}, name)[0]
 
 def extract_jpeg_shape(contents: TensorLike, *, output_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """The height, width and channels of a JPEG. A composite op."""
+    """The height, width and channels of a JPEG."""
     return _apply("ExtractJpegShape", [contents], "string", {"output_type": _attr("type", output_type)}, name)[0]
 
 def extract_patches(images: TensorLike, window: TensorLike, strides: Sequence[int], rates: Sequence[int], *, name: str | None = None) -> Tensor:

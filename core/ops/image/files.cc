@@ -149,10 +149,15 @@ void Declare(OpRegistry& ops) {
   ops.Add("ExtractJpegShape(contents: string) -> (image_shape: output_type)")
       .Summary("The height, width and channels of a JPEG.")
       .Type("output_type", kIndexTypes, DType::kInt32)
-      .Expands([](GraphBuilder&, const Node& node, const std::vector<Expr>& x) {
-        return std::vector{
-            Op("Shape", {Op("DecodeJpeg", x)}, {{"out_type", node.attr<DType>("output_type")}})};
-      });
+      .Shape([](ShapeContext& c) -> absl::Status {
+        RETURN_IF_ERROR(c.RequireRank(0, 0));
+        return c.SetShape(Dims{3});
+      })
+      .Lower(OnHost([](HostCall& call) -> absl::Status {
+        ASSIGN_OR_RETURN(const Dims shape,
+                         ReadJpegShape(call.tensor(0).elements<std::string>()[0]));
+        return SetIntegers(call, shape, 0);
+      }));
 
   ops.Add("EncodePng(image: T) -> (contents: string)")
       .Summary("A PNG of each image [height, width, channels].")

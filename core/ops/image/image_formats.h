@@ -36,6 +36,8 @@ struct ImageReading {
   bool accept_truncated = false;
 };
 absl::StatusOr<Tensor> DecodeJpeg(std::string_view file, const ImageReading& options);
+// Returns the height, width and channels that a JPEG's header gives. A file in CMYK has 4 channels.
+absl::StatusOr<Dims> ReadJpegShape(std::string_view file);
 
 // Decodes the first frames of a GIF, as [frames, height, width, 3]. As in TensorFlow, each frame is
 // drawn over the one before it.
