@@ -52,6 +52,11 @@ class Evaluator {
   // Pack will read them as float32. A narrow answer then promises that the MatMul rounds no operand
   // that its precision holds exactly. int8 holds a first operand of 256 consecutive integers.
   virtual std::optional<View> PackedView(const ir::Call&) const { return std::nullopt; }
+  // Returns a kernel that compresses the packed second operand of this MatMul, in place and without
+  // loss, or null unless that helps the MatMul when the operand is too large for the caches. The
+  // operand is the kernel's only argument, and stays valid if it fails. Any MatMul still gives the
+  // same bits with it, but one that would have got null may take a little longer.
+  virtual std::unique_ptr<ir::Kernel> BindCompression(const ir::Call&) const { return nullptr; }
   // Off the host, this returns how much of its temporaries an ir::Tiled keeps at once. Smaller
   // values are not tiled, and none are on a device without a kernel for that.
   virtual int64_t TileBytes() const { return INT64_MAX; }

@@ -20,7 +20,8 @@ std::string ActionOf(const Plan::Step& step, std::span<const DeviceInfo> devices
           },
           [](const Dynamic&) -> std::string { return "Compile once the shapes are known"; },
           [](const CachedValue& cached) {
-            return absl::StrCat("Reuse, or make in ", cached.plan->steps.size(), " steps");
+            return absl::StrCat("Reuse, or make in ", cached.plan->steps.size(), " steps",
+                                cached.compression ? ", later compressed" : "");
           },
           [&](const Transfer&) {
             return "Transfer to " + devices[values->placement.device].name();

@@ -410,9 +410,15 @@ absl::StatusOr<Tensor> Executor::FindOrCompute(const CachedValue& cached, std::s
     return std::move(result.tensor);
   };
   if (cached.cache == nullptr) return iterations_->ValueOf(cached).Get(inputs, compute);
+  const auto compress = [&](Tensor& value) {
+    void* const argument = value.data();
+    return cached.compression->Run(&argument, context_);
+  };
   return leases_.WithoutWaiting([&] {
     const Account::Scope payer(cached.payer ? *cached.payer : *environment_.options.owner);
-    return cached.cache->Get(inputs, compute, environment_.stop);
+    return cached.cache->Get(
+        inputs, compute, environment_.stop,
+        cached.compression ? std::optional<WeightCache::Compress>(compress) : std::nullopt);
   });
 }
 

@@ -41,6 +41,9 @@ class CpuEvaluator final : public Evaluator {
   std::optional<View> PackedView(const ir::Call& matmul) const override {
     return cpu::PackedView(matmul, cpu::DotProducts::Native());
   }
+  std::unique_ptr<ir::Kernel> BindCompression(const ir::Call& matmul) const override {
+    return cpu::MakeCompressionFor(matmul);
+  }
   cpu::KernelOr Bind(const ir::Call& call) override {
     const bool makes_text = std::ranges::count(call.outputs, DType::kString, &View::dtype) > 0;
     return makes_text ? BindText(call) : cpu::MakeKernel(call, share.slots());

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from servers import refused
 
+import tensorweir as tw
 from tensorweir import ops
 
 RANDOM = np.random.default_rng(5)
@@ -78,3 +79,25 @@ def test_a_strided_convolutions_gradient_for_a_few_channels(session, channels):
 
     actual = run(session, gradient, taps.astype("float32"), dy.astype("float32"))
     assert_allclose(actual, padded, rtol=1e-5)
+
+
+@pytest.mark.parametrize("origin", ["float32", "float16"])
+def test_compressing_large_weights_changes_no_bit(session, origin):
+    random = np.random.default_rng(0)
+    weights = random.standard_normal((1024, 16 << 10), np.float32).astype(origin).astype("float32")
+    x = ops.placeholder("float32", shape=[None, 1024])
+    w = tw.Variable("zeros", weights.shape)
+    y, narrower = ops.mat_mul(x, w), ops.mat_mul(x, w[:, :1024])
+    session.write_variable(w, weights)
+    rows = random.standard_normal((40, 1024), np.float32)
+    assert "compressed" in session.explain(y, {x: rows[:1]})
+    assert "compressed" not in session.explain(y, {x: rows})
+    assert "compressed" not in session.explain(narrower, {x: rows[:1]})
+
+    before = session.run(y, {x: rows})
+    assert_allclose(before, rows @ weights, atol=1e-3)
+    for i in range(len(rows)):
+        assert_array_equal(session.run(y, {x: rows[i : i + 1]}), before[i : i + 1])
+    assert_array_equal(session.run(y, {x: rows}), before)
+    session.write_variable(w, -weights)
+    assert_array_equal(session.run(y, {x: rows[:1]}), -before[:1])

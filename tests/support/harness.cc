@@ -16,6 +16,9 @@ class RecordingEvaluator final : public Evaluator {
   std::optional<View> PackedView(const ir::Call& call) const override {
     return cpu_->PackedView(call);
   }
+  std::unique_ptr<ir::Kernel> BindCompression(const ir::Call& call) const override {
+    return cpu_->BindCompression(call);
+  }
   absl::StatusOr<std::unique_ptr<ir::Kernel>> Bind(const ir::Call& call) override {
     const std::lock_guard lock(mutex_);
     calls_.push_back(call);

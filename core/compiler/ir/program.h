@@ -84,6 +84,8 @@ struct CachedValue {
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<WeightCache> cache;  // Null if the value is kept only until its loop ends.
   Account* payer = nullptr;            // Null if the session's owner pays for the value.
+  // If set, this plan would be faster once the kernel had compressed the value.
+  std::shared_ptr<const ir::Kernel> compression = nullptr;
 };
 
 struct Instruction {

@@ -1,5 +1,6 @@
 #include "core/compiler/ir/weight_cache.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <unordered_map>
 
@@ -54,10 +55,17 @@ struct WeightCache::Entry {
   const BufferVersions versions;
   Mutex mutex = {};
   std::condition_variable changed = {};
-  bool is_being_computed ABSL_GUARDED_BY(mutex) = false;
-  // The thread that computes the value writes it once, and any may read it once this flag is set.
-  std::atomic<bool> is_computed = false;
-  Tensor value = {};
+  Tensor value ABSL_GUARDED_BY(mutex) = {};
+  // While this is set, one thread is computing or compressing the value, and holds it alone.
+  bool is_busy ABSL_GUARDED_BY(mutex) = false;
+  int votes ABSL_GUARDED_BY(mutex) = 0;
+  bool is_compressed ABSL_GUARDED_BY(mutex) = false;
+
+  // Counts a caller's vote, and returns whether that caller should compress the value now.
+  bool Vote(bool is_for) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
+    votes = std::clamp(votes + (is_for ? 1 : -1), 0, kVotesToCompress);
+    return !is_compressed && votes == kVotesToCompress && value.buffer().use_count() == 1;
+  }
 };
 
 BufferVersions VersionsOf(std::span<const Value> inputs) {
@@ -79,9 +87,8 @@ std::shared_ptr<WeightCache> WeightCache::For(CacheKey key, std::span<const int6
   return {listed, &listed->cache};
 }
 
-absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
-                                        absl::FunctionRef<absl::StatusOr<Tensor>()> compute,
-                                        const StopToken& stop) {
+absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables, Compute compute,
+                                        const StopToken& stop, std::optional<Compress> compress) {
   const BufferVersions versions = VersionsOf(variables);
   MutexLock lock(mutex_);
   if (latest_ == nullptr || latest_->versions != versions) {
@@ -91,22 +98,34 @@ absl::StatusOr<Tensor> WeightCache::Get(std::span<const Value> variables,
         [&](const Entry& other) { return other.versions == versions && *other.key == *key_; },
         [&] { return std::make_shared<Entry>(key_, versions); });
   }
-  if (latest_->is_computed) return latest_->value;
   const std::shared_ptr<Entry> entry = latest_;
   lock.unlock();
-  for (MutexLock waiting(entry->mutex);; entry->changed.wait_for(waiting, kPollInterval)) {
-    if (entry->is_computed) return entry->value;
-    if (!std::exchange(entry->is_being_computed, true)) break;
-    RETURN_IF_ERROR(stop.Check());
+  Tensor value;
+  {
+    MutexLock waiting(entry->mutex);
+    for (; entry->is_busy; entry->changed.wait_for(waiting, kPollInterval))
+      RETURN_IF_ERROR(stop.Check());
+    if (entry->value && !entry->Vote(compress.has_value())) return entry->value;
+    entry->is_busy = true;
+    // Taking a reference also orders this thread after those that have dropped theirs.
+    value = entry->value;
   }
+  bool is_compressed = false;
   const absl::Cleanup finish = [&] {
     const MutexLock finishing(entry->mutex);
-    entry->is_being_computed = false;
+    entry->value = value;
+    entry->is_busy = false;
+    entry->votes = 0;
+    entry->is_compressed = is_compressed;
     entry->changed.notify_all();
   };
-  ASSIGN_OR_RETURN(entry->value, compute());
-  entry->is_computed = true;
-  return entry->value;
+  if (value) {
+    // The run needs no compression, so a failure only puts that off.
+    is_compressed = (*compress)(value).ok();
+  } else {
+    ASSIGN_OR_RETURN(value, compute());
+  }
+  return Tensor(value);
 }
 
 }  // namespace tensorweir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -43,11 +44,20 @@ class WeightCache {
 
   explicit WeightCache(CacheKey key) : key_(std::make_shared<const CacheKey>(std::move(key))) {}
 
+  using Compute = absl::FunctionRef<absl::StatusOr<Tensor>()>;
+  // Rewrites a value in place, to one that means the same even if that fails.
+  using Compress = absl::FunctionRef<absl::Status(Tensor&)>;
+
+  // A value is compressed once this many more callers have asked for that than have not. So neither
+  // a warm-up nor weights that keep changing pay for it.
+  static constexpr int kVotesToCompress = 16;
+
   // Returns the value for these values of the variables. Any thread may call it. One that finds
-  // another computing the value waits for that, unless it is stopped.
-  absl::StatusOr<Tensor> Get(std::span<const Value> variables,
-                             absl::FunctionRef<absl::StatusOr<Tensor>()> compute,
-                             const StopToken& stop);
+  // another computing or compressing the value waits for that, unless it is stopped. No value is
+  // compressed while anybody holds it.
+  absl::StatusOr<Tensor> Get(std::span<const Value> variables, Compute compute,
+                             const StopToken& stop,
+                             std::optional<Compress> compress = std::nullopt);
 
  private:
   struct Entry;

@@ -23,6 +23,10 @@ constexpr double kMinHoistedCost = 5000;
 // Hoisted values are all held at once.
 constexpr int64_t kMaxHoistedBytes = int64_t{256} << 20;
 
+// Fewer bytes of weights than this may stay in the processor's caches, where decoding would cost
+// more than it saves.
+constexpr int64_t kMinCompressedBytes = int64_t{64} << 20;
+
 // Collects the instructions behind one buffer, as a program whose arguments are the values that no
 // primitive makes.
 class Extract {
@@ -163,6 +167,29 @@ std::vector<bool> FindUnchanging(const Program& program,
   return unchanging;
 }
 
+// Gives the cached values that are packed weights the kernels that would compress them.
+void OfferCompression(Program& program, const std::vector<int>& definers,
+                      const Environment& environment) {
+  int64_t cached_bytes = 0;
+  for (const Instruction& instruction : program.instructions) {
+    if (!std::holds_alternative<CachedValue>(instruction.action)) continue;
+    const TensorType& type = *program.buffers[instruction.outputs[0]].type;
+    cached_bytes += NumElements(type.shape) * SizeOf(type.dtype);
+  }
+  if (cached_bytes < kMinCompressedBytes) return;
+  for (const Instruction& instruction : program.instructions) {
+    const auto* matmul = instruction.As<ir::MatMul>();
+    if (matmul == nullptr || matmul->packed_columns == 0) continue;
+    const int definer = definers[instruction.inputs[1].buffer];
+    if (definer < 0) continue;
+    auto* cached = std::get_if<CachedValue>(&program.instructions[definer].action);
+    if (cached == nullptr) continue;
+    const TensorType& result = *program.buffers[instruction.outputs[0]].type;
+    cached->compression = environment.evaluators[instruction.placement.device]->BindCompression(
+        MakeCall(*matmul, instruction.inputs, {&result, 1}));
+  }
+}
+
 }  // namespace
 
 std::vector<bool> FindInvariant(const Program& program) {
@@ -241,6 +268,7 @@ absl::Status CacheWeights(Program& program, const Environment& environment) {
     }
   }
   for (auto& [position, cached] : replacements) program.instructions[position] = std::move(cached);
+  OfferCompression(program, definers, environment);
   return absl::OkStatus();
 }
 

@@ -11,8 +11,10 @@
 #include "kernels/cpu/matmul/activation.h"
 #include "kernels/cpu/matmul/axes.h"
 #include "kernels/cpu/matmul/band_narrower.h"
+#include "kernels/cpu/matmul/compressed_weights.h"
 #include "kernels/cpu/matmul/packing.h"
 #include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/matmul/slices.h"
 #include "kernels/cpu/matmul/winograd.h"
 #include "kernels/cpu/support/kernel.h"
 
@@ -37,37 +39,6 @@ constexpr int64_t kMaxSharedWeightBytes = 2560 << 10;
 // From this many rows on, it pays to narrow a second operand that is not prepacked.
 constexpr int64_t kMinRowsToNarrow = 32;
 
-// A Place is where a block of the second operand starts.
-struct Place {
-  int64_t panel;
-  int64_t k;
-};
-
-// Few rows wait for memory, unless each short slice of a prepacked block is fetched while the last
-// one is used. This calls multiply(part, k) for the slice that starts at each depth k. The slices
-// continue one sum, so a row's result does not depend on the number of rows. `sums` is scratch
-// memory of the size of a float32 block.
-void ForEachSlice(const PanelGemm& whole, float* sums, const auto& multiply) {
-  constexpr int64_t kSliceDepth = 128;  // This much of a panel fits the L1 cache.
-  constexpr int64_t kMaxSlicedRows = 32;
-  if (whole.rows == 1 || whole.rows > kMaxSlicedRows) return multiply(whole, 0);
-  const int64_t slice = BlockDepth(whole.depth, kSliceDepth);
-  for (int64_t k = 0; k < whole.depth; k += slice) {
-    PanelGemm part = whole;
-    part.depth = std::min(slice, whole.depth - k);
-    part.depth_offsets += k;
-    part.first_sums = k > 0 ? sums : nullptr;
-    if (k + slice < whole.depth) {
-      part.out = sums;
-      part.out_stride = kPanel;
-      part.partial = part.addend = nullptr;
-      part.bias = {};
-      part.clamp = nullptr;
-    }
-    multiply(part, k);
-  }
-}
-
 class Gemm final : public ir::Kernel {
  public:
   Gemm(const ir::MatMul& matmul, const ir::Call& call, int threads, DotProducts dots,
@@ -86,6 +57,7 @@ class Gemm final : public ir::Kernel {
     bands_ = CountBands(threads);
     tasks_ = a_batch_.size() * bands_ * panels_;
     block_bytes_ = (block_ + (type_ == DType::kInt8 ? kScaleRows : 0)) * kPanel * SizeOf(type_);
+    if (has_headers_) narrow_bytes_ = block_bytes_;
     if (narrow_.narrow_row == nullptr) return;
     narrower_.emplace(a_rows_, a_depth_, bands_, block_, type_, narrow_);
     narrow_bytes_ = block_bytes_ + narrower_->scratch_bytes();
@@ -121,6 +93,8 @@ class Gemm final : public ir::Kernel {
         k_(a_depth_.size()),
         n_(packed_ ? matmul.packed_columns : b.shape.back()),
         panels_(CeilDiv(n_, kPanel)),
+        has_headers_(packed_ && HasHeaders(call.inputs[1], k_)),
+        streams_(has_headers_ && m_ <= kMaxDecodingRows && a_depth_.is_even()),
         cost_(ir::EstimateCost(call)),
         inputs_(call.inputs),
         type_(call.inputs[1].dtype) {}
@@ -164,7 +138,7 @@ class Gemm final : public ir::Kernel {
       const int64_t top = band * m_ / bands_;
       const int64_t rows = (band + 1) * m_ / bands_ - top;
       const int64_t first_panel = task % panels_;
-      const int64_t end_panel = std::min(panels_, first_panel + piece.last - task);
+      const int64_t end_panel = std::min(panels_, first_panel + (streams_ ? 1 : piece.last - task));
       task += end_panel - first_panel;
       // A thread goes on to the next piece, unless another thread starts there.
       const bool goes_on = task < tasks_ && (task < piece.last || task * threads % tasks_ != 0);
@@ -172,12 +146,15 @@ class Gemm final : public ir::Kernel {
       a_rows_.Offsets(top, rows, row_offsets);
       const float* a = input(0) + a_batch_.Offset(batch);
       const float* b = input(1) + b_batch_.Offset(batch);
+      const CompressedWeights weights(b, panels_, k_, compressed_, loops_);
 
       for (int64_t k = 0; k < k_; k += block_) {
         const int64_t depth = std::min(block_, k_ - k);
         const bool is_last = k + depth == k_;
-        if (std::exchange(tabled_depth, k) != k) {
-          a_depth_.Offsets(k, depth, a_offsets);
+        // Even offsets repeat from block to block, and need no new table.
+        const int64_t shift = streams_ ? k : 0;
+        if (std::exchange(tabled_depth, k - shift) != k - shift) {
+          a_depth_.Offsets(k - shift, depth, a_offsets);
           if (!packed_) b_depth_.Offsets(k, depth, b_offsets);
         }
         for (int64_t p = first_panel; p < end_panel; ++p) {
@@ -186,7 +163,7 @@ class Gemm final : public ir::Kernel {
           PanelGemm gemm{.rows = rows,
                          .depth = depth,
                          .columns = std::min(kPanel, n_ - left),
-                         .a = a,
+                         .a = a + shift * a_depth_.inner_stride(),
                          .row_offsets = row_offsets,
                          .depth_offsets = a_offsets,
                          .b_stride = packed_ ? PanelWidth(n_) : b_depth_.inner_stride(),
@@ -203,6 +180,11 @@ class Gemm final : public ir::Kernel {
                                                : Place{first_panel, k + depth};
           const PanelPacking packing{depth,     gemm.columns,   b + left * column_stride_,
                                      b_offsets, column_stride_, panel};
+          piece.Poll(static_cast<double>(rows * depth * kPanel) / 16);
+          if (has_headers_ && weights.IsCompressed(p)) {
+            weights.Multiply(gemm, {p, k}, next, panel, reinterpret_cast<float*>(narrowed));
+            continue;
+          }
           if (!is_narrow()) {
             LocateFloats(b, {p, k}, next, packing, gemm);
           } else {
@@ -211,7 +193,6 @@ class Gemm final : public ir::Kernel {
             LocateNarrow(b, {p, k}, next, packing, narrowed, operands);
           }
           Multiply(gemm, operands);
-          piece.Poll(static_cast<double>(rows * depth * kPanel) / 16);
         }
       }
       // Smaller parts would still be in the cache, but their short rows cost more than that saves.
@@ -279,6 +260,7 @@ class Gemm final : public ir::Kernel {
   }
 
   const PanelLoops loops_ = FindPanelLoops();
+  const CompressedLoops compressed_ = FindCompressedLoops();
   const ir::Epilogue epilogue_;
   const bool packed_;
   const Axes a_batch_;
@@ -291,6 +273,9 @@ class Gemm final : public ir::Kernel {
   const int64_t k_;
   const int64_t n_;
   const int64_t panels_;
+  const bool has_headers_;
+  // So few rows take each panel to its end before the next, which reads the weights in order.
+  const bool streams_;
   const double cost_;
   const std::vector<View> inputs_;
   DType type_;  // The second operand is multiplied in this type.
@@ -301,8 +286,8 @@ class Gemm final : public ir::Kernel {
   int64_t block_bytes_ = 0;
   int64_t bands_ = 0;
   int64_t tasks_ = 0;
-  // The scratch memory holds the activation's, a float32 panel, this many bytes of narrow operands,
-  // and three tables of offsets.
+  // The scratch memory holds the activation's, a float32 panel, this many bytes of narrow or
+  // expanded operands, and three tables of offsets.
   int64_t narrow_bytes_ = 0;
 };
 

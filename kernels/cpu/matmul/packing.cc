@@ -1,9 +1,13 @@
 #include "kernels/cpu/matmul/packing.h"
 
 #include "kernels/cpu/matmul/axes.h"
+#include "kernels/cpu/matmul/compression.h"
 
 namespace tensorweir::cpu {
 namespace {
+
+// Up to this many rows wait for their weights long enough to decode them meanwhile.
+constexpr int64_t kMaxWaitingRows = 8;
 
 class Pack final : public ir::Kernel {
  public:
@@ -18,6 +22,8 @@ class Pack final : public ir::Kernel {
   }
 
   absl::Status Run(void* const* args, const ir::KernelContext& context) const override {
+    if (HasHeaders(to_, depth_.size()))
+      std::fill_n(HeadersOf(FloatsAt(args[1], 0), panels_, depth_.size()), panels_, PanelHeader());
     const int64_t scratch = block_ * (kPanel * 4 + 8);
     return context.RunTasks(CeilDiv(depth_.size(), block_) * panels_, cost_, scratch,
                             [&](ir::KernelTask& task) {
@@ -94,6 +100,8 @@ std::optional<View> PackedView(const ir::Call& matmul, DotProducts dots) {
   }
   // One dense panel is packed already.
   if (panels == 1 && (columns < 16 || weights.strides.back() == 1)) return std::nullopt;
+  if (!is_filter && IsCompressible(depth, columns))
+    return View{DType::kFloat32, Layout::Dense({panels, depth + 1, kPanel})};
   return View{DType::kFloat32, Layout::Dense({panels, depth, PanelWidth(columns)})};
 }
 
@@ -104,5 +112,15 @@ NarrowLoops LoopsOfPacked(const View& packed) {
 }
 
 KernelOr MakePack(const ir::Call& call) { return std::make_unique<Pack>(call); }
+
+std::unique_ptr<ir::Kernel> MakeCompressionFor(const ir::Call& matmul) {
+  const auto& primitive = std::get<ir::MatMul>(matmul.primitive);
+  const int64_t depth =
+      NumElements(std::span(matmul.inputs[0].layout.shape).last(primitive.depth_axes));
+  const View& packed = matmul.inputs[1];
+  if (!HasHeaders(packed, depth) || matmul.inputs[0].layout.size() > kMaxWaitingRows * depth)
+    return nullptr;
+  return MakeCompression(packed.layout.shape[0], depth);
+}
 
 }  // namespace tensorweir::cpu

@@ -4,7 +4,8 @@
 // kPanel], where the last two axes are one block of narrow.h. For dot products, the last axis has
 // all the neighbours that lie together, and so there are fewer rows. If the weights are rotated
 // (rotation.h), the neighbours have a fifth axis of their own. Zeros pad the last panel, as far as
-// the loops read it.
+// the loops read it. Where float32 can be compressed (compression.h), its shape has one more row
+// for each panel. Those lie together at the end, and hold the headers.
 #pragma once
 
 #include <optional>
@@ -26,9 +27,17 @@ int64_t BlockDepth(int64_t depth, int64_t most);
 // This is Evaluator::PackedView.
 std::optional<View> PackedView(const ir::Call& matmul, DotProducts dots);
 
+// Returns whether a packed array of weights of this depth ends with headers.
+inline bool HasHeaders(const View& packed, int64_t depth) {
+  return packed.dtype == DType::kFloat32 && packed.layout.shape[1] > depth;
+}
+
 // Returns the loops that make and multiply a narrow array of that form.
 NarrowLoops LoopsOfPacked(const View& packed);
 
 KernelOr MakePack(const ir::Call& call);
+
+// This is Evaluator::BindCompression.
+std::unique_ptr<ir::Kernel> MakeCompressionFor(const ir::Call& matmul);
 
 }  // namespace tensorweir::cpu

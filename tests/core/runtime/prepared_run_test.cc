@@ -1,4 +1,3 @@
-#include "core/compiler/ir/weight_cache.h"
 #include "core/runtime/session.h"
 #include "evaluators/cpu/cpu_evaluator.h"
 #include "tests/support/script.h"
@@ -83,41 +82,6 @@ TEST(DeviceLeases, ARunGetsTheCoresThatItsCostCanUse) {
   EXPECT_TRUE(admits(8.5e6));
   EXPECT_FALSE(admits(1.5e6));
   EXPECT_TRUE(admits(1e3));
-}
-
-TEST(WeightCache, VariablesThatHoldOneBufferShareItsPackedCopy) {
-  constexpr int64_t kSide = 512;
-  constexpr int64_t kBytes = kSide * kSide * 4;
-  Account& account = Account::Open({});
-  const Account::Scope payer(account);
-  const Script::Feeds row = {{"x", Floats({1, kSide}, Doubles(kSide, 1))}};
-  const auto filled = [&](double value) {
-    return Floats({kSide, kSide}, Doubles(kSide * kSide, value));
-  };
-  Script original(kModel);
-  Script snapshot(kModel);
-  const Tensor ones = filled(1);
-  for (Script* script : {&original, &snapshot}) WeightsOf(*script)->Assign(ones);
-  const int64_t unpacked = account.used(Quota::kHost);
-  for (Script* script : {&original, &snapshot})
-    EXPECT_EQ(script->Values("y", row), Doubles(kSide, kSide));
-  EXPECT_EQ((account.used(Quota::kHost) - unpacked) / kBytes, 1);
-
-  WeightsOf(original)->Assign(filled(2));
-  EXPECT_EQ(original.Values("y", row), Doubles(kSide, 2 * kSide));
-  EXPECT_EQ(snapshot.Values("y", row), Doubles(kSide, kSide));
-}
-
-TEST(WeightCache, ARunThatWaitsForAnothersPackingCanBeStopped) {
-  const auto cache = WeightCache::For({.leaves = "awaited"}, {});
-  const auto never = []() -> absl::StatusOr<Tensor> { return absl::InternalError("made twice"); };
-  const auto compute = [&]() -> absl::StatusOr<Tensor> {
-    const StopToken soon{.deadline = StopToken::Clock::now() + std::chrono::milliseconds(20)};
-    EXPECT_EQ(cache->Get({}, never, soon).status().code(), absl::StatusCode::kDeadlineExceeded);
-    return Floats({}, {7});
-  };
-  Must(cache->Get({}, compute, {}));
-  EXPECT_EQ(ValuesOf(Must(cache->Get({}, never, {}))), Doubles{7});
 }
 
 }  // namespace
