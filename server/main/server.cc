@@ -180,7 +180,7 @@ absl::StatusOr<std::string> Server::StartGrpc() {
         "cannot listen on ", address, access.socket_path.empty() ? "" : " and ", access.socket_path,
         ": the port is in use or not permitted, or the host is not this machine"));
   }
-  SendUnpacedOnLoopback(bound_port_);
+  if (IsLocal(access.host)) SendUnpaced(bound_port_);
   dispatcher_.Start(std::move(queue), settings_.busy_poll);
   for (const auto& service : services_) service->Listen();
   return Address(access.host, bound_port_);

@@ -20,32 +20,15 @@ namespace {
 
 using Codec = grpc::SerializationTraits<google::protobuf::Message>;
 
-union Address {
-  sockaddr any;
-  sockaddr_in inet;  // IPv6 has its port in the same place.
-  sockaddr_in6 inet6;
-  sockaddr_un local;
-  sockaddr_storage room = {};
-};
-
-// What is no socket has an address of no family.
-Address AddressOf(int descriptor) {
-  Address address;
-  socklen_t size = sizeof(address);
-  return getsockname(descriptor, &address.any, &size) == 0 ? address : Address();
-}
-
-bool IsLoopback(const Address& address) {
-  if (address.any.sa_family == AF_INET)
-    return ntohl(address.inet.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  // gRPC listens for IPv4 on a socket of IPv6, whose address then ends with IPv4's.
-  const in6_addr& host = address.inet6.sin6_addr;
-  return IN6_IS_ADDR_LOOPBACK(&host) ||
-         (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[12] == IN_LOOPBACKNET);
-}
-
 bool IsAt(int descriptor, int port, std::span<const std::string> socket_paths) {
-  const Address address = AddressOf(descriptor);
+  union {
+    sockaddr any;
+    sockaddr_in inet;  // IPv6 has its port in the same place.
+    sockaddr_un local;
+    sockaddr_storage room = {};
+  } address;
+  socklen_t size = sizeof(address);
+  if (getsockname(descriptor, &address.any, &size) != 0) return false;
   if (address.any.sa_family == AF_UNIX)
     return std::ranges::count(socket_paths, std::string_view(address.local.sun_path)) > 0;
   return (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6) &&
@@ -99,13 +82,11 @@ bool HasBrokenOff(grpc::ServerContext& context) {
   return grpc_call_failed_before_recv_message(context.c_call()) != 0;
 }
 
-void SendUnpacedOnLoopback(int port) {
+void SendUnpaced(int port) {
   // Every kernel has this algorithm, and lets anybody choose it. Accepted sockets inherit it.
   constexpr std::string_view kUnpaced = "reno";
-  for (int descriptor : SocketsAt(port, {})) {
-    if (IsListening(descriptor) && IsLoopback(AddressOf(descriptor)))
-      setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
-  }
+  for (int descriptor : SocketsAt(port, {}))
+    setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
 }
 
 void HangUp(int port, std::span<const std::string> socket_paths) {

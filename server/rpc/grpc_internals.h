@@ -32,9 +32,9 @@ bool SerializeMessage(const google::protobuf::Message& message, grpc::ByteBuffer
 // The event that tells of a cancellation may not have come by then.
 bool HasBrokenOff(grpc::ServerContext& context);
 
-// Turns pacing off for the connections to `port`, if it listens on a loopback address. A host whose
-// default is BBR spaces out its packets even there, which delays each large reply.
-void SendUnpacedOnLoopback(int port);
+// Turns pacing off for the connections to `port`. A host whose default is BBR spaces out its
+// packets even on loopback, where that only delays each large reply.
+void SendUnpaced(int port);
 
 // Stops listening on the port and at the paths, and ends the connections to them after what has
 // been written. Their descriptors stay open, for their owner to close.
