@@ -1,5 +1,5 @@
 // The GEMM on compressed weights, against the same weights as they were packed.
-#include "kernels/cpu/matmul/compression.h"
+#include "kernels/cpu/microkernels/compression.h"
 
 #include <bit>
 #include <cfloat>

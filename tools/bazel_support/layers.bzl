@@ -4,7 +4,7 @@ LAYERS = [
     ["base"],
     ["base/csv", "base/files", "kernels/ir"],
     ["kernels/cpu/support", "kernels/gpu"],
-    ["kernels/cpu/elementwise"],
+    ["kernels/cpu/elementwise", "kernels/cpu/microkernels"],
     ["kernels/cpu/conv", "kernels/cpu/indexing", "kernels/cpu/linalg", "kernels/cpu/matmul", "kernels/cpu/random"],
     ["kernels/cpu"],
     ["core/tensor"],

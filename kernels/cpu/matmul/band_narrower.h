@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/matmul/axes.h"
-#include "kernels/cpu/matmul/narrow.h"
+#include "kernels/cpu/microkernels/narrow.h"
 
 namespace tensorweir::cpu {
 

@@ -1,8 +1,8 @@
 // The GEMM's way to the panels that compression.h has rewritten.
 #pragma once
 
-#include "kernels/cpu/matmul/compression.h"
 #include "kernels/cpu/matmul/slices.h"
+#include "kernels/cpu/microkernels/compression.h"
 
 namespace tensorweir::cpu {
 

@@ -13,9 +13,9 @@
 #include "kernels/cpu/matmul/band_narrower.h"
 #include "kernels/cpu/matmul/compressed_weights.h"
 #include "kernels/cpu/matmul/packing.h"
-#include "kernels/cpu/matmul/panel.h"
 #include "kernels/cpu/matmul/slices.h"
 #include "kernels/cpu/matmul/winograd.h"
+#include "kernels/cpu/microkernels/panel.h"
 #include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {

@@ -1,7 +1,7 @@
 // The float32 GEMM, which takes operands of any strides and applies an epilogue.
 #pragma once
 
-#include "kernels/cpu/matmul/narrow.h"
+#include "kernels/cpu/microkernels/narrow.h"
 #include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {

@@ -1,7 +1,7 @@
 #include "kernels/cpu/matmul/packing.h"
 
 #include "kernels/cpu/matmul/axes.h"
-#include "kernels/cpu/matmul/compression.h"
+#include "kernels/cpu/microkernels/compression.h"
 
 namespace tensorweir::cpu {
 namespace {

@@ -10,7 +10,7 @@
 
 #include <optional>
 
-#include "kernels/cpu/matmul/narrow.h"
+#include "kernels/cpu/microkernels/narrow.h"
 #include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/matmul/packing.h"
-#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/microkernels/panel.h"
 
 namespace tensorweir::cpu {
 

@@ -9,9 +9,9 @@
 
 #include "base/host_block.h"
 #include "kernels/cpu/elementwise/loops.h"
-#include "kernels/cpu/matmul/panel.h"
 #include "kernels/cpu/matmul/winograd_loops.h"
 #include "kernels/cpu/matmul/winograd_ranges.h"
+#include "kernels/cpu/microkernels/panel.h"
 #include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {

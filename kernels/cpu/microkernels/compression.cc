@@ -1,4 +1,4 @@
-#include "kernels/cpu/matmul/compression.h"
+#include "kernels/cpu/microkernels/compression.h"
 
 #include <algorithm>
 #include <array>
@@ -12,22 +12,18 @@
 #include "kernels/cpu/support/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/matmul/compression.cc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/microkernels/compression.cc"
 #include "hwy/foreach_target.h"
 // foreach_target.h must come first.
 #include "hwy/highway.h"
+#include "kernels/cpu/microkernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<float> kFloats;
-constexpr hn::ScalableTag<uint32_t> kWords;
-using Vector = hn::Vec<decltype(kFloats)>;
+constexpr hn::RebindToUnsigned<Tag> kWords;
 using Words = hn::Vec<decltype(kWords)>;
-constexpr int64_t kLanes = hn::MaxLanes(kFloats);
 
 constexpr int kMantissaBits = 23;
 constexpr uint32_t kSign = 1U << 31;
@@ -59,11 +55,11 @@ struct HalfDecoder {
   explicit HalfDecoder(const CompressedBlock& /*block*/) {}
 
   HWY_INLINE void Decode(const char* from, const auto& use) {
-    constexpr hn::Rebind<Half, decltype(kFloats)> kHalves;
+    constexpr hn::Rebind<Half, Tag> kHalves;
     HWY_UNROLL(32)
     for (int64_t v = 0; v < kPairVectors; ++v)
-      use(v, hn::PromoteTo(kFloats,
-                           hn::Load(kHalves, reinterpret_cast<const Half*>(from) + v * kLanes)));
+      use(v,
+          hn::PromoteTo(kTag, hn::Load(kHalves, reinterpret_cast<const Half*>(from) + v * kLanes)));
   }
 };
 
@@ -84,11 +80,11 @@ class ShortExponentDecoder {
     if (HWY_LIKELY(next_index_ >= first_)) return DecodeGroups(from, use);
     HWY_ALIGN float pair[2 * kPanel];
     DecodeGroups(from,
-                 [&](int64_t v, Vector x) HWY_ATTR { hn::Store(x, kFloats, pair + v * kLanes); });
+                 [&](int64_t v, Vector x) HWY_ATTR { hn::Store(x, kTag, pair + v * kLanes); });
     for (; next_index_ < first_; Advance(next_ + 1))
       pair[next_index_ - first] = std::bit_cast<float>(next_->bits);
     HWY_UNROLL(32)
-    for (int64_t v = 0; v < kPairVectors; ++v) use(v, hn::Load(kFloats, pair + v * kLanes));
+    for (int64_t v = 0; v < kPairVectors; ++v) use(v, hn::Load(kTag, pair + v * kLanes));
   }
 
  private:
@@ -100,7 +96,7 @@ class ShortExponentDecoder {
   HWY_INLINE void DecodeGroups(const char* from, const auto& use) const {
     const auto* words = reinterpret_cast<const uint32_t*>(from);
     const Words spare = hn::Set(kWords, kSpare);
-    const Vector scale = hn::Set(kFloats, scale_);
+    const Vector scale = hn::Set(kTag, scale_);
     HWY_UNROLL(4)
     for (int64_t v = 0; v < kPairVectors; v += kCarriers + 1, words += kCarriers * kLanes) {
       Words carried = hn::Zero(kWords);
@@ -108,9 +104,9 @@ class ShortExponentDecoder {
       for (int i = 0; i < kCarriers; ++i) {
         const Words word = hn::Load(kWords, words + i * kLanes);
         carried = hn::OrAnd(hn::ShiftRight<4>(carried), word, spare);
-        use(v + i, hn::Mul(hn::BitCast(kFloats, hn::AndNot(spare, word)), scale));
+        use(v + i, hn::Mul(hn::BitCast(kTag, hn::AndNot(spare, word)), scale));
       }
-      use(v + kCarriers, hn::Mul(hn::BitCast(kFloats, hn::RotateRight<4>(carried)), scale));
+      use(v + kCarriers, hn::Mul(hn::BitCast(kTag, hn::RotateRight<4>(carried)), scale));
     }
   }
 
@@ -150,21 +146,21 @@ void MultiplyRows(const PanelGemm& p, const CompressedBlock& block, const PanelL
   for (int r = 0; r < kRows; ++r) {
     rows[r] = p.a + p.row_offsets[r];
     HWY_UNROLL(16)
-    for (int64_t v = 0; v < kRowVectors; ++v) sums[r][v] = hn::Zero(kFloats);
+    for (int64_t v = 0; v < kRowVectors; ++v) sums[r][v] = hn::Zero(kTag);
   }
   const int64_t* const offsets = p.depth_offsets;
   ForEachVector<Decoder>(
       block, p.depth, [&](int64_t k, int64_t v, Vector x) HWY_ATTR __attribute__((always_inline)) {
         HWY_UNROLL(4)
         for (int r = 0; r < kRows; ++r)
-          sums[r][v] = hn::MulAdd(hn::Set(kFloats, rows[r][offsets[k]]), x, sums[r][v]);
+          sums[r][v] = hn::MulAdd(hn::Set(kTag, rows[r][offsets[k]]), x, sums[r][v]);
       });
   HWY_ALIGN float dense[kRows * kPanel];
   HWY_UNROLL(4)
   for (int r = 0; r < kRows; ++r) {
     HWY_UNROLL(16)
     for (int64_t v = 0; v < kRowVectors; ++v)
-      hn::Store(sums[r][v], kFloats, dense + r * kPanel + v * kLanes);
+      hn::Store(sums[r][v], kTag, dense + r * kPanel + v * kLanes);
   }
   loops.finish(p, 0, kRows, dense);
 }
@@ -191,7 +187,7 @@ void Expand(const CompressedBlock& block, int64_t depth, float* to) {
   VisitDecoder(block, [&]<typename Decoder>(std::type_identity<Decoder>) HWY_ATTR {
     ForEachVector<Decoder>(
         block, depth, [to](int64_t k, int64_t v, Vector x) HWY_ATTR __attribute__((always_inline)) {
-          hn::Store(x, kFloats, to + k * kPanel + v * kLanes);
+          hn::Store(x, kTag, to + k * kPanel + v * kLanes);
         });
   });
 }
@@ -201,11 +197,11 @@ CompressedLoops Loops() { return {&Multiply, &Expand}; }
 // Each Encode function returns whether `to` now holds all the weights exactly.
 template <typename Half>
 bool EncodeHalves(std::span<const float> weights, char* to) {
-  constexpr hn::Rebind<Half, decltype(kFloats)> kHalves;
+  constexpr hn::Rebind<Half, Tag> kHalves;
   for (size_t i = 0; i < weights.size(); i += kLanes) {
-    const auto wide = hn::Load(kFloats, &weights[i]);
+    const auto wide = hn::Load(kTag, &weights[i]);
     const auto half = hn::DemoteTo(kHalves, wide);
-    const Words back = hn::BitCast(kWords, hn::PromoteTo(kFloats, half));
+    const Words back = hn::BitCast(kWords, hn::PromoteTo(kTag, half));
     if (!hn::AllTrue(kWords, hn::Eq(back, hn::BitCast(kWords, wide)))) return false;
     hn::Store(half, kHalves, reinterpret_cast<Half*>(to) + i);
   }
@@ -233,7 +229,7 @@ bool EncodeShortExponents(std::span<const float> weights, char* to, PanelHeader&
   auto* words = reinterpret_cast<uint32_t*>(to);
   auto* outliers = reinterpret_cast<Outlier*>(to + size / kPanel * header.row_bytes());
   const auto shorten = [&](int64_t first) HWY_ATTR {
-    const Words word = hn::BitCast(kWords, hn::Load(kFloats, &weights[first]));
+    const Words word = hn::BitCast(kWords, hn::Load(kTag, &weights[first]));
     const Words sign = hn::And(word, hn::Set(kWords, kSign));
     const Words magnitude = hn::Xor(word, sign);
     const Words shifted = hn::Sub(magnitude, hn::Set(kWords, shift << kMantissaBits));

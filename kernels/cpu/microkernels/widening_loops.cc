@@ -5,15 +5,15 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/cpu/matmul/narrow.h"
+#include "kernels/cpu/microkernels/narrow.h"
 #include "kernels/cpu/support/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/matmul/widening_loops.cc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/microkernels/widening_loops.cc"
 #include "hwy/foreach_target.h"
 // foreach_target.h must come first.
 #include "hwy/highway.h"
-#include "kernels/cpu/matmul/tile-inl.h"
+#include "kernels/cpu/microkernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE {

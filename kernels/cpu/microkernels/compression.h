@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/microkernels/panel.h"
 #include "kernels/cpu/support/kernel.h"
 
 namespace tensorweir::cpu {

@@ -12,7 +12,7 @@
 #include <type_traits>
 
 #include "hwy/highway.h"
-#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/microkernels/panel.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE {

@@ -9,7 +9,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/microkernels/panel.h"
 
 namespace tensorweir::cpu {
 

@@ -7,19 +7,19 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/cpu/matmul/narrow.h"
-#include "kernels/cpu/matmul/rotation.h"
+#include "kernels/cpu/microkernels/narrow.h"
+#include "kernels/cpu/microkernels/rotation.h"
 
 // Unlike targets.h, this keeps the targets that have the instructions. The others emulate them,
 // which only tests ask for. Highway counts only AMD's processors as ZEN4.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_SPR | HWY_AVX10_2)
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/matmul/dot_loops.cc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/microkernels/dot_loops.cc"
 #include "hwy/foreach_target.h"
 // foreach_target.h must come first.
 #include "hwy/highway.h"
-#include "kernels/cpu/matmul/tile-inl.h"
+#include "kernels/cpu/microkernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE {

@@ -1,14 +1,14 @@
-#include "kernels/cpu/matmul/rotation.h"
+#include "kernels/cpu/microkernels/rotation.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/microkernels/panel.h"
 #include "kernels/cpu/support/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/matmul/rotation.cc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/microkernels/rotation.cc"
 #include "hwy/foreach_target.h"
 // foreach_target.h must come first.
 #include "hwy/highway.h"

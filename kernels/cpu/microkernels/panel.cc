@@ -1,4 +1,4 @@
-#include "kernels/cpu/matmul/panel.h"
+#include "kernels/cpu/microkernels/panel.h"
 
 #include <algorithm>
 #include <array>
@@ -7,11 +7,11 @@
 #include "kernels/cpu/support/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/matmul/panel.cc"
+#define HWY_TARGET_INCLUDE "kernels/cpu/microkernels/panel.cc"
 #include "hwy/foreach_target.h"
 // foreach_target.h must come first.
 #include "hwy/highway.h"
-#include "kernels/cpu/matmul/tile-inl.h"
+#include "kernels/cpu/microkernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorweir::cpu::HWY_NAMESPACE {

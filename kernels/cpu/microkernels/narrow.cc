@@ -1,4 +1,4 @@
-#include "kernels/cpu/matmul/narrow.h"
+#include "kernels/cpu/microkernels/narrow.h"
 
 #include <algorithm>
 #include <array>
